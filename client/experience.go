@@ -1,0 +1,87 @@
+package client
+
+import "time"
+
+// Experience is one run of an agent. Only AgentType or AgentID is required.
+type Experience struct {
+	ID        string `json:"id,omitempty" doc:"Derived from the content when absent."`
+	AgentID   string `json:"agentId,omitempty"`
+	AgentType string `json:"agentType,omitempty"`
+	TaskType  string `json:"taskType,omitempty"`
+	// TaskID joins retries and paraphrases, which count as one piece of evidence.
+	TaskID string `json:"taskId,omitempty"`
+	// RecallID and RecallIDs name the advice that the run asked for, and so close its trials.
+	RecallID  string     `json:"recallId,omitempty"`
+	RecallIDs []string   `json:"recallIds,omitempty"`
+	RouteID   string     `json:"routeId,omitempty"`
+	Timestamp time.Time  `json:"timestamp,omitzero" required:"false"`
+	Execution Execution  `json:"execution,omitzero" required:"false"`
+	Context   RunContext `json:"context,omitzero" required:"false"`
+	Steps     []Step     `json:"steps,omitempty"`
+	Outcome   Outcome    `json:"outcome,omitzero" required:"false"`
+}
+
+// Agent is the name that the run's agent learns under: its type, else its id.
+func (e *Experience) Agent() string {
+	if e.AgentType != "" {
+		return e.AgentType
+	}
+	return e.AgentID
+}
+
+// Execution is what a run was asked and what it gave back.
+type Execution struct {
+	// Input holds the task's text under "task". Its other short values are attributes that lessons may depend on.
+	Input  map[string]any `json:"input,omitempty"`
+	Output any            `json:"output,omitempty"`
+	// Duration is in milliseconds.
+	Duration *float64 `json:"duration,omitempty"`
+	// Success is nil when the outcome is unknown.
+	Success *bool `json:"success,omitempty"`
+}
+
+// RunContext summarises a run for agents that do not record steps.
+type RunContext struct {
+	PatternsUsed      []string `json:"patterns_used,omitempty"`
+	DecisionsMade     []string `json:"decisions_made,omitempty"`
+	ErrorsEncountered []string `json:"errors_encountered,omitempty"`
+}
+
+// Step is one tool call. It failed if Error is set.
+type Step struct {
+	Action string `json:"action,omitempty"`
+	// Input is a command line, or the tool's arguments as an object.
+	Input any    `json:"input,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// Outcome grades a run.
+type Outcome struct {
+	QualityScore  *float64 `json:"quality_score,omitempty" doc:"From 0 to 1."`
+	CoverageDelta *float64 `json:"coverage_delta,omitempty"`
+	CostUSD       *float64 `json:"cost_usd,omitempty"`
+	UserFeedback  string   `json:"user_feedback,omitempty" doc:"positive, negative or neutral"`
+}
+
+// LateOutcome is a result that arrives after its run. Absent fields stay as they were.
+type LateOutcome struct {
+	Success      *bool    `json:"success,omitempty"`
+	QualityScore *float64 `json:"quality_score,omitempty" minimum:"0" maximum:"1"`
+	UserFeedback string   `json:"user_feedback,omitempty" enum:"positive,negative,neutral"`
+}
+
+// Receipt tells what became of the records sent. The accepted ones are committed.
+type Receipt struct {
+	Accepted   int         `json:"accepted"`
+	Duplicates int         `json:"duplicates"`
+	Rejected   []Rejection `json:"rejected"`
+}
+
+// Rejection is one record that was not stored.
+type Rejection struct {
+	// File is set by the import command.
+	File string `json:"file,omitempty"`
+	// Line counts lines, or array items, from 1.
+	Line  int    `json:"line"`
+	Error string `json:"error"`
+}

@@ -1,0 +1,177 @@
+package client
+
+import "time"
+
+// Pattern is a lesson: what to do or avoid, when, and the evidence for it.
+type Pattern struct {
+	ID      string      `json:"id"`
+	Version int         `json:"version"`
+	Type    PatternType `json:"type"`
+	Status  Status      `json:"status"`
+	Source  Source      `json:"source"`
+	// Reason says why the latest version was made.
+	Reason      string `json:"reason"`
+	Description string `json:"description"`
+	// Conditions are for people to read.
+	Conditions []string `json:"conditions"`
+	// AgentTypes and TaskTypes mean any when empty.
+	AgentTypes []string `json:"agentTypes"`
+	TaskTypes  []string `json:"taskTypes"`
+	Actions    []string `json:"actions"`
+	Avoid      []string `json:"avoid"`
+	// Confidence is the probability that the advice helps. It is not a success rate.
+	Confidence float64 `json:"confidence"`
+	// Effectiveness is the improvement as a share: points of success, or the part of the time or cost saved.
+	// For a recovery it is the share of tasks in which the fix worked.
+	Effectiveness float64 `json:"effectiveness"`
+	// SupportingExperiences is a sample of at most 20.
+	SupportingExperiences []string `json:"supportingExperiences"`
+	Evidence              Evidence `json:"evidence"`
+	// Rollout is the share of tasks that a stepped rollout has reached; it is absent without one.
+	Rollout   float64   `json:"rollout,omitempty"`
+	Origin    *Origin   `json:"origin,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// PatternType says what kind of good a pattern does.
+type PatternType string
+
+// The pattern types.
+const (
+	SuccessStrategy        PatternType = "success_strategy"
+	FailureAvoidance       PatternType = "failure_avoidance"
+	EfficiencyOptimization PatternType = "efficiency_optimization"
+)
+
+// Status is a pattern's place in its life cycle.
+type Status string
+
+// The statuses. Only Trial and Proven patterns are served.
+const (
+	Candidate Status = "candidate"
+	Held      Status = "held"
+	Trial     Status = "trial"
+	Proven    Status = "proven"
+	Retired   Status = "retired"
+)
+
+// Served reports whether recall may return a pattern with this status.
+func (s Status) Served() bool { return s == Trial || s == Proven }
+
+// Source says where a pattern came from.
+type Source string
+
+// The sources.
+const (
+	FromExperience Source = "experience"
+	FromDream      Source = "dream"
+	FromTransfer   Source = "transfer"
+	FromImport     Source = "import"
+	FromPerson     Source = "person"
+)
+
+// Metric is what an effect is measured in.
+type Metric string
+
+// The metrics.
+const (
+	Success   Metric = "success"    // share of tasks
+	Duration  Metric = "duration"   // milliseconds
+	Cost      Metric = "cost"       // US dollars
+	StepsLost Metric = "steps_lost" // steps between an error and its fix
+	ErrorRate Metric = "error_rate" // share of steps that fail
+)
+
+// Evidence is everything that is known for and against a pattern.
+type Evidence struct {
+	Metric  Metric    `json:"metric"`
+	History *Estimate `json:"history"`
+	Trial   *Estimate `json:"trial"`
+	// Recent is the part of the trial since outcomes changed, while that change is being checked.
+	Recent   *Estimate `json:"recent,omitempty"`
+	Sandbox  *Estimate `json:"sandbox,omitempty"`
+	Feedback *Votes    `json:"feedback,omitempty"`
+}
+
+// Estimate is an effect with its interval, signed so that above 0 is better.
+type Estimate struct {
+	// Metric is set only where it differs from the evidence's metric.
+	Metric Metric  `json:"metric,omitempty"`
+	Tasks  int     `json:"tasks"`
+	Effect float64 `json:"effect"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	// Withheld counts the tasks of a trial that went without the pattern.
+	Withheld int `json:"withheld,omitempty"`
+}
+
+// Votes counts feedback on a pattern.
+type Votes struct {
+	AgentsFor     int `json:"agentsFor"`
+	AgentsAgainst int `json:"agentsAgainst"`
+	PeopleFor     int `json:"peopleFor"`
+	PeopleAgainst int `json:"peopleAgainst"`
+}
+
+// Origin names the pattern that a transfer was copied from.
+type Origin struct {
+	PatternID     string  `json:"patternId"`
+	AgentType     string  `json:"agentType"`
+	Compatibility float64 `json:"compatibility"`
+}
+
+// NewPattern is advice written by a person. It goes on trial like any other.
+type NewPattern struct {
+	Description string   `json:"description,omitempty" maxLength:"2000"`
+	Actions     []string `json:"actions,omitempty" maxItems:"10"`
+	Avoid       []string `json:"avoid,omitempty" maxItems:"10"`
+	AgentTypes  []string `json:"agentTypes,omitempty" maxItems:"100"`
+	TaskTypes   []string `json:"taskTypes,omitempty" maxItems:"100"`
+	Error       string   `json:"error,omitempty" doc:"Serve it only after this error."`
+}
+
+// Decision carries a person's reason for a change.
+type Decision struct {
+	Reason string `json:"reason,omitempty" maxLength:"2000"`
+	// Version is the version to roll back to; 0 means the one before the present.
+	Version int `json:"version,omitempty" minimum:"0"`
+}
+
+// Feedback is one opinion of a pattern. A later one from the same voter on the same task replaces it.
+type Feedback struct {
+	Helpful bool `json:"helpful"`
+	// Exactly one of AgentID and Person names the voter.
+	AgentID string `json:"agentId,omitempty" maxLength:"256"`
+	Person  string `json:"person,omitempty" maxLength:"256"`
+	TaskID  string `json:"taskId,omitempty" maxLength:"256"`
+	Comment string `json:"comment,omitempty" maxLength:"2000"`
+}
+
+// RecallRequest describes the situation that advice is wanted for.
+type RecallRequest struct {
+	AgentType string         `json:"agentType,omitempty" maxLength:"256"`
+	TaskType  string         `json:"taskType,omitempty" maxLength:"256"`
+	TaskID    string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw."`
+	Input     map[string]any `json:"input,omitempty"`
+	Error     string         `json:"error,omitempty" doc:"The output of the step that just failed."`
+	K         int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
+	Preview   bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
+}
+
+// Advice answers a recall. Quote RecallID in the run's experience to close the comparison.
+type Advice struct {
+	RecallID string    `json:"recallId"`
+	Patterns []Pattern `json:"patterns"`
+}
+
+// Review lists the served patterns that apply to a run.
+type Review struct {
+	Patterns []ReviewedPattern `json:"patterns"`
+}
+
+// ReviewedPattern says whether a run did all of a pattern's actions and none of what it avoids.
+type ReviewedPattern struct {
+	Pattern
+	Followed bool `json:"followed"`
+}

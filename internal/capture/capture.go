@@ -1,0 +1,158 @@
+// Package capture turns a record, as it was sent, into an experience that is safe to store.
+package capture
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// The limits on input.
+const (
+	MaxRecordBytes = 8 << 20
+	MaxBodyBytes   = 64 << 20
+	MaxDepth       = 64
+	MaxNameBytes   = 256
+)
+
+// Parsed is a valid, cleaned experience.
+type Parsed struct {
+	model.Experience
+	// Hash identifies the content as it was sent, whatever its spacing and key order.
+	Hash string
+	// Body is what to store. It keeps the fields that Experience does not know.
+	Body json.RawMessage
+}
+
+// Parse checks and cleans one record. Its errors name the field, and never quote a secret.
+func Parse(data []byte, now time.Time) (*Parsed, error) {
+	object, err := Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	canonical, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(canonical)
+	parsed := &Parsed{Hash: hex.EncodeToString(sum[:16])}
+
+	object = CleanObject(object)
+	if err := checkShape(object, reflect.TypeFor[model.Experience](), ""); err != nil {
+		return nil, err
+	}
+	if id := object["id"]; id == nil || id == "" {
+		object["id"] = "run-" + parsed.Hash
+	}
+	if object["timestamp"] == nil {
+		object["timestamp"] = now.UTC().Format(time.RFC3339Nano)
+	}
+	if parsed.Body, err = Encode(object); err != nil {
+		return nil, err
+	}
+	if parsed.Experience, err = Read(parsed.Body); err != nil {
+		return nil, err
+	}
+	return parsed, checkValues(&parsed.Experience)
+}
+
+// Decode reads one JSON object, keeping its numbers as they were written.
+func Decode(data []byte) (map[string]any, error) {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("broken JSON at byte %d of the record: %w", syntax.Offset, err)
+		}
+		return nil, errors.New("broken JSON: the record is cut off")
+	}
+	if rest := data[decoder.InputOffset():]; len(bytes.TrimSpace(rest)) > 0 {
+		return nil, fmt.Errorf("broken JSON: the record goes on after it closes at byte %d", decoder.InputOffset())
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("a record must be an object, not %s", kindOf(value))
+	}
+	if deeperThan(object, MaxDepth) {
+		return nil, fmt.Errorf("the record is nested more than %d deep", MaxDepth)
+	}
+	return object, nil
+}
+
+// Encode writes decoded JSON on one line, leaving <, > and & as they are.
+func Encode(value any) (json.RawMessage, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+// Read decodes a stored body.
+func Read(body []byte) (model.Experience, error) {
+	var experience model.Experience
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	err := decoder.Decode(&experience)
+	return experience, err
+}
+
+func deeperThan(value any, limit int) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, item := range v {
+			if deeperThan(item, limit-1) {
+				return true
+			}
+		}
+	case []any:
+		if slices.ContainsFunc(v, func(item any) bool { return deeperThan(item, limit-1) }) {
+			return true
+		}
+	default:
+		return false
+	}
+	return limit <= 0
+}
+
+// Extends reports whether the experience has all of a stored one's steps, and more.
+func (p *Parsed) Extends(stored []byte) (bool, error) {
+	old, err := Read(stored)
+	n := len(old.Steps)
+	return err == nil && len(p.Steps) > n && (n == 0 || reflect.DeepEqual(p.Steps[:n], old.Steps)), err
+}
+
+// WithOutcome returns a stored body with a late outcome written into it.
+func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) {
+	object, err := Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	set := func(section, key string, value any) {
+		inner, ok := object[section].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+		}
+		inner[key], object[section] = value, inner
+	}
+	if late.Success != nil {
+		set("execution", "success", *late.Success)
+	}
+	if late.QualityScore != nil {
+		set("outcome", "quality_score", *late.QualityScore)
+	}
+	if late.UserFeedback != "" {
+		set("outcome", "user_feedback", late.UserFeedback)
+	}
+	return Encode(object)
+}

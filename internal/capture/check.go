@@ -1,0 +1,120 @@
+package capture
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Field is a member of a wire type under its JSON name.
+type Field struct {
+	Name string
+	Type reflect.Type
+}
+
+var fieldCache sync.Map
+
+// Fields lists a wire struct's members, with pointers followed.
+func Fields(t reflect.Type) []Field {
+	if cached, ok := fieldCache.Load(t); ok {
+		return cached.([]Field)
+	}
+	var fields []Field
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Type.Kind() == reflect.Pointer {
+			field.Type = field.Type.Elem()
+		}
+		fields = append(fields, Field{name, field.Type})
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}
+
+// checkShape compares decoded JSON with a wire type. Unlike encoding/json, it names the index of a bad list item.
+func checkShape(value any, t reflect.Type, path string) error {
+	if value == nil || t.Kind() == reflect.Interface {
+		return nil
+	}
+	if t == reflect.TypeFor[time.Time]() {
+		if text, ok := value.(string); !ok || new(time.Time).UnmarshalText([]byte(text)) != nil {
+			return fmt.Errorf("%s: must be an RFC 3339 time such as 2026-03-01T09:30:00Z, not %s", path, model.Shorten(fmt.Sprint(value), 40))
+		}
+		return nil
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
+		reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
+	}[t.Kind()]
+	if got := kindOf(value); got != wanted {
+		return fmt.Errorf("%s: must be %s, not %s", path, wanted, got)
+	}
+	switch v := value.(type) {
+	case json.Number:
+		if _, err := v.Float64(); err != nil {
+			return fmt.Errorf("%s: the number is out of range", path)
+		}
+	case []any:
+		for i, item := range v {
+			if err := checkShape(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i)); err != nil {
+				return err
+			}
+		}
+	case map[string]any:
+		if t.Kind() == reflect.Struct {
+			for _, field := range Fields(t) {
+				if err := checkShape(v[field.Name], field.Type, strings.TrimPrefix(path+"."+field.Name, ".")); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func kindOf(value any) string {
+	switch value.(type) {
+	case string:
+		return "a string"
+	case bool:
+		return "true or false"
+	case json.Number:
+		return "a number"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "an object"
+	default:
+		return "null"
+	}
+}
+
+func checkValues(e *model.Experience) error {
+	for _, name := range [][2]string{
+		{"id", e.ID}, {"agentId", e.AgentID}, {"agentType", e.AgentType}, {"taskType", e.TaskType}, {"taskId", e.TaskID},
+	} {
+		if len(name[1]) > MaxNameBytes {
+			return fmt.Errorf("%s: has %d bytes, and the limit is %d", name[0], len(name[1]), MaxNameBytes)
+		}
+	}
+	switch score, duration, cost := e.Outcome.QualityScore, e.Execution.Duration, e.Outcome.CostUSD; {
+	case strings.TrimSpace(e.Agent()) == "":
+		return errors.New("agentType or agentId: one is required")
+	case score != nil && (*score < 0 || *score > 1):
+		return fmt.Errorf("outcome.quality_score: %v is outside 0 to 1", *score)
+	case duration != nil && *duration < 0:
+		return fmt.Errorf("execution.duration: %v is negative", *duration)
+	case cost != nil && *cost < 0:
+		return fmt.Errorf("outcome.cost_usd: %v is negative", *cost)
+	case !slices.Contains([]string{"", "positive", "negative", "neutral"}, e.Outcome.UserFeedback):
+		return fmt.Errorf("outcome.user_feedback: %q is not positive, negative or neutral", model.Shorten(e.Outcome.UserFeedback, 40))
+	}
+	return nil
+}

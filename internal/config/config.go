@@ -1,0 +1,155 @@
+// Package config holds the settings: defaults, then one YAML file, then the environment.
+package config
+
+import "time"
+
+// Config is every setting. A field's yaml name gives its key; its range or oneof tag, the values allowed.
+type Config struct {
+	Database  Database  `yaml:"database"`
+	Server    Server    `yaml:"server"`
+	Temporal  Temporal  `yaml:"temporal"`
+	Schedule  Schedule  `yaml:"schedule"`
+	Idle      Idle      `yaml:"idle"`
+	Embedding Embedding `yaml:"embedding"`
+	Learning  Learning  `yaml:"learning"`
+	Trials    Trials    `yaml:"trials"`
+	Dream     Dream     `yaml:"dream"`
+	Transfer  Transfer  `yaml:"transfer"`
+	Sandbox   Sandbox   `yaml:"sandbox"`
+	Retention Retention `yaml:"retention"`
+}
+
+// Database says where PostgreSQL is.
+type Database struct {
+	URL string `yaml:"url" secret:"true"`
+}
+
+// Server configures the HTTP API.
+type Server struct {
+	Listen string `yaml:"listen"`
+	Token  string `yaml:"token" env:"NIGHTLEARN_TOKEN" secret:"true"`
+}
+
+// Temporal holds what the TEMPORAL_* variables do not.
+type Temporal struct {
+	TaskQueue string `yaml:"taskQueue"`
+}
+
+// Schedule says when cycles start by themselves, and how long they may take.
+type Schedule struct {
+	Mode string `yaml:"mode" oneof:"time idle hybrid"`
+	// At is a local time such as 02:00.
+	At string `yaml:"at"`
+	// Days count from Sunday, 0.
+	Days []int `yaml:"days"`
+	// TimeZone is an IANA name; empty means this machine's.
+	TimeZone    string        `yaml:"timeZone"`
+	MinInterval time.Duration `yaml:"minInterval" range:"0s 168h"`
+	MaxDuration time.Duration `yaml:"maxDuration" range:"1s 24h"`
+}
+
+// Idle defines an idle machine. CPU and memory are percentages.
+type Idle struct {
+	CPU        float64       `yaml:"cpu" range:"0 100"`
+	Memory     float64       `yaml:"memory" range:"0 100"`
+	For        time.Duration `yaml:"for" range:"0s 24h"`
+	CheckEvery time.Duration `yaml:"checkEvery" range:"10ms 1h"`
+	BusyFor    time.Duration `yaml:"busyFor" range:"1s 24h"`
+	// CPUShare is how much of one core an idle cycle's worker may use.
+	CPUShare float64 `yaml:"cpuShare" range:"0.01 1024"`
+}
+
+// Embedding chooses how texts become vectors.
+type Embedding struct {
+	// Embedder "auto" falls back to the lexical one when the model cannot be had; "model" fails instead.
+	Embedder string `yaml:"embedder" oneof:"auto model lexical"`
+	// ModelDir holds onnx/model.onnx and vocab.txt, in place of the download.
+	ModelDir string `yaml:"modelDir"`
+	// Runtime is the path of the ONNX Runtime library.
+	Runtime string `yaml:"runtime"`
+}
+
+// Learning governs what history may propose.
+type Learning struct {
+	MaxPatternsPerCycle int     `yaml:"maxPatternsPerCycle" range:"1 100000"`
+	MinSupport          int     `yaml:"minSupport" range:"2 100000"`
+	MinConfidence       float64 `yaml:"minConfidence" range:"0.5 0.85"`
+	FalseDiscoveryRate  float64 `yaml:"falseDiscoveryRate" range:"0.0001 0.5"`
+	// HistoryRuns is how many earlier runs of each task type are tested together with the new ones.
+	HistoryRuns int `yaml:"historyRuns" range:"100 1000000"`
+	// Review holds every new pattern for a person.
+	Review bool `yaml:"review"`
+}
+
+// Trials governs randomised withholding.
+type Trials struct {
+	Holdout       float64 `yaml:"holdout" range:"0 0.9"`
+	ProvenHoldout float64 `yaml:"provenHoldout" range:"0 0.5"`
+	RetireBelow   float64 `yaml:"retireBelow" range:"0 0.5"`
+	// Rollout serves a new pattern to 10% of tasks, then 50%, then all.
+	Rollout bool `yaml:"rollout"`
+}
+
+// Dream governs REM.
+type Dream struct {
+	// Proposer "random" exists to measure what spreading activation earns.
+	Proposer       string  `yaml:"proposer" oneof:"activation random off"`
+	Hypotheses     int     `yaml:"hypotheses" range:"4 10000"`
+	TargetInsights int     `yaml:"targetInsights" range:"1 1000"`
+	Novelty        float64 `yaml:"novelty" range:"0 1"`
+	Decay          float64 `yaml:"decay" range:"0 1"`
+	Spread         float64 `yaml:"spread" range:"0 1"`
+	Noise          float64 `yaml:"noise" range:"0 1"`
+	Inhibition     float64 `yaml:"inhibition" range:"0 1"`
+	Iterations     int     `yaml:"iterations" range:"1 100"`
+	AgentsAtOnce   int     `yaml:"agentsAtOnce" range:"1 1000"`
+}
+
+// Transfer governs passing patterns between agents.
+type Transfer struct {
+	Enabled   bool    `yaml:"enabled"`
+	Threshold float64 `yaml:"threshold" range:"0 1"`
+}
+
+// Sandbox describes the operator's own test of a pattern.
+type Sandbox struct {
+	// Command is an argv. It runs once with and once without the pattern, and passes by exiting 0.
+	Command []string `yaml:"command"`
+	// Scenarios is a folder; each folder in it is one scenario.
+	Scenarios string        `yaml:"scenarios"`
+	Repeats   int           `yaml:"repeats" range:"1 20"`
+	Timeout   time.Duration `yaml:"timeout" range:"10ms 24h"`
+}
+
+// Retention says for how many days things are kept; 0 keeps them for ever.
+type Retention struct {
+	RunDays     int `yaml:"runDays" range:"0 36500"`
+	InsightDays int `yaml:"insightDays" range:"0 36500"`
+	MetricDays  int `yaml:"metricDays" range:"0 36500"`
+}
+
+// Default returns the settings that hold when nothing overrides them.
+func Default() Config {
+	return Config{
+		Server:   Server{Listen: "127.0.0.1:7420"},
+		Temporal: Temporal{TaskQueue: "nightlearn"},
+		Schedule: Schedule{
+			Mode: "hybrid", At: "02:00", Days: []int{0, 1, 2, 3, 4, 5, 6}, MinInterval: time.Hour, MaxDuration: time.Hour,
+		},
+		Idle: Idle{
+			CPU: 20, Memory: 70, For: time.Minute, CheckEvery: 10 * time.Second, BusyFor: 15 * time.Minute, CPUShare: 0.25,
+		},
+		Embedding: Embedding{Embedder: "auto"},
+		Learning: Learning{
+			MaxPatternsPerCycle: 50, MinSupport: 3, MinConfidence: 0.7, FalseDiscoveryRate: 0.02, HistoryRuns: 5000,
+		},
+		Trials: Trials{Holdout: 0.5, ProvenHoldout: 0.05, RetireBelow: 0.3},
+		Dream: Dream{
+			Proposer: "activation", Hypotheses: 60, TargetInsights: 5, Novelty: 0.5,
+			Decay: 0.9, Spread: 0.5, Noise: 0.2, Inhibition: 0.2, Iterations: 10, AgentsAtOnce: 5,
+		},
+		Transfer:  Transfer{Enabled: true, Threshold: 0.5},
+		Sandbox:   Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
+		Retention: Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
+	}
+}

@@ -1,0 +1,104 @@
+package localstack
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// Home is the folder that holds a stack's data. One process owns it at a time.
+type Home struct {
+	Dir  string
+	lock *flock.Flock
+}
+
+// Addresses tells other commands how to reach a running stack.
+type Addresses struct {
+	URL             string   `json:"url"`
+	DatabaseURL     string   `json:"databaseUrl"`
+	TemporalAddress string   `json:"temporalAddress"`
+	Path            []string `json:"path"`
+}
+
+// homeDir resolves dir, else $NIGHTLEARN_HOME, else ~/.nightlearn.
+func homeDir(dir string) (string, error) {
+	if dir == "" {
+		dir = os.Getenv("NIGHTLEARN_HOME")
+	}
+	if dir != "" {
+		return filepath.Abs(dir)
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("name a folder with --home: %w", err)
+	}
+	return filepath.Join(user, ".nightlearn"), nil
+}
+
+// ClaimHome creates and locks a home. The lock dies with the process.
+func ClaimHome(dir string) (*Home, error) {
+	dir, err := homeDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("create the home: %w", err)
+	}
+	home := &Home{Dir: dir, lock: lockOf(dir)}
+	if locked, err := home.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the home: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("another `nightlearn up` is running on %s; stop it, or choose another --home", dir)
+	}
+	return home, os.RemoveAll(addressFile(dir))
+}
+
+// Publish records the stack's addresses for ReadAddresses.
+func (h *Home) Publish(addresses Addresses) error {
+	text, err := json.Marshal(addresses)
+	if err != nil {
+		return err
+	}
+	draft := addressFile(h.Dir) + ".new"
+	if err := os.WriteFile(draft, text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, addressFile(h.Dir))
+}
+
+// Release withdraws the addresses and unlocks the home.
+func (h *Home) Release() error {
+	return errors.Join(os.RemoveAll(addressFile(h.Dir)), h.lock.Unlock())
+}
+
+// ReadAddresses returns the addresses of the stack that is running on a home.
+func ReadAddresses(dir string) (Addresses, error) {
+	var addresses Addresses
+	dir, err := homeDir(dir)
+	if err != nil {
+		return addresses, err
+	}
+	notRunning := fmt.Errorf("no `nightlearn up` is ready on %s", dir)
+	text, err := os.ReadFile(addressFile(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return addresses, notRunning
+	} else if err != nil {
+		return addresses, err
+	}
+	lock := lockOf(dir)
+	if free, err := lock.TryRLock(); err != nil {
+		return addresses, err
+	} else if free {
+		return addresses, errors.Join(notRunning, lock.Unlock())
+	}
+	err = json.Unmarshal(text, &addresses)
+	return addresses, err
+}
+
+func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }
+func addressFile(dir string) string  { return filepath.Join(dir, "addresses.json") }

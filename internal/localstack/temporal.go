@@ -1,0 +1,69 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Temporal is a private Temporal server on loopback, with its Web UI.
+type Temporal struct {
+	Server
+	Address string
+	UI      string
+	Program string
+}
+
+// StartTemporal runs the server on its database under home. A port of 0 picks a free one.
+func StartTemporal(ctx context.Context, home string, port, uiPort int, progress io.Writer) (*Temporal, error) {
+	port, err := FreePort(port)
+	if err != nil {
+		return nil, fmt.Errorf("the port for Temporal is taken; choose another with --temporal-port: %w", err)
+	}
+	if uiPort, err = FreePort(uiPort); err != nil {
+		return nil, fmt.Errorf("the port for the Temporal Web UI is taken; choose another with --ui-port: %w", err)
+	}
+	program, err := TemporalCLI(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	t := &Temporal{Address: loopback(port), UI: "http://" + loopback(uiPort), Program: program}
+	t.Server = Server{
+		name:  "Temporal",
+		files: filepath.Join(home, "temporal"),
+		command: func() (*exec.Cmd, error) {
+			// The file is named from within home, since the server puts its path into a URI unescaped.
+			cmd := t.Command(context.WithoutCancel(ctx), "server", "start-dev", "--ip", "127.0.0.1", "--port", strconv.Itoa(port),
+				"--ui-port", strconv.Itoa(uiPort), "--db-filename", "temporal.db", "--log-level", "error",
+				"--sqlite-pragma", "journal_mode=WAL",
+				// The default of 20 polls a second makes each activity wait about 100 ms.
+				"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500")
+			cmd.Dir = home
+			return cmd, nil
+		},
+		ready: func(ctx context.Context) error {
+			// Setting the retention, 24 hours by default, doubles as the health check.
+			output, err := t.Command(ctx, "operator", "namespace", "update", "--namespace", "default", "--retention", "90d").CombinedOutput()
+			if err != nil {
+				return fmt.Errorf("%w: %s", err, output)
+			}
+			return nil
+		},
+	}
+	return t, t.Start(ctx)
+}
+
+// Command runs the Temporal CLI against this server, whatever the user's own Temporal settings say.
+func (t *Temporal) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, t.Program, args...)
+	cmd.Env = append(model.Filter(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "TEMPORAL_") }),
+		"TEMPORAL_ADDRESS="+t.Address, "TEMPORAL_CONFIG_FILE="+os.DevNull)
+	return cmd
+}

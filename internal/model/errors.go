@@ -1,0 +1,40 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// The kinds of error that a caller can act on. The doors map them to status codes.
+var (
+	ErrInvalid     = errors.New("invalid")
+	ErrNotFound    = errors.New("not found")
+	ErrConflict    = errors.New("conflict")
+	ErrTooLarge    = errors.New("too large")
+	ErrUnavailable = errors.New("unavailable")
+)
+
+type kindError struct{ kind, cause error }
+
+func (e kindError) Error() string   { return e.cause.Error() }
+func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
+
+// Errorf makes an error of the given kind without putting the kind's name in its message.
+func Errorf(kind error, format string, args ...any) error {
+	return kindError{kind, fmt.Errorf(format, args...)}
+}
+
+// DefaultProject is used when nothing names a project.
+const DefaultProject = "default"
+
+// Names made only of dots are left out: they cannot be a segment of a URL path.
+var projectName = regexp.MustCompile(`^[a-z0-9._-]{1,64}$`)
+
+// CheckProject refuses a name that cannot be a project's.
+func CheckProject(name string) error {
+	if !projectName.MatchString(name) || name == "." || name == ".." {
+		return Errorf(ErrInvalid, "project name %q must be 1 to 64 of a-z 0-9 . _ -", Shorten(name, 80))
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+// Lesson is a pattern together with the conditions that a machine checks, and the state of its trial.
+type Lesson struct {
+	Pattern
+	Kind Kind       `json:"kind"`
+	When Conditions `json:"when,omitzero"`
+	// Strength is the z-score of the historical evidence. Stronger candidates are admitted first.
+	Strength float64 `json:"strength,omitempty"`
+	// Prior is the confidence before trials, feedback and sandbox runs.
+	Prior float64 `json:"prior"`
+	// Approved records that a person let it be served.
+	Approved bool `json:"approved,omitempty"`
+	// Verdict says what retired it.
+	Verdict Verdict    `json:"verdict,omitempty"`
+	Trial   TrialState `json:"trialState,omitzero"`
+}
+
+// Kind says what sort of evidence a lesson rests on.
+type Kind string
+
+// The kinds of lesson.
+const (
+	Contrast Kind = "contrast" // runs with the action end better than like runs without it
+	Recovery Kind = "recovery" // a command gets past an error
+	Warning  Kind = "warning"  // an early error foretells failure
+)
+
+// Verdict is the cause of a retirement.
+type Verdict string
+
+// The verdicts. History can bring back only what history withdrew.
+const (
+	ByHistory Verdict = "history"
+	ByMerge   Verdict = "merge"
+	ByTrial   Verdict = "trial"
+	ByPerson  Verdict = "person"
+)
+
+// TrialState is what a trial remembers between nights.
+type TrialState struct {
+	// Since is the first night whose observations count.
+	Since int `json:"since,omitempty"`
+	// ChangedAt is the night from which outcomes last looked different.
+	ChangedAt int `json:"changedAt,omitempty"`
+	// Rechecking holds until the evidence since ChangedAt speaks for the lesson again.
+	Rechecking bool `json:"rechecking,omitempty"`
+	// Odds is how many times more likely the trial makes it that the lesson helps; 0 without a trial.
+	Odds float64 `json:"odds,omitempty"`
+	// SandboxOdds is the same for sandbox runs.
+	SandboxOdds float64 `json:"sandboxOdds,omitempty"`
+	// Pardoned is the feedback that a person overruled by restoring the lesson.
+	Pardoned client.Votes `json:"pardoned,omitzero"`
+	// Reopened records that a trial of the opposite brought it back once.
+	Reopened bool `json:"reopened,omitempty"`
+}
+
+// Conditions narrow a lesson beyond its agent and task types.
+type Conditions struct {
+	// Attribute of the task's input must have Value or, if Negated, some other value.
+	Attribute string `json:"attribute,omitempty"`
+	Value     string `json:"value,omitempty"`
+	Negated   bool   `json:"negated,omitempty"`
+
+	Topic      string `json:"topic,omitempty"`
+	TopicLabel string `json:"topicLabel,omitempty"`
+
+	// Errors are signatures, of which one must have occurred.
+	Errors []string `json:"errors,omitempty"`
+	// Forewarn lifts that need: most tasks hit the error, so it is told beforehand.
+	Forewarn bool `json:"forewarn,omitempty"`
+}
+
+// Hold reports whether the conditions hold in a situation. Forewarning is the caller's to add.
+func (c *Conditions) Hold(s Situation) bool {
+	if c.Attribute != "" {
+		if value, known := s.Attributes[c.Attribute]; !known || (value == c.Value) == c.Negated {
+			return false
+		}
+	}
+	return (c.Topic == "" || c.Topic == s.Topic) && (len(c.Errors) == 0 || Overlap(c.Errors, s.Errors))
+}
+
+// Applies reports whether the lesson is meant for a situation.
+func (l *Lesson) Applies(s Situation) bool {
+	return Admits(l.AgentTypes, s.Agent) && Admits(l.TaskTypes, s.TaskType) && l.When.Hold(s)
+}
+
+// Mentions lists everything that the lesson advises on.
+func (l *Lesson) Mentions() []string { return slices.Concat(l.Actions, l.Avoid) }
+
+// SameAdvice reports whether two lessons say the same, wherever they apply.
+func (l *Lesson) SameAdvice(other *Lesson) bool {
+	return l.Kind == other.Kind && slices.Equal(l.Actions, other.Actions) && slices.Equal(l.Avoid, other.Avoid) &&
+		(l.Kind != Warning || slices.Equal(l.When.Errors, other.When.Errors))
+}
+
+// Contradicts reports whether one lesson advises what the other avoids.
+func (l *Lesson) Contradicts(other *Lesson) bool {
+	return Overlap(l.Actions, other.Avoid) || Overlap(l.Avoid, other.Actions)
+}
+
+// Meets reports whether both lessons could apply to one task.
+func (l *Lesson) Meets(other *Lesson) bool {
+	a, b := &l.When, &other.When
+	if a.Attribute != "" && a.Attribute == b.Attribute && (!a.Negated || !b.Negated) &&
+		(a.Value == b.Value) == (a.Negated != b.Negated) {
+		return false
+	}
+	return (a.Topic == "" || b.Topic == "" || a.Topic == b.Topic) && intersect(a.Errors, b.Errors) &&
+		intersect(l.AgentTypes, other.AgentTypes) && intersect(l.TaskTypes, other.TaskTypes)
+}
+
+// Covers reports whether the lesson applies wherever the other does.
+func (l *Lesson) Covers(other *Lesson) bool {
+	a, b := &l.When, &other.When
+	if a.Attribute != "" {
+		same := a.Value == b.Value && a.Negated == b.Negated
+		within := a.Negated && !b.Negated && a.Value != b.Value
+		if a.Attribute != b.Attribute || !same && !within {
+			return false
+		}
+	}
+	return (a.Topic == "" || a.Topic == b.Topic) && includes(a.Errors, b.Errors) &&
+		includes(l.AgentTypes, other.AgentTypes) && includes(l.TaskTypes, other.TaskTypes)
+}
+
+// Blocks reports whether the lesson was retired in a way that history may not undo.
+func (l *Lesson) Blocks() bool {
+	return l.Status == client.Retired && (l.Verdict == ByTrial || l.Verdict == ByPerson)
+}
+
+// Key derives an id from what the lesson says and where. A stored lesson keeps its first id.
+func (l *Lesson) Key() string {
+	list := func(items []string) string { return strings.Join(items, "\x00") }
+	return Hash(string(l.Kind), list(l.Actions), list(l.Avoid), list(l.AgentTypes), list(l.TaskTypes),
+		l.When.Attribute, l.When.Value, fmt.Sprint(l.When.Negated), l.When.Topic, list(l.When.Errors))
+}
+
+// Public returns the pattern as users see it: conditions in words, and no null lists.
+func (l *Lesson) Public() Pattern {
+	p := l.Pattern
+	p.Conditions = nil
+	if c := l.When; c.Attribute != "" {
+		p.Conditions = append(p.Conditions, c.AttributeWords())
+	}
+	if l.When.Topic != "" {
+		p.Conditions = append(p.Conditions, "topic: "+l.When.TopicLabel)
+	}
+	for _, signature := range l.When.Errors {
+		p.Conditions = append(p.Conditions, "error: "+signature)
+	}
+	if l.When.Forewarn {
+		p.Conditions = append(p.Conditions, "told beforehand: most tasks hit this error")
+	}
+	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
+		*list = NotNil(*list)
+	}
+	return p
+}
+
+// AttributeWords writes the attribute condition, such as "framework is not jest".
+func (c *Conditions) AttributeWords() string {
+	if c.Negated {
+		return c.Attribute + " is not " + c.Value
+	}
+	return c.Attribute + " is " + c.Value
+}

@@ -1,0 +1,138 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+// Run is an experience reduced to what learning needs. N1 derives and stores it.
+type Run struct {
+	ID string `json:"id"`
+	// Ordinal numbers a project's runs in the order that N1 took them in.
+	Ordinal  int64     `json:"-"`
+	Time     time.Time `json:"time"`
+	Agent    string    `json:"agent"`
+	TaskType string    `json:"taskType,omitempty"`
+	// Task is the unit of evidence: the task id, else the run's own.
+	Task       string            `json:"task"`
+	Text       string            `json:"text,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+	// Topic is assigned when the run is replayed.
+	Topic string `json:"-"`
+
+	// Actions are the distinct decisions and opening moves, sorted. Later steps follow from how the run went.
+	Actions []string `json:"actions,omitempty"`
+	// Length counts the decisions and steps that Actions was read from.
+	Length int `json:"length,omitempty"`
+	// Closing is the last decision, if it was not also made earlier.
+	Closing string `json:"closing,omitempty"`
+	// Errors are the distinct general signatures from the same opening part, sorted.
+	Errors []string `json:"errors,omitempty"`
+	Steps  []Move   `json:"steps,omitempty"`
+
+	// Score is success as 0 or 1, else the quality score, else the user's feedback.
+	Score    *float64 `json:"score,omitempty"`
+	Duration *float64 `json:"duration,omitempty"`
+	Cost     *float64 `json:"cost,omitempty"`
+
+	// Advised lists what recall told this run to do or avoid. Obeying advice is no evidence for it.
+	Advised []string `json:"advised,omitempty"`
+}
+
+// Move is one step of a run.
+type Move struct {
+	Commands []Command `json:"commands,omitempty"`
+	Failed   bool      `json:"failed,omitempty"`
+	// Error is the signature of the failure, if its output had a telling line.
+	Error string `json:"error,omitempty"`
+}
+
+// Command is the first words of a shell command, or a tool's name and its main argument.
+type Command []string
+
+func (c Command) String() string { return strings.Join(c, " ") }
+
+// Measure returns the run's outcome on a scale where higher is better and noise is roughly even.
+func (r *Run) Measure(metric Metric) (float64, bool) {
+	switch metric {
+	case client.Success:
+		if r.Score != nil {
+			return *r.Score, true
+		}
+	case client.Duration:
+		return negativeLog(r.Duration)
+	case client.Cost:
+		return negativeLog(r.Cost)
+	case client.ErrorRate:
+		failed := 0
+		for _, step := range r.Steps {
+			if step.Failed {
+				failed++
+			}
+		}
+		return -float64(failed) / float64(max(1, len(r.Steps))), len(r.Steps) > 0
+	}
+	return 0, false
+}
+
+func negativeLog(value *float64) (float64, bool) {
+	if value == nil || *value <= 0 {
+		return 0, false
+	}
+	return -math.Log(*value), true
+}
+
+// Did reports whether the action is among the run's decisions or opening moves.
+func (r *Run) Did(action string) bool {
+	_, found := slices.BinarySearch(r.Actions, action)
+	return found
+}
+
+// WasAdvised reports whether recall told the run anything about one of the actions.
+func (r *Run) WasAdvised(actions ...string) bool {
+	return len(r.Advised) > 0 && Overlap(r.Advised, actions)
+}
+
+// Situation is what a lesson's conditions are checked against.
+func (r *Run) Situation() Situation {
+	return Situation{Agent: r.Agent, TaskType: r.TaskType, Attributes: r.Attributes, Topic: r.Topic, Errors: r.Errors}
+}
+
+// Situation is what is known about a task before, or in the middle of, its run.
+type Situation struct {
+	Agent, TaskType, Topic string
+	Attributes             map[string]string
+	// Errors are signatures, both exact and general.
+	Errors []string
+}
+
+// Draw is one toss of a trial: whether a recall served a pattern or withheld it.
+type Draw struct {
+	PatternID string `json:"pattern"`
+	Served    bool   `json:"served"`
+	// Chance is the probability with which it was to be served.
+	Chance float64 `json:"chance"`
+}
+
+// Observation is a draw together with how its run ended.
+type Observation struct {
+	Draw
+	RunID, Task, Agent, TaskType string
+	// Night numbers the cycle that took the run in.
+	Night    int
+	Measures map[Metric]float64
+}
+
+// Topic is a cluster of task texts. Its exemplars fix its meaning, whatever the embedder.
+type Topic struct {
+	ID, Label string
+	Exemplars []string
+	Embedder  string
+	Centroid  []float32
+	// Radius is the least cosine similarity to the centroid that belongs to the topic.
+	Radius float64
+}

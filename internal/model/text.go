@@ -1,0 +1,48 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+	"unicode/utf8"
+)
+
+// Hash returns a short, stable id for a list of strings.
+func Hash(parts ...string) string {
+	sum := digest(parts)
+	return hex.EncodeToString(sum[:8])
+}
+
+// Chance maps a list of strings to a stable number that is uniform in [0, 1).
+func Chance(parts ...string) float64 {
+	sum := digest(parts)
+	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
+}
+
+func digest(parts []string) [sha256.Size]byte {
+	var joined []byte
+	for _, part := range parts {
+		joined = append(binary.AppendUvarint(joined, uint64(len(part))), part...)
+	}
+	return sha256.Sum256(joined)
+}
+
+// Shorten cuts text to at most limit bytes and an ellipsis, on a character boundary.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// Count writes "1 run" or "3 runs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,18 @@
+// Package model holds the nouns that every layer shares, and their errors.
+package model
+
+import "github.com/nightlearn/nightlearn/client"
+
+// The records that users see are defined once, in the public client package.
+type (
+	// Experience is one run as its agent recorded it.
+	Experience = client.Experience
+	// Pattern is the public face of a Lesson.
+	Pattern = client.Pattern
+	// Insight is what a dream found.
+	Insight = client.Insight
+	// Estimate is an effect with its interval.
+	Estimate = client.Estimate
+	// Metric is what an effect is measured in.
+	Metric = client.Metric
+)

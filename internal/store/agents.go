@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+const agentJSON = `profile || jsonb_build_object('id', id, 'seenAt', seen_at, 'busyUntil', CASE WHEN busy_until > now() THEN busy_until END)`
+
+// anyoneBusy spans projects, as they share the machine.
+const anyoneBusy = `EXISTS (SELECT FROM agents WHERE busy_until > now())`
+
+// Register adds an agent, or replaces its profile.
+func (p *Project) Register(ctx context.Context, id string, profile client.Profile) (client.Agent, error) {
+	var agent client.Agent
+	err := p.row(ctx, `
+		WITH project AS (`+ensureProject+`)
+		INSERT INTO agents (project, id, profile) VALUES ($1, $2, $3)
+		ON CONFLICT (project, id) DO UPDATE SET profile = excluded.profile, seen_at = now() RETURNING `+agentJSON, id, profile).Scan(&agent)
+	return agent, err
+}
+
+// MarkBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered under its id as its type.
+func (p *Project) MarkBusy(ctx context.Context, id string, d time.Duration) (client.Agent, error) {
+	var agent client.Agent
+	err := p.row(ctx, `
+		WITH project AS (`+ensureProject+`)
+		INSERT INTO agents (project, id, profile, busy_until) VALUES ($1, $2, $3, now() + $4::interval)
+		ON CONFLICT (project, id) DO UPDATE SET busy_until = excluded.busy_until, seen_at = now() RETURNING `+agentJSON,
+		id, client.Profile{AgentType: id}, d).Scan(&agent)
+	return agent, err
+}
+
+// Agents lists registered agents.
+func (p *Project) Agents(ctx context.Context, w Window) (client.Page[client.Agent], error) {
+	return page[client.Agent](ctx, p, w, `SELECT seq, `+agentJSON+` FROM agents WHERE project = $1`)
+}
+
+// Profiles returns what registered agents say of themselves.
+func (p *Project) Profiles(ctx context.Context) ([]client.Profile, error) {
+	return collect(ctx, p, pgx.RowTo[client.Profile], `SELECT DISTINCT profile FROM agents WHERE project = $1 ORDER BY 1`)
+}
+
+// Activity is what the idleness watcher needs to know from the database.
+type Activity struct {
+	AgentBusy, CycleRunning bool
+}
+
+// Activity reports on all projects. A cycle older than maxDuration has lost its workflow, and is not counted.
+func (s *Store) Activity(ctx context.Context, maxDuration time.Duration) (Activity, error) {
+	var a Activity
+	err := s.pool.QueryRow(ctx, `
+		SELECT `+anyoneBusy+`, EXISTS (SELECT FROM cycles WHERE status = 'running' AND created_at > now() - $1::interval)`, maxDuration).
+		Scan(&a.AgentBusy, &a.CycleRunning)
+	return a, err
+}
+
+// Napping lists the projects that are in an idle cycle.
+func (s *Store) Napping(ctx context.Context) (projects []string, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT array_agg(project) FROM cycles WHERE status = 'running' AND trigger = 'idle'`).Scan(&projects)
+	return projects, err
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+const phaseJSON = `json_build_object('name', name, 'status', f.status, 'counts', counts, 'summary', summary,
+	'startedAt', started_at, 'endedAt', f.ended_at)`
+
+const cycleJSON = `json_build_object('id', id, 'project', project, 'status', status, 'trigger', trigger, 'agentType', agent_type,
+	'wokenBy', woken_by, 'error', error, 'createdAt', created_at, 'endedAt', ended_at,
+	'phases', (SELECT coalesce(json_agg(` + phaseJSON + ` ORDER BY name), '[]') FROM phases f WHERE f.project = c.project AND cycle_id = c.id))`
+
+// Cycle returns one cycle.
+func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
+	return one[client.Cycle](ctx, p, "cycle", `SELECT `+cycleJSON+` FROM cycles c WHERE project = $1 AND id = $2`, id)
+}
+
+// Cycles lists cycles: all of them, or those that covered an agent type.
+func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
+	return page[client.Cycle](ctx, p, w, `
+		SELECT seq, `+cycleJSON+` FROM cycles c WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))`, agentType)
+}
+
+// QueueCycle lists a cycle, unless it is listed already.
+func (p *Project) QueueCycle(ctx context.Context, id string, trigger client.Trigger, agentType string) error {
+	return p.exec(ctx, `
+		WITH project AS (`+ensureProject+`)
+		INSERT INTO cycles (project, id, trigger, agent_type) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, id, trigger, agentType)
+}
+
+// BeginCycle fixes which runs a queued cycle covers, and returns the phase in which the cycle before it was woken, if it was.
+func (p *Project) BeginCycle(ctx context.Context, id string) (wokenIn client.PhaseName, err error) {
+	// Only one cycle of a project runs at a time, so any other that has begun has lost its workflow.
+	err = p.endCycles(ctx, `id <> $2 AND horizon IS NOT NULL`, id, client.Failed, nil, "its workflow ended without a result")
+	if err != nil {
+		return "", err
+	}
+	err = p.row(ctx, `
+		WITH begun AS (
+			UPDATE cycles SET horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)
+			WHERE project = $1 AND id = $2 AND horizon IS NULL)
+		SELECT coalesce(max(name), '') FROM phases WHERE project = $1 AND status = 'woken'
+			AND cycle_id = (SELECT id FROM cycles WHERE project = $1 AND id <> $2 AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 1)`, id).Scan(&wokenIn)
+	return wokenIn, err
+}
+
+// EndCycle records how a cycle, and the phase that it was in, ended. A cycle ends only once.
+func (p *Project) EndCycle(ctx context.Context, id string, status client.CycleStatus, wokenBy *client.Wake, cause string) error {
+	return p.endCycles(ctx, `id = $2`, id, status, wokenBy, cause)
+}
+
+func (p *Project) endCycles(ctx context.Context, which, id string, status client.CycleStatus, wokenBy *client.Wake, cause string) error {
+	return p.exec(ctx, `
+		WITH ended AS (
+			UPDATE cycles SET status = $3, woken_by = $4, error = $5, ended_at = now()
+			WHERE project = $1 AND status = 'running' AND `+which+` RETURNING id)
+		UPDATE phases SET status = $3, ended_at = now() WHERE project = $1 AND status = 'running' AND cycle_id IN (SELECT id FROM ended)`,
+		id, status, wokenBy, cause)
+}
+
+// BeginPhase lists a phase of a running cycle, unless it is listed already.
+func (p *Project) BeginPhase(ctx context.Context, cycleID string, name client.PhaseName) error {
+	return p.exec(ctx, `
+		INSERT INTO phases (project, cycle_id, name) SELECT $1, id, $3 FROM cycles WHERE project = $1 AND id = $2 AND status = 'running'
+		ON CONFLICT DO NOTHING`, cycleID, name)
+}
+
+// Phase returns what a phase has committed so far.
+func (p *Project) Phase(ctx context.Context, cycleID string, name client.PhaseName) (client.Phase, error) {
+	var phase client.Phase
+	err := p.row(ctx, `SELECT `+phaseJSON+` FROM phases f WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, name).Scan(&phase)
+	return phase, err
+}
+
+// SavePhase records a phase's progress. Call it in the transaction that holds the results.
+func (p *Project) SavePhase(ctx context.Context, cycleID string, phase client.Phase) error {
+	return p.exec(ctx, `
+		UPDATE phases SET counts = $5, summary = $6, status = CASE WHEN status = 'running' THEN $4 ELSE status END,
+			ended_at = CASE WHEN $4 = 'completed' THEN clock_timestamp() ELSE ended_at END
+		WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, phase.Name, phase.Status, phase.Counts, phase.Summary)
+}

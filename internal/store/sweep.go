@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+)
+
+const deleteUnusedTexts = `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`
+
+// Sweep deletes what is past its retention, and returns how many runs and insights went.
+// Patterns keep their evidence, and a run that no cycle has taken in is kept until one has.
+func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insights int, err error) {
+	sweep := func(days int, table, time, condition string) (deleted int) {
+		if days > 0 && err == nil {
+			deleted, err = p.affect(ctx, `DELETE FROM `+table+` WHERE project = $1 AND `+time+` < now() - make_interval(days => $2) AND `+condition, days)
+		}
+		return deleted
+	}
+	runs = sweep(keep.RunDays, "experiences", "received_at", "state <> 'new'")
+	sweep(keep.RunDays, "recalls", "created_at", "true")
+	sweep(keep.RunDays, "observations", "created_at", "true")
+	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")
+	sweep(keep.MetricDays, "cycles", "ended_at", "true")
+	sweep(keep.MetricDays, "dreams", "created_at", "true")
+	if runs > 0 && err == nil {
+		err = p.exec(ctx, deleteUnusedTexts)
+	}
+	return runs, insights, err
+}
+
+// Reset deletes the project, or one agent type's runs and the patterns that are for it alone.
+func (p *Project) Reset(ctx context.Context, agentType string) error {
+	return p.Locked(ctx, func(tx *Project, _ *Progress) error {
+		if agentType == "" {
+			for _, table := range slices.Backward(projectTables) {
+				if err := tx.exec(ctx, `DELETE FROM `+table+` WHERE project = $1`); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		if _, err := tx.revise(ctx); err != nil {
+			return err
+		}
+		err := tx.exec(ctx, `
+			WITH e AS (DELETE FROM experiences WHERE project = $1 AND agent_type = $2),
+				r AS (DELETE FROM recalls WHERE project = $1 AND agent_type = $2),
+				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2)
+			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType)
+		if err != nil {
+			return err
+		}
+		return tx.exec(ctx, deleteUnusedTexts)
+	})
+}
