@@ -15,6 +15,8 @@ type Lesson struct {
 	When Conditions `json:"when,omitzero"`
 	// Strength is the z-score of the historical evidence. Stronger candidates are admitted first.
 	Strength float64 `json:"strength,omitempty"`
+	// Learners are the agent types whose runs it was learned from.
+	Learners []string `json:"learners,omitempty"`
 	// Prior is the confidence before trials, feedback and sandbox runs.
 	Prior float64 `json:"prior"`
 	// Approved records that a person let it be served.
@@ -173,4 +175,18 @@ func (c *Conditions) AttributeWords() string {
 		return c.Attribute + " is not " + c.Value
 	}
 	return c.Attribute + " is " + c.Value
+}
+
+// Live reports whether the lesson is served, or is waiting to be.
+func (l *Lesson) Live() bool { return l.Status != client.Retired && l.Verdict == "" }
+
+// Forbids reports whether this lesson's retirement rules out the other: the same advice, for some of the same tasks.
+func (l *Lesson) Forbids(other *Lesson) bool { return l.Blocks() && l.SameAdvice(other) && l.Meets(other) }
+
+// Variant starts a lesson with this one's advice and scope, and none of its record.
+func (l *Lesson) Variant() *Lesson {
+	return &Lesson{Kind: l.Kind, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: Pattern{
+		Type: l.Type, Source: l.Source, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes, Actions: l.Actions, Avoid: l.Avoid,
+		Evidence: client.Evidence{Metric: l.Evidence.Metric},
+	}}
 }

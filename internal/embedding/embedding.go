@@ -1,0 +1,67 @@
+// Package embedding turns texts into 384-dimensional unit vectors.
+package embedding
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/localstack"
+)
+
+// Embedder is safe for concurrent use.
+type Embedder interface {
+	// Name is stored with each vector. Vectors under different names are never compared.
+	Name() string
+	// Embed returns the vectors by text. It stops soon after the context ends.
+	Embed(ctx context.Context, texts []string) (map[string][]float32, error)
+}
+
+// LexicalWarning is shown wherever the lexical embedder stands in for the model.
+const LexicalWarning = "the lexical embedder is in use: topics and recall match texts by their words, not by their meaning"
+
+// Open returns the embedder that the settings ask for, fetching the model and its runtime once.
+func Open(ctx context.Context, settings config.Embedding, progress io.Writer) (Embedder, error) {
+	if settings.Embedder == "lexical" {
+		return Lexical{}, nil
+	}
+	model, err := openModel(ctx, settings, progress)
+	switch {
+	case err == nil:
+		return model, nil
+	case settings.Embedder == "model" || ctx.Err() != nil:
+		return nil, fmt.Errorf("load %s: %w", modelName, err)
+	default:
+		slog.Warn(LexicalWarning, "model", modelName, "cause", err)
+		return Lexical{}, nil
+	}
+}
+
+func openModel(ctx context.Context, settings config.Embedding, progress io.Writer) (model Embedder, err error) {
+	if errNoCompiler != nil {
+		return nil, errNoCompiler
+	}
+	files := []string{"vocab.txt", "onnx/model.onnx"}
+	for i, name := range files {
+		if settings.ModelDir != "" {
+			files[i] = filepath.Join(settings.ModelDir, name)
+		} else if files[i], err = fetch(ctx, modelRepository, name, progress); err != nil {
+			return nil, err
+		}
+	}
+	tokenizer, err := LoadTokenizer(files[0])
+	if err != nil {
+		return nil, err
+	}
+	library := settings.Runtime
+	if library == "" {
+		if library, err = localstack.ONNXRuntime(ctx, progress); err != nil {
+			return nil, err
+		}
+	}
+	infer, err := loadONNX(library, files[1])
+	return &miniLM{tokenizer: tokenizer, infer: infer}, err
+}

@@ -1,0 +1,68 @@
+//go:build cgo
+
+package embedding
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	ort "github.com/yalue/onnxruntime_go"
+
+	"github.com/nightlearn/nightlearn/internal/vector"
+)
+
+var errNoCompiler error
+
+// loading guards the runtime's one environment for the process.
+var loading sync.Mutex
+
+// loadONNX opens a session that lasts as long as the process.
+func loadONNX(library, modelFile string) (infer inference, err error) {
+	loading.Lock()
+	defer loading.Unlock()
+	if !ort.IsInitialized() {
+		ort.SetSharedLibraryPath(library)
+		if err := ort.InitializeEnvironment(); err != nil {
+			return nil, fmt.Errorf("load ONNX Runtime from %s: %w", library, err)
+		}
+	}
+	options, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, options.Destroy()) }()
+	// Spinning threads would keep an idle machine busy.
+	if err := options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0"); err != nil {
+		return nil, err
+	}
+	session, err := ort.NewDynamicAdvancedSession(modelFile,
+		[]string{"input_ids", "attention_mask", "token_type_ids"}, []string{"last_hidden_state"}, options)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", modelFile, err)
+	}
+	return func(ids, mask []int64, rows, columns int) ([]float32, error) { return run(session, ids, mask, rows, columns) }, nil
+}
+
+func run(session *ort.DynamicAdvancedSession, ids, mask []int64, rows, columns int) (states []float32, err error) {
+	var tensors []ort.Value
+	defer func() {
+		for _, tensor := range tensors {
+			err = errors.Join(err, tensor.Destroy())
+		}
+	}()
+	for _, input := range [][]int64{ids, mask, make([]int64, len(ids))} {
+		tensor, err := ort.NewTensor(ort.NewShape(int64(rows), int64(columns)), input)
+		if err != nil {
+			return nil, err
+		}
+		tensors = append(tensors, tensor)
+	}
+	states = make([]float32, len(ids)*vector.Dimensions)
+	output, err := ort.NewTensor(ort.NewShape(int64(rows), int64(columns), vector.Dimensions), states)
+	if err != nil {
+		return nil, err
+	}
+	tensors = append(tensors, output)
+	return states, session.Run(tensors[:3], tensors[3:])
+}

@@ -1,0 +1,104 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// rolloutSteps are the shares of tasks that a stepped rollout serves.
+var rolloutSteps = []float64{0.1, 0.5, 1}
+
+// Admit puts up to limit candidates on trial, the strongest first. It returns how many it admitted and how many wait.
+func (g *Ledger) Admit(limit int) (admitted, waiting int) {
+	candidates := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.Status == client.Candidate && l.Live() })
+	slices.SortStableFunc(candidates, func(a, b *model.Lesson) int { return cmp.Compare(b.Strength, a.Strength) })
+	for _, l := range candidates {
+		switch rival := g.rival(l); {
+		case rival != nil:
+			l.Verdict = model.ByHistory
+			g.revise(l, client.Candidate, "it contradicts "+rival.ID+", which is served")
+		case admitted < limit:
+			g.admit(l)
+			admitted++
+		default:
+			waiting++
+		}
+	}
+	return admitted, waiting
+}
+
+// rival returns a served lesson that says the opposite for some of the same tasks.
+func (g *Ledger) rival(l *model.Lesson) *model.Lesson {
+	for _, other := range g.Lessons {
+		if other.Status.Served() && other != l && other.Contradicts(l) && other.Meets(l) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (g *Ledger) admit(l *model.Lesson) {
+	status, reason := g.entry(l, "history supports it")
+	g.revise(l, status, reason)
+}
+
+// entry says how a lesson starts to be served: on trial, or held until a person approves.
+func (g *Ledger) entry(l *model.Lesson, reason string) (client.Status, string) {
+	if g.settings.Trials.Rollout {
+		l.Rollout = rolloutSteps[0]
+	}
+	switch hazard := Hazard(l); {
+	case l.Approved:
+		return client.Trial, reason
+	case hazard != "":
+		return client.Held, reason + "; it needs approval, because it advises " + hazard
+	case g.settings.Learning.Review && l.Source != client.FromPerson:
+		return client.Held, reason + "; review mode holds it for a person"
+	default:
+		return client.Trial, reason
+	}
+}
+
+// Enter puts a lesson that needs no historical support straight on trial.
+func (g *Ledger) Enter(l *model.Lesson, reason string) error {
+	if old := g.byID[l.Key()]; old != nil {
+		return model.Errorf(model.ErrConflict, "pattern %s already says this, and is %s", old.ID, old.Status)
+	}
+	if rival := g.rival(l); rival != nil {
+		return model.Errorf(model.ErrConflict, "it contradicts pattern %s; retire that first", rival.ID)
+	}
+	status, reason := g.entry(l, reason)
+	g.add(l, status, reason)
+	return nil
+}
+
+// Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
+func (g *Ledger) Merge() (merged int) {
+	served := g.Served()
+	for _, narrow := range served {
+		i := slices.IndexFunc(served, func(broad *model.Lesson) bool {
+			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
+				(broad.Status == client.Proven || narrow.Status == client.Trial)
+		})
+		if i >= 0 {
+			g.retire(narrow, model.ByMerge, "merged into "+served[i].ID)
+			merged++
+		}
+	}
+	return merged
+}
+
+// WithdrawOrphans retires the unproven copies of lessons that were found wanting.
+func (g *Ledger) WithdrawOrphans() {
+	for _, l := range g.Lessons {
+		if l.Origin == nil || !l.Live() || l.Status == client.Proven {
+			continue
+		}
+		if origin := g.byID[l.Origin.PatternID]; origin != nil && !origin.Live() && origin.Verdict != model.ByMerge {
+			g.retire(l, model.ByHistory, "its origin, "+origin.ID+", was withdrawn")
+		}
+	}
+}
