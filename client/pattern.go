@@ -150,6 +150,7 @@ type Feedback struct {
 
 // RecallRequest describes the situation that advice is wanted for.
 type RecallRequest struct {
+	AgentID   string         `json:"agentId,omitempty" maxLength:"256" doc:"Stands in for an absent agentType."`
 	AgentType string         `json:"agentType,omitempty" maxLength:"256"`
 	TaskType  string         `json:"taskType,omitempty" maxLength:"256"`
 	TaskID    string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw."`

@@ -14,6 +14,7 @@ CREATE TABLE cycles (
     PRIMARY KEY (project, id)
 );
 CREATE INDEX cycles_by_seq ON cycles (project, seq);
+CREATE INDEX cycles_by_end ON cycles (ended_at);
 CREATE INDEX cycles_running ON cycles (project) WHERE status = 'running';
 
 CREATE TABLE phases (

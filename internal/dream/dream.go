@@ -26,8 +26,8 @@ type Dream struct {
 	History, Recent synthesis.History
 	Lessons         []*model.Lesson
 	Insights        map[string]model.Insight
-	// Past counts earlier dreams' hypotheses by kind.
-	Past map[string]client.Tally
+	// Past holds the latest dreams, whose successes steer the budget.
+	Past []client.Dream
 	// About names the concepts to start from, in place of recent runs.
 	About      []string
 	Seed       int64
@@ -147,8 +147,14 @@ func (d *Dream) isOpen(draft *model.Lesson) bool {
 }
 
 // Quotas shares a budget among kinds of hypothesis, by how often each has held.
-func Quotas(kinds []string, past map[string]client.Tally, budget int) map[string]int {
-	rate := func(kind string) float64 { return float64(past[kind].Held+1) / float64(past[kind].Tested+20) }
+func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
+	rate := func(kind string) float64 {
+		held, tested := 1, 20 // what a kind with no record is credited with
+		for _, dream := range past {
+			held, tested = held+dream.Hypotheses[kind].Held, tested+dream.Hypotheses[kind].Tested
+		}
+		return float64(held) / float64(tested)
+	}
 	total := 0.0
 	for _, kind := range kinds {
 		total += rate(kind)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/nightlearn/nightlearn/internal/files"
 )
 
 // Home is the folder that holds a stack's data. One process owns it at a time.
@@ -64,11 +66,7 @@ func (h *Home) Publish(addresses Addresses) error {
 	if err != nil {
 		return err
 	}
-	draft := addressFile(h.Dir) + ".new"
-	if err := os.WriteFile(draft, text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, addressFile(h.Dir))
+	return files.Write(addressFile(h.Dir), 0o600, text)
 }
 
 // Release withdraws the addresses and unlocks the home.

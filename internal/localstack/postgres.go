@@ -47,7 +47,7 @@ func StartPostgres(ctx context.Context, home string, progress io.Writer) (*Postg
 	}
 	p.URL = fmt.Sprintf("postgres://nightlearn:%s@%s/postgres?sslmode=disable", password, loopback(port))
 	p.Server = Server{
-		name:  "PostgreSQL",
+		Name:  "PostgreSQL",
 		files: filepath.Join(home, "postgres"),
 		command: func() (*exec.Cmd, error) {
 			// The last server is known to be gone, but as a zombie it would still seem to hold this lock.

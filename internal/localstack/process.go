@@ -28,7 +28,7 @@ const (
 
 // Server is a child process that can be started again on the same data and port.
 type Server struct {
-	name string
+	Name string
 	// files is the path, less its extension, of the log and the pid file.
 	files   string
 	command func() (*exec.Cmd, error)
@@ -41,10 +41,10 @@ type Server struct {
 // Start runs the server and waits until it answers.
 func (s *Server) Start(ctx context.Context) error {
 	if err := s.stopOrphan(ctx); err != nil {
-		return fmt.Errorf("stop the %s left by an earlier run: %w", s.name, err)
+		return fmt.Errorf("stop the %s left by an earlier run: %w", s.Name, err)
 	}
 	if err := s.spawn(ctx); err != nil {
-		return fmt.Errorf("start %s: %w", s.name, err)
+		return fmt.Errorf("start %s: %w", s.Name, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
@@ -55,9 +55,9 @@ func (s *Server) Start(ctx context.Context) error {
 		}
 		select {
 		case <-s.exited:
-			return fmt.Errorf("%s exited while starting; the end of %s.log:\n%s", s.name, s.files, s.logTail())
+			return fmt.Errorf("%s exited while starting; the end of %s.log:\n%s", s.Name, s.files, s.logTail())
 		case <-ctx.Done():
-			return errors.Join(fmt.Errorf("%s did not become ready: %w", s.name, err), s.Stop())
+			return errors.Join(fmt.Errorf("%s did not become ready: %w", s.Name, err), s.Stop())
 		case <-time.After(pollEvery):
 		}
 	}
@@ -89,7 +89,7 @@ func (s *Server) spawn(ctx context.Context) error {
 		err := cmd.Start()
 		started <- err
 		if err == nil {
-			fmt.Fprintln(log, s.name, "ended; error:", cmd.Wait())
+			fmt.Fprintln(log, s.Name, "ended; error:", cmd.Wait())
 		}
 	}()
 	if err := <-started; err != nil {

@@ -36,7 +36,7 @@ func StartTemporal(ctx context.Context, home string, port, uiPort int, progress 
 	}
 	t := &Temporal{Address: loopback(port), UI: "http://" + loopback(uiPort), Program: program}
 	t.Server = Server{
-		name:  "Temporal",
+		Name:  "Temporal",
 		files: filepath.Join(home, "temporal"),
 		command: func() (*exec.Cmd, error) {
 			// The file is named from within home, since the server puts its path into a URI unescaped.

@@ -47,15 +47,16 @@ func (p *Project) Profiles(ctx context.Context) ([]client.Profile, error) {
 
 // Activity is what the idleness watcher needs to know from the database.
 type Activity struct {
-	AgentBusy, CycleRunning bool
+	AgentBusy, CycleRan bool
 }
 
-// Activity reports on all projects. A cycle older than maxDuration has lost its workflow, and is not counted.
-func (s *Store) Activity(ctx context.Context, maxDuration time.Duration) (Activity, error) {
+// Activity reports on all projects over the last period. A cycle older than maxDuration has lost its workflow, and is not counted.
+func (s *Store) Activity(ctx context.Context, maxDuration, period time.Duration) (Activity, error) {
 	var a Activity
 	err := s.pool.QueryRow(ctx, `
-		SELECT `+anyoneBusy+`, EXISTS (SELECT FROM cycles WHERE status = 'running' AND created_at > now() - $1::interval)`, maxDuration).
-		Scan(&a.AgentBusy, &a.CycleRunning)
+		SELECT `+anyoneBusy+`, EXISTS (SELECT FROM cycles
+			WHERE status = 'running' AND created_at > now() - $1::interval OR ended_at > now() - $2::interval)`, maxDuration, period).
+		Scan(&a.AgentBusy, &a.CycleRan)
 	return a, err
 }
 

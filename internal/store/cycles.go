@@ -31,7 +31,7 @@ func (p *Project) QueueCycle(ctx context.Context, id string, trigger client.Trig
 		INSERT INTO cycles (project, id, trigger, agent_type) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, id, trigger, agentType)
 }
 
-// BeginCycle fixes which runs a queued cycle covers, and returns the phase in which the cycle before it was woken, if it was.
+// BeginCycle fixes which runs a queued cycle covers. If the cycle before it began with N1 and was woken, it returns in which phase.
 func (p *Project) BeginCycle(ctx context.Context, id string) (wokenIn client.PhaseName, err error) {
 	// Only one cycle of a project runs at a time, so any other that has begun has lost its workflow.
 	err = p.endCycles(ctx, `id <> $2 AND horizon IS NOT NULL`, id, client.Failed, nil, "its workflow ended without a result")
@@ -42,7 +42,8 @@ func (p *Project) BeginCycle(ctx context.Context, id string) (wokenIn client.Pha
 		WITH begun AS (
 			UPDATE cycles SET horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)
 			WHERE project = $1 AND id = $2 AND horizon IS NULL)
-		SELECT coalesce(max(name), '') FROM phases WHERE project = $1 AND status = 'woken'
+		SELECT CASE WHEN bool_or(name = 'N1Capture') THEN coalesce(max(name) FILTER (WHERE status = 'woken'), '') ELSE '' END
+		FROM phases WHERE project = $1
 			AND cycle_id = (SELECT id FROM cycles WHERE project = $1 AND id <> $2 AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 1)`, id).Scan(&wokenIn)
 	return wokenIn, err
 }

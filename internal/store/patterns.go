@@ -36,6 +36,8 @@ func (p *Project) Lesson(ctx context.Context, id string) (*model.Lesson, error) 
 type LessonFilter struct {
 	Statuses                    []string
 	Source, AgentType, TaskType string
+	// From is the agent type that a transfer came from.
+	From string
 }
 
 // LessonPage lists lessons.
@@ -43,8 +45,9 @@ func (p *Project) LessonPage(ctx context.Context, w Window, f LessonFilter) (cli
 	return page[*model.Lesson](ctx, p, w, `
 		SELECT seq, lesson FROM patterns
 		WHERE project = $1 AND ($3::text[] IS NULL OR status = ANY($3)) AND $4 IN ('', lesson->>'source') AND `+forAgent("$5")+`
-			AND ($6 = '' OR lesson->'taskTypes' IN ('[]', 'null') OR lesson->'taskTypes' ? $6)`,
-		f.Statuses, f.Source, f.AgentType, f.TaskType)
+			AND ($6 = '' OR lesson->'taskTypes' IN ('[]', 'null') OR lesson->'taskTypes' ? $6)
+			AND $7 IN ('', lesson->'origin'->>'agentType')`,
+		f.Statuses, f.Source, f.AgentType, f.TaskType, f.From)
 }
 
 // LessonsSince returns an agent type's lessons that have a version newer than a revision, and were once served.

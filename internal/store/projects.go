@@ -52,11 +52,11 @@ type Pulse struct {
 	Lineage  string
 }
 
-// Pulse reads the project's revision, and whether an idle cycle is running.
+// Pulse reads the project's revision, and whether any project is in an idle cycle.
 func (p *Project) Pulse(ctx context.Context) (pulse Pulse, napping bool, err error) {
 	err = p.row(ctx, `
 		SELECT coalesce(max(revision), 0), coalesce(max(lineage::text), ''),
-			EXISTS (SELECT FROM cycles WHERE project = $1 AND status = 'running' AND trigger = 'idle')
+			EXISTS (SELECT FROM cycles WHERE status = 'running' AND trigger = 'idle')
 		FROM projects WHERE project = $1`).Scan(&pulse.Revision, &pulse.Lineage, &napping)
 	return pulse, napping, err
 }
@@ -85,7 +85,7 @@ type DueQuery struct {
 	Limit       int
 }
 
-// Due lists, by name, enabled projects that have something to do and are not asleep.
+// Due lists, by name, enabled projects that have something to do and have been awake for long enough.
 func (s *Store) Due(ctx context.Context, q DueQuery) ([]string, error) {
 	rows, err := s.pool.Query(ctx, `
 		SELECT project FROM projects p
@@ -93,9 +93,9 @@ func (s *Store) Due(ctx context.Context, q DueQuery) ([]string, error) {
 			AND (`+hasWork+` OR NOT $3 AND $5 > 0 AND now() - make_interval(days => $5) >
 				(SELECT received_at FROM experiences WHERE project = p.project AND state <> 'new' ORDER BY seq LIMIT 1))
 			AND NOT ($3 AND `+anyoneBusy+`)
-			-- The interval spaces out naps. A night is never dropped for one, and a woken cycle may go on at once.
-			AND NOT ($3 AND EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
-				AND coalesce(ended_at, created_at) > now() - $4::interval))
+			-- The work of a woken cycle may go on at once.
+			AND NOT EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
+				AND coalesce(ended_at, created_at) > now() - $4::interval)
 		ORDER BY project LIMIT $2`, q.After, q.Limit, q.Idle, q.MinInterval, q.RunDays)
 	if err != nil {
 		return nil, err

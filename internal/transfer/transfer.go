@@ -15,6 +15,8 @@ import (
 
 const (
 	capabilityWeight, frameworkWeight, taskTypeWeight, qualityWeight = 0.35, 0.25, 0.25, 0.15
+	// ProfileRuns is how many of the latest runs of each task type a Fleet should be built from.
+	ProfileRuns = 1000
 	// MinConfidence is what a lesson needs to be passed on by a cycle.
 	MinConfidence = 0.7
 	copyPrior     = 0.7

@@ -1,0 +1,58 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Cycle identifies a cycle and says what was asked of it.
+type Cycle struct {
+	Project   string         `json:"project,omitempty"`
+	AgentType string         `json:"agentType,omitempty"`
+	ID        string         `json:"cycleId,omitempty"`
+	Trigger   client.Trigger `json:"trigger,omitempty"`
+	// Dream is set when a person asked for a dream, which then happens even without new runs.
+	Dream *client.DreamRequest `json:"dream,omitempty"`
+}
+
+// Opening carries the settings that the workflow needs, since it may not read them itself.
+type Opening struct {
+	Budget time.Duration `json:"budget"`
+	// From is the phase to begin with, if not the first.
+	From             client.PhaseName `json:"from,omitempty"`
+	SearchAttributes bool             `json:"searchAttributes"`
+}
+
+// BeginCycle lists the cycle, and fixes which runs it covers.
+func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
+	opening, project := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}, a.Store.Project(c.Project)
+	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.Clean(c.AgentType)); err != nil {
+		return opening, classify(ctx, err)
+	}
+	wokenIn, err := project.BeginCycle(ctx, c.ID)
+	// Short naps that always began with the newest runs might never reach the later phases.
+	if c.Trigger == client.Idle {
+		opening.From = wokenIn
+	}
+	return opening, classify(ctx, err)
+}
+
+// Ending is how a cycle ended.
+type Ending struct {
+	Status  client.CycleStatus `json:"status"`
+	WokenBy *client.Wake       `json:"wokenBy,omitempty"`
+	Error   string             `json:"error,omitempty"`
+}
+
+// EndCycle records the ending.
+func (a *Activities) EndCycle(ctx context.Context, c Cycle, end Ending) error {
+	const most = 2000
+	if w := end.WokenBy; w != nil {
+		w.AgentID, w.Reason = model.Shorten(capture.Clean(w.AgentID), most), model.Shorten(capture.Clean(w.Reason), most)
+	}
+	return classify(ctx, a.Store.Project(c.Project).EndCycle(ctx, c.ID, end.Status, end.WokenBy, capture.Clean(end.Error)))
+}

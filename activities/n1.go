@@ -1,0 +1,146 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/trial"
+)
+
+// Batches are small, since a wake loses the one in hand.
+const runsPerBatch, bytesPerBatch, textsPerBatch, textBytesPerBatch = 1000, 1 << 20, 64, 4000
+
+// N1Capture takes in new runs: it derives their features, closes the trials that they quote, and embeds their texts.
+func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, error) {
+	summarize := func(n map[string]int) string {
+		summary := fmt.Sprintf("took in %s and embedded %s", model.Count(n["runs"], "run"), model.Count(n["embedded"], "text"))
+		if n["setAside"] > 0 {
+			summary += fmt.Sprintf("; set aside %s that kept failing", model.Count(n["setAside"], "run"))
+		}
+		if a.Embedder.Name() == (embedding.Lexical{}).Name() {
+			summary += " (by their words: the model is not in use)"
+		}
+		return summary
+	}
+	return a.runPhase(ctx, c, client.N1, summarize, func(p *phase, ctx context.Context) error {
+		return p.commit(ctx, func(s *step) error {
+			pending, err := s.Backlog(ctx, c.ID, runsPerBatch, bytesPerBatch)
+			if err != nil {
+				return err
+			}
+			if len(pending) > 0 {
+				return digest(ctx, s, pending)
+			}
+			return p.embedTexts(ctx, s)
+		})
+	})
+}
+
+func digest(ctx context.Context, s *step, pending []store.Pending) error {
+	var runs []*model.Run
+	var done []store.Pending
+	quoted := map[*model.Run][]string{}
+	for _, item := range pending {
+		run, recallIDs, cause := derive(item.Body)
+		if cause != nil {
+			setAside, err := s.MarkFailed(ctx, item.ID, capture.Clean(cause.Error()), maxAttempts)
+			if err != nil {
+				return err
+			} else if setAside {
+				s.counts["setAside"]++
+			}
+			continue
+		}
+		s.Digested++
+		run.ID, run.Ordinal = item.ID, s.Digested
+		runs, done, quoted[run] = append(runs, run), append(done, item), recallIDs
+	}
+	s.counts["runs"] += len(runs)
+	if err := closeTrials(ctx, s, runs, quoted); err != nil {
+		return err
+	}
+	if err := s.SaveRuns(ctx, runs); err != nil {
+		return err
+	}
+	return s.MarkDigested(ctx, done)
+}
+
+// derive turns even a panic into one record's error, so that no record can stop a project's learning.
+func derive(body []byte) (run *model.Run, recallIDs []string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	experience, err := capture.Read(body)
+	if err != nil {
+		return nil, nil, err
+	}
+	return feature.Derive(&experience), model.Without(append(experience.RecallIDs, experience.RecallID), ""), nil
+}
+
+// closeTrials joins runs with the recalls that they quote. It notes what each run was advised, and observes each draw.
+func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*model.Run][]string) error {
+	var recallIDs, patternIDs []string
+	quotedBy := map[string][]*model.Run{}
+	for _, run := range runs {
+		for _, id := range quoted[run] {
+			recallIDs, quotedBy[id] = append(recallIDs, id), append(quotedBy[id], run)
+		}
+	}
+	recalls, err := s.Recalls(ctx, recallIDs)
+	if err != nil || len(recalls) == 0 {
+		return err
+	}
+	for _, recall := range recalls {
+		for _, draw := range recall.Draws {
+			patternIDs = append(patternIDs, draw.PatternID)
+		}
+	}
+	lessons, err := s.LessonsByID(ctx, model.Set(patternIDs...))
+	if err != nil {
+		return err
+	}
+	var observations []model.Observation
+	observed := map[[2]string]bool{}
+	for _, recall := range recalls {
+		for _, run := range quotedBy[recall.ID] {
+			run.Advised = model.Set(slices.Concat(run.Advised, recall.Advised)...)
+			for _, draw := range recall.Draws {
+				// A run that asked twice counts by its first draw, which nothing in the run could have influenced.
+				if key := [2]string{run.ID, draw.PatternID}; lessons[draw.PatternID] != nil && draw.Chance < 1 && !observed[key] {
+					observed[key] = true
+					observations = append(observations, trial.Observe(run, lessons[draw.PatternID], draw, cmp.Or(recall.TaskID, recall.ID), s.Nights+1))
+				}
+			}
+		}
+	}
+	s.counts["observations"] += len(observations)
+	return s.SaveObservations(ctx, observations)
+}
+
+// embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.
+func (p *phase) embedTexts(ctx context.Context, s *step) error {
+	texts, err := s.Unembedded(ctx, p.Embedder.Name(), textsPerBatch)
+	if s.last = len(texts) == 0; err != nil || s.last {
+		return err
+	}
+	n := 0
+	for size := 0; n < len(texts) && size < textBytesPerBatch; n++ {
+		size += len(texts[n])
+	}
+	vectors, err := p.Embedder.Embed(ctx, texts[:n])
+	if err != nil {
+		return fmt.Errorf("embed task texts: %w", err)
+	}
+	s.counts["embedded"] += n
+	return s.SaveVectors(ctx, p.Embedder.Name(), vectors)
+}

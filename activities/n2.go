@@ -1,0 +1,124 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/evidence"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/replay"
+	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/topic"
+)
+
+// replaySize bounds the clustering, whose time grows with the square.
+const replaySize = 2000
+
+// N2Process replays runs, clusters their texts into topics, and mines them for candidates.
+func (a *Activities) N2Process(ctx context.Context, c Cycle) (client.Phase, error) {
+	summarize := func(n map[string]int) string {
+		if n["replayed"] == 0 {
+			return "no new runs to learn from"
+		}
+		return fmt.Sprintf("replayed %s and found %s; made %s on %s and found %s", model.Count(n["replayed"], "run"),
+			model.Count(n["topics"], "new topic"), model.Count(n["tests"], "test"), model.Count(n["runs"], "run"), model.Count(n["candidates"], "candidate"))
+	}
+	return a.runPhase(ctx, c, client.N2, summarize, func(p *phase, ctx context.Context) error {
+		var runs []*model.Run
+		var from, through int64
+		err := p.commit(ctx, func(s *step) (err error) {
+			if from, through = s.Mined, min(s.Digested, s.Mined+runsPerPass); through > from {
+				if runs, err = s.Runs(ctx, from, through, a.Settings.Learning.HistoryRuns); err != nil {
+					return err
+				}
+			}
+			return p.findTopics(ctx, s, runs)
+		})
+		if err != nil {
+			return err
+		}
+		return p.commit(ctx, func(s *step) (err error) {
+			if s.Mined == from && through > from {
+				s.Mined, s.Nights = through, s.Nights+1
+				err = p.mine(ctx, s, runs)
+			}
+			s.last = s.Mined == s.Digested
+			return err
+		})
+	})
+}
+
+func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) error {
+	embedder := p.Embedder.Name()
+	topics, err := s.Topics(ctx)
+	if err != nil {
+		return err
+	}
+	var changed []model.Topic
+	for i, t := range topics {
+		if t.Embedder != embedder {
+			vectors, err := p.Embedder.Embed(ctx, t.Exemplars)
+			if err != nil {
+				return err
+			}
+			topics[i] = topic.Locate(t, embedder, vectors)
+			changed = append(changed, topics[i])
+		}
+	}
+	// Once for each pass: clustering again after a crash could add topics that an undisturbed night would not.
+	if len(runs) > 0 && s.counts["passes"] == s.counts["mined"] {
+		replayed := replay.Select(runs, s.Mined, replaySize, rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights))))
+		vectors, err := p.textVectors(ctx, s.Project, replayed)
+		if err != nil {
+			return err
+		}
+		found, err := topic.Discover(ctx, vectors, embedder, topics)
+		if err != nil {
+			return err
+		}
+		changed = append(changed, found...)
+		s.counts["passes"]++
+		s.counts["replayed"] += len(replayed)
+		s.counts["topics"] += len(found)
+	}
+	return s.SaveTopics(ctx, changed)
+}
+
+func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
+	topics, err := p.assignTopics(ctx, s.Project, runs)
+	if err != nil {
+		return err
+	}
+	ledger, err := p.openLedger(ctx, s.Project)
+	if err != nil {
+		return err
+	}
+	history, learning := synthesis.NewHistory(runs), p.Settings.Learning
+	if err := ledger.Retest(ctx, history); err != nil {
+		return err
+	}
+	withdrawn := ledger.Moved(client.Candidate)
+	options := synthesis.Options{
+		MinSupport: learning.MinSupport, Level: evidence.Level(learning.FalseDiscoveryRate, s.Nights), Topics: topics, Known: ledger.Lessons,
+	}
+	contrasts, tests, err := history.Contrasts(ctx, options)
+	if err != nil {
+		return err
+	}
+	recoveries, err := history.Recoveries(ctx, options)
+	if err != nil {
+		return err
+	}
+	for _, found := range slices.Concat(contrasts, recoveries) {
+		ledger.Propose(found, "found in the runs")
+	}
+	s.counts["mined"]++
+	s.counts["runs"] += len(runs)
+	s.counts["tests"] += tests
+	s.counts["withdrawn"] += withdrawn
+	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
+	return p.saveLedger(ctx, s.Project, ledger)
+}

@@ -1,0 +1,85 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/transfer"
+)
+
+// trialWindow is how many of a pattern's latest observations are weighed.
+const trialWindow = 20_000
+
+// N3Consolidate weighs trials, admits candidates, merges, transfers and sweeps.
+func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, error) {
+	summarize := func(n map[string]int) string {
+		summary := fmt.Sprintf("%d admitted, %d proven, %d retired, %d merged, %d transferred",
+			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
+		for _, extra := range [][2]string{{"held", "held for a person"}, {"waiting", "waiting for the next cycle"}, {"sweptRuns", "old runs swept"}} {
+			if n[extra[0]] > 0 {
+				summary += fmt.Sprintf(", %d %s", n[extra[0]], extra[1])
+			}
+		}
+		return summary
+	}
+	return a.runPhase(ctx, c, client.N3, summarize, func(p *phase, ctx context.Context) error {
+		return p.commit(ctx, func(s *step) error {
+			ledger, err := p.openLedger(ctx, s.Project)
+			if err != nil {
+				return err
+			}
+			if err := judge(ctx, s, ledger); err != nil {
+				return err
+			}
+			ledger.WithdrawOrphans()
+			s.counts["retired"] = ledger.Moved(client.Retired)
+			s.counts["admitted"], s.counts["waiting"] = ledger.Admit(a.Settings.Learning.MaxPatternsPerCycle)
+			s.counts["merged"] = ledger.Merge()
+			if err := p.transfer(ctx, s, ledger); err != nil {
+				return err
+			}
+			s.counts["held"], s.last = ledger.Moved(client.Held), true
+			if s.counts["sweptRuns"], s.counts["sweptInsights"], err = s.Sweep(ctx, a.Settings.Retention); err != nil {
+				return err
+			}
+			return p.saveLedger(ctx, s.Project, ledger)
+		})
+	})
+}
+
+func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
+	for _, l := range ledger.Served() {
+		if err := pace.Breathe(ctx); err != nil {
+			return err
+		}
+		observations, err := s.Observations(ctx, l.ID, l.Trial.Since, trialWindow)
+		if err != nil {
+			return err
+		}
+		before := l.Status
+		if ledger.Judge(l, observations, s.Nights); l.Status == client.Proven && before != client.Proven {
+			s.counts["proven"]++
+		}
+	}
+	return nil
+}
+
+func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
+	if !p.Settings.Transfer.Enabled || len(ledger.Served()) == 0 {
+		return nil
+	}
+	profiles, err := s.Profiles(ctx)
+	if err != nil {
+		return err
+	}
+	runs, err := s.Runs(ctx, s.Digested, s.Digested, transfer.ProfileRuns)
+	if err != nil {
+		return err
+	}
+	s.counts["transferred"] = transfer.NewFleet(profiles, synthesis.NewHistory(runs)).Spread(ledger, p.Settings.Transfer.Threshold)
+	return nil
+}

@@ -1,0 +1,51 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/nightlearn/nightlearn/internal/calendar"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// NightClaim says whether a firing of the nightly schedule goes ahead.
+type NightClaim struct {
+	Granted bool `json:"granted"`
+	// ByHand marks a trigger from a person, which takes no date and ignores the minimum interval.
+	ByHand bool   `json:"byHand"`
+	Date   string `json:"date"`
+}
+
+// ClaimNight grants each local date to one firing. The date is today's and not the scheduled one,
+// so that nights missed while the machine was off are caught up once.
+func (a *Activities) ClaimNight(ctx context.Context, scheduled time.Time) (NightClaim, error) {
+	nights, err := calendar.New(a.Settings.Schedule)
+	if err != nil {
+		return NightClaim{}, classify(ctx, err)
+	}
+	claim := NightClaim{Granted: true, ByHand: !nights.IsStart(scheduled), Date: nights.Date(time.Now())}
+	if !claim.ByHand {
+		claim.Granted, err = a.Store.ClaimNight(ctx, claim.Date, activity.GetInfo(ctx).WorkflowExecution.ID)
+	}
+	return claim, classify(ctx, err)
+}
+
+// DueRequest asks for the next projects, by name, that have something to do.
+type DueRequest struct {
+	Idle   bool   `json:"idle,omitempty"`
+	ByHand bool   `json:"byHand,omitempty"`
+	After  string `json:"after,omitempty"`
+	Limit  int    `json:"limit"`
+}
+
+// DueProjects lists them.
+func (a *Activities) DueProjects(ctx context.Context, r DueRequest) ([]string, error) {
+	query := store.DueQuery{Idle: r.Idle, After: r.After, Limit: r.Limit, RunDays: a.Settings.Retention.RunDays}
+	if !r.ByHand {
+		query.MinInterval = a.Settings.Schedule.MinInterval
+	}
+	projects, err := a.Store.Due(ctx, query)
+	return projects, classify(ctx, err)
+}

@@ -1,0 +1,113 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"strings"
+)
+
+// PatternFilter narrows a list of patterns. Empty fields match all.
+type PatternFilter struct {
+	Statuses            []Status
+	Source              Source
+	AgentType, TaskType string
+}
+
+// Patterns lists patterns, newest first.
+func (c *Client) Patterns(ctx context.Context, f PatternFilter) iter.Seq2[Pattern, error] {
+	statuses := make([]string, len(f.Statuses))
+	for i, status := range f.Statuses {
+		statuses[i] = string(status)
+	}
+	return list[Pattern](ctx, c, "patterns",
+		"status", strings.Join(statuses, ","), "source", string(f.Source), "agentType", f.AgentType, "taskType", f.TaskType)
+}
+
+// Pattern returns a pattern.
+func (c *Client) Pattern(ctx context.Context, id string) (Pattern, error) {
+	return call[Pattern](ctx, c, get(item("patterns", id), nil))
+}
+
+// Versions lists a pattern as it was at each version, newest first.
+func (c *Client) Versions(ctx context.Context, id string) iter.Seq2[Pattern, error] {
+	return list[Pattern](ctx, c, item("patterns", id)+"/versions")
+}
+
+// AddPattern puts a person's advice on trial.
+func (c *Client) AddPattern(ctx context.Context, p NewPattern) (Pattern, error) {
+	return call[Pattern](ctx, c, post("patterns", p))
+}
+
+// Ruling is something that a person decides about a pattern.
+type Ruling string
+
+// The rulings.
+const (
+	Retire   Ruling = "retire"
+	Restore  Ruling = "restore"
+	Approve  Ruling = "approve"
+	Rollback Ruling = "rollback"
+)
+
+// Decide makes a new version of a pattern.
+func (c *Client) Decide(ctx context.Context, id string, ruling Ruling, d Decision) (Pattern, error) {
+	return call[Pattern](ctx, c, post(item("patterns", id)+"/"+string(ruling), d))
+}
+
+// Validate runs the worker's sandbox scenarios with and without a pattern.
+func (c *Client) Validate(ctx context.Context, id string, wait bool) (SandboxRun, error) {
+	r := post(item("patterns", id)+"/validate", nil)
+	if wait {
+		r.query = params("wait", "true")
+	}
+	return call[SandboxRun](ctx, c, r)
+}
+
+// Dream starts a cycle that dreams even without new runs.
+func (c *Client) Dream(ctx context.Context, r DreamRequest) (Cycle, error) {
+	return call[Cycle](ctx, c, post("dreams", r))
+}
+
+// Dreams lists dreams, newest first.
+func (c *Client) Dreams(ctx context.Context) iter.Seq2[Dream, error] { return list[Dream](ctx, c, "dreams") }
+
+// Insights lists insights of one type or, given "", of all.
+func (c *Client) Insights(ctx context.Context, only InsightType) iter.Seq2[Insight, error] {
+	return list[Insight](ctx, c, "insights", "type", string(only))
+}
+
+// ApplyInsight keeps an insight for good, and puts an untested one on trial.
+func (c *Client) ApplyInsight(ctx context.Context, id, note string) (Insight, error) {
+	return call[Insight](ctx, c, post(item("insights", id)+"/apply", Decision{Reason: note}))
+}
+
+// RejectInsight retires an insight's pattern.
+func (c *Client) RejectInsight(ctx context.Context, id, reason string) (Insight, error) {
+	return call[Insight](ctx, c, post(item("insights", id)+"/reject", Decision{Reason: reason}))
+}
+
+// Neighbourhood finds a concept by its id or a part of its content.
+func (c *Client) Neighbourhood(ctx context.Context, concept string) (Neighbourhood, error) {
+	return call[Neighbourhood](ctx, c, get("graph", params("concept", concept)))
+}
+
+// Transfer offers patterns to other agent types, and reports on each offer.
+func (c *Client) Transfer(ctx context.Context, r TransferRequest) ([]Transfer, error) {
+	page, err := call[Page[Transfer]](ctx, c, post("transfers", r))
+	return page.Items, err
+}
+
+// Transfers lists the copies made. An empty name matches every agent type.
+func (c *Client) Transfers(ctx context.Context, from, to string) iter.Seq2[Transfer, error] {
+	return list[Transfer](ctx, c, "transfers", "from", from, "to", to)
+}
+
+// TransferStatus counts transfers by result.
+func (c *Client) TransferStatus(ctx context.Context) (TransferStatus, error) {
+	return call[TransferStatus](ctx, c, get("transfers/status", nil))
+}
+
+// Compatibility scores pairs of agent types. An empty name matches every one.
+func (c *Client) Compatibility(ctx context.Context, from, to string) iter.Seq2[Compatibility, error] {
+	return list[Compatibility](ctx, c, "compatibility", "from", from, "to", to)
+}

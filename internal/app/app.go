@@ -1,0 +1,65 @@
+// Package app assembles the roles of a process: the API, the worker, and the private services under them.
+package app
+
+import (
+	"context"
+	"io"
+	"net"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/httpapi"
+	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/starter"
+	"github.com/nightlearn/nightlearn/worker"
+)
+
+// App says which roles to run, and on what.
+type App struct {
+	Settings config.Config
+	// TemporalAddress and Namespace replace the TEMPORAL_* variables when the address is set.
+	TemporalAddress, Namespace string
+	// Listener is where to serve the API; nil serves none.
+	Listener net.Listener
+	Worker   bool
+	// Unscheduled makes the worker leave the schedules alone.
+	Unscheduled bool
+	// Progress is told of downloads.
+	Progress io.Writer
+}
+
+// Run returns when the context ends or a role fails.
+func (a *App) Run(ctx context.Context) error {
+	st, err := store.Open(ctx, a.Settings.Database.URL)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	start, err := starter.Dial(starter.Target{Address: a.TemporalAddress, Namespace: a.Namespace, TaskQueue: a.Settings.Temporal.TaskQueue})
+	if err != nil {
+		return err
+	}
+	defer start.Close()
+	embedder, err := embedding.Open(ctx, a.Settings.Embedding, a.Progress)
+	if err != nil {
+		return err
+	}
+	s, err := service.New(&a.Settings, st, start, embedder)
+	if err != nil {
+		return err
+	}
+
+	roles, ctx := errgroup.WithContext(ctx)
+	if a.Listener != nil {
+		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, httpapi.Handler(s, a.Settings.Server.Token)) })
+	}
+	if a.Worker {
+		roles.Go(func() error {
+			return worker.Run(ctx, worker.Config{Settings: &a.Settings, Store: st, Starter: start, Embedder: embedder, Unscheduled: a.Unscheduled})
+		})
+	}
+	return roles.Wait()
+}

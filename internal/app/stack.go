@@ -1,0 +1,141 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/httpapi"
+	"github.com/nightlearn/nightlearn/internal/localstack"
+	"github.com/nightlearn/nightlearn/internal/pace"
+)
+
+// Stack is everything on one machine: PostgreSQL, Temporal, a worker and the API.
+type Stack struct {
+	Settings             config.Config
+	Home                 string
+	TemporalPort, UIPort int
+	// GivenDatabase and GivenTemporal use the services that the settings and the environment name, in place of private ones.
+	GivenDatabase, GivenTemporal bool
+	Unscheduled                  bool
+	Progress                     io.Writer
+}
+
+// Running describes a stack that is ready.
+type Running struct {
+	localstack.Addresses
+	Home, UI string
+}
+
+// Run starts the stack and calls use. When that returns, or the context ends, it stops every child.
+func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error) (err error) {
+	home, err := localstack.ClaimHome(s.Home)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, home.Release()) }()
+	listener, err := httpapi.Listen(s.Settings.Server)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	running := Running{Home: home.Dir}
+	running.URL, running.DatabaseURL = URL(listener), s.Settings.Database.URL
+	servers, err := s.startServers(ctx, &running)
+	defer func() {
+		for _, server := range servers {
+			err = errors.Join(err, server.Stop())
+		}
+	}()
+	if err != nil {
+		return err
+	}
+
+	s.Settings.Database.URL = running.DatabaseURL
+	app := &App{
+		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return app.Run(ctx) })
+	for _, server := range servers {
+		group.Go(func() error { return supervise(ctx, server) })
+	}
+	group.Go(func() error {
+		if err := AwaitReady(ctx, running.URL); err != nil {
+			return err
+		}
+		if err := home.Publish(running.Addresses); err != nil {
+			return err
+		}
+		defer stop()
+		return use(ctx, running)
+	})
+	return group.Wait()
+}
+
+// startServers returns the servers that it started, also with an error.
+func (s Stack) startServers(ctx context.Context, running *Running) (servers []*localstack.Server, err error) {
+	if !s.GivenTemporal {
+		temporal, err := localstack.StartTemporal(ctx, running.Home, s.TemporalPort, s.UIPort, s.Progress)
+		if err != nil {
+			return nil, err
+		}
+		servers, running.TemporalAddress, running.UI = append(servers, &temporal.Server), temporal.Address, temporal.UI
+		running.Path = append(running.Path, filepath.Dir(temporal.Program))
+	}
+	if !s.GivenDatabase {
+		postgres, err := localstack.StartPostgres(ctx, running.Home, s.Progress)
+		if err != nil {
+			return servers, err
+		}
+		servers, running.DatabaseURL, running.Path = append(servers, &postgres.Server), postgres.URL, append(running.Path, postgres.Bin)
+	}
+	return servers, nil
+}
+
+// supervise starts a server again when it dies. One that then cannot start ends the stack.
+func supervise(ctx context.Context, server *localstack.Server) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-server.Exited():
+		}
+		if pace.Sleep(ctx, time.Second) == nil {
+			slog.Warn("a server died and is being started again", "server", server.Name)
+			if err := server.Start(ctx); err != nil && ctx.Err() == nil {
+				return err
+			}
+		}
+	}
+}
+
+// URL is where a program on this machine reaches a listener.
+func URL(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		return "http://127.0.0.1:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + address.String()
+}
+
+// AwaitReady returns once the API at the URL could run a cycle.
+func AwaitReady(ctx context.Context, url string) error {
+	for c := client.New(url, ""); c.Ready(ctx) != nil; {
+		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+// Package cli is the command line. Apart from the roles that it starts, it is a client of the HTTP API.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/redact"
+	"github.com/nightlearn/nightlearn/internal/repository"
+)
+
+// The exit statuses.
+const (
+	done, failed, misused = 0, 1, 2
+)
+
+// cli is one invocation: its streams, and the flags that all commands share.
+type cli struct {
+	in          io.Reader
+	out, notice io.Writer
+
+	url, project, configFile string
+	format                   choice
+	aiOutput                 bool
+}
+
+// failure is an error from a command that was called correctly. Any other error is wrong usage.
+type failure struct{ error }
+
+// usage is wrong usage that only the command itself could notice.
+type usage struct{ error }
+
+func usagef(format string, args ...any) error { return usage{fmt.Errorf(format, args...)} }
+
+// Main runs the command line, and returns the exit status.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, stop)
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: redactLog})))
+	return Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+}
+
+func redactLog(_ []string, a slog.Attr) slog.Attr {
+	if kind := a.Value.Kind(); a.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
+		a.Value = slog.StringValue(redact.Text(a.Value.String()))
+	}
+	return a
+}
+
+// Run is Main on given streams.
+func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer) int {
+	c := &cli{in: in, out: out, notice: notice, format: choice{value: "table", options: []string{"table", "json"}}}
+	root := c.root()
+	root.SetArgs(args)
+	root.SetOut(out)
+	root.SetErr(notice)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return done
+	}
+	fmt.Fprintln(notice, "nightlearn:", printable(redact.Text(err.Error()), "\n"))
+	if _, ran := errors.AsType[failure](err); !ran {
+		fmt.Fprintf(notice, "See `%s --help`.\n", command.CommandPath())
+		return misused
+	}
+	return failed
+}
+
+func (c *cli) root() *cobra.Command {
+	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
+		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(),
+		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer())
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")
+	flags.StringVar(&c.project, "project", "", "the project (default $NIGHTLEARN_PROJECT, else the git repository, else default)")
+	flags.StringVar(&c.configFile, "config", "", "the settings file (default $NIGHTLEARN_CONFIG, else nightlearn/config.yaml in the user's config folder)")
+	flags.Var(&c.format, "format", "table or json")
+	flags.BoolVar(&c.aiOutput, "ai-output", false, "the same as --format json")
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
+
+// group is a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	g := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		cmd.PrintErr(cmd.UsageString())
+		return errors.New("a command is needed")
+	}}
+	g.AddCommand(commands...)
+	return g
+}
+
+// command wires a function, and marks its errors as failures.
+func command(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, args []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: summary, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		err := run(cmd.Context(), args)
+		if _, misuse := errors.AsType[usage](err); err == nil || misuse {
+			return err
+		}
+		if errors.Is(err, syscall.ECONNREFUSED) && cmd.Annotations["role"] == "" {
+			err = fmt.Errorf("%w\nStart it with `nightlearn up`, or name another server with --url", err)
+		}
+		return failure{err}
+	}}
+}
+
+// remote is a command that talks to the server.
+func (c *cli) remote(use, summary string, args cobra.PositionalArgs, run func(ctx context.Context, api *client.Client, args []string) error) *cobra.Command {
+	return command(use, summary, args, func(ctx context.Context, args []string) error {
+		api, err := c.client()
+		if err != nil {
+			return err
+		}
+		return run(ctx, api, args)
+	})
+}
+
+// namedProject is the project that the user chose, if any.
+func (c *cli) namedProject() string { return cmp.Or(c.project, os.Getenv("NIGHTLEARN_PROJECT")) }
+
+func (c *cli) client() (*client.Client, error) {
+	dir, err := os.Getwd()
+	if err != nil && c.namedProject() == "" {
+		return nil, fmt.Errorf("find the project of the working folder: %w", err)
+	}
+	api := client.New(cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")), cmp.Or(c.namedProject(), repository.Project(dir), model.DefaultProject))
+	api.Token = os.Getenv("NIGHTLEARN_TOKEN")
+	if err := model.CheckProject(api.Project); err != nil {
+		return nil, usage{err}
+	}
+	return api, nil
+}
+
+// inProject returns a client like api, for another project.
+func inProject(api *client.Client, project string) *client.Client {
+	other := *api
+	other.Project = project
+	return &other
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/pace"
+)
+
+func (c *cli) learn() *cobra.Command {
+	return group("learn", "Run and inspect learning",
+		c.train(), c.status(), c.history(), c.enable("enable", true), c.enable("disable", false), c.export(), c.reset())
+}
+
+func agentFlag(cmd *cobra.Command, agent *string) *cobra.Command {
+	cmd.Flags().StringVar(agent, "agent", "", "only this agent type")
+	return cmd
+}
+
+func limitFlag(cmd *cobra.Command, limit *int) *cobra.Command {
+	cmd.Flags().IntVar(limit, "limit", 20, "how many at most; 0 for all")
+	return cmd
+}
+
+func (c *cli) train() *cobra.Command {
+	var request client.CycleRequest
+	var all bool
+	train := func(ctx context.Context, api *client.Client) (client.Cycle, error) {
+		cycle, err := api.Sleep(ctx, request)
+		if err != nil {
+			return cycle, err
+		}
+		return c.follow(ctx, api, cycle)
+	}
+	cmd := c.remote("train", "Run a cycle now, and show its progress", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		if !all {
+			cycle, err := train(ctx, api)
+			return cmp.Or(show(c, viewCycle)(cycle, err), cycleError(cycle))
+		}
+		cycles, failures := []client.Cycle{}, error(nil)
+		for project, err := range api.Projects(ctx) {
+			if err != nil {
+				return err
+			}
+			if project.Due && project.Enabled {
+				cycle, err := train(ctx, inProject(api, project.Name))
+				if err != nil {
+					return err
+				}
+				cycles, failures = append(cycles, cycle), errors.Join(failures, cycleError(cycle))
+			}
+		}
+		return errors.Join(failures, c.print(client.Page[client.Cycle]{Items: cycles}, func(p *page) { viewCycles("No project has new runs.")(p, cycles) }))
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "every project that has new runs")
+	return agentFlag(cmd, &request.AgentType)
+}
+
+// follow reports a cycle's progress until it ends.
+func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle) (client.Cycle, error) {
+	c.notef("Cycle %s of project %s", cycle.ID, cycle.Project)
+	for shown, lastWord := 0, time.Now(); ; {
+		for ; shown < len(cycle.Phases) && cycle.Phases[shown].Status != client.Running; shown++ {
+			c.notef("  %s", phaseLine(cycle.Phases[shown]))
+			lastWord = time.Now()
+		}
+		if cycle.Status != client.Running {
+			return cycle, nil
+		}
+		if time.Since(lastWord) > 2*progressEvery {
+			if lastWord = time.Now(); shown < len(cycle.Phases) {
+				c.notef("  %s ...", phaseLine(cycle.Phases[shown]))
+			} else {
+				c.notef("  waiting: %v", cmp.Or(api.Ready(ctx), errors.New("for a worker, or for an earlier cycle")))
+			}
+		}
+		if pace.Sleep(ctx, 100*time.Millisecond) != nil {
+			return cycle, errors.New("the cycle goes on; `nightlearn wake` ends it")
+		}
+		var err error
+		if cycle, err = api.Cycle(ctx, cycle.ID); err != nil {
+			return cycle, err
+		}
+	}
+}
+
+func cycleError(cycle client.Cycle) error {
+	if cycle.Status != client.Failed {
+		return nil
+	}
+	return fmt.Errorf("the cycle of %s failed: %s", cycle.Project, cycle.Error)
+}
+
+func phaseLine(phase client.Phase) string {
+	summary := phase.Summary
+	if phase.Status != client.Completed {
+		summary = strings.TrimSuffix(string(phase.Status)+"; "+summary, "; ")
+	}
+	return fmt.Sprintf("%-13s  %s", phase.Name, summary)
+}
+
+func viewPhases(p *page, phases []client.Phase) {
+	for _, phase := range phases {
+		p.linef("  %s", phaseLine(phase))
+	}
+}
+
+func ending(cycle client.Cycle) string {
+	text := string(cycle.Status)
+	if cycle.EndedAt != nil {
+		text += " after " + cycle.EndedAt.Sub(cycle.CreatedAt).Round(100*time.Millisecond).String()
+	}
+	if wake := cycle.WokenBy; wake != nil {
+		text += strings.TrimSuffix(" by "+wake.AgentID, " by ") + strings.TrimSuffix(": "+wake.Reason, ": ")
+	}
+	return text + strings.TrimSuffix(": "+cycle.Error, ": ")
+}
+
+func total(cycle client.Cycle, count string) (n int) {
+	for _, phase := range cycle.Phases {
+		n += phase.Counts[count]
+	}
+	return n
+}
+
+func viewCycle(p *page, cycle client.Cycle) {
+	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(ending(cycle), "woken", "was woken", 1),
+		total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"))
+}
+
+func viewCycles(empty string) func(*page, []client.Cycle) {
+	return tabulate(empty, "STARTED PROJECT TRIGGER RUNS NEW PROVEN RETIRED RESULT", func(cycle client.Cycle) []any {
+		runs := 0
+		if len(cycle.Phases) > 0 && cycle.Phases[0].Name == client.N1 {
+			runs = cycle.Phases[0].Counts["runs"]
+		}
+		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), ending(cycle))
+	})
+}
+
+func (c *cli) history() *cobra.Command {
+	var agent string
+	var limit int
+	return limitFlag(agentFlag(c.remote("history", "List cycles", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		return showList(c, api.Cycles(ctx, agent), limit, viewCycles("No cycle has run yet. Start one with `nightlearn learn train`."))
+	}), &agent), &limit)
+}
+
+func (c *cli) status() *cobra.Command {
+	var agent string
+	return agentFlag(c.remote("status", "Say where learning stands", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		return show(c, viewStatus)(api.Status(ctx, agent))
+	}), &agent)
+}
+
+func (c *cli) enable(name string, enabled bool) *cobra.Command {
+	request := client.Switch{Enabled: enabled}
+	return agentFlag(c.remote(name, "Turn learning "+onOff(enabled), cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		return show(c, viewStatus)(api.Switch(ctx, request))
+	}), &request.AgentType)
+}
+
+func onOff(on bool) string { return map[bool]string{true: "on", false: "off"}[on] }
+
+func viewStatus(p *page, s client.LearningStatus) {
+	last := "none yet"
+	if s.LastCycle != nil {
+		last = when(&s.LastCycle.CreatedAt) + ", " + ending(*s.LastCycle)
+	}
+	n := s.Patterns
+	p.table(row("Project", s.Project), row("Learning", onOff(s.Enabled)),
+		row("Runs", fmt.Sprintf("%d stored, %d waiting for a cycle, %d set aside", s.Runs, s.Backlog, s.SetAside)),
+		row("Patterns", fmt.Sprintf("%d proven, %d on trial, %d held, %d candidates, %d retired",
+			n[client.Proven], n[client.Trial], n[client.Held], n[client.Candidate], n[client.Retired])),
+		row("Embedder", cmp.Or(s.Embedder, "none yet")), row("Last cycle", last))
+	p.linef("")
+	tabulate("No runs yet. Send some with `nightlearn import`.", "AGENT LEARNING RUNS WAITING",
+		func(a client.AgentStatus) []any { return row(a.AgentType, onOff(a.Enabled), a.Runs, a.Backlog) })(p, s.Agents)
+	for _, run := range s.SetAsideRuns {
+		p.linef("Set aside: %s: %s", run.ID, run.Error)
+	}
+	for _, warning := range s.Warnings {
+		p.linef("Warning: %s", warning)
+	}
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+const shownExamples = 5
+
+func (c *cli) patterns() *cobra.Command {
+	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.feedback(), c.validate(),
+		c.decide(client.Retire, "Stop serving a pattern for good"),
+		c.decide(client.Restore, "Give a retired pattern a new trial"),
+		c.decide(client.Approve, "Let a held pattern go on trial"),
+		c.decide(client.Rollback, "Go back to an earlier version of a pattern"))
+}
+
+func (c *cli) listPatterns() *cobra.Command {
+	var filter client.PatternFilter
+	var statuses []string
+	var all bool
+	cmd := c.remote("list", "List the patterns that are served or wait for approval", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		for _, status := range statuses {
+			filter.Statuses = append(filter.Statuses, client.Status(status))
+		}
+		if all {
+			filter.Statuses = nil
+		}
+		return showList(c, api.Patterns(ctx, filter), 0, func(p *page, patterns []client.Pattern) {
+			if viewPatterns(p, sortForReading(patterns)); len(patterns) == 0 {
+				p.linef("No such patterns in project %s. `nightlearn learn status` says where learning stands.", api.Project)
+			}
+		})
+	})
+	cmd.Flags().StringSliceVar(&statuses, "status", []string{"held", "trial", "proven"}, "candidate, held, trial, proven or retired")
+	cmd.Flags().BoolVar(&all, "all", false, "every status")
+	cmd.Flags().StringVar(&filter.TaskType, "task-type", "", "only this task type")
+	cmd.Flags().StringVar((*string)(&filter.Source), "source", "", "experience, dream, transfer, import or person")
+	return agentFlag(cmd, &filter.AgentType)
+}
+
+func (c *cli) showPattern() *cobra.Command {
+	return c.remote("show ID", "Show a pattern with its evidence, example runs and versions", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		var d patternDetail
+		var err error
+		if d.Pattern, err = api.Pattern(ctx, args[0]); err != nil {
+			return err
+		}
+		d.Examples = []client.Experience{}
+		for _, id := range d.SupportingExperiences[:min(len(d.SupportingExperiences), shownExamples)] {
+			run, err := api.Experience(ctx, id)
+			if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusNotFound {
+				continue // It has been swept.
+			} else if err != nil {
+				return err
+			}
+			d.Examples = append(d.Examples, run)
+		}
+		d.Versions, err = client.Collect(api.Versions(ctx, args[0]), 0)
+		return show(c, viewDetail)(d, err)
+	})
+}
+
+func (c *cli) addPattern() *cobra.Command {
+	var pattern client.NewPattern
+	cmd := c.remote("add [DESCRIPTION]", "Put your own advice on trial", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		if len(args) > 0 {
+			pattern.Description = args[0]
+		}
+		return show(c, viewChange)(api.AddPattern(ctx, pattern))
+	})
+	cmd.Example = `  nightlearn patterns add --error "Missing script: test" --action "pnpm vitest run" --avoid "npm test"`
+	cmd.Flags().StringArrayVar(&pattern.Actions, "action", nil, "what to do")
+	cmd.Flags().StringArrayVar(&pattern.Avoid, "avoid", nil, "what not to do")
+	cmd.Flags().StringArrayVar(&pattern.AgentTypes, "agent", nil, "an agent type that it is for (default any)")
+	cmd.Flags().StringArrayVar(&pattern.TaskTypes, "task-type", nil, "a task type that it is for (default any)")
+	cmd.Flags().StringVar(&pattern.Error, "error", "", "serve it only after this error")
+	cmd.MarkFlagsOneRequired("action", "avoid")
+	return cmd
+}
+
+func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
+	var decision client.Decision
+	cmd := c.remote(string(ruling)+" ID", summary, cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		return show(c, viewChange)(api.Decide(ctx, args[0], ruling, decision))
+	})
+	cmd.Flags().StringVar(&decision.Reason, "reason", "", "kept with the new version")
+	if ruling == client.Rollback {
+		cmd.Flags().IntVar(&decision.Version, "to", 0, "the version (default the one before)")
+	}
+	return cmd
+}
+
+func (c *cli) feedback() *cobra.Command {
+	var f client.Feedback
+	cmd := c.remote("feedback ID", "Say whether a pattern helped", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		if f.AgentID == "" {
+			f.Person = cmp.Or(f.Person, os.Getenv("USER"), "someone")
+		}
+		return show(c, viewChange)(api.Feedback(ctx, args[0], f))
+	})
+	cmd.Flags().BoolVar(&f.Helpful, "helpful", false, "it helped")
+	cmd.Flags().Bool("unhelpful", false, "it did not")
+	cmd.Flags().StringVar(&f.Person, "person", "", "who says so (default $USER)")
+	cmd.Flags().StringVar(&f.AgentID, "agent-id", "", "the agent that says so, in place of a person")
+	cmd.Flags().StringVar(&f.TaskID, "task-id", "", "the task that this is about; each task is one vote")
+	cmd.Flags().StringVar(&f.Comment, "comment", "", "why")
+	cmd.MarkFlagsOneRequired("helpful", "unhelpful")
+	cmd.MarkFlagsMutuallyExclusive("helpful", "unhelpful")
+	return cmd
+}
+
+func (c *cli) validate() *cobra.Command {
+	return c.remote("validate ID", "Run the sandbox's scenarios with and without a pattern", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		run, err := api.Validate(ctx, args[0], true)
+		return show(c, viewChange)(run.Pattern, err)
+	})
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/importer"
+)
+
+func (c *cli) recall() *cobra.Command {
+	var request client.RecallRequest
+	var attributes map[string]string
+	var live bool
+	cmd := c.remote("recall [TASK TEXT]", "Show the advice for a situation", cobra.ArbitraryArgs, func(ctx context.Context, api *client.Client, words []string) error {
+		request.Input, request.Preview = map[string]any{"task": strings.Join(words, " ")}, !live
+		for key, value := range attributes {
+			request.Input[key] = value
+		}
+		return show(c, func(p *page, advice client.Advice) {
+			if viewPatterns(p, advice.Patterns); len(advice.Patterns) == 0 {
+				p.linef("No advice for this.")
+			}
+			if live {
+				p.linef("Quote recallId %s in the run.", advice.RecallID)
+			}
+		})(api.Recall(ctx, request))
+	})
+	cmd.Example = `  nightlearn recall --task-type web --error "Missing script: test" run the tests`
+	cmd.Flags().StringVar(&request.AgentType, "agent", "", "the agent type")
+	cmd.Flags().StringVar(&request.TaskType, "task-type", "", "the task type")
+	cmd.Flags().StringVar(&request.TaskID, "task-id", "", "calls with one id get the same draw")
+	cmd.Flags().StringVar(&request.Error, "error", "", "the output of the step that failed")
+	cmd.Flags().StringToStringVar(&attributes, "input", nil, "attributes of the task, as key=value")
+	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many patterns at most")
+	cmd.Flags().BoolVar(&live, "live", false, "take part in trials as an agent does: withhold at random, and record the draw")
+	return cmd
+}
+
+func (c *cli) review() *cobra.Command {
+	return c.remote("review FILE", "Check one run, from a file or -, against the served patterns", cobra.ExactArgs(1),
+		func(ctx context.Context, api *client.Client, args []string) error {
+			run, err := c.readOneRun(args[0])
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			return show(c, func(p *page, review client.Review) {
+				for _, pattern := range review.Patterns {
+					p.linef("%s  %s", pattern.ID, map[bool]string{true: "followed", false: "NOT followed"}[pattern.Followed])
+					p.wrap("  ", pattern.Description)
+				}
+				if len(review.Patterns) == 0 {
+					p.linef("No served pattern applies to this run.")
+				}
+			})(api.Review(ctx, run))
+		})
+}
+
+func (c *cli) readOneRun(path string) (run client.Experience, err error) {
+	in, err := c.open(path)
+	if err != nil {
+		return run, err
+	}
+	defer in.Close()
+	file, err := importer.Detect(in)
+	if err != nil {
+		return run, err
+	}
+	runs := 0
+	for item := range file.Items {
+		if runs++; item.Err != nil {
+			return run, fmt.Errorf("line %d: %w", item.Line, item.Err)
+		}
+		if run, err = capture.Read(item.Record); err != nil {
+			return run, err
+		}
+	}
+	if runs != 1 {
+		return run, errors.New("review takes a file with exactly one run")
+	}
+	return run, nil
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nightlearn/nightlearn/internal/app"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/httpapi"
+	"github.com/nightlearn/nightlearn/internal/localstack"
+)
+
+const (
+	homeHelp   = "where the data lasts (default $NIGHTLEARN_HOME, else ~/.nightlearn)"
+	listenHelp = "the API's HOST:PORT (default server.listen, 127.0.0.1:7420)"
+)
+
+// role is a command that runs on the settings until it is stopped, which is no failure.
+func (c *cli) role(use, summary string, run func(context.Context, config.Config) error) *cobra.Command {
+	cmd := command(use, summary, cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		settings, err := config.Load(c.configFile)
+		if err != nil {
+			return err
+		}
+		if err := run(ctx, settings); ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
+			return err
+		}
+		return nil
+	})
+	cmd.Annotations = map[string]string{"role": use}
+	return cmd
+}
+
+func (c *cli) up() *cobra.Command {
+	var stack app.Stack
+	var listen string
+	cmd := c.role("up", "Run PostgreSQL, Temporal, a worker and the API in the foreground", func(ctx context.Context, settings config.Config) error {
+		settings.Server.Listen = cmp.Or(listen, settings.Server.Listen)
+		stack.Settings, stack.Progress = settings, c.notice
+		return stack.Run(ctx, c.stayUp)
+	})
+	cmd.Flags().StringVar(&stack.Home, "home", "", homeHelp)
+	cmd.Flags().StringVar(&listen, "listen", "", listenHelp)
+	cmd.Flags().IntVar(&stack.TemporalPort, "temporal-port", 7233, "Temporal's port; 0 picks a free one")
+	cmd.Flags().IntVar(&stack.UIPort, "ui-port", 8233, "the port of Temporal's Web UI; 0 picks a free one")
+	return cmd
+}
+
+func (c *cli) stayUp(ctx context.Context, running app.Running) error {
+	c.notef("Nightlearn is up. Ctrl-C stops it.\n  API          %s\n  Temporal UI  %s\n  Data         %s",
+		running.URL, cmp.Or(running.UI, "that of your own Temporal"), running.Home)
+	<-ctx.Done()
+	return nil
+}
+
+func (c *cli) env() *cobra.Command {
+	var home string
+	cmd := command("env", "Print the export lines for a running `up`", cobra.NoArgs, func(context.Context, []string) error {
+		addresses, err := localstack.ReadAddresses(home)
+		if err != nil {
+			return err
+		}
+		for _, variable := range [][2]string{
+			{"NIGHTLEARN_URL", addresses.URL}, {"NIGHTLEARN_DATABASE_URL", addresses.DatabaseURL}, {"TEMPORAL_ADDRESS", addresses.TemporalAddress},
+			{"PATH", strings.Join(append(addresses.Path, os.Getenv("PATH")), string(os.PathListSeparator))},
+		} {
+			quoted, err := syntax.Quote(variable[1], syntax.LangPOSIX)
+			if err != nil {
+				return fmt.Errorf("quote %s: %w", variable[0], err)
+			}
+			if variable[1] != "" {
+				fmt.Fprintf(c.out, "export %s=%s\n", variable[0], quoted)
+			}
+		}
+		return nil
+	})
+	cmd.Example = `  eval "$(nightlearn env)"`
+	cmd.Flags().StringVar(&home, "home", "", homeHelp)
+	return cmd
+}
+
+func (c *cli) serve() *cobra.Command {
+	var listen string
+	cmd := c.role("serve", "Run the API alone, on NIGHTLEARN_DATABASE_URL and TEMPORAL_*", func(ctx context.Context, settings config.Config) error {
+		settings.Server.Listen = cmp.Or(listen, settings.Server.Listen)
+		listener, err := httpapi.Listen(settings.Server)
+		if err != nil {
+			return err
+		}
+		slog.Info("starting the API", "url", app.URL(listener))
+		return (&app.App{Settings: settings, Listener: listener, Progress: c.notice}).Run(ctx)
+	})
+	cmd.Flags().StringVar(&listen, "listen", "", listenHelp)
+	return cmd
+}
+
+func (c *cli) worker() *cobra.Command {
+	return c.role("worker", "Run a worker alone, on NIGHTLEARN_DATABASE_URL and TEMPORAL_*", func(ctx context.Context, settings config.Config) error {
+		slog.Info("starting a worker", "taskQueue", settings.Temporal.TaskQueue)
+		return (&app.App{Settings: settings, Worker: true, Progress: c.notice}).Run(ctx)
+	})
+}
+
+func (c *cli) config() *cobra.Command {
+	return group("config", "Settings", command("show", "Print the settings in force", cobra.NoArgs, func(context.Context, []string) error {
+		settings, err := config.Load(c.configFile)
+		return show(c, tabulate("", "KEY VALUE VARIABLE", func(v config.Value) []any { return row(v.Key, v.Value, v.Env) }))(settings.Values(), err)
+	}))
+}

@@ -1,0 +1,40 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func (a *api) dreamRoutes() {
+	route(a, "POST dreams", "Start a cycle that dreams", func(ctx context.Context, p *service.Project, in *sending[client.DreamRequest]) (client.Cycle, error) {
+		return p.Dream(ctx, orZero(in.Body))
+	})
+	route(a, "GET dreams", "List dreams", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Dream], error) {
+		return p.Dreams(ctx, in.window())
+	})
+
+	type listing struct {
+		Listing
+		Type   string `query:"type" enum:"new_pattern,optimization,warning,connection"`
+		Status string `query:"status" enum:"pending,applied,rejected"`
+	}
+	route(a, "GET insights", "List insights", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Insight], error) {
+		return p.Insights(ctx, in.window(), in.Type, in.Status)
+	})
+	for _, decision := range []string{"apply", "reject"} {
+		route(a, "POST insights/{id}/"+decision, "Insight: "+decision,
+			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Insight, error) {
+				return p.DecideInsight(ctx, in.ID, decision == "apply", orZero(in.Body).Reason)
+			})
+	}
+
+	type around struct {
+		InProject
+		Concept string `query:"concept" required:"true" doc:"A concept's id, or a part of its content."`
+	}
+	route(a, "GET graph", "Get a concept's neighbourhood", func(ctx context.Context, p *service.Project, in *around) (client.Neighbourhood, error) {
+		return p.Neighbourhood(ctx, in.Concept)
+	})
+}

@@ -1,0 +1,46 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func (a *api) experienceRoutes() {
+	route(a, "POST experiences", "Record runs", func(ctx context.Context, p *service.Project, in *Raw) (client.Receipt, error) {
+		body, err := in.read(capture.MaxBodyBytes)
+		if err != nil {
+			return client.Receipt{}, err
+		}
+		receipt, err := p.Capture(ctx, body)
+		a.metrics.count(receipt)
+		return receipt, err
+	})
+	documentBody[[]client.Experience](a, "experiences", "One experience, an array of them, or JSON Lines.")
+
+	route(a, "GET experiences", "List runs", func(ctx context.Context, p *service.Project, in *ByAgent) (client.Page[json.RawMessage], error) {
+		return p.Experiences(ctx, in.window(), in.AgentType)
+	})
+	route(a, "GET experiences/{id}", "Get a run as stored", func(ctx context.Context, p *service.Project, in *OnItem) (json.RawMessage, error) {
+		return p.Experience(ctx, in.ID)
+	})
+	route(a, "POST experiences/{id}/outcome", "Add a late result",
+		func(ctx context.Context, p *service.Project, in *amending[client.LateOutcome]) (json.RawMessage, error) {
+			return p.SetOutcome(ctx, in.ID, orZero(in.Body))
+		})
+
+	route(a, "POST recall", "Ask for advice", func(ctx context.Context, p *service.Project, in *sending[client.RecallRequest]) (client.Advice, error) {
+		return p.Recall(ctx, orZero(in.Body))
+	})
+	route(a, "POST review", "Check a run against the served patterns", func(ctx context.Context, p *service.Project, in *Raw) (client.Review, error) {
+		body, err := in.read(capture.MaxRecordBytes)
+		if err != nil {
+			return client.Review{}, err
+		}
+		return p.Review(ctx, body)
+	})
+	documentBody[client.Experience](a, "review", "An experience. Its outcome may be absent.")
+}

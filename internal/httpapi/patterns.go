@@ -1,0 +1,57 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func (a *api) patternRoutes() {
+	type listing struct {
+		ByAgent
+		Status   []string `query:"status" enum:"candidate,held,trial,proven,retired"`
+		Source   string   `query:"source" enum:"experience,dream,transfer,import,person"`
+		TaskType string   `query:"taskType"`
+	}
+	route(a, "GET patterns", "List patterns", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
+		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType})
+	})
+	route(a, "POST patterns", "Add a pattern", func(ctx context.Context, p *service.Project, in *sending[client.NewPattern]) (client.Pattern, error) {
+		return p.AddPattern(ctx, orZero(in.Body))
+	})
+	route(a, "GET patterns/{id}", "Get a pattern", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
+		return p.Pattern(ctx, in.ID)
+	})
+	route(a, "GET patterns/{id}/versions", "List a pattern's versions", func(ctx context.Context, p *service.Project, in *OnItem) (client.Page[client.Pattern], error) {
+		return p.Versions(ctx, in.ID)
+	})
+	for _, decision := range []string{"retire", "restore", "approve", "rollback"} {
+		route(a, "POST patterns/{id}/"+decision, "Pattern: "+decision,
+			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Pattern, error) {
+				return p.Decide(ctx, in.ID, decision, orZero(in.Body))
+			})
+	}
+	route(a, "POST patterns/{id}/feedback", "Say whether a pattern helped",
+		func(ctx context.Context, p *service.Project, in *amending[client.Feedback]) (client.Pattern, error) {
+			return p.Feedback(ctx, in.ID, orZero(in.Body))
+		})
+
+	type validation struct {
+		OnItem
+		Wait bool `query:"wait"`
+	}
+	route(a, "POST patterns/{id}/validate", "Run the sandbox's scenarios with and without a pattern",
+		func(ctx context.Context, p *service.Project, in *validation) (client.SandboxRun, error) {
+			return p.Validate(ctx, in.ID, in.Wait)
+		})
+
+	type since struct {
+		InProject
+		AgentType string `query:"agentType"`
+		Cursor    string `query:"cursor"`
+	}
+	route(a, "GET news", "List the patterns that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (client.News, error) {
+		return p.News(ctx, in.AgentType, in.Cursor)
+	})
+}

@@ -1,0 +1,84 @@
+package httpapi
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (a *api) systemRoutes() {
+	global(a, "GET /healthz", "The process is alive", func(context.Context, *struct{}) (health, error) { return health{"alive"}, nil })
+	global(a, "GET /readyz", "A cycle could run", func(ctx context.Context, _ *struct{}) (health, error) { return health{"ready"}, a.service.Ready(ctx) })
+	global(a, "GET /v1/projects", "List projects", func(ctx context.Context, _ *struct{}) (client.Page[client.Project], error) {
+		return a.service.Projects(ctx)
+	})
+}
+
+func (a *api) projectRoutes() {
+	type forAgent struct {
+		InProject
+		AgentType string `query:"agentType"`
+	}
+	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *service.Project, in *forAgent) (client.LearningStatus, error) {
+		return p.Status(ctx, in.AgentType)
+	})
+	type switching struct {
+		InProject
+		Body client.Switch
+	}
+	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *service.Project, in *switching) (client.LearningStatus, error) {
+		return p.Switch(ctx, in.Body)
+	})
+	route(a, "POST reset", "Delete a project's data", func(ctx context.Context, p *service.Project, in *sending[client.Reset]) (client.LearningStatus, error) {
+		return p.Reset(ctx, orZero(in.Body))
+	})
+	route(a, "POST import", "Restore an export", func(ctx context.Context, p *service.Project, in *Raw) (client.Receipt, error) {
+		body, err := in.reader()
+		if err != nil {
+			return client.Receipt{}, err
+		}
+		return p.Restore(ctx, body)
+	})
+	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "export", OperationID: "get-export", Summary: "Export a project whole"}, a.export)
+
+	type registering struct {
+		OnItem
+		Body client.Profile
+	}
+	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *service.Project, in *registering) (client.Agent, error) {
+		return p.Register(ctx, in.ID, in.Body)
+	})
+	route(a, "POST agents/{id}/busy", "Mark an agent busy", func(ctx context.Context, p *service.Project, in *amending[client.Busy]) (client.Agent, error) {
+		return p.MarkBusy(ctx, in.ID, orZero(in.Body))
+	})
+	route(a, "POST agents/{id}/idle", "Mark an agent idle", func(ctx context.Context, p *service.Project, in *OnItem) (client.Agent, error) {
+		return p.MarkIdle(ctx, in.ID)
+	})
+	route(a, "GET agents", "List agents", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Agent], error) {
+		return p.Agents(ctx, in.window())
+	})
+}
+
+func (a *api) export(ctx context.Context, in *InProject) (*huma.StreamResponse, error) {
+	project, err := a.service.Project(in.Project)
+	if err != nil {
+		return nil, problem(ctx, err)
+	}
+	return &huma.StreamResponse{Body: func(stream huma.Context) {
+		stream.SetHeader("Content-Type", "application/json")
+		if err := project.Export(ctx, stream.BodyWriter()); err != nil {
+			slog.Error("an export broke off", "project", in.Project, "error", err)
+			// The status has been sent. Breaking the connection is the only way left to tell the client.
+			panic(http.ErrAbortHandler)
+		}
+	}}, nil
+}

@@ -1,0 +1,142 @@
+package httpapi
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+// The parts that inputs are made of are exported only because huma reads no others.
+type (
+	// InProject is the start of a project's routes.
+	InProject struct {
+		Project string `path:"project" doc:"1 to 64 of a-z 0-9 . _ -"`
+	}
+	// OnItem names one item of a project.
+	OnItem struct {
+		InProject
+		ID string `path:"id" maxLength:"256"`
+	}
+	// Listing is a place in a list.
+	Listing struct {
+		InProject
+		Cursor string `query:"cursor"`
+		Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	}
+	// ByAgent is a list that may be narrowed to one agent type.
+	ByAgent struct {
+		Listing
+		AgentType string `query:"agentType"`
+	}
+	// Raw leaves the body to the handler.
+	Raw struct {
+		InProject
+		request huma.Context
+	}
+)
+
+// sending is a request with a body that may be left out; amending is the same for one item.
+type (
+	sending[B any] struct {
+		InProject
+		Body *B
+	}
+	amending[B any] struct {
+		OnItem
+		Body *B
+	}
+)
+
+func (in InProject) project() string      { return in.Project }
+func (in Listing) window() service.Window { return service.Window{Cursor: in.Cursor, Limit: in.Limit} }
+
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
+	}
+	return *value
+}
+
+// Resolve implements huma.Resolver.
+func (in *Raw) Resolve(ctx huma.Context) []error {
+	in.request = ctx
+	return nil
+}
+
+func (in *Raw) reader() (io.Reader, error) {
+	if !strings.EqualFold(in.request.Header("Content-Encoding"), "gzip") {
+		return in.request.BodyReader(), nil
+	}
+	body, err := gzip.NewReader(in.request.BodyReader())
+	if err != nil {
+		return nil, model.Errorf(model.ErrInvalid, "the body is not gzip: %w", err)
+	}
+	return body, nil
+}
+
+// read takes in the whole body first, so that nothing of one that is past the limit is stored.
+func (in *Raw) read(limit int) ([]byte, error) {
+	tooLarge := model.Errorf(model.ErrTooLarge, "the body is larger than %d MiB", limit>>20)
+	if length, err := strconv.Atoi(in.request.Header("Content-Length")); err == nil && length > limit {
+		return nil, tooLarge
+	}
+	reader, err := in.reader()
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+	if err != nil {
+		return nil, model.Errorf(model.ErrInvalid, "read the body: %w", err)
+	} else if len(body) > limit {
+		return nil, tooLarge
+	}
+	return body, nil
+}
+
+type reply[T any] struct{ Body T }
+
+// global registers a route, given as "METHOD path".
+func global[In, Out any](a *api, pattern, summary string, handle func(context.Context, *In) (Out, error)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{
+		Method: method, Path: path, Summary: summary, MaxBodyBytes: capture.MaxRecordBytes,
+		OperationID: strings.ToLower(method) + strings.NewReplacer("/v1/projects/{project}", "", "/v1", "", "/", "-", "{", "by-", "}", "").Replace(path),
+	}
+	huma.Register(a, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, problem(ctx, err)
+		}
+		return &reply[Out]{out}, nil
+	})
+}
+
+const projectPath = "/v1/projects/{project}/"
+
+// route registers a route under a project.
+func route[In interface{ project() string }, Out any](a *api, pattern, summary string, handle func(context.Context, *service.Project, *In) (Out, error)) {
+	global(a, strings.Replace(pattern, " ", " "+projectPath, 1), summary, func(ctx context.Context, in *In) (out Out, err error) {
+		project, err := a.service.Project((*in).project())
+		if err != nil {
+			return out, err
+		}
+		return handle(ctx, project, in)
+	})
+}
+
+// documentBody describes the body of a route that reads it by itself.
+func documentBody[T any](a *api, path, description string) {
+	schema := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+	a.OpenAPI().Paths[projectPath+path].Post.RequestBody = &huma.RequestBody{
+		Description: description, Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
+	}
+}

@@ -1,0 +1,79 @@
+// Package httpapi is the HTTP door onto the service. The OpenAPI document is generated from its handlers.
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+const drainLimit = 3 * time.Second
+
+type api struct {
+	huma.API
+	service *service.Service
+	metrics *metrics
+}
+
+// Handler returns the whole API. An empty token leaves it open to this machine's own programs.
+func Handler(s *service.Service, token string) http.Handler {
+	mux := http.NewServeMux()
+	settings := huma.DefaultConfig("Nightlearn", "1")
+	// The docs page loads its script from a CDN, and the hook adds a $schema field to every reply.
+	settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", nil
+	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	settings.Security = []map[string][]string{{"token": {}}, {}}
+	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics()}
+	a.systemRoutes()
+	a.experienceRoutes()
+	a.cycleRoutes()
+	a.patternRoutes()
+	a.dreamRoutes()
+	a.transferRoutes()
+	a.projectRoutes()
+	mux.Handle("GET /metrics", a.metrics.handler())
+	return guard(token, a.metrics.observe(withProblems(mux)))
+}
+
+// Listen opens the API's port. Beyond loopback it insists on a token.
+func Listen(settings config.Server) (net.Listener, error) {
+	host, _, err := net.SplitHostPort(settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen must be HOST:PORT: %w", err)
+	}
+	if !isLoopback(host) && settings.Token == "" {
+		return nil, fmt.Errorf("listening on %s would open the API to other machines; set NIGHTLEARN_TOKEN first", settings.Listen)
+	}
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("the API's address is taken or not this machine's; choose another with --listen: %w", err)
+	}
+	return listener, nil
+}
+
+// Serve answers requests until the context ends, and then gives those in hand a moment to finish.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit)
+	defer cancel()
+	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}

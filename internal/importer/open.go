@@ -1,0 +1,48 @@
+// Package importer reads runs from files as people have them. It detects the format, and forgives how a file was saved.
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// sniffBytes is how much of a file's start its format is told from.
+const sniffBytes = 256 << 10
+
+// Open undoes compression and UTF-16, and drops a byte order mark.
+func Open(r io.Reader) (*bufio.Reader, error) {
+	in := bufio.NewReaderSize(r, sniffBytes)
+	switch start := head(in, 4); {
+	case bytes.HasPrefix(start, []byte{0x1f, 0x8b}):
+		unzipped, err := gzip.NewReader(in)
+		if err != nil {
+			return nil, fmt.Errorf("broken gzip: %w", err)
+		}
+		return Open(unzipped)
+	case bytes.HasPrefix(start, []byte("\ufeff")):
+		_, err := in.Discard(len("\ufeff"))
+		return in, err
+	case bytes.HasPrefix(start, []byte{0xff, 0xfe}), len(start) == 4 && start[0] != 0 && start[1] == 0 && start[3] == 0:
+		return fromUTF16(in, unicode.LittleEndian), nil
+	case bytes.HasPrefix(start, []byte{0xfe, 0xff}), len(start) == 4 && start[1] != 0 && start[0] == 0 && start[2] == 0:
+		return fromUTF16(in, unicode.BigEndian), nil
+	default:
+		return in, nil
+	}
+}
+
+func fromUTF16(r io.Reader, order unicode.Endianness) *bufio.Reader {
+	return bufio.NewReaderSize(transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), sniffBytes)
+}
+
+// head returns up to n bytes without consuming them. An error in reading shows again when the content is read.
+func head(in *bufio.Reader, n int) []byte {
+	start, _ := in.Peek(n)
+	return start
+}

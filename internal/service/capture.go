@@ -1,0 +1,138 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// MaxRecords is the most records in one request.
+const MaxRecords = 100_000
+
+const recordsPerInsert = 1000
+
+var errDuplicate = errors.New("duplicate")
+
+type arrival struct {
+	*capture.Parsed
+	line int
+}
+
+// Capture stores the records of a body: one experience, an array of them, or JSON Lines. What it counts as accepted is committed.
+func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, error) {
+	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	var records []jsonstream.Record
+	for record, err := range jsonstream.Split(bytes.NewReader(body), capture.MaxRecordBytes) {
+		if err != nil {
+			return receipt, err
+		}
+		if records = append(records, record); len(records) > MaxRecords {
+			return receipt, model.Errorf(model.ErrTooLarge, "a request may have at most %d records", MaxRecords)
+		}
+	}
+	now := time.Now()
+	for chunk := range slices.Chunk(records, recordsPerInsert) {
+		var arrivals []arrival
+		for _, record := range chunk {
+			parsed, err := (*capture.Parsed)(nil), record.Err
+			if err == nil {
+				parsed, err = capture.Parse(record.Data, now)
+			}
+			if err != nil {
+				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: record.Line, Error: err.Error()})
+			} else {
+				arrivals = append(arrivals, arrival{parsed, record.Line})
+			}
+		}
+		if err := p.insert(ctx, arrivals, &receipt); err != nil {
+			return receipt, err
+		}
+	}
+	slices.SortStableFunc(receipt.Rejected, func(a, b client.Rejection) int { return a.Line - b.Line })
+	return receipt, nil
+}
+
+func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *client.Receipt) error {
+	if len(arrivals) == 0 {
+		return nil
+	}
+	var records []store.Record
+	first := map[string]int{}
+	for i, a := range arrivals {
+		if _, seen := first[a.ID]; !seen {
+			first[a.ID], records = i, append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
+		}
+	}
+	known, err := p.db.Insert(ctx, records)
+	if err != nil {
+		return err
+	}
+	for i, a := range arrivals {
+		var err error
+		switch hashes, taken := known[a.ID]; {
+		case !taken && first[a.ID] == i:
+		case slices.Contains(hashes, a.Hash), !taken && arrivals[first[a.ID]].Hash == a.Hash:
+			err = errDuplicate
+		default:
+			err = p.db.Amend(ctx, a.ID, a.replace)
+		}
+		switch {
+		case err == nil:
+			receipt.Accepted++
+		case errors.Is(err, errDuplicate):
+			receipt.Duplicates++
+		case errors.Is(err, model.ErrConflict):
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: err.Error()})
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+// replace lets a run that has gone on take the place of its stored beginning.
+func (a arrival) replace(stored *store.Stored) error {
+	if slices.Contains(stored.Hashes, a.Hash) {
+		return errDuplicate
+	}
+	if extends, err := a.Extends(stored.Body); err != nil {
+		return fmt.Errorf("read stored experience %q: %w", a.ID, err)
+	} else if !extends {
+		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more replaces it", a.ID)
+	}
+	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: a.Body}
+	return nil
+}
+
+// SetOutcome adds a late result to a run, and returns the run. The next cycle takes it in again.
+func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOutcome) (body json.RawMessage, err error) {
+	if late == (client.LateOutcome{}) {
+		return nil, model.Errorf(model.ErrInvalid, "an outcome needs success, quality_score or user_feedback")
+	}
+	err = p.db.Amend(ctx, id, func(stored *store.Stored) (err error) {
+		body, err = capture.WithOutcome(stored.Body, late)
+		stored.Body = body
+		return err
+	})
+	return body, err
+}
+
+// Experience returns a run as stored.
+func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, error) {
+	return p.db.Experience(ctx, id)
+}
+
+// Experiences lists runs as stored.
+func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (client.Page[json.RawMessage], error) {
+	return p.db.Experiences(ctx, w, agentType)
+}

@@ -1,0 +1,124 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/starter"
+)
+
+const (
+	pollFirst, pollAtMost = 20 * time.Millisecond, 200 * time.Millisecond
+	// orphanAge is how long a cycle runs before a look at it also asks Temporal whether its workflow is still there.
+	orphanAge = 10 * time.Second
+)
+
+// Sleep starts a cycle by hand, or queues it behind the running one.
+func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
+	cycle, err := p.startCycle(ctx, capture.Clean(r.AgentType), nil)
+	for pause := pollFirst; r.Wait && err == nil && cycle.Status == client.Running; pause = min(pause+pause/8, pollAtMost) {
+		if err = pace.Sleep(ctx, pause); err == nil {
+			cycle, err = p.Cycle(ctx, cycle.ID)
+		}
+	}
+	return cycle, err
+}
+
+// Dream starts a cycle whose REM phase runs even without new runs.
+func (p *Project) Dream(ctx context.Context, r client.DreamRequest) (client.Cycle, error) {
+	r.About = capture.Clean(r.About)
+	return p.startCycle(ctx, "", &r)
+}
+
+// startCycle tells Temporal before it lists the cycle, so that a crash between the two leaves no cycle that nothing runs.
+func (p *Project) startCycle(ctx context.Context, agentType string, dream *client.DreamRequest) (client.Cycle, error) {
+	id := uuid.Must(uuid.NewV7()).String()
+	if err := p.starter.Sleep(ctx, p.db.Name, id, agentType, dream); err != nil {
+		return client.Cycle{}, err
+	}
+	if err := p.db.QueueCycle(ctx, id, client.Manual, agentType); err != nil {
+		return client.Cycle{}, err
+	}
+	return p.db.Cycle(ctx, id)
+}
+
+// Cycle returns a cycle. One whose workflow was terminated is marked as failed here, since nothing else would.
+func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
+	cycle, err := p.db.Cycle(ctx, id)
+	if err != nil || cycle.Status != client.Running || time.Since(cycle.CreatedAt) < orphanAge {
+		return cycle, err
+	}
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if asleep, err := p.starter.Asleep(brief, p.db.Name); asleep || err != nil {
+		return cycle, nil //nolint:nilerr // While Temporal is down, the cycle is as the database has it.
+	}
+	if err := p.db.EndCycle(ctx, id, client.Failed, nil, "its workflow ended without a result"); err != nil {
+		return cycle, err
+	}
+	return p.db.Cycle(ctx, id)
+}
+
+// Cycles lists cycles.
+func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
+	return p.db.Cycles(ctx, w, agentType)
+}
+
+// Wake ends the running cycle, if there is one.
+func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult, error) {
+	capture.CleanAll(&wake.AgentID, &wake.Reason)
+	wasAsleep, err := p.starter.Wake(ctx, p.db.Name, wake)
+	return client.WakeResult{WasAsleep: wasAsleep}, err
+}
+
+// wakeNaps ends every idle cycle, since the machine is needed. It does not hold up the task that needs it.
+func (s *Service) wakeNaps(ctx context.Context, wake client.Wake) {
+	if !s.waking.TryLock() {
+		return
+	}
+	ctx = context.WithoutCancel(ctx)
+	go func() {
+		defer s.waking.Unlock()
+		projects, err := s.store.Napping(ctx)
+		for _, project := range projects {
+			_, errWake := s.starter.Wake(ctx, project, wake)
+			err = errors.Join(err, errWake)
+		}
+		if err != nil {
+			slog.Warn("could not wake an idle cycle", "error", err)
+		}
+	}()
+}
+
+// Schedules describes both schedules.
+func (s *Service) Schedules(ctx context.Context) (client.Page[client.Schedule], error) {
+	var all []client.Schedule
+	for _, name := range starter.ScheduleNames() {
+		schedule, err := s.starter.Schedule(ctx, name)
+		if err != nil {
+			return client.Page[client.Schedule]{}, err
+		}
+		all = append(all, schedule)
+	}
+	return whole(all, nil)
+}
+
+// OperateSchedule pauses, resumes or triggers a schedule.
+func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule client.Schedule, err error) {
+	if operation == "trigger" {
+		err = s.starter.Trigger(ctx, name)
+	} else {
+		err = s.starter.Pause(ctx, name, operation == "pause")
+	}
+	if err != nil {
+		return schedule, err
+	}
+	return s.starter.Schedule(ctx, name)
+}

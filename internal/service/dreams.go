@@ -1,0 +1,55 @@
+package service
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// Dreams lists dreams.
+func (p *Project) Dreams(ctx context.Context, w Window) (client.Page[client.Dream], error) {
+	return p.db.Dreams(ctx, w)
+}
+
+// Insights lists insights.
+func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (client.Page[model.Insight], error) {
+	return p.db.Insights(ctx, w, insightType, status)
+}
+
+// Neighbourhood returns a concept, found by id or by content, with its neighbours.
+func (p *Project) Neighbourhood(ctx context.Context, name string) (client.Neighbourhood, error) {
+	return p.db.Neighbourhood(ctx, name)
+}
+
+// DecideInsight applies or rejects an insight. Applying keeps it for good, and puts an untested one on trial.
+// Rejecting retires its pattern.
+func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note string) (model.Insight, error) {
+	var stored store.StoredInsight
+	err := p.edit(ctx, func(e editing) (err error) {
+		if stored, err = e.tx.Insight(ctx, id); err != nil {
+			return err
+		}
+		insight := &stored.Insight
+		if insight.Status == client.Rejected || apply && insight.Status == client.Applied {
+			return model.Errorf(model.ErrConflict, "insight %s is %s already", id, insight.Status)
+		}
+		insight.Status, insight.Note = client.Rejected, capture.Clean(note)
+		if apply {
+			insight.Status = client.Applied
+		}
+		if l, absent := e.Find(insight.PatternID); !apply && absent == nil && !l.Blocks() {
+			err = e.Retire(l, "its insight was rejected")
+		} else if apply && stored.Lesson != nil {
+			err = e.Enter(stored.Lesson, "an untested insight that a person applied")
+			insight.PatternID, stored.Lesson = stored.Lesson.ID, nil
+		}
+		if err != nil {
+			return err
+		}
+		return e.tx.SaveInsights(ctx, stored)
+	})
+	return stored.Insight, err
+}

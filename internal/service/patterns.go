@@ -1,0 +1,155 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/feature"
+	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// PatternFilter narrows a list of patterns.
+type PatternFilter = store.LessonFilter
+
+// Patterns lists patterns.
+func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) (client.Page[model.Pattern], error) {
+	page, err := p.db.LessonPage(ctx, w, filter)
+	return client.Page[model.Pattern]{Items: public(page.Items), Next: page.Next}, err
+}
+
+// Pattern returns one pattern.
+func (p *Project) Pattern(ctx context.Context, id string) (model.Pattern, error) {
+	l, err := p.db.Lesson(ctx, id)
+	if err != nil {
+		return model.Pattern{}, err
+	}
+	return l.Public(), nil
+}
+
+// Versions returns a pattern as it was at each version.
+func (p *Project) Versions(ctx context.Context, id string) (client.Page[model.Pattern], error) {
+	versions, err := p.db.Versions(ctx, id)
+	return whole(public(versions), err)
+}
+
+// News returns what changed for an agent type since a cursor; an empty cursor means since the beginning.
+func (p *Project) News(ctx context.Context, agentType, cursor string) (client.News, error) {
+	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
+	if err != nil {
+		return client.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
+	}
+	pulse, _, err := p.db.Pulse(ctx)
+	if err != nil {
+		return client.News{}, err
+	}
+	if after > pulse.Revision { // The project has been reset.
+		after = 0
+	}
+	lessons, err := p.db.LessonsSince(ctx, agentType, after, pulse.Revision)
+	return client.News{Patterns: public(lessons), Cursor: strconv.FormatInt(pulse.Revision, 10)}, err
+}
+
+// editing is a project's lessons, locked for a change.
+type editing struct {
+	*lifecycle.Ledger
+	tx       *store.Project
+	progress *store.Progress
+}
+
+func (p *Project) edit(ctx context.Context, change func(editing) error) error {
+	return p.db.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
+		lessons, err := tx.Lessons(ctx)
+		if err != nil {
+			return err
+		}
+		ledger := lifecycle.Open(lessons, p.settings, time.Now())
+		if err := change(editing{ledger, tx, progress}); err != nil {
+			return err
+		}
+		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
+	})
+}
+
+func (p *Project) editOne(ctx context.Context, id string, change func(editing, *model.Lesson) error) (pattern model.Pattern, err error) {
+	err = p.edit(ctx, func(e editing) error {
+		l, err := e.Find(id)
+		if err == nil {
+			err = change(e, l)
+			pattern = l.Public()
+		}
+		return err
+	})
+	return pattern, err
+}
+
+// AddPattern puts a person's advice on trial.
+func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+	l := &model.Lesson{Pattern: model.Pattern{
+		Description: capture.Clean(n.Description), Actions: capture.CleanList(n.Actions), Avoid: capture.CleanList(n.Avoid),
+		AgentTypes: capture.CleanList(n.AgentTypes), TaskTypes: capture.CleanList(n.TaskTypes),
+	}}
+	if signature := feature.Signature(capture.Clean(n.Error)); signature != "" {
+		l.When.Errors = []string{signature}
+	} else if n.Error != "" {
+		return model.Pattern{}, model.Errorf(model.ErrInvalid, "error: it has no line that tells this error from others")
+	}
+	err := p.edit(ctx, func(e editing) error { return e.Write(l) })
+	return l.Public(), err
+}
+
+// Decide carries out a person's decision on a pattern: retire, restore, approve or rollback.
+func (p *Project) Decide(ctx context.Context, id, decision string, d client.Decision) (model.Pattern, error) {
+	reason := capture.Clean(d.Reason)
+	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
+		switch decision {
+		case "retire":
+			return e.Retire(l, reason)
+		case "restore":
+			return e.Restore(l, e.progress.Nights, reason)
+		case "approve":
+			return e.Approve(l, reason)
+		}
+		versions, err := e.tx.Versions(ctx, id)
+		if err != nil {
+			return err
+		}
+		wanted := cmp.Or(d.Version, l.Version-1)
+		i := slices.IndexFunc(versions, func(v *model.Lesson) bool { return v.Version == wanted })
+		if i < 0 || wanted == l.Version {
+			return model.Errorf(model.ErrConflict, "pattern %s is at version %d, and has no earlier version %d", id, l.Version, wanted)
+		}
+		return e.Rollback(l, versions[i], e.progress.Nights, reason)
+	})
+}
+
+// Feedback counts an opinion of a pattern.
+func (p *Project) Feedback(ctx context.Context, id string, f client.Feedback) (model.Pattern, error) {
+	if (f.AgentID == "") == (f.Person == "") {
+		return model.Pattern{}, model.Errorf(model.ErrInvalid, "feedback needs either agentId or person")
+	}
+	capture.CleanAll(&f.AgentID, &f.Person, &f.TaskID, &f.Comment)
+	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
+		votes, err := e.tx.Vote(ctx, id, f)
+		e.Count(l, votes)
+		return err
+	})
+}
+
+// Validate starts a pattern's sandbox validation.
+func (p *Project) Validate(ctx context.Context, id string, wait bool) (run client.SandboxRun, err error) {
+	if _, err := p.Pattern(ctx, id); err != nil {
+		return run, err
+	}
+	if run.WorkflowID, err = p.starter.Validate(ctx, p.db.Name, id, wait); err != nil {
+		return run, err
+	}
+	run.Pattern, err = p.Pattern(ctx, id)
+	return run, err
+}

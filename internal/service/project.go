@@ -1,0 +1,115 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/archive"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// Status says where learning stands, for the project or one agent type.
+func (p *Project) Status(ctx context.Context, agentType string) (client.LearningStatus, error) {
+	status, err := p.db.Status(ctx, agentType)
+	if err != nil {
+		return status, err
+	}
+	status.Warnings = []string{}
+	if p.embedder.Name() == (embedding.Lexical{}).Name() {
+		status.Warnings = append(status.Warnings, embedding.LexicalWarning)
+	}
+	if status.Embedder != "" && status.Embedder != p.embedder.Name() {
+		status.Warnings = append(status.Warnings, fmt.Sprintf("the stored vectors are from %s and the API uses %s: "+
+			"recall ignores meaning until a worker with the same embedder has run a cycle", status.Embedder, p.embedder.Name()))
+	}
+	cycles, err := p.db.Cycles(ctx, Window{Limit: 1}, agentType)
+	if len(cycles.Items) > 0 {
+		status.LastCycle = &cycles.Items[0]
+	}
+	return status, err
+}
+
+// Switch turns learning on or off. Runs are still captured, and patterns still served.
+func (p *Project) Switch(ctx context.Context, s client.Switch) (client.LearningStatus, error) {
+	if err := p.db.SetEnabled(ctx, capture.Clean(s.AgentType), s.Enabled); err != nil {
+		return client.LearningStatus{}, err
+	}
+	return p.Status(ctx, "")
+}
+
+// Reset deletes the project's data, or one agent type's.
+func (p *Project) Reset(ctx context.Context, r client.Reset) (status client.LearningStatus, err error) {
+	if r.Confirm != p.db.Name {
+		return status, model.Errorf(model.ErrInvalid, "confirm: must be the project's name, %q", p.db.Name)
+	}
+	if asleep, err := p.starter.Asleep(ctx, p.db.Name); err != nil {
+		return status, err
+	} else if asleep {
+		return status, model.Errorf(model.ErrConflict, "project %s is in a cycle; wake it first", p.db.Name)
+	}
+	if err := p.db.Reset(ctx, capture.Clean(r.AgentType)); err != nil {
+		return status, err
+	}
+	return p.Status(ctx, "")
+}
+
+// Export writes the whole project.
+func (p *Project) Export(ctx context.Context, out io.Writer) error {
+	w, err := archive.NewWriter(out, p.db.Name)
+	if err != nil {
+		return err
+	}
+	if err := p.store.Export(ctx, p.db.Name, func(r store.Row) error { return w.Row(r.Table, r.Row) }); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// Restore reads an export into the project, all or nothing. The receipt counts rows.
+func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt, error) {
+	added, known, err := p.db.Restore(ctx, func(yield func(store.Row, error) bool) {
+		for entry, err := range archive.Read(export) {
+			if (err != nil || entry.Table != "") && !yield(store.Row{Table: entry.Table, Row: entry.Row}, err) {
+				return
+			}
+		}
+	})
+	return client.Receipt{Accepted: added, Duplicates: known, Rejected: []client.Rejection{}}, err
+}
+
+// Register adds an agent, or replaces its profile.
+func (p *Project) Register(ctx context.Context, id string, profile client.Profile) (client.Agent, error) {
+	return p.db.Register(ctx, capture.Clean(id), client.Profile{
+		AgentType: capture.Clean(profile.AgentType), Capabilities: capture.CleanList(profile.Capabilities),
+		Frameworks: capture.CleanList(profile.Frameworks), TaskTypes: capture.CleanList(profile.TaskTypes),
+	})
+}
+
+// MarkBusy marks an agent as working, which wakes idle cycles and holds off new ones.
+func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (client.Agent, error) {
+	lasts := p.settings.Idle.BusyFor
+	if busy.Seconds > 0 {
+		lasts = time.Duration(busy.Seconds) * time.Second
+	}
+	agent, err := p.db.MarkBusy(ctx, capture.Clean(id), lasts)
+	if err == nil {
+		p.wakeNaps(ctx, client.Wake{AgentID: agent.ID, Reason: "it began a task"})
+	}
+	return agent, err
+}
+
+// MarkIdle takes an agent's busy mark away.
+func (p *Project) MarkIdle(ctx context.Context, id string) (client.Agent, error) {
+	return p.db.MarkBusy(ctx, capture.Clean(id), 0)
+}
+
+// Agents lists registered agents.
+func (p *Project) Agents(ctx context.Context, w Window) (client.Page[client.Agent], error) {
+	return p.db.Agents(ctx, w)
+}

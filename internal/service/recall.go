@@ -1,0 +1,124 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/trial"
+)
+
+const defaultAdvice = 5
+
+// catalogue is a project's served lessons as of a pulse.
+type catalogue struct {
+	*advice.Catalogue
+	pulse store.Pulse
+}
+
+// catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
+func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping bool, err error) {
+	pulse, napping, err := p.db.Pulse(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if cached, found := p.catalogues.Get(p.db.Name); found && cached.pulse == pulse {
+		return cached.Catalogue, napping, nil
+	}
+	lessons, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	if err != nil {
+		return nil, false, err
+	}
+	vectors, err := p.db.LessonVectors(ctx, p.embedder.Name())
+	if err != nil {
+		return nil, false, err
+	}
+	topics, err := p.db.Topics(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	c = advice.NewCatalogue(lessons, vectors, topics, p.embedder.Name())
+	p.catalogues.Add(p.db.Name, catalogue{c, pulse})
+	return c, napping, nil
+}
+
+func (s *Service) embed(ctx context.Context) advice.Embed {
+	return func(text string) ([]float32, error) {
+		if meaning, found := s.meanings.Get(text); found || text == "" {
+			return meaning, nil
+		}
+		vectors, err := s.embedder.Embed(ctx, []string{text})
+		if err == nil {
+			s.meanings.Add(text, vectors[text])
+		}
+		return vectors[text], err
+	}
+}
+
+// Recall returns advice for a situation, less what its trials withhold.
+func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
+	capture.CleanAll(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.Error)
+	query := advice.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error}
+	query.Text, query.Attributes = feature.Input(capture.CleanObject(r.Input))
+	catalogue, napping, err := p.catalogue(ctx)
+	if err != nil {
+		return client.Advice{}, err
+	}
+	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), p.embed(ctx))
+	if err != nil || r.Preview {
+		return client.Advice{Patterns: public(lessons)}, err
+	}
+	if napping {
+		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
+	}
+	recall := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: r.TaskID, Agent: query.Agent}
+	served, err := p.draw(ctx, &recall, lessons)
+	if err != nil {
+		return client.Advice{}, err
+	}
+	return client.Advice{RecallID: recall.ID, Patterns: public(served)}, p.db.SaveRecall(ctx, recall)
+}
+
+// draw withholds lessons at random. Their places stay empty, or the arms would differ in more than one lesson.
+func (p *Project) draw(ctx context.Context, recall *store.Recall, lessons []*model.Lesson) (served []*model.Lesson, err error) {
+	// A task keeps its draw even when the holdout has changed since its first call.
+	var earlier []model.Draw
+	if recall.TaskID != "" && len(lessons) > 0 && p.settings.Trials.Holdout > 0 {
+		if earlier, err = p.db.TaskDraws(ctx, recall.TaskID); err != nil {
+			return nil, err
+		}
+	}
+	for _, l := range lessons {
+		draw := trial.Draw(l, p.db.Name, cmp.Or(recall.TaskID, recall.ID), p.settings.Trials)
+		if i := slices.IndexFunc(earlier, func(d model.Draw) bool { return d.PatternID == l.ID }); i >= 0 {
+			draw = earlier[i]
+		}
+		if recall.Draws = append(recall.Draws, draw); draw.Served {
+			served, recall.Advised = append(served, l), append(recall.Advised, l.Mentions()...)
+		}
+	}
+	return served, nil
+}
+
+// Review returns the served patterns that apply to an experience, which is not stored.
+func (p *Project) Review(ctx context.Context, record []byte) (client.Review, error) {
+	parsed, err := capture.Parse(record, time.Now())
+	if err != nil {
+		return client.Review{}, model.Errorf(model.ErrInvalid, "%w", err)
+	}
+	catalogue, _, err := p.catalogue(ctx)
+	if err != nil {
+		return client.Review{}, err
+	}
+	patterns, err := catalogue.Review(feature.Derive(&parsed.Experience), p.embed(ctx))
+	return client.Review{Patterns: patterns}, err
+}

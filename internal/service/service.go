@@ -1,0 +1,83 @@
+// Package service holds each use case once. The HTTP API, and through it the CLI, are thin doors onto it.
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/starter"
+)
+
+const cachedProjects, cachedTexts = 256, 4096
+
+// Window is a place in a list.
+type Window = store.Window
+
+// Service is safe for concurrent use.
+type Service struct {
+	settings *config.Config
+	store    *store.Store
+	starter  *starter.Starter
+	embedder embedding.Embedder
+
+	catalogues *lru.Cache[string, catalogue]
+	meanings   *lru.Cache[string, []float32]
+	// waking is held while naps are being woken in the background.
+	waking sync.Mutex
+}
+
+// New wires a service. Capture and recall never wait for the starter, so they work while Temporal is down.
+func New(settings *config.Config, st *store.Store, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
+	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
+	meanings, errMeanings := lru.New[string, []float32](cachedTexts)
+	return &Service{settings: settings, store: st, starter: start, embedder: embedder, catalogues: catalogues, meanings: meanings},
+		errors.Join(errCatalogues, errMeanings)
+}
+
+// Project is the service as one project sees it.
+type Project struct {
+	*Service
+	db *store.Project
+}
+
+// Project checks the name. The project is made by its first write.
+func (s *Service) Project(name string) (*Project, error) {
+	return &Project{Service: s, db: s.store.Project(name)}, model.CheckProject(name)
+}
+
+// Projects lists every project.
+func (s *Service) Projects(ctx context.Context) (client.Page[client.Project], error) {
+	return whole(s.store.Projects(ctx))
+}
+
+// Ready returns nil once a cycle could run.
+func (s *Service) Ready(ctx context.Context) error {
+	if err := s.store.Ping(ctx); err != nil {
+		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer: %w", err)
+	}
+	return s.starter.CheckWorker(ctx)
+}
+
+// IsOutage reports whether an error may pass if the request is made again later.
+func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || store.IsTransient(err) }
+
+// whole is a list that fits on one page.
+func whole[T any](items []T, err error) (client.Page[T], error) {
+	return client.Page[T]{Items: model.NotNil(items)}, err
+}
+
+func public(lessons []*model.Lesson) []model.Pattern {
+	patterns := make([]model.Pattern, len(lessons))
+	for i, l := range lessons {
+		patterns[i] = l.Public()
+	}
+	return patterns
+}

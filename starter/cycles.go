@@ -1,0 +1,67 @@
+package starter
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/workflows"
+)
+
+// Sleep starts a manual cycle with the given id, or queues it behind the project's running one.
+func (s *Starter) Sleep(ctx context.Context, project, cycleID, agentType string, dream *client.DreamRequest) error {
+	cycle := activities.Cycle{Project: project, ID: cycleID, AgentType: agentType, Trigger: client.Manual, Dream: dream}
+	options := temporal.StartWorkflowOptions{TaskQueue: s.TaskQueue, StaticSummary: workflows.SleepSummary(cycle)}
+	return call(ctx, "start a cycle", func(ctx context.Context) error {
+		_, err := s.Client.SignalWithStartWorkflow(ctx, workflows.SleepID(project), workflows.RequestSignal, cycle,
+			options, workflows.SleepCycle, workflows.SleepInput{Cycle: cycle})
+		return err
+	})
+}
+
+// Wake ends a project's running cycle, and reports whether there was one.
+func (s *Starter) Wake(ctx context.Context, project string, wake client.Wake) (wasAsleep bool, err error) {
+	err = call(ctx, "wake "+project, func(ctx context.Context) error {
+		return s.Client.SignalWorkflow(ctx, workflows.SleepID(project), "", workflows.WakeSignal, wake)
+	})
+	if errors.Is(err, model.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Asleep reports whether a project's workflow is running.
+func (s *Starter) Asleep(ctx context.Context, project string) (asleep bool, err error) {
+	err = call(ctx, "look at "+project, func(ctx context.Context) error {
+		description, err := s.Client.DescribeWorkflowExecution(ctx, workflows.SleepID(project), "")
+		status := description.GetWorkflowExecutionInfo().GetStatus()
+		asleep = status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+		return err
+	})
+	if errors.Is(err, model.ErrNotFound) {
+		return false, nil
+	}
+	return asleep, err
+}
+
+// Validate starts a pattern's sandbox validation, or joins the one that is running, and returns its workflow id.
+func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (string, error) {
+	subject := activities.Subject{Project: project, PatternID: patternID}
+	options := temporal.StartWorkflowOptions{ID: workflows.ValidateID(subject), TaskQueue: s.TaskQueue}
+	var run temporal.WorkflowRun
+	err := call(ctx, "start the validation", func(ctx context.Context) (err error) {
+		run, err = s.Client.ExecuteWorkflow(ctx, options, workflows.ValidatePattern, subject)
+		return err
+	})
+	if err == nil && wait {
+		if err = run.Get(ctx, nil); err != nil {
+			err = model.Errorf(model.ErrConflict, "the validation failed: %s", workflows.Cause(err))
+		}
+	}
+	return options.ID, err
+}

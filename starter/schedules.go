@@ -1,0 +1,177 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/operatorservice/v1"
+	temporal "go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/calendar"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/workflows"
+)
+
+const (
+	// catchUp covers a weekly schedule. The claim on the date lets only one of several missed nights run.
+	catchUp      = 7 * 24 * time.Hour
+	standInYears = 10
+)
+
+// ScheduleNames lists the schedules. Each is named after the trigger of its cycles.
+func ScheduleNames() []string { return []string{string(client.Nightly), string(client.Idle)} }
+
+// Reconcile makes the schedules match the settings. A paused one stays paused.
+//
+// The idle schedule has no times: a worker triggers it when the machine is idle and there is work,
+// so that looking for idleness leaves no workflows behind.
+func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error {
+	nights, err := calendar.New(settings)
+	if err != nil {
+		return err
+	}
+	nightly, nightlyWhen, idleWhen := nightlySpec(nights), "at "+settings.At+" "+nights.Zone.String(), "when the machine is idle"
+	for _, day := range nights.Days {
+		nightlyWhen += " " + time.Weekday(day).String()[:3]
+	}
+	switch off := "only when triggered by hand (mode " + settings.Mode + ")"; settings.Mode {
+	case "idle":
+		nightly, nightlyWhen = temporal.ScheduleSpec{}, off
+	case "time":
+		idleWhen = off
+	}
+	return errors.Join(s.reconcile(ctx, client.Nightly, nightly, nightlyWhen), s.reconcile(ctx, client.Idle, temporal.ScheduleSpec{}, idleWhen))
+}
+
+func nightlySpec(nights calendar.Nights) temporal.ScheduleSpec {
+	only := func(values ...int) (ranges []temporal.ScheduleRange) {
+		for _, value := range values {
+			ranges = append(ranges, temporal.ScheduleRange{Start: value})
+		}
+		return ranges
+	}
+	spec := temporal.ScheduleSpec{TimeZoneName: nights.Zone.String(), Calendars: []temporal.ScheduleCalendarSpec{
+		{Hour: only(nights.Hour), Minute: only(nights.Minute), DayOfWeek: only(nights.Days...)},
+	}}
+	for _, t := range nights.StandIns(time.Now(), standInYears) {
+		spec.Calendars = append(spec.Calendars, temporal.ScheduleCalendarSpec{
+			Year: only(t.Year()), Month: only(int(t.Month())), DayOfMonth: only(t.Day()), Hour: only(t.Hour()), Minute: only(t.Minute()),
+			Comment: "the clock skips the usual time",
+		})
+	}
+	return spec
+}
+
+func (s *Starter) reconcile(ctx context.Context, trigger client.Trigger, spec temporal.ScheduleSpec, when string) error {
+	name := string(trigger)
+	action := &temporal.ScheduleWorkflowAction{
+		ID: name, Workflow: workflows.Night, Args: []any{workflows.NightState{Trigger: trigger}}, TaskQueue: s.TaskQueue, StaticSummary: when,
+	}
+	return call(ctx, "set up schedule "+name, func(ctx context.Context) error {
+		schedules := s.Client.ScheduleClient()
+		_, err := schedules.Create(ctx, temporal.ScheduleOptions{ID: name, Spec: spec, Action: action, CatchupWindow: catchUp})
+		if !errors.Is(err, sdk.ErrScheduleAlreadyRunning) {
+			return err
+		}
+		return schedules.GetHandle(ctx, name).Update(ctx, temporal.ScheduleUpdateOptions{
+			DoUpdate: func(in temporal.ScheduleUpdateInput) (*temporal.ScheduleUpdate, error) {
+				schedule := in.Description.Schedule
+				// An update makes Temporal forget the times that it has missed, so one that changes nothing is left out.
+				if old, ok := schedule.Action.(*temporal.ScheduleWorkflowAction); ok && old.StaticSummary == when && old.TaskQueue == s.TaskQueue &&
+					sameTimes(schedule.Spec, &spec) {
+					return nil, sdk.ErrSkipScheduleUpdate
+				}
+				schedule.Spec, schedule.Action, schedule.Policy.CatchupWindow = &spec, action, catchUp
+				return &temporal.ScheduleUpdate{Schedule: &schedule}, nil
+			},
+		})
+	})
+}
+
+// sameTimes compares two specs' regular times and their first stand-in, which is enough to renew the stand-ins once a year.
+func sameTimes(a, b *temporal.ScheduleSpec) bool {
+	outline := func(spec *temporal.ScheduleSpec) string {
+		text := fmt.Sprint(spec.TimeZoneName, len(spec.Intervals), min(2, len(spec.Calendars)))
+		for _, c := range spec.Calendars[:min(2, len(spec.Calendars))] {
+			for _, field := range [][]temporal.ScheduleRange{c.Year, c.Hour, c.Minute} {
+				for _, r := range field {
+					text += fmt.Sprint(" ", r.Start)
+				}
+			}
+		}
+		return text
+	}
+	return outline(a) == outline(b)
+}
+
+// Schedule describes a schedule.
+func (s *Starter) Schedule(ctx context.Context, name string) (client.Schedule, error) {
+	schedule := client.Schedule{Name: name}
+	err := s.onSchedule(ctx, name, "read", func(ctx context.Context, handle temporal.ScheduleHandle) error {
+		description, err := handle.Describe(ctx)
+		if err != nil {
+			return err
+		}
+		schedule.Paused, schedule.Next = description.Schedule.State.Paused, model.NotNil(description.Info.NextActionTimes)
+		if action, ok := description.Schedule.Action.(*temporal.ScheduleWorkflowAction); ok {
+			schedule.When = action.StaticSummary
+		}
+		if recent := description.Info.RecentActions; len(recent) > 0 {
+			schedule.Last = &recent[len(recent)-1].ActualTime
+		}
+		return nil
+	})
+	return schedule, err
+}
+
+// Pause stops a schedule from firing, or lets it fire again.
+func (s *Starter) Pause(ctx context.Context, name string, paused bool) error {
+	return s.onSchedule(ctx, name, "change", func(ctx context.Context, handle temporal.ScheduleHandle) error {
+		if paused {
+			return handle.Pause(ctx, temporal.SchedulePauseOptions{Note: "paused through nightlearn"})
+		}
+		return handle.Unpause(ctx, temporal.ScheduleUnpauseOptions{Note: "resumed through nightlearn"})
+	})
+}
+
+// Trigger fires a schedule now, unless its last firing is still running.
+func (s *Starter) Trigger(ctx context.Context, name string) error {
+	return s.onSchedule(ctx, name, "trigger", func(ctx context.Context, handle temporal.ScheduleHandle) error {
+		return handle.Trigger(ctx, temporal.ScheduleTriggerOptions{})
+	})
+}
+
+func (s *Starter) onSchedule(ctx context.Context, name, verb string, request func(context.Context, temporal.ScheduleHandle) error) error {
+	err := call(ctx, verb+" schedule "+name, func(ctx context.Context) error { return request(ctx, s.Client.ScheduleClient().GetHandle(ctx, name)) })
+	if errors.Is(err, model.ErrNotFound) {
+		return model.Errorf(model.ErrNotFound, "schedule %s does not exist; a worker creates it when it starts", name)
+	}
+	return err
+}
+
+// RegisterSearchAttributes adds those that the namespace lacks. A hosted Temporal may not allow it.
+func (s *Starter) RegisterSearchAttributes(ctx context.Context) error {
+	return call(ctx, "register the search attributes", func(ctx context.Context) error {
+		known, err := s.Client.GetSearchAttributes(ctx)
+		if err != nil {
+			return err
+		}
+		missing := map[string]enums.IndexedValueType{}
+		for _, key := range []sdk.SearchAttributeKeyKeyword{workflows.ProjectAttribute, workflows.PhaseAttribute} {
+			if _, found := known.GetKeys()[key.GetName()]; !found {
+				missing[key.GetName()] = key.GetValueType()
+			}
+		}
+		if len(missing) > 0 {
+			_, err = s.Client.OperatorService().AddSearchAttributes(ctx,
+				&operatorservice.AddSearchAttributesRequest{Namespace: s.Namespace, SearchAttributes: missing})
+		}
+		return err
+	})
+}

@@ -1,0 +1,46 @@
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/idle"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// watchIdleness triggers the idle schedule whenever the machine is idle and a project has work, until the context ends.
+func (c Config) watchIdleness(ctx context.Context) {
+	detector := &idle.Detector{Settings: c.Settings.Idle}
+	for pace.Sleep(ctx, c.Settings.Idle.CheckEvery) == nil {
+		if err := c.napIfIdle(ctx, detector); err != nil && ctx.Err() == nil {
+			slog.Warn("could not check for idleness", "error", err)
+		}
+	}
+}
+
+func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
+	sample, err := idle.Measure(ctx)
+	if err != nil {
+		return err
+	}
+	activity, err := c.Store.Activity(ctx, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
+	if err != nil {
+		return err
+	}
+	sample.AgentBusy, sample.CycleRan = activity.AgentBusy, activity.CycleRan
+	if !detector.Observe(sample, time.Now()) {
+		return nil
+	}
+	due, err := c.Store.Due(ctx, store.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	// A trigger would fire a paused schedule too.
+	if schedule, err := c.Starter.Schedule(ctx, string(client.Idle)); err != nil || schedule.Paused {
+		return err
+	}
+	return c.Starter.Trigger(ctx, string(client.Idle))
+}

@@ -1,0 +1,77 @@
+// Package worker runs Nightlearn's workflows and activities, and watches for idleness.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	temporal "go.temporal.io/sdk/worker"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/starter"
+	"github.com/nightlearn/nightlearn/workflows"
+)
+
+// activitiesAtOnce stays below the store's connections, since a phase holds one throughout.
+const activitiesAtOnce = 12
+
+// Config is what a worker runs on.
+type Config struct {
+	Settings *config.Config
+	Store    *store.Store
+	Starter  *starter.Starter
+	Embedder embedding.Embedder
+	// Unscheduled leaves the schedules alone and does not watch for idleness, for a guest on someone's Temporal.
+	Unscheduled bool
+}
+
+// Run polls until the context ends. It waits for a Temporal that is not up yet.
+func Run(ctx context.Context, c Config) error {
+	for err := c.prepare(ctx); err != nil; err = c.prepare(ctx) {
+		if pace.Sleep(ctx, time.Second) != nil {
+			return nil //nolint:nilerr // Being stopped while waiting is a clean exit.
+		}
+		slog.Warn("waiting for Temporal", "error", err)
+	}
+	all := &activities.Activities{Store: c.Store, Embedder: c.Embedder, Settings: c.Settings, SearchAttributes: true}
+	if err := c.Starter.RegisterSearchAttributes(ctx); err != nil {
+		slog.Warn("cycles will have no search attributes", "error", err)
+		all.SearchAttributes = false
+	}
+
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	w := temporal.New(c.Starter.Client, c.Starter.TaskQueue, temporal.Options{
+		MaxHeartbeatThrottleInterval:       activities.HeartbeatEvery,
+		MaxConcurrentActivityExecutionSize: activitiesAtOnce,
+		// The default of a second is soon passed on a busy laptop.
+		DeadlockDetectionTimeout: 5 * time.Second,
+		OnFatalError:             stop,
+	})
+	workflows.Register(w)
+	w.RegisterActivity(all)
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("start the worker: %w", err)
+	}
+	defer w.Stop()
+	if !c.Unscheduled && c.Settings.Schedule.Mode != "time" {
+		c.watchIdleness(running)
+	}
+	if <-running.Done(); ctx.Err() == nil {
+		return fmt.Errorf("the worker stopped: %w", context.Cause(running))
+	}
+	return nil
+}
+
+func (c Config) prepare(ctx context.Context) error {
+	if c.Unscheduled {
+		return nil
+	}
+	return c.Starter.Reconcile(ctx, c.Settings.Schedule)
+}

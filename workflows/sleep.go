@@ -1,0 +1,208 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// The signals and the query of a SleepCycle.
+const (
+	// WakeSignal carries an optional client.Wake.
+	WakeSignal = "wake"
+	// RequestSignal carries an activities.Cycle, to run after the present one.
+	RequestSignal = "request"
+	// StatusQuery answers with a SleepStatus.
+	StatusQuery = "status"
+)
+
+// SleepID is the workflow id of a project's cycles. Being fixed, it keeps a project from running two at once.
+func SleepID(project string) string { return "sleep-" + project }
+
+// SleepInput is the optional argument of SleepCycle.
+type SleepInput struct {
+	activities.Cycle
+	// Queue holds the cycles that were asked for while an earlier one ran.
+	Queue []activities.Cycle `json:"queue,omitempty"`
+}
+
+// SleepStatus is the result of a SleepCycle, and the answer to its query.
+type SleepStatus struct {
+	CycleID string `json:"cycleId"`
+	Project string `json:"project"`
+	activities.Ending
+	Phase  client.PhaseName `json:"phase,omitempty"`
+	Phases []client.Phase   `json:"phases"`
+	// HandedTo is the workflow that runs the cycle, if this one was started under another id.
+	HandedTo string `json:"handedTo,omitempty"`
+}
+
+// phases are in order. Their times are limits on one attempt, not waits.
+var phases = []struct {
+	name    client.PhaseName
+	limit   time.Duration
+	summary string
+}{
+	{client.N1, 5 * time.Minute, "Take in new runs and embed their texts"},
+	{client.N2, 10 * time.Minute, "Replay, find topics, mine candidates"},
+	{client.N3, 15 * time.Minute, "Weigh trials, admit, merge, transfer, sweep"},
+	{client.REM, 20 * time.Minute, "Dream up hypotheses and test them"},
+}
+
+// SleepCycle takes a project through N1, N2, N3 and REM, and then starts the next cycle that was asked for, if any.
+func SleepCycle(ctx workflow.Context, in SleepInput) (SleepStatus, error) {
+	info := workflow.GetInfo(ctx)
+	in.Project, in.Trigger, in.ID = cmp.Or(in.Project, model.DefaultProject), cmp.Or(in.Trigger, client.Manual), cmp.Or(in.ID, info.OriginalRunID)
+	s := &sleep{cycle: in.Cycle, status: SleepStatus{CycleID: in.ID, Project: in.Project, Phases: []client.Phase{}}}
+	s.status.Status = client.Running
+	if err := model.CheckProject(in.Project); err != nil { //workflowcheck:ignore
+		return s.status, temporal.NewNonRetryableApplicationError(err.Error(), "Invalid", nil)
+	}
+	if err := workflow.SetQueryHandler(ctx, StatusQuery, func() (SleepStatus, error) { return s.status, nil }); err != nil {
+		return s.status, err
+	}
+	if info.WorkflowExecution.ID != SleepID(in.Project) {
+		return s.handOver(ctx)
+	}
+
+	err := s.run(ctx)
+	// Even a cancelled workflow records how its cycle ended.
+	ending, _ := workflow.NewDisconnectedContext(ctx)
+	if err := workflow.ExecuteActivity(chore(ending, "Record the cycle as "+string(s.status.Status)), do.EndCycle, s.cycle, s.status.Ending).Get(ending, nil); err != nil {
+		return s.status, err
+	}
+	s.show(ctx, "")
+	if queue := s.drain(ctx, in.Queue); len(queue) > 0 {
+		return s.status, workflow.NewContinueAsNewError(ctx, SleepCycle, SleepInput{Cycle: queue[0], Queue: queue[1:]})
+	}
+	return s.status, err
+}
+
+type sleep struct {
+	cycle   activities.Cycle
+	opening activities.Opening
+	status  SleepStatus
+}
+
+// run goes through the phases, and sets the ending. It returns an error only for a failed cycle.
+func (s *sleep) run(ctx workflow.Context) error {
+	beginning, _ := workflow.NewDisconnectedContext(ctx)
+	if err := workflow.ExecuteActivity(chore(beginning, "List the cycle"), do.BeginCycle, s.cycle).Get(beginning, &s.opening); err != nil {
+		return s.fail(err)
+	}
+	asleep, wake := workflow.WithCancel(ctx)
+	defer wake()
+	var wokenBy *client.Wake
+	workflow.Go(asleep, func(ctx workflow.Context) {
+		wokenBy = s.awaitWake(ctx)
+		wake()
+	})
+	for _, phase := range phases {
+		if phase.name < s.opening.From {
+			continue
+		}
+		s.show(ctx, phase.name)
+		if err := s.runPhase(labour(asleep, phase.summary, phase.limit)); asleep.Err() != nil {
+			s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
+			return nil
+		} else if err != nil {
+			return s.fail(err)
+		}
+	}
+	s.status.Status = client.Completed
+	return nil
+}
+
+// runPhase calls the present phase until it is through its backlog.
+func (s *sleep) runPhase(ctx workflow.Context) error {
+	s.status.Phases = append(s.status.Phases, client.Phase{Name: s.status.Phase, Status: client.Running, StartedAt: workflow.Now(ctx)})
+	for report := &s.status.Phases[len(s.status.Phases)-1]; report.Status == client.Running; {
+		if err := workflow.ExecuteActivity(ctx, string(report.Name), s.cycle).Get(ctx, report); err != nil {
+			return err
+		}
+		workflow.SetCurrentDetails(ctx, s.details())
+	}
+	return nil
+}
+
+func (s *sleep) fail(err error) error {
+	s.status.Ending = activities.Ending{Status: client.Failed, Error: strings.TrimPrefix(string(s.status.Phase)+": "+Cause(err), ": ")}
+	return err
+}
+
+// awaitWake returns who woke the cycle, or nil if the context ended first.
+func (s *sleep) awaitWake(ctx workflow.Context) (wokenBy *client.Wake) {
+	budget := workflow.NewTimerWithOptions(ctx, s.opening.Budget, workflow.TimerOptions{Summary: "The cycle's time budget"})
+	workflow.NewSelector(ctx).
+		AddReceive(workflow.GetSignalChannel(ctx, WakeSignal), func(c workflow.ReceiveChannel, _ bool) { wokenBy = receiveWake(ctx, c) }).
+		AddFuture(budget, func(f workflow.Future) {
+			if f.Get(ctx, nil) == nil {
+				wokenBy = &client.Wake{Reason: fmt.Sprintf("its time budget of %s was used up", s.opening.Budget)}
+			}
+		}).Select(ctx)
+	return wokenBy
+}
+
+// receiveWake takes any payload: a wake that is worded wrongly must still wake.
+func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *client.Wake {
+	var payload json.RawMessage
+	var wake client.Wake
+	c.Receive(ctx, &payload)
+	if len(payload) > 0 && json.Unmarshal(payload, &wake) != nil { //workflowcheck:ignore
+		wake.Reason = strings.Trim(string(payload), `"`)
+	}
+	return &wake
+}
+
+// drain adds the requests that have arrived to the queue. Wakes that came too late for this cycle are not for the next.
+func (s *sleep) drain(ctx workflow.Context, queue []activities.Cycle) []activities.Cycle {
+	for wakes := workflow.GetSignalChannel(ctx, WakeSignal); wakes.Len() > 0; {
+		receiveWake(ctx, wakes)
+	}
+	for {
+		var request activities.Cycle
+		if !workflow.GetSignalChannel(ctx, RequestSignal).ReceiveAsync(&request) {
+			return queue
+		}
+		// The request that started this workflow arrives as a signal too.
+		if request.ID != s.cycle.ID && !slices.ContainsFunc(queue, func(c activities.Cycle) bool { return c.ID == request.ID }) {
+			request.Project = s.cycle.Project
+			queue = append(queue, request)
+		}
+	}
+}
+
+// show tells the Web UI which phase the cycle is in or, at the end, how it ended.
+func (s *sleep) show(ctx workflow.Context, phase client.PhaseName) {
+	if n := len(s.status.Phases); n > 0 && s.status.Phases[n-1].Status == client.Running {
+		s.status.Phases[n-1].Status = s.status.Status
+	}
+	s.status.Phase = phase
+	workflow.SetCurrentDetails(ctx, s.details())
+	if !s.opening.SearchAttributes {
+		return
+	}
+	err := workflow.UpsertTypedSearchAttributes(ctx, ProjectAttribute.ValueSet(s.cycle.Project), PhaseAttribute.ValueSet(cmp.Or(string(phase), string(s.status.Status))))
+	if err != nil {
+		workflow.GetLogger(ctx).Warn("could not set the search attributes", "error", err)
+	}
+}
+
+// details is Markdown. It has no text from users but the project's name, whose alphabet is safe.
+func (s *sleep) details() string {
+	lines := []string{fmt.Sprintf("Project `%s`: **%s** %s\n", s.cycle.Project, s.status.Status, s.status.Phase)}
+	for _, phase := range s.status.Phases {
+		lines = append(lines, fmt.Sprintf("- **%s**: %s", phase.Name, cmp.Or(phase.Summary, string(phase.Status))))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,64 @@
+// Package workflows is the deterministic orchestration. It passes ids and counts, and touches nothing itself.
+//
+// Running workflows outlive releases: guard a change to the order of commands with workflow.GetVersion.
+// The histories in testdata must keep replaying.
+package workflows
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/activities"
+)
+
+// The search attributes of a cycle.
+var (
+	ProjectAttribute = temporal.NewSearchAttributeKeyKeyword("NightlearnProject")
+	PhaseAttribute   = temporal.NewSearchAttributeKeyKeyword("NightlearnPhase")
+)
+
+const (
+	// heartbeatTimeout is how soon the work of a dead worker goes to another.
+	heartbeatTimeout = 10 * time.Second
+	choreTimeout     = 15 * time.Second
+)
+
+// do names activities. Temporal needs only the methods, so it is nil.
+var do *activities.Activities
+
+// Register adds every workflow to a worker or a replayer.
+func Register(r worker.WorkflowRegistry) {
+	r.RegisterWorkflow(SleepCycle)
+	r.RegisterWorkflow(Night)
+	r.RegisterWorkflow(ValidatePattern)
+}
+
+// retries go on through an outage. An activity itself marks the errors that are final.
+func retries() *temporal.RetryPolicy {
+	return &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: 5 * time.Second}
+}
+
+// chore sets the options of a short activity.
+func chore(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: choreTimeout, RetryPolicy: retries(), Summary: summary})
+}
+
+// labour sets the options of a long activity, which heartbeats and is waited for when it is cancelled.
+func labour(ctx workflow.Context, summary string, limit time.Duration) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: limit, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true, RetryPolicy: retries(), Summary: summary,
+	})
+}
+
+// Cause returns the message of the error that began a failure, without Temporal's wrapping.
+func Cause(err error) string {
+	var application *temporal.ApplicationError
+	if errors.As(err, &application) {
+		return application.Message()
+	}
+	return err.Error()
+}
