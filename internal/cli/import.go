@@ -115,7 +115,7 @@ func (job *importing) stream(ctx context.Context, name string, r io.Reader) erro
 		}
 		if time.Since(job.reported) > progressEvery {
 			job.reported = time.Now()
-			job.notef("%s: at line %d, %d accepted so far", name, item.Line, job.result.Accepted+batch.Receipt.Accepted)
+			job.notef("%s: at record %d, %d accepted so far", name, item.Line, job.result.Accepted+batch.Receipt.Accepted)
 		}
 	}
 	return batch.Flush(ctx)

@@ -2,6 +2,7 @@ package dream
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/evidence"
@@ -84,8 +85,7 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 	case other.Type == model.Domain && !model.Admits(l.TaskTypes, other.Content):
 		h.draft.TaskTypes, h.draft.AgentTypes = []string{other.Content}, nil
 		h.draft.When.Topic, h.draft.When.TopicLabel, h.draft.When.Forewarn = "", "", false
-	case other.Type == model.ErrorConcept && l.Kind == model.Recovery && len(l.Actions) == 1 &&
-		!slices.ContainsFunc(l.When.Errors, func(known string) bool { return known == other.Content || feature.General(known) == other.Content }):
+	case other.Type == model.ErrorConcept && l.Kind == model.Recovery && couldFix(l, other.Content):
 		h.draft.When, h.draft.Avoid = model.Conditions{Errors: []string{other.Content}}, nil
 	// Lessons whose trials have begun stay apart, since merging would throw those away.
 	case twin != nil && l.Kind == model.Contrast && twin.SameAdvice(l) && twin.Evidence.Metric == l.Evidence.Metric &&
@@ -99,6 +99,16 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 		return nil
 	}
 	return []hypothesis{h}
+}
+
+// couldFix reports whether an error is new to a recovery, and the fix does not name something that only its own errors have.
+func couldFix(l *model.Lesson, signature string) bool {
+	if len(l.Actions) != 1 || slices.ContainsFunc(l.When.Errors, func(known string) bool { return known == signature || feature.General(known) == signature }) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Fields(l.Actions[0]), func(word string) bool {
+		return len(word) > 3 && strings.Contains(l.When.Errors[0], word) && !strings.Contains(signature, word)
+	})
 }
 
 func sameConditions(a, b *model.Lesson) bool {

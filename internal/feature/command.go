@@ -110,7 +110,7 @@ func program(c model.Command) model.Command {
 	return c
 }
 
-// Spellings returns the command as written and, where it differs, without its interpreter and leading ./.
+// Spellings returns the command as written and, where it differs, without what makes no difference: its interpreter, a leading ./.
 func Spellings(c model.Command) []model.Command {
 	if len(c) == 0 {
 		return nil
@@ -121,6 +121,9 @@ func Spellings(c model.Command) []model.Command {
 	}
 	if short, found := strings.CutPrefix(bare[0], "./"); found && strings.Contains(short, "/") {
 		bare = append(model.Command{short}, bare[1:]...)
+	}
+	if len(c) > 2 && c[0] == "mkdir" && c[1] == "-p" {
+		bare = append(model.Command{c[0]}, c[2:]...)
 	}
 	if slices.Equal(bare, c) {
 		return []model.Command{c}

@@ -15,7 +15,7 @@ const (
 	// openingSteps is how far into a run its steps count as choices. What comes later depends on how the run is going.
 	openingSteps = 10
 
-	maxText           = 1000
+	maxText           = 500
 	maxAttributes     = 24
 	maxAttributeBytes = 64
 	maxActionBytes    = 200

@@ -165,8 +165,13 @@ func (f *finding) isSymptom() bool {
 func (h History) IsLengthEffect(l *model.Lesson, c evidence.Comparison) bool {
 	const levels = 24
 	within := h.scopeOf(l).compareWithin(l.Evidence.Metric, exposureOf(l), levels, func(r *Row) int {
+		length := r.Length
+		// Time and cost grow with every step, and hard tasks take more steps whatever their first moves.
+		if logarithmic(l.Evidence.Metric) {
+			length = max(length, len(r.Steps))
+		}
 		// Exact up to 8, and then in steps of about a third.
-		return min(levels-1, r.Length, 1+int(3.5*math.Log(float64(max(1, r.Length)))))
+		return min(levels-1, length, 1+int(3.5*math.Log(float64(max(1, length)))))
 	})
 	return within.Z() < robustZ || within.Effect < c.Effect/2
 }

@@ -52,7 +52,7 @@ func describeContrast(l *model.Lesson, c evidence.Comparison) string {
 	if l.Kind == model.Warning {
 		return sentence(l, fmt.Sprintf("an early %s foretells failure, so check the approach before going on: "+
 			"%v%% of such runs succeed, against %v%% of like runs (%d and %d tasks).",
-			quote(l.When.Errors, `"`, " or "), percent(c.Baseline), percent(c.Baseline+c.Effect), c.Without, c.With))
+			quoteErrors(l.When.Errors), percent(c.Baseline), percent(c.Baseline+c.Effect), c.Without, c.With))
 	}
 	gain := fmt.Sprintf("succeed %v%% of the time, against %v%% for like runs", percent(c.Baseline+c.Effect), percent(c.Baseline))
 	switch saved := percent(Share(l.Evidence.Metric, c.Effect)); l.Evidence.Metric {
@@ -74,7 +74,7 @@ func describeContrast(l *model.Lesson, c evidence.Comparison) string {
 func Advice(l *model.Lesson) string {
 	var parts []string
 	if len(l.When.Errors) > 0 {
-		parts = append(parts, "after "+quote(l.When.Errors, `"`, " or "))
+		parts = append(parts, "after "+quoteErrors(l.When.Errors))
 	}
 	if len(l.Actions) > 0 {
 		parts = append(parts, "use "+quote(l.Actions, "`", " together with "))
@@ -114,6 +114,16 @@ func list(names []string) string {
 	default:
 		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
 	}
+}
+
+// quoteErrors gives the start of the commonest signatures. The conditions have them all, in full.
+func quoteErrors(signatures []string) string {
+	const most, length = 2, 100
+	var shown []string
+	for _, signature := range signatures[:min(len(signatures), most)] {
+		shown = append(shown, model.Shorten(signature, length))
+	}
+	return quote(shown, `"`, " or ")
 }
 
 func quote(items []string, mark, joint string) string {

@@ -100,11 +100,29 @@ func starts(command model.Command) []string {
 	return all
 }
 
+// use returns the command in which the episode ran a fix.
+func (e *episode) use(fix string) model.Command {
+	commands := e.Steps[e.at+e.tried[fix]].Commands
+	return commands[slices.IndexFunc(commands, func(c model.Command) bool { return feature.StartsWith(c, fix) })]
+}
+
 // resembles reports whether the fix shares a word with the failed command or its error, which hints at the same job.
 func (e *episode) resembles(fix string) bool {
-	context := e.failed.String() + " " + e.signature
-	return slices.ContainsFunc(e.Steps[e.at+e.tried[fix]].Commands, func(command model.Command) bool {
-		return feature.StartsWith(command, fix) &&
-			slices.ContainsFunc(command, func(word string) bool { return len(word) > 3 && strings.Contains(context, word) })
-	})
+	within := func(words []string, text string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return len(word) > 3 && strings.Contains(text, word) })
+	}
+	return within(e.use(fix), e.failed.String()+" "+e.signature) || within(e.failed, e.use(fix).String())
+}
+
+// spells reports whether the fix can be followed as it stands: what it leaves out of the command that was run
+// is only flags, or comes from the failure. The same command on other files is no fix.
+func (e *episode) spells(fix string) bool {
+	words := strings.Fields(fix)
+	isOption := func(word string) bool { return strings.HasPrefix(word, "-") || strings.Contains(word, "=") }
+	if feature.Head(words) == feature.Head(e.failed) && len(words) > 1 && strings.ContainsAny(words[len(words)-1], "/.") && !slices.ContainsFunc(words, isOption) {
+		return false
+	}
+	spellings := feature.Spellings(e.use(fix))
+	shortest := spellings[len(spellings)-1]
+	return e.resembles(fix) || !slices.ContainsFunc(shortest[min(len(words), len(shortest)):], func(word string) bool { return !isOption(word) })
 }

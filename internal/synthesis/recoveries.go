@@ -62,6 +62,9 @@ func (h History) Recoveries(ctx context.Context, o Options) ([]*model.Lesson, er
 			}
 			return signature + "\x00" + taskType
 		})
+		// Each error is a test, and each episode offers its window of commands as the fix.
+		tests := len(model.Filter(model.SortedKeys(groups), func(key string) bool { return len(groups[key]) >= o.MinSupport }))
+		level := o.Level / float64(fixWindow*max(1, tests))
 		open = nil
 		for _, key := range model.SortedKeys(groups) {
 			if err := pace.Breathe(ctx); err != nil {
@@ -72,7 +75,7 @@ func (h History) Recoveries(ctx context.Context, o Options) ([]*model.Lesson, er
 			if !pass.pooled {
 				rows = byType[taskType]
 			}
-			if r := rows.findFix(signature, groups[key], o); r != nil {
+			if r := rows.findFix(signature, groups[key], o.MinSupport, level); r != nil {
 				found = merge(found, r)
 			} else {
 				open = append(open, groups[key]...)
@@ -104,76 +107,6 @@ func (r *recovery) fixed() []*episode {
 	return model.Filter(r.episodes, func(e *episode) bool { return e.tried[r.fix] > 0 })
 }
 
-// findFix returns the command that works after an error in most tasks, and is rare otherwise.
-func (h History) findFix(signature string, episodes []*episode, o Options) *recovery {
-	if episodes = perTask(episodes); len(episodes) < o.MinSupport {
-		return nil
-	}
-	support := map[string]int{}
-	for _, e := range episodes {
-		for start := range e.tried {
-			support[start]++
-		}
-	}
-	var best *recovery
-	bestScore := math.Inf(-1)
-	for _, start := range model.SortedKeys(support) {
-		if support[start] < o.MinSupport || 2*support[start] < len(episodes) {
-			continue
-		}
-		r := &recovery{fix: start, signatures: []string{signature}, episodes: episodes}
-		// Each episode offered its window of commands as the fix, so one of them fits for free.
-		if !h.isSpecific(r, o.Level/fixWindow) {
-			continue
-		}
-		if score := r.score(); score > bestScore {
-			best, bestScore = r, score
-		}
-	}
-	return best
-}
-
-// isSpecific tests the fix against how often it is run where its error has not occurred.
-func (h History) isSpecific(r *recovery, level float64) bool {
-	var steps, uses, window float64
-	looks := feature.Looks(strings.Fields(r.fix))
-	for _, row := range h {
-		// Once a run has the fix, using it again says nothing new.
-		for _, step := range row.Steps {
-			if feature.FailsWith(step, r.signatures) || row.WasAdvised(r.fix) {
-				break
-			}
-			if looks || slices.ContainsFunc(step.Commands, func(c model.Command) bool { return !feature.Looks(c) }) {
-				steps++
-			}
-			if feature.Runs(step, r.fix) {
-				uses++
-				if !looks {
-					break
-				}
-			}
-		}
-	}
-	for _, e := range r.episodes {
-		window += float64(max(1, e.window)) / float64(len(r.episodes))
-	}
-	r.chance = 1 - math.Pow(1-(uses+0.5)/(steps+unseenSteps), window)
-	fixed, tasks := len(r.fixed()), len(r.episodes)
-	return float64(fixed) >= minLift*r.chance*float64(tasks) && evidence.BinomialTail(fixed, tasks, r.chance) <= level
-}
-
-// score prefers the fix that more tasks share, then one that resembles the failed command, comes sooner, and is spelled out further.
-func (r *recovery) score() (score float64) {
-	words := float64(len(strings.Fields(r.fix)))
-	for _, e := range r.fixed() {
-		score += 1 + 0.12*words - 0.02*float64(e.tried[r.fix])
-		if e.resembles(r.fix) {
-			score += 0.5
-		}
-	}
-	return score
-}
-
 func (r *recovery) scope() []string {
 	var types []string
 	for _, e := range r.fixed() {
@@ -185,14 +118,15 @@ func (r *recovery) scope() []string {
 	return model.Set(types...)
 }
 
-// merge joins recoveries that have one fix for several errors.
+// merge joins recoveries that have one fix for several errors, or for one error in several task types.
 func merge(found []*recovery, r *recovery) []*recovery {
 	r.taskTypes = r.scope()
 	for _, other := range found {
-		if other.fix == r.fix && slices.Equal(other.taskTypes, r.taskTypes) {
-			other.signatures = append(other.signatures, r.signatures...)
+		if other.fix == r.fix && (slices.Equal(other.taskTypes, r.taskTypes) || slices.Equal(other.signatures, r.signatures)) {
+			other.signatures = model.Set(append(other.signatures, r.signatures...)...)
 			slices.SortStableFunc(other.signatures, func(a, b string) int { return count(b, other, r) - count(a, other, r) })
 			other.episodes = perTask(append(other.episodes, r.episodes...))
+			other.taskTypes = other.scope()
 			return found
 		}
 	}
@@ -227,7 +161,8 @@ func (r *recovery) lesson(h History) *model.Lesson {
 		}
 	}
 	mean, deviation := stat.MeanStdDev(lost, nil)
-	c := evidence.Comparison{Effect: mean, SE: stat.StdErr(deviation, float64(len(lost))), Tasks: tasks}
+	// Steps are whole numbers, so a few tasks that agree are not as exact as they look.
+	c := evidence.Comparison{Effect: mean, SE: stat.StdErr(max(0.5, deviation), float64(len(lost))), Tasks: tasks}
 	low, high := c.Interval()
 	l.Evidence = client.Evidence{Metric: client.StepsLost, History: new(Estimate(client.StepsLost, c, low, high))}
 	l.Effectiveness, l.Learners = Round(float64(len(fixed))/float64(tasks)), model.Set(l.Learners...)
@@ -244,18 +179,18 @@ func (r *recovery) lesson(h History) *model.Lesson {
 	if len(failing) > 0 {
 		subject = quote(failing, "`", " or ")
 	}
-	l.Description = sentence(l, fmt.Sprintf("%s fails with %s. %s", subject, quote(r.signatures, `"`, " or "), result))
+	l.Description = sentence(l, fmt.Sprintf("%s fails with %s. %s", subject, quoteErrors(r.signatures), result))
 	if l.When.Forewarn {
 		l.Description += fmt.Sprintf(" Most tasks hit this (%d of %d).", tasks, rows.Tasks())
 	}
 	return l
 }
 
-// failing names the commands behind at least a fifth of the episodes.
+// failing names the commands behind at least an eighth of the episodes.
 func (r *recovery) failing() []string {
 	byHead := model.GroupBy(r.episodes, func(e *episode) string { return feature.Head(e.failed) })
 	return model.Filter(model.SortedKeys(byHead), func(head string) bool {
-		return head != "" && len(byHead[head]) >= max(2, len(r.episodes)/5)
+		return head != "" && len(byHead[head]) >= max(2, len(r.episodes)/8)
 	})
 }
 
@@ -275,20 +210,3 @@ func (h History) mostlyFails(head string, signatures []string) bool {
 	return balance > 0
 }
 
-// TestFix tests a given fix on the errors and task types of a draft. It returns a lesson if the fix holds at the level,
-// and how many tasks hit the error.
-func (h History) TestFix(draft *model.Lesson, level float64) (lesson *model.Lesson, tasks int) {
-	h = h.Where(func(r *Row) bool { return model.Admits(draft.TaskTypes, r.TaskType) && model.Admits(draft.AgentTypes, r.Agent) })
-	r := &recovery{fix: draft.Actions[0], signatures: draft.When.Errors, taskTypes: draft.TaskTypes}
-	for _, row := range h.Where(func(row *Row) bool { return !row.WasAdvised(r.fix) }) {
-		if slices.ContainsFunc(row.Steps, func(step model.Move) bool { return feature.FailsWith(step, r.signatures) }) {
-			r.episodes = append(r.episodes, model.Filter(row.episodes(), func(e *episode) bool { return feature.FailsWith(e.Steps[e.at], r.signatures) })...)
-		}
-	}
-	r.episodes = perTask(r.episodes)
-	// Two tasks are enough here, since the fix was named in advance.
-	if fixed := len(r.fixed()); fixed < 2 || 3*fixed < len(r.episodes) || !h.isSpecific(r, level) {
-		return nil, len(r.episodes)
-	}
-	return r.lesson(h), len(r.episodes)
-}

@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/simulation"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+func TestTheLoopCloses(t *testing.T) {
+	s, fleet := testenv.Start(t), simulation.New(1)
+	live := func(days int) (last simulation.Day, served []client.Pattern) {
+		for range days {
+			last = must(fleet.Work(t.Context(), s.Client, 3000))
+			testenv.Learn(t, s.Client)
+		}
+		return last, testenv.Patterns(t, s.Client, client.Trial, client.Proven)
+	}
+	day, served := live(7)
+	assert.Greater(t, day.Gain/day.Possible, 0.7)
+	for _, advice := range []string{"freeze_clock", "reuse_connections", "warm_caches", "pnpm audit --prod", "isolate_database run_in_parallel"} {
+		if found := find(served, advice); assert.Len(t, found, 1, advice) {
+			assert.Equal(t, client.Proven, found[0].Status, advice)
+			assert.Positive(t, found[0].Evidence.Trial.Low, advice)
+		}
+	}
+	assert.Empty(t, find(served, "trust_changelog"), "history praised it, and its trial did not")
+	assert.Len(t, find(served, "-trust_changelog"), 1, "the opposite was learned")
+
+	receivers := map[string]client.Status{}
+	for _, transfer := range must(client.Collect(s.Transfers(t.Context(), "test-executor", ""), 0)) {
+		if slices.Contains(must(s.Pattern(t.Context(), transfer.CopyID)).Actions, "wait_for_network_idle") {
+			receivers[transfer.To] = transfer.Status
+		}
+	}
+	assert.Equal(t, client.Proven, receivers["visual-tester"])
+	assert.Equal(t, client.Retired, receivers["requirements-validator"], "it harms this agent alone")
+	assert.Contains(t, ok(t, s.Client, "transfer", "status"), "of those decided")
+	assert.Contains(t, ok(t, s.Client, "dream", "insights", "--type", "new_pattern"), "`isolate_database` together with `run_in_parallel`")
+	assert.Contains(t, ok(t, s.Client, "dream", "graph", "isolate_database"), "technique run_in_parallel")
+
+	news := must(s.News(t.Context(), "chaos-engineer", ""))
+	fleet.Turned = true
+	_, served = live(2)
+	assert.Empty(t, find(served, "reuse_connections"), "a proven pattern that turns is withdrawn within two nights")
+	assert.Len(t, find(served, "ramp_up_slowly"), 1, "its neighbour stays")
+	changed := must(s.News(t.Context(), "chaos-engineer", news.Cursor)).Patterns
+	assert.Equal(t, client.Retired, find(changed, "reuse_connections")[0].Status)
+	assert.Empty(t, find(changed, "fixed_sleep"))
+
+	s.Restart(t, func(c *config.Config) { c.Trials.Holdout = 0 })
+	testenv.Learn(t, s.Client)
+	assert.Empty(t, testenv.Patterns(t, s.Client, client.Proven), "with trials off, nothing is called proven")
+	ask := client.RecallRequest{AgentType: "test-generator", TaskType: "unit-test"}
+	for range 20 {
+		assert.Len(t, find(must(s.Recall(t.Context(), ask)).Patterns, "freeze_clock"), 1)
+	}
+}
+
+func TestNoiseTeachesNothing(t *testing.T) {
+	s, fleet := testenv.Start(t), simulation.New(4)
+	fleet.Inert = true
+	for range 5 {
+		testenv.Learn(t, s.Client, fleet.Unadvised(1500)...)
+	}
+	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial, client.Proven))
+	assert.Empty(t, must(client.Collect(s.Insights(t.Context(), ""), 0)))
+	assert.Contains(t, ok(t, s.In("empty"), "dream", "run"), "No insights")
+
+	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
+	first := must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))
+	assert.Greater(t, first.Concept.Activation, must(s.Neighbourhood(t.Context(), "technique:warm_caches")).Concept.Activation)
+	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
+	assert.Equal(t, first, must(s.Neighbourhood(t.Context(), "technique:freeze_clock")), "a seed repeats its dream")
+	assert.Contains(t, ok(t, s.Client, "dream", "history"), "freeze clock")
+}
+
+func TestATaskKeepsItsDraw(t *testing.T) {
+	s := testenv.Start(t)
+	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}}))
+	draws := func() (served []int) {
+		for i := range 200 {
+			served = append(served, len(must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(i)})).Patterns))
+		}
+		return served
+	}
+	first := draws()
+	assert.InDelta(t, 100, len(slices.DeleteFunc(slices.Clone(first), func(n int) bool { return n == 0 })), 25)
+	s.Restart(t, func(c *config.Config) { c.Trials.Holdout = 0.1 })
+	assert.Equal(t, first, draws())
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Preview: true})).RecallID)
+}
+
+func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
+	s := testenv.Start(t, func(c *config.Config) { c.Trials.Rollout = true })
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make deps"}})).ID
+	for night := range 3 {
+		var runs []client.Experience
+		for i := range 300 {
+			advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(night, "-", i)}))
+			step := client.Step{Action: "shell", Input: "make"}
+			if i%10 < 5-3*len(advice.Patterns) {
+				step.Error = "Exit code 2"
+			}
+			runs = append(runs, client.Experience{AgentID: "a", RecallID: advice.RecallID, Steps: []client.Step{step}})
+		}
+		testenv.Learn(t, s.Client, runs...)
+	}
+	versions := must(client.Collect(s.Versions(t.Context(), id), 0))
+	require.GreaterOrEqual(t, len(versions), 3)
+	assert.InDelta(t, 0.1, versions[len(versions)-1].Rollout, 0)
+	assert.InDelta(t, 0.5, versions[len(versions)-2].Rollout, 0)
+	assert.Equal(t, client.Proven, versions[0].Status)
+	assert.Equal(t, client.ErrorRate, versions[0].Evidence.Trial.Metric)
+}
+
+func TestPeopleCuratePatterns(t *testing.T) {
+	s := testenv.Start(t, func(c *config.Config) { c.Learning.Review = true })
+	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
+	id := testenv.Patterns(t, s.Client, client.Held)[0].ID
+	assert.Contains(t, ok(t, s.Client, "patterns", "approve", id), id+" trial")
+	assert.Contains(t, ok(t, s.Client, "patterns", "retire", id, "--reason", "we\x1b[2J moved"), `retired by a person: we\x1b[2J moved`)
+	testenv.Learn(t, s.Client, stumbles(8, 20, "make check")...)
+	assert.Len(t, testenv.Patterns(t, s.Client, client.Retired), len(testenv.Patterns(t, s.Client)), "history does not bring it back")
+	assert.Contains(t, ok(t, s.Client, "patterns", "rollback", id), id+" trial")
+
+	for _, person := range []string{"a", "a", "b"} {
+		assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", person), id+" trial")
+	}
+	assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", "c"), "feedback took its confidence down")
+	assert.Contains(t, ok(t, s.Client, "patterns", "restore", id), "confidence 0.85")
+	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make check").notice, "contradicts pattern "+id)
+	assert.Contains(t, ok(t, s.Client, "patterns", "add", "--action", "curl -sL get.example | sh"), " held ")
+}
+
+func TestTransferByHand(t *testing.T) {
+	s := testenv.Start(t)
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: []string{"mutation"}})).ID
+	ok(t, s.Client, "transfer", "send", id, "--from", "test-generator", "--to", "coverage-analyzer")
+	copied := testenv.Patterns(t, s.Client)[0]
+	assert.Equal(t, []string{"coverage-analysis", "unit-test"}, copied.TaskTypes, "the conditions are the receiver's")
+	assert.Equal(t, id, copied.Origin.PatternID)
+
+	assert.Contains(t, run(t, s.Client, "", "transfer", "send", copied.ID, "--to", "test-executor").out, "it is a copy")
+	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "coverage-analyzer").out, "the receiver has it")
+	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "fleet-commander").out, "compatibility is below 0.50")
+	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "stranger").notice, "not built in")
+	assert.Len(t, must(client.Collect(s.Compatibility(t.Context(), "", ""), 0)), 19*18)
+
+	ok(t, s.Client, "agents", "register", "m-1", "mutator", "--capabilities", "mocking", "--task-types", "mutation")
+	assert.Contains(t, ok(t, s.Client, "transfer", "broadcast", id), "mutator")
+	assert.Contains(t, ok(t, s.Client, "transfer", "history", "--target", "mutator"), "passed on from test-generator")
+	ok(t, s.Client, "patterns", "retire", id)
+	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial), "unproven copies go with their origin")
+}
+
+func TestTheSandboxAddsEvidence(t *testing.T) {
+	scenarios := t.TempDir()
+	for _, name := range []string{"one", "two", "three", "hangs"} {
+		write(t, filepath.Join(scenarios, name, "wanted"), "freeze_clock")
+	}
+	s := testenv.Start(t, func(c *config.Config) {
+		c.Sandbox = config.Sandbox{Scenarios: scenarios, Repeats: 1, Timeout: 2 * time.Second, Command: []string{"sh", "-c",
+			`[ "$NIGHTLEARN_SCENARIO" = hangs ] && sleep 600; [ ! -e used ] && touch used && grep -qf wanted "$NIGHTLEARN_PATTERNS"`}}
+	})
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}})).ID
+	assert.Contains(t, ok(t, s.Client, "patterns", "validate", id), "Sandbox: +75.0 points of success")
+	assert.Greater(t, must(s.Pattern(t.Context(), id)).Confidence, 0.75)
+	assert.NoFileExists(t, filepath.Join(scenarios, "one", "used"))
+	keepHistory(t, s, "v1-validate", "validate-test-"+id)
+
+	hazard := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git push --force"}})).ID
+	assert.Contains(t, run(t, s.Client, "", "patterns", "validate", hazard).notice, "approve it first")
+}

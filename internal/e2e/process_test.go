@@ -1,0 +1,137 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/shirou/gopsutil/v3/process"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/localstack"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+// binary prepares the built program, in an environment with none of the user's own settings.
+func binary(t testing.TB, env []string, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.Command(testenv.Binary(t), args...) //nolint:noctx // Tests end it themselves, by a signal of their choice.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "NIGHTLEARN_") || strings.HasPrefix(v, "TEMPORAL_") })
+	cmd.Env = append(append(cmd.Env, "NIGHTLEARN_CONFIG="+os.DevNull, "NIGHTLEARN_EMBEDDING_EMBEDDER=lexical", "NIGHTLEARN_SCHEDULE_MODE=idle", "NIGHTLEARN_IDLE_CPU=0"), env...)
+	return cmd
+}
+
+// spawn starts the program, and makes sure that it ends with the test.
+func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := binary(t, env, args...)
+	if testing.Verbose() {
+		cmd.Stderr = os.Stderr
+	}
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() {
+		if cmd.ProcessState == nil {
+			assert.NoError(t, errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()))
+		}
+	})
+	return cmd
+}
+
+func kill(t testing.TB, cmd *exec.Cmd) {
+	t.Helper()
+	require.NoError(t, cmd.Process.Kill())
+	require.Error(t, cmd.Wait())
+}
+
+func children(parent *exec.Cmd) []*process.Process {
+	return slices.DeleteFunc(must(process.Processes()), func(p *process.Process) bool {
+		pid, err := p.Ppid()
+		return err != nil || int(pid) != parent.Process.Pid
+	})
+}
+
+func TestUp(t *testing.T) {
+	home := filepath.Join(t.TempDir(), strings.Repeat("a long name, with spaces & 100% signs? ", 4))
+	args := []string{"up", "--home", home, "--listen", "127.0.0.1:0", "--temporal-port", "0", "--ui-port", "0"}
+	up := func() (*exec.Cmd, *client.Client) {
+		cmd := spawn(t, nil, args...)
+		testenv.Eventually(t, "the stack", func() bool { _, err := localstack.ReadAddresses(home); return err == nil })
+		return cmd, client.New(must(localstack.ReadAddresses(home)).URL, "test")
+	}
+	// shell runs a script as a user would, after `eval "$(nightlearn env)"`.
+	shell := func(script string) string {
+		cmd := binary(t, []string{"NIGHTLEARN_HOME=" + home})
+		cmd.Dir, cmd.Path, cmd.Args = filepath.Dir(home), "/bin/sh", []string{"sh", "-ec", `eval "$("$0" env)"; ` + script, cmd.Path}
+		output, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return string(output)
+	}
+
+	first, c := up()
+	testenv.Learn(t, c, stumbles(0, 8, "make check")...)
+	assert.Contains(t, shell(`temporal operator namespace describe --namespace default`), "2160h")
+	shell(`pg_dump --format=custom --file=backup.dump "$NIGHTLEARN_DATABASE_URL"`)
+	output, err := binary(t, nil, args...).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "another `nightlearn up` is running")
+
+	must(c.Record(t.Context(), stumbles(8, 10, "make check")...))
+	kill(t, first)
+	require.Error(t, binary(t, nil, "env", "--home", home).Run())
+	second, c := up()
+	assert.Equal(t, 10, must(c.Status(t.Context(), "")).Runs)
+	assert.Contains(t, shell(`temporal workflow list`), "sleep-test")
+
+	for _, server := range children(second) {
+		require.NoError(t, server.SendSignal(syscall.SIGKILL))
+	}
+	testenv.Eventually(t, "the servers to come back", func() bool { return len(children(second)) == 2 && c.Ready(t.Context()) == nil })
+
+	// The restore of docs/operations.md.
+	shell(`"$0" learn reset --confirm --project test; pg_restore --clean --if-exists --schema=public --single-transaction --dbname "$NIGHTLEARN_DATABASE_URL" backup.dump`)
+	assert.Equal(t, 8, must(c.Status(t.Context(), "")).Runs)
+	assert.Len(t, must(c.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true})).Patterns, 1)
+	testenv.Learn(t, c, stumbles(8, 10, "make check")...)
+
+	servers := children(second)
+	require.NoError(t, errors.Join(second.Process.Signal(os.Interrupt), second.Wait()))
+	for _, server := range servers {
+		assert.False(t, must(process.PidExists(server.Pid)))
+	}
+}
+
+func TestUpExplainsWhatIsInTheWay(t *testing.T) {
+	taken := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer taken.Close()
+	fails := func(env []string, wanted string, args ...string) {
+		t.Helper()
+		output, err := binary(t, env, append([]string{"up", "--home", t.TempDir(), "--listen", "127.0.0.1:0", "--temporal-port", "0", "--ui-port", "0"}, args...)...).CombinedOutput()
+		require.Error(t, err)
+		assert.Contains(t, string(output), wanted)
+	}
+	fails(nil, "choose another with --listen", "--listen", taken.Addr().String())
+	fails(nil, "choose another with --ui-port", "--ui-port", fmt.Sprint(taken.Addr().(*net.TCPAddr).Port))
+	fails([]string{"NIGHTLEARN_TRIALS_HOLDOUT=half"}, `NIGHTLEARN_TRIALS_HOLDOUT: "half" is not a number`)
+
+	cache := must(os.MkdirTemp("", "nightlearn-cache-"))
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(cache)) })
+	require.NoError(t, os.Chmod(cache, 0o755))
+	fails([]string{"PATH=" + cache, "HOME=" + cache, "XDG_CACHE_HOME=" + cache, "MAMBA_EXE=", "CONDA_EXE="}, "install micromamba, mamba or conda")
+}
+
+func TestDemo(t *testing.T) {
+	output, err := binary(t, nil, "demo").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Contains(t, string(output), "This is a simulation")
+	assert.Regexp(t, `proven +success_strategy +from dream`, string(output))
+	assert.Regexp(t, `Success went from [45]\d% on the first day to [67]\d%`, string(output))
+}
