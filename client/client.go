@@ -70,7 +70,9 @@ func get(path string, query url.Values) request {
 	return request{method: http.MethodGet, path: path, query: query, repeatable: true}
 }
 
-func post(path string, body any) request { return request{method: http.MethodPost, path: path, body: body} }
+func post(path string, body any) request {
+	return request{method: http.MethodPost, path: path, body: body}
+}
 
 func (r request) safe() request {
 	r.repeatable = true

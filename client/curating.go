@@ -69,7 +69,9 @@ func (c *Client) Dream(ctx context.Context, r DreamRequest) (Cycle, error) {
 }
 
 // Dreams lists dreams, newest first.
-func (c *Client) Dreams(ctx context.Context) iter.Seq2[Dream, error] { return list[Dream](ctx, c, "dreams") }
+func (c *Client) Dreams(ctx context.Context) iter.Seq2[Dream, error] {
+	return list[Dream](ctx, c, "dreams")
+}
 
 // Insights lists insights of one type or, given "", of all.
 func (c *Client) Insights(ctx context.Context, only InsightType) iter.Seq2[Insight, error] {

@@ -38,7 +38,9 @@ type Batch struct {
 }
 
 // NewBatch starts a batch. Call Flush after the last Add.
-func (c *Client) NewBatch() *Batch { return &Batch{client: c, Receipt: Receipt{Rejected: []Rejection{}}} }
+func (c *Client) NewBatch() *Batch {
+	return &Batch{client: c, Receipt: Receipt{Rejected: []Rejection{}}}
+}
 
 // Add queues one experience, given as JSON on one line, and sends the queue when it is full. A rejection will name the given line.
 func (b *Batch) Add(ctx context.Context, line int, record []byte) error {
@@ -118,4 +120,6 @@ func (c *Client) MarkIdle(ctx context.Context, agentID string) (Agent, error) {
 }
 
 // Agents lists registered agents.
-func (c *Client) Agents(ctx context.Context) iter.Seq2[Agent, error] { return list[Agent](ctx, c, "agents") }
+func (c *Client) Agents(ctx context.Context) iter.Seq2[Agent, error] {
+	return list[Agent](ctx, c, "agents")
+}

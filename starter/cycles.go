@@ -38,9 +38,9 @@ func (s *Starter) Wake(ctx context.Context, project string, wake client.Wake) (w
 // Asleep reports whether a project's workflow is running.
 func (s *Starter) Asleep(ctx context.Context, project string) (asleep bool, err error) {
 	err = call(ctx, "look at "+project, func(ctx context.Context) error {
-		description, err := s.Client.DescribeWorkflowExecution(ctx, workflows.SleepID(project), "")
-		status := description.GetWorkflowExecutionInfo().GetStatus()
-		asleep = status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+		description, err := s.Client.DescribeWorkflow(ctx, workflows.SleepID(project), "")
+		asleep = err == nil &&
+			(description.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || description.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW)
 		return err
 	})
 	if errors.Is(err, model.ErrNotFound) {

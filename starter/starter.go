@@ -52,7 +52,7 @@ func Dial(target Target) (*Starter, error) {
 	if options.Namespace == "" {
 		options.Namespace = temporal.DefaultNamespace
 	}
-	options.Logger = log.NewStructuredLogger(slog.New(warningsOnly{slog.Default().Handler()}))
+	options.Logger = log.NewStructuredLogger(slog.New(quiet{slog.Default().Handler()}))
 	// By default gRPC waits up to two minutes between attempts to reconnect.
 	reconnect := backoff.DefaultConfig
 	reconnect.MaxDelay = 2 * time.Second
@@ -60,14 +60,6 @@ func Dial(target Target) (*Starter, error) {
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 20 * time.Second}))
 	c, err := temporal.NewLazyClient(options)
 	return &Starter{Client: c, Namespace: options.Namespace, TaskQueue: target.TaskQueue}, err
-}
-
-// warningsOnly drops the SDK's account of its own routine.
-type warningsOnly struct{ slog.Handler }
-
-func (w warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-func (w warningsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return warningsOnly{w.Handler.WithAttrs(attrs)}
 }
 
 // Close disconnects.

@@ -35,7 +35,7 @@ type Config struct {
 func Run(ctx context.Context, c Config) error {
 	for err := c.prepare(ctx); err != nil; err = c.prepare(ctx) {
 		if pace.Sleep(ctx, time.Second) != nil {
-			return nil //nolint:nilerr // Being stopped while waiting is a clean exit.
+			return nil // Being stopped while waiting is a clean exit.
 		}
 		slog.Warn("waiting for Temporal", "error", err)
 	}

@@ -65,7 +65,7 @@ func SleepCycle(ctx workflow.Context, in SleepInput) (SleepStatus, error) {
 	in.Project, in.Trigger, in.ID = cmp.Or(in.Project, model.DefaultProject), cmp.Or(in.Trigger, client.Manual), cmp.Or(in.ID, info.OriginalRunID)
 	s := &sleep{cycle: in.Cycle, status: SleepStatus{CycleID: in.ID, Project: in.Project, Phases: []client.Phase{}}}
 	s.status.Status = client.Running
-	if err := model.CheckProject(in.Project); err != nil { //workflowcheck:ignore
+	if err := model.CheckProject(in.Project); err != nil {
 		return s.status, temporal.NewNonRetryableApplicationError(err.Error(), "Invalid", nil)
 	}
 	if err := workflow.SetQueryHandler(ctx, StatusQuery, func() (SleepStatus, error) { return s.status, nil }); err != nil {
@@ -158,7 +158,7 @@ func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *client.Wake {
 	var payload json.RawMessage
 	var wake client.Wake
 	c.Receive(ctx, &payload)
-	if len(payload) > 0 && json.Unmarshal(payload, &wake) != nil { //workflowcheck:ignore
+	if len(payload) > 0 && json.Unmarshal(payload, &wake) != nil {
 		wake.Reason = strings.Trim(string(payload), `"`)
 	}
 	return &wake

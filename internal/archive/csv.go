@@ -43,7 +43,7 @@ func ToCSV(out io.Writer, export io.Reader) error {
 
 // Inert keeps a spreadsheet from running a cell as a formula.
 func Inert(cell string) string {
-	if trimmed := strings.TrimLeft(cell, " \t\r\n"); trimmed != "" && strings.Contains("=+-@", trimmed[:1]) {
+	if trimmed := strings.TrimLeft(cell, " \t\r\n"); strings.IndexAny(trimmed, "=+-@") == 0 {
 		return "'" + cell
 	}
 	return cell

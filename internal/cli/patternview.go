@@ -113,7 +113,11 @@ func viewExample(p *page, pattern client.Pattern, example *client.Experience) {
 	}
 	failed := slices.IndexFunc(run.Steps, func(step model.Move) bool { return feature.FailsWith(step, signatures) })
 	for i := max(0, failed); failed >= 0 && i < len(run.Steps); i++ {
-		input := model.Shorten(strings.Join(strings.Fields(fmt.Sprint(run.Steps[i].Commands)), " "), width)
+		var commands []string
+		for _, command := range run.Steps[i].Commands {
+			commands = append(commands, command.String())
+		}
+		input := model.Shorten(strings.Join(commands, "; "), width)
 		if i == failed {
 			p.linef("    step %d: %s: %s", i+1, input, run.Steps[i].Error)
 		} else if slices.ContainsFunc(pattern.Actions, func(action string) bool { return feature.Runs(run.Steps[i], action) }) {

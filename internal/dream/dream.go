@@ -16,7 +16,7 @@ const (
 	// minShare keeps a kind of hypothesis that has been failing from never being tried again.
 	minShare = 0.1
 	// minGuess is how strong an association must be to be kept with no data behind it.
-	minGuess = 0.15
+	minGuess = 0.05
 )
 
 // Dream is the input to one REM phase. The same input gives the same result.
@@ -122,7 +122,7 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 			continue
 		}
 		for _, h := range d.interpret(pair) {
-			if key := h.draft.Key(); !seen[key] && h.novelty >= d.Settings.Novelty && d.isOpen(h.draft) {
+			if key := h.draft.Key(); !seen[key] && h.novelty >= d.Settings.Novelty && d.isOpen(h) {
 				seen[key], byKind[h.kind] = true, append(byKind[h.kind], h)
 			}
 		}
@@ -136,13 +136,16 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 }
 
 // isOpen reports whether nothing known says, contradicts or rules out a draft.
-func (d *Dream) isOpen(draft *model.Lesson) bool {
+func (d *Dream) isOpen(h hypothesis) bool {
+	draft := h.draft
 	if old, known := d.Insights[draft.Key()]; known && old.Status != client.Pending {
 		return false
 	}
 	return !slices.ContainsFunc(d.Lessons, func(l *model.Lesson) bool {
 		says := l.Kind == draft.Kind && slices.Equal(l.Actions, draft.Actions) && (l.Kind == model.Recovery || l.SameAdvice(draft))
-		return l.Forbids(draft) || l.Live() && (says && l.Covers(draft) || l.Contradicts(draft) && l.Meets(draft))
+		// A merger meets its own halves, and is known only once something covers it.
+		known := says && (h.kind != merger || l.Covers(draft))
+		return l.Forbids(draft) || l.Live() && l.Meets(draft) && (known || l.Contradicts(draft))
 	})
 }
 

@@ -48,7 +48,9 @@ func (d *Dream) interpret(pair association) []hypothesis {
 			func(r *synthesis.Row) (bool, bool) { return r.Did(a.Content), r.Did(b.Content) })
 	case a.Type == model.ErrorConcept && b.ID == failure:
 		return d.perType(warning, pair, model.Lesson{Kind: model.Warning, When: model.Conditions{Errors: []string{a.Content}}},
-			func(r *synthesis.Row) (bool, bool) { return slices.Contains(r.Errors, a.Content), r.Score != nil && *r.Score < 0.5 })
+			func(r *synthesis.Row) (bool, bool) {
+				return slices.Contains(r.Errors, a.Content), r.Score != nil && *r.Score < 0.5
+			})
 	case a.Type == model.PatternConcept:
 		if l := d.byConcept[a.ID]; l != nil && l.Kind != model.Warning {
 			return d.extend(l, b, pair)
@@ -156,6 +158,9 @@ func (d *Dream) test(h hypothesis, rows synthesis.History) (verdict, *model.Less
 	}
 	if c.Z() < clearZ || evidence.Tail(z) > level || h.kind != together && rows.IsLengthEffect(l, c) {
 		return refuted, nil
+	}
+	if h.kind == carryOver {
+		rows.NarrowToTried(l)
 	}
 	rows.Support(l, c)
 	return held, l

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -197,7 +196,9 @@ func TestExportRoundTrips(t *testing.T) {
 		ok(t, twin, "import", file)
 		assert.Contains(t, ok(t, twin, "import", file), "0 accepted")
 		restored := strings.Replace(run(t, twin, "", "learn", "export").out, twin.Project, "test", 1)
-		assert.Equal(t, model.Hash(original), model.Hash(restored), "the export of the copy, through %s", format)
+		for want, got := strings.Split(original, "\n"), strings.Split(restored, "\n"); len(want) > 0; want, got = want[1:], got[1:] {
+			require.Equal(t, want[0], got[0], "the export of the copy, through %s", format)
+		}
 		assert.Equal(t, testenv.Patterns(t, s.Client), testenv.Patterns(t, twin))
 		assert.Equal(t, 1, testenv.Learn(t, twin).Phases[0].Counts["runs"], "the copy goes on where the original stood")
 	}

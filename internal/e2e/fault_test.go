@@ -39,6 +39,7 @@ type deployment struct {
 }
 
 func deploy(t *testing.T) *deployment {
+	t.Helper()
 	home, listen := t.TempDir(), fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
 	d := &deployment{T: t, url: "http://" + listen}
 	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))
@@ -71,8 +72,8 @@ func (d *deployment) crash(victim, project string) {
 		d.api = spawn(d, d.env, "serve")
 	case "worker":
 		i := 0
-		if described, err := d.starter.Client.DescribeWorkflowExecution(d.Context(), "sleep-"+project, ""); err == nil {
-			for _, activity := range described.GetPendingActivities() {
+		if described, err := d.starter.Client.DescribeWorkflow(d.Context(), "sleep-"+project, ""); err == nil {
+			for _, activity := range described.RawResponse.GetPendingActivities() {
 				if strings.HasPrefix(activity.GetLastWorkerIdentity(), fmt.Sprint(d.workers[1].Process.Pid, "@")) {
 					i = 1
 				}

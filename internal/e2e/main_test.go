@@ -75,7 +75,9 @@ func send(t testing.TB, method, url string, body io.Reader, headers ...string) (
 	return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
 }
 
-func route(c *client.Client, path string) string { return c.URL + "/v1/projects/" + c.Project + "/" + path }
+func route(c *client.Client, path string) string {
+	return c.URL + "/v1/projects/" + c.Project + "/" + path
+}
 
 func write(t testing.TB, path, content string) string {
 	t.Helper()

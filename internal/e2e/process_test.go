@@ -110,7 +110,7 @@ func TestUp(t *testing.T) {
 }
 
 func TestUpExplainsWhatIsInTheWay(t *testing.T) {
-	taken := must(net.Listen("tcp", "127.0.0.1:0"))
+	taken := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	defer taken.Close()
 	fails := func(env []string, wanted string, args ...string) {
 		t.Helper()

@@ -2,7 +2,8 @@ package embedding
 
 import (
 	"context"
-	"hash/crc32"
+	"crypto/sha256"
+	"encoding/binary"
 	"unicode"
 
 	"github.com/nightlearn/nightlearn/internal/pace"
@@ -25,7 +26,8 @@ func (Lexical) Embed(ctx context.Context, texts []string) (map[string][]float32,
 		v := make([]float32, vector.Dimensions)
 		add := func(feature string, weight float32) {
 			// One bit of the hash gives a sign, so that collisions cancel out.
-			hash := crc32.ChecksumIEEE([]byte(feature))
+			sum := sha256.Sum256([]byte(feature))
+			hash := binary.BigEndian.Uint32(sum[:])
 			v[hash>>1%vector.Dimensions] += weight * (float32(hash&1)*2 - 1)
 		}
 		for _, word := range words(text) {

@@ -41,7 +41,9 @@ func loadONNX(library, modelFile string) (infer inference, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", modelFile, err)
 	}
-	return func(ids, mask []int64, rows, columns int) ([]float32, error) { return run(session, ids, mask, rows, columns) }, nil
+	return func(ids, mask []int64, rows, columns int) ([]float32, error) {
+		return run(session, ids, mask, rows, columns)
+	}, nil
 }
 
 func run(session *ort.DynamicAdvancedSession, ids, mask []int64, rows, columns int) (states []float32, err error) {

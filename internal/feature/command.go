@@ -49,9 +49,9 @@ func mainArgument(input any) (argument string, isScript bool) {
 		return v, false
 	case map[string]any:
 		for i, key := range []string{"command", "cmd", "file_path", "path", "url", "query", "pattern"} {
-			if text, ok := v[key].(string); ok {
-				// An editor tool may have a "command" too, but that is one word among other arguments.
-				return text, i < 2 && (strings.Contains(text, " ") || len(v) == 1)
+			// An editor tool may have a "command" too, but then it has a path.
+			if text, ok := v[key].(string); ok && (i >= 2 || v["path"] == nil) {
+				return text, i < 2
 			}
 		}
 	}

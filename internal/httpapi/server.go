@@ -53,7 +53,7 @@ func Listen(settings config.Server) (net.Listener, error) {
 	if !isLoopback(host) && settings.Token == "" {
 		return nil, fmt.Errorf("listening on %s would open the API to other machines; set NIGHTLEARN_TOKEN first", settings.Listen)
 	}
-	listener, err := net.Listen("tcp", settings.Listen)
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", settings.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("the API's address is taken or not this machine's; choose another with --listen: %w", err)
 	}

@@ -118,10 +118,8 @@ func (s *splitter) value(number int, inArray bool) Record {
 	var depth, size, lines, last int
 	var inString, escaped bool
 	bracketed := s.peek() == '{' || s.peek() == '['
-	for {
-		if !bracketed && inArray && !inString && size > 0 && (s.peek() == ',' || s.peek() == ']') {
-			break
-		}
+	// A bare value in an array ends before the next comma.
+	for bracketed || !inArray || inString || size == 0 || s.peek() != ',' && s.peek() != ']' {
 		c := s.next()
 		if c == end {
 			break

@@ -70,11 +70,12 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 		return
 	}
 	before := *l
-	if l.Evidence.Trial == nil && !l.Approved {
+	switch {
+	case l.Evidence.Trial == nil && !l.Approved:
 		l.Actions, l.Avoid, l.TaskTypes, l.When = found.Actions, found.Avoid, found.TaskTypes, found.When
-	} else if slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes) {
+	case slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes):
 		l.When.Errors = append(slices.Clone(l.When.Errors), model.Without(found.When.Errors, l.When.Errors...)...)
-	} else {
+	default:
 		return
 	}
 	l.Description, l.Effectiveness, l.SupportingExperiences = found.Description, found.Effectiveness, found.SupportingExperiences
@@ -101,15 +102,15 @@ func (g *Ledger) Retest(ctx context.Context, history synthesis.History) error {
 			continue
 		}
 		// Fewer runs than before, as after a sweep, are no reason to forget what more of them showed.
-		comparable := func(tasks int) bool { return 5*tasks >= 4*historyTasks(l) }
+		asMany := func(tasks int) bool { return 5*tasks >= 4*historyTasks(l) }
 		failed := false
 		if l.Kind == model.Recovery {
 			found, tasks := history.TestFix(l, keepLevel)
-			failed = found == nil && comparable(tasks)
+			failed = found == nil && asMany(tasks)
 		} else {
 			c := history.Test(l)
-			failed = c.Z() < contraryZ || c.Z() < keepZ && comparable(c.Tasks)
-			if c.Z() >= keepZ && comparable(c.Tasks) {
+			failed = c.Z() < contraryZ || c.Z() < keepZ && asMany(c.Tasks)
+			if c.Z() >= keepZ && asMany(c.Tasks) {
 				history.Support(l, c)
 				g.touch(l)
 			}

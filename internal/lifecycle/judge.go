@@ -79,7 +79,10 @@ func (g *Ledger) weigh(l *model.Lesson, reading trial.Reading, whole evidence.Tr
 	if latest = reading.Since(l.Trial.ChangedAt).Weigh(); latest.Informative() {
 		l.Evidence.Recent = estimate(l, reading.Metric, latest)
 	}
-	l.Trial.Odds = latest.Odds()
+	// The few withheld tasks of the night that raised the alarm count only if they are damning.
+	if l.Trial.Odds = latest.Odds(); noticed && latest.Odds() >= partHarmOdds {
+		l.Trial.Odds = 1
+	}
 	return latest, noticed
 }
 

@@ -94,4 +94,3 @@ func (g *Ledger) add(l *model.Lesson, status client.Status, reason string) {
 	g.Lessons, g.byID[l.ID] = append(g.Lessons, l), l
 	g.revise(l, status, reason)
 }
-

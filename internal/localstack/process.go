@@ -194,7 +194,7 @@ func (s *Server) logTail() string {
 
 // FreePort returns the loopback port if it is free, or any free one for 0.
 func FreePort(port int) (int, error) {
-	listener, err := net.Listen("tcp", loopback(port))
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", loopback(port))
 	if err != nil {
 		return 0, err
 	}

@@ -151,7 +151,7 @@ func findInstaller() (string, bool) {
 // cacheDir is the user's cache. Root's is usually closed to the account that PostgreSQL runs as; then it is the system's.
 func cacheDir() (string, error) {
 	base, err := os.UserCacheDir()
-	if isRoot() && (err != nil || !openToAll(base)) {
+	if isRoot() && (base == "" || !openToAll(base)) {
 		return "/var/cache/nightlearn", nil
 	}
 	return filepath.Join(base, "nightlearn"), err

@@ -181,7 +181,9 @@ func (c *Conditions) AttributeWords() string {
 func (l *Lesson) Live() bool { return l.Status != client.Retired && l.Verdict == "" }
 
 // Forbids reports whether this lesson's retirement rules out the other: the same advice, for some of the same tasks.
-func (l *Lesson) Forbids(other *Lesson) bool { return l.Blocks() && l.SameAdvice(other) && l.Meets(other) }
+func (l *Lesson) Forbids(other *Lesson) bool {
+	return l.Blocks() && l.SameAdvice(other) && l.Meets(other)
+}
 
 // Variant starts a lesson with this one's advice and scope, and none of its record.
 func (l *Lesson) Variant() *Lesson {

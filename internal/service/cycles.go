@@ -58,7 +58,7 @@ func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if asleep, err := p.starter.Asleep(brief, p.db.Name); asleep || err != nil {
-		return cycle, nil //nolint:nilerr // While Temporal is down, the cycle is as the database has it.
+		return cycle, nil // While Temporal is down, the cycle is as the database has it.
 	}
 	if err := p.db.EndCycle(ctx, id, client.Failed, nil, "its workflow ended without a result"); err != nil {
 		return cycle, err

@@ -123,9 +123,10 @@ func (p *Project) restore(ctx context.Context, batch []Row) (int, error) {
 	if list == "" {
 		return 0, model.Errorf(model.ErrInvalid, "a row of %s has none of its columns", table)
 	}
+	// Joined as they are: encoding them again would respell the stored records.
+	rows := "[" + strings.Join(column(batch, func(r Row) string { return string(r.Row) }), ",") + "]"
 	return p.affect(ctx, `
-		INSERT INTO `+table+` (project, `+list+`) SELECT $1, `+list+` FROM json_populate_recordset(NULL::`+table+`, $2) ON CONFLICT DO NOTHING`,
-		column(batch, func(r Row) json.RawMessage { return r.Row }))
+		INSERT INTO `+table+` (project, `+list+`) SELECT $1, `+list+` FROM json_populate_recordset(NULL::`+table+`, $2) ON CONFLICT DO NOTHING`, rows)
 }
 
 // makeWay refuses to mix two histories, whose counters and trials would collide.

@@ -17,9 +17,12 @@ type Recall struct {
 	Advised []string
 }
 
-// SaveRecall records a recall.
+// SaveRecall records a recall. It does not wait for the disk: a crash of PostgreSQL may cost a trial its last few tasks,
+// from both arms alike, and storing the run that quotes a recall makes that recall durable too.
 func (p *Project) SaveRecall(ctx context.Context, r Recall) error {
-	return p.exec(ctx, `WITH project AS (`+ensureProject+`) INSERT INTO recalls VALUES ($1, $2, $3, $4, $5, $6)`,
+	return p.exec(ctx, `
+		WITH project AS (`+ensureProject+`)
+		INSERT INTO recalls SELECT $1, $2, $3, $4, $5, $6 FROM set_config('synchronous_commit', 'off', true)`,
 		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised))
 }
 

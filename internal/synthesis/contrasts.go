@@ -88,20 +88,17 @@ func (h History) testAll(ctx context.Context, o Options) ([]*finding, error) {
 	for _, s := range h.scopes(o.Topics) {
 		actions := s.rows.Frequent(o.MinSupport, func(r *Row) []string { return r.Actions })
 		for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
-			rows := s.rows.Where(func(r *Row) bool { _, known := r.Measure(metric); return known })
+			table := s.rows.tabulate(metric)
 			for _, action := range actions[:min(len(actions), maxActions)] {
 				if err := pace.Breathe(ctx); err != nil {
 					return nil, err
 				}
-				f := &finding{scope: s, family: family{s.breadth, metric != client.Success}}
+				f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}
 				f.Kind, f.Source, f.Evidence.Metric, f.Actions = model.Contrast, client.FromExperience, metric, []string{action}
-				if s.breadth == wholeType {
-					var drifted bool
-					if f.Comparison, drifted = rows.Current(metric, f.exposure()); drifted {
-						f.rows = f.rows.Where(isRecent)
+				if s.breadth == wholeType && f.Tasks > 0 {
+					if recent, drifted := s.rows.Current(metric, f.exposure()); drifted {
+						f.Comparison, f.rows = recent, f.rows.Where(isRecent)
 					}
-				} else {
-					f.Comparison = rows.Compare(metric, f.exposure())
 				}
 				if f.Effect < 0 {
 					f.Comparison, f.Actions, f.Avoid = f.Reversed(), nil, f.Actions
@@ -185,7 +182,7 @@ func (f *finding) isExplainedBy(known []*model.Lesson) bool {
 		}
 		other := k.Mentions()[0]
 		return f.rows.compareWithin(f.Evidence.Metric, f.exposure(), 2, func(r *Row) int {
-			if r.Did(other) {
+			if r.Did(other) && k.Applies(r.Situation()) {
 				return 1
 			}
 			return 0
@@ -210,13 +207,19 @@ func (f *finding) lesson(all History) *model.Lesson {
 			return nil
 		}
 	}
-	// An agent that never tried the action gets it by transfer, with a trial of its own.
-	if byAgent := all.Under(&l).ByAgent(); len(l.Actions) > 0 && len(l.AgentTypes) == 0 {
-		tried := model.Filter(model.SortedKeys(byAgent), func(agent string) bool { return !byAgent[agent].Untried(l.Actions) })
-		if len(tried) < len(byAgent) {
-			l.AgentTypes = tried
-		}
-	}
+	all.NarrowToTried(&l)
 	l.Status = client.Candidate
 	return &l
+}
+
+// NarrowToTried leaves out of a lesson the agents that never tried its actions. They get it by transfer, with trials of their own.
+func (h History) NarrowToTried(l *model.Lesson) {
+	if len(l.Actions) == 0 || len(l.AgentTypes) > 0 {
+		return
+	}
+	byAgent := h.Under(l).ByAgent()
+	tried := model.Filter(model.SortedKeys(byAgent), func(agent string) bool { return !byAgent[agent].Untried(l.Actions) })
+	if len(tried) < len(byAgent) {
+		l.AgentTypes = tried
+	}
 }

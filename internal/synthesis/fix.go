@@ -1,6 +1,7 @@
 package synthesis
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -21,18 +22,25 @@ func (h History) findFix(signature string, episodes []*episode, minSupport int, 
 			support[start]++
 		}
 	}
-	var best *recovery
-	bestScore := math.Inf(-1)
+	var passed []*recovery
 	for _, start := range model.SortedKeys(support) {
 		if support[start] < minSupport || 2*support[start] < len(episodes) {
 			continue
 		}
 		r := &recovery{fix: start, signatures: []string{signature}, episodes: episodes}
-		if !r.mostly((*episode).spells) || !h.isSpecific(r, level) || h.isRoutine(r) {
-			continue
+		if r.mostly((*episode).spells) && h.isSpecific(r, level) && !h.isRoutine(r) {
+			passed = append(passed, r)
 		}
-		if score := r.score(); score > bestScore {
-			best, bestScore = r, score
+	}
+	if len(passed) == 0 {
+		return nil
+	}
+	// The likeliest command, spelled out as far as most tasks agree.
+	likeliest := slices.MaxFunc(passed, func(a, b *recovery) int { return cmp.Compare(a.score(), b.score()) })
+	best := likeliest
+	for _, r := range passed {
+		if strings.HasPrefix(r.fix, best.fix+" ") && 5*support[r.fix] >= 4*support[likeliest.fix] {
+			best = r
 		}
 	}
 	return best
@@ -92,11 +100,10 @@ func (h History) isSpecific(r *recovery, level float64) bool {
 	return float64(fixed) >= minLift*r.chance*float64(tasks) && evidence.BinomialTail(fixed, tasks, r.chance) <= level
 }
 
-// score prefers the fix that more tasks share, then one that resembles the failed command, comes sooner, and is spelled out further.
+// score prefers the fix that more tasks share, then one that resembles the failed command, and then one that comes sooner.
 func (r *recovery) score() (score float64) {
-	words := float64(len(strings.Fields(r.fix)))
 	for _, e := range r.fixed() {
-		score += 1 + 0.12*words - 0.02*float64(e.tried[r.fix])
+		score += 1 - 0.02*float64(e.tried[r.fix])
 		if e.resembles(r.fix) {
 			score += 0.5
 		}
@@ -107,7 +114,9 @@ func (r *recovery) score() (score float64) {
 // TestFix tests a given fix on the errors and task types of a draft. It returns a lesson if the fix holds at the level,
 // and how many tasks hit the error.
 func (h History) TestFix(draft *model.Lesson, level float64) (lesson *model.Lesson, tasks int) {
-	h = h.Where(func(r *Row) bool { return model.Admits(draft.TaskTypes, r.TaskType) && model.Admits(draft.AgentTypes, r.Agent) })
+	h = h.Where(func(r *Row) bool {
+		return model.Admits(draft.TaskTypes, r.TaskType) && model.Admits(draft.AgentTypes, r.Agent)
+	})
 	r := &recovery{fix: draft.Actions[0], signatures: draft.When.Errors, taskTypes: draft.TaskTypes}
 	for _, row := range h.Where(func(row *Row) bool { return !row.WasAdvised(r.fix) }) {
 		if slices.ContainsFunc(row.Steps, func(step model.Move) bool { return feature.FailsWith(step, r.signatures) }) {

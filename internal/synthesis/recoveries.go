@@ -173,7 +173,9 @@ func (r *recovery) lesson(h History) *model.Lesson {
 	if 2*repaired > len(fixed) {
 		result = fmt.Sprintf("Running `%s` first got past it in %d of %d tasks.", r.fix, len(fixed), tasks)
 	} else {
-		l.Avoid = model.Filter(failing, func(head string) bool { return !strings.HasPrefix(r.fix+" ", head+" ") && rows.mostlyFails(head, r.signatures) })
+		l.Avoid = model.Filter(failing, func(head string) bool {
+			return !strings.HasPrefix(r.fix+" ", head+" ") && rows.mostlyFails(head, r.signatures)
+		})
 	}
 	subject := "a step"
 	if len(failing) > 0 {
@@ -209,4 +211,3 @@ func (h History) mostlyFails(head string, signatures []string) bool {
 	}
 	return balance > 0
 }
-

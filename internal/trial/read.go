@@ -65,20 +65,24 @@ func (r Reading) Since(night int) Reading {
 // Weigh compares the arms.
 func (r Reading) Weigh() evidence.Trial { return evidence.Weigh(r.units) }
 
-// Change returns the night from which outcomes are plainly worse than before, if there is one.
+// Change returns the night from which to compare again, if outcomes are plainly worse than they were.
 //
 // A proven pattern's holdout is too small to show harm quickly, but harm shows at once in the many served tasks.
 // Other causes show there too, so a change only calls for a closer look.
 func (r Reading) Change() (night int, found bool) {
 	nights := slices.Compact(slices.Clone(r.nights))
-	worst := 1.0
+	worst, effectFell := float64(fallZ), false
 	for back := 1; back < len(nights); back += (back + 3) / 4 {
 		split, _ := slices.BinarySearch(r.nights, nights[len(nights)-back])
 		before, after := r.units[:split], r.units[split:]
-		severity := max(servedFall(before, after)/fallZ, evidence.Weigh(before).Exceeds(evidence.Weigh(after).Comparison)/effectFallZ)
-		if severity > worst {
-			night, worst, found = nights[len(nights)-back], severity, true
+		if fall := servedFall(before, after); fall > worst {
+			night, worst, found = nights[len(nights)-back], fall, true
 		}
+		effectFell = effectFell || evidence.Weigh(before).Exceeds(evidence.Weigh(after).Comparison) > effectFallZ
+	}
+	// Tasks that were picked for showing a low effect cannot also be the test of it.
+	if effectFell && !found {
+		return nights[len(nights)-1] + 1, true
 	}
 	return night, found
 }

@@ -1,0 +1,80 @@
+version: "2"
+
+linters:
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - testifylint
+    - thelper
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      ignore-rules: [cancelled]
+    thelper:
+      tb:
+        name: false
+    # Imports go one way: doors -> service -> starter -> workflows -> activities -> store and algorithms -> model.
+    depguard:
+      rules:
+        client:
+          files: ["**/client/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        postgres:
+          files: [$all, "!$test", "!**/internal/store/**", "!**/internal/testenv/**"]
+          deny:
+            - { pkg: github.com/jackc/pgx, desc: only the store knows PostgreSQL }
+            - { pkg: github.com/pgvector, desc: only the store knows PostgreSQL }
+        temporal:
+          files: [$all, "!$test", "!**/workflows/**", "!**/activities/**", "!**/worker/**", "!**/starter/**", "!**/internal/testenv/**"]
+          deny:
+            - { pkg: go.temporal.io, desc: only the four Temporal packages know Temporal }
+        doors:
+          files: ["**/internal/{cli,httpapi,mcp,hook,importer}/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: doors go through the service }
+            - { pkg: github.com/nightlearn/nightlearn/starter, desc: doors go through the service }
+            - { pkg: github.com/nightlearn/nightlearn/workflows, desc: doors go through the service }
+            - { pkg: github.com/nightlearn/nightlearn/activities, desc: doors go through the service }
+        service:
+          files: ["**/internal/service/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/workflows, desc: the service goes through the starter }
+            - { pkg: github.com/nightlearn/nightlearn/activities, desc: the service goes through the starter }
+        workflows:
+          files: ["**/workflows/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: workflows touch nothing themselves }
+            - { pkg: github.com/nightlearn/nightlearn/internal/config, desc: settings reach workflows through activities }
+        algorithms:
+          files: ["**/internal/{advice,calendar,capture,dream,evidence,feature,goap,lifecycle,model,replay,synthesis,topic,transfer,trial,vector}/**", "!$test"]
+          deny:
+            - { pkg: os, desc: algorithms do no I/O }
+            - { pkg: net, desc: algorithms do no I/O }
+            - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: algorithms do no I/O }
+            - { pkg: github.com/nightlearn/nightlearn/internal/embedding, desc: algorithms are given their vectors }
+  exclusions:
+    rules:
+      # Closing what was only read, or a listener, has nothing to report.
+      - linters: [errcheck]
+        source: '^\s*defer [\w.]+\.Close\((ctx|t\.Context\(\))?\)$'
+
+formatters:
+  enable: [gofmt, goimports]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

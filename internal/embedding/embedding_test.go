@@ -1,0 +1,93 @@
+package embedding
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/vector"
+)
+
+// The reference tokens and vectors are those of the Python sentence-transformers package, on PyTorch.
+func TestTheModelMatchesItsReference(t *testing.T) {
+	embedder, err := Open(t.Context(), config.Embedding{Embedder: "model"}, os.Stderr)
+	require.NoError(t, err)
+	file, err := os.ReadFile("testdata/reference.jsonl")
+	require.NoError(t, err)
+	wanted := map[string][]float32{}
+	var texts []string
+	for line := range strings.Lines(string(file)) {
+		var reference struct {
+			Text   string
+			Tokens []int64
+			Vector []float32
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &reference))
+		assert.Equal(t, reference.Tokens, embedder.(*miniLM).tokenizer.Encode(reference.Text), reference.Text)
+		texts, wanted[reference.Text] = append(texts, reference.Text), reference.Vector
+	}
+	vectors, err := embedder.Embed(t.Context(), append(texts, "bad \xff\x00 bytes"))
+	require.NoError(t, err)
+	for text, reference := range wanted {
+		assert.InDeltaSlice(t, reference, vectors[text], 1e-4, text)
+	}
+}
+
+func TestTheLexicalEmbedderTakesAnyScript(t *testing.T) {
+	for _, texts := range [][]string{
+		{"fix the failing login tests", "Login test fails", "upgrade a dependency"},
+		{"修复登录页面的错误", "登录页面有错误", "更新依赖版本"},
+		{"исправить тесты входа", "тест входа падает", "обновить зависимости"},
+		{"แก้ไขหน้าเข้าสู่ระบบ", "หน้าเข้าสู่ระบบพัง", "อัปเดตไลบรารี"},
+	} {
+		v, err := Lexical{}.Embed(t.Context(), texts)
+		require.NoError(t, err)
+		assert.Greater(t, vector.Dot(v[texts[0]], v[texts[1]]), 0.2+vector.Dot(v[texts[0]], v[texts[2]]), texts[0])
+	}
+}
+
+func TestFetchFollowsTheHubsConventions(t *testing.T) {
+	commit, content, requests := strings.Repeat("c", 40), "weights", 0
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests++; r.URL.Path == "/content" {
+			fmt.Fprint(w, content)
+			return
+		}
+		w.Header().Set("X-Repo-Commit", commit)
+		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256([]byte("weights"))))
+		http.Redirect(w, r, "/content", http.StatusFound)
+	}))
+	defer hub.Close()
+	home := t.TempDir()
+	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": ""} {
+		t.Setenv(name, value)
+	}
+	for range 2 {
+		path, err := fetch(t.Context(), "org/model", "onnx/m.onnx", io.Discard)
+		require.NoError(t, err)
+		assert.Equal(t, filepath.Join(home, "hub", "models--org--model", "snapshots", commit, "onnx", "m.onnx"), path)
+		assert.Equal(t, 3, requests, "it is downloaded once")
+	}
+
+	content = "tampered"
+	_, err := fetch(t.Context(), "org/other", "m.onnx", io.Discard)
+	require.ErrorContains(t, err, "the hub promised")
+
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	embedder, err := Open(t.Context(), config.Embedding{Embedder: "auto"}, io.Discard)
+	require.NoError(t, err)
+	assert.Equal(t, Lexical{}, embedder)
+	_, err = Open(t.Context(), config.Embedding{Embedder: "model"}, io.Discard)
+	require.ErrorContains(t, err, "HF_HUB_OFFLINE is set")
+}
