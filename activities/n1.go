@@ -47,9 +47,9 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, erro
 func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	var runs []*model.Run
 	var done []store.Pending
-	quoted := map[*model.Run][]string{}
+	quoted := map[*model.Run]*model.Experience{}
 	for _, item := range pending {
-		run, recallIDs, cause := derive(item.Body)
+		run, experience, cause := derive(item.Body)
 		if cause != nil {
 			setAside, err := s.MarkFailed(ctx, item.ID, capture.Clean(cause.Error()), maxAttempts)
 			if err != nil {
@@ -61,7 +61,7 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 		}
 		s.Digested++
 		run.ID, run.Ordinal = item.ID, s.Digested
-		runs, done, quoted[run] = append(runs, run), append(done, item), recallIDs
+		runs, done, quoted[run] = append(runs, run), append(done, item), experience
 	}
 	s.counts["runs"] += len(runs)
 	if err := closeTrials(ctx, s, runs, quoted); err != nil {
@@ -74,30 +74,31 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 }
 
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.
-func derive(body []byte) (run *model.Run, recallIDs []string, err error) {
+func derive(body []byte) (run *model.Run, experience *model.Experience, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	experience, err := capture.Read(body)
+	read, err := capture.Read(body)
 	if err != nil {
 		return nil, nil, err
 	}
-	return feature.Derive(&experience), model.Without(append(experience.RecallIDs, experience.RecallID), ""), nil
+	return feature.Derive(&read), &read, nil
 }
 
 // closeTrials joins runs with the recalls that they quote. It notes what each run was advised, and observes each draw.
-func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*model.Run][]string) error {
+func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*model.Run]*model.Experience) error {
 	var recallIDs, patternIDs []string
 	quotedBy := map[string][]*model.Run{}
 	for _, run := range runs {
-		for _, id := range quoted[run] {
+		patternIDs = append(patternIDs, quoted[run].Context.PatternsUsed...)
+		for _, id := range model.Without(append(quoted[run].RecallIDs, quoted[run].RecallID), "") {
 			recallIDs, quotedBy[id] = append(recallIDs, id), append(quotedBy[id], run)
 		}
 	}
 	recalls, err := s.Recalls(ctx, recallIDs)
-	if err != nil || len(recalls) == 0 {
+	if err != nil || len(recalls)+len(patternIDs) == 0 {
 		return err
 	}
 	for _, recall := range recalls {
@@ -109,6 +110,14 @@ func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*mo
 	if err != nil {
 		return err
 	}
+	// A run may name advice that it got without a recall: from a snapshot, or as its transcript shows.
+	for _, run := range runs {
+		for _, id := range quoted[run].Context.PatternsUsed {
+			if l := lessons[id]; l != nil {
+				run.Advised = model.Set(slices.Concat(run.Advised, l.Mentions())...)
+			}
+		}
+	}
 	var observations []model.Observation
 	observed := map[[2]string]bool{}
 	for _, recall := range recalls {
@@ -116,9 +125,10 @@ func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*mo
 			run.Advised = model.Set(slices.Concat(run.Advised, recall.Advised)...)
 			for _, draw := range recall.Draws {
 				// A run that asked twice counts by its first draw, which nothing in the run could have influenced.
-				if key := [2]string{run.ID, draw.PatternID}; lessons[draw.PatternID] != nil && draw.Chance < 1 && !observed[key] {
+				key, l := [2]string{run.ID, draw.PatternID}, lessons[draw.PatternID]
+				if l != nil && (draw.Chance < 1 || trial.WarmingUp(l)) && !observed[key] {
 					observed[key] = true
-					observations = append(observations, trial.Observe(run, lessons[draw.PatternID], draw, cmp.Or(recall.TaskID, recall.ID), s.Nights+1))
+					observations = append(observations, trial.Observe(run, l, draw, cmp.Or(recall.TaskID, recall.ID), s.Nights+1))
 				}
 			}
 		}

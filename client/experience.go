@@ -84,4 +84,6 @@ type Rejection struct {
 	// Line counts lines, or array items, from 1.
 	Line  int    `json:"line"`
 	Error string `json:"error"`
+	// Conflict marks a valid record whose id is stored with other content.
+	Conflict bool `json:"conflict,omitempty"`
 }

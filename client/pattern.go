@@ -156,6 +156,7 @@ type RecallRequest struct {
 	TaskID    string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw."`
 	Input     map[string]any `json:"input,omitempty"`
 	Error     string         `json:"error,omitempty" doc:"The output of the step that just failed."`
+	ErrorOnly bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
 	K         int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
 	Preview   bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
 }

@@ -74,7 +74,8 @@ type Agent struct {
 
 // Busy marks an agent as working. The mark expires, so that a crashed agent cannot keep the fleet awake.
 type Busy struct {
-	Seconds int `json:"seconds,omitempty" minimum:"0" maximum:"86400" doc:"How long the mark holds; idle.busyFor when absent."`
+	AgentType string `json:"agentType,omitempty" maxLength:"256" doc:"For an agent that has not registered."`
+	Seconds   int    `json:"seconds,omitempty" minimum:"0" maximum:"86400" doc:"How long the mark holds; idle.busyFor when absent."`
 }
 
 // Page is one page of a list, newest first. Next is empty on the last.

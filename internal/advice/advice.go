@@ -45,6 +45,8 @@ type Embed func(text string) ([]float32, error)
 type Query struct {
 	model.Situation
 	Text, Error string
+	// ErrorOnly leaves out the lessons that are not about the error.
+	ErrorOnly bool
 }
 
 // Recall returns up to k lessons whose conditions hold, best first.
@@ -53,6 +55,7 @@ func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error)
 	lessons, err := c.applicable(q.Situation, q.Text, embed, func(l *model.Lesson, s model.Situation) bool {
 		switch {
 		case len(l.When.Errors) == 0:
+			return !q.ErrorOnly && l.Applies(s)
 		case q.Error == "" && l.When.Forewarn, mentions(q.Errors, l.When.Errors):
 			s.Errors = l.When.Errors
 			// A known error is enough for a caller that names no task type.

@@ -156,3 +156,11 @@ func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) 
 	}
 	return Encode(object)
 }
+
+// CheckSize refuses a record that is past the limit.
+func CheckSize(bytes int) error {
+	if bytes > MaxRecordBytes {
+		return fmt.Errorf("the record has %d bytes, and the limit is %d", bytes, MaxRecordBytes)
+	}
+	return nil
+}

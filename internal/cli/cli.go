@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -42,8 +43,6 @@ type failure struct{ error }
 // usage is wrong usage that only the command itself could notice.
 type usage struct{ error }
 
-func usagef(format string, args ...any) error { return usage{fmt.Errorf(format, args...)} }
-
 // Main runs the command line, and returns the exit status.
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -73,6 +72,10 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 		return done
 	}
 	fmt.Fprintln(notice, "nightlearn:", printable(redact.Text(err.Error()), "\n"))
+	// To Claude Code, 2 means "block the user's prompt", and any other failure is shown to the user.
+	if i := slices.Index(args, "hook"); i == 0 || i > 0 && slices.Contains(args[i:], "claude-code") {
+		return done
+	}
 	if _, ran := errors.AsType[failure](err); !ran {
 		fmt.Fprintf(notice, "See `%s --help`.\n", command.CommandPath())
 		return misused
@@ -83,7 +86,8 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(),
-		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer())
+		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
+		c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,39 +20,79 @@ import (
 )
 
 const (
-	progressEvery   = 2 * time.Second
-	shownRejections = 50
+	progressEvery = 2 * time.Second
+	shownLines    = 50
+)
+
+var (
+	// In a folder, only files with these names are tried. A file that is named on the command line always is.
+	dataFile = regexp.MustCompile(`(?i)\.(?:json|jsonl|ndjson|csv|tsv|xml|db|sqlite3?)(?:\.gz|\.zst)?$`)
+	// sideFile is what Claude Code and Harbor keep beside their logs.
+	sideFile = regexp.MustCompile(`(?:\.meta\.json|/(?:sessions-index|result|config)\.json|/tool-results/[^/]*)$`)
 )
 
 // importing is one run of the import command.
 type importing struct {
 	*cli
-	api *client.Client
-	// result is the capture reply for all files together, and the projects that they went into.
+	api    *client.Client
+	dryRun bool
+	// result is the capture reply for all files together, and where its runs came from and went.
 	result struct {
 		client.Receipt
 		Projects map[string]int `json:"projects"`
+		Formats  map[string]int `json:"formats"`
+		// Other counts what is new and is not a run, by kind.
+		Other   map[string]int `json:"other"`
+		LeftOut []string       `json:"leftOut"`
+		DryRun  bool           `json:"dryRun,omitempty"`
 	}
 	reported time.Time
 }
 
 func (c *cli) importFiles() *cobra.Command {
+	job := &importing{cli: c}
+	var experience string
 	cmd := c.remote("import PATH...", "Import runs from files, folders or standard input (-)", cobra.MinimumNArgs(1),
 		func(ctx context.Context, api *client.Client, paths []string) error {
-			job := &importing{cli: c, api: api, reported: time.Now()}
-			job.result.Rejected, job.result.Projects = []client.Rejection{}, map[string]int{}
+			if job.api, job.reported = api, time.Now(); experience != "" {
+				return job.outcome(ctx, experience, paths)
+			}
+			r := &job.result
+			r.Rejected, r.LeftOut, r.DryRun = []client.Rejection{}, []string{}, job.dryRun
+			r.Projects, r.Formats, r.Other = map[string]int{}, map[string]int{}, map[string]int{}
 			for _, path := range paths {
 				if err := job.path(ctx, path); err != nil {
-					return fmt.Errorf("stopped after %s; importing again is safe: %w", model.Count(job.result.Accepted, "run"), err)
+					return fmt.Errorf("stopped after %s; importing again is safe: %w", model.Count(r.Accepted, "run"), err)
 				}
 			}
-			if err := c.print(job.result, job.view); err != nil || len(job.result.Rejected) == 0 {
+			if err := c.print(r, job.view); err != nil || len(r.Rejected) == 0 {
 				return err
 			}
-			return fmt.Errorf("%d rejected; the rest is stored", len(job.result.Rejected))
+			return fmt.Errorf("%d rejected; the rest was read", len(r.Rejected))
 		})
-	cmd.Example = "  nightlearn import runs.jsonl.gz\n  my-agent --log | nightlearn import -"
+	cmd.Example = "  nightlearn import ~/.claude/projects\n  nightlearn import runs.jsonl.gz\n  nightlearn import report.xml --experience run-17"
+	cmd.Flags().BoolVar(&job.dryRun, "dry-run", false, "show what would be read, with no server")
+	cmd.Flags().StringVar(&experience, "experience", "", "take JUnit reports as the outcome of this run")
 	return cmd
+}
+
+func (job *importing) outcome(ctx context.Context, id string, paths []string) error {
+	var reports []io.Reader
+	for _, path := range paths {
+		report, err := job.open(path)
+		if err != nil {
+			return err
+		}
+		defer report.Close()
+		reports = append(reports, report)
+	}
+	outcome, err := importer.Outcome(reports...)
+	if err == nil && !job.dryRun {
+		_, err = job.api.SetOutcome(ctx, id, outcome)
+	}
+	return show(job.cli, func(p *page, o client.LateOutcome) {
+		p.linef("Run %s: success %t, %s of the tests passed", id, *o.Success, percent(*o.QualityScore))
+	})(outcome, err)
 }
 
 func (job *importing) reject(file string, line int, cause error) {
@@ -62,87 +102,64 @@ func (job *importing) reject(file string, line int, cause error) {
 // path imports a file or a folder. A bad file is a rejection; an error means that the server is gone.
 func (job *importing) path(ctx context.Context, root string) error {
 	if root == "-" {
-		return job.stream(ctx, "standard input", job.in)
+		return job.stream(ctx, "standard input", "", job.in)
 	}
 	// The trailing separator makes the walk follow a link to a folder.
 	if info, err := os.Stat(root); err == nil && info.IsDir() {
 		root += string(filepath.Separator)
 	}
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && path != root && strings.HasPrefix(entry.Name(), ".")
+	others := 0
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			job.reject(path, 0, err)
-		case hidden && entry.IsDir():
+		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
-		case !hidden && !entry.IsDir():
+		case entry.IsDir():
+		case path != root && (!dataFile.MatchString(path) || sideFile.MatchString(path) || strings.HasPrefix(entry.Name(), ".")):
+			others++
+		default:
 			file, err := os.Open(path)
 			if err != nil {
 				job.reject(path, 0, err)
-				return nil
+				break
 			}
-			return errors.Join(job.stream(ctx, path, file), file.Close())
+			return errors.Join(job.stream(ctx, path, path, file), file.Close())
 		}
 		return ctx.Err()
 	})
-}
-
-func (job *importing) stream(ctx context.Context, name string, r io.Reader) error {
-	file, err := importer.Detect(r)
-	if err != nil {
-		job.reject(name, 0, err)
-		return nil
+	if others > 0 {
+		job.result.LeftOut = append(job.result.LeftOut, fmt.Sprintf("%s: %s whose names are not those of logs", root, model.Count(others, "file")))
 	}
-	if file.Export != nil {
-		receipt, err := job.api.Restore(ctx, file.Export)
-		if _, refused := errors.AsType[*client.Error](err); refused {
-			job.reject(name, 0, err)
-			return nil
-		}
-		job.add(name, job.api.Project, receipt)
-		return err
-	}
-	batch, first := job.api.NewBatch(), len(job.result.Rejected)
-	defer func() {
-		job.add(name, job.api.Project, batch.Receipt)
-		slices.SortStableFunc(job.result.Rejected[first:], func(a, b client.Rejection) int { return a.Line - b.Line })
-	}()
-	for item := range file.Items {
-		if item.Err != nil {
-			job.reject(name, item.Line, item.Err)
-		} else if err := batch.Add(ctx, item.Line, item.Record); err != nil {
-			return err
-		}
-		if time.Since(job.reported) > progressEvery {
-			job.reported = time.Now()
-			job.notef("%s: at record %d, %d accepted so far", name, item.Line, job.result.Accepted+batch.Receipt.Accepted)
-		}
-	}
-	return batch.Flush(ctx)
-}
-
-func (job *importing) add(file, project string, receipt client.Receipt) {
-	job.result.Accepted += receipt.Accepted
-	job.result.Duplicates += receipt.Duplicates
-	if receipt.Accepted+receipt.Duplicates > 0 {
-		job.result.Projects[project] += receipt.Accepted
-	}
-	for _, rejection := range receipt.Rejected {
-		rejection.File = file
-		job.result.Rejected = append(job.result.Rejected, rejection)
-	}
+	return err
 }
 
 func (job *importing) view(p *page) {
-	result := job.result
-	p.linef("%d accepted, %s, %d rejected", result.Accepted, model.Count(result.Duplicates, "duplicate"), len(result.Rejected))
-	for _, project := range model.SortedKeys(result.Projects) {
-		p.linef("  project %s: %d new", project, result.Projects[project])
+	r := job.result
+	if r.DryRun {
+		p.linef("Dry run: nothing was stored, and duplicates are not known.")
 	}
-	for _, r := range result.Rejected[:min(len(result.Rejected), shownRejections)] {
-		p.linef("  rejected %s: %s", strings.TrimSuffix(fmt.Sprintf("%s:%d", r.File, r.Line), ":0"), r.Error)
+	p.linef("%d accepted, %s, %d rejected", r.Accepted, model.Count(r.Duplicates, "duplicate"), len(r.Rejected))
+	for _, format := range model.SortedKeys(r.Formats) {
+		p.linef("  read %s as %s", model.Count(r.Formats[format], "file"), format)
 	}
-	if more := len(result.Rejected) - shownRejections; more > 0 {
-		p.linef("  and %d more; --format json lists them all", more)
+	for _, project := range model.SortedKeys(r.Projects) {
+		p.linef("  project %s: %d new", project, r.Projects[project])
+	}
+	for _, kind := range model.SortedKeys(r.Other) {
+		p.linef("  %s: %d new", kind, r.Other[kind])
+	}
+	var lines []string
+	for _, rejection := range r.Rejected {
+		lines = append(lines, "rejected "+strings.TrimSuffix(fmt.Sprint(rejection.File, ":", rejection.Line), ":0")+": "+rejection.Error)
+	}
+	for _, note := range r.LeftOut {
+		lines = append(lines, "left out of "+note)
+	}
+	for _, line := range lines[:min(len(lines), shownLines)] {
+		p.linef("  %s", line)
+	}
+	if len(lines) > shownLines {
+		p.linef("  and %d more; --format json lists them all", len(lines)-shownLines)
 	}
 }

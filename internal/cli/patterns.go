@@ -15,7 +15,7 @@ import (
 const shownExamples = 5
 
 func (c *cli) patterns() *cobra.Command {
-	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.feedback(), c.validate(),
+	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.feedback(), c.validate(), c.exportPatterns(),
 		c.decide(client.Retire, "Stop serving a pattern for good"),
 		c.decide(client.Restore, "Give a retired pattern a new trial"),
 		c.decide(client.Approve, "Let a held pattern go on trial"),

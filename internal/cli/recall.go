@@ -67,7 +67,7 @@ func (c *cli) readOneRun(path string) (run client.Experience, err error) {
 		return run, err
 	}
 	defer in.Close()
-	file, err := importer.Detect(in)
+	file, err := importer.Detect(in, path)
 	if err != nil {
 		return run, err
 	}

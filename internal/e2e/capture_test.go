@@ -110,7 +110,7 @@ func TestCapture(t *testing.T) {
 	t.Run("import goes on past a bad file, and agrees with the API on duplicates", func(t *testing.T) {
 		c, dir := s.In("imported"), t.TempDir()
 		write(t, filepath.Join(dir, "a.jsonl.gz"), zipped(t, "{\"agentType\":\"a\"}\n{\"agentType\":5,\"execution\":{\"success\":\"maybe\"}}\n"))
-		write(t, filepath.Join(dir, "b.png"), "\x89PNG")
+		write(t, filepath.Join(dir, "b.csv"), "\x89PNG")
 		write(t, filepath.Join(dir, "c.json"), "\ufeff[\r\n {\"agent_type\": \"b\", \"Outcome\": {\"qualityScore\": \"0,9\"}}\r\n]\r\n")
 		r := run(t, c, "", "import", dir)
 		assert.Equal(t, 1, r.status)

@@ -48,10 +48,10 @@ func mainArgument(input any) (argument string, isScript bool) {
 	case string:
 		return v, false
 	case map[string]any:
-		for i, key := range []string{"command", "cmd", "file_path", "path", "url", "query", "pattern"} {
+		for i, key := range []string{"command", "cmd", "keystrokes", "file_path", "path", "url", "query", "pattern"} {
 			// An editor tool may have a "command" too, but then it has a path.
-			if text, ok := v[key].(string); ok && (i >= 2 || v["path"] == nil) {
-				return text, i < 2
+			if text, ok := v[key].(string); ok && (i >= 3 || v["path"] == nil) {
+				return text, i < 3
 			}
 		}
 	}
@@ -165,7 +165,7 @@ func setOf(names string) map[string]bool {
 }
 
 const lookingTools = "ls cat head tail less more grep egrep rg find fd nl wc which type whereis pwd cd echo printf tree stat file " +
-	"diff sort uniq cut awk sed xargs true sleep Read Grep Glob LS TodoWrite"
+	"diff sort uniq cut awk sed xargs true sleep Read Grep Glob LS TodoWrite declined"
 
 var (
 	looking       = setOf(lookingTools)

@@ -15,7 +15,10 @@ import (
 
 // problem turns a service's error into an RFC 9457 document.
 func problem(ctx context.Context, err error) error {
+	var known huma.StatusError
 	switch {
+	case err == nil || errors.As(err, &known):
+		return err
 	case errors.Is(err, model.ErrInvalid):
 		return huma.Error422UnprocessableEntity(err.Error())
 	case errors.Is(err, model.ErrNotFound):
@@ -50,7 +53,7 @@ func withProblems(mux *http.ServeMux) http.Handler {
 			return
 		}
 		// Bodies are told apart by content, so that curl's default type is no error.
-		if r.Header.Get("Content-Type") != "application/x-protobuf" {
+		if r.Header.Get("Content-Type") != protobuf {
 			r.Header.Set("Content-Type", "application/json")
 		}
 		mux.ServeHTTP(w, r)

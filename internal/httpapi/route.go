@@ -37,10 +37,14 @@ type (
 		Listing
 		AgentType string `query:"agentType"`
 	}
-	// Raw leaves the body to the handler.
+	// Unparsed leaves the body to the handler.
+	Unparsed struct {
+		request huma.Context
+	}
+	// Raw is that for a project's route.
 	Raw struct {
 		InProject
-		request huma.Context
+		Unparsed
 	}
 )
 
@@ -67,12 +71,12 @@ func orZero[T any](value *T) (zero T) {
 }
 
 // Resolve implements huma.Resolver.
-func (in *Raw) Resolve(ctx huma.Context) []error {
+func (in *Unparsed) Resolve(ctx huma.Context) []error {
 	in.request = ctx
 	return nil
 }
 
-func (in *Raw) reader() (io.Reader, error) {
+func (in *Unparsed) reader() (io.Reader, error) {
 	if !strings.EqualFold(in.request.Header("Content-Encoding"), "gzip") {
 		return in.request.BodyReader(), nil
 	}
@@ -84,7 +88,7 @@ func (in *Raw) reader() (io.Reader, error) {
 }
 
 // read takes in the whole body first, so that nothing of one that is past the limit is stored.
-func (in *Raw) read(limit int) ([]byte, error) {
+func (in *Unparsed) read(limit int) ([]byte, error) {
 	tooLarge := model.Errorf(model.ErrTooLarge, "the body is larger than %d MiB", limit>>20)
 	if length, err := strconv.Atoi(in.request.Header("Content-Length")); err == nil && length > limit {
 		return nil, tooLarge

@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/mcp"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -40,6 +41,10 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.dreamRoutes()
 	a.transferRoutes()
 	a.projectRoutes()
+	a.integrationRoutes()
+	tools := mcp.Handler()
+	mux.Handle("/mcp", tools)
+	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
 	return guard(token, a.metrics.observe(withProblems(mux)))
 }

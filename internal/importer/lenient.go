@@ -57,7 +57,7 @@ func tidy(value any, t reflect.Type, path string) (any, error) {
 		return tidyNumber(text, path)
 	case t.Kind() == reflect.Slice:
 		return tidyList(value, t, path)
-	case t.Kind() == reflect.Map && isText:
+	case t.Kind() == reflect.Map && (isText || isNumber):
 		return map[string]any{"task": value}, nil
 	case t.Kind() == reflect.Struct:
 		if object, ok := value.(map[string]any); ok {
@@ -148,4 +148,15 @@ func tidyNumber(text, path string) (any, error) {
 		digits = strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	return json.Number(digits), nil
+}
+
+func tidyTime(text, path string) (any, error) {
+	if _, err := time.Parse(time.RFC3339, text); err == nil {
+		return text, nil
+	}
+	t, err := capture.ParseTime(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t.Format(time.RFC3339Nano), nil
 }

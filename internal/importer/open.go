@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -25,6 +26,13 @@ func Open(r io.Reader) (*bufio.Reader, error) {
 			return nil, fmt.Errorf("broken gzip: %w", err)
 		}
 		return Open(unzipped)
+	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		// With a concurrency of one it starts no goroutines, and needs no closing.
+		unpacked, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, fmt.Errorf("broken Zstandard: %w", err)
+		}
+		return Open(unpacked)
 	case bytes.HasPrefix(start, []byte("\ufeff")):
 		_, err := in.Discard(len("\ufeff"))
 		return in, err

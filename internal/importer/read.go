@@ -8,74 +8,153 @@ import (
 	"io"
 	"iter"
 	"regexp"
+	"time"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/archive"
 	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/otlp"
+	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
-// Item is one run of a file, or the reason why a part of the file gives none.
+// Item is one thing that a file holds. One of Record, Traces, Pattern, LeftOut and Err is set.
 type Item struct {
 	Line int
 	// Record is an experience as JSON on one line.
 	Record []byte
-	Err    error
+	// Dir is the folder that the run worked in, if the file says.
+	Dir string
+	// Traces is an OTLP document. The server joins its spans with those that it has.
+	Traces  []byte
+	Pattern *client.ImportedPattern
+	// LeftOut tells of content that is understood, and not imported.
+	LeftOut string
+	Err     error
 }
 
 // File is an opened input whose format is known.
 type File struct {
 	Format string
-	// Items yields the runs. An export has none.
-	Items iter.Seq[Item]
-	// Export is the content of a project's export, which is restored whole.
+	Items  iter.Seq[Item]
+	// Export is set for a project's export, which is restored whole and has no items.
 	Export io.Reader
+	// Live marks a log that the hook may have captured already, with its recalls. Its copy then stands.
+	Live bool
 }
 
-var exportHeader = regexp.MustCompile(`^[\s\[]*\{\s*"nightlearnExport"`)
+var (
+	exportStart = regexp.MustCompile(`^[\s\[]*\{\s*"nightlearnExport"`)
+	otlpStart   = regexp.MustCompile(`^[\s\[]*\{\s*"(?:resourceSpans|resource_spans|batches)"`)
+	atifVersion = regexp.MustCompile(`"schema_version"\s*:\s*"ATIF-`)
+	codexLine   = regexp.MustCompile(`"type"\s*:\s*"(?:session_meta|response_item|turn_context)"`)
+	claudeLine  = regexp.MustCompile(`"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:user|assistant|summary|file-history-snapshot|queue-operation)"`)
+	// ownKey is in every experience, and at the top of no other format's record.
+	ownKey   = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
+	jsonLine = regexp.MustCompile(`(?m)^\{"`)
+)
 
-// Detect tells a file's format from its content.
-func Detect(r io.Reader) (*File, error) {
+// Detect tells a file's format from its content. The path, which may be empty, finds the files that belong with it.
+func Detect(r io.Reader, path string) (*File, error) {
 	in, err := Open(r)
 	if err != nil {
 		return nil, err
 	}
-	switch start := bytes.TrimSpace(head(in, sniffBytes)); {
-	case exportHeader.Match(start):
-		return &File{Format: "export", Items: func(func(Item) bool) {}, Export: in}, nil
+	start := bytes.TrimSpace(head(in, sniffBytes))
+	isJSON := len(start) == 0 || start[0] == '[' || start[0] == '{' || jsonLine.Match(start)
+	// What a transcript quotes is escaped, so the first telling key is the file's own.
+	before := func(key *regexp.Regexp) bool {
+		at, own := key.FindIndex(start), ownKey.FindIndex(start)
+		return isJSON && at != nil && (own == nil || at[0] < own[0])
+	}
+	switch nothing := func(func(Item) bool) {}; {
+	case exportStart.Match(start):
+		return &File{Format: "export", Items: nothing, Export: in}, nil
 	case bytes.HasPrefix(start, []byte(archive.CSVHeader)):
 		entries, out := io.Pipe()
 		go func() { out.CloseWithError(archive.FromCSV(out, csv.NewReader(in))) }()
-		return &File{Format: "export", Items: func(func(Item) bool) {}, Export: entries}, nil
-	case len(start) == 0 || start[0] == '[' || start[0] == '{' || bytes.Contains(start, []byte("\n{")):
-		return &File{Format: "experiences", Items: experiences(in)}, nil
+		return &File{Format: "export", Items: nothing, Export: entries}, nil
+	case bytes.HasPrefix(start, []byte(sqliteMagic)):
+		return &File{Format: "agentic-qe", Items: agenticQE(in, path)}, nil
+	case bytes.HasPrefix(start, []byte("<")):
+		return &File{Format: "junit", Items: testCases(in)}, nil
+	case otlpStart.Match(start):
+		return &File{Format: "otlp", Items: documents(in, traces)}, nil
+	case before(atifVersion) || isJSON && atifVersion.Match(start) && !claudeLine.Match(start):
+		return &File{Format: "atif", Items: trajectoryFile(in, path)}, nil
+	case before(codexLine):
+		return &File{Format: "codex", Items: turns(transcript.Codex(in, time.Now())), Live: true}, nil
+	case before(claudeLine):
+		return &File{Format: "claude-code", Items: turns(transcript.ClaudeCode(in, time.Now())), Live: true}, nil
+	case isJSON:
+		return &File{Format: "experiences", Items: documents(in, experience)}, nil
 	default:
-		return nil, errors.New("the format is not one that import reads")
+		return table(in)
 	}
 }
 
-func experiences(in *bufio.Reader) iter.Seq[Item] {
+// documents reads each JSON value of a file by itself.
+func documents(in *bufio.Reader, read func([]byte) ([]Item, error)) iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		line := 0
-		for record, err := range jsonstream.Split(in, capture.MaxRecordBytes) {
-			line = max(record.Line, line+1)
-			item := Item{Line: line, Err: errors.Join(err, record.Err)}
-			if item.Err == nil {
-				item.Record, item.Err = tidyJSON(record.Data)
+		for record, err := range jsonstream.Split(in, capture.MaxBodyBytes) {
+			var items []Item
+			if line = max(record.Line, line); err == nil && record.Err == nil {
+				items, err = read(record.Data)
 			}
-			if !yield(item) {
-				return
+			if err = errors.Join(err, record.Err); err != nil {
+				items = []Item{{Err: err}}
+			}
+			for _, item := range items {
+				if item.Line = line; !yield(item) {
+					return
+				}
 			}
 		}
 	}
 }
 
-func tidyJSON(data []byte) ([]byte, error) {
+func experience(data []byte) ([]Item, error) {
 	record, err := capture.Decode(data)
 	if err != nil {
 		return nil, err
 	}
+	return []Item{tidied(record)}, nil
+}
+
+func tidied(record map[string]any) Item {
 	if err := Tidy(record); err != nil {
-		return nil, err
+		return Item{Err: err}
 	}
-	return capture.Encode(record)
+	return encoded(record)
+}
+
+func encoded(run any) Item {
+	record, err := capture.Encode(run)
+	if err == nil {
+		err = capture.CheckSize(len(record))
+	}
+	if err != nil {
+		return Item{Err: err}
+	}
+	return Item{Record: record}
+}
+
+func traces(data []byte) ([]Item, error) {
+	_, err := otlp.FromJSON(data)
+	return []Item{{Traces: data}}, err
+}
+
+func turns(all iter.Seq[*transcript.Turn]) iter.Seq[Item] {
+	return func(yield func(Item) bool) {
+		for turn := range all {
+			item := Item{Err: turn.Err}
+			if turn.Err == nil {
+				item = encoded(turn.Experience)
+			}
+			if item.Line, item.Dir = turn.Line, turn.Dir; !yield(item) {
+				return
+			}
+		}
+	}
 }

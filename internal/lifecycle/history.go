@@ -27,7 +27,10 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 		return nil
 	}
 	l := g.byID[found.Key()]
-	if i := slices.IndexFunc(g.Lessons, func(l *model.Lesson) bool { return l.Verdict != model.ByMerge && sameRecovery(l, found) }); i >= 0 {
+	if i := slices.IndexFunc(g.Lessons, func(other *model.Lesson) bool {
+		imported := l == nil && other.Source == client.FromImport && other.Status == client.Candidate && other.SameAdvice(found) && other.Covers(found)
+		return imported || other.Verdict != model.ByMerge && sameRecovery(other, found)
+	}); i >= 0 {
 		l = g.Lessons[i]
 	}
 	switch {
@@ -39,7 +42,7 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 	case l.Verdict == model.ByHistory:
 		l.Verdict = ""
 		g.absorb(l, found)
-		g.revise(l, client.Candidate, "history supports it again")
+		g.revise(l, client.Candidate, "the runs now support it")
 	case found.Evidence.History.Tasks >= historyTasks(l):
 		g.absorb(l, found)
 	}
@@ -72,7 +75,7 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	before := *l
 	switch {
 	case l.Evidence.Trial == nil && !l.Approved:
-		l.Actions, l.Avoid, l.TaskTypes, l.When = found.Actions, found.Avoid, found.TaskTypes, found.When
+		l.Actions, l.Avoid, l.AgentTypes, l.TaskTypes, l.When = found.Actions, found.Avoid, found.AgentTypes, found.TaskTypes, found.When
 	case slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes):
 		l.When.Errors = append(slices.Clone(l.When.Errors), model.Without(found.When.Errors, l.When.Errors...)...)
 	default:
@@ -98,7 +101,7 @@ func (g *Ledger) Retest(ctx context.Context, history synthesis.History) error {
 		if err := pace.Breathe(ctx); err != nil {
 			return err
 		}
-		if !l.Live() || l.Evidence.History == nil || l.Source != client.FromExperience && l.Source != client.FromDream {
+		if !l.Live() || l.Evidence.History == nil || l.Source == client.FromPerson {
 			continue
 		}
 		// Fewer runs than before, as after a sweep, are no reason to forget what more of them showed.

@@ -18,6 +18,8 @@ const (
 	negligible = 0.04
 	// rolloutTasks is how many served tasks each step of a rollout waits for.
 	rolloutTasks = 20
+	// warmUpTasks is how many tasks get a fix before its trial begins.
+	warmUpTasks = 10
 	// oppositePrior is the confidence in advice that a trial of its opposite suggested.
 	oppositePrior = 0.8
 )
@@ -28,7 +30,11 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, night 
 	if !trialsOn && l.Status == client.Proven {
 		g.revise(l, client.Trial, "trials are off, so nothing checks it any more")
 	}
-	observations = model.Filter(observations, func(o model.Observation) bool { return model.Admits(l.TaskTypes, o.TaskType) })
+	if trial.WarmingUp(l) && len(model.GroupBy(observations, func(o model.Observation) string { return o.Task })) >= warmUpTasks {
+		l.Trial.WarmedUp = true
+		g.touch(l)
+	}
+	observations = model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && model.Admits(l.TaskTypes, o.TaskType) })
 	reading := trial.Read(l, observations)
 	whole := reading.Weigh()
 	if !whole.Informative() {

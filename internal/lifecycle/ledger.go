@@ -2,6 +2,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -88,9 +89,9 @@ func (g *Ledger) retire(l *model.Lesson, verdict model.Verdict, reason string) {
 	g.revise(l, client.Retired, reason)
 }
 
-// add stores a new lesson under its key.
+// add stores a new lesson under its key, unless it has an id.
 func (g *Ledger) add(l *model.Lesson, status client.Status, reason string) {
-	l.ID, l.CreatedAt = l.Key(), g.now
+	l.ID, l.CreatedAt = cmp.Or(l.ID, l.Key()), g.now
 	g.Lessons, g.byID[l.ID] = append(g.Lessons, l), l
 	g.revise(l, status, reason)
 }

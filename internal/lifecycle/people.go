@@ -12,8 +12,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/synthesis"
 )
 
-// personPrior is the confidence in advice that a person wrote.
-const personPrior = 0.75
+// The confidence in advice that a person wrote, and in advice that another tool stored.
+const personPrior, importPrior = 0.75, 0.5
 
 func because(action, reason string) string {
 	if reason == "" {
@@ -22,19 +22,40 @@ func because(action, reason string) string {
 	return action + ": " + reason
 }
 
-// Write puts a person's advice on trial. The draft has its actions, scope and, if it is a recovery, its errors.
-func (g *Ledger) Write(l *model.Lesson) error {
+// complete fills in a draft that has its actions, its scope and, if it is a recovery, its errors.
+func complete(l *model.Lesson, source client.Source, prior float64) error {
 	if len(l.Mentions()) == 0 || model.Overlap(l.Actions, l.Avoid) {
 		return model.Errorf(model.ErrInvalid, "a pattern needs actions or something to avoid, and nothing in both")
 	}
-	l.Kind, l.Source, l.Prior, l.Evidence.Metric = model.Contrast, client.FromPerson, personPrior, client.Success
+	l.Kind, l.Source, l.Prior, l.Evidence.Metric = model.Contrast, source, prior, client.Success
 	if len(l.When.Errors) > 0 {
 		l.Kind, l.Evidence.Metric = model.Recovery, client.StepsLost
 	}
 	if l.Type = synthesis.TypeOf(l); l.Description == "" {
 		l.Description = synthesis.Advice(l)
 	}
+	return nil
+}
+
+// Write puts a person's advice on trial.
+func (g *Ledger) Write(l *model.Lesson) error {
+	if err := complete(l, client.FromPerson, personPrior); err != nil {
+		return err
+	}
 	return g.Enter(l, "added by a person")
+}
+
+// Import keeps another tool's advice as a candidate, whatever confidence that tool had in it.
+func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
+	if l.ID = model.Hash("import", sourceID); g.byID[l.ID] != nil {
+		return model.Errorf(model.ErrConflict, "it is imported already")
+	}
+	if err := complete(l, client.FromImport, importPrior); err != nil {
+		return err
+	}
+	l.Verdict = model.ByHistory
+	g.add(l, client.Candidate, "imported; it waits for runs that support it, or for approval")
+	return nil
 }
 
 // Retire withdraws a lesson for good: history will not bring it back.

@@ -27,8 +27,8 @@ type Addresses struct {
 	Path            []string `json:"path"`
 }
 
-// homeDir resolves dir, else $NIGHTLEARN_HOME, else ~/.nightlearn.
-func homeDir(dir string) (string, error) {
+// HomeDir resolves dir, else $NIGHTLEARN_HOME, else ~/.nightlearn.
+func HomeDir(dir string) (string, error) {
 	if dir == "" {
 		dir = os.Getenv("NIGHTLEARN_HOME")
 	}
@@ -44,7 +44,7 @@ func homeDir(dir string) (string, error) {
 
 // ClaimHome creates and locks a home. The lock dies with the process.
 func ClaimHome(dir string) (*Home, error) {
-	dir, err := homeDir(dir)
+	dir, err := HomeDir(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (h *Home) Release() error {
 // ReadAddresses returns the addresses of the stack that is running on a home.
 func ReadAddresses(dir string) (Addresses, error) {
 	var addresses Addresses
-	dir, err := homeDir(dir)
+	dir, err := HomeDir(dir)
 	if err != nil {
 		return addresses, err
 	}

@@ -55,7 +55,13 @@ func (s *Server) Start(ctx context.Context) error {
 		}
 		select {
 		case <-s.exited:
-			return fmt.Errorf("%s exited while starting; the end of %s.log:\n%s", s.Name, s.files, s.logTail())
+			// After a crash, PostgreSQL refuses to start until the last of its old processes has noticed.
+			if log := s.logTail(); !strings.Contains(log[max(0, len(log)-500):], "is still in use") {
+				return fmt.Errorf("%s exited while starting; the end of %s.log:\n%s", s.Name, s.files, log)
+			}
+			if err := errors.Join(pace.Sleep(ctx, 10*pollEvery), s.spawn(ctx)); err != nil {
+				return fmt.Errorf("start %s: %w", s.Name, err)
+			}
 		case <-ctx.Done():
 			return errors.Join(fmt.Errorf("%s did not become ready: %w", s.Name, err), s.Stop())
 		case <-time.After(pollEvery):

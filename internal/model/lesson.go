@@ -61,6 +61,8 @@ type TrialState struct {
 	SandboxOdds float64 `json:"sandboxOdds,omitempty"`
 	// Pardoned is the feedback that a person overruled by restoring the lesson.
 	Pardoned client.Votes `json:"pardoned,omitzero"`
+	// WarmedUp records that a recovery has been served to its first tasks, from which it is not withheld.
+	WarmedUp bool `json:"warmedUp,omitempty"`
 	// Reopened records that a trial of the opposite brought it back once.
 	Reopened bool `json:"reopened,omitempty"`
 }

@@ -92,7 +92,7 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 		case errors.Is(err, errDuplicate):
 			receipt.Duplicates++
 		case errors.Is(err, model.ErrConflict):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: err.Error()})
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: err.Error(), Conflict: true})
 		default:
 			return err
 		}

@@ -89,8 +89,8 @@ func (p *Project) editOne(ctx context.Context, id string, change func(editing, *
 	return pattern, err
 }
 
-// AddPattern puts a person's advice on trial.
-func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+// draft cleans advice that comes from outside.
+func draft(n client.NewPattern) (*model.Lesson, error) {
 	l := &model.Lesson{Pattern: model.Pattern{
 		Description: capture.Clean(n.Description), Actions: capture.CleanList(n.Actions), Avoid: capture.CleanList(n.Avoid),
 		AgentTypes: capture.CleanList(n.AgentTypes), TaskTypes: capture.CleanList(n.TaskTypes),
@@ -98,9 +98,18 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 	if signature := feature.Signature(capture.Clean(n.Error)); signature != "" {
 		l.When.Errors = []string{signature}
 	} else if n.Error != "" {
-		return model.Pattern{}, model.Errorf(model.ErrInvalid, "error: it has no line that tells this error from others")
+		return nil, model.Errorf(model.ErrInvalid, "error: it has no line that tells this error from others")
 	}
-	err := p.edit(ctx, func(e editing) error { return e.Write(l) })
+	return l, nil
+}
+
+// AddPattern puts a person's advice on trial.
+func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+	l, err := draft(n)
+	if err != nil {
+		return model.Pattern{}, err
+	}
+	err = p.edit(ctx, func(e editing) error { return e.Write(l) })
 	return l.Public(), err
 }
 

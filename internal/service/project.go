@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -97,7 +98,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 	if busy.Seconds > 0 {
 		lasts = time.Duration(busy.Seconds) * time.Second
 	}
-	agent, err := p.db.MarkBusy(ctx, capture.Clean(id), lasts)
+	agent, err := p.db.MarkBusy(ctx, capture.Clean(id), capture.Clean(cmp.Or(busy.AgentType, id)), lasts)
 	if err == nil {
 		p.wakeNaps(ctx, client.Wake{AgentID: agent.ID, Reason: "it began a task"})
 	}
@@ -106,7 +107,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 
 // MarkIdle takes an agent's busy mark away.
 func (p *Project) MarkIdle(ctx context.Context, id string) (client.Agent, error) {
-	return p.db.MarkBusy(ctx, capture.Clean(id), 0)
+	return p.db.MarkBusy(ctx, capture.Clean(id), capture.Clean(id), 0)
 }
 
 // Agents lists registered agents.

@@ -67,7 +67,7 @@ func (s *Service) embed(ctx context.Context) advice.Embed {
 // Recall returns advice for a situation, less what its trials withhold.
 func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
 	capture.CleanAll(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.Error)
-	query := advice.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error}
+	query := advice.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
 	query.Text, query.Attributes = feature.Input(capture.CleanObject(r.Input))
 	catalogue, napping, err := p.catalogue(ctx)
 	if err != nil {

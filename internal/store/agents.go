@@ -24,14 +24,14 @@ func (p *Project) Register(ctx context.Context, id string, profile client.Profil
 	return agent, err
 }
 
-// MarkBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered under its id as its type.
-func (p *Project) MarkBusy(ctx context.Context, id string, d time.Duration) (client.Agent, error) {
+// MarkBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered with the given type.
+func (p *Project) MarkBusy(ctx context.Context, id, agentType string, d time.Duration) (client.Agent, error) {
 	var agent client.Agent
 	err := p.row(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO agents (project, id, profile, busy_until) VALUES ($1, $2, $3, now() + $4::interval)
 		ON CONFLICT (project, id) DO UPDATE SET busy_until = excluded.busy_until, seen_at = now() RETURNING `+agentJSON,
-		id, client.Profile{AgentType: id}, d).Scan(&agent)
+		id, client.Profile{AgentType: agentType}, d).Scan(&agent)
 	return agent, err
 }
 

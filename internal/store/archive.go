@@ -18,6 +18,7 @@ import (
 var projectTables = []string{
 	"projects", "experiences", "runs", "texts", "cycles", "phases", "topics", "patterns", "pattern_versions",
 	"agents", "disabled_agents", "recalls", "observations", "feedback", "concepts", "concept_edges", "dreams", "insights",
+	"spans", "memories",
 }
 
 const (

@@ -21,6 +21,8 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	runs = sweep(keep.RunDays, "experiences", "received_at", "state <> 'new'")
 	sweep(keep.RunDays, "recalls", "created_at", "true")
 	sweep(keep.RunDays, "observations", "created_at", "true")
+	sweep(keep.RunDays, "spans", "received_at", "true")
+	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")
 	sweep(keep.MetricDays, "cycles", "ended_at", "true")
 	sweep(keep.MetricDays, "dreams", "created_at", "true")

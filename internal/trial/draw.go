@@ -11,10 +11,16 @@ import (
 // promisingOdds is the trial evidence from which the holdout is halved: a little slower to prove, and much less withheld.
 const promisingOdds = 30
 
+// WarmingUp reports whether a lesson is a fix that is not withheld yet. One developer meets an error only now and then,
+// and should not pay for a trial that may never gather enough tasks.
+func WarmingUp(l *model.Lesson) bool { return l.Kind == model.Recovery && !l.Trial.WarmedUp }
+
 // Chance is the probability that a recall serves the lesson.
 func Chance(l *model.Lesson, settings config.Trials) float64 {
 	holdout := settings.Holdout
 	switch {
+	case WarmingUp(l):
+		holdout = 0
 	case l.Trial.Rechecking:
 	case l.Status == client.Proven:
 		holdout = min(holdout, settings.ProvenHoldout)

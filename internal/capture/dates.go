@@ -1,6 +1,7 @@
-package importer
+package capture
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -24,19 +24,13 @@ var (
 	dayAndMonth = regexp.MustCompile(`^(\d{1,2})[/-](\d{1,2})[/-](\d{4}|\d{2})\b(.*)$`)
 )
 
-func tidyTime(text, path string) (any, error) {
-	if _, err := time.Parse(time.RFC3339, text); err == nil {
-		return text, nil
+// ParseTime reads a time as programs and spreadsheets write it. One without a zone is in UTC.
+func ParseTime(text string) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, nil
+	} else if !strings.ContainsAny(text, "0123456789") {
+		return t, errors.New("a time needs digits; write it as 2026-03-01T09:30:00Z")
 	}
-	t, err := parseTime(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return t.Format(time.RFC3339Nano), nil
-}
-
-// parseTime reads a time as programs and spreadsheets write it. One without a zone is in UTC.
-func parseTime(text string) (time.Time, error) {
 	if number, err := strconv.ParseFloat(text, 64); err == nil && (len(text) != len("20060102") || strings.Contains(text, ".")) {
 		if t, ok := fromNumber(number); ok {
 			return t, nil
@@ -63,7 +57,7 @@ func parseTime(text string) (time.Time, error) {
 			}
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time that can be read; write it as 2026-03-01T09:30:00Z", model.Shorten(capture.Clean(text), 40))
+	return time.Time{}, fmt.Errorf("%q is not a time that can be read; write it as 2026-03-01T09:30:00Z", model.Shorten(Clean(text), 40))
 }
 
 // fromNumber tells a spreadsheet's days and an epoch's seconds, milliseconds, microseconds and nanoseconds apart by size.

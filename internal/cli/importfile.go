@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/archive"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/importer"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/otlp"
+	"github.com/nightlearn/nightlearn/internal/repository"
+)
+
+const patternsPerRequest = 500
+
+// delivery sends one file's items where they belong.
+type delivery struct {
+	*importing
+	name string
+	file *importer.File
+
+	batches  map[string]*client.Batch
+	patterns []client.ImportedPattern
+	// traces is the file's own spans, by which a trace that comes in several documents is counted once.
+	traces                                   otlp.Traces
+	changedTraces, knownTraces, brokenTraces int
+}
+
+func (job *importing) stream(ctx context.Context, name, path string, r io.Reader) error {
+	file, err := importer.Detect(r, path)
+	if err != nil {
+		job.reject(name, 0, err)
+		return nil
+	}
+	job.result.Formats[file.Format]++
+	d := &delivery{importing: job, name: name, file: file, batches: map[string]*client.Batch{}, traces: otlp.Traces{}}
+	if file.Export != nil {
+		return d.restore(ctx)
+	}
+	first := len(job.result.Rejected)
+	for item := range file.Items {
+		if err := cmp.Or(d.take(ctx, item), ctx.Err()); err != nil {
+			return err
+		}
+		if time.Since(job.reported) > progressEvery {
+			job.reported = time.Now()
+			job.notef("%s: at record %d", name, item.Line)
+		}
+	}
+	err = d.finish(ctx)
+	slices.SortStableFunc(job.result.Rejected[first:], func(a, b client.Rejection) int { return a.Line - b.Line })
+	return err
+}
+
+// refused turns the server's refusal of a request into a rejection of this file's part.
+func (d *delivery) refused(line int, err error) error {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && slices.Contains([]int{400, 409, 413, 422}, refusal.Status) {
+		d.reject(d.name, line, err)
+		return nil
+	}
+	return err
+}
+
+func (d *delivery) restore(ctx context.Context) error {
+	if !d.dryRun {
+		receipt, err := d.api.Restore(ctx, d.file.Export)
+		d.count(d.api.Project, receipt)
+		return d.refused(0, err)
+	}
+	for entry, err := range archive.Read(d.file.Export) {
+		if err != nil {
+			d.reject(d.name, 0, err)
+		} else if entry.Table != "" {
+			d.count(d.api.Project, client.Receipt{Accepted: 1})
+		}
+	}
+	return nil
+}
+
+func (d *delivery) take(ctx context.Context, item importer.Item) error {
+	project := d.api.Project
+	if d.file.Live {
+		project = cmp.Or(d.namedProject(), repository.Project(item.Dir), model.DefaultProject)
+	}
+	switch {
+	case item.Err != nil:
+		d.reject(d.name, item.Line, item.Err)
+	case item.LeftOut != "":
+		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
+	case item.Pattern != nil:
+		d.patterns = append(d.patterns, *item.Pattern)
+	case item.Traces != nil:
+		return d.takeTraces(ctx, item)
+	case d.dryRun:
+		if _, err := capture.Parse(item.Record, time.Now()); err != nil {
+			d.reject(d.name, item.Line, err)
+		} else {
+			d.count(project, client.Receipt{Accepted: 1})
+		}
+	default:
+		if d.batches[project] == nil {
+			d.batches[project] = inProject(d.api, project).NewBatch()
+		}
+		return d.batches[project].Add(ctx, item.Line, item.Record)
+	}
+	return nil
+}
+
+func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
+	traces, err := otlp.FromJSON(item.Traces)
+	for id, spans := range traces {
+		d.traces[id] = append(d.traces[id], spans...)
+	}
+	if d.dryRun || err != nil {
+		return err
+	}
+	receipt, err := d.api.ImportTraces(ctx, item.Traces)
+	d.changedTraces += receipt.Accepted
+	d.knownTraces = max(d.knownTraces, receipt.Accepted+receipt.Duplicates)
+	d.brokenTraces += len(receipt.Rejected)
+	d.count(d.api.Project, client.Receipt{Rejected: receipt.Rejected})
+	return d.refused(item.Line, err)
+}
+
+func (d *delivery) finish(ctx context.Context) error {
+	for project, batch := range d.batches {
+		if err := batch.Flush(ctx); err != nil {
+			return err
+		}
+		d.count(project, batch.Receipt)
+	}
+	runs := len(model.Filter(model.SortedKeys(d.traces), func(id string) bool { return otlp.Run(id, d.traces[id]) != nil }))
+	runs = max(runs, d.knownTraces) // The server may have a trace's other spans.
+	if others := len(d.traces) - runs; others > 0 {
+		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+model.Count(others, "trace")+" with no GenAI or OpenInference span")
+	}
+	if runs = max(0, runs-d.brokenTraces); d.dryRun || d.changedTraces > runs {
+		d.changedTraces = runs
+	}
+	d.count(d.api.Project, client.Receipt{Accepted: d.changedTraces, Duplicates: runs - d.changedTraces})
+
+	for patterns := range slices.Chunk(d.patterns, patternsPerRequest) {
+		err := d.sendOther("candidate patterns", len(patterns), func() (client.Receipt, error) { return d.api.ImportPatterns(ctx, patterns) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sendOther delivers n things that are not runs.
+func (d *delivery) sendOther(kind string, n int, send func() (client.Receipt, error)) error {
+	if d.dryRun {
+		d.result.Other[kind] += n
+		return nil
+	}
+	receipt, err := send()
+	d.result.Other[kind] += receipt.Accepted
+	d.count(d.api.Project, client.Receipt{Rejected: receipt.Rejected})
+	return d.refused(0, err)
+}
+
+func (d *delivery) count(project string, receipt client.Receipt) {
+	for _, rejection := range receipt.Rejected {
+		if rejection.File = d.name; d.file.Live && rejection.Conflict {
+			receipt.Duplicates++
+		} else {
+			d.result.Rejected = append(d.result.Rejected, rejection)
+		}
+	}
+	d.result.Accepted, d.result.Duplicates = d.result.Accepted+receipt.Accepted, d.result.Duplicates+receipt.Duplicates
+	if receipt.Accepted+receipt.Duplicates > 0 {
+		d.result.Projects[project] += receipt.Accepted
+	}
+}

@@ -1,0 +1,64 @@
+// Package guide writes lessons into the Markdown files that agents read: AGENTS.md, CLAUDE.md and SKILL.md.
+package guide
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+const begin, end = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -->"
+
+var (
+	skillName = regexp.MustCompile(`^[a-z0-9]+(?:-[a-z0-9]+)*$`)
+	// In CLAUDE.md, @path imports a file.
+	fileImport = regexp.MustCompile(`(^|\s)@`)
+)
+
+// Update returns a file's content with its marked block replaced, or added at the end. Every other byte stays.
+func Update(path, content string, patterns []client.Pattern) (string, error) {
+	if strings.ContainsRune(content, 0) {
+		return "", fmt.Errorf("%s is not UTF-8 text", path)
+	}
+	newline := "\n"
+	if strings.Contains(content, "\r\n") {
+		newline = "\r\n"
+	}
+	block := strings.ReplaceAll(Block(patterns), "\n", newline)
+	from, to := strings.Index(content, begin), strings.Index(content, end)
+	switch {
+	case strings.Count(content, begin) > 1 || strings.Count(content, end) > 1 || (from < 0) != (to < 0) || to < from:
+		return "", fmt.Errorf("%s must have %s and then %s, once each, or neither", path, begin, end)
+	case from >= 0:
+		return content[:from] + block + content[to+len(end):], nil
+	case strings.TrimSpace(content) == "" && filepath.Base(path) == "SKILL.md":
+		name := filepath.Base(filepath.Dir(path))
+		if !skillName.MatchString(name) || len(name) > 64 {
+			return "", fmt.Errorf("a skill is named after its folder, and %q is not 1 to 64 of a-z, 0-9 and single hyphens", name)
+		}
+		content = fmt.Sprintf("---\nname: %q\ndescription: Lessons from earlier agent runs in this project. Use before running its commands, and when one fails.\n---\n", name)
+	}
+	if content != "" && !strings.HasSuffix(content, "\n") {
+		content += newline
+	}
+	if content != "" {
+		content += newline
+	}
+	return content + block + newline, nil
+}
+
+// Block is the marked block. Text from runs cannot end it, start a line of its own, or import a file.
+func Block(patterns []client.Pattern) string {
+	lines := []string{begin, "## Lessons from earlier runs", "", "`nightlearn patterns export` rewrites this block.", ""}
+	for _, p := range patterns {
+		text := strings.ReplaceAll(strings.Join(strings.Fields(p.Description), " "), "<!--", "<! --")
+		lines = append(lines, "- "+fileImport.ReplaceAllString(text, `$1\@`))
+	}
+	if len(patterns) == 0 {
+		lines = append(lines, "There are none yet.")
+	}
+	return strings.Join(append(lines, end), "\n")
+}

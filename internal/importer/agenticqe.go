@@ -1,0 +1,209 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // A pure Go driver.
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const sqliteMagic = "SQLite format 3\x00"
+
+// qeRow is a row as text. Version 3 adds columns lazily, so any may be absent.
+type qeRow map[string]string
+
+// qeTables are the tables of agentic-qe's memory.db, versions 2 and 3, that are imported.
+var qeTables = map[string]func(qeRow) Item{
+	"captured_experiences": qeCaptured, "learning_experiences": qeLearned,
+	"patterns": qePattern, "synthesized_patterns": qePattern, "qe_patterns": qePattern,
+}
+
+func agenticQE(in io.Reader, path string) iter.Seq[Item] {
+	return func(yield func(Item) bool) {
+		stopped := false
+		err := withDatabase(in, path, func(db *sql.DB) error {
+			return readQE(db, func(item Item) bool { stopped = !yield(item); return !stopped })
+		})
+		if err != nil && !stopped {
+			yield(Item{Err: fmt.Errorf("read the SQLite database: %w", err)})
+		}
+	}
+}
+
+// withDatabase opens a plain file in place, read-only, so that its write-ahead log is seen. Any other input is copied first.
+func withDatabase(in io.Reader, path string, use func(*sql.DB) error) (err error) {
+	if !isSQLite(path) {
+		dir, errDir := os.MkdirTemp("", "nightlearn-import-")
+		if errDir != nil {
+			return errDir
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+		path = filepath.Join(dir, "memory.db")
+		file, errCreate := os.Create(path)
+		if errCreate != nil {
+			return errCreate
+		}
+		if _, errCopy := io.Copy(file, in); errors.Join(errCopy, file.Close()) != nil {
+			return cmp.Or(errCopy, errors.New("could not write a copy of it"))
+		}
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return err
+	}
+	// With no log to read, "immutable" keeps SQLite from making files beside the database.
+	options := "mode=ro"
+	if _, err := os.Stat(path + "-wal"); err != nil {
+		options += "&immutable=1"
+	}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(db), db.Close())
+}
+
+func isSQLite(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(sqliteMagic))
+	_, err = file.ReadAt(start, 0)
+	return err == nil && string(start) == sqliteMagic
+}
+
+func readQE(db *sql.DB, yield func(Item) bool) error {
+	var tables, leftOut []string
+	err := eachRow(db, `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE '%fts%' ORDER BY name`,
+		func(r qeRow) bool { tables = append(tables, r["name"]); return true })
+	if err == nil && !model.Overlap(tables, model.SortedKeys(qeTables)) {
+		return errors.New("it has none of agentic-qe's tables")
+	}
+	for _, table := range tables {
+		rows, more := 0, true
+		err = errors.Join(err, eachRow(db, `SELECT * FROM "`+strings.ReplaceAll(table, `"`, `""`)+`"`, func(r qeRow) bool {
+			if rows++; qeTables[table] != nil {
+				r["table"] = table
+				item := qeTables[table](r)
+				if item.Line = rows; item.Err != nil {
+					item.Err = fmt.Errorf("table %s: %w", table, item.Err)
+				}
+				more = yield(item)
+			}
+			return more
+		}))
+		if !more {
+			return nil
+		} else if rows > 0 && qeTables[table] == nil {
+			leftOut = append(leftOut, fmt.Sprintf("%s (%d)", table, rows))
+		}
+	}
+	if len(leftOut) > 0 && err == nil {
+		yield(Item{LeftOut: "the tables " + strings.Join(leftOut, ", ")})
+	}
+	return err
+}
+
+func eachRow(db *sql.DB, query string, each func(qeRow) bool) error {
+	rows, err := db.QueryContext(context.Background(), query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	for err == nil && rows.Next() {
+		if err = rows.Scan(targets...); err != nil {
+			break
+		}
+		row := qeRow{}
+		for i, name := range names {
+			row[name] = values[i].String
+		}
+		if !each(row) {
+			break
+		}
+	}
+	return errors.Join(err, rows.Err())
+}
+
+// json returns a column's JSON value, else its text, and nil if it is empty.
+func (r qeRow) json(column string) any {
+	if wrapped, err := capture.Decode([]byte(`{"value":` + cmp.Or(r[column], "null") + "}")); err == nil {
+		return wrapped["value"]
+	}
+	return r[column]
+}
+
+func (r qeRow) list(column string) (texts []string) {
+	items, _ := r.json(column).([]any)
+	for _, item := range items {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	return texts
+}
+
+func qeCaptured(r qeRow) Item {
+	if _, version2 := r["execution"]; version2 {
+		return tidied(map[string]any{
+			"id": r["id"], "agentId": r["agent_id"], "agentType": r["agent_type"], "taskType": r["task_type"], "timestamp": r["created_at"],
+			"execution": r.json("execution"), "context": r.json("context"), "outcome": r.json("outcome"),
+		})
+	}
+	return tidied(map[string]any{
+		"id": r["id"], "agentType": r["agent"], "taskType": r["domain"], "timestamp": cmp.Or(r["started_at"], r["completed_at"]),
+		"execution": map[string]any{"input": r["task"], "success": r["success"], "duration": r["duration_ms"], "output": r.json("steps_json")},
+		"context":   map[string]any{"errors_encountered": r["error"]}, "outcome": map[string]any{"quality_score": r["quality"]},
+	})
+}
+
+// qeLearned reads a step of reinforcement learning as a run that succeeded if its reward was positive.
+func qeLearned(r qeRow) Item {
+	decisions := []any{r["action"]}
+	if action, ok := r.json("action").(map[string]any); ok {
+		decisions = nil
+		for _, key := range model.SortedKeys(action) {
+			decisions = append(decisions, fmt.Sprint(key, ":", action[key]))
+		}
+	}
+	execution := map[string]any{"input": r.json("state"), "output": map[string]any{"reward": r.json("reward")}}
+	if r["reward"] != "" {
+		execution["success"] = r["reward"][0] != '-' && strings.Trim(r["reward"], "0.") != ""
+	}
+	when := cmp.Or(r["timestamp"], r["created_at"])
+	return tidied(map[string]any{
+		// The row's own id is only a counter.
+		"id": "aqe-" + model.Hash(r["id"], r["agent_id"], when), "agentId": r["agent_id"], "agentType": strings.TrimRight(strings.TrimRight(r["agent_id"], "0123456789"), "-"),
+		"taskType": r["task_type"], "taskId": r["task_id"], "timestamp": when, "execution": execution, "context": map[string]any{"decisions_made": decisions},
+	})
+}
+
+func qePattern(r qeRow) Item {
+	const maxActions, maxDescription = 10, 1900
+	p := client.ImportedPattern{SourceID: model.Hash(r["table"], r["id"]), NewPattern: client.NewPattern{
+		Description: model.Shorten(cmp.Or(r["description"], r["pattern"]), maxDescription), Actions: r.list("actions"),
+		AgentTypes: append(r.list("agent_types"), r["agent_id"]), TaskTypes: append(r.list("task_types"), r["qe_domain"]),
+	}}
+	if len(p.Actions) == 0 {
+		p.Actions = []string{model.Shorten(cmp.Or(r["name"], r["pattern"], r["description"]), maxDescription)}
+	}
+	p.Actions = p.Actions[:min(len(p.Actions), maxActions)]
+	return Item{Pattern: &p}
+}

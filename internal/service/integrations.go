@@ -1,0 +1,100 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/otlp"
+	"github.com/nightlearn/nightlearn/internal/snapshot"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// CaptureTraces adds spans to their traces, and brings each trace's run up to date.
+func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client.Receipt, error) {
+	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	for i, id := range model.SortedKeys(traces) {
+		isRun := false
+		changed, err := p.db.ExtendTrace(ctx, id, traces[id], func(spans []model.Span) (*store.Record, error) {
+			run := otlp.Run(id, spans)
+			if isRun = run != nil; !isRun {
+				return nil, nil
+			}
+			record, err := capture.Encode(run)
+			if err != nil {
+				return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
+			}
+			parsed, err := capture.Parse(record, time.Now())
+			if err != nil {
+				return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
+			}
+			return &store.Record{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}, nil
+		})
+		switch {
+		case errors.Is(err, model.ErrInvalid):
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
+		case err != nil:
+			return receipt, err
+		case changed:
+			receipt.Accepted++
+		case isRun:
+			receipt.Duplicates++
+		}
+	}
+	return receipt, nil
+}
+
+// ImportPatterns adds another tool's advice as candidates.
+func (p *Project) ImportPatterns(ctx context.Context, patterns []client.ImportedPattern) (client.Receipt, error) {
+	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	err := p.edit(ctx, func(e editing) error {
+		for i, imported := range patterns {
+			l, err := draft(imported.NewPattern)
+			if err == nil {
+				err = e.Import(l, imported.SourceID)
+			}
+			switch {
+			case err == nil:
+				receipt.Accepted++
+			case errors.Is(err, model.ErrConflict):
+				receipt.Duplicates++
+			default:
+				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
+			}
+		}
+		return nil
+	})
+	return receipt, err
+}
+
+// Snapshot returns the served lessons, for hooks to fall back on.
+func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
+	lessons, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Encode(lessons)
+}
+
+// Remember stores an agent's note, without its secrets.
+func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory, error) {
+	m.Namespace = cmp.Or(m.Namespace, "private")
+	// Under its key, a value is redacted as any other field of that name would be.
+	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
+		m.AgentID, m.Key, m.Value = capture.Clean(m.AgentID), key, value
+	}
+	value, err := capture.Encode(m.Value)
+	if err != nil {
+		return m, err
+	}
+	return p.db.Remember(ctx, m, value)
+}
+
+// Memories lists the notes that an agent may read.
+func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
+	return p.db.Memories(ctx, w, q)
+}
