@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -25,6 +26,8 @@ type Opening struct {
 	// From is the phase to begin with, if not the first.
 	From             client.PhaseName `json:"from,omitempty"`
 	SearchAttributes bool             `json:"searchAttributes"`
+	// Goals are pursued after the phases.
+	Goals []string `json:"goals,omitempty"`
 }
 
 // BeginCycle lists the cycle, and fixes which runs it covers.
@@ -32,6 +35,9 @@ func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 	opening, project := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}, a.Store.Project(c.Project)
 	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.Clean(c.AgentType)); err != nil {
 		return opening, classify(ctx, err)
+	}
+	if c.Trigger == client.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
+		opening.Goals = a.Settings.Plans.NightlyGoals
 	}
 	wokenIn, err := project.BeginCycle(ctx, c.ID)
 	// Short naps that always began with the newest runs might never reach the later phases.

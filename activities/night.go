@@ -43,6 +43,9 @@ type DueRequest struct {
 // DueProjects lists them.
 func (a *Activities) DueProjects(ctx context.Context, r DueRequest) ([]string, error) {
 	query := store.DueQuery{Idle: r.Idle, After: r.After, Limit: r.Limit, RunDays: a.Settings.Retention.RunDays}
+	if !r.Idle {
+		query.Always = a.projectsWithGoals(ctx)
+	}
 	if !r.ByHand {
 		query.MinInterval = a.Settings.Schedule.MinInterval
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/workspace"
 	"github.com/nightlearn/nightlearn/starter"
 	"github.com/nightlearn/nightlearn/workflows"
 )
@@ -33,6 +34,9 @@ type Config struct {
 
 // Run polls until the context ends. It waits for a Temporal that is not up yet.
 func Run(ctx context.Context, c Config) error {
+	if _, err := workspace.Load(c.Settings.Plans.File); err != nil {
+		return err
+	}
 	for err := c.prepare(ctx); err != nil; err = c.prepare(ctx) {
 		if pace.Sleep(ctx, time.Second) != nil {
 			return nil // Being stopped while waiting is a clean exit.

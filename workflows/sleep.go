@@ -113,11 +113,17 @@ func (s *sleep) run(ctx workflow.Context) error {
 		}
 		s.show(ctx, phase.name)
 		if err := s.runPhase(labour(asleep, phase.summary, phase.limit)); asleep.Err() != nil {
-			s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
-			return nil
+			break
 		} else if err != nil {
 			return s.fail(err)
 		}
+	}
+	if asleep.Err() == nil {
+		pursueNightly(asleep, s.cycle, s.opening.Goals)
+	}
+	if asleep.Err() != nil {
+		s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
+		return nil
 	}
 	s.status.Status = client.Completed
 	return nil

@@ -35,6 +35,8 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflow(SleepCycle)
 	r.RegisterWorkflow(Night)
 	r.RegisterWorkflow(ValidatePattern)
+	r.RegisterWorkflow(PursueGoal)
+	r.RegisterWorkflow(ExecutePlan)
 }
 
 // retries go on through an outage. An activity itself marks the errors that are final.

@@ -27,6 +27,7 @@ type delivery struct {
 
 	batches  map[string]*client.Batch
 	patterns []client.ImportedPattern
+	library  client.Library
 	// traces is the file's own spans, by which a trace that comes in several documents is counted once.
 	traces                                   otlp.Traces
 	changedTraces, knownTraces, brokenTraces int
@@ -95,6 +96,8 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
 	case item.Pattern != nil:
 		d.patterns = append(d.patterns, *item.Pattern)
+	case item.Library != nil:
+		d.library.Actions, d.library.Goals = append(d.library.Actions, item.Library.Actions...), append(d.library.Goals, item.Library.Goals...)
 	case item.Traces != nil:
 		return d.takeTraces(ctx, item)
 	case d.dryRun:
@@ -150,6 +153,9 @@ func (d *delivery) finish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+	if n := len(d.library.Actions) + len(d.library.Goals); n > 0 {
+		return d.sendOther("actions and goals", n, func() (client.Receipt, error) { return d.api.ExtendLibrary(ctx, d.library) })
 	}
 	return nil
 }

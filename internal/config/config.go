@@ -16,6 +16,7 @@ type Config struct {
 	Dream     Dream     `yaml:"dream"`
 	Transfer  Transfer  `yaml:"transfer"`
 	Sandbox   Sandbox   `yaml:"sandbox"`
+	Plans     Plans     `yaml:"plans"`
 	Retention Retention `yaml:"retention"`
 }
 
@@ -121,6 +122,16 @@ type Sandbox struct {
 	Timeout   time.Duration `yaml:"timeout" range:"10ms 24h"`
 }
 
+// Plans governs the pursuit of goals.
+type Plans struct {
+	// File binds each project's actions to commands and agents.
+	File         string        `yaml:"file"`
+	NightlyGoals []string      `yaml:"nightlyGoals"`
+	MaxReplans   int           `yaml:"maxReplans" range:"0 100"`
+	Lease        time.Duration `yaml:"lease" range:"1s 24h"`
+	AgentTimeout time.Duration `yaml:"agentTimeout" range:"1s 168h"`
+}
+
 // Retention says for how many days things are kept; 0 keeps them for ever.
 type Retention struct {
 	RunDays     int `yaml:"runDays" range:"0 36500"`
@@ -150,6 +161,7 @@ func Default() Config {
 		},
 		Transfer:  Transfer{Enabled: true, Threshold: 0.5},
 		Sandbox:   Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
+		Plans:     Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
 		Retention: Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
 	}
 }

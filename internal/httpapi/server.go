@@ -42,6 +42,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.transferRoutes()
 	a.projectRoutes()
 	a.integrationRoutes()
+	a.planningRoutes()
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	_ "modernc.org/sqlite" // A pure Go driver.
@@ -29,6 +31,7 @@ type qeRow map[string]string
 var qeTables = map[string]func(qeRow) Item{
 	"captured_experiences": qeCaptured, "learning_experiences": qeLearned,
 	"patterns": qePattern, "synthesized_patterns": qePattern, "qe_patterns": qePattern,
+	"goap_actions": qeAction, "goap_goals": qeGoal,
 }
 
 func agenticQE(in io.Reader, path string) iter.Seq[Item] {
@@ -206,4 +209,36 @@ func qePattern(r qeRow) Item {
 	}
 	p.Actions = p.Actions[:min(len(p.Actions), maxActions)]
 	return Item{Pattern: &p}
+}
+
+// facts reads an object of facts or, as version 2 may have it, a list of those that are true.
+func (r qeRow) facts(column string) (facts client.Facts, err error) {
+	if _, isList := r.json(column).([]any); !isList {
+		err = json.Unmarshal([]byte(cmp.Or(r[column], "{}")), &facts)
+		return facts, err
+	}
+	facts = client.Facts{}
+	for _, name := range r.list(column) {
+		facts[name] = true
+	}
+	return facts, nil
+}
+
+// qePrefix keeps its names apart from the built-in ones, which mean much the same but speak of other facts.
+const qePrefix = "aqe-"
+
+func qeAction(r qeRow) Item {
+	a := client.Action{ID: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Category: r["category"], AgentType: r["agent_type"]}
+	preconditions, errPreconditions := r.facts("preconditions")
+	effects, errEffects := r.facts("effects")
+	cost, errCost := strconv.ParseFloat(cmp.Or(r["cost"], "1"), 64)
+	duration, errDuration := strconv.ParseFloat(cmp.Or(r["estimated_duration_ms"], r["duration_estimate"], "0"), 64)
+	a.Preconditions, a.Effects, a.Cost, a.Duration = preconditions, effects, &cost, duration
+	return Item{Library: &client.Library{Actions: []client.Action{a}}, Err: errors.Join(errPreconditions, errEffects, errCost, errDuration)}
+}
+
+func qeGoal(r qeRow) Item {
+	conditions, err := r.facts("conditions")
+	goal := client.Goal{Name: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Conditions: conditions}
+	return Item{Library: &client.Library{Goals: []client.Goal{goal}}, Err: err}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
-// Item is one thing that a file holds. One of Record, Traces, Pattern, LeftOut and Err is set.
+// Item is one thing that a file holds. One of Record, Traces, Pattern, Library, LeftOut and Err is set.
 type Item struct {
 	Line int
 	// Record is an experience as JSON on one line.
@@ -28,6 +28,7 @@ type Item struct {
 	// Traces is an OTLP document. The server joins its spans with those that it has.
 	Traces  []byte
 	Pattern *client.ImportedPattern
+	Library *client.Library
 	// LeftOut tells of content that is understood, and not imported.
 	LeftOut string
 	Err     error

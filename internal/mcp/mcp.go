@@ -48,6 +48,7 @@ var direct = &http.Client{Transport: &http.Transport{}}
 func newServer(api *client.Client, schemas *sdk.SchemaCache) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "nightlearn", Version: "1"}, &sdk.ServerOptions{Instructions: instructions, SchemaCache: schemas})
 	learningTools(server, api)
+	planningTools(server, api)
 	return server
 }
 

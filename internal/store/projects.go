@@ -81,8 +81,10 @@ type DueQuery struct {
 	Idle        bool
 	MinInterval time.Duration
 	RunDays     int
-	After       string
-	Limit       int
+	// Always names projects that have something to do whatever their runs.
+	Always []string
+	After  string
+	Limit  int
 }
 
 // Due lists, by name, enabled projects that have something to do and have been awake for long enough.
@@ -90,13 +92,13 @@ func (s *Store) Due(ctx context.Context, q DueQuery) ([]string, error) {
 	rows, err := s.pool.Query(ctx, `
 		SELECT project FROM projects p
 		WHERE enabled AND project > $1
-			AND (`+hasWork+` OR NOT $3 AND $5 > 0 AND now() - make_interval(days => $5) >
+			AND (`+hasWork+` OR project = ANY($6) OR NOT $3 AND $5 > 0 AND now() - make_interval(days => $5) >
 				(SELECT received_at FROM experiences WHERE project = p.project AND state <> 'new' ORDER BY seq LIMIT 1))
 			AND NOT ($3 AND `+anyoneBusy+`)
 			-- The work of a woken cycle may go on at once.
 			AND NOT EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
 				AND coalesce(ended_at, created_at) > now() - $4::interval)
-		ORDER BY project LIMIT $2`, q.After, q.Limit, q.Idle, q.MinInterval, q.RunDays)
+		ORDER BY project LIMIT $2`, q.After, q.Limit, q.Idle, q.MinInterval, q.RunDays, q.Always)
 	if err != nil {
 		return nil, err
 	}

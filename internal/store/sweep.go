@@ -26,6 +26,8 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")
 	sweep(keep.MetricDays, "cycles", "ended_at", "true")
 	sweep(keep.MetricDays, "dreams", "created_at", "true")
+	sweep(keep.MetricDays, "plans", "created_at", "true")
+	sweep(keep.MetricDays, "pursuits", "created_at", "NOT "+pursuitOpen)
 	if runs > 0 && err == nil {
 		err = p.exec(ctx, deleteUnusedTexts)
 	}

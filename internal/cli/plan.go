@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/document"
+	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/importer"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/pace"
+)
+
+func (c *cli) plan() *cobra.Command {
+	var limit int
+	plan := group("plan", "Plan for goals, and carry plans out", c.solve(), c.pursue(),
+		c.remote("status ID", "Show a pursuit", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+			return show(c, viewPursuit)(api.Pursuit(ctx, args[0]))
+		}),
+		limitFlag(c.remote("history", "List pursuits", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+			return showList(c, api.Pursuits(ctx), limit, tabulate("No goal has been pursued yet.", "ID STARTED GOAL PLANS STEPS STATUS", func(p client.Pursuit) []any {
+				return row(p.ID, when(&p.CreatedAt), cmp.Or(p.Request.GoalName, "-"), len(p.Plans), len(p.Steps), p.Status)
+			}))
+		}), &limit),
+		c.remote("suggest", "List the goals within reach of the last measured state", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+			return show(c, func(p *page, all client.Page[client.Suggestion]) {
+				tabulate("No goal is both unmet and within reach.", "GOAL COST PLAN",
+					func(s client.Suggestion) []any { return row(s.Goal, s.Plan.Cost, strings.Join(s.Plan.Actions, ", ")) })(p, all.Items)
+			})(api.Suggest(ctx, nil))
+		}),
+		c.remote("actions", "List actions, at their learned costs", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+			library, err := api.Library(ctx)
+			return show(c, tabulate("", "ACTION CATEGORY COST SUCCEEDED DESCRIPTION", func(a client.Action) []any {
+				record := "-"
+				if a.Record != nil {
+					record = fmt.Sprintf("%d of %d", a.Record.Successes, a.Record.Runs)
+				}
+				return row(a.ID, a.Category, *cmp.Or(a.Cost, new(1.0)), record, a.Description)
+			}))(library.Actions, err)
+		}),
+		c.remote("goals", "List goals", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+			library, err := api.Library(ctx)
+			return show(c, tabulate("", "GOAL DESCRIPTION", func(g client.Goal) []any { return row(g.Name, g.Description) }))(library.Goals, err)
+		}))
+	for control, summary := range map[client.Control]string{
+		client.Pause: "Hold a pursuit after its present step", client.Resume: "Let a paused pursuit go on",
+		client.StepOnce: "Let a paused pursuit take one step", client.Cancel: "End a pursuit, and kill its running command",
+	} {
+		plan.AddCommand(c.remote(string(control)+" ID", summary, cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+			return show(c, viewPursuit)(api.Steer(ctx, args[0], control))
+		}))
+	}
+	return plan
+}
+
+func (c *cli) solve() *cobra.Command {
+	return command("solve FILE", "Find a cheapest plan for a JSON or YAML problem, with no server", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
+		task, err := c.readProblem(args[0])
+		if err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		plan := task.Solve(ctx)
+		if err := c.print(plan, func(p *page) { viewPlan(p, plan) }); err != nil || plan.Solved {
+			return err
+		}
+		return errors.New("no plan: " + plan.Reason)
+	})
+}
+
+func (c *cli) readProblem(path string) (*goap.Task, error) {
+	file, err := c.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	in, err := importer.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	var problem client.Problem
+	text, err := io.ReadAll(io.LimitReader(in, capture.MaxBodyBytes+1))
+	if len(text) > capture.MaxBodyBytes {
+		return nil, fmt.Errorf("a problem may have at most %d MiB", capture.MaxBodyBytes>>20)
+	}
+	if err := cmp.Or(err, document.Decode(text, &problem)); err != nil {
+		return nil, err
+	}
+	if problem.Goal == nil {
+		return nil, errors.New("it has no goal")
+	}
+	return goap.Compile(problem)
+}
+
+func (c *cli) pursue() *cobra.Command {
+	var request client.PursuitRequest
+	var detach bool
+	cmd := c.remote("run GOAL", "Pursue a goal, given by name or as conditions, and follow it", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		if !strings.HasPrefix(args[0], "{") {
+			request.GoalName = args[0]
+		} else if err := document.Decode([]byte(args[0]), &request.Goal); err != nil {
+			return usage{err}
+		}
+		pursuit, err := api.Pursue(ctx, request)
+		if err != nil {
+			return err
+		}
+		c.notef("Pursuit %s", pursuit.ID)
+		for shown := map[string]string{}; !detach && !request.Stepped && !pursuit.Ended(); {
+			if pace.Sleep(ctx, 200*time.Millisecond) != nil {
+				return errors.New("the pursuit goes on; `nightlearn plan cancel` ends it")
+			}
+			if pursuit, err = api.Pursuit(ctx, pursuit.ID); err != nil {
+				return err
+			}
+			for _, step := range pursuit.Steps {
+				if shown[step.ID] != step.Status {
+					shown[step.ID] = step.Status
+					c.notef("  %s: %s", step.Action, step.Status)
+				}
+			}
+		}
+		if err := show(c, viewPursuit)(pursuit, nil); err != nil || pursuit.Status != "failed" && pursuit.Status != "cancelled" {
+			return err
+		}
+		return errors.New("the goal was not met")
+	})
+	cmd.Example = "  nightlearn plan run coverage-80\n  nightlearn plan run '{coverage.line: {min: 90}}' --dry-run"
+	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "measure and plan, and carry out nothing")
+	cmd.Flags().BoolVar(&request.Stepped, "stepped", false, "start paused; `plan step` takes one step at a time")
+	cmd.Flags().BoolVar(&detach, "detach", false, "do not follow it")
+	cmd.Flags().StringSliceVar(&request.Constraints.ExcludedActions, "exclude", nil, "actions not to use")
+	return cmd
+}
+
+func viewPlan(p *page, plan client.Plan) {
+	if plan.Solved {
+		p.linef("Cost %v%s%s", plan.Cost, map[bool]string{true: ", optimal"}[plan.Optimal], map[bool]string{true: ", reused"}[plan.Reused])
+	}
+	for i, action := range plan.Actions {
+		p.linef("  %d. %s", i+1, action)
+	}
+	for _, why := range plan.Why {
+		p.linef("%s", why)
+	}
+}
+
+func viewPursuit(p *page, pursuit client.Pursuit) {
+	p.linef("%s  %s", pursuit.ID, strings.TrimSuffix(pursuit.Status+": "+pursuit.Reason, ": "))
+	for _, step := range pursuit.Steps {
+		p.linef("  %-12s %s", step.Status, strings.TrimSpace(step.Action+" "+step.AgentID))
+	}
+	if n := len(pursuit.Plans); n > 0 && pursuit.Plans[n-1].Solved {
+		p.linef("Plan %d:", n)
+		viewPlan(p, pursuit.Plans[n-1])
+	}
+	for _, name := range model.SortedKeys(pursuit.State) {
+		p.linef("%s = %v", name, pursuit.State[name])
+	}
+}

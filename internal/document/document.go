@@ -1,0 +1,35 @@
+// Package document reads a file that people write, in JSON or YAML, into a type with JSON tags.
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Decode refuses unknown keys, since a misspelt precondition or limit would otherwise be dropped without a word.
+func Decode(text []byte, into any) error {
+	if text = bytes.TrimPrefix(text, []byte("\ufeff")); !json.Valid(text) {
+		var tree any
+		err := yaml.Unmarshal(text, &tree)
+		if err == nil {
+			text, err = json.Marshal(tree)
+		}
+		if err != nil {
+			return fmt.Errorf("neither JSON nor YAML that JSON could hold: %w", err)
+		}
+	}
+	if string(text) == "null" {
+		return errors.New("the file is empty")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s: a %s does not belong there", wrong.Field, wrong.Value)
+	}
+	return err
+}

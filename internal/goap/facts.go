@@ -1,0 +1,156 @@
+// Package goap finds cheapest plans over boolean, numeric and text facts, by A* with the LM-cut heuristic.
+package goap
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Flatten turns nested facts into dotted ones. An object of operators, such as {"min": 1}, is a value.
+func Flatten(facts client.Facts) (client.Facts, error) {
+	flat := client.Facts{}
+	var walk func(prefix string, facts client.Facts) error
+	walk = func(prefix string, facts client.Facts) error {
+		for _, key := range model.SortedKeys(facts) {
+			inner, nested := facts[key].(map[string]any)
+			if nested && (len(inner) == 0 || len(model.Without(model.SortedKeys(inner), "min", "max", "eq", "set", "delta")) > 0) {
+				if err := walk(prefix+key+".", inner); err != nil {
+					return err
+				}
+			} else if _, twice := flat[prefix+key]; twice {
+				return fmt.Errorf("%s is given twice", prefix+key)
+			} else {
+				flat[prefix+key] = facts[key]
+			}
+		}
+		return nil
+	}
+	return flat, walk("", facts)
+}
+
+// fact is a variable. Every value is a number: false is 0, true is 1, and texts count from 1.
+type fact struct {
+	name  string
+	texts map[string]float64
+	// numeric is set once it has had a value that is not text.
+	numeric bool
+}
+
+// condition holds for values from low to high.
+type condition struct {
+	fact      int
+	low, high float64
+	words     string
+}
+
+func (c condition) holds(value float64) bool { return value >= c.low && value <= c.high }
+
+type effect struct {
+	fact    int
+	value   float64
+	isDelta bool
+}
+
+// apply rounds sums, so that ten steps of 0.1 make 1.
+func (e effect) apply(value float64) float64 {
+	if !e.isDelta {
+		return e.value
+	}
+	return round(value + e.value)
+}
+
+// round also turns -0 into 0, which would otherwise be another state.
+func round(x float64) float64 {
+	if math.Abs(x) > 1e6 {
+		return x
+	}
+	return math.Round(x*1e9)/1e9 + 0
+}
+
+// vocabulary numbers facts and their texts.
+type vocabulary struct {
+	facts []*fact
+	index map[string]int
+}
+
+func (v *vocabulary) fact(name string) int {
+	if _, known := v.index[name]; !known {
+		v.index[name], v.facts = len(v.facts), append(v.facts, &fact{name: name, texts: map[string]float64{}})
+	}
+	return v.index[name]
+}
+
+func (v *vocabulary) value(name string, value any, needsNumber bool) (number float64, err error) {
+	f := v.facts[v.fact(name)]
+	switch x := value.(type) {
+	case string:
+		if f.texts[x] == 0 {
+			f.texts[x] = float64(len(f.texts) + 1)
+		}
+		number = f.texts[x]
+	case bool:
+		if f.numeric = f.numeric || x; x {
+			number = 1
+		}
+	case int:
+		f.numeric, number = true, float64(x)
+	case float64:
+		if f.numeric, number = true, x; math.IsNaN(x) || math.IsInf(x, 0) {
+			return 0, fmt.Errorf("%s: %v is not a finite number", name, x)
+		}
+	default:
+		return 0, fmt.Errorf("%s: a value must be true, false, a number or text", name)
+	}
+	if len(f.texts) > 0 && (f.numeric || needsNumber) {
+		return 0, fmt.Errorf("%s is text, and is used as a number or a truth value too; min, max and delta need numbers", name)
+	}
+	return round(number), nil
+}
+
+// operators gives a bare value as its default operator.
+func operators(value any, bare string) map[string]any {
+	if object, ok := value.(map[string]any); ok {
+		return object
+	}
+	return map[string]any{bare: value}
+}
+
+func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error) {
+	flat, err := Flatten(facts)
+	for _, name := range model.SortedKeys(flat) {
+		c, given := condition{fact: v.fact(name), low: math.Inf(-1), high: math.Inf(1), words: name}, operators(flat[name], "eq")
+		for _, operator := range model.SortedKeys(given) {
+			value, errValue := v.value(name, given[operator], operator != "eq")
+			if operator == "set" || operator == "delta" {
+				errValue = fmt.Errorf("%s: a condition takes min, max or eq, not %s", name, operator)
+			}
+			if err = errors.Join(err, errValue); operator != "max" {
+				c.low = max(c.low, value)
+			}
+			if operator != "min" {
+				c.high = min(c.high, value)
+			}
+			c.words += fmt.Sprint(" ", map[string]string{"min": "≥", "max": "≤", "eq": "="}[operator], " ", given[operator])
+		}
+		all = append(all, c)
+	}
+	return all, err
+}
+
+func (v *vocabulary) effects(facts client.Facts) (all []effect, err error) {
+	flat, err := Flatten(facts)
+	for _, name := range model.SortedKeys(flat) {
+		given := operators(flat[name], "set")
+		operator := model.SortedKeys(given)[0]
+		value, errValue := v.value(name, given[operator], operator == "delta")
+		if len(given) > 1 || operator != "set" && operator != "delta" {
+			errValue = fmt.Errorf("%s: an effect takes one of set and delta", name)
+		}
+		all, err = append(all, effect{v.fact(name), value, operator == "delta"}), errors.Join(err, errValue)
+	}
+	return all, err
+}

@@ -1,0 +1,48 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func (a *api) planningRoutes() {
+	route(a, "GET library", "List actions and goals", func(ctx context.Context, p *service.Project, _ *InProject) (client.Library, error) {
+		return p.Library(ctx)
+	})
+	route(a, "POST library", "Add actions and goals", func(ctx context.Context, p *service.Project, in *sending[client.Library]) (client.Receipt, error) {
+		return p.ExtendLibrary(ctx, orZero(in.Body))
+	})
+	route(a, "POST plans", "Find a cheapest plan", func(ctx context.Context, p *service.Project, in *sending[client.Problem]) (client.Plan, error) {
+		return p.Plan(ctx, orZero(in.Body))
+	})
+	route(a, "POST suggestions", "List the goals within reach of a state",
+		func(ctx context.Context, p *service.Project, in *sending[client.Problem]) (client.Page[client.Suggestion], error) {
+			return p.Suggest(ctx, orZero(in.Body).State)
+		})
+	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *service.Project, in *sending[client.PursuitRequest]) (client.Pursuit, error) {
+		return p.Pursue(ctx, orZero(in.Body))
+	})
+	route(a, "GET pursuits", "List pursuits", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Pursuit], error) {
+		return p.Pursuits(ctx, in.window())
+	})
+	route(a, "GET pursuits/{id}", "Get a pursuit", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pursuit, error) {
+		return p.Pursuit(ctx, in.ID)
+	})
+	for _, control := range []client.Control{client.Pause, client.Resume, client.StepOnce, client.Cancel} {
+		route(a, "POST pursuits/{id}/"+string(control), "Pursuit: "+string(control), func(ctx context.Context, p *service.Project, in *OnItem) (client.Pursuit, error) {
+			return p.Steer(ctx, in.ID, control)
+		})
+	}
+	type claiming struct {
+		InProject
+		Body client.Claim
+	}
+	route(a, "POST steps/claim", "Lease a waiting step", func(ctx context.Context, p *service.Project, in *claiming) (client.Page[client.PlanStep], error) {
+		return p.ClaimStep(ctx, in.Body)
+	})
+	route(a, "POST steps/report", "End a claimed step", func(ctx context.Context, p *service.Project, in *sending[client.Report]) (client.PlanStep, error) {
+		return p.ReportStep(ctx, orZero(in.Body))
+	})
+}

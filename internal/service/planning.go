@@ -1,0 +1,185 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/transcript"
+)
+
+// scrub cleans every text in a request, in place.
+func scrub[T any](request *T) error {
+	var object map[string]any
+	text, err := json.Marshal(request)
+	if err := errors.Join(err, json.Unmarshal(text, &object)); err != nil {
+		return err
+	}
+	text, err = json.Marshal(capture.CleanObject(object))
+	*request = *new(T)
+	return errors.Join(err, json.Unmarshal(text, request))
+}
+
+// Library returns the actions and goals that the project can use.
+func (p *Project) Library(ctx context.Context) (client.Library, error) {
+	return planning.Library(ctx, p.db)
+}
+
+// ExtendLibrary adds the actions and goals whose names are free.
+func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (client.Receipt, error) {
+	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	library, err := p.Library(ctx)
+	if err := errors.Join(err, scrub(&given)); err != nil {
+		return receipt, err
+	}
+	var fresh client.Library
+	// Each is checked together with the library, since a fact that is text in one action and a number in another would spoil every plan.
+	fits := func(line int, taken bool, problem client.Problem) bool {
+		if taken {
+			receipt.Duplicates++
+			return false
+		}
+		problem.Actions = slices.Concat(library.Actions, fresh.Actions, problem.Actions)
+		_, err := goap.Compile(problem)
+		if err != nil {
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: line + 1, Error: err.Error()})
+		}
+		return err == nil
+	}
+	for i, a := range given.Actions {
+		taken := slices.ContainsFunc(slices.Concat(library.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
+		if a.Record = nil; fits(i, taken, client.Problem{Actions: []client.Action{a}}) {
+			fresh.Actions = append(fresh.Actions, a)
+		}
+	}
+	for i, g := range given.Goals {
+		if fits(i, slices.ContainsFunc(library.Goals, func(known client.Goal) bool { return known.Name == g.Name }), client.Problem{Goal: g.Conditions}) {
+			fresh.Goals = append(fresh.Goals, g)
+		}
+	}
+	receipt.Accepted, err = p.db.SaveLibrary(ctx, fresh, false)
+	return receipt, err
+}
+
+// Plan solves a problem, with the library's actions unless it has its own.
+func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan, error) {
+	library, err := p.Library(ctx)
+	if err := errors.Join(err, scrub(&problem)); err != nil {
+		return client.Plan{}, err
+	}
+	if problem.Goal, err = planning.Conditions(library, problem.GoalName, problem.Goal); err != nil {
+		return client.Plan{}, err
+	}
+	if problem.Actions == nil {
+		problem.Actions = library.Actions
+	}
+	task, err := goap.Compile(problem)
+	if err != nil {
+		return client.Plan{}, err
+	}
+	return planning.Solve(ctx, p.db, task)
+}
+
+// Suggest lists the goals that are not met and can be, cheapest first.
+func (p *Project) Suggest(ctx context.Context, state client.Facts) (page client.Page[client.Suggestion], err error) {
+	library, errLibrary := p.Library(ctx)
+	latest, errLatest := p.db.Pursuits(ctx, Window{Limit: 1})
+	if err := errors.Join(errLibrary, errLatest); err != nil {
+		return page, err
+	}
+	if len(state) == 0 && len(latest.Items) > 0 {
+		state = latest.Items[0].State
+	}
+	for _, goal := range library.Goals {
+		plan, err := p.Plan(ctx, client.Problem{State: state, GoalName: goal.Name, Constraints: client.Constraints{MaxSeconds: 1}})
+		if err != nil {
+			return page, err
+		}
+		if len(plan.Actions) > 0 {
+			page.Items = append(page.Items, client.Suggestion{Goal: goal.Name, Plan: plan})
+		}
+	}
+	slices.SortStableFunc(page.Items, func(a, b client.Suggestion) int { return cmp.Compare(a.Plan.Cost, b.Plan.Cost) })
+	return whole(page.Items, nil)
+}
+
+// Pursue starts on a goal. A name is looked up by the worker, whose own file may define it.
+func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.Pursuit, error) {
+	_, err := goap.Compile(client.Problem{Goal: r.Goal})
+	if (r.GoalName == "") == (len(r.Goal) == 0) {
+		err = model.Errorf(model.ErrInvalid, "give either a goal's conditions or its name")
+	}
+	if err := errors.Join(err, scrub(&r)); err != nil {
+		return client.Pursuit{}, err
+	}
+	id := uuid.Must(uuid.NewV7()).String()
+	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
+		return client.Pursuit{}, err
+	}
+	if err := p.db.BeginPursuit(ctx, id, r); err != nil {
+		return client.Pursuit{}, err
+	}
+	return p.db.Pursuit(ctx, id)
+}
+
+// Pursuit returns a pursuit.
+func (p *Project) Pursuit(ctx context.Context, id string) (client.Pursuit, error) {
+	return p.db.Pursuit(ctx, id)
+}
+
+// Pursuits lists pursuits.
+func (p *Project) Pursuits(ctx context.Context, w Window) (client.Page[client.Pursuit], error) {
+	return p.db.Pursuits(ctx, w)
+}
+
+// Steer pauses, resumes, steps or cancels a pursuit.
+func (p *Project) Steer(ctx context.Context, id string, control client.Control) (client.Pursuit, error) {
+	pursuit, err := p.db.Pursuit(ctx, id)
+	if err != nil {
+		return pursuit, err
+	} else if pursuit.Ended() {
+		return pursuit, model.Errorf(model.ErrConflict, "pursuit %s has ended as %s", id, pursuit.Status)
+	}
+	if err := p.starter.Steer(ctx, id, control); err != nil {
+		return pursuit, err
+	}
+	if status, changes := map[client.Control]string{client.Pause: "paused", client.Resume: "running"}[control]; changes {
+		if err := p.db.SetPursuitStatus(ctx, id, status, ""); err != nil {
+			return pursuit, err
+		}
+	}
+	return p.db.Pursuit(ctx, id)
+}
+
+// ClaimStep leases a waiting step to an agent.
+func (p *Project) ClaimStep(ctx context.Context, c client.Claim) (client.Page[client.PlanStep], error) {
+	capture.CleanAll(&c.AgentID, &c.AgentType)
+	return whole(p.db.ClaimStep(ctx, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
+}
+
+// ReportStep ends a claimed step.
+func (p *Project) ReportStep(ctx context.Context, r client.Report) (client.PlanStep, error) {
+	capture.CleanAll(&r.StepID, &r.Lease, &r.Output)
+	r.Output = transcript.Clip(r.Output)
+	reported, err := p.db.ReportStep(ctx, r)
+	if err != nil {
+		return client.PlanStep{}, err
+	} else if len(reported) == 0 {
+		return client.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
+	}
+	if err := p.starter.Reported(ctx, reported[0].WorkflowID); err != nil {
+		slog.Warn("the report is stored, and its plan will find it at its next look", "error", err)
+	}
+	return reported[0].Step, nil
+}

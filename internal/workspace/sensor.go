@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/tools/cover"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/junit"
+)
+
+// Sensor measures facts: by a command's exit status, by a report, or both.
+type Sensor struct {
+	Command
+	// Exit names the fact that is true when the command exits with 0.
+	Exit string `json:"exit"`
+	// Format is that of File or, without one, of the command's output.
+	Format string `json:"format"`
+	File   string `json:"file"`
+}
+
+var readers = map[string]func(report string) (client.Facts, error){"junit": readJUnit, "gocover": readGoCover, "lcov": readLCOV, "json": readJSON}
+
+// Sense runs every sensor.
+func (w *Workspace) Sense(ctx context.Context) (client.Facts, error) {
+	facts := client.Facts{}
+	for i, s := range w.Sensors {
+		if err := withScratch(func(fill *strings.Replacer) error { return w.sense(ctx, s, fill, facts) }); err != nil {
+			return nil, fmt.Errorf("sensor %d (%s): %w", i+1, strings.Join(append(s.Argv[:len(s.Argv):len(s.Argv)], s.File), " "), err)
+		}
+	}
+	return facts, nil
+}
+
+func (w *Workspace) sense(ctx context.Context, s Sensor, fill *strings.Replacer, facts client.Facts) error {
+	file, report, ok := fill.Replace(s.File), "", true
+	if file != "" && !filepath.IsAbs(file) {
+		file = filepath.Join(w.Dir, file)
+	}
+	var stale time.Time
+	if len(s.Argv) > 0 {
+		if info, err := os.Stat(file); err == nil {
+			stale = info.ModTime()
+		}
+		result, err := w.run(ctx, s.Command, fill)
+		if err != nil {
+			return err
+		}
+		if report, ok = result.Stdout, result.OK(); s.Exit != "" {
+			facts[s.Exit] = ok
+		}
+	}
+	if s.Format == "" {
+		return nil
+	}
+	measured, err := readReport(s.Format, file, report, stale)
+	// A command that failed, such as tests that do not compile, may well leave no report. Its facts are then unknown.
+	if maps.Copy(facts, measured); !ok {
+		return nil
+	}
+	return err
+}
+
+func readReport(format, file, report string, stale time.Time) (client.Facts, error) {
+	if file != "" {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		if info, err := os.Stat(file); err == nil && info.ModTime().Equal(stale) {
+			return nil, errors.New("the command did not write its report; the file is an old one")
+		}
+		report = string(content)
+	}
+	return readers[format](strings.ReplaceAll(strings.TrimPrefix(report, "\ufeff"), "\r\n", "\n"))
+}
+
+// share adds a percentage, rounded down so that 79.999 does not meet a goal of 80. With nothing to count there is none.
+func share(facts client.Facts, name string, part, whole int) client.Facts {
+	if whole > 0 {
+		facts[name] = math.Floor(1e4*float64(part)/float64(whole)) / 100
+	}
+	return facts
+}
+
+func readJUnit(report string) (client.Facts, error) {
+	cases, err := junit.Read(strings.NewReader(report))
+	if err != nil {
+		return nil, err
+	}
+	ran, passed := junit.Tally(cases)
+	return client.Facts{"tests.total": float64(ran), "tests.failed": float64(ran - passed), "tests.passing": ran > 0 && ran == passed}, nil
+}
+
+func readGoCover(report string) (client.Facts, error) {
+	profiles, err := cover.ParseProfilesFromReader(strings.NewReader(report))
+	covered, all := 0, 0
+	for _, profile := range profiles {
+		for _, block := range profile.Blocks {
+			all, covered = all+block.NumStmt, covered+block.NumStmt*min(1, block.Count)
+		}
+	}
+	return share(client.Facts{}, "coverage.line", covered, all), err
+}
+
+// readLCOV counts the records of lines and branches, since the summary lines are optional.
+func readLCOV(report string) (client.Facts, error) {
+	hits, source := map[string]map[string]bool{"DA": {}, "BRDA": {}}, ""
+	for i, line := range strings.Split(report, "\n") {
+		kind, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if kind == "SF" {
+			source = rest
+		}
+		if hits[kind] == nil {
+			continue
+		}
+		fields := strings.Split(rest, ",")
+		at := map[string]int{"DA": 1, "BRDA": max(3, len(fields)-1)}[kind]
+		if at >= len(fields) {
+			return nil, fmt.Errorf("line %d of the LCOV report is cut off", i+1)
+		}
+		count, err := strconv.ParseFloat(fields[at], 64)
+		if err != nil && fields[at] != "-" {
+			return nil, fmt.Errorf("line %d of the LCOV report: %w", i+1, err)
+		}
+		place := source + ":" + strings.Join(fields[:at], ",")
+		hits[kind][place] = hits[kind][place] || count > 0
+	}
+	if source == "" {
+		return nil, errors.New("not an LCOV report: it has no SF line")
+	}
+	facts := client.Facts{}
+	for kind, name := range map[string]string{"DA": "coverage.line", "BRDA": "coverage.branch"} {
+		all := len(hits[kind])
+		maps.DeleteFunc(hits[kind], func(_ string, hit bool) bool { return !hit })
+		share(facts, name, len(hits[kind]), all)
+	}
+	return facts, nil
+}
+
+func readJSON(report string) (facts client.Facts, err error) {
+	if err := json.Unmarshal([]byte(report), &facts); err != nil {
+		return nil, fmt.Errorf("not a JSON object of facts: %w", err)
+	}
+	if _, err := goap.Compile(client.Problem{State: facts}); err != nil {
+		return nil, err
+	}
+	return goap.Flatten(facts)
+}

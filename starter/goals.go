@@ -1,0 +1,37 @@
+package starter
+
+import (
+	"context"
+
+	temporal "go.temporal.io/sdk/client"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/workflows"
+)
+
+// Pursue starts a pursuit with the given id.
+func (s *Starter) Pursue(ctx context.Context, project, id string, r client.PursuitRequest) error {
+	options := temporal.StartWorkflowOptions{ID: workflows.PursuitID(id), TaskQueue: s.TaskQueue, StaticSummary: "A goal of `" + project + "`"}
+	return call(ctx, "start a pursuit", func(ctx context.Context) error {
+		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.PursueGoal, activities.Pursuit{Project: project, ID: id, PursuitRequest: r})
+		return err
+	})
+}
+
+// Steer pauses, resumes, steps or cancels a pursuit.
+func (s *Starter) Steer(ctx context.Context, id string, control client.Control) error {
+	return call(ctx, string(control)+" pursuit "+id, func(ctx context.Context) error {
+		if control == client.Cancel {
+			return s.Client.CancelWorkflow(ctx, workflows.PursuitID(id), "")
+		}
+		return s.Client.SignalWorkflow(ctx, workflows.PursuitID(id), "", workflows.ControlSignal, control)
+	})
+}
+
+// Reported tells a plan's workflow to look at its step now.
+func (s *Starter) Reported(ctx context.Context, workflowID string) error {
+	return call(ctx, "pass on a report", func(ctx context.Context) error {
+		return s.Client.SignalWorkflow(ctx, workflowID, "", workflows.ReportSignal, nil)
+	})
+}
