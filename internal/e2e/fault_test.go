@@ -38,7 +38,7 @@ type deployment struct {
 	workers  [2]*exec.Cmd
 }
 
-func deploy(t *testing.T) *deployment {
+func deploy(t *testing.T, env ...string) *deployment {
 	t.Helper()
 	home, listen := t.TempDir(), fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
 	d := &deployment{T: t, url: "http://" + listen}
@@ -47,7 +47,7 @@ func deploy(t *testing.T) *deployment {
 	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))
 	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
 	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
-	d.env = []string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}
+	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
 	// All three start at once on an empty database, and race to migrate it.
 	d.api, d.workers = spawn(t, d.env, "serve"), [2]*exec.Cmd{spawn(t, d.env, "worker"), spawn(t, d.env, "worker")}
 	d.awaitReady()
