@@ -60,7 +60,7 @@ linters:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: workflows touch nothing themselves }
             - { pkg: github.com/nightlearn/nightlearn/internal/config, desc: settings reach workflows through activities }
         algorithms:
-          files: ["**/internal/{advice,calendar,capture,dream,evidence,feature,goap,lifecycle,model,replay,synthesis,topic,transfer,trial,vector}/**", "!$test"]
+          files: ["**/internal/{advice,calendar,capture,counsel,dream,evidence,feature,goap,lifecycle,model,ranking,reinforce,replay,routing,synthesis,topic,transfer,trial,vector}/**", "!$test"]
           deny:
             - { pkg: os, desc: algorithms do no I/O }
             - { pkg: net, desc: algorithms do no I/O }

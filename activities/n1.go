@@ -70,6 +70,9 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	if err := s.SaveRuns(ctx, runs); err != nil {
 		return err
 	}
+	if err := s.SettleRoutes(ctx, runs); err != nil {
+		return err
+	}
 	return s.MarkDigested(ctx, done)
 }
 
@@ -126,6 +129,9 @@ func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*mo
 			for _, draw := range recall.Draws {
 				// A run that asked twice counts by its first draw, which nothing in the run could have influenced.
 				key, l := [2]string{run.ID, draw.PatternID}, lessons[draw.PatternID]
+				if l != nil && draw.Served && run.Score != nil && *run.Score > 0.5 && feature.Followed(run, l) {
+					run.Helped = model.Set(append(run.Helped, l.ID)...)
+				}
 				if l != nil && (draw.Chance < 1 || trial.WarmingUp(l)) && !observed[key] {
 					observed[key] = true
 					observations = append(observations, trial.Observe(run, l, draw, cmp.Or(recall.TaskID, recall.ID), s.Nights+1))

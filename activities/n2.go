@@ -7,9 +7,12 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/advice"
 	"github.com/nightlearn/nightlearn/internal/evidence"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/reinforce"
 	"github.com/nightlearn/nightlearn/internal/replay"
+	"github.com/nightlearn/nightlearn/internal/routing"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
 	"github.com/nightlearn/nightlearn/internal/topic"
 )
@@ -70,7 +73,10 @@ func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) erro
 	}
 	// Once for each pass: clustering again after a crash could add topics that an undisturbed night would not.
 	if len(runs) > 0 && s.counts["passes"] == s.counts["mined"] {
-		replayed := replay.Select(runs, s.Mined, replaySize, rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights))))
+		replayed, err := replayRuns(ctx, s, runs)
+		if err != nil {
+			return err
+		}
 		vectors, err := p.textVectors(ctx, s.Project, replayed)
 		if err != nil {
 			return err
@@ -85,6 +91,22 @@ func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) erro
 		s.counts["topics"] += len(found)
 	}
 	return s.SaveTopics(ctx, changed)
+}
+
+// replayRuns picks the runs that deserve it, and trains the learners of next steps on them.
+func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, error) {
+	values, err := s.QValuesAt(ctx, reinforce.States(runs), reinforce.Scout)
+	if err != nil {
+		return nil, err
+	}
+	reinforce.MarkSurprise(runs, values)
+	replayed := replay.Select(runs, s.Mined, replaySize, rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights))))
+	if values, err = s.QValuesAt(ctx, reinforce.States(replayed), model.SortedKeys(reinforce.Learners)...); err != nil {
+		return nil, err
+	}
+	trained, err := s.SaveQValues(ctx, reinforce.Train(replayed, s.Mined, values), false)
+	s.counts["qValues"] += trained
+	return replayed, err
 }
 
 func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
@@ -120,5 +142,11 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
 	s.counts["tests"] += tests
 	s.counts["withdrawn"] += withdrawn
 	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
-	return p.saveLedger(ctx, s.Project, ledger)
+	if err := s.SaveHandOffs(ctx, routing.HandOffs(runs)); err != nil {
+		return err
+	}
+	if err := p.saveLedger(ctx, s.Project, ledger); err != nil {
+		return err
+	}
+	return p.improveRanking(ctx, s, runs, advice.Stock{Lessons: ledger.Served(), Topics: topics})
 }

@@ -39,19 +39,26 @@ func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error
 		return fmt.Sprintf("%s dreamed on %s; %d of %d hypotheses held, %d kept as untested",
 			model.Count(n["agents"], "agent"), model.Count(n["concepts"], "concept"), n["insights"], n["hypotheses"], n["untested"])
 	}
-	return a.runPhase(ctx, c, client.REM, summarize, func(p *phase, ctx context.Context) error {
+	var counselled *consultation
+	withModel := func(n map[string]int) string { return summarize(n) + modelSummary(n) }
+	return a.runPhase(ctx, c, client.REM, withModel, func(p *phase, ctx context.Context) (err error) {
+		if counselled == nil {
+			if counselled, err = p.consult(ctx); err != nil {
+				return err
+			}
+		}
 		return p.commit(ctx, func(s *step) error {
 			since := s.Dreamed
 			s.Dreamed = min(s.Mined, since+runsPerPass)
 			if s.last = s.Dreamed == s.Mined; since == s.Mined && (c.Dream == nil || since == 0) {
 				return nil
 			}
-			return p.rem(ctx, s, since)
+			return p.rem(ctx, s, since, counselled)
 		})
 	})
 }
 
-func (p *phase) rem(ctx context.Context, s *step, since int64) error {
+func (p *phase) rem(ctx context.Context, s *step, since int64, counselled *consultation) error {
 	runs, err := s.Runs(ctx, since, s.Dreamed, p.Settings.Learning.HistoryRuns)
 	if err != nil {
 		return err
@@ -63,11 +70,16 @@ func (p *phase) rem(ctx context.Context, s *step, since int64) error {
 	if err != nil {
 		return err
 	}
+	if maps.Copy(s.counts, counselled.counts); ledger.Reword(counselled.wordings) {
+		if err := s.SaveLessons(ctx, ledger.Changed(), nil); err != nil {
+			return err
+		}
+	}
 	concepts, edges, err := s.Graph(ctx)
 	if err != nil {
 		return err
 	}
-	d := &dream.Dream{Graph: dream.NewGraph(concepts, edges), History: synthesis.NewHistory(runs), Lessons: ledger.Lessons}
+	d := &dream.Dream{Graph: dream.NewGraph(concepts, edges), History: synthesis.NewHistory(runs), Lessons: ledger.Lessons, Proposed: counselled.drafts}
 	d.Recent = d.History.Where(func(r *synthesis.Row) bool { return r.Ordinal > since })
 	if err := d.Graph.Learn(ctx, d.Recent, d.History, ledger.Lessons); err != nil {
 		return err

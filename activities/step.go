@@ -20,8 +20,12 @@ import (
 
 // The statuses of a step.
 const (
-	StepOffered, StepRunning                                 = "offered", "running"
-	StepSucceeded, StepDiverged, StepFailed, StepInterrupted = "succeeded", "diverged", "failed", "interrupted"
+	StepOffered     = "offered"
+	StepRunning     = "running"
+	StepSucceeded   = "succeeded"
+	StepDiverged    = "diverged"
+	StepFailed      = "failed"
+	StepInterrupted = "interrupted"
 )
 
 // Step is one execution of a planned step.

@@ -12,6 +12,8 @@ type Pattern struct {
 	// Reason says why the latest version was made.
 	Reason      string `json:"reason"`
 	Description string `json:"description"`
+	// PlainDescription is set when a language model worded Description.
+	PlainDescription string `json:"plainDescription,omitempty"`
 	// Conditions are for people to read.
 	Conditions []string `json:"conditions"`
 	// AgentTypes and TaskTypes mean any when empty.

@@ -9,33 +9,59 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/ranking"
 	"github.com/nightlearn/nightlearn/internal/topic"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
-const (
-	errorWeight, evidenceWeight, provenWeight, sizeWeight, meaningWeight = 1, 0.4, 0.15, 0.15, 0.3
-	// largeEffect is the effectiveness that earns all of sizeWeight.
-	largeEffect = 0.2
-	// variety is how much likeness to a lesson already chosen counts against another (maximal marginal relevance).
-	variety = 0.15
-)
-
 // Catalogue is a project's served lessons, ready for lookups. It is not changed once built.
 type Catalogue struct {
-	lessons  []*model.Lesson
-	vectors  map[string][]float32
-	topics   []model.Topic
-	embedder string
+	Stock
+	// These are in the order of the lessons.
+	vectors [][]float32
+	index   *vector.Index
+	kin     [][]int
 }
 
-// NewCatalogue takes the served lessons, and their vectors by id.
-func NewCatalogue(lessons []*model.Lesson, vectors map[string][]float32, topics []model.Topic, embedder string) *Catalogue {
+// Stock is what a catalogue is built from. Only Lessons is needed.
+type Stock struct {
+	Lessons []*model.Lesson
+	// Vectors is by lesson id.
+	Vectors  map[string][]float32
+	Topics   []model.Topic
+	Embedder string
+	Ranker   ranking.Ranker
+	Graph    *ranking.Graph
+}
+
+// NewCatalogue takes the stock over.
+func NewCatalogue(stock Stock) *Catalogue {
 	// Where two lessons clash, the earlier in this order is the one served.
-	slices.SortFunc(lessons, func(a, b *model.Lesson) int {
+	slices.SortFunc(stock.Lessons, func(a, b *model.Lesson) int {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 	})
-	return &Catalogue{lessons: lessons, vectors: vectors, topics: topics, embedder: embedder}
+	c := &Catalogue{Stock: stock}
+	for _, l := range stock.Lessons {
+		c.vectors = append(c.vectors, stock.Vectors[l.ID])
+	}
+	c.index, c.kin = vector.NewIndex(c.vectors), kinOf(stock.Lessons)
+	return c
+}
+
+// kinOf lists, for each lesson, the better ones that repeat or contradict it.
+func kinOf(lessons []*model.Lesson) [][]int {
+	kin, naming := make([][]int, len(lessons)), map[string][]int{}
+	for i, l := range lessons {
+		names := l.Mentions()
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, name := range names {
+			kin[i] = append(kin[i], model.Filter(naming[name], func(j int) bool { return lessons[j].SameAdvice(l) || lessons[j].Contradicts(l) })...)
+			naming[name] = append(naming[name], i)
+		}
+	}
+	return kin
 }
 
 // Embed returns the vector of a text. It is called only when the answer depends on it.
@@ -51,8 +77,33 @@ type Query struct {
 
 // Recall returns up to k lessons whose conditions hold, best first.
 func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error) {
+	places, err := c.matching(q, embed)
+	if err != nil || len(places) < 2 {
+		return c.at(places), err
+	}
+	meaning, err := embed(strings.TrimSpace(q.Text + " " + feature.Signature(q.Error)))
+	places, query := c.shortlist(places, q, meaning)
+	return c.at(c.vary(places, c.Ranker.Scores(query, c.Graph), k)), err
+}
+
+// Candidates returns what a recall before the run's first step would rank now.
+func (c *Catalogue) Candidates(run *model.Run, meaning []float32) (ranking.Query, error) {
+	q := Query{Situation: run.Situation(), Text: run.Text}
+	places, err := c.matching(q, func(string) ([]float32, error) { return meaning, nil })
+	_, query := c.shortlist(places, q, meaning)
+	return query, err
+}
+
+func (c *Catalogue) at(places []int) (lessons []*model.Lesson) {
+	for _, place := range places {
+		lessons = append(lessons, c.Lessons[place])
+	}
+	return lessons
+}
+
+func (c *Catalogue) matching(q Query, embed Embed) ([]int, error) {
 	q.Errors = feature.Signatures(q.Error)
-	lessons, err := c.applicable(q.Situation, q.Text, embed, func(l *model.Lesson, s model.Situation) bool {
+	return c.applicable(q.Situation, q.Text, embed, func(l *model.Lesson, s model.Situation) bool {
 		switch {
 		case len(l.When.Errors) == 0:
 			return !q.ErrorOnly && l.Applies(s)
@@ -65,48 +116,41 @@ func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error)
 		}
 		return l.Applies(s)
 	})
-	if err != nil || len(lessons) < 2 {
-		return lessons, err
-	}
-	meaning, err := embed(strings.TrimSpace(q.Text + " " + feature.Signature(q.Error)))
-	return c.rank(lessons, meaning, q.Error != "", k), err
 }
 
 // Review returns the lessons that apply to a run, and whether it followed each.
 func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPattern, error) {
 	situation := run.Situation()
 	situation.Errors = feature.AllErrors(run)
-	lessons, err := c.applicable(situation, run.Text, embed, func(l *model.Lesson, s model.Situation) bool {
+	places, err := c.applicable(situation, run.Text, embed, func(l *model.Lesson, s model.Situation) bool {
 		if l.When.Forewarn {
 			s.Errors = l.When.Errors
 		}
 		return l.Applies(s)
 	})
-	did := func(action string) bool { return feature.Did(run, action) }
 	reviewed := []client.ReviewedPattern{}
-	for _, l := range lessons {
-		followed := len(model.Filter(l.Actions, did)) == len(l.Actions) && !slices.ContainsFunc(l.Avoid, did)
-		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: followed})
+	for _, l := range c.at(places) {
+		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})
 	}
 	return reviewed, err
 }
 
-// applicable returns the lessons that pass, less those that repeat or contradict a better one.
-func (c *Catalogue) applicable(s model.Situation, text string, embed Embed, applies func(*model.Lesson, model.Situation) bool) ([]*model.Lesson, error) {
-	if text != "" && slices.ContainsFunc(c.lessons, func(l *model.Lesson) bool { return l.When.Topic != "" && model.Admits(l.TaskTypes, s.TaskType) }) {
+// applicable returns the places of the lessons that pass, less those that repeat or contradict a better one.
+func (c *Catalogue) applicable(s model.Situation, text string, embed Embed, applies func(*model.Lesson, model.Situation) bool) ([]int, error) {
+	if text != "" && slices.ContainsFunc(c.Lessons, func(l *model.Lesson) bool { return l.When.Topic != "" && model.Admits(l.TaskTypes, s.TaskType) }) {
 		meaning, err := embed(text)
 		if err != nil {
 			return nil, err
 		}
-		s.Topic = topic.Assign(c.topics, c.embedder, meaning)
+		s.Topic = topic.Assign(c.Topics, c.Embedder, meaning)
 	}
-	var kept []*model.Lesson
-	for _, l := range c.lessons {
-		if applies(l, s) && !slices.ContainsFunc(kept, func(better *model.Lesson) bool { return better.SameAdvice(l) || better.Contradicts(l) }) {
-			kept = append(kept, l)
+	places, kept := []int{}, make([]bool, len(c.Lessons))
+	for i, l := range c.Lessons {
+		if kept[i] = applies(l, s) && !slices.ContainsFunc(c.kin[i], func(better int) bool { return kept[better] }); kept[i] {
+			places = append(places, i)
 		}
 	}
-	return kept, nil
+	return places, nil
 }
 
 var unquote = strings.NewReplacer(`"`, "", "'", "", "`", "")
@@ -121,28 +165,4 @@ func mentions(lines, signatures []string) bool {
 			return line == signature || len(signature) >= minPart && strings.Contains(plain(line), plain(signature))
 		})
 	})
-}
-
-func (c *Catalogue) rank(lessons []*model.Lesson, meaning []float32, afterError bool, k int) []*model.Lesson {
-	relevance, likeness := map[*model.Lesson]float64{}, map[*model.Lesson]float64{}
-	for _, l := range lessons {
-		relevance[l] = evidenceWeight*l.Confidence + sizeWeight*min(1, l.Effectiveness/largeEffect) + meaningWeight*vector.Dot(meaning, c.vectors[l.ID])
-		if l.Status == client.Proven {
-			relevance[l] += provenWeight
-		}
-		if afterError && len(l.When.Errors) > 0 {
-			relevance[l] += errorWeight
-		}
-	}
-	var chosen []*model.Lesson
-	for len(chosen) < k && len(lessons) > 0 {
-		best := slices.MaxFunc(lessons, func(a, b *model.Lesson) int {
-			return cmp.Compare(relevance[a]-variety*likeness[a], relevance[b]-variety*likeness[b])
-		})
-		chosen, lessons = append(chosen, best), slices.DeleteFunc(lessons, func(l *model.Lesson) bool { return l == best })
-		for _, l := range lessons {
-			likeness[l] = max(likeness[l], vector.Dot(c.vectors[l.ID], c.vectors[best.ID]))
-		}
-	}
-	return chosen
 }

@@ -17,13 +17,14 @@ func TestRecall(t *testing.T) {
 	}
 	none, contrary := model.Conditions{}, lesson("contrary", model.Conditions{})
 	contrary.Avoid, contrary.Confidence = []string{"near"}, 0.7
-	catalogue := advice.NewCatalogue(
-		[]*model.Lesson{
+	catalogue := advice.NewCatalogue(advice.Stock{
+		Lessons: []*model.Lesson{
 			contrary, lesson("near", none), lesson("twin", none), lesson("different", none), lesson("topical", model.Conditions{Topic: "t"}),
 			lesson("unix", model.Conditions{Attribute: "os", Value: "windows", Negated: true}), lesson("fix", model.Conditions{Errors: []string{"port <n> is in use"}}),
 		},
-		map[string][]float32{"near": {0.8, 0.6, 0}, "twin": {0.78, 0.62, 0}, "different": {0.7, -0.7, 0}},
-		[]model.Topic{{ID: "t", Embedder: "e", Centroid: []float32{0, 0, 1}, Radius: 0.9}}, "e")
+		Vectors: map[string][]float32{"near": {0.8, 0.6, 0}, "twin": {0.78, 0.62, 0}, "different": {0.7, -0.7, 0}},
+		Topics:  []model.Topic{{ID: "t", Embedder: "e", Centroid: []float32{0, 0, 1}, Radius: 0.9}}, Embedder: "e",
+	})
 	recall := func(q advice.Query, k int) (ids []string) {
 		lessons, err := catalogue.Recall(q, k, func(text string) ([]float32, error) {
 			return map[bool][]float32{true: {0, 0, 1}, false: {1, 0, 0}}[text == "on topic"], nil

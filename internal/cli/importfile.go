@@ -17,7 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/repository"
 )
 
-const patternsPerRequest = 500
+const itemsPerRequest = 500
 
 // delivery sends one file's items where they belong.
 type delivery struct {
@@ -27,6 +27,7 @@ type delivery struct {
 
 	batches  map[string]*client.Batch
 	patterns []client.ImportedPattern
+	qValues  []client.QValue
 	library  client.Library
 	// traces is the file's own spans, by which a trace that comes in several documents is counted once.
 	traces                                   otlp.Traces
@@ -96,6 +97,8 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
 	case item.Pattern != nil:
 		d.patterns = append(d.patterns, *item.Pattern)
+	case item.QValue != nil:
+		d.qValues = append(d.qValues, *item.QValue)
 	case item.Library != nil:
 		d.library.Actions, d.library.Goals = append(d.library.Actions, item.Library.Actions...), append(d.library.Goals, item.Library.Goals...)
 	case item.Traces != nil:
@@ -148,9 +151,14 @@ func (d *delivery) finish(ctx context.Context) error {
 	}
 	d.count(d.api.Project, client.Receipt{Accepted: d.changedTraces, Duplicates: runs - d.changedTraces})
 
-	for patterns := range slices.Chunk(d.patterns, patternsPerRequest) {
+	for patterns := range slices.Chunk(d.patterns, itemsPerRequest) {
 		err := d.sendOther("candidate patterns", len(patterns), func() (client.Receipt, error) { return d.api.ImportPatterns(ctx, patterns) })
 		if err != nil {
+			return err
+		}
+	}
+	for values := range slices.Chunk(d.qValues, itemsPerRequest) {
+		if err := d.sendOther("Q-values", len(values), func() (client.Receipt, error) { return d.api.ImportQValues(ctx, values...) }); err != nil {
 			return err
 		}
 	}

@@ -13,15 +13,20 @@ import (
 	"github.com/nightlearn/nightlearn/internal/importer"
 )
 
+func taskInput(words []string, attributes map[string]string) map[string]any {
+	input := map[string]any{"task": strings.Join(words, " ")}
+	for key, value := range attributes {
+		input[key] = value
+	}
+	return input
+}
+
 func (c *cli) recall() *cobra.Command {
 	var request client.RecallRequest
 	var attributes map[string]string
 	var live bool
 	cmd := c.remote("recall [TASK TEXT]", "Show the advice for a situation", cobra.ArbitraryArgs, func(ctx context.Context, api *client.Client, words []string) error {
-		request.Input, request.Preview = map[string]any{"task": strings.Join(words, " ")}, !live
-		for key, value := range attributes {
-			request.Input[key] = value
-		}
+		request.Input, request.Preview = taskInput(words, attributes), !live
 		return show(c, func(p *page, advice client.Advice) {
 			if viewPatterns(p, advice.Patterns); len(advice.Patterns) == 0 {
 				p.linef("No advice for this.")

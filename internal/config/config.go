@@ -5,19 +5,21 @@ import "time"
 
 // Config is every setting. A field's yaml name gives its key; its range or oneof tag, the values allowed.
 type Config struct {
-	Database  Database  `yaml:"database"`
-	Server    Server    `yaml:"server"`
-	Temporal  Temporal  `yaml:"temporal"`
-	Schedule  Schedule  `yaml:"schedule"`
-	Idle      Idle      `yaml:"idle"`
-	Embedding Embedding `yaml:"embedding"`
-	Learning  Learning  `yaml:"learning"`
-	Trials    Trials    `yaml:"trials"`
-	Dream     Dream     `yaml:"dream"`
-	Transfer  Transfer  `yaml:"transfer"`
-	Sandbox   Sandbox   `yaml:"sandbox"`
-	Plans     Plans     `yaml:"plans"`
-	Retention Retention `yaml:"retention"`
+	Database      Database      `yaml:"database"`
+	Server        Server        `yaml:"server"`
+	Temporal      Temporal      `yaml:"temporal"`
+	Schedule      Schedule      `yaml:"schedule"`
+	Idle          Idle          `yaml:"idle"`
+	Embedding     Embedding     `yaml:"embedding"`
+	Learning      Learning      `yaml:"learning"`
+	Trials        Trials        `yaml:"trials"`
+	Dream         Dream         `yaml:"dream"`
+	Transfer      Transfer      `yaml:"transfer"`
+	Routing       Routing       `yaml:"routing"`
+	LanguageModel LanguageModel `yaml:"languageModel"`
+	Sandbox       Sandbox       `yaml:"sandbox"`
+	Plans         Plans         `yaml:"plans"`
+	Retention     Retention     `yaml:"retention"`
 }
 
 // Database says where PostgreSQL is.
@@ -78,6 +80,8 @@ type Learning struct {
 	FalseDiscoveryRate  float64 `yaml:"falseDiscoveryRate" range:"0.0001 0.5"`
 	// HistoryRuns is how many earlier runs of each task type are tested together with the new ones.
 	HistoryRuns int `yaml:"historyRuns" range:"100 1000000"`
+	// AdaptiveRecall lets a trained ranking replace the present one when it proves better.
+	AdaptiveRecall bool `yaml:"adaptiveRecall"`
 	// Review holds every new pattern for a person.
 	Review bool `yaml:"review"`
 }
@@ -110,6 +114,29 @@ type Dream struct {
 type Transfer struct {
 	Enabled   bool    `yaml:"enabled"`
 	Threshold float64 `yaml:"threshold" range:"0 1"`
+}
+
+// Routing governs the choice of an agent for a task.
+type Routing struct {
+	Exploration float64 `yaml:"exploration" range:"0 1"`
+	// CostWeight is the chance of success that one dollar is worth.
+	CostWeight float64 `yaml:"costWeight" range:"0 1000000"`
+}
+
+// LanguageModel names an OpenAI-compatible server, such as http://127.0.0.1:8080/v1. Without a URL, none is used.
+type LanguageModel struct {
+	URL   string `yaml:"url"`
+	Model string `yaml:"model"`
+	Key   string `yaml:"key" secret:"true"`
+	// The fallback is asked when the first server fails.
+	FallbackURL   string `yaml:"fallbackUrl"`
+	FallbackModel string `yaml:"fallbackModel"`
+	FallbackKey   string `yaml:"fallbackKey" secret:"true"`
+	// Timeout is for one request, and MaxDuration for all of a cycle's.
+	Timeout     time.Duration `yaml:"timeout" range:"10ms 1h"`
+	MaxDuration time.Duration `yaml:"maxDuration" range:"10ms 6h"`
+	// NightlyTokens is for all projects on one local date.
+	NightlyTokens int `yaml:"nightlyTokens" range:"0 1000000000"`
 }
 
 // Sandbox describes the operator's own test of a pattern.
@@ -152,16 +179,18 @@ func Default() Config {
 		},
 		Embedding: Embedding{Embedder: "auto"},
 		Learning: Learning{
-			MaxPatternsPerCycle: 50, MinSupport: 3, MinConfidence: 0.7, FalseDiscoveryRate: 0.02, HistoryRuns: 5000,
+			MaxPatternsPerCycle: 50, MinSupport: 3, MinConfidence: 0.7, FalseDiscoveryRate: 0.02, HistoryRuns: 5000, AdaptiveRecall: true,
 		},
 		Trials: Trials{Holdout: 0.5, ProvenHoldout: 0.05, RetireBelow: 0.3},
 		Dream: Dream{
 			Proposer: "activation", Hypotheses: 60, TargetInsights: 5, Novelty: 0.5,
 			Decay: 0.9, Spread: 0.5, Noise: 0.2, Inhibition: 0.2, Iterations: 10, AgentsAtOnce: 5,
 		},
-		Transfer:  Transfer{Enabled: true, Threshold: 0.5},
-		Sandbox:   Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
-		Plans:     Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
-		Retention: Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
+		Transfer:      Transfer{Enabled: true, Threshold: 0.5},
+		Routing:       Routing{Exploration: 0.05},
+		LanguageModel: LanguageModel{Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
+		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
+		Plans:         Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
+		Retention:     Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
 	}
 }

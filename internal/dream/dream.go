@@ -28,6 +28,8 @@ type Dream struct {
 	Insights        map[string]model.Insight
 	// Past holds the latest dreams, whose successes steer the budget.
 	Past []client.Dream
+	// Proposed holds a language model's drafts, made without a look at any outcome.
+	Proposed []*model.Lesson
 	// About names the concepts to start from, in place of recent runs.
 	About      []string
 	Seed       int64
@@ -97,7 +99,7 @@ func (d *Dream) prepare() {
 		}
 	}
 	// The graph has seen the outcomes, so a pair that it proposes pays for every pair that it might have proposed.
-	d.family = map[string]int{together: 1, warning: 1, carryOver: d.Settings.Hypotheses, merger: 1}
+	d.family = map[string]int{together: 1, warning: 1, carryOver: d.Settings.Hypotheses, merger: 1, proposed: len(d.Proposed)}
 	for _, taskType := range model.SortedKeys(d.byType) {
 		actions := d.byType[taskType].Frequent(minTasks, func(r *synthesis.Row) []string { return r.Actions })
 		signatures := d.byType[taskType].Frequent(minTasks, func(r *synthesis.Row) []string { return r.Errors })
@@ -131,6 +133,14 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 	quotas := Quotas(model.SortedKeys(byKind), d.Past, d.Settings.Hypotheses)
 	for _, kind := range []string{together, carryOver, merger, warning} {
 		chosen = append(chosen, byKind[kind][:min(len(byKind[kind]), quotas[kind])]...)
+	}
+	for _, draft := range d.Proposed {
+		mentions := draft.Mentions()
+		concept := func(name string) model.Concept { return model.Concept{ID: model.Technique.ID(name)} }
+		h := hypothesis{kind: proposed, draft: draft, novelty: 1, origin: association{a: concept(mentions[0]), b: concept(mentions[len(mentions)-1])}}
+		if d.isOpen(h) && !slices.ContainsFunc(chosen, func(other hypothesis) bool { return other.draft.Key() == draft.Key() }) {
+			chosen = append(chosen, h)
+		}
 	}
 	return chosen, nil
 }
@@ -178,12 +188,13 @@ var presentation = map[string]struct {
 	carryOver: {client.InsightConnection, "A lesson that carries over"},
 	merger:    {client.InsightOptimization, "Two patterns that are one"},
 	warning:   {client.InsightWarning, "An early warning"},
+	proposed:  {client.InsightNewPattern, "A language model's guess that held"},
 }
 
 func (h hypothesis) insight() model.Insight {
 	return model.Insight{
 		ID: h.draft.Key(), Type: presentation[h.kind].insightType, Title: presentation[h.kind].title, Status: client.Pending,
-		AssociatedConcepts: []string{h.origin.a.ID, h.origin.b.ID}, NoveltyScore: synthesis.Round(h.novelty),
+		AssociatedConcepts: slices.Compact([]string{h.origin.a.ID, h.origin.b.ID}), NoveltyScore: synthesis.Round(h.novelty),
 	}
 }
 

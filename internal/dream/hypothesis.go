@@ -17,6 +17,7 @@ const (
 	carryOver = "carry-over" // a lesson that also holds for a similar error or task type
 	merger    = "merge"      // two lessons that are one
 	warning   = "warning"    // an early error that foretells failure
+	proposed  = "model"      // a language model's guess
 )
 
 const (
@@ -144,11 +145,13 @@ func (d *Dream) test(h hypothesis, rows synthesis.History) (verdict, *model.Less
 	if min(c.With, c.Without) < max(minTasks, d.MinSupport) {
 		return untested, nil
 	}
-	z := c.Z()
-	switch h.kind {
-	case together:
+	z, isPair := c.Z(), h.kind == together || h.kind == proposed && len(l.Actions) == 2
+	switch {
+	case isPair:
 		z = interaction(rows.Under(l), l.Actions[0], l.Actions[1])
-	case merger:
+	case h.kind == proposed && rows.Under(l).IsClosingMove(l.Mentions()[0]):
+		return refuted, nil
+	case h.kind == merger:
 		// Each half has passed its own test; they must only agree.
 		if gap := rows.Test(h.parents[0]).Exceeds(rows.Test(h.parents[1])); gap*gap < clearZ*clearZ {
 			level = 1
@@ -156,7 +159,7 @@ func (d *Dream) test(h hypothesis, rows synthesis.History) (verdict, *model.Less
 			return refuted, nil
 		}
 	}
-	if c.Z() < clearZ || evidence.Tail(z) > level || h.kind != together && rows.IsLengthEffect(l, c) {
+	if c.Z() < clearZ || evidence.Tail(z) > level || !isPair && rows.IsLengthEffect(l, c) {
 		return refuted, nil
 	}
 	if h.kind == carryOver {

@@ -28,7 +28,7 @@ var textKeys = []string{"task", "prompt", "description", "question", "query"}
 func Derive(e *model.Experience) *model.Run {
 	run := &model.Run{
 		ID: e.ID, Time: e.Timestamp.UTC(), Agent: e.Agent(), TaskType: e.TaskType, Task: cmp.Or(e.TaskID, "run:"+e.ID),
-		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD,
+		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, RouteID: e.RouteID,
 	}
 	run.Text, run.Attributes = Input(e.Execution.Input)
 
@@ -110,6 +110,12 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 // Did reports whether the run made the decision, or ran the command, at any point.
 func Did(run *model.Run, action string) bool {
 	return run.Did(action) || slices.ContainsFunc(run.Steps, func(step model.Move) bool { return Runs(step, action) })
+}
+
+// Followed reports whether the run did all of a lesson's actions, and none of what it avoids.
+func Followed(run *model.Run, l *model.Lesson) bool {
+	did := func(action string) bool { return Did(run, action) }
+	return len(model.Filter(l.Actions, did)) == len(l.Actions) && !slices.ContainsFunc(l.Avoid, did)
 }
 
 // Runs reports whether a step has a command that starts with the action's words.

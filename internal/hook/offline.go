@@ -49,7 +49,7 @@ func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns [
 		return nil, err
 	}
 	query := advice.Query{Situation: model.Situation{Agent: r.AgentType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
-	lessons, err = advice.NewCatalogue(lessons, nil, nil, "").Recall(query, r.K, func(string) ([]float32, error) { return nil, nil })
+	lessons, err = advice.NewCatalogue(advice.Stock{Lessons: lessons}).Recall(query, r.K, func(string) ([]float32, error) { return nil, nil })
 	for _, l := range lessons {
 		patterns = append(patterns, l.Public())
 	}

@@ -46,6 +46,13 @@ func (a *api) patternRoutes() {
 			return p.Validate(ctx, in.ID, in.Wait)
 		})
 
+	route(a, "GET rankings", "List the versions of recall's ranking", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.Ranking], error) {
+		return p.Rankings(ctx)
+	})
+	route(a, "POST rankings/rollback", "Rank as an earlier version did",
+		func(ctx context.Context, p *service.Project, in *sending[client.RankingRollback]) (client.Ranking, error) {
+			return p.RollBackRanking(ctx, orZero(in.Body))
+		})
 	type since struct {
 		InProject
 		AgentType string `query:"agentType"`

@@ -43,6 +43,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.projectRoutes()
 	a.integrationRoutes()
 	a.planningRoutes()
+	a.routingRoutes()
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)

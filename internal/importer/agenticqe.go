@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ type qeRow map[string]string
 var qeTables = map[string]func(qeRow) Item{
 	"captured_experiences": qeCaptured, "learning_experiences": qeLearned,
 	"patterns": qePattern, "synthesized_patterns": qePattern, "qe_patterns": qePattern,
-	"goap_actions": qeAction, "goap_goals": qeGoal,
+	"goap_actions": qeAction, "goap_goals": qeGoal, "q_values": qeValue, "rl_q_values": qeValue,
 }
 
 func agenticQE(in io.Reader, path string) iter.Seq[Item] {
@@ -241,4 +242,18 @@ func qeGoal(r qeRow) Item {
 	conditions, err := r.facts("conditions")
 	goal := client.Goal{Name: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Conditions: conditions}
 	return Item{Library: &client.Library{Goals: []client.Goal{goal}}, Err: err}
+}
+
+// qeValue keeps whatever name the algorithm has. Version 2 names none, as it has only Q-learning.
+func qeValue(r qeRow) Item {
+	value, errValue := strconv.ParseFloat(r["q_value"], 64)
+	visits, errVisits := strconv.Atoi(cmp.Or(r["visits"], r["update_count"], "0"))
+	reward, errReward := strconv.ParseFloat(cmp.Or(r["last_reward"], "0"), 64)
+	if err := errors.Join(errValue, errVisits, errReward); err != nil || math.IsInf(value+reward, 0) || math.IsNaN(value+reward) {
+		return Item{Err: cmp.Or(err, errors.New("q_value and last_reward must be finite"))}
+	}
+	return Item{QValue: &client.QValue{
+		Algorithm: cmp.Or(r["algorithm"], "q-learning"), Agent: r["agent_id"], State: r["state_key"], Action: r["action_key"],
+		Value: value, Visits: visits, LastReward: reward,
+	}}
 }

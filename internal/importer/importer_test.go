@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -175,6 +176,7 @@ func TestAgenticQE(t *testing.T) {
 		CREATE TABLE captured_experiences (id, task, agent, success, started_at); INSERT INTO captured_experiences VALUES ('e', 'scan', 'scanner', 0, '2026-01-01 10:00:00');
 		CREATE TABLE learning_experiences (id, agent_id, action, reward, created_at); INSERT INTO learning_experiences VALUES (1, 'gen-2', '{"way":"fast"}', 0.5, 1767261600000);
 		CREATE TABLE qe_patterns (id, name); INSERT INTO qe_patterns VALUES ('p', 'Small tests');
+		CREATE TABLE rl_q_values (algorithm, state_key, action_key, q_value, visits); INSERT INTO rl_q_values VALUES ('PPO v9', 's', 'a', -0.5, 3);
 		CREATE TABLE dream_cycles (id); INSERT INTO dream_cycles VALUES (1)`)
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
@@ -188,7 +190,8 @@ func TestAgenticQE(t *testing.T) {
 		assert.Equal(t, r.runs[0].Timestamp, r.runs[1].Timestamp)
 		assert.Equal(t, []string{"gen", "way:fast"}, append([]string{r.runs[1].AgentType}, r.runs[1].Context.DecisionsMade...))
 		assert.Equal(t, []string{"Small tests"}, r.other[0].Pattern.Actions)
-		assert.Equal(t, "the tables dream_cycles (1)", r.other[1].LeftOut)
+		assert.Equal(t, &client.QValue{Algorithm: "PPO v9", State: "s", Action: "a", Value: -0.5, Visits: 3}, r.other[1].QValue)
+		assert.Equal(t, "the tables dream_cycles (1)", r.other[2].LeftOut)
 	}
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -29,6 +30,7 @@ type Item struct {
 	Traces  []byte
 	Pattern *client.ImportedPattern
 	Library *client.Library
+	QValue  *client.QValue
 	// LeftOut tells of content that is understood, and not imported.
 	LeftOut string
 	Err     error
@@ -50,6 +52,7 @@ var (
 	atifVersion = regexp.MustCompile(`"schema_version"\s*:\s*"ATIF-`)
 	codexLine   = regexp.MustCompile(`"type"\s*:\s*"(?:session_meta|response_item|turn_context)"`)
 	claudeLine  = regexp.MustCompile(`"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:user|assistant|summary|file-history-snapshot|queue-operation)"`)
+	qValueStart = regexp.MustCompile(`^[\s\[]*\{\s*"algorithm"\s*:`)
 	// ownKey is in every experience, and at the top of no other format's record.
 	ownKey   = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
 	jsonLine = regexp.MustCompile(`(?m)^\{"`)
@@ -81,6 +84,8 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return &File{Format: "junit", Items: testCases(in)}, nil
 	case otlpStart.Match(start):
 		return &File{Format: "otlp", Items: documents(in, traces)}, nil
+	case qValueStart.Match(start) && !ownKey.Match(start):
+		return &File{Format: "q-values", Items: documents(in, qValue)}, nil
 	case before(atifVersion) || isJSON && atifVersion.Match(start) && !claudeLine.Match(start):
 		return &File{Format: "atif", Items: trajectoryFile(in, path)}, nil
 	case before(codexLine):
@@ -121,6 +126,16 @@ func experience(data []byte) ([]Item, error) {
 		return nil, err
 	}
 	return []Item{tidied(record)}, nil
+}
+
+func qValue(data []byte) ([]Item, error) {
+	var value client.QValue
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, err
+	} else if value.Algorithm == "" || value.Visits < 0 {
+		return nil, errors.New("a Q-value needs an algorithm, and visits from 0")
+	}
+	return []Item{{QValue: &value}}, nil
 }
 
 func tidied(record map[string]any) Item {

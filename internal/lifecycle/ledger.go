@@ -95,3 +95,13 @@ func (g *Ledger) add(l *model.Lesson, status client.Status, reason string) {
 	g.Lessons, g.byID[l.ID] = append(g.Lessons, l), l
 	g.revise(l, status, reason)
 }
+
+// Reword gives lessons, by id, a language model's wording, and reports whether any took it.
+func (g *Ledger) Reword(wordings map[string]model.Wording) (changed bool) {
+	for id, wording := range wordings {
+		if l := g.byID[id]; l != nil && l.Wording != wording {
+			l.Wording, g.touched[l], changed = wording, true, true
+		}
+	}
+	return changed
+}

@@ -24,6 +24,8 @@ func learningTools(server *sdk.Server, api *client.Client) {
 			return receipt, err
 		})
 	tool(server, "review", "Check a run, finished or planned, against the lessons that apply to it. Stores nothing.", api.Review)
+	tool(server, "next_steps", "Rank what earlier runs did after the same step and error. These are hints from history, with no trial behind them.", api.NextSteps)
+	tool(server, "route", "Choose an agent type for a task. Quote the routeId when you record the run.", api.Route)
 	tool(server, "wake", "End the project's running sleep cycle.", api.Wake)
 
 	type opinion struct {

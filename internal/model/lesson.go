@@ -24,6 +24,15 @@ type Lesson struct {
 	// Verdict says what retired it.
 	Verdict Verdict    `json:"verdict,omitempty"`
 	Trial   TrialState `json:"trialState,omitzero"`
+	Wording Wording    `json:"wording,omitzero"`
+}
+
+// Wording is a language model's verified version of a description. It lapses when the description changes.
+type Wording struct {
+	// Of is the hash of that description.
+	Of string `json:"of"`
+	// Text is empty if no draft passed.
+	Text string `json:"text,omitempty"`
 }
 
 // Kind says what sort of evidence a lesson rests on.
@@ -153,6 +162,9 @@ func (l *Lesson) Key() string {
 func (l *Lesson) Public() Pattern {
 	p := l.Pattern
 	p.Conditions = nil
+	if l.Wording.Text != "" && l.Wording.Of == Hash(l.Description) {
+		p.Description, p.PlainDescription = l.Wording.Text, l.Description
+	}
 	if c := l.When; c.Attribute != "" {
 		p.Conditions = append(p.Conditions, c.AttributeWords())
 	}

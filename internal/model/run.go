@@ -41,6 +41,11 @@ type Run struct {
 
 	// Advised lists what recall told this run to do or avoid. Obeying advice is no evidence for it.
 	Advised []string `json:"advised,omitempty"`
+	// Helped lists the patterns that it was served and followed, if it succeeded.
+	Helped  []string `json:"helped,omitempty"`
+	RouteID string   `json:"-"`
+	// TDError is how much its steps surprise the Q-values. It is set when the run is replayed.
+	TDError float64 `json:"-"`
 }
 
 // Move is one step of a run.

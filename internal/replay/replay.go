@@ -37,7 +37,7 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 		if run.Score != nil {
 			surprise, failure = math.Abs(*run.Score-t.sum/t.scored), max(failure, 1-*run.Score)
 		}
-		priorities[run] = surprise + failure/4 + novelty/2
+		priorities[run] = surprise + min(1, run.TDError)/2 + failure/4 + novelty/2
 	}
 	return priorities
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -77,6 +78,7 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 	if err != nil {
 		return err
 	}
+	var routed []*model.Run
 	for i, a := range arrivals {
 		var err error
 		switch hashes, taken := known[a.ID]; {
@@ -88,7 +90,9 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 		}
 		switch {
 		case err == nil:
-			receipt.Accepted++
+			if receipt.Accepted++; a.RouteID != "" {
+				routed = append(routed, feature.Derive(&a.Experience))
+			}
 		case errors.Is(err, errDuplicate):
 			receipt.Duplicates++
 		case errors.Is(err, model.ErrConflict):
@@ -97,7 +101,8 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 			return err
 		}
 	}
-	return nil
+	// If this fails after the runs are stored, N1 settles their routes.
+	return p.db.SettleRoutes(ctx, routed)
 }
 
 // replace lets a run that has gone on take the place of its stored beginning.
@@ -124,7 +129,10 @@ func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOut
 		stored.Body = body
 		return err
 	})
-	return body, err
+	if err != nil {
+		return nil, err
+	}
+	return body, p.settleRoute(ctx, body)
 }
 
 // Experience returns a run as stored.

@@ -19,38 +19,6 @@ import (
 
 const defaultAdvice = 5
 
-// catalogue is a project's served lessons as of a pulse.
-type catalogue struct {
-	*advice.Catalogue
-	pulse store.Pulse
-}
-
-// catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
-func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping bool, err error) {
-	pulse, napping, err := p.db.Pulse(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	if cached, found := p.catalogues.Get(p.db.Name); found && cached.pulse == pulse {
-		return cached.Catalogue, napping, nil
-	}
-	lessons, err := p.db.Lessons(ctx, client.Trial, client.Proven)
-	if err != nil {
-		return nil, false, err
-	}
-	vectors, err := p.db.LessonVectors(ctx, p.embedder.Name())
-	if err != nil {
-		return nil, false, err
-	}
-	topics, err := p.db.Topics(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	c = advice.NewCatalogue(lessons, vectors, topics, p.embedder.Name())
-	p.catalogues.Add(p.db.Name, catalogue{c, pulse})
-	return c, napping, nil
-}
-
 func (s *Service) embed(ctx context.Context) advice.Embed {
 	return func(text string) ([]float32, error) {
 		if meaning, found := s.meanings.Get(text); found || text == "" {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -30,6 +31,7 @@ type Service struct {
 
 	catalogues *lru.Cache[string, catalogue]
 	meanings   *lru.Cache[string, []float32]
+	loading    singleflight.Group
 	// waking is held while naps are being woken in the background.
 	waking sync.Mutex
 }

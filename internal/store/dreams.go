@@ -48,3 +48,11 @@ func (p *Project) Insights(ctx context.Context, w Window, insightType, status st
 		SELECT seq, insight FROM insights WHERE project = $1 AND $3 IN ('', insight->>'type') AND $4 IN ('', insight->>'status')`,
 		insightType, status)
 }
+
+// SpendTokens takes tokens from a date's budget unless too few are left. A negative number gives some back.
+func (s *Store) SpendTokens(ctx context.Context, date string, tokens, budget int) (granted bool, err error) {
+	tag, err := s.pool.Exec(ctx, `
+		INSERT INTO model_usage AS old SELECT $1::text::date, $2::bigint WHERE $2 <= $3::bigint
+		ON CONFLICT (date) DO UPDATE SET tokens = old.tokens + $2 WHERE $2 <= 0 OR old.tokens + $2 <= $3`, date, tokens, budget)
+	return tag.RowsAffected() > 0, err
+}

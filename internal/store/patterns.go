@@ -75,8 +75,8 @@ func (p *Project) SaveLessons(ctx context.Context, lessons, versions []*model.Le
 		return err
 	}
 	err = execEach(ctx, p, `
-		INSERT INTO patterns AS old (project, id, status, revision, lesson) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (project, id) DO UPDATE SET status = excluded.status, lesson = excluded.lesson,
+		INSERT INTO patterns AS old (project, id, status, revision, touched, lesson) VALUES ($1, $2, $3, $4, $4, $5)
+		ON CONFLICT (project, id) DO UPDATE SET status = excluded.status, lesson = excluded.lesson, touched = $4,
 			revision = CASE WHEN old.lesson->'version' = excluded.lesson->'version' THEN old.revision ELSE excluded.revision END`,
 		lessons, func(l *model.Lesson) []any { return []any{l.ID, l.Status, revision, l} })
 	if err != nil {
@@ -92,10 +92,22 @@ func (p *Project) EmbeddedLessons(ctx context.Context, embedder string) (texts m
 	return texts, err
 }
 
-// LessonVectors returns, by lesson id, the served lessons' vectors that this embedder made.
-func (p *Project) LessonVectors(ctx context.Context, embedder string) (map[string][]float32, error) {
+// ServedIDs returns the ids of the served lessons.
+func (p *Project) ServedIDs(ctx context.Context) (ids []string, err error) {
+	err = p.row(ctx, `SELECT array_agg(id) FROM patterns WHERE project = $1 AND status IN ('trial', 'proven')`).Scan(&ids)
+	return ids, err
+}
+
+// ServedSince returns the served lessons that were written after a revision; -1 means all.
+func (p *Project) ServedSince(ctx context.Context, revision int64) ([]*model.Lesson, error) {
+	return collect(ctx, p, pgx.RowTo[*model.Lesson], `
+		SELECT lesson FROM patterns WHERE project = $1 AND status IN ('trial', 'proven') AND touched > $2`, revision)
+}
+
+// LessonVectors returns, by id, those lessons' vectors that this embedder made.
+func (p *Project) LessonVectors(ctx context.Context, embedder string, revision int64) (map[string][]float32, error) {
 	return p.vectors(ctx, `
-		SELECT id, embedding FROM patterns WHERE project = $1 AND embedder = $2 AND status IN ('trial', 'proven')`, embedder)
+		SELECT id, embedding FROM patterns WHERE project = $1 AND embedder = $2 AND status IN ('trial', 'proven') AND touched > $3`, embedder, revision)
 }
 
 // SaveLessonVectors gives each lesson in texts the vector of its text. Call it under the project's lock.
@@ -103,9 +115,12 @@ func (p *Project) SaveLessonVectors(ctx context.Context, embedder string, texts 
 	if len(texts) == 0 {
 		return nil
 	}
-	if _, err := p.revise(ctx); err != nil {
+	revision, err := p.revise(ctx)
+	if err != nil {
 		return err
 	}
-	return execEach(ctx, p, `UPDATE patterns SET embedder = $3, embedded = $4, embedding = $5 WHERE project = $1 AND id = $2`,
-		model.SortedKeys(texts), func(id string) []any { return []any{id, embedder, texts[id], pgvector.NewVector(vectors[texts[id]])} })
+	return execEach(ctx, p, `UPDATE patterns SET embedder = $3, embedded = $4, embedding = $5, touched = $6 WHERE project = $1 AND id = $2`,
+		model.SortedKeys(texts), func(id string) []any {
+			return []any{id, embedder, texts[id], pgvector.NewVector(vectors[texts[id]]), revision}
+		})
 }

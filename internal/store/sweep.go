@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/reinforce"
+	"github.com/nightlearn/nightlearn/internal/routing"
 )
 
 const deleteUnusedTexts = `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`
@@ -21,6 +23,8 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	runs = sweep(keep.RunDays, "experiences", "received_at", "state <> 'new'")
 	sweep(keep.RunDays, "recalls", "created_at", "true")
 	sweep(keep.RunDays, "observations", "created_at", "true")
+	sweep(keep.RunDays, "routes", "created_at", "true")
+	sweep(keep.RunDays, "q_values", "updated_at", "starts_with(state, '"+reinforce.StatePrefix+"')")
 	sweep(keep.RunDays, "spans", "received_at", "true")
 	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")
@@ -51,8 +55,10 @@ func (p *Project) Reset(ctx context.Context, agentType string) error {
 		err := tx.exec(ctx, `
 			WITH e AS (DELETE FROM experiences WHERE project = $1 AND agent_type = $2),
 				r AS (DELETE FROM recalls WHERE project = $1 AND agent_type = $2),
-				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2)
-			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType)
+				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2),
+				d AS (DELETE FROM routes WHERE project = $1 AND $2 IN (agent_type, ran_by)),
+				q AS (DELETE FROM q_values WHERE project = $1 AND (agent = $2 OR algorithm IN ($3, $4) AND action = $2))
+			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType, routing.Rewards, routing.Costs)
 		if err != nil {
 			return err
 		}

@@ -150,12 +150,13 @@ func (f *finding) leaveOut(known []*model.Lesson) {
 
 // isSymptom reports whether the action merely marks how long a run was, or how it ended.
 func (f *finding) isSymptom() bool {
-	action := f.Mentions()[0]
-	did := f.rows.Where(func(r *Row) bool { return r.Did(action) })
-	if closing := did.Where(func(r *Row) bool { return r.Closing == action }); len(closing) > len(did)*8/10 {
-		return true
-	}
-	return f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
+	return f.rows.IsClosingMove(f.Mentions()[0]) || f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
+}
+
+// IsClosingMove reports whether an action is nearly always a run's last, and so follows from its outcome.
+func (h History) IsClosingMove(action string) bool {
+	did := h.Where(func(r *Row) bool { return r.Did(action) })
+	return len(did.Where(func(r *Row) bool { return r.Closing == action })) > len(did)*8/10
 }
 
 // IsLengthEffect reports whether a lesson's effect shrinks away among runs of like length.

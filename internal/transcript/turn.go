@@ -4,6 +4,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -219,7 +220,7 @@ func read[Line any](r io.Reader, now time.Time, format reader[Line]) iter.Seq[*T
 
 func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s is of the wrong type (%s)", strings.TrimSpace("the line's "+strings.ToLower(wrong.Field)), wrong.Value)
+		return fmt.Errorf("%s is of the wrong type (%s)", "the line's "+cmp.Or(strings.ToLower(wrong.Field), "content"), wrong.Value)
 	} else if err != nil {
 		return fmt.Errorf("broken JSON: %w", err)
 	}

@@ -92,3 +92,15 @@ func (f *Fleet) Check(agent string) error {
 	}
 	return nil
 }
+
+// Fit says how well an agent type's profile suits a task, from 0 to 1: mostly by its type, and also by its framework.
+func (f *Fleet) Fit(agent, taskType string, attributes map[string]string) (fit float64) {
+	profile := f.profiles[agent]
+	if slices.Contains(profile.TaskTypes, taskType) || slices.Contains(profile.Capabilities, taskType) {
+		fit += 0.7
+	}
+	if slices.ContainsFunc(frameworkKeys, func(key string) bool { return slices.Contains(profile.Frameworks, strings.ToLower(attributes[key])) }) {
+		fit += 0.3
+	}
+	return fit
+}

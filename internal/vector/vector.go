@@ -1,7 +1,11 @@
 // Package vector is the arithmetic of embeddings.
 package vector
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas/gonum"
+)
 
 // Dimensions is the length of every stored vector.
 const Dimensions = 384
@@ -11,14 +15,12 @@ func Dot(a, b []float32) float64 {
 	if len(a) != len(b) {
 		return 0
 	}
-	var s0, s1, s2, s3 float32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-	}
-	for i := range a {
-		s0 += a[i] * b[i]
-	}
-	return float64(s0 + s1 + s2 + s3)
+	return float64(gonum.Implementation{}.Sdot(len(a), a, 1, b, 1))
+}
+
+// AddScaled adds a multiple of v to sum, which has the same length.
+func AddScaled(sum []float32, factor float64, v []float32) {
+	gonum.Implementation{}.Saxpy(len(v), float32(factor), v, 1, sum, 1)
 }
 
 // Normalize scales v to length 1 in place, unless it is all zeros.
@@ -35,9 +37,7 @@ func Normalize(v []float32) []float32 {
 func Centre(vectors [][]float32) []float32 {
 	sum := make([]float32, len(vectors[0]))
 	for _, v := range vectors {
-		for i := range v {
-			sum[i] += v[i]
-		}
+		AddScaled(sum, 1, v)
 	}
 	return Normalize(sum)
 }

@@ -1,0 +1,117 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/calendar"
+	"github.com/nightlearn/nightlearn/internal/counsel"
+	"github.com/nightlearn/nightlearn/internal/llm"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/synthesis"
+)
+
+// A cycle rewords at most this many patterns, each with a few of its tasks, and shows the model this many runs of each task type.
+const rewordedPerCycle, tasksPerPattern, consultedRuns = 20, 6, 1000
+
+// consultation is what a language model gave a cycle.
+type consultation struct {
+	drafts   []*model.Lesson
+	wordings map[string]model.Wording
+	counts   map[string]int
+}
+
+// consult asks the language model, if there is one. It holds no lock, and the model's failure is not the cycle's.
+func (p *phase) consult(ctx context.Context) (*consultation, error) {
+	c := &consultation{wordings: map[string]model.Wording{}, counts: map[string]int{}}
+	settings := p.Settings.LanguageModel
+	if settings.URL == "" {
+		return c, nil
+	}
+	var digested int64
+	err := p.commit(ctx, func(s *step) error {
+		if s.Dreamed < s.Mined || p.cycle.Dream != nil {
+			digested = s.Digested
+		}
+		return nil
+	})
+	if err != nil || digested == 0 {
+		return c, err
+	}
+	nights, errCalendar := calendar.New(p.Settings.Schedule)
+	runs, errRuns := p.project.Runs(ctx, digested, digested, consultedRuns)
+	lessons, errLessons := p.project.Lessons(ctx, client.Trial, client.Proven)
+	if err := errors.Join(errCalendar, errRuns, errLessons); err != nil {
+		return nil, err
+	}
+	date := nights.Date(time.Now())
+	chat := llm.New(settings, func(ctx context.Context, tokens int) error {
+		granted, err := p.Store.SpendTokens(ctx, date, tokens, settings.NightlyTokens)
+		if err == nil && !granted {
+			return llm.ErrBudget
+		}
+		return err
+	})
+	limited, cancel := context.WithTimeout(ctx, min(settings.MaxDuration, time.Until(activity.GetInfo(ctx).Deadline)/4))
+	defer cancel()
+	if c.drafts, err = counsel.Propose(limited, chat.Ask, synthesis.NewHistory(runs)); err == nil {
+		err = c.reword(limited, chat.Ask, lessons, runs)
+	}
+	if c.counts["tokens"] = chat.Tokens; errors.Is(err, llm.ErrBudget) {
+		c.counts["outOfTokens"] = 1
+	} else if err != nil && ctx.Err() == nil {
+		activity.GetLogger(ctx).Warn("the language model failed; patterns keep their plain descriptions", "error", err)
+		c.counts["modelFailed"] = 1
+	}
+	return c, ctx.Err()
+}
+
+func (c *consultation) reword(ctx context.Context, ask counsel.Ask, lessons []*model.Lesson, runs []*model.Run) error {
+	texts := map[string]string{}
+	for _, run := range runs {
+		texts[run.ID] = model.Shorten(run.Text, 200)
+	}
+	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
+		return l.Source != client.FromPerson && l.Source != client.FromImport && l.Wording.Of != model.Hash(l.Description)
+	})
+	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int { return cmp.Compare(b.Confidence, a.Confidence) })
+	for _, l := range lessons[:min(len(lessons), rewordedPerCycle)] {
+		var tasks []string
+		for _, id := range l.SupportingExperiences {
+			if texts[id] != "" && len(tasks) < tasksPerPattern {
+				tasks = append(tasks, texts[id])
+			}
+		}
+		text, rounds, err := counsel.Reword(ctx, ask, l, tasks)
+		if c.counts["rounds"] += rounds; err != nil {
+			return err
+		}
+		if c.wordings[l.ID] = (model.Wording{Of: model.Hash(l.Description), Text: text}); text == "" {
+			c.counts["refusedWordings"]++
+		} else {
+			c.counts["reworded"]++
+		}
+	}
+	return nil
+}
+
+// modelSummary tells what came of the consultation, if there was one.
+func modelSummary(n map[string]int) (summary string) {
+	if n["rounds"] > 0 {
+		summary = fmt.Sprintf("; the language model reworded %s, and %d failed the check", model.Count(n["reworded"], "pattern"), n["refusedWordings"])
+	}
+	switch {
+	case n["modelFailed"] > 0:
+		summary += "; the language model failed or was too slow (see the worker's log)"
+	case n["outOfTokens"] > 0:
+		summary += "; the night's tokens are spent"
+	}
+	return summary
+}

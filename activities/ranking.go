@@ -1,0 +1,86 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/ranking"
+)
+
+// improveRanking trains rankers on what helped the runs, and puts in use those that beat the present one.
+func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, stock advice.Stock) error {
+	if !p.Settings.Learning.AdaptiveRecall {
+		return nil
+	}
+	stock.Embedder = p.Embedder.Name()
+	votes, errVotes := s.TaskVotes(ctx)
+	present, seen, errRanker := s.Ranker(ctx, stock.Embedder)
+	runs = labelled(runs, votes)
+	if err := errors.Join(errVotes, errRanker); err != nil || len(runs) < ranking.MinExamples {
+		return err
+	}
+	meanings, errMeanings := p.textVectors(ctx, s.Project, runs)
+	vectors, errVectors := s.LessonVectors(ctx, stock.Embedder, -1)
+	concepts, edges, errGraph := s.Graph(ctx)
+	if err := errors.Join(errMeanings, errVectors, errGraph); err != nil {
+		return err
+	}
+	stock.Vectors, stock.Ranker = vectors, present
+	examples, err := examplesOf(ctx, runs, meanings, advice.NewCatalogue(stock))
+	if err != nil {
+		return err
+	}
+	won, err := ranking.Improve(ctx, present, seen, examples, ranking.NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(s.Mined), 0)))
+	for _, v := range won {
+		if _, err := s.SaveRanking(ctx, stock.Embedder, s.Mined, v.Ranker, v.Report); err != nil {
+			return err
+		}
+		s.counts["rankings"]++
+	}
+	return err
+}
+
+// labelled returns the latest run of each task of which it is known what helped. Feedback overrules what a run's outcome implies.
+func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*model.Run) {
+	tasks, place := map[string]bool{}, map[*model.Run]int{}
+	perType := map[string]int{}
+	for _, run := range slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int { return cmp.Compare(b.Ordinal, a.Ordinal) }) {
+		if voted := votes[run.Task]; voted != nil {
+			run.Helped = model.Filter(model.Set(append(model.SortedKeys(voted), run.Helped...)...), func(id string) bool {
+				helped, said := voted[id]
+				return helped || !said
+			})
+		}
+		if len(run.Helped) > 0 && run.Text != "" && !tasks[run.Task] {
+			perType[run.TaskType]++
+			kept, tasks[run.Task], place[run] = append(kept, run), true, perType[run.TaskType]
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b *model.Run) int { return place[a] - place[b] })
+	return kept[:min(len(kept), ranking.MaxExamples)]
+}
+
+func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]float32, catalogue *advice.Catalogue) (examples []ranking.Example, err error) {
+	for _, run := range runs {
+		query, err := catalogue.Candidates(run, meanings[run.Text])
+		if err = errors.Join(err, pace.Breathe(ctx)); err != nil {
+			return nil, err
+		}
+		e := ranking.Example{Query: query, TaskType: run.TaskType, Ordinal: run.Ordinal}
+		for i, c := range query.Candidates {
+			if slices.Contains(run.Helped, c.ID) {
+				e.Helped = append(e.Helped, i)
+			}
+		}
+		if len(e.Helped) > 0 && len(e.Helped) < len(query.Candidates) && query.Meaning != nil {
+			examples = append(examples, e)
+		}
+	}
+	return examples, nil
+}

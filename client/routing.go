@@ -1,0 +1,128 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// RouteRequest asks which agent type should take a task.
+type RouteRequest struct {
+	TaskType   string         `json:"taskType,omitempty" maxLength:"256"`
+	Input      map[string]any `json:"input,omitempty"`
+	Candidates []string       `json:"candidates,omitempty" maxItems:"1000" doc:"Agent types; when absent, those that registered or were routed to."`
+	CostWeight *float64       `json:"costWeight,omitempty" minimum:"0" doc:"The chance of success that one dollar is worth; routing.costWeight when absent."`
+}
+
+// Route is a routing decision. Quote RouteID in the run's experience, so that the router learns from it.
+type Route struct {
+	RouteID   string `json:"routeId"`
+	TaskType  string `json:"taskType"`
+	AgentType string `json:"agentType"`
+	// Explored says that AgentType was drawn at random, and is not the first of Scores.
+	Explored bool `json:"explored"`
+	// Critical says that the hand-off graph is fragile, which damps exploration.
+	Critical  bool          `json:"critical"`
+	Scores    []RouteScore  `json:"scores"`
+	Outcome   *RouteOutcome `json:"outcome,omitempty"`
+	CreatedAt time.Time     `json:"createdAt"`
+}
+
+// RouteScore shows the signals for one candidate. Score is Static and Learned, blended by Weight.
+type RouteScore struct {
+	AgentType string  `json:"agentType"`
+	Score     float64 `json:"score"`
+	Static    float64 `json:"static"`
+	// Learned is the sigmoid of how far Expected + Optimism - CostPenalty is from the best candidate's.
+	Learned float64 `json:"learned"`
+	Weight  float64 `json:"weight"`
+	// QValue is the mean reward on this task type, and null before the first visit.
+	QValue *float64 `json:"qValue"`
+	Visits int      `json:"visits"`
+	// Expected is QValue, leaning on the agent's other task types while visits are few.
+	Expected    float64 `json:"expected"`
+	Optimism    float64 `json:"optimism"`
+	CostPenalty float64 `json:"costPenalty"`
+}
+
+// RouteOutcome is how the run that quoted a route ended.
+type RouteOutcome struct {
+	RunID string `json:"runId"`
+	// AgentType ran the task. It gets the credit even if the route named another.
+	AgentType string   `json:"agentType"`
+	Reward    *float64 `json:"reward"`
+	CostUSD   *float64 `json:"costUsd,omitempty"`
+}
+
+// HandOffs describes the graph in which an edge joins agents that follow one another on a task.
+type HandOffs struct {
+	Agents int `json:"agents"`
+	Edges  int `json:"edges"`
+	// MinCut is the fewest edges whose loss would split the fleet, and null when there are too few to judge.
+	MinCut   *int `json:"minCut"`
+	Critical bool `json:"critical"`
+}
+
+// QValue is what an algorithm has learned of taking an action in a state. An empty Agent means the whole fleet.
+type QValue struct {
+	Algorithm  string  `json:"algorithm" minLength:"1" maxLength:"256"`
+	Agent      string  `json:"agent" required:"false" maxLength:"256"`
+	State      string  `json:"state" maxLength:"10000"`
+	Action     string  `json:"action" maxLength:"10000"`
+	Value      float64 `json:"value"`
+	Visits     int     `json:"visits" required:"false" minimum:"0" maximum:"2000000000"`
+	LastReward float64 `json:"lastReward" required:"false"`
+}
+
+// QFilter narrows a list of Q-values. Empty fields match all.
+type QFilter struct {
+	Algorithm, Agent, State, Action string
+}
+
+func (f QFilter) pairs() []string {
+	return []string{"algorithm", f.Algorithm, "agent", f.Agent, "state", f.State, "action", f.Action}
+}
+
+// NextStepRequest describes a run so far.
+type NextStepRequest struct {
+	AgentType string `json:"agentType,omitempty" maxLength:"256"`
+	TaskType  string `json:"taskType,omitempty" maxLength:"256"`
+	Steps     []Step `json:"steps,omitempty" doc:"The steps so far, or only the latest; none at the start."`
+	Algorithm string `json:"algorithm,omitempty" enum:"q-learning,sarsa,actor-critic,policy-gradient" doc:"sarsa when absent."`
+	K         int    `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many at most; 5 when absent."`
+}
+
+// Route chooses an agent type for a task.
+func (c *Client) Route(ctx context.Context, r RouteRequest) (Route, error) {
+	return call[Route](ctx, c, post("route", r).safe())
+}
+
+// Routes lists routing decisions with their outcomes.
+func (c *Client) Routes(ctx context.Context) iter.Seq2[Route, error] {
+	return list[Route](ctx, c, "routes")
+}
+
+// NextSteps ranks what earlier runs did from the same place, best first. Unlike a pattern, it has had no trial.
+func (c *Client) NextSteps(ctx context.Context, r NextStepRequest) (Page[QValue], error) {
+	return call[Page[QValue]](ctx, c, post("next-steps", r).safe())
+}
+
+// QValues lists Q-values.
+func (c *Client) QValues(ctx context.Context, f QFilter) iter.Seq2[QValue, error] {
+	return list[QValue](ctx, c, "q-values", f.pairs()...)
+}
+
+// TopActions lists the highest Q-values, best first.
+func (c *Client) TopActions(ctx context.Context, f QFilter) iter.Seq2[QValue, error] {
+	return list[QValue](ctx, c, "q-values/top", f.pairs()...)
+}
+
+// SetQValues stores up to 1,000 values in place of those with their keys. One that is there unchanged is a duplicate.
+func (c *Client) SetQValues(ctx context.Context, values ...QValue) (Receipt, error) {
+	return call[Receipt](ctx, c, post("q-values", values).safe())
+}
+
+// ImportQValues is SetQValues, except that it keeps a stored value that has as many visits.
+func (c *Client) ImportQValues(ctx context.Context, values ...QValue) (Receipt, error) {
+	return call[Receipt](ctx, c, post("q-values/import", values).safe())
+}

@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+func routed(r client.Route, success *bool) client.Experience {
+	return client.Experience{ID: r.RouteID, RouteID: r.RouteID, AgentType: r.AgentType, TaskType: "spelled otherwise", Execution: client.Execution{Success: success}}
+}
+
+func TestRoutingLearnsFromAColdStart(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 }), t.Context()
+	random, skill, late := rand.New(rand.NewPCG(1, 1)), map[string]float64{"fair": 0.5, "good": 0.9, "poor": 0.2}, 0
+	for i := range 200 {
+		r := must(s.Route(ctx, client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}))
+		require.False(t, r.Explored)
+		must(s.Record(ctx, routed(r, new(random.Float64() < skill[r.AgentType]))))
+		if i >= 100 && r.AgentType == "good" {
+			late++
+		}
+	}
+	assert.Greater(t, late, 85)
+	routes := must(client.Collect(s.Routes(ctx), 0))
+	require.Len(t, routes, 200)
+	assert.NotNil(t, routes[0].Outcome.Reward)
+	assert.Contains(t, ok(t, s.Client, "route", "--task-type", "web"), "STATIC LEARNED WEIGHT")
+	assert.Contains(t, run(t, s.In("empty"), "", "route").notice, "candidates")
+}
+
+func TestEachOutcomeCountsOnce(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	ask := client.RouteRequest{TaskType: "web", Candidates: []string{"only"}}
+	learned := func() client.QValue {
+		return must(client.Collect(s.QValues(ctx, client.QFilter{Algorithm: "routing", State: "web", Action: "only"}), 0))[0]
+	}
+	var agents sync.WaitGroup
+	for i := range 40 {
+		agents.Go(func() {
+			run := routed(must(s.Route(ctx, ask)), new(i%4 > 0))
+			retry := run
+			retry.ID += "-retry"
+			must(s.Record(ctx, run, run))
+			must(s.Record(ctx, run, retry))
+		})
+	}
+	agents.Wait()
+	testenv.Learn(t, s.Client)
+	assert.Equal(t, 40, learned().Visits)
+	assert.InDelta(t, 0.75, learned().Value, 1e-9)
+
+	unknown := routed(must(s.Route(ctx, ask)), nil)
+	must(s.Record(ctx, unknown))
+	assert.Equal(t, 40, learned().Visits, "an unknown outcome is no failure")
+	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(false)}))
+	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(true)}))
+	testenv.Learn(t, s.Client)
+	assert.Equal(t, 41, learned().Visits)
+	assert.InDelta(t, 31.0/41, learned().Value, 1e-9, "a corrected outcome replaces the earlier one")
+}
+
+func TestAFragileFleetIsCritical(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	var runs []client.Experience
+	for i, agent := range "abcdef" {
+		runs = append(runs, client.Experience{ID: fmt.Sprint(i), TaskID: "relay", AgentType: string(agent)})
+	}
+	ask := client.RouteRequest{Candidates: []string{"a", "b"}}
+	assert.False(t, must(s.Route(t.Context(), ask)).Critical)
+	testenv.Learn(t, s.Client, runs...)
+	assert.True(t, must(s.Route(t.Context(), ask)).Critical)
+}
+
+func TestNextStepsAndQValues(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	failure := client.Step{Action: "shell", Input: "npm test", Error: "Missing script: test"}
+	var runs []client.Experience
+	for i := range 40 {
+		next, works := client.Step{Action: "shell", Input: "npm install"}, i%4 == 0
+		if works {
+			next.Input = "pnpm vitest"
+		}
+		runs = append(runs, client.Experience{
+			ID: fmt.Sprint(i), AgentType: "coder", TaskType: "web", Steps: []client.Step{failure, next}, Execution: client.Execution{Success: &works},
+		})
+	}
+	testenv.Learn(t, s.Client, runs...)
+	testenv.Learn(t, s.Client, client.Experience{AgentType: "other"})
+	for _, algorithm := range []string{"", "q-learning", "actor-critic", "policy-gradient"} {
+		steps := must(s.NextSteps(ctx, client.NextStepRequest{AgentType: "newcomer", TaskType: "web", Steps: []client.Step{failure}, Algorithm: algorithm})).Items
+		require.Len(t, steps, 2, algorithm)
+		assert.Equal(t, []any{"pnpm vitest", 10}, []any{steps[0].Action, steps[0].Visits}, "%s prefers what works to what is common", algorithm)
+	}
+
+	ok(t, s.Client, "q-values", "set", "7", "--algorithm", "mine", "--state", strings.Repeat("long ", 1500), "--action", "go")
+	assert.Contains(t, ok(t, s.Client, "q-values", "top", "--limit", "1"), "go 7.000")
+	exported := write(t, filepath.Join(t.TempDir(), "q.jsonl"), run(t, s.Client, "", "q-values", "export").out)
+	ok(t, s.In("copy"), "import", exported)
+	assert.ElementsMatch(t, must(client.Collect(s.QValues(ctx, client.QFilter{}), 0)), must(client.Collect(s.In("copy").QValues(ctx, client.QFilter{}), 0)))
+}
+
+func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	troubles := strings.Fields("midnight spinner cookie deadlock rounding encoding paging uploads")
+	var patterns []client.Pattern
+	for i := range troubles {
+		patterns = append(patterns, must(s.AddPattern(ctx, client.NewPattern{Actions: []string{fmt.Sprint("remedy", i)}})))
+	}
+	testenv.Learn(t, s.Client, client.Experience{AgentType: "coder"})
+	var runs []client.Experience
+	for i := range 240 {
+		trouble := rand.New(rand.NewPCG(uint64(i), 1)).IntN(len(troubles))
+		run := client.Experience{ID: fmt.Sprint(i), TaskID: fmt.Sprint("task", i), AgentType: "coder"}
+		run.Execution.Input = map[string]any{"task": fmt.Sprint("trouble with ", troubles[trouble], " in part ", i)}
+		must(s.Feedback(ctx, patterns[trouble].ID, client.Feedback{AgentID: "coder", TaskID: run.TaskID, Helpful: true}))
+		runs = append(runs, run)
+	}
+	right := func() (n int) {
+		for i, trouble := range troubles {
+			ask := client.RecallRequest{AgentType: "coder", Input: map[string]any{"task": "trouble with " + trouble}, Preview: true}
+			if must(s.Recall(ctx, ask)).Patterns[0].ID == patterns[i].ID {
+				n++
+			}
+		}
+		return n
+	}
+	plain := right()
+	assert.Less(t, plain, 4)
+	testenv.Learn(t, s.Client, runs...)
+	assert.GreaterOrEqual(t, right(), 7)
+	assert.Contains(t, ok(t, s.Client, "ranking", "list"), "a trained adapter ranked later tasks better")
+
+	ok(t, s.Client, "ranking", "rollback", "0")
+	testenv.Learn(t, s.Client, client.Experience{ID: "more", AgentType: "coder"})
+	assert.Equal(t, plain, right(), "the same tasks do not bring it back")
+	ok(t, s.Client, "ranking", "rollback", "1")
+	assert.GreaterOrEqual(t, right(), 7)
+}

@@ -1,0 +1,140 @@
+// Package routing chooses an agent type for a task, from a static fit, learned values and exploration.
+package routing
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+// The algorithms under which the router keeps its Q-values. The state is the task type, and the action an agent type.
+const (
+	Rewards = "routing"
+	Costs   = "routing-cost"
+)
+
+// Memory is how many outcomes a value averages over, so that an agent that changes is noticed.
+const Memory = 200
+
+const (
+	// The learned signal's weight rises to maxWeight over rampVisits.
+	maxWeight, rampVisits = 0.4, 20
+	// steepness scales the sigmoid, so that a gap of a few points outweighs the static fit.
+	steepness = 10
+	// neutral is the score of an agent of which nothing is known. A perfect static fit adds fitBonus.
+	neutral, fitBonus = 0.5, 0.1
+	// An agent's record on one other task type counts for at most typeRuns runs on this one.
+	typeRuns = 10
+	// fleetRuns is how firmly an agent is taken to be average until its record says otherwise.
+	fleetRuns = 3
+	// optimism is how many standard errors a candidate is credited with. Without it the first success would lock the router.
+	optimism = 1.5
+	// damping divides the rate of exploration while the hand-off graph is critical.
+	damping = 5
+)
+
+// Question is all that a decision rests on.
+type Question struct {
+	TaskType string
+	// Fits has each candidate's static fit, from 0 to 1.
+	Fits map[string]float64
+	// Values are those under Rewards and Costs.
+	Values                  []client.QValue
+	CostWeight, Exploration float64
+	Critical                bool
+}
+
+// Decide scores the candidates, of which there must be one, and takes the best unless it explores.
+func Decide(q Question, random *rand.Rand) client.Route {
+	rewards, costs := newRecord(q.Values, Rewards), newRecord(q.Values, Costs)
+	index := func(s client.RouteScore) float64 { return s.Expected + s.Optimism - s.CostPenalty }
+	var scores []client.RouteScore
+	best := math.Inf(-1)
+	for agent, fit := range q.Fits {
+		own := rewards.byAgent[agent][q.TaskType]
+		s := client.RouteScore{AgentType: agent, Static: neutral + fitBonus*fit, Visits: int(own.runs)}
+		if own.runs > 0 {
+			s.QValue = new(own.sum / own.runs)
+		}
+		var runs float64
+		s.Expected, runs = rewards.expect(agent, q.TaskType)
+		s.Optimism = optimism * 0.5 / math.Sqrt(runs)
+		s.CostPenalty = q.CostWeight * costs.mean(agent, q.TaskType)
+		s.Weight = maxWeight * min(1, own.runs/rampVisits)
+		scores, best = append(scores, s), max(best, index(s))
+	}
+	for i, s := range scores {
+		s.Learned = 1 / (1 + math.Exp(steepness*(best-index(s))))
+		s.Score = s.Static + s.Weight*(s.Learned-s.Static)
+		scores[i] = s
+	}
+	// Candidates that nothing tells apart take turns at random.
+	random.Shuffle(len(scores), func(i, j int) { scores[i], scores[j] = scores[j], scores[i] })
+	slices.SortStableFunc(scores, func(a, b client.RouteScore) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(index(b), index(a)))
+	})
+	route := client.Route{TaskType: q.TaskType, AgentType: scores[0].AgentType, Critical: q.Critical, Scores: scores}
+	if q.Critical {
+		q.Exploration /= damping
+	}
+	if len(scores) > 1 && random.Float64() < q.Exploration {
+		route.AgentType, route.Explored = scores[1+random.IntN(len(scores)-1)].AgentType, true
+	}
+	return route
+}
+
+type tally struct{ runs, sum float64 }
+
+func (t tally) plus(other tally) tally { return tally{t.runs + other.runs, t.sum + other.sum} }
+
+// rate is the mean reward, drawn towards a half while runs are few.
+func (t tally) rate() float64 { return (t.sum + 1) / (t.runs + 2) }
+
+// record is one algorithm's values, summed.
+type record struct {
+	byAgent map[string]map[string]tally
+	byType  map[string]tally
+}
+
+func newRecord(values []client.QValue, algorithm string) record {
+	r := record{map[string]map[string]tally{}, map[string]tally{}}
+	for _, v := range values {
+		if v.Algorithm != algorithm || v.Agent != "" {
+			continue
+		}
+		if r.byAgent[v.Action] == nil {
+			r.byAgent[v.Action] = map[string]tally{}
+		}
+		t := tally{float64(v.Visits), float64(v.Visits) * v.Value}
+		r.byAgent[v.Action][v.State], r.byType[v.State] = t, r.byType[v.State].plus(t)
+	}
+	return r
+}
+
+// expect returns an agent's likely reward on a task type, and how many runs' worth of evidence that rests on.
+// The prior is the type's mean, moved by how far the agent is above the mean on other types.
+func (r record) expect(agent, taskType string) (reward, runs float64) {
+	surplus := tally{runs: fleetRuns}
+	for other, t := range r.byAgent[agent] {
+		if other != taskType && t.runs > 0 {
+			weight := t.runs * typeRuns / (t.runs + typeRuns)
+			surplus = surplus.plus(tally{weight, weight * (t.sum/t.runs - r.byType[other].rate())})
+		}
+	}
+	prior, priorRuns := r.byType[taskType].rate()+surplus.sum/surplus.runs, 1/(1.0/typeRuns+1/surplus.runs)
+	all := r.byAgent[agent][taskType].plus(tally{priorRuns, priorRuns * prior})
+	return all.sum / all.runs, all.runs
+}
+
+// mean is the agent's own mean on the task type, else on all types, else the fleet's on this type.
+func (r record) mean(agent, taskType string) float64 {
+	var overall tally
+	for _, t := range r.byAgent[agent] {
+		overall = overall.plus(t)
+	}
+	t := cmp.Or(r.byAgent[agent][taskType], overall, r.byType[taskType])
+	return t.sum / max(1, t.runs)
+}

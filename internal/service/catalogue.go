@@ -1,0 +1,105 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/ranking"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// catalogue is a project's served lessons as of a pulse.
+type catalogue struct {
+	*advice.Catalogue
+	pulse store.Pulse
+}
+
+// catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
+func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping bool, err error) {
+	pulse, napping, err := p.db.Pulse(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	cached, found := p.catalogues.Get(p.db.Name)
+	if found && cached.pulse == pulse {
+		return cached.Catalogue, napping, nil
+	}
+	if !found || cached.pulse.Lineage != pulse.Lineage || cached.pulse.Revision > pulse.Revision {
+		cached = catalogue{&advice.Catalogue{}, store.Pulse{Revision: -1}}
+	}
+	// Callers share one load, which must outlast the first of them.
+	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, pulse), func() (any, error) {
+		c, err := p.refresh(context.WithoutCancel(ctx), cached)
+		if err == nil {
+			p.catalogues.Add(p.db.Name, catalogue{c, pulse})
+		}
+		return c, err
+	})
+	return loaded.(*advice.Catalogue), napping, err
+}
+
+// refresh builds a catalogue from an older one, and the lessons that were written since.
+func (p *Project) refresh(ctx context.Context, old catalogue) (*advice.Catalogue, error) {
+	stock := advice.Stock{Embedder: p.embedder.Name()}
+	ids, errIDs := p.db.ServedIDs(ctx)
+	written, errLessons := p.db.ServedSince(ctx, old.pulse.Revision)
+	vectors, errVectors := p.db.LessonVectors(ctx, stock.Embedder, old.pulse.Revision)
+	topics, errTopics := p.db.Topics(ctx)
+	ranker, _, errRanker := p.db.Ranker(ctx, stock.Embedder)
+	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {
+		return nil, err
+	}
+	stock.Vectors, stock.Topics, stock.Ranker = vectors, topics, ranker
+	byID := make(map[string]*model.Lesson, len(ids))
+	for _, l := range append(written, old.Lessons...) {
+		byID[l.ID] = cmp.Or(byID[l.ID], l)
+	}
+	for _, id := range ids {
+		if byID[id] != nil {
+			stock.Lessons = append(stock.Lessons, byID[id])
+		}
+		if vectors[id] == nil {
+			vectors[id] = old.Vectors[id]
+		}
+	}
+	if ranker.Paths != nil {
+		concepts, edges, err := p.db.Graph(ctx)
+		if err != nil {
+			return nil, err
+		}
+		stock.Graph = ranking.NewGraph(concepts, edges)
+	}
+	return advice.NewCatalogue(stock), nil
+}
+
+// Rankings lists the versions of recall's ranking.
+func (p *Project) Rankings(ctx context.Context) (client.Page[client.Ranking], error) {
+	return whole(p.db.Rankings(ctx))
+}
+
+// RollBackRanking makes a version that ranks as an earlier one did. Only tasks from now on can replace it.
+func (p *Project) RollBackRanking(ctx context.Context, r client.RankingRollback) (report client.Ranking, err error) {
+	err = p.db.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
+		versions, err := tx.Rankings(ctx)
+		if err != nil {
+			return err
+		} else if len(versions) == 0 {
+			return model.Errorf(model.ErrConflict, "the ranking has no version yet, so there is nothing to roll back")
+		}
+		var ranker ranking.Ranker
+		wanted := *cmp.Or(r.Version, new(versions[0].Version-1))
+		if wanted > 0 {
+			if ranker, err = tx.RankerAt(ctx, p.embedder.Name(), wanted); err != nil {
+				return err
+			}
+		}
+		report, err = tx.SaveRanking(ctx, p.embedder.Name(), progress.Digested, ranker, client.Ranking{Reason: fmt.Sprint("rolled back to version ", wanted)})
+		return err
+	})
+	return report, err
+}

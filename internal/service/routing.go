@@ -1,0 +1,119 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	cryptorand "crypto/rand"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/reinforce"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/transfer"
+)
+
+// maxQValues is how many values one request may set.
+const maxQValues = 1000
+
+// Route chooses an agent type for a task, and stores the decision.
+func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Route, error) {
+	values, errValues := p.db.QValues(ctx, routing.Rewards, routing.Costs)
+	profiles, errProfiles := p.db.Profiles(ctx)
+	graph, errGraph := p.db.HandOffs(ctx)
+	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
+		return client.Route{}, err
+	}
+	fleet, candidates := transfer.NewFleet(profiles, nil), capture.CleanList(r.Candidates)
+	if len(r.Candidates) == 0 {
+		candidates = fleet.Active
+		for _, v := range values {
+			candidates = append(candidates, v.Action)
+		}
+	}
+	if len(candidates) == 0 {
+		return client.Route{}, model.Errorf(model.ErrInvalid, "candidates: name the agent types to choose from, or register some")
+	}
+	question := routing.Question{
+		TaskType: capture.Clean(r.TaskType), Fits: map[string]float64{}, Values: values, Critical: graph.Critical,
+		CostWeight: *cmp.Or(r.CostWeight, &p.settings.Routing.CostWeight), Exploration: p.settings.Routing.Exploration,
+	}
+	_, attributes := feature.Input(capture.CleanObject(r.Input))
+	for _, agent := range candidates {
+		question.Fits[agent] = fleet.Fit(agent, question.TaskType, attributes)
+	}
+	// A cryptographic generator, so that no agent can foresee or steer the exploration.
+	var seed [32]byte
+	if _, err := cryptorand.Read(seed[:]); err != nil {
+		return client.Route{}, err
+	}
+	route := routing.Decide(question, rand.New(rand.NewChaCha8(seed)))
+	route.RouteID, route.CreatedAt = uuid.Must(uuid.NewV7()).String(), time.Now().UTC()
+	return route, p.db.SaveRoute(ctx, route)
+}
+
+// settleRoute passes an amended run's outcome to the route that it quotes.
+func (p *Project) settleRoute(ctx context.Context, body json.RawMessage) error {
+	experience, err := capture.Read(body)
+	if err != nil {
+		return err
+	}
+	return p.db.SettleRoutes(ctx, []*model.Run{feature.Derive(&experience)})
+}
+
+// Routes lists decisions with their outcomes.
+func (p *Project) Routes(ctx context.Context, w Window) (client.Page[client.Route], error) {
+	return p.db.Routes(ctx, w)
+}
+
+// NextSteps ranks what earlier runs did from where a run is now.
+func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (client.Page[client.QValue], error) {
+	record, err := capture.Encode(client.Experience{AgentType: cmp.Or(r.AgentType, "any"), TaskType: r.TaskType, Steps: r.Steps})
+	if err != nil {
+		return client.Page[client.QValue]{}, err
+	}
+	// Parsed as a stored run is, so that writer and reader have one state.
+	parsed, err := capture.Parse(record, time.Now())
+	if err != nil {
+		return client.Page[client.QValue]{}, model.Errorf(model.ErrInvalid, "%w", err)
+	}
+	_, state := reinforce.Walk(feature.Derive(&parsed.Experience))
+	values, err := p.db.QValuesAt(ctx, []string{state}, cmp.Or(r.Algorithm, reinforce.Default))
+	ranked := reinforce.Suggest(values, capture.Clean(r.AgentType))
+	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], err)
+}
+
+// QValues lists Q-values.
+func (p *Project) QValues(ctx context.Context, w Window, f client.QFilter) (client.Page[client.QValue], error) {
+	return p.db.QValuePage(ctx, w, f)
+}
+
+// TopActions lists the highest Q-values.
+func (p *Project) TopActions(ctx context.Context, limit int, f client.QFilter) (client.Page[client.QValue], error) {
+	return whole(p.db.TopActions(ctx, limit, f))
+}
+
+// SetQValues stores values. With keepSeasoned, as for an import, it leaves a stored value that has as many visits.
+func (p *Project) SetQValues(ctx context.Context, values []client.QValue, keepSeasoned bool) (client.Receipt, error) {
+	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	if len(values) > maxQValues {
+		return receipt, model.Errorf(model.ErrTooLarge, "a request may have at most %d Q-values", maxQValues)
+	}
+	for i := range values {
+		capture.CleanAll(&values[i].Algorithm, &values[i].Agent, &values[i].State, &values[i].Action)
+	}
+	err := p.db.Locked(ctx, func(tx *store.Project, _ *store.Progress) (err error) {
+		receipt.Accepted, err = tx.SaveQValues(ctx, values, keepSeasoned)
+		return err
+	})
+	receipt.Duplicates = len(values) - receipt.Accepted
+	return receipt, err
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/ranking"
+)
+
+// Ranker returns the ranker in use, and the last run ordinal that it has seen. One for another embedder is of no use.
+func (p *Project) Ranker(ctx context.Context, embedder string) (ranker ranking.Ranker, seen int64, err error) {
+	err = p.row(ctx, `
+		WITH latest AS (SELECT * FROM rankings WHERE project = $1 ORDER BY version DESC LIMIT 1)
+		SELECT coalesce((SELECT ranker FROM latest WHERE embedder = $2), '{}'), coalesce((SELECT seen FROM latest WHERE embedder = $2), 0)`,
+		embedder).Scan(&ranker, &seen)
+	return ranker, seen, err
+}
+
+// RankerAt returns the ranker of a version, which must be for this embedder.
+func (p *Project) RankerAt(ctx context.Context, embedder string, version int) (ranker ranking.Ranker, err error) {
+	err = p.row(ctx, `SELECT ranker FROM rankings WHERE project = $1 AND embedder = $2 AND version = $3`, embedder, version).Scan(&ranker)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = model.Errorf(model.ErrNotFound, "project %s has no ranking version %d for the embedder in use", p.Name, version)
+	}
+	return ranker, err
+}
+
+// Rankings returns the versions' reports, newest first.
+func (p *Project) Rankings(ctx context.Context) ([]client.Ranking, error) {
+	return collect(ctx, p, pgx.RowTo[client.Ranking], `SELECT report FROM rankings WHERE project = $1 ORDER BY version DESC`)
+}
+
+// SaveRanking puts a ranker in use, as the next version. Call it under the project's lock.
+func (p *Project) SaveRanking(ctx context.Context, embedder string, seen int64, ranker ranking.Ranker, report client.Ranking) (client.Ranking, error) {
+	if _, err := p.revise(ctx); err != nil {
+		return report, err
+	}
+	report.Adapter, report.Graph, report.CreatedAt = ranker.Adapter != nil, ranker.Paths != nil, time.Now().UTC()
+	err := p.row(ctx, `
+		INSERT INTO rankings SELECT $1, next, $2, $3, $4, $5::jsonb || jsonb_build_object('version', next)
+		FROM (SELECT coalesce(max(version), 0) + 1 AS next FROM rankings WHERE project = $1) n
+		RETURNING version`, embedder, seen, ranker, report).Scan(&report.Version)
+	return report, err
+}
+
+// TaskVotes returns, by task and pattern, whether most of the feedback says that it helped.
+func (p *Project) TaskVotes(ctx context.Context) (votes map[string]map[string]bool, err error) {
+	err = p.row(ctx, `
+		SELECT json_object_agg(task_id, patterns) FROM (
+			SELECT task_id, json_object_agg(pattern_id, helped) AS patterns FROM (
+				SELECT task_id, pattern_id, avg(helpful::int) > 0.5 AS helped FROM feedback WHERE project = $1 AND task_id <> '' GROUP BY 1, 2) v
+			GROUP BY 1) t`).Scan(&votes)
+	return votes, err
+}
