@@ -43,7 +43,7 @@ linters:
           deny:
             - { pkg: go.temporal.io, desc: only the four Temporal packages know Temporal }
         doors:
-          files: ["**/internal/{cli,httpapi,mcp,hook,importer}/**", "!$test"]
+          files: ["**/internal/{cli,dashboard,httpapi,mcp,hook,importer}/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: doors go through the service }
             - { pkg: github.com/nightlearn/nightlearn/starter, desc: doors go through the service }
@@ -60,7 +60,7 @@ linters:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: workflows touch nothing themselves }
             - { pkg: github.com/nightlearn/nightlearn/internal/config, desc: settings reach workflows through activities }
         algorithms:
-          files: ["**/internal/{advice,calendar,capture,counsel,dream,evidence,feature,goap,lifecycle,model,ranking,reinforce,replay,routing,synthesis,topic,transfer,trial,vector}/**", "!$test"]
+          files: ["**/internal/{advice,analysis,calendar,capture,counsel,dream,evidence,feature,goap,lifecycle,model,phrase,ranking,reinforce,replay,routing,synthesis,topic,transfer,trial,vector}/**", "!$test"]
           deny:
             - { pkg: os, desc: algorithms do no I/O }
             - { pkg: net, desc: algorithms do no I/O }

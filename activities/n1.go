@@ -47,6 +47,7 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, erro
 func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	var runs []*model.Run
 	var done []store.Pending
+	var amended []string
 	quoted := map[*model.Run]*model.Experience{}
 	for _, item := range pending {
 		run, experience, cause := derive(item.Body)
@@ -60,11 +61,17 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 			continue
 		}
 		s.Digested++
-		run.ID, run.Ordinal = item.ID, s.Digested
+		run.ID, run.Ordinal, run.Night = item.ID, s.Digested, s.Nights+1
+		if item.Revision > 1 {
+			amended = append(amended, item.ID)
+		}
 		runs, done, quoted[run] = append(runs, run), append(done, item), experience
 	}
 	s.counts["runs"] += len(runs)
 	if err := closeTrials(ctx, s, runs, quoted); err != nil {
+		return err
+	}
+	if err := s.Tally(ctx, runs, amended); err != nil {
 		return err
 	}
 	if err := s.SaveRuns(ctx, runs); err != nil {
@@ -100,7 +107,7 @@ func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*mo
 			recallIDs, quotedBy[id] = append(recallIDs, id), append(quotedBy[id], run)
 		}
 	}
-	recalls, err := s.Recalls(ctx, recallIDs)
+	recalls, err := s.QuoteRecalls(ctx, recallIDs)
 	if err != nil || len(recalls)+len(patternIDs) == 0 {
 		return err
 	}

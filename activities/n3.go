@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
 	"github.com/nightlearn/nightlearn/internal/transfer"
@@ -52,13 +53,19 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, 
 }
 
 func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
+	observed, err := s.Observed(ctx)
+	if err != nil {
+		return err
+	}
 	for _, l := range ledger.Served() {
 		if err := pace.Breathe(ctx); err != nil {
 			return err
 		}
-		observations, err := s.Observations(ctx, l.ID, l.Trial.Since, trialWindow)
-		if err != nil {
-			return err
+		var observations []model.Observation
+		if observed[l.ID] {
+			if observations, err = s.Observations(ctx, l.ID, l.Trial.Since, trialWindow); err != nil {
+				return err
+			}
 		}
 		before := l.Status
 		if ledger.Judge(l, observations, s.Nights); l.Status == client.Proven && before != client.Proven {

@@ -10,6 +10,8 @@ type Cycle struct {
 	Trigger Trigger     `json:"trigger"`
 	// AgentType is set when the cycle took in one agent's new runs only.
 	AgentType string `json:"agentType,omitempty"`
+	// WorkflowRun is the run id of its Temporal workflow, once it has begun.
+	WorkflowRun string `json:"workflowRun,omitempty"`
 	// Phases holds those that have begun. A running cycle with none is queued.
 	Phases    []Phase    `json:"phases"`
 	WokenBy   *Wake      `json:"wokenBy,omitempty"`

@@ -83,7 +83,7 @@ const (
 	TriggerSchedule ScheduleOperation = "trigger"
 )
 
-// OperateSchedule pauses, resumes or triggers "nightly" or "idle".
+// OperateSchedule pauses, resumes or triggers "nightly", "idle" or "weekly-report".
 func (c *Client) OperateSchedule(ctx context.Context, name string, operation ScheduleOperation) (Schedule, error) {
 	return call[Schedule](ctx, c, post(item("/v1/schedules", name)+"/"+string(operation), nil))
 }

@@ -24,6 +24,7 @@ CREATE TABLE routes (
     agent_type text NOT NULL,
     explored   boolean NOT NULL,
     critical   boolean NOT NULL,
+    weight     double precision NOT NULL, -- of the learned signal, for the best candidate
     scores     json NOT NULL,
     run_id     text NOT NULL DEFAULT '', -- the first run that quoted it
     ran_by     text NOT NULL DEFAULT '',

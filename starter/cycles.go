@@ -65,3 +65,8 @@ func (s *Starter) Validate(ctx context.Context, project, patternID string, wait 
 	}
 	return options.ID, err
 }
+
+// CyclePath is where the Web UI shows a project's cycle, when a run id is added.
+func (s *Starter) CyclePath(project string) string {
+	return "/namespaces/" + s.Namespace + "/workflows/" + workflows.SleepID(project) + "/"
+}

@@ -22,10 +22,12 @@ const (
 	// catchUp covers a weekly schedule. The claim on the date lets only one of several missed nights run.
 	catchUp      = 7 * 24 * time.Hour
 	standInYears = 10
+	// weekly stores the reports on Monday morning.
+	weekly, weeklyHour = "weekly-report", 8
 )
 
-// ScheduleNames lists the schedules. Each is named after the trigger of its cycles.
-func ScheduleNames() []string { return []string{string(client.Nightly), string(client.Idle)} }
+// ScheduleNames lists the schedules. Those of cycles are named after their triggers.
+func ScheduleNames() []string { return []string{string(client.Nightly), string(client.Idle), weekly} }
 
 // Reconcile makes the schedules match the settings. A paused one stays paused.
 //
@@ -46,16 +48,23 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 	case "time":
 		idleWhen = off
 	}
-	return errors.Join(s.reconcile(ctx, client.Nightly, nightly, nightlyWhen), s.reconcile(ctx, client.Idle, temporal.ScheduleSpec{}, idleWhen))
+	mondays := temporal.ScheduleSpec{TimeZoneName: nights.Zone.String(), Calendars: []temporal.ScheduleCalendarSpec{
+		{Hour: only(weeklyHour), Minute: only(0), DayOfWeek: only(int(time.Monday))},
+	}}
+	return errors.Join(
+		s.reconcile(ctx, string(client.Nightly), nightly, nightlyWhen, workflows.Night, workflows.NightState{Trigger: client.Nightly}),
+		s.reconcile(ctx, string(client.Idle), temporal.ScheduleSpec{}, idleWhen, workflows.Night, workflows.NightState{Trigger: client.Idle}),
+		s.reconcile(ctx, weekly, mondays, fmt.Sprintf("at %02d:00 %s Mon", weeklyHour, nights.Zone), workflows.WeeklyReport))
+}
+
+func only(values ...int) (ranges []temporal.ScheduleRange) {
+	for _, value := range values {
+		ranges = append(ranges, temporal.ScheduleRange{Start: value})
+	}
+	return ranges
 }
 
 func nightlySpec(nights calendar.Nights) temporal.ScheduleSpec {
-	only := func(values ...int) (ranges []temporal.ScheduleRange) {
-		for _, value := range values {
-			ranges = append(ranges, temporal.ScheduleRange{Start: value})
-		}
-		return ranges
-	}
 	spec := temporal.ScheduleSpec{TimeZoneName: nights.Zone.String(), Calendars: []temporal.ScheduleCalendarSpec{
 		{Hour: only(nights.Hour), Minute: only(nights.Minute), DayOfWeek: only(nights.Days...)},
 	}}
@@ -68,11 +77,8 @@ func nightlySpec(nights calendar.Nights) temporal.ScheduleSpec {
 	return spec
 }
 
-func (s *Starter) reconcile(ctx context.Context, trigger client.Trigger, spec temporal.ScheduleSpec, when string) error {
-	name := string(trigger)
-	action := &temporal.ScheduleWorkflowAction{
-		ID: name, Workflow: workflows.Night, Args: []any{workflows.NightState{Trigger: trigger}}, TaskQueue: s.TaskQueue, StaticSummary: when,
-	}
+func (s *Starter) reconcile(ctx context.Context, name string, spec temporal.ScheduleSpec, when string, workflow any, args ...any) error {
+	action := &temporal.ScheduleWorkflowAction{ID: name, Workflow: workflow, Args: args, TaskQueue: s.TaskQueue, StaticSummary: when}
 	return call(ctx, "set up schedule "+name, func(ctx context.Context) error {
 		schedules := s.Client.ScheduleClient()
 		_, err := schedules.Create(ctx, temporal.ScheduleOptions{ID: name, Spec: spec, Action: action, CatchupWindow: catchUp})

@@ -79,7 +79,8 @@ func call(ctx context.Context, what string, request func(context.Context) error)
 }
 
 // CheckWorker returns an error unless a worker is polling the task queue.
-func (s *Starter) CheckWorker(ctx context.Context) error {
+// Temporal lists a dead worker for a minute more, so the caller says whether one is still connected to the database.
+func (s *Starter) CheckWorker(ctx context.Context, attended bool) error {
 	var pollers []*taskqueue.PollerInfo
 	err := call(ctx, "look for workers", func(ctx context.Context) error {
 		queue, err := s.Client.DescribeTaskQueue(ctx, s.TaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
@@ -87,7 +88,7 @@ func (s *Starter) CheckWorker(ctx context.Context) error {
 		return err
 	})
 	recent := func(p *taskqueue.PollerInfo) bool { return time.Since(p.GetLastAccessTime().AsTime()) < pollerSilence }
-	if err == nil && !slices.ContainsFunc(pollers, recent) {
+	if err == nil && (!attended || !slices.ContainsFunc(pollers, recent)) {
 		return model.Errorf(model.ErrUnavailable, "no worker is polling task queue %s; start `nightlearn worker`", s.TaskQueue)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	temporal "go.temporal.io/sdk/worker"
@@ -64,6 +65,9 @@ func Run(ctx context.Context, c Config) error {
 		return fmt.Errorf("start the worker: %w", err)
 	}
 	defer w.Stop()
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { c.attend(running) })
 	if !c.Unscheduled && c.Settings.Schedule.Mode != "time" {
 		c.watchIdleness(running)
 	}
@@ -78,4 +82,15 @@ func (c Config) prepare(ctx context.Context) error {
 		return nil
 	}
 	return c.Starter.Reconcile(ctx, c.Settings.Schedule)
+}
+
+// attend shows the API that this worker is there, and does so again after the database has been away.
+func (c Config) attend(ctx context.Context) {
+	for {
+		err := c.Store.Attend(ctx, c.Starter.TaskQueue)
+		if pace.Sleep(ctx, time.Second) != nil {
+			return
+		}
+		slog.Warn("the worker lost the database, and is connecting again", "error", err)
+	}
 }

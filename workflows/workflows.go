@@ -37,6 +37,7 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflow(ValidatePattern)
 	r.RegisterWorkflow(PursueGoal)
 	r.RegisterWorkflow(ExecutePlan)
+	r.RegisterWorkflow(WeeklyReport)
 }
 
 // retries go on through an outage. An activity itself marks the errors that are final.

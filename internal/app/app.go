@@ -52,8 +52,10 @@ func (a *App) Run(ctx context.Context) error {
 		return err
 	}
 
+	s.Unscheduled = a.Unscheduled
 	roles, ctx := errgroup.WithContext(ctx)
 	if a.Listener != nil {
+		roles.Go(func() error { s.Watch(ctx); return nil })
 		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, httpapi.Handler(s, a.Settings.Server.Token)) })
 	}
 	if a.Worker {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,7 +61,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 		return err
 	}
 
-	s.Settings.Database.URL = running.DatabaseURL
+	s.Settings.Database.URL, s.Settings.Temporal.UI = running.DatabaseURL, cmp.Or(running.UI, s.Settings.Temporal.UI)
 	app := &App{
 		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
 	}

@@ -87,7 +87,7 @@ func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(),
 		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
-		c.route(), c.ranking(), c.qValues(), c.plan(), c.connect(), c.hook(), c.mcp())
+		c.learning(), c.report(), c.route(), c.ranking(), c.qValues(), c.plan(), c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")

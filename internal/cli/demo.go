@@ -48,7 +48,7 @@ func (c *cli) demo() *cobra.Command {
 				return err
 			}
 			if keep {
-				c.notef("\nLook around with: nightlearn patterns list --url %s --project %s", running.URL, project)
+				c.notef("\nLook around at %s/p/%s/overview", running.URL, project)
 				return c.stayUp(ctx, running)
 			}
 			if stack.GivenDatabase {
@@ -74,6 +74,7 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 	fleet, start := simulation.New(seed), time.Now()
 	var days []simulation.Day
 	for n := 1; n <= demoDays; n++ {
+		fleet.Date = start.UTC().Truncate(24*time.Hour).AddDate(0, 0, n-demoDays-1)
 		day, err := fleet.Work(ctx, api, demoRuns)
 		if err != nil {
 			return err

@@ -12,11 +12,13 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/phrase"
 )
 
 func (c *cli) learn() *cobra.Command {
 	return group("learn", "Run and inspect learning",
-		c.train(), c.status(), c.history(), c.enable("enable", true), c.enable("disable", false), c.export(), c.reset())
+		c.train(), c.status(), c.history(), c.metrics(), c.trends(), c.baselines(), c.alerts(),
+		c.enable("enable", true), c.enable("disable", false), c.export(), c.reset())
 }
 
 func agentFlag(cmd *cobra.Command, agent *string) *cobra.Command {
@@ -112,17 +114,6 @@ func viewPhases(p *page, phases []client.Phase) {
 	}
 }
 
-func ending(cycle client.Cycle) string {
-	text := string(cycle.Status)
-	if cycle.EndedAt != nil {
-		text += " after " + cycle.EndedAt.Sub(cycle.CreatedAt).Round(100*time.Millisecond).String()
-	}
-	if wake := cycle.WokenBy; wake != nil {
-		text += strings.TrimSuffix(" by "+wake.AgentID, " by ") + strings.TrimSuffix(": "+wake.Reason, ": ")
-	}
-	return text + strings.TrimSuffix(": "+cycle.Error, ": ")
-}
-
 func total(cycle client.Cycle, count string) (n int) {
 	for _, phase := range cycle.Phases {
 		n += phase.Counts[count]
@@ -131,7 +122,7 @@ func total(cycle client.Cycle, count string) (n int) {
 }
 
 func viewCycle(p *page, cycle client.Cycle) {
-	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(ending(cycle), "woken", "was woken", 1),
+	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(phrase.Ending(cycle), "woken", "was woken", 1),
 		total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"))
 }
 
@@ -141,7 +132,7 @@ func viewCycles(empty string) func(*page, []client.Cycle) {
 		if len(cycle.Phases) > 0 && cycle.Phases[0].Name == client.N1 {
 			runs = cycle.Phases[0].Counts["runs"]
 		}
-		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), ending(cycle))
+		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), phrase.Ending(cycle))
 	})
 }
 
@@ -172,7 +163,7 @@ func onOff(on bool) string { return map[bool]string{true: "on", false: "off"}[on
 func viewStatus(p *page, s client.LearningStatus) {
 	last := "none yet"
 	if s.LastCycle != nil {
-		last = when(&s.LastCycle.CreatedAt) + ", " + ending(*s.LastCycle)
+		last = when(&s.LastCycle.CreatedAt) + ", " + phrase.Ending(*s.LastCycle)
 	}
 	n := s.Patterns
 	p.table(row("Project", s.Project), row("Learning", onOff(s.Enabled)),

@@ -30,6 +30,9 @@ func (c *cli) role(use, summary string, run func(context.Context, config.Config)
 		if err != nil {
 			return err
 		}
+		if settings.Log.Format == "json" {
+			slog.SetDefault(slog.New(slog.NewJSONHandler(c.notice, &slog.HandlerOptions{ReplaceAttr: redactLog})))
+		}
 		if err := run(ctx, settings); ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
 			return err
 		}
@@ -55,7 +58,7 @@ func (c *cli) up() *cobra.Command {
 }
 
 func (c *cli) stayUp(ctx context.Context, running app.Running) error {
-	c.notef("Nightlearn is up. Ctrl-C stops it.\n  API          %s\n  Temporal UI  %s\n  Data         %s",
+	c.notef("Nightlearn is up. Ctrl-C stops it.\n  Dashboard    %s\n  Temporal UI  %s\n  Data         %s",
 		running.URL, cmp.Or(running.UI, "that of your own Temporal"), running.Home)
 	<-ctx.Done()
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/phrase"
 )
 
 func (c *cli) route() *cobra.Command {
@@ -32,13 +33,6 @@ func (c *cli) route() *cobra.Command {
 	return cmd
 }
 
-func decimal(value *float64) string {
-	if value == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%.3f", *value)
-}
-
 func viewRoute(p *page, r client.Route) {
 	how := "has the best score"
 	if r.Explored {
@@ -46,13 +40,13 @@ func viewRoute(p *page, r client.Route) {
 	}
 	p.linef("%s %s. Quote routeId %s in the run.", r.AgentType, how, r.RouteID)
 	tabulate("", "AGENT SCORE STATIC LEARNED WEIGHT Q-VALUE VISITS EXPECTED OPTIMISM COST", func(s client.RouteScore) []any {
-		return row(s.AgentType, decimal(&s.Score), decimal(&s.Static), decimal(&s.Learned), decimal(&s.Weight), decimal(s.QValue), s.Visits,
-			decimal(&s.Expected), decimal(&s.Optimism), decimal(&s.CostPenalty))
+		return row(s.AgentType, phrase.Decimal(&s.Score), phrase.Decimal(&s.Static), phrase.Decimal(&s.Learned), phrase.Decimal(&s.Weight), phrase.Decimal(s.QValue), s.Visits,
+			phrase.Decimal(&s.Expected), phrase.Decimal(&s.Optimism), phrase.Decimal(&s.CostPenalty))
 	})(p, r.Scores)
 }
 
 var viewQValues = tabulate("No such Q-values.", "ALGORITHM AGENT STATE ACTION VALUE VISITS LAST-REWARD", func(v client.QValue) []any {
-	return row(v.Algorithm, cmp.Or(v.Agent, "-"), v.State, cmp.Or(v.Action, "-"), decimal(&v.Value), v.Visits, decimal(&v.LastReward))
+	return row(v.Algorithm, cmp.Or(v.Agent, "-"), v.State, cmp.Or(v.Action, "-"), phrase.Decimal(&v.Value), v.Visits, phrase.Decimal(&v.LastReward))
 })
 
 func (c *cli) qValues() *cobra.Command {

@@ -33,7 +33,7 @@ func (c *cli) schedule() *cobra.Command {
 		}))
 	}
 	operate := func(operation client.ScheduleOperation, summary string, defaults ...string) *cobra.Command {
-		cmd := c.remote(string(operation)+" [nightly|idle]", summary+" (default "+strings.Join(defaults, " and ")+")", cobra.OnlyValidArgs,
+		cmd := c.remote(string(operation)+" [nightly|idle|weekly-report]", summary+" (default "+strings.Join(defaults, " and ")+")", cobra.OnlyValidArgs,
 			func(ctx context.Context, api *client.Client, names []string) error {
 				if len(names) == 0 {
 					names = defaults
@@ -45,7 +45,7 @@ func (c *cli) schedule() *cobra.Command {
 				}
 				return list(ctx, api, nil)
 			})
-		cmd.ValidArgs = []string{"nightly", "idle"}
+		cmd.ValidArgs = []string{"nightly", "idle", "weekly-report"}
 		return cmd
 	}
 	return group("schedule", "When cycles start by themselves", c.remote("show", "Show the schedules", cobra.NoArgs, list),

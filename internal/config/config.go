@@ -19,6 +19,8 @@ type Config struct {
 	LanguageModel LanguageModel `yaml:"languageModel"`
 	Sandbox       Sandbox       `yaml:"sandbox"`
 	Plans         Plans         `yaml:"plans"`
+	Monitor       Monitor       `yaml:"monitor"`
+	Log           Log           `yaml:"log"`
 	Retention     Retention     `yaml:"retention"`
 }
 
@@ -36,6 +38,8 @@ type Server struct {
 // Temporal holds what the TEMPORAL_* variables do not.
 type Temporal struct {
 	TaskQueue string `yaml:"taskQueue"`
+	// UI is the address of the Web UI, for the dashboard's links. `up` knows its own.
+	UI string `yaml:"ui"`
 }
 
 // Schedule says when cycles start by themselves, and how long they may take.
@@ -159,6 +163,19 @@ type Plans struct {
 	AgentTimeout time.Duration `yaml:"agentTimeout" range:"1s 168h"`
 }
 
+// Monitor governs alerts and snapshots.
+type Monitor struct {
+	Every   time.Duration `yaml:"every" range:"10ms 24h"`
+	Webhook string        `yaml:"webhook" secret:"true"`
+	// HourlyCost is what an hour of cycles costs, in dollars; 0 leaves it unpriced.
+	HourlyCost float64 `yaml:"hourlyCost" range:"0 1000000"`
+}
+
+// Log governs what the servers write to standard error.
+type Log struct {
+	Format string `yaml:"format" oneof:"text json"`
+}
+
 // Retention says for how many days things are kept; 0 keeps them for ever.
 type Retention struct {
 	RunDays     int `yaml:"runDays" range:"0 36500"`
@@ -191,6 +208,8 @@ func Default() Config {
 		LanguageModel: LanguageModel{Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
 		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
 		Plans:         Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
+		Monitor:       Monitor{Every: time.Minute},
+		Log:           Log{Format: "text"},
 		Retention:     Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
 	}
 }

@@ -114,7 +114,10 @@ func (c *Config) check() error {
 	if (len(c.Sandbox.Command) == 0) != (c.Sandbox.Scenarios == "") {
 		return errors.New("sandbox.command and sandbox.scenarios: set both or neither")
 	}
-	for key, address := range map[string]string{"languageModel.url": c.LanguageModel.URL, "languageModel.fallbackUrl": c.LanguageModel.FallbackURL} {
+	for key, address := range map[string]string{
+		"languageModel.url": c.LanguageModel.URL, "languageModel.fallbackUrl": c.LanguageModel.FallbackURL,
+		"monitor.webhook": c.Monitor.Webhook, "temporal.ui": c.Temporal.UI,
+	} {
 		if u, err := url.Parse(address); address != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 			return fmt.Errorf("%s: must be an http or https URL", key)
 		}

@@ -28,7 +28,7 @@ var textKeys = []string{"task", "prompt", "description", "question", "query"}
 func Derive(e *model.Experience) *model.Run {
 	run := &model.Run{
 		ID: e.ID, Time: e.Timestamp.UTC(), Agent: e.Agent(), TaskType: e.TaskType, Task: cmp.Or(e.TaskID, "run:"+e.ID),
-		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, RouteID: e.RouteID,
+		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, Coverage: e.Outcome.CoverageDelta, RouteID: e.RouteID,
 	}
 	run.Text, run.Attributes = Input(e.Execution.Input)
 

@@ -25,7 +25,7 @@ func (a *api) cycleRoutes() {
 		return a.service.Schedules(ctx)
 	})
 	type onSchedule struct {
-		Name string `path:"name" enum:"nightly,idle"`
+		Name string `path:"name" enum:"nightly,idle,weekly-report"`
 	}
 	for _, operation := range []string{"pause", "resume", "trigger"} {
 		global(a, "POST /v1/schedules/{name}/"+operation, "Schedule: "+operation, func(ctx context.Context, in *onSchedule) (client.Schedule, error) {

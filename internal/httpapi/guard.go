@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/nightlearn/nightlearn/internal/dashboard"
 )
 
 func isLoopback(host string) bool {
@@ -18,14 +20,14 @@ func isLoopback(host string) bool {
 func guard(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		probe := r.URL.Path == "/healthz" || r.URL.Path == "/readyz"
+		exempt := r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || dashboard.Serves(r.URL.Path)
 		switch {
 		// A foreign name that resolves to this machine would make its page same-origin.
 		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 			writeProblem(w, http.StatusForbidden, "without a token, the API answers only to localhost and loopback addresses")
 		case isForeign(r):
 			writeProblem(w, http.StatusForbidden, "requests from other web pages are refused")
-		case token != "" && !probe && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
+		case token != "" && !exempt && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			writeProblem(w, http.StatusUnauthorized, "send the server's token as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
 		case !isStorable(r.URL):

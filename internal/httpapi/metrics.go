@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 // metrics have only labels with a fixed set of values.
@@ -20,7 +21,7 @@ type metrics struct {
 	records  *prometheus.CounterVec
 }
 
-func newMetrics() *metrics {
+func newMetrics(s *service.Service) *metrics {
 	m := &metrics{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -29,7 +30,8 @@ func newMetrics() *metrics {
 		records: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "records_total", Help: "Records sent, by what became of them."}, []string{"result"}),
 	}
 	prometheus.WrapRegistererWithPrefix("nightlearn_", m.registry).
-		MustRegister(m.requests, m.records, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		MustRegister(m.requests, m.records, totals{s}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.count(client.Receipt{})
 	return m
 }
 

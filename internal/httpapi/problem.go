@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/nightlearn/nightlearn/internal/dashboard"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -53,7 +54,7 @@ func withProblems(mux *http.ServeMux) http.Handler {
 			return
 		}
 		// Bodies are told apart by content, so that curl's default type is no error.
-		if r.Header.Get("Content-Type") != protobuf {
+		if r.Header.Get("Content-Type") != protobuf && !dashboard.Serves(r.URL.Path) {
 			r.Header.Set("Content-Type", "application/json")
 		}
 		mux.ServeHTTP(w, r)

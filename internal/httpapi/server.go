@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/dashboard"
 	"github.com/nightlearn/nightlearn/internal/mcp"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -33,7 +34,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", nil
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}, {}}
-	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics()}
+	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics(s)}
 	a.systemRoutes()
 	a.experienceRoutes()
 	a.cycleRoutes()
@@ -44,6 +45,8 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.integrationRoutes()
 	a.planningRoutes()
 	a.routingRoutes()
+	a.monitoringRoutes()
+	dashboard.Register(mux, s, token)
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)

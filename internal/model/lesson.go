@@ -206,3 +206,12 @@ func (l *Lesson) Variant() *Lesson {
 		Evidence: client.Evidence{Metric: l.Evidence.Metric},
 	}}
 }
+
+// Public returns the lessons as users see them.
+func Public(lessons []*Lesson) []Pattern {
+	patterns := make([]Pattern, len(lessons))
+	for i, l := range lessons {
+		patterns[i] = l.Public()
+	}
+	return patterns
+}

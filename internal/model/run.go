@@ -39,6 +39,9 @@ type Run struct {
 	Duration *float64 `json:"duration,omitempty"`
 	Cost     *float64 `json:"cost,omitempty"`
 
+	Coverage *float64 `json:"coverage,omitempty"`
+	// Night numbers the cycle that took it in.
+	Night int `json:"night,omitempty"`
 	// Advised lists what recall told this run to do or avoid. Obeying advice is no evidence for it.
 	Advised []string `json:"advised,omitempty"`
 	// Helped lists the patterns that it was served and followed, if it succeeded.

@@ -19,6 +19,9 @@ const (
 // Memory is how many outcomes a value averages over, so that an agent that changes is noticed.
 const Memory = 200
 
+// Damping divides the rate of exploration while the hand-off graph is critical.
+const Damping = 5
+
 const (
 	// The learned signal's weight rises to maxWeight over rampVisits.
 	maxWeight, rampVisits = 0.4, 20
@@ -32,8 +35,6 @@ const (
 	fleetRuns = 3
 	// optimism is how many standard errors a candidate is credited with. Without it the first success would lock the router.
 	optimism = 1.5
-	// damping divides the rate of exploration while the hand-off graph is critical.
-	damping = 5
 )
 
 // Question is all that a decision rests on.
@@ -78,7 +79,7 @@ func Decide(q Question, random *rand.Rand) client.Route {
 	})
 	route := client.Route{TaskType: q.TaskType, AgentType: scores[0].AgentType, Critical: q.Critical, Scores: scores}
 	if q.Critical {
-		q.Exploration /= damping
+		q.Exploration /= Damping
 	}
 	if len(scores) > 1 && random.Float64() < q.Exploration {
 		route.AgentType, route.Explored = scores[1+random.IntN(len(scores)-1)].AgentType, true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -71,6 +72,14 @@ func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (clien
 	return p.db.Cycles(ctx, w, agentType)
 }
 
+// WorkflowURL, followed by a cycle's WorkflowRun, opens it in Temporal's Web UI. It is empty if no UI is known.
+func (p *Project) WorkflowURL() string {
+	if p.settings.Temporal.UI == "" {
+		return ""
+	}
+	return strings.TrimSuffix(p.settings.Temporal.UI, "/") + p.starter.CyclePath(p.db.Name)
+}
+
 // Wake ends the running cycle, if there is one.
 func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult, error) {
 	capture.CleanAll(&wake.AgentID, &wake.Reason)
@@ -97,7 +106,7 @@ func (s *Service) wakeNaps(ctx context.Context, wake client.Wake) {
 	}()
 }
 
-// Schedules describes both schedules.
+// Schedules describes the schedules.
 func (s *Service) Schedules(ctx context.Context) (client.Page[client.Schedule], error) {
 	var all []client.Schedule
 	for _, name := range starter.ScheduleNames() {

@@ -21,7 +21,12 @@ type PatternFilter = store.LessonFilter
 // Patterns lists patterns.
 func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) (client.Page[model.Pattern], error) {
 	page, err := p.db.LessonPage(ctx, w, filter)
-	return client.Page[model.Pattern]{Items: public(page.Items), Next: page.Next}, err
+	return client.Page[model.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
+}
+
+// PatternCounts counts the patterns by status.
+func (p *Project) PatternCounts(ctx context.Context) (map[client.Status]int, error) {
+	return p.db.PatternCounts(ctx)
 }
 
 // Pattern returns one pattern.
@@ -36,7 +41,7 @@ func (p *Project) Pattern(ctx context.Context, id string) (model.Pattern, error)
 // Versions returns a pattern as it was at each version.
 func (p *Project) Versions(ctx context.Context, id string) (client.Page[model.Pattern], error) {
 	versions, err := p.db.Versions(ctx, id)
-	return whole(public(versions), err)
+	return whole(model.Public(versions), err)
 }
 
 // News returns what changed for an agent type since a cursor; an empty cursor means since the beginning.
@@ -53,7 +58,7 @@ func (p *Project) News(ctx context.Context, agentType, cursor string) (client.Ne
 		after = 0
 	}
 	lessons, err := p.db.LessonsSince(ctx, agentType, after, pulse.Revision)
-	return client.News{Patterns: public(lessons), Cursor: strconv.FormatInt(pulse.Revision, 10)}, err
+	return client.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(pulse.Revision, 10)}, err
 }
 
 // editing is a project's lessons, locked for a change.

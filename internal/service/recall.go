@@ -43,7 +43,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	}
 	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), p.embed(ctx))
 	if err != nil || r.Preview {
-		return client.Advice{Patterns: public(lessons)}, err
+		return client.Advice{Patterns: model.Public(lessons)}, err
 	}
 	if napping {
 		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
@@ -53,7 +53,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if err != nil {
 		return client.Advice{}, err
 	}
-	return client.Advice{RecallID: recall.ID, Patterns: public(served)}, p.db.SaveRecall(ctx, recall)
+	return client.Advice{RecallID: recall.ID, Patterns: model.Public(served)}, p.db.SaveRecall(ctx, recall)
 }
 
 // draw withholds lessons at random. Their places stay empty, or the arms would differ in more than one lesson.

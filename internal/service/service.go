@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/starter"
 )
@@ -24,6 +25,10 @@ type Window = store.Window
 
 // Service is safe for concurrent use.
 type Service struct {
+	// Unscheduled says that no schedule is meant to be there, as in the demo.
+	Unscheduled bool
+
+	monitor  *monitor.Monitor
 	settings *config.Config
 	store    *store.Store
 	starter  *starter.Starter
@@ -40,8 +45,9 @@ type Service struct {
 func New(settings *config.Config, st *store.Store, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
 	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
 	meanings, errMeanings := lru.New[string, []float32](cachedTexts)
-	return &Service{settings: settings, store: st, starter: start, embedder: embedder, catalogues: catalogues, meanings: meanings},
-		errors.Join(errCatalogues, errMeanings)
+	m, errMonitor := monitor.New(settings)
+	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings},
+		errors.Join(errCatalogues, errMeanings, errMonitor)
 }
 
 // Project is the service as one project sees it.
@@ -62,10 +68,11 @@ func (s *Service) Projects(ctx context.Context) (client.Page[client.Project], er
 
 // Ready returns nil once a cycle could run.
 func (s *Service) Ready(ctx context.Context) error {
-	if err := s.store.Ping(ctx); err != nil {
+	attended, err := s.store.Attended(ctx, s.starter.TaskQueue)
+	if err != nil {
 		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer: %w", err)
 	}
-	return s.starter.CheckWorker(ctx)
+	return s.starter.CheckWorker(ctx, attended)
 }
 
 // IsOutage reports whether an error may pass if the request is made again later.
@@ -74,12 +81,4 @@ func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || s
 // whole is a list that fits on one page.
 func whole[T any](items []T, err error) (client.Page[T], error) {
 	return client.Page[T]{Items: model.NotNil(items)}, err
-}
-
-func public(lessons []*model.Lesson) []model.Pattern {
-	patterns := make([]model.Pattern, len(lessons))
-	for i, l := range lessons {
-		patterns[i] = l.Public()
-	}
-	return patterns
 }

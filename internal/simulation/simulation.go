@@ -23,6 +23,8 @@ type Fleet struct {
 	Turned bool
 	// Inert makes no action matter.
 	Inert bool
+	// Date is when the runs take place.
+	Date time.Time
 
 	random *rand.Rand
 	jobs   []job
@@ -32,7 +34,7 @@ type Fleet struct {
 
 // New makes a fleet.
 func New(seed uint64) *Fleet {
-	f := &Fleet{random: rand.New(rand.NewPCG(seed, 0x5eed)), jobs: jobs(), skill: map[string]float64{}}
+	f := &Fleet{random: rand.New(rand.NewPCG(seed, 0x5eed)), jobs: jobs(), skill: map[string]float64{}, Date: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	for _, j := range f.jobs {
 		for _, agent := range j.agents {
 			f.skill[agent] = 0.16 * (f.random.Float64() - 0.5)
@@ -131,7 +133,7 @@ func (f *Fleet) run(t task, done map[string]bool) client.Experience {
 	}
 	e := client.Experience{
 		ID: fmt.Sprintf("run-%06d", f.count), AgentType: t.agent, TaskType: t.name,
-		Timestamp: time.Date(2026, 1, 1, 0, 0, f.count, 0, time.UTC),
+		Timestamp: f.Date.Add(time.Duration(f.count) * time.Second),
 		Execution: client.Execution{Input: t.input, Duration: new(math.Round(duration)), Success: new(f.random.Float64() < f.chance(t, done))},
 	}
 	decisions := slices.DeleteFunc(append(t.levers(), habits...), func(action string) bool { return !done[action] })

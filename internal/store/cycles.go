@@ -10,7 +10,7 @@ const phaseJSON = `json_build_object('name', name, 'status', f.status, 'counts',
 	'startedAt', started_at, 'endedAt', f.ended_at)`
 
 const cycleJSON = `json_build_object('id', id, 'project', project, 'status', status, 'trigger', trigger, 'agentType', agent_type,
-	'wokenBy', woken_by, 'error', error, 'createdAt', created_at, 'endedAt', ended_at,
+	'workflowRun', workflow_run, 'wokenBy', woken_by, 'error', error, 'createdAt', created_at, 'endedAt', ended_at,
 	'phases', (SELECT coalesce(json_agg(` + phaseJSON + ` ORDER BY name), '[]') FROM phases f WHERE f.project = c.project AND cycle_id = c.id))`
 
 // Cycle returns one cycle.
@@ -32,7 +32,7 @@ func (p *Project) QueueCycle(ctx context.Context, id string, trigger client.Trig
 }
 
 // BeginCycle fixes which runs a queued cycle covers. If the cycle before it began with N1 and was woken, it returns in which phase.
-func (p *Project) BeginCycle(ctx context.Context, id string) (wokenIn client.PhaseName, err error) {
+func (p *Project) BeginCycle(ctx context.Context, id, workflowRun string) (wokenIn client.PhaseName, err error) {
 	// Only one cycle of a project runs at a time, so any other that has begun has lost its workflow.
 	err = p.endCycles(ctx, `id <> $2 AND horizon IS NOT NULL`, id, client.Failed, nil, "its workflow ended without a result")
 	if err != nil {
@@ -40,11 +40,11 @@ func (p *Project) BeginCycle(ctx context.Context, id string) (wokenIn client.Pha
 	}
 	err = p.row(ctx, `
 		WITH begun AS (
-			UPDATE cycles SET horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)
+			UPDATE cycles SET workflow_run = $3, horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)
 			WHERE project = $1 AND id = $2 AND horizon IS NULL)
 		SELECT CASE WHEN bool_or(name = 'N1Capture') THEN coalesce(max(name) FILTER (WHERE status = 'woken'), '') ELSE '' END
 		FROM phases WHERE project = $1
-			AND cycle_id = (SELECT id FROM cycles WHERE project = $1 AND id <> $2 AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 1)`, id).Scan(&wokenIn)
+			AND cycle_id = (SELECT id FROM cycles WHERE project = $1 AND id <> $2 AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 1)`, id, workflowRun).Scan(&wokenIn)
 	return wokenIn, err
 }
 

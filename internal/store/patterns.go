@@ -38,6 +38,8 @@ type LessonFilter struct {
 	Source, AgentType, TaskType string
 	// From is the agent type that a transfer came from.
 	From string
+	// Search is a part of the id or the description, in any case.
+	Search string
 }
 
 // LessonPage lists lessons.
@@ -46,8 +48,14 @@ func (p *Project) LessonPage(ctx context.Context, w Window, f LessonFilter) (cli
 		SELECT seq, lesson FROM patterns
 		WHERE project = $1 AND ($3::text[] IS NULL OR status = ANY($3)) AND $4 IN ('', lesson->>'source') AND `+forAgent("$5")+`
 			AND ($6 = '' OR lesson->'taskTypes' IN ('[]', 'null') OR lesson->'taskTypes' ? $6)
-			AND $7 IN ('', lesson->'origin'->>'agentType')`,
-		f.Statuses, f.Source, f.AgentType, f.TaskType, f.From)
+			AND $7 IN ('', lesson->'origin'->>'agentType') AND ($8 = '' OR strpos(lower(id || ' ' || (lesson->>'description')), lower($8)) > 0)`,
+		f.Statuses, f.Source, f.AgentType, f.TaskType, f.From, f.Search)
+}
+
+// PatternCounts counts the patterns by status. It is nil if there are none.
+func (p *Project) PatternCounts(ctx context.Context) (counts map[client.Status]int, err error) {
+	err = p.row(ctx, `SELECT json_object_agg(status, n) FROM (SELECT status, count(*) AS n FROM patterns WHERE project = $1 GROUP BY 1) s`).Scan(&counts)
+	return counts, err
 }
 
 // LessonsSince returns an agent type's lessons that have a version newer than a revision, and were once served.
@@ -55,7 +63,7 @@ func (p *Project) LessonsSince(ctx context.Context, agentType string, after, thr
 	return collect(ctx, p, pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns p WHERE project = $1 AND revision > $3 AND revision <= $4 AND `+forAgent("$2")+`
 			AND EXISTS (SELECT FROM pattern_versions v
-				WHERE v.project = $1 AND v.pattern_id = p.id AND v.lesson->>'status' IN ('trial', 'proven'))
+				WHERE v.project = $1 AND v.pattern_id = p.id AND v.status IN ('trial', 'proven'))
 		ORDER BY revision, seq`, agentType, after, through)
 }
 
@@ -82,8 +90,8 @@ func (p *Project) SaveLessons(ctx context.Context, lessons, versions []*model.Le
 	if err != nil {
 		return err
 	}
-	return execEach(ctx, p, `INSERT INTO pattern_versions VALUES ($1, $2, $3, $4)`,
-		versions, func(l *model.Lesson) []any { return []any{l.ID, l.Version, l} })
+	return execEach(ctx, p, `INSERT INTO pattern_versions VALUES ($1, $2, $3, $4, $5, $6)`,
+		versions, func(l *model.Lesson) []any { return []any{l.ID, l.Version, l, l.Status, l.UpdatedAt} })
 }
 
 // EmbeddedLessons returns, by lesson id, the text behind each vector that this embedder made.

@@ -61,6 +61,12 @@ func (p *Project) Pulse(ctx context.Context) (pulse Pulse, napping bool, err err
 	return pulse, napping, err
 }
 
+// LastOrdinal returns the last run ordinal that N1 gave out.
+func (p *Project) LastOrdinal(ctx context.Context) (ordinal int64, err error) {
+	err = p.row(ctx, `SELECT coalesce(max(digested), 0) FROM projects WHERE project = $1`).Scan(&ordinal)
+	return ordinal, err
+}
+
 // hasWork holds for a project p with new runs, an unfinished cycle's work, or candidates that wait for admission.
 const hasWork = `(p.dreamed < p.digested
 	OR EXISTS (SELECT FROM experiences e WHERE e.project = p.project AND ` + inBacklog + `)

@@ -16,9 +16,9 @@ import (
 func (p *Project) SaveRoute(ctx context.Context, r client.Route) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
-		INSERT INTO routes (project, id, task_type, agent_type, explored, critical, scores, created_at)
-		SELECT $1, $2, $3, $4, $5, $6, $7, $8 FROM set_config('synchronous_commit', 'off', true)`,
-		r.RouteID, r.TaskType, r.AgentType, r.Explored, r.Critical, r.Scores, r.CreatedAt)
+		INSERT INTO routes (project, id, task_type, agent_type, explored, critical, weight, scores, created_at)
+		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 FROM set_config('synchronous_commit', 'off', true)`,
+		r.RouteID, r.TaskType, r.AgentType, r.Explored, r.Critical, r.Scores[0].Weight, r.Scores, r.CreatedAt)
 }
 
 // Routes lists decisions.

@@ -52,9 +52,6 @@ func Open(ctx context.Context, url string) (*Store, error) {
 // Close waits for running queries, and disconnects.
 func (s *Store) Close() { s.pool.Close() }
 
-// Ping checks that the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
-
 // IsTransient reports whether an error comes from the database being away or busy, and not from the request.
 func IsTransient(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {

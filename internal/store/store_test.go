@@ -39,7 +39,7 @@ func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
 	p := s.Project("p")
 	backlog := func(cycle string) []store.Pending {
 		require.NoError(t, p.QueueCycle(ctx, cycle, client.Manual, ""))
-		testenv.Must(p.BeginCycle(ctx, cycle))(t)
+		testenv.Must(p.BeginCycle(ctx, cycle, ""))(t)
 		return testenv.Must(p.Backlog(ctx, cycle, 10, 1<<20))(t)
 	}
 

@@ -29,6 +29,8 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")
 	sweep(keep.MetricDays, "cycles", "ended_at", "true")
+	sweep(keep.MetricDays, "snapshots", "taken_at", "true")
+	sweep(keep.MetricDays, "alerts", "cleared_at", "true")
 	sweep(keep.MetricDays, "dreams", "created_at", "true")
 	sweep(keep.MetricDays, "plans", "created_at", "true")
 	sweep(keep.MetricDays, "pursuits", "created_at", "NOT "+pursuitOpen)
@@ -56,6 +58,7 @@ func (p *Project) Reset(ctx context.Context, agentType string) error {
 			WITH e AS (DELETE FROM experiences WHERE project = $1 AND agent_type = $2),
 				r AS (DELETE FROM recalls WHERE project = $1 AND agent_type = $2),
 				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2),
+				t AS (DELETE FROM tallies WHERE project = $1 AND agent_type = $2),
 				d AS (DELETE FROM routes WHERE project = $1 AND $2 IN (agent_type, ran_by)),
 				q AS (DELETE FROM q_values WHERE project = $1 AND (agent = $2 OR algorithm IN ($3, $4) AND action = $2))
 			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType, routing.Rewards, routing.Costs)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,10 +27,11 @@ func (p *Project) SaveRecall(ctx context.Context, r Recall) error {
 		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised))
 }
 
-// Recalls returns those of the recalls that exist, oldest first.
-func (p *Project) Recalls(ctx context.Context, ids []string) ([]Recall, error) {
+// QuoteRecalls notes that runs have come back for recalls, and returns those that exist, oldest first.
+func (p *Project) QuoteRecalls(ctx context.Context, ids []string) ([]Recall, error) {
 	return collect(ctx, p, pgx.RowToStructByPos[Recall], `
-		SELECT id, task_id, agent_type, draws, advised FROM recalls WHERE project = $1 AND id = ANY($2) ORDER BY created_at, id`, ids)
+		WITH quoted AS (UPDATE recalls SET quoted = true WHERE project = $1 AND id = ANY($2) RETURNING *)
+		SELECT id, task_id, agent_type, draws, advised FROM quoted ORDER BY created_at, id`, ids)
 }
 
 // TaskDraws returns the first draw that a task got for each pattern.
@@ -53,16 +55,32 @@ func (p *Project) SaveObservations(ctx context.Context, all []model.Observation)
 		column(all, func(o o) map[model.Metric]float64 { return o.Measures }))
 }
 
-// Observations returns a pattern's latest observations from a night on, oldest first.
-func (p *Project) Observations(ctx context.Context, patternID string, since, limit int) ([]model.Observation, error) {
-	return collect(ctx, p, func(row pgx.CollectableRow) (model.Observation, error) {
-		o := model.Observation{Draw: model.Draw{PatternID: patternID}}
-		err := row.Scan(&o.RunID, &o.Task, &o.Agent, &o.TaskType, &o.Night, &o.Served, &o.Chance, &o.Measures)
+func (p *Project) observations(ctx context.Context, condition string, limit int, args ...any) ([]model.Observation, error) {
+	return collect(ctx, p, func(row pgx.CollectableRow) (o model.Observation, err error) {
+		err = row.Scan(&o.PatternID, &o.RunID, &o.Task, &o.Agent, &o.TaskType, &o.Night, &o.Served, &o.Chance, &o.Measures)
 		return o, err
 	}, `
-		SELECT run_id, task, agent_type, task_type, night, served, chance, measures FROM (
-			SELECT * FROM observations WHERE project = $1 AND pattern_id = $2 AND night >= $3 ORDER BY seq DESC LIMIT $4) latest
-		ORDER BY seq`, patternID, since, limit)
+		SELECT pattern_id, run_id, task, agent_type, task_type, night, served, chance, measures FROM (
+			SELECT * FROM observations WHERE project = $1 AND `+condition+` ORDER BY seq DESC LIMIT $2) latest
+		ORDER BY seq`, append([]any{limit}, args...)...)
+}
+
+// Observations returns a pattern's latest observations from a night on, oldest first.
+func (p *Project) Observations(ctx context.Context, patternID string, since, limit int) ([]model.Observation, error) {
+	return p.observations(ctx, `pattern_id = $3 AND night >= $4`, limit, patternID, since)
+}
+
+// ObservationsFrom returns all patterns' latest observations from a time on, oldest first.
+func (p *Project) ObservationsFrom(ctx context.Context, from time.Time, limit int) ([]model.Observation, error) {
+	return p.observations(ctx, `created_at >= $3`, limit, from)
+}
+
+// Observed returns the ids of the patterns that have observations.
+func (p *Project) Observed(ctx context.Context) (ids map[string]bool, err error) {
+	err = p.row(ctx, `
+		SELECT json_object_agg(id, true) FROM patterns p
+		WHERE project = $1 AND EXISTS (SELECT FROM observations WHERE project = $1 AND pattern_id = p.id LIMIT 1 OFFSET 0)`).Scan(&ids)
+	return ids, err
 }
 
 // Vote stores feedback, and returns all votes on the pattern.

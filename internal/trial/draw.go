@@ -44,7 +44,7 @@ func Observe(run *model.Run, l *model.Lesson, draw model.Draw, task string, nigh
 	o := model.Observation{
 		Draw: draw, RunID: run.ID, Task: task, Agent: run.Agent, TaskType: run.TaskType, Night: night, Measures: map[model.Metric]float64{},
 	}
-	for _, metric := range append(metricsOf(l), client.Success) {
+	for _, metric := range append(metricsOf(l), client.Cost) {
 		if value, known := run.Measure(metric); known {
 			o.Measures[metric] = value
 		}

@@ -1,0 +1,204 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"strconv"
+	"time"
+)
+
+// Figure is one measurement. Without data its Value is null, and Note says what is missing.
+type Figure struct {
+	Name  string   `json:"name"`
+	Label string   `json:"label"`
+	Unit  Unit     `json:"unit"`
+	Value *float64 `json:"value"`
+	// Low and High bound a 95% interval, where there is one.
+	Low  *float64 `json:"low,omitempty"`
+	High *float64 `json:"high,omitempty"`
+	Note string   `json:"note,omitempty"`
+}
+
+// Unit is what a figure is counted in.
+type Unit string
+
+// The units. Points are the difference of two shares.
+const (
+	Count        Unit = "count"
+	Share        Unit = "share"
+	Points       Unit = "points"
+	Milliseconds Unit = "ms"
+	Dollars      Unit = "usd"
+)
+
+// Metrics are a period's figures.
+type Metrics struct {
+	From      time.Time `json:"from"`
+	To        time.Time `json:"to"`
+	Discovery []Figure  `json:"discovery"`
+	Quality   []Figure  `json:"quality"`
+	Transfer  []Figure  `json:"transfer"`
+	// Impact begins with the lift in success, from the randomised comparisons.
+	Impact []Figure `json:"impact"`
+	// System ends with what the cycles cost.
+	System          []Figure `json:"system"`
+	Recommendations []string `json:"recommendations"`
+}
+
+// FigureGroup is one of the five groups.
+type FigureGroup struct {
+	Name    string
+	Figures []Figure
+}
+
+// Groups lists them.
+func (m Metrics) Groups() []FigureGroup {
+	return []FigureGroup{{"Discovery", m.Discovery}, {"Quality", m.Quality}, {"Transfer", m.Transfer}, {"Impact", m.Impact}, {"System", m.System}}
+}
+
+// Baseline compares an agent's first runs on a task type with its latest. It is before and after, not a trial.
+type Baseline struct {
+	AgentType string   `json:"agentType"`
+	TaskType  string   `json:"taskType"`
+	First     Averages `json:"first"`
+	// Latest is null until there are enough runs after the first.
+	Latest *Averages `json:"latest"`
+}
+
+// Averages describes some runs. A mean is null if none of them recorded it.
+type Averages struct {
+	Runs     int      `json:"runs"`
+	Success  *float64 `json:"success"`
+	Duration *float64 `json:"duration"`
+	CostUSD  *float64 `json:"costUsd"`
+}
+
+// Trend is a line through a metric's days. It is before and after: anything else that changed is in it too.
+type Trend struct {
+	Metric    string  `json:"metric"`
+	AgentType string  `json:"agentType,omitempty"`
+	Unit      Unit    `json:"unit"`
+	Points    []Point `json:"points"`
+	// Direction "plateau" is a clear change that has stopped; "unknown" has fewer than three days.
+	Direction string `json:"direction" enum:"unknown,steady,rising,falling,plateau"`
+	PerDay    Figure `json:"perDay"`
+	// Projection is for 30 days after the last point.
+	Projection Figure `json:"projection"`
+}
+
+// Point is a metric's value on one day, and how many runs it rests on.
+type Point struct {
+	Day   time.Time `json:"day"`
+	Value float64   `json:"value"`
+	Runs  int       `json:"runs,omitempty"`
+}
+
+// Trends holds the project's trends, and each agent type's rate of learning.
+type Trends struct {
+	Trends []Trend `json:"trends"`
+	Agents []Trend `json:"agents"`
+}
+
+// Alert is something wrong. It clears by itself when that ends.
+type Alert struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Kind    string `json:"kind" enum:"no_cycle,failing_cycles,backlog,pattern_gone_bad,success_fell,open_recalls"`
+	// Subject is the pattern or the agent type, for the kinds that have one.
+	Subject   string     `json:"subject,omitempty"`
+	Status    string     `json:"status" enum:"open,acknowledged,cleared"`
+	Message   string     `json:"message"`
+	Remedy    string     `json:"remedy"`
+	OpenedAt  time.Time  `json:"openedAt"`
+	ClearedAt *time.Time `json:"clearedAt,omitempty"`
+}
+
+// LoopHealth says whether runs become lessons, and lessons come back as outcomes.
+type LoopHealth struct {
+	// Closing is false if any link is broken.
+	Closing bool        `json:"closing"`
+	Links   []Link      `json:"links"`
+	Routing RoutingView `json:"routing"`
+}
+
+// Link is one part of the loop.
+type Link struct {
+	Name   string `json:"name"`
+	State  string `json:"state" enum:"ok,waiting,off,broken"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// RoutingView sums up seven days of routing. Means are null without data.
+type RoutingView struct {
+	Exploited       int      `json:"exploited"`
+	Explored        int      `json:"explored"`
+	ExploitedReward *float64 `json:"exploitedReward"`
+	ExploredReward  *float64 `json:"exploredReward"`
+	// Multiplier is the mean factor on the rate of exploration, and QWeight the mean weight of the learned signal.
+	Multiplier *float64 `json:"multiplier"`
+	QWeight    *float64 `json:"qWeight"`
+	HandOffs   HandOffs `json:"handOffs"`
+}
+
+// Summary is a report on a period.
+type Summary struct {
+	Project string  `json:"project"`
+	Kind    string  `json:"kind" enum:"morning,weekly,monthly,quarterly"`
+	Metrics Metrics `json:"metrics"`
+	New     Changes `json:"new"`
+	Proven  Changes `json:"proven"`
+	Retired Changes `json:"retired"`
+	Alerts  []Alert `json:"alerts"`
+}
+
+// Changes counts the patterns that reached a status, and holds the latest 50 as they were then.
+type Changes struct {
+	Total    int       `json:"total"`
+	Patterns []Pattern `json:"patterns"`
+}
+
+// Metrics returns the figures of a period such as "7d" or "12h"; "" means 7 days.
+func (c *Client) Metrics(ctx context.Context, period string) (Metrics, error) {
+	return call[Metrics](ctx, c, get("metrics", params("period", period)))
+}
+
+// Snapshots lists the figures that were stored for each day.
+func (c *Client) Snapshots(ctx context.Context, period string) iter.Seq2[Metrics, error] {
+	return list[Metrics](ctx, c, "snapshots", "period", period)
+}
+
+// Baselines lists them for each agent type and task type.
+func (c *Client) Baselines(ctx context.Context) iter.Seq2[Baseline, error] {
+	return list[Baseline](ctx, c, "baselines")
+}
+
+// Trends returns the trend of one metric or, given "", of success, duration and cost. An empty period means 30 days.
+func (c *Client) Trends(ctx context.Context, period, metric string) (Trends, error) {
+	return call[Trends](ctx, c, get("trends", params("period", period, "metric", metric)))
+}
+
+// Alerts lists the alerts that have not cleared, or all.
+func (c *Client) Alerts(ctx context.Context, all bool) iter.Seq2[Alert, error] {
+	return list[Alert](ctx, c, "alerts", "all", strconv.FormatBool(all))
+}
+
+// Acknowledge marks an alert as seen. It stays listed until it clears.
+func (c *Client) Acknowledge(ctx context.Context, id string) (Alert, error) {
+	return call[Alert](ctx, c, post(item("alerts", id)+"/ack", nil).safe())
+}
+
+// LoopHealth checks each link of the loop.
+func (c *Client) LoopHealth(ctx context.Context) (LoopHealth, error) {
+	return call[LoopHealth](ctx, c, get("loop-health", nil))
+}
+
+// Summary makes the "morning", "weekly", "monthly" or "quarterly" report.
+func (c *Client) Summary(ctx context.Context, kind string) (Summary, error) {
+	return call[Summary](ctx, c, get("report", params("kind", kind)))
+}
+
+// StoredSummaries lists the weekly reports that the schedule has stored.
+func (c *Client) StoredSummaries(ctx context.Context) iter.Seq2[Summary, error] {
+	return list[Summary](ctx, c, "reports")
+}

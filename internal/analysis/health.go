@@ -1,0 +1,115 @@
+package analysis
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// The states of a link.
+const (
+	OK      = "ok"
+	Waiting = "waiting"
+	Off     = "off"
+	Broken  = "broken"
+)
+
+// Loop judges the links of a project's loop that the database can speak for.
+type Loop struct {
+	Now time.Time
+	model.Vitals
+	Alerts    []client.Alert
+	DreamsOff bool
+}
+
+// Links returns capture, consolidation, dreaming and outcomes.
+func (l Loop) Links() []client.Link {
+	links := []client.Link{l.capture(), l.consolidation(), l.dreaming(), l.outcomes()}
+	for i, name := range []string{"capture", "consolidation", "dreaming", "outcomes"} {
+		links[i].Name = name
+	}
+	return links
+}
+
+func link(state, detail, remedy string) client.Link {
+	return client.Link{State: state, Detail: detail, Remedy: remedy}
+}
+
+func (l Loop) ago(t time.Time) string {
+	switch since := l.Now.Sub(t); {
+	case since < time.Minute:
+		return "just now"
+	case since < 2*time.Hour:
+		return model.Count(int(since.Minutes()), "minute") + " ago"
+	case since < 2*day:
+		return model.Count(int(since.Hours()), "hour") + " ago"
+	default:
+		return model.Count(int(since/day), "day") + " ago"
+	}
+}
+
+func (l Loop) alerted(kinds ...string) (client.Link, bool) {
+	i := slices.IndexFunc(l.Alerts, func(a client.Alert) bool { return slices.Contains(kinds, a.Kind) })
+	if i < 0 {
+		return client.Link{}, false
+	}
+	return link(Broken, l.Alerts[i].Message, l.Alerts[i].Remedy), true
+}
+
+func (l Loop) capture() client.Link {
+	const remedy = "Connect an agent with `nightlearn connect claude-code`, or send runs with `nightlearn import`. Check that it uses this project."
+	switch {
+	case l.LastRun.IsZero():
+		return link(Broken, "No run has arrived.", remedy)
+	case l.Now.Sub(l.LastRun) > Week:
+		return link(Broken, "The last run arrived "+l.ago(l.LastRun)+".", remedy)
+	default:
+		return link(OK, "The last run arrived "+l.ago(l.LastRun)+".", "")
+	}
+}
+
+func (l Loop) consolidation() client.Link {
+	broken, isBroken := l.alerted(FailingCycles, NoCycle, Backlog)
+	switch {
+	case !l.Enabled:
+		return link(Broken, "Learning is off for this project.", "Run `nightlearn learn enable`.")
+	case isBroken:
+		return broken
+	case l.LastConsolidated.IsZero():
+		return link(Waiting, "No cycle has got this far yet.", "Wait for the night, or run `nightlearn learn train`.")
+	default:
+		return link(OK, "It last ran "+l.ago(l.LastConsolidated)+", and has "+model.Count(l.Backlog, "run")+" waiting.", "")
+	}
+}
+
+func (l Loop) dreaming() client.Link {
+	switch {
+	case l.DreamsOff:
+		return link(Off, "`dream.proposer` is off.", "")
+	case l.Undreamed && l.Now.Sub(l.LastDream) > 2*day && l.Now.Sub(l.CreatedAt) > 2*day && l.Now.Sub(l.LastConsolidated) > time.Hour:
+		return link(Broken, "Cycles have ended before REM for 48 hours.", "Raise `schedule.maxDuration`, or run `nightlearn learn train`.")
+	case l.LastDream.IsZero():
+		return link(Waiting, "No cycle has got this far yet.", "")
+	default:
+		return link(OK, "It last ran "+l.ago(l.LastDream)+".", "")
+	}
+}
+
+func (l Loop) outcomes() client.Link {
+	const remedy = "Have agents call `recall` before a task, and quote its `recallId` in the run."
+	broken, isBroken := l.alerted(OpenRecalls)
+	switch silent := l.Now.Sub(l.LastRecall) > Week; {
+	case isBroken:
+		return broken
+	case l.FirstServed.IsZero():
+		return link(Waiting, "No pattern is served yet.", "")
+	case silent && l.Now.Sub(l.FirstServed) > 2*day:
+		return link(Broken, "Patterns are served, and no agent has asked for them this week.", remedy)
+	case silent:
+		return link(Waiting, "No agent has asked for advice yet.", remedy)
+	default:
+		return link(OK, "An agent last asked for advice "+l.ago(l.LastRecall)+".", "")
+	}
+}

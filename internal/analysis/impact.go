@@ -1,0 +1,72 @@
+// Package analysis turns stored facts into figures, trends, alerts and recommendations. Without data it gives no number.
+package analysis
+
+import (
+	"math"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/trial"
+)
+
+// Gain is what advice added to some tasks in all, with the half-width of its 95% interval.
+type Gain struct {
+	Tasks         int
+	Total, Margin float64
+}
+
+// Impact is the gain in each metric. One without a comparison has no tasks.
+type Impact map[model.Metric]Gain
+
+// Measure adds up each pattern's randomised effect over the tasks that were served it. Retired patterns count too,
+// so that the sum has the harm of bad advice and no winner's curse. Draws are independent, so variances add.
+func Measure(observations []model.Observation) Impact {
+	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 })
+	byPattern, impact := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID }), Impact{}
+	for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
+		var gain Gain
+		tasks := map[string]bool{}
+		for _, id := range model.SortedKeys(byPattern) {
+			t := trial.ReadAs(metric, byPattern[id]).Weigh()
+			if !t.Informative() {
+				continue
+			}
+			low, high := t.Comparison.Interval()
+			e := synthesis.Estimate(metric, t.Comparison, low, high)
+			gain.Total, gain.Margin = gain.Total+float64(t.With)*e.Effect, math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
+			for _, o := range byPattern[id] {
+				if _, measured := o.Measures[metric]; measured {
+					tasks[o.Task] = true
+				}
+			}
+		}
+		gain.Tasks = len(tasks)
+		impact[metric] = gain
+	}
+	return impact
+}
+
+func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figure {
+	f := client.Figure{Name: name, Label: label, Unit: unit, Note: "no trial has enough tasks in both arms that record this"}
+	if g.Tasks > 0 {
+		f = ranged(f, g.Total/float64(per), g.Margin/float64(per))
+		f.Note = "randomised, on " + model.Count(g.Tasks, "task")
+	}
+	return f
+}
+
+func ranged(f client.Figure, value, margin float64) client.Figure {
+	f.Value, f.Low, f.High = new(synthesis.Round(value)), new(synthesis.Round(value-margin)), new(synthesis.Round(value+margin))
+	return f
+}
+
+func (i Impact) figures() []client.Figure {
+	success := i[client.Success]
+	return []client.Figure{
+		success.figure("lift", "Lift in success", client.Points, success.Tasks),
+		success.figure("runsSaved", "Failed runs saved", client.Count, 1),
+		i[client.Duration].figure("timeSaved", "Time saved", client.Milliseconds, 1),
+		i[client.Cost].figure("moneySaved", "Money saved", client.Dollars, 1),
+	}
+}

@@ -1,0 +1,200 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/synthesis"
+)
+
+const (
+	highConfidence = 0.9
+	// baselineRuns is the least that a baseline, or what is compared with it, rests on.
+	baselineRuns = 30
+	// nearestTrials is how many trials get a recommendation.
+	nearestTrials = 3
+)
+
+// Period is what is stored about a span of time.
+type Period struct {
+	From, To time.Time
+	// Lessons are all of the project's, and Tallies those of the period's days.
+	Lessons []*model.Lesson
+	Tallies []model.Tally
+	Impact  Impact
+	Cycles  model.CycleCosts
+	// HourlyCost is the price of an hour of cycles, and 0 if none is set.
+	HourlyCost float64
+}
+
+func count(name, label string, n int, known bool, missing string) client.Figure {
+	return mean(name, label, client.Count, float64(n), map[bool]int{true: 1}[known], missing)
+}
+
+func share(name, label string, part, whole int, missing string) client.Figure {
+	f := mean(name, label, client.Share, float64(part), whole, missing)
+	if whole > 0 {
+		f.Note = fmt.Sprintf("%d of %d", part, whole)
+	}
+	return f
+}
+
+func mean(name, label string, unit client.Unit, total float64, n int, missing string) client.Figure {
+	if n == 0 {
+		return client.Figure{Name: name, Label: label, Unit: unit, Note: missing}
+	}
+	return client.Figure{Name: name, Label: label, Unit: unit, Value: new(synthesis.Round(total / float64(n)))}
+}
+
+// standing counts lessons by what has become of them. A merged one is neither a success nor a failure.
+type standing struct{ all, served, proven, refuted, confident, actionable int }
+
+func standingOf(lessons []*model.Lesson) (s standing) {
+	add := func(counter *int, holds bool) {
+		if holds {
+			*counter++
+		}
+	}
+	for _, l := range lessons {
+		served := l.Status.Served()
+		add(&s.all, l.Verdict != model.ByMerge)
+		add(&s.served, served)
+		add(&s.proven, l.Status == client.Proven)
+		add(&s.refuted, l.Status == client.Retired && l.Verdict == model.ByTrial)
+		add(&s.confident, served && l.Confidence >= highConfidence)
+		add(&s.actionable, served && len(l.Mentions()) > 0)
+	}
+	return s
+}
+
+// Metrics computes the five groups. Quality and transfer describe the patterns as they stand at the period's end.
+func (p Period) Metrics() client.Metrics {
+	const noCycle, noneServed, undecided = "no cycle ended in this period", "no pattern is served", "no trial is decided yet"
+	c, now := p.Cycles, standingOf(p.Lessons)
+	ended := c.Completed + c.Woken + c.Failed
+	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return !l.CreatedAt.Before(p.From) }),
+		func(l *model.Lesson) client.Source { return l.Source })
+	learned := len(found[client.FromExperience]) + len(found[client.FromDream])
+	copies := standingOf(model.Filter(p.Lessons, func(l *model.Lesson) bool { return l.Origin != nil }))
+	cost := mean("cycleCost", "Cost of the cycles", client.Dollars, c.Milliseconds/3.6e6*p.HourlyCost, min(1, ended), noCycle)
+	if p.HourlyCost == 0 {
+		cost.Value, cost.Note = nil, "monitor.hourlyCost is not set"
+	}
+	return client.Metrics{
+		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
+		Discovery: []client.Figure{
+			count("patterns", "Patterns found", learned, ended > 0, noCycle),
+			count("dreamed", "Of them, by dreams", len(found[client.FromDream]), ended > 0, noCycle),
+			mean("discoveryRate", "Patterns per cycle", client.Count, float64(learned), ended, noCycle),
+		},
+		Quality: []client.Figure{
+			count("served", "Patterns served", now.served, len(p.Lessons) > 0, "no pattern yet"),
+			count("proven", "Patterns proven", now.proven, len(p.Lessons) > 0, "no pattern yet"),
+			share("accuracy", "Decided trials that proved their pattern", now.proven, now.proven+now.refuted, undecided),
+			share("highConfidence", "Served with confidence from 0.9", now.confident, now.served, noneServed),
+			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
+		},
+		Transfer: []client.Figure{
+			count("transfers", "Transfers made", len(found[client.FromTransfer]), ended > 0 || len(found[client.FromTransfer]) > 0, noCycle),
+			share("adoption", "Copies still served", copies.served, copies.all, "no transfer yet"),
+			share("transferSuccess", "Decided copies that helped", copies.proven, copies.proven+copies.refuted, undecided),
+		},
+		Impact: append(p.Impact.figures(), p.beforeAndAfter()...),
+		System: []client.Figure{
+			count("cycles", "Cycles", ended, ended > 0, noCycle),
+			share("completion", "Completed", c.Completed, ended, noCycle),
+			share("errorRate", "Failed", c.Failed, ended, noCycle),
+			mean("cycleDuration", "Mean cycle", client.Milliseconds, c.Milliseconds, ended, noCycle),
+			mean("cycleTime", "Time in cycles", client.Milliseconds, c.Milliseconds, min(1, ended), noCycle),
+			count("tokens", "Language model tokens", c.Tokens, c.Tokens > 0, "no language model was used"),
+			cost,
+		},
+	}
+}
+
+func (p Period) beforeAndAfter() []client.Figure {
+	change := client.Figure{Name: "successChange", Label: "Success, last day less first", Unit: client.Points, Note: "it needs two days with outcomes"}
+	if days := Daily(p.Tallies, model.Score); len(days) > 1 {
+		change.Value, change.Note = new(synthesis.Round(days[len(days)-1].Value-days[0].Value)), "before and after, not randomised"
+	}
+	coverage := client.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: client.Count, Note: "no run records it"}
+	if coverage.Value = model.Total(p.Tallies).Mean(model.Coverage); coverage.Value != nil {
+		coverage.Note = "as recorded, not randomised"
+	}
+	return []client.Figure{change, coverage}
+}
+
+// TasksNeeded estimates how many more tasks would prove a pattern, if its effect is what it now seems. It is 0 if none would.
+func TasksNeeded(p client.Pattern) int {
+	const most = 1e6
+	e := p.Evidence.Trial
+	if p.Status != client.Trial || e == nil || e.Effect <= 0 || e.Low > 0 {
+		return 0
+	}
+	// The interval narrows with the root of the tasks.
+	more := float64(e.Tasks) * (math.Pow((e.Effect-e.Low)/e.Effect, 2) - 1)
+	if more > most {
+		return 0
+	}
+	return 10 * int(more/10+1)
+}
+
+func (p Period) recommend() (advice []string) {
+	byStatus, runs := model.GroupBy(p.Lessons, func(l *model.Lesson) client.Status { return l.Status }), model.Total(p.Tallies)
+	if held := len(byStatus[client.Held]); held > 0 {
+		advice = append(advice, "Approve or retire "+model.Count(held, "held pattern")+": `nightlearn patterns list --status held`.")
+	}
+	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 {
+		advice = append(advice, fmt.Sprintf("Only %.0f of %.0f runs say how they ended. Send `success`, so that trials can measure it.", runs.Count(model.Score), n))
+	}
+	onTrial := byStatus[client.Trial]
+	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil }); len(untried) > 0 {
+		advice = append(advice, fmt.Sprintf("Trials have no comparison yet for %s. They fill as agents call `recall` and quote its `recallId`.",
+			model.Count(len(untried), "pattern")))
+	}
+	near := model.Filter(onTrial, func(l *model.Lesson) bool { return TasksNeeded(l.Pattern) > 0 })
+	slices.SortStableFunc(near, func(a, b *model.Lesson) int { return TasksNeeded(a.Pattern) - TasksNeeded(b.Pattern) })
+	for _, l := range near[:min(len(near), nearestTrials)] {
+		advice = append(advice, fmt.Sprintf("About %d more tasks would prove pattern %s, if its effect holds.", TasksNeeded(l.Pattern), l.ID))
+	}
+	if Fit("success", client.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
+		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about`.")
+	}
+	if gain := p.Impact[client.Success]; gain.Total+gain.Margin < 0 {
+		advice = append(advice, "Advice has lowered success in this period. Turn on `trials.rollout` or `learning.review`.")
+	}
+	return advice
+}
+
+// Baselines compares each agent type's first runs on each task type with its latest, in whole days and nights.
+func Baselines(tallies []model.Tally) (all []client.Baseline) {
+	averages := func(s model.Sums) client.Averages {
+		return client.Averages{Runs: int(s.Count(model.Runs)), Success: s.Mean(model.Score), Duration: s.Mean(model.Duration), CostUSD: s.Mean(model.Cost)}
+	}
+	for key, own := range model.GroupBy(tallies, func(t model.Tally) [2]string { return [2]string{t.Agent, t.TaskType} }) {
+		slices.SortFunc(own, func(a, b model.Tally) int { return cmp.Or(a.Night-b.Night, a.Day.Compare(b.Day)) })
+		var first, latest model.Sums
+		for ; len(own) > 0 && first.Count(model.Runs) < baselineRuns; own = own[1:] {
+			first = first.Plus(own[0].Sums, 1)
+		}
+		for ; len(own) > 0 && latest.Count(model.Runs) < baselineRuns; own = own[:len(own)-1] {
+			latest = latest.Plus(own[len(own)-1].Sums, 1)
+		}
+		b := client.Baseline{AgentType: key[0], TaskType: key[1], First: averages(first)}
+		if latest.Count(model.Runs) >= baselineRuns {
+			b.Latest = new(averages(latest))
+		}
+		if b.First.Runs > 0 {
+			all = append(all, b)
+		}
+	}
+	slices.SortFunc(all, func(a, b client.Baseline) int {
+		return cmp.Or(cmp.Compare(a.AgentType, b.AgentType), cmp.Compare(a.TaskType, b.TaskType))
+	})
+	return all
+}

@@ -1,0 +1,145 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+var pages = strings.Fields("overview patterns nights dreams transfers agents plans health")
+
+// shift returns a day's runs, of which the given share succeed.
+func shift(daysAgo int, share float64) (runs []client.Experience) {
+	for i := range 100 {
+		runs = append(runs, client.Experience{
+			ID: fmt.Sprint(daysAgo, "-", i), AgentType: "coder", TaskType: "web", Timestamp: time.Now().AddDate(0, 0, -daysAgo),
+			Execution: client.Execution{Success: new(float64(i) < 100*share)},
+		})
+	}
+	return runs
+}
+
+func TestAnEmptyProjectShowsNoFigures(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	for _, args := range [][]string{{"learn", "metrics"}, {"learn", "trends"}, {"learn", "baselines"}, {"learn", "alerts"}, {"report"}} {
+		assert.NotRegexp(t, `\b(0|100)%|\b0\.0`, ok(t, s.Client, args...))
+	}
+	for _, page := range pages {
+		status, body := send(t, http.MethodGet, s.URL+"/p/test/"+page, nil)
+		assert.Equal(t, http.StatusOK, status, body)
+		assert.Contains(t, body, "<code>nightlearn ", "%s says what to do next", page)
+	}
+	health := run(t, s.Client, "", "learning", "loop-health")
+	assert.Equal(t, 1, health.status)
+	assert.Contains(t, health.notice, "broken: capture\n")
+	assert.Contains(t, run(t, s.Client, "", "learn", "metrics", "--period", "soon").notice, `period: "soon"`)
+	assert.Contains(t, run(t, s.Client, "", "learn", "trends", "--metric", "joy").notice, "success, duration")
+}
+
+func TestAFallOpensAnAlertThatClears(t *testing.T) {
+	t.Parallel()
+	told, calls := make(chan client.Alert, 10), atomic.Int32{}
+	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var alert client.Alert
+		if assert.NoError(t, json.NewDecoder(r.Body).Decode(&alert)) && calls.Add(1) > 1 {
+			told <- alert
+			return
+		}
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	t.Cleanup(webhook.Close)
+	s, ctx := testenv.Start(t, func(c *config.Config) { c.Monitor.Every, c.Monitor.Webhook = 100*time.Millisecond, webhook.URL }), t.Context()
+	for daysAgo := 5; daysAgo > 1; daysAgo-- {
+		testenv.Learn(t, s.Client, shift(daysAgo, 0.8)...)
+	}
+	assert.Contains(t, ok(t, s.Client, "learn", "alerts"), "No alerts")
+	testenv.Learn(t, s.Client, shift(1, 0.4)...)
+	opened := <-told
+	assert.Equal(t, []string{"success_fell", "coder", "open"}, []string{opened.Kind, opened.Subject, opened.Status})
+	assert.Contains(t, ok(t, s.Client, "learn", "alerts", "--ack", opened.ID), "acknowledged")
+	assert.Contains(t, ok(t, s.Client, "report"), "fell by 40 points")
+	testenv.Learn(t, s.Client, shift(0, 0.8)...)
+	cleared := <-told
+	assert.Equal(t, []string{opened.ID, "cleared"}, []string{cleared.ID, cleared.Status})
+	assert.Empty(t, must(client.Collect(s.Alerts(ctx, false), 0)))
+
+	must(s.SetOutcome(ctx, "5-99", client.LateOutcome{Success: new(true)}))
+	testenv.Learn(t, s.Client)
+	first := must(s.Trends(ctx, "", "success")).Trends[0].Points[0]
+	assert.Equal(t, []any{100, 0.81}, []any{first.Runs, first.Value}, "an amended run counts once")
+	assert.Contains(t, ok(t, s.Client, "learn", "baselines"), "coder web 81% of 99")
+	assert.NotEmpty(t, must(client.Collect(s.Snapshots(ctx, ""), 0)))
+}
+
+func TestReportsKeepTextAsTextAndAreStoredWeekly(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
+	hostile := must(s.AddPattern(t.Context(), client.NewPattern{Description: "<img src=x> [a](http://b.test)\n# \x1b[2J", Actions: []string{"x"}}))
+	ok(t, s.Client, "patterns", "retire", hostile.ID, "--reason", "too <b>odd")
+	report := ok(t, s.Client, "report", "morning")
+	assert.Contains(t, report, "## New lessons (2)")
+	assert.Contains(t, report, "`pnpm vitest run`")
+	assert.Regexp(t, `## Retired \(1\).*too \\<b>odd`, report)
+	assert.Contains(t, report, `\<img src=x> \[a\](http\://b.test) \# \x1b\[2J`)
+	assert.Equal(t, 1, fromJSON[client.Summary](t, ok(t, s.Client, "report", "quarterly", "--format", "json")).Retired.Total)
+
+	ok(t, s.Client, "schedule", "trigger", "weekly-report")
+	testenv.Eventually(t, "a stored report", func() bool {
+		return strings.Contains(ok(t, s.Client, "report", "--stored", "1"), "# Weekly report for test")
+	})
+
+	ok(t, s.Client, "learning", "loop-health")
+	ok(t, s.Client, "schedule", "pause")
+	assert.Contains(t, run(t, s.Client, "", "learning", "loop-health").out, "nightlearn schedule resume")
+}
+
+func TestLoopHealthNamesAStoppedWorker(t *testing.T) {
+	t.Parallel()
+	target, c := testenv.Temporal(t), client.New("", "test")
+	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	require.NoError(t, free.Close())
+	env := []string{"NIGHTLEARN_DATABASE_URL=" + testenv.Database(t), "TEMPORAL_ADDRESS=" + target.Address, "TEMPORAL_NAMESPACE=" + target.Namespace}
+	spawn(t, env, "serve", "--listen", free.Addr().String())
+	worker := spawn(t, env, "worker")
+	c.URL = "http://" + free.Addr().String()
+	testenv.Eventually(t, "the worker", func() bool { return c.Ready(t.Context()) == nil })
+	testenv.Learn(t, c, shift(0, 0.5)...)
+	ok(t, c, "learning", "loop-health")
+	kill(t, worker)
+	var health result
+	testenv.Eventually(t, "a broken loop", func() bool { health = run(t, c, "", "learning", "loop-health"); return health.status == 1 })
+	assert.Contains(t, health.notice, "broken: worker\n")
+	assert.Contains(t, health.out, "Start `nightlearn worker`")
+}
+
+func TestDeployFilesUseExportedMetrics(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	testenv.Learn(t, s.Client, shift(0, 0.5)...)
+	_, exported := send(t, http.MethodGet, s.URL+"/metrics", nil)
+	assert.NotContains(t, exported, `"test"`, "no label names a project")
+	for _, file := range []string{"alerts.yml", "grafana.json"} {
+		names := regexp.MustCompile(`nightlearn_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/"+file))), -1)
+		require.NotEmpty(t, names)
+		for _, name := range names {
+			assert.True(t, regexp.MustCompile(`(?m)^`+name+`[{ ]`).MatchString(exported), "%s uses %s", file, name)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func (a *api) monitoringRoutes() {
+	type during struct {
+		InProject
+		Period string `query:"period" doc:"Such as 12h, 7d or 4w."`
+	}
+	route(a, "GET metrics", "Get a period's figures", func(ctx context.Context, p *service.Project, in *during) (client.Metrics, error) {
+		return p.Metrics(ctx, in.Period)
+	})
+	route(a, "GET snapshots", "List each day's stored figures", func(ctx context.Context, p *service.Project, in *during) (client.Page[client.Metrics], error) {
+		return p.Snapshots(ctx, in.Period)
+	})
+	route(a, "GET baselines", "List agents' first and latest results", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.Baseline], error) {
+		return p.Baselines(ctx)
+	})
+	type trending struct {
+		InProject
+		Period string `query:"period"`
+		Metric string `query:"metric" doc:"success, duration, cost, or the name of a figure or of its group."`
+	}
+	route(a, "GET trends", "Get trends and projections", func(ctx context.Context, p *service.Project, in *trending) (client.Trends, error) {
+		return p.Trends(ctx, in.Period, in.Metric)
+	})
+	type alerting struct {
+		Listing
+		All bool `query:"all" doc:"Also those that have cleared."`
+	}
+	route(a, "GET alerts", "List alerts", func(ctx context.Context, p *service.Project, in *alerting) (client.Page[client.Alert], error) {
+		return p.Alerts(ctx, in.window(), in.All)
+	})
+	route(a, "POST alerts/{id}/ack", "Acknowledge an alert", func(ctx context.Context, p *service.Project, in *OnItem) (client.Alert, error) {
+		return p.Acknowledge(ctx, in.ID)
+	})
+	route(a, "GET loop-health", "Check each link of the loop", func(ctx context.Context, p *service.Project, _ *InProject) (client.LoopHealth, error) {
+		return p.LoopHealth(ctx)
+	})
+	type reporting struct {
+		InProject
+		Kind string `query:"kind" enum:"morning,weekly,monthly,quarterly"`
+	}
+	route(a, "GET report", "Make a report", func(ctx context.Context, p *service.Project, in *reporting) (client.Summary, error) {
+		return p.Summary(ctx, in.Kind)
+	})
+	route(a, "GET reports", "List the stored weekly reports", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Summary], error) {
+		return p.StoredSummaries(ctx, in.window())
+	})
+}

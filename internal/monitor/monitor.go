@@ -1,0 +1,168 @@
+// Package monitor loads what package analysis works on. The API and the weekly report share it.
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/analysis"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+const (
+	// Day is the period of a snapshot and of the morning report.
+	Day = 24 * time.Hour
+	// impactWindow is how many of a period's latest observations its impact rests on.
+	impactWindow = 200_000
+	// A report lists at most this many patterns of each kind, and as many alerts.
+	listed = 50
+	cached = 8
+)
+
+var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 30, "quarterly": 90}
+
+// Monitor is safe for concurrent use. It keeps the two loads that are too slow to repeat for every look at a dashboard.
+type Monitor struct {
+	settings *config.Config
+	lessons  *lru.Cache[string, []*model.Lesson]
+	impacts  *lru.Cache[string, analysis.Impact]
+}
+
+// New returns a monitor with empty caches.
+func New(settings *config.Config) (*Monitor, error) {
+	lessons, errLessons := lru.New[string, []*model.Lesson](2)
+	impacts, errImpacts := lru.New[string, analysis.Impact](cached)
+	return &Monitor{settings, lessons, impacts}, errors.Join(errLessons, errImpacts)
+}
+
+func remember[T any](cache *lru.Cache[string, T], key string, load func() (T, error)) (T, error) {
+	if value, found := cache.Get(key); found {
+		return value, nil
+	}
+	value, err := load()
+	if err == nil {
+		cache.Add(key, value)
+	}
+	return value, err
+}
+
+var periodForm = regexp.MustCompile(`^([1-9]\d{0,3})([hdw]?)$`)
+
+// ParsePeriod reads hours, days or weeks. A bare number is days.
+func ParsePeriod(text string) (time.Duration, error) {
+	parts := periodForm.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, model.Errorf(model.ErrInvalid, "period: %q is not one such as 12h, 7d or 4w", model.Shorten(text, 40))
+	}
+	n, err := strconv.Atoi(parts[1])
+	return time.Duration(n) * map[string]time.Duration{"h": time.Hour, "": Day, "d": Day, "w": 7 * Day}[parts[2]], err
+}
+
+// Metrics computes the figures of the period that ends now.
+func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (client.Metrics, error) {
+	now := time.Now().UTC()
+	p := analysis.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
+	pulse, _, errPulse := db.Pulse(ctx)
+	digested, errDigested := db.LastOrdinal(ctx)
+	if err := errors.Join(errPulse, errDigested); err != nil {
+		return client.Metrics{}, err
+	}
+	var errLessons, errImpact, errTallies, errCycles error
+	p.Lessons, errLessons = remember(m.lessons, fmt.Sprint(db.Name, pulse), func() ([]*model.Lesson, error) { return db.Lessons(ctx) })
+	p.Impact, errImpact = remember(m.impacts, fmt.Sprint(db.Name, pulse, digested, p.From.Truncate(time.Hour)), func() (analysis.Impact, error) {
+		observations, err := db.ObservationsFrom(ctx, p.From, impactWindow)
+		return analysis.Measure(observations), err
+	})
+	p.Tallies, errTallies = db.TalliesFrom(ctx, p.From)
+	p.Cycles, errCycles = db.CycleCosts(ctx, p.From)
+	return p.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles)
+}
+
+// Report makes the morning, weekly, monthly or quarterly report.
+func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (client.Summary, error) {
+	metrics, errMetrics := m.Metrics(ctx, db, reportDays[kind]*Day)
+	changes, errChanges := db.Changes(ctx, metrics.From, listed)
+	_, _, errSync := SyncAlerts(ctx, db)
+	alerts, errAlerts := db.Alerts(ctx, store.Window{Limit: listed}, false)
+	public := func(c store.Change) client.Changes {
+		return client.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
+	}
+	return client.Summary{
+		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items,
+		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
+	}, errors.Join(errMetrics, errChanges, errSync, errAlerts)
+}
+
+// SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
+func SyncAlerts(ctx context.Context, db *store.Project) ([]client.Alert, model.Vitals, error) {
+	vitals, errVitals := db.Vitals(ctx)
+	tallies, errTallies := db.LatestTallies(ctx, analysis.WatchedNights)
+	goneBad, errGoneBad := db.GoneBad(ctx, time.Now().Add(-analysis.Week))
+	if err := errors.Join(errVitals, errTallies, errGoneBad); err != nil {
+		return nil, vitals, err
+	}
+	alerts := analysis.Alerts(time.Now(), vitals, tallies, goneBad)
+	return alerts, vitals, db.SyncAlerts(ctx, alerts)
+}
+
+// measured are the metrics whose days come from the runs themselves. Those of any other figure come from its snapshots.
+var measured = []struct {
+	name     string
+	quantity model.Quantity
+	unit     client.Unit
+}{{"success", model.Score, client.Share}, {"duration", model.Duration, client.Milliseconds}, {"cost", model.Cost, client.Dollars}}
+
+// Trends fits one metric, a group of figures, or given "" those that runs record. It also fits each agent type's success.
+func Trends(ctx context.Context, db *store.Project, length time.Duration, metric string) (client.Trends, error) {
+	from, trends := time.Now().Add(-length), client.Trends{Agents: []client.Trend{}}
+	tallies, errTallies := db.TalliesFrom(ctx, from)
+	snapshots, errSnapshots := db.Snapshots(ctx, from)
+	if err := errors.Join(errTallies, errSnapshots); err != nil {
+		return trends, err
+	}
+	var names []string
+	for _, m := range measured {
+		if names = append(names, m.name); metric == "" || metric == m.name {
+			trends.Trends = append(trends.Trends, analysis.Fit(m.name, m.unit, analysis.Daily(tallies, m.quantity)))
+		}
+	}
+	for g, group := range (analysis.Period{}).Metrics().Groups() {
+		for _, figure := range group.Figures {
+			if names = append(names, figure.Name); metric == figure.Name || strings.EqualFold(metric, group.Name) {
+				trends.Trends = append(trends.Trends, analysis.Fit(figure.Name, figure.Unit, history(snapshots, g, figure.Name)))
+			}
+		}
+	}
+	if len(trends.Trends) == 0 {
+		return trends, model.Errorf(model.ErrInvalid, "metric: %q is not a group's name, or one of %s", model.Shorten(metric, 40), strings.Join(names, ", "))
+	}
+	byAgent := model.GroupBy(tallies, func(t model.Tally) string { return t.Agent })
+	for _, agent := range model.SortedKeys(byAgent) {
+		trend := analysis.Fit("success", client.Share, analysis.Daily(byAgent[agent], model.Score))
+		trend.AgentType = agent
+		trends.Agents = append(trends.Agents, trend)
+	}
+	return trends, nil
+}
+
+func history(snapshots []client.Metrics, group int, name string) (points []client.Point) {
+	for _, snapshot := range slices.Backward(snapshots) {
+		for _, f := range snapshot.Groups()[group].Figures {
+			if f.Name == name && f.Value != nil {
+				points = append(points, client.Point{Day: snapshot.To.Truncate(Day), Value: *f.Value})
+			}
+		}
+	}
+	return points
+}

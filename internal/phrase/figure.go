@@ -1,0 +1,111 @@
+// Package phrase puts figures, evidence and reports into words, once for the terminal, the dashboard and Markdown.
+package phrase
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// NoData stands for a missing value, which is never shown as 0.
+const NoData = "no data"
+
+// Amount writes a value in its unit.
+func Amount(unit client.Unit, value *float64) string {
+	if value == nil {
+		return NoData
+	}
+	switch v, size := *value, math.Abs(*value); {
+	case unit == client.Share && (size > 0 && size < 0.01 || size > 0.99 && size < 1):
+		return fmt.Sprintf("%.1f%%", min(99.9, max(0.1, 100*v)))
+	case unit == client.Share:
+		return fmt.Sprintf("%.0f%%", 100*v)
+	case unit == client.Points:
+		return fmt.Sprintf("%+.1f", 100*v)
+	case unit == client.Dollars:
+		return strings.Replace(fmt.Sprintf("$%.*f", map[bool]int{true: 3, false: 2}[size < 1], v), "$-", "-$", 1)
+	case unit == client.Milliseconds && size >= 2*3.6e6:
+		return fmt.Sprintf("%.1f h", v/3.6e6)
+	case unit == client.Milliseconds && size >= 2*6e4:
+		return fmt.Sprintf("%.0f min", v/6e4)
+	case unit == client.Milliseconds && size >= 100:
+		return fmt.Sprintf("%.1f s", v/1e3)
+	case unit == client.Milliseconds:
+		return fmt.Sprintf("%.0f ms", v)
+	case size >= 100:
+		return fmt.Sprintf("%.0f", v)
+	default:
+		return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64)
+	}
+}
+
+// Value writes a figure without its interval.
+func Value(f client.Figure) string {
+	if f.Unit == client.Points && f.Value != nil {
+		return Amount(f.Unit, f.Value) + " points"
+	}
+	return Amount(f.Unit, f.Value)
+}
+
+// Interval writes a figure's interval, or nothing.
+func Interval(f client.Figure) string {
+	if f.Low == nil {
+		return ""
+	}
+	return Amount(f.Unit, f.Low) + " to " + Amount(f.Unit, f.High)
+}
+
+// Figure writes a figure with its interval.
+func Figure(f client.Figure) string {
+	if f.Low == nil {
+		return Value(f)
+	}
+	return Value(f) + " (" + Interval(f) + ")"
+}
+
+// Confidence stops short of 1, since no evidence makes advice certain.
+func Confidence(p client.Pattern) string { return fmt.Sprintf("%.2f", min(0.99, p.Confidence)) }
+
+// NamedEstimate is one kind of evidence for a pattern. Its Metric is always set.
+type NamedEstimate struct {
+	Name string
+	client.Estimate
+}
+
+// Estimates lists the evidence that there is.
+func Estimates(e client.Evidence) (all []NamedEstimate) {
+	names := []string{"History", "Trial", "Lately", "Sandbox"}
+	for i, estimate := range []*client.Estimate{e.History, e.Trial, e.Recent, e.Sandbox} {
+		if estimate != nil {
+			named := NamedEstimate{names[i], *estimate}
+			named.Metric = cmp.Or(named.Metric, e.Metric)
+			all = append(all, named)
+		}
+	}
+	return all
+}
+
+// Estimate writes an effect with its interval and its tasks.
+func Estimate(metric client.Metric, e *client.Estimate) string {
+	scale, digits, unit := 100.0, 1, "points of success"
+	switch cmp.Or(e.Metric, metric) {
+	case client.Duration:
+		scale, unit = 0.001, "s saved"
+	case client.Cost:
+		scale, digits, unit = 1, 3, "USD saved"
+	case client.StepsLost:
+		scale, unit = 1, "steps saved"
+	case client.ErrorRate:
+		unit = "points fewer failed steps"
+	}
+	text := fmt.Sprintf("%+.*f %s (%+.*f to %+.*f) on %s", digits, scale*e.Effect, unit, digits, scale*e.Low, digits, scale*e.High, model.Count(e.Tasks, "task"))
+	if e.Withheld > 0 {
+		text += fmt.Sprintf(", %d of them withheld", e.Withheld)
+	}
+	return text
+}

@@ -1,0 +1,128 @@
+package phrase
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+var (
+	codeSpan = regexp.MustCompile("`[^`]+`")
+	// Also broken up is what a renderer would turn into a link or a mention by itself.
+	markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, "&", `\&`, "|", `\|`, "#", `\#`, "~", `\~`,
+		"://", `\://`, "www.", `www\.`, "@", `\@`)
+)
+
+// Spans splits text at its backticks. The parts at odd places are code.
+func Spans(text string) (parts []string) {
+	end := 0
+	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
+		parts, end = append(parts, text[end:span[0]], text[span[0]+1:span[1]-1]), span[1]
+	}
+	return append(parts, text[end:])
+}
+
+// inline makes one line of Markdown in which text stays text.
+func inline(text string) string {
+	parts := Spans(strings.Join(strings.Fields(text), " "))
+	for i, part := range parts {
+		if parts[i] = markup.Replace(part); i%2 == 1 {
+			// The space keeps two spans from joining their backticks.
+			parts[i] = "`" + part + "`" + map[bool]string{true: " "}[parts[i+1] == "" && i+2 < len(parts)]
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// Headline says in a sentence whether advice helps, given the lift.
+func Headline(lift client.Figure) string {
+	switch {
+	case lift.Value == nil:
+		return "It is not known yet whether advice helps: " + lift.Note + "."
+	case *lift.Low > 0:
+		return "Advice raises success."
+	case *lift.High < 0:
+		return "Advice lowers success."
+	default:
+		return "Advice has no clear effect on success so far."
+	}
+}
+
+// Markdown writes a report.
+func Markdown(s client.Summary) string {
+	var out strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
+	m, lift := s.Metrics, s.Metrics.Impact[0]
+	line("# %s%s report for %s\n", strings.ToUpper(s.Kind[:1]), s.Kind[1:], inline(s.Project))
+	line("From %s to %s.\n", m.From.Local().Format("2006-01-02 15:04"), m.To.Local().Format("2006-01-02 15:04 MST"))
+	if lift.Value == nil {
+		line("%s", Headline(lift))
+	} else {
+		line("%s The lift is **%s**, %s.", Headline(lift), Figure(lift), lift.Note)
+	}
+	list := func(title string, items []string) {
+		if len(items) > 0 {
+			line("\n## %s\n\n- %s", title, strings.Join(items, "\n- "))
+		}
+	}
+	var alerts, advice []string
+	for _, a := range s.Alerts {
+		alerts = append(alerts, fmt.Sprintf("Since %s: %s %s", a.OpenedAt.Local().Format(time.DateOnly), inline(a.Message), inline(a.Remedy)))
+	}
+	list("Alerts", alerts)
+	if s.New.Total+s.Proven.Total+s.Retired.Total == 0 {
+		line("\nNo pattern was found, proven or retired.")
+	}
+	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
+	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))
+	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired))
+	for _, text := range m.Recommendations {
+		advice = append(advice, inline(text))
+	}
+	list("What to do next", advice)
+	line("\n## Figures\n\n| group | figure | value | basis |\n|---|---|---|---|")
+	for _, group := range m.Groups() {
+		for _, f := range group.Figures {
+			line("| %s | %s | %s | %s |", group.Name, inline(f.Label), Figure(f), inline(f.Note))
+		}
+	}
+	return out.String()
+}
+
+func changes(c client.Changes) (items []string) {
+	for _, p := range c.Patterns {
+		item := fmt.Sprintf("`%s`: %s Why: %s.", p.ID, inline(p.Description), inline(p.Reason))
+		if p.Evidence.Trial != nil {
+			item += " Trial: " + Estimate(p.Evidence.Metric, p.Evidence.Trial) + "."
+		}
+		items = append(items, item)
+	}
+	if more := c.Total - len(c.Patterns); more > 0 {
+		items = append(items, fmt.Sprintf("And %d more.", more))
+	}
+	return items
+}
+
+// Routing lists the seven-day view of routing, as labels and values.
+func Routing(v client.RoutingView) [][2]string {
+	graph := fmt.Sprintf("%d edges, too few to judge", v.HandOffs.Edges)
+	if cut := v.HandOffs.MinCut; cut != nil {
+		graph = fmt.Sprintf("%d agents, %d edges, minimum cut %d", v.HandOffs.Agents, v.HandOffs.Edges, *cut) + map[bool]string{true: ": critical"}[v.HandOffs.Critical]
+	}
+	return [][2]string{
+		{"Exploited", fmt.Sprintf("%d, mean reward %s", v.Exploited, Decimal(v.ExploitedReward))},
+		{"Explored", fmt.Sprintf("%d, mean reward %s", v.Explored, Decimal(v.ExploredReward))},
+		{"Mean multiplier on exploration", Decimal(v.Multiplier)}, {"Mean weight of Q-values", Decimal(v.QWeight)}, {"Hand-offs", graph},
+	}
+}
+
+// Decimal writes a number that has no unit, and a dash for none.
+func Decimal(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.3f", *value)
+}

@@ -1,0 +1,126 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/analysis"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// Metrics returns the figures of a period that ends now.
+func (p *Project) Metrics(ctx context.Context, period string) (client.Metrics, error) {
+	length, err := monitor.ParsePeriod(cmp.Or(period, "7d"))
+	if err != nil {
+		return client.Metrics{}, err
+	}
+	return p.monitor.Metrics(ctx, p.db, length)
+}
+
+// Snapshots lists the stored figures of a period's days.
+func (p *Project) Snapshots(ctx context.Context, period string) (client.Page[client.Metrics], error) {
+	length, err := monitor.ParsePeriod(cmp.Or(period, "30d"))
+	if err != nil {
+		return client.Page[client.Metrics]{}, err
+	}
+	return whole(p.db.Snapshots(ctx, time.Now().Add(-length)))
+}
+
+// Baselines lists them by agent type and task type.
+func (p *Project) Baselines(ctx context.Context) (client.Page[client.Baseline], error) {
+	tallies, err := p.db.TalliesFrom(ctx, time.Time{})
+	return whole(analysis.Baselines(tallies), err)
+}
+
+// Trends fits lines through a period's days.
+func (p *Project) Trends(ctx context.Context, period, metric string) (client.Trends, error) {
+	length, err := monitor.ParsePeriod(cmp.Or(period, "30d"))
+	if err != nil {
+		return client.Trends{}, err
+	}
+	return monitor.Trends(ctx, p.db, length, metric)
+}
+
+// Alerts brings the alerts up to date, and lists those that have not cleared, or all.
+func (p *Project) Alerts(ctx context.Context, w Window, all bool) (client.Page[client.Alert], error) {
+	if _, _, err := monitor.SyncAlerts(ctx, p.db); err != nil {
+		return client.Page[client.Alert]{}, err
+	}
+	return p.db.Alerts(ctx, w, all)
+}
+
+// Acknowledge marks an alert as seen.
+func (p *Project) Acknowledge(ctx context.Context, id string) (client.Alert, error) {
+	return p.db.Acknowledge(ctx, id)
+}
+
+// Summary makes a report.
+func (p *Project) Summary(ctx context.Context, kind string) (client.Summary, error) {
+	return p.monitor.Report(ctx, p.db, cmp.Or(kind, "morning"))
+}
+
+// StoredSummaries lists the weekly reports.
+func (p *Project) StoredSummaries(ctx context.Context, w Window) (client.Page[client.Summary], error) {
+	return p.db.Reports(ctx, w)
+}
+
+// LoopHealth checks each link of the loop.
+func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
+	alerts, vitals, errAlerts := monitor.SyncAlerts(ctx, p.db)
+	routing, errRouting := p.db.RoutingView(ctx)
+	if err := errors.Join(errAlerts, errRouting); err != nil {
+		return client.LoopHealth{}, err
+	}
+	loop := analysis.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: p.settings.Dream.Proposer == "off"}
+	// Brief, so that a page still loads while Temporal is down.
+	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	links := append(loop.Links(), p.workerLink(brief), p.scheduleLink(brief))
+	closing := !slices.ContainsFunc(links, func(l client.Link) bool { return l.State == analysis.Broken })
+	return client.LoopHealth{Closing: closing, Links: links, Routing: routing}, nil
+}
+
+func (s *Service) workerLink(ctx context.Context) client.Link {
+	if err := s.Ready(ctx); err != nil {
+		return client.Link{Name: "worker", State: analysis.Broken, Detail: "No cycle can run: " + err.Error() + ".",
+			Remedy: "Start `nightlearn worker` or `nightlearn up`. `nightlearn doctor` checks each service."}
+	}
+	return client.Link{Name: "worker", State: analysis.OK, Detail: "A worker is polling task queue " + s.settings.Temporal.TaskQueue + "."}
+}
+
+func (s *Service) scheduleLink(ctx context.Context) client.Link {
+	link := client.Link{Name: "schedules", State: analysis.Broken}
+	if s.Unscheduled {
+		link.State, link.Detail = analysis.Off, "The demo starts its cycles by hand."
+		return link
+	}
+	var on []string
+	for _, name := range model.Without([]string{"nightly", "idle"}, map[string]string{"time": "idle", "idle": "nightly"}[s.settings.Schedule.Mode]) {
+		schedule, err := s.starter.Schedule(ctx, name)
+		if err != nil {
+			link.Detail, link.Remedy = "They cannot be read: "+err.Error()+".", "Start Temporal, and then a worker."
+			return link
+		} else if !schedule.Paused {
+			on = append(on, name+" "+schedule.When)
+		}
+	}
+	if len(on) == 0 {
+		link.Detail, link.Remedy = "They are paused.", "Run `nightlearn schedule resume`."
+	} else {
+		link.State, link.Detail = analysis.OK, "On: "+strings.Join(on, "; ")+"."
+	}
+	return link
+}
+
+// Totals spans all projects.
+type Totals = store.Totals
+
+// Totals counts them.
+func (s *Service) Totals(ctx context.Context) (Totals, error) { return s.store.Totals(ctx) }

@@ -1,0 +1,77 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+const webhookLimit = 5 * time.Second
+
+// Watch keeps alerts and snapshots up to date until the context ends. It runs beside the API, since a dead worker is what it must notice.
+func (s *Service) Watch(ctx context.Context) {
+	for pace.Sleep(ctx, s.settings.Monitor.Every) == nil {
+		projects, err := s.store.Projects(ctx)
+		for _, project := range projects {
+			if errProject := s.watch(ctx, s.store.Project(project.Name)); errProject != nil {
+				err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, errProject))
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("could not bring alerts and snapshots up to date", "error", err)
+		}
+	}
+}
+
+func (s *Service) watch(ctx context.Context, db *store.Project) error {
+	_, _, err := monitor.SyncAlerts(ctx, db)
+	for more := s.settings.Monitor.Webhook != ""; more && err == nil; {
+		more, err = db.TellAlert(ctx, func(alert client.Alert) error { return s.post(ctx, alert) })
+	}
+	return errors.Join(err, s.snapshot(ctx, db))
+}
+
+func (s *Service) snapshot(ctx context.Context, db *store.Project) error {
+	if due, err := db.SnapshotDue(ctx); err != nil || !due {
+		return err
+	}
+	metrics, err := s.monitor.Metrics(ctx, db, monitor.Day)
+	if err != nil {
+		return err
+	}
+	return db.SaveSnapshot(ctx, metrics)
+}
+
+func (s *Service) post(ctx context.Context, alert client.Alert) error {
+	body, err := json.Marshal(alert)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.settings.Monitor.Webhook, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	// A redirect would turn the POST into a GET, and lose the alert.
+	sender := http.Client{Timeout: webhookLimit, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	reply, err := sender.Do(request)
+	if err != nil {
+		// Unwrapped, as the URL is a secret.
+		return fmt.Errorf("the webhook does not answer: %w", errors.Unwrap(err))
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("the webhook answered %s", reply.Status)
+	}
+	return nil
+}

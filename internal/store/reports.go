@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Change counts the patterns that reached a status, and holds the latest as they were then.
+type Change struct {
+	Total   int
+	Lessons []*model.Lesson
+}
+
+// Changes returns what happened to patterns from a time on, under "new", "proven" and "retired".
+func (p *Project) Changes(ctx context.Context, from time.Time, limit int) (changes map[string]Change, err error) {
+	err = p.row(ctx, `
+		WITH steps AS (
+			SELECT pattern_id, version, status, at, lag(status, 1, 'candidate') OVER (PARTITION BY pattern_id ORDER BY version) AS before
+			FROM pattern_versions WHERE project = $1),
+		changes AS (
+			SELECT DISTINCT ON (1, 2) CASE WHEN status IN ('trial', 'held') THEN 'new' ELSE status END AS kind, pattern_id, version, at FROM steps
+			WHERE at >= $2 AND status <> before AND CASE WHEN status IN ('trial', 'held') THEN before = 'candidate' ELSE status <> 'candidate' END
+			ORDER BY 1, 2, version DESC),
+		ranked AS (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY at DESC, pattern_id) AS place, count(*) OVER (PARTITION BY kind) AS total FROM changes)
+		SELECT json_object_agg(kind, change) FROM (
+			SELECT kind, json_build_object('total', max(total), 'lessons', json_agg(
+				(SELECT lesson FROM pattern_versions v WHERE v.project = $1 AND v.pattern_id = r.pattern_id AND v.version = r.version) ORDER BY place)) AS change
+			FROM ranked r WHERE place <= $3 GROUP BY kind) c`, from, limit).Scan(&changes)
+	return changes, err
+}
+
+// GoneBad returns the patterns that were proven, and that a trial or feedback has retired from a time on.
+func (p *Project) GoneBad(ctx context.Context, from time.Time) ([]*model.Lesson, error) {
+	return collect(ctx, p, pgx.RowTo[*model.Lesson], `
+		SELECT lesson FROM patterns p WHERE project = $1 AND status = 'retired' AND lesson->>'verdict' = $3 AND (lesson->>'updatedAt')::timestamptz >= $2
+			AND EXISTS (SELECT FROM pattern_versions v
+				WHERE v.project = $1 AND pattern_id = p.id AND version = (p.lesson->>'version')::int - 1 AND v.status = 'proven')
+		ORDER BY seq`, from, model.ByTrial)
+}
+
+// SnapshotDue reports whether today has no snapshot, or one that is an hour old and older than the last cycle.
+func (p *Project) SnapshotDue(ctx context.Context) (due bool, err error) {
+	err = p.row(ctx, `
+		SELECT NOT EXISTS (SELECT FROM snapshots WHERE project = $1 AND day = (now() AT TIME ZONE 'UTC')::date
+			AND (taken_at > now() - interval '1 hour' OR NOT EXISTS (SELECT FROM cycles WHERE project = $1 AND ended_at > taken_at)))`).Scan(&due)
+	return due, err
+}
+
+// SaveSnapshot stores a day's metrics in place of that day's earlier ones.
+func (p *Project) SaveSnapshot(ctx context.Context, m client.Metrics) error {
+	return p.exec(ctx, `
+		INSERT INTO snapshots SELECT project, $2, $3 FROM projects WHERE project = $1
+		ON CONFLICT (project, day) DO UPDATE SET metrics = excluded.metrics, taken_at = now()`, m.To.UTC(), m)
+}
+
+// Snapshots returns those from a time's day on, newest first.
+func (p *Project) Snapshots(ctx context.Context, from time.Time) ([]client.Metrics, error) {
+	return collect(ctx, p, pgx.RowTo[client.Metrics], `SELECT metrics FROM snapshots WHERE project = $1 AND day >= $2 ORDER BY day DESC`, from.UTC())
+}
+
+// SaveReport stores a report in place of one from the same day.
+func (p *Project) SaveReport(ctx context.Context, report client.Summary) error {
+	return p.exec(ctx, `
+		INSERT INTO reports (project, day, report) VALUES ($1, $2, $3) ON CONFLICT (project, day) DO UPDATE SET report = excluded.report`,
+		report.Metrics.To.UTC(), report)
+}
+
+// Reports lists the stored reports.
+func (p *Project) Reports(ctx context.Context, w Window) (client.Page[client.Summary], error) {
+	return page[client.Summary](ctx, p, w, `SELECT seq, report FROM reports WHERE project = $1`)
+}

@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Tally counts runs in, and counts out what was stored under their ids before. Call it before SaveRuns, under the project's lock.
+func (p *Project) Tally(ctx context.Context, runs []*model.Run, amended []string) error {
+	replaced, err := collect(ctx, p, pgx.RowTo[*model.Run], `SELECT features FROM runs WHERE project = $1 AND id = ANY($2)`, amended)
+	if err != nil {
+		return err
+	}
+	sums := map[model.Tally]model.Sums{}
+	for sign, some := range map[float64][]*model.Run{1: runs, -1: replaced} {
+		for _, run := range some {
+			key := model.Tally{Night: run.Night, Day: run.Time.Truncate(24 * time.Hour), Agent: run.Agent, TaskType: run.TaskType}
+			sums[key] = sums[key].Plus(model.SumsOf(run), sign)
+		}
+	}
+	return execEach(ctx, p, `
+		INSERT INTO tallies AS old VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project, night, day, agent_type, task_type) DO UPDATE
+		SET sums = ARRAY(SELECT coalesce(a, 0) + b FROM unnest(old.sums, excluded.sums) AS s(a, b))`,
+		slices.Collect(maps.Keys(sums)), func(t model.Tally) []any { return []any{t.Night, t.Day, t.Agent, t.TaskType, sums[t]} })
+}
+
+func (p *Project) tallies(ctx context.Context, condition string, arg any) ([]model.Tally, error) {
+	return collect(ctx, p, func(row pgx.CollectableRow) (t model.Tally, err error) {
+		var sums []float64
+		err = row.Scan(&t.Night, &t.Day, &t.Agent, &t.TaskType, &sums)
+		copy(t.Sums[:], sums)
+		return t, err
+	}, `SELECT night, day, agent_type, task_type, sums FROM tallies WHERE project = $1 AND `+condition, arg)
+}
+
+// TalliesFrom returns the tallies of a time's day and those after it.
+func (p *Project) TalliesFrom(ctx context.Context, from time.Time) ([]model.Tally, error) {
+	return p.tallies(ctx, `day >= $2`, from.UTC())
+}
+
+// LatestTallies returns those of the latest nights.
+func (p *Project) LatestTallies(ctx context.Context, nights int) ([]model.Tally, error) {
+	return p.tallies(ctx, `night > (SELECT max(night) FROM tallies WHERE project = $1) - $2`, nights)
+}
