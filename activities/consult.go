@@ -38,7 +38,7 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	var digested int64
 	err := p.commit(ctx, func(s *step) error {
 		if s.Dreamed < s.Mined || p.cycle.Dream != nil {
-			digested = s.Digested
+			digested, s.counts["consulting"] = s.Digested, 1
 		}
 		return nil
 	})
@@ -104,7 +104,7 @@ func (c *consultation) reword(ctx context.Context, ask counsel.Ask, lessons []*m
 
 // modelSummary tells what came of the consultation, if there was one.
 func modelSummary(n map[string]int) (summary string) {
-	if n["rounds"] > 0 {
+	if n["reworded"]+n["refusedWordings"] > 0 {
 		summary = fmt.Sprintf("; the language model reworded %s, and %d failed the check", model.Count(n["reworded"], "pattern"), n["refusedWordings"])
 	}
 	switch {

@@ -29,6 +29,8 @@ const (
 func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error) {
 	summarize := func(n map[string]int) string {
 		switch {
+		case n["consulting"] > 0:
+			return "asking the language model"
 		case n["concepts"] == 0:
 			return "no new runs to dream about"
 		case n["outOfTime"] > 0:
@@ -48,6 +50,7 @@ func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error
 			}
 		}
 		return p.commit(ctx, func(s *step) error {
+			delete(s.counts, "consulting")
 			since := s.Dreamed
 			s.Dreamed = min(s.Mined, since+runsPerPass)
 			if s.last = s.Dreamed == s.Mined; since == s.Mined && (c.Dream == nil || since == 0) {

@@ -87,3 +87,18 @@ type Rejection struct {
 	// Conflict marks a valid record whose id is stored with other content.
 	Conflict bool `json:"conflict,omitempty"`
 }
+
+// SimilarRequest asks for runs whose tasks mean much the same as a text.
+type SimilarRequest struct {
+	Text      string `json:"text" minLength:"1"`
+	AgentType string `json:"agentType,omitempty" maxLength:"256"`
+	TaskType  string `json:"taskType,omitempty" maxLength:"256"`
+	K         int    `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many at most; 5 when absent."`
+}
+
+// SimilarRun is the latest run with a task text, and that text's cosine similarity.
+type SimilarRun struct {
+	ID         string  `json:"id"`
+	Task       string  `json:"task"`
+	Similarity float64 `json:"similarity"`
+}

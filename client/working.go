@@ -79,6 +79,11 @@ func (c *Client) Experiences(ctx context.Context) iter.Seq2[Experience, error] {
 	return list[Experience](ctx, c, "experiences")
 }
 
+// Similar finds runs by the meaning of their tasks, among those that a cycle has taken in.
+func (c *Client) Similar(ctx context.Context, r SimilarRequest) (Page[SimilarRun], error) {
+	return call[Page[SimilarRun]](ctx, c, post("similar", r).safe())
+}
+
 // SetOutcome adds a result that arrived after its run.
 func (c *Client) SetOutcome(ctx context.Context, id string, late LateOutcome) (Experience, error) {
 	return call[Experience](ctx, c, post(item("experiences", id)+"/outcome", late).safe())

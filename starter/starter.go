@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
@@ -60,6 +61,19 @@ func Dial(target Target) (*Starter, error) {
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 20 * time.Second}))
 	c, err := temporal.NewLazyClient(options)
 	return &Starter{Client: c, Namespace: options.Namespace, TaskQueue: target.TaskQueue}, err
+}
+
+// Check returns an error unless the target answers and has the namespace.
+func Check(ctx context.Context, target Target) error {
+	s, err := Dial(target)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return call(ctx, "find namespace "+s.Namespace, func(ctx context.Context) error {
+		_, err := s.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
+		return err
+	})
 }
 
 // Close disconnects.

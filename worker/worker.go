@@ -68,6 +68,7 @@ func Run(ctx context.Context, c Config) error {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() { c.attend(running) })
+	chores.Go(func() { c.indexTexts(running) })
 	if !c.Unscheduled && c.Settings.Schedule.Mode != "time" {
 		c.watchIdleness(running)
 	}
@@ -92,5 +93,14 @@ func (c Config) attend(ctx context.Context) {
 			return
 		}
 		slog.Warn("the worker lost the database, and is connecting again", "error", err)
+	}
+}
+
+// indexTexts builds the index of similar runs a little at a time, off the paths of capture and of the cycle.
+func (c Config) indexTexts(ctx context.Context) {
+	for pace.Sleep(ctx, c.Settings.Monitor.Every) == nil {
+		if err := c.Store.IndexTexts(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("could not index task texts", "error", err)
+		}
 	}
 }

@@ -48,7 +48,7 @@ func Measure(observations []model.Observation) Impact {
 }
 
 func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figure {
-	f := client.Figure{Name: name, Label: label, Unit: unit, Note: "no trial has enough tasks in both arms that record this"}
+	f := client.Figure{Name: name, Label: label, Unit: unit, Note: "no trial has measured it"}
 	if g.Tasks > 0 {
 		f = ranged(f, g.Total/float64(per), g.Margin/float64(per))
 		f.Note = "randomised, on " + model.Count(g.Tasks, "task")

@@ -95,8 +95,8 @@ func (p Period) Metrics() client.Metrics {
 		Quality: []client.Figure{
 			count("served", "Patterns served", now.served, len(p.Lessons) > 0, "no pattern yet"),
 			count("proven", "Patterns proven", now.proven, len(p.Lessons) > 0, "no pattern yet"),
-			share("accuracy", "Decided trials that proved their pattern", now.proven, now.proven+now.refuted, undecided),
-			share("highConfidence", "Served with confidence from 0.9", now.confident, now.served, noneServed),
+			share("accuracy", "Decided trials won", now.proven, now.proven+now.refuted, undecided),
+			share("highConfidence", "Served with high confidence", now.confident, now.served, noneServed),
 			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
 		},
 		Transfer: []client.Figure{

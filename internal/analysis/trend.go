@@ -58,7 +58,7 @@ func (l line) margin() float64 { return l.scatter / math.Sqrt(l.spread) }
 
 func (l line) isClear() bool { return math.Abs(l.slope) > l.margin()+1e-9 }
 
-// Fit finds a metric's trend. After a plateau, the projection goes on from the plateau.
+// Fit finds a metric's trend. Only a clear slope is projected; after a plateau, only the plateau counts.
 func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 	const tooFew = "it needs three days with data"
 	t := client.Trend{
@@ -73,7 +73,7 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 		return t
 	}
 	l := fitLine(points)
-	t.PerDay, t.Direction = ranged(t.PerDay, l.slope, l.margin()), "steady"
+	t.Direction = "steady"
 	if l.isClear() {
 		t.Direction = map[bool]string{true: "rising", false: "falling"}[l.slope > 0]
 	}
@@ -83,8 +83,13 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 			l, t.Direction = late, plateau
 		}
 	}
-	margin := l.scatter * math.Sqrt(1+1/l.days+math.Pow(projectedDays-l.centre, 2)/l.spread)
-	t.Projection = ranged(t.Projection, l.level+l.slope*projectedDays, margin)
+	t.PerDay = ranged(t.PerDay, l.slope, l.margin())
+	t.PerDay.Note, t.Projection.Note = "before and after, not randomised", "if it stays level"
+	t.Projection = ranged(t.Projection, l.level+l.slope*l.centre, l.scatter*math.Sqrt(1+1/l.days))
+	if l.isClear() {
+		t.Projection = ranged(t.Projection, l.level+l.slope*projectedDays, l.scatter*math.Sqrt(1+1/l.days+math.Pow(projectedDays-l.centre, 2)/l.spread))
+		t.Projection.Note = "if the line goes on"
+	}
 	for _, value := range []*float64{t.Projection.Value, t.Projection.Low, t.Projection.High} {
 		if unit == client.Share {
 			*value = min(1, *value)
@@ -93,9 +98,8 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 			*value = max(0, *value)
 		}
 	}
-	t.PerDay.Note, t.Projection.Note = "before and after, not randomised", "if the line goes on"
 	// A line that runs into a bound cannot go on, and a clipped range would look certain.
-	if *t.Projection.Value == 0 && l.slope < 0 || unit == client.Share && *t.Projection.Value == 1 && l.slope > 0 {
+	if l.isClear() && (*t.Projection.Value == 0 || unit == client.Share && *t.Projection.Value == 1) {
 		t.Projection.Value, t.Projection.Low, t.Projection.High, t.Projection.Note = nil, nil, nil, "the line is too steep to go on for 30 days"
 	}
 	return t

@@ -85,10 +85,16 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 
 func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
-		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(),
-		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
+		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
+		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
 		c.learning(), c.report(), c.route(), c.ranking(), c.qValues(), c.plan(), c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	root.Example = `  nightlearn demo                        # the whole story, on a simulated fleet
+  nightlearn up                          # your own stack and its dashboard
+  nightlearn import ~/.claude/projects   # what your agent has done
+  nightlearn learn train --all           # sleep on it now
+  nightlearn connect claude-code         # give it the lessons
+  nightlearn report                      # what last night taught`
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")
 	flags.StringVar(&c.project, "project", "", "the project (default $NIGHTLEARN_PROJECT, else the git repository, else default)")

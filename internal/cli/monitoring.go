@@ -134,6 +134,7 @@ func (c *cli) learning() *cobra.Command {
 		func(ctx context.Context, api *client.Client, _ []string) error {
 			health, err := api.LoopHealth(ctx)
 			return cmp.Or(show(c, func(p *page, h client.LoopHealth) {
+				p.linef("The loop is %s.", phrase.LoopState(h))
 				viewLinks(p, h.Links)
 				p.linef("")
 				p.linef("Routing in the last 7 days")

@@ -11,6 +11,8 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/importer"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/phrase"
 )
 
 func taskInput(words []string, attributes map[string]string) map[string]any {
@@ -45,6 +47,21 @@ func (c *cli) recall() *cobra.Command {
 	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many patterns at most")
 	cmd.Flags().BoolVar(&live, "live", false, "take part in trials as an agent does: withhold at random, and record the draw")
 	return cmd
+}
+
+func (c *cli) similar() *cobra.Command {
+	var request client.SimilarRequest
+	view := tabulate("No cycle has taken in such a run.", "SIMILARITY RUN TASK", func(r client.SimilarRun) []any {
+		return row(phrase.Decimal(&r.Similarity), r.ID, model.Shorten(r.Task, 70))
+	})
+	cmd := c.remote("similar TASK TEXT", "Find runs with like tasks", cobra.MinimumNArgs(1), func(ctx context.Context, api *client.Client, words []string) error {
+		request.Text = strings.Join(words, " ")
+		return show(c, func(p *page, found client.Page[client.SimilarRun]) { view(p, found.Items) })(api.Similar(ctx, request))
+	})
+	cmd.Example = `  nightlearn similar the login test is flaky`
+	cmd.Flags().StringVar(&request.TaskType, "task-type", "", "only this task type")
+	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many at most")
+	return agentFlag(cmd, &request.AgentType)
 }
 
 func (c *cli) review() *cobra.Command {

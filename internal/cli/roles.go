@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/app"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/httpapi"
@@ -117,4 +118,14 @@ func (c *cli) config() *cobra.Command {
 		settings, err := config.Load(c.configFile)
 		return show(c, tabulate("", "KEY VALUE VARIABLE", func(v config.Value) []any { return row(v.Key, v.Value, v.Env) }))(settings.Values(), err)
 	}))
+}
+
+func (c *cli) doctor() *cobra.Command {
+	var home string
+	cmd := c.remote("doctor", "Check each service, and say how to mend it", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		links := (&app.Doctor{ConfigFile: c.configFile, Home: home, API: api, Progress: c.notice}).Examine(ctx)
+		return cmp.Or(c.print(client.Page[client.Link]{Items: links}, func(p *page) { viewLinks(p, links) }), brokenLinks("broken", links))
+	})
+	cmd.Flags().StringVar(&home, "home", "", homeHelp)
+	return cmd
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
+// statuses are in the order that a reader cares about.
+var statuses = []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
+
 // data is a page's values, by the names that its template uses.
 type data map[string]any
 
@@ -30,8 +33,25 @@ func overview(ctx context.Context, p *service.Project, _ *http.Request) (any, er
 	trends, errTrends := p.Trends(ctx, "30d", "success")
 	counts, errCounts := p.PatternCounts(ctx)
 	last, errLast := p.Cycles(ctx, service.Window{Limit: 1}, "")
-	return data{"Metrics": metrics, "Morning": morning, "Loop": loop, "Trends": trends.Trends, "Counts": counts, "Last": last.Items},
+	return data{"Metrics": metrics, "Morning": morning, "News": news(morning), "Loop": loop, "Trends": trends.Trends, "Counts": counts, "Last": last.Items},
 		errors.Join(errMetrics, errMorning, errLoop, errTrends, errCounts, errLast)
+}
+
+// news picks a few of each kind of change. A pattern is shown once, by the furthest that it got.
+func news(s client.Summary) (picked []client.Pattern) {
+	const most = 4
+	shown := map[string]bool{}
+	for _, changes := range []client.Changes{s.Retired, s.Proven, s.New} {
+		fresh := model.Filter(changes.Patterns, func(p client.Pattern) bool { return !shown[p.ID] })
+		for _, p := range changes.Patterns {
+			shown[p.ID] = true
+		}
+		picked = append(picked, fresh[:min(len(fresh), most)]...)
+	}
+	slices.SortStableFunc(picked, func(a, b client.Pattern) int {
+		return slices.Index(statuses, a.Status) - slices.Index(statuses, b.Status)
+	})
+	return picked
 }
 
 func patterns(ctx context.Context, p *service.Project, r *http.Request) (any, error) {

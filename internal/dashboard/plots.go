@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,17 +16,14 @@ import (
 
 var functions = template.FuncMap{
 	"amount": phrase.Amount, "value": phrase.Value, "interval": phrase.Interval, "figure": phrase.Figure, "estimate": phrase.Estimate,
-	"headline": phrase.Headline, "confidence": phrase.Confidence, "ending": phrase.Ending, "routing": phrase.Routing, "spans": phrase.Spans,
+	"headline": phrase.Headline, "confidence": phrase.Confidence, "ending": phrase.Ending, "routing": phrase.Routing, "spans": phrase.Spans, "lead": phrase.Lead,
+	"loopState":   phrase.LoopState,
 	"tasksNeeded": analysis.TasksNeeded, "count": model.Count, "shorten": model.Shorten,
-	"lift": plotLift, "evidence": plotEvidence, "chart": plotTrend, "timeline": plotPhases,
-	"odd":   func(i int) bool { return i%2 == 1 },
-	"title": func(s string) string { return strings.ToUpper(s[:min(1, len(s))]) + s[min(1, len(s)):] },
-	"when":  func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
-	"statuses": func() []client.Status {
-		return []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
-	},
-	// beside passes a template the view and one more value.
-	"beside": func(v view, item any) data { return data{"Base": v.Base(), "Item": item} },
+	"lift": plotLift, "evidence": plotEvidence, "charts": plotTrends, "timeline": plotPhases,
+	"odd":      func(i int) bool { return i%2 == 1 },
+	"title":    func(s string) string { return strings.ToUpper(s[:min(1, len(s))]) + s[min(1, len(s)):] },
+	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+	"statuses": func() []client.Status { return statuses },
 }
 
 // place is a position in a plot, as a share of its width or height. Plots then stretch while their text keeps its size.
@@ -92,14 +88,31 @@ type segment struct {
 
 // chart is a trend's points, each with the line from the one before.
 type chart struct {
+	client.Trend
 	Segments                 []segment
 	Top, Bottom, First, Last string
 }
 
-func plotTrend(t client.Trend) (c chart) {
-	byValue := func(a, b client.Point) int { return cmp.Compare(a.Value, b.Value) }
-	// Whole tenths, so that noise does not fill the height.
-	low, high := math.Floor(10*slices.MinFunc(t.Points, byValue).Value)/10, math.Ceil(10*slices.MaxFunc(t.Points, byValue).Value)/10
+// plotTrends puts trends of success on one scale, so that they can be compared by eye.
+func plotTrends(trends []client.Trend) (charts []chart) {
+	low, high := 1.0, 0.0
+	for _, t := range trends {
+		for _, p := range t.Points {
+			// Whole tenths, so that noise does not fill the height.
+			low, high = min(low, math.Floor(10*p.Value)/10), max(high, math.Ceil(10*p.Value)/10)
+		}
+	}
+	for _, t := range trends {
+		charts = append(charts, plotTrend(t, low, high))
+	}
+	return charts
+}
+
+func plotTrend(t client.Trend, low, high float64) chart {
+	c := chart{Trend: t}
+	if len(t.Points) == 0 {
+		return c
+	}
 	first, last := t.Points[0].Day, t.Points[len(t.Points)-1].Day
 	x, y := scale(float64(first.Unix()), float64(last.Unix()), 0.03), scale(high, low, 0.06)
 	for i, p := range t.Points {

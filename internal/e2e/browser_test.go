@@ -71,6 +71,7 @@ func TestBrowserWalksToAPatternAndRetiresIt(t *testing.T) {
 		assert.LessOrEqual(t, overflow, 0, "%s fits a phone", page)
 		assert.Contains(t, text("nav"), "Health")
 	}
-	status, _ := send(t, http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil)
-	assert.Equal(t, http.StatusUnauthorized, status)
+	stranger := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil))))
+	defer stranger.Body.Close()
+	assert.Equal(t, http.StatusUnauthorized, stranger.StatusCode)
 }

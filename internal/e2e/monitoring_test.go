@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -112,21 +111,21 @@ func TestReportsKeepTextAsTextAndAreStoredWeekly(t *testing.T) {
 
 func TestLoopHealthNamesAStoppedWorker(t *testing.T) {
 	t.Parallel()
-	target, c := testenv.Temporal(t), client.New("", "test")
-	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	require.NoError(t, free.Close())
-	env := []string{"NIGHTLEARN_DATABASE_URL=" + testenv.Database(t), "TEMPORAL_ADDRESS=" + target.Address, "TEMPORAL_NAMESPACE=" + target.Namespace}
-	spawn(t, env, "serve", "--listen", free.Addr().String())
-	worker := spawn(t, env, "worker")
-	c.URL = "http://" + free.Addr().String()
-	testenv.Eventually(t, "the worker", func() bool { return c.Ready(t.Context()) == nil })
+	d := deploy(t, 1)
+	c := d.Client
 	testenv.Learn(t, c, shift(0, 0.5)...)
 	ok(t, c, "learning", "loop-health")
-	kill(t, worker)
+	doctor := func() string {
+		output, err := binary(t, d.env, "doctor", "--url", d.URL).CombinedOutput()
+		return fmt.Sprint(string(output), err)
+	}
+	assert.Regexp(t, `(?s)database +ok +PostgreSQL.*temporal +ok.*worker +ok.*<nil>`, doctor())
+	kill(t, d.workers[0])
 	var health result
 	testenv.Eventually(t, "a broken loop", func() bool { health = run(t, c, "", "learning", "loop-health"); return health.status == 1 })
 	assert.Contains(t, health.notice, "broken: worker\n")
 	assert.Contains(t, health.out, "Start `nightlearn worker`")
+	assert.Contains(t, doctor(), "broken: worker\nexit status 1")
 }
 
 func TestDeployFilesUseExportedMetrics(t *testing.T) {

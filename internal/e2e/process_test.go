@@ -19,6 +19,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/starter"
 )
 
 // binary prepares the built program, in an environment with none of the user's own settings.
@@ -44,6 +45,33 @@ func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
 		}
 	})
 	return cmd
+}
+
+// deployment is the API and its workers as processes of their own. Its client works in project "test".
+type deployment struct {
+	*client.Client
+	database string
+	target   starter.Target
+	env      []string
+	api      *exec.Cmd
+	workers  []*exec.Cmd
+}
+
+func deploy(t testing.TB, workers int, env ...string) *deployment {
+	t.Helper()
+	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	require.NoError(t, free.Close())
+	d := &deployment{Client: client.New("http://"+free.Addr().String(), "test"), database: testenv.Database(t), target: testenv.Temporal(t)}
+	d.env = append(env, "NIGHTLEARN_DATABASE_URL="+d.database, "TEMPORAL_ADDRESS="+d.target.Address, "TEMPORAL_NAMESPACE="+d.target.Namespace)
+	d.api = spawn(t, d.env, "serve", "--listen", free.Addr().String())
+	for range workers {
+		d.workers = append(d.workers, spawn(t, d.env, "worker"))
+	}
+	testenv.Eventually(t, "the processes", func() bool {
+		_, err := d.Status(t.Context(), "")
+		return err == nil && (workers == 0 || d.Ready(t.Context()) == nil)
+	})
+	return d
 }
 
 func kill(t testing.TB, cmd *exec.Cmd) {

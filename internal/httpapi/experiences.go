@@ -32,6 +32,10 @@ func (a *api) experienceRoutes() {
 			return p.SetOutcome(ctx, in.ID, orZero(in.Body))
 		})
 
+	route(a, "POST similar", "Find runs with like tasks",
+		func(ctx context.Context, p *service.Project, in *sending[client.SimilarRequest]) (client.Page[client.SimilarRun], error) {
+			return p.Similar(ctx, orZero(in.Body))
+		})
 	route(a, "POST recall", "Ask for advice", func(ctx context.Context, p *service.Project, in *sending[client.RecallRequest]) (client.Advice, error) {
 		return p.Recall(ctx, orZero(in.Body))
 	})

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"compress/gzip"
 	"context"
+	"errors"
 	"io"
 	"reflect"
 	"strconv"
@@ -97,8 +98,10 @@ func (in *Unparsed) read(limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
-	if err != nil {
+	body, err := io.ReadAll(io.LimitReader(charged(in.request.Context(), reader), int64(limit)+1))
+	if errors.Is(err, errOverloaded) {
+		return nil, err
+	} else if err != nil {
 		return nil, model.Errorf(model.ErrInvalid, "read the body: %w", err)
 	} else if len(body) > limit {
 		return nil, tooLarge

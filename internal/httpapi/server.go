@@ -51,7 +51,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
-	return guard(token, a.metrics.observe(withProblems(mux)))
+	return guard(token, a.metrics.observe(shed(withProblems(mux))))
 }
 
 // Listen opens the API's port. Beyond loopback it insists on a token.

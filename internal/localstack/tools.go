@@ -138,6 +138,14 @@ func runWithProgress(cmd *exec.Cmd, progress io.Writer) (output []byte, err erro
 	}
 }
 
+// CheckInstaller returns an error if nothing could install the tools.
+func CheckInstaller() error {
+	if _, found := findInstaller(); !found {
+		return errors.New("none of micromamba, mamba and conda is on PATH")
+	}
+	return nil
+}
+
 func findInstaller() (string, bool) {
 	// Shell integration makes these programs functions, and leaves their paths in the two variables.
 	for _, name := range []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE")} {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -108,4 +110,26 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 		text += fmt.Sprintf(", %d of them withheld", e.Withheld)
 	}
 	return text
+}
+
+var firstSentence = regexp.MustCompile("^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\. ")
+
+// Lead splits a pattern's description into the sentences up to its advice, and the rest.
+func Lead(p client.Pattern) [2]string {
+	lead := cmp.Or(firstSentence.FindString(p.Description), p.Description)
+	// A recovery tells its error first.
+	if rest := p.Description[len(lead):]; len(p.Actions) > 0 && !strings.Contains(lead, "`"+p.Actions[0]+"`") {
+		lead += cmp.Or(firstSentence.FindString(rest), rest)
+	}
+	return [2]string{strings.TrimSpace(lead), p.Description[len(lead):]}
+}
+
+// LoopState is the worst state of any link. A loop that waits is not broken, and has not closed yet either.
+func LoopState(h client.LoopHealth) string {
+	if !h.Closing {
+		return "broken"
+	} else if slices.ContainsFunc(h.Links, func(l client.Link) bool { return l.State == "waiting" }) {
+		return "waiting"
+	}
+	return "closing"
 }

@@ -3,7 +3,6 @@ package reinforce
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/feature"
@@ -32,7 +31,7 @@ var Learners = map[string]Learner{
 	Scout: QLearning(rates), Default: SARSA(rates), "actor-critic": ActorCritic(rates), "policy-gradient": PolicyGradient(rates),
 }
 
-// Walk returns a run's transitions, and the state that it is in: its task type, last command and that command's error.
+// Walk returns a run's transitions, and the state that it is in: its task type, and its last command or that command's error.
 // Looking around is no transition.
 func Walk(run *model.Run) (e Episode, state string) {
 	state = StatePrefix + run.TaskType + "|start"
@@ -41,11 +40,11 @@ func Walk(run *model.Run) (e Episode, state string) {
 		if len(acts) == 0 {
 			continue
 		}
-		step, result := Transition{State: state, Action: feature.Head(acts[len(acts)-1]), Reward: stepReward}, "ok"
+		step := Transition{State: state, Action: feature.Head(acts[len(acts)-1]), Reward: stepReward}
+		state = StatePrefix + run.TaskType + "|after " + step.Action
 		if move.Failed {
-			step.Reward, result = failedReward, cmp.Or(feature.General(move.Error), "failed")
+			step.Reward, state = failedReward, StatePrefix+run.TaskType+"|failed "+cmp.Or(feature.General(move.Error), step.Action)
 		}
-		state = StatePrefix + strings.Join([]string{run.TaskType, step.Action, result}, "|")
 		step.Next = state
 		e = append(e, step)
 	}

@@ -90,3 +90,17 @@ func (p *Project) Review(ctx context.Context, record []byte) (client.Review, err
 	patterns, err := catalogue.Review(feature.Derive(&parsed.Experience), p.embed(ctx))
 	return client.Review{Patterns: patterns}, err
 }
+
+// Similar finds runs by the meaning of their tasks.
+func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.Page[client.SimilarRun], error) {
+	capture.CleanAll(&r.Text, &r.AgentType, &r.TaskType)
+	text, _ := feature.Input(map[string]any{"task": r.Text})
+	if r.K = cmp.Or(r.K, defaultAdvice); text == "" {
+		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
+	}
+	meaning, err := p.embed(ctx)(text)
+	if err != nil {
+		return client.Page[client.SimilarRun]{}, err
+	}
+	return whole(p.db.Similar(ctx, p.embedder.Name(), meaning, r))
+}

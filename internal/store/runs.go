@@ -52,7 +52,7 @@ func (p *Project) Unembedded(ctx context.Context, embedder string, limit int) ([
 
 // SaveVectors replaces the vectors of texts.
 func (p *Project) SaveVectors(ctx context.Context, embedder string, vectors map[string][]float32) error {
-	return execEach(ctx, p, `UPDATE texts SET embedder = $3, embedding = $4 WHERE project = $1 AND hash = $2`,
+	return execEach(ctx, p, `UPDATE texts SET embedder = $3, embedding = $4, indexed = false WHERE project = $1 AND hash = $2`,
 		model.SortedKeys(vectors), func(text string) []any { return []any{model.Hash(text), embedder, pgvector.NewVector(vectors[text])} })
 }
 

@@ -23,6 +23,8 @@ import (
 // defaultConnections leaves room for requests while cycles hold transactions open.
 const defaultConnections = 24
 
+var errNoDatabase = errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use `nightlearn up`, which runs its own")
+
 // Store is a pool of connections to a migrated database.
 type Store struct {
 	pool *pgxpool.Pool
@@ -31,7 +33,7 @@ type Store struct {
 // Open connects, and migrates the database. It refuses one that a newer binary has migrated.
 func Open(ctx context.Context, url string) (*Store, error) {
 	if url == "" {
-		return nil, errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use `nightlearn up`, which runs its own")
+		return nil, errNoDatabase
 	}
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -47,6 +49,27 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	return &Store{pool: pool}, err
+}
+
+// Describe names a database's versions without migrating it, and fails if Nightlearn could not use it.
+func Describe(ctx context.Context, url string) (string, error) {
+	if url == "" {
+		return "", errNoDatabase
+	}
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	var server, vector string
+	err = conn.QueryRow(ctx, `
+		SELECT current_setting('server_version'), version FROM (
+			SELECT coalesce(installed_version, default_version) AS version FROM pg_available_extensions WHERE name = 'vector') v
+		WHERE string_to_array(version, '.')::int[] >= '{0,8}'`).Scan(&server, &vector)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errors.New("PostgreSQL answers, and has no pgvector 0.8 or later")
+	}
+	return "PostgreSQL " + server + " with pgvector " + vector + ".", err
 }
 
 // Close waits for running queries, and disconnects.

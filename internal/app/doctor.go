@@ -1,0 +1,83 @@
+package app
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/analysis"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/localstack"
+	"github.com/nightlearn/nightlearn/internal/redact"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/starter"
+)
+
+const checkLimit = 5 * time.Second
+
+// Doctor checks each service by itself, so that it still helps when the API is down.
+type Doctor struct {
+	ConfigFile, Home string
+	API              *client.Client
+	// Progress is told of the model's download.
+	Progress io.Writer
+
+	links []client.Link
+}
+
+func (d *Doctor) note(name, found string, err error, remedy string) (healthy bool) {
+	link := client.Link{Name: name, State: analysis.OK, Detail: found}
+	if err != nil {
+		link.State, link.Detail, link.Remedy = analysis.Broken, redact.Text(err.Error()), remedy
+	}
+	d.links = append(d.links, link)
+	return err == nil
+}
+
+// Examine returns a finding for each part. It changes no database.
+func (d *Doctor) Examine(ctx context.Context) []client.Link {
+	settings, err := config.Load(d.ConfigFile)
+	if !d.note("settings", "They are valid.", err, "Mend the key that it names; docs/settings.md lists them.") {
+		return d.links
+	}
+	target := starter.Target{TaskQueue: settings.Temporal.TaskQueue}
+	if up, err := localstack.ReadAddresses(d.Home); err == nil && settings.Database.URL == "" {
+		settings.Database.URL, target.Address = up.DatabaseURL, up.TemporalAddress
+		if d.API.URL == client.DefaultURL {
+			d.API.URL = up.URL
+		}
+	} else if settings.Database.URL == "" && os.Getenv("TEMPORAL_ADDRESS") == "" {
+		d.note("installer", "micromamba, mamba or conda is on PATH.", localstack.CheckInstaller(),
+			"Install one, or put PostgreSQL with pgvector and the temporal program on PATH.")
+	}
+	brief := func(check func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(ctx, checkLimit)
+		defer cancel()
+		return check(ctx)
+	}
+	var found string
+	err = brief(func(ctx context.Context) (err error) {
+		found, err = store.Describe(ctx, settings.Database.URL)
+		return err
+	})
+	d.note("database", found, err, "Run `nightlearn up`, or set NIGHTLEARN_DATABASE_URL to a PostgreSQL that has pgvector 0.8 or later.")
+	d.note("temporal", "It answers, and has the namespace.", brief(func(ctx context.Context) error { return starter.Check(ctx, target) }),
+		"Run `nightlearn up`, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.")
+	d.API.Retries = 0
+	err = brief(func(ctx context.Context) error { _, err := client.Collect(d.API.Projects(ctx), 1); return err })
+	if d.note("api", "It answers at "+d.API.URL+".", err, "Run `nightlearn up` or `nightlearn serve`; check NIGHTLEARN_URL and NIGHTLEARN_TOKEN.") {
+		d.note("worker", "One is polling.", brief(d.API.Ready), "Run `nightlearn worker` on the same database and Temporal as the API.")
+	}
+	if settings.Embedding.Embedder == "auto" {
+		settings.Embedding.Embedder = "model"
+	}
+	embedder, err := embedding.Open(ctx, settings.Embedding, d.Progress)
+	if err == nil {
+		found = "It uses " + embedder.Name() + "."
+	}
+	d.note("embedder", found, err, "Set embedding.modelDir or embedding.runtime; or set embedding.embedder to lexical, which matches by words.")
+	return d.links
+}

@@ -1,0 +1,47 @@
+package embedding
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+)
+
+// BenchmarkEmbedding compares Embed, in the portions that N1 gives it, with the runtime alone on ready batches that need no padding.
+func BenchmarkEmbedding(b *testing.B) {
+	embedder, err := Open(b.Context(), config.Embedding{Embedder: "model"}, os.Stderr)
+	require.NoError(b, err)
+	m, random, words := embedder.(*miniLM), rand.New(rand.NewPCG(1, 1)), strings.Fields("fix the slow login test after an upgrade of our billing page under load")
+	var ours, bare time.Duration
+	texts := 0
+	for range 20 {
+		var portion []string
+		tokens := 0
+		for range 64 {
+			text := ""
+			for range 6 + random.IntN(12) {
+				text += words[random.IntN(len(words))] + " "
+			}
+			portion, tokens = append(portion, text), tokens+len(m.tokenizer.Encode(text))
+		}
+		start := time.Now()
+		_, err := m.Embed(b.Context(), portion)
+		ours, texts = ours+time.Since(start), texts+len(portion)
+		require.NoError(b, err)
+
+		columns := tokens / len(portion)
+		ones := slices.Repeat([]int64{1}, len(portion)*columns)
+		start = time.Now()
+		_, err = m.infer(ones, ones, len(portion), columns)
+		bare += time.Since(start) * time.Duration(tokens) / time.Duration(len(ones))
+		require.NoError(b, err)
+	}
+	fmt.Printf("\n  embedding: %.0f texts/s; ONNX Runtime alone %.0f/s; ratio %.2f\n", float64(texts)/ours.Seconds(), float64(texts)/bare.Seconds(), bare.Seconds()/ours.Seconds())
+}
