@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -39,25 +40,27 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	if err != nil {
 		return nil, err
 	}
-	canonical, err := json.Marshal(object)
+	canonical, err := Encode(object)
 	if err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(canonical)
-	parsed := &Parsed{Hash: hex.EncodeToString(sum[:16])}
+	parsed := &Parsed{Hash: hex.EncodeToString(sum[:16]), Body: canonical}
 
-	object = CleanObject(object)
-	if err := checkShape(object, reflect.TypeFor[model.Experience](), ""); err != nil {
-		return nil, err
+	changed := cleanObject(object)
+	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}
 	if id := object["id"]; id == nil || id == "" {
-		object["id"] = "run-" + parsed.Hash
+		object["id"], changed = "run-"+parsed.Hash, true
 	}
 	if object["timestamp"] == nil {
-		object["timestamp"] = now.UTC().Format(time.RFC3339Nano)
+		object["timestamp"], changed = now.UTC().Format(time.RFC3339Nano), true
 	}
-	if parsed.Body, err = Encode(object); err != nil {
-		return nil, err
+	if changed {
+		if parsed.Body, err = Encode(object); err != nil {
+			return nil, err
+		}
 	}
 	if parsed.Experience, err = Read(parsed.Body); err != nil {
 		return nil, err

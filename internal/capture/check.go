@@ -38,40 +38,42 @@ func Fields(t reflect.Type) []Field {
 	return fields
 }
 
+var jsonKinds = map[reflect.Kind]string{
+	reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
+	reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
+}
+
 // checkShape compares decoded JSON with a wire type. Unlike encoding/json, it names the index of a bad list item.
-func checkShape(value any, t reflect.Type, path string) error {
+// An error gathers its path on the way out, so that a good record pays for none.
+func checkShape(value any, t reflect.Type) error {
 	if value == nil || t.Kind() == reflect.Interface {
 		return nil
 	}
 	if t == reflect.TypeFor[time.Time]() {
 		if text, ok := value.(string); !ok || new(time.Time).UnmarshalText([]byte(text)) != nil {
-			return fmt.Errorf("%s: must be an RFC 3339 time such as 2026-03-01T09:30:00Z, not %s", path, model.Shorten(fmt.Sprint(value), 40))
+			return fmt.Errorf(": must be an RFC 3339 time such as 2026-03-01T09:30:00Z, not %s", model.Shorten(fmt.Sprint(value), 40))
 		}
 		return nil
 	}
-	wanted := map[reflect.Kind]string{
-		reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
-		reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
-	}[t.Kind()]
-	if got := kindOf(value); got != wanted {
-		return fmt.Errorf("%s: must be %s, not %s", path, wanted, got)
+	if got, wanted := kindOf(value), jsonKinds[t.Kind()]; got != wanted {
+		return fmt.Errorf(": must be %s, not %s", wanted, got)
 	}
 	switch v := value.(type) {
 	case json.Number:
 		if _, err := v.Float64(); err != nil {
-			return fmt.Errorf("%s: the number is out of range", path)
+			return errors.New(": the number is out of range")
 		}
 	case []any:
 		for i, item := range v {
-			if err := checkShape(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i)); err != nil {
-				return err
+			if err := checkShape(item, t.Elem()); err != nil {
+				return fmt.Errorf("[%d]%w", i, err)
 			}
 		}
 	case map[string]any:
 		if t.Kind() == reflect.Struct {
 			for _, field := range Fields(t) {
-				if err := checkShape(v[field.Name], field.Type, strings.TrimPrefix(path+"."+field.Name, ".")); err != nil {
-					return err
+				if err := checkShape(v[field.Name], field.Type); err != nil {
+					return fmt.Errorf(".%s%w", field.Name, err)
 				}
 			}
 		}

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -31,36 +32,55 @@ func CleanList(texts []string) []string {
 	return model.Set(list...)
 }
 
-// CleanObject cleans the keys and values of decoded JSON, at any depth.
+// CleanObject cleans the keys and values of decoded JSON in place, at any depth.
 func CleanObject(object map[string]any) map[string]any {
-	clean := make(map[string]any, len(object))
-	for _, key := range model.SortedKeys(object) {
-		value, name := cleanValue(object[key]), Clean(key)
+	cleanObject(object)
+	return object
+}
+
+func cleanObject(object map[string]any) (changed bool) {
+	var unclean []string
+	for key, value := range object {
+		clean, cleaned := cleanValue(value)
 		switch value.(type) {
 		case string, json.Number:
 			if value != "" && redact.IsSecretKey(key) {
-				value = redact.Mark
+				clean, cleaned = redact.Mark, true
 			}
 		}
+		if cleaned {
+			object[key], changed = clean, true
+		}
+		if Clean(key) != key {
+			unclean = append(unclean, key)
+		}
+	}
+	slices.Sort(unclean)
+	for _, key := range unclean {
+		name := Clean(key)
 		// Two keys may be the same once repaired; both values are kept.
-		for _, taken := clean[name]; taken; _, taken = clean[name] {
+		for _, taken := object[name]; taken; _, taken = object[name] {
 			name += "\ufffd"
 		}
-		clean[name] = value
+		object[name] = object[key]
+		delete(object, key)
 	}
-	return clean
+	return changed || len(unclean) > 0
 }
 
-func cleanValue(value any) any {
+func cleanValue(value any) (clean any, changed bool) {
 	switch v := value.(type) {
 	case string:
-		return Clean(v)
+		if text := Clean(v); text != v {
+			return text, true
+		}
 	case map[string]any:
-		return CleanObject(v)
+		changed = cleanObject(v)
 	case []any:
 		for i := range v {
-			v[i] = cleanValue(v[i])
+			item, cleaned := cleanValue(v[i])
+			v[i], changed = item, changed || cleaned
 		}
 	}
-	return value
+	return value, changed
 }

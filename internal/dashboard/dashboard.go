@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -22,7 +23,10 @@ import (
 //go:embed templates assets
 var files embed.FS
 
-var templates = template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
+// templates are parsed on first use, which spares the hook.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
+})
 
 // policy allows no inline script or style, so text that got past escaping still could not run.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
@@ -150,7 +154,7 @@ func respond(w http.ResponseWriter, v view, err error) {
 func render(w http.ResponseWriter, status int, v view) {
 	var page bytes.Buffer
 	for _, name := range []string{"top", v.Page + ".html", "bottom"} {
-		if err := templates.ExecuteTemplate(&page, name, v); err != nil {
+		if err := templates().ExecuteTemplate(&page, name, v); err != nil {
 			slog.Error("could not render a page", "page", v.Page, "error", err)
 			http.Error(w, "The page could not be rendered; the server's log has the cause.", http.StatusInternalServerError)
 			return

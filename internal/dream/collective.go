@@ -21,7 +21,8 @@ const (
 	// A small fleet dreams more each, so that one agent's concepts are still covered.
 	minEpisodes = 600
 	// sharing is the most that related agents' activations lower a concept's threshold.
-	sharing = 0.1
+	sharing        = 0.1
+	patternsPerRun = 20
 )
 
 func descending(a, b float64) int { return cmp.Compare(b, a) }
@@ -75,14 +76,21 @@ func (d *Dream) dreamers(n *network) []*dreamer {
 }
 
 func (d *Dream) seedsOf(rows synthesis.History) (ids []string) {
-	served := model.Filter(d.Lessons, func(l *model.Lesson) bool { return l.Status.Served() })
-	for _, row := range rows {
+	patterns := map[string][]string{}
+	for taskType := range rows.ByTaskType() {
+		for _, l := range d.Lessons {
+			if id := model.PatternConcept.ID(l.ID); d.Graph.concepts[id] != nil && model.Admits(l.TaskTypes, taskType) {
+				patterns[taskType] = append(patterns[taskType], id)
+			}
+		}
+	}
+	for i, row := range rows {
 		techniques, errors := d.Graph.conceptsOf(row.Run)
 		ids = append(append(append(ids, techniques...), errors...), model.Domain.ID(row.TaskType))
-		for _, l := range served {
-			if model.Admits(l.TaskTypes, row.TaskType) {
-				ids = append(ids, model.PatternConcept.ID(l.ID))
-			}
+		// Many patterns take turns, or they would crowd out the run's own concepts.
+		own := patterns[row.TaskType]
+		for j := range min(len(own), patternsPerRun) {
+			ids = append(ids, own[(i*patternsPerRun+j)%len(own)])
 		}
 	}
 	return ids

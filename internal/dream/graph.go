@@ -110,7 +110,10 @@ func (g *Graph) LinkSimilar(fresh []model.Concept, vectors map[string][]float32)
 			continue
 		}
 		for id, b := range g.concepts {
-			if similarity := vector.Dot(vectors[a.ID], vectors[id]); b.Type == a.Type && id != a.ID && similarity >= minSimilarity {
+			if b.Type != a.Type || id == a.ID {
+				continue
+			}
+			if similarity := vector.Dot(vectors[a.ID], vectors[id]); similarity >= minSimilarity {
 				g.edge(a.ID, id, model.Similarity).Weight = min(1, similarity)
 			}
 		}

@@ -14,6 +14,8 @@ import (
 const (
 	// A night adds at most this many techniques, and as many errors and domains.
 	maxNewConcepts = 150
+	// maxPatterns is how many patterns have a node.
+	maxPatterns = 500
 	// memory is how much of an edge's old signal is left after a night that adds to it.
 	memory = 0.9
 	// restingWeight is that of concepts that merely occur together.
@@ -147,13 +149,12 @@ func (g *Graph) learnSequences(run *model.Run) {
 	}
 }
 
-// learnLessons keeps a node for each served original, linked to what it is about.
+// learnLessons keeps a node for each of the best served originals, linked to what it is about.
 func (g *Graph) learnLessons(lessons []*model.Lesson) {
 	served := map[string]bool{}
-	for _, l := range lessons {
-		if !l.Status.Served() || l.Origin != nil {
-			continue
-		}
+	lessons = model.Filter(lessons, func(l *model.Lesson) bool { return l.Status.Served() && l.Origin == nil })
+	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int { return descending(a.Confidence, b.Confidence) })
+	for _, l := range lessons[:min(len(lessons), maxPatterns)] {
 		id := g.add(model.PatternConcept, l.ID, synthesis.Advice(l))
 		served[id] = true
 		for kind, names := range map[model.ConceptType][]string{model.Technique: l.Mentions(), model.ErrorConcept: l.When.Errors, model.Domain: l.TaskTypes} {

@@ -26,7 +26,6 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
-	"github.com/nightlearn/nightlearn/starter"
 )
 
 var (
@@ -53,12 +52,11 @@ func peakMegabytes(b *testing.B, cmd *exec.Cmd) int64 {
 func BenchmarkCycle(b *testing.B) {
 	d := deploy(b, 1)
 	night := func(project string, w workload, runs int) (took time.Duration, phases string) {
-		c := *d.Client
-		c.Project = project
+		c := d.client(project)
 		for ; runs > 0; runs -= 10_000 {
 			must(c.Record(b.Context(), w.runs(min(runs, 10_000))...))
 		}
-		took = timed(func() { phases = phaseTimes(testenv.Learn(b, &c)) })
+		took = timed(func() { phases = phaseTimes(testenv.Learn(b, c)) })
 		return took.Round(100 * time.Millisecond), phases
 	}
 	small, phases := night("small", newWorkload(1), 10_000)
@@ -77,11 +75,9 @@ func BenchmarkSharedNight(b *testing.B) {
 	const projects, runs = 100, 200
 	d := deploy(b, 2, "NIGHTLEARN_SCHEDULE_MIN_INTERVAL=0s")
 	for i := range projects {
-		c := *d.Client
-		c.Project = fmt.Sprint("p", i)
-		must(c.Record(b.Context(), newWorkload(uint64(i)).runs(runs)...))
+		must(d.client(fmt.Sprint("p", i)).Record(b.Context(), newWorkload(uint64(i)).runs(runs)...))
 	}
-	conn := must(pgx.Connect(b.Context(), d.database))
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
 	var cycles, completed, taken int
 	took := timed(func() {
@@ -92,11 +88,9 @@ func BenchmarkSharedNight(b *testing.B) {
 				SELECT count(*), count(*) FILTER (WHERE status = 'completed'), (SELECT sum(digested) FROM projects) FROM cycles`).Scan(&cycles, &completed, &taken))
 		}
 	})
-	temporal := must(starter.Dial(d.target))
-	defer temporal.Close()
 	attempts, byWorker := 0, map[string]int{}
 	for i := range projects {
-		history := temporal.Client.GetWorkflowHistory(b.Context(), fmt.Sprint("sleep-p", i), "", false, 0)
+		history := d.starter.Client.GetWorkflowHistory(b.Context(), fmt.Sprint("sleep-p", i), "", false, 0)
 		for history.HasNext() {
 			if started := must(history.Next()).GetActivityTaskStartedEventAttributes(); started != nil {
 				byWorker[started.GetIdentity()]++
@@ -129,7 +123,7 @@ func BenchmarkSoak(b *testing.B) {
 	})
 	repeat(3*time.Second, func() { send(b, http.MethodGet, d.URL+"/p/test/overview", nil) })
 	repeat(20*time.Second, func() { testenv.Learn(b, d.Client); cycles.Add(1) })
-	conn := must(pgx.Connect(b.Context(), d.database))
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
 	megabytes := func(cmd *exec.Cmd) int {
 		return int(must(must(process.NewProcess(int32(cmd.Process.Pid))).MemoryInfo()).RSS >> 20)

@@ -5,8 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -18,51 +16,12 @@ import (
 	"github.com/nightlearn/nightlearn/internal/localstack"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
-	"github.com/nightlearn/nightlearn/starter"
 )
 
 var (
 	faults    = flag.Int("faults", 5, "how many kills the fault suite makes; 20 cover every victim at every point")
 	faultSeed = flag.Uint64("fault-seed", 1, "the fault suite's seed")
 )
-
-// deployment is the roles of docker-compose.yml as separate processes: PostgreSQL, Temporal, the API and two workers.
-type deployment struct {
-	*testing.T
-	postgres *localstack.Postgres
-	temporal *localstack.Temporal
-	starter  *starter.Starter
-	env      []string
-	url      string
-	api      *exec.Cmd
-	workers  [2]*exec.Cmd
-}
-
-func deploy(t *testing.T, env ...string) *deployment {
-	t.Helper()
-	home, listen := t.TempDir(), fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
-	d := &deployment{T: t, url: "http://" + listen}
-	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))
-	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })
-	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))
-	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
-	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
-	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
-	// All three start at once on an empty database, and race to migrate it.
-	d.api, d.workers = spawn(t, d.env, "serve"), [2]*exec.Cmd{spawn(t, d.env, "worker"), spawn(t, d.env, "worker")}
-	d.awaitReady()
-	return d
-}
-
-func (d *deployment) client(project string) *client.Client {
-	c := client.New(d.url, project)
-	c.Retries = 30
-	return c
-}
-
-func (d *deployment) awaitReady() {
-	testenv.Eventually(d, "the deployment", func() bool { return d.client("").Ready(d.Context()) == nil })
-}
 
 // crash kills a process with SIGKILL, and starts it again. Of the workers, it takes the one that has the project's phase.
 func (d *deployment) crash(victim, project string) {
@@ -104,7 +63,7 @@ func learned(t *testing.T, c *client.Client, cycle client.Cycle) []any {
 }
 
 func TestFaults(t *testing.T) {
-	d, runs, random := deploy(t), simulation.New(5).Unadvised(6000), rand.New(rand.NewPCG(*faultSeed, 0))
+	d, runs, random := deploy(t, 2), simulation.New(5).Unadvised(6000), rand.New(rand.NewPCG(*faultSeed, 0))
 	calm := testenv.Learn(t, d.client("calm"), runs...)
 	wanted := learned(t, d.client("calm"), calm)
 	require.NotEmpty(t, wanted[1])

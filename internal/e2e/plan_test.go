@@ -69,7 +69,7 @@ once:
   commands: {publish: {argv: [sh, -c, "echo x >> published; while [ -e published ] && [ ! -e over ]; do sleep 0.1; done"]}}
   actions: [{id: publish, effects: {done.publish: true}}]
 `)
-	d := deploy(t, "NIGHTLEARN_PLANS_FILE="+plans)
+	d := deploy(t, 2, "NIGHTLEARN_PLANS_FILE="+plans)
 	c, agent := d.client("calc"), client.Claim{AgentID: "scripted"}
 	report := func(step client.PlanStep, success bool) {
 		must(c.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: success}))

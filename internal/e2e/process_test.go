@@ -47,11 +47,14 @@ func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// deployment is the API and its workers as processes of their own. Its client works in project "test".
+// deployment is the roles of docker-compose.yml as separate processes: PostgreSQL, Temporal, the API and workers.
 type deployment struct {
+	testing.TB
+	// Client works in project "test".
 	*client.Client
-	database string
-	target   starter.Target
+	postgres *localstack.Postgres
+	temporal *localstack.Temporal
+	starter  *starter.Starter
 	env      []string
 	api      *exec.Cmd
 	workers  []*exec.Cmd
@@ -59,19 +62,31 @@ type deployment struct {
 
 func deploy(t testing.TB, workers int, env ...string) *deployment {
 	t.Helper()
-	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	require.NoError(t, free.Close())
-	d := &deployment{Client: client.New("http://"+free.Addr().String(), "test"), database: testenv.Database(t), target: testenv.Temporal(t)}
-	d.env = append(env, "NIGHTLEARN_DATABASE_URL="+d.database, "TEMPORAL_ADDRESS="+d.target.Address, "TEMPORAL_NAMESPACE="+d.target.Namespace)
-	d.api = spawn(t, d.env, "serve", "--listen", free.Addr().String())
+	home, listen := t.TempDir(), fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
+	d := &deployment{TB: t, Client: client.New("http://"+listen, "test")}
+	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))
+	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })
+	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))
+	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
+	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
+	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
+	// All start at once on an empty database, and race to migrate it.
+	d.api = spawn(t, d.env, "serve")
 	for range workers {
 		d.workers = append(d.workers, spawn(t, d.env, "worker"))
 	}
-	testenv.Eventually(t, "the processes", func() bool {
-		_, err := d.Status(t.Context(), "")
-		return err == nil && (workers == 0 || d.Ready(t.Context()) == nil)
-	})
+	d.awaitReady()
 	return d
+}
+
+func (d *deployment) client(project string) *client.Client {
+	c := client.New(d.URL, project)
+	c.Retries = 30
+	return c
+}
+
+func (d *deployment) awaitReady() {
+	testenv.Eventually(d, "the deployment", func() bool { return d.client("").Ready(d.Context()) == nil })
 }
 
 func kill(t testing.TB, cmd *exec.Cmd) {

@@ -113,8 +113,8 @@ func inParallel(clients, n int, job func(i int)) float64 {
 
 // BenchmarkCapture compares with bare writes of the same rows to the same table, from as many clients. Rounds alternate, and medians count.
 func BenchmarkCapture(b *testing.B) {
-	d, w := deploy(b, 0), newWorkload(1)
-	pool := must(pgxpool.New(b.Context(), d.database+"&pool_max_conns=19"))
+	d, w := deploy(b, 1), newWorkload(1)
+	pool := must(pgxpool.New(b.Context(), d.postgres.URL+"&pool_max_conns=19"))
 	defer pool.Close()
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 19}}
 	for _, c := range []struct {
@@ -206,7 +206,7 @@ var library = sync.OnceValue(func() (l struct {
 // stock gives a project the library's patterns.
 func stock(b *testing.B, d *deployment) {
 	b.Helper()
-	st, lessons, texts := must(store.Open(b.Context(), d.database)), []*model.Lesson{}, map[string]string{}
+	st, lessons, texts := must(store.Open(b.Context(), d.postgres.URL)), []*model.Lesson{}, map[string]string{}
 	defer st.Close()
 	for i, text := range library().texts {
 		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
@@ -221,9 +221,9 @@ func stock(b *testing.B, d *deployment) {
 }
 
 func BenchmarkVectors(b *testing.B) {
-	d, l := deploy(b, 0), library()
+	d, l := deploy(b, 1), library()
 	stock(b, d)
-	conn := must(pgx.Connect(b.Context(), d.database))
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
 	must(conn.Exec(b.Context(), `CREATE INDEX ON patterns USING hnsw (embedding vector_ip_ops); ANALYZE patterns; SET enable_seqscan = off`))
 	var vectors [][]float32

@@ -23,7 +23,7 @@ type Record struct {
 // The second value is an error in reading, which ends the stream.
 func Split(r io.Reader, maxBytes int) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		s := &splitter{in: bufio.NewReaderSize(r, 64<<10), maxBytes: maxBytes, line: 1}
+		s := &splitter{in: bufio.NewReader(r), maxBytes: maxBytes, line: 1}
 		if mark, _ := s.in.Peek(3); string(mark) == "\ufeff" {
 			s.next()
 			s.next()
@@ -114,7 +114,7 @@ func (s *splitter) array(yield func(Record, error) bool) bool {
 
 // value reads one record by counting brackets. Where they do not add up, the record ends with its line.
 func (s *splitter) value(number int, inArray bool) Record {
-	var data []byte
+	data := make([]byte, 0, 512)
 	var depth, size, lines, last int
 	var inString, escaped bool
 	bracketed := s.peek() == '{' || s.peek() == '['

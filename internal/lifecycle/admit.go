@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -77,8 +78,10 @@ func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 
 // Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
 func (g *Ledger) Merge() (merged int) {
-	served := g.Served()
-	for _, narrow := range served {
+	advice := func(l *model.Lesson) string { return strings.Join(l.Mentions(), "\x00") }
+	alike := model.GroupBy(g.Served(), advice)
+	for _, narrow := range g.Served() {
+		served := alike[advice(narrow)]
 		i := slices.IndexFunc(served, func(broad *model.Lesson) bool {
 			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
 				(broad.Status == client.Proven || narrow.Status == client.Trial)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
@@ -18,6 +19,9 @@ import (
 
 // Mark stands where a secret was.
 const Mark = "[REDACTED]"
+
+// shortestToken is the least length of a provider's token that may be all letters.
+const shortestToken = 20
 
 const secretName = `(?:pass(?:word|wd|phrase)|[_.-]pwd|[_.-]pass|secret|token|(?:api|access|secret|private|auth|signing|encryption)[_.-]?key|credentials?)`
 
@@ -86,6 +90,10 @@ var loadRules = sync.OnceValue(func() ruleSet {
 
 // Text returns the text with each secret replaced by Mark.
 func Text(text string) string {
+	// Most keys and names are one short word, which no rule matches.
+	if len(text) < shortestToken && !strings.ContainsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+		return text
+	}
 	set, lower := loadRules(), []byte(strings.ToLower(text))
 	var tried []*rule
 	var spans [][2]int

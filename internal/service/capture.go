@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -27,6 +29,7 @@ var errDuplicate = errors.New("duplicate")
 type arrival struct {
 	*capture.Parsed
 	line int
+	err  error
 }
 
 // Capture stores the records of a body: one experience, an array of them, or JSON Lines. What it counts as accepted is committed.
@@ -43,24 +46,38 @@ func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, err
 	}
 	now := time.Now()
 	for chunk := range slices.Chunk(records, recordsPerInsert) {
-		var arrivals []arrival
-		for _, record := range chunk {
-			parsed, err := (*capture.Parsed)(nil), record.Err
-			if err == nil {
-				parsed, err = capture.Parse(record.Data, now)
-			}
-			if err != nil {
-				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: record.Line, Error: err.Error()})
-			} else {
-				arrivals = append(arrivals, arrival{parsed, record.Line})
+		arrivals := parse(chunk, now)
+		for _, a := range arrivals {
+			if a.err != nil {
+				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
 			}
 		}
+		arrivals = slices.DeleteFunc(arrivals, func(a arrival) bool { return a.err != nil })
 		if err := p.insert(ctx, arrivals, &receipt); err != nil {
 			return receipt, err
 		}
 	}
 	slices.SortStableFunc(receipt.Rejected, func(a, b client.Rejection) int { return a.Line - b.Line })
 	return receipt, nil
+}
+
+// parse uses every core, as checking and cleaning records takes longer than storing them.
+func parse(records []jsonstream.Record, now time.Time) []arrival {
+	arrivals, lanes := make([]arrival, len(records)), min(len(records), runtime.GOMAXPROCS(0))
+	lane := func(first int) {
+		for i := first; i < len(records); i += lanes {
+			if arrivals[i] = (arrival{line: records[i].Line, err: records[i].Err}); records[i].Err == nil {
+				arrivals[i].Parsed, arrivals[i].err = capture.Parse(records[i].Data, now)
+			}
+		}
+	}
+	var others sync.WaitGroup
+	for first := 1; first < lanes; first++ {
+		others.Go(func() { lane(first) })
+	}
+	lane(0)
+	others.Wait()
+	return arrivals
 }
 
 func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *client.Receipt) error {

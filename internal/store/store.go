@@ -27,7 +27,8 @@ var errNoDatabase = errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use
 
 // Store is a pool of connections to a migrated database.
 type Store struct {
-	pool *pgxpool.Pool
+	pool    *pgxpool.Pool
+	singles *gatherer
 }
 
 // Open connects, and migrates the database. It refuses one that a newer binary has migrated.
@@ -48,7 +49,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		config.MaxConns = defaultConnections
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	return &Store{pool: pool}, err
+	return &Store{pool: pool, singles: &gatherer{queues: map[string][]*queued{}}}, err
 }
 
 // Describe names a database's versions without migrating it, and fails if Nightlearn could not use it.
@@ -99,10 +100,14 @@ type querier interface {
 type Project struct {
 	Name string
 	db   querier
+	// singles is nil inside a transaction.
+	singles *gatherer
 }
 
 // Project returns a handle. The project itself is made by its first write.
-func (s *Store) Project(name string) *Project { return &Project{Name: name, db: s.pool} }
+func (s *Store) Project(name string) *Project {
+	return &Project{Name: name, db: s.pool, singles: s.singles}
+}
 
 func (p *Project) args(more []any) []any { return append([]any{p.Name}, more...) }
 

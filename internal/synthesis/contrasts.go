@@ -66,7 +66,11 @@ func (h History) Contrasts(ctx context.Context, o Options) (lessons []*model.Les
 
 	strong := model.Filter(findings, passes)
 	slices.SortStableFunc(strong, func(a, b *finding) int { return cmp.Compare(b.rank(), a.rank()) })
-	known := model.Filter(o.Known, func(l *model.Lesson) bool { return l.Kind == model.Contrast && (l.Live() || l.Blocks()) })
+	done := model.Set(h.Frequent(1, func(r *Row) []string { return r.Actions })...)
+	isDone := func(action string) bool { _, found := slices.BinarySearch(done, action); return found }
+	known := model.Filter(o.Known, func(l *model.Lesson) bool {
+		return l.Kind == model.Contrast && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
+	})
 	for _, f := range strong {
 		if err := pace.Breathe(ctx); err != nil {
 			return nil, 0, err

@@ -133,8 +133,7 @@ func (f *Fleet) Spread(g *lifecycle.Ledger, threshold float64) (made int) {
 			continue
 		}
 		for _, to := range f.Active {
-			runs := f.runs[to].Where(func(r *synthesis.Row) bool { return model.Admits(l.TaskTypes, r.TaskType) })
-			newToIt := len(l.Actions) > 0 && f.does(to, l) && !model.Admits(l.AgentTypes, to) && (len(runs) == 0 || runs.Untried(l.Actions))
+			newToIt := len(l.Actions) > 0 && f.does(to, l) && !model.Admits(l.AgentTypes, to) && f.neverTried(to, l)
 			related := l.Status == client.Proven && !f.does(to, l) && f.declared[to] && f.declared[f.best(l, "", to).From]
 			if (newToIt || related) && made < maxPerCycle && f.Send(g, l, "", to, threshold).CopyID != "" {
 				made++
@@ -142,4 +141,9 @@ func (f *Fleet) Spread(g *lifecycle.Ledger, threshold float64) (made int) {
 		}
 	}
 	return made
+}
+
+func (f *Fleet) neverTried(agent string, l *model.Lesson) bool {
+	runs := f.runs[agent].Where(func(r *synthesis.Row) bool { return model.Admits(l.TaskTypes, r.TaskType) })
+	return len(runs) == 0 || runs.Untried(l.Actions)
 }
