@@ -2,13 +2,18 @@ package vector
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
-	"sync"
 )
 
-// Each result is chosen from this many candidates, and from at least minCandidates.
-const candidatesPerResult, minCandidates = 4, 160
+const (
+	// Each result is chosen from this many candidates, and from at least minCandidates.
+	candidatesPerResult, minCandidates = 3, 30
+	// slack is how many bits past its share of the limit a third of a sketch may differ by: about a standard deviation.
+	slack = 4
+	block = 128
+)
 
 // sketch has a bit for each dimension: whether a vector is above the index's mean there.
 type sketch [Dimensions / 64]uint64
@@ -19,27 +24,24 @@ type Index struct {
 	vectors  [][]float32
 	sketches []sketch
 	mean     [Dimensions]float32
-	scratch  sync.Pool
+	all      []int
 }
 
 // NewIndex keeps the vectors, of which some may be missing.
 func NewIndex(vectors [][]float32) *Index {
 	x := &Index{vectors: vectors, sketches: make([]sketch, len(vectors))}
-	x.scratch.New = func() any { return new(make([]uint16, len(vectors))) }
 	for _, v := range vectors {
 		AddScaled(x.mean[:len(v)], 1/float64(len(vectors)), v)
 	}
 	for i, v := range vectors {
-		x.sketches[i] = x.sketch(v)
+		x.sketches[i], x.all = x.sketch(v), append(x.all, i)
 	}
 	return x
 }
 
 func (x *Index) sketch(v []float32) (s sketch) {
 	for i, value := range v {
-		if value > x.mean[i] {
-			s[i/64] |= 1 << (i % 64)
-		}
+		s[i/64] |= uint64(math.Float32bits(x.mean[i]-value)>>31) << (i % 64)
 	}
 	return s
 }
@@ -49,6 +51,9 @@ func (x *Index) Nearest(query []float32, k int, among []int) []int {
 	type match struct {
 		place      int
 		similarity float64
+	}
+	if among == nil {
+		among = x.all
 	}
 	best := make([]match, 0, k+1)
 	for _, place := range x.candidates(x.sketch(query), max(minCandidates, candidatesPerResult*k), among) {
@@ -67,34 +72,48 @@ func (x *Index) Nearest(query []float32, k int, among []int) []int {
 
 // candidates returns the n places whose sketches differ least from q, and any that tie with the last.
 func (x *Index) candidates(q sketch, n int, among []int) []int {
-	scratch := x.scratch.Get().(*[]uint16)
-	defer x.scratch.Put(scratch)
-	distances := (*scratch)[:len(x.sketches)]
-	var counts [Dimensions + 1]int32
-	for i := range distances {
-		s := &x.sketches[i]
-		distances[i] = uint16(bits.OnesCount64(q[0]^s[0]) + bits.OnesCount64(q[1]^s[1]) + bits.OnesCount64(q[2]^s[2]) +
-			bits.OnesCount64(q[3]^s[3]) + bits.OnesCount64(q[4]^s[4]) + bits.OnesCount64(q[5]^s[5]))
-		counts[distances[i]]++
+	if len(among) <= n {
+		return among
 	}
-	if among != nil {
-		clear(counts[:])
-		for _, place := range among {
-			counts[distances[place]]++
+	type candidate struct{ place, distance int }
+	var counts [Dimensions + 1]int
+	// The limit falls as nearer sketches are found, and soon a third of a sketch is enough to rule most places out.
+	found, limit, within := make([]candidate, 0, 512), Dimensions, 0
+	var kept [block]int
+	for some := range slices.Chunk(among, block) {
+		for _, place := range sift(q[0], q[1], x.sketches, some, &kept, limit/3+slack) {
+			s := &x.sketches[place]
+			distance := bits.OnesCount64(q[0]^s[0]) + bits.OnesCount64(q[1]^s[1]) + bits.OnesCount64(q[2]^s[2]) +
+				bits.OnesCount64(q[3]^s[3]) + bits.OnesCount64(q[4]^s[4]) + bits.OnesCount64(q[5]^s[5])
+			if distance > limit {
+				continue
+			}
+			found = append(found, candidate{place, distance})
+			counts[distance]++
+			for within++; within-counts[limit] >= n; limit-- {
+				within -= counts[limit]
+			}
 		}
 	}
-	limit, found := uint16(0), int(counts[0])
-	for ; found < n && limit < Dimensions; found += int(counts[limit]) {
-		limit++
-	}
-	if among != nil {
-		return slices.DeleteFunc(slices.Clone(among), func(place int) bool { return distances[place] > limit })
-	}
-	places := make([]int, 0, found)
-	for place, distance := range distances {
-		if distance <= limit {
-			places = append(places, place)
+	places := make([]int, 0, within)
+	for _, c := range found {
+		if c.distance <= limit {
+			places = append(places, c.place)
 		}
 	}
 	return places
+}
+
+// sift keeps the places whose sketch's first third is within a limit. It is the hot loop: it has no branch to mispredict,
+// and inlined it would lose its registers.
+//
+//go:noinline
+func sift(q0, q1 uint64, sketches []sketch, places []int, kept *[block]int, limit int) []int {
+	n := uint(0)
+	for _, place := range places {
+		s := &sketches[place]
+		kept[n%block] = place
+		n += uint(bits.OnesCount64(q0^s[0])+bits.OnesCount64(q1^s[1])-limit-1) >> (bits.UintSize - 1)
+	}
+	return kept[:n]
 }
