@@ -1,5 +1,7 @@
 version: "2"
 
+run:
+  build-tags: [browser]
 linters:
   enable:
     - bodyclose

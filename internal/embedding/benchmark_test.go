@@ -14,11 +14,13 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 )
 
-// BenchmarkEmbedding compares Embed, in the portions that N1 gives it, with the runtime alone on ready batches that need no padding.
+// BenchmarkEmbedding compares Embed, in the portions that N1 gives it, with the runtime alone, on its own threads and ready batches that need no padding.
 func BenchmarkEmbedding(b *testing.B) {
-	embedder, err := Open(b.Context(), config.Embedding{Embedder: "model"}, os.Stderr)
+	m, err := openModel(b.Context(), config.Embedding{}, 1, os.Stderr)
 	require.NoError(b, err)
-	m, random, words := embedder.(*miniLM), rand.New(rand.NewPCG(1, 1)), strings.Fields("fix the slow login test after an upgrade of our billing page under load")
+	alone, err := openModel(b.Context(), config.Embedding{}, 0, os.Stderr)
+	require.NoError(b, err)
+	random, words := rand.New(rand.NewPCG(1, 1)), strings.Fields("fix the slow login test after an upgrade of our billing page under load")
 	var ours, bare time.Duration
 	texts := 0
 	for range 20 {
@@ -39,9 +41,10 @@ func BenchmarkEmbedding(b *testing.B) {
 		columns := tokens / len(portion)
 		ones := slices.Repeat([]int64{1}, len(portion)*columns)
 		start = time.Now()
-		_, err = m.infer(ones, ones, len(portion), columns)
+		_, err = alone.infer(ones, ones, len(portion), columns)
 		bare += time.Since(start) * time.Duration(tokens) / time.Duration(len(ones))
 		require.NoError(b, err)
+		time.Sleep(100 * time.Millisecond) // for its threads to stop spinning
 	}
 	fmt.Printf("\n  embedding: %.0f texts/s; ONNX Runtime alone %.0f/s; ratio %.2f\n", float64(texts)/ours.Seconds(), float64(texts)/bare.Seconds(), bare.Seconds()/ours.Seconds())
 }

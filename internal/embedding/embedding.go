@@ -28,7 +28,7 @@ func Open(ctx context.Context, settings config.Embedding, progress io.Writer) (E
 	if settings.Embedder == "lexical" {
 		return Lexical{}, nil
 	}
-	model, err := openModel(ctx, settings, progress)
+	model, err := openModel(ctx, settings, 1, progress)
 	switch {
 	case err == nil:
 		return model, nil
@@ -40,7 +40,7 @@ func Open(ctx context.Context, settings config.Embedding, progress io.Writer) (E
 	}
 }
 
-func openModel(ctx context.Context, settings config.Embedding, progress io.Writer) (model Embedder, err error) {
+func openModel(ctx context.Context, settings config.Embedding, threads int, progress io.Writer) (model *miniLM, err error) {
 	if errNoCompiler != nil {
 		return nil, errNoCompiler
 	}
@@ -62,6 +62,6 @@ func openModel(ctx context.Context, settings config.Embedding, progress io.Write
 			return nil, err
 		}
 	}
-	infer, err := loadONNX(library, files[1])
+	infer, err := loadONNX(library, files[1], threads)
 	return &miniLM{tokenizer: tokenizer, infer: infer}, err
 }

@@ -3,7 +3,9 @@ package embedding
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/pace"
@@ -14,8 +16,8 @@ const (
 	modelName = "all-MiniLM-L6-v2"
 	// modelRepository has the sentence-transformers model as ONNX.
 	modelRepository = "Xenova/" + modelName
-	// batchTokens keeps one call to the runtime, which cannot be interrupted, well under a second.
-	batchTokens = 512
+	// batchTokens keeps one call to the runtime, which cannot be interrupted, short, and the cores evenly fed.
+	batchTokens = 128
 )
 
 // inference runs the network on rows of token ids, and returns a state for each token.
@@ -36,28 +38,54 @@ func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float3
 	}
 	// Longest first, so that a batch has texts of like length and little padding.
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(tokens[b]), len(tokens[a])) })
-	vectors := make(map[string][]float32, len(texts))
-	for len(texts) > 0 {
-		if err := pace.Breathe(ctx); err != nil {
-			return nil, err
+	vectors, failures := make([][]float32, len(texts)), make([]error, len(texts))
+	var running sync.WaitGroup
+	for first := 0; first < len(texts) && pace.Breathe(ctx) == nil; {
+		from, to := first, min(len(texts), first+max(1, batchTokens/len(tokens[texts[first]])))
+		first = to
+		running.Add(1)
+		job := func() {
+			defer running.Done()
+			failures[from] = m.embedBatch(texts[from:to], tokens, vectors[from:to])
 		}
-		columns := len(tokens[texts[0]])
-		rows := min(len(texts), batchTokens/columns)
-		ids, mask := make([]int64, rows*columns), make([]int64, rows*columns)
-		for row, text := range texts[:rows] {
-			for column, id := range tokens[text] {
-				ids[row*columns+column], mask[row*columns+column] = id, 1
-			}
+		// Someone is waiting for a single text.
+		if len(texts) == 1 {
+			job()
+			break
 		}
-		states, err := m.infer(ids, mask, rows, columns)
-		if err != nil {
-			return nil, err
+		select {
+		case background() <- job:
+		case <-ctx.Done():
+			running.Done()
 		}
-		perToken := slices.Collect(slices.Chunk(states, vector.Dimensions))
-		for row, text := range texts[:rows] {
-			vectors[text] = vector.Centre(perToken[row*columns:][:len(tokens[text])])
-		}
-		texts = texts[rows:]
 	}
-	return vectors, nil
+	running.Wait()
+	if err := errors.Join(append(failures, ctx.Err())...); err != nil {
+		return nil, err
+	}
+	byText := make(map[string][]float32, len(texts))
+	for i, text := range texts {
+		byText[text] = vectors[i]
+	}
+	return byText, nil
+}
+
+// embedBatch fills in the vectors of texts, of which the first is the longest.
+func (m *miniLM) embedBatch(texts []string, tokens map[string][]int64, vectors [][]float32) error {
+	rows, columns := len(texts), len(tokens[texts[0]])
+	ids, mask := make([]int64, rows*columns), make([]int64, rows*columns)
+	for row, text := range texts {
+		for column, id := range tokens[text] {
+			ids[row*columns+column], mask[row*columns+column] = id, 1
+		}
+	}
+	states, err := m.infer(ids, mask, rows, columns)
+	if err != nil {
+		return err
+	}
+	perToken := slices.Collect(slices.Chunk(states, vector.Dimensions))
+	for row, text := range texts {
+		vectors[row] = vector.Centre(perToken[row*columns:][:len(tokens[text])])
+	}
+	return nil
 }

@@ -17,8 +17,8 @@ var errNoCompiler error
 // loading guards the runtime's one environment for the process.
 var loading sync.Mutex
 
-// loadONNX opens a session that lasts as long as the process.
-func loadONNX(library, modelFile string) (infer inference, err error) {
+// loadONNX opens a session that lasts as long as the process. With 1 for threads, it runs on its caller's; with 0, on all cores.
+func loadONNX(library, modelFile string, threads int) (infer inference, err error) {
 	loading.Lock()
 	defer loading.Unlock()
 	if !ort.IsInitialized() {
@@ -32,8 +32,7 @@ func loadONNX(library, modelFile string) (infer inference, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, options.Destroy()) }()
-	// Spinning threads would keep an idle machine busy.
-	if err := options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0"); err != nil {
+	if err := options.SetIntraOpNumThreads(threads); err != nil {
 		return nil, err
 	}
 	session, err := ort.NewDynamicAdvancedSession(modelFile,

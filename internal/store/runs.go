@@ -58,7 +58,11 @@ func (p *Project) SaveVectors(ctx context.Context, embedder string, vectors map[
 
 // Vectors returns, by text, the vectors that this embedder made.
 func (p *Project) Vectors(ctx context.Context, embedder string, texts []string) (map[string][]float32, error) {
-	return p.vectors(ctx, `SELECT text, embedding FROM texts WHERE project = $1 AND embedder = $2 AND hash = ANY($3)`,
+	return p.vectors(ctx, `
+		SELECT text, embedding FROM unnest($3::text[]) AS wanted,
+			-- The offset forces a lookup by key: a table that has just grown has no statistics, and would be scanned.
+			LATERAL (SELECT * FROM texts WHERE project = $1 AND hash = wanted OFFSET 0) t
+		WHERE embedder = $2`,
 		embedder, column(texts, func(text string) string { return model.Hash(text) }))
 }
 

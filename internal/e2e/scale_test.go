@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+func TestOverloadIsTurnedAway(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	post := func(body io.Reader, length int64, encoding string) (status int, retryAfter string) {
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, route(s.Client, "experiences"), body))
+		request.ContentLength = length
+		request.Header.Set("Content-Encoding", encoding)
+		reply, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return 0, err.Error()
+		}
+		defer reply.Body.Close()
+		return reply.StatusCode, reply.Header.Get("Retry-After")
+	}
+	// stall begins an upload, and returns once the server is reading it.
+	stall := func(length int64) io.Closer {
+		body, feed := io.Pipe()
+		go post(body, length, "")
+		must(feed.Write(make([]byte, 32<<20)))
+		return feed
+	}
+	const record = `{"agentType": "coder"}`
+	first, second := stall(capture.MaxBodyBytes), stall(capture.MaxBodyBytes-1<<20)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	must(io.WriteString(packer, record+strings.Repeat(" ", 2<<20)))
+	require.NoError(t, packer.Close())
+	status, retryAfter := post(&packed, int64(packed.Len()), "gzip")
+	assert.Equal(t, []any{http.StatusServiceUnavailable, "1"}, []any{status, retryAfter}, "a body counts as it unpacks")
+
+	require.NoError(t, second.Close())
+	testenv.Eventually(t, "room", func() bool {
+		status, _ := post(strings.NewReader(strings.Repeat(" ", 2<<20)), 2<<20, "")
+		return status == http.StatusOK
+	})
+	second = stall(capture.MaxBodyBytes)
+	status, retryAfter = post(strings.NewReader(record), int64(len(record)), "")
+	assert.Equal(t, []any{http.StatusTooManyRequests, "1"}, []any{status, retryAfter})
+	status, _ = send(t, http.MethodGet, s.URL+"/healthz", nil)
+	assert.Equal(t, http.StatusOK, status)
+	require.NoError(t, errors.Join(first.Close(), second.Close()))
+	assert.Equal(t, 1, must(s.Record(t.Context(), client.Experience{AgentType: "coder"})).Accepted, "the client waits and tries again")
+}
+
+func TestSingleRecordsAtOnceAreEachStoredOnce(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	var accepted, duplicates atomic.Int64
+	inParallel(19, 19*30, func(i int) {
+		receipt := must(s.Record(t.Context(), client.Experience{ID: fmt.Sprint(i / 3), AgentType: "coder"}))
+		accepted.Add(int64(receipt.Accepted))
+		duplicates.Add(int64(receipt.Duplicates))
+	})
+	assert.Equal(t, []int64{190, 380}, []int64{accepted.Load(), duplicates.Load()})
+	assert.Equal(t, 190, must(s.Status(t.Context(), "")).Runs)
+}
+
+func TestEveryProcessFollowsTheDatabase(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	other := testenv.Start(t, func(c *config.Config) { c.Database = s.Settings.Database })
+	served := func() (ids []string) {
+		for _, p := range must(other.Recall(t.Context(), client.RecallRequest{Preview: true})).Patterns {
+			ids = append(ids, p.ID)
+		}
+		return ids
+	}
+	kept := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"kept"}})).ID
+	assert.Equal(t, []string{kept}, served())
+	doomed := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"doomed"}})).ID
+	assert.ElementsMatch(t, []string{kept, doomed}, served())
+	ok(t, s.Client, "patterns", "retire", doomed)
+	assert.Equal(t, []string{kept}, served())
+	ok(t, s.Client, "patterns", "restore", doomed)
+	assert.ElementsMatch(t, []string{kept, doomed}, served())
+}
+
+func TestSimilarRunsUnderAnyFilter(t *testing.T) {
+	t.Parallel()
+	s, runs := testenv.Start(t, func(c *config.Config) { c.Monitor.Every = 100 * time.Millisecond }), newWorkload(1).runs(2300)
+	runs[5].TaskType, runs[2200].TaskType = "rare", "rare"
+	testenv.Learn(t, s.Client, runs...)
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
+	defer conn.Close(t.Context())
+	testenv.Eventually(t, "the index", func() bool { return must(conn.Exec(t.Context(), `SELECT FROM texts WHERE indexed`)).RowsAffected() > 0 })
+	for i := 0; i < len(runs); i += 230 {
+		text := runs[i].Execution.Input["task"].(string)
+		found := must(s.Similar(t.Context(), client.SimilarRequest{Text: text})).Items
+		require.Len(t, found, 5)
+		assert.Equal(t, text, found[0].Task)
+		assert.InDelta(t, 1, found[0].Similarity, 1e-4)
+	}
+	rare := must(s.Similar(t.Context(), client.SimilarRequest{Text: "anything at all", TaskType: "rare"})).Items
+	require.Len(t, rare, 2)
+	assert.ElementsMatch(t, []string{runs[5].ID, runs[2200].ID}, []string{rare[0].ID, rare[1].ID})
+	assert.Contains(t, ok(t, s.In("other"), "similar", "anything"), "No cycle has taken in")
+}
