@@ -23,6 +23,10 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    staticcheck:
+      checks: [all, -QF1005] # math.Pow(x, 2) reads better than x written twice
+    testifylint:
+      disable: [encoded-compare] # some tests mean byte for byte
     misspell:
       ignore-rules: [cancelled]
     thelper:
@@ -72,7 +76,7 @@ linters:
     rules:
       # Closing what was only read, or a listener, has nothing to report.
       - linters: [errcheck]
-        source: '^\s*defer [\w.]+\.Close\((ctx|t\.Context\(\))?\)$'
+        source: '^\s*defer [\w.]+\.Close\((ctx|[tb]\.Context\(\))?\)$'
 
 formatters:
   enable: [gofmt, goimports]

@@ -71,7 +71,8 @@ func TestBrowserWalksToAPatternAndRetiresIt(t *testing.T) {
 		assert.LessOrEqual(t, overflow, 0, "%s fits a phone", page)
 		assert.Contains(t, text("nav"), "Health")
 	}
-	stranger := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil))))
+	stranger, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil)))
+	require.NoError(t, err)
 	defer stranger.Body.Close()
 	assert.Equal(t, http.StatusUnauthorized, stranger.StatusCode)
 }

@@ -131,7 +131,7 @@ func TestConnectKeepsTheUsersSettings(t *testing.T) {
 		return string(output), err
 	}
 	assert.Contains(t, must(connect("--dry-run")), `+    "PostToolUseFailure": [`)
-	assert.Equal(t, []byte(mine), must(os.ReadFile(settings)))
+	assert.Equal(t, mine, string(must(os.ReadFile(settings))))
 	must(connect())
 	assert.Contains(t, must(connect()), "Nothing to change")
 	must(connect("--project", "p"))
@@ -140,7 +140,7 @@ func TestConnectKeepsTheUsersSettings(t *testing.T) {
 	assert.Contains(t, connected, "say <done>")
 	assert.Contains(t, string(must(os.ReadFile(filepath.Join(dir, ".claude.json")))), `"mcp"`)
 	must(connect("--remove"))
-	assert.Equal(t, []byte(mine), must(os.ReadFile(settings)))
+	assert.Equal(t, mine, string(must(os.ReadFile(settings))))
 
 	write(t, settings, "{broken")
 	output, err := connect()

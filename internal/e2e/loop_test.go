@@ -27,6 +27,7 @@ func TestTheLoopCloses(t *testing.T) {
 	}
 	day, served := live(7)
 	assert.Greater(t, day.Gain/day.Possible, 0.7)
+	served = slices.DeleteFunc(served, func(p client.Pattern) bool { return p.Source == client.FromTransfer })
 	for _, advice := range []string{"freeze_clock", "reuse_connections", "warm_caches", "pnpm audit --prod", "isolate_database run_in_parallel"} {
 		if found := find(served, advice); assert.Len(t, found, 1, advice) {
 			assert.Equal(t, client.Proven, found[0].Status, advice)

@@ -99,11 +99,12 @@ func (in *Unparsed) read(limit int) ([]byte, error) {
 		return nil, err
 	}
 	body, err := io.ReadAll(io.LimitReader(charged(in.request.Context(), reader), int64(limit)+1))
-	if errors.Is(err, errOverloaded) {
+	switch {
+	case errors.Is(err, errOverloaded):
 		return nil, err
-	} else if err != nil {
+	case err != nil:
 		return nil, model.Errorf(model.ErrInvalid, "read the body: %w", err)
-	} else if len(body) > limit {
+	case len(body) > limit:
 		return nil, tooLarge
 	}
 	return body, nil

@@ -72,7 +72,7 @@ func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (clien
 	return p.db.Cycles(ctx, w, agentType)
 }
 
-// WorkflowURL, followed by a cycle's WorkflowRun, opens it in Temporal's Web UI. It is empty if no UI is known.
+// WorkflowURL opens a cycle in Temporal's Web UI, when its WorkflowRun is added. It is empty if no UI is known.
 func (p *Project) WorkflowURL() string {
 	if p.settings.Temporal.UI == "" {
 		return ""
