@@ -11,7 +11,7 @@ type RouteRequest struct {
 	TaskType   string         `json:"taskType,omitempty" maxLength:"256"`
 	Input      map[string]any `json:"input,omitempty"`
 	Candidates []string       `json:"candidates,omitempty" maxItems:"1000" doc:"Agent types; when absent, those that registered or were routed to."`
-	CostWeight *float64       `json:"costWeight,omitempty" minimum:"0" doc:"The chance of success that one dollar is worth; routing.costWeight when absent."`
+	CostWeight *float64       `json:"costWeight,omitempty" minimum:"0" maximum:"1000000" doc:"The chance of success that one dollar is worth; routing.costWeight when absent."`
 }
 
 // Route is a routing decision. Quote RouteID in the run's experience, so that the router learns from it.
@@ -69,7 +69,7 @@ type QValue struct {
 	Agent      string  `json:"agent" required:"false" maxLength:"256"`
 	State      string  `json:"state" maxLength:"10000"`
 	Action     string  `json:"action" maxLength:"10000"`
-	Value      float64 `json:"value"`
+	Value      float64 `json:"value" minimum:"-1e15" maximum:"1e15"`
 	Visits     int     `json:"visits" required:"false" minimum:"0" maximum:"2000000000"`
 	LastReward float64 `json:"lastReward" required:"false"`
 }

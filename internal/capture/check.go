@@ -109,6 +109,8 @@ func checkValues(e *model.Experience) error {
 	switch score, duration, cost := e.Outcome.QualityScore, e.Execution.Duration, e.Outcome.CostUSD; {
 	case strings.TrimSpace(e.Agent()) == "":
 		return errors.New("agentType or agentId: one is required")
+	case e.Timestamp.UTC().Year() < 1 || e.Timestamp.UTC().Year() > 9999:
+		return errors.New("timestamp: in UTC it is outside the years 1 to 9999")
 	case score != nil && (*score < 0 || *score > 1):
 		return fmt.Errorf("outcome.quality_score: %v is outside 0 to 1", *score)
 	case duration != nil && *duration < 0:

@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,6 +72,23 @@ func TestEachOutcomeCountsOnce(t *testing.T) {
 	testenv.Learn(t, s.Client)
 	assert.Equal(t, 41, learned().Visits)
 	assert.InDelta(t, 31.0/41, learned().Value, 1e-9, "a corrected outcome replaces the earlier one")
+}
+
+func TestAbsurdRecordsStopNothing(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	ask := client.RouteRequest{Candidates: []string{"only"}, CostWeight: new(1e6)}
+	for i, size := range []float64{1e308, 1e308, 5e-324, 0} {
+		run := routed(must(s.Route(ctx, ask)), new(true))
+		run.Outcome.CostUSD, run.Execution.Duration, run.Timestamp = &size, &size, time.Date([]int{2, 9999, 2500, 2026}[i], 1, 1, 0, 0, 0, 0, time.UTC)
+		testenv.Learn(t, s.Client, run)
+	}
+	_, reply := send(t, http.MethodPost, route(s.Client, "experiences"), strings.NewReader(`{"agentType": "a", "timestamp": "9999-12-31T23:00:00-10:00"}`))
+	assert.Contains(t, reply, "outside the years")
+	assert.Equal(t, 4, must(s.Route(ctx, ask)).Scores[0].Visits)
+	for _, command := range []string{"metrics", "trends", "baselines"} {
+		ok(t, s.Client, "learn", command, "--format", "json")
+	}
 }
 
 func TestAFragileFleetIsCritical(t *testing.T) {

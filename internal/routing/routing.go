@@ -35,6 +35,8 @@ const (
 	fleetRuns = 3
 	// optimism is how many standard errors a candidate is credited with. Without it the first success would lock the router.
 	optimism = 1.5
+	// largest keeps one absurd cost from overflowing every score.
+	largest = 1e12
 )
 
 // Question is all that a decision rests on.
@@ -109,7 +111,7 @@ func newRecord(values []client.QValue, algorithm string) record {
 		if r.byAgent[v.Action] == nil {
 			r.byAgent[v.Action] = map[string]tally{}
 		}
-		t := tally{float64(v.Visits), float64(v.Visits) * v.Value}
+		t := tally{float64(v.Visits), float64(v.Visits) * min(largest, max(-largest, v.Value))}
 		r.byAgent[v.Action][v.State], r.byType[v.State] = t, r.byType[v.State].plus(t)
 	}
 	return r

@@ -65,9 +65,10 @@ func (p *Project) SettleRoutes(ctx context.Context, runs []*model.Run) error {
 		// In order of key, so that two batches cannot deadlock.
 		slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(qKey(a.QValue), qKey(b.QValue)) })
 		return execEach(ctx, tx, `
-			INSERT INTO q_values AS old (project, key, `+qColumns+`) VALUES ($1, $2, $3, '', $4, $5, $6, 1, $6)
+			INSERT INTO q_values AS old (project, key, `+qColumns+`) VALUES ($1, $2, $3, '', $4, $5, $6::float8, 1, $6)
 			ON CONFLICT (project, key) DO UPDATE SET visits = old.visits + ($7::float8 IS NULL)::int, last_reward = $6, updated_at = now(),
-				value = old.value + ($6 - coalesce($7, old.value)) / least($8, greatest(1, old.visits + ($7 IS NULL)::int))`,
+				-- As numeric, since a float that decays towards 0 ends in an underflow error.
+				value = round(old.value::numeric + ($6 - coalesce($7, old.value))::numeric / least($8, greatest(1, old.visits + ($7 IS NULL)::int)), 12)`,
 			samples, func(s sample) []any {
 				return []any{qKey(s.QValue), s.Algorithm, s.State, s.Action, s.Value, s.earlier, routing.Memory}
 			})
