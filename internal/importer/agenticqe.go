@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -242,18 +241,4 @@ func qeGoal(r qeRow) Item {
 	conditions, err := r.facts("conditions")
 	goal := client.Goal{Name: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Conditions: conditions}
 	return Item{Library: &client.Library{Goals: []client.Goal{goal}}, Err: err}
-}
-
-// qeValue keeps whatever name the algorithm has. Version 2 names none, as it has only Q-learning.
-func qeValue(r qeRow) Item {
-	value, errValue := strconv.ParseFloat(r["q_value"], 64)
-	visits, errVisits := strconv.Atoi(cmp.Or(r["visits"], r["update_count"], "0"))
-	reward, errReward := strconv.ParseFloat(cmp.Or(r["last_reward"], "0"), 64)
-	if err := errors.Join(errValue, errVisits, errReward); err != nil || math.IsInf(value+reward, 0) || math.IsNaN(value+reward) {
-		return Item{Err: cmp.Or(err, errors.New("q_value and last_reward must be finite"))}
-	}
-	return Item{QValue: &client.QValue{
-		Algorithm: cmp.Or(r["algorithm"], "q-learning"), Agent: r["agent_id"], State: r["state_key"], Action: r["action_key"],
-		Value: value, Visits: visits, LastReward: reward,
-	}}
 }

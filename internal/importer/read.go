@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -52,7 +51,7 @@ var (
 	atifVersion = regexp.MustCompile(`"schema_version"\s*:\s*"ATIF-`)
 	codexLine   = regexp.MustCompile(`"type"\s*:\s*"(?:session_meta|response_item|turn_context)"`)
 	claudeLine  = regexp.MustCompile(`"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:user|assistant|summary|file-history-snapshot|queue-operation)"`)
-	qValueStart = regexp.MustCompile(`^[\s\[]*\{\s*"algorithm"\s*:`)
+	qValueStart = regexp.MustCompile(`^[^{]*\{\s*"(?:algorithm|agent|state|action|value|visits|lastReward)"\s*:`)
 	// ownKey is in every experience, and at the top of no other format's record.
 	ownKey   = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
 	jsonLine = regexp.MustCompile(`(?m)^\{"`)
@@ -84,7 +83,7 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return &File{Format: "junit", Items: testCases(in)}, nil
 	case otlpStart.Match(start):
 		return &File{Format: "otlp", Items: documents(in, traces)}, nil
-	case qValueStart.Match(start) && !ownKey.Match(start):
+	case qValueStart.Match(start) && bytes.Contains(start, []byte(`"algorithm"`)) && !ownKey.Match(start):
 		return &File{Format: "q-values", Items: documents(in, qValue)}, nil
 	case before(atifVersion) || isJSON && atifVersion.Match(start) && !claudeLine.Match(start):
 		return &File{Format: "atif", Items: trajectoryFile(in, path)}, nil
@@ -126,16 +125,6 @@ func experience(data []byte) ([]Item, error) {
 		return nil, err
 	}
 	return []Item{tidied(record)}, nil
-}
-
-func qValue(data []byte) ([]Item, error) {
-	var value client.QValue
-	if err := json.Unmarshal(data, &value); err != nil {
-		return nil, err
-	} else if value.Algorithm == "" || value.Visits < 0 {
-		return nil, errors.New("a Q-value needs an algorithm, and visits from 0")
-	}
-	return []Item{{QValue: &value}}, nil
 }
 
 func tidied(record map[string]any) Item {
