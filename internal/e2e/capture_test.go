@@ -30,6 +30,7 @@ func post(t *testing.T, c *client.Client, body string) client.Receipt {
 }
 
 func TestCapture(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 
 	t.Run("one bad record spoils no other, and sending again adds nothing", func(t *testing.T) {
@@ -131,6 +132,7 @@ func zipped(t *testing.T, text string) string {
 }
 
 func TestAPIGuards(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	expect := func(want int, method, url string, headers ...string) {
 		t.Helper()

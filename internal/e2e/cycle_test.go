@@ -17,6 +17,7 @@ import (
 )
 
 func TestARecoveryIsLearnedAndServed(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
 	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Patterns: 1 new")
@@ -41,6 +42,7 @@ func TestARecoveryIsLearnedAndServed(t *testing.T) {
 }
 
 func TestOneTaskMakesNoPatternAndHazardsWait(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	retries := stumbles(0, 40, "pnpm vitest run")
 	for i := range retries {
@@ -58,6 +60,7 @@ func TestOneTaskMakesNoPatternAndHazardsWait(t *testing.T) {
 }
 
 func TestBudgetsAndBacklogs(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Learning.MaxPatternsPerCycle = 2 })
 	must(s.Record(t.Context(), simulation.New(2).Unadvised(4500)...))
 	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET body = '{"steps": 5}' WHERE id = 'run-000007'`)
@@ -78,6 +81,7 @@ func TestBudgetsAndBacklogs(t *testing.T) {
 }
 
 func TestAFailingPhaseFailsItsCycle(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
 	testenv.Exec(t, s.Settings.Database.URL, `ALTER TABLE topics RENAME TO broken`)
@@ -92,6 +96,7 @@ func TestAFailingPhaseFailsItsCycle(t *testing.T) {
 }
 
 func TestAChangeOfEmbedderEmbedsAgain(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	var runs []client.Experience
 	for i := range 40 {
@@ -114,6 +119,7 @@ func TestAChangeOfEmbedderEmbedsAgain(t *testing.T) {
 var tableOf = map[client.PhaseName]string{client.N1: "texts", client.N2: "topics", client.N3: "insights", client.REM: "concept_edges"}
 
 func TestWakeStopsEveryPhase(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
 	for i, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
@@ -135,6 +141,7 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 }
 
 func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 3, "make check")...))
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
@@ -156,6 +163,7 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 }
 
 func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
 	before, insights := testenv.Patterns(t, s.Client), must(client.Collect(s.Insights(t.Context(), ""), 0))
@@ -181,6 +189,7 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 }
 
 func TestExportRoundTrips(t *testing.T) {
+	t.Parallel()
 	s, fleet := testenv.Start(t), simulation.New(3)
 	for range 2 {
 		must(fleet.Work(t.Context(), s.Client, 700))

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheLoopCloses(t *testing.T) {
+	t.Parallel()
 	s, fleet := testenv.Start(t), simulation.New(1)
 	live := func(days int) (last simulation.Day, served []client.Pattern) {
 		for range days {
@@ -68,6 +69,7 @@ func TestTheLoopCloses(t *testing.T) {
 }
 
 func TestNoiseTeachesNothing(t *testing.T) {
+	t.Parallel()
 	s, fleet := testenv.Start(t), simulation.New(4)
 	fleet.Inert = true
 	for range 5 {
@@ -86,6 +88,7 @@ func TestNoiseTeachesNothing(t *testing.T) {
 }
 
 func TestATaskKeepsItsDraw(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}}))
 	draws := func() (served []int) {
@@ -102,6 +105,7 @@ func TestATaskKeepsItsDraw(t *testing.T) {
 }
 
 func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Rollout = true })
 	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make deps"}})).ID
 	for night := range 3 {
@@ -125,6 +129,7 @@ func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 }
 
 func TestPeopleCuratePatterns(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Learning.Review = true })
 	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
 	id := testenv.Patterns(t, s.Client, client.Held)[0].ID
@@ -144,6 +149,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 }
 
 func TestTransferByHand(t *testing.T) {
+	t.Parallel()
 	s := testenv.Start(t)
 	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: []string{"mutation"}})).ID
 	ok(t, s.Client, "transfer", "send", id, "--from", "test-generator", "--to", "coverage-analyzer")
@@ -165,6 +171,7 @@ func TestTransferByHand(t *testing.T) {
 }
 
 func TestTheSandboxAddsEvidence(t *testing.T) {
+	t.Parallel()
 	scenarios := t.TempDir()
 	for _, name := range []string{"one", "two", "three", "hangs"} {
 		write(t, filepath.Join(scenarios, name, "wanted"), "freeze_clock")

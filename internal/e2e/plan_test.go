@@ -51,6 +51,7 @@ func story(p client.Pursuit) (steps []string) {
 }
 
 func TestAGoModuleIsRepairedAndCovered(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	source := func(sign string) string {
 		return "package calc\n\nfunc Add(a, b int) int { return a " + sign + " b }\n\nfunc Twice(a int) int { return 2 * a }\n"
@@ -115,6 +116,7 @@ once:
 }
 
 func TestPursuitsAreSteeredAndLearn(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	plans := write(t, filepath.Join(dir, "plans.yaml"), `
 test:
@@ -197,6 +199,7 @@ test:
 
 // A typical request is a standard goal, from a repository in a random state.
 func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
+	t.Parallel()
 	s, random := testenv.Start(t), rand.New(rand.NewPCG(1, 1))
 	library, hits := must(s.Library(t.Context())), 0
 	require.Len(t, library.Goals, 10)

@@ -54,7 +54,8 @@ type claude struct {
 
 // ClaudeCode yields the turns of a Claude Code transcript.
 func ClaudeCode(r io.Reader, now time.Time) iter.Seq[*Turn] {
-	return read(r, now, &claude{open: map[string]*Turn{}})
+	c := &claude{open: map[string]*Turn{}}
+	return read(r, now, c.take, c.rest)
 }
 
 func (c *claude) rest() (turns []*Turn) {

@@ -38,7 +38,10 @@ type codex struct {
 }
 
 // Codex yields the turns of a Codex rollout.
-func Codex(r io.Reader, now time.Time) iter.Seq[*Turn] { return read(r, now, &codex{}) }
+func Codex(r io.Reader, now time.Time) iter.Seq[*Turn] {
+	c := &codex{}
+	return read(r, now, c.take, c.rest)
+}
 
 func (c *codex) rest() []*Turn { return []*Turn{c.open} }
 

@@ -188,14 +188,8 @@ func (m *Moment) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// reader is the state of one format while its lines go by.
-type reader[Line any] interface {
-	// take returns the turn that the line ended, if any.
-	take(line *Line, number int) *Turn
-	rest() []*Turn
-}
-
-func read[Line any](r io.Reader, now time.Time, format reader[Line]) iter.Seq[*Turn] {
+// read gives each line to take, which returns the turn that the line ended, if any. At the end, rest returns those still open.
+func read[Line any](r io.Reader, now time.Time, take func(line *Line, number int) *Turn, rest func() []*Turn) iter.Seq[*Turn] {
 	return func(yield func(*Turn) bool) {
 		for record, err := range jsonstream.Split(r, maxLineBytes) {
 			var line Line
@@ -206,11 +200,11 @@ func read[Line any](r io.Reader, now time.Time, format reader[Line]) iter.Seq[*T
 				if !yield(&Turn{Line: record.Line, Err: err}) {
 					return
 				}
-			} else if ended := format.take(&line, record.Line); ended.finish(now) && !yield(ended) {
+			} else if ended := take(&line, record.Line); ended.finish(now) && !yield(ended) {
 				return
 			}
 		}
-		for _, turn := range format.rest() {
+		for _, turn := range rest() {
 			if turn.finish(now) && !yield(turn) {
 				return
 			}
