@@ -142,8 +142,10 @@ func Dial(t testing.TB, target starter.Target) *starter.Starter {
 // Eventually polls until the condition holds. Its limit is generous: tests check what happens, and benchmarks how fast.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !condition(); time.Sleep(5 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "still waiting for %s", what)
+	for began := time.Now(); !condition(); {
+		waited := time.Since(began)
+		require.Less(t, waited, 3*time.Minute, "still waiting for %s", what)
+		time.Sleep(min(5*time.Millisecond+waited/20, 200*time.Millisecond)) // A long wait leaves the CPU to others.
 	}
 }
 
