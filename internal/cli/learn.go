@@ -68,7 +68,7 @@ func (c *cli) train() *cobra.Command {
 // follow reports a cycle's progress until it ends.
 func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle) (client.Cycle, error) {
 	c.notef("Cycle %s of project %s", cycle.ID, cycle.Project)
-	for shown, lastWord := 0, time.Now(); ; {
+	for shown, lastWord, lastProgress := 0, time.Now(), ""; ; {
 		for ; shown < len(cycle.Phases) && cycle.Phases[shown].Status != client.Running; shown++ {
 			c.notef("  %s", phaseLine(cycle.Phases[shown]))
 			lastWord = time.Now()
@@ -77,11 +77,11 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 			return cycle, nil
 		}
 		if time.Since(lastWord) > 2*progressEvery {
-			if lastWord = time.Now(); shown < len(cycle.Phases) {
-				c.notef("  %s ...", phaseLine(cycle.Phases[shown]))
-			} else {
-				c.notef("  waiting: %v", cmp.Or(api.Ready(ctx), errors.New("for a worker, or for an earlier cycle")))
+			if progress := progressLine(ctx, api, cycle.Phases[shown:]); progress != lastProgress {
+				c.notef("  %s", progress)
+				lastProgress = progress
 			}
+			lastWord = time.Now()
 		}
 		if pace.Sleep(ctx, 100*time.Millisecond) != nil {
 			return cycle, errors.New("the cycle goes on; `nightlearn wake` ends it")
@@ -91,6 +91,13 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 			return cycle, err
 		}
 	}
+}
+
+func progressLine(ctx context.Context, api *client.Client, running []client.Phase) string {
+	if len(running) > 0 {
+		return phaseLine(running[0]) + " ..."
+	}
+	return fmt.Sprintf("waiting: %v", cmp.Or(api.Ready(ctx), errors.New("for a worker, or for an earlier cycle")))
 }
 
 func cycleError(cycle client.Cycle) error {
