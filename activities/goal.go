@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/workspace"

@@ -11,11 +11,11 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
 // The statuses of a step.

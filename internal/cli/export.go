@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/archive"
 	"github.com/nightlearn/nightlearn/internal/files"
+	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 )
 
 func (c *cli) export() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/importer"
+	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/repository"
-	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/starter"
 )

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/otlp"
 	"github.com/nightlearn/nightlearn/internal/snapshot"
 	"github.com/nightlearn/nightlearn/internal/store"
 )

@@ -12,11 +12,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/planning"
-	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
 // scrub cleans every text in a request, in place.

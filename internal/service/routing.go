@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
 	"github.com/nightlearn/nightlearn/internal/feature"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/reinforce"
 	"github.com/nightlearn/nightlearn/internal/routing"

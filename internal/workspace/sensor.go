@@ -17,7 +17,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/goap"
-	"github.com/nightlearn/nightlearn/internal/junit"
+	"github.com/nightlearn/nightlearn/internal/ingest/junit"
 )
 
 // Sensor measures facts: by a command's exit status, by a report, or both.

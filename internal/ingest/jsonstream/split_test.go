@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/internal/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 )
 
 // outline gives each record's number, and "!" for one that is broken.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/nightlearn/nightlearn/internal/capture"
-	"github.com/nightlearn/nightlearn/internal/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/redact"
 )
 
 // Clean repairs what PostgreSQL cannot store, and redacts secrets.

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
 // trajectory is a document of the Agent Trajectory Interchange Format.

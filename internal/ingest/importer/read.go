@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/archive"
-	"github.com/nightlearn/nightlearn/internal/capture"
-	"github.com/nightlearn/nightlearn/internal/jsonstream"
-	"github.com/nightlearn/nightlearn/internal/otlp"
-	"github.com/nightlearn/nightlearn/internal/transcript"
+	"github.com/nightlearn/nightlearn/internal/ingest/archive"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
 
 // Item is one thing that a file holds. One of Record, Traces, Pattern, Library, LeftOut and Err is set.

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
-	"github.com/nightlearn/nightlearn/internal/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

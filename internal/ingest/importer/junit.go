@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/capture"
-	"github.com/nightlearn/nightlearn/internal/junit"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/junit"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/transcript"
 )
 
 // maxText is how much of a task's text another format's run keeps.
