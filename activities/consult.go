@@ -11,11 +11,11 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/calendar"
 	"github.com/nightlearn/nightlearn/internal/counsel"
-	"github.com/nightlearn/nightlearn/internal/llm"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/calendar"
+	"github.com/nightlearn/nightlearn/internal/sys/llm"
 )
 
 // A cycle rewords at most this many patterns, each with a few of its tasks, and shows the model this many runs of each task type.

@@ -7,8 +7,8 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
@@ -58,7 +58,7 @@ func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
 		return err
 	}
 	for _, l := range ledger.Served() {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
 		var observations []model.Observation

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // phase is one attempt at one phase of a cycle.
@@ -47,7 +47,7 @@ func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseNam
 		err = classify(ctx, err)
 	}()
 	if c.Trigger == client.Idle {
-		ctx = pace.Limit(ctx, a.Settings.Idle.CPUShare)
+		ctx = throttle.Limit(ctx, a.Settings.Idle.CPUShare)
 	}
 	p := &phase{Activities: a, cycle: c, project: a.Store.Project(c.Project), summarize: summarize}
 	if err := p.project.BeginPhase(ctx, c.ID, name); err != nil {
@@ -56,7 +56,7 @@ func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseNam
 	p.report, err = p.project.Phase(ctx, c.ID, name)
 	handBack := time.Now().Add(time.Until(activity.GetInfo(ctx).Deadline) / 2)
 	for err == nil && p.report.Status == client.Running && time.Now().Before(handBack) {
-		if err = pace.Breathe(ctx); err == nil {
+		if err = throttle.Breathe(ctx); err == nil {
 			err = work(p, ctx)
 		}
 	}

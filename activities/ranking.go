@@ -9,8 +9,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/advice"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/ranking"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // improveRanking trains rankers on what helped the runs, and puts in use those that beat the present one.
@@ -69,7 +69,7 @@ func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*mode
 func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]float32, catalogue *advice.Catalogue) (examples []ranking.Example, err error) {
 	for _, run := range runs {
 		query, err := catalogue.Candidates(run, meanings[run.Text])
-		if err = errors.Join(err, pace.Breathe(ctx)); err != nil {
+		if err = errors.Join(err, throttle.Breathe(ctx)); err != nil {
 			return nil, err
 		}
 		e := ranking.Example{Query: query, TaskType: run.TaskType, Ordinal: run.Ordinal}

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nightlearn/nightlearn/internal/command"
 	"github.com/nightlearn/nightlearn/internal/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
 )
 
 const maxScenarios = 500
@@ -90,7 +90,7 @@ func (a *Activities) tryScenario(ctx context.Context, name string, patterns []mo
 	if err := errors.Join(err, os.WriteFile(file, advice, 0o600), os.CopyFS(work, os.DirFS(filepath.Join(settings.Scenarios, name)))); err != nil {
 		return false, err
 	}
-	result, err := command.Command{
+	result, err := subprocess.Command{
 		Argv: settings.Command, Dir: work, Timeout: settings.Timeout, Env: []string{"NIGHTLEARN_SCENARIO=" + name, "NIGHTLEARN_PATTERNS=" + file},
 	}.Run(ctx)
 	return result.OK(), err

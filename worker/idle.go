@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/idle"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/idle"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // watchIdleness triggers the idle schedule whenever the machine is idle and a project has work, until the context ends.
 func (c Config) watchIdleness(ctx context.Context) {
 	detector := &idle.Detector{Settings: c.Settings.Idle}
-	for pace.Sleep(ctx, c.Settings.Idle.CheckEvery) == nil {
+	for throttle.Sleep(ctx, c.Settings.Idle.CheckEvery) == nil {
 		if err := c.napIfIdle(ctx, detector); err != nil && ctx.Err() == nil {
 			slog.Warn("could not check for idleness", "error", err)
 		}

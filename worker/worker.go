@@ -13,8 +13,8 @@ import (
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/workspace"
 	"github.com/nightlearn/nightlearn/starter"
 	"github.com/nightlearn/nightlearn/workflows"
@@ -39,7 +39,7 @@ func Run(ctx context.Context, c Config) error {
 		return err
 	}
 	for err := c.prepare(ctx); err != nil; err = c.prepare(ctx) {
-		if pace.Sleep(ctx, time.Second) != nil {
+		if throttle.Sleep(ctx, time.Second) != nil {
 			return nil // Being stopped while waiting is a clean exit.
 		}
 		slog.Warn("waiting for Temporal", "error", err)
@@ -89,7 +89,7 @@ func (c Config) prepare(ctx context.Context) error {
 func (c Config) attend(ctx context.Context) {
 	for {
 		err := c.Store.Attend(ctx, c.Starter.TaskQueue)
-		if pace.Sleep(ctx, time.Second) != nil {
+		if throttle.Sleep(ctx, time.Second) != nil {
 			return
 		}
 		slog.Warn("the worker lost the database, and is connecting again", "error", err)
@@ -98,7 +98,7 @@ func (c Config) attend(ctx context.Context) {
 
 // indexTexts builds the index of similar runs a little at a time, off the paths of capture and of the cycle.
 func (c Config) indexTexts(ctx context.Context) {
-	for pace.Sleep(ctx, c.Settings.Monitor.Every) == nil {
+	for throttle.Sleep(ctx, c.Settings.Monitor.Every) == nil {
 		if err := c.Store.IndexTexts(ctx); err != nil && ctx.Err() == nil {
 			slog.Warn("could not index task texts", "error", err)
 		}

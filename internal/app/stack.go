@@ -16,8 +16,8 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/httpapi"
-	"github.com/nightlearn/nightlearn/internal/localstack"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // Stack is everything on one machine: PostgreSQL, Temporal, a worker and the API.
@@ -113,7 +113,7 @@ func supervise(ctx context.Context, server *localstack.Server) error {
 			return nil
 		case <-server.Exited():
 		}
-		if pace.Sleep(ctx, time.Second) == nil {
+		if throttle.Sleep(ctx, time.Second) == nil {
 			slog.Warn("a server died and is being started again", "server", server.Name)
 			if err := server.Start(ctx); err != nil && ctx.Err() == nil {
 				return err
@@ -134,7 +134,7 @@ func URL(listener net.Listener) string {
 // AwaitReady returns once the API at the URL could run a cycle.
 func AwaitReady(ctx context.Context, url string) error {
 	for c := client.New(url, ""); c.Ready(ctx) != nil; {
-		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
+		if err := throttle.Sleep(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
 	}

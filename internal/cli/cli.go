@@ -19,7 +19,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/repository"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 // The exit statuses.
@@ -154,7 +154,7 @@ func (c *cli) client() (*client.Client, error) {
 	if err != nil && c.namedProject() == "" {
 		return nil, fmt.Errorf("find the project of the working folder: %w", err)
 	}
-	api := client.New(cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")), cmp.Or(c.namedProject(), repository.Project(dir), model.DefaultProject))
+	api := client.New(cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")), cmp.Or(c.namedProject(), gitrepo.Project(dir), model.DefaultProject))
 	api.Token = os.Getenv("NIGHTLEARN_TOKEN")
 	if err := model.CheckProject(api.Project); err != nil {
 		return nil, usage{err}

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/files"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 func (c *cli) export() *cobra.Command {
@@ -32,7 +32,7 @@ func (c *cli) export() *cobra.Command {
 		if output == "" || output == "-" {
 			return write(c.out)
 		}
-		if err := files.Replace(output, 0o600, write); err != nil {
+		if err := atomicfile.Replace(output, 0o600, write); err != nil {
 			return err
 		}
 		c.notef("Exported project %s to %s", api.Project, output)

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/repository"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 const itemsPerRequest = 500
@@ -88,7 +88,7 @@ func (d *delivery) restore(ctx context.Context) error {
 func (d *delivery) take(ctx context.Context, item importer.Item) error {
 	project := d.api.Project
 	if d.file.Live {
-		project = cmp.Or(d.namedProject(), repository.Project(item.Dir), model.DefaultProject)
+		project = cmp.Or(d.namedProject(), gitrepo.Project(item.Dir), model.DefaultProject)
 	}
 	switch {
 	case item.Err != nil:

@@ -18,12 +18,12 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/connect"
-	"github.com/nightlearn/nightlearn/internal/files"
 	"github.com/nightlearn/nightlearn/internal/guide"
 	"github.com/nightlearn/nightlearn/internal/hook"
-	"github.com/nightlearn/nightlearn/internal/localstack"
 	"github.com/nightlearn/nightlearn/internal/mcp"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
 // hookLimit ends a hook that is stuck on something other than the server, such as its input.
@@ -104,7 +104,7 @@ func (c *cli) connect() *cobra.Command {
 				diff, errDiff := udiff.ToUnified(change.Path, change.Path, string(change.Before), udiff.Lines(string(change.Before), string(change.After)), 0)
 				err = errors.Join(err, errDiff)
 				fmt.Fprint(c.out, printable(diff, "\n\t"))
-			} else if err = errors.Join(os.MkdirAll(filepath.Dir(change.Path), 0o700), files.Write(change.Path, 0o600, change.After)); err != nil {
+			} else if err = errors.Join(os.MkdirAll(filepath.Dir(change.Path), 0o700), atomicfile.Write(change.Path, 0o600, change.After)); err != nil {
 				return err
 			} else {
 				fmt.Fprintln(c.out, "Updated", change.Path)
@@ -143,7 +143,7 @@ func (c *cli) exportPatterns() *cobra.Command {
 			}
 			after, err := guide.Update(path, string(before), patterns)
 			if err == nil && !bytes.Equal(before, []byte(after)) {
-				err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), files.Write(path, 0o644, []byte(after)))
+				err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), atomicfile.Write(path, 0o644, []byte(after)))
 			}
 			if err == nil {
 				c.notef("%s has %s.", args[0], model.Count(len(patterns), "lesson"))

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 func (c *cli) learn() *cobra.Command {
@@ -83,7 +83,7 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 			}
 			lastWord = time.Now()
 		}
-		if pace.Sleep(ctx, 100*time.Millisecond) != nil {
+		if throttle.Sleep(ctx, 100*time.Millisecond) != nil {
 			return cycle, errors.New("the cycle goes on; `nightlearn wake` ends it")
 		}
 		var err error

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/document"
 	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/document"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 func (c *cli) plan() *cobra.Command {
@@ -115,7 +115,7 @@ func (c *cli) pursue() *cobra.Command {
 		}
 		c.notef("Pursuit %s", pursuit.ID)
 		for shown := map[string]string{}; !detach && !request.Stepped && !pursuit.Ended(); {
-			if pace.Sleep(ctx, 200*time.Millisecond) != nil {
+			if throttle.Sleep(ctx, 200*time.Millisecond) != nil {
 				return errors.New("the pursuit goes on; `nightlearn plan cancel` ends it")
 			}
 			if pursuit, err = api.Pursuit(ctx, pursuit.ID); err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/app"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/httpapi"
-	"github.com/nightlearn/nightlearn/internal/localstack"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/replay"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -144,7 +144,7 @@ func addTo[K comparable](sum, more map[K]float64) {
 func (d *Dream) round(ctx context.Context, n *network, who *dreamer, primed levels, episodes int) error {
 	who.mean = levels{}
 	for range episodes {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
 		seed := who.seeds[who.random.IntN(len(who.seeds))]

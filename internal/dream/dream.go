@@ -7,8 +7,8 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -70,7 +70,7 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 
 	var tested, guesses []Finding
 	for _, h := range hypotheses {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, record, err
 		}
 		v, lesson := d.test(h, d.History)
@@ -117,7 +117,7 @@ func (d *Dream) prepare() {
 func (d *Dream) choose(ctx context.Context, associations []association) ([]hypothesis, error) {
 	byKind, seen := map[string][]hypothesis{}, map[string]bool{}
 	for _, pair := range associations {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
 		}
 		if pair.a.Type == model.Technique && pair.b.Type == model.Technique && len(byKind[together]) >= d.Settings.Hypotheses {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -87,7 +87,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows synthesis.H
 	}
 	single, double, variance, n := map[string]tally{}, map[[2]string]tally{}, 0.0, float64(len(rows))
 	for _, r := range rows {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
 		surplus := 0.0

@@ -20,7 +20,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/repository"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -72,7 +72,7 @@ func TestClaudeCodeStopsRepeatingAMistake(t *testing.T) {
 			unrelated[i%5], "npm test!"+missingScript, unrelated[(i+1)%5], "ls", "pnpm vitest run", unrelated[(i+2)%5]))
 	}
 	write(t, filepath.Join(logs, "old0", "subagents", "agent-1.meta.json"), `{"agentType":"Explore"}`)
-	project := s.In(repository.Project(app))
+	project := s.In(gitrepo.Project(app))
 	assert.Contains(t, call("", "import", logs), "project "+project.Project+": 8 new")
 	call("", "learn", "train", "--all")
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/localstack"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
 // Embedder is safe for concurrent use.

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"unicode"
 
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -20,7 +20,7 @@ func (Lexical) Name() string { return "lexical-1" }
 func (Lexical) Embed(ctx context.Context, texts []string) (map[string][]float32, error) {
 	vectors := make(map[string][]float32, len(texts))
 	for _, text := range texts {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
 		}
 		v := make([]float32, vector.Dimensions)

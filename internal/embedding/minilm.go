@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -40,7 +40,7 @@ func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float3
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(tokens[b]), len(tokens[a])) })
 	vectors, failures := make([][]float32, len(texts)), make([]error, len(texts))
 	var running sync.WaitGroup
-	for first := 0; first < len(texts) && pace.Breathe(ctx) == nil; {
+	for first := 0; first < len(texts) && throttle.Breathe(ctx) == nil; {
 		from, to := first, min(len(texts), first+max(1, batchTokens/len(tokens[texts[first]])))
 		first = to
 		running.Add(1)

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/document"
 	"github.com/nightlearn/nightlearn/internal/goap"
+	"github.com/nightlearn/nightlearn/internal/sys/document"
 )
 
 func compile(text string) (*goap.Task, error) {

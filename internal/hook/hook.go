@@ -13,7 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/repository"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 const (
@@ -93,7 +93,7 @@ func (h *Hook) Handle(ctx context.Context, e Event) (additional string, err erro
 }
 
 func (h *Hook) project(dir string) *client.Client {
-	return h.in(cmp.Or(h.API.Project, repository.Project(dir), model.DefaultProject))
+	return h.in(cmp.Or(h.API.Project, gitrepo.Project(dir), model.DefaultProject))
 }
 
 func (h *Hook) in(project string) *client.Client {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/advice"
-	"github.com/nightlearn/nightlearn/internal/files"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/snapshot"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 // snapshotAge is how old a snapshot may be before a failed tool call, the most frequent event, renews it too.
@@ -32,7 +32,7 @@ func (h *Hook) refreshSnapshot(ctx context.Context, api *client.Client) error {
 		if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 			return err
 		}
-		return files.Write(path, 0o600, data)
+		return atomicfile.Write(path, 0o600, data)
 	})
 }
 

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/files"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 // The spool's bounds. A run that does not fit is still in its transcript, for `import`.
@@ -84,7 +84,7 @@ func (h *Hook) spool(s spooled) error {
 	if err := errors.Join(err, os.MkdirAll(h.spoolDir(), 0o700)); err != nil {
 		return err
 	}
-	return files.Write(filepath.Join(h.spoolDir(), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), 0o600, content)
+	return atomicfile.Write(filepath.Join(h.spoolDir(), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), 0o600, content)
 }
 
 // drain sends spooled runs, oldest first, while the event's patience lasts. A file goes only after the server has its run.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/synthesis"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -98,7 +98,7 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 // A lesson whose trial has begun is the trial's to judge.
 func (g *Ledger) Retest(ctx context.Context, history synthesis.History) error {
 	for _, l := range g.Lessons {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
 		if !l.Live() || l.Evidence.History == nil || l.Source == client.FromPerson {

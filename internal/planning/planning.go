@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/document"
 	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/document"
 )
 
 // reuseSlack is how far above the lower bound a stored plan's cost may be. Past it a search is worth its time.

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -89,7 +89,7 @@ func (a *Adapter) Train(ctx context.Context, examples []Example, random *rand.Ra
 			}
 		}
 		for _, i := range random.Perm(len(examples)) {
-			if err := pace.Breathe(ctx); err != nil {
+			if err := throttle.Breathe(ctx); err != nil {
 				return nil, err
 			}
 			if _, known := trained.Micro[examples[i].Agent]; !known && len(trained.Micro) < maxAgents {

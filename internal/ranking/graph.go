@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // Activation starts at the first few candidates, and travels a few edges.
@@ -99,7 +99,7 @@ func (r Ranker) TrainPaths(ctx context.Context, examples []Example, graph *Graph
 	r.Paths = make([]float64, hops*len(through))
 	for epoch := range epochs {
 		for i, e := range examples {
-			if err := pace.Breathe(ctx); err != nil {
+			if err := throttle.Breathe(ctx); err != nil {
 				return r, err
 			}
 			if epoch == 0 {

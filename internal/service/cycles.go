@@ -11,7 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"
 )
 
@@ -25,7 +25,7 @@ const (
 func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
 	cycle, err := p.startCycle(ctx, capture.Clean(r.AgentType), nil)
 	for pause := pollFirst; r.Wait && err == nil && cycle.Status == client.Running; pause = min(pause+pause/8, pollAtMost) {
-		if err = pace.Sleep(ctx, pause); err == nil {
+		if err = throttle.Sleep(ctx, pause); err == nil {
 			cycle, err = p.Cycle(ctx, cycle.ID)
 		}
 	}

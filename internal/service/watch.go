@@ -12,15 +12,15 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/monitor"
-	"github.com/nightlearn/nightlearn/internal/pace"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const webhookLimit = 5 * time.Second
 
 // Watch keeps alerts and snapshots up to date until the context ends. It runs beside the API, since a dead worker is what it must notice.
 func (s *Service) Watch(ctx context.Context) {
-	for pace.Sleep(ctx, s.settings.Monitor.Every) == nil {
+	for throttle.Sleep(ctx, s.settings.Monitor.Every) == nil {
 		projects, err := s.store.Projects(ctx)
 		for _, project := range projects {
 			if errProject := s.watch(ctx, s.store.Project(project.Name)); errProject != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/evidence"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -72,7 +72,7 @@ func (h History) Contrasts(ctx context.Context, o Options) (lessons []*model.Les
 		return l.Kind == model.Contrast && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
 	})
 	for _, f := range strong {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, 0, err
 		}
 		all := f.rows
@@ -94,7 +94,7 @@ func (h History) testAll(ctx context.Context, o Options) ([]*finding, error) {
 		for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
 			table := s.rows.tabulate(metric)
 			for _, action := range actions[:min(len(actions), maxActions)] {
-				if err := pace.Breathe(ctx); err != nil {
+				if err := throttle.Breathe(ctx); err != nil {
 					return nil, err
 				}
 				f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/evidence"
 	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -42,7 +42,7 @@ func (h History) Recoveries(ctx context.Context, o Options) ([]*model.Lesson, er
 	known := model.Filter(o.Known, func(l *model.Lesson) bool { return l.Kind == model.Recovery })
 	var open []*episode
 	for _, row := range h {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
 		}
 		open = append(open, model.Filter(row.episodes(), func(e *episode) bool { return !e.wasAdvised(known) })...)
@@ -67,7 +67,7 @@ func (h History) Recoveries(ctx context.Context, o Options) ([]*model.Lesson, er
 		level := o.Level / float64(fixWindow*max(1, tests))
 		open = nil
 		for _, key := range model.SortedKeys(groups) {
-			if err := pace.Breathe(ctx); err != nil {
+			if err := throttle.Breathe(ctx); err != nil {
 				return nil, err
 			}
 			signature, taskType, _ := strings.Cut(key, "\x00")

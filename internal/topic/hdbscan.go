@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -32,7 +32,7 @@ func reachability(ctx context.Context, points [][]float32, neighbours int) ([][]
 	}
 	core := make([]float32, len(points))
 	for i := range points {
-		if err := pace.Breathe(ctx); err != nil {
+		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
 		}
 		for j := i + 1; j < len(points); j++ {

@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/command"
-	"github.com/nightlearn/nightlearn/internal/document"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/document"
+	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
 )
 
 const defaultSeconds = 600
@@ -105,7 +105,7 @@ func (w *Workspace) complete(base string) error {
 }
 
 // Run runs a command in the workspace.
-func (w *Workspace) Run(ctx context.Context, c Command) (result command.Result, err error) {
+func (w *Workspace) Run(ctx context.Context, c Command) (result subprocess.Result, err error) {
 	err = withScratch(func(fill *strings.Replacer) error {
 		result, err = w.run(ctx, c, fill)
 		return err
@@ -113,12 +113,12 @@ func (w *Workspace) Run(ctx context.Context, c Command) (result command.Result, 
 	return result, err
 }
 
-func (w *Workspace) run(ctx context.Context, c Command, fill *strings.Replacer) (command.Result, error) {
+func (w *Workspace) run(ctx context.Context, c Command, fill *strings.Replacer) (subprocess.Result, error) {
 	argv := slices.Clone(c.Argv)
 	for i := range argv {
 		argv[i] = fill.Replace(argv[i])
 	}
-	return command.Command{Argv: argv, Dir: w.Dir, Timeout: c.Timeout()}.Run(ctx)
+	return subprocess.Command{Argv: argv, Dir: w.Dir, Timeout: c.Timeout()}.Run(ctx)
 }
 
 func withScratch(use func(fill *strings.Replacer) error) error {

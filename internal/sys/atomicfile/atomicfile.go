@@ -1,5 +1,5 @@
-// Package files writes users' files whole or not at all.
-package files
+// Package atomicfile writes users' files whole or not at all.
+package atomicfile
 
 import (
 	"bufio"

@@ -1,5 +1,5 @@
-// Package command runs a program that the worker's operator declared, within limits.
-package command
+// Package subprocess runs a program that the worker's operator declared, within limits.
+package subprocess
 
 import (
 	"context"

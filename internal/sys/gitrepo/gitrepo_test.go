@@ -1,4 +1,4 @@
-package repository_test
+package gitrepo_test
 
 import (
 	"os/exec"
@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/internal/repository"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 func TestAProjectIsARepository(t *testing.T) {
@@ -19,7 +19,7 @@ func TestAProjectIsARepository(t *testing.T) {
 	script.Dir = root
 	output, err := script.CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	project := func(path string) string { return repository.Project(filepath.Join(root, path)) }
+	project := func(path string) string { return gitrepo.Project(filepath.Join(root, path)) }
 
 	assert.Regexp(t, `^my-app-[0-9a-f]{6}$`, project("a/My App"))
 	assert.NotEqual(t, project("a/My App"), project("b/My App"))

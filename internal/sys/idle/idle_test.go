@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/idle"
+	"github.com/nightlearn/nightlearn/internal/sys/idle"
 )
 
 // Each letter is a sample, 20 s after the last: quiet, CPU, memory, a busy agent, or our own cycle. Capitals are idle.

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/internal/calendar"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 )
 
 // Temporal fires whenever the wall clock shows the time, and at each stand-in. Every date must then have a start.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/nightlearn/nightlearn/internal/files"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 // Home is the folder that holds a stack's data. One process owns it at a time.
@@ -66,7 +66,7 @@ func (h *Home) Publish(addresses Addresses) error {
 	if err != nil {
 		return err
 	}
-	return files.Write(addressFile(h.Dir), 0o600, text)
+	return atomicfile.Write(addressFile(h.Dir), 0o600, text)
 }
 
 // Release withdraws the addresses and unlocks the home.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
-	"github.com/nightlearn/nightlearn/internal/pace"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 const (
@@ -59,7 +59,7 @@ func (s *Server) Start(ctx context.Context) error {
 			if log := s.logTail(); !strings.Contains(log[max(0, len(log)-500):], "is still in use") {
 				return fmt.Errorf("%s exited while starting; the end of %s.log:\n%s", s.Name, s.files, log)
 			}
-			if err := errors.Join(pace.Sleep(ctx, 10*pollEvery), s.spawn(ctx)); err != nil {
+			if err := errors.Join(throttle.Sleep(ctx, 10*pollEvery), s.spawn(ctx)); err != nil {
 				return fmt.Errorf("start %s: %w", s.Name, err)
 			}
 		case <-ctx.Done():
@@ -172,7 +172,7 @@ func (s *Server) stopOrphan(ctx context.Context) error {
 		if time.Since(start) > stopLimit {
 			signal = syscall.SIGKILL
 		}
-		if err := errors.Join(ignoreGone(syscall.Kill(pid, signal)), pace.Sleep(ctx, 10*pollEvery)); err != nil {
+		if err := errors.Join(ignoreGone(syscall.Kill(pid, signal)), throttle.Sleep(ctx, 10*pollEvery)); err != nil {
 			return err
 		}
 	}

@@ -1,5 +1,5 @@
-// Package repository names the project that a folder belongs to.
-package repository
+// Package gitrepo names the project that a folder belongs to.
+package gitrepo
 
 import (
 	"cmp"

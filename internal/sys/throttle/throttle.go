@@ -1,5 +1,5 @@
-// Package pace lets long computations stop when woken, and rest when they may use only a share of the CPU.
-package pace
+// Package throttle lets long computations stop when woken, and rest when they may use only a share of the CPU.
+package throttle
 
 import (
 	"context"
