@@ -11,9 +11,9 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/counsel"
+	"github.com/nightlearn/nightlearn/internal/learn/llmassist"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/sys/llm"
 )
@@ -61,7 +61,7 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	})
 	limited, cancel := context.WithTimeout(ctx, min(settings.MaxDuration, time.Until(activity.GetInfo(ctx).Deadline)/4))
 	defer cancel()
-	if c.drafts, err = counsel.Propose(limited, chat.Ask, synthesis.NewHistory(runs)); err == nil {
+	if c.drafts, err = llmassist.Propose(limited, chat.Ask, mining.NewHistory(runs)); err == nil {
 		err = c.reword(limited, chat.Ask, lessons, runs)
 	}
 	if c.counts["tokens"] = chat.Tokens; errors.Is(err, llm.ErrBudget) {
@@ -73,7 +73,7 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	return c, ctx.Err()
 }
 
-func (c *consultation) reword(ctx context.Context, ask counsel.Ask, lessons []*model.Lesson, runs []*model.Run) error {
+func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []*model.Lesson, runs []*model.Run) error {
 	texts := map[string]string{}
 	for _, run := range runs {
 		texts[run.ID] = model.Shorten(run.Text, 200)
@@ -89,7 +89,7 @@ func (c *consultation) reword(ctx context.Context, ask counsel.Ask, lessons []*m
 				tasks = append(tasks, texts[id])
 			}
 		}
-		text, rounds, err := counsel.Reword(ctx, ask, l, tasks)
+		text, rounds, err := llmassist.Reword(ctx, ask, l, tasks)
 		if c.counts["rounds"] += rounds; err != nil {
 			return err
 		}

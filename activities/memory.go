@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
-	"github.com/nightlearn/nightlearn/internal/topic"
 )
 
 // runsPerPass bounds the memory of a phase. A larger backlog takes several passes.
@@ -35,7 +35,7 @@ func (a *Activities) saveLedger(ctx context.Context, project *store.Project, led
 	stale := map[string]string{}
 	for _, l := range ledger.Lessons {
 		// The description would do, but its counts change every night.
-		text := strings.ReplaceAll(synthesis.Advice(l), "_", " ")
+		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
 		if l.Source == client.FromPerson {
 			text = l.Description
 		}

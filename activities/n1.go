@@ -8,11 +8,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/trial"
 )
 
 // Batches are small, since a wake loses the one in hand.

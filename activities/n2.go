@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/advice"
-	"github.com/nightlearn/nightlearn/internal/evidence"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/learn/replay"
+	"github.com/nightlearn/nightlearn/internal/learn/routing"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/reinforce"
-	"github.com/nightlearn/nightlearn/internal/replay"
-	"github.com/nightlearn/nightlearn/internal/routing"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
-	"github.com/nightlearn/nightlearn/internal/topic"
 )
 
 // replaySize bounds the clustering, whose time grows with the square.
@@ -95,16 +95,16 @@ func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) erro
 
 // replayRuns picks the runs that deserve it, and trains the learners of next steps on them.
 func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, error) {
-	values, err := s.QValuesAt(ctx, reinforce.States(runs), reinforce.Scout)
+	values, err := s.QValuesAt(ctx, nextstep.States(runs), nextstep.Scout)
 	if err != nil {
 		return nil, err
 	}
-	reinforce.MarkSurprise(runs, values)
+	nextstep.MarkSurprise(runs, values)
 	replayed := replay.Select(runs, s.Mined, replaySize, rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights))))
-	if values, err = s.QValuesAt(ctx, reinforce.States(replayed), model.SortedKeys(reinforce.Learners)...); err != nil {
+	if values, err = s.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...); err != nil {
 		return nil, err
 	}
-	trained, err := s.SaveQValues(ctx, reinforce.Train(replayed, s.Mined, values), false)
+	trained, err := s.SaveQValues(ctx, nextstep.Train(replayed, s.Mined, values), false)
 	s.counts["qValues"] += trained
 	return replayed, err
 }
@@ -118,13 +118,13 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
 	if err != nil {
 		return err
 	}
-	history, learning := synthesis.NewHistory(runs), p.Settings.Learning
+	history, learning := mining.NewHistory(runs), p.Settings.Learning
 	if err := ledger.Retest(ctx, history); err != nil {
 		return err
 	}
 	withdrawn := ledger.Moved(client.Candidate)
-	options := synthesis.Options{
-		MinSupport: learning.MinSupport, Level: evidence.Level(learning.FalseDiscoveryRate, s.Nights), Topics: topics, Known: ledger.Lessons,
+	options := mining.Options{
+		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights), Topics: topics, Known: ledger.Lessons,
 	}
 	contrasts, tests, err := history.Contrasts(ctx, options)
 	if err != nil {
@@ -148,5 +148,5 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
 	if err := p.saveLedger(ctx, s.Project, ledger); err != nil {
 		return err
 	}
-	return p.improveRanking(ctx, s, runs, advice.Stock{Lessons: ledger.Served(), Topics: topics})
+	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
-	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // trialWindow is how many of a pattern's latest observations are weighed.
@@ -87,6 +87,6 @@ func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger)
 	if err != nil {
 		return err
 	}
-	s.counts["transferred"] = transfer.NewFleet(profiles, synthesis.NewHistory(runs)).Spread(ledger, p.Settings.Transfer.Threshold)
+	s.counts["transferred"] = transfer.NewFleet(profiles, mining.NewHistory(runs)).Spread(ledger, p.Settings.Transfer.Threshold)
 	return nil
 }

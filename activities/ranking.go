@@ -7,14 +7,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/learn/ranking"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/ranking"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // improveRanking trains rankers on what helped the runs, and puts in use those that beat the present one.
-func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, stock advice.Stock) error {
+func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, stock recall.Stock) error {
 	if !p.Settings.Learning.AdaptiveRecall {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, 
 		return err
 	}
 	stock.Vectors, stock.Ranker = vectors, present
-	examples, err := examplesOf(ctx, runs, meanings, advice.NewCatalogue(stock))
+	examples, err := examplesOf(ctx, runs, meanings, recall.NewCatalogue(stock))
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*mode
 	return kept[:min(len(kept), ranking.MaxExamples)]
 }
 
-func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]float32, catalogue *advice.Catalogue) (examples []ranking.Example, err error) {
+func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]float32, catalogue *recall.Catalogue) (examples []ranking.Example, err error) {
 	for _, run := range runs {
 		query, err := catalogue.Candidates(run, meanings[run.Text])
 		if err = errors.Join(err, throttle.Breathe(ctx)); err != nil {

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/dream"
-	"github.com/nightlearn/nightlearn/internal/evidence"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/dream"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
-	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 const (
@@ -82,8 +82,8 @@ func (p *phase) rem(ctx context.Context, s *step, since int64, counselled *consu
 	if err != nil {
 		return err
 	}
-	d := &dream.Dream{Graph: dream.NewGraph(concepts, edges), History: synthesis.NewHistory(runs), Lessons: ledger.Lessons, Proposed: counselled.drafts}
-	d.Recent = d.History.Where(func(r *synthesis.Row) bool { return r.Ordinal > since })
+	d := &dream.Dream{Graph: dream.NewGraph(concepts, edges), History: mining.NewHistory(runs), Lessons: ledger.Lessons, Proposed: counselled.drafts}
+	d.Recent = d.History.Where(func(r *mining.Row) bool { return r.Ordinal > since })
 	if err := d.Graph.Learn(ctx, d.Recent, d.History, ledger.Lessons); err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (p *phase) dream(ctx context.Context, s *step, d *dream.Dream, ledger *life
 
 func (p *phase) prepareDream(ctx context.Context, s *step, d *dream.Dream, vectors map[string][]float32) (request client.DreamRequest, err error) {
 	learning := p.Settings.Learning
-	d.Settings, d.MinSupport, d.Level = p.Settings.Dream, learning.MinSupport, dreamShare*evidence.Level(learning.FalseDiscoveryRate, s.Nights)
+	d.Settings, d.MinSupport, d.Level = p.Settings.Dream, learning.MinSupport, dreamShare*stats.Level(learning.FalseDiscoveryRate, s.Nights)
 	// A night's seed follows from its runs, so a retried night dreams the same dream. One that is asked for is new each time.
 	source := fmt.Sprint(s.Dreamed, s.Nights)
 	if p.cycle.Dream != nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/evidence"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -95,7 +95,7 @@ func fallOf(tallies []model.Tally, level float64) (fall, bool) {
 		split := nights[len(nights)-window]
 		f := compareNights(tallies, split, split)
 		// The last night must be nearer the fallen level than the old one, or the agent has recovered.
-		if f.size >= minFall && evidence.Tail(f.z) < level && compareNights(tallies, split, nights[len(nights)-1]).size > f.size/2 {
+		if f.size >= minFall && stats.Tail(f.z) < level && compareNights(tallies, split, nights[len(nights)-1]).size > f.size/2 {
 			return f, true
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
-	"github.com/nightlearn/nightlearn/internal/trial"
 )
 
 // Gain is what advice added to some tasks in all, with the half-width of its 95% interval.
@@ -33,7 +33,7 @@ func Measure(observations []model.Observation) Impact {
 				continue
 			}
 			low, high := t.Comparison.Interval()
-			e := synthesis.Estimate(metric, t.Comparison, low, high)
+			e := mining.Estimate(metric, t.Comparison, low, high)
 			gain.Total, gain.Margin = gain.Total+float64(t.With)*e.Effect, math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
 			for _, o := range byPattern[id] {
 				if _, measured := o.Measures[metric]; measured {
@@ -57,7 +57,7 @@ func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figur
 }
 
 func ranged(f client.Figure, value, margin float64) client.Figure {
-	f.Value, f.Low, f.High = new(synthesis.Round(value)), new(synthesis.Round(value-margin)), new(synthesis.Round(value+margin))
+	f.Value, f.Low, f.High = new(mining.Round(value)), new(mining.Round(value-margin)), new(mining.Round(value+margin))
 	return f
 }
 

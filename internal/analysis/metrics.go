@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
 )
 
 const (
@@ -48,7 +48,7 @@ func mean(name, label string, unit client.Unit, total float64, n int, missing st
 	if n == 0 {
 		return client.Figure{Name: name, Label: label, Unit: unit, Note: missing}
 	}
-	return client.Figure{Name: name, Label: label, Unit: unit, Value: new(synthesis.Round(total / float64(n)))}
+	return client.Figure{Name: name, Label: label, Unit: unit, Value: new(mining.Round(total / float64(n)))}
 }
 
 // standing counts lessons by what has become of them. A merged one is neither a success nor a failure.
@@ -120,7 +120,7 @@ func (p Period) Metrics() client.Metrics {
 func (p Period) beforeAndAfter() []client.Figure {
 	change := client.Figure{Name: "successChange", Label: "Success, last day less first", Unit: client.Points, Note: "it needs two days with outcomes"}
 	if days := Daily(p.Tallies, model.Score); len(days) > 1 {
-		change.Value, change.Note = new(synthesis.Round(days[len(days)-1].Value-days[0].Value)), "before and after, not randomised"
+		change.Value, change.Note = new(mining.Round(days[len(days)-1].Value-days[0].Value)), "before and after, not randomised"
 	}
 	coverage := client.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: client.Count, Note: "no run records it"}
 	if coverage.Value = model.Total(p.Tallies).Mean(model.Coverage); coverage.Value != nil {

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 func Daily(tallies []model.Tally, q model.Quantity) (points []client.Point) {
 	for day, own := range model.GroupBy(tallies, func(t model.Tally) time.Time { return t.Day.UTC() }) {
 		if total := model.Total(own); total.Mean(q) != nil {
-			points = append(points, client.Point{Day: day, Value: synthesis.Round(*total.Mean(q)), Runs: int(total.Count(q))})
+			points = append(points, client.Point{Day: day, Value: mining.Round(*total.Mean(q)), Runs: int(total.Count(q))})
 		}
 	}
 	slices.SortFunc(points, func(a, b client.Point) int { return a.Day.Compare(b.Day) })

@@ -9,7 +9,7 @@ import (
 
 	ort "github.com/yalue/onnxruntime_go"
 
-	"github.com/nightlearn/nightlearn/internal/vector"
+	"github.com/nightlearn/nightlearn/internal/learn/vector"
 )
 
 var errNoCompiler error

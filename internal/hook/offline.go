@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/snapshot"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
@@ -48,8 +48,8 @@ func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns [
 	if err != nil {
 		return nil, err
 	}
-	query := advice.Query{Situation: model.Situation{Agent: r.AgentType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
-	lessons, err = advice.NewCatalogue(advice.Stock{Lessons: lessons}).Recall(query, r.K, func(string) ([]float32, error) { return nil, nil })
+	query := recall.Query{Situation: model.Situation{Agent: r.AgentType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
+	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(query, r.K, func(string) ([]float32, error) { return nil, nil })
 	for _, l := range lessons {
 		patterns = append(patterns, l.Public())
 	}

@@ -7,20 +7,20 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/advice"
+	"github.com/nightlearn/nightlearn/internal/learn/ranking"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/ranking"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // catalogue is a project's served lessons as of a pulse.
 type catalogue struct {
-	*advice.Catalogue
+	*recall.Catalogue
 	pulse store.Pulse
 }
 
 // catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
-func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping bool, err error) {
+func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping bool, err error) {
 	pulse, napping, err := p.db.Pulse(ctx)
 	if err != nil {
 		return nil, false, err
@@ -30,7 +30,7 @@ func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping b
 		return cached.Catalogue, napping, nil
 	}
 	if !found || cached.pulse.Lineage != pulse.Lineage || cached.pulse.Revision > pulse.Revision {
-		cached = catalogue{&advice.Catalogue{}, store.Pulse{Revision: -1}}
+		cached = catalogue{&recall.Catalogue{}, store.Pulse{Revision: -1}}
 	}
 	// Callers share one load, which must outlast the first of them.
 	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, pulse), func() (any, error) {
@@ -40,12 +40,12 @@ func (p *Project) catalogue(ctx context.Context) (c *advice.Catalogue, napping b
 		}
 		return c, err
 	})
-	return loaded.(*advice.Catalogue), napping, err
+	return loaded.(*recall.Catalogue), napping, err
 }
 
 // refresh builds a catalogue from an older one, and the lessons that were written since.
-func (p *Project) refresh(ctx context.Context, old catalogue) (*advice.Catalogue, error) {
-	stock := advice.Stock{Embedder: p.embedder.Name()}
+func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue, error) {
+	stock := recall.Stock{Embedder: p.embedder.Name()}
 	ids, errIDs := p.db.ServedIDs(ctx)
 	written, errLessons := p.db.ServedSince(ctx, old.pulse.Revision)
 	vectors, errVectors := p.db.LessonVectors(ctx, stock.Embedder, old.pulse.Revision)
@@ -74,7 +74,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*advice.Catalogue
 		}
 		stock.Graph = ranking.NewGraph(concepts, edges)
 	}
-	return advice.NewCatalogue(stock), nil
+	return recall.NewCatalogue(stock), nil
 }
 
 // Rankings lists the versions of recall's ranking.

@@ -9,8 +9,8 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
+	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/snapshot"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

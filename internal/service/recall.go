@@ -9,17 +9,17 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/advice"
-	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/trial"
 )
 
 const defaultAdvice = 5
 
-func (s *Service) embed(ctx context.Context) advice.Embed {
+func (s *Service) embed(ctx context.Context) recall.Embed {
 	return func(text string) ([]float32, error) {
 		if meaning, found := s.meanings.Get(text); found || text == "" {
 			return meaning, nil
@@ -35,7 +35,7 @@ func (s *Service) embed(ctx context.Context) advice.Embed {
 // Recall returns advice for a situation, less what its trials withhold.
 func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
 	capture.CleanAll(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.Error)
-	query := advice.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
+	query := recall.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
 	query.Text, query.Attributes = feature.Input(capture.CleanObject(r.Input))
 	catalogue, napping, err := p.catalogue(ctx)
 	if err != nil {
@@ -48,30 +48,30 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if napping {
 		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
 	}
-	recall := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: r.TaskID, Agent: query.Agent}
-	served, err := p.draw(ctx, &recall, lessons)
+	record := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: r.TaskID, Agent: query.Agent}
+	served, err := p.draw(ctx, &record, lessons)
 	if err != nil {
 		return client.Advice{}, err
 	}
-	return client.Advice{RecallID: recall.ID, Patterns: model.Public(served)}, p.db.SaveRecall(ctx, recall)
+	return client.Advice{RecallID: record.ID, Patterns: model.Public(served)}, p.db.SaveRecall(ctx, record)
 }
 
 // draw withholds lessons at random. Their places stay empty, or the arms would differ in more than one lesson.
-func (p *Project) draw(ctx context.Context, recall *store.Recall, lessons []*model.Lesson) (served []*model.Lesson, err error) {
+func (p *Project) draw(ctx context.Context, record *store.Recall, lessons []*model.Lesson) (served []*model.Lesson, err error) {
 	// A task keeps its draw even when the holdout has changed since its first call.
 	var earlier []model.Draw
-	if recall.TaskID != "" && len(lessons) > 0 && p.settings.Trials.Holdout > 0 {
-		if earlier, err = p.db.TaskDraws(ctx, recall.TaskID); err != nil {
+	if record.TaskID != "" && len(lessons) > 0 && p.settings.Trials.Holdout > 0 {
+		if earlier, err = p.db.TaskDraws(ctx, record.TaskID); err != nil {
 			return nil, err
 		}
 	}
 	for _, l := range lessons {
-		draw := trial.Draw(l, p.db.Name, cmp.Or(recall.TaskID, recall.ID), p.settings.Trials)
+		draw := trial.Draw(l, p.db.Name, cmp.Or(record.TaskID, record.ID), p.settings.Trials)
 		if i := slices.IndexFunc(earlier, func(d model.Draw) bool { return d.PatternID == l.ID }); i >= 0 {
 			draw = earlier[i]
 		}
-		if recall.Draws = append(recall.Draws, draw); draw.Served {
-			served, recall.Advised = append(served, l), append(recall.Advised, l.Mentions()...)
+		if record.Draws = append(record.Draws, draw); draw.Served {
+			served, record.Advised = append(served, l), append(record.Advised, l.Mentions()...)
 		}
 	}
 	return served, nil

@@ -12,13 +12,13 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/feature"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
+	"github.com/nightlearn/nightlearn/internal/learn/routing"
+	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/reinforce"
-	"github.com/nightlearn/nightlearn/internal/routing"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // maxQValues is how many values one request may set.
@@ -85,9 +85,9 @@ func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (clie
 	if err != nil {
 		return client.Page[client.QValue]{}, model.Errorf(model.ErrInvalid, "%w", err)
 	}
-	_, state := reinforce.Walk(feature.Derive(&parsed.Experience))
-	values, err := p.db.QValuesAt(ctx, []string{state}, cmp.Or(r.Algorithm, reinforce.Default))
-	ranked := reinforce.Suggest(values, capture.Clean(r.AgentType))
+	_, state := nextstep.Walk(feature.Derive(&parsed.Experience))
+	values, err := p.db.QValuesAt(ctx, []string{state}, cmp.Or(r.Algorithm, nextstep.Default))
+	ranked := nextstep.Suggest(values, capture.Clean(r.AgentType))
 	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], err)
 }
 

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/evidence"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/synthesis"
-	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // fleet builds the profiles, and checks that the named agent types have one.
@@ -21,7 +21,7 @@ func (p *Project) fleet(ctx context.Context, named ...string) (*transfer.Fleet, 
 	if err != nil {
 		return nil, err
 	}
-	fleet := transfer.NewFleet(profiles, synthesis.NewHistory(runs))
+	fleet := transfer.NewFleet(profiles, mining.NewHistory(runs))
 	for _, agent := range model.Without(named, "") {
 		if err := fleet.Check(agent); err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (p *Project) Compatibility(ctx context.Context, from, to string) (client.Pa
 	for _, source := range only(from, agents) {
 		for _, target := range only(to, agents) {
 			if source != target {
-				scores = append(scores, fleet.Compatibility(source, target, evidence.HistoryCeiling))
+				scores = append(scores, fleet.Compatibility(source, target, stats.HistoryCeiling))
 			}
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/reinforce"
-	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
+	"github.com/nightlearn/nightlearn/internal/learn/routing"
 )
 
 const deleteUnusedTexts = `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`
@@ -24,7 +24,7 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	sweep(keep.RunDays, "recalls", "created_at", "true")
 	sweep(keep.RunDays, "observations", "created_at", "true")
 	sweep(keep.RunDays, "routes", "created_at", "true")
-	sweep(keep.RunDays, "q_values", "updated_at", "starts_with(state, '"+reinforce.StatePrefix+"')")
+	sweep(keep.RunDays, "q_values", "updated_at", "starts_with(state, '"+nextstep.StatePrefix+"')")
 	sweep(keep.RunDays, "spans", "received_at", "true")
 	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")

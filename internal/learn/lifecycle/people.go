@@ -1,0 +1,144 @@
+package lifecycle
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// The confidence in advice that a person wrote, and in advice that another tool stored.
+const personPrior, importPrior = 0.75, 0.5
+
+func because(action, reason string) string {
+	if reason == "" {
+		return action
+	}
+	return action + ": " + reason
+}
+
+// complete fills in a draft that has its actions, its scope and, if it is a recovery, its errors.
+func complete(l *model.Lesson, source client.Source, prior float64) error {
+	if len(l.Mentions()) == 0 || model.Overlap(l.Actions, l.Avoid) {
+		return model.Errorf(model.ErrInvalid, "a pattern needs actions or something to avoid, and nothing in both")
+	}
+	l.Kind, l.Source, l.Prior, l.Evidence.Metric = model.Contrast, source, prior, client.Success
+	if len(l.When.Errors) > 0 {
+		l.Kind, l.Evidence.Metric = model.Recovery, client.StepsLost
+	}
+	if l.Type = mining.TypeOf(l); l.Description == "" {
+		l.Description = mining.Advice(l)
+	}
+	return nil
+}
+
+// Write puts a person's advice on trial.
+func (g *Ledger) Write(l *model.Lesson) error {
+	if err := complete(l, client.FromPerson, personPrior); err != nil {
+		return err
+	}
+	return g.Enter(l, "added by a person")
+}
+
+// Import keeps another tool's advice as a candidate, whatever confidence that tool had in it.
+func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
+	if l.ID = model.Hash("import", sourceID); g.byID[l.ID] != nil {
+		return model.Errorf(model.ErrConflict, "it is imported already")
+	}
+	if err := complete(l, client.FromImport, importPrior); err != nil {
+		return err
+	}
+	l.Verdict = model.ByHistory
+	g.add(l, client.Candidate, "imported; it waits for runs that support it, or for approval")
+	return nil
+}
+
+// Retire withdraws a lesson for good: history will not bring it back.
+func (g *Ledger) Retire(l *model.Lesson, reason string) error {
+	if l.Status == client.Retired && l.Blocks() {
+		return model.Errorf(model.ErrConflict, "pattern %s is retired already", l.ID)
+	}
+	g.retire(l, model.ByPerson, because("retired by a person", reason))
+	g.WithdrawOrphans()
+	return nil
+}
+
+// Approve lets a held lesson, or a candidate, go on trial.
+func (g *Ledger) Approve(l *model.Lesson, reason string) error {
+	if l.Status != client.Held && l.Status != client.Candidate {
+		return model.Errorf(model.ErrConflict, "pattern %s is %s; only a held pattern or a candidate can be approved", l.ID, l.Status)
+	}
+	l.Approved, l.Verdict = true, ""
+	return g.serve(l, because("approved by a person", reason))
+}
+
+// Restore gives a retired lesson a new trial, which starts after the given night.
+func (g *Ledger) Restore(l *model.Lesson, night int, reason string) error {
+	if l.Status != client.Retired {
+		return model.Errorf(model.ErrConflict, "pattern %s is %s, not retired", l.ID, l.Status)
+	}
+	g.restart(l, night)
+	return g.serve(l, because("restored by a person", reason))
+}
+
+func (g *Ledger) serve(l *model.Lesson, reason string) error {
+	if rival := g.rival(l); rival != nil {
+		return model.Errorf(model.ErrConflict, "pattern %s contradicts %s; retire that first", l.ID, rival.ID)
+	}
+	status, reason := g.entry(l, reason)
+	g.revise(l, status, reason)
+	return nil
+}
+
+// Rollback makes a new version with the advice, scope and status of an earlier one.
+// Proof is not rolled back to: a lesson that is served again starts a new trial.
+func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) error {
+	reason = because(fmt.Sprintf("rolled back to version %d", earlier.Version), reason)
+	l.Actions, l.Avoid, l.AgentTypes, l.TaskTypes = earlier.Actions, earlier.Avoid, earlier.AgentTypes, earlier.TaskTypes
+	l.When, l.Description, l.Approved = earlier.When, earlier.Description, earlier.Approved
+	g.restart(l, night)
+	switch earlier.Status {
+	case client.Retired:
+		g.retire(l, model.ByPerson, reason)
+	case client.Candidate, client.Held:
+		// As a candidate it would be admitted again the next night.
+		g.revise(l, client.Held, reason)
+	default:
+		return g.serve(l, reason)
+	}
+	return nil
+}
+
+// Count takes the votes on a lesson into its confidence.
+func (g *Ledger) Count(l *model.Lesson, votes client.Votes) {
+	l.Evidence.Feedback = &votes
+	g.retireIfDoubted(l, model.ByPerson, "feedback")
+}
+
+// CountSandbox takes in, for each scenario, the pass rate with the lesson less that without it.
+func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
+	// The floor keeps a few scenarios that agree from looking certain.
+	const spread = 0.5
+	n := float64(len(differences))
+	c := stats.Comparison{Tasks: len(differences), Effect: stat.Mean(differences, nil), SE: spread / n}
+	if n > 1 {
+		c.SE = math.Hypot(c.SE, stat.StdErr(stat.StdDev(differences, nil), n))
+	}
+	low, high := c.Interval()
+	e := mining.Estimate(client.Success, c, max(-1, low), min(1, high))
+	e.Metric = client.Success
+	l.Evidence.Sandbox, l.Trial.SandboxOdds = &e, stats.Odds(c, spread)
+	g.revise(l, l.Status, fmt.Sprintf("the sandbox compared it on %s", model.Count(len(differences), "scenario")))
+	g.retireIfDoubted(l, model.ByTrial, "the sandbox")
+}
+
+func (g *Ledger) retireIfDoubted(l *model.Lesson, verdict model.Verdict, cause string) {
+	if g.touch(l); l.Live() && l.Confidence < g.settings.Trials.RetireBelow {
+		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence))
+	}
+}

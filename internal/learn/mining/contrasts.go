@@ -1,0 +1,230 @@
+package mining
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+)
+
+const (
+	maxActions = 200
+	// robustZ is what a finding must keep when a rival explanation is held equal.
+	robustZ = 2
+	// plainBonus is how much stronger, in z, a narrower claim must be to be preferred.
+	plainBonus = 1
+)
+
+// Options sets the bar for a finding.
+type Options struct {
+	MinSupport int
+	// Level is the false discovery rate that this look may spend.
+	Level  float64
+	Topics []model.Topic
+	// Known is every stored lesson. What they explain or forbid is not found again.
+	Known []*model.Lesson
+}
+
+// family groups the tests that share a part of the error budget.
+type family struct {
+	breadth    breadth
+	efficiency bool
+}
+
+// budget favours plain claims about success, which are few and the likeliest to be true.
+var budget = map[family]float64{
+	{wholeType, false}: 0.45, {wholeType, true}: 0.1,
+	{partOfType, false}: 0.25, {partOfType, true}: 0.05,
+	{acrossTypes, false}: 0.12, {acrossTypes, true}: 0.03,
+}
+
+// finding is one action in one scope, turned so that its effect is positive.
+type finding struct {
+	scope
+	stats.Comparison
+	family family
+}
+
+// Contrasts returns new lessons of the form "under these conditions, runs with (or without) this action end better".
+func (h History) Contrasts(ctx context.Context, o Options) (lessons []*model.Lesson, tested int, err error) {
+	findings, err := h.testAll(ctx, o)
+	if err != nil {
+		return nil, 0, err
+	}
+	cost := costs(findings)
+	claims := make([]stats.Claim, len(findings))
+	for i, f := range findings {
+		claims[i] = stats.Claim{Cost: cost(f.family, f.Z()), Subject: model.Hash(slices.Concat(f.Mentions(), f.TaskTypes)...)}
+	}
+	cutoff := stats.Cutoff(claims, o.Level)
+	passes := func(f *finding) bool { return f.Z() > 0 && cost(f.family, f.Z()) <= cutoff }
+
+	strong := model.Filter(findings, passes)
+	slices.SortStableFunc(strong, func(a, b *finding) int { return cmp.Compare(b.rank(), a.rank()) })
+	done := model.Set(h.Frequent(1, func(r *Row) []string { return r.Actions })...)
+	isDone := func(action string) bool { _, found := slices.BinarySearch(done, action); return found }
+	known := model.Filter(o.Known, func(l *model.Lesson) bool {
+		return l.Kind == model.Contrast && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
+	})
+	for _, f := range strong {
+		if err := throttle.Breathe(ctx); err != nil {
+			return nil, 0, err
+		}
+		all := f.rows
+		if f.leaveOut(known); !passes(f) || f.isSymptom() || f.isExplainedBy(known) || f.tradesAwaySuccess() {
+			continue
+		}
+		if l := f.lesson(all); l != nil && !slices.ContainsFunc(known, func(k *model.Lesson) bool { return k.Forbids(l) }) {
+			h.Support(l, f.Comparison)
+			lessons, known = append(lessons, l), append(known, l)
+		}
+	}
+	return lessons, len(findings), nil
+}
+
+func (h History) testAll(ctx context.Context, o Options) ([]*finding, error) {
+	var findings []*finding
+	for _, s := range h.scopes(o.Topics) {
+		actions := s.rows.Frequent(o.MinSupport, func(r *Row) []string { return r.Actions })
+		for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
+			table := s.rows.tabulate(metric)
+			for _, action := range actions[:min(len(actions), maxActions)] {
+				if err := throttle.Breathe(ctx); err != nil {
+					return nil, err
+				}
+				f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}
+				f.Kind, f.Source, f.Evidence.Metric, f.Actions = model.Contrast, client.FromExperience, metric, []string{action}
+				if s.breadth == wholeType && f.Tasks > 0 {
+					if recent, drifted := s.rows.Current(metric, f.exposure()); drifted {
+						f.Comparison, f.rows = recent, f.rows.Where(isRecent)
+					}
+				}
+				if f.Effect < 0 {
+					f.Comparison, f.Actions, f.Avoid = f.Reversed(), nil, f.Actions
+				}
+				if min(f.With, f.Without) >= o.MinSupport && f.Tasks >= minScopeTasks {
+					findings = append(findings, f)
+				}
+			}
+		}
+	}
+	return findings, nil
+}
+
+// costs returns the function that prices a z-score: its two-sided p-value over the test's share of the budget.
+func costs(findings []*finding) func(family, float64) float64 {
+	sizes, total := map[family]float64{}, 0.0
+	for _, f := range findings {
+		if sizes[f.family]++; sizes[f.family] == 1 {
+			total += budget[f.family]
+		}
+	}
+	return func(f family, z float64) float64 { return 2 * stats.Tail(z) * sizes[f] * total / budget[f] }
+}
+
+func (f *finding) exposure() Exposure { return Following(f.Actions, f.Avoid) }
+
+// rank puts success before efficiency, single task types before pooled ones, and then the stronger first.
+func (f *finding) rank() float64 {
+	const tier = 1e6
+	rank := f.Z() + map[breadth]float64{wholeType: plainBonus, acrossTypes: -tier}[f.breadth]
+	if f.family.efficiency {
+		rank -= 2 * tier
+	}
+	return rank
+}
+
+// leaveOut retests without the runs that a known lesson on the same action already speaks for.
+func (f *finding) leaveOut(known []*model.Lesson) {
+	same := model.Filter(known, func(k *model.Lesson) bool {
+		return k.SameAdvice(&f.Lesson) || !k.Blocks() && model.Overlap(k.Mentions(), f.Mentions())
+	})
+	if len(same) > 0 {
+		f.rows = f.rows.Where(func(r *Row) bool {
+			return !slices.ContainsFunc(same, func(k *model.Lesson) bool { return k.Applies(r.Situation()) })
+		})
+	}
+	f.Comparison, _ = f.rows.Current(f.Evidence.Metric, f.exposure())
+}
+
+// isSymptom reports whether the action merely marks how long a run was, or how it ended.
+func (f *finding) isSymptom() bool {
+	return f.rows.IsClosingMove(f.Mentions()[0]) || f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
+}
+
+// IsClosingMove reports whether an action is nearly always a run's last, and so follows from its outcome.
+func (h History) IsClosingMove(action string) bool {
+	did := h.Where(func(r *Row) bool { return r.Did(action) })
+	return len(did.Where(func(r *Row) bool { return r.Closing == action })) > len(did)*8/10
+}
+
+// IsLengthEffect reports whether a lesson's effect shrinks away among runs of like length.
+func (h History) IsLengthEffect(l *model.Lesson, c stats.Comparison) bool {
+	const levels = 24
+	within := h.scopeOf(l).compareWithin(l.Evidence.Metric, exposureOf(l), levels, func(r *Row) int {
+		length := r.Length
+		// Time and cost grow with every step, and hard tasks take more steps whatever their first moves.
+		if logarithmic(l.Evidence.Metric) {
+			length = max(length, len(r.Steps))
+		}
+		// Exact up to 8, and then in steps of about a third.
+		return min(levels-1, length, 1+int(3.5*math.Log(float64(max(1, length)))))
+	})
+	return within.Z() < robustZ || within.Effect < c.Effect/2
+}
+
+// isExplainedBy reports whether the action only travels with one that a lesson already names.
+func (f *finding) isExplainedBy(known []*model.Lesson) bool {
+	return slices.ContainsFunc(known, func(k *model.Lesson) bool {
+		if k.Blocks() || k.Evidence.Metric != f.Evidence.Metric || len(k.Mentions()) != 1 ||
+			model.Overlap(k.Mentions(), f.Mentions()) || !k.Meets(&f.Lesson) {
+			return false
+		}
+		other := k.Mentions()[0]
+		return f.rows.compareWithin(f.Evidence.Metric, f.exposure(), 2, func(r *Row) int {
+			if r.Did(other) && k.Applies(r.Situation()) {
+				return 1
+			}
+			return 0
+		}).Z() < robustZ
+	})
+}
+
+// tradesAwaySuccess reports whether a saving comes with more failures, as giving up early does.
+func (f *finding) tradesAwaySuccess() bool {
+	return f.family.efficiency && f.rows.Compare(client.Success, f.exposure()).Z() < -robustZ
+}
+
+// lesson narrows a finding to the task types and agents that its evidence speaks for.
+func (f *finding) lesson(all History) *model.Lesson {
+	l := f.Lesson
+	if f.breadth == acrossTypes {
+		byType := f.rows.ByTaskType()
+		l.TaskTypes = model.Filter(model.SortedKeys(byType), func(taskType string) bool {
+			return taskType != "" && byType[taskType].Compare(l.Evidence.Metric, f.exposure()).Z() > 0.5
+		})
+		if len(l.TaskTypes) < 2 {
+			return nil
+		}
+	}
+	all.NarrowToTried(&l)
+	l.Status = client.Candidate
+	return &l
+}
+
+// NarrowToTried leaves out of a lesson the agents that never tried its actions. They get it by transfer, with trials of their own.
+func (h History) NarrowToTried(l *model.Lesson) {
+	if len(l.Actions) == 0 || len(l.AgentTypes) > 0 {
+		return
+	}
+	byAgent := h.Under(l).ByAgent()
+	tried := model.Filter(model.SortedKeys(byAgent), func(agent string) bool { return !byAgent[agent].Untried(l.Actions) })
+	if len(tried) < len(byAgent) {
+		l.AgentTypes = tried
+	}
+}

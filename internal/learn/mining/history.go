@@ -1,0 +1,220 @@
+// Package mining finds lessons in history: contrasts between like runs, and recoveries from errors.
+package mining
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const (
+	maxExamples = 20
+	// driftZ is how clearly the latest quarter of the runs must differ from the rest to overrule it.
+	driftZ = 4
+	// An agent is new to an action if it has this many runs, and at most one in untriedOneIn has the action.
+	untriedRuns, untriedOneIn = 10, 50
+)
+
+// Row is a run with its place in comparisons.
+type Row struct {
+	*model.Run
+	stratum, task int
+	// age is the share of its task type's runs that are newer.
+	age float64
+}
+
+// History is a set of runs, with those of one task adjacent.
+type History []*Row
+
+// NewHistory arranges runs for comparison within agent and task type.
+func NewHistory(runs []*model.Run) History {
+	history := make(History, len(runs))
+	for i, run := range runs {
+		history[i] = &Row{Run: run}
+	}
+	slices.SortFunc(history, func(a, b *Row) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.Ordinal, a.Ordinal)) })
+	strata, tasks := map[[2]string]int{}, map[string]int{}
+	for _, row := range history {
+		row.stratum, row.task = number(strata, [2]string{row.Agent, row.TaskType}), number(tasks, row.Task)
+	}
+	for _, rows := range history.ByTaskType() {
+		for i, row := range rows {
+			row.age = float64(i) / float64(len(rows))
+		}
+	}
+	slices.SortStableFunc(history, func(a, b *Row) int { return a.task - b.task })
+	return history
+}
+
+func number[K comparable](numbers map[K]int, key K) int {
+	if _, known := numbers[key]; !known {
+		numbers[key] = len(numbers)
+	}
+	return numbers[key]
+}
+
+// Where returns the rows that pass.
+func (h History) Where(keep func(*Row) bool) History { return model.Filter(h, keep) }
+
+// Under returns the rows that a lesson applies to.
+func (h History) Under(l *model.Lesson) History {
+	return h.Where(func(r *Row) bool { return l.Applies(r.Situation()) })
+}
+
+// ByTaskType splits the rows by task type.
+func (h History) ByTaskType() map[string]History {
+	return h.split(func(r *Row) string { return r.TaskType })
+}
+
+// ByAgent splits the rows by agent type.
+func (h History) ByAgent() map[string]History { return h.split(func(r *Row) string { return r.Agent }) }
+
+func (h History) split(key func(*Row) string) map[string]History {
+	parts := map[string]History{}
+	for _, row := range h {
+		parts[key(row)] = append(parts[key(row)], row)
+	}
+	return parts
+}
+
+// Tasks counts distinct tasks.
+func (h History) Tasks() (n int) {
+	for i, row := range h {
+		if i == 0 || row.task != h[i-1].task {
+			n++
+		}
+	}
+	return n
+}
+
+// Frequent returns the values that at least minTasks tasks have, the most common first.
+func (h History) Frequent(minTasks int, values func(*Row) []string) []string {
+	tasks, last := map[string]int{}, map[string]int{}
+	for _, row := range h {
+		for _, value := range values(row) {
+			if tasks[value] == 0 || last[value] != row.task {
+				tasks[value], last[value] = tasks[value]+1, row.task
+			}
+		}
+	}
+	frequent := model.Filter(model.SortedKeys(tasks), func(value string) bool { return tasks[value] >= minTasks })
+	slices.SortStableFunc(frequent, func(a, b string) int { return tasks[b] - tasks[a] })
+	return frequent
+}
+
+// Untried reports whether the runs are many, and next to none has all the actions.
+func (h History) Untried(actions []string) bool {
+	tried := len(h.Where(func(r *Row) bool { return r.didAll(actions) && !r.WasAdvised(actions...) }))
+	return len(h) >= untriedRuns && tried <= len(h)/untriedOneIn
+}
+
+func (r *Row) didAll(actions []string) bool {
+	return !slices.ContainsFunc(actions, func(action string) bool { return !r.Did(action) })
+}
+
+// Exposure sorts a run into an arm of a comparison, or leaves it out.
+type Exposure func(*Row) (exposed, counts bool)
+
+// Following compares runs that did as advised with those that did the opposite. Runs that were advised are left out.
+func Following(actions, avoid []string) Exposure {
+	mentioned := slices.Concat(actions, avoid)
+	return func(r *Row) (bool, bool) {
+		agreed := 0
+		for i, action := range mentioned {
+			if r.Did(action) == (i < len(actions)) {
+				agreed++
+			}
+		}
+		return agreed > 0, agreed%len(mentioned) == 0 && !r.WasAdvised(mentioned...)
+	}
+}
+
+// Compare tests an exposure within agent and task type.
+func (h History) Compare(metric model.Metric, exposure Exposure) stats.Comparison {
+	return h.compareWithin(metric, exposure, 1, func(*Row) int { return 0 })
+}
+
+// compareWithin also holds one more thing equal, which takes values from 0 to levels-1.
+func (h History) compareWithin(metric model.Metric, exposure Exposure, levels int, level func(*Row) int) stats.Comparison {
+	samples := make([]stats.Sample, 0, len(h))
+	for _, row := range h {
+		if outcome, known := row.Measure(metric); known {
+			if exposed, counts := exposure(row); counts {
+				samples = append(samples, stats.Sample{Stratum: row.stratum*levels + level(row), Task: row.task, Exposed: exposed, Outcome: outcome})
+			}
+		}
+	}
+	return stats.Compare(samples)
+}
+
+// Current is Compare, except that the latest runs alone decide when they plainly disagree with the older ones.
+func (h History) Current(metric model.Metric, exposure Exposure) (c stats.Comparison, drifted bool) {
+	recent := h.Where(isRecent).Compare(metric, exposure)
+	older := h.Where(func(r *Row) bool { return !isRecent(r) }).Compare(metric, exposure)
+	if gap := recent.Exceeds(older); recent.Effect*older.Effect < 0 && gap*gap > driftZ*driftZ {
+		return recent, true
+	}
+	return h.Compare(metric, exposure), false
+}
+
+func isRecent(r *Row) bool { return r.age < 0.25 }
+
+// examples returns recent runs that show a lesson at work, one for each task.
+func (h History) examples(l *model.Lesson, baseline float64) []string {
+	var ids []string
+	exposure, last := exposureOf(l), -1
+	for _, row := range h {
+		outcome, known := row.Measure(l.Evidence.Metric)
+		exposed, counts := exposure(row)
+		if l.Kind == model.Warning {
+			exposed, outcome, baseline = !exposed, -outcome, -0.5
+		}
+		if known && counts && exposed && outcome >= baseline && row.task != last && len(ids) < maxExamples {
+			ids, last = append(ids, row.ID), row.task
+		}
+	}
+	return ids
+}
+
+// exposureOf gives the arms of a lesson's comparison, with the better one as exposed.
+func exposureOf(l *model.Lesson) Exposure {
+	if l.Kind == model.Warning {
+		return func(r *Row) (bool, bool) { return !model.Overlap(r.Errors, l.When.Errors), true }
+	}
+	return Following(l.Actions, l.Avoid)
+}
+
+// scopeOf returns the rows in both arms of a lesson's comparison.
+func (h History) scopeOf(l *model.Lesson) History {
+	scope := *l
+	if l.Kind == model.Warning {
+		scope.When.Errors = nil
+	}
+	return h.Under(&scope)
+}
+
+// Test compares the runs in a contrast's or a warning's scope.
+func (h History) Test(l *model.Lesson) stats.Comparison {
+	c, _ := h.scopeOf(l).Current(l.Evidence.Metric, exposureOf(l))
+	return c
+}
+
+// Support writes a comparison into its lesson: evidence, confidence, examples and description.
+func (h History) Support(l *model.Lesson, c stats.Comparison) {
+	rows, exposure := h.scopeOf(l), exposureOf(l)
+	low, high := c.Interval()
+	l.Evidence.History = new(Estimate(l.Evidence.Metric, c, low, high))
+	l.Strength, l.Prior = c.Z(), stats.HistoryConfidence(c.Z())
+	l.SupportingExperiences = rows.examples(l, c.Baseline)
+	l.Learners = model.SortedKeys(rows.Where(func(r *Row) bool {
+		exposed, counts := exposure(r)
+		return exposed && counts
+	}).ByAgent())
+	if l.Status != client.Proven {
+		l.Effectiveness = Share(l.Evidence.Metric, c.Effect)
+	}
+	l.Type, l.Description = TypeOf(l), describeContrast(l, c)
+}
