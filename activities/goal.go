@@ -12,11 +12,11 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/planning"
-	"github.com/nightlearn/nightlearn/internal/workspace"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/plan/workspace"
 )
 
 // Pursuit identifies an attempt at a goal.
@@ -123,17 +123,17 @@ func (a *Activities) world(ctx context.Context, p Pursuit, state client.Facts) (
 	if w.Workspace, err = a.workspace(p.Project); err != nil {
 		return w, err
 	}
-	library, err := planning.Library(ctx, a.Store.Project(p.Project))
+	known, err := library.Load(ctx, a.Store.Project(p.Project))
 	if err != nil {
 		return w, err
 	}
-	w.problem = client.Problem{State: state, Actions: library.Actions, Constraints: p.Constraints}
-	for _, action := range library.Actions {
+	w.problem = client.Problem{State: state, Actions: known.Actions, Constraints: p.Constraints}
+	for _, action := range known.Actions {
 		if a.executor(w.Workspace, action.ID).Executor == "" {
 			w.problem.Constraints.ExcludedActions = append(slices.Clip(w.problem.Constraints.ExcludedActions), action.ID)
 		}
 	}
-	w.problem.Goal, err = planning.Conditions(library, p.GoalName, p.Goal)
+	w.problem.Goal, err = library.Conditions(known, p.GoalName, p.Goal)
 	return w, err
 }
 
@@ -158,7 +158,7 @@ func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, stat
 		return course, err
 	}
 	project := a.Store.Project(p.Project)
-	plan, err := planning.Solve(ctx, project, task)
+	plan, err := library.Solve(ctx, project, task)
 	if err != nil {
 		return course, err
 	}

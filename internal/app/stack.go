@@ -15,7 +15,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/httpapi"
+	"github.com/nightlearn/nightlearn/internal/door/httpapi"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )

@@ -17,10 +17,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/connect"
-	"github.com/nightlearn/nightlearn/internal/guide"
-	"github.com/nightlearn/nightlearn/internal/hook"
-	"github.com/nightlearn/nightlearn/internal/mcp"
+	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/mcp"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -51,7 +50,7 @@ func (c *cli) hook() *cobra.Command {
 }
 
 func (c *cli) handleHook(ctx context.Context) error {
-	var event hook.Event
+	var event agents.Event
 	if err := json.NewDecoder(c.in).Decode(&event); err != nil {
 		return fmt.Errorf("read the event: %w", err)
 	}
@@ -62,7 +61,7 @@ func (c *cli) handleHook(ctx context.Context) error {
 	}
 	api.Project = c.namedProject()
 	// Each server has a spool of its own.
-	additional, err := (&hook.Hook{API: api, Dir: filepath.Join(home, "hook", model.Hash(api.URL))}).Handle(ctx, event)
+	additional, err := (&agents.Hook{API: api, Dir: filepath.Join(home, "hook", model.Hash(api.URL))}).Handle(ctx, event)
 	if additional == "" {
 		return err
 	}
@@ -97,7 +96,7 @@ func (c *cli) connect() *cobra.Command {
 		if c.project != "" {
 			flags = append(flags, "--project", c.project)
 		}
-		changes, err := connect.ClaudeCode(program, flags, remove)
+		changes, err := agents.ConnectClaudeCode(program, flags, remove)
 		for _, change := range changes {
 			if dryRun {
 				// With no lines of context, which could show another server's secrets.
@@ -133,7 +132,7 @@ func (c *cli) exportPatterns() *cobra.Command {
 				return err
 			}
 			if len(args) == 0 {
-				_, err := fmt.Fprintln(c.out, printable(guide.Block(patterns), "\n"))
+				_, err := fmt.Fprintln(c.out, printable(render.AgentsBlock(patterns), "\n"))
 				return err
 			}
 			path, errPath := filepath.Abs(args[0])
@@ -141,7 +140,7 @@ func (c *cli) exportPatterns() *cobra.Command {
 			if errPath != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return errors.Join(errPath, err)
 			}
-			after, err := guide.Update(path, string(before), patterns)
+			after, err := render.UpdateAgentsFile(path, string(before), patterns)
 			if err == nil && !bytes.Equal(before, []byte(after)) {
 				err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), atomicfile.Write(path, 0o644, []byte(after)))
 			}

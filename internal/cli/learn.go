@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -129,7 +129,7 @@ func total(cycle client.Cycle, count string) (n int) {
 }
 
 func viewCycle(p *page, cycle client.Cycle) {
-	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(phrase.Ending(cycle), "woken", "was woken", 1),
+	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1),
 		total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"))
 }
 
@@ -139,7 +139,7 @@ func viewCycles(empty string) func(*page, []client.Cycle) {
 		if len(cycle.Phases) > 0 && cycle.Phases[0].Name == client.N1 {
 			runs = cycle.Phases[0].Counts["runs"]
 		}
-		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), phrase.Ending(cycle))
+		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), render.Ending(cycle))
 	})
 }
 
@@ -170,7 +170,7 @@ func onOff(on bool) string { return map[bool]string{true: "on", false: "off"}[on
 func viewStatus(p *page, s client.LearningStatus) {
 	last := "none yet"
 	if s.LastCycle != nil {
-		last = when(&s.LastCycle.CreatedAt) + ", " + phrase.Ending(*s.LastCycle)
+		last = when(&s.LastCycle.CreatedAt) + ", " + render.Ending(*s.LastCycle)
 	}
 	n := s.Patterns
 	p.table(row("Project", s.Project), row("Learning", onOff(s.Enabled)),

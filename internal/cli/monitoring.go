@@ -11,19 +11,19 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/analysis"
-	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
 func (c *cli) metrics() *cobra.Command {
 	var period string
 	cmd := c.remote("metrics", "Show a period's figures, and what to do next", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, func(p *page, m client.Metrics) {
-			p.wrap("", phrase.Headline(m.Impact[0]))
+			p.wrap("", render.Headline(m.Impact[0]))
 			var rows [][]any
 			for _, group := range m.Groups() {
 				rows = append(rows, row("", "", ""), row(group.Name, "", ""))
 				for _, f := range group.Figures {
-					rows = append(rows, row("  "+f.Label, phrase.Figure(f), f.Note))
+					rows = append(rows, row("  "+f.Label, render.Figure(f), f.Note))
 				}
 			}
 			p.table(rows...)
@@ -43,11 +43,11 @@ func viewTrends(header string) func(*page, []client.Trend) {
 		if len(t.Points) > 0 {
 			latest = &t.Points[len(t.Points)-1].Value
 		}
-		projection := phrase.Figure(t.Projection)
+		projection := render.Figure(t.Projection)
 		if t.Projection.Value == nil {
 			projection = t.Projection.Note
 		}
-		return row(cmp.Or(t.AgentType, t.Metric), len(t.Points), phrase.Amount(t.Unit, latest), t.Direction, phrase.Figure(t.PerDay), projection)
+		return row(cmp.Or(t.AgentType, t.Metric), len(t.Points), render.Amount(t.Unit, latest), t.Direction, render.Figure(t.PerDay), projection)
 	})
 }
 
@@ -73,7 +73,7 @@ func (c *cli) baselines() *cobra.Command {
 		if a == nil {
 			return "too few runs"
 		}
-		return fmt.Sprintf("%s of %d; %s; %s", phrase.Amount(client.Share, a.Success), a.Runs, phrase.Amount(client.Milliseconds, a.Duration), phrase.Amount(client.Dollars, a.CostUSD))
+		return fmt.Sprintf("%s of %d; %s; %s", render.Amount(client.Share, a.Success), a.Runs, render.Amount(client.Milliseconds, a.Duration), render.Amount(client.Dollars, a.CostUSD))
 	}
 	return c.remote("baselines", "Compare agents' first success, time and cost with their latest", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Baselines(ctx), 0, tabulate("No cycle has taken in runs yet.", "AGENT TASK-TYPE BEFORE AFTER", func(b client.Baseline) []any {
@@ -134,11 +134,11 @@ func (c *cli) learning() *cobra.Command {
 		func(ctx context.Context, api *client.Client, _ []string) error {
 			health, err := api.LoopHealth(ctx)
 			return cmp.Or(show(c, func(p *page, h client.LoopHealth) {
-				p.linef("The loop is %s.", phrase.LoopState(h))
+				p.linef("The loop is %s.", render.LoopState(h))
 				viewLinks(p, h.Links)
 				p.linef("")
 				p.linef("Routing in the last 7 days")
-				for _, line := range phrase.Routing(h.Routing) {
+				for _, line := range render.Routing(h.Routing) {
 					p.linef("  %-31s %s", line[0], line[1])
 				}
 			})(health, err), brokenLinks("the loop is not closing; broken", health.Links))
@@ -147,7 +147,7 @@ func (c *cli) learning() *cobra.Command {
 
 func viewSummaries(p *page, summaries []client.Summary) {
 	for _, s := range summaries {
-		p.WriteString(printable(phrase.Markdown(s), "\n") + "\n")
+		p.WriteString(printable(render.Markdown(s), "\n") + "\n")
 	}
 	if len(summaries) == 0 {
 		p.linef("No report is stored yet. The schedule weekly-report stores one each Monday.")

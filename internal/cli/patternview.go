@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
 // sortForReading puts first what needs a person, and then what is best supported.
@@ -37,10 +37,10 @@ func viewChange(p *page, pattern client.Pattern) {
 }
 
 func viewPattern(p *page, pattern client.Pattern) {
-	p.linef("%s  %s  %s from %s  confidence %s", pattern.ID, pattern.Status, pattern.Type, pattern.Source, phrase.Confidence(pattern))
+	p.linef("%s  %s  %s from %s  confidence %s", pattern.ID, pattern.Status, pattern.Type, pattern.Source, render.Confidence(pattern))
 	p.wrap("  ", pattern.Description)
-	for _, e := range phrase.Estimates(pattern.Evidence) {
-		p.linef("  %-8s %s", e.Name+":", phrase.Estimate(e.Metric, &e.Estimate))
+	for _, e := range render.Estimates(pattern.Evidence) {
+		p.linef("  %-8s %s", e.Name+":", render.Estimate(e.Metric, &e.Estimate))
 	}
 	if v := pattern.Evidence.Feedback; v != nil {
 		p.linef("  Votes:   %d for, %d against", v.AgentsFor+v.PeopleFor, v.AgentsAgainst+v.PeopleAgainst)
@@ -64,7 +64,7 @@ func viewDetail(p *page, d patternDetail) {
 		p.linef("Example runs")
 	}
 	for _, example := range d.Examples {
-		e := phrase.ExampleOf(d.Pattern, &example)
+		e := render.ExampleOf(d.Pattern, &example)
 		p.linef("  %s (%s, %s): %s", e.ID, e.Agent, e.Outcome, e.Task)
 		for _, step := range e.Steps {
 			p.linef("    %s", step)

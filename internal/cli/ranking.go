@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
 var viewRankings = tabulate("Recall ranks by evidence and plain cosine. No trained ranking has beaten that yet.",
 	"VERSION MADE ADAPTER GRAPH TASKS NDCG-BEFORE NDCG-AFTER REASON", func(r client.Ranking) []any {
-		return row(r.Version, when(&r.CreatedAt), onOff(r.Adapter), onOff(r.Graph), r.Tasks, phrase.Decimal(r.Before), phrase.Decimal(r.After), r.Reason)
+		return row(r.Version, when(&r.CreatedAt), onOff(r.Adapter), onOff(r.Graph), r.Tasks, render.Decimal(r.Before), render.Decimal(r.After), r.Reason)
 	})
 
 func (c *cli) ranking() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/phrase"
 )
 
 func taskInput(words []string, attributes map[string]string) map[string]any {
@@ -52,7 +52,7 @@ func (c *cli) recall() *cobra.Command {
 func (c *cli) similar() *cobra.Command {
 	var request client.SimilarRequest
 	view := tabulate("No cycle has taken in such a run.", "SIMILARITY RUN TASK", func(r client.SimilarRun) []any {
-		return row(phrase.Decimal(&r.Similarity), r.ID, model.Shorten(r.Task, 70))
+		return row(render.Decimal(&r.Similarity), r.ID, model.Shorten(r.Task, 70))
 	})
 	cmd := c.remote("similar TASK TEXT", "Find runs with like tasks", cobra.MinimumNArgs(1), func(ctx context.Context, api *client.Client, words []string) error {
 		request.Text = strings.Join(words, " ")

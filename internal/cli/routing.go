@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/phrase"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
 func (c *cli) route() *cobra.Command {
@@ -40,13 +40,13 @@ func viewRoute(p *page, r client.Route) {
 	}
 	p.linef("%s %s. Quote routeId %s in the run.", r.AgentType, how, r.RouteID)
 	tabulate("", "AGENT SCORE STATIC LEARNED WEIGHT Q-VALUE VISITS EXPECTED OPTIMISM COST", func(s client.RouteScore) []any {
-		return row(s.AgentType, phrase.Decimal(&s.Score), phrase.Decimal(&s.Static), phrase.Decimal(&s.Learned), phrase.Decimal(&s.Weight), phrase.Decimal(s.QValue), s.Visits,
-			phrase.Decimal(&s.Expected), phrase.Decimal(&s.Optimism), phrase.Decimal(&s.CostPenalty))
+		return row(s.AgentType, render.Decimal(&s.Score), render.Decimal(&s.Static), render.Decimal(&s.Learned), render.Decimal(&s.Weight), render.Decimal(s.QValue), s.Visits,
+			render.Decimal(&s.Expected), render.Decimal(&s.Optimism), render.Decimal(&s.CostPenalty))
 	})(p, r.Scores)
 }
 
 var viewQValues = tabulate("No such Q-values.", "ALGORITHM AGENT STATE ACTION VALUE VISITS LAST-REWARD", func(v client.QValue) []any {
-	return row(v.Algorithm, cmp.Or(v.Agent, "-"), v.State, cmp.Or(v.Action, "-"), phrase.Decimal(&v.Value), v.Visits, phrase.Decimal(&v.LastReward))
+	return row(v.Algorithm, cmp.Or(v.Agent, "-"), v.State, cmp.Or(v.Action, "-"), render.Decimal(&v.Value), v.Visits, render.Decimal(&v.LastReward))
 })
 
 func (c *cli) qValues() *cobra.Command {

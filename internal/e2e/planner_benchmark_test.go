@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/plan/library"
 )
 
 var (
@@ -28,11 +28,11 @@ var (
 
 // BenchmarkStandardGoals reports the slowest goal, from a state in which nothing is in order.
 func BenchmarkStandardGoals(b *testing.B) {
-	library, total := planning.BuiltIn(), map[string]time.Duration{}
+	builtIn, total := library.BuiltIn(), map[string]time.Duration{}
 	for b.Loop() {
-		for _, goal := range library.Goals {
+		for _, goal := range builtIn.Goals {
 			start := time.Now()
-			problem := client.Problem{State: client.Facts{"tests.flaky": 5, "security.vulnerabilities": 5}, Goal: goal.Conditions, Actions: library.Actions}
+			problem := client.Problem{State: client.Facts{"tests.flaky": 5, "security.vulnerabilities": 5}, Goal: goal.Conditions, Actions: builtIn.Actions}
 			require.True(b, must(goap.Compile(problem)).Solve(b.Context()).Solved)
 			total[goal.Name] += time.Since(start)
 		}

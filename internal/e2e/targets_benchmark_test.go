@@ -187,8 +187,8 @@ func BenchmarkHook(b *testing.B) {
 	}
 }
 
-// library is 10,000 patterns that apply to every task, with the model's embeddings, and new texts to ask with.
-var library = sync.OnceValue(func() (l struct {
+// manyPatterns is 10,000 patterns that apply to every task, with the model's embeddings, and new texts to ask with.
+var manyPatterns = sync.OnceValue(func() (l struct {
 	texts, queries []string
 	vectors        map[string][]float32
 },
@@ -210,7 +210,7 @@ func stock(b *testing.B, d *deployment) {
 	b.Helper()
 	st, lessons, texts := must(store.Open(b.Context(), d.postgres.URL)), []*model.Lesson{}, map[string]string{}
 	defer st.Close()
-	for i, text := range library().texts {
+	for i, text := range manyPatterns().texts {
 		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
 			Confidence: 0.8, Evidence: client.Evidence{Metric: client.Success}, CreatedAt: time.Now(), UpdatedAt: time.Now(),
@@ -218,12 +218,12 @@ func stock(b *testing.B, d *deployment) {
 		lessons, texts[l.ID] = append(lessons, l), text
 	}
 	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *store.Project, _ *store.Progress) error {
-		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, library().vectors))
+		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, manyPatterns().vectors))
 	}))
 }
 
 func BenchmarkVectors(b *testing.B) {
-	d, l := deploy(b, 1), library()
+	d, l := deploy(b, 1), manyPatterns()
 	stock(b, d)
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())

@@ -12,11 +12,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/plan/library"
 )
 
 // scrub cleans every text in a request, in place.
@@ -33,13 +33,13 @@ func scrub[T any](request *T) error {
 
 // Library returns the actions and goals that the project can use.
 func (p *Project) Library(ctx context.Context) (client.Library, error) {
-	return planning.Library(ctx, p.db)
+	return library.Load(ctx, p.db)
 }
 
 // ExtendLibrary adds the actions and goals whose names are free.
 func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (client.Receipt, error) {
 	receipt := client.Receipt{Rejected: []client.Rejection{}}
-	library, err := p.Library(ctx)
+	stored, err := p.Library(ctx)
 	if err := errors.Join(err, scrub(&given)); err != nil {
 		return receipt, err
 	}
@@ -50,7 +50,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 			receipt.Duplicates++
 			return false
 		}
-		problem.Actions = slices.Concat(library.Actions, fresh.Actions, problem.Actions)
+		problem.Actions = slices.Concat(stored.Actions, fresh.Actions, problem.Actions)
 		_, err := goap.Compile(problem)
 		if err != nil {
 			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: line + 1, Error: err.Error()})
@@ -58,13 +58,13 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 		return err == nil
 	}
 	for i, a := range given.Actions {
-		taken := slices.ContainsFunc(slices.Concat(library.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
+		taken := slices.ContainsFunc(slices.Concat(stored.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
 		if a.Record = nil; fits(i, taken, client.Problem{Actions: []client.Action{a}}) {
 			fresh.Actions = append(fresh.Actions, a)
 		}
 	}
 	for i, g := range given.Goals {
-		if fits(i, slices.ContainsFunc(library.Goals, func(known client.Goal) bool { return known.Name == g.Name }), client.Problem{Goal: g.Conditions}) {
+		if fits(i, slices.ContainsFunc(stored.Goals, func(known client.Goal) bool { return known.Name == g.Name }), client.Problem{Goal: g.Conditions}) {
 			fresh.Goals = append(fresh.Goals, g)
 		}
 	}
@@ -74,26 +74,26 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 
 // Plan solves a problem, with the library's actions unless it has its own.
 func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan, error) {
-	library, err := p.Library(ctx)
+	stored, err := p.Library(ctx)
 	if err := errors.Join(err, scrub(&problem)); err != nil {
 		return client.Plan{}, err
 	}
-	if problem.Goal, err = planning.Conditions(library, problem.GoalName, problem.Goal); err != nil {
+	if problem.Goal, err = library.Conditions(stored, problem.GoalName, problem.Goal); err != nil {
 		return client.Plan{}, err
 	}
 	if problem.Actions == nil {
-		problem.Actions = library.Actions
+		problem.Actions = stored.Actions
 	}
 	task, err := goap.Compile(problem)
 	if err != nil {
 		return client.Plan{}, err
 	}
-	return planning.Solve(ctx, p.db, task)
+	return library.Solve(ctx, p.db, task)
 }
 
 // Suggest lists the goals that are not met and can be, cheapest first.
 func (p *Project) Suggest(ctx context.Context, state client.Facts) (page client.Page[client.Suggestion], err error) {
-	library, errLibrary := p.Library(ctx)
+	stored, errLibrary := p.Library(ctx)
 	latest, errLatest := p.db.Pursuits(ctx, Window{Limit: 1})
 	if err := errors.Join(errLibrary, errLatest); err != nil {
 		return page, err
@@ -101,7 +101,7 @@ func (p *Project) Suggest(ctx context.Context, state client.Facts) (page client.
 	if len(state) == 0 && len(latest.Items) > 0 {
 		state = latest.Items[0].State
 	}
-	for _, goal := range library.Goals {
+	for _, goal := range stored.Goals {
 		plan, err := p.Plan(ctx, client.Problem{State: state, GoalName: goal.Name, Constraints: client.Constraints{MaxSeconds: 1}})
 		if err != nil {
 			return page, err

@@ -12,7 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/app"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/httpapi"
+	"github.com/nightlearn/nightlearn/internal/door/httpapi"
 	"github.com/nightlearn/nightlearn/starter"
 )
 

@@ -38,7 +38,7 @@ func (d *dashboard) private(next http.HandlerFunc) http.HandlerFunc {
 		if r.Method == http.MethodGet {
 			form.Back = r.URL.RequestURI()
 		}
-		render(w, http.StatusUnauthorized, view{Page: "login", Data: form})
+		writePage(w, http.StatusUnauthorized, view{Page: "login", Data: form})
 	}
 }
 
@@ -49,7 +49,7 @@ func (d *dashboard) login(w http.ResponseWriter, r *http.Request) {
 		back = "/"
 	}
 	if !d.admits(pass(strings.TrimSpace(r.PostFormValue("token")))) {
-		render(w, http.StatusUnauthorized, view{Page: "login", Data: loginForm{back, true}})
+		writePage(w, http.StatusUnauthorized, view{Page: "login", Data: loginForm{back, true}})
 		return
 	}
 	http.SetCookie(w, &http.Cookie{

@@ -1,5 +1,4 @@
-// Package connect adds Nightlearn to Claude Code's settings, and takes it out again. It keeps all else, in its order.
-package connect
+package agents
 
 import (
 	"bytes"
@@ -16,8 +15,6 @@ import (
 	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/nightlearn/nightlearn/internal/hook"
 )
 
 // hookSeconds is Claude Code's own limit on the hook, far above what it takes.
@@ -29,9 +26,9 @@ type Change struct {
 	Before, After []byte
 }
 
-// ClaudeCode returns the changes that connect the program, called with the given flags, or that remove it.
+// ConnectClaudeCode returns the changes that connect the program, called with the given flags, or that remove it.
 // A file that needs no change is not listed.
-func ClaudeCode(program string, flags []string, remove bool) (changes []Change, err error) {
+func ConnectClaudeCode(program string, flags []string, remove bool) (changes []Change, err error) {
 	home, err := os.UserHomeDir()
 	dir := os.Getenv("CLAUDE_CONFIG_DIR")
 	if err != nil && dir == "" {
@@ -111,7 +108,7 @@ func (d *document) expect(path, opening string) {
 
 func (d *document) hooks(command string, remove bool) {
 	d.expect("hooks", "{")
-	for _, event := range hook.Events {
+	for _, event := range Events {
 		path, found := "hooks."+event, false
 		d.expect(path, "[")
 		// From the end, so that deleting moves nothing that is still to come.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/nightlearn/nightlearn/internal/dashboard"
+	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 )
 
 func isLoopback(host string) bool {

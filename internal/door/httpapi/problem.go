@@ -9,7 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/nightlearn/nightlearn/internal/dashboard"
+	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/dashboard"
-	"github.com/nightlearn/nightlearn/internal/mcp"
+	"github.com/nightlearn/nightlearn/internal/door/dashboard"
+	"github.com/nightlearn/nightlearn/internal/door/mcp"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 

@@ -1,5 +1,4 @@
-// Package guide writes lessons into the Markdown files that agents read: AGENTS.md, CLAUDE.md and SKILL.md.
-package guide
+package render
 
 import (
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
-const begin, end = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -->"
+const blockBegin, blockEnd = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -->"
 
 var (
 	skillName = regexp.MustCompile(`^[a-z0-9]+(?:-[a-z0-9]+)*$`)
@@ -18,8 +17,8 @@ var (
 	fileImport = regexp.MustCompile(`(^|\s)@`)
 )
 
-// Update returns a file's content with its marked block replaced, or added at the end. Every other byte stays.
-func Update(path, content string, patterns []client.Pattern) (string, error) {
+// UpdateAgentsFile returns a file's content with its marked block replaced, or added at the end. Every other byte stays.
+func UpdateAgentsFile(path, content string, patterns []client.Pattern) (string, error) {
 	if strings.ContainsRune(content, 0) {
 		return "", fmt.Errorf("%s is not UTF-8 text", path)
 	}
@@ -27,13 +26,13 @@ func Update(path, content string, patterns []client.Pattern) (string, error) {
 	if strings.Contains(content, "\r\n") {
 		newline = "\r\n"
 	}
-	block := strings.ReplaceAll(Block(patterns), "\n", newline)
-	from, to := strings.Index(content, begin), strings.Index(content, end)
+	block := strings.ReplaceAll(AgentsBlock(patterns), "\n", newline)
+	from, to := strings.Index(content, blockBegin), strings.Index(content, blockEnd)
 	switch {
-	case strings.Count(content, begin) > 1 || strings.Count(content, end) > 1 || (from < 0) != (to < 0) || to < from:
-		return "", fmt.Errorf("%s must have %s and then %s, once each, or neither", path, begin, end)
+	case strings.Count(content, blockBegin) > 1 || strings.Count(content, blockEnd) > 1 || (from < 0) != (to < 0) || to < from:
+		return "", fmt.Errorf("%s must have %s and then %s, once each, or neither", path, blockBegin, blockEnd)
 	case from >= 0:
-		return content[:from] + block + content[to+len(end):], nil
+		return content[:from] + block + content[to+len(blockEnd):], nil
 	case strings.TrimSpace(content) == "" && filepath.Base(path) == "SKILL.md":
 		name := filepath.Base(filepath.Dir(path))
 		if !skillName.MatchString(name) || len(name) > 64 {
@@ -50,9 +49,9 @@ func Update(path, content string, patterns []client.Pattern) (string, error) {
 	return content + block + newline, nil
 }
 
-// Block is the marked block. Text from runs cannot end it, start a line of its own, or import a file.
-func Block(patterns []client.Pattern) string {
-	lines := []string{begin, "## Lessons from earlier runs", "", "`nightlearn patterns export` rewrites this block.", ""}
+// AgentsBlock is the marked block. Text from runs cannot end it, start a line of its own, or import a file.
+func AgentsBlock(patterns []client.Pattern) string {
+	lines := []string{blockBegin, "## Lessons from earlier runs", "", "`nightlearn patterns export` rewrites this block.", ""}
 	for _, p := range patterns {
 		text := strings.ReplaceAll(strings.Join(strings.Fields(p.Description), " "), "<!--", "<! --")
 		lines = append(lines, "- "+fileImport.ReplaceAllString(text, `$1\@`))
@@ -60,5 +59,5 @@ func Block(patterns []client.Pattern) string {
 	if len(patterns) == 0 {
 		lines = append(lines, "There are none yet.")
 	}
-	return strings.Join(append(lines, end), "\n")
+	return strings.Join(append(lines, blockEnd), "\n")
 }

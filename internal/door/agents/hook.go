@@ -1,5 +1,6 @@
-// Package hook answers Claude Code's hook events. It only asks for advice and hands in runs; it never starts a cycle.
-package hook
+// Package agents is the door for coding agents: it connects them, and answers their hook events.
+// A hook only asks for advice and hands in runs; it never starts a cycle.
+package agents
 
 import (
 	"cmp"

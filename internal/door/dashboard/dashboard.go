@@ -148,10 +148,10 @@ func respond(w http.ResponseWriter, v view, err error) {
 	if err != nil {
 		v.Page, v.Data = "error", err.Error()
 	}
-	render(w, status, v)
+	writePage(w, status, v)
 }
 
-func render(w http.ResponseWriter, status int, v view) {
+func writePage(w http.ResponseWriter, status int, v view) {
 	var page bytes.Buffer
 	for _, name := range []string{"top", v.Page + ".html", "bottom"} {
 		if err := templates().ExecuteTemplate(&page, name, v); err != nil {

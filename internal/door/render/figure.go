@@ -1,5 +1,5 @@
-// Package phrase puts figures, evidence and reports into words, once for the terminal, the dashboard and Markdown.
-package phrase
+// Package render puts figures, evidence and reports into words, once for the terminal, the dashboard and Markdown.
+package render
 
 import (
 	"cmp"

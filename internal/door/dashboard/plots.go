@@ -10,14 +10,14 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/analysis"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/phrase"
 )
 
 var functions = template.FuncMap{
-	"amount": phrase.Amount, "value": phrase.Value, "interval": phrase.Interval, "figure": phrase.Figure, "estimate": phrase.Estimate,
-	"headline": phrase.Headline, "confidence": phrase.Confidence, "ending": phrase.Ending, "routing": phrase.Routing, "spans": phrase.Spans, "lead": phrase.Lead,
-	"loopState":   phrase.LoopState,
+	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
+	"headline": render.Headline, "confidence": render.Confidence, "ending": render.Ending, "routing": render.Routing, "spans": render.Spans, "lead": render.Lead,
+	"loopState":   render.LoopState,
 	"tasksNeeded": analysis.TasksNeeded, "count": model.Count, "shorten": model.Shorten,
 	"lift": plotLift, "evidence": plotEvidence, "charts": plotTrends, "timeline": plotPhases,
 	"odd":      func(i int) bool { return i%2 == 1 },
@@ -60,13 +60,13 @@ func plotInterval(low, mid, high, least, most float64) interval {
 
 func plotLift(f client.Figure) interval {
 	i := plotInterval(*f.Low, *f.Value, *f.High, *f.Low, *f.High)
-	i.Text = phrase.Figure(f)
+	i.Text = render.Figure(f)
 	return i
 }
 
 // plotEvidence puts the estimates that are in one metric on one axis.
 func plotEvidence(p client.Pattern) (rows []interval) {
-	estimates := phrase.Estimates(p.Evidence)
+	estimates := render.Estimates(p.Evidence)
 	for _, e := range estimates {
 		least, most := 0.0, 0.0
 		for _, other := range estimates {
@@ -75,7 +75,7 @@ func plotEvidence(p client.Pattern) (rows []interval) {
 			}
 		}
 		row := plotInterval(e.Low, e.Effect, e.High, least, most)
-		row.Name, row.Text = e.Name, phrase.Estimate(e.Metric, &e.Estimate)
+		row.Name, row.Text = e.Name, render.Estimate(e.Metric, &e.Estimate)
 		rows = append(rows, row)
 	}
 	return rows
@@ -118,9 +118,9 @@ func plotTrend(t client.Trend, low, high float64) chart {
 	for i, p := range t.Points {
 		from := t.Points[max(0, i-1)]
 		c.Segments = append(c.Segments, segment{x(float64(from.Day.Unix())), y(from.Value), x(float64(p.Day.Unix())), y(p.Value),
-			p.Day.Format("2 Jan: ") + phrase.Amount(t.Unit, &p.Value) + " of " + model.Count(p.Runs, "run")})
+			p.Day.Format("2 Jan: ") + render.Amount(t.Unit, &p.Value) + " of " + model.Count(p.Runs, "run")})
 	}
-	c.Top, c.Bottom, c.First, c.Last = phrase.Amount(t.Unit, &high), phrase.Amount(t.Unit, &low), first.Format("2 Jan"), last.Format("2 Jan")
+	c.Top, c.Bottom, c.First, c.Last = render.Amount(t.Unit, &high), render.Amount(t.Unit, &low), first.Format("2 Jan"), last.Format("2 Jan")
 	return c
 }
 
@@ -137,7 +137,7 @@ func plotPhases(c client.Cycle) (bars []bar) {
 		start := c.Phases[0].StartedAt
 		x := scale(0, end(c.Phases[len(c.Phases)-1]).Sub(start).Seconds(), 0)
 		from, to := x(p.StartedAt.Sub(start).Seconds()), x(end(p).Sub(start).Seconds())
-		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), phrase.Amount(client.Milliseconds, new(float64(end(p).Sub(p.StartedAt).Milliseconds())))})
+		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, new(float64(end(p).Sub(p.StartedAt).Milliseconds())))})
 	}
 	return bars
 }

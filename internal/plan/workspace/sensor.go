@@ -16,8 +16,8 @@ import (
 	"golang.org/x/tools/cover"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
 )
 
 // Sensor measures facts: by a command's exit status, by a report, or both.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/phrase"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -69,7 +69,7 @@ func pattern(ctx context.Context, p *service.Project, r *http.Request) (any, err
 	if err != nil {
 		return nil, err
 	}
-	var examples []phrase.Example
+	var examples []render.Example
 	for _, id := range found.SupportingExperiences[:min(len(found.SupportingExperiences), shownExamples)] {
 		body, err := p.Experience(ctx, id)
 		if errors.Is(err, model.ErrNotFound) { // It is past its retention.
@@ -81,7 +81,7 @@ func pattern(ctx context.Context, p *service.Project, r *http.Request) (any, err
 		if err != nil {
 			return nil, err
 		}
-		examples = append(examples, phrase.ExampleOf(found, &run))
+		examples = append(examples, render.ExampleOf(found, &run))
 	}
 	versions, err := p.Versions(ctx, found.ID)
 	return data{"Pattern": found, "Examples": examples, "Versions": versions.Items}, err

@@ -1,5 +1,5 @@
-// Package planning plans for a project: with its library, the costs that executions have shown, and its stored plans.
-package planning
+// Package library plans for a project: with its library, the costs that executions have shown, and its stored plans.
+package library
 
 import (
 	"cmp"
@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/goap"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 )
@@ -29,8 +29,8 @@ func BuiltIn() (library client.Library) {
 	return library
 }
 
-// Library returns the project's actions, at their learned costs, and its goals. Its own replace built-in ones of the same name.
-func Library(ctx context.Context, project *store.Project) (client.Library, error) {
+// Load returns the project's actions, at their learned costs, and its goals. Its own replace built-in ones of the same name.
+func Load(ctx context.Context, project *store.Project) (client.Library, error) {
 	library, err := project.Library(ctx)
 	if err != nil {
 		return library, err
