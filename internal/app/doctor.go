@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/analysis"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/monitor/health"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/starter"
@@ -29,9 +29,9 @@ type Doctor struct {
 }
 
 func (d *Doctor) note(name, found string, err error, remedy string) (healthy bool) {
-	link := client.Link{Name: name, State: analysis.OK, Detail: found}
+	link := client.Link{Name: name, State: health.OK, Detail: found}
 	if err != nil {
-		link.State, link.Detail, link.Remedy = analysis.Broken, redact.Text(err.Error()), remedy
+		link.State, link.Detail, link.Remedy = health.Broken, redact.Text(err.Error()), remedy
 	}
 	d.links = append(d.links, link)
 	return err == nil

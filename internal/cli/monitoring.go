@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/analysis"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/monitor/health"
 )
 
 func (c *cli) metrics() *cobra.Command {
@@ -119,7 +119,7 @@ func viewLinks(p *page, links []client.Link) {
 func brokenLinks(what string, links []client.Link) error {
 	var names []string
 	for _, l := range links {
-		if l.State == analysis.Broken {
+		if l.State == health.Broken {
 			names = append(names, l.Name)
 		}
 	}
@@ -132,7 +132,7 @@ func brokenLinks(what string, links []client.Link) error {
 func (c *cli) learning() *cobra.Command {
 	return group("learning", "Check the learning loop", c.remote("loop-health", "Check each link of the loop; exit 1 if it is not closing", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
-			health, err := api.LoopHealth(ctx)
+			loop, err := api.LoopHealth(ctx)
 			return cmp.Or(show(c, func(p *page, h client.LoopHealth) {
 				p.linef("The loop is %s.", render.LoopState(h))
 				viewLinks(p, h.Links)
@@ -141,7 +141,7 @@ func (c *cli) learning() *cobra.Command {
 				for _, line := range render.Routing(h.Routing) {
 					p.linef("  %-31s %s", line[0], line[1])
 				}
-			})(health, err), brokenLinks("the loop is not closing; broken", health.Links))
+			})(loop, err), brokenLinks("the loop is not closing; broken", loop.Links))
 		}))
 }
 

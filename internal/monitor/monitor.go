@@ -1,4 +1,4 @@
-// Package monitor loads what package analysis works on. The API and the weekly report share it.
+// Package monitor loads what package figures works on. The API and the weekly report share it.
 package monitor
 
 import (
@@ -14,9 +14,10 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/analysis"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
+	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
@@ -36,13 +37,13 @@ var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 
 type Monitor struct {
 	settings *config.Config
 	lessons  *lru.Cache[string, []*model.Lesson]
-	impacts  *lru.Cache[string, analysis.Impact]
+	impacts  *lru.Cache[string, figures.Impact]
 }
 
 // New returns a monitor with empty caches.
 func New(settings *config.Config) (*Monitor, error) {
 	lessons, errLessons := lru.New[string, []*model.Lesson](2)
-	impacts, errImpacts := lru.New[string, analysis.Impact](cached)
+	impacts, errImpacts := lru.New[string, figures.Impact](cached)
 	return &Monitor{settings, lessons, impacts}, errors.Join(errLessons, errImpacts)
 }
 
@@ -72,7 +73,7 @@ func ParsePeriod(text string) (time.Duration, error) {
 // Metrics computes the figures of the period that ends now.
 func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (client.Metrics, error) {
 	now := time.Now().UTC()
-	p := analysis.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
+	p := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
 	pulse, _, errPulse := db.Pulse(ctx)
 	digested, errDigested := db.LastOrdinal(ctx)
 	if err := errors.Join(errPulse, errDigested); err != nil {
@@ -80,9 +81,9 @@ func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Du
 	}
 	var errLessons, errImpact, errTallies, errCycles error
 	p.Lessons, errLessons = remember(m.lessons, fmt.Sprint(db.Name, pulse), func() ([]*model.Lesson, error) { return db.Lessons(ctx) })
-	p.Impact, errImpact = remember(m.impacts, fmt.Sprint(db.Name, pulse, digested, p.From.Truncate(time.Hour)), func() (analysis.Impact, error) {
+	p.Impact, errImpact = remember(m.impacts, fmt.Sprint(db.Name, pulse, digested, p.From.Truncate(time.Hour)), func() (figures.Impact, error) {
 		observations, err := db.ObservationsFrom(ctx, p.From, impactWindow)
-		return analysis.Measure(observations), err
+		return figures.Measure(observations), err
 	})
 	p.Tallies, errTallies = db.TalliesFrom(ctx, p.From)
 	p.Cycles, errCycles = db.CycleCosts(ctx, p.From)
@@ -107,13 +108,13 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
 func SyncAlerts(ctx context.Context, db *store.Project) ([]client.Alert, model.Vitals, error) {
 	vitals, errVitals := db.Vitals(ctx)
-	tallies, errTallies := db.LatestTallies(ctx, analysis.WatchedNights)
-	goneBad, errGoneBad := db.GoneBad(ctx, time.Now().Add(-analysis.Week))
+	tallies, errTallies := db.LatestTallies(ctx, alerts.WatchedNights)
+	goneBad, errGoneBad := db.GoneBad(ctx, time.Now().Add(-alerts.Week))
 	if err := errors.Join(errVitals, errTallies, errGoneBad); err != nil {
 		return nil, vitals, err
 	}
-	alerts := analysis.Alerts(time.Now(), vitals, tallies, goneBad)
-	return alerts, vitals, db.SyncAlerts(ctx, alerts)
+	raised := alerts.Check(time.Now(), vitals, tallies, goneBad)
+	return raised, vitals, db.SyncAlerts(ctx, raised)
 }
 
 // measured are the metrics whose days come from the runs themselves. Those of any other figure come from its snapshots.
@@ -134,13 +135,13 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	var names []string
 	for _, m := range measured {
 		if names = append(names, m.name); metric == "" || metric == m.name {
-			trends.Trends = append(trends.Trends, analysis.Fit(m.name, m.unit, analysis.Daily(tallies, m.quantity)))
+			trends.Trends = append(trends.Trends, figures.Fit(m.name, m.unit, figures.Daily(tallies, m.quantity)))
 		}
 	}
-	for g, group := range (analysis.Period{}).Metrics().Groups() {
+	for g, group := range (figures.Period{}).Metrics().Groups() {
 		for _, figure := range group.Figures {
 			if names = append(names, figure.Name); metric == figure.Name || strings.EqualFold(metric, group.Name) {
-				trends.Trends = append(trends.Trends, analysis.Fit(figure.Name, figure.Unit, history(snapshots, g, figure.Name)))
+				trends.Trends = append(trends.Trends, figures.Fit(figure.Name, figure.Unit, history(snapshots, g, figure.Name)))
 			}
 		}
 	}
@@ -149,7 +150,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	}
 	byAgent := model.GroupBy(tallies, func(t model.Tally) string { return t.Agent })
 	for _, agent := range model.SortedKeys(byAgent) {
-		trend := analysis.Fit("success", client.Share, analysis.Daily(byAgent[agent], model.Score))
+		trend := figures.Fit("success", client.Share, figures.Daily(byAgent[agent], model.Score))
 		trend.AgentType = agent
 		trends.Agents = append(trends.Agents, trend)
 	}

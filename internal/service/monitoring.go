@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/analysis"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/monitor/figures"
+	"github.com/nightlearn/nightlearn/internal/monitor/health"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (p *Project) Snapshots(ctx context.Context, period string) (client.Page[cli
 // Baselines lists them by agent type and task type.
 func (p *Project) Baselines(ctx context.Context) (client.Page[client.Baseline], error) {
 	tallies, err := p.db.TalliesFrom(ctx, time.Time{})
-	return whole(analysis.Baselines(tallies), err)
+	return whole(figures.Baselines(tallies), err)
 }
 
 // Trends fits lines through a period's days.
@@ -78,27 +79,27 @@ func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
 	if err := errors.Join(errAlerts, errRouting); err != nil {
 		return client.LoopHealth{}, err
 	}
-	loop := analysis.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: p.settings.Dream.Proposer == "off"}
+	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: p.settings.Dream.Proposer == "off"}
 	// Brief, so that a page still loads while Temporal is down.
 	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	links := append(loop.Links(), p.workerLink(brief), p.scheduleLink(brief))
-	closing := !slices.ContainsFunc(links, func(l client.Link) bool { return l.State == analysis.Broken })
+	closing := !slices.ContainsFunc(links, func(l client.Link) bool { return l.State == health.Broken })
 	return client.LoopHealth{Closing: closing, Links: links, Routing: routing}, nil
 }
 
 func (s *Service) workerLink(ctx context.Context) client.Link {
 	if err := s.Ready(ctx); err != nil {
-		return client.Link{Name: "worker", State: analysis.Broken, Detail: "No cycle can run: " + err.Error() + ".",
+		return client.Link{Name: "worker", State: health.Broken, Detail: "No cycle can run: " + err.Error() + ".",
 			Remedy: "Start `nightlearn worker` or `nightlearn up`. `nightlearn doctor` checks each service."}
 	}
-	return client.Link{Name: "worker", State: analysis.OK, Detail: "A worker is polling task queue " + s.settings.Temporal.TaskQueue + "."}
+	return client.Link{Name: "worker", State: health.OK, Detail: "A worker is polling task queue " + s.settings.Temporal.TaskQueue + "."}
 }
 
 func (s *Service) scheduleLink(ctx context.Context) client.Link {
-	link := client.Link{Name: "schedules", State: analysis.Broken}
+	link := client.Link{Name: "schedules", State: health.Broken}
 	if s.Unscheduled {
-		link.State, link.Detail = analysis.Off, "The demo starts its cycles by hand."
+		link.State, link.Detail = health.Off, "The demo starts its cycles by hand."
 		return link
 	}
 	var on []string
@@ -114,7 +115,7 @@ func (s *Service) scheduleLink(ctx context.Context) client.Link {
 	if len(on) == 0 {
 		link.Detail, link.Remedy = "They are paused.", "Run `nightlearn schedule resume`."
 	} else {
-		link.State, link.Detail = analysis.OK, "On: "+strings.Join(on, "; ")+"."
+		link.State, link.Detail = health.OK, "On: "+strings.Join(on, "; ")+"."
 	}
 	return link
 }

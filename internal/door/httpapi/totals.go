@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/nightlearn/nightlearn/internal/analysis"
+	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -44,5 +44,5 @@ func (t totals) Collect(out chan<- prometheus.Metric) {
 	}
 	gauges("patterns", "Patterns.", "status", all.Patterns, "candidate", "held", "trial", "proven", "retired")
 	gauges("recent_cycles", "Cycles that ended in the last 24 hours.", "status", all.Cycles, "completed", "woken", "failed")
-	gauges("alerts", "Alerts that have not cleared.", "kind", all.Alerts, analysis.AlertKinds...)
+	gauges("alerts", "Alerts that have not cleared.", "kind", all.Alerts, alerts.Kinds...)
 }

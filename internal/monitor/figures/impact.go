@@ -1,5 +1,5 @@
-// Package analysis turns stored facts into figures, trends, alerts and recommendations. Without data it gives no number.
-package analysis
+// Package figures turns stored facts into figures, trends, alerts and recommendations. Without data it gives no number.
+package figures
 
 import (
 	"math"

@@ -1,4 +1,5 @@
-package analysis
+// Package alerts says what is wrong with a project now, and how to mend it.
+package alerts
 
 import (
 	"fmt"
@@ -21,8 +22,8 @@ const (
 	OpenRecalls    = "open_recalls"
 )
 
-// AlertKinds lists them.
-var AlertKinds = []string{NoCycle, FailingCycles, Backlog, PatternGoneBad, SuccessFell, OpenRecalls}
+// Kinds lists them.
+var Kinds = []string{NoCycle, FailingCycles, Backlog, PatternGoneBad, SuccessFell, OpenRecalls}
 
 const (
 	day = 24 * time.Hour
@@ -42,8 +43,8 @@ const (
 // windows are how many of an agent's latest nights are compared with those before.
 var windows = []int{1, 3, 10}
 
-// Alerts returns what is wrong now. The tallies are those of the watched nights, and goneBad the proven patterns retired this week.
-func Alerts(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*model.Lesson) (alerts []client.Alert) {
+// Check returns what is wrong now. The tallies are those of the watched nights, and goneBad the proven patterns retired this week.
+func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*model.Lesson) (alerts []client.Alert) {
 	raise := func(kind, subject, message, remedy string) {
 		alerts = append(alerts, client.Alert{Kind: kind, Subject: subject, Message: message, Remedy: remedy})
 	}

@@ -1,4 +1,5 @@
-package analysis
+// Package health judges each link of the learning loop.
+package health
 
 import (
 	"slices"
@@ -6,7 +7,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 )
+
+const day = 24 * time.Hour
 
 // The states of a link.
 const (
@@ -63,7 +67,7 @@ func (l Loop) capture() client.Link {
 	switch {
 	case l.LastRun.IsZero():
 		return link(Broken, "No run has arrived.", remedy)
-	case l.Now.Sub(l.LastRun) > Week:
+	case l.Now.Sub(l.LastRun) > alerts.Week:
 		return link(Broken, "The last run arrived "+l.ago(l.LastRun)+".", remedy)
 	default:
 		return link(OK, "The last run arrived "+l.ago(l.LastRun)+".", "")
@@ -71,7 +75,7 @@ func (l Loop) capture() client.Link {
 }
 
 func (l Loop) consolidation() client.Link {
-	broken, isBroken := l.alerted(FailingCycles, NoCycle, Backlog)
+	broken, isBroken := l.alerted(alerts.FailingCycles, alerts.NoCycle, alerts.Backlog)
 	switch {
 	case !l.Enabled:
 		return link(Broken, "Learning is off for this project.", "Run `nightlearn learn enable`.")
@@ -99,8 +103,8 @@ func (l Loop) dreaming() client.Link {
 
 func (l Loop) outcomes() client.Link {
 	const remedy = "Have agents call `recall` before a task, and quote its `recallId` in the run."
-	broken, isBroken := l.alerted(OpenRecalls)
-	switch silent := l.Now.Sub(l.LastRecall) > Week; {
+	broken, isBroken := l.alerted(alerts.OpenRecalls)
+	switch silent := l.Now.Sub(l.LastRecall) > alerts.Week; {
 	case isBroken:
 		return broken
 	case l.FirstServed.IsZero():
