@@ -49,24 +49,40 @@ linters:
           deny:
             - { pkg: go.temporal.io, desc: only the four Temporal packages know Temporal }
         doors:
-          files: ["**/internal/{cli,dashboard,httpapi,mcp,hook,importer}/**", "!$test"]
+          files: ["**/internal/cli/**", "**/internal/door/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: doors go through the service }
             - { pkg: github.com/nightlearn/nightlearn/starter, desc: doors go through the service }
             - { pkg: github.com/nightlearn/nightlearn/workflows, desc: doors go through the service }
             - { pkg: github.com/nightlearn/nightlearn/activities, desc: doors go through the service }
+        below-doors:
+          files: [$all, "!**/main.go", "!**/internal/{app,cli,door,testenv}/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/internal/door, desc: only a process and its doors know the doors and the service }
+            - { pkg: github.com/nightlearn/nightlearn/internal/service, desc: only a process and its doors know the doors and the service }
+            - { pkg: github.com/nightlearn/nightlearn/internal/cli, desc: only a process and its doors know the doors and the service }
         service:
           files: ["**/internal/service/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/workflows, desc: the service goes through the starter }
             - { pkg: github.com/nightlearn/nightlearn/activities, desc: the service goes through the starter }
+        below-temporal:
+          files: ["**/internal/{embedding,ingest,learn,model,monitor,plan,store,sys}/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/starter, desc: the Temporal packages are above this one }
+            - { pkg: github.com/nightlearn/nightlearn/workflows, desc: the Temporal packages are above this one }
+            - { pkg: github.com/nightlearn/nightlearn/activities, desc: the Temporal packages are above this one }
         workflows:
           files: ["**/workflows/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: workflows touch nothing themselves }
             - { pkg: github.com/nightlearn/nightlearn/internal/config, desc: settings reach workflows through activities }
+        ingest:
+          files: ["**/internal/ingest/**", "**/internal/sys/**", "!$test"]
+          deny:
+            - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: their callers do the storing }
         algorithms:
-          files: ["**/internal/{advice,analysis,calendar,capture,counsel,dream,evidence,feature,goap,lifecycle,model,phrase,ranking,reinforce,replay,routing,synthesis,topic,transfer,trial,vector}/**", "!$test"]
+          files: ["**/internal/learn/**", "**/internal/model/**", "**/internal/monitor/*/*.go", "**/internal/plan/goap/**", "**/internal/ingest/capture/**", "!$test"]
           deny:
             - { pkg: os, desc: algorithms do no I/O }
             - { pkg: net, desc: algorithms do no I/O }
