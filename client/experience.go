@@ -40,11 +40,17 @@ type Execution struct {
 	Success *bool `json:"success,omitempty"`
 }
 
-// RunContext summarises a run for agents that do not record steps.
+// RunContext holds a run's surroundings, and a summary for agents that do not record steps.
 type RunContext struct {
 	PatternsUsed      []string `json:"patterns_used,omitempty"`
 	DecisionsMade     []string `json:"decisions_made,omitempty"`
 	ErrorsEncountered []string `json:"errors_encountered,omitempty"`
+	// Corrections are what the run's user said against it.
+	Corrections []string `json:"corrections,omitempty"`
+	// ConversationID joins the runs that an agent did in one context, one after another. A subagent has its own.
+	ConversationID string `json:"conversation_id,omitempty"`
+	// WorkingDir is the folder that the run worked in. Lessons name paths relative to it.
+	WorkingDir string `json:"working_dir,omitempty"`
 }
 
 // Step is one tool call. It failed if Error is set.
@@ -53,13 +59,30 @@ type Step struct {
 	// Input is a command line, or the tool's arguments as an object.
 	Input any    `json:"input,omitempty"`
 	Error string `json:"error,omitempty"`
+	// Output is what a call without an Error printed. The server looks for a failure in it, and keeps only the lines that tell.
+	Output any `json:"output,omitempty"`
+	// Result is for a recorder that knows more than Error and Output show.
+	Result StepResult `json:"result_status,omitempty" enum:"worked,unknown,refused"`
+	// Correction is what the user said when refusing or interrupting this call.
+	Correction string `json:"correction,omitempty"`
 }
+
+// StepResult says how a step without an error ended.
+type StepResult string
+
+// The results. A step that has none is judged by its input and its output.
+const (
+	StepWorked  StepResult = "worked"  // it worked, although its exit code alone could not show that
+	StepUnknown StepResult = "unknown" // it is still running, or its result was never seen
+	StepRefused StepResult = "refused" // the user, or a rule of theirs, did not let it run
+)
 
 // Outcome grades a run.
 type Outcome struct {
 	QualityScore  *float64 `json:"quality_score,omitempty" doc:"From 0 to 1."`
 	CoverageDelta *float64 `json:"coverage_delta,omitempty"`
 	CostUSD       *float64 `json:"cost_usd,omitempty"`
+	Tokens        *float64 `json:"tokens,omitempty" doc:"All the tokens that the run used."`
 	UserFeedback  string   `json:"user_feedback,omitempty" doc:"positive, negative or neutral"`
 }
 
