@@ -15,6 +15,8 @@ type Record struct {
 	// Line counts lines, or array items, from 1.
 	Line int
 	Data []byte
+	// Depth is how deep the record's brackets are nested.
+	Depth int
 	// Err is set, and Data is not, when the record is too large or the array around it is broken.
 	Err error
 }
@@ -115,11 +117,19 @@ func (s *splitter) array(yield func(Record, error) bool) bool {
 // value reads one record by counting brackets. Where they do not add up, the record ends with its line.
 func (s *splitter) value(number int, inArray bool) Record {
 	data := make([]byte, 0, 512)
-	var depth, size, lines, last int
+	var depth, deepest, size, lines, last int
 	var inString, escaped bool
 	bracketed := s.peek() == '{' || s.peek() == '['
 	// A bare value in an array ends before the next comma.
 	for bracketed || !inArray || inString || size == 0 || s.peek() != ',' && s.peek() != ']' {
+		if inString && !escaped {
+			text := s.skipText()
+			size += len(text)
+			if size <= s.maxBytes {
+				data = append(data, text...)
+			}
+		}
+
 		c := s.next()
 		if c == end {
 			break
@@ -139,6 +149,7 @@ func (s *splitter) value(number int, inArray bool) Record {
 			inString = true
 		case c == '{' || c == '[':
 			depth++
+			deepest = max(deepest, depth)
 		case c == '}' || c == ']':
 			depth--
 		case c == '\n':
@@ -155,9 +166,30 @@ func (s *splitter) value(number int, inArray bool) Record {
 		return Record{Line: number, Err: fmt.Errorf("the record has %d bytes, and the limit is %d", size, s.maxBytes)}
 	}
 	if depth == 0 && !inString || s.err == nil {
-		return Record{Line: number, Data: bytes.TrimSpace(data)}
+		return Record{Line: number, Data: bytes.TrimSpace(data), Depth: deepest}
 	}
 	return Record{Line: number, Err: errors.New("the input broke off in this record")}
+}
+
+// skipText passes over the buffered part of a string, where most of a log's bytes are, and returns it until the next read.
+// It stops before the closing quote, a line break, or an escape that is not whole.
+func (s *splitter) skipText() []byte {
+	// Neither call can fail, as both stay within the buffer.
+	buffered, _ := s.in.Peek(s.in.Buffered())
+
+	n := 0
+	for n < len(buffered) && buffered[n] != '"' && buffered[n] != '\n' {
+		if buffered[n] == '\\' {
+			if n+1 == len(buffered) || buffered[n+1] == '\n' {
+				break
+			}
+			n++
+		}
+		n++
+	}
+
+	_, _ = s.in.Discard(n)
+	return buffered[:n]
 }
 
 // startsRecord tells, at a line break inside an unclosed record, whether the next line is a record of its own.
