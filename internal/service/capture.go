@@ -127,12 +127,17 @@ func (a arrival) replace(stored *store.Stored) error {
 	if slices.Contains(stored.Hashes, a.Hash) {
 		return errDuplicate
 	}
-	if extends, err := a.Extends(stored.Body); err != nil {
+
+	body, err := a.Replacement(stored.Body)
+	if err != nil {
 		return fmt.Errorf("read stored experience %q: %w", a.ID, err)
-	} else if !extends {
-		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more replaces it", a.ID)
 	}
-	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: a.Body}
+	if body == nil {
+		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more, "+
+			"or with a late result or a correction for them, replaces it", a.ID)
+	}
+
+	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
 	return nil
 }
 

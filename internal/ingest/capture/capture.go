@@ -51,6 +51,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}
+	changed = reduceSteps(object) || changed
 	if id := object["id"]; id == nil || id == "" {
 		object["id"], changed = "run-"+parsed.Hash, true
 	}
@@ -62,7 +63,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 			return nil, err
 		}
 	}
-	if parsed.Experience, err = Read(parsed.Body); err != nil {
+	if parsed.Experience, err = decodeExperience(parsed.Body); err != nil {
 		return nil, err
 	}
 	return parsed, checkValues(&parsed.Experience)
@@ -101,15 +102,6 @@ func Encode(value any) (json.RawMessage, error) {
 	return bytes.TrimSpace(text.Bytes()), err
 }
 
-// Read decodes a stored body.
-func Read(body []byte) (model.Experience, error) {
-	var experience model.Experience
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	err := decoder.Decode(&experience)
-	return experience, err
-}
-
 func deeperThan(value any, limit int) bool {
 	switch v := value.(type) {
 	case map[string]any:
@@ -126,13 +118,6 @@ func deeperThan(value any, limit int) bool {
 		return false
 	}
 	return limit <= 0
-}
-
-// Extends reports whether the experience has all of a stored one's steps, and more.
-func (p *Parsed) Extends(stored []byte) (bool, error) {
-	old, err := Read(stored)
-	n := len(old.Steps)
-	return err == nil && len(p.Steps) > n && (n == 0 || reflect.DeepEqual(p.Steps[:n], old.Steps)), err
 }
 
 // WithOutcome returns a stored body with a late outcome written into it.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -117,8 +118,20 @@ func checkValues(e *model.Experience) error {
 		return fmt.Errorf("execution.duration: %v is negative", *duration)
 	case cost != nil && *cost < 0:
 		return fmt.Errorf("outcome.cost_usd: %v is negative", *cost)
+	case e.Outcome.Tokens != nil && *e.Outcome.Tokens < 0:
+		return fmt.Errorf("outcome.tokens: %v is negative", *e.Outcome.Tokens)
 	case !slices.Contains([]string{"", "positive", "negative", "neutral"}, e.Outcome.UserFeedback):
 		return fmt.Errorf("outcome.user_feedback: %q is not positive, negative or neutral", model.Shorten(e.Outcome.UserFeedback, 40))
+	}
+	return checkResults(e.Steps)
+}
+
+func checkResults(steps []client.Step) error {
+	known := []client.StepResult{"", client.StepWorked, client.StepUnknown, client.StepRefused}
+	for i, step := range steps {
+		if !slices.Contains(known, step.Result) {
+			return fmt.Errorf("steps[%d].result_status: %q is not worked, unknown or refused", i, model.Shorten(string(step.Result), 40))
+		}
 	}
 	return nil
 }

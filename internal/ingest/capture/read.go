@@ -1,0 +1,72 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Read decodes a stored body.
+//
+// Fields that the server does not know are stored unchecked. A body may therefore have a field of the wrong type
+// from before that field had a meaning, and is read without it.
+func Read(body []byte) (model.Experience, error) {
+	experience, err := decodeExperience(body)
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
+		experience, err = readWithoutMisfits(body)
+	}
+
+	if tokens := experience.Outcome.Tokens; tokens != nil && *tokens < 0 {
+		experience.Outcome.Tokens = nil
+	}
+	return experience, err
+}
+
+func decodeExperience(body []byte) (model.Experience, error) {
+	var experience model.Experience
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	err := decoder.Decode(&experience)
+	return experience, err
+}
+
+func readWithoutMisfits(body []byte) (model.Experience, error) {
+	record, err := Decode(body)
+	if err != nil {
+		return model.Experience{}, err
+	}
+
+	dropMisfits(record["context"], reflect.TypeFor[client.RunContext](), "corrections", "conversation_id", "working_dir")
+	dropMisfits(record["outcome"], reflect.TypeFor[client.Outcome](), "tokens")
+	steps, _ := record["steps"].([]any)
+	for _, step := range steps {
+		dropMisfits(step, reflect.TypeFor[client.Step](), "result_status", "correction")
+	}
+
+	body, err = Encode(record)
+	if err != nil {
+		return model.Experience{}, err
+	}
+	return decodeExperience(body)
+}
+
+// dropMisfits deletes those of the named fields that do not have their type. Like encoding/json, it ignores case.
+func dropMisfits(value any, t reflect.Type, names ...string) {
+	object, _ := value.(map[string]any)
+	for _, field := range Fields(t) {
+		if !slices.Contains(names, field.Name) {
+			continue
+		}
+		for key, item := range object {
+			if strings.EqualFold(key, field.Name) && checkShape(item, field.Type) != nil {
+				delete(object, key)
+			}
+		}
+	}
+}
