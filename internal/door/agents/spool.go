@@ -39,7 +39,7 @@ func (h *Hook) hand(ctx context.Context, turn *transcript.Turn) error {
 	if err != nil {
 		return err
 	}
-	s := spooled{Version: 1, Project: h.project(turn.Dir).Project, Run: run}
+	s := spooled{Version: 1, Project: h.project(turn.Context.WorkingDir).Project, Run: run}
 	delivered, err := h.send(ctx, s)
 	if !delivered {
 		return errors.Join(err, h.spool(s))

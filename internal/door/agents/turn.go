@@ -86,8 +86,7 @@ func (h *Hook) finishedTurn(path string, onlyOpen bool) (last *transcript.Turn, 
 	if err != nil {
 		return nil, err
 	}
-	// Nothing is still running once the turn has ended.
-	for turn := range transcript.ClaudeCode(bytes.NewReader(tail), time.Now().AddDate(1, 0, 0)) {
+	for _, turn := range transcript.ClaudeCode(bytes.NewReader(tail), path) {
 		if turn.Err == nil && turn.Prompted && (!turn.Side || h.event.Name == "SubagentStop") {
 			last = turn
 		}

@@ -7,22 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
-
-	_ "modernc.org/sqlite" // A pure Go driver.
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-const sqliteMagic = "SQLite format 3\x00"
 
 // qeRow is a row as text. Version 3 adds columns lazily, so any may be absent.
 type qeRow map[string]string
@@ -34,67 +25,12 @@ var qeTables = map[string]func(qeRow) Item{
 	"goap_actions": qeAction, "goap_goals": qeGoal, "q_values": qeValue, "rl_q_values": qeValue,
 }
 
-func agenticQE(in io.Reader, path string) iter.Seq[Item] {
-	return func(yield func(Item) bool) {
-		stopped := false
-		err := withDatabase(in, path, func(db *sql.DB) error {
-			return readQE(db, func(item Item) bool { stopped = !yield(item); return !stopped })
-		})
-		if err != nil && !stopped {
-			yield(Item{Err: fmt.Errorf("read the SQLite database: %w", err)})
-		}
-	}
-}
-
-// withDatabase opens a plain file in place, read-only, so that its write-ahead log is seen. Any other input is copied first.
-func withDatabase(in io.Reader, path string, use func(*sql.DB) error) (err error) {
-	if !isSQLite(path) {
-		dir, errDir := os.MkdirTemp("", "nightlearn-import-")
-		if errDir != nil {
-			return errDir
-		}
-		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-		path = filepath.Join(dir, "memory.db")
-		file, errCreate := os.Create(path)
-		if errCreate != nil {
-			return errCreate
-		}
-		if _, errCopy := io.Copy(file, in); errors.Join(errCopy, file.Close()) != nil {
-			return cmp.Or(errCopy, errors.New("could not write a copy of it"))
-		}
-	}
-	if path, err = filepath.Abs(path); err != nil {
-		return err
-	}
-	// With no log to read, "immutable" keeps SQLite from making files beside the database.
-	options := "mode=ro"
-	if _, err := os.Stat(path + "-wal"); err != nil {
-		options += "&immutable=1"
-	}
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(db), db.Close())
-}
-
-func isSQLite(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, len(sqliteMagic))
-	_, err = file.ReadAt(start, 0)
-	return err == nil && string(start) == sqliteMagic
-}
-
 func readQE(db *sql.DB, yield func(Item) bool) error {
 	var tables, leftOut []string
 	err := eachRow(db, `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE '%fts%' ORDER BY name`,
 		func(r qeRow) bool { tables = append(tables, r["name"]); return true })
 	if err == nil && !model.Overlap(tables, model.SortedKeys(qeTables)) {
-		return errors.New("it has none of agentic-qe's tables")
+		return errors.New("unknown format: it has none of agentic-qe's tables, nor opencode's")
 	}
 	for _, table := range tables {
 		rows, more := 0, true

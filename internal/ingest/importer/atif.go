@@ -31,8 +31,8 @@ type trajectory struct {
 
 type trajectoryStep struct {
 	Source    string
-	Timestamp transcript.Moment
-	Message   transcript.Text
+	Timestamp atifTime
+	Message   atifText
 	Copied    bool `json:"is_copied_context"`
 	ToolCalls []struct {
 		ID        string `json:"tool_call_id"`
@@ -42,7 +42,7 @@ type trajectoryStep struct {
 	Observation struct {
 		Results []struct {
 			CallID  string `json:"source_call_id"`
-			Content transcript.Text
+			Content atifText
 		}
 	}
 }
@@ -146,11 +146,11 @@ func (t *trajectory) run(parent string) model.Experience {
 			run.Execution.Duration = new(float64(step.Timestamp.Sub(run.Timestamp).Milliseconds()))
 		}
 		for i, call := range step.ToolCalls {
-			s := client.Step{Action: call.Name, Input: transcript.Brief(call.Arguments)}
+			s := client.Step{Action: call.Name, Input: atifArguments(call.Arguments)}
 			for _, result := range step.Observation.Results {
 				// A result that names no call is the terminal's state after the last.
 				if result.CallID == call.ID || result.CallID == "" && i == len(step.ToolCalls)-1 {
-					s.Error = transcript.Clip(transcript.Failure(string(result.Content)))
+					s.Error = transcript.Clip(atifFailure(string(result.Content)))
 				}
 			}
 			run.Steps = append(run.Steps, s)

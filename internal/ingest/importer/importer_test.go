@@ -49,7 +49,7 @@ func read(t *testing.T, content, path string) (r result) {
 
 func steps(run model.Experience) (all []string) {
 	for _, step := range run.Steps {
-		all = append(all, strings.TrimSpace(fmt.Sprint(step.Action, " ", step.Input, " ", step.Error)))
+		all = append(all, strings.TrimSpace(fmt.Sprint(step.Action, " ", step.Input, " ", step.Error, string(step.Result))))
 	}
 	return all
 }
@@ -109,7 +109,7 @@ func TestClaudeCode(t *testing.T) {
 	r := read(t, claudeCode, "")
 	require.Len(t, r.runs, 2)
 	main, side := r.runs[0], r.runs[1]
-	assert.Equal(t, []string{"Bash map[command:make test] No rule", "declined map[tool:Write]"}, steps(main))
+	assert.Equal(t, []string{"Bash map[command:make test] No rule", "Write map[file_path:f] refused"}, steps(main))
 	assert.Equal(t, "Run the tests", main.Execution.Input["task"])
 	assert.Equal(t, []string{"0123456789abcdef"}, main.Context.PatternsUsed)
 	assert.Nil(t, main.Execution.Success)
@@ -124,14 +124,14 @@ const codex = `{"timestamp":"2026-01-01T10:00:00Z","type":"session_meta","payloa
 {"type":"response_item","payload":{"type":"function_call","name":"shell","call_id":"1","arguments":"{\"command\":[\"bash\",\"-lc\",\"make\"]}"}}
 {"type":"response_item","payload":{"type":"function_call_output","call_id":"1","output":"{\"output\":\"no rule\",\"metadata\":{\"exit_code\":2}}"}}
 {"type":"response_item","payload":{"type":"function_call","name":"exec_command","call_id":"2","arguments":"{\"cmd\":\"just\"}"}}
-{"type":"response_item","payload":{"type":"function_call_output","call_id":"2","output":"Chunk ID: 1\nProcess exited with code 0\nOutput:\nError: none"}}
+{"type":"response_item","payload":{"type":"function_call_output","call_id":"2","output":"Chunk ID: 1\nProcess exited with code 0\nOutput:\nbuilt"}}
 {"type":"response_item","payload":{"type":"custom_tool_call","name":"apply_patch","call_id":"3","input":"patch"}}
 {"type":"response_item","payload":{"type":"custom_tool_call_output","call_id":"3","output":"patch rejected by user"}}`
 
 func TestCodex(t *testing.T) {
 	r := read(t, codex, "")
 	require.Len(t, r.runs, 1, r.errors)
-	assert.Equal(t, []string{"shell map[command:make] Exit code 2\nno rule", "exec_command map[cmd:just]", "declined map[tool:apply_patch]"}, steps(r.runs[0]))
+	assert.Equal(t, []string{"shell map[command:make] Exit code 2\nno rule", "exec_command map[cmd:just]", "apply_patch map[] refused"}, steps(r.runs[0]))
 }
 
 const atif = `{"schema_version":"ATIF-v1.7","session_id":"s","agent":{"name":"solver"},"steps":[{"source":"user","message":"Fix it"},

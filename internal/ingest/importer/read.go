@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"regexp"
-	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
@@ -43,19 +42,25 @@ type File struct {
 	Export io.Reader
 	// Live marks a log that the hook may have captured already, with its recalls. Its copy then stands.
 	Live bool
+	// Lineage may be set before the items are read. It joins a transcript to the task of its ancestors in other files.
+	Lineage transcript.Lineage
 }
 
 var (
 	exportStart = regexp.MustCompile(`^[\s\[]*\{\s*"nightlearnExport"`)
 	otlpStart   = regexp.MustCompile(`^[\s\[]*\{\s*"(?:resourceSpans|resource_spans|batches)"`)
 	atifVersion = regexp.MustCompile(`"schema_version"\s*:\s*"ATIF-`)
-	codexLine   = regexp.MustCompile(`"type"\s*:\s*"(?:session_meta|response_item|turn_context)"`)
-	claudeLine  = regexp.MustCompile(`"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:user|assistant|summary|file-history-snapshot|queue-operation)"`)
 	qValueStart = regexp.MustCompile(`^[^{]*\{\s*"(?:algorithm|agent|state|action|value|visits|lastReward)"\s*:`)
 	// ownKey is in every experience, and at the top of no other format's record.
-	ownKey   = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
-	jsonLine = regexp.MustCompile(`(?m)^\{"`)
+	ownKey = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
+	// experienceKey is in any file that is meant to hold experiences, even if each of them lacks something.
+	experienceKey = regexp.MustCompile(`(?i)"(?:agent[_ -]?(?:type|id)|task[_ -]?(?:type|id)|execution|steps|outcome)"\s*:`)
+	anyKey        = regexp.MustCompile(`"\s*:`)
+	jsonLine      = regexp.MustCompile(`(?m)^\{"`)
 )
+
+var errUnknownJSON = errors.New("unknown format: this JSON is no log of Claude Code, Codex, Gemini CLI or opencode, " +
+	"nor ATIF or OTLP, and it has no experience, which needs an agentType or agentId")
 
 // Detect tells a file's format from its content. The path, which may be empty, finds the files that belong with it.
 func Detect(r io.Reader, path string) (*File, error) {
@@ -64,12 +69,13 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return nil, err
 	}
 	start := bytes.TrimSpace(head(in, sniffBytes))
-	isJSON := len(start) == 0 || start[0] == '[' || start[0] == '{' || jsonLine.Match(start)
-	// What a transcript quotes is escaped, so the first telling key is the file's own.
-	before := func(key *regexp.Regexp) bool {
-		at, own := key.FindIndex(start), ownKey.FindIndex(start)
-		return isJSON && at != nil && (own == nil || at[0] < own[0])
+	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
+		return database(in, path)
 	}
+	if format := transcriptFormat(start); format != nil {
+		return transcriptFile(format, in, path), nil
+	}
+
 	switch nothing := func(func(Item) bool) {}; {
 	case exportStart.Match(start):
 		return &File{Format: "export", Items: nothing, Export: in}, nil
@@ -77,25 +83,30 @@ func Detect(r io.Reader, path string) (*File, error) {
 		entries, out := io.Pipe()
 		go func() { out.CloseWithError(archive.FromCSV(out, csv.NewReader(in))) }()
 		return &File{Format: "export", Items: nothing, Export: entries}, nil
-	case bytes.HasPrefix(start, []byte(sqliteMagic)):
-		return &File{Format: "agentic-qe", Items: agenticQE(in, path)}, nil
 	case bytes.HasPrefix(start, []byte("<")):
 		return &File{Format: "junit", Items: testCases(in)}, nil
 	case otlpStart.Match(start):
 		return &File{Format: "otlp", Items: documents(in, traces)}, nil
 	case qValueStart.Match(start) && bytes.Contains(start, []byte(`"algorithm"`)) && !ownKey.Match(start):
 		return &File{Format: "q-values", Items: documents(in, qValue)}, nil
-	case before(atifVersion) || isJSON && atifVersion.Match(start) && !claudeLine.Match(start):
+	case isJSON(start) && atifVersion.Match(start):
 		return &File{Format: "atif", Items: trajectoryFile(in, path)}, nil
-	case before(codexLine):
-		return &File{Format: "codex", Items: turns(transcript.Codex(in, time.Now())), Live: true}, nil
-	case before(claudeLine):
-		return &File{Format: "claude-code", Items: turns(transcript.ClaudeCode(in, time.Now())), Live: true}, nil
-	case isJSON:
+	case isJSON(start) && anyKey.Match(start) && !experienceKey.Match(start) && !opensLongRecord(start):
+		return nil, errUnknownJSON
+	case isJSON(start):
 		return &File{Format: "experiences", Items: documents(in, experience)}, nil
 	default:
 		return table(in)
 	}
+}
+
+func isJSON(start []byte) bool {
+	return len(start) == 0 || start[0] == '[' || start[0] == '{' || jsonLine.Match(start)
+}
+
+// opensLongRecord reports whether the first record may have its keys beyond what was looked at.
+func opensLongRecord(start []byte) bool {
+	return len(start) > sniffBytes/2 && bytes.Count(start, []byte("\n{")) == 0
 }
 
 // documents reads each JSON value of a file by itself.
@@ -148,18 +159,4 @@ func encoded(run any) Item {
 func traces(data []byte) ([]Item, error) {
 	_, err := otlp.FromJSON(data)
 	return []Item{{Traces: data}}, err
-}
-
-func turns(all iter.Seq[*transcript.Turn]) iter.Seq[Item] {
-	return func(yield func(Item) bool) {
-		for turn := range all {
-			item := Item{Err: turn.Err}
-			if turn.Err == nil {
-				item = encoded(turn.Experience)
-			}
-			if item.Line, item.Dir = turn.Line, turn.Dir; !yield(item) {
-				return
-			}
-		}
-	}
 }

@@ -2,137 +2,360 @@ package transcript
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// ClaudeCodeAgent is the agent type of Claude Code's runs.
-const ClaudeCodeAgent = "claude-code"
+const uuidLength = len("00000000-0000-0000-0000-000000000000")
 
-// Tag marks a pattern in text that is shown to an agent, so that a transcript tells which runs were advised.
-func Tag(patternID string) string { return "[nightlearn:" + patternID + "]" }
-
-var (
-	tag = regexp.MustCompile(`\[nightlearn:([0-9a-f]{16})\]|\\?"id\\?": ?\\?"([0-9a-f]{16})\\?"`)
-	// notAPrompt is what Claude Code itself writes in the user's name.
-	notAPrompt = regexp.MustCompile(`^(?:\[Request interrupted by user|<local-command-|<bash-(?:input|stdout|stderr)>|Caveat: The messages below|<system-reminder>|<user-prompt-submit-hook>)`)
-	reminder   = regexp.MustCompile(`(?s)<system-reminder>.*?</system-reminder>|<user-prompt-submit-hook>.*?</user-prompt-submit-hook>|</?tool_use_error>`)
-	refusal    = regexp.MustCompile(`^(?:Error: )?(?:The user doesn't want to|User rejected|\[Request interrupted by user|Interrupted by user|` +
-		`Permission (?:to use|for this) .*denied|Claude requested permissions? to|This command requires approval|Sibling tool call errored|Cancelled: )|` +
-		`\[Request interrupted by user[^\]]*\]\s*$|<error>Command was aborted`)
-)
-
-type claudeLine struct {
-	Type, UUID, SessionID, AgentID, Cwd   string
-	Timestamp                             Moment
-	IsSidechain, IsMeta, IsCompactSummary bool
-	Message                               struct{ Content json.RawMessage }
-	Content, Attachment                   json.RawMessage
+var claudeLineTypes = []string{
+	"user", "assistant", "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title",
 }
 
-type claudeBlock struct {
-	Type, ID, Name string
-	Text           Text
-	Input          any
-	ToolUseID      string `json:"tool_use_id"`
-	IsError        bool   `json:"is_error"`
-	Content        Text
+func isClaudeCode(record gjson.Result) bool {
+	hasKey := func(key string) bool { return record.Get(key).Exists() }
+	return slices.Contains(claudeLineTypes, record.Get("type").Str) || slices.ContainsFunc([]string{"parentUuid", "leafUuid", "isSidechain"}, hasKey)
+}
+
+// claudeOrigin knows a fork by its first prompt, which keeps its uuid and its time under the fork's session id.
+func claudeOrigin(opening []gjson.Result, _ string) (origin Origin) {
+	for _, record := range opening {
+		line := parseClaudeLine(record)
+		if origin.Began.IsZero() {
+			origin.Began = line.at
+		}
+		if line.kind != "user" {
+			continue
+		}
+
+		if !line.isSidechain && len(line.uuid) == uuidLength {
+			origin.Conversation = line.session
+			origin.Parent = line.forkedFrom
+			origin.Opening = model.Hash(line.uuid, line.at.String())
+		}
+		break
+	}
+	return origin
+}
+
+// claudeLine holds the fields of a line that are read. The large ones are left unparsed.
+type claudeLine struct {
+	kind, uuid, session, agent, dir string
+	forkedFrom, denial              string
+	at                              time.Time
+	isSidechain                     bool
+	// isInjected marks what Claude Code wrote in the user's name.
+	isInjected                         bool
+	message, content, attachment, data gjson.Result
+}
+
+// parseClaudeLine passes over the line once, where a lookup for each field would pass over it many times.
+func parseClaudeLine(record gjson.Result) (line claudeLine) {
+	for key, value := range record.ForEach {
+		switch key.Str {
+		case "type":
+			line.kind = value.Str
+		case "uuid":
+			line.uuid = value.Str
+		case "sessionId":
+			line.session = value.Str
+		case "agentId":
+			line.agent = value.Str
+		case "cwd":
+			line.dir = value.Str
+		case "forkedFrom":
+			line.forkedFrom = value.Get("sessionId").Str
+		case "toolDenialKind":
+			line.denial = value.Str
+		case "timestamp":
+			line.at = timeOf(value)
+		case "isSidechain":
+			line.isSidechain = value.Bool()
+		case "isMeta", "isCompactSummary":
+			line.isInjected = line.isInjected || value.Bool()
+		case "message":
+			line.message = value
+		case "content":
+			line.content = value
+		case "attachment":
+			line.attachment = value
+		case "data":
+			line.data = value
+		}
+	}
+	return line
 }
 
 type claude struct {
-	// open holds the present turn of the main thread, under "", and of each subagent.
-	open  map[string]*Turn
-	turns int
+	logReader
+	// threads holds the main thread, under "", and each subagent's.
+	threads map[string]*claudeThread
+	// root is the first session in the log. A resumed conversation goes on under another id.
+	root string
+	// seen holds the lines that were read, since resuming and compacting write some again.
+	seen map[string]bool
+	// prompts numbers the turns of a log whose lines have no uuid.
+	prompts int
 }
 
-// ClaudeCode yields the turns of a Claude Code transcript.
-func ClaudeCode(r io.Reader, now time.Time) iter.Seq[*Turn] {
-	c := &claude{open: map[string]*Turn{}}
-	return read(r, now, c.take, c.rest)
+type claudeThread struct {
+	*thread
+	// counted holds the tokens of each API message. Every block of a message has a line, which repeats its usage.
+	counted map[string]int64
+	// beforeCommand is the turn that was open when the user typed a slash command.
+	beforeCommand *Turn
 }
 
-func (c *claude) rest() (turns []*Turn) {
-	for _, thread := range model.SortedKeys(c.open) {
-		turns = append(turns, c.open[thread])
+// ClaudeCode returns the turns of a Claude Code transcript.
+func ClaudeCode(r io.Reader, _ string) []*Turn {
+	c := &claude{logReader: logReader{agent: ClaudeCodeAgent}, threads: map[string]*claudeThread{}, seen: map[string]bool{}}
+	c.each(r, c.take)
+	return c.finish()
+}
+
+func (c *claude) take(record gjson.Result) {
+	line := parseClaudeLine(record)
+
+	switch line.kind {
+	case "user", "assistant":
+		c.takeMessage(&line)
+	case "progress":
+		c.takeProgress(&line)
+	case "attachment", "system":
+		t := c.threadOf(&line)
+		t.show(line.attachment.Raw)
+		t.show(line.content.Raw)
+		if line.attachment.Get("type").Str == "queued_command" {
+			t.takeNotifications(textOf(line.attachment.Get("prompt")))
+		}
+	case "declined-call":
+		c.takeDeclined(&line, record.Get("call"))
 	}
-	return turns
 }
 
-func blocksOf(content json.RawMessage) (blocks []claudeBlock) {
-	var items []json.RawMessage
-	if json.Unmarshal(content, &items) != nil {
-		items = []json.RawMessage{fmt.Appendf(nil, `{"type":"text","text":%s}`, content)}
+// takeProgress reads a subagent's message, which older transcripts have only inside their parent's lines.
+func (c *claude) takeProgress(outer *claudeLine) {
+	inner := parseClaudeLine(outer.data.Get("message"))
+	if inner.kind != "user" && inner.kind != "assistant" {
+		return
 	}
-	for _, item := range items {
-		// Kinds of block come and go with versions; those of another shape hold no step.
-		if block := (claudeBlock{}); json.Unmarshal(item, &block) == nil {
-			blocks = append(blocks, block)
+
+	inner.isSidechain = true
+	inner.agent = outer.data.Get("agentId").Str
+	inner.session = outer.session
+	inner.dir = outer.dir
+	c.takeMessage(&inner)
+}
+
+// takeDeclined reads the note of a refusal, which is written before the call's result and sometimes without one.
+func (c *claude) takeDeclined(line *claudeLine, declined gjson.Result) {
+	id := declined.Get("id").Str
+	t := c.threadOf(line)
+	for _, other := range c.threads {
+		if other.calls[id] != nil {
+			t = other
 		}
 	}
-	return blocks
+	if t.open == nil || id == "" {
+		return
+	}
+
+	if t.calls[id] == nil {
+		t.answer(timeOf(declined.Get("at")))
+		t.takeCall(id, declined.Get("name").Str, declined.Get("input"))
+	}
+	takeClaudeError(t.calls[id], declined.Get("message").Str, "declined")
 }
 
-func (c *claude) take(line *claudeLine, number int) (ended *Turn) {
-	thread, blocks := "", blocksOf(line.Message.Content)
-	if line.IsSidechain {
-		thread = "side " + line.AgentID
+func (c *claude) threadOf(line *claudeLine) *claudeThread {
+	key := ""
+	if line.isSidechain {
+		key = "side " + line.agent
 	}
-	// A transcript may begin in the middle of a turn.
-	if prompt, isPrompt := promptOf(line, blocks); isPrompt || c.open[thread] == nil && line.Type == "assistant" {
-		c.turns++
-		ended, c.open[thread] = c.open[thread], newTurn(ClaudeCodeAgent, c.turnID(line), line.SessionID, prompt, line.Cwd, number, line.Timestamp.Time)
-		c.open[thread].Side, c.open[thread].Prompted = line.IsSidechain, isPrompt
+
+	t := c.threads[key]
+	if t == nil {
+		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]int64{}}
+		t.side = line.isSidechain
+		c.threads[key] = t
 	}
-	turn := c.open[thread]
-	if turn == nil {
-		return ended
-	}
-	if line.Type == "assistant" {
-		turn.reach(line.Timestamp.Time)
-	} else {
-		for _, match := range tag.FindAllStringSubmatch(string(line.Message.Content)+string(line.Content)+string(line.Attachment), -1) {
-			turn.Context.PatternsUsed = model.Set(append(turn.Context.PatternsUsed, match[1]+match[2])...)
-		}
-	}
-	for _, block := range blocks {
-		switch output := strings.TrimSpace(reminder.ReplaceAllString(string(block.Content), "")); {
-		case block.Type == "tool_use":
-			turn.call(block.ID, block.Name, block.Input)
-		case block.Type == "tool_result" && block.IsError:
-			turn.settle(block.ToolUseID, cmp.Or(output, "failed"), refusal.MatchString(output))
-		case block.Type == "tool_result":
-			turn.settle(block.ToolUseID, "", false)
-		}
-	}
-	return ended
+	return t
 }
 
-// turnID is a real UUID alone, since a resumed conversation repeats earlier turns under a new session id.
-func (c *claude) turnID(line *claudeLine) string {
-	if len(line.UUID) == len("00000000-0000-0000-0000-000000000000") {
-		return model.Hash(line.UUID, line.Timestamp.String())
+func (c *claude) takeMessage(line *claudeLine) {
+	if line.message.Exists() && line.message.Type != gjson.Null && !line.message.IsObject() {
+		c.reject(fmt.Errorf("the line's message is of the wrong type (%s)", strings.ToLower(line.message.Type.String())))
+		return
 	}
-	return model.Hash(line.SessionID, line.AgentID, cmp.Or(line.UUID, fmt.Sprint(c.turns)), line.Timestamp.String())
+	content := line.message.Get("content")
+	if !content.Exists() {
+		c.noteForeign()
+		return
+	}
+	if c.isRepeated(line) {
+		return
+	}
+
+	t := c.threadOf(line)
+	if line.kind == "user" {
+		c.takeUser(t, line, content)
+		t.show(content.Raw)
+		return
+	}
+
+	// Claude Code answers in the model's name when it resumes a conversation, or when the API fails.
+	if line.message.Get("model").Str == "<synthetic>" {
+		return
+	}
+	if t.open == nil {
+		t.resume(c.nextTurn(t, line), line.at)
+	}
+	t.takeAnswer(line, content)
 }
 
-func promptOf(line *claudeLine, blocks []claudeBlock) (prompt string, isPrompt bool) {
-	if line.Type != "user" || line.IsMeta || line.IsCompactSummary {
-		return "", false
+func (c *claude) isRepeated(line *claudeLine) bool {
+	if line.uuid == "" {
+		return false
 	}
-	for _, block := range blocks {
-		if block.Type == "tool_result" {
-			return "", false
-		}
-		if text := strings.TrimSpace(reminder.ReplaceAllString(string(block.Text), "")); !notAPrompt.MatchString(text) {
-			prompt, isPrompt = strings.TrimSpace(prompt+"\n"+text), isPrompt || text != "" || block.Type == "image"
+
+	key := line.kind + line.uuid + strconv.FormatInt(line.at.UnixMicro(), 10)
+	repeated := c.seen[key]
+	c.seen[key] = true
+	return repeated
+}
+
+// nextTurn tells a thread where the turn that starts at a line takes place, and returns the turn's id.
+func (c *claude) nextTurn(t *claudeThread, line *claudeLine) string {
+	c.prompts++
+	c.root = cmp.Or(c.root, line.forkedFrom, line.session)
+
+	t.task = c.root
+	t.dir = cmp.Or(line.dir, t.dir)
+	t.conversation = line.session
+	if line.isSidechain {
+		t.conversation = cmp.Or(line.agent, line.uuid)
+	}
+
+	// A real UUID stands alone, since a fork repeats earlier turns under a new session id.
+	if len(line.uuid) == uuidLength {
+		return model.Hash(line.uuid, line.at.String())
+	}
+	return model.Hash(line.session, line.agent, cmp.Or(line.uuid, strconv.Itoa(c.prompts)), line.at.String())
+}
+
+func (t *claudeThread) takeAnswer(line *claudeLine, content gjson.Result) {
+	t.answer(line.at)
+	t.countTokens(line.message)
+
+	for _, block := range content.Array() {
+		if block.Get("type").Str == "tool_use" {
+			t.takeCall(block.Get("id").Str, block.Get("name").Str, block.Get("input"))
 		}
 	}
-	return prompt, isPrompt
+}
+
+func (t *claudeThread) countTokens(message gjson.Result) {
+	var tokens int64
+	for key, value := range message.Get("usage").ForEach {
+		switch key.Str {
+		case "input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
+			tokens += value.Int()
+		}
+	}
+
+	id := message.Get("id").Str
+	if tokens <= t.counted[id] {
+		return
+	}
+	t.open.tokens += tokens - t.counted[id]
+	if id != "" {
+		t.counted[strings.Clone(id)] = tokens
+	}
+}
+
+func (c *claude) takeUser(t *claudeThread, line *claudeLine, content gjson.Result) {
+	var texts []string
+	var hasResult, hasImage bool
+	for _, block := range content.Array() {
+		if !block.IsObject() {
+			texts = append(texts, block.Str)
+			continue
+		}
+
+		switch block.Get("type").Str {
+		case "tool_result":
+			hasResult = true
+			t.takeResult(block, line.denial)
+		case "image":
+			hasImage = true
+		default:
+			texts = append(texts, textOf(block.Get("text")))
+		}
+	}
+
+	prompt := t.promptOf(texts)
+	if hasResult || line.isInjected {
+		return
+	}
+	if prompt != "" || hasImage {
+		c.takePrompt(t, line, prompt)
+	}
+}
+
+// promptOf returns what the user wrote in a message, and acts on what Claude Code wrote there.
+func (t *claudeThread) promptOf(texts []string) string {
+	var written []string
+	for _, text := range texts {
+		if strings.HasPrefix(text, "<system-reminder>") {
+			t.takeNotifications(text)
+		}
+		text = withoutElements(text, "system-reminder", "user-prompt-submit-hook", "ide_opened_file", "ide_selection")
+
+		switch {
+		case strings.HasPrefix(text, "[Request interrupted by user"):
+			t.interrupt()
+		case hasAnyPrefix(text, "<local-command-stdout>", "<local-command-stderr>"):
+			t.endLocalCommand()
+		case hasAnyPrefix(text, "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "Caveat: The messages below", "<system-reminder>"):
+		case text != "":
+			written = append(written, text)
+		}
+	}
+	return strings.Join(written, "\n")
+}
+
+func (c *claude) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
+	// A notification takes a number too, so that the turns after it keep their ids.
+	id := c.nextTurn(t, line)
+
+	switch {
+	case hasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION"):
+		t.takeNotifications(prompt)
+	case hasAnyPrefix(prompt, "<command-name>", "<command-message>"):
+		name := cmp.Or(element(prompt, "command-name"), element(prompt, "command-message"))
+		t.beforeCommand = t.open
+		t.begin(id, strings.TrimSpace(name+" "+element(prompt, "command-args")), line.at)
+	case prompt == "Warmup":
+		t.begin(id, prompt, line.at).discarded = true
+	default:
+		t.hear(prompt)
+		t.beforeCommand = nil
+		t.begin(id, prompt, line.at)
+	}
+}
+
+// endLocalCommand goes back to the turn before a slash command that never reached the model.
+func (t *claudeThread) endLocalCommand() {
+	if t.beforeCommand != nil && !t.open.answered {
+		t.open = t.beforeCommand
+	}
+	t.beforeCommand = nil
 }

@@ -2,113 +2,312 @@ package transcript
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
+// copyTime is how long after a fork's first line its parent's lines may still be written.
+const copyTime = 500 * time.Millisecond
+
 var (
-	// codexContext is what Codex itself writes in the user's name.
-	codexContext = regexp.MustCompile(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
-	codexRefusal = regexp.MustCompile(`(?i)^[^\n]{0,80}(?:rejected by (?:the )?user|aborted by user)|^aborted$|^Wall time: .*\naborted by user`)
+	// codexPlainContext and codexContext are what Codex itself writes in the user's name.
+	codexPlainContext = regexp.MustCompile(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
+	codexContext      = regexp.MustCompile(`^(?:<[a-z]+_[a-z_]+ [^>]*>|Warning: (?:apply_patch was requested|The maximum number of unified exec))`)
+	codexImage        = regexp.MustCompile(`^(?:<image\b[^>]*>\s*</image>\s*)+`)
+	// timeOrderedID is a version 7 UUID. Two of them sort by the time when they were made.
+	timeOrderedID = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-7`)
 )
 
-type codexLine struct {
-	Type      string
-	Timestamp Moment
-	Payload   struct {
-		Type, ID, Cwd, Role, Name string
-		CallID                    string `json:"call_id"`
-		Content, Output           Text
-		Arguments, Input, Action  any
-		Source                    json.RawMessage
+func isCodex(record gjson.Result) bool {
+	return slices.Contains([]string{"session_meta", "response_item", "turn_context", "event_msg"}, record.Get("type").Str)
+}
+
+func codexOrigin(opening []gjson.Result, _ string) Origin {
+	for _, record := range opening {
+		if record.Get("type").Str == "session_meta" {
+			meta := record.Get("payload")
+			return Origin{Conversation: meta.Get("id").Str, Parent: codexParent(meta)}
+		}
 	}
+	return Origin{}
+}
+
+func codexParent(meta gjson.Result) string {
+	// Only a subagent has a session other than its own id, and that is the root of all the subagents.
+	if session := meta.Get("session_id").Str; session != "" && session != meta.Get("id").Str {
+		return session
+	}
+	return cmp.Or(meta.Get("parent_thread_id").Str, meta.Get("source.subagent.thread_spawn.parent_thread_id").Str, meta.Get("forked_from_id").Str)
 }
 
 type codex struct {
-	session, conversation, dir string
-	open                       *Turn
-	turns                      int
+	logReader
+	*thread
+
+	// sessions holds the rollout's own id, and then those of the ancestors whose lines it copies.
+	sessions []string
+	began    time.Time
+	// copying is set while the lines are a copy of an ancestor's.
+	copying bool
+	// ownFrom is the ordinal of the rollout's first line of its own, if it says so.
+	ownFrom int64
+
+	turnID      string
+	turnsByID   map[string]*Turn
+	seen        map[string]bool
+	totalTokens int64
+	// prompts and assignments number the turns that the user and another agent began.
+	prompts, assignments int
+
+	scripts map[string]*codexScript
+	// scripted holds the calls that scripts spell out, until an event reports on them.
+	scripted []*call
 }
 
-// Codex yields the turns of a Codex rollout.
-func Codex(r io.Reader, now time.Time) iter.Seq[*Turn] {
-	c := &codex{}
-	return read(r, now, c.take, c.rest)
+// Codex returns the turns of a Codex rollout.
+func Codex(r io.Reader, _ string) []*Turn {
+	c := &codex{logReader: logReader{agent: CodexAgent}, turnsByID: map[string]*Turn{}, seen: map[string]bool{}, scripts: map[string]*codexScript{}}
+	c.thread = newThread(&c.logReader)
+	c.each(r, c.take)
+	return c.finish()
 }
 
-func (c *codex) rest() []*Turn { return []*Turn{c.open} }
-
-var parentThread = regexp.MustCompile(`"parent_thread_id":\s*"([^"]+)"`)
-
-func (c *codex) take(line *codexLine, number int) (ended *Turn) {
-	p := &line.Payload
-	c.dir = cmp.Or(p.Cwd, c.dir)
-	if line.Type == "session_meta" && c.session == "" {
-		c.session, c.conversation = p.ID, p.ID
-		if parent := parentThread.FindSubmatch(p.Source); parent != nil {
-			c.conversation = string(parent[1])
+func (c *codex) take(record gjson.Result) {
+	var kind string
+	var at time.Time
+	var payload, ordinal gjson.Result
+	for key, value := range record.ForEach {
+		switch key.Str {
+		case "type":
+			kind = value.Str
+		case "timestamp":
+			at = timeOf(value)
+		case "ordinal":
+			ordinal = value
+		case "payload":
+			payload = value
 		}
 	}
-	// The other lines repeat these for the screen.
-	if line.Type != "response_item" {
-		return nil
+
+	if !payload.IsObject() {
+		c.noteForeign()
+		return
 	}
+	if ordinal.Exists() && c.isRepeated(ordinal.Raw+" "+at.String()) {
+		return
+	}
+	if c.ownFrom > 0 && ordinal.Int() >= c.ownFrom {
+		c.endCopy()
+	}
+
+	switch kind {
+	case "session_meta":
+		c.takeSession(payload, at)
+	case "turn_context":
+		c.dir = cmp.Or(payload.Get("cwd").Str, c.dir)
+		c.turnID = cmp.Or(payload.Get("turn_id").Str, c.turnID)
+	case "response_item":
+		c.takeItem(payload, at)
+	case "event_msg":
+		c.takeEvent(payload)
+	case "world_state", "compacted":
+	default:
+		c.noteForeign()
+	}
+}
+
+func (c *codex) isRepeated(key string) bool {
+	repeated := c.seen[key]
+	c.seen[key] = true
+	return repeated
+}
+
+func (c *codex) takeSession(meta gjson.Result, at time.Time) {
+	id := meta.Get("id").Str
+	if slices.Contains(c.sessions, id) {
+		return
+	}
+	c.sessions = append(c.sessions, id)
+	c.task = cmp.Or(codexParent(meta), id)
+
+	if len(c.sessions) > 1 {
+		c.copying = true
+		return
+	}
+	c.began = at
+	c.dir = meta.Get("cwd").Str
+	c.side = meta.Get("source.subagent").Exists()
+	c.ownFrom = meta.Get("subagent_history_start_ordinal").Int()
+}
+
+// endCopy leaves the ancestors' last turn behind, so that nothing of the fork's own is added to it.
+func (c *codex) endCopy() {
+	if !c.copying {
+		return
+	}
+	c.copying = false
+	c.open = nil
+	c.objection = nil
+}
+
+// author returns the session in which a turn that starts now was first written, which in a fork may be an ancestor.
+func (c *codex) author(at time.Time) string {
+	if len(c.sessions) == 0 {
+		return ""
+	}
+	if !c.copying {
+		return c.sessions[0]
+	}
+
+	author := c.sessions[len(c.sessions)-1]
+	if timeOrderedID.MatchString(c.turnID) && timeOrderedID.MatchString(c.sessions[0]) {
+		if i := slices.IndexFunc(c.sessions, func(id string) bool { return id < c.turnID }); i >= 0 {
+			author = c.sessions[i]
+		}
+	} else if c.ownFrom == 0 && at.Sub(c.began) > copyTime {
+		author = c.sessions[0]
+	}
+
+	if author == c.sessions[0] {
+		c.endCopy()
+	}
+	return author
+}
+
+// beginTurn gives a copied turn the id that it has in its own rollout, so that it is stored once.
+func (c *codex) beginTurn(number, task string, at time.Time) *Turn {
+	c.conversation = c.author(at)
+	turn := c.begin(model.Hash(c.conversation)+"-"+number, task, at)
+
+	// A copy whose end is marked leaves out the events that hold the exit codes.
+	turn.discarded = c.copying && c.ownFrom > 0
+	if c.turnID != "" {
+		c.turnsByID[c.turnID] = turn
+	}
+	return turn
+}
+
+func (c *codex) takeItem(item gjson.Result, at time.Time) {
+	kind := item.Get("type").Str
 	switch {
-	case p.Role == "user" && !codexContext.MatchString(string(p.Content)):
-		c.turns++
-		ended, c.open = c.open, newTurn("codex", fmt.Sprint(model.Hash(c.session), "-", c.turns), c.conversation, string(p.Content), c.dir, number, line.Timestamp.Time)
-	case c.open == nil:
-	case p.Role == "assistant":
-		c.open.reach(line.Timestamp.Time)
-	case strings.HasSuffix(p.Type, "_call"):
-		c.open.reach(line.Timestamp.Time)
-		c.open.call(p.CallID, cmp.Or(p.Name, strings.TrimSuffix(p.Type, "_call")), codexInput(p.Arguments, p.Input, p.Action))
-		if p.CallID == "" { // A hosted tool, such as a web search, has no result line.
-			c.open.settle("", "", false)
-		}
-	case strings.HasSuffix(p.Type, "_call_output"):
-		c.open.settle(p.CallID, codexFailure(string(p.Output)), codexRefusal.MatchString(string(p.Output)))
+	case kind == "agent_message":
+		c.takeAssignment(textOf(item.Get("content")), at)
+	case strings.HasSuffix(kind, "_call"):
+		c.work(at)
+		c.takeCall(kind, item)
+	case strings.HasSuffix(kind, "_output"):
+		c.takeOutput(item)
+	case kind == "message", kind == "":
+		c.takeMessage(item, at)
 	}
-	return ended
 }
 
-// codexInput decodes arguments, and turns ["bash", "-lc", script] into the script.
-func codexInput(candidates ...any) (input any) {
-	for _, candidate := range candidates {
-		if candidate != nil {
-			input = candidate
-		}
+// work notes that the agent is at work, even if the rollout starts in the middle of a turn.
+func (c *codex) work(at time.Time) {
+	if c.open == nil {
+		c.beginTurn(fmt.Sprint("after-", c.prompts), "", at).Prompted = false
 	}
-	arguments, _ := input.(map[string]any)
-	if text, ok := input.(string); ok && json.Unmarshal([]byte(text), &arguments) != nil || arguments == nil {
-		return input
-	}
-	if argv, ok := arguments["command"].([]any); ok {
-		if len(argv) == 3 && (argv[1] == "-lc" || argv[1] == "-c") {
-			argv = argv[2:]
-		}
-		arguments["command"] = strings.TrimSpace(fmt.Sprintln(argv...))
-	}
-	return arguments
+	c.answer(at)
 }
 
-// codexFailure reads both forms of a result: JSON with an exit code, and text that names one.
-func codexFailure(output string) string {
-	var result struct {
-		Output   string
-		Metadata *struct {
-			ExitCode int `json:"exit_code"`
+func (c *codex) takeMessage(message gjson.Result, at time.Time) {
+	content := message.Get("content")
+	switch message.Get("role").Str {
+	case "assistant":
+		c.work(at)
+	case "user":
+		c.takeUser(textOf(content), at)
+		c.show(content.Raw)
+	case "":
+		c.noteForeign()
+	default:
+		c.show(content.Raw)
+	}
+}
+
+func (c *codex) takeUser(text string, at time.Time) {
+	if strings.HasPrefix(text, "<turn_aborted>") {
+		c.interrupt()
+	}
+	if codexPlainContext.MatchString(text) {
+		return
+	}
+
+	// Other context takes a number too, so that the turns after it keep their ids.
+	c.prompts++
+	if codexContext.MatchString(text) {
+		return
+	}
+
+	// An editor puts the open files before the request.
+	if _, request, found := strings.Cut(text, "## My request for Codex:"); found {
+		text = request
+	}
+	text = strings.TrimSpace(codexImage.ReplaceAllString(text, ""))
+
+	// What a fork is asked first is no reply to its parent's last turn.
+	c.author(at)
+	if !c.side || c.copying {
+		c.hear(text)
+	}
+	c.beginTurn(fmt.Sprint(c.prompts), text, at)
+}
+
+// takeAssignment begins a subagent's turn. The payload is often encrypted, and then only the task's name is known.
+func (c *codex) takeAssignment(message string, at time.Time) {
+	header, payload, _ := strings.Cut(message, "Payload:")
+	if !strings.HasPrefix(header, "Message Type: NEW_TASK") {
+		return
+	}
+	_, name, _ := strings.Cut(header, "Task name: ")
+	name, _, _ = strings.Cut(name, "\n")
+
+	c.assignments++
+	task := cmp.Or(strings.TrimSpace(payload), strings.ReplaceAll(path.Base(name), "_", " "))
+	c.beginTurn(fmt.Sprint("task-", c.assignments), task, at)
+}
+
+func (c *codex) takeEvent(event gjson.Result) {
+	switch event.Get("type").Str {
+	case "task_started":
+		c.turnID = event.Get("turn_id").Str
+	case "turn_aborted":
+		if event.Get("reason").Str == "interrupted" {
+			c.interrupt()
 		}
+	case "token_count":
+		c.countTokens(event.Get("info"))
+	case "exec_command_end":
+		if command := c.calls[event.Get("call_id").Str]; command != nil && !command.isPoll {
+			endCodexCommand(command, event)
+		}
+	case "item_completed":
+		c.takeCompleted(event)
 	}
-	if json.Unmarshal([]byte(output), &result) == nil && result.Metadata != nil {
-		output = fmt.Sprintf("Exit code %d\n%s", result.Metadata.ExitCode, result.Output)
+}
+
+// countTokens adds the last request's tokens. The event is repeated when only the rate limits have changed.
+func (c *codex) countTokens(info gjson.Result) {
+	total := info.Get("total_token_usage.total_tokens").Int()
+	if total == 0 || total == c.totalTokens {
+		return
 	}
-	return Failure(output)
+
+	spent := total - c.totalTokens
+	if last := info.Get("last_token_usage"); last.Exists() {
+		spent = last.Get("total_tokens").Int()
+	}
+	c.totalTokens = total
+	if c.open != nil {
+		c.open.tokens += max(0, spent)
+	}
 }

@@ -1,0 +1,60 @@
+package importer
+
+import (
+	"bytes"
+	"io"
+	"iter"
+
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+)
+
+// Origin tells where a transcript's conversation came from. It reports whether the content is a transcript at all.
+func Origin(r io.Reader, path string) (origin transcript.Origin, isTranscript bool, err error) {
+	in, err := Open(r)
+	if err != nil {
+		return origin, false, err
+	}
+
+	start := bytes.TrimSpace(head(in, sniffBytes))
+	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
+		return origin, true, nil
+	}
+	format := transcriptFormat(start)
+	if format == nil {
+		return origin, false, nil
+	}
+	return format.Origin(start, path), true, nil
+}
+
+func transcriptFormat(start []byte) *transcript.Format {
+	if !isJSON(start) {
+		return nil
+	}
+	return transcript.Detect(start)
+}
+
+func transcriptFile(format *transcript.Format, in io.Reader, path string) *File {
+	file := &File{Format: format.Agent, Live: true}
+	file.Items = func(yield func(Item) bool) {
+		turnItems(format.Read(in, path), file.Lineage)(yield)
+	}
+	return file
+}
+
+func turnItems(turns []*transcript.Turn, lineage transcript.Lineage) iter.Seq[Item] {
+	return func(yield func(Item) bool) {
+		for _, turn := range turns {
+			item := Item{Err: turn.Err}
+			if turn.Err == nil {
+				turn.TaskID, _ = lineage.Root(turn.TaskID)
+				item = encoded(turn.Experience)
+			}
+
+			item.Line = turn.Line
+			item.Dir = turn.Context.WorkingDir
+			if !yield(item) {
+				return
+			}
+		}
+	}
+}

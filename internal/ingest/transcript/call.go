@@ -1,0 +1,150 @@
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+)
+
+// maxGathered bounds the output that is held for a command that is still running. Its end is what tells.
+const maxGathered = 256 << 10
+
+// call is a tool call on its way to a result. The first result stands, since logs often repeat it.
+type call struct {
+	thread *thread
+	turn   *Turn
+	step   client.Step
+	ended  bool
+	// despite is the objection that was waiting when the agent made this call.
+	despite *objection
+
+	// A poll is no step. What it learns is about the command polled, which is nil if that is not in the log.
+	isPoll bool
+	polled *call
+
+	inBackground bool
+	gathered     string
+}
+
+// end reports whether this is the call's first result.
+func (c *call) end(result client.StepResult) bool {
+	if c.ended {
+		return false
+	}
+	c.ended = true
+	c.step.Result = result
+	c.gathered = ""
+
+	// Once the agent has gone on to other work, the next prompt is no longer about the refusal.
+	if result == "" && c.despite == c.thread.objection {
+		c.thread.objection = nil
+	}
+	return true
+}
+
+// succeed ends a call that the client reported as a success, which its output may belie.
+func (c *call) succeed(output string) {
+	if !c.end("") || c.isPoll {
+		return
+	}
+
+	feature.Settle(&c.step, output)
+	c.step.Error = c.keptOf(c.step.Error)
+}
+
+// succeedUnseen ends a call that exited with 0, and whose output is not in the log.
+func (c *call) succeedUnseen() {
+	c.end("")
+}
+
+func (c *call) fail(cause string) {
+	if c.end("") {
+		c.step.Error = cmp.Or(c.keptOf(strings.TrimSpace(cause)), "failed")
+	}
+}
+
+// exit ends a command with its exit code.
+func (c *call) exit(code int64, output string) {
+	if code == 0 {
+		c.succeed(output)
+		return
+	}
+	if c.end("") {
+		c.step.Error = c.keptOf(fmt.Sprintf("Exit code %d\n%s", code, strings.TrimSpace(output)))
+	}
+}
+
+// addCause gives a failure that was known only by its exit code the output that the agent looked up afterwards.
+func (c *call) addCause(output string) {
+	if capture.IsBareExit(c.step.Error) {
+		c.step.Error = c.keptOf(c.step.Error + strings.TrimSpace(output))
+	}
+}
+
+func (c *call) keptOf(failure string) string {
+	if failure == "" {
+		return ""
+	}
+	return strings.Clone(Clip(capture.WithoutSource(c.step.Action, failure)))
+}
+
+// cancel ends a call whose result will never be known.
+func (c *call) cancel() {
+	c.end(client.StepUnknown)
+}
+
+// deny ends a call that a permission rule did not let run.
+func (c *call) deny() {
+	c.end(client.StepRefused)
+}
+
+// refuse ends a call that the user refused or interrupted. Without a reason, their next prompt gives it.
+func (c *call) refuse(reason string) {
+	if !c.end(client.StepRefused) {
+		return
+	}
+
+	reason = strings.TrimSpace(reason)
+	if reason != "" {
+		c.correct(reason)
+		return
+	}
+
+	// Refusing one of several parallel calls stops them all, and the first is the one that the user saw.
+	if c.thread.objection == nil {
+		c.thread.objection = &objection{turn: c.turn, call: c}
+	}
+}
+
+func (c *call) correct(words string) {
+	if c.step.Correction != "" {
+		return
+	}
+
+	c.step.Correction = shorten(words, maxCorrection)
+	c.turn.addCorrection(c.step.Correction)
+}
+
+// detach notes that a command goes on in the background, where a handle names it.
+func (c *call) detach(handle string) {
+	c.inBackground = true
+	c.thread.background[strings.Clone(handle)] = c
+}
+
+// gather adds to what a running command has printed, and returns all of it.
+func (c *call) gather(output string) string {
+	if c.ended {
+		return ""
+	}
+
+	if c.gathered != "" && output != "" && !strings.HasSuffix(c.gathered, "\n") {
+		c.gathered += "\n"
+	}
+	c.gathered += output
+	c.gathered = c.gathered[max(0, len(c.gathered)-maxGathered):]
+	return c.gathered
+}

@@ -1,0 +1,219 @@
+package transcript
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Most of Codex's models call tools from JavaScript. The script's result has no exit codes: those are in events.
+// The calls that a script spells out become steps at once, so that one which is refused or never ends is still seen.
+
+const jsString = `("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?s:.))*`)"
+
+var (
+	scriptCall     = regexp.MustCompile(`tools\.(\w+)\(`)
+	scriptArgument = regexp.MustCompile(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
+	scriptCell     = regexp.MustCompile(`^Script running with cell ID (\S+)`)
+	jsEscapes      = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`)
+)
+
+// codexScript is one call of the exec tool.
+type codexScript struct {
+	calls []*call
+	ended bool
+}
+
+func (c *codex) takeScript(id, source string) {
+	if c.scripts[id] != nil {
+		return
+	}
+	script := &codexScript{}
+	c.scripts[strings.Clone(id)] = script
+
+	sites := scriptCall.FindAllStringSubmatchIndex(source, -1)
+	patched := false
+	for i, site := range sites {
+		end := len(source)
+		if i+1 < len(sites) {
+			end = sites[i+1][0]
+		}
+
+		switch tool := source[site[2]:site[3]]; {
+		case tool == "apply_patch" && !patched:
+			// A patch is often written before its call, so all of a script's patches make one step.
+			patched = true
+			script.calls = append(script.calls, c.call("", tool, jsEscapes.Replace(source)))
+		case slices.Contains(shellTools, tool):
+			if arguments := literalArguments(source[site[1]:end]); commandOf(arguments) != "" {
+				script.calls = append(script.calls, c.call("", tool, arguments))
+			}
+		}
+	}
+	c.scripted = append(c.scripted, script.calls...)
+}
+
+// literalArguments returns the arguments of a shell call that are written out, and not computed.
+func literalArguments(source string) map[string]any {
+	arguments := map[string]any{}
+	for _, match := range scriptArgument.FindAllStringSubmatch(source, -1) {
+		name, literal := match[1], match[2]
+		computed := literal[0] == '`' && strings.Contains(literal, "${")
+		if computed || arguments[name] != nil {
+			continue
+		}
+
+		if gjson.Valid(literal) {
+			arguments[name] = gjson.Parse(literal).Str
+		} else {
+			arguments[name] = jsEscapes.Replace(literal[1 : len(literal)-1])
+		}
+	}
+	return arguments
+}
+
+func commandOf(input any) string {
+	arguments, _ := input.(map[string]any)
+	cmd, _ := arguments["cmd"].(string)
+	command, _ := arguments["command"].(string)
+	return cmp.Or(cmd, command)
+}
+
+func (c *codex) takeScriptOutput(script *codexScript, output string) {
+	if script.ended {
+		return
+	}
+	if cell := scriptCell.FindStringSubmatch(output); cell != nil {
+		c.scripts["cell "+cell[1]] = script
+		return
+	}
+	script.ended = true
+
+	if isCodexRefusal(output) {
+		c.interrupt()
+		return
+	}
+	if strings.HasPrefix(output, "Script failed") {
+		_, cause, _ := strings.Cut(output, "Script error:")
+		c.failScript(script, strings.TrimSpace(cause))
+	}
+
+	// What has not ended by now goes on in the background, or was never reached.
+	for _, called := range script.calls {
+		called.inBackground = true
+	}
+}
+
+// failScript lays a script's error on the call that threw it, or else on the script.
+func (c *codex) failScript(script *codexScript, cause string) {
+	var suspects []*call
+	for _, called := range script.calls {
+		tool := called.step.Action
+		blamed := strings.HasPrefix(cause, tool) || tool == "apply_patch" && strings.HasPrefix(cause, "patch rejected")
+		if blamed && !called.ended {
+			suspects = append(suspects, called)
+		}
+	}
+
+	if len(suspects) > 0 {
+		named := slices.IndexFunc(suspects, func(called *call) bool { return strings.Contains(cause, commandOf(called.step.Input)) })
+		takeCodexResult(suspects[max(named, 0)], cause)
+		return
+	}
+	if c.open == nil {
+		return
+	}
+
+	whole := c.call("", "exec", nil)
+	if strings.HasPrefix(cause, "exec_command failed") {
+		takeCodexResult(whole, cause)
+		return
+	}
+	whole.fail(cause)
+}
+
+// takeCompleted reads the event that ends a command, a patch or an MCP call.
+func (c *codex) takeCompleted(event gjson.Result) {
+	item := event.Get("item")
+	kind := item.Get("type").Str
+	if c.open == nil || !slices.Contains([]string{"CommandExecution", "FileChange", "McpToolCall"}, kind) {
+		return
+	}
+	// The user can run commands too.
+	if item.Get("source").Str == "user_shell" {
+		return
+	}
+
+	id := item.Get("id").Str
+	called := c.calls[id]
+	if called == nil {
+		called = c.callOfItem(kind, item, event.Get("turn_id").Str)
+		c.calls[strings.Clone(id)] = called
+	}
+
+	status := item.Get("status").Str
+	switch {
+	case called.isPoll:
+	case kind == "CommandExecution":
+		endCodexCommand(called, item)
+	case status == "failed":
+		called.fail(cmp.Or(item.Get("stderr").Str, item.Get("error.message").Str, textOf(item.Get("result"))))
+	case status == "completed":
+		called.succeed(textOf(item.Get("result")))
+	}
+}
+
+// callOfItem finds the step that a script spelled out for an event, or adds one to the turn in which it began.
+func (c *codex) callOfItem(kind string, item gjson.Result, turnID string) *call {
+	tool, input := c.describeItem(kind, item)
+	command := commandOf(brief(tool, input))
+
+	c.scripted = slices.DeleteFunc(c.scripted, func(called *call) bool { return called.ended })
+	var match *call
+	for _, called := range c.scripted {
+		samePatch := kind == "FileChange" && called.step.Action == tool && !called.inBackground
+		sameCommand := kind == "CommandExecution" && command != "" && commandOf(called.step.Input) == command
+
+		// The first such call of the running script is the one, and failing that the latest of an earlier script.
+		if (samePatch || sameCommand) && (match == nil || match.inBackground) {
+			match = called
+		}
+	}
+	if match != nil {
+		return match
+	}
+
+	present := c.open
+	c.open = cmp.Or(c.turnsByID[turnID], present)
+	called := c.call("", tool, input)
+	c.open = present
+	return called
+}
+
+func (c *codex) describeItem(kind string, item gjson.Result) (tool string, input any) {
+	switch kind {
+	case "FileChange":
+		return "apply_patch", map[string]any{"files": item.Get("changes.@keys").Value()}
+	case "McpToolCall":
+		return "mcp__" + item.Get("server").Str + "__" + item.Get("tool").Str, item.Get("arguments").Value()
+	}
+
+	arguments := map[string]any{"cmd": commandLine(item.Get("command"))}
+	if dir := localPath(item.Get("cwd").Str); dir != c.dir {
+		arguments["workdir"] = dir
+	}
+	return "exec_command", arguments
+}
+
+// localPath reads a folder that is given as a path or as a file URL.
+func localPath(location string) string {
+	parsed, err := url.Parse(location)
+	if err != nil || parsed.Scheme != "file" {
+		return location
+	}
+	return parsed.Path
+}

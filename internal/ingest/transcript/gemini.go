@@ -1,0 +1,290 @@
+package transcript
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+var (
+	geminiWorkspace  = regexp.MustCompile(`Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)`)
+	geminiBackground = regexp.MustCompile(`^Command (?:moved to background \(|is running in background\. )PID: (\d+)`)
+	geminiProcess    = regexp.MustCompile(`(?s)^(\d+)\] EXITED: .*\(Exit Code: (\d+)\)`)
+)
+
+func isGemini(record gjson.Result) bool {
+	return record.Get("projectHash").Exists() && record.Get("sessionId").Exists() || record.Get("type").Str == "gemini"
+}
+
+// geminiOrigin finds a subagent's parent in the name of the folder that its chat lies in.
+func geminiOrigin(opening []gjson.Result, path string) Origin {
+	if len(opening) == 0 {
+		return Origin{}
+	}
+	origin := Origin{Conversation: opening[0].Get("sessionId").Str}
+
+	folder := filepath.Dir(path)
+	if opening[0].Get("kind").Str == "subagent" && filepath.Base(filepath.Dir(folder)) == "chats" {
+		origin.Parent = filepath.Base(folder)
+	}
+	return origin
+}
+
+type geminiMessage struct {
+	line   int
+	record gjson.Result
+}
+
+type gemini struct {
+	logReader
+	*thread
+
+	header   gjson.Result
+	messages []geminiMessage
+	// positions finds a message by its id, since a later line with that id is its new state.
+	positions map[string]int
+}
+
+// Gemini returns the turns of a Gemini CLI chat, which is JSON Lines or, from older versions, one document.
+func Gemini(r io.Reader, path string) []*Turn {
+	g := &gemini{logReader: logReader{agent: GeminiAgent}, positions: map[string]int{}}
+	g.thread = newThread(&g.logReader)
+	g.each(r, g.collect)
+
+	origin := geminiOrigin([]gjson.Result{g.header}, path)
+	g.conversation = origin.Conversation
+	g.task = cmp.Or(origin.Parent, origin.Conversation)
+	g.side = g.header.Get("kind").Str == "subagent"
+	g.dir = cmp.Or(g.projectRoot(path), g.header.Get("directories.0").Str)
+
+	for _, message := range g.messages {
+		g.line = message.line
+		g.take(message.record)
+	}
+	return g.finish()
+}
+
+// collect keeps the last state of each message. Rewinding and masking are passed over, as the work was still done.
+func (g *gemini) collect(record gjson.Result) {
+	switch {
+	case record.Get("id").Exists():
+		g.update(record)
+	case record.Get("sessionId").Exists():
+		if !g.header.Exists() {
+			g.header = record
+		}
+		for _, message := range record.Get("messages").Array() {
+			g.update(message)
+		}
+	case record.Get("$set").Exists():
+		// A rewritten history has lost detail, so it only adds the messages that are new.
+		for _, message := range record.Get("$set.messages").Array() {
+			if _, known := g.positions[message.Get("id").String()]; !known {
+				g.update(message)
+			}
+		}
+	case !record.Get("$patch").Exists() && !record.Get("$rewindTo").Exists():
+		g.noteForeign()
+	}
+}
+
+func (g *gemini) update(record gjson.Result) {
+	id := record.Get("id").String()
+	if position, known := g.positions[id]; known && id != "" {
+		g.messages[position].record = record
+		return
+	}
+
+	g.positions[id] = len(g.messages)
+	g.messages = append(g.messages, geminiMessage{line: g.line, record: record})
+}
+
+// projectRoot reads the note that Gemini CLI keeps beside a project's chats.
+func (g *gemini) projectRoot(path string) string {
+	chats := filepath.Dir(path)
+	if g.side && filepath.Base(chats) != "chats" {
+		chats = filepath.Dir(chats)
+	}
+	if filepath.Base(chats) != "chats" {
+		return ""
+	}
+
+	root, err := os.ReadFile(filepath.Join(filepath.Dir(chats), ".project_root"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		g.reject(err)
+	}
+	return strings.TrimSpace(string(root))
+}
+
+func (g *gemini) take(message gjson.Result) {
+	id := model.Hash(cmp.Or(message.Get("id").String(), g.conversation+strconv.Itoa(len(g.turns))), message.Get("timestamp").String())
+	at := timeOf(message.Get("timestamp"))
+
+	switch message.Get("type").Str {
+	case "user":
+		content := message.Get("content")
+		if prompt := g.promptOf(message); prompt != "" {
+			g.hear(prompt)
+			g.begin(id, prompt, at)
+		}
+		g.show(content.Raw)
+	case "gemini":
+		if g.open == nil {
+			g.resume(id, at)
+		}
+		g.answer(at)
+		g.open.tokens += message.Get("tokens.total").Int()
+		for _, call := range message.Get("toolCalls").Array() {
+			g.takeCall(call)
+		}
+	case "info":
+		if strings.HasPrefix(textOf(message.Get("content")), "Request cancelled") {
+			g.interrupt()
+		}
+	case "error", "warning":
+	default:
+		g.noteForeign()
+	}
+}
+
+// promptOf returns what the user wrote in a message, which is nothing in one that Gemini CLI wrote in their name.
+func (g *gemini) promptOf(message gjson.Result) string {
+	content := message.Get("content")
+	if content.Get("#(functionResponse)").Exists() {
+		return ""
+	}
+
+	text := cmp.Or(textOf(message.Get("displayContent")), textOf(content))
+	if hasAnyPrefix(text, "<session_context>", "This is the Gemini CLI.") {
+		if workspace := geminiWorkspace.FindStringSubmatch(text); workspace != nil {
+			g.dir = cmp.Or(g.dir, strings.TrimSpace(workspace[1]+workspace[2]))
+		}
+		return ""
+	}
+	if hasAnyPrefix(text, "System: ", "<state_snapshot>") || text == "Please continue." {
+		return ""
+	}
+
+	text, _, _ = strings.Cut(text, "--- Content from referenced files ---")
+	return withoutElements(text, "hook_context")
+}
+
+func (g *gemini) takeCall(record gjson.Result) {
+	tool := record.Get("name").Str
+	response := record.Get("result.0.functionResponse.response")
+	g.show(response.Raw)
+
+	output := withoutElements(textOf(response.Get("output")), "hook_context")
+	output = strings.TrimPrefix(output, "<untrusted_context>")
+	output = strings.TrimSpace(strings.TrimSuffix(output, "</untrusted_context>"))
+
+	switch tool {
+	case "read_background_output":
+		if command := g.background[record.Get("args.pid").String()]; command != nil {
+			_, command.gathered, _ = strings.Cut(output, "\n")
+			command.addCause(command.gathered)
+		}
+		return
+	case "list_background_processes":
+		g.takeProcessList(output)
+		return
+	}
+
+	c := g.call("", tool, record.Get("args").Value())
+	failure := cmp.Or(textOf(response.Get("error")), output, record.Get("resultDisplay").Str)
+
+	switch status := record.Get("status").Str; {
+	case status == "cancelled" && strings.Contains(failure, "User cancelled operation") && g.objection != nil:
+		// It was queued behind the call that the user refused.
+		c.cancel()
+	case status == "cancelled":
+		c.refuse("")
+	case status == "error" && (strings.Contains(failure, "denied by policy") || strings.HasPrefix(failure, "Tool execution blocked")):
+		c.deny()
+	case tool == "run_shell_command" && output != "":
+		takeGeminiCommand(c, output)
+	case status == "error":
+		c.fail(failure)
+	case status == "success":
+		c.succeed(output)
+	}
+}
+
+// takeGeminiCommand reads a shell result, whose status is a success whatever the exit code.
+func takeGeminiCommand(c *call, result string) {
+	if started := geminiBackground.FindStringSubmatch(result); started != nil {
+		c.detach(started[1])
+		return
+	}
+	if strings.HasPrefix(result, "Command was cancelled by user") {
+		c.refuse("")
+		return
+	}
+	if strings.HasPrefix(result, "Command was automatically cancelled") {
+		c.fail(result)
+		return
+	}
+
+	output, fields := cutGeminiFields(result)
+	code, err := strconv.ParseInt(fields["Exit Code"], 10, 64)
+	switch {
+	case err == nil:
+		c.exit(code, output)
+	case fields["Signal"] != "":
+		c.cancel()
+	default:
+		c.succeed(output)
+	}
+}
+
+// cutGeminiFields parts a command's output from the fields that follow it. Older versions also put some before it.
+func cutGeminiFields(result string) (output string, fields map[string]string) {
+	fields = map[string]string{}
+	for _, name := range []string{"Process Group PGID", "Background PIDs", "Signal", "Exit Code"} {
+		start := strings.LastIndexByte(result, '\n') + 1
+		value, found := strings.CutPrefix(result[start:], name+": ")
+		if !found {
+			continue
+		}
+
+		result = strings.TrimSuffix(result[:start], "\n")
+		if value != "(none)" {
+			fields[name] = value
+		}
+	}
+
+	if strings.HasPrefix(result, "Command: ") {
+		if _, rest, found := strings.Cut(result, "\nOutput: "); found {
+			result = rest
+		}
+	}
+	result = strings.TrimPrefix(result, "Output: ")
+	result = strings.TrimSuffix(result, "\nError: (none)")
+	return strings.TrimPrefix(result, "(empty)"), fields
+}
+
+func (g *gemini) takeProcessList(list string) {
+	for entry := range strings.SplitSeq(list, "- [PID ") {
+		process := geminiProcess.FindStringSubmatch(entry)
+		if process == nil || g.background[process[1]] == nil {
+			continue
+		}
+
+		command := g.background[process[1]]
+		if code := gjson.Parse(process[2]).Int(); code != 0 {
+			command.exit(code, command.gathered)
+		} else {
+			command.succeedUnseen()
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package transcript
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+)
+
+// Other tables of opencode.db hold credentials. Only session, message and part are ever read.
+
+// IsOpencodeDatabase reports whether an SQLite database has opencode's tables.
+func IsOpencodeDatabase(ctx context.Context, db *sql.DB) (bool, error) {
+	var tables int
+	err := db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')`).Scan(&tables)
+	return tables == 3, err
+}
+
+// OpencodeDatabase returns the turns of all the sessions in opencode.db. Their lines count its messages.
+func OpencodeDatabase(ctx context.Context, db *sql.DB) ([]*Turn, error) {
+	sessions, lineage, err := opencodeSessions(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("read opencode's sessions: %w", err)
+	}
+
+	log := &logReader{agent: OpencodeAgent}
+	for _, session := range sessions {
+		o := newOpencode(log, session)
+		o.task, _ = lineage.Root(session.id)
+
+		if err := o.readMessages(ctx, db); err != nil {
+			return nil, fmt.Errorf("read opencode's session %s: %w", session.id, err)
+		}
+	}
+	return log.finish(), nil
+}
+
+// opencodeSessions lists the oldest first, so that a turn is met in its own session before it is met in a fork.
+func opencodeSessions(ctx context.Context, db *sql.DB) ([]opencodeSession, Lineage, error) {
+	rows, err := db.QueryContext(ctx, `
+		SELECT id, coalesce(parent_id, ''), directory, time_created,
+			coalesce((SELECT min(time_created) FROM message WHERE session_id = session.id), '')
+		FROM session ORDER BY time_created, id`)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rows.Close()
+
+	var sessions []opencodeSession
+	var origins []Origin
+	for rows.Next() {
+		var session opencodeSession
+		var created, firstMessage string
+		if err := rows.Scan(&session.id, &session.parent, &session.dir, &created, &firstMessage); err != nil {
+			return nil, nil, err
+		}
+
+		session.created = gjson.Parse(created)
+		sessions = append(sessions, session)
+		origins = append(origins, session.origin(gjson.Parse(firstMessage)))
+	}
+	return sessions, NewLineage(origins), rows.Err()
+}
+
+func (o *opencode) readMessages(ctx context.Context, db *sql.DB) error {
+	parts, err := o.readParts(ctx, db)
+	if err != nil {
+		return err
+	}
+
+	query := `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id`
+	return o.eachRow(ctx, db, query, func(id string, info gjson.Result) {
+		o.log.line++
+		o.take(info, parts[id])
+	})
+}
+
+// readParts returns the session's parts by their message.
+func (o *opencode) readParts(ctx context.Context, db *sql.DB) (map[string][]gjson.Result, error) {
+	parts := map[string][]gjson.Result{}
+	query := `SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id`
+	err := o.eachRow(ctx, db, query, func(message string, part gjson.Result) {
+		parts[message] = append(parts[message], part)
+	})
+	return parts, err
+}
+
+// eachRow runs a query for the session that gives a message's id and a JSON document.
+func (o *opencode) eachRow(ctx context.Context, db *sql.DB, query string, take func(message string, data gjson.Result)) error {
+	rows, err := db.QueryContext(ctx, query, o.session.id)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+
+	for rows.Next() {
+		var message, data string
+		if err := rows.Scan(&message, &data); err != nil {
+			return err
+		}
+
+		if !gjson.Valid(data) {
+			o.log.reject(errors.New("broken JSON in message " + message + " of session " + o.session.id))
+			continue
+		}
+		take(message, gjson.Parse(data))
+	}
+	return rows.Err()
+}
