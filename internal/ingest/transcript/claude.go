@@ -110,6 +110,8 @@ type claudeThread struct {
 	*thread
 	// counted holds the tokens of each API message. Every block of a message has a line, which repeats its usage.
 	counted map[string]int64
+	// early holds results by their call's id, as that of a quick call may be written before the call.
+	early map[string]claudeResult
 	// beforeCommand is the turn that was open when the user typed a slash command.
 	beforeCommand *Turn
 }
@@ -183,7 +185,7 @@ func (c *claude) threadOf(line *claudeLine) *claudeThread {
 
 	t := c.threads[key]
 	if t == nil {
-		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]int64{}}
+		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]int64{}, early: map[string]claudeResult{}}
 		t.side = line.isSidechain
 		c.threads[key] = t
 	}
@@ -256,8 +258,15 @@ func (t *claudeThread) takeAnswer(line *claudeLine, content gjson.Result) {
 	t.countTokens(line.message)
 
 	for _, block := range content.Array() {
-		if block.Get("type").Str == "tool_use" {
-			t.takeCall(block.Get("id").Str, block.Get("name").Str, block.Get("input"))
+		if block.Get("type").Str != "tool_use" {
+			continue
+		}
+
+		id := block.Get("id").Str
+		t.takeCall(id, block.Get("name").Str, block.Get("input"))
+		if result, written := t.early[id]; written {
+			delete(t.early, id)
+			t.takeResult(result)
 		}
 	}
 }
@@ -293,7 +302,7 @@ func (c *claude) takeUser(t *claudeThread, line *claudeLine, content gjson.Resul
 		switch block.Get("type").Str {
 		case "tool_result":
 			hasResult = true
-			t.takeResult(block, line.denial)
+			t.takeResult(parseClaudeResult(block, line.denial))
 		case "image":
 			hasImage = true
 		default:

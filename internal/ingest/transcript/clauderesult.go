@@ -34,16 +34,42 @@ func (t *claudeThread) takeCall(id, tool string, input gjson.Result) {
 	t.call(id, tool, input.Value())
 }
 
-func (t *claudeThread) takeResult(block gjson.Result, denial string) {
-	c := t.calls[block.Get("tool_use_id").Str]
-	if c == nil || c.ended {
+// claudeResult is a tool_result block, and the kind of denial that its line names.
+type claudeResult struct {
+	id, denial string
+	isError    bool
+	content    gjson.Result
+}
+
+func parseClaudeResult(block gjson.Result, denial string) claudeResult {
+	result := claudeResult{denial: denial}
+	for key, value := range block.ForEach {
+		switch key.Str {
+		case "tool_use_id":
+			result.id = value.Str
+		case "is_error":
+			result.isError = value.Bool()
+		case "content":
+			result.content = value
+		}
+	}
+	return result
+}
+
+func (t *claudeThread) takeResult(result claudeResult) {
+	c := t.calls[result.id]
+	if c == nil {
+		t.early[result.id] = result
 		return
 	}
-	output := withoutElements(textOf(block.Get("content")), "system-reminder")
+	if c.ended {
+		return
+	}
+	output := withoutElements(textOf(result.content), "system-reminder")
 
 	switch {
-	case block.Get("is_error").Bool():
-		takeClaudeError(c, errorTags.Replace(output), denial)
+	case result.isError:
+		takeClaudeError(c, errorTags.Replace(output), result.denial)
 	case c.isPoll:
 		c.succeedUnseen()
 		takeClaudePoll(c.polled, output)
