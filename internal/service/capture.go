@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -155,6 +156,18 @@ func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOut
 		return nil, err
 	}
 	return body, p.settleRoute(ctx, body)
+}
+
+// Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.
+func (p *Project) Missing(ctx context.Context, r client.MissingRequest) (client.Page[string], error) {
+	for i, run := range r.Runs {
+		if strings.ContainsRune(run.ID+run.Hash, 0) {
+			return client.Page[string]{}, model.Errorf(model.ErrInvalid, "runs[%d]: has a NUL character", i)
+		}
+	}
+
+	ids, err := p.db.Missing(ctx, r.Runs)
+	return client.Page[string]{Items: append([]string{}, ids...)}, err
 }
 
 // Experience returns a run as stored.

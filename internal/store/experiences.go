@@ -69,6 +69,18 @@ func (p *Project) Amend(ctx context.Context, id string, change func(*Stored) err
 	})
 }
 
+// Missing returns the ids of the runs that are not stored, or that lack the hash given for them.
+func (p *Project) Missing(ctx context.Context, runs []client.RunRef) ([]string, error) {
+	ids := column(runs, func(r client.RunRef) string { return r.ID })
+	hashes := column(runs, func(r client.RunRef) string { return r.Hash })
+
+	return collect(ctx, p, pgx.RowTo[string], `
+		SELECT asked.id FROM unnest($2::text[], $3::text[]) AS asked(id, hash)
+		WHERE NOT EXISTS (
+			SELECT FROM experiences e
+			WHERE e.project = $1 AND e.id = asked.id AND (asked.hash = '' OR asked.hash = ANY(e.hashes)))`, ids, hashes)
+}
+
 // Experience returns one experience as stored.
 func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, error) {
 	return one[json.RawMessage](ctx, p, "experience", `SELECT body FROM experiences WHERE project = $1 AND id = $2`, id)

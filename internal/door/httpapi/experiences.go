@@ -27,6 +27,10 @@ func (a *api) experienceRoutes() {
 	route(a, "GET experiences/{id}", "Get a run as stored", func(ctx context.Context, p *service.Project, in *OnItem) (json.RawMessage, error) {
 		return p.Experience(ctx, in.ID)
 	})
+	route(a, "POST experiences/missing", "Ask which runs are not stored",
+		func(ctx context.Context, p *service.Project, in *sending[client.MissingRequest]) (client.Page[string], error) {
+			return p.Missing(ctx, orZero(in.Body))
+		})
 	route(a, "POST experiences/{id}/outcome", "Add a late result",
 		func(ctx context.Context, p *service.Project, in *amending[client.LateOutcome]) (json.RawMessage, error) {
 			return p.SetOutcome(ctx, in.ID, orZero(in.Body))

@@ -1,0 +1,19 @@
+package client
+
+import "context"
+
+// RunRef names a run, and optionally one content that was sent for it.
+type RunRef struct {
+	ID   string `json:"id"`
+	Hash string `json:"hash,omitempty" doc:"The first 32 hex digits of the SHA-256 of the record, with sorted keys and no spacing."`
+}
+
+// MissingRequest asks which runs a project does not hold.
+type MissingRequest struct {
+	Runs []RunRef `json:"runs"`
+}
+
+// Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.
+func (c *Client) Missing(ctx context.Context, runs []RunRef) (Page[string], error) {
+	return call[Page[string]](ctx, c, post("experiences/missing", MissingRequest{Runs: runs}).safe())
+}
