@@ -1,14 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -17,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 const (
@@ -24,28 +21,27 @@ const (
 	shownLines    = 50
 )
 
-var (
-	// In a folder, only files with these names are tried. A file that is named on the command line always is.
-	dataFile = regexp.MustCompile(`(?i)\.(?:json|jsonl|ndjson|csv|tsv|xml|db|sqlite3?)(?:\.gz|\.zst)?$`)
-	// sideFile is what Claude Code and Harbor keep beside their logs.
-	sideFile = regexp.MustCompile(`(?:\.meta\.json|/(?:sessions-index|result|config)\.json|/tool-results/[^/]*)$`)
-)
-
 // importing is one run of the import command.
 type importing struct {
 	*cli
 	api    *client.Client
 	dryRun bool
+	force  bool
+	ledger ledger
 	// result is the capture reply for all files together, and where its runs came from and went.
 	result struct {
 		client.Receipt
 		Projects map[string]int `json:"projects"`
 		Formats  map[string]int `json:"formats"`
+		// Unchanged counts the transcripts that were not read again. Their runs count as duplicates.
+		Unchanged int `json:"unchanged"`
 		// Other counts what is new and is not a run, by kind.
 		Other   map[string]int `json:"other"`
 		LeftOut []string       `json:"leftOut"`
 		DryRun  bool           `json:"dryRun,omitempty"`
 	}
+	// empty counts the transcripts in which the agent answered no task.
+	empty    int
 	reported time.Time
 }
 
@@ -54,26 +50,75 @@ func (c *cli) importFiles() *cobra.Command {
 	var experience string
 	cmd := c.remote("import PATH...", "Import runs from files, folders or standard input (-)", cobra.MinimumNArgs(1),
 		func(ctx context.Context, api *client.Client, paths []string) error {
-			if job.api, job.reported = api, time.Now(); experience != "" {
+			job.api = api
+			if experience != "" {
 				return job.outcome(ctx, experience, paths)
 			}
-			r := &job.result
-			r.Rejected, r.LeftOut, r.DryRun = []client.Rejection{}, []string{}, job.dryRun
-			r.Projects, r.Formats, r.Other = map[string]int{}, map[string]int{}, map[string]int{}
-			for _, path := range paths {
-				if err := job.path(ctx, path); err != nil {
-					return fmt.Errorf("stopped after %s; importing again is safe: %w", model.Count(r.Accepted, "run"), err)
-				}
-			}
-			if err := c.print(r, job.view); err != nil || len(r.Rejected) == 0 {
-				return err
-			}
-			return fmt.Errorf("%d rejected; the rest was read", len(r.Rejected))
+			return job.run(ctx, paths)
 		})
 	cmd.Example = "  nightlearn import ~/.claude/projects\n  nightlearn import runs.jsonl.gz\n  nightlearn import report.xml --experience run-17"
 	cmd.Flags().BoolVar(&job.dryRun, "dry-run", false, "show what would be read, with no server")
+	cmd.Flags().BoolVar(&job.force, "force", false, "read transcripts again even if they have not changed")
 	cmd.Flags().StringVar(&experience, "experience", "", "take JUnit reports as the outcome of this run")
 	return cmd
+}
+
+func (job *importing) run(ctx context.Context, paths []string) error {
+	job.reported = time.Now()
+	r := &job.result
+	r.DryRun = job.dryRun
+	r.Rejected = []client.Rejection{}
+	r.LeftOut = []string{}
+	r.Projects = map[string]int{}
+	r.Formats = map[string]int{}
+	r.Other = map[string]int{}
+
+	// The ledger only saves time, so an import goes on without it.
+	if !job.dryRun {
+		if err := job.ledger.load(job.api.URL); err != nil {
+			job.notef("every file is read, since the list of those imported earlier cannot be: %v", err)
+		}
+	}
+	errImport := job.importPaths(ctx, paths)
+	if err := job.ledger.save(); err != nil {
+		job.notef("the next import will read these files again, since they could not be noted: %v", err)
+	}
+	if errImport != nil {
+		return fmt.Errorf("stopped after %s; importing again is safe: %w", model.Count(r.Accepted, "run"), errImport)
+	}
+
+	if job.empty > 0 {
+		r.LeftOut = append(r.LeftOut, "the transcripts: "+model.Count(job.empty, "file")+" in which the agent answered no task")
+	}
+	if err := job.print(r, job.view); err != nil || len(r.Rejected) == 0 {
+		return err
+	}
+	return fmt.Errorf("%d rejected; the rest was read", len(r.Rejected))
+}
+
+func (job *importing) importPaths(ctx context.Context, paths []string) error {
+	var sources []*source
+	for _, path := range paths {
+		found, err := job.sources(ctx, path)
+		if err != nil {
+			return err
+		}
+		sources = append(sources, found...)
+	}
+
+	lineage, err := relate(ctx, sources)
+	if err != nil {
+		return err
+	}
+	return job.importAll(ctx, sources, lineage)
+}
+
+// projectOf names the project of a turn that worked in a folder.
+func (job *importing) projectOf(dir string) string {
+	if named := job.namedProject(); named != "" {
+		return named
+	}
+	return cmp.Or(gitrepo.Project(dir), model.DefaultProject)
 }
 
 func (job *importing) outcome(ctx context.Context, id string, paths []string) error {
@@ -99,41 +144,6 @@ func (job *importing) reject(file string, line int, cause error) {
 	job.result.Rejected = append(job.result.Rejected, client.Rejection{File: file, Line: line, Error: cause.Error()})
 }
 
-// path imports a file or a folder. A bad file is a rejection; an error means that the server is gone.
-func (job *importing) path(ctx context.Context, root string) error {
-	if root == "-" {
-		return job.stream(ctx, "standard input", "", job.in)
-	}
-	// The trailing separator makes the walk follow a link to a folder.
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		root += string(filepath.Separator)
-	}
-	others := 0
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			job.reject(path, 0, err)
-		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
-			return filepath.SkipDir
-		case entry.IsDir():
-		case path != root && (!dataFile.MatchString(path) || sideFile.MatchString(path) || strings.HasPrefix(entry.Name(), ".")):
-			others++
-		default:
-			file, err := os.Open(path)
-			if err != nil {
-				job.reject(path, 0, err)
-				break
-			}
-			return errors.Join(job.stream(ctx, path, path, file), file.Close())
-		}
-		return ctx.Err()
-	})
-	if others > 0 {
-		job.result.LeftOut = append(job.result.LeftOut, fmt.Sprintf("%s: %s whose names are not those of logs", root, model.Count(others, "file")))
-	}
-	return err
-}
-
 func (job *importing) view(p *page) {
 	r := job.result
 	if r.DryRun {
@@ -142,6 +152,9 @@ func (job *importing) view(p *page) {
 	p.linef("%d accepted, %s, %d rejected", r.Accepted, model.Count(r.Duplicates, "duplicate"), len(r.Rejected))
 	for _, format := range model.SortedKeys(r.Formats) {
 		p.linef("  read %s as %s", model.Count(r.Formats[format], "file"), format)
+	}
+	if r.Unchanged > 0 {
+		p.linef("  skipped %s that had not changed", model.Count(r.Unchanged, "file"))
 	}
 	for _, project := range model.SortedKeys(r.Projects) {
 		p.linef("  project %s: %d new", project, r.Projects[project])

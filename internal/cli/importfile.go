@@ -14,7 +14,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 const itemsPerRequest = 500
@@ -25,10 +24,12 @@ type delivery struct {
 	name string
 	file *importer.File
 
-	batches  map[string]*client.Batch
-	patterns []client.ImportedPattern
-	qValues  []client.QValue
-	library  client.Library
+	batches map[string]*client.Batch
+	// conflicts holds the lines of the turns that the server has with other content.
+	conflicts map[int]bool
+	patterns  []client.ImportedPattern
+	qValues   []client.QValue
+	library   client.Library
 	// traces is the file's own spans, by which a trace that comes in several documents is counted once.
 	traces                                   otlp.Traces
 	changedTraces, knownTraces, brokenTraces int
@@ -40,23 +41,40 @@ func (job *importing) stream(ctx context.Context, name, path string, r io.Reader
 		job.reject(name, 0, err)
 		return nil
 	}
-	job.result.Formats[file.Format]++
-	d := &delivery{importing: job, name: name, file: file, batches: map[string]*client.Batch{}, traces: otlp.Traces{}}
-	if file.Export != nil {
+	return job.newDelivery(name, file).send(ctx)
+}
+
+func (job *importing) newDelivery(name string, file *importer.File) *delivery {
+	return &delivery{
+		importing: job, name: name, file: file,
+		batches: map[string]*client.Batch{}, conflicts: map[int]bool{}, traces: otlp.Traces{},
+	}
+}
+
+func (d *delivery) send(ctx context.Context) error {
+	d.result.Formats[d.file.Format]++
+	if d.file.Export != nil {
 		return d.restore(ctx)
 	}
-	first := len(job.result.Rejected)
-	for item := range file.Items {
+
+	first := len(d.result.Rejected)
+	items := 0
+	for item := range d.file.Items {
+		items++
 		if err := cmp.Or(d.take(ctx, item), ctx.Err()); err != nil {
 			return err
 		}
-		if time.Since(job.reported) > progressEvery {
-			job.reported = time.Now()
-			job.notef("%s: at record %d", name, item.Line)
+		if time.Since(d.reported) > progressEvery {
+			d.reported = time.Now()
+			d.notef("%s: at record %d", d.name, item.Line)
 		}
 	}
-	err = d.finish(ctx)
-	slices.SortStableFunc(job.result.Rejected[first:], func(a, b client.Rejection) int { return a.Line - b.Line })
+	if d.file.Live && items == 0 {
+		d.empty++
+	}
+
+	err := d.finish(ctx)
+	slices.SortStableFunc(d.result.Rejected[first:], func(a, b client.Rejection) int { return a.Line - b.Line })
 	return err
 }
 
@@ -88,7 +106,7 @@ func (d *delivery) restore(ctx context.Context) error {
 func (d *delivery) take(ctx context.Context, item importer.Item) error {
 	project := d.api.Project
 	if d.file.Live {
-		project = cmp.Or(d.namedProject(), gitrepo.Project(item.Dir), model.DefaultProject)
+		project = d.projectOf(item.Dir)
 	}
 	switch {
 	case item.Err != nil:
@@ -182,7 +200,9 @@ func (d *delivery) sendOther(kind string, n int, send func() (client.Receipt, er
 
 func (d *delivery) count(project string, receipt client.Receipt) {
 	for _, rejection := range receipt.Rejected {
-		if rejection.File = d.name; d.file.Live && rejection.Conflict {
+		rejection.File = d.name
+		if d.file.Live && rejection.Conflict {
+			d.conflicts[rejection.Line] = true
 			receipt.Duplicates++
 		} else {
 			d.result.Rejected = append(d.result.Rejected, rejection)

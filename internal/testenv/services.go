@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -36,6 +37,10 @@ var (
 func Main(m *testing.M) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "nightlearn-test-"); err != nil {
+		panic(err)
+	}
+	// Commands that run in this process must keep their files out of the developer's own home.
+	if err := os.Setenv("NIGHTLEARN_HOME", filepath.Join(scratch, "home")); err != nil {
 		panic(err)
 	}
 	status := m.Run()

@@ -44,8 +44,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(canonical)
-	parsed := &Parsed{Hash: hex.EncodeToString(sum[:16]), Body: canonical}
+	parsed := &Parsed{Hash: hashOf(canonical), Body: canonical}
 
 	changed := cleanObject(object)
 	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
@@ -67,6 +66,22 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 		return nil, err
 	}
 	return parsed, checkValues(&parsed.Experience)
+}
+
+// Hash returns what Parse would give as a record's hash.
+func Hash(data []byte) (string, error) {
+	object, err := Decode(data)
+	if err != nil {
+		return "", err
+	}
+
+	canonical, err := Encode(object)
+	return hashOf(canonical), err
+}
+
+func hashOf(canonical []byte) string {
+	sum := sha256.Sum256(canonical)
+	return hex.EncodeToString(sum[:16])
 }
 
 // Decode reads one JSON object, keeping its numbers as they were written.

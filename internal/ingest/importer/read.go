@@ -22,8 +22,8 @@ type Item struct {
 	Line int
 	// Record is an experience as JSON on one line.
 	Record []byte
-	// Dir is the folder that the run worked in, if the file says.
-	Dir string
+	// ID and Dir are a turn's id, and the folder that it worked in.
+	ID, Dir string
 	// Traces is an OTLP document. The server joins its spans with those that it has.
 	Traces  []byte
 	Pattern *client.ImportedPattern

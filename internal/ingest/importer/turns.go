@@ -8,22 +8,23 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
 
-// Origin tells where a transcript's conversation came from. It reports whether the content is a transcript at all.
-func Origin(r io.Reader, path string) (origin transcript.Origin, isTranscript bool, err error) {
+// Glance reads the start of a file. It tells where a transcript's conversation came from, and whether the file is
+// read whole into memory, as transcripts and databases are. A file that cannot be opened is left for Detect to report.
+func Glance(r io.Reader, path string) (origin transcript.Origin, inMemory bool) {
 	in, err := Open(r)
 	if err != nil {
-		return origin, false, err
+		return origin, false
 	}
 
 	start := bytes.TrimSpace(head(in, sniffBytes))
 	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
-		return origin, true, nil
+		return origin, true
 	}
 	format := transcriptFormat(start)
 	if format == nil {
-		return origin, false, nil
+		return origin, false
 	}
-	return format.Origin(start, path), true, nil
+	return format.Origin(start, path), true
 }
 
 func transcriptFormat(start []byte) *transcript.Format {
@@ -51,6 +52,7 @@ func turnItems(turns []*transcript.Turn, lineage transcript.Lineage) iter.Seq[It
 			}
 
 			item.Line = turn.Line
+			item.ID = turn.ID
 			item.Dir = turn.Context.WorkingDir
 			if !yield(item) {
 				return

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
+)
+
+// ledgerVersion goes up when the readers find more in the same files, so that those are read again.
+const ledgerVersion = "1"
+
+// ledger remembers which runs each transcript held when it was imported to a server. It is never trusted alone:
+// a file is skipped only after the server has confirmed that it still has those runs.
+type ledger struct {
+	path string
+	// Both are keyed by absolute path. The readers look into earlier while the delivery writes to added.
+	earlier, added map[string]*importedFile
+}
+
+type importedFile struct {
+	Stamp fileStamp `json:"stamp"`
+	// Runs are listed by their working folder, which may come to name another project.
+	Runs map[string][]client.RunRef `json:"runs"`
+}
+
+// fileStamp changes when a file does, or the write-ahead log of a database.
+type fileStamp string
+
+func stampOf(path string) (fileStamp, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	stamp := fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+
+	log, err := os.Stat(path + "-wal")
+	if err == nil {
+		stamp += " " + fmt.Sprint(log.Size(), log.ModTime().UnixNano())
+	}
+	return fileStamp(stamp), nil
+}
+
+// load reads the ledger for a server. After an error it is empty, and still usable.
+func (l *ledger) load(server string) error {
+	l.added = map[string]*importedFile{}
+	home, err := localstack.HomeDir("")
+	if err != nil {
+		return err
+	}
+	l.path = filepath.Join(home, "import", model.Hash(server, ledgerVersion)+".json")
+
+	content, err := os.ReadFile(l.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	var files map[string]*importedFile
+	if err := json.Unmarshal(content, &files); err != nil {
+		return fmt.Errorf("%s: %w", l.path, err)
+	}
+	l.earlier = files
+	return nil
+}
+
+// save also forgets the files that are gone.
+func (l *ledger) save() error {
+	if l.path == "" || len(l.added) == 0 {
+		return nil
+	}
+
+	files := maps.Clone(l.added)
+	for path, file := range l.earlier {
+		if _, err := os.Stat(path); err == nil && files[path] == nil {
+			files[path] = file
+		}
+	}
+
+	content, err := json.Marshal(files)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(l.path, 0o600, content)
+}
+
+// unchanged returns a file's entry if there is no need to read it again, and else nil.
+func (job *importing) unchanged(ctx context.Context, path string, stamp fileStamp) (*importedFile, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	file := job.ledger.earlier[absolute]
+	if job.force || file == nil || file.Stamp != stamp {
+		return nil, nil
+	}
+
+	for dir, runs := range file.Runs {
+		held, err := holdsAll(ctx, inProject(job.api, job.projectOf(dir)), runs)
+		if err != nil || !held {
+			return nil, err
+		}
+	}
+	return file, nil
+}
+
+func holdsAll(ctx context.Context, api *client.Client, runs []client.RunRef) (bool, error) {
+	for some := range slices.Chunk(runs, itemsPerRequest) {
+		missing, err := api.Missing(ctx, some)
+
+		// An older server cannot be asked, and so gets the file again.
+		refusal, refused := errors.AsType[*client.Error](err)
+		if refused && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusMethodNotAllowed) {
+			return false, nil
+		}
+		if err != nil || len(missing.Items) > 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (job *importing) countUnchanged(file *importedFile) {
+	job.result.Unchanged++
+	for dir, runs := range file.Runs {
+		job.result.Duplicates += len(runs)
+		job.result.Projects[job.projectOf(dir)] += 0
+	}
+}
+
+// sendAndRemember delivers a file that was read ahead, and enters a transcript in the ledger if nothing of it was rejected.
+func (job *importing) sendAndRemember(ctx context.Context, r *reading) error {
+	rejected := len(job.result.Rejected)
+	d := job.newDelivery(r.path, r.file)
+	if err := d.send(ctx); err != nil {
+		return err
+	}
+	if job.dryRun || !r.file.Live || len(job.result.Rejected) > rejected {
+		return nil
+	}
+
+	file := &importedFile{Stamp: r.stamp, Runs: map[string][]client.RunRef{}}
+	for item := range r.file.Items {
+		run := client.RunRef{ID: item.ID}
+		// Where the server kept its own copy of a turn, it has not noted this content.
+		if !d.conflicts[item.Line] {
+			hash, err := capture.Hash(item.Record)
+			if err != nil {
+				return err
+			}
+			run.Hash = hash
+		}
+		file.Runs[item.Dir] = append(file.Runs[item.Dir], run)
+	}
+
+	absolute, err := filepath.Abs(r.path)
+	if err != nil {
+		return err
+	}
+	job.ledger.added[absolute] = file
+	return nil
+}
