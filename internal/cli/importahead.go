@@ -4,12 +4,15 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
+
+const readingGCPercent = 400
 
 // reading is a source that is being read ahead of its turn.
 type reading struct {
@@ -27,6 +30,10 @@ type reading struct {
 
 // importAll reads transcripts on every core, and delivers the sources one by one in their order.
 func (job *importing) importAll(ctx context.Context, sources []*source, lineage transcript.Lineage) error {
+	// Reading makes much garbage and keeps little, so the collector would otherwise run all the time.
+	usual := debug.SetGCPercent(readingGCPercent)
+	defer debug.SetGCPercent(usual)
+
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	ctx, cancel := context.WithCancel(ctx)

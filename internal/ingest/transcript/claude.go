@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,14 +21,14 @@ var claudeLineTypes = []string{
 	"user", "assistant", "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title",
 }
 
-func isClaudeCode(record gjson.Result) bool {
-	hasKey := func(key string) bool { return record.Get(key).Exists() }
-	return slices.Contains(claudeLineTypes, record.Get("type").Str) || slices.ContainsFunc([]string{"parentUuid", "leafUuid", "isSidechain"}, hasKey)
+func isClaudeCode(record fields) bool {
+	hasKey := func(key string) bool { return record[key].Exists() }
+	return slices.Contains(claudeLineTypes, record["type"].Str) || slices.ContainsFunc([]string{"parentUuid", "leafUuid", "isSidechain"}, hasKey)
 }
 
 // claudeOrigin knows a fork by its first prompt, which keeps its uuid and its time under the fork's session id.
-func claudeOrigin(opening []gjson.Result, _ string) (origin Origin) {
-	for _, record := range opening {
+func claudeOrigin(opening iter.Seq[gjson.Result], _ string) (origin Origin) {
+	for record := range opening {
 		line := parseClaudeLine(record)
 		if origin.Began.IsZero() {
 			origin.Began = line.at

@@ -198,7 +198,7 @@ func TestClaudeSubagentIsTheSameInItsFileAndInProgressLines(t *testing.T) {
 func TestBrokenLinesAreNamedAndTheRestIsRead(t *testing.T) {
 	var log claudeLog
 	log.user("Build")
-	log.logLines = append(log.logLines, `{"type":"user","message":{"content":"cut`, `{"a":`+strings.Repeat("[", 5000)+strings.Repeat("]", 5000)+`}`)
+	log.logLines = append(log.logLines, `{"type":"user","message":{"content":"cut`, `{"a":`+strings.Repeat("[", 200_000)+strings.Repeat("]", 200_000)+`}`)
 	log.bash("a", "make")
 
 	turns := transcript.ClaudeCode(strings.NewReader(log.String()), "")

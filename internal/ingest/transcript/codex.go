@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -27,12 +28,12 @@ var (
 	timeOrderedID = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-7`)
 )
 
-func isCodex(record gjson.Result) bool {
-	return slices.Contains([]string{"session_meta", "response_item", "turn_context", "event_msg"}, record.Get("type").Str)
+func isCodex(record fields) bool {
+	return slices.Contains([]string{"session_meta", "response_item", "turn_context", "event_msg"}, record["type"].Str)
 }
 
-func codexOrigin(opening []gjson.Result, _ string) Origin {
-	for _, record := range opening {
+func codexOrigin(opening iter.Seq[gjson.Result], _ string) Origin {
+	for record := range opening {
 		if record.Get("type").Str == "session_meta" {
 			meta := record.Get("payload")
 			return Origin{Conversation: meta.Get("id").Str, Parent: codexParent(meta)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,19 +23,23 @@ var (
 	geminiProcess    = regexp.MustCompile(`(?s)^(\d+)\] EXITED: .*\(Exit Code: (\d+)\)`)
 )
 
-func isGemini(record gjson.Result) bool {
-	return record.Get("projectHash").Exists() && record.Get("sessionId").Exists() || record.Get("type").Str == "gemini"
+func isGemini(record fields) bool {
+	return record["projectHash"].Exists() && record["sessionId"].Exists() || record["type"].Str == "gemini"
 }
 
-// geminiOrigin finds a subagent's parent in the name of the folder that its chat lies in.
-func geminiOrigin(opening []gjson.Result, path string) Origin {
-	if len(opening) == 0 {
-		return Origin{}
+func geminiOrigin(opening iter.Seq[gjson.Result], path string) Origin {
+	for header := range opening {
+		return originOfChat(header, path)
 	}
-	origin := Origin{Conversation: opening[0].Get("sessionId").Str}
+	return Origin{}
+}
+
+// originOfChat finds a subagent's parent in the name of the folder that its chat lies in.
+func originOfChat(header gjson.Result, path string) Origin {
+	origin := Origin{Conversation: header.Get("sessionId").Str}
 
 	folder := filepath.Dir(path)
-	if opening[0].Get("kind").Str == "subagent" && filepath.Base(filepath.Dir(folder)) == "chats" {
+	if header.Get("kind").Str == "subagent" && filepath.Base(filepath.Dir(folder)) == "chats" {
 		origin.Parent = filepath.Base(folder)
 	}
 	return origin
@@ -61,7 +66,7 @@ func Gemini(r io.Reader, path string) []*Turn {
 	g.thread = newThread(&g.logReader)
 	g.each(r, g.collect)
 
-	origin := geminiOrigin([]gjson.Result{g.header}, path)
+	origin := originOfChat(g.header, path)
 	g.conversation = origin.Conversation
 	g.task = cmp.Or(origin.Parent, origin.Conversation)
 	g.side = g.header.Get("kind").Str == "subagent"

@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,16 +11,16 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func isOpencode(record gjson.Result) bool {
-	info := record.Get("info")
+func isOpencode(record fields) bool {
+	info := record["info"]
 	return strings.HasPrefix(info.Get("id").Str, "ses_") || info.Get("projectID").Exists() && info.Get("directory").Exists()
 }
 
-func opencodeOrigin(opening []gjson.Result, _ string) Origin {
-	if len(opening) == 0 {
-		return Origin{}
+func opencodeOrigin(opening iter.Seq[gjson.Result], _ string) Origin {
+	for export := range opening {
+		return opencodeSessionOf(export.Get("info")).origin(export.Get("messages.0.info.time.created"))
 	}
-	return opencodeSessionOf(opening[0].Get("info")).origin(opening[0].Get("messages.0.info.time.created"))
+	return Origin{}
 }
 
 type opencodeSession struct {
@@ -130,7 +131,7 @@ func (o *opencode) takeAnswer(info gjson.Result, parts []gjson.Result) {
 
 	for _, part := range parts {
 		if part.Get("type").Str == "tool" {
-			o.takeCall(part.Get("tool").Str, part.Get("state"))
+			o.takeCall(part.Get("tool").Str, part.Get("state").Map())
 		}
 	}
 	if info.Get("error.name").Str == "MessageAbortedError" {
@@ -148,26 +149,26 @@ func opencodeTokens(tokens gjson.Result) (sum int64) {
 	return sum
 }
 
-func (o *opencode) takeCall(tool string, state gjson.Result) {
-	status := state.Get("status").Str
+func (o *opencode) takeCall(tool string, state fields) {
+	status := state["status"].Str
 	// A pending call's arguments are still arriving.
 	if status == "pending" {
 		return
 	}
 
-	c := o.call("", tool, state.Get("input").Value())
+	c := o.call("", tool, state["input"].Value())
 	switch status {
 	case "completed":
-		output := state.Get("output")
+		output := state["output"]
 		o.show(output.Raw)
-		takeOpencodeOutput(c, output.Str, state)
+		takeOpencodeOutput(c, output.Str, state["metadata"])
 	case "error":
-		takeOpencodeError(c, state.Get("error").Str)
+		takeOpencodeError(c, state["error"].Str)
 	}
 }
 
 // takeOpencodeOutput reads a completed call, which a command is whatever its exit code.
-func takeOpencodeOutput(c *call, output string, state gjson.Result) {
+func takeOpencodeOutput(c *call, output string, metadata gjson.Result) {
 	if c.step.Action == "invalid" {
 		c.fail(output)
 		return
@@ -177,7 +178,7 @@ func takeOpencodeOutput(c *call, output string, state gjson.Result) {
 		return
 	}
 
-	code := state.Get("metadata.exit")
+	code := metadata.Get("exit")
 	if code.Type == gjson.Number {
 		c.exit(code.Int(), output)
 		return

@@ -6,8 +6,6 @@ package transcript
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"time"
@@ -26,13 +24,8 @@ const (
 	OpencodeAgent   = "opencode"
 )
 
-const (
-	// A record may be a line with an image, or a whole conversation.
-	maxRecordBytes = 1 << 30
-	maxDepth       = 1000
-	// The format and the origin are told from this many records at most.
-	openingRecords = 50
-)
+// openingRecords is the most records that the format and the origin are told from.
+const openingRecords = 50
 
 // Format is one agent's way of logging.
 type Format struct {
@@ -41,9 +34,12 @@ type Format struct {
 	Read func(r io.Reader, path string) []*Turn
 
 	// owns reports whether a record can only be of this format. The record may be cut off.
-	owns   func(record gjson.Result) bool
-	origin func(opening []gjson.Result, path string) Origin
+	owns   func(record fields) bool
+	origin func(opening iter.Seq[gjson.Result], path string) Origin
 }
+
+// fields holds the members of an object, which were found in one pass over it.
+type fields = map[string]gjson.Result
 
 var formats = []*Format{
 	{Agent: CodexAgent, Read: Codex, owns: isCodex, origin: codexOrigin},
@@ -54,9 +50,11 @@ var formats = []*Format{
 
 // Detect tells a log's format from the start of its content. It returns nil for anything else.
 func Detect(start []byte) *Format {
-	for record := range opening(start) {
+	for object := range opening(start) {
+		record := object.Map()
+
 		// An experience may have fields of any name beside its own.
-		if record.Get("agentType").Exists() && !record.Get("sessionId").Exists() || record.Get("execution").Exists() {
+		if record["agentType"].Exists() && !record["sessionId"].Exists() || record["execution"].Exists() {
 			return nil
 		}
 		for _, format := range formats {
@@ -70,16 +68,17 @@ func Detect(start []byte) *Format {
 
 // Origin tells from the start of a log where its conversation came from.
 func (f *Format) Origin(start []byte, path string) Origin {
-	var records []gjson.Result
-	for record := range opening(start) {
-		records = append(records, record)
-	}
-	return f.origin(records, path)
+	return f.origin(opening(start), path)
 }
 
 // opening yields the first objects of a log without checking them, since the last is usually cut off.
 func opening(start []byte) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
+		if bytes.HasPrefix(start, []byte("{\n")) {
+			yield(gjson.ParseBytes(start))
+			return
+		}
+
 		count := 0
 		for record := range jsonstream.Split(bytes.NewReader(start), len(start)) {
 			count++
@@ -89,77 +88,6 @@ func opening(start []byte) iter.Seq[gjson.Result] {
 			}
 		}
 	}
-}
-
-// logReader gathers the turns and the problems of one log, in the order of their lines.
-type logReader struct {
-	agent string
-	turns []*Turn
-	// line is the number of the record that is being read.
-	line int
-	// foreign is the first line that should hold a message, and has none in the shape that is known.
-	foreign int
-}
-
-// each gives every sound record to take.
-func (l *logReader) each(r io.Reader, take func(record gjson.Result)) {
-	for record, err := range jsonstream.Split(r, maxRecordBytes) {
-		l.line = max(l.line, record.Line)
-
-		err = errors.Join(err, record.Err)
-		if err == nil {
-			err = check(record)
-		}
-		if err != nil {
-			l.reject(err)
-			continue
-		}
-		take(gjson.ParseBytes(record.Data))
-	}
-}
-
-func check(record jsonstream.Record) error {
-	if record.Depth > maxDepth {
-		return fmt.Errorf("the record is nested more than %d deep", maxDepth)
-	}
-	if bytes.HasPrefix(record.Data, []byte("{")) && gjson.ValidBytes(record.Data) {
-		return nil
-	}
-
-	// The slower decoder can say what is wrong, and where.
-	_, err := capture.Decode(record.Data)
-	return err
-}
-
-func (l *logReader) reject(cause error) {
-	l.turns = append(l.turns, &Turn{Line: l.line, Err: cause})
-}
-
-func (l *logReader) noteForeign() {
-	if l.foreign == 0 {
-		l.foreign = l.line
-	}
-}
-
-// finish returns the turns that are runs, and the problems.
-func (l *logReader) finish() (turns []*Turn) {
-	runs := 0
-	for _, turn := range l.turns {
-		switch {
-		case turn.Err != nil:
-			turns = append(turns, turn)
-		case turn.answered && !turn.discarded:
-			turn.complete()
-			turns = append(turns, turn)
-			runs++
-		}
-	}
-
-	if runs == 0 && l.foreign > 0 {
-		cause := fmt.Errorf("unknown format: it resembles a log of %s, but its messages have another shape", l.agent)
-		turns = append(turns, &Turn{Line: l.foreign, Err: cause})
-	}
-	return turns
 }
 
 // timeOf reads a time that may be absent or unreadable, which costs a run only its timestamp.

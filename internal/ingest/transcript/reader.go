@@ -1,0 +1,131 @@
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
+)
+
+// maxDepth keeps the check of a record, which is recursive, from exhausting the stack.
+const maxDepth = 100_000
+
+// logReader gathers the turns and the problems of one log, in the order of their lines.
+type logReader struct {
+	agent string
+	turns []*Turn
+	// line is the number of the record that is being read.
+	line int
+	// foreign is the first line that should hold a message, and has none in the shape that is known.
+	foreign int
+}
+
+// each gives every sound record to take.
+func (l *logReader) each(r io.Reader, take func(record gjson.Result)) {
+	in := bufio.NewReader(r)
+	for number := 1; ; number++ {
+		text, err := in.ReadString('\n')
+		if err == nil && l.line == 0 && opensDocument(text) {
+			text, err = readRest(text, in)
+		}
+		l.takeText(text, number, take)
+
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			l.reject(err)
+			return
+		}
+	}
+}
+
+// opensDocument reports whether a log's first line is that of JSON which is spread over many.
+func opensDocument(line string) bool {
+	line = strings.TrimSpace(line)
+	return line != "" && !strings.HasSuffix(line, "}")
+}
+
+// readRest returns a first line with all that follows it. Like a last line, it comes with io.EOF.
+func readRest(first string, in io.Reader) (string, error) {
+	var text bytes.Buffer
+	text.WriteString(first)
+	_, err := text.ReadFrom(in)
+	return text.String(), cmp.Or(err, io.EOF)
+}
+
+// takeText reads a line or a document. Nearly always it is one sound object, and that is checked in a single pass.
+func (l *logReader) takeText(text string, number int, take func(record gjson.Result)) {
+	brackets := strings.Count(text, "{") + strings.Count(text, "[")
+	if strings.HasPrefix(text, "{") && brackets <= maxDepth && gjson.Valid(text) {
+		l.line = number
+		take(gjson.Parse(text))
+		return
+	}
+
+	for record, err := range jsonstream.Split(strings.NewReader(text), len(text)) {
+		l.line = number + record.Line - 1
+
+		err = errors.Join(err, record.Err)
+		if err == nil {
+			err = check(record)
+		}
+		if err != nil {
+			l.reject(err)
+			continue
+		}
+		take(gjson.ParseBytes(record.Data))
+	}
+}
+
+func check(record jsonstream.Record) error {
+	if record.Depth > maxDepth {
+		return fmt.Errorf("the record is nested more than %d deep", maxDepth)
+	}
+	if bytes.HasPrefix(record.Data, []byte("{")) && gjson.ValidBytes(record.Data) {
+		return nil
+	}
+
+	// The slower decoder can say what is wrong, and where.
+	_, err := capture.Decode(record.Data)
+	return err
+}
+
+func (l *logReader) reject(cause error) {
+	l.turns = append(l.turns, &Turn{Line: l.line, Err: cause})
+}
+
+func (l *logReader) noteForeign() {
+	if l.foreign == 0 {
+		l.foreign = l.line
+	}
+}
+
+// finish returns the turns that are runs, and the problems.
+func (l *logReader) finish() (turns []*Turn) {
+	runs := 0
+	for _, turn := range l.turns {
+		switch {
+		case turn.Err != nil:
+			turns = append(turns, turn)
+		case turn.answered && !turn.discarded:
+			turn.complete()
+			turns = append(turns, turn)
+			runs++
+		}
+	}
+
+	if runs == 0 && l.foreign > 0 {
+		cause := fmt.Errorf("unknown format: it resembles a log of %s, but its messages have another shape", l.agent)
+		turns = append(turns, &Turn{Line: l.foreign, Err: cause})
+	}
+	return turns
+}
