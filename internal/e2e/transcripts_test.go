@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -132,4 +134,41 @@ func TestImportNamesAFormatThatItDoesNotKnow(t *testing.T) {
 	unanswered := run(t, s.Client, claudeLine("main", 1, "user", "Build"), "import", "-")
 	assert.Zero(t, unanswered.status)
 	assert.Contains(t, unanswered.out, "1 file in which the agent answered no task")
+}
+
+func TestHookAddsTheReasonForARefusalAndSpoolsNoSource(t *testing.T) {
+	s := testenv.Start(t)
+	home := t.TempDir()
+	t.Setenv("NIGHTLEARN_HOME", home)
+	log := filepath.Join(t.TempDir(), "main.jsonl")
+	hook := func(api *client.Client, name, lines string) {
+		write(t, log, lines)
+		run(t, api, jsonLine(object{"hook_event_name": name, "session_id": "main", "transcript_path": log, "prompt": "Go"}), "hook", "claude-code")
+	}
+
+	// The long result puts the first prompt beyond what is read for a turn that has no open ends.
+	edit := object{"type": "tool_use", "id": "edit", "name": "Edit", "input": object{"file_path": "a.go", "old_string": "private source"}}
+	first := claudeLine("main", 1, "user", "Add the package") + claudeLine("main", 2, "assistant", []object{edit}) +
+		claudeFailure("main", 3, "edit", "String to replace not found in file.\nString: "+strings.Repeat("private source ", 40_000)) +
+		claudeCall("main", 4, "pip install one") + claudeFailure("main", 5, "pip install one", "The user doesn't want to proceed with this tool use.")
+	second := first + claudeLine("main", 6, "user", "we use poetry here") + claudeLine("main", 7, "assistant", "Noted.")
+
+	hook(s.Client, "UserPromptSubmit", "")
+	hook(s.Client, "UserPromptSubmit", first)
+	hook(s.Client, "Stop", second)
+	// On a loaded machine the hook gives up on the server, and later events empty its spool.
+	testenv.Eventually(t, "the correction", func() bool {
+		hook(s.Client, "SessionEnd", second)
+		return slices.ContainsFunc(storedRuns(t, s.Client), func(run client.Experience) bool {
+			return len(run.Steps) == 2 && run.Steps[1].Correction == "we use poetry here"
+		})
+	})
+
+	away := httptest.NewServer(nil)
+	away.Close()
+	hook(client.New(away.URL, s.Project), "Stop", strings.ReplaceAll(first, strings.Repeat("private source ", 39_999), ""))
+	spooled := must(filepath.Glob(filepath.Join(home, "hook", model.Hash(away.URL), "spool", "*.json")))
+	require.Len(t, spooled, 1)
+	assert.Contains(t, string(must(os.ReadFile(spooled[0]))), "String to replace not found")
+	assert.NotContains(t, string(must(os.ReadFile(spooled[0]))), "private source")
 }

@@ -30,21 +30,36 @@ type spooled struct {
 	Run     json.RawMessage `json:"run"`
 }
 
-// hand sends a turn, or spools it. Sending one twice is harmless, so a request that timed out is spooled too.
-func (h *Hook) hand(ctx context.Context, turn *transcript.Turn) error {
-	if turn == nil {
+// hand sends the last turn, or spools it. Sending one twice is harmless, so a request that timed out is spooled too.
+func (h *Hook) hand(ctx context.Context, turns finishedTurns) error {
+	if turns.last == nil {
 		return nil
 	}
-	run, err := capture.Encode(turn.Experience)
-	if err != nil {
-		return err
+
+	// An amended turn queues behind its first version, which may still be in the spool and alone has its recalls.
+	var problems error
+	for _, turn := range turns.amended {
+		s, err := h.packed(turn)
+		if err == nil {
+			err = h.spool(s)
+		}
+		problems = errors.Join(problems, err)
 	}
-	s := spooled{Version: 1, Project: h.project(turn.Context.WorkingDir).Project, Run: run}
+
+	s, err := h.packed(turns.last)
+	if err != nil {
+		return errors.Join(problems, err)
+	}
 	delivered, err := h.send(ctx, s)
 	if !delivered {
-		return errors.Join(err, h.spool(s))
+		return errors.Join(problems, err, h.spool(s))
 	}
-	return err
+	return errors.Join(problems, err)
+}
+
+func (h *Hook) packed(turn *transcript.Turn) (spooled, error) {
+	run, err := capture.Encode(turn.Experience)
+	return spooled{Version: 1, Project: h.project(turn.Context.WorkingDir).Project, Run: run}, err
 }
 
 // send reports whether the server has dealt with the run, which includes rejecting it.

@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -26,10 +28,23 @@ const (
 
 // entry is a line in the notes on an open turn. Hooks of parallel tool calls append to them at once.
 type entry struct {
-	// Offset is the transcript's size when the turn began.
+	// Offset is the transcript's size when the turn began, or when an earlier one did that may still get a late result.
 	Offset   int64  `json:"offset,omitempty"`
 	RecallID string `json:"recallId,omitempty"`
 	Captured bool   `json:"captured,omitempty"`
+	// Unsettled says that a captured turn has a step whose result, or the user's reason for refusing it, may still come.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// Reopened says that a notification set the agent to work again.
+	Reopened bool `json:"reopened,omitempty"`
+}
+
+// turnNotes is what the entries on a turn add up to.
+type turnNotes struct {
+	offset    int64
+	recallIDs []string
+	// open is set if the turn was begun, and has not been captured since.
+	open      bool
+	unsettled bool
 }
 
 func (h *Hook) notesPath() string {
@@ -47,12 +62,46 @@ func (h *Hook) note(e entry) error {
 	return errors.Join(json.NewEncoder(file).Encode(e), file.Close())
 }
 
+func (h *Hook) readNotes() (turnNotes, error) {
+	content, err := os.ReadFile(h.notesPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return turnNotes{}, err
+	}
+
+	notes := turnNotes{open: len(content) > 0}
+	for line := range bytes.Lines(content) {
+		// A crash may have cut a line off.
+		var e entry
+		if json.Unmarshal(line, &e) != nil {
+			continue
+		}
+
+		notes.offset = max(notes.offset, e.Offset)
+		if e.RecallID != "" {
+			notes.recallIDs = append(notes.recallIDs, e.RecallID)
+		}
+		if e.Captured {
+			notes.open = false
+			notes.unsettled = e.Unsettled
+		}
+		if e.Reopened {
+			notes.open = true
+		}
+	}
+	return notes, nil
+}
+
 func (h *Hook) beginTurn() error {
-	var begin entry
-	if info, err := os.Stat(h.event.Transcript); err == nil {
+	if transcript.IsNotification(h.event.Prompt) {
+		return h.note(entry{Reopened: true})
+	}
+
+	previous, errNotes := h.readNotes()
+	begin := entry{Offset: previous.offset}
+	if info, err := os.Stat(h.event.Transcript); err == nil && !previous.unsettled {
 		begin.Offset = info.Size()
 	}
-	return errors.Join(os.RemoveAll(h.notesPath()), h.note(begin))
+	return errors.Join(errNotes, os.RemoveAll(h.notesPath()), h.note(begin))
 }
 
 func (h *Hook) forgetTurn() error {
@@ -65,37 +114,41 @@ func (h *Hook) forgetTurn() error {
 	return errors.Join(err, os.RemoveAll(h.notesPath()))
 }
 
-// finishedTurn returns the transcript's last turn with its recalls. With onlyOpen, it does so only if one was begun and not captured.
-func (h *Hook) finishedTurn(path string, onlyOpen bool) (last *transcript.Turn, err error) {
-	notes, err := os.ReadFile(h.notesPath())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// finishedTurns is the turn that has just ended, and the earlier ones to which it added a result or a correction.
+type finishedTurns struct {
+	last    *transcript.Turn
+	amended []*transcript.Turn
+}
+
+// finishedTurn reads the transcript's last turn with its recalls. With onlyOpen, it does so only if one was begun and not captured.
+func (h *Hook) finishedTurn(path string, onlyOpen bool) (finishedTurns, error) {
+	notes, err := h.readNotes()
+	if err != nil || path == "" || onlyOpen && !notes.open {
+		return finishedTurns{}, err
 	}
-	var offset int64
-	var recallIDs []string
-	open := len(notes) > 0
-	for line := range bytes.Lines(notes) {
-		if e := (entry{}); json.Unmarshal(line, &e) == nil { // A crash may have cut a line off.
-			offset, recallIDs, open = max(offset, e.Offset), append(recallIDs, e.RecallID), open && !e.Captured
-		}
-	}
-	if path == "" || onlyOpen && !open {
-		return nil, nil
-	}
-	tail, err := readTail(path, offset-lookBack)
+	tail, err := readTail(path, notes.offset-lookBack)
 	if err != nil {
-		return nil, err
+		return finishedTurns{}, err
 	}
-	for _, turn := range transcript.ClaudeCode(bytes.NewReader(tail), path) {
-		if turn.Err == nil && turn.Prompted && (!turn.Side || h.event.Name == "SubagentStop") {
-			last = turn
-		}
+
+	turns := slices.DeleteFunc(transcript.ClaudeCode(bytes.NewReader(tail), path), func(turn *transcript.Turn) bool {
+		return turn.Err != nil || !turn.Prompted || turn.Side && h.event.Name != "SubagentStop"
+	})
+	if len(turns) == 0 {
+		return finishedTurns{}, nil
 	}
-	if last == nil {
-		return nil, nil
-	}
-	last.RecallIDs = model.Without(recallIDs, "")
-	return last, h.note(entry{Captured: true})
+
+	last := turns[len(turns)-1]
+	last.RecallIDs = model.Without(notes.recallIDs, "")
+	amended := model.Filter(turns[:len(turns)-1], func(turn *transcript.Turn) bool { return turn.Amended })
+
+	// A turn that is captured when the next begins was interrupted, and that next prompt may say why.
+	unsettled := h.event.Name == "UserPromptSubmit" || slices.ContainsFunc(last.Steps, isUnsettled)
+	return finishedTurns{last: last, amended: amended}, h.note(entry{Captured: true, Unsettled: unsettled})
+}
+
+func isUnsettled(step client.Step) bool {
+	return step.Result == client.StepUnknown || step.Result == client.StepRefused && step.Correction == ""
 }
 
 // readTail returns a file's whole lines from an offset on.

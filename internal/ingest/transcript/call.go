@@ -38,6 +38,7 @@ func (c *call) end(result client.StepResult) bool {
 	c.ended = true
 	c.step.Result = result
 	c.gathered = ""
+	c.noteIfLate()
 
 	// Once the agent has gone on to other work, the next prompt is no longer about the refusal.
 	if result == "" && c.despite == c.thread.objection {
@@ -82,6 +83,13 @@ func (c *call) exit(code int64, output string) {
 func (c *call) addCause(output string) {
 	if capture.IsBareExit(c.step.Error) {
 		c.step.Error = c.keptOf(c.step.Error + strings.TrimSpace(output))
+		c.noteIfLate()
+	}
+}
+
+func (c *call) noteIfLate() {
+	if c.turn != c.thread.open {
+		c.turn.Amended = true
 	}
 }
 

@@ -347,7 +347,7 @@ func (c *claude) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
 	id := c.nextTurn(t, line)
 
 	switch {
-	case hasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION"):
+	case IsNotification(prompt):
 		t.takeNotifications(prompt)
 	case hasAnyPrefix(prompt, "<command-name>", "<command-message>"):
 		name := cmp.Or(element(prompt, "command-name"), element(prompt, "command-message"))
@@ -360,6 +360,11 @@ func (c *claude) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
 		t.beforeCommand = nil
 		t.begin(id, prompt, line.at)
 	}
+}
+
+// IsNotification reports whether a prompt is Claude Code's own word on background work, which continues the open turn.
+func IsNotification(prompt string) bool {
+	return hasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
 }
 
 // endLocalCommand goes back to the turn before a slash command that never reached the model.

@@ -132,6 +132,7 @@ func (t *thread) hear(words string) {
 		return
 	}
 
+	waiting.turn.Amended = true
 	if waiting.call != nil {
 		waiting.call.correct(words)
 		return

@@ -16,7 +16,9 @@ type Turn struct {
 	Side bool
 	// Prompted is false for the rest of a turn whose beginning is not in the log.
 	Prompted bool
-	Err      error
+	// Amended marks a turn that got a result or a correction after the next one began.
+	Amended bool
+	Err     error
 
 	calls  []*call
 	tokens int64
