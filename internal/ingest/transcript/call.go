@@ -129,7 +129,7 @@ func (c *call) refuse(reason string) {
 }
 
 func (c *call) correct(words string) {
-	if c.step.Correction != "" {
+	if words == "" || c.step.Correction != "" {
 		return
 	}
 

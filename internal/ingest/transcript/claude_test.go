@@ -94,6 +94,7 @@ func TestClaudeRefusalsKeepTheUsersWords(t *testing.T) {
 	var log claudeLog
 	log.user("Add the packages")
 	log.bash("a", "pip install one")
+	log.add(object{"type": "declined-call", "call": object{"id": "a"}})
 	log.failure("a", said+"we use poetry here")
 	log.add(object{"type": "declined-call", "call": object{"id": "b", "name": "Bash", "input": object{"command": "npm i"}, "message": said + "pnpm, please"}})
 	log.bash("b", "npm i")

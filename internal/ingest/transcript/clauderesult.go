@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/client"
 )
 
 var (
@@ -62,12 +64,14 @@ func (t *claudeThread) takeResult(result claudeResult) {
 		t.early[result.id] = result
 		return
 	}
-	if c.ended {
-		return
-	}
 	output := withoutElements(textOf(result.content), "system-reminder")
 
 	switch {
+	case c.ended:
+		// The note of a refusal comes first, and may lack the reason.
+		if c.step.Result == client.StepRefused {
+			c.correct(claudeReason(output))
+		}
 	case result.isError:
 		takeClaudeError(c, errorTags.Replace(output), result.denial)
 	case c.isPoll:
@@ -97,9 +101,7 @@ func takeClaudeError(c *call, output, denial string) {
 	case denial != "", claudeDenial.MatchString(message):
 		c.deny()
 		// A rule's denial and the user's share their first words.
-		if reason := claudeReason(message); reason != "" {
-			c.correct(reason)
-		}
+		c.correct(claudeReason(message))
 	default:
 		c.fail(output)
 	}
