@@ -132,7 +132,7 @@ func (g *gemini) projectRoot(path string) string {
 }
 
 func (g *gemini) take(message gjson.Result) {
-	id := model.Hash(cmp.Or(message.Get("id").String(), g.conversation+strconv.Itoa(len(g.turns))), message.Get("timestamp").String())
+	id := g.turnID(message)
 	at := timeOf(message.Get("timestamp"))
 
 	switch message.Get("type").Str {
@@ -160,6 +160,15 @@ func (g *gemini) take(message gjson.Result) {
 	default:
 		g.noteForeign()
 	}
+}
+
+// turnID is made from a real UUID alone, since a chat that is saved and resumed repeats its messages.
+func (g *gemini) turnID(message gjson.Result) string {
+	id := message.Get("id").String()
+	if len(id) == uuidLength {
+		return model.Hash(id)
+	}
+	return model.Hash(g.conversation, cmp.Or(id, strconv.Itoa(len(g.turns))))
 }
 
 // promptOf returns what the user wrote in a message, which is nothing in one that Gemini CLI wrote in their name.
