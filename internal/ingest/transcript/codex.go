@@ -20,10 +20,12 @@ import (
 const copyTime = 500 * time.Millisecond
 
 var (
-	// codexPlainContext and codexContext are what Codex itself writes in the user's name.
-	codexPlainContext = regexp.MustCompile(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
-	codexContext      = regexp.MustCompile(`^(?:<[a-z]+_[a-z_]+ [^>]*>|Warning: (?:apply_patch was requested|The maximum number of unified exec))`)
-	codexImage        = regexp.MustCompile(`^(?:<image\b[^>]*>\s*</image>\s*)+`)
+	// codexContext is what Codex itself writes in the user's name. Its own tags have an underscore, except for a few.
+	codexContext = regexp.MustCompile(`^(?:<(?:[a-z]+_[a-z_]+|skill|instructions|permissions)[ >]|# AGENTS\.md instructions|` +
+		`Warning: (?:apply_patch was requested|The maximum number of unified exec))`)
+	// codexUnnumbered is a message that takes no place in the numbering of turns, from which stored runs have their ids.
+	codexUnnumbered = regexp.MustCompile(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
+	codexImage      = regexp.MustCompile(`^(?:<image\b[^>]*>\s*</image>\s*)+`)
 	// timeOrderedID is a version 7 UUID. Two of them sort by the time when they were made.
 	timeOrderedID = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-7`)
 )
@@ -66,8 +68,8 @@ type codex struct {
 	turnsByID   map[string]*Turn
 	seen        map[string]bool
 	totalTokens int64
-	// prompts and assignments number the turns that the user and another agent began.
-	prompts, assignments int
+	// These number the turns that the user began, those of them that start with a tag, and those that another agent began.
+	prompts, taggedPrompts, assignments int
 
 	scripts map[string]*codexScript
 	// scripted holds the calls that scripts spell out, until an event reports on them.
@@ -239,14 +241,19 @@ func (c *codex) takeUser(text string, at time.Time) {
 	if strings.HasPrefix(text, "<turn_aborted>") {
 		c.interrupt()
 	}
-	if codexPlainContext.MatchString(text) {
+
+	numbered := !codexUnnumbered.MatchString(text)
+	if numbered {
+		c.prompts++
+	}
+	if codexContext.MatchString(text) {
 		return
 	}
 
-	// Other context takes a number too, so that the turns after it keep their ids.
-	c.prompts++
-	if codexContext.MatchString(text) {
-		return
+	number := fmt.Sprint(c.prompts)
+	if !numbered {
+		c.taggedPrompts++
+		number = fmt.Sprint("tagged-", c.taggedPrompts)
 	}
 
 	// An editor puts the open files before the request.
@@ -260,7 +267,7 @@ func (c *codex) takeUser(text string, at time.Time) {
 	if !c.side || c.copying {
 		c.hear(text)
 	}
-	c.beginTurn(fmt.Sprint(c.prompts), text, at)
+	c.beginTurn(number, text, at)
 }
 
 // takeAssignment begins a subagent's turn. The payload is often encrypted, and then only the task's name is known.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func (l *codexLog) turns(t *testing.T) []*transcript.Turn {
@@ -171,4 +172,23 @@ func TestCodexSubagentKeepsOnlyItsOwnWork(t *testing.T) {
 	assert.Equal(t, []string{`exec_command {"cmd":"rg cart"}`}, steps(turns[0]))
 	assert.Equal(t, "main", turns[0].TaskID)
 	assert.Equal(t, "scout", turns[0].Context.ConversationID)
+}
+
+func TestCodexTurnsKeepTheirNumbersAmongContextAndTags(t *testing.T) {
+	var log codexLog
+	log.session("main", nil)
+	for _, text := range []string{
+		"<environment_context>bash</environment_context>", "First", `<codex_internal_context source="goal">Go on.</codex_internal_context>`,
+		"<task>Second</task>", "<skill>Be brief.</skill>", "<image></image>Third", "Fourth",
+	} {
+		log.message("user", text)
+		if !strings.HasPrefix(text, "<environment") {
+			log.message("assistant", "Done.")
+		}
+	}
+
+	turns := log.turns(t)
+	require.Equal(t, []any{"First", "<task>Second</task>", "Third", "Fourth"}, tasks(turns))
+	assert.Equal(t, "codex:"+model.Hash("main")+"-1", turns[0].ID)
+	assert.Equal(t, "codex:"+model.Hash("main")+"-3", turns[3].ID)
 }
