@@ -296,7 +296,7 @@ func (c *codex) takeEvent(event gjson.Result) {
 		c.countTokens(event.Get("info"))
 	case "exec_command_end":
 		if command := c.calls[event.Get("call_id").Str]; command != nil && !command.isPoll {
-			endCodexCommand(command, event)
+			endCodexCommand(command, event.Map())
 		}
 	case "item_completed":
 		c.takeCompleted(event)

@@ -171,7 +171,9 @@ func takeCodexProcess(command *call, result string) bool {
 }
 
 func isCodexRefusal(result string) bool {
-	return codexRefusal.MatchString(result[:min(len(result), headerBytes)])
+	header := result[:min(len(result), headerBytes)]
+	mayBe := strings.Contains(header, " by ") || header == "aborted"
+	return mayBe && codexRefusal.MatchString(header)
 }
 
 // takeCodexResult reads a result that has no exit code of its own.
@@ -215,14 +217,14 @@ func failCodexCall(c *call, result string) {
 }
 
 // endCodexCommand reads the event that reports the end of a command.
-func endCodexCommand(command *call, event gjson.Result) {
-	code := event.Get("exit_code")
+func endCodexCommand(command *call, event fields) {
+	code := event["exit_code"]
 	switch {
-	case event.Get("status").Str == "declined":
+	case event["status"].Str == "declined":
 		// The call's own result tells whether the user or a rule declined it.
-	case code.Type != gjson.Number || code.Int() < 0:
+	case code.Type == gjson.Null || code.Int() < 0:
 		// It was killed, or it never started.
 	default:
-		command.exit(code.Int(), event.Get("aggregated_output").Str)
+		command.exit(code.Int(), event["aggregated_output"].Str)
 	}
 }

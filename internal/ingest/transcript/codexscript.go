@@ -138,37 +138,37 @@ func (c *codex) failScript(script *codexScript, cause string) {
 
 // takeCompleted reads the event that ends a command, a patch or an MCP call.
 func (c *codex) takeCompleted(event gjson.Result) {
-	item := event.Get("item")
-	kind := item.Get("type").Str
+	item := event.Get("item").Map()
+	kind := item["type"].Str
 	if c.open == nil || !slices.Contains([]string{"CommandExecution", "FileChange", "McpToolCall"}, kind) {
 		return
 	}
 	// The user can run commands too.
-	if item.Get("source").Str == "user_shell" {
+	if item["source"].Str == "user_shell" {
 		return
 	}
 
-	id := item.Get("id").Str
+	id := item["id"].Str
 	called := c.calls[id]
 	if called == nil {
 		called = c.callOfItem(kind, item, event.Get("turn_id").Str)
 		c.calls[strings.Clone(id)] = called
 	}
 
-	status := item.Get("status").Str
+	status := item["status"].Str
 	switch {
 	case called.isPoll:
 	case kind == "CommandExecution":
 		endCodexCommand(called, item)
 	case status == "failed":
-		called.fail(cmp.Or(item.Get("stderr").Str, item.Get("error.message").Str, textOf(item.Get("result"))))
+		called.fail(cmp.Or(item["stderr"].Str, item["error"].Get("message").Str, textOf(item["result"])))
 	case status == "completed":
-		called.succeed(textOf(item.Get("result")))
+		called.succeed(textOf(item["result"]))
 	}
 }
 
 // callOfItem finds the step that a script spelled out for an event, or adds one to the turn in which it began.
-func (c *codex) callOfItem(kind string, item gjson.Result, turnID string) *call {
+func (c *codex) callOfItem(kind string, item fields, turnID string) *call {
 	tool, input := c.describeItem(kind, item)
 	command := commandOf(brief(tool, input))
 
@@ -194,16 +194,16 @@ func (c *codex) callOfItem(kind string, item gjson.Result, turnID string) *call 
 	return called
 }
 
-func (c *codex) describeItem(kind string, item gjson.Result) (tool string, input any) {
+func (c *codex) describeItem(kind string, item fields) (tool string, input any) {
 	switch kind {
 	case "FileChange":
-		return "apply_patch", map[string]any{"files": item.Get("changes.@keys").Value()}
+		return "apply_patch", map[string]any{"files": item["changes"].Get("@keys").Value()}
 	case "McpToolCall":
-		return "mcp__" + item.Get("server").Str + "__" + item.Get("tool").Str, item.Get("arguments").Value()
+		return "mcp__" + item["server"].Str + "__" + item["tool"].Str, item["arguments"].Value()
 	}
 
-	arguments := map[string]any{"cmd": commandLine(item.Get("command"))}
-	if dir := localPath(item.Get("cwd").Str); dir != c.dir {
+	arguments := map[string]any{"cmd": commandLine(item["command"])}
+	if dir := localPath(item["cwd"].Str); dir != c.dir {
 		arguments["workdir"] = dir
 	}
 	return "exec_command", arguments

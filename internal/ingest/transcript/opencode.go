@@ -179,7 +179,7 @@ func takeOpencodeOutput(c *call, output string, metadata gjson.Result) {
 	}
 
 	code := metadata.Get("exit")
-	if code.Type == gjson.Number {
+	if code.Type != gjson.Null {
 		c.exit(code.Int(), output)
 		return
 	}

@@ -56,10 +56,8 @@ func opensDocument(line string) bool {
 
 // readRest returns a first line with all that follows it. Like a last line, it comes with io.EOF.
 func readRest(first string, in io.Reader) (string, error) {
-	var text bytes.Buffer
-	text.WriteString(first)
-	_, err := text.ReadFrom(in)
-	return text.String(), cmp.Or(err, io.EOF)
+	rest, err := io.ReadAll(in)
+	return first + string(rest), cmp.Or(err, io.EOF)
 }
 
 // takeText reads a line or a document. Nearly always it is one sound object, and that is checked in a single pass.
