@@ -51,29 +51,29 @@ func TestCodexScriptsGiveAStepForEachCall(t *testing.T) {
 	var log codexLog
 	log.session("main", nil)
 	log.turn("one", "Mend the cart")
-	log.custom("a", "exec", `await Promise.all([tools.exec_command({cmd: 'make "test"'}), tools.exec_command({"cmd": "make lint", workdir: "api"})])`)
+	log.script("a", `await Promise.all([tools.exec_command({cmd: 'make "test"'}), tools.exec_command({"cmd": "make lint", workdir: "api"})])`)
 	log.executed("one", "make lint", 0, "")
 	log.executed("one", `make "test"`, 2, "no rule\n")
 	log.output("a", scriptCompleted)
 
-	log.custom("b", "exec", "for (const p of ['api']) await tools.exec_command({cmd: `go vet ./${p}`})")
+	log.script("b", "for (const p of ['api']) await tools.exec_command({cmd: `go vet ./${p}`})")
 	log.executed("one", "go vet ./api", 1, "no Go files")
 	log.output("b", scriptCompleted)
 
-	log.custom("c", "exec", "const patch = "+encode(patch)+"; await tools.apply_patch(patch)")
+	log.script("c", "const patch = "+encode(patch)+"; await tools.apply_patch(patch)")
 	log.output("c", scriptFailed("apply_patch verification failed: Failed to find expected lines in cart.go:\nprivate source"))
-	log.custom("d", "exec", "await tools.apply_patch(`"+patch+"`); await tools.mcp__tracker__close({id: 7})")
+	log.script("d", "await tools.apply_patch(`"+patch+"`); await tools.mcp__tracker__close({id: 7})")
 	log.completed("one", object{"type": "FileChange", "status": "completed", "changes": object{"/work/app/cart.go": object{}}})
 	log.completed("one", object{"type": "McpToolCall", "server": "tracker", "tool": "close", "arguments": object{"id": 7}, "status": "failed", "error": object{"message": "no such ticket"}})
 	log.output("d", scriptCompleted)
 
-	log.custom("e", "exec", `await tools.exec_command({cmd: "pip install one"})`)
+	log.script("e", `await tools.exec_command({cmd: "pip install one"})`)
 	log.output("e", scriptFailed(`exec_command failed: CreateProcess { message: "Rejected(\"rejected: blocked by policy\")" }`))
-	log.custom("f", "exec", `await tools.exec_command({cmd: "make slow"}); await tools.exec_command({cmd: "make serve"}); nope()`)
+	log.script("f", `await tools.exec_command({cmd: "make slow"}); await tools.exec_command({cmd: "make serve"}); nope()`)
 	log.output("f", scriptFailed("ReferenceError: nope is not defined"))
 
 	log.turn("two", "And?")
-	log.custom("g", "exec", `await tools.write_stdin({session_id: 7})`)
+	log.script("g", `await tools.write_stdin({session_id: 7})`)
 	log.executed("one", "make slow", 3, "too slow")
 	log.executed("one", "make serve", -1, "")
 
@@ -160,7 +160,7 @@ func TestCodexSubagentKeepsOnlyItsOwnWork(t *testing.T) {
 	log.session("scout", object{"session_id": "main", "forked_from_id": "main", "subagent_history_start_ordinal": 5, "source": object{"subagent": object{}}})
 	log.session("main", nil)
 	log.turn("one", "Mend the cart")
-	log.custom("a", "exec", `await tools.exec_command({cmd: "make test"})`)
+	log.script("a", `await tools.exec_command({cmd: "make test"})`)
 	log.line("response_item", object{"type": "agent_message", "content": []object{{"text": "Message Type: NEW_TASK\nTask name: /root/find_cart\nPayload:\n"}}})
 	log.command("b", "rg cart", 0, "cart.go")
 	for i, line := range log.logLines {

@@ -84,7 +84,7 @@ func randomCodexLog(random *rand.Rand) []string {
 		},
 		func(id string) []func() {
 			began := turn
-			log.custom(id, "exec", `tools.exec_command({cmd: "make test"}); tools.exec_command({cmd: computed})`)
+			log.script(id, `tools.exec_command({cmd: "make test"}); tools.exec_command({cmd: computed})`)
 			return []func(){
 				func() { log.executed(began, "make "+id, random.IntN(2), "done") },
 				func() { log.output(id, scriptCompleted) },

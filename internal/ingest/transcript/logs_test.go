@@ -135,8 +135,8 @@ func (l *codexLog) call(id, tool string, arguments object) {
 	l.line("response_item", object{"type": "function_call", "call_id": id, "name": tool, "arguments": encode(arguments)})
 }
 
-func (l *codexLog) custom(id, tool, input string) {
-	l.line("response_item", object{"type": "custom_tool_call", "call_id": id, "name": tool, "input": input})
+func (l *codexLog) script(id, source string) {
+	l.line("response_item", object{"type": "custom_tool_call", "call_id": id, "name": "exec", "input": source})
 }
 
 func (l *codexLog) output(id, output string) {
