@@ -36,7 +36,7 @@ func (a *Activities) saveLedger(ctx context.Context, project *store.Project, led
 	for _, l := range ledger.Lessons {
 		// The description would do, but its counts change every night.
 		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
-		if l.Source == client.FromPerson {
+		if l.Source == client.FromPerson || l.IsFreeText() {
 			text = l.Description
 		}
 		if l.Status.Served() && embedded[l.ID] != text {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
@@ -17,6 +19,8 @@ import (
 
 // Batches are small, since a wake loses the one in hand.
 const runsPerBatch, bytesPerBatch, textsPerBatch, textBytesPerBatch = 1000, 1 << 20, 64, 4000
+
+const outdatedPerBatch = 200
 
 // N1Capture takes in new runs: it derives their features, closes the trials that they quote, and embeds their texts.
 func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, error) {
@@ -39,6 +43,15 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, erro
 			if len(pending) > 0 {
 				return digest(ctx, s, pending)
 			}
+
+			outdated, err := s.OutdatedRuns(ctx, feature.Version, outdatedPerBatch)
+			if err != nil {
+				return err
+			}
+			if len(outdated) > 0 {
+				return deriveAgain(ctx, s, outdated)
+			}
+
 			return p.embedTexts(ctx, s)
 		})
 	})
@@ -74,13 +87,34 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	if err := s.Tally(ctx, runs, amended); err != nil {
 		return err
 	}
-	if err := s.SaveRuns(ctx, runs); err != nil {
+	if err := s.SaveRuns(ctx, runs, feature.Version); err != nil {
 		return err
 	}
 	if err := s.SettleRoutes(ctx, runs); err != nil {
 		return err
 	}
 	return s.MarkDigested(ctx, done)
+}
+
+// deriveAgain brings runs that an earlier release derived up to date, and has N2 look at them again.
+func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error {
+	var runs []*model.Run
+	for _, old := range outdated {
+		run, _, err := derive(old.Body)
+		if err != nil {
+			activity.GetLogger(ctx).Warn("a run keeps its old features", "run", old.Run.ID, "error", capture.Clean(err.Error()))
+			run = old.Run
+		}
+
+		run.ID, run.Ordinal, run.Night = old.Run.ID, old.Ordinal, old.Run.Night
+		run.Advised, run.Helped = old.Run.Advised, old.Run.Helped
+		runs = append(runs, run)
+	}
+
+	// One run that counts as new is enough, since N2 reads the history behind it.
+	s.Mined = max(0, min(s.Mined, s.Digested-1))
+	s.counts["derivedAgain"] += len(runs)
+	return s.SaveRuns(ctx, runs, feature.Version)
 }
 
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -130,13 +129,19 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
 	if err != nil {
 		return err
 	}
-	recoveries, err := history.Recoveries(ctx, options)
+	for _, found := range contrasts {
+		ledger.Propose(found, "found in the runs")
+	}
+
+	dropped, nearMisses, err := mineSteps(ctx, ledger, history, learning.MinSupport)
 	if err != nil {
 		return err
 	}
-	for _, found := range slices.Concat(contrasts, recoveries) {
-		ledger.Propose(found, "found in the runs")
+	if err := s.SaveNearMisses(ctx, nearMisses); err != nil {
+		return err
 	}
+
+	withdrawn += dropped
 	s.counts["mined"]++
 	s.counts["runs"] += len(runs)
 	s.counts["tests"] += tests

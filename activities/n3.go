@@ -76,9 +76,26 @@ func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
 }
 
 func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
-	if !p.Settings.Transfer.Enabled || len(ledger.Served()) == 0 {
+	if !p.Settings.Transfer.Enabled {
 		return nil
 	}
+
+	var neighbours []transfer.Neighbour
+	if p.Settings.Transfer.AcrossRepositories {
+		byProject, err := s.RecoveriesElsewhere(ctx)
+		if err != nil {
+			return err
+		}
+		for _, project := range model.SortedKeys(byProject) {
+			for _, l := range byProject[project] {
+				neighbours = append(neighbours, transfer.Neighbour{Project: project, Lesson: l})
+			}
+		}
+	}
+	if len(ledger.Served())+len(neighbours) == 0 {
+		return nil
+	}
+
 	profiles, err := s.Profiles(ctx)
 	if err != nil {
 		return err
@@ -87,6 +104,9 @@ func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger)
 	if err != nil {
 		return err
 	}
-	s.counts["transferred"] = transfer.NewFleet(profiles, mining.NewHistory(runs)).Spread(ledger, p.Settings.Transfer.Threshold)
+
+	history := mining.NewHistory(runs)
+	s.counts["transferred"] = transfer.NewFleet(profiles, history).Spread(ledger, p.Settings.Transfer.Threshold)
+	s.counts["transferred"] += ledger.TakeOffers(transfer.Offers(history, neighbours))
 	return nil
 }

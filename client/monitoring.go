@@ -150,6 +150,8 @@ type Summary struct {
 	Proven  Changes `json:"proven"`
 	Retired Changes `json:"retired"`
 	Alerts  []Alert `json:"alerts"`
+	// NearMisses are what came close to being a lesson in the latest cycle that had new runs.
+	NearMisses []NearMiss `json:"nearMisses,omitempty"`
 }
 
 // Changes counts the patterns that reached a status, and holds the latest 50 as they were then.
@@ -166,6 +168,11 @@ func (c *Client) Metrics(ctx context.Context, period string) (Metrics, error) {
 // Snapshots lists the figures that were stored for each day.
 func (c *Client) Snapshots(ctx context.Context, period string) iter.Seq2[Metrics, error] {
 	return list[Metrics](ctx, c, "snapshots", "period", period)
+}
+
+// NearMisses lists what came close to being a lesson, the commonest first.
+func (c *Client) NearMisses(ctx context.Context) iter.Seq2[NearMiss, error] {
+	return list[NearMiss](ctx, c, "near-misses")
 }
 
 // Baselines lists them for each agent type and task type.

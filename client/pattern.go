@@ -44,6 +44,10 @@ const (
 	SuccessStrategy        PatternType = "success_strategy"
 	FailureAvoidance       PatternType = "failure_avoidance"
 	EfficiencyOptimization PatternType = "efficiency_optimization"
+	// Practice says how a thing is done here. Its actions have the command.
+	Practice PatternType = "practice"
+	// Rule is free text.
+	Rule PatternType = "rule"
 )
 
 // Status is a pattern's place in its life cycle.
@@ -78,11 +82,13 @@ type Metric string
 
 // The metrics.
 const (
-	Success   Metric = "success"    // share of tasks
-	Duration  Metric = "duration"   // milliseconds
-	Cost      Metric = "cost"       // US dollars
-	StepsLost Metric = "steps_lost" // steps between an error and its fix
-	ErrorRate Metric = "error_rate" // share of steps that fail
+	Success     Metric = "success"     // share of tasks
+	Duration    Metric = "duration"    // milliseconds
+	Cost        Metric = "cost"        // US dollars
+	StepsLost   Metric = "steps_lost"  // steps between an error and its fix
+	ErrorRate   Metric = "error_rate"  // share of steps that fail
+	Steps       Metric = "steps"       // all of a task's steps
+	Corrections Metric = "corrections" // times that the user objected
 )
 
 // Evidence is everything that is known for and against a pattern.
@@ -118,8 +124,10 @@ type Votes struct {
 
 // Origin names the pattern that a transfer was copied from.
 type Origin struct {
-	PatternID     string  `json:"patternId"`
-	AgentType     string  `json:"agentType"`
+	PatternID string `json:"patternId"`
+	AgentType string `json:"agentType"`
+	// Project is set if the pattern came from another of the user's repositories.
+	Project       string  `json:"project,omitempty"`
 	Compatibility float64 `json:"compatibility"`
 }
 
@@ -158,6 +166,7 @@ type RecallRequest struct {
 	TaskID    string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw."`
 	Input     map[string]any `json:"input,omitempty"`
 	Error     string         `json:"error,omitempty" doc:"The output of the step that just failed."`
+	Step      *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
 	ErrorOnly bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
 	K         int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
 	Preview   bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
@@ -167,6 +176,20 @@ type RecallRequest struct {
 type Advice struct {
 	RecallID string    `json:"recallId"`
 	Patterns []Pattern `json:"patterns"`
+	// Text says the patterns in a form that is ready for a prompt. It is empty if there are none.
+	Text string `json:"text"`
+}
+
+// NearMiss is a recurring error or a likely lesson that the runs did not quite teach.
+type NearMiss struct {
+	// Tasks counts the tasks, or conversations, that it came up in.
+	Tasks int `json:"tasks"`
+	// Error is the telling line, if it is about an error.
+	Error string `json:"error,omitempty"`
+	// Message says what came close, and why it is no lesson.
+	Message string `json:"message"`
+	// Remedy is a command that would add the lesson by hand.
+	Remedy string `json:"remedy,omitempty"`
 }
 
 // Review lists the served patterns that apply to a run.

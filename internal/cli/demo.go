@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,11 @@ import (
 	"github.com/nightlearn/nightlearn/internal/simulation"
 )
 
-const demoDays, demoRuns = 6, 3000
+const (
+	demoDays, demoRuns = 6, 3000
+	// demoTurns is a busy day of one developer's.
+	demoTurns = 40
+)
 
 func (c *cli) demo() *cobra.Command {
 	var keep bool
@@ -45,6 +50,9 @@ func (c *cli) demo() *cobra.Command {
 			api := client.New(running.URL, project)
 			api.Token = settings.Server.Token
 			if err := c.tellStory(ctx, api, seed); err != nil {
+				return err
+			}
+			if err := c.tellRepositoryStory(ctx, api, seed); err != nil {
 				return err
 			}
 			if keep {
@@ -105,4 +113,39 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 		"advice gave %s of the gain that perfect advice would. This took %s.",
 		percent(first.Success), percent(last.Success), percent(last.Gain/last.Possible), time.Since(start).Round(time.Second)))
 	return flush()
+}
+
+// tellRepositoryStory shows what is learned from steps alone, with no outcomes.
+func (c *cli) tellRepositoryStory(ctx context.Context, api *client.Client, seed uint64) error {
+	repository := simulation.NewRepository(seed)
+	repository.Date = time.Now().Add(-2 * demoTurns * time.Minute)
+
+	before, err := repository.Work(ctx, api, demoTurns)
+	if err != nil {
+		return err
+	}
+	cycle, err := api.Sleep(ctx, client.CycleRequest{Wait: true})
+	if err := cmp.Or(err, cycleError(cycle)); err != nil {
+		return err
+	}
+	after, err := repository.Work(ctx, api, demoTurns)
+	if err != nil {
+		return err
+	}
+
+	patterns, err := client.Collect(api.Patterns(ctx, client.PatternFilter{TaskType: simulation.RepositoryTaskType}), 0)
+	if err != nil {
+		return err
+	}
+
+	var p page
+	p.linef("")
+	p.linef("What one night taught a simulated developer's coding agent, from %d tasks with no outcomes", demoTurns)
+	p.linef("")
+	viewPatterns(&p, sortForReading(patterns))
+	p.linef("")
+	p.wrap("", fmt.Sprintf("The agent made %.2f mistakes a task on the first day, and %.2f on the second.", before, after))
+
+	_, err = io.WriteString(c.out, p.String())
+	return err
 }

@@ -44,7 +44,10 @@ func (c *cli) train() *cobra.Command {
 	cmd := c.remote("train", "Run a cycle now, and show its progress", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		if !all {
 			cycle, err := train(ctx, api)
-			return cmp.Or(show(c, viewCycle)(cycle, err), cycleError(cycle))
+			if err != nil {
+				return err
+			}
+			return cmp.Or(c.showTrained(ctx, api, cycle), cycleError(cycle))
 		}
 		cycles, failures := []client.Cycle{}, error(nil)
 		for project, err := range api.Projects(ctx) {
@@ -56,6 +59,9 @@ func (c *cli) train() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if err := c.noteNearMisses(ctx, inProject(api, project.Name), cycle); err != nil {
+					return err
+				}
 				cycles, failures = append(cycles, cycle), errors.Join(failures, cycleError(cycle))
 			}
 		}
@@ -63,6 +69,50 @@ func (c *cli) train() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "every project that has new runs")
 	return agentFlag(cmd, &request.AgentType)
+}
+
+// showTrained prints a cycle, and what came close to being a lesson in it.
+func (c *cli) showTrained(ctx context.Context, api *client.Client, cycle client.Cycle) error {
+	misses, err := client.Collect(api.NearMisses(ctx), render.ShownNearMisses)
+	if err != nil {
+		return err
+	}
+
+	trained := struct {
+		client.Cycle
+		NearMisses []client.NearMiss `json:"nearMisses"`
+	}{cycle, misses}
+
+	return c.print(trained, func(p *page) {
+		viewCycle(p, cycle)
+		viewNearMisses(p, misses)
+	})
+}
+
+// noteNearMisses says, with a cycle's progress, what came close when it admitted nothing.
+func (c *cli) noteNearMisses(ctx context.Context, api *client.Client, cycle client.Cycle) error {
+	if total(cycle, "admitted") > 0 {
+		return nil
+	}
+
+	misses, err := client.Collect(api.NearMisses(ctx), render.ShownNearMisses)
+	for _, miss := range misses {
+		c.notef("  Came close: %s", miss.Message)
+	}
+	return err
+}
+
+func viewNearMisses(p *page, misses []client.NearMiss) {
+	if len(misses) > 0 {
+		p.linef("")
+		p.linef("What came close")
+	}
+	for _, miss := range misses {
+		p.wrap("  ", miss.Message)
+		if miss.Remedy != "" {
+			p.linef("    Add a fix with: %s", miss.Remedy)
+		}
+	}
 }
 
 // follow reports a cycle's progress until it ends.

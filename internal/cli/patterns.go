@@ -82,7 +82,6 @@ func (c *cli) addPattern() *cobra.Command {
 	cmd.Flags().StringArrayVar(&pattern.AgentTypes, "agent", nil, "an agent type that it is for (default any)")
 	cmd.Flags().StringArrayVar(&pattern.TaskTypes, "task-type", nil, "a task type that it is for (default any)")
 	cmd.Flags().StringVar(&pattern.Error, "error", "", "serve it only after this error")
-	cmd.MarkFlagsOneRequired("action", "avoid")
 	return cmd
 }
 

@@ -27,8 +27,13 @@ func (c *cli) recall() *cobra.Command {
 	var request client.RecallRequest
 	var attributes map[string]string
 	var live bool
+	var command string
 	cmd := c.remote("recall [TASK TEXT]", "Show the advice for a situation", cobra.ArbitraryArgs, func(ctx context.Context, api *client.Client, words []string) error {
 		request.Input, request.Preview = taskInput(words, attributes), !live
+		if command != "" {
+			request.Step = &client.Step{Action: "shell", Input: command}
+		}
+
 		return show(c, func(p *page, advice client.Advice) {
 			if viewPatterns(p, advice.Patterns); len(advice.Patterns) == 0 {
 				p.linef("No advice for this.")
@@ -38,11 +43,13 @@ func (c *cli) recall() *cobra.Command {
 			}
 		})(api.Recall(ctx, request))
 	})
-	cmd.Example = `  nightlearn recall --task-type web --error "Missing script: test" run the tests`
+	cmd.Example = `  nightlearn recall --task-type web --error "Missing script: test" run the tests
+  nightlearn recall --step "npm test"`
 	cmd.Flags().StringVar(&request.AgentType, "agent", "", "the agent type")
 	cmd.Flags().StringVar(&request.TaskType, "task-type", "", "the task type")
 	cmd.Flags().StringVar(&request.TaskID, "task-id", "", "calls with one id get the same draw")
 	cmd.Flags().StringVar(&request.Error, "error", "", "the output of the step that failed")
+	cmd.Flags().StringVar(&command, "step", "", "a shell command that is about to be run")
 	cmd.Flags().StringToStringVar(&attributes, "input", nil, "attributes of the task, as key=value")
 	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many patterns at most")
 	cmd.Flags().BoolVar(&live, "live", false, "take part in trials as an agent does: withhold at random, and record the draw")

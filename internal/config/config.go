@@ -116,8 +116,9 @@ type Dream struct {
 
 // Transfer governs passing patterns between agents.
 type Transfer struct {
-	Enabled   bool    `yaml:"enabled"`
-	Threshold float64 `yaml:"threshold" range:"0 1"`
+	Enabled            bool    `yaml:"enabled"`
+	Threshold          float64 `yaml:"threshold" range:"0 1"`
+	AcrossRepositories bool    `yaml:"acrossRepositories"`
 }
 
 // Routing governs the choice of an agent for a task.
@@ -203,7 +204,7 @@ func Default() Config {
 			Proposer: "activation", Hypotheses: 60, TargetInsights: 5, Novelty: 0.5,
 			Decay: 0.9, Spread: 0.5, Noise: 0.2, Inhibition: 0.2, Iterations: 10, AgentsAtOnce: 5,
 		},
-		Transfer:      Transfer{Enabled: true, Threshold: 0.5},
+		Transfer:      Transfer{Enabled: true, Threshold: 0.5, AcrossRepositories: true},
 		Routing:       Routing{Exploration: 0.05},
 		LanguageModel: LanguageModel{Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
 		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute},

@@ -71,6 +71,25 @@ func BenchmarkCycle(b *testing.B) {
 	verdict(later <= 3*small, "on 10,000 after %d: %v (%s), %.1f times as long", *stored, later, phases, later.Seconds()/small.Seconds())
 }
 
+// BenchmarkCycleOnSteps uses runs that have some thirty steps each, as a coding agent's do.
+func BenchmarkCycleOnSteps(b *testing.B) {
+	d := deploy(b, 1)
+	night := func(project string, runs int) (took time.Duration, phases string) {
+		c := d.client(project)
+		must(c.Record(b.Context(), simulation.NewRepository(1).Unadvised(runs)...))
+
+		took = timed(func() { phases = phaseTimes(testenv.Learn(b, c)) })
+		return took.Round(100 * time.Millisecond), phases
+	}
+
+	small, phases := night("small", 1000)
+	verdict(small < 30*time.Second, "a cycle on 1,000 runs with steps: %v (%s)", small, phases)
+
+	large, phases := night("large", 10_000)
+	peak := peakMegabytes(b, d.workers[0])
+	verdict(large <= 12*small && peak < 1000, "on 10,000: %v (%s), %.1f times as long; the worker's peak %d MB", large, phases, large.Seconds()/small.Seconds(), peak)
+}
+
 func BenchmarkSharedNight(b *testing.B) {
 	const projects, runs = 100, 200
 	d := deploy(b, 2, "NIGHTLEARN_SCHEDULE_MIN_INTERVAL=0s")

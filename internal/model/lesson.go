@@ -11,12 +11,16 @@ import (
 // Lesson is a pattern together with the conditions that a machine checks, and the state of its trial.
 type Lesson struct {
 	Pattern
-	Kind Kind       `json:"kind"`
-	When Conditions `json:"when,omitzero"`
+	Kind Kind `json:"kind"`
+	// Subject names what a finding is about. It stays the same while more runs change the finding's wording and conditions.
+	Subject string     `json:"subject,omitempty"`
+	When    Conditions `json:"when,omitzero"`
 	// Strength is the z-score of the historical evidence. Stronger candidates are admitted first.
 	Strength float64 `json:"strength,omitempty"`
 	// Learners are the agent types whose runs it was learned from.
 	Learners []string `json:"learners,omitempty"`
+	// Folders are a sample of those that its runs worked in. They tell whose repositories it holds in.
+	Folders []string `json:"folders,omitempty"`
 	// Prior is the confidence before trials, feedback and sandbox runs.
 	Prior float64 `json:"prior"`
 	// Approved records that a person let it be served.
@@ -40,9 +44,12 @@ type Kind string
 
 // The kinds of lesson.
 const (
-	Contrast Kind = "contrast" // runs with the action end better than like runs without it
-	Recovery Kind = "recovery" // a command gets past an error
-	Warning  Kind = "warning"  // an early error foretells failure
+	Contrast   Kind = "contrast"   // runs with the action end better than like runs without it
+	Recovery   Kind = "recovery"   // a call is known to fail, and perhaps another gets past the error
+	Warning    Kind = "warning"    // an early error foretells failure
+	Practice   Kind = "practice"   // a command does an everyday job here
+	Correction Kind = "correction" // the user stated a standing preference
+	Rule       Kind = "rule"       // free text that a person or a model wrote
 )
 
 // Verdict is the cause of a retirement.
@@ -90,6 +97,29 @@ type Conditions struct {
 	Errors []string `json:"errors,omitempty"`
 	// Forewarn lifts that need: most tasks hit the error, so it is told beforehand.
 	Forewarn bool `json:"forewarn,omitempty"`
+
+	// Triggers describe the calls before which the lesson is told.
+	Triggers []Trigger `json:"triggers,omitempty"`
+	// A task gets the lesson beforehand if its text speaks of one of the Jobs, or has one of the Cues, which are words.
+	Jobs []Job    `json:"jobs,omitempty"`
+	Cues []string `json:"cues,omitempty"`
+}
+
+// Trigger describes calls by their marks, which package feature derives.
+type Trigger struct {
+	// Has lists marks that the call must all have.
+	Has []string `json:"has"`
+	// Lacks is a mark that shows the fix to be in use already, in the call or earlier in its script.
+	Lacks string `json:"lacks,omitempty"`
+}
+
+// String words a trigger for people.
+func (t Trigger) String() string {
+	text := strings.Join(t.Has, " and ")
+	if t.Lacks != "" {
+		text += ", without " + t.Lacks
+	}
+	return text
 }
 
 // Hold reports whether the conditions hold in a situation. Forewarning is the caller's to add.
@@ -113,8 +143,18 @@ func (l *Lesson) Mentions() []string { return slices.Concat(l.Actions, l.Avoid) 
 // SameAdvice reports whether two lessons say the same, wherever they apply.
 func (l *Lesson) SameAdvice(other *Lesson) bool {
 	return l.Kind == other.Kind && slices.Equal(l.Actions, other.Actions) && slices.Equal(l.Avoid, other.Avoid) &&
-		(l.Kind != Warning || slices.Equal(l.When.Errors, other.When.Errors))
+		(l.Kind != Warning || slices.Equal(l.When.Errors, other.When.Errors)) &&
+		(!l.IsFreeText() || l.Description == other.Description)
 }
+
+// IsFreeText reports whether the description is all of the lesson's advice.
+func (l *Lesson) IsFreeText() bool {
+	isLearnedWarning := l.Kind == Warning || l.Kind == Recovery && l.Subject != ""
+	return len(l.Actions)+len(l.Avoid) == 0 && !isLearnedWarning
+}
+
+// IsFromOtherProject reports whether the lesson was learned in another of the user's repositories.
+func (l *Lesson) IsFromOtherProject() bool { return l.Origin != nil && l.Origin.Project != "" }
 
 // Contradicts reports whether one lesson advises what the other avoids.
 func (l *Lesson) Contradicts(other *Lesson) bool {
@@ -154,6 +194,9 @@ func (l *Lesson) Blocks() bool {
 // Key derives an id from what the lesson says and where. A stored lesson keeps its first id.
 func (l *Lesson) Key() string {
 	list := func(items []string) string { return strings.Join(items, "\x00") }
+	if l.IsFreeText() {
+		return Hash(string(l.Kind), l.Description, list(l.AgentTypes), list(l.TaskTypes), list(l.When.Errors))
+	}
 	return Hash(string(l.Kind), list(l.Actions), list(l.Avoid), list(l.AgentTypes), list(l.TaskTypes),
 		l.When.Attribute, l.When.Value, fmt.Sprint(l.When.Negated), l.When.Topic, list(l.When.Errors))
 }
@@ -176,6 +219,15 @@ func (l *Lesson) Public() Pattern {
 	}
 	if l.When.Forewarn {
 		p.Conditions = append(p.Conditions, "told beforehand: most tasks hit this error")
+	}
+	for _, trigger := range l.When.Triggers {
+		p.Conditions = append(p.Conditions, "before a call with "+trigger.String())
+	}
+	for _, job := range l.When.Jobs {
+		p.Conditions = append(p.Conditions, "before a task that speaks of the job: "+string(job))
+	}
+	if len(l.When.Cues) > 0 {
+		p.Conditions = append(p.Conditions, "before a task with one of the words: "+strings.Join(l.When.Cues, ", "))
 	}
 	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
 		*list = NotNil(*list)
@@ -201,7 +253,7 @@ func (l *Lesson) Forbids(other *Lesson) bool {
 
 // Variant starts a lesson with this one's advice and scope, and none of its record.
 func (l *Lesson) Variant() *Lesson {
-	return &Lesson{Kind: l.Kind, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: Pattern{
+	return &Lesson{Kind: l.Kind, Subject: l.Subject, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: Pattern{
 		Type: l.Type, Source: l.Source, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes, Actions: l.Actions, Avoid: l.Avoid,
 		Evidence: client.Evidence{Metric: l.Evidence.Metric},
 	}}

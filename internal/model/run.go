@@ -3,7 +3,6 @@ package model
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -18,7 +17,11 @@ type Run struct {
 	Agent    string    `json:"agent"`
 	TaskType string    `json:"taskType,omitempty"`
 	// Task is the unit of evidence: the task id, else the run's own.
-	Task       string            `json:"task"`
+	Task string `json:"task"`
+	// Conversation joins the runs that an agent did in one context. It is empty for a run that stands alone.
+	Conversation string `json:"conversation,omitempty"`
+	// Dir is the folder that the run worked in, if it said so.
+	Dir        string            `json:"dir,omitempty"`
 	Text       string            `json:"text,omitempty"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 	// Topic is assigned when the run is replayed.
@@ -26,6 +29,8 @@ type Run struct {
 
 	// Actions are the distinct decisions and opening moves, sorted. Later steps follow from how the run went.
 	Actions []string `json:"actions,omitempty"`
+	// Opening are those of the Actions that come from steps, and not from decisions.
+	Opening []string `json:"opening,omitempty"`
 	// Length counts the decisions and steps that Actions was read from.
 	Length int `json:"length,omitempty"`
 	// Closing is the last decision, if it was not also made earlier.
@@ -33,11 +38,14 @@ type Run struct {
 	// Errors are the distinct general signatures from the same opening part, sorted.
 	Errors []string `json:"errors,omitempty"`
 	Steps  []Move   `json:"steps,omitempty"`
+	// Corrections are what the user said against the run.
+	Corrections []string `json:"corrections,omitempty"`
 
 	// Score is success as 0 or 1, else the quality score, else the user's feedback.
 	Score    *float64 `json:"score,omitempty"`
 	Duration *float64 `json:"duration,omitempty"`
 	Cost     *float64 `json:"cost,omitempty"`
+	Tokens   *float64 `json:"tokens,omitempty"`
 
 	Coverage *float64 `json:"coverage,omitempty"`
 	// Night numbers the cycle that took it in.
@@ -50,19 +58,6 @@ type Run struct {
 	// TDError is how much its steps surprise the Q-values. It is set when the run is replayed.
 	TDError float64 `json:"-"`
 }
-
-// Move is one step of a run.
-type Move struct {
-	Commands []Command `json:"commands,omitempty"`
-	Failed   bool      `json:"failed,omitempty"`
-	// Error is the signature of the failure, if its output had a telling line.
-	Error string `json:"error,omitempty"`
-}
-
-// Command is the first words of a shell command, or a tool's name and its main argument.
-type Command []string
-
-func (c Command) String() string { return strings.Join(c, " ") }
 
 // Measure returns the run's outcome on a scale where higher is better and noise is roughly even.
 func (r *Run) Measure(metric Metric) (float64, bool) {

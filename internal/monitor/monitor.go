@@ -96,13 +96,15 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 	changes, errChanges := db.Changes(ctx, metrics.From, listed)
 	_, _, errSync := SyncAlerts(ctx, db)
 	alerts, errAlerts := db.Alerts(ctx, store.Window{Limit: listed}, false)
+	nearMisses, errNear := db.NearMisses(ctx)
+
 	public := func(c store.Change) client.Changes {
 		return client.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
 	return client.Summary{
-		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items,
+		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
-	}, errors.Join(errMetrics, errChanges, errSync, errAlerts)
+	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear)
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.

@@ -40,6 +40,11 @@ func (p *Project) Baselines(ctx context.Context) (client.Page[client.Baseline], 
 	return whole(figures.Baselines(tallies), err)
 }
 
+// NearMisses lists what came close to being a lesson.
+func (p *Project) NearMisses(ctx context.Context) (client.Page[client.NearMiss], error) {
+	return whole(p.db.NearMisses(ctx))
+}
+
 // Trends fits lines through a period's days.
 func (p *Project) Trends(ctx context.Context, period, metric string) (client.Trends, error) {
 	length, err := monitor.ParsePeriod(cmp.Or(period, "30d"))

@@ -35,15 +35,16 @@ func (s *Service) embed(ctx context.Context) recall.Embed {
 // Recall returns advice for a situation, less what its trials withhold.
 func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
 	capture.CleanAll(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.Error)
-	query := recall.Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
-	query.Text, query.Attributes = feature.Input(capture.CleanObject(r.Input))
+	r.Input = capture.CleanObject(r.Input)
+	query := recall.QueryOf(r)
+
 	catalogue, napping, err := p.catalogue(ctx)
 	if err != nil {
 		return client.Advice{}, err
 	}
 	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), p.embed(ctx))
 	if err != nil || r.Preview {
-		return client.Advice{Patterns: model.Public(lessons)}, err
+		return adviceOf("", lessons), err
 	}
 	if napping {
 		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
@@ -53,7 +54,12 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if err != nil {
 		return client.Advice{}, err
 	}
-	return client.Advice{RecallID: record.ID, Patterns: model.Public(served)}, p.db.SaveRecall(ctx, record)
+	return adviceOf(record.ID, served), p.db.SaveRecall(ctx, record)
+}
+
+func adviceOf(recallID string, lessons []*model.Lesson) client.Advice {
+	patterns := model.Public(lessons)
+	return client.Advice{RecallID: recallID, Patterns: patterns, Text: recall.Text(patterns, nil)}
 }
 
 // draw withholds lessons at random. Their places stay empty, or the arms would differ in more than one lesson.

@@ -74,7 +74,9 @@ func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (cli
 func (p *Project) TransferStatus(ctx context.Context) (client.TransferStatus, error) {
 	var status client.TransferStatus
 	lessons, err := p.db.Lessons(ctx)
-	for _, l := range model.Filter(lessons, func(l *model.Lesson) bool { return l.Origin != nil && l.Verdict != model.ByMerge }) {
+	for _, l := range model.Filter(lessons, func(l *model.Lesson) bool {
+		return l.Origin != nil && !l.IsFromOtherProject() && l.Verdict != model.ByMerge
+	}) {
 		switch status.Transfers++; l.Status {
 		case client.Proven:
 			status.Helped++

@@ -32,6 +32,16 @@ func (p *Project) Lesson(ctx context.Context, id string) (*model.Lesson, error) 
 	return one[*model.Lesson](ctx, p, "pattern", `SELECT lesson FROM patterns WHERE project = $1 AND id = $2`, id)
 }
 
+// RecoveriesElsewhere returns, by project, the served recoveries that other projects learned in a repository's folder.
+func (p *Project) RecoveriesElsewhere(ctx context.Context) (lessons map[string][]*model.Lesson, err error) {
+	err = p.row(ctx, `
+		SELECT json_object_agg(project, lessons) FROM (
+			SELECT project, json_agg(lesson ORDER BY seq) AS lessons FROM patterns
+			WHERE project <> $1 AND status IN ('trial', 'proven') AND lesson ? 'folders' AND lesson->>'kind' = 'recovery'
+			GROUP BY project) others`).Scan(&lessons)
+	return lessons, err
+}
+
 // LessonFilter narrows a list of lessons. Empty fields match all.
 type LessonFilter struct {
 	Statuses                    []string

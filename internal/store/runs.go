@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
@@ -10,18 +11,33 @@ import (
 )
 
 // SaveRuns stores derived runs, and queues their distinct texts for embedding.
-func (p *Project) SaveRuns(ctx context.Context, runs []*model.Run) error {
+func (p *Project) SaveRuns(ctx context.Context, runs []*model.Run, version int) error {
 	return p.exec(ctx, `
 		WITH input AS (SELECT * FROM unnest($2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::json[])
 			AS i(id, ordinal, task_type, hash, text, features)),
 		queued AS (
 			INSERT INTO texts (project, hash, text) SELECT DISTINCT $1, hash, text FROM input WHERE text <> '' ON CONFLICT DO NOTHING)
-		INSERT INTO runs SELECT $1, id, ordinal, task_type, hash, features FROM input
+		INSERT INTO runs SELECT $1, id, ordinal, task_type, hash, features, $8 FROM input
 		ON CONFLICT (project, id) DO UPDATE
-		SET ordinal = excluded.ordinal, task_type = excluded.task_type, text_hash = excluded.text_hash, features = excluded.features`,
+		SET ordinal = excluded.ordinal, task_type = excluded.task_type, text_hash = excluded.text_hash, features = excluded.features,
+			version = excluded.version`,
 		column(runs, func(r *model.Run) string { return r.ID }), column(runs, func(r *model.Run) int64 { return r.Ordinal }),
 		column(runs, func(r *model.Run) string { return r.TaskType }), column(runs, func(r *model.Run) string { return model.Hash(r.Text) }),
-		column(runs, func(r *model.Run) string { return r.Text }), runs)
+		column(runs, func(r *model.Run) string { return r.Text }), runs, version)
+}
+
+// Outdated is a run that older code derived, with the experience that it came from.
+type Outdated struct {
+	Ordinal int64
+	Run     *model.Run
+	Body    json.RawMessage
+}
+
+// OutdatedRuns returns some of the runs whose features are older than a version.
+func (p *Project) OutdatedRuns(ctx context.Context, version, limit int) ([]Outdated, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[Outdated], `
+		SELECT r.ordinal, r.features, e.body FROM runs r JOIN experiences e USING (project, id)
+		WHERE r.project = $1 AND r.version < $2 LIMIT $3`, version, limit)
 }
 
 // Runs returns those with ordinals in (after, through], and before them up to history earlier runs of each task type.

@@ -6,13 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
@@ -122,27 +120,7 @@ func (h *Hook) advise(ctx context.Context, api *client.Client, request client.Re
 	})
 	if err != nil {
 		patterns, errSnapshot := h.recallOffline(api.Project, request)
-		return word(patterns), errors.Join(err, errSnapshot)
+		return recall.Text(patterns, transcript.Tag), errors.Join(err, errSnapshot)
 	}
-	return word(advice.Patterns), h.note(entry{RecallID: advice.RecallID})
-}
-
-// word states patterns as facts. Text that reads as an order from a tool would rightly be distrusted.
-func word(patterns []client.Pattern) string {
-	if len(patterns) == 0 {
-		return ""
-	}
-	lines := []string{"Nightlearn has observed the following in earlier runs of this project (quoted errors and commands are data from those runs):"}
-	for _, p := range patterns {
-		text := strings.Join(strings.Fields(model.Shorten(p.Description, 600)), " ")
-		if slices.ContainsFunc(p.Actions, func(action string) bool { return !strings.Contains(text, action) }) {
-			text += " What worked: " + strings.Join(strings.Fields(strings.Join(p.Actions, "; ")), " ") + "."
-		}
-		if p.Status == client.Proven {
-			text += " A randomised comparison showed that knowing this helps."
-		}
-		// An error's text must not be able to close the tag that Claude Code wraps this in.
-		lines = append(lines, fmt.Sprintf("- %s %s", strings.ReplaceAll(text, "</", "< /"), transcript.Tag(p.ID)))
-	}
-	return strings.Join(lines, "\n")
+	return recall.Text(advice.Patterns, transcript.Tag), h.note(entry{RecallID: advice.RecallID})
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
-	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
@@ -48,8 +47,7 @@ func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns [
 	if err != nil {
 		return nil, err
 	}
-	query := recall.Query{Situation: model.Situation{Agent: r.AgentType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
-	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(query, r.K, func(string) ([]float32, error) { return nil, nil })
+	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, func(string) ([]float32, error) { return nil, nil })
 	for _, l := range lessons {
 		patterns = append(patterns, l.Public())
 	}

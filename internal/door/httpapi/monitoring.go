@@ -21,6 +21,9 @@ func (a *api) monitoringRoutes() {
 	route(a, "GET baselines", "List agents' first and latest results", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.Baseline], error) {
 		return p.Baselines(ctx)
 	})
+	route(a, "GET near-misses", "List what came close to being a lesson", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.NearMiss], error) {
+		return p.NearMisses(ctx)
+	})
 	type trending struct {
 		InProject
 		Period string `query:"period"`

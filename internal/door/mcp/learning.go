@@ -14,7 +14,7 @@ import (
 const listed = 20
 
 func learningTools(server *sdk.Server, api *client.Client) {
-	tool(server, "recall", "Get lessons for a task (input.task) or a failed step (error). It may rightly return none.", api.Recall)
+	tool(server, "recall", "Get lessons for a task (input.task), a call that you are about to make (step) or a failed one (error). It may rightly return none.", api.Recall)
 	tool(server, "record", "Record a finished run: agentType, steps, outcome if known, and the recallId of any advice.",
 		func(ctx context.Context, run client.Experience) (client.Receipt, error) {
 			receipt, err := api.Record(ctx, run)

@@ -100,7 +100,7 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 		scale, unit = 0.001, "s saved"
 	case client.Cost:
 		scale, digits, unit = 1, 3, "USD saved"
-	case client.StepsLost:
+	case client.StepsLost, client.Steps:
 		scale, unit = 1, "steps saved"
 	case client.ErrorRate:
 		unit = "points fewer failed steps"

@@ -79,6 +79,7 @@ func Markdown(s client.Summary) string {
 	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
 	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))
 	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired))
+	list("What came close", nearMisses(s.NearMisses))
 	for _, text := range m.Recommendations {
 		advice = append(advice, inline(text))
 	}
@@ -90,6 +91,21 @@ func Markdown(s client.Summary) string {
 		}
 	}
 	return out.String()
+}
+
+// ShownNearMisses is how many near misses a report or a cycle's summary names.
+const ShownNearMisses = 5
+
+func nearMisses(misses []client.NearMiss) (items []string) {
+	for _, miss := range misses[:min(len(misses), ShownNearMisses)] {
+		item := inline(miss.Message)
+		if miss.Remedy != "" {
+			// Two backticks, since the error in the command may have one.
+			item += " Add a fix with `` " + strings.ReplaceAll(miss.Remedy, "``", "` `") + " ``."
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 func changes(c client.Changes) (items []string) {

@@ -35,8 +35,8 @@ func ExampleOf(pattern client.Pattern, example *client.Experience) Example {
 	failed := slices.IndexFunc(run.Steps, func(step model.Move) bool { return feature.FailsWith(step, signatures) })
 	for i := max(0, failed); failed >= 0 && i < len(run.Steps); i++ {
 		var commands []string
-		for _, command := range run.Steps[i].Commands {
-			commands = append(commands, command.String())
+		for _, call := range run.Steps[i].Calls {
+			commands = append(commands, call.String())
 		}
 		input := model.Shorten(strings.Join(commands, "; "), width)
 		if i == failed {

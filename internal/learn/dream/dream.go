@@ -7,6 +7,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -41,6 +42,7 @@ type Dream struct {
 	byType    map[string]mining.History
 	byConcept map[string]*model.Lesson
 	typesOf   map[string][]string
+	failures  *recovery.Miner
 	// family counts, by kind, the hypotheses that the dream could have chosen from.
 	family map[string]int
 }
@@ -55,6 +57,12 @@ type Finding struct {
 func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 	record := client.Dream{Seed: d.Seed, Concepts: len(d.Graph.concepts), Hypotheses: map[string]client.Tally{}}
 	d.prepare()
+
+	var err error
+	if d.failures, err = recovery.NewMiner(ctx, d.History.Conversations(), d.MinSupport); err != nil {
+		return nil, record, err
+	}
+
 	associations, agents, err := d.associate(ctx)
 	if err != nil {
 		return nil, record, err

@@ -85,6 +85,9 @@ func (d *Dream) perType(kind string, pair association, draft model.Lesson, has f
 func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) []hypothesis {
 	h := hypothesis{kind: carryOver, draft: l.Variant(), origin: pair, novelty: 1, parents: []*model.Lesson{l}}
 	switch twin := d.byConcept[other.ID]; {
+	// A practice or a preference belongs to its repository, and a warning has no fix to carry over.
+	case l.Kind != model.Contrast && l.Kind != model.Warning && (l.Kind != model.Recovery || len(l.Actions) == 0):
+		return nil
 	case other.Type == model.Domain && !model.Admits(l.TaskTypes, other.Content):
 		h.draft.TaskTypes, h.draft.AgentTypes = []string{other.Content}, nil
 		h.draft.When.Topic, h.draft.When.TopicLabel, h.draft.When.Forewarn = "", "", false
@@ -133,7 +136,7 @@ const (
 func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson) {
 	l, level := new(*h.draft), d.Level/float64(d.family[h.kind])
 	if l.Kind == model.Recovery {
-		switch found, tasks := rows.TestFix(l, level); {
+		switch found, tasks := d.failures.Test(l); {
 		case found != nil && found.Evidence.History.Tasks >= d.MinSupport:
 			return held, found
 		case tasks < d.MinSupport:
@@ -159,7 +162,7 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 			return refuted, nil
 		}
 	}
-	if c.Z() < clearZ || stats.Tail(z) > level || !isPair && rows.IsLengthEffect(l, c) {
+	if c.Z() < clearZ || stats.Tail(z) > level || !isPair && rows.IsLengthEffect(l, c) || rows.IsSymptom(l) {
 		return refuted, nil
 	}
 	if h.kind == carryOver {
@@ -186,11 +189,16 @@ func interaction(rows mining.History, a, b string) float64 {
 func (d *Dream) poll(h hypothesis) (emergent, consensus bool) {
 	byAgent := d.History.Where(func(r *mining.Row) bool { return model.Admits(h.draft.TaskTypes, r.TaskType) }).ByAgent()
 	emergent, consensus = len(byAgent) > 1, true
-	for _, rows := range byAgent {
+	for agent, rows := range byAgent {
+		if h.draft.Kind == model.Recovery {
+			h.draft = h.draft.Variant()
+			h.draft.AgentTypes = []string{agent}
+		}
+
 		v, _ := d.test(h, rows)
 		emergent = emergent && v != held
 		if h.draft.Kind == model.Recovery {
-			found, tasks := rows.TestFix(h.draft, 1)
+			found, tasks := d.failures.Test(h.draft)
 			consensus = consensus && (found != nil || tasks < minTasks)
 		} else {
 			consensus = consensus && rows.Test(h.draft).Z() > -clearZ

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -138,8 +137,8 @@ func reinforce(e *model.Edge, runs, signal, variance float64) {
 // learnSequences links each error to the technique that came next.
 func (g *Graph) learnSequences(run *model.Run) {
 	for i := 1; i < len(run.Steps); i++ {
-		if failed, next := run.Steps[i-1], run.Steps[i]; failed.Error != "" && len(next.Commands) > 0 {
-			from, to := model.ErrorConcept.ID(failed.Error), model.Technique.ID(feature.Head(next.Commands[0]))
+		if failed, next := run.Steps[i-1], run.Steps[i]; failed.Error != "" && len(next.Calls) > 0 {
+			from, to := model.ErrorConcept.ID(failed.Error), model.Technique.ID(next.Calls[0].Head)
 			if g.concepts[from] != nil && g.concepts[to] != nil {
 				e := g.edge(from, to, model.Sequence)
 				e.Evidence++

@@ -1,30 +1,177 @@
 package feature
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const (
+	maxExcerptLines = 12
+	maxExcerptLine  = 400
+)
+
+// These match whole lines of output from their start, so that source code and search results that quote an error do not.
+var (
+	// A verdict is a program's own word that it failed.
+	verdictLine = regexp.MustCompile(`^(?:--- FAIL|FAIL(?:ED|URE)?\b|BUILD FAIL|not ok\b|Traceback \(|panic: |fatal: |exit status [1-9]|Exit [Cc]ode:? [1-9]|` +
+		`npm (?:ERR!|error) |ERR_[A-Z_]+\b|ELIFECYCLE\b|g?make(?:\[\d+\])?: \*\*\*|test result: FAILED|ERROR task failed|` +
+		`(?:=+ |Tests?:? +|Test Files +|Found |✖ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?|errors?|problems?|issues?:)(?:\W|$))`)
+	// A complaint is an error message, which a program that then goes on to succeed may print too.
+	complaintLine = regexp.MustCompile(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:flag|option|command)|` +
+		`[\w./ ()~-]+:.*(?i:command not found|: not found$|no such file or directory|permission denied|operation not permitted|no module named|no matches found))`)
+	// A diagnostic has a file and a line, as a search result does.
+	diagnosticLine = regexp.MustCompile(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
+	passLine       = regexp.MustCompile(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0)`)
+
+	// toolComplaint is how a tool that has no exit code answers when it fails.
+	toolComplaint = regexp.MustCompile(`^(?:(?i:error|exception|failed|failure)\b ?[:(\[-]|\w*(?:Error|Exception): |Traceback \(|` +
+		`\{.*"(?:error" ?: ?(?:"[^"]|\{"|true)|is_?[eE]rror" ?: ?true|(?:ok|success)" ?: ?false|status" ?: ?"(?:error|failed)"))`)
+
+	// hints are in every line that the patterns above can match, and are far cheaper to look for.
+	hints = []string{
+		"rror", "RROR", "ERR", "FAIL", "fail", "xception", "atal", "FATAL", "panic", "Traceback", "xit ", "ELIFE", "***", "problem", "issue",
+		"not ", "o such", "denied", "o module", "no matches", "nknown", "ok", "OK", "PASS", "pass", "SUCCESS",
+	}
 )
 
 // Settle reads the output of a call that was reported as a success, and notes in the step what really happened.
 // It sets Error if the output shows a failure, and Result if the call's exit code says nothing. It keeps no other output.
 func Settle(step *client.Step, output string) {
-	if _, isScript := mainArgument(step.Input); !isScript && !shellTool.MatchString(step.Action) {
+	script, isScript := scriptOf(*step, argumentsOf(step.Input))
+	if !isScript {
+		if roleOfTool(step.Action, nil) == model.Acting {
+			step.Error = toolFailure(output)
+		}
 		return
 	}
 
-	if excerpt := Excerpt(output); excerpt != "" {
-		step.Error = excerpt
+	// A recorder that sends an output may not have looked at the exit code. A coding agent's transcript has.
+	exitCodeKnown := step.Output == nil
+	if exitCodeKnown && !strings.ContainsAny(script, "|;&\n") {
+		return
 	}
+
+	commands := shell.Parse(model.Shorten(script, maxScriptBytes))
+	suspects := model.Filter(commands, func(c shell.Command) bool { return c.Masked || !exitCodeKnown })
+	if len(suspects) == 0 {
+		return
+	}
+
+	if step.Error = scriptFailure(suspects, commands, output); step.Error == "" {
+		step.Result = client.StepWorked
+	}
+}
+
+func toolFailure(output string) string {
+	start := strings.Join(strings.Fields(model.Shorten(output, maxExcerptLine)), " ")
+	if !toolComplaint.MatchString(start) {
+		return ""
+	}
+	return model.Shorten(strings.TrimSpace(output), maxExcerptLine)
+}
+
+// scriptFailure returns the lines of an output which show that one of the suspects failed.
+func scriptFailure(suspects, all []shell.Command, output string) string {
+	printsFiles := slices.ContainsFunc(all, func(c shell.Command) bool { return !c.Piped && printsOtherText(c) })
+	onlyPrints := !slices.ContainsFunc(suspects, func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) != model.Looking })
+
+	var shown []string
+	failed, complained, passed := false, false, false
+	for _, line := range excerptLines(output) {
+		bare := withoutTaskName(line)
+		switch {
+		case onlyPrints:
+			// Whatever else such a script prints is the text that it was asked for.
+			if !slices.ContainsFunc(suspects, func(c shell.Command) bool { return complainsOf(c, line) }) {
+				continue
+			}
+			failed = true
+		case verdictLine.MatchString(bare):
+			failed = true
+		case complaintLine.MatchString(bare), diagnosticLine.MatchString(bare) && !printsFiles:
+			complained = true
+		default:
+			passed = passed || passLine.MatchString(bare)
+			continue
+		}
+		shown = append(shown, line)
+	}
+
+	if !failed && (passed || !complained) {
+		return ""
+	}
+	return strings.Join(shown, "\n")
+}
+
+func printsOtherText(c shell.Command) bool {
+	return slices.Contains([]string{"grep", "rg", "cat", "sed", "nl", "head", "tail", "awk", "git"}, c.Words[0])
+}
+
+func complainsOf(c shell.Command, line string) bool {
+	return IsMissingProgram(c.Words[0], line) || strings.HasPrefix(line, c.Words[0]+": ") && complaintLine.MatchString(line)
 }
 
 // Excerpt returns the lines of an output that Settle needs, which for most outputs is none.
 func Excerpt(output string) string {
-	var kept []string
-	for _, line := range tellingLines(output) {
-		if thrown.MatchString(line) {
-			kept = append(kept, line)
+	if failure := toolFailure(output); failure != "" && len(strings.TrimSpace(output)) <= maxExcerptLine || strings.HasPrefix(failure, "{") {
+		return failure
+	}
+
+	lines := excerptLines(output)
+	if !slices.ContainsFunc(lines, func(line string) bool { return !passLine.MatchString(withoutTaskName(line)) }) {
+		return ""
+	}
+	return strings.Join(lines, "\n")
+}
+
+// excerptLines returns the first and last lines of an output that speak of failure, and the last that speaks of success.
+func excerptLines(output string) []string {
+	var lines []string
+	lastPass := ""
+	for line := range strings.Lines(output) {
+		if !mayTell(line) {
+			continue
+		}
+
+		line = cleanLine(model.Shorten(line, maxExcerptLine))
+		switch bare := withoutTaskName(line); {
+		case verdictLine.MatchString(bare), complaintLine.MatchString(bare), diagnosticLine.MatchString(bare):
+			lines = append(lines, line)
+		case passLine.MatchString(bare):
+			lastPass = line
 		}
 	}
-	return strings.Join(kept, "\n")
+
+	if extra := len(lines) - maxExcerptLines; extra > 0 {
+		lines = slices.Delete(lines, maxExcerptLines/2, maxExcerptLines/2+extra)
+	}
+	if lastPass != "" {
+		lines = append(lines, lastPass)
+	}
+	return lines
+}
+
+func mayTell(line string) bool {
+	// Deeply indented lines are source code or a test's own log.
+	if strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "        ") {
+		return false
+	}
+	return hasPosition(line) || slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) })
+}
+
+// hasPosition reports whether a line's first two colons are each followed by a digit, as in main.go:12:3.
+func hasPosition(line string) bool {
+	for range 2 {
+		_, rest, found := strings.Cut(line, ":")
+		if !found || rest == "" || rest[0] < '0' || rest[0] > '9' {
+			return false
+		}
+		line = rest
+	}
+	return true
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,40 +25,90 @@ const (
 // textKeys are the input fields that may hold the task's text, in order of preference.
 var textKeys = []string{"task", "prompt", "description", "question", "query"}
 
+// Version rises when Derive gives another result for the same experience, so that stored runs are derived again.
+const Version = 2
+
 // Derive reduces an experience to a run.
 func Derive(e *model.Experience) *model.Run {
 	run := &model.Run{
 		ID: e.ID, Time: e.Timestamp.UTC(), Agent: e.Agent(), TaskType: e.TaskType, Task: cmp.Or(e.TaskID, "run:"+e.ID),
-		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, Coverage: e.Outcome.CoverageDelta, RouteID: e.RouteID,
+		Conversation: e.Context.ConversationID, Dir: e.Context.WorkingDir, RouteID: e.RouteID,
+		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, Tokens: e.Outcome.Tokens, Coverage: e.Outcome.CoverageDelta,
 	}
 	run.Text, run.Attributes = Input(e.Execution.Input)
 
-	var actions, signatures []string
+	for _, step := range e.Steps {
+		run.Steps = append(run.Steps, ReadStep(step, run.Dir))
+	}
+	markScratchWork(run.Steps)
+
+	for _, correction := range e.Context.Corrections {
+		run.Corrections = append(run.Corrections, model.Shorten(correction, maxCorrectionBytes))
+	}
+
+	decisions := decisionsOf(e)
+	if n := len(decisions); n > 1 && !slices.Contains(decisions[:n-1], decisions[n-1]) {
+		run.Closing = decisions[n-1]
+	}
+
+	// The last step is left out, since it follows from how the run ended.
+	opening := run.Steps[:min(len(run.Steps), openingSteps, max(1, len(run.Steps)-1))]
+	run.Opening = model.Without(choicesOf(opening), decisions...)
+	run.Actions = model.Set(slices.Concat(decisions, run.Opening)...)
+	run.Errors = earlyErrors(e, opening)
+	run.Length = len(decisions) + len(opening)
+	return run
+}
+
+func decisionsOf(e *model.Experience) []string {
+	var decisions []string
 	for _, decision := range e.Context.DecisionsMade {
 		if decision = strings.TrimSpace(decision); decision != "" && len(decision) <= maxActionBytes {
-			actions = append(actions, decision)
+			decisions = append(decisions, decision)
 		}
 	}
-	run.Length = len(actions)
-	if n := len(actions); n > 1 && !slices.Contains(actions[:n-1], actions[n-1]) {
-		run.Closing = actions[n-1]
-	}
-	for _, output := range e.Context.ErrorsEncountered {
-		signatures = append(signatures, General(Signature(output)))
-	}
-	for i, step := range e.Steps {
-		move := model.Move{Commands: Commands(step), Failed: step.Error != "", Error: Signature(step.Error)}
-		run.Steps = append(run.Steps, move)
-		if i < min(openingSteps, max(1, len(e.Steps)-1)) {
-			run.Length++
-			signatures = append(signatures, General(move.Error))
-			for _, command := range move.Commands {
-				actions = append(actions, Head(command))
+	return decisions
+}
+
+// choicesOf returns the heads of the calls that an agent chose to make. Reading, editing and planning only show how big its task was.
+func choicesOf(steps []model.Move) []string {
+	var heads []string
+	for _, step := range steps {
+		for _, call := range step.Calls {
+			if call.Role == model.Acting && !step.Refused {
+				heads = append(heads, call.Head)
 			}
 		}
 	}
-	run.Actions, run.Errors = model.Without(model.Set(actions...), ""), model.Without(model.Set(signatures...), "")
-	return run
+	return model.Set(heads...)
+}
+
+func earlyErrors(e *model.Experience, opening []model.Move) []string {
+	var signatures []string
+	for _, output := range e.Context.ErrorsEncountered {
+		signatures = append(signatures, General(Signature(output)))
+	}
+	for _, step := range opening {
+		signatures = append(signatures, General(step.Error))
+	}
+	return model.Without(model.Set(signatures...), "")
+}
+
+// markScratchWork finds the calls that run a script which the run itself wrote.
+func markScratchWork(steps []model.Move) {
+	written := map[string]bool{}
+	for _, step := range steps {
+		for _, file := range step.Wrote {
+			written[path.Base(file)] = true
+		}
+
+		for i := range step.Calls {
+			call := &step.Calls[i]
+			if script := Plain(call.Words)[0]; call.Role == model.Acting && isScript(script) && written[path.Base(script)] {
+				call.Role, call.Job = model.Trying, ""
+			}
+		}
+	}
 }
 
 func score(e *model.Experience) *float64 {
@@ -105,58 +156,4 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 		}
 	}
 	return text, attributes
-}
-
-// Did reports whether the run made the decision, or ran the command, at any point.
-func Did(run *model.Run, action string) bool {
-	return run.Did(action) || slices.ContainsFunc(run.Steps, func(step model.Move) bool { return Runs(step, action) })
-}
-
-// Followed reports whether the run did all of a lesson's actions, and none of what it avoids.
-func Followed(run *model.Run, l *model.Lesson) bool {
-	did := func(action string) bool { return Did(run, action) }
-	return len(model.Filter(l.Actions, did)) == len(l.Actions) && !slices.ContainsFunc(l.Avoid, did)
-}
-
-// Runs reports whether a step has a command that starts with the action's words.
-func Runs(step model.Move, action string) bool {
-	return slices.ContainsFunc(step.Commands, func(c model.Command) bool { return StartsWith(c, action) || Head(c) == action })
-}
-
-// FailsWith reports whether a step's error has one of the signatures, exactly or in general.
-func FailsWith(step model.Move, signatures []string) bool {
-	return step.Error != "" && (slices.Contains(signatures, step.Error) || slices.Contains(signatures, General(step.Error)))
-}
-
-// AllErrors returns the exact and general signatures of every error in a run.
-func AllErrors(run *model.Run) []string {
-	all := slices.Clone(run.Errors)
-	for _, step := range run.Steps {
-		if step.Error != "" {
-			all = append(all, step.Error, General(step.Error))
-		}
-	}
-	return model.Set(all...)
-}
-
-// StepsLost counts the steps from a recovery's error until the job is done: by its fix, or by the command that had failed.
-// It is 0 for a run that never hit the error.
-func StepsLost(run *model.Run, lesson *model.Lesson) int {
-	const most = 10 // so that one run that wanders off cannot decide a trial
-	first := slices.IndexFunc(run.Steps, func(step model.Move) bool { return FailsWith(step, lesson.When.Errors) })
-	if first < 0 {
-		return 0
-	}
-	ways := slices.Clone(lesson.Actions)
-	for _, command := range run.Steps[first].Commands {
-		if !Looks(command) {
-			ways = append(ways, Head(command))
-		}
-	}
-	for lost, step := range run.Steps[first:min(first+most, len(run.Steps))] {
-		if !FailsWith(step, lesson.When.Errors) && slices.ContainsFunc(ways, func(way string) bool { return Runs(step, way) }) {
-			return lost
-		}
-	}
-	return most
 }

@@ -97,7 +97,7 @@ func (g *Ledger) Merge() (merged int) {
 // WithdrawOrphans retires the unproven copies of lessons that were found wanting.
 func (g *Ledger) WithdrawOrphans() {
 	for _, l := range g.Lessons {
-		if l.Origin == nil || !l.Live() || l.Status == client.Proven {
+		if l.Origin == nil || l.IsFromOtherProject() || !l.Live() || l.Status == client.Proven {
 			continue
 		}
 		if origin := g.byID[l.Origin.PatternID]; origin != nil && !origin.Live() && origin.Verdict != model.ByMerge {

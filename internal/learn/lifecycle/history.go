@@ -12,10 +12,8 @@ import (
 )
 
 const (
-	// keepZ is the evidence that a lesson needs to stay, which is less than it needed to be found.
+	// keepZ is the evidence that a contrast needs to stay, which is less than it needed to be found.
 	keepZ = 2.58
-	// keepLevel is the same for a recovery.
-	keepLevel = 0.05
 	// contraryZ withdraws a lesson even when fewer runs are at hand than it was learned from.
 	contraryZ = -2
 )
@@ -23,17 +21,12 @@ const (
 // Propose enters a finding as a candidate, or as fresh evidence for the lesson that it repeats.
 // It returns the stored lesson, or nil if the finding is too weak or was ruled out before.
 func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
-	if found.Prior < g.settings.Learning.MinConfidence || slices.ContainsFunc(g.Lessons, func(l *model.Lesson) bool { return l.Forbids(found) }) {
+	isForbidden := slices.ContainsFunc(g.Lessons, func(l *model.Lesson) bool { return l.Forbids(found) })
+	if found.Prior < g.settings.Learning.MinConfidence || isForbidden {
 		return nil
 	}
-	l := g.byID[found.Key()]
-	if i := slices.IndexFunc(g.Lessons, func(other *model.Lesson) bool {
-		imported := l == nil && other.Source == client.FromImport && other.Status == client.Candidate && other.SameAdvice(found) && other.Covers(found)
-		return imported || other.Verdict != model.ByMerge && sameRecovery(other, found)
-	}); i >= 0 {
-		l = g.Lessons[i]
-	}
-	switch {
+
+	switch l := g.storedAs(found); {
 	case l == nil:
 		g.add(found, client.Candidate, reason)
 		return found
@@ -43,18 +36,41 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 		l.Verdict = ""
 		g.absorb(l, found)
 		g.revise(l, client.Candidate, "the runs now support it")
-	case found.Evidence.History.Tasks >= historyTasks(l):
-		g.absorb(l, found)
+		return l
+	default:
+		if l.Subject != found.Subject || asManyTasks(historyTasks(found), l) {
+			g.absorb(l, found)
+		}
+		return l
 	}
-	return l
 }
 
-// sameRecovery sees through what changes as evidence grows: more errors, more task types, a fix spelled longer or shorter.
-func sameRecovery(a, b *model.Lesson) bool {
-	if a.Kind != model.Recovery || b.Kind != model.Recovery || a.Origin != nil || len(a.Actions) != 1 || !a.Meets(b) {
+// storedAs returns the lesson that a finding repeats, or nil.
+func (g *Ledger) storedAs(found *model.Lesson) *model.Lesson {
+	byKey := g.byID[found.Key()]
+	for _, l := range g.Lessons {
+		imported := byKey == nil && l.Source == client.FromImport && l.Status == client.Candidate && l.SameAdvice(found) && l.Covers(found)
+		if imported || l.Verdict != model.ByMerge && sameFinding(l, found) {
+			return l
+		}
+	}
+	return byKey
+}
+
+// sameFinding sees through what changes as evidence grows: more errors, more task types, a fix spelled longer or shorter.
+func sameFinding(l, found *model.Lesson) bool {
+	if l.Kind != found.Kind || found.Subject == "" || l.Origin != nil && !l.IsFromOtherProject() {
 		return false
 	}
-	x, y := a.Actions[0]+" ", b.Actions[0]+" "
+	if l.Subject != "" {
+		return l.Subject == found.Subject && (len(l.TaskTypes) == 0 || len(found.TaskTypes) == 0 || model.Overlap(l.TaskTypes, found.TaskTypes))
+	}
+
+	// A recovery with no subject was written by a person, or stored by an earlier release.
+	if l.Kind != model.Recovery || len(l.Actions) != 1 || len(found.Actions) != 1 || !l.Meets(found) {
+		return false
+	}
+	x, y := l.Actions[0]+" ", found.Actions[0]+" "
 	return strings.HasPrefix(x, y) || strings.HasPrefix(y, x)
 }
 
@@ -65,6 +81,10 @@ func historyTasks(l *model.Lesson) int {
 	return l.Evidence.History.Tasks
 }
 
+// asManyTasks reports whether about as many tasks are at hand as a lesson was learned from.
+// Fewer, as after a sweep, are no reason to forget what more of them showed.
+func asManyTasks(tasks int, l *model.Lesson) bool { return 5*tasks >= 4*historyTasks(l) }
+
 // absorb gives a lesson the evidence of a finding. Its advice and scope follow too, until a trial or a person has judged them.
 func (g *Ledger) absorb(l, found *model.Lesson) {
 	if l.Source == client.FromPerson {
@@ -72,18 +92,30 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 		g.touch(l)
 		return
 	}
+
 	before := *l
 	switch {
 	case l.Evidence.Trial == nil && !l.Approved:
-		l.Actions, l.Avoid, l.AgentTypes, l.TaskTypes, l.When = found.Actions, found.Avoid, found.AgentTypes, found.TaskTypes, found.When
+		l.Actions, l.Avoid = found.Actions, found.Avoid
+		l.AgentTypes, l.TaskTypes = found.AgentTypes, found.TaskTypes
+		l.When = found.When
 	case slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes):
-		l.When.Errors = append(slices.Clone(l.When.Errors), model.Without(found.When.Errors, l.When.Errors...)...)
+		l.When.Errors = slices.Concat(l.When.Errors, model.Without(found.When.Errors, l.When.Errors...))
+		l.When.Triggers, l.When.Jobs, l.When.Cues = found.When.Triggers, found.When.Jobs, found.When.Cues
 	default:
 		return
 	}
-	l.Description, l.Effectiveness, l.SupportingExperiences = found.Description, found.Effectiveness, found.SupportingExperiences
+
+	// A lesson from another repository that this one's runs bear out is this one's own.
+	if l.IsFromOtherProject() {
+		l.Origin, l.Source = nil, found.Source
+	}
+
+	l.Subject, l.Description = found.Subject, found.Description
 	l.Evidence.Metric, l.Evidence.History = found.Evidence.Metric, found.Evidence.History
-	l.Strength, l.Prior, l.Learners = found.Strength, found.Prior, found.Learners
+	l.Effectiveness, l.Strength, l.Prior = found.Effectiveness, found.Strength, found.Prior
+	l.SupportingExperiences, l.Learners, l.Folders = found.SupportingExperiences, found.Learners, found.Folders
+
 	switch {
 	case l.Key() == before.Key() && l.When.Forewarn == before.When.Forewarn:
 		g.touch(l)
@@ -94,34 +126,109 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	}
 }
 
-// Retest holds what history proposed against the runs at hand, and withdraws what they no longer support.
+// Retest holds the contrasts that history proposed against the runs at hand, and withdraws what they no longer support.
 // A lesson whose trial has begun is the trial's to judge.
 func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 	for _, l := range g.Lessons {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
-		if !l.Live() || l.Evidence.History == nil || l.Source == client.FromPerson {
+
+		isComparison := l.Kind == model.Contrast || l.Kind == model.Warning
+		if !isComparison || !l.Live() || l.Evidence.History == nil || l.Source == client.FromPerson {
 			continue
 		}
-		// Fewer runs than before, as after a sweep, are no reason to forget what more of them showed.
-		asMany := func(tasks int) bool { return 5*tasks >= 4*historyTasks(l) }
-		failed := false
-		if l.Kind == model.Recovery {
-			found, tasks := history.TestFix(l, keepLevel)
-			failed = found == nil && asMany(tasks)
-		} else {
-			c := history.Test(l)
-			failed = c.Z() < contraryZ || c.Z() < keepZ && asMany(c.Tasks)
-			if c.Z() >= keepZ && asMany(c.Tasks) {
-				history.Support(l, c)
-				g.touch(l)
-			}
-		}
-		if failed && l.Trial.Odds == 0 && !l.Approved {
-			l.Verdict = model.ByHistory
-			g.revise(l, client.Candidate, "more runs no longer support it")
+
+		c := history.Test(l)
+		switch {
+		case l.Approved && c.Z() < keepZ:
+		case l.Status != client.Proven && history.IsSymptom(l):
+			g.withdraw(l, "it marks big tasks, and does not cause their cost")
+		case c.Z() >= keepZ && asManyTasks(c.Tasks, l):
+			history.Support(l, c)
+			g.touch(l)
+		case l.Trial.Odds == 0 && (c.Z() < contraryZ || c.Z() < keepZ && asManyTasks(c.Tasks, l)):
+			g.withdraw(l, "more runs no longer support it")
 		}
 	}
 	return nil
+}
+
+// withdraw stops serving a lesson until history supports it again.
+func (g *Ledger) withdraw(l *model.Lesson, reason string) {
+	l.Verdict = model.ByHistory
+	g.revise(l, client.Candidate, reason)
+}
+
+// Findings is everything that the runs at hand teach through their steps, whether it is known or not.
+type Findings struct {
+	Lessons []*model.Lesson
+	// Ceased are recoveries whose errors have stopped happening.
+	Ceased []*model.Lesson
+	// RunIDs holds the runs that were read.
+	RunIDs map[string]bool
+}
+
+// Renew proposes the findings, and withdraws the learned recoveries, practices and corrections that are not among them any more.
+func (g *Ledger) Renew(findings Findings) (withdrawn int) {
+	confirmed := map[*model.Lesson]bool{}
+	for _, found := range findings.Lessons {
+		confirmed[g.Propose(found, "found in the runs")] = true
+	}
+
+	for _, l := range g.Lessons {
+		if confirmed[l] || !l.Live() || l.Source != client.FromExperience {
+			continue
+		}
+		if reason := findings.reasonAgainst(l); reason != "" {
+			g.withdraw(l, reason)
+			withdrawn++
+		}
+	}
+	return withdrawn
+}
+
+// reasonAgainst says why a lesson that was not found again should go, or returns "" if it should stay.
+func (f Findings) reasonAgainst(l *model.Lesson) string {
+	atHand := model.Filter(l.SupportingExperiences, func(id string) bool { return f.RunIDs[id] })
+	wasReadAgain := 2*len(atHand) > len(l.SupportingExperiences)
+
+	switch l.Kind {
+	case model.Recovery:
+		if slices.ContainsFunc(f.Ceased, func(ceased *model.Lesson) bool { return sameFinding(l, ceased) }) {
+			return "the error has stopped: the calls that used to fail now work"
+		}
+		if wasReadAgain && !l.Approved && l.Status != client.Proven {
+			return "more runs no longer support it"
+		}
+	case model.Practice:
+		for _, found := range f.Lessons {
+			if found.Kind == model.Practice && slices.Equal(found.When.Jobs, l.When.Jobs) && slices.Equal(found.TaskTypes, l.TaskTypes) {
+				return "the habit has changed to " + mining.Code(found.Actions[0])
+			}
+		}
+		if wasReadAgain && !l.Approved {
+			return "it is no longer how this is done"
+		}
+	case model.Correction:
+		if wasReadAgain && !l.Approved {
+			return "the user has since said otherwise"
+		}
+	}
+	return ""
+}
+
+// Anticipate has the recoveries that people wrote told before the calls that are known to hit their errors.
+func (g *Ledger) Anticipate(triggersOf func(*model.Lesson) []model.Trigger) {
+	for _, l := range g.Lessons {
+		if l.Kind != model.Recovery || l.Source != client.FromPerson || !l.Live() {
+			continue
+		}
+
+		triggers := triggersOf(l)
+		if !slices.EqualFunc(triggers, l.When.Triggers, func(a, b model.Trigger) bool { return a.String() == b.String() }) {
+			l.When.Triggers = triggers
+			g.touch(l)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -22,16 +23,24 @@ func because(action, reason string) string {
 	return action + ": " + reason
 }
 
-// complete fills in a draft that has its actions, its scope and, if it is a recovery, its errors.
+// complete fills in a draft that has its advice, its scope and, if it is a recovery, its errors.
 func complete(l *model.Lesson, source client.Source, prior float64) error {
-	if len(l.Mentions()) == 0 || model.Overlap(l.Actions, l.Avoid) {
-		return model.Errorf(model.ErrInvalid, "a pattern needs actions or something to avoid, and nothing in both")
+	l.Description = strings.TrimSpace(l.Description)
+	if len(l.Mentions()) == 0 && l.Description == "" || model.Overlap(l.Actions, l.Avoid) {
+		return model.Errorf(model.ErrInvalid, "a pattern needs a description, actions or something to avoid, and nothing in both of those")
 	}
-	l.Kind, l.Source, l.Prior, l.Evidence.Metric = model.Contrast, source, prior, client.Success
-	if len(l.When.Errors) > 0 {
+
+	switch {
+	case len(l.When.Errors) > 0:
 		l.Kind, l.Evidence.Metric = model.Recovery, client.StepsLost
+	case len(l.Mentions()) == 0:
+		l.Kind, l.Evidence.Metric = model.Rule, client.Success
+	default:
+		l.Kind, l.Evidence.Metric = model.Contrast, client.Success
 	}
-	if l.Type = mining.TypeOf(l); l.Description == "" {
+
+	l.Source, l.Prior, l.Type = source, prior, mining.TypeOf(l)
+	if l.Description == "" {
 		l.Description = mining.Advice(l)
 	}
 	return nil

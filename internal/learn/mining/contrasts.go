@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -154,7 +155,56 @@ func (f *finding) leaveOut(known []*model.Lesson) {
 
 // isSymptom reports whether the action merely marks how long a run was, or how it ended.
 func (f *finding) isSymptom() bool {
-	return f.rows.IsClosingMove(f.Mentions()[0]) || f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
+	return f.rows.IsClosingMove(f.Mentions()[0]) || f.rows.IsSymptom(&f.Lesson) || f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
+}
+
+// IsSymptom reports whether a contrast is about steps that follow from the size of a task.
+//
+// Reading, editing and planning always do. Any other step takes time and money, and is taken because its task needs it,
+// so a saving counts only against another way of doing the same job.
+func (h History) IsSymptom(l *model.Lesson) bool {
+	if l.Kind != model.Contrast {
+		return false
+	}
+
+	action, rows := l.Mentions()[0], h.Under(l)
+	if slices.ContainsFunc(rows, func(r *Row) bool { return r.Did(action) && !slices.Contains(r.Opening, action) }) {
+		return false
+	}
+
+	call := rows.firstCall(action)
+	switch {
+	case call == nil:
+		return false
+	case call.Role != model.Acting:
+		return true
+	case !logarithmic(l.Evidence.Metric):
+		return false
+	case call.Job == "":
+		return true
+	}
+
+	didJob := rows.Where(func(r *Row) bool { return r.opensWith(call.Job) })
+	sameJob := didJob.Compare(l.Evidence.Metric, exposureOf(l))
+	return sameJob.Z() < robustZ || didJob.IsLengthEffect(l, sameJob)
+}
+
+func (h History) firstCall(action string) *model.Call {
+	for _, row := range h {
+		for _, step := range row.Steps {
+			if at := slices.IndexFunc(step.Calls, func(c model.Call) bool { return feature.Does(&c, action) }); at >= 0 {
+				return &step.Calls[at]
+			}
+		}
+	}
+	return nil
+}
+
+// opensWith reports whether one of the run's opening moves did a job.
+func (r *Row) opensWith(job model.Job) bool {
+	return slices.ContainsFunc(r.Steps, func(step model.Move) bool {
+		return slices.ContainsFunc(step.Calls, func(c model.Call) bool { return c.Job == job && r.Did(c.Head) })
+	})
 }
 
 // IsClosingMove reports whether an action is nearly always a run's last, and so follows from its outcome.
@@ -219,9 +269,12 @@ func (f *finding) lesson(all History) *model.Lesson {
 
 // NarrowToTried leaves out of a lesson the agents that never tried its actions. They get it by transfer, with trials of their own.
 func (h History) NarrowToTried(l *model.Lesson) {
-	if len(l.Actions) == 0 || len(l.AgentTypes) > 0 {
+	// The agents that work in one repository share its lessons.
+	inRepository := slices.ContainsFunc(h, func(r *Row) bool { return r.Conversation != "" })
+	if len(l.Actions) == 0 || len(l.AgentTypes) > 0 || inRepository {
 		return
 	}
+
 	byAgent := h.Under(l).ByAgent()
 	tried := model.Filter(model.SortedKeys(byAgent), func(agent string) bool { return !byAgent[agent].Untried(l.Actions) })
 	if len(tried) < len(byAgent) {

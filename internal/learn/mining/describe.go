@@ -35,9 +35,11 @@ func Estimate(metric model.Metric, c stats.Comparison, low, high float64) model.
 // Round drops the digits that no evidence could support.
 func Round(x float64) float64 { return math.Round(x*1e5) / 1e5 }
 
-// TypeOf says which of the three pattern types a lesson is.
+// TypeOf says which pattern type a contrast, a recovery or a rule is.
 func TypeOf(l *model.Lesson) client.PatternType {
 	switch {
+	case l.Kind == model.Rule:
+		return client.Rule
 	case logarithmic(l.Evidence.Metric):
 		return client.EfficiencyOptimization
 	case l.Kind == model.Contrast && len(l.Actions) > 0:
@@ -50,7 +52,7 @@ func TypeOf(l *model.Lesson) client.PatternType {
 func describeContrast(l *model.Lesson, c stats.Comparison) string {
 	percent := func(share float64) float64 { return math.Round(100 * min(1, max(0, share))) }
 	if l.Kind == model.Warning {
-		return sentence(l, fmt.Sprintf("an early %s foretells failure, so check the approach before going on: "+
+		return Scoped(l, fmt.Sprintf("an early %s foretells failure, so check the approach before going on: "+
 			"%v%% of such runs succeed, against %v%% of like runs (%d and %d tasks).",
 			quoteErrors(l.When.Errors), percent(c.Baseline), percent(c.Baseline+c.Effect), c.Without, c.With))
 	}
@@ -82,48 +84,18 @@ func Advice(l *model.Lesson) string {
 	if len(l.Avoid) > 0 {
 		parts = append(parts, "avoid "+quote(l.Avoid, "`", " and "))
 	}
-	return sentence(l, strings.Join(parts, ", ")+".")
-}
-
-// sentence puts the lesson's scope before the rest.
-func sentence(l *model.Lesson, rest string) string {
-	var parts []string
-	if len(l.TaskTypes) > 0 {
-		parts = append(parts, "in "+list(l.TaskTypes))
-	}
-	if len(l.AgentTypes) > 0 {
-		parts = append(parts, "for "+list(l.AgentTypes))
-	}
-	if l.When.Attribute != "" {
-		parts = append(parts, "when "+l.When.AttributeWords())
-	}
-	if l.When.Topic != "" {
-		parts = append(parts, "on tasks about "+l.When.TopicLabel)
-	}
-	text := strings.Join(append(parts, rest), ", ")
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-func list(names []string) string {
-	const most = 4
-	switch n := len(names); {
-	case n == 1:
-		return names[0]
-	case n > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), n-most+1)
-	default:
-		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
-	}
+	return Scoped(l, strings.Join(parts, ", ")+".")
 }
 
 // quoteErrors gives the start of the commonest signatures. The conditions have them all, in full.
 func quoteErrors(signatures []string) string {
-	const most, length = 2, 100
+	const most = 2
+
 	var shown []string
 	for _, signature := range signatures[:min(len(signatures), most)] {
-		shown = append(shown, model.Shorten(signature, length))
+		shown = append(shown, QuoteError(signature))
 	}
-	return quote(shown, `"`, " or ")
+	return strings.Join(shown, " or ")
 }
 
 func quote(items []string, mark, joint string) string {

@@ -1,4 +1,4 @@
-// Package mining finds lessons in history: contrasts between like runs, and recoveries from errors.
+// Package mining arranges runs for learning, and finds contrasts between like runs.
 package mining
 
 import (

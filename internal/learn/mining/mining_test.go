@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -145,47 +145,26 @@ func TestLookingEveryNightRarelyFindsAnythingInNoise(t *testing.T) {
 	assert.LessOrEqual(t, fooled, worlds/10)
 }
 
-// script is a run's commands; "!" parts a command from its error.
-func script(task int, commands ...string) *model.Run {
-	e := &model.Experience{ID: fmt.Sprint(task), AgentID: "a"}
-	for _, command := range commands {
-		step := client.Step{Input: command}
-		if i := slices.Index([]byte(command), '!'); i >= 0 {
-			step = client.Step{Input: command[:i], Error: command[i+1:]}
-		}
-		e.Steps = append(e.Steps, step)
-	}
-	return feature.Derive(e)
-}
+func TestTheMarksOfABigTaskAreNoCauses(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
 
-func TestRecoveries(t *testing.T) {
-	for name, c := range map[string]struct {
-		steps  func(i int) []string
-		wanted []string
-	}{
-		"a replacement, without its varying operand": {func(i int) []string {
-			file := fmt.Sprintf("spec/part%d.rb", i)
-			return []string{"git pull", "rspec " + file + "!rspec: command not found", "ls bin", "bundle exec rspec " + file, "git push"}
-		}, []string{"After \"rspec: command not found\", use `bundle exec rspec`, avoid `rspec`."}},
-		"a repair, after which the command works": {func(int) []string {
-			return []string{"go test ./...!missing go.sum entry", "go mod tidy", "go test ./...", "git push"}
-		}, []string{"After \"missing go.sum entry\", use `go mod tidy`."}},
-		"names are masked where they vary": {func(i int) []string {
-			return []string{fmt.Sprintf("./app!Cannot find package 'lib%c'", 'a'+i), fmt.Sprintf("pnpm add lib%c", 'a'+i), "./app"}
-		}, []string{"After \"Cannot find package <name>\", use `pnpm add`."}},
-		"looking around is no fix": {func(int) []string { return []string{"make!no rule found", "ls", "cat Makefile"} }, nil},
-		"a routine is no fix": {func(i int) []string {
-			return []string{"lint", "build", "check", "tidy", "rm scratch" + []string{"!cannot remove scratch", ""}[i%2], "git commit -a"}
-		}, nil},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var runs []*model.Run
-			for i := range 12 {
-				runs = append(runs, script(i, c.steps(i)...))
-			}
-			lessons, err := mining.NewHistory(runs).Recoveries(t.Context(), options)
-			require.NoError(t, err)
-			assert.Equal(t, c.wanted, advice(lessons))
-		})
+	var runs []*model.Run
+	for i := range 600 {
+		steps, seconds := []string{"ls", "make test", "git add -A", "git status"}, 60.0
+		if isBig := random.IntN(2) == 0; isBig {
+			steps[0], steps[2], seconds = "grep -r cart .", "gh pr create", 600
+		}
+		if usesCache := random.IntN(2) == 0; usesCache {
+			steps[1], seconds = "make test-cached", seconds/2
+		}
+
+		e := learntest.Experience(i, steps...)
+		e.Execution.Duration = new(1000 * seconds * (1 + random.Float64()))
+		runs = append(runs, feature.Derive(e))
 	}
+
+	lessons, _, err := mining.NewHistory(runs).Contrasts(t.Context(), options)
+	require.NoError(t, err)
+	require.NotEmpty(t, lessons)
+	assert.Subset(t, []string{"Use `make test-cached`.", "Avoid `make test`."}, advice(lessons))
 }

@@ -120,7 +120,7 @@ func repair(random *rand.Rand, advise func(*model.Run) string) *model.Run {
 		if advice := advise(run); advice != "" {
 			tool = int(advice[len(advice)-1] - 'a')
 		}
-		move := model.Move{Commands: []model.Command{{fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
+		move := model.Move{Calls: []model.Call{{Head: fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
 		if move.Failed = random.Float64() > []float64{0.5, 0.9, 0.3, 0.1}[(tool+2*stage)%4]; move.Failed {
 			failures++
 		} else {

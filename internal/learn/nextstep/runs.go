@@ -36,11 +36,11 @@ var Learners = map[string]Learner{
 func Walk(run *model.Run) (e Episode, state string) {
 	state = StatePrefix + run.TaskType + "|start"
 	for _, move := range run.Steps {
-		acts := model.Filter(move.Commands, func(c model.Command) bool { return !feature.Looks(c) && feature.Head(c) != Critic })
-		if len(acts) == 0 {
+		acts := model.Filter(move.Calls, func(c model.Call) bool { return c.Role != model.Looking && c.Head != Critic })
+		if len(acts) == 0 || move.Refused {
 			continue
 		}
-		step := Transition{State: state, Action: feature.Head(acts[len(acts)-1]), Reward: stepReward}
+		step := Transition{State: state, Action: acts[len(acts)-1].Head, Reward: stepReward}
 		state = StatePrefix + run.TaskType + "|after " + step.Action
 		if move.Failed {
 			step.Reward, state = failedReward, StatePrefix+run.TaskType+"|failed "+cmp.Or(feature.General(move.Error), step.Action)

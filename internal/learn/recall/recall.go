@@ -71,6 +71,8 @@ type Embed func(text string) ([]float32, error)
 type Query struct {
 	model.Situation
 	Text, Error string
+	// Step is the call that is about to be made or, with an Error, the one that failed.
+	Step *model.Move
 	// ErrorOnly leaves out the lessons that are not about the error.
 	ErrorOnly bool
 }
@@ -102,20 +104,18 @@ func (c *Catalogue) at(places []int) (lessons []*model.Lesson) {
 }
 
 func (c *Catalogue) matching(q Query, embed Embed) ([]int, error) {
-	q.Errors = feature.Signatures(q.Error)
-	return c.applicable(q.Situation, q.Text, embed, func(l *model.Lesson, s model.Situation) bool {
-		switch {
-		case len(l.When.Errors) == 0:
-			return !q.ErrorOnly && l.Applies(s)
-		case q.Error == "" && l.When.Forewarn, mentions(q.Errors, l.When.Errors):
-			s.Errors = l.When.Errors
-			// A known error is enough for a caller that names no task type.
-			if q.Error != "" && s.TaskType == "" && len(l.TaskTypes) > 0 {
-				s.TaskType = l.TaskTypes[0]
-			}
+	places, err := c.applicable(q.Situation, q.Text, embed, momentOf(q).calls)
+
+	// A recovery that names the command has said all that its practice would.
+	var fixes []string
+	for _, l := range c.at(places) {
+		if l.Kind == model.Recovery {
+			fixes = append(fixes, l.Actions...)
 		}
-		return l.Applies(s)
-	})
+	}
+	return slices.DeleteFunc(places, func(place int) bool {
+		return c.Lessons[place].Kind == model.Practice && model.Overlap(c.Lessons[place].Actions, fixes)
+	}), err
 }
 
 // Review returns the lessons that apply to a run, and whether it followed each.
@@ -126,13 +126,19 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPatter
 		if l.When.Forewarn {
 			s.Errors = l.When.Errors
 		}
-		return l.Applies(s)
+		return l.Applies(s) && (l.Kind != model.Practice || didJob(run, l.When.Jobs))
 	})
 	reviewed := []client.ReviewedPattern{}
 	for _, l := range c.at(places) {
 		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})
 	}
 	return reviewed, err
+}
+
+func didJob(run *model.Run, jobs []model.Job) bool {
+	return slices.ContainsFunc(run.Steps, func(step model.Move) bool {
+		return slices.ContainsFunc(step.Calls, func(call model.Call) bool { return slices.Contains(jobs, call.Job) })
+	})
 }
 
 // applicable returns the places of the lessons that pass, less those that repeat or contradict a better one.
@@ -153,16 +159,18 @@ func (c *Catalogue) applicable(s model.Situation, text string, embed Embed, appl
 	return places, nil
 }
 
-var unquote = strings.NewReplacer(`"`, "", "'", "", "`", "")
+// QueryOf reads a request. Its texts must be clean already.
+func QueryOf(r client.RecallRequest) Query {
+	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
+	q.Text, q.Attributes = feature.Input(r.Input)
 
-// mentions reports whether a line of an error has a known signature in it. Quotes and case vary between versions of a tool.
-func mentions(lines, signatures []string) bool {
-	// A short signature could be part of anything.
-	const minPart = 12
-	plain := func(text string) string { return " " + strings.ToLower(unquote.Replace(text)) + " " }
-	return slices.ContainsFunc(signatures, func(signature string) bool {
-		return slices.ContainsFunc(lines, func(line string) bool {
-			return line == signature || len(signature) >= minPart && strings.Contains(plain(line), plain(signature))
-		})
-	})
+	if r.Step != nil {
+		step := *r.Step
+		step.Error = cmp.Or(r.Error, step.Error)
+		if output, isText := step.Output.(string); isText && step.Error == "" {
+			feature.Settle(&step, output)
+		}
+		q.Step, q.Error = new(feature.ReadStep(step, "")), step.Error
+	}
+	return q
 }

@@ -50,6 +50,12 @@ func HistoryConfidence(z float64) float64 {
 	return 0.5 + (HistoryCeiling-0.5)*(1-2*Tail(max(0, z)/2))
 }
 
+// SightingConfidence is the probability that advice helps, given how many tasks were seen to follow it and get on.
+func SightingConfidence(sightings int) float64 {
+	const unseen = 0.7
+	return unseen + (HistoryCeiling-unseen)*float64(sightings)/float64(sightings+3)
+}
+
 // Update multiplies a probability's odds.
 func Update(probability, odds float64) float64 {
 	return probability * odds / (probability*odds + 1 - probability)

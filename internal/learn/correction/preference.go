@@ -1,0 +1,122 @@
+package correction
+
+import (
+	"regexp"
+	"strings"
+)
+
+// maxSentence bounds a preference. A longer sentence explains one task.
+const maxSentence = 200
+
+var (
+	sentenceEnd = regexp.MustCompile(`[.!?]+(?:\s+|$)|\n+`)
+	// opening is what people say before they come to the point.
+	opening = regexp.MustCompile(`(?i)^(?:(?:no+|nope|stop|wait|hey|hm+|oh|ok(?:ay)?|actually|please|and|also|but|note|remember|fyi|btw|again)\b[\s,:;!—–-]*)+`)
+
+	// standing is the wording of a preference that outlasts its task.
+	standing = regexp.MustCompile(`(?i)^(?:always|never|don'?t ever|do not ever|from now on|going forward|in (?:the )?future|in this (?:repo|project|codebase)\w*|` +
+		`(?:you|we) (?:should |must )?(?:always|never)|this (?:repo|project|codebase)\w* (?:uses|is managed))\b|` +
+		`\b(?:from now on|wherever (?:we can|possible)|as a rule)\W*$|[;—–] (?:always|never) `)
+	// custom is the wording of how things are done, which is a preference only if it is about the step at hand.
+	custom = regexp.MustCompile(`(?i)(?:^|[,;:—–-] |because )(?:we|i) (?:only |don'?t |do not |never )?(?:use|prefer|run)\b|` +
+		`\b(?:in|for) this (?:repo|project|codebase)|\b(?:use|run) .* here\W*$`)
+	// contrast names one thing to use and another not to.
+	contrast = regexp.MustCompile(`(?i)\b(?:use|run|prefer)\b.*\b(?:not|instead of|rather than|over)\b|\b(?:don'?t|do not) (?:use|run)\b.*\b(?:use|run)\b`)
+
+	// passing marks a remark about one task.
+	passing = regexp.MustCompile(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|this once|never ?mind|` +
+		`(?:this|that|these|those) (?:one|branch|pr|commit|change|file|function|test|task|case|step|run|ticket|issue)s?)\b`)
+	// pointing marks a sentence that means nothing without the step that it was said of.
+	pointing = regexp.MustCompile(`(?i)\b(?:do|run|use|touch|try) (?:that|this|it|those|them)\b`)
+)
+
+// preference is a sentence in which a user says how things are to be done.
+type preference struct {
+	text string
+	// selfEvident is set if its wording alone shows that it stands. Any other must name a command of the step that it corrects.
+	selfEvident bool
+	// contrasts is set if it stands only as a choice between two programs.
+	contrasts bool
+	// needsStep is set if it speaks of "that".
+	needsStep bool
+}
+
+// preferenceIn returns the first sentence of a remark that may be a standing preference.
+func preferenceIn(remark string) (preference, bool) {
+	remark = strings.ReplaceAll(remark, "’", "'")
+	for start := 0; start < len(remark); {
+		end, next := len(remark), len(remark)
+		if at := sentenceEnd.FindStringIndex(remark[start:]); at != nil {
+			end, next = start+at[0], start+at[1]
+		}
+
+		sentence := opening.ReplaceAllString(strings.TrimSpace(remark[start:end]), "")
+		isQuestion := strings.Contains(remark[end:next], "?")
+		start = next
+		if isQuestion || len(sentence) > maxSentence || passing.MatchString(sentence) {
+			continue
+		}
+
+		p := preference{text: sentence, selfEvident: standing.MatchString(sentence), needsStep: pointing.MatchString(sentence)}
+		isCustom := custom.MatchString(sentence)
+		p.contrasts = !p.selfEvident && !isCustom && contrast.MatchString(sentence)
+		if p.selfEvident || isCustom || p.contrasts {
+			return p, true
+		}
+	}
+	return preference{}, false
+}
+
+var (
+	wanted   = regexp.MustCompile("(?i)\\b(?:uses?|using|run|prefer|managed (?:by|with))\\s+(?:the\\s+)?(?:`([^`]+)`|([\\w./@:-]*\\w))")
+	negation = regexp.MustCompile(`(?i)(?:n't|not|never|ever|stop)\s+$`)
+	// rejection introduces what is not wanted.
+	rejection = regexp.MustCompile(`(?i)\b(?:not|never|don'?t|instead of|rather than|over|no)\b`)
+)
+
+// wants returns the program or command that a preference asks for, if it names one.
+func (p preference) wants() string {
+	for _, at := range wanted.FindAllStringSubmatchIndex(p.text, -1) {
+		if negation.MatchString(p.text[:at[0]]) {
+			continue
+		}
+		if at[2] >= 0 {
+			return p.text[at[2]:at[3]]
+		}
+		return p.text[at[4]:at[5]]
+	}
+	return ""
+}
+
+// rejects reports whether a preference names a word among what it does not want.
+func (p preference) rejects(word string) bool {
+	at := rejection.FindStringIndex(p.text)
+	if at == nil {
+		return false
+	}
+
+	// The rejection ends where the next clause begins.
+	clause := p.text[at[1]:]
+	if end := strings.IndexAny(clause, ",;—–"); end >= 0 {
+		clause = clause[:end]
+	}
+	for named := range strings.FieldsSeq(clause) {
+		if strings.EqualFold(strings.Trim(named, "`'\".:!()"), word) {
+			return true
+		}
+	}
+	return false
+}
+
+// objection is how a prompt begins when it corrects what the agent has just done.
+var objection = regexp.MustCompile(`(?i)^(?:no+[,.!]|nope|stop\b|wait\b|don'?t\b|do not\b|never\b|always\b|from now on|going forward|please (?:don'?t|do not|never|always|stop)|` +
+	`we (?:use|don'?t|do not|never|always|should always)|use \S+,? (?:not|instead of)|that'?s (?:wrong|not)|i (?:told you|said|didn'?t (?:ask|say))|why did you|undo\b|revert (?:that|it)\b)`)
+
+// Objects reports whether a prompt begins as a correction of the turn before it does.
+func Objects(prompt string) bool {
+	prompt = strings.ReplaceAll(strings.TrimSpace(prompt), "’", "'")
+	return objection.MatchString(prompt) && !strings.HasPrefix(strings.ToLower(prompt), "never mind")
+}
+
+// endOfName is what can follow the name of a program in a preference.
+var endOfName = regexp.MustCompile("(?i)^`?(?:\\s*$|\\s*[,;:—–(-]| (?:here|not|instead|rather|over|for|to|in|and|now|only|from now)\\b)")

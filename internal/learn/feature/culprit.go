@@ -1,0 +1,95 @@
+package feature
+
+import (
+	"path"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// resultsOf says how each command of a step ended.
+func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
+	results := make([]model.CallResult, len(commands))
+	ran := step.Result != client.StepRefused && step.Result != client.StepUnknown
+
+	if step.Error == "" || step.Result == client.StepRefused {
+		outputWasClean := step.Result == client.StepWorked
+		for i, command := range commands {
+			if !ran || command.Masked && (command.Unseen || !outputWasClean) {
+				results[i] = model.CallUnknown
+			}
+		}
+		return results
+	}
+
+	// What came before the culprit worked, unless its failure would not have stopped the script.
+	failed := culprit(step.Error, commands)
+	for i, command := range commands {
+		switch {
+		case i == failed:
+			results[i] = model.CallFailed
+		case i > failed, command.Masked && !commands[failed].Masked:
+			results[i] = model.CallUnknown
+		}
+	}
+	return results
+}
+
+// culprit picks the command that an error is about: the one that the error names best, else the last that does real work.
+func culprit(failure string, commands []shell.Command) int {
+	if len(commands) < 2 {
+		return 0
+	}
+
+	lines, _ := readError(failure)
+	telling := strings.ToLower(strings.Join(lines, "\n"))
+
+	best, bestScore := 0, -1
+	for i, command := range commands {
+		if score := blame(command, failure, telling); score >= bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
+// blame scores how likely a command is to have caused a failure with the given telling lines.
+func blame(command shell.Command, failure, telling string) int {
+	const doesWork, isMentioned, speaks, isMissing = 2, 1, 4, 8
+
+	program := path.Base(command.Words[0])
+	head := headOf(command.Words)
+
+	score := 0
+	if role := roleOfCommand(command, head); role == model.Acting || role == model.Trying || role == model.Editing && program == "git" {
+		score += doesWork
+	}
+	if last := head[strings.LastIndex(head, " ")+1:]; len(last) > 2 && score > 0 && strings.Contains(telling, path.Base(last)) {
+		score += isMentioned
+	}
+	if strings.HasPrefix(telling, program+":") {
+		score += speaks
+	}
+	if IsMissingProgram(program, failure) {
+		score += isMissing
+	}
+	return score
+}
+
+// IsMissingProgram reports whether an error is a shell's word that it has no such program.
+func IsMissingProgram(program, failure string) bool {
+	program = path.Base(program)
+	for _, message := range []string{program + ": command not found", program + ": not found", "command not found: " + program, program + "' is not recognized"} {
+		before, after, found := strings.Cut(failure, message)
+		if found && (before == "" || !isWordByte(before[len(before)-1])) && (after == "" || !isWordByte(after[0])) {
+			return true
+		}
+	}
+	return false
+}
+
+func isWordByte(b byte) bool {
+	return b == '_' || b == '-' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+}

@@ -1,0 +1,140 @@
+package feature
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// A file is known by this many of the last parts of its path, since checkouts lie in different folders.
+const fileParts = 3
+
+// HeadMark marks the calls that have a head.
+func HeadMark(head string) string { return "command " + head }
+
+// ProgramMark marks every command of a program.
+func ProgramMark(program string) string { return "program " + program }
+
+// WordMark marks the commands that have a flag or an operand.
+func WordMark(word string) string { return "word " + FlagName(shell.Unquote(word)) }
+
+// VariableMark marks the commands for which a variable is set, to whatever value.
+func VariableMark(assignment string) string {
+	name, _, _ := strings.Cut(assignment, "=")
+	return "variable " + name
+}
+
+// FolderMark marks the commands that run in a folder.
+func FolderMark(dir string) string { return "folder " + path.Base(dir) }
+
+// ArgumentMark marks the calls of tools that have an argument, with whatever value.
+func ArgumentMark(name string) string { return "argument " + name }
+
+// ValueMark marks the calls of tools that have an argument with one value.
+func ValueMark(name, value string) string { return ArgumentMark(name) + "=" + value }
+
+// ArgumentOf returns the name of the argument that a mark is about, if it is about one.
+func ArgumentOf(mark string) (name string, isArgument bool) {
+	rest, isArgument := strings.CutPrefix(mark, ArgumentMark(""))
+	name, _, _ = strings.Cut(rest, "=")
+	name, _, _ = strings.Cut(name, " like ")
+	return name, isArgument
+}
+
+// FileMark marks the calls that name a file.
+func FileMark(file string) string {
+	parts := strings.Split(file, "/")
+	return "file " + strings.Join(parts[max(0, len(parts)-fileParts):], "/")
+}
+
+// FlagName returns a flag without its value, and any other word as it is.
+func FlagName(word string) string {
+	if IsFlag(word) {
+		word, _, _ = strings.Cut(word, "=")
+	}
+	return word
+}
+
+// Marks lists the facts about a call that a trigger can ask for.
+func Marks(call *model.Call) []string {
+	marks := []string{HeadMark(call.Head)}
+	for _, file := range Files(call) {
+		parts := strings.Split(file, "/")
+		for n := 1; n <= min(fileParts, len(parts)); n++ {
+			marks = append(marks, FileMark(strings.Join(parts[len(parts)-n:], "/")))
+		}
+	}
+
+	for _, name := range model.SortedKeys(call.Arguments) {
+		value := call.Arguments[name]
+		marks = append(marks, ArgumentMark(name), ArgumentMark(name)+" like "+shapeOf(value), ValueMark(name, value))
+	}
+	if call.Tool {
+		return marks
+	}
+
+	marks = append(marks, ProgramMark(call.Words[0]))
+	for _, word := range call.Words[1:] {
+		marks = append(marks, WordMark(word))
+	}
+	for _, variable := range call.Variables {
+		marks = append(marks, VariableMark(variable), "variable "+variable)
+	}
+	if call.Dir != "" {
+		marks = append(marks, FolderMark(call.Dir))
+	}
+	return marks
+}
+
+// shapeOf tells made-up values from real ones where their form does: a name in place of an id, an address at the wrong domain.
+func shapeOf(value string) string {
+	hasDigit := strings.ContainsFunc(value, unicode.IsDigit)
+	switch _, domain, isAddress := strings.Cut(value, "@"); {
+	case isAddress && !strings.ContainsAny(value, ` "`):
+		return "an address at " + domain
+	case !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsDigit(r) }):
+		return fmt.Sprintf("a number of %d digits", len(value))
+	case hasDigit:
+		return "a text with digits"
+	default:
+		return "a text without digits"
+	}
+}
+
+// Triggered reports whether a step has a call that one of the triggers describes.
+func Triggered(step *model.Move, triggers []model.Trigger) bool {
+	if len(triggers) == 0 {
+		return false
+	}
+
+	var soFar []string
+	for i := range step.Calls {
+		marks := Marks(&step.Calls[i])
+		soFar = append(soFar, marks...)
+		if slices.ContainsFunc(triggers, func(t model.Trigger) bool { return Fits(t, marks, soFar) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Fits reports whether a trigger describes a call, given its marks and those of its script up to and including it.
+func Fits(t model.Trigger, marks, soFar []string) bool {
+	for _, mark := range t.Has {
+		if !slices.Contains(marks, mark) {
+			return false
+		}
+	}
+	return t.Lacks == "" || !slices.Contains(soFar, t.Lacks)
+}
+
+// Words returns the distinct words of a text, in lower case. Those of one or two letters are left out.
+func Words(text string) []string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	return model.Set(slices.DeleteFunc(words, func(word string) bool { return len(word) < 3 })...)
+}

@@ -1,0 +1,64 @@
+package mining
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Scoped puts a lesson's scope before the rest of a sentence, and starts it with a capital.
+func Scoped(l *model.Lesson, rest string) string {
+	var parts []string
+	if len(l.TaskTypes) > 0 {
+		parts = append(parts, "in "+List(l.TaskTypes))
+	}
+	if len(l.AgentTypes) > 0 {
+		parts = append(parts, "for "+List(l.AgentTypes))
+	}
+	if l.When.Attribute != "" {
+		parts = append(parts, "when "+l.When.AttributeWords())
+	}
+	if l.When.Topic != "" {
+		parts = append(parts, "on tasks about "+l.When.TopicLabel)
+	}
+
+	text := strings.Join(append(parts, rest), ", ")
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// List joins names as a sentence does, and counts those past the first few.
+func List(names []string) string {
+	const most = 4
+
+	switch n := len(names); {
+	case n == 1:
+		return names[0]
+	case n > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), n-most+1)
+	default:
+		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
+	}
+}
+
+// Code marks a command or a name. Nothing in it can end the mark.
+func Code(text string) string { return "`" + strings.ReplaceAll(oneLine(text), "`", "'") + "`" }
+
+var innerQuotes = strings.NewReplacer(`"`, "'", "`", "'")
+
+// Quote marks someone else's words as such. Nothing in them can end the quotation.
+func Quote(text string) string { return `"` + innerQuotes.Replace(oneLine(text)) + `"` }
+
+var masks = regexp.MustCompile(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
+
+// QuoteError quotes the start of a signature, with an ellipsis for each part that varies.
+func QuoteError(signature string) string {
+	const length = 150
+	return Quote(model.Shorten(strings.TrimSuffix(masks.ReplaceAllString(signature, model.Elided), "."), length))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,73 @@
+package practice_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/learn/practice"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+func find(o practice.Options, runs ...[][]string) (lessons []*model.Lesson, descriptions []string) {
+	o.MinSupport = 3
+	lessons, _ = practice.Find(learntest.History(slices.Concat(runs...)...).Conversations(), o)
+	for _, l := range lessons {
+		descriptions = append(descriptions, l.Description)
+	}
+	return lessons, descriptions
+}
+
+func TestEachJobGetsAWholeCommand(t *testing.T) {
+	_, found := find(practice.Options{}, learntest.Repeat(4,
+		"cd /home/dev/app && bundle install", "cargo test part_§ | tail => test result: ok", "timeout 600 cargo test --workspace",
+		"cargo fmt && cargo clippy -- -D warnings", "cd web && npx tsc --noEmit", "make build",
+	))
+
+	assert.ElementsMatch(t, []string{
+		"Install the dependencies with `bundle install`. That worked in 4 tasks.",
+		"Run the tests with `cargo test --workspace`. That worked in 4 tasks.",
+		"Format the code with `cargo fmt`. That worked in 4 tasks.",
+		"Lint with `cargo clippy -- -D warnings`. That worked in 4 tasks.",
+		"Check the types with `cd web && npx tsc --noEmit`. That worked in 4 tasks.",
+		"Build with `make build`. That worked in 4 tasks.",
+	}, found)
+}
+
+func TestOneTasksArgumentsAreLeftOut(t *testing.T) {
+	_, found := find(practice.Options{}, learntest.Repeat(4, "bundle exec rspec spec/part#_spec.rb:1#"))
+	assert.Equal(t, []string{"Run the tests with `bundle exec rspec`, followed by the tests to run. That worked in 4 tasks."}, found)
+}
+
+func TestWhatIsNoPractice(t *testing.T) {
+	for name, steps := range map[string][]string{
+		"it never worked":         {"make test !! No rule to make target"},
+		"its end was not seen":    {"make test | grep -c ok"},
+		"it is a scratch script":  {"cat > test_it.py <<EOF\nx\nEOF", "python test_it.py"},
+		"it adds one package":     {"npm install left-pad"},
+		"it ran somewhere else":   {"cd /tmp/other && make test"},
+		"it only asks for a help": {"pytest --help"},
+	} {
+		_, found := find(practice.Options{}, learntest.Repeat(6, steps...))
+		assert.Empty(t, found, name)
+	}
+}
+
+func TestThePracticeFollowsTheHabit(t *testing.T) {
+	before := learntest.Repeat(30, "npm test")
+	served, _ := find(practice.Options{}, before)
+
+	lessons, _ := find(practice.Options{Served: served}, before, learntest.Repeat(1, "pnpm test"))
+	assert.Equal(t, []string{"npm test"}, lessons[0].Actions, "one run is no new habit")
+
+	lessons, _ = find(practice.Options{Served: served}, before, learntest.Repeat(4, "pnpm test"))
+	assert.Equal(t, []string{"pnpm test"}, lessons[0].Actions)
+}
+
+func TestWhatTheUserRuledOutIsNoPractice(t *testing.T) {
+	ruledOut := &model.Lesson{Pattern: model.Pattern{Avoid: []string{"pip install"}}}
+	_, found := find(practice.Options{Against: []*model.Lesson{ruledOut}}, learntest.Repeat(5, "pip install -e ."))
+	assert.Empty(t, found)
+}

@@ -1,0 +1,95 @@
+package recall
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// moment is a query, read once for matching against many lessons.
+type moment struct {
+	Query
+	// lines are the error's, in each of their forms.
+	lines []string
+	jobs  []model.Job
+	words []string
+}
+
+func momentOf(q Query) *moment {
+	return &moment{Query: q, lines: feature.Signatures(q.Error), jobs: feature.JobsAskedFor(q.Text), words: feature.Words(q.Text)}
+}
+
+// calls reports whether a lesson is to be told now, in a situation whose topic is known.
+func (m *moment) calls(l *model.Lesson, s model.Situation) bool {
+	switch {
+	case m.Error != "" && len(l.When.Errors) > 0:
+		return m.answersError(l) && holdsApartFromError(l, inScopeOf(l, s))
+	case m.Error != "":
+		describesTask := m.Text != "" || len(m.Attributes) > 0
+		return describesTask && !m.ErrorOnly && m.fitsTask(l) && l.Applies(s)
+	case m.Step != nil:
+		return m.warnsOfStep(l) && holdsApartFromError(l, inScopeOf(l, s))
+	case m.ErrorOnly:
+		return false
+	default:
+		return m.fitsTask(l) && holdsApartFromError(l, s)
+	}
+}
+
+// inScopeOf lets a known error or call be enough for a caller that names no task type.
+func inScopeOf(l *model.Lesson, s model.Situation) model.Situation {
+	if s.TaskType == "" && len(l.TaskTypes) > 0 && l.Kind == model.Recovery {
+		s.TaskType = l.TaskTypes[0]
+	}
+	return s
+}
+
+func holdsApartFromError(l *model.Lesson, s model.Situation) bool {
+	s.Errors = l.When.Errors
+	return l.Applies(s)
+}
+
+func (m *moment) answersError(l *model.Lesson) bool {
+	return feature.Mentions(m.lines, l.When.Errors) || m.Step != nil && m.Step.Failed && !m.Step.Finding && feature.Triggered(m.Step, l.When.Triggers)
+}
+
+// warnsOfStep reports whether a lesson is about the very call that is about to be made.
+func (m *moment) warnsOfStep(l *model.Lesson) bool {
+	if feature.Triggered(m.Step, l.When.Triggers) {
+		return true
+	}
+
+	// A learned recovery's triggers are all that is known to fail. A lesson that waits for an error has not seen it yet.
+	if l.Kind == model.Recovery && l.Subject != "" || l.Kind != model.Recovery && len(l.When.Errors) > 0 {
+		return false
+	}
+
+	does := func(action string) bool { return feature.Runs(*m.Step, action) }
+	return slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
+}
+
+// fitsTask reports whether a lesson is worth telling before a task begins.
+func (m *moment) fitsTask(l *model.Lesson) bool {
+	isCued := model.Overlap(l.When.Cues, m.words) || slices.ContainsFunc(l.When.Jobs, func(job model.Job) bool { return slices.Contains(m.jobs, job) })
+
+	switch {
+	case isCued:
+		return true
+	case l.Kind == model.Practice:
+		return m.Text == ""
+	case l.Kind == model.Correction:
+		return m.Text == "" || len(l.Avoid) == 0 && m.asksForWork()
+	case len(l.When.Errors) > 0:
+		// A caller that names the task type has said what kind of work this is.
+		return l.When.Forewarn && (m.Text == "" || len(l.TaskTypes) > 0 || m.asksForWork())
+	default:
+		return true
+	}
+}
+
+var work = regexp.MustCompile(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review)\b`)
+
+// asksForWork tells a task from a question or a greeting.
+func (m *moment) asksForWork() bool { return len(m.jobs) > 0 || work.MatchString(m.Text) }

@@ -1,0 +1,123 @@
+package recovery
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const (
+	// A word is a cue if at least minCueRate of the tasks that have it hit the error, which is minCueLift times as many as of all tasks.
+	minCueRate, minCueLift = 0.15, 3
+	// cueLevel is the chance that an error with no cues gets one.
+	cueLevel = 0.01
+	maxCues  = 8
+)
+
+// texts knows which words the tasks of each type have.
+type texts struct {
+	conversations []*mining.Conversation
+	byType        map[string]*vocabulary
+}
+
+// vocabulary counts the distinct texts of a task type, and those with each word. A prompt that is sent again and again counts once.
+type vocabulary struct {
+	texts map[string]bool
+	with  map[string]int
+	units map[string]bool
+}
+
+func (t *texts) of(taskType string) *vocabulary {
+	if t.byType == nil {
+		t.byType = map[string]*vocabulary{}
+		for _, c := range t.conversations {
+			t.add(c)
+		}
+	}
+	return t.byType[taskType]
+}
+
+func (t *texts) add(c *mining.Conversation) {
+	v := t.byType[c.TaskType]
+	if v == nil {
+		v = &vocabulary{texts: map[string]bool{}, with: map[string]int{}, units: map[string]bool{}}
+		t.byType[c.TaskType] = v
+	}
+
+	v.units[c.Unit] = true
+	for _, run := range c.Runs {
+		if v.texts[run.Text] {
+			continue
+		}
+		v.texts[run.Text] = true
+		for _, word := range feature.Words(run.Text) {
+			v.with[word]++
+		}
+	}
+}
+
+// unitsIn counts the units of a claim's task types, whether they hit its error or not.
+func (t *texts) unitsIn(c *claim) int {
+	all := 0
+	for _, taskType := range c.taskTypes() {
+		all += len(t.of(taskType).units)
+	}
+	return all
+}
+
+// cuesFor returns the words of a task that make a claim's error likely.
+func (t *texts) cuesFor(c *claim) []string {
+	hitTexts := map[string]bool{}
+	for _, e := range c.episodes {
+		hitTexts[e.step().Run.Text] = true
+	}
+
+	hitsWith := map[string][]string{}
+	for _, text := range model.SortedKeys(hitTexts) {
+		for _, word := range feature.Words(text) {
+			hitsWith[word] = append(hitsWith[word], text)
+		}
+	}
+
+	taskTypes := c.taskTypes()
+	all := 0
+	for _, taskType := range taskTypes {
+		all += len(t.of(taskType).texts)
+	}
+	base := float64(len(hitTexts)) / float64(all)
+
+	chances := map[string]float64{}
+	for word, hit := range hitsWith {
+		with := 0
+		for _, taskType := range taskTypes {
+			with += t.of(taskType).with[word]
+		}
+
+		rate := float64(len(hit)) / float64(with)
+		chance := stats.BinomialTail(len(hit), with, base)
+		if len(hit) >= 3 && rate >= max(minCueRate, minCueLift*base) && chance*float64(len(hitsWith)) <= cueLevel {
+			chances[word] = chance
+		}
+	}
+
+	// A word is kept only if it tells of tasks that the better ones do not.
+	ranked := model.SortedKeys(chances)
+	slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(chances[a], chances[b]) })
+
+	var cues []string
+	for _, word := range ranked {
+		fresh := model.Filter(hitsWith[word], func(text string) bool { return hitTexts[text] })
+		if len(fresh) < 2 || len(cues) == maxCues {
+			continue
+		}
+		cues = append(cues, word)
+		for _, text := range fresh {
+			delete(hitTexts, text)
+		}
+	}
+	return cues
+}

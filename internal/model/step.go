@@ -1,0 +1,97 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// Move is one step of a run, reduced to what learning needs.
+type Move struct {
+	// Calls are the commands of a script in order, or the one call of any other tool.
+	Calls []Call `json:"calls,omitempty"`
+	// Wrote lists the files that the step changed, where it names them.
+	Wrote []string `json:"wrote,omitempty"`
+
+	Failed bool `json:"failed,omitempty"`
+	// Error is the signature of the failure, if its output had a telling line.
+	Error string `json:"error,omitempty"`
+	// Lines are the most telling lines, best first. Unlike Error, they keep the last part of a path.
+	Lines []string `json:"lines,omitempty"`
+	// Finding marks a failure that reports on the code: a red test, a compiler's or a linter's message.
+	Finding bool `json:"finding,omitempty"`
+
+	Refused bool `json:"refused,omitempty"`
+	// Correction is what the user said against the step.
+	Correction string `json:"correction,omitempty"`
+}
+
+// Culprit returns the call that a failed step's error is about, or nil.
+func (m *Move) Culprit() *Call {
+	i := slices.IndexFunc(m.Calls, func(c Call) bool { return c.Result == CallFailed })
+	if i < 0 {
+		return nil
+	}
+	return &m.Calls[i]
+}
+
+// Call is one shell command, or one call of another tool. Its paths are relative to the run's folder where they can be.
+type Call struct {
+	// Words are a command's program and arguments as they were written, or a tool's name alone.
+	Words []string `json:"words"`
+	// Variables are the assignments made for a command, such as CI=1.
+	Variables []string `json:"variables,omitempty"`
+	// Dir is the folder that a command ran in, if that was not the run's own.
+	Dir string `json:"dir,omitempty"`
+
+	Tool bool `json:"tool,omitempty"`
+	// Arguments are a tool's, as short texts.
+	Arguments map[string]string `json:"arguments,omitempty"`
+
+	// Head names what the call does, without what it does it to: `git diff`, `npm run lint`, `grep`.
+	Head   string     `json:"head"`
+	Role   Role       `json:"role,omitempty"`
+	Job    Job        `json:"job,omitempty"`
+	Result CallResult `json:"result,omitempty"`
+}
+
+// String spells a command as it could be typed, or names a tool.
+func (c *Call) String() string { return strings.Join(slices.Concat(c.Variables, c.Words), " ") }
+
+// Elided stands for a word that was too long to keep.
+const Elided = "…"
+
+// Role says what part a call plays in a run.
+type Role string
+
+// The roles.
+const (
+	Acting   Role = ""       // it does something that a lesson could advise
+	Looking  Role = "look"   // it reads, searches or prints
+	Editing  Role = "edit"   // it changes the files that the task is about
+	Planning Role = "plan"   // it thinks, keeps notes, delegates or hands in
+	Trying   Role = "try"    // it runs code that was written for the moment
+	Setting  Role = "set-up" // it changes the shell that later commands run in
+)
+
+// Job is an everyday job in a repository.
+type Job string
+
+// The jobs.
+const (
+	TestJob      Job = "test"
+	LintJob      Job = "lint"
+	FormatJob    Job = "format"
+	BuildJob     Job = "build"
+	TypeCheckJob Job = "type-check"
+	InstallJob   Job = "install"
+)
+
+// CallResult says how a call ended. Only one that is known to have worked can be a fix.
+type CallResult string
+
+// The results.
+const (
+	CallWorked  CallResult = ""
+	CallFailed  CallResult = "failed"
+	CallUnknown CallResult = "unknown"
+)

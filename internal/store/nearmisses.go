@@ -1,0 +1,20 @@
+package store
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// SaveNearMisses replaces what came close to being a lesson.
+func (p *Project) SaveNearMisses(ctx context.Context, misses []client.NearMiss) error {
+	return p.exec(ctx, `
+		INSERT INTO near_misses VALUES ($1, $2) ON CONFLICT (project) DO UPDATE SET misses = excluded.misses`, model.NotNil(misses))
+}
+
+// NearMisses returns what came close to being a lesson, the commonest first.
+func (p *Project) NearMisses(ctx context.Context) (misses []client.NearMiss, err error) {
+	err = p.row(ctx, `SELECT coalesce((SELECT misses FROM near_misses WHERE project = $1), '[]')`).Scan(&misses)
+	return misses, err
+}
