@@ -24,8 +24,11 @@ const (
 	OpencodeAgent   = "opencode"
 )
 
-// openingRecords is the most records that the format and the origin are told from.
-const openingRecords = 50
+const (
+	// openingRecords is the most records that the format and the origin are told from.
+	openingRecords = 50
+	shortOpening   = 16 << 10
+)
 
 // Format is one agent's way of logging.
 type Format struct {
@@ -50,6 +53,14 @@ var formats = []*Format{
 
 // Detect tells a log's format from the start of its content. It returns nil for anything else.
 func Detect(start []byte) *Format {
+	// The first few keys nearly always tell, and a document's other values are long.
+	if format := detect(start[:min(len(start), shortOpening)]); format != nil {
+		return format
+	}
+	return detect(start)
+}
+
+func detect(start []byte) *Format {
 	for object := range opening(start) {
 		record := object.Map()
 
