@@ -21,7 +21,7 @@ type object = map[string]any
 // generatedCall is a command and its result. Most outputs are short, some are whole files, and one in twenty fails.
 func generatedCall(n int) (command, output string, code int) {
 	lines := []int{2, 10, 20, 40, 200}[n%5]
-	output = strings.Repeat(fmt.Sprintf("\tif total := cart.Sum(\"item-%d\"); total > limit {\n", n), lines)
+	output = strings.Repeat(fmt.Sprintf("cart/sum.go: adding \"item-%d\" to the total\tdone\n", n), lines)
 	if n%20 == 1 {
 		code = 1
 	}
