@@ -28,6 +28,8 @@ type call struct {
 
 	inBackground bool
 	gathered     string
+	// awaitsOutput marks a command that has exited with 0, when only its output can tell whether it worked.
+	awaitsOutput bool
 }
 
 // end reports whether this is the call's first result.
@@ -57,7 +59,7 @@ func (c *call) succeed(output string) {
 	c.step.Error = c.keptOf(c.step.Error)
 }
 
-// succeedUnseen ends a call that exited with 0, and whose output is not in the log.
+// succeedUnseen ends a call that has no output to judge it by.
 func (c *call) succeedUnseen() {
 	c.end("")
 }
@@ -79,11 +81,32 @@ func (c *call) exit(code int64, output string) {
 	}
 }
 
-// addCause gives a failure that was known only by its exit code the output that the agent looked up afterwards.
-func (c *call) addCause(output string) {
-	if capture.IsBareExit(c.step.Error) {
+// exitUnseen ends a background command of which the agent was told the exit code alone.
+func (c *call) exitUnseen(code int64) {
+	if code != 0 {
+		c.exit(code, c.gathered)
+		return
+	}
+
+	// Settle gives a clean output a result of its own only where the exit code says nothing, as behind a pipe.
+	probe := client.Step{Action: c.step.Action, Input: c.step.Input}
+	feature.Settle(&probe, "")
+	c.awaitsOutput = probe.Result != ""
+	if !c.awaitsOutput {
+		c.succeedUnseen()
+	}
+}
+
+// lookUp takes all that a background command has printed so far, which the agent may read before or after its end.
+func (c *call) lookUp(output string) {
+	switch {
+	case c.awaitsOutput:
+		c.succeed(output)
+	case capture.IsBareExit(c.step.Error):
 		c.step.Error = c.keptOf(c.step.Error + strings.TrimSpace(output))
 		c.noteIfLate()
+	case !c.ended:
+		c.gathered = output
 	}
 }
 
@@ -145,10 +168,6 @@ func (c *call) detach(handle string) {
 
 // gather adds to what a running command has printed, and returns all of it.
 func (c *call) gather(output string) string {
-	if c.ended {
-		return ""
-	}
-
 	if c.gathered != "" && output != "" && !strings.HasSuffix(c.gathered, "\n") {
 		c.gathered += "\n"
 	}

@@ -133,14 +133,12 @@ func takeClaudePoll(command *call, reply string) {
 		output = command.gather(element(reply, "stdout") + "\n" + element(reply, "stderr") + "\n")
 	case strings.HasPrefix(reply, "<retrieval_status>"):
 		output = element(reply, "output")
-		command.gathered = output
 	default:
-		command.gathered = claudeLineNumber.ReplaceAllString(reply, "")
-		command.addCause(command.gathered)
+		command.lookUp(claudeLineNumber.ReplaceAllString(reply, ""))
 		return
 	}
 
-	command.addCause(output)
+	command.lookUp(output)
 	header, _, _ := strings.Cut(reply, "<output>")
 	code, err := strconv.ParseInt(element(header, "exit_code"), 10, 64)
 
@@ -173,12 +171,10 @@ func (t *claudeThread) takeNotifications(message string) {
 		switch {
 		case status != "completed" && status != "failed":
 			// A command that was stopped neither worked nor failed.
-		case code != 0:
-			command.exit(code, command.gathered)
-		case status == "failed":
+		case status == "failed" && code == 0:
 			command.fail(cmp.Or(command.gathered, summary))
 		default:
-			command.succeedUnseen()
+			command.exitUnseen(code)
 		}
 	}
 }

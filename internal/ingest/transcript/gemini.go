@@ -204,9 +204,9 @@ func (g *gemini) takeCall(record gjson.Result) {
 
 	switch tool {
 	case "read_background_output":
-		if command := g.background[record.Get("args.pid").String()]; command != nil {
-			_, command.gathered, _ = strings.Cut(output, "\n")
-			command.addCause(command.gathered)
+		if command := g.background[record.Get("args.pid").String()]; command != nil && output != "" {
+			_, printed, _ := strings.Cut(output, "\n")
+			command.lookUp(printed)
 		}
 		return
 	case "list_background_processes":
@@ -290,15 +290,8 @@ func cutGeminiFields(result string) (output string, fields map[string]string) {
 func (g *gemini) takeProcessList(list string) {
 	for entry := range strings.SplitSeq(list, "- [PID ") {
 		process := geminiProcess.FindStringSubmatch(entry)
-		if process == nil || g.background[process[1]] == nil {
-			continue
-		}
-
-		command := g.background[process[1]]
-		if code := gjson.Parse(process[2]).Int(); code != 0 {
-			command.exit(code, command.gathered)
-		} else {
-			command.succeedUnseen()
+		if process != nil && g.background[process[1]] != nil {
+			g.background[process[1]].exitUnseen(gjson.Parse(process[2]).Int())
 		}
 	}
 }
