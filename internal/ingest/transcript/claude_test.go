@@ -89,6 +89,18 @@ func TestClaudeBackgroundCommandsEndInAnyLaterTurn(t *testing.T) {
 	assert.Empty(t, turns[1].Steps, "polls are no steps")
 }
 
+func TestAPipedBackgroundCommandIsUnknownUntilItsOutputIsRead(t *testing.T) {
+	var log claudeLog
+	log.user("Run it")
+	log.background("app", "python app.py 2>&1 | tail -5")
+	log.user(notification("app", "completed", "completed (exit code 0)"))
+	assert.Equal(t, client.StepUnknown, log.turns(t)[0].Steps[0].Result)
+
+	log.call("read", "Read", object{"file_path": "/tmp/tasks/task-app.output"})
+	log.result("read", "1\tTraceback (most recent call last):\n2\tModuleNotFoundError: No module named 'yaml'")
+	assert.Contains(t, log.turns(t)[0].Steps[0].Error, "No module named 'yaml'")
+}
+
 func TestClaudeRefusalsKeepTheUsersWords(t *testing.T) {
 	const said = claudeRefusal + " To tell you how to proceed, the user said:\n"
 	var log claudeLog
