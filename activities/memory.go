@@ -4,51 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
-
-// runsPerPass bounds the memory of a phase. A larger backlog takes several passes.
-const runsPerPass = 100_000
-
-func (a *Activities) openLedger(ctx context.Context, project *store.Project) (*lifecycle.Ledger, error) {
-	lessons, err := project.Lessons(ctx)
-	return lifecycle.Open(lessons, a.Settings, time.Now()), err
-}
-
-// saveLedger stores the changes, and a vector for each served lesson whose advice or embedder has changed.
-func (a *Activities) saveLedger(ctx context.Context, project *store.Project, ledger *lifecycle.Ledger) error {
-	if err := project.SaveLessons(ctx, ledger.Changed(), ledger.Versions); err != nil {
-		return err
-	}
-	embedded, err := project.EmbeddedLessons(ctx, a.Embedder.Name())
-	if err != nil {
-		return err
-	}
-	stale := map[string]string{}
-	for _, l := range ledger.Lessons {
-		// The description would do, but its counts change every night.
-		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
-		if l.Source == client.FromPerson || l.IsFreeText() {
-			text = l.Description
-		}
-		if l.Status.Served() && embedded[l.ID] != text {
-			stale[l.ID] = text
-		}
-	}
-	vectors, err := a.Embedder.Embed(ctx, slices.Collect(maps.Values(stale)))
-	if err != nil {
-		return err
-	}
-	return project.SaveLessonVectors(ctx, a.Embedder.Name(), stale, vectors)
-}
 
 // textVectors returns the stored vectors of the runs' texts.
 func (a *Activities) textVectors(ctx context.Context, project *store.Project, runs []*model.Run) (map[string][]float32, error) {

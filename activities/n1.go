@@ -15,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
 // Batches are small, since a wake loses the one in hand.
@@ -62,44 +63,69 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	var done []store.Pending
 	var amended []string
 	quoted := map[*model.Run]*model.Experience{}
+
 	for _, item := range pending {
+		if err := throttle.Breathe(ctx); err != nil {
+			return err
+		}
+
 		run, experience, cause := derive(item.Body)
 		if cause != nil {
-			setAside, err := s.MarkFailed(ctx, item.ID, capture.Clean(cause.Error()), maxAttempts)
-			if err != nil {
-				return err
-			} else if setAside {
-				s.counts["setAside"]++
-			}
+			markFailed(ctx, s, item.ID, cause)
 			continue
 		}
+
 		s.Digested++
-		run.ID, run.Ordinal, run.Night = item.ID, s.Digested, s.Nights+1
+		run.ID = item.ID
+		run.Ordinal = s.Digested
+		run.Night = s.Nights + 1
+
+		runs = append(runs, run)
+		done = append(done, item)
+		quoted[run] = experience
 		if item.Revision > 1 {
 			amended = append(amended, item.ID)
 		}
-		runs, done, quoted[run] = append(runs, run), append(done, item), experience
 	}
 	s.counts["runs"] += len(runs)
-	if err := closeTrials(ctx, s, runs, quoted); err != nil {
+
+	s.write(func(tx *store.Project) error {
+		locked := &step{Project: tx, Progress: s.Progress, counts: s.counts}
+		if err := closeTrials(ctx, locked, runs, quoted); err != nil {
+			return err
+		}
+		if err := tx.Tally(ctx, runs, amended); err != nil {
+			return err
+		}
+		if err := tx.SaveRuns(ctx, runs, feature.Version); err != nil {
+			return err
+		}
+		if err := tx.SettleRoutes(ctx, runs); err != nil {
+			return err
+		}
+		return tx.MarkDigested(ctx, done)
+	})
+	return nil
+}
+
+func markFailed(ctx context.Context, s *step, id string, cause error) {
+	s.write(func(tx *store.Project) error {
+		setAside, err := tx.MarkFailed(ctx, id, capture.Clean(cause.Error()), maxAttempts)
+		if setAside {
+			s.counts["setAside"]++
+		}
 		return err
-	}
-	if err := s.Tally(ctx, runs, amended); err != nil {
-		return err
-	}
-	if err := s.SaveRuns(ctx, runs, feature.Version); err != nil {
-		return err
-	}
-	if err := s.SettleRoutes(ctx, runs); err != nil {
-		return err
-	}
-	return s.MarkDigested(ctx, done)
+	})
 }
 
 // deriveAgain brings runs that an earlier release derived up to date, and has N2 look at them again.
 func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error {
 	var runs []*model.Run
 	for _, old := range outdated {
+		if err := throttle.Breathe(ctx); err != nil {
+			return err
+		}
+
 		run, _, err := derive(old.Body)
 		if err != nil {
 			activity.GetLogger(ctx).Warn("a run keeps its old features", "run", old.Run.ID, "error", capture.Clean(err.Error()))
@@ -114,7 +140,8 @@ func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error 
 	// One run that counts as new is enough, since N2 reads the history behind it.
 	s.Mined = max(0, min(s.Mined, s.Digested-1))
 	s.counts["derivedAgain"] += len(runs)
-	return s.SaveRuns(ctx, runs, feature.Version)
+	s.write(func(tx *store.Project) error { return tx.SaveRuns(ctx, runs, feature.Version) })
+	return nil
 }
 
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.
@@ -199,5 +226,6 @@ func (p *phase) embedTexts(ctx context.Context, s *step) error {
 		return fmt.Errorf("embed task texts: %w", err)
 	}
 	s.counts["embedded"] += n
-	return s.SaveVectors(ctx, p.Embedder.Name(), vectors)
+	s.write(func(tx *store.Project) error { return tx.SaveVectors(ctx, p.Embedder.Name(), vectors) })
+	return nil
 }

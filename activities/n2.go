@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
@@ -14,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // replaySize bounds the clustering, whose time grows with the square.
@@ -28,68 +30,114 @@ func (a *Activities) N2Process(ctx context.Context, c Cycle) (client.Phase, erro
 		return fmt.Sprintf("replayed %s and found %s; made %s on %s and found %s", model.Count(n["replayed"], "run"),
 			model.Count(n["topics"], "new topic"), model.Count(n["tests"], "test"), model.Count(n["runs"], "run"), model.Count(n["candidates"], "candidate"))
 	}
+
+	var current pass
 	return a.runPhase(ctx, c, client.N2, summarize, func(p *phase, ctx context.Context) error {
-		var runs []*model.Run
-		var from, through int64
-		err := p.commit(ctx, func(s *step) (err error) {
-			if from, through = s.Mined, min(s.Digested, s.Mined+runsPerPass); through > from {
-				if runs, err = s.Runs(ctx, from, through, a.Settings.Learning.HistoryRuns); err != nil {
-					return err
-				}
-			}
-			return p.findTopics(ctx, s, runs)
-		})
-		if err != nil {
-			return err
-		}
-		return p.commit(ctx, func(s *step) (err error) {
-			if s.Mined == from && through > from {
-				s.Mined, s.Nights = through, s.Nights+1
-				err = p.mine(ctx, s, runs)
-			}
-			s.last = s.Mined == s.Digested
-			return err
-		})
+		return p.commit(ctx, func(s *step) error { return p.process(ctx, s, &current) })
 	})
 }
 
-func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) error {
-	embedder := p.Embedder.Name()
-	topics, err := s.Topics(ctx)
+// pass is the new runs that N2 takes at once, with the history behind them. Its two steps share one load.
+type pass struct {
+	loaded    bool
+	after     int64
+	through   int64
+	deletions int64
+	runs      []*model.Run
+}
+
+func (c *pass) load(ctx context.Context, s *step, history int) error {
+	if c.loaded && c.after == s.Mined && c.deletions == s.basis.Deletions {
+		return nil
+	}
+	*c = pass{} // The last pass's runs may be freed before the next are read.
+
+	through, err := s.PassEnd(ctx, s.Mined, s.Digested)
 	if err != nil {
 		return err
 	}
-	var changed []model.Topic
+	runs, err := s.Runs(ctx, s.Mined, through, history)
+	if err != nil {
+		return err
+	}
+
+	*c = pass{loaded: true, after: s.Mined, through: through, deletions: s.basis.Deletions, runs: runs}
+	return nil
+}
+
+// process does the next step of a pass. The stage keeps a pass from being clustered again after a crash,
+// which could add topics that an undisturbed night would not.
+func (p *phase) process(ctx context.Context, s *step, current *pass) error {
+	if s.Mined == s.Digested {
+		s.last = true
+		_, err := p.relocateTopics(ctx, s)
+		return err
+	}
+
+	if err := current.load(ctx, s, p.Settings.Learning.HistoryRuns); err != nil {
+		return err
+	}
+
+	if s.stage != store.Clustered {
+		s.stage = store.Clustered
+		return p.findTopics(ctx, s, current.runs)
+	}
+
+	s.stage = store.Starting
+	s.Mined = current.through
+	s.Nights++
+	s.last = s.Mined == s.Digested
+	return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error { return p.mine(ctx, s, current.runs, ledger) })
+}
+
+// relocateTopics returns the known topics. Those that another embedder placed get new vectors.
+func (p *phase) relocateTopics(ctx context.Context, s *step) ([]model.Topic, error) {
+	topics, err := s.Topics(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	var moved []model.Topic
 	for i, t := range topics {
-		if t.Embedder != embedder {
-			vectors, err := p.Embedder.Embed(ctx, t.Exemplars)
-			if err != nil {
-				return err
-			}
-			topics[i] = topic.Locate(t, embedder, vectors)
-			changed = append(changed, topics[i])
+		if t.Embedder == p.Embedder.Name() {
+			continue
 		}
+
+		vectors, err := p.Embedder.Embed(ctx, t.Exemplars)
+		if err != nil {
+			return nil, err
+		}
+		topics[i] = topic.Locate(t, p.Embedder.Name(), vectors)
+		moved = append(moved, topics[i])
 	}
-	// Once for each pass: clustering again after a crash could add topics that an undisturbed night would not.
-	if len(runs) > 0 && s.counts["passes"] == s.counts["mined"] {
-		replayed, err := replayRuns(ctx, s, runs)
-		if err != nil {
-			return err
-		}
-		vectors, err := p.textVectors(ctx, s.Project, replayed)
-		if err != nil {
-			return err
-		}
-		found, err := topic.Discover(ctx, vectors, embedder, topics)
-		if err != nil {
-			return err
-		}
-		changed = append(changed, found...)
-		s.counts["passes"]++
-		s.counts["replayed"] += len(replayed)
-		s.counts["topics"] += len(found)
+
+	s.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, moved) })
+	return topics, nil
+}
+
+func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) error {
+	known, err := p.relocateTopics(ctx, s)
+	if err != nil || len(runs) == 0 {
+		return err
 	}
-	return s.SaveTopics(ctx, changed)
+
+	replayed, err := replayRuns(ctx, s, runs)
+	if err != nil {
+		return err
+	}
+	vectors, err := p.textVectors(ctx, s.Project, replayed)
+	if err != nil {
+		return err
+	}
+	found, err := topic.Discover(ctx, vectors, p.Embedder.Name(), known)
+	if err != nil {
+		return err
+	}
+
+	s.counts["replayed"] += len(replayed)
+	s.counts["topics"] += len(found)
+	s.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, found) })
+	return nil
 }
 
 // replayRuns picks the runs that deserve it, and trains the learners of next steps on them.
@@ -99,29 +147,37 @@ func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, 
 		return nil, err
 	}
 	nextstep.MarkSurprise(runs, values)
-	replayed := replay.Select(runs, s.Mined, replaySize, rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights))))
-	if values, err = s.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...); err != nil {
+
+	random := rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights)))
+	replayed := replay.Select(runs, s.Mined, replaySize, random)
+
+	values, err = s.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...)
+	if err != nil {
 		return nil, err
 	}
-	trained, err := s.SaveQValues(ctx, nextstep.Train(replayed, s.Mined, values), false)
-	s.counts["qValues"] += trained
-	return replayed, err
+	trained := nextstep.Train(replayed, s.Mined, values)
+
+	s.write(func(tx *store.Project) error {
+		changed, err := tx.SaveQValues(ctx, trained, false)
+		s.counts["qValues"] += changed
+		return err
+	})
+	return replayed, nil
 }
 
-func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
+func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *lifecycle.Ledger) error {
 	topics, err := p.assignTopics(ctx, s.Project, runs)
 	if err != nil {
 		return err
 	}
-	ledger, err := p.openLedger(ctx, s.Project)
-	if err != nil {
-		return err
-	}
-	history, learning := mining.NewHistory(runs), p.Settings.Learning
+
+	history := mining.NewHistory(runs)
 	if err := ledger.Retest(ctx, history); err != nil {
 		return err
 	}
 	withdrawn := ledger.Moved(client.Candidate)
+
+	learning := p.Settings.Learning
 	options := mining.Options{
 		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights), Topics: topics, Known: ledger.Lessons,
 	}
@@ -137,21 +193,16 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := s.SaveNearMisses(ctx, nearMisses); err != nil {
-		return err
-	}
+	s.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
 
 	withdrawn += dropped
-	s.counts["mined"]++
 	s.counts["runs"] += len(runs)
 	s.counts["tests"] += tests
 	s.counts["withdrawn"] += withdrawn
 	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
-	if err := s.SaveHandOffs(ctx, routing.HandOffs(runs)); err != nil {
-		return err
-	}
-	if err := p.saveLedger(ctx, s.Project, ledger); err != nil {
-		return err
-	}
+
+	handOffs := routing.HandOffs(runs)
+	s.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
+
 	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
 }

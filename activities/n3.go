@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -27,29 +28,48 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, 
 		}
 		return summary
 	}
+
 	return a.runPhase(ctx, c, client.N3, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(s *step) error {
-			ledger, err := p.openLedger(ctx, s.Project)
-			if err != nil {
-				return err
+			if s.stage == store.Consolidated {
+				s.last = true
+				return p.sweep(ctx, s)
 			}
-			if err := judge(ctx, s, ledger); err != nil {
-				return err
-			}
-			ledger.WithdrawOrphans()
-			s.counts["retired"] = ledger.Moved(client.Retired)
-			s.counts["admitted"], s.counts["waiting"] = ledger.Admit(a.Settings.Learning.MaxPatternsPerCycle)
-			s.counts["merged"] = ledger.Merge()
-			if err := p.transfer(ctx, s, ledger); err != nil {
-				return err
-			}
-			s.counts["held"], s.last = ledger.Moved(client.Held), true
-			if s.counts["sweptRuns"], s.counts["sweptInsights"], err = s.Sweep(ctx, a.Settings.Retention); err != nil {
-				return err
-			}
-			return p.saveLedger(ctx, s.Project, ledger)
+
+			s.stage = store.Consolidated
+			return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, s, ledger) })
 		})
 	})
+}
+
+func (p *phase) consolidate(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
+	if err := judge(ctx, s, ledger); err != nil {
+		return err
+	}
+	ledger.WithdrawOrphans()
+	s.counts["retired"] = ledger.Moved(client.Retired)
+
+	s.counts["admitted"], s.counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
+	s.counts["merged"] = ledger.Merge()
+	if err := p.transfer(ctx, s, ledger); err != nil {
+		return err
+	}
+
+	s.counts["held"] = ledger.Moved(client.Held)
+	return nil
+}
+
+// sweep deletes at once and not in the commit, since it may take long and is safe to repeat.
+func (p *phase) sweep(ctx context.Context, s *step) (err error) {
+	s.counts["sweptRuns"], s.counts["sweptInsights"], err = p.project.Sweep(ctx, p.Settings.Retention)
+	if err != nil {
+		return err
+	}
+
+	// The step must not take its own deletions for someone else's.
+	after, err := s.Basis(ctx)
+	s.basis.Deletions = after.Deletions
+	return err
 }
 
 func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {

@@ -2,7 +2,9 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
 	"time"
 
@@ -24,67 +26,167 @@ type phase struct {
 	report client.Phase
 }
 
-// step is a part of a phase. It commits together with its counts, or not at all.
+// step is a part of a phase. It reads and computes with no lock and no transaction, and queues its writes.
+// Those commit together with its counts and progress, or not at all.
 type step struct {
+	// Project only reads.
 	*store.Project
 	*store.Progress
+	basis  store.Basis
 	counts map[string]int
+	stage  store.Stage
 	// last marks the phase as completed.
-	last bool
+	last   bool
+	writes []func(tx *store.Project) error
 }
+
+// write queues work for the commit, which holds the project's lock. It must be short.
+func (s *step) write(work func(tx *store.Project) error) {
+	s.writes = append(s.writes, work)
+}
+
+// errOvertaken means that a step computed from a state that no longer holds, and must be done again.
+var errOvertaken = errors.New("the project changed during the step")
 
 // runPhase repeats work until it has committed a last step. A phase that is still running when its time is nearly up
 // is reported as such, and the workflow calls it again. One that an earlier attempt completed is only reported.
 func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseName,
 	summarize func(map[string]int) string, work func(*phase, context.Context) error,
-) (report client.Phase, err error) {
+) (client.Phase, error) {
 	defer heartbeat(ctx)()
-	defer func() {
-		if cause := recover(); cause != nil {
-			activity.GetLogger(ctx).Error("a phase panicked", "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-		err = classify(ctx, err)
-	}()
+
 	if c.Trigger == client.Idle {
 		ctx = throttle.Limit(ctx, a.Settings.Idle.CPUShare)
 	}
+
 	p := &phase{Activities: a, cycle: c, project: a.Store.Project(c.Project), summarize: summarize}
-	if err := p.project.BeginPhase(ctx, c.ID, name); err != nil {
-		return report, err
-	}
-	p.report, err = p.project.Phase(ctx, c.ID, name)
-	handBack := time.Now().Add(time.Until(activity.GetInfo(ctx).Deadline) / 2)
-	for err == nil && p.report.Status == client.Running && time.Now().Before(handBack) {
-		if err = throttle.Breathe(ctx); err == nil {
-			err = work(p, ctx)
-		}
-	}
-	if err == nil && p.report.Status != client.Running && p.report.Status != client.Completed {
-		err = model.Errorf(model.ErrConflict, "the cycle has already ended as %s", p.report.Status)
-	}
-	return p.report, err
+	report, err := interruptible(ctx, func() (client.Phase, error) {
+		err := p.repeat(ctx, name, work)
+		return p.report, err
+	})
+	return report, classify(ctx, err)
 }
 
-// commit runs a step under the project's lock. An attempt that Temporal has given up on may still be at work,
-// so the phase's state is read again there.
-func (p *phase) commit(ctx context.Context, work func(*step) error) error {
-	var report client.Phase
-	err := p.project.Locked(ctx, func(tx *store.Project, progress *store.Progress) (err error) {
-		if report, err = tx.Phase(ctx, p.cycle.ID, p.report.Name); err != nil || report.Status != client.Running {
-			return err
-		}
-		s := &step{Project: tx, Progress: progress, counts: report.Counts}
-		if err := work(s); err != nil {
-			return err
-		}
-		if report.Summary = p.summarize(report.Counts); s.last {
-			report.Status = client.Completed
-		}
-		return tx.SavePhase(ctx, p.cycle.ID, report)
-	})
-	if err == nil {
-		p.report = report
+func (p *phase) repeat(ctx context.Context, name client.PhaseName, work func(*phase, context.Context) error) (err error) {
+	if err := p.project.BeginPhase(ctx, p.cycle.ID, name); err != nil {
+		return err
 	}
-	return err
+	p.report, _, err = p.project.Phase(ctx, p.cycle.ID, name)
+	if err != nil {
+		return err
+	}
+
+	handBack := time.Now().Add(time.Until(activity.GetInfo(ctx).Deadline) / 2)
+	for p.report.Status == client.Running && time.Now().Before(handBack) {
+		if err := throttle.Breathe(ctx); err != nil {
+			return err
+		}
+		if err := work(p, ctx); err != nil && !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+
+	if p.report.Status != client.Running && p.report.Status != client.Completed {
+		return model.Errorf(model.ErrConflict, "the cycle has already ended as %s", p.report.Status)
+	}
+	return nil
+}
+
+// interruptible returns as soon as the context ends, even if work is in a loop that has yet to notice.
+// Such work can store nothing any more. A panic becomes an error.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+
+	go func() {
+		var o outcome
+		defer func() {
+			if cause := recover(); cause != nil {
+				activity.GetLogger(ctx).Error("a phase panicked", "stack", string(debug.Stack()))
+				o.err = fmt.Errorf("internal error: %v", cause)
+			}
+			done <- o
+		}()
+		o.value, o.err = work()
+	}()
+
+	select {
+	case o := <-done:
+		return o.value, o.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+// commit computes a step, and then stores it under the project's lock.
+func (p *phase) commit(ctx context.Context, compute func(*step) error) error {
+	basis, err := p.project.Basis(ctx)
+	if err != nil {
+		return err
+	}
+	before, stage, err := p.project.Phase(ctx, p.cycle.ID, p.report.Name)
+	if err != nil {
+		return err
+	}
+
+	p.report = before
+	if before.Status != client.Running {
+		return nil
+	}
+
+	s := &step{Project: p.project.ReadOnly(), Progress: new(basis.Progress), basis: basis, counts: maps.Clone(before.Counts), stage: stage}
+	if err := compute(s); err != nil {
+		return err
+	}
+
+	after := before
+	err = p.project.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
+		if err := p.checkUnchanged(ctx, tx, s.basis, stage); err != nil {
+			return err
+		}
+
+		for _, write := range s.writes {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+
+		*progress = *s.Progress
+		after.Counts = s.counts
+		after.Summary = p.summarize(s.counts)
+		if s.last {
+			after.Status = client.Completed
+		}
+		return tx.SavePhase(ctx, p.cycle.ID, after, s.stage)
+	})
+	if err != nil {
+		return err
+	}
+
+	p.report = after
+	return nil
+}
+
+// checkUnchanged returns errOvertaken if runs or lessons were deleted since the step began, if the cycle has ended,
+// or if an attempt that Temporal had given up on has committed. Edits of lessons do not count: the ledger takes them in.
+func (p *phase) checkUnchanged(ctx context.Context, tx *store.Project, basis store.Basis, stage store.Stage) error {
+	now, err := tx.Basis(ctx)
+	if err != nil {
+		return err
+	}
+	report, stageNow, err := tx.Phase(ctx, p.cycle.ID, p.report.Name)
+	if err != nil {
+		return err
+	}
+
+	sameProject := now.Progress == basis.Progress && now.Deletions == basis.Deletions
+	samePhase := report.Status == client.Running && stageNow == stage && maps.Equal(report.Counts, p.report.Counts)
+	if !sameProject || !samePhase {
+		return errOvertaken
+	}
+	return nil
 }

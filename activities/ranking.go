@@ -10,6 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -37,13 +38,26 @@ func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, 
 		return err
 	}
 	won, err := ranking.Improve(ctx, present, seen, examples, ranking.NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(s.Mined), 0)))
-	for _, v := range won {
-		if _, err := s.SaveRanking(ctx, stock.Embedder, s.Mined, v.Ranker, v.Report); err != nil {
+	if err != nil {
+		return err
+	}
+
+	s.write(func(tx *store.Project) error {
+		// A person's rollback in the meantime stands.
+		_, seenNow, err := tx.Ranker(ctx, stock.Embedder)
+		if err != nil || seenNow != seen {
 			return err
 		}
-		s.counts["rankings"]++
-	}
-	return err
+
+		for _, v := range won {
+			if _, err := tx.SaveRanking(ctx, stock.Embedder, s.Mined, v.Ranker, v.Report); err != nil {
+				return err
+			}
+			s.counts["rankings"]++
+		}
+		return nil
+	})
+	return nil
 }
 
 // labelled returns the latest run of each task of which it is known what helped. Feedback overrules what a run's outcome implies.

@@ -49,19 +49,31 @@ func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error
 				return err
 			}
 		}
-		return p.commit(ctx, func(s *step) error {
-			delete(s.counts, "consulting")
-			since := s.Dreamed
-			s.Dreamed = min(s.Mined, since+runsPerPass)
-			if s.last = s.Dreamed == s.Mined; since == s.Mined && (c.Dream == nil || since == 0) {
-				return nil
-			}
-			return p.rem(ctx, s, since, counselled)
-		})
+		return p.commit(ctx, func(s *step) error { return p.remPass(ctx, s, counselled) })
 	})
 }
 
-func (p *phase) rem(ctx context.Context, s *step, since int64, counselled *consultation) error {
+// remPass takes the next runs into the graph. The last pass dreams.
+func (p *phase) remPass(ctx context.Context, s *step, counselled *consultation) (err error) {
+	delete(s.counts, "consulting")
+
+	since := s.Dreamed
+	s.Dreamed, err = s.PassEnd(ctx, since, s.Mined)
+	if err != nil {
+		return err
+	}
+	s.last = s.Dreamed == s.Mined
+
+	nothingNew := since == s.Mined
+	askedToDream := p.cycle.Dream != nil && since > 0
+	if nothingNew && !askedToDream {
+		return nil
+	}
+
+	return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error { return p.rem(ctx, s, ledger, since, counselled) })
+}
+
+func (p *phase) rem(ctx context.Context, s *step, ledger *lifecycle.Ledger, since int64, counselled *consultation) error {
 	runs, err := s.Runs(ctx, since, s.Dreamed, p.Settings.Learning.HistoryRuns)
 	if err != nil {
 		return err
@@ -69,15 +81,10 @@ func (p *phase) rem(ctx context.Context, s *step, since int64, counselled *consu
 	if _, err := p.assignTopics(ctx, s.Project, runs); err != nil {
 		return err
 	}
-	ledger, err := p.openLedger(ctx, s.Project)
-	if err != nil {
-		return err
-	}
-	if maps.Copy(s.counts, counselled.counts); ledger.Reword(counselled.wordings) {
-		if err := s.SaveLessons(ctx, ledger.Changed(), nil); err != nil {
-			return err
-		}
-	}
+
+	maps.Copy(s.counts, counselled.counts)
+	ledger.Reword(counselled.wordings)
+
 	concepts, edges, err := s.Graph(ctx)
 	if err != nil {
 		return err
@@ -87,10 +94,12 @@ func (p *phase) rem(ctx context.Context, s *step, since int64, counselled *consu
 	if err := d.Graph.Learn(ctx, d.Recent, d.History, ledger.Lessons); err != nil {
 		return err
 	}
+
 	vectors, err := p.saveGraph(ctx, s, d.Graph)
 	if err != nil || !s.last || p.Settings.Dream.Proposer == "off" {
 		return err
 	}
+
 	if len(d.Recent) == 0 {
 		d.Recent = d.History
 	}
@@ -119,13 +128,17 @@ func (p *phase) saveGraph(ctx context.Context, s *step, graph *dream.Graph) (map
 	graph.Prune()
 	changed, pruned, dropped := graph.Changes()
 	s.counts["concepts"], s.counts["edges"] = len(graph.Concepts()), len(graph.Edges())
-	if err := s.SaveConcepts(ctx, fresh, p.Embedder.Name(), byContent); err != nil {
-		return nil, err
-	}
-	if err := s.SaveEdges(ctx, changed, pruned); err != nil {
-		return nil, err
-	}
-	return vectors, s.DeleteConcepts(ctx, dropped)
+
+	s.write(func(tx *store.Project) error {
+		if err := tx.SaveConcepts(ctx, fresh, p.Embedder.Name(), byContent); err != nil {
+			return err
+		}
+		if err := tx.SaveEdges(ctx, changed, pruned); err != nil {
+			return err
+		}
+		return tx.DeleteConcepts(ctx, dropped)
+	})
+	return vectors, nil
 }
 
 func (p *phase) dream(ctx context.Context, s *step, d *dream.Dream, ledger *lifecycle.Ledger, vectors map[string][]float32) error {
@@ -154,10 +167,14 @@ func (p *phase) dream(ctx context.Context, s *step, d *dream.Dream, ledger *life
 	for tally := range maps.Values(record.Hypotheses) {
 		s.counts["hypotheses"] += tally.Tested
 	}
-	if err := s.SaveActivations(ctx, d.Graph.Concepts()); err != nil {
-		return err
-	}
-	return s.SaveDream(ctx, record)
+
+	s.write(func(tx *store.Project) error {
+		if err := tx.SaveActivations(ctx, d.Graph.Concepts()); err != nil {
+			return err
+		}
+		return tx.SaveDream(ctx, record)
+	})
+	return nil
 }
 
 func (p *phase) prepareDream(ctx context.Context, s *step, d *dream.Dream, vectors map[string][]float32) (request client.DreamRequest, err error) {
@@ -216,8 +233,21 @@ func (p *phase) keep(ctx context.Context, s *step, findings []dream.Finding, led
 	}
 	s.counts["admitted"], _ = ledger.Admit(budget)
 	s.counts["merged"] = ledger.Merge()
-	if err := p.saveLedger(ctx, s.Project, ledger); err != nil {
-		return 0, err
+
+	s.write(func(tx *store.Project) error { return saveUndecided(ctx, tx, insights) })
+	return len(insights), nil
+}
+
+// saveUndecided leaves out the insights that a person has decided on during the dream.
+func saveUndecided(ctx context.Context, tx *store.Project, insights []store.StoredInsight) error {
+	stored, err := tx.KnownInsights(ctx)
+	if err != nil {
+		return err
 	}
-	return len(insights), s.SaveInsights(ctx, insights...)
+
+	undecided := model.Filter(insights, func(i store.StoredInsight) bool {
+		old, known := stored[i.Insight.ID]
+		return !known || old.Status == client.Pending
+	})
+	return tx.SaveInsights(ctx, undecided...)
 }

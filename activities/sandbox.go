@@ -108,6 +108,6 @@ func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differe
 			return err
 		}
 		ledger.CountSandbox(lesson, differences)
-		return a.saveLedger(ctx, tx, ledger)
+		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
 	}))
 }

@@ -69,17 +69,30 @@ func (p *Project) BeginPhase(ctx context.Context, cycleID string, name client.Ph
 		ON CONFLICT DO NOTHING`, cycleID, name)
 }
 
+// Stage says where a phase of several steps goes on.
+type Stage string
+
+// The stages.
+const (
+	// Starting is the stage of a phase, or of a pass of N2, that has committed nothing.
+	Starting Stage = ""
+	// Clustered means that N2 has found the topics of its pass, and has yet to mine it.
+	Clustered Stage = "clustered"
+	// Consolidated means that N3 has only its sweep left.
+	Consolidated Stage = "consolidated"
+)
+
 // Phase returns what a phase has committed so far.
-func (p *Project) Phase(ctx context.Context, cycleID string, name client.PhaseName) (client.Phase, error) {
-	var phase client.Phase
-	err := p.row(ctx, `SELECT `+phaseJSON+` FROM phases f WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, name).Scan(&phase)
-	return phase, err
+func (p *Project) Phase(ctx context.Context, cycleID string, name client.PhaseName) (phase client.Phase, stage Stage, err error) {
+	err = p.row(ctx, `SELECT `+phaseJSON+`, stage FROM phases f WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, name).
+		Scan(&phase, &stage)
+	return phase, stage, err
 }
 
 // SavePhase records a phase's progress. Call it in the transaction that holds the results.
-func (p *Project) SavePhase(ctx context.Context, cycleID string, phase client.Phase) error {
+func (p *Project) SavePhase(ctx context.Context, cycleID string, phase client.Phase, stage Stage) error {
 	return p.exec(ctx, `
-		UPDATE phases SET counts = $5, summary = $6, status = CASE WHEN status = 'running' THEN $4 ELSE status END,
+		UPDATE phases SET counts = $5, summary = $6, stage = $7, status = CASE WHEN status = 'running' THEN $4 ELSE status END,
 			ended_at = CASE WHEN $4 = 'completed' THEN clock_timestamp() ELSE ended_at END
-		WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, phase.Name, phase.Status, phase.Counts, phase.Summary)
+		WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, phase.Name, phase.Status, phase.Counts, phase.Summary, stage)
 }

@@ -1,3 +1,6 @@
 package store
 
-var ProjectTables = projectTables
+var (
+	ProjectTables = projectTables
+	RunsWithin    = (*Project).runs
+)

@@ -21,6 +21,11 @@ func (p *Project) Lessons(ctx context.Context, statuses ...client.Status) ([]*mo
 		SELECT lesson FROM patterns WHERE project = $1 AND ($2::text[] IS NULL OR status = ANY($2)) ORDER BY seq`, statuses)
 }
 
+// LessonsWrittenAfter returns the lessons, of any status, that were written after a revision.
+func (p *Project) LessonsWrittenAfter(ctx context.Context, revision int64) ([]*model.Lesson, error) {
+	return collect(ctx, p, pgx.RowTo[*model.Lesson], `SELECT lesson FROM patterns WHERE project = $1 AND touched > $2 ORDER BY seq`, revision)
+}
+
 // LessonsByID returns those of the lessons that exist.
 func (p *Project) LessonsByID(ctx context.Context, ids []string) (lessons map[string]*model.Lesson, err error) {
 	err = p.row(ctx, `SELECT json_object_agg(id, lesson) FROM patterns WHERE project = $1 AND id = ANY($2)`, ids).Scan(&lessons)

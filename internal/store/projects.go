@@ -14,33 +14,6 @@ const ensureProject = `
 	INSERT INTO projects (project) SELECT $1 WHERE NOT EXISTS (SELECT FROM projects WHERE project = $1)
 	ON CONFLICT DO NOTHING`
 
-// Progress says how far each phase has come through a project's runs.
-type Progress struct {
-	Digested, Mined, Dreamed int64
-	Nights                   int
-}
-
-// Locked runs work in a transaction, as the project's only writer of learned state. Capture and recall do not wait for it.
-func (p *Project) Locked(ctx context.Context, work func(tx *Project, progress *Progress) error) error {
-	if err := p.exec(ctx, ensureProject); err != nil {
-		return err
-	}
-	return p.transact(ctx, func(tx *Project) error {
-		var before Progress
-		err := tx.row(ctx, `SELECT digested, mined, dreamed, nights FROM projects WHERE project = $1 FOR UPDATE`).
-			Scan(&before.Digested, &before.Mined, &before.Dreamed, &before.Nights)
-		if err != nil {
-			return err
-		}
-		after := before
-		if err := work(tx, &after); err != nil || after == before {
-			return err
-		}
-		return tx.exec(ctx, `UPDATE projects SET digested = $2, mined = $3, dreamed = $4, nights = $5 WHERE project = $1`,
-			after.Digested, after.Mined, after.Dreamed, after.Nights)
-	})
-}
-
 func (p *Project) revise(ctx context.Context) (revision int64, err error) {
 	err = p.row(ctx, `UPDATE projects SET revision = revision + 1 WHERE project = $1 RETURNING revision`).Scan(&revision)
 	return revision, err

@@ -17,10 +17,11 @@ func (p *Project) SaveRuns(ctx context.Context, runs []*model.Run, version int) 
 			AS i(id, ordinal, task_type, hash, text, features)),
 		queued AS (
 			INSERT INTO texts (project, hash, text) SELECT DISTINCT $1, hash, text FROM input WHERE text <> '' ON CONFLICT DO NOTHING)
-		INSERT INTO runs SELECT $1, id, ordinal, task_type, hash, features, $8 FROM input
+		INSERT INTO runs (project, id, ordinal, task_type, text_hash, features, version, size)
+		SELECT $1, id, ordinal, task_type, hash, features, $8, octet_length(features::text) FROM input
 		ON CONFLICT (project, id) DO UPDATE
 		SET ordinal = excluded.ordinal, task_type = excluded.task_type, text_hash = excluded.text_hash, features = excluded.features,
-			version = excluded.version`,
+			version = excluded.version, size = excluded.size`,
 		column(runs, func(r *model.Run) string { return r.ID }), column(runs, func(r *model.Run) int64 { return r.Ordinal }),
 		column(runs, func(r *model.Run) string { return r.TaskType }), column(runs, func(r *model.Run) string { return model.Hash(r.Text) }),
 		column(runs, func(r *model.Run) string { return r.Text }), runs, version)
@@ -40,24 +41,58 @@ func (p *Project) OutdatedRuns(ctx context.Context, version, limit int) ([]Outda
 		WHERE r.project = $1 AND r.version < $2 LIMIT $3`, version, limit)
 }
 
+// A phase holds the new runs of one pass and the history behind them. Each of the two is bounded by these.
+const (
+	maxLoadedRuns  = 100_000
+	maxLoadedBytes = 128 << 20
+)
+
+const runSize = `coalesce(size, pg_column_size(features))`
+
+// PassEnd returns the last ordinal in (after, through] that one pass may load. A larger backlog takes several passes.
+func (p *Project) PassEnd(ctx context.Context, after, through int64) (end int64, err error) {
+	through = min(through, after+maxLoadedRuns)
+
+	err = p.row(ctx, `
+		SELECT coalesce(min(ordinal), $3) FROM (
+			SELECT ordinal, sum(`+runSize+`) OVER (ORDER BY ordinal) AS bytes FROM runs
+			WHERE project = $1 AND ordinal > $2 AND ordinal <= $3) r
+		WHERE bytes >= $4`, after, through, maxLoadedBytes).Scan(&end)
+	return end, err
+}
+
 // Runs returns those with ordinals in (after, through], and before them up to history earlier runs of each task type.
+// If those are too many together, the task types with the longest histories lose their oldest runs first.
 func (p *Project) Runs(ctx context.Context, after, through int64, history int) ([]*model.Run, error) {
-	return collect(ctx, p, func(row pgx.CollectableRow) (*model.Run, error) {
+	return p.runs(ctx, after, through, history, maxLoadedRuns, maxLoadedBytes)
+}
+
+func (p *Project) runs(ctx context.Context, after, through int64, history, maxRuns, maxBytes int) ([]*model.Run, error) {
+	scan := func(row pgx.CollectableRow) (*model.Run, error) {
 		var run model.Run
 		var ordinal int64
 		err := row.Scan(&ordinal, &run)
 		run.Ordinal = ordinal
 		return &run, err
-	}, `
+	}
+
+	return collect(ctx, p, scan, `
 		-- A skip scan finds the task types without reading every run.
 		WITH RECURSIVE types AS (
 			SELECT min(task_type) AS name FROM runs WHERE project = $1
 			UNION ALL
-			SELECT (SELECT min(task_type) FROM runs WHERE project = $1 AND task_type > name) FROM types WHERE name IS NOT NULL)
-		SELECT old.* FROM types, LATERAL (
-			SELECT ordinal, features FROM runs WHERE project = $1 AND task_type = name AND ordinal <= $2 ORDER BY ordinal DESC LIMIT $4) old
+			SELECT (SELECT min(task_type) FROM runs WHERE project = $1 AND task_type > name) FROM types WHERE name IS NOT NULL),
+		old AS (
+			SELECT name, latest.* FROM types, LATERAL (
+				SELECT ctid AS place, ordinal, `+runSize+` AS size, row_number() OVER (ORDER BY ordinal DESC) AS age FROM runs
+				WHERE project = $1 AND task_type = name AND ordinal <= $2 ORDER BY ordinal DESC LIMIT $4) latest),
+		kept AS (
+			SELECT name, place, ordinal, sum(size) OVER (ORDER BY age, ordinal DESC) AS bytes FROM old ORDER BY age, ordinal DESC LIMIT $5)
+		SELECT ordinal, (SELECT features FROM runs WHERE ctid = place)
+		FROM (SELECT * FROM kept WHERE bytes <= $6 ORDER BY name, ordinal DESC) k
 		UNION ALL
-		SELECT ordinal, features FROM runs WHERE project = $1 AND ordinal > $2 AND ordinal <= $3`, after, through, history)
+		SELECT ordinal, features FROM runs WHERE project = $1 AND ordinal > $2 AND ordinal <= $3`,
+		after, through, history, maxRuns, maxBytes)
 }
 
 // Unembedded returns texts that have no vector from this embedder.

@@ -20,7 +20,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// defaultConnections leaves room for requests while cycles hold transactions open.
+// defaultConnections leaves room for requests while every activity of a worker has a query running.
 const defaultConnections = 24
 
 var errNoDatabase = errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use `nightlearn up`, which runs its own")
@@ -29,6 +29,7 @@ var errNoDatabase = errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use
 type Store struct {
 	pool    *pgxpool.Pool
 	singles *gatherer
+	turns   *turns
 }
 
 // Open connects, and migrates the database. It refuses one that a newer binary has migrated.
@@ -49,7 +50,11 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		config.MaxConns = defaultConnections
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	return &Store{pool: pool, singles: &gatherer{queues: map[string][]*queued{}}}, err
+	return &Store{
+		pool:    pool,
+		singles: &gatherer{queues: map[string][]*queued{}},
+		turns:   &turns{queues: map[string]*turnQueue{}},
+	}, err
 }
 
 // Describe names a database's versions without migrating it, and fails if Nightlearn could not use it.
@@ -100,13 +105,14 @@ type querier interface {
 type Project struct {
 	Name string
 	db   querier
-	// singles is nil inside a transaction.
+	// These two are nil inside a transaction.
 	singles *gatherer
+	turns   *turns
 }
 
 // Project returns a handle. The project itself is made by its first write.
 func (s *Store) Project(name string) *Project {
-	return &Project{Name: name, db: s.pool, singles: s.singles}
+	return &Project{Name: name, db: s.pool, singles: s.singles, turns: s.turns}
 }
 
 func (p *Project) args(more []any) []any { return append([]any{p.Name}, more...) }

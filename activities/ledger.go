@@ -1,0 +1,87 @@
+package activities
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+func (a *Activities) openLedger(ctx context.Context, project *store.Project) (*lifecycle.Ledger, error) {
+	lessons, err := project.Lessons(ctx)
+	return lifecycle.Open(lessons, a.Settings, time.Now()), err
+}
+
+// changeLessons lets change work on the project's lessons, and queues what it changed for the step's commit.
+// People may edit lessons meanwhile, and none of their edits is lost.
+func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecycle.Ledger) error) error {
+	ledger, err := p.openLedger(ctx, s.Project)
+	if err != nil {
+		return err
+	}
+	baseline, err := lifecycle.NewBaseline(ledger.Lessons)
+	if err != nil {
+		return err
+	}
+
+	if err := change(ledger); err != nil {
+		return err
+	}
+
+	texts, err := p.unembeddedAdvice(ctx, s.Project, ledger.Served())
+	if err != nil {
+		return err
+	}
+	vectors, err := p.Embedder.Embed(ctx, slices.Collect(maps.Values(texts)))
+	if err != nil {
+		return err
+	}
+
+	s.write(func(tx *store.Project) error {
+		edited, err := tx.LessonsWrittenAfter(ctx, s.basis.Revision)
+		if err != nil {
+			return err
+		}
+		overruled, err := ledger.Rebase(baseline, edited)
+		if err != nil {
+			return err
+		}
+		if overruled > 0 {
+			s.counts["overruled"] += overruled
+		}
+
+		if err := tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions); err != nil {
+			return err
+		}
+		return tx.SaveLessonVectors(ctx, p.Embedder.Name(), texts, vectors)
+	})
+	return nil
+}
+
+// unembeddedAdvice returns, by id, the text of each lesson whose advice or embedder has changed.
+func (a *Activities) unembeddedAdvice(ctx context.Context, project *store.Project, lessons []*model.Lesson) (map[string]string, error) {
+	embedded, err := project.EmbeddedLessons(ctx, a.Embedder.Name())
+	if err != nil {
+		return nil, err
+	}
+
+	texts := map[string]string{}
+	for _, l := range lessons {
+		// The description would do, but its counts change every night.
+		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
+		if l.Source == client.FromPerson || l.IsFreeText() {
+			text = l.Description
+		}
+		if embedded[l.ID] != text {
+			texts[l.ID] = text
+		}
+	}
+	return texts, nil
+}
