@@ -35,7 +35,7 @@ type Opening struct {
 // BeginCycle lists the cycle, and fixes which runs it covers.
 func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 	opening, project := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}, a.Store.Project(c.Project)
-	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.Clean(c.AgentType)); err != nil {
+	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
 		return opening, classify(ctx, err)
 	}
 	if c.Trigger == client.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
@@ -60,7 +60,7 @@ type Ending struct {
 func (a *Activities) EndCycle(ctx context.Context, c Cycle, end Ending) error {
 	const most = 2000
 	if w := end.WokenBy; w != nil {
-		w.AgentID, w.Reason = model.Shorten(capture.Clean(w.AgentID), most), model.Shorten(capture.Clean(w.Reason), most)
+		w.AgentID, w.Reason = model.Shorten(capture.CleanID(w.AgentID), most), model.Shorten(capture.Clean(w.Reason), most)
 	}
 	return classify(ctx, a.Store.Project(c.Project).EndCycle(ctx, c.ID, end.Status, end.WokenBy, capture.Clean(end.Error)))
 }

@@ -23,7 +23,7 @@ const (
 
 // Sleep starts a cycle by hand, or queues it behind the running one.
 func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
-	cycle, err := p.startCycle(ctx, capture.Clean(r.AgentType), nil)
+	cycle, err := p.startCycle(ctx, capture.CleanID(r.AgentType), nil)
 	for pause := pollFirst; r.Wait && err == nil && cycle.Status == client.Running; pause = min(pause+pause/8, pollAtMost) {
 		if err = throttle.Sleep(ctx, pause); err == nil {
 			cycle, err = p.Cycle(ctx, cycle.ID)

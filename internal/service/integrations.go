@@ -85,7 +85,7 @@ func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory,
 	m.Namespace = cmp.Or(m.Namespace, "private")
 	// Under its key, a value is redacted as any other field of that name would be.
 	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
-		m.AgentID, m.Key, m.Value = capture.Clean(m.AgentID), key, value
+		m.AgentID, m.Key, m.Value = capture.CleanID(m.AgentID), key, value
 	}
 	value, err := capture.Encode(m.Value)
 	if err != nil {

@@ -148,7 +148,8 @@ func (p *Project) Feedback(ctx context.Context, id string, f client.Feedback) (m
 	if (f.AgentID == "") == (f.Person == "") {
 		return model.Pattern{}, model.Errorf(model.ErrInvalid, "feedback needs either agentId or person")
 	}
-	capture.CleanAll(&f.AgentID, &f.Person, &f.TaskID, &f.Comment)
+	capture.CleanIDs(&f.AgentID, &f.Person, &f.TaskID)
+	f.Comment = capture.Clean(f.Comment)
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
 		votes, err := e.tx.Vote(ctx, id, f)
 		e.Count(l, votes)

@@ -164,13 +164,14 @@ func (p *Project) Steer(ctx context.Context, id string, control client.Control) 
 
 // ClaimStep leases a waiting step to an agent.
 func (p *Project) ClaimStep(ctx context.Context, c client.Claim) (client.Page[client.PlanStep], error) {
-	capture.CleanAll(&c.AgentID, &c.AgentType)
+	capture.CleanIDs(&c.AgentID, &c.AgentType)
 	return whole(p.db.ClaimStep(ctx, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
 }
 
 // ReportStep ends a claimed step.
 func (p *Project) ReportStep(ctx context.Context, r client.Report) (client.PlanStep, error) {
-	capture.CleanAll(&r.StepID, &r.Lease, &r.Output)
+	capture.CleanIDs(&r.StepID, &r.Lease)
+	r.Output = capture.Clean(r.Output)
 	r.Output = transcript.Clip(r.Output)
 	reported, err := p.db.ReportStep(ctx, r)
 	if err != nil {

@@ -38,7 +38,7 @@ func (p *Project) Status(ctx context.Context, agentType string) (client.Learning
 
 // Switch turns learning on or off. Runs are still captured, and patterns still served.
 func (p *Project) Switch(ctx context.Context, s client.Switch) (client.LearningStatus, error) {
-	if err := p.db.SetEnabled(ctx, capture.Clean(s.AgentType), s.Enabled); err != nil {
+	if err := p.db.SetEnabled(ctx, capture.CleanID(s.AgentType), s.Enabled); err != nil {
 		return client.LearningStatus{}, err
 	}
 	return p.Status(ctx, "")
@@ -54,7 +54,7 @@ func (p *Project) Reset(ctx context.Context, r client.Reset) (status client.Lear
 	} else if asleep {
 		return status, model.Errorf(model.ErrConflict, "project %s is in a cycle; wake it first", p.db.Name)
 	}
-	if err := p.db.Reset(ctx, capture.Clean(r.AgentType)); err != nil {
+	if err := p.db.Reset(ctx, capture.CleanID(r.AgentType)); err != nil {
 		return status, err
 	}
 	return p.Status(ctx, "")
@@ -86,8 +86,8 @@ func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt
 
 // Register adds an agent, or replaces its profile.
 func (p *Project) Register(ctx context.Context, id string, profile client.Profile) (client.Agent, error) {
-	return p.db.Register(ctx, capture.Clean(id), client.Profile{
-		AgentType: capture.Clean(profile.AgentType), Capabilities: capture.CleanList(profile.Capabilities),
+	return p.db.Register(ctx, capture.CleanID(id), client.Profile{
+		AgentType: capture.CleanID(profile.AgentType), Capabilities: capture.CleanList(profile.Capabilities),
 		Frameworks: capture.CleanList(profile.Frameworks), TaskTypes: capture.CleanList(profile.TaskTypes),
 	})
 }
@@ -98,7 +98,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 	if busy.Seconds > 0 {
 		lasts = time.Duration(busy.Seconds) * time.Second
 	}
-	agent, err := p.db.MarkBusy(ctx, capture.Clean(id), capture.Clean(cmp.Or(busy.AgentType, id)), lasts)
+	agent, err := p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(cmp.Or(busy.AgentType, id)), lasts)
 	if err == nil {
 		p.wakeNaps(ctx, client.Wake{AgentID: agent.ID, Reason: "it began a task"})
 	}
@@ -107,7 +107,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 
 // MarkIdle takes an agent's busy mark away.
 func (p *Project) MarkIdle(ctx context.Context, id string) (client.Agent, error) {
-	return p.db.MarkBusy(ctx, capture.Clean(id), capture.Clean(id), 0)
+	return p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(id), 0)
 }
 
 // Agents lists registered agents.

@@ -34,7 +34,8 @@ func (s *Service) embed(ctx context.Context) recall.Embed {
 
 // Recall returns advice for a situation, less what its trials withhold.
 func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
-	capture.CleanAll(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.Error)
+	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID)
+	r.Error = capture.Clean(r.Error)
 	r.Input = capture.CleanObject(r.Input)
 	query := recall.QueryOf(r)
 
@@ -99,7 +100,8 @@ func (p *Project) Review(ctx context.Context, record []byte) (client.Review, err
 
 // Similar finds runs by the meaning of their tasks.
 func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.Page[client.SimilarRun], error) {
-	capture.CleanAll(&r.Text, &r.AgentType, &r.TaskType)
+	capture.CleanIDs(&r.AgentType, &r.TaskType)
+	r.Text = capture.Clean(r.Text)
 	text, _ := feature.Input(map[string]any{"task": r.Text})
 	if r.K = cmp.Or(r.K, defaultAdvice); text == "" {
 		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")

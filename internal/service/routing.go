@@ -43,7 +43,7 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 		return client.Route{}, model.Errorf(model.ErrInvalid, "candidates: name the agent types to choose from, or register some")
 	}
 	question := routing.Question{
-		TaskType: capture.Clean(r.TaskType), Fits: map[string]float64{}, Values: values, Critical: graph.Critical,
+		TaskType: capture.CleanID(r.TaskType), Fits: map[string]float64{}, Values: values, Critical: graph.Critical,
 		CostWeight: *cmp.Or(r.CostWeight, &p.settings.Routing.CostWeight), Exploration: p.settings.Routing.Exploration,
 	}
 	_, attributes := feature.Input(capture.CleanObject(r.Input))
@@ -87,7 +87,7 @@ func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (clie
 	}
 	_, state := nextstep.Walk(feature.Derive(&parsed.Experience))
 	values, err := p.db.QValuesAt(ctx, []string{state}, cmp.Or(r.Algorithm, nextstep.Default))
-	ranked := nextstep.Suggest(values, capture.Clean(r.AgentType))
+	ranked := nextstep.Suggest(values, capture.CleanID(r.AgentType))
 	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], err)
 }
 

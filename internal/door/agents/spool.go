@@ -92,7 +92,8 @@ func (h *Hook) spool(s spooled) error {
 	if err != nil {
 		return err
 	}
-	if s.Run, err = capture.Encode(capture.CleanObject(record)); err != nil {
+	capture.CleanRecord(record)
+	if s.Run, err = capture.Encode(record); err != nil {
 		return err
 	}
 	content, err := capture.Encode(s)

@@ -46,7 +46,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	}
 	parsed := &Parsed{Hash: hashOf(canonical), Body: canonical}
 
-	changed := cleanObject(object)
+	changed := CleanRecord(object)
 	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,15 +10,30 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
+// idFields are the fields of an experience that tell it, its task and its agent from others.
+var idFields = []string{"id", "agentId", "agentType", "taskId", "taskType", "recallId", "recallIds", "routeId"}
+
 // Clean repairs what PostgreSQL cannot store, and redacts secrets.
 func Clean(text string) string {
-	return redact.Text(strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd"))
+	return redact.Text(CleanID(text))
+}
+
+// CleanID only repairs what PostgreSQL cannot store. Ids are never redacted, since two that were would become one.
+func CleanID(id string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(id, "\ufffd"), "\x00", "\ufffd")
 }
 
 // CleanAll cleans each text in place.
 func CleanAll(texts ...*string) {
 	for _, text := range texts {
 		*text = Clean(*text)
+	}
+}
+
+// CleanIDs repairs each id in place.
+func CleanIDs(ids ...*string) {
+	for _, id := range ids {
+		*id = CleanID(*id)
 	}
 }
 
@@ -38,23 +54,52 @@ func CleanObject(object map[string]any) map[string]any {
 	return object
 }
 
+// CleanRecord cleans a decoded experience in place, and reports whether that changed it. Its ids are not redacted.
+func CleanRecord(record map[string]any) (changed bool) {
+	ids := map[string]any{}
+	for _, field := range idFields {
+		if id, isID, repaired := cleanIDField(record[field]); isID {
+			ids[field] = id
+			changed = changed || repaired
+			delete(record, field)
+		}
+	}
+
+	changed = cleanObject(record) || changed
+	maps.Copy(record, ids)
+	return changed
+}
+
+// cleanIDField repairs an id or a list of them.
+func cleanIDField(value any) (clean any, isID, changed bool) {
+	if id, isText := value.(string); isText {
+		repaired := CleanID(id)
+		return repaired, true, repaired != id
+	}
+	if !isListOfText(value) {
+		return value, false, false
+	}
+
+	list := value.([]any)
+	for i, id := range list {
+		list[i] = CleanID(id.(string))
+		changed = changed || list[i] != id
+	}
+	return list, true, changed
+}
+
 func cleanObject(object map[string]any) (changed bool) {
 	var unclean []string
 	for key, value := range object {
-		clean, cleaned := cleanValue(value)
-		switch value.(type) {
-		case string, json.Number:
-			if value != "" && redact.IsSecretKey(key) {
-				clean, cleaned = redact.Mark, true
-			}
-		}
-		if cleaned {
-			object[key], changed = clean, true
+		if clean, cleaned := cleanValue(nameOf(key, object), value); cleaned {
+			object[key] = clean
+			changed = true
 		}
 		if Clean(key) != key {
 			unclean = append(unclean, key)
 		}
 	}
+
 	slices.Sort(unclean)
 	for _, key := range unclean {
 		name := Clean(key)
@@ -68,19 +113,58 @@ func cleanObject(object map[string]any) (changed bool) {
 	return changed || len(unclean) > 0
 }
 
-func cleanValue(value any) (clean any, changed bool) {
+// nameOf returns what names a field's value: its key, or the name beside it in {"name": "DB_PASSWORD", "value": "…"}.
+func nameOf(key string, object map[string]any) string {
+	if !strings.EqualFold(key, "value") {
+		return key
+	}
+
+	for _, sibling := range []string{"name", "Name", "key", "Key"} {
+		if name, isText := object[sibling].(string); isText {
+			return name
+		}
+	}
+	return key
+}
+
+func cleanValue(name string, value any) (clean any, changed bool) {
 	switch v := value.(type) {
 	case string:
-		if text := Clean(v); text != v {
-			return text, true
+		if redact.IsSecretField(name, v) {
+			return redact.Mark, true
+		}
+		text := Clean(v)
+		return text, text != v
+	case json.Number:
+		if redact.IsSecretField(name, v.String()) {
+			return redact.Mark, true
 		}
 	case map[string]any:
 		changed = cleanObject(v)
 	case []any:
-		for i := range v {
-			item, cleaned := cleanValue(v[i])
-			v[i], changed = item, changed || cleaned
-		}
+		changed = cleanItems(name, v)
 	}
 	return value, changed
+}
+
+func cleanItems(name string, list []any) (changed bool) {
+	if isListOfText(list) {
+		words := make([]string, len(list))
+		for i, item := range list {
+			words[i] = item.(string)
+		}
+
+		for _, i := range redact.Arguments(words) {
+			list[i] = redact.Mark
+			changed = true
+		}
+	}
+
+	for i, item := range list {
+		if clean, cleaned := cleanValue(name, item); cleaned {
+			list[i] = clean
+			changed = true
+		}
+	}
+	return changed
 }

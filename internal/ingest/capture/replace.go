@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -21,11 +22,13 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 		return p.inheriting(&old)
 	}
 
-	// A body may have been stored with its outputs whole.
+	// A body may have been stored with its outputs whole, and redacted by other rules.
 	record, err := Decode(stored)
-	if err != nil || !reduceSteps(record) {
+	if err != nil {
 		return nil, err
 	}
+	CleanRecord(record)
+	reduceSteps(record)
 	reduced, err := Encode(record)
 	if err != nil {
 		return nil, err
@@ -45,7 +48,7 @@ func goesOn(old, next *model.Experience) bool {
 
 	adds := len(next.Steps) > len(old.Steps)
 	for i, step := range old.Steps {
-		if reflect.DeepEqual(step, next.Steps[i]) {
+		if reflect.DeepEqual(step, next.Steps[i]) || isRedactionOf(step, next.Steps[i]) {
 			continue
 		}
 		if !completes(step, next.Steps[i]) {
@@ -54,6 +57,13 @@ func goesOn(old, next *model.Experience) bool {
 		adds = true
 	}
 	return adds || addsCorrection(old.Context.Corrections, next.Context.Corrections)
+}
+
+// isRedactionOf reports whether a stored step differs from another only where it was redacted.
+func isRedactionOf(stored, next client.Step) bool {
+	redacted, errStored := Encode(stored)
+	whole, errNext := Encode(next)
+	return errStored == nil && errNext == nil && redact.Hides(string(redacted), string(whole))
 }
 
 // completes reports whether a step differs from a stored one only in what was not yet known.

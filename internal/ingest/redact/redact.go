@@ -1,158 +1,202 @@
 // Package redact removes secrets from text before it is stored or logged.
 //
-// Provider tokens and private keys are found by the gitleaks rule set. That set asks for high entropy and so
-// misses weak passwords; the rules here catch those by where they stand.
+// A secret is known by its shape, as a provider's token is, or by its place: after a name such as DB_PASSWORD,
+// in a URL, or among a command's arguments. The time taken is linear in the length of the text.
 package redact
 
 import (
-	"math"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
-	ahocorasick "github.com/BobuSumisu/aho-corasick"
-	"github.com/pelletier/go-toml/v2"
-	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Mark stands where a secret was.
 const Mark = "[REDACTED]"
 
-// shortestToken is the least length of a provider's token that may be all letters.
-const shortestToken = 20
+const (
+	// shortestText is the least length of a text that could hold a secret together with what gives it away.
+	shortestText = 6
+	// margin is how far from a cut a secret, or what gives it away, is looked for.
+	margin = 4096
+	// The costly checks may read a text this many times over, and this much more.
+	rereadings, spareBytes = 3, 32 << 10
+)
 
-const secretName = `(?:pass(?:word|wd|phrase)|[_.-]pwd|[_.-]pass|secret|token|(?:api|access|secret|private|auth|signing|encryption)[_.-]?key|credentials?)`
+// span is the place of a secret.
+type span struct{ start, end int }
 
-const quotedOrBare = `(?:\\?"([^"\\\n]+)|'([^'\n]+)|([^\s"'\\,;&=:>][^\s"'\\,;&]*))`
-
-var secretKey = regexp.MustCompile(`(?i)(?:` + secretName + `|^authorization|^cookie|^pwd|^pass)$`)
-
-// rule finds secrets in text that has one of its keywords. The secret is the first group that matched, else the whole match.
-type rule struct {
-	ID          string
-	Regex       string
-	Keywords    []string
-	Entropy     float64
-	SecretGroup int
-
-	compiled func() *regexp.Regexp
+// scanner finds the secrets of one text.
+type scanner struct {
+	text string
+	// lower is the text with its ASCII letters in lower case, so offsets hold for both.
+	lower   string
+	secrets []span
+	// budget is the number of bytes that the costly checks may still read. Past it, whatever they would check is hidden.
+	budget int
+	// passed is the end of the last text that was hidden for want of budget.
+	passed int
+	// parsed holds the starts of the words that have been read as a command's.
+	parsed map[int]bool
+	parser *syntax.Parser
 }
-
-var nameKeywords = []string{"pass", "pwd", "secret", "token", "key", "credential"}
-
-var placeRules = []rule{
-	{Regex: `://[^\s/:@]*:([^\s/]+)@`, Keywords: []string{"://"}},
-	{Regex: `(?i)` + secretName + `\\?["']?[ \t]*(?::=|=>|=)[ \t]*` + quotedOrBare, Keywords: nameKeywords},
-	// After a colon, prose such as "unexpected token: }" is common, so the name must be quoted, start its line or be compound.
-	{Regex: `(?im)(?:^[ \t-]*|["'_.-]|\w)` + secretName + `\\?["']?[ \t]*:[ \t]*` + quotedOrBare, Keywords: nameKeywords},
-	{Regex: `(?i)\b(?:password|passwd|api[_-]?key)[ \t]*:[ \t]*` + quotedOrBare, Keywords: nameKeywords},
-	{Regex: `(?i)\s--[\w-]*` + secretName + `[ \t]+(?:"([^"\n]+)|'([^'\n]+)|([^\s"'-]\S*))`, Keywords: nameKeywords},
-	{Regex: `(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token)\s+([^\s"'\\]+)`, Keywords: []string{"authorization"}},
-	{Regex: `(?i)\bbearer\s+([\w.~+/=-]{16,})`, Keywords: []string{"bearer"}},
-	{Regex: `\bmysql\w* [^\n]*?\s-p["']?([^\s"']+)`, Keywords: []string{"mysql"}},
-	{Regex: `\bcurl [^\n]*?(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)`, Keywords: []string{"curl"}},
-	// Token shapes that gitleaks accepts only at their exact length, and a key whose end was cut off.
-	{Regex: `\b((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[\w-]{20,})`, Keywords: []string{"sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"}},
-	{Regex: `-----BEGIN[ A-Z]*PRIVATE KEY-----\s*([\w+/=\s]{16,})`, Keywords: []string{"private key"}},
-}
-
-// harmless matches a value that only points to a secret, or that is plainly code.
-var harmless = regexp.MustCompile(`(?i)^(?:\$\{?[a-z_]\w*\}?|\$\(.*|\$\{\{.*|none|null|nil|true|false|str|string|\[REDACTED\].*|[a-z_][\w.]*[(\[].*|self\.[\w.]+\)?)$`)
-
-type ruleSet struct {
-	keywords *ahocorasick.Trie
-	rules    map[string][]*rule
-}
-
-var loadRules = sync.OnceValue(func() ruleSet {
-	var file struct{ Rules []rule }
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), &file); err != nil {
-		panic(err) // The rules are compiled into the binary, and a test loads them.
-	}
-	set, keywords := ruleSet{rules: map[string][]*rule{}}, ahocorasick.NewTrieBuilder()
-	for _, r := range slices.Concat(file.Rules, placeRules) {
-		// The generic rule needs its list of stop words, and placeRules do its job. Others match file names only.
-		if r.ID == "generic-api-key" || r.Regex == "" {
-			continue
-		}
-		r.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.Regex) })
-		for _, keyword := range r.Keywords {
-			keyword = strings.ToLower(keyword)
-			set.rules[keyword] = append(set.rules[keyword], &r)
-			keywords.AddString(keyword)
-		}
-	}
-	set.keywords = keywords.Build()
-	return set
-})
 
 // Text returns the text with each secret replaced by Mark.
 func Text(text string) string {
-	// Most keys and names are one short word, which no rule matches.
-	if len(text) < shortestToken && !strings.ContainsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+	secrets := find(text)
+	if len(secrets) == 0 {
 		return text
 	}
-	set, lower := loadRules(), []byte(strings.ToLower(text))
-	var tried []*rule
-	var spans [][2]int
-	set.keywords.Walk(lower, func(end, length, _ int64) bool {
-		for _, r := range set.rules[string(lower[end-length+1:end+1])] {
-			if !slices.Contains(tried, r) {
-				tried, spans = append(tried, r), append(spans, r.find(text)...)
-			}
-		}
-		return true
-	})
-	if len(spans) == 0 {
-		return text
-	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+
 	var clean strings.Builder
 	done := 0
-	for _, span := range spans {
-		if span[0] >= done {
-			clean.WriteString(text[done:span[0]] + Mark)
+	for _, secret := range secrets {
+		if secret.start > done || clean.Len() == 0 {
+			clean.WriteString(text[done:secret.start])
+			clean.WriteString(Mark)
 		}
-		done = max(done, span[1])
+		done = max(done, secret.end)
 	}
-	return clean.String() + text[done:]
+	clean.WriteString(text[done:])
+	return clean.String()
 }
 
-// IsSecretKey reports whether an object's key says that its value is a secret.
-func IsSecretKey(key string) bool {
-	lower := strings.ToLower(key)
-	likely := slices.ContainsFunc(nameKeywords, func(word string) bool { return strings.Contains(lower, word) })
-	return (likely || lower == "authorization" || lower == "cookie") && secretKey.MatchString(key)
+// Shorten redacts a text and then cuts it as model.Shorten does. Cutting first could leave a part of a secret that nothing gives away.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+
+	head := Text(model.Shorten(text, limit+margin))
+	return model.Shorten(head, limit)
 }
 
-func (r *rule) find(text string) (spans [][2]int) {
-	for _, match := range r.compiled().FindAllStringSubmatchIndex(text, -1) {
-		group := r.SecretGroup
-		for g := 1; group == 0 && 2*g < len(match); g++ {
-			if match[2*g+1] > match[2*g] {
-				group = g
-			}
+// Tail redacts a text and then keeps at most its last limit bytes.
+func Tail(text string, limit int) string {
+	tail := Text(text[max(0, len(text)-limit-margin):])
+	return strings.ToValidUTF8(tail[max(0, len(tail)-limit):], "")
+}
+
+// Hides reports whether a redacted text could have been made from another, with each Mark standing for a part of it.
+func Hides(redacted, text string) bool {
+	parts := strings.Split(redacted, Mark)
+	last := len(parts) - 1
+
+	rest, found := strings.CutPrefix(text, parts[0])
+	for i := 1; found && i < last; i++ {
+		_, rest, found = strings.Cut(rest, parts[i])
+	}
+	return found && last > 0 && strings.HasSuffix(rest, parts[last])
+}
+
+// find returns the places of a text's secrets, ordered by their starts.
+func find(text string) []span {
+	if len(text) < shortestText {
+		return nil
+	}
+
+	s := &scanner{text: text, lower: lowerASCII(text), budget: rereadings*len(text) + spareBytes}
+	s.words()
+	s.urls()
+	s.privateKeys()
+	s.providerTokens()
+
+	slices.SortFunc(s.secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return s.secrets
+}
+
+// words looks at each word for the name of a secret, or of a program that takes one.
+func (s *scanner) words() {
+	for start := 0; start < len(s.text); {
+		end := s.skip(start, isNameByte)
+		if end == start {
+			start++
+			continue
 		}
-		start, end := match[2*group], match[2*group+1]
-		if start >= 0 && entropy(text[start:end]) >= r.Entropy && !harmless.MatchString(text[start:end]) {
-			spans = append(spans, [2]int{start, end})
+
+		if programs[s.lower[start:end]] != nil {
+			s.command(start, end)
+		}
+		hidden := s.named(start, end)
+		start = max(end, hidden, s.passed)
+	}
+}
+
+func (s *scanner) hide(start, end int) {
+	if start < end && !strings.HasPrefix(s.text[start:], Mark) {
+		s.secrets = append(s.secrets, span{start, end})
+	}
+}
+
+// afford takes bytes from the budget, and reports whether it had them.
+func (s *scanner) afford(bytes int) bool {
+	s.budget -= bytes
+	return s.budget >= 0
+}
+
+// at returns the byte at an offset, or 0 outside the text.
+func (s *scanner) at(offset int) byte {
+	if offset < 0 || offset >= len(s.text) {
+		return 0
+	}
+	return s.text[offset]
+}
+
+// skip returns the first offset from a given one whose byte is not of a class.
+func (s *scanner) skip(offset int, class func(byte) bool) int {
+	for offset < len(s.text) && class(s.text[offset]) {
+		offset++
+	}
+	return offset
+}
+
+// skipBack returns where the bytes of a class that end at an offset begin, going back no more than a limit.
+func (s *scanner) skipBack(offset, limit int, class func(byte) bool) int {
+	stop := max(0, offset-limit)
+	for offset > stop && class(s.text[offset-1]) {
+		offset--
+	}
+	return offset
+}
+
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, b := range lower {
+		if isUpper(b) {
+			lower[i] = b - 'A' + 'a'
 		}
 	}
-	return spans
+	return string(lower)
 }
 
-// entropy is Shannon's, in bits a byte.
-func entropy(text string) (bits float64) {
-	var counts [256]float64
+func isUpper(b byte) bool        { return 'A' <= b && b <= 'Z' }
+func isLower(b byte) bool        { return 'a' <= b && b <= 'z' }
+func isDigit(b byte) bool        { return '0' <= b && b <= '9' }
+func isLetter(b byte) bool       { return isUpper(b) || isLower(b) }
+func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
+func isNameByte(b byte) bool     { return isAlphanumeric(b) || b == '_' || b == '-' || b == '.' }
+func isBlank(b byte) bool        { return b == ' ' || b == '\t' }
+func isSpace(b byte) bool        { return isBlank(b) || b == '\n' || b == '\r' }
+func isQuote(b byte) bool        { return b == '"' || b == '\'' || b == '`' }
+
+func isAnyOf(b byte, set string) bool { return strings.IndexByte(set, b) >= 0 }
+
+func consistsOf(text string, class func(byte) bool) bool {
 	for i := range len(text) {
-		counts[text[i]]++
-	}
-	for _, count := range counts {
-		if share := count / float64(len(text)); count > 0 {
-			bits -= share * math.Log2(share)
+		if !class(text[i]) {
+			return false
 		}
 	}
-	return bits
+	return true
+}
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
 }

@@ -1,47 +1,115 @@
 package redact
 
 import (
+	"math/rand/v2"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
-func TestSecretsAreRedacted(t *testing.T) {
-	// Made-up tokens are put together here, so that scanners do not take this file for a leak.
-	noise := "q7Zx2Lm9Vb4Nc8Rt1Yw6Hd3Kf5Jg0PaSeUi9"
-	for text, wanted := range map[string]string{
-		"psql postgres://me:hun@ter2@db/app":                     "psql postgres://me:#@db/app",
-		"export DB_PASSWORD=hunter2 && make":                     "export DB_PASSWORD=# && make",
-		`PGPASSWORD="two words" psql`:                            `PGPASSWORD="#" psql`,
-		`{"client_secret": "abc", "name": "x"}`:                  `{"client_secret": "#", "name": "x"}`,
-		`-d "{\"apiKey\":\"abc\"}"`:                              `-d "{\"apiKey\":\"#\"}"`,
-		"db:\n  password: hunter2\n  port: 1":                    "db:\n  password: #\n  port: 1",
-		"login --token abc123 --verbose":                         "login --token # --verbose",
-		"GET /x?access_token=abc&page=2":                         "GET /x?access_token=#&page=2",
-		"-H 'Authorization: Basic dXNlcg=='":                     "-H 'Authorization: Basic #'",
-		"mysql -u root -phunter2 app":                            "mysql -u root -p# app",
-		"curl -u me:hunter2 host":                                "curl -u # host",
-		"using ghp_" + noise + " now":                            "using # now",
-		"id AKIA" + "QW7ERT2YUI3OPA4S.":                          "id #.",
-		"npm_" + strings.ToLower(noise) + " leaked":              "# leaked",
-		"-----BEGIN RSA PRIVATE" + " KEY-----\n" + noise + "...": "-----BEGIN RSA PRIVATE" + " KEY-----\n#...",
-	} {
-		redacted := Text(text)
-		assert.Equal(t, strings.ReplaceAll(wanted, "#", Mark), redacted)
+// noise is put into made-up tokens when they are read, so that scanners do not take the fixtures for leaks.
+const noise = "q7Zx2Lm9Vb4Nc8Rt1Yw6Hd3Kf5Jg0PaSeUi9"
+
+var (
+	labelled = regexp.MustCompile(`(?s)«(.*?)»`)
+	unlabel  = strings.NewReplacer("«", "", "»", "")
+)
+
+func cases(t *testing.T, name string) (lines []string) {
+	t.Helper()
+	content, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+
+	spell := strings.NewReplacer("⏎", "\n", "NOISE", noise)
+	for line := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n") {
+		if !strings.HasPrefix(line, "# ") {
+			lines = append(lines, spell.Replace(line))
+		}
+	}
+	return lines
+}
+
+func TestSecretsAndNothingElseAreRedacted(t *testing.T) {
+	for _, line := range cases(t, "secrets.txt") {
+		redacted := Text(unlabel.Replace(line))
+
+		assert.Equal(t, labelled.ReplaceAllString(line, Mark), redacted)
 		assert.Equal(t, redacted, Text(redacted), "redacting again changes nothing")
+		assert.True(t, Hides(redacted, unlabel.Replace(line)), line)
 	}
 }
 
 func TestOrdinaryTextStays(t *testing.T) {
-	for _, text := range []string{
-		"SyntaxError: Unexpected token: }", "max_tokens=100 and 12 tests passed: all", "TOKEN=$GITHUB_TOKEN ./run", "token = lexer.next()",
-		"if password == other:", "https://host:8080/a@b", "KeyError: 'name'", "commit 5d41402abc4b2a76b9719d911017c592abcdef12", "task-risk-assessment-for-the-new-module",
-	} {
-		assert.Equal(t, text, Text(text))
+	for _, line := range cases(t, "harmless.txt") {
+		assert.Equal(t, line, Text(line))
 	}
-	assert.True(t, IsSecretKey("OPENAI_API_KEY"))
-	assert.False(t, IsSecretKey("total_tokens"))
+}
+
+func TestFieldsAreJudgedByKeyAndValue(t *testing.T) {
+	assert.True(t, IsSecretField("OPENAI_API_KEY", "abc"))
+	assert.True(t, IsSecretField("token", "a81bf77c02"))
+	assert.True(t, IsSecretField("Cookie", "a=b"))
+
+	assert.False(t, IsSecretField("total_tokens", "1200"))
+	assert.False(t, IsSecretField("token", "identifier"))
+	assert.False(t, IsSecretField("password", "$DB_PASSWORD"))
+	assert.False(t, IsSecretField("key", "a81bf77c02"))
+}
+
+func TestAListIsReadAsACommand(t *testing.T) {
+	assert.Equal(t, []int{3}, Arguments([]string{"redis-cli", "--no-raw", "-a", "two words", "ping"}))
+	assert.Empty(t, Arguments([]string{"bash", "-c", "redis-cli -a letmein ping"}), "Text finds this one, and keeps the rest")
+	assert.Empty(t, Arguments([]string{"ssh", "-p", "22", "host"}))
+}
+
+func TestNoCutLeavesAPartOfASecret(t *testing.T) {
+	text := "connecting to postgres://app:" + noise + "@db/app as planned"
+
+	for limit := range len(text) {
+		assert.NotContains(t, Shorten(text, limit), noise[:3])
+		assert.NotContains(t, Tail(text, limit), noise[len(noise)-3:])
+	}
+}
+
+func TestASecretIsFoundAmongAnyOtherLines(t *testing.T) {
+	secrets, harmless := cases(t, "secrets.txt"), cases(t, "harmless.txt")
+	random := rand.New(rand.NewPCG(1, 2))
+
+	for range 300 {
+		line := secrets[random.IntN(len(secrets))]
+		text := harmless[random.IntN(len(harmless))] + "\n" + unlabel.Replace(line) + "\n" + harmless[random.IntN(len(harmless))]
+
+		assert.Contains(t, Text(text), labelled.ReplaceAllString(line, Mark))
+	}
+}
+
+func TestScrambledTextIsOnlyEverHidden(t *testing.T) {
+	lines := append(cases(t, "secrets.txt"), cases(t, "harmless.txt")...)
+	random := rand.New(rand.NewPCG(3, 4))
+
+	for range 20000 {
+		var text string
+		for range 3 {
+			line := unlabel.Replace(lines[random.IntN(len(lines))])
+			start := random.IntN(len(line))
+			text += line[start : start+1+random.IntN(len(line)-start)]
+		}
+
+		if redacted := Text(text); redacted != text {
+			require.True(t, Hides(redacted, text), "%q became %q", text, redacted)
+		}
+	}
+}
+
+func TestASecretAfterTextThatUsesUpTheBudgetIsHidden(t *testing.T) {
+	text := strings.Repeat("token=", 5000) + "x\nsshpass -p letmein ssh host\nDB_PASSWORD=letmein\nghp_" + noise
+
+	assert.NotContains(t, Text(text), "letmein")
+	assert.NotContains(t, Text(text), noise)
 }
 
 func TestEveryRuleCompiles(t *testing.T) {
@@ -50,5 +118,35 @@ func TestEveryRuleCompiles(t *testing.T) {
 		for _, r := range rules {
 			assert.NotNil(t, r.compiled())
 		}
+	}
+}
+
+func BenchmarkText(b *testing.B) {
+	var everyKeyword strings.Builder
+	for keyword := range loadRules().rules {
+		everyKeyword.WriteString(keyword + " a1b2c3d4e5f6a7b8c9 ")
+	}
+
+	for name, unit := range map[string]string{
+		"log":            "2031-03-01T09:30:00Z INFO handled GET /orders/4412 in 12ms (src/server/orders.go:88)\n",
+		"every keyword":  everyKeyword.String(),
+		"names":          "token key secret password ",
+		"packed names":   "token=",
+		"assignments":    "a_token=b ",
+		"commands":       "curl -u a\n",
+		"one command":    "curl a b c ",
+		"quoted command": `curl "`,
+		"urls":           "://a:b",
+		"base64":         noise,
+		"key labels":     "-----END PRIVATE KEY-----",
+		"cookies":        "cookie:a=b;",
+	} {
+		text := strings.Repeat(unit, (1<<20)/len(unit))
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Text(text)
+			}
+		})
 	}
 }

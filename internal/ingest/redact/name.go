@@ -1,0 +1,121 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// secrecy is how much a name says about its value.
+type secrecy int
+
+const (
+	// public names say nothing.
+	public secrecy = iota
+	// doubtful names, such as STRIPE_KEY and token, hold a secret only if the value looks random.
+	doubtful
+	// certain names, such as DB_PASSWORD, hold a secret whatever it looks like.
+	certain
+)
+
+const longestName = 96
+
+var (
+	// nameHints spare most words the splitting into parts.
+	nameHints = []string{"pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "pat", "salt"}
+
+	certainEndings = []string{
+		"password", "passwd", "passphrase", "passcode", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey",
+		"authtoken", "apitoken", "accesstoken", "storepass", "keypass", "requirepass", "masterauth", "passin", "passout", "sshpass", "dbpass",
+	}
+	doubtfulParts = wordSet("pass pwd pw token tokens secrets passwords key keys credential credentials creds auth authorization cookie pat salt")
+
+	// A key, a token or a pass is certainly secret after one of secretKinds, and never after one of publicKinds.
+	secretKinds = wordSet(`api access secret private auth signing encryption account master license licence subscription
+		refresh bearer session oauth bot deploy admin root db database smtp mysql pg redis github gitlab gh npm slack vault`)
+	publicKinds = wordSet(`public pub primary foreign sort partition cache hash idempotency lookup map object s3 row group routing
+		project issue host ssh gpg fingerprint pad eos bos unk sep cls mask stop start end next page continuation cancel cancellation
+		max min num total input output unexpected invalid first second last test tests has is no use with require show reset missing`)
+
+	// After one of these, the name is about a secret and does not hold it, as in PASSWORD_FILE.
+	descriptiveParts = wordSet(`file files filename path dir url uri endpoint name names id ids arn ref type kind format length len size
+		min max count limit usage budget env var header field param label prompt hint stdin command cmd helper provider source store
+		manager mode method policy ttl timeout expiry expires expiration at in required enabled disabled error err reset prefix
+		version algorithm scope scopes user username email host port domain test go py ts js tsx rs rb java md txt json yaml yml pem sh`)
+)
+
+// secrecyOf judges the name of a variable, a flag, a header or a field.
+func secrecyOf(name string) secrecy {
+	if len(name) > longestName {
+		return public
+	}
+	lower := strings.ToLower(name)
+	if !slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return public
+	}
+
+	parts := partsOf(name)
+	for i, part := range slices.Backward(parts) {
+		if descriptiveParts[part] {
+			return public
+		}
+
+		level := secrecyOfPart(parts[:i], part, isVariable(name))
+		if level == public {
+			continue
+		}
+		if i < len(parts)-1 && !isVariable(name) {
+			return doubtful
+		}
+		return level
+	}
+	return public
+}
+
+func secrecyOfPart(before []string, part string, inVariable bool) secrecy {
+	kind := ""
+	if len(before) > 0 {
+		kind = before[len(before)-1]
+	}
+	isCertain := slices.ContainsFunc(certainEndings, func(ending string) bool { return strings.HasSuffix(part, ending) })
+
+	switch {
+	case isCertain && !slices.Contains([]string{"has", "is", "no", "use", "require", "show"}, kind):
+		return certain
+	case !doubtfulParts[part] || publicKinds[kind]:
+		return public
+	case secretKinds[kind] && slices.Contains([]string{"key", "token", "pass", "pwd", "pw"}, part):
+		return certain
+	case inVariable && (part == "token" || kind != "" && (part == "pass" || part == "pwd")):
+		return certain
+	default:
+		return doubtful
+	}
+}
+
+// partsOf splits a name at punctuation and where a capital follows a small letter. The parts are in lower case.
+func partsOf(name string) []string {
+	lower := lowerASCII(name)
+
+	parts := make([]string, 0, 4)
+	start := 0
+	for i := range len(name) + 1 {
+		isGap := i == len(name) || !isAlphanumeric(name[i])
+		if !isGap && (i == 0 || !isUpper(name[i]) || !isLower(name[i-1])) {
+			continue
+		}
+
+		if start < i {
+			parts = append(parts, lower[start:i])
+		}
+		start = i
+		if isGap {
+			start++
+		}
+	}
+	return parts
+}
+
+// isVariable reports whether a name is spelled as environment variables are.
+func isVariable(name string) bool {
+	return consistsOf(name, func(b byte) bool { return isUpper(b) || isDigit(b) || b == '_' })
+}

@@ -1,0 +1,84 @@
+package redact
+
+import "strings"
+
+// webhookPaths are what comes before the secret part of a webhook's address.
+var webhookPaths = []string{
+	"hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/", "/api/webhooks/", ".webhook.office.com/",
+	"outlook.office.com/webhook/", "api.telegram.org/bot", "hooks.zapier.com/hooks/", "/integration/", "hc-ping.com/", "/hooks/", "/webhook/", "/webhooks/",
+}
+
+// urls hides the credentials in addresses, and the paths of webhooks, which are credentials too.
+func (s *scanner) urls() {
+	for offset := 0; ; {
+		found := strings.Index(s.text[offset:], "://")
+		if found < 0 {
+			return
+		}
+
+		start := offset + found + len("://")
+		end := start
+		for end < len(s.text) && !isSpace(s.text[end]) && !isAnyOf(s.text[end], "\"'`<>\\") && !strings.HasPrefix(s.text[end:], "://") {
+			end++
+		}
+
+		s.userInfo(start, end)
+		s.webhook(start, end)
+		offset = end
+	}
+}
+
+func (s *scanner) userInfo(start, end int) {
+	address := s.text[start:end]
+	userEnd := strings.IndexAny(address, ":@/?#")
+	if userEnd < 0 {
+		return
+	}
+
+	// A token may stand in the user's place.
+	const shortestToken = 16
+	if user := address[:userEnd]; len(user) >= shortestToken && looksRandom(user) && !isReference(user) && !strings.Contains(user, ".") {
+		if strings.Contains(address[userEnd:], "@") && isAnyOf(address[userEnd], ":@") {
+			s.hide(start, start+userEnd)
+		}
+	}
+
+	if address[userEnd] != ':' || strings.HasPrefix(address, "[") {
+		return
+	}
+
+	// A password may hold a slash or an @ that was not escaped. A port is all digits.
+	rest := address[userEnd+1:]
+	first := strings.IndexByte(rest, '@')
+	if first < 0 {
+		return
+	}
+	if pathStart := strings.IndexAny(rest[:first], "/?#,"); pathStart >= 0 && (consistsOf(rest[:pathStart], isDigit) || isReference(rest[:pathStart])) {
+		return
+	}
+
+	host, _, _ := strings.Cut(rest[first:], "/")
+	host, _, _ = strings.Cut(host, "?")
+	password := rest[:first+strings.LastIndexByte(host, '@')]
+	if isLiteral(password) && !isReference(password) {
+		s.hide(start+userEnd+1, start+userEnd+1+len(password))
+	}
+}
+
+func (s *scanner) webhook(start, end int) {
+	const shortest = 16
+
+	for _, prefix := range webhookPaths {
+		found := strings.Index(s.lower[start:end], prefix)
+		if found < 0 {
+			continue
+		}
+
+		secretStart := start + found + len(prefix)
+		secretEnd := min(end, s.skip(secretStart, func(b byte) bool { return isNameByte(b) || isAnyOf(b, "/@:") }))
+		if secret := s.text[secretStart:secretEnd]; len(secret) >= shortest && looksRandom(secret) && !isPath(secret) {
+			s.hide(secretStart, secretEnd)
+		}
+		return
+	}
+}
