@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -63,7 +64,7 @@ func (h *Hook) Handle(ctx context.Context, e Event) (additional string, err erro
 		// No Stop event follows a turn that the user interrupted.
 		finished, errFinish := h.finishedTurn(e.Transcript, true)
 		errBegin := h.beginTurn()
-		additional, err = h.advise(ctx, api, client.RecallRequest{K: adviceOnPrompt, Input: map[string]any{"task": model.Shorten(e.Prompt, maxPrompt)}})
+		additional, err = h.advise(ctx, api, client.RecallRequest{K: adviceOnPrompt, Input: map[string]any{"task": redact.Shorten(e.Prompt, maxPrompt)}})
 		err = errors.Join(errFinish, errBegin, err, h.hand(ctx, finished), h.ask(ctx, func(ctx context.Context) error {
 			_, err := api.MarkBusy(ctx, agent, client.Busy{AgentType: transcript.ClaudeCodeAgent})
 			return err

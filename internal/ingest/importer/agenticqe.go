@@ -12,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -137,11 +138,11 @@ func qeLearned(r qeRow) Item {
 func qePattern(r qeRow) Item {
 	const maxActions, maxDescription = 10, 1900
 	p := client.ImportedPattern{SourceID: model.Hash(r["table"], r["id"]), NewPattern: client.NewPattern{
-		Description: model.Shorten(cmp.Or(r["description"], r["pattern"]), maxDescription), Actions: r.list("actions"),
+		Description: redact.Shorten(cmp.Or(r["description"], r["pattern"]), maxDescription), Actions: r.list("actions"),
 		AgentTypes: append(r.list("agent_types"), r["agent_id"]), TaskTypes: append(r.list("task_types"), r["qe_domain"]),
 	}}
 	if len(p.Actions) == 0 {
-		p.Actions = []string{model.Shorten(cmp.Or(r["name"], r["pattern"], r["description"]), maxDescription)}
+		p.Actions = []string{redact.Shorten(cmp.Or(r["name"], r["pattern"], r["description"]), maxDescription)}
 	}
 	p.Actions = p.Actions[:min(len(p.Actions), maxActions)]
 	return Item{Pattern: &p}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -135,7 +136,7 @@ func (t *trajectory) run(parent string) model.Experience {
 	run := model.Experience{AgentType: t.Agent.Name, Outcome: client.Outcome{CostUSD: number(t.FinalMetrics.Cost)}}
 	for _, step := range t.Steps {
 		if step.Source == "user" && run.Execution.Input == nil {
-			run.Execution.Input = map[string]any{"task": model.Shorten(string(step.Message), maxText)}
+			run.Execution.Input = map[string]any{"task": redact.Shorten(string(step.Message), maxText)}
 		}
 		if step.Copied {
 			continue

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -18,7 +19,7 @@ const maxATIFArgument = 1000
 func atifArguments(input any) any {
 	switch v := input.(type) {
 	case string:
-		return model.Shorten(v, maxATIFArgument)
+		return redact.Shorten(v, maxATIFArgument)
 	case map[string]any:
 		brief := map[string]any{}
 		for key, value := range v {

@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -34,7 +35,7 @@ func testCases(in io.Reader) iter.Seq[Item] {
 		for i, c := range cases {
 			name := strings.TrimSpace(cmp.Or(c.Class, c.Suite) + " " + c.Name)
 			run := model.Experience{ID: fmt.Sprint("junit-", report, "-", i+1), AgentType: "junit", TaskType: "test", TaskID: "test-" + model.Hash(name)}
-			run.Execution.Input, run.Execution.Output = map[string]any{"task": model.Shorten(name, maxText), "suite": c.Suite}, map[string]any{"result": c.Result}
+			run.Execution.Input, run.Execution.Output = map[string]any{"task": redact.Shorten(name, maxText), "suite": c.Suite}, map[string]any{"result": c.Result}
 			if started, err := capture.ParseTime(c.Started); err == nil {
 				run.Timestamp = started
 			}

@@ -21,7 +21,7 @@ const (
 	// shortestText is the least length of a text that could hold a secret together with what gives it away.
 	shortestText = 6
 	// margin is how far from a cut a secret, or what gives it away, is looked for.
-	margin = 4096
+	margin = 1024
 	// The costly checks may read a text this many times over, and this much more.
 	rereadings, spareBytes = 3, 32 << 10
 )

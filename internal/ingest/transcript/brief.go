@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
 // What a run keeps, in bytes unless the name says otherwise.
@@ -128,7 +128,7 @@ func Clip(output string) string {
 	if len(output) <= 2*errorEdge {
 		return output
 	}
-	return model.Shorten(output, errorEdge) + "\n" + strings.ToValidUTF8(output[len(output)-errorEdge:], "")
+	return redact.Shorten(output, errorEdge) + "\n" + redact.Tail(output, errorEdge)
 }
 
 // textOf reads a message's content: a string, or blocks of which some have text.

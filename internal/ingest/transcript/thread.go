@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
 // thread is one context of an agent: a conversation, or a subagent's part of it. Each reader reports its events to one.
@@ -142,5 +142,5 @@ func (t *thread) hear(words string) {
 
 // shorten copies the text, so that a run does not hold on to the long line that it came from.
 func shorten(text string, limit int) string {
-	return strings.Clone(model.Shorten(text, limit))
+	return strings.Clone(redact.Shorten(text, limit))
 }
