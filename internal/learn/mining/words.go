@@ -61,4 +61,13 @@ func QuoteError(signature string) string {
 	return Quote(model.Shorten(strings.TrimSuffix(masks.ReplaceAllString(signature, model.Elided), "."), length))
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine also drops the characters that a model reads and a person who reviews the text does not see.
+func oneLine(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cf, unicode.Cc) && !unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, text)
+	return strings.Join(strings.Fields(visible), " ")
+}
