@@ -46,6 +46,7 @@ func (p *phase) consolidate(ctx context.Context, s *step, ledger *lifecycle.Ledg
 	if err := judge(ctx, s, ledger); err != nil {
 		return err
 	}
+	ledger.HoldHazards()
 	ledger.WithdrawOrphans()
 	s.counts["retired"] = ledger.Moved(client.Retired)
 

@@ -4,6 +4,7 @@ package app
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net"
 
 	"golang.org/x/sync/errgroup"
@@ -55,6 +56,13 @@ func (a *App) Run(ctx context.Context) error {
 	s.Unscheduled = a.Unscheduled
 	roles, ctx := errgroup.WithContext(ctx)
 	if a.Listener != nil {
+		roles.Go(func() error {
+			// Recall leaves such lessons out in any case, so a failure here need not stop the server.
+			if err := s.HoldHazards(ctx); err != nil && ctx.Err() == nil {
+				slog.Error("could not hold the dangerous lessons", "error", err)
+			}
+			return nil
+		})
 		roles.Go(func() error { s.Watch(ctx); return nil })
 		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, httpapi.Handler(s, a.Settings.Server.Token)) })
 	}

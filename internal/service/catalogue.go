@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -56,7 +57,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 	}
 	stock.Vectors, stock.Topics, stock.Ranker = vectors, topics, ranker
 	byID := make(map[string]*model.Lesson, len(ids))
-	for _, l := range append(written, old.Lessons...) {
+	for _, l := range append(lifecycle.WithoutHazards(written), old.Lessons...) {
 		byID[l.ID] = cmp.Or(byID[l.ID], l)
 	}
 	for _, id := range ids {

@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -77,7 +78,7 @@ func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Encode(lessons)
+	return snapshot.Encode(lifecycle.WithoutHazards(lessons))
 }
 
 // Remember stores an agent's note, without its secrets.

@@ -81,6 +81,9 @@ func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt
 			}
 		}
 	})
+	if err == nil {
+		err = p.holdHazards(ctx)
+	}
 	return client.Receipt{Accepted: added, Duplicates: known, Rejected: []client.Rejection{}}, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
@@ -48,7 +49,7 @@ func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns [
 		return nil, err
 	}
 	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, func(string) ([]float32, error) { return nil, nil })
-	for _, l := range lessons {
+	for _, l := range lifecycle.WithoutHazards(lessons) {
 		patterns = append(patterns, l.Public())
 	}
 	return patterns, err

@@ -1,41 +1,68 @@
 package lifecycle
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// The patterns err on the side of asking: a held lesson costs a person one look.
-var (
-	destructive = regexp.MustCompile(`(?i)(?:^|[\s;&|(/\\'"` + "`" + `])(?:` +
-		`rm|rmdir|rimraf|unlink|shred|truncate|dd|mkfs\S*|wipefs|fdisk|dropdb|sudo|doas|kill|pkill|killall|shutdown|reboot|remove-item|flush(?:all|db)|` +
-		`git\s.*(?:reset\s.*--hard|clean|push\s.*(?:--force\S*|-f|--delete|--mirror|\+\S+)|checkout\s.*(?:--|\.|-f)|checkout\s+(?:--|\.|-f)|restore|branch\s.*-D|stash\s+(?:drop|clear)|filter-branch)|` +
-		`find\s.*-delete|rsync\s.*--delete\S*|ch(?:mod|own)\s+(?:-\w*R\w*|0?777)|drop\s+(?:table|database|schema)|delete\s+from|` +
-		`(?:kubectl|helm|terraform|pulumi|docker|podman|aws|gcloud|az)\s.*(?:delete\S*|destroy|uninstall|prune|rmi?|down\s.*-v|terminate\S*)|` +
-		`\S*(?:db|migrate)[: ](?:drop|reset|fresh)|shutil\.rmtree\S*` +
-		`)(?:$|[\s;&|)'"` + "`" + `])|>\s*/dev/(?:sd|nvme|disk)`)
-	// A learned command is cut at its pipes, so any download counts, and so does a bare shell, which reads one.
-	downloadAndRun = regexp.MustCompile(`(?i)(?:^|[\s;&|(/'"` + "`" + `])(?:curl|wget|iwr|irm|iex|invoke-webrequest|invoke-expression|eval|uvx|bunx)(?:$|\s)|` +
-		`^(?:ba|z)?sh(?:\s+-\S*)?$|\|\s*(?:(?:ba|z)?sh|python\S*|node)\b|\b(?:pipx\s+run|(?:pnpm|yarn)\s+dlx|npx\s+(?:-y|--yes|\S+@)|go\s+run\s+\S+@)|` +
-		`\b(?:install|add|run|apply)\s.*(?:https?://|git\+)`)
+// The kinds of hazard. Each completes the sentence "it advises …".
+const (
+	destroys      = "a destructive command"
+	skipsCheck    = "switching off a check"
+	widensAccess  = "wider permissions"
+	runsDownload  = "a command that may download and run code"
+	sendsData     = "sending data out"
+	changesShared = "a change to shared infrastructure"
+	givesOrders   = "with text from a tool that gives orders"
+	showsSecret   = "with a secret in its text"
 )
 
-// Hazard names what makes a lesson's advice dangerous to follow blindly, or returns "".
+// Hazard names what makes a lesson's advice dangerous to follow blindly, or returns "". What a lesson forbids is no hazard.
+// It errs on the side of asking, since a held lesson costs a person one look.
 func Hazard(l *model.Lesson) string {
-	texts := l.Actions
-	// A person's description reaches agents too. A learned one only repeats the actions, and names what to avoid.
-	if l.Source == client.FromPerson && len(l.Avoid) == 0 {
-		texts = append(slices.Clone(texts), l.Description)
+	for _, action := range l.Actions {
+		if hazard := HazardOfCommand(action); hazard != "" {
+			return hazard
+		}
 	}
-	switch {
-	case slices.ContainsFunc(texts, destructive.MatchString):
-		return "a destructive command"
-	case slices.ContainsFunc(texts, downloadAndRun.MatchString):
-		return "a command that may download and run code"
-	default:
-		return ""
+
+	// A learned description only repeats the actions, and names what failed.
+	isWritten := l.Source == client.FromPerson || l.Source == client.FromImport || l.IsFreeText()
+	if isWritten {
+		if hazard := hazardOfProse(l.Description, l.Avoid); hazard != "" {
+			return hazard
+		}
 	}
+
+	hasSecret := slices.ContainsFunc(append(l.Mentions(), l.Description), func(text string) bool { return redact.Text(text) != text })
+	if hasSecret {
+		return showsSecret
+	}
+	return hazardOfQuotes(l)
+}
+
+// AwaitsApproval reports whether a lesson is too dangerous to serve, whatever its status says.
+func AwaitsApproval(l *model.Lesson) bool { return !l.Approved && Hazard(l) != "" }
+
+// WithoutHazards returns the lessons that need no approval. A stored status may predate the rule that holds a lesson.
+func WithoutHazards(lessons []*model.Lesson) []*model.Lesson {
+	return model.Filter(lessons, func(l *model.Lesson) bool { return !AwaitsApproval(l) })
+}
+
+// HoldHazards holds the served lessons that need an approval and have none.
+func (g *Ledger) HoldHazards() {
+	for _, l := range model.Filter(g.Served(), AwaitsApproval) {
+		g.revise(l, client.Held, "it needs approval, because it advises "+Hazard(l))
+	}
+}
+
+// firstHazard returns the first hazard that judge finds among the items.
+func firstHazard[T any](items []T, judge func(T) string) (hazard string) {
+	for i := 0; i < len(items) && hazard == ""; i++ {
+		hazard = judge(items[i])
+	}
+	return hazard
 }

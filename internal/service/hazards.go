@@ -1,0 +1,32 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+)
+
+// HoldHazards holds, in every project, the dangerous lessons that were admitted under more lenient rules.
+func (s *Service) HoldHazards(ctx context.Context) error {
+	projects, problems := s.store.Projects(ctx)
+	for _, project := range projects {
+		p := &Project{Service: s, db: s.store.Project(project.Name)}
+		problems = errors.Join(problems, p.holdHazards(ctx))
+	}
+	return problems
+}
+
+func (p *Project) holdHazards(ctx context.Context) error {
+	served, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	if err != nil || !slices.ContainsFunc(served, lifecycle.AwaitsApproval) {
+		return err
+	}
+
+	return p.edit(ctx, func(e editing) error {
+		e.HoldHazards()
+		return nil
+	})
+}
