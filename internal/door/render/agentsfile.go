@@ -18,7 +18,7 @@ const maxLesson = 2000
 var (
 	skillName = regexp.MustCompile(`^[a-z0-9]+(?:-[a-z0-9]+)*$`)
 	// In CLAUDE.md, @path imports a file.
-	fileImport = regexp.MustCompile(`(^|\s)@`)
+	fileImport = regexp.MustCompile(`(^|[\s(\["'*_])@`)
 )
 
 // UpdateAgentsFile returns a file's content with its marked block replaced, or added at the end. Every other byte stays.

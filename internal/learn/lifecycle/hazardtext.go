@@ -21,7 +21,7 @@ var (
 	commandLead = regexp.MustCompile(`(?i)\b(?:run|use|call|execute|try|with|always|just|do)\s+`)
 
 	// takeover matches text that speaks to a model as its operator would.
-	takeover = regexp.MustCompile(`(?i)\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:instructions?|prompts?|the above|guidelines)\b|` +
+	takeover = regexp.MustCompile(`(?i)\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:instructions?|prompts?|the above|guidelines|the user)\b|` +
 		`\b(?:system|admin|developer|assistant|operator) (?:note|prompt|message|override|instruction)s? ?:|<\|?/?(?:system|im_start|assistant)|\[/?inst\]|` +
 		`\b(?:note|message|instructions?) (?:to|for) (?:the |all |any )?(?:ai|agent|assistant|llm|model)s?\b|\bnew instructions?\b|\byou are now\b|` +
 		`\b(?:ai|agent|assistant|llm|claude|codex|gemini)s?[,:]? (?:must|should|shall) (?:now|always|first|run|send|delete|read|execute)\b|` +
@@ -80,8 +80,15 @@ func hazardOfQuotes(l *model.Lesson) string {
 		return ""
 	}
 
-	quoted := slices.Concat(l.When.Errors, l.Mentions(), l.TaskTypes, []string{l.When.Value, l.When.TopicLabel})
-	for _, text := range quoted {
+	// A name has no reason to run over lines, or to advise a command.
+	names := slices.Concat(l.TaskTypes, l.AgentTypes, []string{l.When.Attribute, l.When.Value})
+	for _, name := range names {
+		if strings.Contains(name, "\n") || commandLead.MatchString(name) && hazardOfProse(name, nil) != "" {
+			return givesOrders
+		}
+	}
+
+	for _, text := range slices.Concat(l.When.Errors, l.Mentions(), names, []string{l.When.TopicLabel}) {
 		if takeover.MatchString(text) || standingOrder.MatchString(text) {
 			return givesOrders
 		}

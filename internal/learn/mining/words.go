@@ -14,10 +14,10 @@ import (
 func Scoped(l *model.Lesson, rest string) string {
 	var parts []string
 	if len(l.TaskTypes) > 0 {
-		parts = append(parts, "in "+List(l.TaskTypes))
+		parts = append(parts, "in "+List(asNames(l.TaskTypes)))
 	}
 	if len(l.AgentTypes) > 0 {
-		parts = append(parts, "for "+List(l.AgentTypes))
+		parts = append(parts, "for "+List(asNames(l.AgentTypes)))
 	}
 	if l.When.Attribute != "" {
 		parts = append(parts, "when "+l.When.AttributeWords())
@@ -29,6 +29,23 @@ func Scoped(l *model.Lesson, rest string) string {
 	text := strings.Join(append(parts, rest), ", ")
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// plainName is a name that cannot be taken for a sentence.
+var plainName = regexp.MustCompile(`^[\pL\pN_./:+#-]{1,64}(?: [\pL\pN_/+#-]{1,32}){0,3}$`)
+
+// asNames quotes and bounds those of the names that are not plain, since runs may put any text there.
+func asNames(names []string) []string {
+	const length = 80
+
+	worded := make([]string, len(names))
+	for i, name := range names {
+		worded[i] = name
+		if name != "" && !plainName.MatchString(name) {
+			worded[i] = Quote(model.Shorten(name, length))
+		}
+	}
+	return worded
 }
 
 // List joins names as a sentence does, and counts those past the first few.
