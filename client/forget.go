@@ -1,0 +1,28 @@
+package client
+
+import "context"
+
+// ForgetRequest names one thing to forget: a text in any case, a run, or every run of a task.
+type ForgetRequest struct {
+	Text string `json:"text,omitempty" maxLength:"4096"`
+	Run  string `json:"run,omitempty" maxLength:"256"`
+	Task string `json:"task,omitempty" maxLength:"256"`
+	// Without Confirm nothing is deleted, and the reply says what would be.
+	Confirm bool `json:"confirm,omitempty"`
+}
+
+// Forgotten says what was deleted, or would be.
+type Forgotten struct {
+	Deleted  bool     `json:"deleted"`
+	Runs     []string `json:"runs"`
+	Patterns []string `json:"patterns"`
+	// Rows counts by table.
+	Rows map[string]int `json:"rows"`
+	// Remains lists the places that the server cannot reach.
+	Remains []string `json:"remains"`
+}
+
+// Forget deletes something and what was derived from it, and keeps it from being stored again.
+func (c *Client) Forget(ctx context.Context, r ForgetRequest) (Forgotten, error) {
+	return call[Forgotten](ctx, c, post("forget", r))
+}

@@ -1,0 +1,136 @@
+// Package tombstone knows a forgotten text, run or task again, without keeping it.
+package tombstone
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Kind says what was forgotten.
+type Kind string
+
+// The kinds.
+const (
+	Run  Kind = "run"
+	Task Kind = "task"
+	Text Kind = "text"
+)
+
+const (
+	multiplier = 16777619
+	// Only the checksum's top bits are kept. That spares most places the digest, and says little about the text.
+	droppedBits = 20
+)
+
+// Stone stands for one forgotten thing.
+type Stone struct {
+	Kind   Kind
+	Digest string
+	// Length and Checksum are a text's, by which it is searched for.
+	Length, Checksum int
+}
+
+// ForID returns the stone of a run or a task.
+func ForID(project string, kind Kind, id string) Stone {
+	return Stone{Kind: kind, Digest: model.Hash(project, id)}
+}
+
+// ForText returns a stone for each spelling of a text.
+func ForText(project, text string) (stones []Stone) {
+	for _, spelling := range Spellings(strings.ToLower(text)) {
+		var sum uint32
+		for i := range len(spelling) {
+			sum = (sum + uint32(spelling[i])) * multiplier
+		}
+		stones = append(stones, Stone{Kind: Text, Digest: model.Hash(project, spelling), Length: len(spelling), Checksum: int(sum >> droppedBits)})
+	}
+	return stones
+}
+
+// Spellings returns a text as it stands in a JSON string, and in JSON that is itself in a string.
+func Spellings(text string) []string {
+	once := escape(text)
+	return model.Set(once, escape(once))
+}
+
+func escape(text string) string {
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(text); err != nil {
+		panic(err) // Every string can be encoded, and a buffer takes every write.
+	}
+	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+}
+
+// Set holds a project's stones.
+type Set struct {
+	project string
+	ids     map[Stone]bool
+	texts   []Stone
+}
+
+// NewSet gathers stones.
+func NewSet(project string, stones []Stone) Set {
+	s := Set{project: project, ids: map[Stone]bool{}}
+	for _, stone := range stones {
+		if stone.Kind == Text {
+			s.texts = append(s.texts, stone)
+		} else {
+			s.ids[stone] = true
+		}
+	}
+	return s
+}
+
+// Covers reports whether a run is forgotten, or is of a forgotten task, or has a forgotten text in its JSON.
+func (s Set) Covers(runID, taskID string, encoded []byte) bool {
+	hasID := len(s.ids) > 0 && (s.ids[ForID(s.project, Run, runID)] || s.ids[ForID(s.project, Task, taskID)])
+	return hasID || s.HasText(encoded)
+}
+
+// HasTexts reports whether any text is forgotten.
+func (s Set) HasTexts() bool { return len(s.texts) > 0 }
+
+// otherEscapes are those that some encoders use and Spellings does not.
+var otherEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+// HasText reports whether some JSON holds a forgotten text, in any case.
+func (s Set) HasText(encoded []byte) bool {
+	if !s.HasTexts() {
+		return false
+	}
+
+	lower := otherEscapes.Replace(strings.ToLower(string(encoded)))
+	for _, stone := range s.texts {
+		if s.finds(stone, lower) {
+			return true
+		}
+	}
+	return false
+}
+
+// finds rolls the checksum along the text, as Rabin and Karp's search does.
+func (s Set) finds(stone Stone, text string) bool {
+	leaving := uint32(1)
+	for range stone.Length {
+		leaving *= multiplier
+	}
+
+	var sum uint32
+	for end := 1; end <= len(text); end++ {
+		start := end - stone.Length
+		if start > 0 {
+			sum -= leaving * uint32(text[start-1])
+		}
+		sum = (sum + uint32(text[end-1])) * multiplier
+
+		if start >= 0 && int(sum>>droppedBits) == stone.Checksum && model.Hash(s.project, text[start:end]) == stone.Digest {
+			return true
+		}
+	}
+	return false
+}
