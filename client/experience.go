@@ -98,6 +98,8 @@ type Receipt struct {
 	Accepted   int         `json:"accepted"`
 	Duplicates int         `json:"duplicates"`
 	Rejected   []Rejection `json:"rejected"`
+	// Skipped counts the runs that were not stored because they are forgotten, or excluded from capture.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // Rejection is one record that was not stored.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
@@ -40,6 +41,7 @@ type importing struct {
 		LeftOut []string       `json:"leftOut"`
 		DryRun  bool           `json:"dryRun,omitempty"`
 	}
+	capture config.Capture
 	// empty counts the transcripts in which the agent answered no task.
 	empty    int
 	reported time.Time
@@ -50,7 +52,13 @@ func (c *cli) importFiles() *cobra.Command {
 	var experience string
 	cmd := c.remote("import PATH...", "Import runs from files, folders or standard input (-)", cobra.MinimumNArgs(1),
 		func(ctx context.Context, api *client.Client, paths []string) error {
+			settings, err := config.Load(c.configFile)
+			if err != nil {
+				return err
+			}
+
 			job.api = api
+			job.capture = settings.Capture
 			if experience != "" {
 				return job.outcome(ctx, experience, paths)
 			}
@@ -155,6 +163,9 @@ func (job *importing) view(p *page) {
 	}
 	if r.Unchanged > 0 {
 		p.linef("  skipped %s that had not changed", model.Count(r.Unchanged, "file"))
+	}
+	if r.Skipped > 0 {
+		p.linef("  %d skipped: forgotten, or excluded from capture", r.Skipped)
 	}
 	for _, project := range model.SortedKeys(r.Projects) {
 		p.linef("  project %s: %d new", project, r.Projects[project])

@@ -113,6 +113,8 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		d.reject(d.name, item.Line, item.Err)
 	case item.LeftOut != "":
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
+	case d.capture.Excludes(project, item.Dir):
+		d.result.Skipped++
 	case item.Pattern != nil:
 		d.patterns = append(d.patterns, *item.Pattern)
 	case item.QValue != nil:
@@ -147,8 +149,8 @@ func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
 	receipt, err := d.api.ImportTraces(ctx, item.Traces)
 	d.changedTraces += receipt.Accepted
 	d.knownTraces = max(d.knownTraces, receipt.Accepted+receipt.Duplicates)
-	d.brokenTraces += len(receipt.Rejected)
-	d.count(d.api.Project, client.Receipt{Rejected: receipt.Rejected})
+	d.brokenTraces += len(receipt.Rejected) + receipt.Skipped
+	d.count(d.api.Project, client.Receipt{Rejected: receipt.Rejected, Skipped: receipt.Skipped})
 	return d.refused(item.Line, err)
 }
 
@@ -208,6 +210,7 @@ func (d *delivery) count(project string, receipt client.Receipt) {
 			d.result.Rejected = append(d.result.Rejected, rejection)
 		}
 	}
+	d.result.Skipped += receipt.Skipped
 	d.result.Accepted, d.result.Duplicates = d.result.Accepted+receipt.Accepted, d.result.Duplicates+receipt.Duplicates
 	if receipt.Accepted+receipt.Duplicates > 0 {
 		d.result.Projects[project] += receipt.Accepted

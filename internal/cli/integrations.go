@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/agents"
 	"github.com/nightlearn/nightlearn/internal/door/mcp"
 	"github.com/nightlearn/nightlearn/internal/door/render"
@@ -56,12 +57,13 @@ func (c *cli) handleHook(ctx context.Context) error {
 	}
 	api, errClient := c.client()
 	home, errHome := localstack.HomeDir("")
-	if err := errors.Join(errClient, errHome); err != nil {
+	settings, errSettings := config.Load(c.configFile)
+	if err := errors.Join(errClient, errHome, errSettings); err != nil {
 		return err
 	}
 	api.Project = c.namedProject()
 	// Each server has a spool of its own.
-	additional, err := (&agents.Hook{API: api, Dir: filepath.Join(home, "hook", model.Hash(api.URL))}).Handle(ctx, event)
+	additional, err := (&agents.Hook{API: api, Dir: filepath.Join(home, "hook", model.Hash(api.URL)), Capture: settings.Capture}).Handle(ctx, event)
 	if additional == "" {
 		return err
 	}

@@ -7,6 +7,7 @@ import "time"
 type Config struct {
 	Database      Database      `yaml:"database"`
 	Server        Server        `yaml:"server"`
+	Capture       Capture       `yaml:"capture"`
 	Temporal      Temporal      `yaml:"temporal"`
 	Schedule      Schedule      `yaml:"schedule"`
 	Idle          Idle          `yaml:"idle"`

@@ -31,7 +31,7 @@ func Load(path string) (Config, error) {
 			}
 		}
 	}
-	return c, c.check()
+	return c, errors.Join(c.check(), c.Capture.check())
 }
 
 func (c *Config) readFile(path string) error {

@@ -82,9 +82,11 @@ func parse(records []jsonstream.Record, now time.Time) []arrival {
 }
 
 func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *client.Receipt) error {
-	if len(arrivals) == 0 {
-		return nil
+	arrivals, err := p.withoutSkipped(ctx, arrivals, receipt)
+	if err != nil || len(arrivals) == 0 {
+		return err
 	}
+
 	var records []store.Record
 	first := map[string]int{}
 	for i, a := range arrivals {

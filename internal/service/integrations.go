@@ -18,9 +18,18 @@ import (
 // CaptureTraces adds spans to their traces, and brings each trace's run up to date.
 func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client.Receipt, error) {
 	receipt := client.Receipt{Rejected: []client.Rejection{}}
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return receipt, err
+	}
+
 	for i, id := range model.SortedKeys(traces) {
 		isRun := false
 		changed, err := p.db.ExtendTrace(ctx, id, traces[id], func(spans []model.Span) (*store.Record, error) {
+			if err := p.checkSpans(forgotten, spans); err != nil {
+				return nil, err
+			}
+
 			run := otlp.Run(id, spans)
 			if isRun = run != nil; !isRun {
 				return nil, nil
@@ -33,9 +42,14 @@ func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client
 			if err != nil {
 				return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
 			}
+			if p.skips(forgotten, parsed) {
+				return nil, errSkipped
+			}
 			return &store.Record{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}, nil
 		})
 		switch {
+		case errors.Is(err, errSkipped):
+			receipt.Skipped++
 		case errors.Is(err, model.ErrInvalid):
 			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
 		case err != nil:
@@ -52,8 +66,22 @@ func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client
 // ImportPatterns adds another tool's advice as candidates.
 func (p *Project) ImportPatterns(ctx context.Context, patterns []client.ImportedPattern) (client.Receipt, error) {
 	receipt := client.Receipt{Rejected: []client.Rejection{}}
-	err := p.edit(ctx, func(e editing) error {
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return receipt, err
+	}
+
+	err = p.edit(ctx, func(e editing) error {
 		for i, imported := range patterns {
+			encoded, err := capture.Encode(imported)
+			if err != nil {
+				return err
+			}
+			if forgotten.HasText(encoded) {
+				receipt.Skipped++
+				continue
+			}
+
 			l, err := draft(imported.NewPattern)
 			if err == nil {
 				err = e.Import(l, imported.SourceID)

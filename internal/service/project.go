@@ -74,9 +74,18 @@ func (p *Project) Export(ctx context.Context, out io.Writer) error {
 
 // Restore reads an export into the project, all or nothing. The receipt counts rows.
 func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt, error) {
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return client.Receipt{}, err
+	}
+
 	added, known, err := p.db.Restore(ctx, func(yield func(store.Row, error) bool) {
 		for entry, err := range archive.Read(export) {
-			if (err != nil || entry.Table != "") && !yield(store.Row{Table: entry.Table, Row: entry.Row}, err) {
+			row := store.Row{Table: entry.Table, Row: entry.Row}
+			if err == nil {
+				err = checkExported(forgotten, row)
+			}
+			if (err != nil || entry.Table != "") && !yield(row, err) {
 				return
 			}
 		}

@@ -61,9 +61,12 @@ func (s *Service) Project(name string) (*Project, error) {
 	return &Project{Service: s, db: s.store.Project(name)}, model.CheckProject(name)
 }
 
-// Projects lists every project.
+// Projects lists every project that the caller may know of.
 func (s *Service) Projects(ctx context.Context) (client.Page[client.Project], error) {
-	return whole(s.store.Projects(ctx))
+	projects, err := s.store.Projects(ctx)
+
+	caller, _ := CallerOf(ctx)
+	return whole(model.Filter(projects, func(p client.Project) bool { return caller.May(p.Name, allScopes...) }), err)
 }
 
 // Ready returns nil once a cycle could run.

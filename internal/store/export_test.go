@@ -2,5 +2,6 @@ package store
 
 var (
 	ProjectTables = projectTables
+	ForgetRules   = forgetRules
 	RunsWithin    = (*Project).runs
 )

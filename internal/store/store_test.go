@@ -59,7 +59,7 @@ func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
 	assert.Equal(t, client.Failed, testenv.Must(p.Cycle(ctx, "first"))(t).Status, "it never ended, and another has begun")
 }
 
-func TestExportAndResetKnowEveryTable(t *testing.T) {
+func TestExportResetAndForgetKnowEveryTable(t *testing.T) {
 	url := testenv.Database(t)
 	testenv.Must(store.Open(t.Context(), url))(t).Close()
 	conn := testenv.Must(pgx.Connect(t.Context(), url))(t)
@@ -67,5 +67,9 @@ func TestExportAndResetKnowEveryTable(t *testing.T) {
 	var tables []string
 	require.NoError(t, conn.QueryRow(t.Context(), `
 		SELECT array_agg(table_name::text) FROM information_schema.columns WHERE table_schema = 'public' AND column_name = 'project'`).Scan(&tables))
-	assert.ElementsMatch(t, tables, store.ProjectTables)
+	assert.ElementsMatch(t, tables, append([]string{"tokens", "audit", "tombstones"}, store.ProjectTables...))
+
+	for _, table := range tables {
+		assert.Contains(t, store.ForgetRules, table, "say in forgetRules which of this table's rows `forget` deletes")
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
@@ -46,6 +47,8 @@ type Hook struct {
 	API *client.Client
 	// Dir holds the spool, the snapshots and the open turns.
 	Dir string
+	// Capture says where the hook does nothing at all.
+	Capture config.Capture
 
 	event Event
 	// deadline is set by the first request.
@@ -59,6 +62,10 @@ func (h *Hook) Handle(ctx context.Context, e Event) (additional string, err erro
 		return "", errors.New("the event has no session_id")
 	}
 	api, agent := h.project(e.Dir), transcript.ClaudeCodeAgent+"-"+model.Hash(e.Session)
+	if h.Capture.Excludes(api.Project, e.Dir) {
+		return "", nil
+	}
+
 	switch e.Name {
 	case "UserPromptSubmit":
 		// No Stop event follows a turn that the user interrupted.

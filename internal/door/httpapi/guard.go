@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"crypto/subtle"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
+	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 func isLoopback(host string) bool {
@@ -17,25 +19,48 @@ func isLoopback(host string) bool {
 }
 
 // guard keeps out those without the token, and the web pages that a user of this machine happens to visit.
-func guard(token string, next http.Handler) http.Handler {
+func guard(s *service.Service, token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		exempt := r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || dashboard.Serves(r.URL.Path)
+		caller, known, err := identify(r, s, token)
+
 		switch {
 		// A foreign name that resolves to this machine would make its page same-origin.
 		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 			writeProblem(w, http.StatusForbidden, "without a token, the API answers only to localhost and loopback addresses")
 		case isForeign(r):
 			writeProblem(w, http.StatusForbidden, "requests from other web pages are refused")
-		case token != "" && !exempt && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
+		case err != nil && r.URL.Path != "/healthz":
+			writeOutage(w, fmt.Errorf("check the token: %w", err))
+		case !known && !exempt:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, http.StatusUnauthorized, "send the server's token as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
+			writeProblem(w, http.StatusUnauthorized, "send the server's token, or a project's that is not revoked, as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
 		case !isStorable(r.URL):
 			writeProblem(w, http.StatusBadRequest, "the URL has a NUL, a bad escape, or bytes that are not UTF-8")
+		case known:
+			next.ServeHTTP(w, r.WithContext(service.WithCaller(r.Context(), caller)))
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// identify finds out who is calling. A cookie counts only on the dashboard's pages.
+func identify(r *http.Request, s *service.Service, token string) (caller service.Caller, known bool, err error) {
+	shown, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	switch {
+	case token == "":
+		return service.LocalCaller, true, nil
+	case isBearer && subtle.ConstantTimeCompare([]byte(shown), []byte(token)) == 1:
+		return service.ServerCaller, true, nil
+	case !isBearer && dashboard.Serves(r.URL.Path):
+		return dashboard.Visitor(r, s, token)
+	case isBearer:
+		return s.Authenticate(r.Context(), shown)
+	default:
+		return service.Caller{}, false, nil
+	}
 }
 
 func isForeign(r *http.Request) bool {

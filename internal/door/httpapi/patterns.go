@@ -3,6 +3,8 @@ package httpapi
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -19,7 +21,9 @@ func (a *api) patternRoutes() {
 		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType, Search: in.Search})
 	})
 	route(a, "POST patterns", "Add a pattern", func(ctx context.Context, p *service.Project, in *sending[client.NewPattern]) (client.Pattern, error) {
-		return p.AddPattern(ctx, orZero(in.Body))
+		pattern, err := p.AddPattern(ctx, orZero(in.Body))
+		service.NoteSubject(ctx, pattern.ID)
+		return pattern, err
 	})
 	route(a, "GET patterns/{id}", "Get a pattern", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
 		return p.Pattern(ctx, in.ID)
@@ -35,6 +39,11 @@ func (a *api) patternRoutes() {
 	}
 	route(a, "POST patterns/{id}/feedback", "Say whether a pattern helped",
 		func(ctx context.Context, p *service.Project, in *amending[client.Feedback]) (client.Pattern, error) {
+			// A person's vote weighs more than an agent's.
+			caller, _ := service.CallerOf(ctx)
+			if orZero(in.Body).Person != "" && !caller.May(in.Project, client.ScopeCurate) {
+				return client.Pattern{}, huma.Error403Forbidden("feedback as a person needs the scope curate")
+			}
 			return p.Feedback(ctx, in.ID, orZero(in.Body))
 		})
 

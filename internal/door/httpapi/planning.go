@@ -22,7 +22,9 @@ func (a *api) planningRoutes() {
 			return p.Suggest(ctx, orZero(in.Body).State)
 		})
 	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *service.Project, in *sending[client.PursuitRequest]) (client.Pursuit, error) {
-		return p.Pursue(ctx, orZero(in.Body))
+		pursuit, err := p.Pursue(ctx, orZero(in.Body))
+		service.NoteSubject(ctx, pursuit.ID)
+		return pursuit, err
 	})
 	route(a, "GET pursuits", "List pursuits", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Pursuit], error) {
 		return p.Pursuits(ctx, in.window())
@@ -43,6 +45,7 @@ func (a *api) planningRoutes() {
 		return p.ClaimStep(ctx, in.Body)
 	})
 	route(a, "POST steps/report", "End a claimed step", func(ctx context.Context, p *service.Project, in *sending[client.Report]) (client.PlanStep, error) {
+		service.NoteSubject(ctx, orZero(in.Body).StepID)
 		return p.ReportStep(ctx, orZero(in.Body))
 	})
 }

@@ -46,12 +46,13 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.planningRoutes()
 	a.routingRoutes()
 	a.monitoringRoutes()
+	a.accessRoutes()
 	dashboard.Register(mux, s, token)
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
-	return guard(token, a.metrics.observe(shed(withProblems(mux))))
+	return guard(s, token, authorize(s, mux, a.metrics.observe(shed(withProblems(mux)))))
 }
 
 // Listen opens the API's port. Beyond loopback it insists on a token.

@@ -1,0 +1,71 @@
+package agents
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+)
+
+// Forget finds the files in a hook's folder that may hold what a request names, and deletes them if it is confirmed.
+// Every snapshot goes, since other projects may have copies of a pattern. The next event fetches a new one.
+func Forget(dir, project string, r client.ForgetRequest) (files []string, err error) {
+	stones := []tombstone.Stone{tombstone.ForID(project, tombstone.Run, r.Run)}
+	switch {
+	case r.Text != "":
+		stones = tombstone.ForText(project, r.Text)
+	case r.Task != "":
+		stones = []tombstone.Stone{tombstone.ForID(project, tombstone.Task, r.Task)}
+	}
+	forgotten := tombstone.NewSet(project, stones)
+
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return unlessGone(err)
+		}
+
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return unlessGone(err)
+		}
+		if !strings.HasSuffix(path, ".bin") && !holds(content, project, forgotten) {
+			return nil
+		}
+
+		files = append(files, path)
+		if !r.Confirm {
+			return nil
+		}
+		return unlessGone(os.Remove(path))
+	})
+	if err != nil {
+		return files, fmt.Errorf("clear the hook's files in %s: %w", dir, err)
+	}
+	return files, nil
+}
+
+// holds can search a file that is no spooled run, or a damaged one, only for a text.
+func holds(content []byte, project string, forgotten tombstone.Set) bool {
+	var s struct {
+		Project string
+		Run     struct{ ID, TaskID string }
+	}
+	if json.Unmarshal(content, &s) != nil || s.Project == "" {
+		return forgotten.HasText(content)
+	}
+	return s.Project == project && forgotten.Covers(s.Run.ID, s.Run.TaskID, content)
+}
+
+// unlessGone passes over a file that a running hook has just removed.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

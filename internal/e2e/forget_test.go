@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+// tablesWith searches the whole database, and not by the store's own list of tables.
+func tablesWith(t *testing.T, s *testenv.Server, text string) (found []string) {
+	t.Helper()
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
+	defer conn.Close(t.Context())
+
+	rows := must(conn.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`))
+	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string])) {
+		var has bool
+		require.NoError(t, conn.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM `+table+` t WHERE t::text ILIKE '%' || $1 || '%')`, text).Scan(&has))
+		if has {
+			found = append(found, table)
+		}
+	}
+	return found
+}
+
+// clientWork returns runs of another task type, whose task and fix name a client.
+func clientWork(name string) []client.Experience {
+	runs := stumbles(100, 106, "pnpm run test-"+strings.ToLower(name))
+	for i := range runs {
+		runs[i].TaskType = "billing"
+		runs[i].TaskID = fmt.Sprint("ticket-", i)
+		runs[i].Execution.Input = map[string]any{"task": fmt.Sprint("Mend invoice ", i, " for ", name)}
+		runs[i].Steps[2].Error = "Exit code 1\nError: no test profile for " + name
+	}
+	return runs
+}
+
+func TestAForgottenTextLeavesEveryTableAndStaysOut(t *testing.T) {
+	t.Setenv("NIGHTLEARN_HOME", t.TempDir())
+	s := testenv.Start(t)
+	private := clientWork("Quillfeather")
+	testenv.Learn(t, s.Client, append(stumbles(0, 6, "pnpm vitest run"), private...)...)
+	must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error}))
+	must(s.Remember(t.Context(), client.Memory{AgentID: "a", Key: "client", Value: "QUILLFEATHER pays late"}))
+	_, export := send(t, http.MethodGet, route(s.Client, "export"), nil)
+
+	hookDir := filepath.Join(must(localstack.HomeDir("")), "hook", model.Hash(s.URL))
+	spooled := write(t, filepath.Join(hookDir, "spool", "1.json"), `{"version": 1, "project": "test", "run": {"id": "late", "note": "Quillfeather"}}`)
+	unrelated := write(t, filepath.Join(hookDir, "spool", "2.json"), `{"version": 1, "project": "test", "run": {"id": "other"}}`)
+	snapshot := write(t, filepath.Join(hookDir, "snapshots", "test.bin"), "lessons")
+
+	before := tablesWith(t, s, "quillfeather")
+	require.Subset(t, before, []string{"experiences", "runs", "texts", "patterns", "pattern_versions", "concepts", "memories"})
+
+	assert.Contains(t, ok(t, s.Client, "forget", "--text", "Quillfeather"), "Would delete from project test: 6 runs")
+	assert.Equal(t, before, tablesWith(t, s, "quillfeather"))
+	assert.FileExists(t, spooled)
+
+	assert.Contains(t, ok(t, s.Client, "forget", "--text", "Quillfeather", "--confirm"), "Temporal's history")
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+	assert.NoFileExists(t, spooled)
+	assert.NoFileExists(t, snapshot)
+	assert.FileExists(t, unrelated)
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error, ErrorOnly: true})).Patterns)
+
+	private[0].ID = "under-a-new-id"
+	receipt := must(s.Record(t.Context(), private...))
+	assert.Equal(t, len(private), receipt.Skipped)
+
+	status, _ := send(t, http.MethodPost, route(s.Client, "import"), strings.NewReader(export))
+	assert.Equal(t, http.StatusConflict, status)
+
+	testenv.Learn(t, s.Client, stumbles(6, 7, "pnpm vitest run")...)
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+	assert.NotEmpty(t, find(testenv.Patterns(t, s.Client, client.Trial), "pnpm vitest run"))
+	assert.Contains(t, ok(t, s.Client, "audit"), "local forget a text: 6 runs")
+}
+
+func TestForgettingRunsAndTasksTakesWhatOnlyTheyTaught(t *testing.T) {
+	s := testenv.Start(t)
+	private := clientWork("Quillfeather")
+	testenv.Learn(t, s.Client, append(stumbles(0, 6, "pnpm vitest run"), private...)...)
+
+	for i, run := range private {
+		request := client.ForgetRequest{Run: run.ID, Confirm: true}
+		if i%2 == 0 {
+			request = client.ForgetRequest{Task: run.TaskID, Confirm: true}
+		}
+		assert.Equal(t, []string{run.ID}, must(s.Forget(t.Context(), request)).Runs)
+	}
+
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+	assert.NotEmpty(t, find(testenv.Patterns(t, s.Client, client.Trial), "pnpm vitest run"))
+
+	private[0].ID = "a-retry"
+	assert.Equal(t, len(private), must(s.Record(t.Context(), private...)).Skipped)
+}
+
+func TestExcludedWorkIsNotStored(t *testing.T) {
+	s := testenv.Start(t, func(c *config.Config) {
+		c.Capture = config.Capture{ExcludeProjects: []string{"payroll-*"}, ExcludeFolders: []string{"/srv/clients"}}
+	})
+	runs := stumbles(0, 2, "pnpm vitest run")
+	runs[0].Context.WorkingDir = "/srv/clients/north"
+	runs[1].Context.WorkingDir = "/srv/clients-list"
+
+	assert.Equal(t, client.Receipt{Accepted: 1, Skipped: 1, Rejected: []client.Rejection{}}, must(s.Record(t.Context(), runs...)))
+	assert.Equal(t, 2, must(s.In("payroll-2").Record(t.Context(), runs...)).Skipped)
+
+	settings := write(t, filepath.Join(t.TempDir(), "config.yaml"), "capture:\n  excludeProjects: [test]\n")
+	imported := run(t, s.Client, `{"id": "kept-here", "agentType": "a"}`, "import", "-", "--config", settings)
+	assert.Contains(t, imported.out, "1 skipped")
+	assert.Empty(t, tablesWith(t, s, "kept-here"))
+}

@@ -1,0 +1,121 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// shortestForgotten keeps a slip from banning a text that most runs have.
+const shortestForgotten = 4
+
+var errSkipped = errors.New("forgotten, or excluded from capture")
+
+var beyondReach = []string{
+	"backups and exports, and PostgreSQL's write-ahead log and dead rows until they are recycled",
+	"Temporal's history, until its retention ends: it has ids, counts, and the goals and facts of plans",
+	"the agents' own transcripts, and the spools and snapshots of hooks on other machines",
+	"files that `patterns export` wrote, and whatever was sent to a webhook or a language model",
+	"other projects' own runs",
+}
+
+// Forget deletes a text, a run or a task together with what was derived from it, and keeps it from being stored again.
+func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
+	capture.CleanIDs(&r.Text, &r.Run, &r.Task)
+	switch {
+	case len(model.Without([]string{r.Text, r.Run, r.Task}, "")) != 1:
+		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "name exactly one of text, run and task")
+	case r.Text != "" && utf8.RuneCountInString(strings.TrimSpace(r.Text)) < shortestForgotten:
+		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "text: must have at least %d characters", shortestForgotten)
+	}
+
+	forgotten, err := p.db.Forget(ctx, r)
+	if err != nil {
+		return client.Forgotten{}, err
+	}
+
+	if r.Confirm {
+		p.meanings.Purge()
+	}
+	NoteSubject(ctx, forgetSubject(r, forgotten))
+	forgotten.Remains = beyondReach
+	return forgotten, nil
+}
+
+// forgetSubject words a forget for the audit log, which must not keep the text.
+func forgetSubject(r client.ForgetRequest, f client.Forgotten) string {
+	if !r.Confirm {
+		return "a preview"
+	}
+
+	what := "a text"
+	switch {
+	case r.Run != "":
+		what = "run " + r.Run
+	case r.Task != "":
+		what = "task " + r.Task
+	}
+	return fmt.Sprintf("%s: %s, %s", what, model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "pattern"))
+}
+
+// withoutSkipped drops the runs that are not to be stored, and counts them.
+func (p *Project) withoutSkipped(ctx context.Context, arrivals []arrival, receipt *client.Receipt) ([]arrival, error) {
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	kept := model.Filter(arrivals, func(a arrival) bool { return !p.skips(forgotten, a.Parsed) })
+	receipt.Skipped += len(arrivals) - len(kept)
+	return kept, nil
+}
+
+// skips reports whether a run is not to be stored.
+func (p *Project) skips(forgotten tombstone.Set, run *capture.Parsed) bool {
+	return p.settings.Capture.Excludes(p.db.Name, run.Context.WorkingDir) || forgotten.Covers(run.ID, run.TaskID, run.Body)
+}
+
+// checkSpans returns errSkipped for a trace that is not to be stored, even before it makes a run.
+func (p *Project) checkSpans(forgotten tombstone.Set, spans []model.Span) error {
+	if p.settings.Capture.Excludes(p.db.Name, "") {
+		return errSkipped
+	}
+	if !forgotten.HasTexts() {
+		return nil
+	}
+
+	encoded, err := capture.Encode(spans)
+	if err == nil && forgotten.HasText(encoded) {
+		return errSkipped
+	}
+	return err
+}
+
+// checkExported refuses an export that would bring back what was forgotten. Its rows depend on one another, so none can be left out.
+func checkExported(forgotten tombstone.Set, row store.Row) error {
+	var run struct {
+		ID   string
+		Body struct{ TaskID string }
+	}
+
+	if row.Table == "experiences" {
+		if err := json.Unmarshal(row.Row, &run); err != nil {
+			return model.Errorf(model.ErrInvalid, "the export is damaged: a row of experiences: %w", err)
+		}
+	}
+
+	if forgotten.Covers(run.ID, run.Body.TaskID, row.Row) {
+		return model.Errorf(model.ErrConflict, "the export's %s hold something that this project has forgotten; "+
+			"import it into a new --project, and run the same `forget` there", row.Table)
+	}
+	return nil
+}

@@ -1,0 +1,266 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// The conditions below are about a row t. They see what is being forgotten as f: the spellings of its text, its runs, its task,
+// the remnants, which are the texts that only those runs had, and the patterns that go with them.
+const (
+	forgetting = `WITH f AS (
+		SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns) `
+
+	rowText = `(SELECT lower(string_agg(value::text, ' ')) FROM jsonb_each(to_jsonb(t) - '{project,embedding,centroid,embedder}'::text[]))`
+	ofTask  = `f.task <> '' AND t.task_id = f.task`
+)
+
+// mentions holds for a row that has one of some texts, in any column and any case.
+func mentions(texts string) string {
+	return `(cardinality(` + texts + `) > 0 AND EXISTS (
+		SELECT FROM (SELECT ` + rowText + ` OFFSET 0) AS whole(text), unnest(` + texts + `) AS wanted WHERE strpos(whole.text, lower(wanted)) > 0))`
+}
+
+var (
+	hasText   = mentions("f.spellings")
+	isDerived = mentions("f.spellings || f.remnants || f.patterns")
+)
+
+// forgetRules says which rows of each table go. A table that is not listed is searched for the text, and fails a test.
+var forgetRules = map[string]string{
+	"experiences": `t.id = ANY(f.runs)`,
+	"runs":        `t.id = ANY(f.runs)`,
+	"spans":       `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
+	"texts": hasText + ` OR cardinality(f.runs) > 0 AND NOT EXISTS (
+		SELECT FROM runs r WHERE r.project = $1 AND r.text_hash = t.hash AND r.id <> ALL(f.runs))`,
+
+	"patterns":         `t.id = ANY(f.patterns)`,
+	"pattern_versions": `t.pattern_id = ANY(f.patterns)`,
+	"observations":     `t.run_id = ANY(f.runs) OR t.pattern_id = ANY(f.patterns) OR ` + hasText,
+	"feedback":         `t.pattern_id = ANY(f.patterns) OR ` + ofTask + ` OR ` + hasText,
+	"recalls":          ofTask + ` OR ` + mentions("f.spellings || f.remnants"),
+	"routes":           `t.run_id = ANY(f.runs) OR ` + hasText,
+
+	"topics":        isDerived,
+	"concepts":      isDerived,
+	"concept_edges": isDerived,
+	"dreams":        isDerived,
+	"insights":      isDerived,
+	"q_values":      isDerived,
+	"alerts":        isDerived,
+	"reports":       isDerived,
+	// These are made from all runs together, and are made again.
+	"near_misses": `cardinality(f.runs) > 0 OR ` + hasText,
+	"rankings":    `cardinality(f.runs) > 0 OR ` + hasText,
+
+	"cycles":          hasText,
+	"phases":          hasText,
+	"agents":          hasText,
+	"disabled_agents": hasText,
+	"memories":        hasText,
+	"library":         hasText,
+	"plans":           hasText,
+	"pursuits":        hasText,
+	"plan_steps":      hasText,
+	"tallies":         hasText,
+	"snapshots":       hasText,
+
+	// Their rows stay. Forget blanks the text in the first two, and the others hold none from runs.
+	"projects":   "false",
+	"audit":      "false",
+	"tokens":     "false",
+	"tombstones": "false",
+}
+
+var errPreview = errors.New("only a preview")
+
+// erasure is one forget, inside its transaction.
+type erasure struct {
+	tx                  *Project
+	task                string
+	spellings, remnants []string
+	client.Forgotten
+}
+
+// Forget deletes what a request names and what was derived from it. Without Confirm it does the same and rolls back,
+// so that a preview cannot differ from the deed.
+func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
+	e := &erasure{task: r.Task, spellings: []string{}, remnants: []string{}}
+	e.Forgotten = client.Forgotten{Deleted: r.Confirm, Runs: []string{}, Patterns: []string{}, Rows: map[string]int{}}
+	if r.Text != "" {
+		e.spellings = tombstone.Spellings(r.Text)
+	}
+
+	err := p.Locked(ctx, func(tx *Project, _ *Progress) error {
+		e.tx = tx
+		if err := e.carryOut(ctx, r); err != nil || r.Confirm {
+			return err
+		}
+		return errPreview
+	})
+	if errors.Is(err, errPreview) {
+		err = nil
+	}
+	return e.Forgotten, err
+}
+
+func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
+	if err := e.findRuns(ctx, r.Run); err != nil {
+		return fmt.Errorf("find the runs: %w", err)
+	}
+	if err := e.findRemnants(ctx); err != nil {
+		return fmt.Errorf("find what only those runs had: %w", err)
+	}
+	if err := e.findPatterns(ctx); err != nil {
+		return fmt.Errorf("find the patterns: %w", err)
+	}
+	if err := e.tx.Tally(ctx, nil, e.Runs); err != nil {
+		return err
+	}
+
+	if err := e.deleteRows(ctx); err != nil {
+		return err
+	}
+	if err := e.deleteCopies(ctx); err != nil {
+		return fmt.Errorf("delete other projects' copies of the patterns: %w", err)
+	}
+	return e.bury(ctx, r)
+}
+
+func (e *erasure) args() []any { return []any{e.spellings, e.Runs, e.task, e.remnants, e.Patterns} }
+
+func (e *erasure) findRuns(ctx context.Context, run string) error {
+	found, err := collect(ctx, e.tx, pgx.RowTo[string], forgetting+`
+		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $7 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
+		UNION SELECT t.id FROM runs t, f WHERE project = $1 AND `+hasText+`
+		UNION SELECT x.id FROM spans t JOIN experiences x ON x.project = $1 AND strpos(x.id, t.trace_id) > 0, f WHERE t.project = $1 AND `+hasText+`
+		ORDER BY 1`, append(e.args(), run)...)
+	e.Runs = model.NotNil(found)
+	return err
+}
+
+// findRemnants lists the texts in the runs' features that no other run has. Whatever was learned with one of them in it
+// came from these runs. Their starts are enough, as lessons and concepts cut long texts short.
+func (e *erasure) findRemnants(ctx context.Context) error {
+	const shortest, longest = 8, 60
+	if len(e.Runs) == 0 {
+		return nil
+	}
+
+	texts := `SELECT left(leaf #>> '{}', $4) FROM runs, jsonb_path_query(features::jsonb, 'strict $.** ? (@.type() == "string")') AS leaf WHERE project = $1`
+	remnants, err := collect(ctx, e.tx, pgx.RowTo[string], `
+		WITH unshared(text) AS (`+texts+` AND id = ANY($2) EXCEPT `+texts+` AND id <> ALL($2))
+		SELECT text FROM unshared WHERE length(text) >= $3`, e.Runs, shortest, longest)
+
+	for _, remnant := range remnants {
+		e.remnants = append(e.remnants, tombstone.Spellings(remnant)...)
+	}
+	return err
+}
+
+// findPatterns takes those that have the text in any version, the learned ones that rest on the runs, and their copies.
+// A pattern that a person or a trial ruled out stays unless it has their words, or it would be learned and served again.
+func (e *erasure) findPatterns(ctx context.Context) error {
+	found, err := collect(ctx, e.tx, pgx.RowTo[string], forgetting+`,
+		every AS (
+			SELECT id, lesson, embedded FROM patterns WHERE project = $1
+			UNION ALL SELECT pattern_id, lesson, '' FROM pattern_versions WHERE project = $1),
+		direct AS (
+			SELECT t.id FROM every t JOIN patterns now ON now.project = $1 AND now.id = t.id, f
+			WHERE `+hasText+` OR now.lesson->>'source' NOT IN ('person', 'import') AND (`+mentions("f.remnants")+`
+				OR t.lesson->'supportingExperiences' ?| f.runs AND coalesce(now.lesson->>'verdict', '') NOT IN ('person', 'trial')))
+		SELECT id FROM direct
+		UNION SELECT id FROM patterns WHERE project = $1 AND lesson->'origin'->>'patternId' IN (SELECT id FROM direct)
+		ORDER BY 1`, e.args()...)
+	e.Patterns = model.NotNil(found)
+	return err
+}
+
+// deleteRows goes backwards, so that rows are counted before a cascade takes them.
+func (e *erasure) deleteRows(ctx context.Context) error {
+	for _, table := range slices.Backward(projectTables) {
+		condition, isListed := forgetRules[table]
+		if !isListed {
+			condition = hasText
+		}
+
+		deleted, err := e.tx.affect(ctx, forgetting+`DELETE FROM `+table+` t USING f WHERE t.project = $1 AND (`+condition+`)`, e.args()...)
+		if err != nil {
+			return fmt.Errorf("delete from %s: %w", table, err)
+		}
+		if deleted > 0 {
+			e.Rows[table] += deleted
+		}
+	}
+
+	_, err := e.tx.revise(ctx)
+	return err
+}
+
+// deleteCopies follows the patterns into the other projects that they were offered to.
+func (e *erasure) deleteCopies(ctx context.Context) error {
+	type copies struct {
+		Project string
+		IDs     []string
+	}
+	elsewhere, err := collect(ctx, e.tx, pgx.RowToStructByPos[copies], `
+		SELECT project, array_agg(id) FROM patterns
+		WHERE project <> $1 AND lesson->'origin'->>'project' = $1 AND lesson->'origin'->>'patternId' = ANY($2)
+		GROUP BY project ORDER BY project`, e.Patterns)
+	if err != nil {
+		return err
+	}
+
+	for _, c := range elsewhere {
+		other := &erasure{tx: &Project{Name: c.Project, db: e.tx.db}, spellings: []string{}, remnants: []string{}}
+		other.Forgotten = client.Forgotten{Runs: []string{}, Patterns: c.IDs, Rows: e.Rows}
+		if err := other.deleteRows(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bury blanks the text in the rows that stay, and stores the tombstones.
+func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
+	// Counting a deletion makes a phase that has already read its runs start again.
+	err := e.tx.exec(ctx, forgetting+`,
+		blanked AS (
+			UPDATE audit SET subject = '' FROM f
+			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(lower(to_json(subject)::text), lower(wanted)) > 0))
+		UPDATE projects t SET deletions = deletions + 1, hand_offs = CASE WHEN `+hasText+` THEN '{}' ELSE hand_offs END
+		FROM f WHERE project = $1`, e.args()...)
+	if err != nil {
+		return err
+	}
+
+	var stones []tombstone.Stone
+	switch {
+	case r.Text != "":
+		stones = tombstone.ForText(e.tx.Name, r.Text)
+	case r.Task != "":
+		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Task, r.Task))
+	default:
+		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, r.Run))
+	}
+	for _, id := range e.Runs {
+		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, id))
+	}
+
+	return execEach(ctx, e.tx, `INSERT INTO tombstones VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+		stones, func(s tombstone.Stone) []any { return []any{s.Kind, s.Digest, s.Length, s.Checksum} })
+}
+
+// Tombstones returns what the project has forgotten.
+func (p *Project) Tombstones(ctx context.Context) (tombstone.Set, error) {
+	stones, err := collect(ctx, p, pgx.RowToStructByPos[tombstone.Stone], `SELECT kind, digest, length, checksum FROM tombstones WHERE project = $1`)
+	return tombstone.NewSet(p.Name, stones), err
+}
