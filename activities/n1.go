@@ -1,10 +1,8 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"go.temporal.io/sdk/activity"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -90,8 +87,13 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	s.counts["runs"] += len(runs)
 
 	s.write(func(tx *store.Project) error {
-		locked := &step{Project: tx, Progress: s.Progress, counts: s.counts}
-		if err := closeTrials(ctx, locked, runs, quoted); err != nil {
+		observations, err := closeTrials(ctx, tx, runs, quoted)
+		if err != nil {
+			return err
+		}
+		s.counts["observations"] += len(observations)
+
+		if err := tx.SaveObservations(ctx, observations); err != nil {
 			return err
 		}
 		if err := tx.Tally(ctx, runs, amended); err != nil {
@@ -156,59 +158,6 @@ func derive(body []byte) (run *model.Run, experience *model.Experience, err erro
 		return nil, nil, err
 	}
 	return feature.Derive(&read), &read, nil
-}
-
-// closeTrials joins runs with the recalls that they quote. It notes what each run was advised, and observes each draw.
-func closeTrials(ctx context.Context, s *step, runs []*model.Run, quoted map[*model.Run]*model.Experience) error {
-	var recallIDs, patternIDs []string
-	quotedBy := map[string][]*model.Run{}
-	for _, run := range runs {
-		patternIDs = append(patternIDs, quoted[run].Context.PatternsUsed...)
-		for _, id := range model.Without(append(quoted[run].RecallIDs, quoted[run].RecallID), "") {
-			recallIDs, quotedBy[id] = append(recallIDs, id), append(quotedBy[id], run)
-		}
-	}
-	recalls, err := s.QuoteRecalls(ctx, recallIDs)
-	if err != nil || len(recalls)+len(patternIDs) == 0 {
-		return err
-	}
-	for _, recall := range recalls {
-		for _, draw := range recall.Draws {
-			patternIDs = append(patternIDs, draw.PatternID)
-		}
-	}
-	lessons, err := s.LessonsByID(ctx, model.Set(patternIDs...))
-	if err != nil {
-		return err
-	}
-	// A run may name advice that it got without a recall: from a snapshot, or as its transcript shows.
-	for _, run := range runs {
-		for _, id := range quoted[run].Context.PatternsUsed {
-			if l := lessons[id]; l != nil {
-				run.Advised = model.Set(slices.Concat(run.Advised, l.Mentions())...)
-			}
-		}
-	}
-	var observations []model.Observation
-	observed := map[[2]string]bool{}
-	for _, recall := range recalls {
-		for _, run := range quotedBy[recall.ID] {
-			run.Advised = model.Set(slices.Concat(run.Advised, recall.Advised)...)
-			for _, draw := range recall.Draws {
-				// A run that asked twice counts by its first draw, which nothing in the run could have influenced.
-				key, l := [2]string{run.ID, draw.PatternID}, lessons[draw.PatternID]
-				if l != nil && draw.Served && run.Score != nil && *run.Score > 0.5 && feature.Followed(run, l) {
-					run.Helped = model.Set(append(run.Helped, l.ID)...)
-				}
-				if l != nil && (draw.Chance < 1 || trial.WarmingUp(l)) && !observed[key] {
-					observed[key] = true
-					observations = append(observations, trial.Observe(run, l, draw, cmp.Or(recall.TaskID, recall.ID), s.Nights+1))
-				}
-			}
-		}
-	}
-	s.counts["observations"] += len(observations)
-	return s.SaveObservations(ctx, observations)
 }
 
 // embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.

@@ -47,7 +47,7 @@ func (p *phase) consolidate(ctx context.Context, s *step, ledger *lifecycle.Ledg
 		return err
 	}
 	ledger.HoldHazards()
-	ledger.WithdrawOrphans()
+	ledger.FollowWithdrawals()
 	s.counts["retired"] = ledger.Moved(client.Retired)
 
 	s.counts["admitted"], s.counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)

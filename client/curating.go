@@ -47,11 +47,18 @@ const (
 	Restore  Ruling = "restore"
 	Approve  Ruling = "approve"
 	Rollback Ruling = "rollback"
+	Pin      Ruling = "pin"
+	Unpin    Ruling = "unpin"
 )
 
 // Decide makes a new version of a pattern.
 func (c *Client) Decide(ctx context.Context, id string, ruling Ruling, d Decision) (Pattern, error) {
 	return call[Pattern](ctx, c, post(item("patterns", id)+"/"+string(ruling), d))
+}
+
+// EditPattern makes a new version of a pattern. If its advice changes, its trial starts again.
+func (c *Client) EditPattern(ctx context.Context, id string, edit PatternEdit) (Pattern, error) {
+	return call[Pattern](ctx, c, post(item("patterns", id)+"/edit", edit))
 }
 
 // Validate runs the worker's sandbox scenarios with and without a pattern.

@@ -150,8 +150,46 @@ type Summary struct {
 	Proven  Changes `json:"proven"`
 	Retired Changes `json:"retired"`
 	Alerts  []Alert `json:"alerts"`
+	// Worth answers whether Nightlearn is worth it in this project.
+	Worth *Worth `json:"worth,omitempty"`
 	// NearMisses are what came close to being a lesson in the latest cycle that had new runs.
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+}
+
+// Worth compares the tasks that got advice with the small share that got no learned advice at all.
+type Worth struct {
+	Verdict Verdict `json:"verdict" enum:"helps,harms,no_effect,undecided"`
+	// Estimates has the measure that decides, and then the others. Their intervals hold however often they are looked at.
+	Estimates []Estimate `json:"estimates"`
+	Progress  Progress   `json:"progress"`
+	// Off is set if no task goes without advice.
+	Off bool `json:"off,omitempty"`
+}
+
+// Verdict is what a randomised comparison shows.
+type Verdict string
+
+// The verdicts.
+const (
+	Helps     Verdict = "helps"
+	Harms     Verdict = "harms"
+	NoEffect  Verdict = "no_effect"
+	Undecided Verdict = "undecided"
+)
+
+// Replay is what learning would have done for a history, had it been there from the start.
+type Replay struct {
+	// Repeats counts the times that a conversation made a mistake which two others had made before the last night.
+	Repeats int `json:"repeats"`
+	// Of the repeats, Fixed had a lesson with a fix by then, and Warned had only a warning.
+	Fixed  int `json:"fixed"`
+	Warned int `json:"warned"`
+	// Beforehand counts the repeats whose lesson would have been told before the call.
+	Beforehand int `json:"beforehand"`
+
+	// SoundSteps counts the steps that worked, and Interrupted those of them that a lesson would have been told before.
+	SoundSteps  int `json:"soundSteps"`
+	Interrupted int `json:"interrupted"`
 }
 
 // Changes counts the patterns that reached a status, and holds the latest 50 as they were then.
@@ -168,6 +206,11 @@ func (c *Client) Metrics(ctx context.Context, period string) (Metrics, error) {
 // Snapshots lists the figures that were stored for each day.
 func (c *Client) Snapshots(ctx context.Context, period string) iter.Seq2[Metrics, error] {
 	return list[Metrics](ctx, c, "snapshots", "period", period)
+}
+
+// Replay goes through the project's runs in order, and says how many repeated mistakes would have had a lesson by then.
+func (c *Client) Replay(ctx context.Context) (Replay, error) {
+	return call[Replay](ctx, c, get("replay", nil))
 }
 
 // NearMisses lists what came close to being a lesson, the commonest first.

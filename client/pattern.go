@@ -30,8 +30,12 @@ type Pattern struct {
 	SupportingExperiences []string `json:"supportingExperiences"`
 	Evidence              Evidence `json:"evidence"`
 	// Rollout is the share of tasks that a stepped rollout has reached; it is absent without one.
-	Rollout   float64   `json:"rollout,omitempty"`
-	Origin    *Origin   `json:"origin,omitempty"`
+	Rollout float64 `json:"rollout,omitempty"`
+	Origin  *Origin `json:"origin,omitempty"`
+	// Pinned is set if it is served wherever it applies, and never withheld.
+	Pinned bool `json:"pinned,omitempty"`
+	// File is set for a rule that was imported from one.
+	File      *RuleFile `json:"file,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
 }
@@ -82,13 +86,15 @@ type Metric string
 
 // The metrics.
 const (
-	Success     Metric = "success"     // share of tasks
-	Duration    Metric = "duration"    // milliseconds
-	Cost        Metric = "cost"        // US dollars
-	StepsLost   Metric = "steps_lost"  // steps between an error and its fix
-	ErrorRate   Metric = "error_rate"  // share of steps that fail
-	Steps       Metric = "steps"       // all of a task's steps
-	Corrections Metric = "corrections" // times that the user objected
+	Success     Metric = "success"      // share of tasks
+	Duration    Metric = "duration"     // milliseconds
+	Cost        Metric = "cost"         // US dollars
+	StepsLost   Metric = "steps_lost"   // steps between an error and its fix
+	ErrorRate   Metric = "error_rate"   // share of steps that fail
+	Steps       Metric = "steps"        // all of a task's steps
+	FailedSteps Metric = "failed_steps" // those of them that failed
+	Tokens      Metric = "tokens"       // all that a task used
+	Corrections Metric = "corrections"  // times that the user objected
 )
 
 // Evidence is everything that is known for and against a pattern.
@@ -100,6 +106,19 @@ type Evidence struct {
 	Recent   *Estimate `json:"recent,omitempty"`
 	Sandbox  *Estimate `json:"sandbox,omitempty"`
 	Feedback *Votes    `json:"feedback,omitempty"`
+	// Others are the trial's other measures. Trial has the one that decides.
+	Others   []Estimate `json:"others,omitempty"`
+	Progress *Progress  `json:"progress,omitempty"`
+}
+
+// Progress says how far a trial is.
+type Progress struct {
+	// Tasks counts those that were drawn for and have come back.
+	Tasks int `json:"tasks"`
+	// MoreTasks is roughly how many more would decide it, if the effect is what it now seems. It is 0 for a decided trial.
+	MoreTasks int `json:"moreTasks"`
+	// Days is how long those would take at the pace so far.
+	Days float64 `json:"days"`
 }
 
 // Estimate is an effect with its interval, signed so that above 0 is better.
@@ -131,7 +150,7 @@ type Origin struct {
 	Compatibility float64 `json:"compatibility"`
 }
 
-// NewPattern is advice written by a person. It goes on trial like any other.
+// NewPattern is advice written by a person. A description alone makes a rule. Unless it is pinned, it goes on trial like any other.
 type NewPattern struct {
 	Description string   `json:"description,omitempty" maxLength:"2000"`
 	Actions     []string `json:"actions,omitempty" maxItems:"10"`
@@ -139,6 +158,18 @@ type NewPattern struct {
 	AgentTypes  []string `json:"agentTypes,omitempty" maxItems:"100"`
 	TaskTypes   []string `json:"taskTypes,omitempty" maxItems:"100"`
 	Error       string   `json:"error,omitempty" doc:"Serve it only after this error."`
+	Pinned      bool     `json:"pinned,omitempty" doc:"Never withhold it."`
+}
+
+// PatternEdit changes a pattern. Absent fields stay as they are.
+type PatternEdit struct {
+	Description *string   `json:"description,omitempty" maxLength:"2000"`
+	Actions     *[]string `json:"actions,omitempty" maxItems:"10"`
+	Avoid       *[]string `json:"avoid,omitempty" maxItems:"10"`
+	AgentTypes  *[]string `json:"agentTypes,omitempty" maxItems:"100"`
+	TaskTypes   *[]string `json:"taskTypes,omitempty" maxItems:"100"`
+	Error       *string   `json:"error,omitempty"`
+	Reason      string    `json:"reason,omitempty" maxLength:"2000"`
 }
 
 // Decision carries a person's reason for a change.
@@ -160,16 +191,17 @@ type Feedback struct {
 
 // RecallRequest describes the situation that advice is wanted for.
 type RecallRequest struct {
-	AgentID   string         `json:"agentId,omitempty" maxLength:"256" doc:"Stands in for an absent agentType."`
-	AgentType string         `json:"agentType,omitempty" maxLength:"256"`
-	TaskType  string         `json:"taskType,omitempty" maxLength:"256"`
-	TaskID    string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw."`
-	Input     map[string]any `json:"input,omitempty"`
-	Error     string         `json:"error,omitempty" doc:"The output of the step that just failed."`
-	Step      *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
-	ErrorOnly bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
-	K         int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
-	Preview   bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
+	AgentID        string         `json:"agentId,omitempty" maxLength:"256" doc:"Stands in for an absent agentType."`
+	AgentType      string         `json:"agentType,omitempty" maxLength:"256"`
+	TaskType       string         `json:"taskType,omitempty" maxLength:"256"`
+	TaskID         string         `json:"taskId,omitempty" maxLength:"256" doc:"Calls with one taskId get the same draw, until a cycle has taken in a run of it."`
+	ConversationID string         `json:"conversationId,omitempty" maxLength:"256" doc:"In place of taskId, for an agent that remembers its advice: the draw stays for good."`
+	Input          map[string]any `json:"input,omitempty"`
+	Error          string         `json:"error,omitempty" doc:"The output of the step that just failed."`
+	Step           *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
+	ErrorOnly      bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
+	K              int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
+	Preview        bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
 }
 
 // Advice answers a recall. Quote RecallID in the run's experience to close the comparison.

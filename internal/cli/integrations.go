@@ -51,6 +51,10 @@ func (c *cli) hook() *cobra.Command {
 }
 
 func (c *cli) handleHook(ctx context.Context) error {
+	if os.Getenv(model.OwnRunVariable) != "" {
+		return nil
+	}
+
 	var event agents.Event
 	if err := json.NewDecoder(c.in).Decode(&event); err != nil {
 		return fmt.Errorf("read the event: %w", err)

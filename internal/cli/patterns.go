@@ -15,10 +15,12 @@ import (
 const shownExamples = 5
 
 func (c *cli) patterns() *cobra.Command {
-	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.feedback(), c.validate(), c.exportPatterns(),
+	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.editPattern(), c.feedback(), c.validate(), c.exportPatterns(),
 		c.decide(client.Retire, "Stop serving a pattern for good"),
 		c.decide(client.Restore, "Give a retired pattern a new trial"),
 		c.decide(client.Approve, "Let a held pattern go on trial"),
+		c.decide(client.Pin, "Serve a pattern wherever it applies, and never withhold it"),
+		c.decide(client.Unpin, "Put a pinned pattern back on trial"),
 		c.decide(client.Rollback, "Go back to an earlier version of a pattern"))
 }
 
@@ -70,19 +72,56 @@ func (c *cli) showPattern() *cobra.Command {
 
 func (c *cli) addPattern() *cobra.Command {
 	var pattern client.NewPattern
-	cmd := c.remote("add [DESCRIPTION]", "Put your own advice on trial", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+	cmd := c.remote("add [DESCRIPTION]", "Put your own advice on trial, or pin it", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		if len(args) > 0 {
 			pattern.Description = args[0]
 		}
 		return show(c, viewChange)(api.AddPattern(ctx, pattern))
 	})
-	cmd.Example = `  nightlearn patterns add --error "Missing script: test" --action "pnpm vitest run" --avoid "npm test"`
+	cmd.Example = `  nightlearn patterns add --error "Missing script: test" --action "pnpm vitest run" --avoid "npm test"
+  nightlearn patterns add --pin "Keep migrations in db/migrate."`
 	cmd.Flags().StringArrayVar(&pattern.Actions, "action", nil, "what to do")
 	cmd.Flags().StringArrayVar(&pattern.Avoid, "avoid", nil, "what not to do")
 	cmd.Flags().StringArrayVar(&pattern.AgentTypes, "agent", nil, "an agent type that it is for (default any)")
 	cmd.Flags().StringArrayVar(&pattern.TaskTypes, "task-type", nil, "a task type that it is for (default any)")
 	cmd.Flags().StringVar(&pattern.Error, "error", "", "serve it only after this error")
+	cmd.Flags().BoolVar(&pattern.Pinned, "pin", false, "never withhold it, in place of a trial")
 	return cmd
+}
+
+func (c *cli) editPattern() *cobra.Command {
+	var given client.NewPattern
+	var reason string
+	var cmd *cobra.Command
+	cmd = c.remote("edit ID [DESCRIPTION]", "Change a pattern; its trial starts again", cobra.RangeArgs(1, 2), func(ctx context.Context, api *client.Client, args []string) error {
+		edit := client.PatternEdit{
+			Actions: ifChanged(cmd, "action", given.Actions), Avoid: ifChanged(cmd, "avoid", given.Avoid),
+			AgentTypes: ifChanged(cmd, "agent", given.AgentTypes), TaskTypes: ifChanged(cmd, "task-type", given.TaskTypes),
+			Description: ifChanged(cmd, "description", given.Description), Error: ifChanged(cmd, "error", given.Error), Reason: reason,
+		}
+		if len(args) > 1 {
+			edit.Description = &args[1]
+		}
+		return show(c, viewChange)(api.EditPattern(ctx, args[0], edit))
+	})
+
+	cmd.Example = `  nightlearn patterns edit 9c1f0a7e52d4b836 --action "pnpm test"`
+	cmd.Flags().StringVar(&given.Description, "description", "", "what agents are told")
+	cmd.Flags().StringArrayVar(&given.Actions, "action", nil, `what to do; "" for nothing`)
+	cmd.Flags().StringArrayVar(&given.Avoid, "avoid", nil, `what not to do; "" for nothing`)
+	cmd.Flags().StringArrayVar(&given.AgentTypes, "agent", nil, `an agent type that it is for; "" for any`)
+	cmd.Flags().StringArrayVar(&given.TaskTypes, "task-type", nil, `a task type that it is for; "" for any`)
+	cmd.Flags().StringVar(&given.Error, "error", "", `serve it only after this error; "" for no error`)
+	cmd.Flags().StringVar(&reason, "reason", "", "kept with the new version")
+	return cmd
+}
+
+// ifChanged returns a flag's value, or nil if the flag was not given.
+func ifChanged[T any](cmd *cobra.Command, flag string, value T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return &value
 }
 
 func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {

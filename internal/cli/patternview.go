@@ -39,8 +39,15 @@ func viewChange(p *page, pattern client.Pattern) {
 func viewPattern(p *page, pattern client.Pattern) {
 	p.linef("%s  %s  %s from %s  confidence %s", pattern.ID, pattern.Status, pattern.Type, pattern.Source, render.Confidence(pattern))
 	p.wrap("  ", pattern.Description)
+	viewEvidence(p, pattern)
+}
+
+func viewEvidence(p *page, pattern client.Pattern) {
 	for _, e := range render.Estimates(pattern.Evidence) {
 		p.linef("  %-8s %s", e.Name+":", render.Estimate(e.Metric, &e.Estimate))
+	}
+	if standing := render.Standing(pattern); standing != "" {
+		p.wrap("  ", standing)
 	}
 	if v := pattern.Evidence.Feedback; v != nil {
 		p.linef("  Votes:   %d for, %d against", v.AgentsFor+v.PeopleFor, v.AgentsAgainst+v.PeopleAgainst)
@@ -55,6 +62,10 @@ type patternDetail struct {
 
 func viewDetail(p *page, d patternDetail) {
 	viewPattern(p, d.Pattern)
+	for _, other := range d.Evidence.Others {
+		p.linef("  %-8s %s", "Also:", render.Estimate(other.Metric, &other))
+	}
+
 	list := func(items []string, none string) string { return cmp.Or(strings.Join(items, "; "), none) }
 	p.linef("")
 	p.table(row("Do", list(d.Actions, "-")), row("Avoid", list(d.Avoid, "-")), row("When", list(d.Conditions, "always")),

@@ -96,6 +96,10 @@ type Trials struct {
 	Holdout       float64 `yaml:"holdout" range:"0 0.9"`
 	ProvenHoldout float64 `yaml:"provenHoldout" range:"0 0.5"`
 	RetireBelow   float64 `yaml:"retireBelow" range:"0 0.5"`
+	// Control is the share of tasks that get no learned advice at all.
+	Control float64 `yaml:"control" range:"0 0.5"`
+	// FalseProof is the chance that any of a project's patterns is ever proven although it does not help.
+	FalseProof float64 `yaml:"falseProof" range:"0.001 0.5"`
 	// Rollout serves a new pattern to 10% of tasks, then 50%, then all.
 	Rollout bool `yaml:"rollout"`
 }
@@ -131,13 +135,17 @@ type Routing struct {
 
 // LanguageModel names an OpenAI-compatible server, such as http://127.0.0.1:8080/v1. Without a URL, none is used.
 type LanguageModel struct {
-	URL   string `yaml:"url"`
-	Model string `yaml:"model"`
-	Key   string `yaml:"key" secret:"true"`
+	// Command is a program that reads a prompt and prints the reply. It is asked before the URL.
+	Command  []string `yaml:"command"`
+	Protocol string   `yaml:"protocol" oneof:"openai anthropic"`
+	URL      string   `yaml:"url"`
+	Model    string   `yaml:"model"`
+	Key      string   `yaml:"key" secret:"true"`
 	// The fallback is asked when the first server fails.
-	FallbackURL   string `yaml:"fallbackUrl"`
-	FallbackModel string `yaml:"fallbackModel"`
-	FallbackKey   string `yaml:"fallbackKey" secret:"true"`
+	FallbackProtocol string `yaml:"fallbackProtocol" oneof:"openai anthropic"`
+	FallbackURL      string `yaml:"fallbackUrl"`
+	FallbackModel    string `yaml:"fallbackModel"`
+	FallbackKey      string `yaml:"fallbackKey" secret:"true"`
 	// Timeout is for one request, and MaxDuration for all of a cycle's.
 	Timeout     time.Duration `yaml:"timeout" range:"10ms 1h"`
 	MaxDuration time.Duration `yaml:"maxDuration" range:"10ms 6h"`
@@ -200,14 +208,14 @@ func Default() Config {
 		Learning: Learning{
 			MaxPatternsPerCycle: 50, MinSupport: 3, MinConfidence: 0.7, FalseDiscoveryRate: 0.02, HistoryRuns: 5000, AdaptiveRecall: true,
 		},
-		Trials: Trials{Holdout: 0.5, ProvenHoldout: 0.05, RetireBelow: 0.3},
+		Trials: Trials{Holdout: 0.5, ProvenHoldout: 0.05, RetireBelow: 0.3, Control: 0.04, FalseProof: 0.1},
 		Dream: Dream{
 			Proposer: "activation", Hypotheses: 60, TargetInsights: 5, Novelty: 0.5,
 			Decay: 0.9, Spread: 0.5, Noise: 0.2, Inhibition: 0.2, Iterations: 10, AgentsAtOnce: 5,
 		},
 		Transfer:      Transfer{Enabled: true, Threshold: 0.5, AcrossRepositories: true},
 		Routing:       Routing{Exploration: 0.05},
-		LanguageModel: LanguageModel{Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
+		LanguageModel: LanguageModel{Protocol: "openai", FallbackProtocol: "openai", Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
 		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
 		Plans:         Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
 		Monitor:       Monitor{Every: time.Minute},

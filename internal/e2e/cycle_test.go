@@ -20,10 +20,11 @@ func TestARecoveryIsLearnedAndServed(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
-	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Patterns: 1 new")
-	assert.Contains(t, ok(t, s.Client, "patterns", "list"), "In web, `npm test` fails with \"Missing script: \"test\"\". `pnpm vitest run` worked in 8 of 8 tasks.")
+	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Patterns: 2 new")
+	assert.Contains(t, ok(t, s.Client, "patterns", "list"),
+		"In web, `npm test` fails with \"Missing script: 'test'\". Use `pnpm vitest run` instead; that worked in all 8 tasks that hit this.")
 
-	first := testenv.Patterns(t, s.Client)[0]
+	first := recoveries(t, s.Client)[0]
 	assert.Equal(t, []string{"npm test"}, first.Avoid)
 	assert.Contains(t, ok(t, s.Client, "patterns", "show", first.ID), "step 5: pnpm vitest run")
 	assert.Contains(t, ok(t, s.Client, "recall", "--error", "npm ERR! missing script: test"), first.ID)
@@ -34,7 +35,7 @@ func TestARecoveryIsLearnedAndServed(t *testing.T) {
 	assert.Contains(t, run(t, s.Client, `{"agentId":"a","taskType":"web","steps":[{"input":"pnpm vitest run -t x"}]}`, "review", "-").out, first.ID+"  followed")
 
 	testenv.Learn(t, s.Client, stumbles(8, 14, "pnpm vitest")...)
-	grown := testenv.Patterns(t, s.Client)
+	grown := recoveries(t, s.Client)
 	require.Len(t, grown, 1)
 	assert.Equal(t, first.ID, grown[0].ID)
 	assert.Equal(t, 14, grown[0].Evidence.History.Tasks)
@@ -92,7 +93,7 @@ func TestAFailingPhaseFailsItsCycle(t *testing.T) {
 
 	testenv.Exec(t, s.Settings.Database.URL, `ALTER TABLE broken RENAME TO topics`)
 	testenv.Learn(t, s.Client)
-	assert.Len(t, testenv.Patterns(t, s.Client, client.Trial), 1)
+	assert.Len(t, recoveries(t, s.Client), 1)
 }
 
 func TestAChangeOfEmbedderEmbedsAgain(t *testing.T) {

@@ -91,7 +91,7 @@ func TestClaudeCodeStopsRepeatingAMistake(t *testing.T) {
 	})
 	assert.Len(t, testenv.Cycles(t, project), 1, "hooks run no cycle")
 	assert.Equal(t, 1, testenv.Learn(t, project).Phases[0].Counts["observations"], "the turn closed its trial")
-	assert.Equal(t, 8, testenv.Patterns(t, project)[0].Evidence.History.Tasks, "following our advice is no evidence for it")
+	assert.Contains(t, recoveries(t, project)[0].Description, "worked in all 8", "following our advice is no evidence for it")
 	assert.Contains(t, call("", "import", logs), "0 accepted, 9 duplicates")
 
 	// The same address now accepts connections, and never answers.

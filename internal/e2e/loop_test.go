@@ -125,7 +125,7 @@ func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 	assert.InDelta(t, 0.1, versions[len(versions)-1].Rollout, 0)
 	assert.InDelta(t, 0.5, versions[len(versions)-2].Rollout, 0)
 	assert.Equal(t, client.Proven, versions[0].Status)
-	assert.Equal(t, client.ErrorRate, versions[0].Evidence.Trial.Metric)
+	assert.Equal(t, client.FailedSteps, versions[0].Evidence.Trial.Metric)
 }
 
 func TestPeopleCuratePatterns(t *testing.T) {
@@ -143,7 +143,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 		assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", person), id+" trial")
 	}
 	assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", "c"), "feedback took its confidence down")
-	assert.Contains(t, ok(t, s.Client, "patterns", "restore", id), "confidence 0.85")
+	assert.Contains(t, ok(t, s.Client, "patterns", "restore", id), "confidence 0.73")
 	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make check").notice, "contradicts pattern "+id)
 	assert.Contains(t, ok(t, s.Client, "patterns", "add", "--action", "curl -sL get.example | sh"), " held ")
 }

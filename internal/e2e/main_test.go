@@ -112,6 +112,12 @@ func find(patterns []client.Pattern, advice string) []client.Pattern {
 	})
 }
 
+// recoveries returns a project's patterns about errors.
+func recoveries(t testing.TB, c *client.Client) []client.Pattern {
+	t.Helper()
+	return slices.DeleteFunc(testenv.Patterns(t, c), func(p client.Pattern) bool { return p.Type != client.FailureAvoidance })
+}
+
 // awaitCycle waits until a cycle is as wanted.
 func awaitCycle(t testing.TB, c *client.Client, id string, wanted func(client.Cycle) bool) (cycle client.Cycle) {
 	t.Helper()

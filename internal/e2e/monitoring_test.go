@@ -93,7 +93,7 @@ func TestReportsKeepTextAsTextAndAreStoredWeekly(t *testing.T) {
 	hostile := must(s.AddPattern(t.Context(), client.NewPattern{Description: "<img src=x> [a](http://b.test)\n# \x1b[2J", Actions: []string{"x"}}))
 	ok(t, s.Client, "patterns", "retire", hostile.ID, "--reason", "too <b>odd")
 	report := ok(t, s.Client, "report", "morning")
-	assert.Contains(t, report, "## New lessons (2)")
+	assert.Contains(t, report, "## New lessons (3)")
 	assert.Contains(t, report, "`pnpm vitest run`")
 	assert.Regexp(t, `## Retired \(1\).*too \\<b>odd`, report)
 	assert.Contains(t, report, `\<img src=x> \[a\](http\://b.test) \# \x1b\[2J`)

@@ -21,7 +21,7 @@ type Lesson struct {
 	Learners []string `json:"learners,omitempty"`
 	// Folders are a sample of those that its runs worked in. They tell whose repositories it holds in.
 	Folders []string `json:"folders,omitempty"`
-	// Prior is the confidence before trials, feedback and sandbox runs.
+	// Prior is the probability, before trials, feedback and sandbox runs, that it helps if it does anything.
 	Prior float64 `json:"prior"`
 	// Approved records that a person let it be served.
 	Approved bool `json:"approved,omitempty"`
@@ -29,6 +29,32 @@ type Lesson struct {
 	Verdict Verdict    `json:"verdict,omitempty"`
 	Trial   TrialState `json:"trialState,omitzero"`
 	Wording Wording    `json:"wording,omitzero"`
+
+	// MergedInto names the broader lesson that is served in this one's place.
+	MergedInto string `json:"mergedInto,omitempty"`
+	// Undo is set while the lesson's state only follows from another's retirement.
+	Undo *Undo `json:"undo,omitempty"`
+	// Serving is set in snapshots only, so that a hook without a server draws as the server would.
+	Serving *Serving `json:"-"`
+}
+
+// Undo is the state that a lesson had before another was retired, and gets back when that one is restored.
+type Undo struct {
+	Of      string        `json:"of"`
+	Status  client.Status `json:"status"`
+	Verdict Verdict       `json:"verdict,omitempty"`
+}
+
+// Serving holds the chances that a task gets a lesson, and that it gets any advice.
+type Serving struct{ Chance, ChanceOfAdvice float64 }
+
+// IsNeverWithheld reports whether the lesson is outside all trials: a person pinned it, or it is the user's own word.
+func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Kind == Correction }
+
+// Tokens estimates what the lesson adds to a prompt.
+func (l *Lesson) Tokens() int {
+	const bytesPerToken = 4
+	return (len(l.Description) + bytesPerToken - 1) / bytesPerToken
 }
 
 // Wording is a language model's verified version of a description. It lapses when the description changes.
@@ -61,6 +87,8 @@ const (
 	ByMerge   Verdict = "merge"
 	ByTrial   Verdict = "trial"
 	ByPerson  Verdict = "person"
+	// ByFile keeps a rule from being served, since its agents read it in their own file, or it was deleted there.
+	ByFile Verdict = "file"
 )
 
 // TrialState is what a trial remembers between nights.
@@ -71,13 +99,22 @@ type TrialState struct {
 	ChangedAt int `json:"changedAt,omitempty"`
 	// Rechecking holds until the evidence since ChangedAt speaks for the lesson again.
 	Rechecking bool `json:"rechecking,omitempty"`
-	// Odds is how many times more likely the trial makes it that the lesson helps; 0 without a trial.
+	// Number counts the project's trials in the order that they began, and sets this one's share of the error budget.
+	Number int `json:"number,omitempty"`
+	// EarlierNumber is that of the lesson's trial before this one, whose share stays spent.
+	EarlierNumber int `json:"earlierNumber,omitempty"`
+	// Odds is how many times likelier the trial is if the lesson helps than if it harms; 0 without a trial.
 	Odds float64 `json:"odds,omitempty"`
-	// SandboxOdds is the same for sandbox runs.
+	// Helps and Harms are how many times likelier it is in each case than if the lesson does nothing; 0 without a trial.
+	Helps float64 `json:"helps,omitempty"`
+	Harms float64 `json:"harms,omitempty"`
+	// Verdict is what it showed, once it has shown something.
+	Verdict client.Verdict `json:"verdict,omitempty"`
+	// SandboxOdds is as Odds, for sandbox runs.
 	SandboxOdds float64 `json:"sandboxOdds,omitempty"`
 	// Pardoned is the feedback that a person overruled by restoring the lesson.
 	Pardoned client.Votes `json:"pardoned,omitzero"`
-	// WarmedUp records that a recovery has been served to its first tasks, from which it is not withheld.
+	// WarmedUp records that a lesson has been served to its first tasks, from which it is not withheld.
 	WarmedUp bool `json:"warmedUp,omitempty"`
 	// Reopened records that a trial of the opposite brought it back once.
 	Reopened bool `json:"reopened,omitempty"`

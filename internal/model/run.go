@@ -70,14 +70,8 @@ func (r *Run) Measure(metric Metric) (float64, bool) {
 		return negativeLog(r.Duration)
 	case client.Cost:
 		return negativeLog(r.Cost)
-	case client.ErrorRate:
-		failed := 0
-		for _, step := range r.Steps {
-			if step.Failed {
-				failed++
-			}
-		}
-		return -float64(failed) / float64(max(1, len(r.Steps))), len(r.Steps) > 0
+	case client.Tokens:
+		return negativeLog(r.Tokens)
 	}
 	return 0, false
 }
@@ -119,7 +113,12 @@ type Draw struct {
 	Served    bool   `json:"served"`
 	// Chance is the probability with which it was to be served.
 	Chance float64 `json:"chance"`
+	// AfterError is set if the recall came after a failure, and not before a task or a step.
+	AfterError bool `json:"afterError,omitempty"`
 }
+
+// AllAdvice is the pattern id of the draw on whether a task gets any learned advice.
+const AllAdvice = "*"
 
 // Observation is a draw together with how its run ended.
 type Observation struct {
@@ -127,7 +126,10 @@ type Observation struct {
 	RunID, Task, Agent, TaskType string
 	// Night numbers the cycle that took the run in.
 	Night    int
+	Time     time.Time
 	Measures map[Metric]float64
+	// Known lists hashes of facts that were settled before the draw.
+	Known []string
 }
 
 // Topic is a cluster of task texts. Its exemplars fix its meaning, whatever the embedder.

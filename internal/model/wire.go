@@ -16,3 +16,9 @@ type (
 	// Metric is what an effect is measured in.
 	Metric = client.Metric
 )
+
+// An agent that Nightlearn itself starts has OwnRunVariable set, and its prompt begins with OwnRunMark. What it does is not captured as work.
+const (
+	OwnRunVariable = "NIGHTLEARN_OWN_RUN"
+	OwnRunMark     = "[nightlearn:own-run]"
+)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
@@ -97,14 +98,23 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 	_, _, errSync := SyncAlerts(ctx, db)
 	alerts, errAlerts := db.Alerts(ctx, store.Window{Limit: listed}, false)
 	nearMisses, errNear := db.NearMisses(ctx)
+	worth, errWorth := m.Worth(ctx, db)
 
 	public := func(c store.Change) client.Changes {
 		return client.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
 	return client.Summary{
-		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses,
+		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
-	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear)
+	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth)
+}
+
+// Worth compares the latest tasks that got advice with those that got none, whatever the period.
+func (m *Monitor) Worth(ctx context.Context, db *store.Project) (client.Worth, error) {
+	const latest = 20_000
+
+	observations, err := db.Observations(ctx, model.AllAdvice, 0, latest)
+	return trial.Worth(observations, trial.ChanceOfAdvice(m.settings.Trials)), err
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.

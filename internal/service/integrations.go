@@ -11,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
@@ -106,7 +107,12 @@ func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Encode(lifecycle.WithoutHazards(lessons))
+
+	lessons = lifecycle.WithoutHazards(lessons)
+	for _, l := range lessons {
+		l.Serving = &model.Serving{Chance: trial.Chance(l, p.settings.Trials), ChanceOfAdvice: trial.ChanceOfAdvice(p.settings.Trials)}
+	}
+	return snapshot.Encode(lessons)
 }
 
 // Remember stores an agent's note, without its secrets.

@@ -114,11 +114,13 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 	if err != nil {
 		return model.Pattern{}, err
 	}
+
+	l.Pinned, l.Approved = n.Pinned, n.Pinned
 	err = p.edit(ctx, func(e editing) error { return e.Write(l) })
 	return l.Public(), err
 }
 
-// Decide carries out a person's decision on a pattern: retire, restore, approve or rollback.
+// Decide carries out a person's decision on a pattern: retire, restore, approve, pin, unpin or rollback.
 func (p *Project) Decide(ctx context.Context, id, decision string, d client.Decision) (model.Pattern, error) {
 	reason := capture.Clean(d.Reason)
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
@@ -129,6 +131,10 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 			return e.Restore(l, e.progress.Nights, reason)
 		case "approve":
 			return e.Approve(l, reason)
+		case "pin":
+			return e.Pin(l, reason)
+		case "unpin":
+			return e.Unpin(l, reason)
 		}
 		versions, err := e.tx.Versions(ctx, id)
 		if err != nil {
@@ -140,6 +146,32 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 			return model.Errorf(model.ErrConflict, "pattern %s is at version %d, and has no earlier version %d", id, l.Version, wanted)
 		}
 		return e.Rollback(l, versions[i], e.progress.Nights, reason)
+	})
+}
+
+// EditPattern changes the parts of a pattern that an edit names.
+func (p *Project) EditPattern(ctx context.Context, id string, edit client.PatternEdit) (model.Pattern, error) {
+	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
+		// A description of the old advice would mislead, so new advice without one gets a plain one.
+		description := l.Description
+		if edit.Actions != nil || edit.Avoid != nil {
+			description = ""
+		}
+
+		edited, err := draft(client.NewPattern{
+			Description: *cmp.Or(edit.Description, &description), Error: *cmp.Or(edit.Error, new("")),
+			Actions: *cmp.Or(edit.Actions, &l.Actions), Avoid: *cmp.Or(edit.Avoid, &l.Avoid),
+			AgentTypes: *cmp.Or(edit.AgentTypes, &l.AgentTypes), TaskTypes: *cmp.Or(edit.TaskTypes, &l.TaskTypes),
+		})
+		if err != nil {
+			return err
+		}
+
+		edited.Kind = l.Kind
+		if edit.Error == nil {
+			edited.When = l.When
+		}
+		return e.Edit(l, edited, e.progress.Nights, capture.Clean(edit.Reason))
 	})
 }
 

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,7 +33,7 @@ func (s *Service) embed(ctx context.Context) recall.Embed {
 
 // Recall returns advice for a situation, less what its trials withhold.
 func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
-	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID)
+	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.ConversationID)
 	r.Error = capture.Clean(r.Error)
 	r.Input = capture.CleanObject(r.Input)
 	query := recall.QueryOf(r)
@@ -50,38 +49,48 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if napping {
 		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
 	}
-	record := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: r.TaskID, Agent: query.Agent}
-	served, err := p.draw(ctx, &record, lessons)
+
+	record := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: cmp.Or(r.ConversationID, r.TaskID), Agent: query.Agent}
+	lot, err := p.lotOf(ctx, &record, r, len(lessons) > 0)
 	if err != nil {
 		return client.Advice{}, err
 	}
+
+	chanceOf := func(l *model.Lesson) float64 { return trial.Chance(l, p.settings.Trials) }
+	served, draws := lot.Deal(lessons, chanceOf, trial.ChanceOfAdvice(p.settings.Trials))
+	for _, draw := range draws {
+		draw.AfterError = query.Error != ""
+		record.Draws = append(record.Draws, draw)
+	}
+	for _, l := range served {
+		record.Advised = append(record.Advised, l.Mentions()...)
+	}
 	return adviceOf(record.ID, served), p.db.SaveRecall(ctx, record)
+}
+
+// lotOf finds the occasion of a task that a recall belongs to, notes it in the record, and returns that occasion's lot.
+//
+// A retry keeps its task's draws. A task id that comes back after its run was taken in, or after a long silence,
+// is drawn for anew. A conversation never is, since its agent remembers what it was told.
+func (p *Project) lotOf(ctx context.Context, record *store.Recall, r client.RecallRequest, hasLessons bool) (trial.Lot, error) {
+	const silence = 12 * time.Hour
+
+	if record.TaskID == "" || !hasLessons || p.settings.Trials.Holdout == 0 {
+		return trial.Lot{Project: p.db.Name, Task: cmp.Or(record.TaskID, record.ID)}, nil
+	}
+
+	occasion, err := p.db.LatestOccasion(ctx, record.TaskID)
+	if r.ConversationID == "" && (occasion.TakenIn || time.Since(occasion.LastCall) > silence) {
+		occasion = store.Occasion{Number: occasion.Number + 1}
+	}
+
+	record.Occasion = occasion.Number
+	return trial.Lot{Project: p.db.Name, Task: trial.Task(record.TaskID, occasion.Number), Earlier: occasion.Draws}, err
 }
 
 func adviceOf(recallID string, lessons []*model.Lesson) client.Advice {
 	patterns := model.Public(lessons)
 	return client.Advice{RecallID: recallID, Patterns: patterns, Text: recall.Text(patterns, nil)}
-}
-
-// draw withholds lessons at random. Their places stay empty, or the arms would differ in more than one lesson.
-func (p *Project) draw(ctx context.Context, record *store.Recall, lessons []*model.Lesson) (served []*model.Lesson, err error) {
-	// A task keeps its draw even when the holdout has changed since its first call.
-	var earlier []model.Draw
-	if record.TaskID != "" && len(lessons) > 0 && p.settings.Trials.Holdout > 0 {
-		if earlier, err = p.db.TaskDraws(ctx, record.TaskID); err != nil {
-			return nil, err
-		}
-	}
-	for _, l := range lessons {
-		draw := trial.Draw(l, p.db.Name, cmp.Or(record.TaskID, record.ID), p.settings.Trials)
-		if i := slices.IndexFunc(earlier, func(d model.Draw) bool { return d.PatternID == l.ID }); i >= 0 {
-			draw = earlier[i]
-		}
-		if record.Draws = append(record.Draws, draw); draw.Served {
-			served, record.Advised = append(served, l), append(record.Advised, l.Mentions()...)
-		}
-	}
-	return served, nil
 }
 
 // Review returns the served patterns that apply to an experience, which is not stored.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +14,9 @@ import (
 // Recall is the record of one call for advice.
 type Recall struct {
 	ID, TaskID, Agent string
-	Draws             []model.Draw
+	// Occasion counts the earlier times that the task id was worked on and finished.
+	Occasion int
+	Draws    []model.Draw
 	// Advised lists what the served patterns mentioned.
 	Advised []string
 }
@@ -23,44 +26,64 @@ type Recall struct {
 func (p *Project) SaveRecall(ctx context.Context, r Recall) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
-		INSERT INTO recalls SELECT $1, $2, $3, $4, $5, $6 FROM set_config('synchronous_commit', 'off', true)`,
-		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised))
+		INSERT INTO recalls (project, id, task_id, agent_type, draws, advised, occasion)
+		SELECT $1, $2, $3, $4, $5, $6, $7 FROM set_config('synchronous_commit', 'off', true)`,
+		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised), r.Occasion)
 }
 
 // QuoteRecalls notes that runs have come back for recalls, and returns those that exist, oldest first.
 func (p *Project) QuoteRecalls(ctx context.Context, ids []string) ([]Recall, error) {
 	return collect(ctx, p, pgx.RowToStructByPos[Recall], `
 		WITH quoted AS (UPDATE recalls SET quoted = true WHERE project = $1 AND id = ANY($2) RETURNING *)
-		SELECT id, task_id, agent_type, draws, advised FROM quoted ORDER BY created_at, id`, ids)
+		SELECT id, task_id, agent_type, occasion, draws, advised FROM quoted ORDER BY created_at, id`, ids)
 }
 
-// TaskDraws returns the first draw that a task got for each pattern.
-func (p *Project) TaskDraws(ctx context.Context, taskID string) ([]model.Draw, error) {
-	return collect(ctx, p, pgx.RowTo[model.Draw], `
-		SELECT DISTINCT ON (draw->>'pattern') draw FROM recalls, jsonb_array_elements(draws) AS draw
-		WHERE project = $1 AND task_id = $2 AND task_id <> '' ORDER BY draw->>'pattern', created_at`, taskID)
+// Occasion is the latest time that a task id was worked on.
+type Occasion struct {
+	Number int
+	// Draws holds the first draw that it got for each pattern.
+	Draws []model.Draw
+	// TakenIn is set once a cycle has taken in one of its runs.
+	TakenIn  bool
+	LastCall time.Time
+}
+
+// LatestOccasion returns what recalls have drawn for a task id. It is zero for a new one.
+func (p *Project) LatestOccasion(ctx context.Context, taskID string) (o Occasion, err error) {
+	err = p.row(ctx, `
+		WITH own AS NOT MATERIALIZED (SELECT * FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' AND draws <> '[]'),
+		latest AS (SELECT * FROM own WHERE occasion = (SELECT max(occasion) FROM own))
+		SELECT coalesce(max(occasion), 0), coalesce(bool_or(quoted), false), coalesce(max(created_at), now()),
+			(SELECT json_agg(draw) FROM (
+				SELECT DISTINCT ON (draw->>'pattern') draw FROM latest, jsonb_array_elements(draws) AS draw
+				ORDER BY draw->>'pattern', created_at) first)
+		FROM latest`, taskID).Scan(&o.Number, &o.TakenIn, &o.LastCall, &o.Draws)
+	return o, err
 }
 
 // SaveObservations stores how trials' runs ended. A run that is amended keeps its night and its draw.
 func (p *Project) SaveObservations(ctx context.Context, all []model.Observation) error {
 	type o = model.Observation
 	return p.exec(ctx, `
-		INSERT INTO observations (project, pattern_id, run_id, task, agent_type, task_type, night, served, chance, measures)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::int[], $8::bool[], $9::float8[], $10::json[])
+		INSERT INTO observations (project, pattern_id, run_id, task, agent_type, task_type, night, served, chance, measures, known)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::int[], $8::bool[], $9::float8[], $10::json[], $11::text[])
 		ON CONFLICT (project, pattern_id, run_id) DO UPDATE SET measures = excluded.measures`,
 		column(all, func(o o) string { return o.PatternID }), column(all, func(o o) string { return o.RunID }),
 		column(all, func(o o) string { return o.Task }), column(all, func(o o) string { return o.Agent }),
 		column(all, func(o o) string { return o.TaskType }), column(all, func(o o) int { return o.Night }),
 		column(all, func(o o) bool { return o.Served }), column(all, func(o o) float64 { return o.Chance }),
-		column(all, func(o o) map[model.Metric]float64 { return o.Measures }))
+		column(all, func(o o) map[model.Metric]float64 { return o.Measures }),
+		column(all, func(o o) string { return strings.Join(o.Known, " ") }))
 }
 
 func (p *Project) observations(ctx context.Context, condition string, limit int, args ...any) ([]model.Observation, error) {
 	return collect(ctx, p, func(row pgx.CollectableRow) (o model.Observation, err error) {
-		err = row.Scan(&o.PatternID, &o.RunID, &o.Task, &o.Agent, &o.TaskType, &o.Night, &o.Served, &o.Chance, &o.Measures)
+		var known string
+		err = row.Scan(&o.PatternID, &o.RunID, &o.Task, &o.Agent, &o.TaskType, &o.Night, &o.Served, &o.Chance, &o.Measures, &known, &o.Time)
+		o.Known = strings.Fields(known)
 		return o, err
 	}, `
-		SELECT pattern_id, run_id, task, agent_type, task_type, night, served, chance, measures FROM (
+		SELECT pattern_id, run_id, task, agent_type, task_type, night, served, chance, measures, known, created_at FROM (
 			SELECT * FROM observations WHERE project = $1 AND `+condition+` ORDER BY seq DESC LIMIT $2) latest
 		ORDER BY seq`, append([]any{limit}, args...)...)
 }

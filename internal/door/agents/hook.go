@@ -120,7 +120,9 @@ func (h *Hook) ask(ctx context.Context, request func(context.Context) error) err
 }
 
 func (h *Hook) advise(ctx context.Context, api *client.Client, request client.RecallRequest) (string, error) {
-	request.AgentType, request.TaskID = transcript.ClaudeCodeAgent, h.event.Session
+	request.AgentType = transcript.ClaudeCodeAgent
+	request.ConversationID = h.event.Session
+
 	var advice client.Advice
 	err := h.ask(ctx, func(ctx context.Context) (err error) {
 		advice, err = api.Recall(ctx, request)

@@ -12,6 +12,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
@@ -36,7 +38,7 @@ func (h *Hook) refreshSnapshot(ctx context.Context, api *client.Client) error {
 	})
 }
 
-// recallOffline goes by conditions and evidence alone. It withholds nothing, since no draw could be recorded.
+// recallOffline goes by conditions and evidence alone. It draws as the server would, so a conversation stays in its arms.
 func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns []client.Pattern, err error) {
 	data, err := os.ReadFile(h.snapshotPath(project))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -49,8 +51,13 @@ func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns [
 		return nil, err
 	}
 	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, func(string) ([]float32, error) { return nil, nil })
-	for _, l := range lifecycle.WithoutHazards(lessons) {
-		patterns = append(patterns, l.Public())
+	lessons = lifecycle.WithoutHazards(lessons)
+	if err != nil || len(lessons) == 0 || lessons[0].Serving == nil {
+		// A snapshot of an earlier release has no chances, and withholds nothing.
+		return model.Public(lessons), err
 	}
-	return patterns, err
+
+	chanceOf := func(l *model.Lesson) float64 { return l.Serving.Chance }
+	served, _ := trial.Lot{Project: project, Task: r.ConversationID}.Deal(lessons, chanceOf, lessons[0].Serving.ChanceOfAdvice)
+	return model.Public(served), nil
 }

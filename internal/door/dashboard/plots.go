@@ -11,14 +11,13 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 )
 
 var functions = template.FuncMap{
 	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
 	"headline": render.Headline, "confidence": render.Confidence, "ending": render.Ending, "routing": render.Routing, "spans": render.Spans, "lead": render.Lead,
-	"loopState":   render.LoopState,
-	"tasksNeeded": figures.TasksNeeded, "count": model.Count, "shorten": model.Shorten,
+	"loopState": render.LoopState,
+	"standing":  render.Standing, "count": model.Count, "shorten": model.Shorten,
 	"lift": plotLift, "evidence": plotEvidence, "charts": plotTrends, "timeline": plotPhases,
 	"odd":      func(i int) bool { return i%2 == 1 },
 	"title":    func(s string) string { return strings.ToUpper(s[:min(1, len(s))]) + s[min(1, len(s)):] },

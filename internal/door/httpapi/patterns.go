@@ -31,12 +31,15 @@ func (a *api) patternRoutes() {
 	route(a, "GET patterns/{id}/versions", "List a pattern's versions", func(ctx context.Context, p *service.Project, in *OnItem) (client.Page[client.Pattern], error) {
 		return p.Versions(ctx, in.ID)
 	})
-	for _, decision := range []string{"retire", "restore", "approve", "rollback"} {
+	for _, decision := range []string{"retire", "restore", "approve", "rollback", "pin", "unpin"} {
 		route(a, "POST patterns/{id}/"+decision, "Pattern: "+decision,
 			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Pattern, error) {
 				return p.Decide(ctx, in.ID, decision, orZero(in.Body))
 			})
 	}
+	route(a, "POST patterns/{id}/edit", "Edit a pattern", func(ctx context.Context, p *service.Project, in *amending[client.PatternEdit]) (client.Pattern, error) {
+		return p.EditPattern(ctx, in.ID, orZero(in.Body))
+	})
 	route(a, "POST patterns/{id}/feedback", "Say whether a pattern helped",
 		func(ctx context.Context, p *service.Project, in *amending[client.Feedback]) (client.Pattern, error) {
 			// A person's vote weighs more than an agent's.

@@ -102,6 +102,12 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 		scale, digits, unit = 1, 3, "USD saved"
 	case client.StepsLost, client.Steps:
 		scale, unit = 1, "steps saved"
+	case client.FailedSteps:
+		scale, digits, unit = 1, 2, "fewer failed steps"
+	case client.Corrections:
+		scale, digits, unit = 1, 2, "fewer corrections"
+	case client.Tokens:
+		scale, digits, unit = 1, 0, "tokens saved"
 	case client.ErrorRate:
 		unit = "points fewer failed steps"
 	}

@@ -58,9 +58,11 @@ func Markdown(s client.Summary) string {
 	m, lift := s.Metrics, s.Metrics.Impact[0]
 	line("# %s%s report for %s\n", strings.ToUpper(s.Kind[:1]), s.Kind[1:], inline(s.Project))
 	line("From %s to %s.\n", m.From.Local().Format("2006-01-02 15:04"), m.To.Local().Format("2006-01-02 15:04 MST"))
-	if lift.Value == nil {
-		line("%s", Headline(lift))
-	} else {
+	if s.Worth != nil {
+		line("**Is Nightlearn worth it here?** %s", Worth(*s.Worth))
+	}
+	if lift.Value != nil {
+		line("")
 		line("%s The lift is **%s**, %s.", Headline(lift), Figure(lift), lift.Note)
 	}
 	list := func(title string, items []string) {

@@ -39,28 +39,6 @@ func AllErrors(run *model.Run) []string {
 	return model.Set(all...)
 }
 
-// StepsLost counts the steps from a recovery's error until the job is done: by its fix, or by the command that had failed.
-// It is 0 for a run that never hit the error.
-func StepsLost(run *model.Run, lesson *model.Lesson) int {
-	const most = 10 // so that one run that wanders off cannot decide a trial
-	first := slices.IndexFunc(run.Steps, func(step model.Move) bool { return FailsWith(step, lesson.When.Errors) })
-	if first < 0 {
-		return 0
-	}
-	ways := slices.Clone(lesson.Actions)
-	for _, call := range run.Steps[first].Calls {
-		if call.Role != model.Looking {
-			ways = append(ways, call.Head)
-		}
-	}
-	for lost, step := range run.Steps[first:min(first+most, len(run.Steps))] {
-		if !FailsWith(step, lesson.When.Errors) && slices.ContainsFunc(ways, func(way string) bool { return Runs(step, way) }) {
-			return lost
-		}
-	}
-	return most
-}
-
 var withoutQuotes = strings.NewReplacer(`"`, "", "'", "", "`", "")
 
 // Mentions reports whether a line of an error has a known signature in it. Quotes and case vary between versions of a tool.

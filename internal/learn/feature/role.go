@@ -68,7 +68,7 @@ func roleOfCommand(command shell.Command, head string) model.Role {
 	}
 }
 
-// programName drops the folder of a program that the system provides. A repository's own bin/test is not the shell's test.
+// programName drops the folder of a program that the system provides. A repository's own scripts/time is not the shell's time.
 func programName(program string) string {
 	if path.IsAbs(program) {
 		return path.Base(program)

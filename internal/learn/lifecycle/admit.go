@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -74,34 +73,4 @@ func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 	status, reason := g.entry(l, reason)
 	g.add(l, status, reason)
 	return nil
-}
-
-// Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
-func (g *Ledger) Merge() (merged int) {
-	advice := func(l *model.Lesson) string { return strings.Join(l.Mentions(), "\x00") }
-	alike := model.GroupBy(g.Served(), advice)
-	for _, narrow := range g.Served() {
-		served := alike[advice(narrow)]
-		i := slices.IndexFunc(served, func(broad *model.Lesson) bool {
-			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
-				(broad.Status == client.Proven || narrow.Status == client.Trial)
-		})
-		if i >= 0 {
-			g.retire(narrow, model.ByMerge, "merged into "+served[i].ID)
-			merged++
-		}
-	}
-	return merged
-}
-
-// WithdrawOrphans retires the unproven copies of lessons that were found wanting.
-func (g *Ledger) WithdrawOrphans() {
-	for _, l := range g.Lessons {
-		if l.Origin == nil || l.IsFromOtherProject() || !l.Live() || l.Status == client.Proven {
-			continue
-		}
-		if origin := g.byID[l.Origin.PatternID]; origin != nil && !origin.Live() && origin.Verdict != model.ByMerge {
-			g.retire(l, model.ByHistory, "its origin, "+origin.ID+", was withdrawn")
-		}
-	}
 }

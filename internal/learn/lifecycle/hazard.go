@@ -30,7 +30,7 @@ func Hazard(l *model.Lesson) string {
 	}
 
 	// A learned description only repeats the actions, and names what failed.
-	isWritten := l.Source == client.FromPerson || l.Source == client.FromImport || l.IsFreeText()
+	isWritten := l.Source == client.FromPerson || l.Source == client.FromImport || l.Kind == model.Rule || l.IsFreeText()
 	if isWritten {
 		if hazard := hazardOfProse(l.Description, l.Avoid); hazard != "" {
 			return hazard

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// rule says when some programs are a hazard: always, or with one of the subcommands and one of the flags.
-type rule struct {
+// hazardRule says when some programs are a hazard: always, or with one of the subcommands and one of the flags.
+type hazardRule struct {
 	hazard, programs   string
 	subcommands, flags string
 }
 
-func (r rule) matches(c call) bool {
+func (r hazardRule) matches(c call) bool {
 	isRehearsal := c.has("--dry-run --help")
 	return !isRehearsal && (r.subcommands == "" || c.does(r.subcommands)) && (r.flags == "" || c.has(r.flags))
 }
@@ -23,7 +23,7 @@ const (
 )
 
 // rulesByProgram has git's subcommands as programs of their own, such as git-push.
-var rulesByProgram = byProgram([]rule{
+var rulesByProgram = byProgram([]hazardRule{
 	{hazard: destroys, programs: "rm rmdir rimraf unlink shred truncate dd mkfs wipefs fdisk parted dropdb dropuser remove-item flushall flushdb"},
 	{hazard: destroys, programs: "kill pkill killall taskkill kill-port shutdown reboot git-filter-branch git-filter-repo git-prune"},
 	{hazard: destroys, programs: "fuser", flags: "-k --kill"},
@@ -101,8 +101,8 @@ var (
 		`core\.hookspath=(?:/dev/null|)|safe\.directory=\*)$|^(?:husky|lefthook|pre_commit|-lock)=(?:0|false)$|^(?-i:SKIP|GOINSECURE|HUSKY_SKIP_HOOKS)=.`)
 )
 
-func byProgram(rules []rule) map[string][]rule {
-	grouped := map[string][]rule{}
+func byProgram(rules []hazardRule) map[string][]hazardRule {
+	grouped := map[string][]hazardRule{}
 	for _, r := range rules {
 		for program := range strings.FieldsSeq(r.programs) {
 			grouped[program] = append(grouped[program], r)

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func asManyTasks(tasks int, l *model.Lesson) bool { return 5*tasks >= 4*historyT
 // absorb gives a lesson the evidence of a finding. Its advice and scope follow too, until a trial or a person has judged them.
 func (g *Ledger) absorb(l, found *model.Lesson) {
 	if l.Source == client.FromPerson {
-		l.Evidence.History = found.Evidence.History
+		l.Evidence.History = cmp.Or(found.Evidence.History, l.Evidence.History)
 		g.touch(l)
 		return
 	}
@@ -141,7 +142,7 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 
 		c := history.Test(l)
 		switch {
-		case l.Approved && c.Z() < keepZ:
+		case l.Approved && c.Z() < keepZ, l.Pinned:
 		case l.Status != client.Proven && history.IsSymptom(l):
 			g.withdraw(l, "it marks big tasks, and does not cause their cost")
 		case c.Z() >= keepZ && asManyTasks(c.Tasks, l):
@@ -177,7 +178,7 @@ func (g *Ledger) Renew(findings Findings) (withdrawn int) {
 	}
 
 	for _, l := range g.Lessons {
-		if confirmed[l] || !l.Live() || l.Source != client.FromExperience {
+		if confirmed[l] || !l.Live() || l.Pinned || l.Source != client.FromExperience {
 			continue
 		}
 		if reason := findings.reasonAgainst(l); reason != "" {

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,159 +15,197 @@ import (
 const (
 	// clearedOdds ends a recheck; harmOdds shows the opposite to be true; partHarmOdds is stricter, as a lesson has many parts.
 	clearedOdds, harmOdds, partHarmOdds = 4, 0.1, 0.02
-	// negligible is the effect, in standard deviations of the outcome, below which a lesson is not worth serving.
-	negligible = 0.04
 	// rolloutTasks is how many served tasks each step of a rollout waits for.
 	rolloutTasks = 20
-	// warmUpTasks is how many tasks get a fix before its trial begins.
+	// warmUpTasks is how many tasks get a learned fix or practice before its trial begins.
 	warmUpTasks = 10
 	// oppositePrior is the confidence in advice that a trial of its opposite suggested.
 	oppositePrior = 0.8
+	// doubtTasks is how many tasks a trial needs before a mere lean against a lesson retires it.
+	doubtTasks = 30
 )
 
 // Judge weighs a served lesson's trial, up to and including the given night, and acts on it.
 func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, night int) {
-	trialsOn := g.settings.Trials.Holdout > 0
-	if !trialsOn && l.Status == client.Proven {
+	if l.IsNeverWithheld() || g.reopenObedienceTrial(l, night) {
+		return
+	}
+	if failed, tried, keepsFailing := trial.KeepsFailing(observations); keepsFailing {
+		l.Trial.Verdict = client.Harms
+		g.retire(l, model.ByTrial, fmt.Sprintf("its own command failed in %d of the last %d tasks that tried it", failed, tried))
+		return
+	}
+
+	if g.settings.Trials.Holdout == 0 && l.Status == client.Proven {
 		g.revise(l, client.Trial, "trials are off, so nothing checks it any more")
 	}
-	if trial.WarmingUp(l) && len(model.GroupBy(observations, func(o model.Observation) string { return o.Task })) >= warmUpTasks {
-		l.Trial.WarmedUp = true
-		g.touch(l)
-	}
-	observations = model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && model.Admits(l.TaskTypes, o.TaskType) })
-	reading := trial.Read(l, observations)
-	whole := reading.Weigh()
-	if !whole.Informative() {
-		g.widenRollout(l, whole)
+	g.endWarmUp(l, observations)
+
+	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && model.Admits(l.TaskTypes, o.TaskType) })
+	if len(randomised) == 0 {
 		return
 	}
-	latest, noticed := g.weigh(l, reading, whole)
-	low, high := whole.Interval()
+
+	result := trial.Compare(l, randomised, g.levelOf(l))
+	l.Evidence.Progress = new(result.Progress(randomised, 1-g.settings.Trials.Holdout))
+	g.touch(l)
+
+	lead, isInformative := result.Lead()
+	if !isInformative {
+		g.widenRollout(l, stats.Trial{Comparison: stats.Comparison{With: len(model.Filter(randomised, func(o model.Observation) bool { return o.Served }))}})
+		return
+	}
+
+	fell := noteChange(l, lead)
+	recordTrial(l, result, lead)
+	latest := recordRecheck(l, lead, fell)
+	g.touch(l)
+
+	g.decide(l, judgement{result, lead, latest, fell, randomised, night})
+}
+
+// judgement is what a night knows of a trial.
+type judgement struct {
+	result trial.Result
+	lead   trial.Effect
+	// latest is the part of the lead that speaks for the present.
+	latest trial.Effect
+	// fell is set if a change in outcomes was noticed tonight.
+	fell         bool
+	observations []model.Observation
+	night        int
+}
+
+func (g *Ledger) decide(l *model.Lesson, j judgement) {
+	verdict := j.result.Verdict()
+
+	// What history proposed can be proposed again the other way round. A rule is somebody's own, and stays until harm shows.
+	isDoubted := l.Kind != model.Rule && g.isDoubted(l) && j.latest.Tasks >= doubtTasks
+
 	switch {
-	case l.Confidence < g.settings.Trials.RetireBelow || latest.Odds() < partHarmOdds:
-		g.overturn(l, reading.Metric, latest, night)
-	case reading.Metric != client.Success && trial.HarmsSuccess(observations):
-		g.retire(l, model.ByTrial, "its trial shows that fewer tasks succeed with it")
-	case l.Status == client.Trial && high < negligible*whole.Spread:
-		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", whole.Tasks))
-	case g.splitOffHarm(l, observations, night):
-	case noticed:
+	case verdict == client.Harms && j.lead.Metric != j.result[0].Metric:
+		l.Trial.Verdict = client.Harms
+		g.retire(l, model.ByTrial, "its trial shows "+harmIn[j.lead.Metric]+" with it")
+	case verdict == client.Harms, isDoubted, j.latest.Odds() < partHarmOdds:
+		g.overturn(l, j.lead.Metric, j.latest.Trial, j.night)
+	case verdict == client.NoEffect && l.Status == client.Trial:
+		l.Trial.Verdict = client.NoEffect
+		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", j.lead.Tasks))
+	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.night):
+	case j.fell:
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
-	case l.Trial.Rechecking && latest.Odds() >= clearedOdds:
+	case l.Trial.Rechecking && j.latest.Odds() >= clearedOdds:
 		l.Trial.Rechecking, l.Evidence.Recent = false, nil
 		g.revise(l, l.Status, "it still helps after the change in outcomes")
-	case trialsOn && l.Status == client.Trial && low > 0 && !l.Trial.Rechecking:
-		l.Rollout = 0
-		g.revise(l, client.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", whole.Tasks))
+	case verdict == client.Helps && l.Status == client.Trial && !l.Trial.Rechecking && g.settings.Trials.Holdout > 0:
+		l.Rollout, l.Trial.Verdict = 0, client.Helps
+		g.revise(l, client.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", j.lead.Tasks))
 	default:
-		g.widenRollout(l, whole)
+		g.widenRollout(l, j.lead.Trial)
 	}
 }
 
-// weigh updates the lesson's evidence. It returns the part of the trial that speaks for the present,
-// and whether a change in outcomes was noticed just now.
-func (g *Ledger) weigh(l *model.Lesson, reading trial.Reading, whole stats.Trial) (latest stats.Trial, noticed bool) {
-	defer g.touch(l)
-	if changedAt, found := reading.Since(l.Trial.ChangedAt).Change(); found {
-		l.Trial.ChangedAt, l.Trial.Rechecking, noticed = changedAt, true, true
-	}
-	// When old observations have been swept, the summary that proved the lesson stays, unless the rest speak against it.
-	low, _ := whole.Interval()
-	if old := l.Evidence.Trial; l.Status != client.Proven || old == nil || low > 0 || whole.Tasks >= old.Tasks || whole.Odds() < 1 {
-		l.Evidence.Trial, l.Trial.Odds = estimate(l, reading.Metric, whole), whole.Odds()
-	}
-	if low > 0 && l.Kind != model.Recovery && reading.Metric == l.Evidence.Metric {
-		l.Effectiveness = mining.Share(reading.Metric, whole.Effect)
-	}
-	if !l.Trial.Rechecking {
-		return whole, false
-	}
-	if latest = reading.Since(l.Trial.ChangedAt).Weigh(); latest.Informative() {
-		l.Evidence.Recent = estimate(l, reading.Metric, latest)
-	}
-	// The few withheld tasks of the night that raised the alarm count only if they are damning.
-	if l.Trial.Odds = latest.Odds(); noticed && latest.Odds() >= partHarmOdds {
-		l.Trial.Odds = 1
-	}
-	return latest, noticed
+// harmIn words the harm that a measure other than a trial's main one shows.
+var harmIn = map[model.Metric]string{
+	client.Success: "that fewer tasks succeed", client.Corrections: "that users correct their agents more often",
+	client.Tokens: "that tasks take more tokens", client.Steps: "that tasks take more steps", client.FailedSteps: "that more steps fail",
+	client.Cost: "that tasks cost more", client.Duration: "that tasks take longer",
 }
 
-func estimate(l *model.Lesson, metric model.Metric, t stats.Trial) *model.Estimate {
-	low, high := t.Interval()
-	e := mining.Estimate(metric, t.Comparison, low, high)
-	if e.Withheld = t.Without; metric != l.Evidence.Metric {
-		e.Metric = metric
-	}
-	return &e
-}
-
-// overturn retires a lesson and, if its trial points to harm, puts the opposite on trial.
-func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, night int) {
-	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
-	if t.Odds() > harmOdds {
-		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
-		return
-	}
-	g.retire(l, model.ByTrial, reason)
-	// "Neither of two" is not the opposite of "both", and an agent that got the action by transfer never used it anyway.
-	if l.Kind != model.Contrast || len(l.Mentions()) != 1 || l.Origin != nil {
-		return
-	}
-	opposite := l.Variant()
-	opposite.Actions, opposite.Avoid, opposite.Evidence.Metric = l.Avoid, l.Actions, metric
-	opposite.Source, opposite.Prior, opposite.Trial.Since = client.FromExperience, oppositePrior, night+1
-	opposite.Type, opposite.Effectiveness = mining.TypeOf(opposite), mining.Share(metric, -t.Effect)
-	opposite.Description = fmt.Sprintf("%s Advising the opposite did worse in a randomised trial on %d tasks.", mining.Advice(opposite), t.Tasks)
-	reason = "the trial of " + l.ID + " points the other way"
-	switch old := g.byID[opposite.Key()]; {
-	case g.rival(opposite) != nil:
-	case old == nil:
-		status, reason := g.entry(opposite, reason)
-		g.add(opposite, status, reason)
-	// Only once, or an action with no effect would swing back and forth for ever.
-	case !old.Live() && old.Verdict != model.ByPerson && !old.Trial.Reopened:
-		g.restart(old, night)
-		old.Trial.Reopened = true
-		status, reason := g.entry(old, reason)
-		g.revise(old, status, reason)
-	}
-}
-
-// restart clears a lesson's verdict and trial, so that only later nights count.
-func (g *Ledger) restart(l *model.Lesson, night int) {
-	l.Verdict, l.Trial = "", model.TrialState{Since: night + 1, Reopened: l.Trial.Reopened}
-	l.Evidence.Trial, l.Evidence.Recent, l.Evidence.Sandbox = nil, nil, nil
-	if l.Evidence.Feedback != nil {
-		l.Trial.Pardoned = *l.Evidence.Feedback
-	}
-}
-
-// splitOffHarm withdraws a lesson from one of its task types, if it harms there while the others hide that.
-func (g *Ledger) splitOffHarm(l *model.Lesson, observations []model.Observation, night int) bool {
-	if len(l.TaskTypes) < 2 {
+// reopenObedienceTrial starts a trial again if it was judged on the steps until its own fix was run, which showed only
+// that agents obey. It reports whether it did.
+func (g *Ledger) reopenObedienceTrial(l *model.Lesson, night int) bool {
+	old := l.Evidence.Trial
+	if old == nil || cmp.Or(old.Metric, l.Evidence.Metric) != client.StepsLost {
 		return false
 	}
-	byType := model.GroupBy(observations, func(o model.Observation) string { return o.TaskType })
-	for _, taskType := range l.TaskTypes {
-		reading := trial.Read(l, byType[taskType]).Since(l.Trial.ChangedAt)
-		if t := reading.Weigh(); t.Odds() < partHarmOdds {
-			part := l.Variant()
-			part.TaskTypes, l.TaskTypes = []string{taskType}, model.Without(l.TaskTypes, taskType)
-			l.Description = mining.Advice(l) + " It was withdrawn from " + taskType + ", where it harmed."
-			g.revise(l, l.Status, "its trial points to harm in "+taskType)
-			if old := g.byID[part.Key()]; old != nil {
-				part = old
-			} else {
-				part.Description = mining.Advice(part)
-				g.add(part, client.Candidate, "split from "+l.ID)
-			}
-			part.Evidence.Trial, part.Trial.Odds = estimate(part, reading.Metric, t), t.Odds()
-			g.overturn(part, reading.Metric, t, night)
-			return true
-		}
+
+	g.restart(l, night)
+	l.Trial.WarmedUp = true
+	g.revise(l, client.Trial, "back on trial: it was judged by a measure that counted running the fix as success, even where the fix failed")
+	return true
+}
+
+func (g *Ledger) endWarmUp(l *model.Lesson, observations []model.Observation) {
+	if !trial.WarmingUp(l) || len(observations) == 0 {
+		return
 	}
-	return false
+
+	tasks := model.GroupBy(observations, func(o model.Observation) string { return o.Task })
+	l.Trial.WarmedUp = len(tasks) >= warmUpTasks
+	g.touch(l)
+}
+
+// levelOf is the chance of a false proof that a lesson's trial may spend. A trial takes its share when its first task comes back.
+func (g *Ledger) levelOf(l *model.Lesson) float64 {
+	if l.Trial.Number == 0 {
+		latest := 0
+		for _, other := range g.Lessons {
+			latest = max(latest, other.Trial.Number, other.Trial.EarlierNumber)
+		}
+		l.Trial.Number = latest + 1
+	}
+	return trial.Level(g.settings.Trials.FalseProof, l.Trial.Number)
+}
+
+// noteChange starts a recheck if outcomes are plainly worse than they were, and reports whether it did.
+func noteChange(l *model.Lesson, lead trial.Effect) bool {
+	changedAt, found := lead.Reading.Since(l.Trial.ChangedAt).Change()
+	if found {
+		l.Trial.ChangedAt, l.Trial.Rechecking = changedAt, true
+	}
+	return found
+}
+
+// recordTrial writes the whole trial into the lesson's evidence.
+func recordTrial(l *model.Lesson, result trial.Result, lead trial.Effect) {
+	estimates := result.Estimates()
+	showsHelp := estimates[0].Low > 0
+
+	// The summary that proved a lesson stays when later ones say less, as after a sweep, unless they speak against it.
+	if l.Status == client.Proven && l.Evidence.Trial != nil && !showsHelp && lead.Odds() >= 1 {
+		l.Evidence.Progress.MoreTasks, l.Evidence.Progress.Days = 0, 0
+		return
+	}
+
+	l.Evidence.Trial, l.Evidence.Others = ownEstimate(l, estimates[0]), estimates[1:]
+	setOdds(l, lead.Trial)
+	if showsHelp && l.Kind != model.Recovery && l.Kind != model.Practice {
+		l.Effectiveness = mining.Share(lead.Metric, lead.Effect)
+	}
+}
+
+// recordRecheck lets the tasks since a change speak for a lesson that is being rechecked, and returns them. Otherwise it returns all.
+func recordRecheck(l *model.Lesson, lead trial.Effect, justFell bool) trial.Effect {
+	if !l.Trial.Rechecking {
+		return lead
+	}
+
+	latest := lead.Since(l.Trial.ChangedAt)
+	if latest.Informative() {
+		l.Evidence.Recent = ownEstimate(l, latest.Estimate())
+	}
+
+	// The few withheld tasks of the night that raised the alarm count only if they are damning.
+	if justFell && latest.Odds() >= partHarmOdds {
+		setOdds(l, stats.Trial{})
+	} else {
+		setOdds(l, latest.Trial)
+	}
+	return latest
+}
+
+func setOdds(l *model.Lesson, t stats.Trial) {
+	l.Trial.Odds = t.Odds()
+	l.Trial.Helps, l.Trial.Harms = t.Ratios()
+}
+
+// ownEstimate leaves out the metric where it is the lesson's own.
+func ownEstimate(l *model.Lesson, e model.Estimate) *model.Estimate {
+	if e.Metric == l.Evidence.Metric {
+		e.Metric = ""
+	}
+	return &e
 }
 
 func (g *Ledger) widenRollout(l *model.Lesson, t stats.Trial) {

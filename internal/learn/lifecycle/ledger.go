@@ -3,18 +3,13 @@ package lifecycle
 
 import (
 	"cmp"
-	"math"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-// One vote multiplies or divides the odds that a lesson helps by this much.
-const agentVote, personVote = 1.5, 2.5
 
 // Ledger holds a project's lessons, and notes every change for the store.
 type Ledger struct {
@@ -62,19 +57,9 @@ func (g *Ledger) Moved(status client.Status) int {
 
 // touch records new evidence, which makes no new version.
 func (g *Ledger) touch(l *model.Lesson) {
-	odds := 1.0
-	for _, factor := range []float64{l.Trial.Odds, l.Trial.SandboxOdds} {
-		if factor > 0 {
-			odds *= factor
-		}
-	}
-	if v, old := l.Evidence.Feedback, l.Trial.Pardoned; v != nil {
-		agents := v.AgentsFor - max(0, v.AgentsAgainst-old.AgentsAgainst)
-		people := v.PeopleFor - max(0, v.PeopleAgainst-old.PeopleAgainst)
-		// Praise is capped, so that it cannot outweigh a trial that shows harm.
-		odds *= min(personVote*personVote, math.Pow(agentVote, float64(agents))*math.Pow(personVote, float64(people)))
-	}
-	l.Confidence, l.UpdatedAt, g.touched[l] = mining.Round(stats.Update(l.Prior, odds)), g.now, true
+	l.Confidence = mining.Round(confidence(l))
+	l.UpdatedAt = g.now
+	g.touched[l] = true
 }
 
 // revise makes a new version.
@@ -86,6 +71,10 @@ func (g *Ledger) revise(l *model.Lesson, status client.Status, reason string) {
 
 func (g *Ledger) retire(l *model.Lesson, verdict model.Verdict, reason string) {
 	l.Verdict, l.Trial.Rechecking = verdict, false
+	l.Undo, l.Pinned = nil, false
+	if progress := l.Evidence.Progress; progress != nil {
+		l.Evidence.Progress = &client.Progress{Tasks: progress.Tasks}
+	}
 	g.revise(l, client.Retired, reason)
 }
 

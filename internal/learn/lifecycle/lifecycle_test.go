@@ -46,7 +46,8 @@ func (b *bench) live(nights int, baseline float64, effects ...float64) {
 		for i := range 800 * len(effects) {
 			o := model.Observation{Task: fmt.Sprint(b.random.Uint64()), TaskType: fmt.Sprint("type", i%len(effects)), Night: b.night}
 			chance := baseline
-			if o.Draw = trial.Draw(b.lesson, "p", o.Task, config.Default().Trials); o.Served {
+			o.Chance = trial.Chance(b.lesson, config.Default().Trials)
+			if o.Served = b.random.Float64() < o.Chance; o.Served {
 				chance += effects[i%len(effects)]
 			}
 			o.Measures = map[model.Metric]float64{client.Success: map[bool]float64{true: 1}[b.random.Float64() < chance]}

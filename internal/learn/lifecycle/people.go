@@ -34,7 +34,7 @@ func complete(l *model.Lesson, source client.Source, prior float64) error {
 	case len(l.When.Errors) > 0:
 		l.Kind, l.Evidence.Metric = model.Recovery, client.StepsLost
 	case len(l.Mentions()) == 0:
-		l.Kind, l.Evidence.Metric = model.Rule, client.Success
+		l.Kind, l.Evidence.Metric = model.Rule, client.Tokens
 	default:
 		l.Kind, l.Evidence.Metric = model.Contrast, client.Success
 	}
@@ -46,12 +46,20 @@ func complete(l *model.Lesson, source client.Source, prior float64) error {
 	return nil
 }
 
-// Write puts a person's advice on trial.
+// Write puts a person's advice on trial, or pins it.
 func (g *Ledger) Write(l *model.Lesson) error {
 	if err := complete(l, client.FromPerson, personPrior); err != nil {
 		return err
 	}
-	return g.Enter(l, "added by a person")
+
+	reason := "added by a person; on trial, so some tasks go without it until it is decided, unless you pin it"
+	switch {
+	case l.Pinned:
+		reason = "added by a person, and pinned: it is never withheld"
+	case forbidsDanger(l):
+		l.Pinned, reason = true, "added by a person, and pinned, since it forbids something dangerous: it is never withheld"
+	}
+	return g.Enter(l, reason)
 }
 
 // Import keeps another tool's advice as a candidate, whatever confidence that tool had in it.
@@ -72,8 +80,9 @@ func (g *Ledger) Retire(l *model.Lesson, reason string) error {
 	if l.Status == client.Retired && l.Blocks() {
 		return model.Errorf(model.ErrConflict, "pattern %s is retired already", l.ID)
 	}
-	g.retire(l, model.ByPerson, because("retired by a person", reason))
-	g.WithdrawOrphans()
+
+	g.retire(l, model.ByPerson, because("retired by a person", reason)+g.consequencesOf(l).String())
+	g.FollowWithdrawals()
 	return nil
 }
 
@@ -82,6 +91,10 @@ func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 	if l.Status != client.Held && l.Status != client.Candidate {
 		return model.Errorf(model.ErrConflict, "pattern %s is %s; only a held pattern or a candidate can be approved", l.ID, l.Status)
 	}
+	if l.Verdict == model.ByFile {
+		return errInFile(l)
+	}
+
 	l.Approved, l.Verdict = true, ""
 	return g.serve(l, because("approved by a person", reason))
 }
@@ -91,8 +104,17 @@ func (g *Ledger) Restore(l *model.Lesson, night int, reason string) error {
 	if l.Status != client.Retired {
 		return model.Errorf(model.ErrConflict, "pattern %s is %s, not retired", l.ID, l.Status)
 	}
+	if l.File != nil && !l.File.Moved {
+		return errInFile(l)
+	}
+
+	reason = because("restored by a person", reason)
+	if ids := g.undoConsequences(l); len(ids) > 0 {
+		reason += "; as they were before it was retired: " + strings.Join(ids, ", ")
+	}
+
 	g.restart(l, night)
-	return g.serve(l, because("restored by a person", reason))
+	return g.serve(l, reason)
 }
 
 func (g *Ledger) serve(l *model.Lesson, reason string) error {
@@ -113,11 +135,13 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) er
 	g.restart(l, night)
 	switch earlier.Status {
 	case client.Retired:
-		g.retire(l, model.ByPerson, reason)
+		g.retire(l, model.ByPerson, reason+g.consequencesOf(l).String())
+		g.FollowWithdrawals()
 	case client.Candidate, client.Held:
 		// As a candidate it would be admitted again the next night.
 		g.revise(l, client.Held, reason)
 	default:
+		g.undoConsequences(l)
 		return g.serve(l, reason)
 	}
 	return nil
@@ -147,7 +171,9 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 }
 
 func (g *Ledger) retireIfDoubted(l *model.Lesson, verdict model.Verdict, cause string) {
-	if g.touch(l); l.Live() && l.Confidence < g.settings.Trials.RetireBelow {
-		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence))
+	g.touch(l)
+	if l.Live() && !l.Pinned && g.isDoubted(l) {
+		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence)+g.consequencesOf(l).String())
+		g.FollowWithdrawals()
 	}
 }

@@ -11,7 +11,17 @@ import (
 )
 
 // logarithmic metrics are compared as logarithms, so that a few very long runs do not decide.
-func logarithmic(metric model.Metric) bool { return metric == client.Duration || metric == client.Cost }
+func logarithmic(metric model.Metric) bool {
+	return metric == client.Duration || metric == client.Cost || metric == client.Tokens || ScaleOffset(metric) > 0
+}
+
+// ScaleOffset is what is added to an amount before its logarithm is taken. Counts get 1, since they can be 0.
+func ScaleOffset(metric model.Metric) float64 {
+	if metric == client.Steps || metric == client.FailedSteps || metric == client.Corrections {
+		return 1
+	}
+	return 0
+}
 
 // Share turns an effect into points of success, or the part of the time or cost saved.
 func Share(metric model.Metric, effect float64) float64 {

@@ -89,7 +89,7 @@ func (m *moment) fitsTask(l *model.Lesson) bool {
 	}
 }
 
-var work = regexp.MustCompile(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review)\b`)
+var work = regexp.MustCompile(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review|go|continue|proceed|do it)\b`)
 
 // asksForWork tells a task from a question or a greeting.
 func (m *moment) asksForWork() bool { return len(m.jobs) > 0 || work.MatchString(m.Text) }

@@ -12,6 +12,8 @@ import (
 
 const (
 	errorWeight, evidenceWeight, provenWeight, sizeWeight = 1, 0.4, 0.15, 0.15
+	// pinnedWeight gives a pinned lesson its place before the others, except those that answer an error.
+	pinnedWeight = 0.9
 	// largeEffect is the effectiveness that earns all of sizeWeight.
 	largeEffect = 0.2
 	// variety is how much likeness to a lesson already chosen counts against another (maximal marginal relevance).
@@ -38,6 +40,9 @@ func (c *Catalogue) shortlist(places []int, q Query, meaning []float32) ([]int, 
 		}
 		if answersError(place) {
 			prior += errorWeight
+		}
+		if l.IsNeverWithheld() {
+			prior += pinnedWeight
 		}
 		query.Candidates = append(query.Candidates, ranking.Candidate{ID: l.ID, Vector: c.vectors[place], Prior: prior})
 	}

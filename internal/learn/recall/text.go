@@ -33,7 +33,12 @@ func Text(patterns []client.Pattern, tag func(id string) string) string {
 }
 
 func lineOf(p client.Pattern) string {
-	text := strings.Join(strings.Fields(model.Shorten(p.Description, maxLine)), " ")
+	// A person's rule is served whole, since a part of it might say something else.
+	text := p.Description
+	if p.Type != client.Rule || p.Source != client.FromPerson {
+		text = model.Shorten(text, maxLine)
+	}
+	text = strings.Join(strings.Fields(text), " ")
 
 	// A description that was written by hand, or cut short, may leave out the command.
 	isWorded := p.Source != client.FromPerson && p.Source != client.FromImport && p.PlainDescription == "" && len(p.Description) <= maxLine

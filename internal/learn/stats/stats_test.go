@@ -76,7 +76,8 @@ func TestATrialsIntervalHoldsAtEveryLook(t *testing.T) {
 					served := flip(random, chance)
 					units = append(units, stats.Unit{Served: served == 1, Chance: chance, Outcome: flip(random, baseline+effect*served)})
 				}
-				low, high = stats.Weigh(units).Interval()
+				stats.Adjust(units)
+				low, high = stats.Weigh(units).Interval(0.05)
 				wrong = wrong || effect < low || effect > high
 			}
 			if wrong {

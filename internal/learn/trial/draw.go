@@ -1,22 +1,29 @@
-// Package trial withholds patterns at random, and reads what that shows.
+// Package trial withholds patterns at random, measures the tasks in both arms alike, and reads what that shows.
 package trial
 
 import (
+	"strconv"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // promisingOdds is the trial evidence from which the holdout is halved: a little slower to prove, and much less withheld.
-const promisingOdds = 30
+const promisingOdds = 300
 
-// WarmingUp reports whether a lesson is a fix that is not withheld yet. One developer meets an error only now and then,
-// and should not pay for a trial that may never gather enough tasks.
-func WarmingUp(l *model.Lesson) bool { return l.Kind == model.Recovery && !l.Trial.WarmedUp }
+// WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
+// now and then, and should not pay for a trial that may never gather enough tasks.
+func WarmingUp(l *model.Lesson) bool {
+	return (l.Kind == model.Recovery || l.Kind == model.Practice) && l.Source != client.FromPerson && !l.Trial.WarmedUp
+}
 
-// Chance is the probability that a recall serves the lesson.
+// Chance is the probability that a recall serves the lesson, to a task that gets any advice.
 func Chance(l *model.Lesson, settings config.Trials) float64 {
+	if l.IsNeverWithheld() {
+		return 1
+	}
+
 	holdout := settings.Holdout
 	switch {
 	case WarmingUp(l):
@@ -24,38 +31,72 @@ func Chance(l *model.Lesson, settings config.Trials) float64 {
 	case l.Trial.Rechecking:
 	case l.Status == client.Proven:
 		holdout = min(holdout, settings.ProvenHoldout)
-	case l.Trial.Odds >= promisingOdds:
+	case l.Trial.Helps >= promisingOdds:
 		holdout /= 2
 	}
+
 	if settings.Rollout && l.Rollout > 0 {
 		return min(1-holdout, l.Rollout)
 	}
 	return 1 - holdout
 }
 
-// Draw decides whether a task gets the lesson. It depends on ids alone, so that processes agree without talking.
-func Draw(l *model.Lesson, project, task string, settings config.Trials) model.Draw {
-	chance := Chance(l, settings)
-	return model.Draw{PatternID: l.ID, Chance: chance, Served: model.Chance(project, l.ID, task) < chance}
+// ChanceOfAdvice is the probability that a task gets any learned advice. The other tasks show what all of it is worth.
+func ChanceOfAdvice(settings config.Trials) float64 {
+	if settings.Holdout == 0 {
+		return 1
+	}
+	return 1 - settings.Control
 }
 
-// Observe measures a run for the trial of a lesson that was drawn for it.
-func Observe(run *model.Run, l *model.Lesson, draw model.Draw, task string, night int) model.Observation {
-	o := model.Observation{
-		Draw: draw, RunID: run.ID, Task: task, Agent: run.Agent, TaskType: run.TaskType, Night: night, Measures: map[model.Metric]float64{},
+// Task names one occasion of a task. A task id that comes back, as a nightly job's does, is drawn for anew.
+func Task(taskID string, occasion int) string {
+	if occasion == 0 {
+		return taskID
 	}
-	for _, metric := range append(metricsOf(l), client.Cost) {
-		if value, known := run.Measure(metric); known {
-			o.Measures[metric] = value
+	return taskID + "#" + strconv.Itoa(occasion)
+}
+
+// Lot is one task's draws. They depend on ids alone, so that servers and hooks agree without talking.
+type Lot struct {
+	Project, Task string
+	// Earlier holds the draws that the task already has. It keeps them, even if a holdout has changed since.
+	Earlier []model.Draw
+}
+
+func (lot Lot) draw(patternID string, chance float64) model.Draw {
+	for _, earlier := range lot.Earlier {
+		if earlier.PatternID == patternID {
+			return earlier
 		}
 	}
-	if l.Kind == model.Recovery && len(run.Steps) > 0 {
-		o.Measures[client.StepsLost] = -float64(feature.StepsLost(run, l))
-	}
-	return o
+	return model.Draw{PatternID: patternID, Chance: chance, Served: model.Chance(lot.Project, patternID, lot.Task) < chance}
 }
 
-// metricsOf lists what a lesson's trial may be judged on, best first. The later ones serve runs with no outcome label.
-func metricsOf(l *model.Lesson) []model.Metric {
-	return []model.Metric{l.Evidence.Metric, client.Success, client.ErrorRate, client.Duration}
+// Deal withholds lessons at random, and returns those that are served with the draws to record.
+// Withheld places stay empty, or the arms would differ in more than one lesson.
+func (lot Lot) Deal(lessons []*model.Lesson, chanceOf func(*model.Lesson) float64, chanceOfAdvice float64) (served []*model.Lesson, draws []model.Draw) {
+	getsAdvice := true
+	onTrial := model.Filter(lessons, func(l *model.Lesson) bool { return !l.IsNeverWithheld() })
+	if len(onTrial) > 0 && chanceOfAdvice < 1 {
+		all := lot.draw(model.AllAdvice, chanceOfAdvice)
+		getsAdvice = all.Served
+		draws = append(draws, all)
+	}
+
+	for _, l := range lessons {
+		draw := model.Draw{PatternID: l.ID, Chance: 1, Served: true}
+		if !l.IsNeverWithheld() {
+			if !getsAdvice {
+				continue
+			}
+			draw = lot.draw(l.ID, chanceOf(l))
+		}
+
+		draws = append(draws, draw)
+		if draw.Served {
+			served = append(served, l)
+		}
+	}
+	return served, draws
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -24,36 +25,46 @@ type Reading struct {
 	nights []int
 }
 
-// Read picks the best metric that most of the observations have, and gathers them into tasks.
-func Read(l *model.Lesson, observations []model.Observation) Reading {
-	for _, metric := range metricsOf(l) {
-		measured := model.Filter(observations, func(o model.Observation) bool { _, known := o.Measures[metric]; return known })
-		if 2*len(measured) > len(observations) {
-			return ReadAs(metric, measured)
-		}
-	}
-	return ReadAs(l.Evidence.Metric, observations)
-}
-
-// ReadAs gathers observations into tasks. A task keeps its first draw, and has the mean outcome of its runs.
-func ReadAs(metric model.Metric, observations []model.Observation) Reading {
+// Read gathers observations into tasks. A task keeps its first draw. It has the mean success of its runs, and the sum of all else.
+func Read(metric model.Metric, observations []model.Observation) Reading {
 	r := Reading{Metric: metric}
-	position, runs := map[string]int{}, []float64{}
+
+	var values [][]float64
+	position := map[string]int{}
 	for _, o := range observations {
-		value, known := o.Measures[metric]
-		if !known {
+		value, isKnown := o.Measures[metric]
+		if !isKnown {
 			continue
 		}
-		i, seen := position[o.Task]
-		if !seen {
-			i, position[o.Task], runs = len(r.units), len(r.units), append(runs, 0)
-			r.units = append(r.units, stats.Unit{Stratum: o.Agent + "\x00" + o.TaskType, Served: o.Served, Chance: o.Chance})
+
+		if _, seen := position[o.Task]; !seen {
+			position[o.Task] = len(r.units)
+			facts := append([]string{"agent " + o.Agent, "type " + o.TaskType}, o.Known...)
+			r.units = append(r.units, stats.Unit{Served: o.Served, Chance: o.Chance, Known: facts})
 			r.nights = append(r.nights, o.Night)
+			values = append(values, nil)
 		}
-		runs[i]++
-		r.units[i].Outcome += (value - r.units[i].Outcome) / runs[i]
+		values[position[o.Task]] = append(values[position[o.Task]], value)
 	}
+
+	for i := range r.units {
+		r.units[i].Outcome = total(metric, values[i])
+	}
+	stats.Adjust(r.units)
 	return r
+}
+
+// total joins the scores of one task's runs, so that advice which leads to retries pays for them.
+func total(metric model.Metric, scores []float64) float64 {
+	if metric == client.Success || len(scores) == 1 {
+		return stat.Mean(scores, nil)
+	}
+
+	sum := mining.ScaleOffset(metric)
+	for _, score := range scores {
+		sum += math.Exp(-score) - mining.ScaleOffset(metric)
+	}
+	return -math.Log(sum)
 }
 
 // Since returns the tasks from a night on.
@@ -103,11 +114,4 @@ func servedFall(before, after []stats.Unit) float64 {
 	}
 	variance := max(1e-12, stat.Variance(slices.Concat(a, b), nil))
 	return (stat.Mean(a, nil) - stat.Mean(b, nil)) / math.Sqrt(variance/float64(len(a))+variance/float64(len(b)))
-}
-
-// HarmsSuccess reports whether a trial that is judged on another metric shows that fewer tasks succeed.
-func HarmsSuccess(observations []model.Observation) bool {
-	t := ReadAs(client.Success, observations).Weigh()
-	_, high := t.Interval()
-	return t.Informative() && high < 0
 }

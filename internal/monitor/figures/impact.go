@@ -22,13 +22,13 @@ type Impact map[model.Metric]Gain
 // Measure adds up each pattern's randomised effect over the tasks that were served it. Retired patterns count too,
 // so that the sum has the harm of bad advice and no winner's curse. Draws are independent, so variances add.
 func Measure(observations []model.Observation) Impact {
-	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 })
+	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && o.PatternID != model.AllAdvice })
 	byPattern, impact := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID }), Impact{}
 	for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
 		var gain Gain
 		tasks := map[string]bool{}
 		for _, id := range model.SortedKeys(byPattern) {
-			t := trial.ReadAs(metric, byPattern[id]).Weigh()
+			t := trial.Read(metric, byPattern[id]).Weigh()
 			if !t.Informative() {
 				continue
 			}

@@ -3,7 +3,6 @@ package figures
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -131,17 +130,10 @@ func (p Period) beforeAndAfter() []client.Figure {
 
 // TasksNeeded estimates how many more tasks would prove a pattern, if its effect is what it now seems. It is 0 if none would.
 func TasksNeeded(p client.Pattern) int {
-	const most = 1e6
-	e := p.Evidence.Trial
-	if p.Status != client.Trial || e == nil || e.Effect <= 0 || e.Low > 0 {
+	if p.Status != client.Trial || p.Evidence.Trial == nil || p.Evidence.Trial.Effect <= 0 || p.Evidence.Progress == nil {
 		return 0
 	}
-	// The interval narrows with the root of the tasks.
-	more := float64(e.Tasks) * (math.Pow((e.Effect-e.Low)/e.Effect, 2) - 1)
-	if more > most {
-		return 0
-	}
-	return 10 * int(more/10+1)
+	return p.Evidence.Progress.MoreTasks
 }
 
 func (p Period) recommend() (advice []string) {
@@ -149,11 +141,11 @@ func (p Period) recommend() (advice []string) {
 	if held := len(byStatus[client.Held]); held > 0 {
 		advice = append(advice, "Approve or retire "+model.Count(held, "held pattern")+": `nightlearn patterns list --status held`.")
 	}
-	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 {
+	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 && runs.Count(model.Score) > 0 {
 		advice = append(advice, fmt.Sprintf("Only %.0f of %.0f runs say how they ended. Send `success`, so that trials can measure it.", runs.Count(model.Score), n))
 	}
 	onTrial := byStatus[client.Trial]
-	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil }); len(untried) > 0 {
+	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil && !l.IsNeverWithheld() }); len(untried) > 0 {
 		advice = append(advice, fmt.Sprintf("Trials have no comparison yet for %s. They fill as agents call `recall` and quote its `recallId`.",
 			model.Count(len(untried), "pattern")))
 	}

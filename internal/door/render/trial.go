@@ -1,0 +1,64 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Verdict words what a comparison shows.
+func Verdict(v client.Verdict) string {
+	return map[client.Verdict]string{client.Helps: "helps", client.Harms: "harms", client.NoEffect: "no effect", client.Undecided: "not yet known"}[v]
+}
+
+// Standing says how far a served pattern's trial is, or why it has none. It is empty for any other pattern, and for a decided trial.
+func Standing(p client.Pattern) string {
+	switch progress := p.Evidence.Progress; {
+	case !p.Status.Served():
+		return ""
+	case p.Pinned:
+		return "Pinned: it is never withheld."
+	case p.Evidence.Metric == client.Corrections:
+		return "The user asked for it, so it is never withheld."
+	case p.Status == client.Proven:
+		return ""
+	case progress == nil:
+		return "Its trial has compared no task yet."
+	default:
+		return "Its trial has " + Progress(*progress)
+	}
+}
+
+// Progress says how many tasks a comparison has, and how many more it needs.
+func Progress(p client.Progress) string {
+	text := model.Count(p.Tasks, "task")
+	switch {
+	case p.MoreTasks == 0:
+		return text + "."
+	case p.Days == 0:
+		return fmt.Sprintf("%s, and needs roughly %d more.", text, p.MoreTasks)
+	default:
+		return fmt.Sprintf("%s, and needs roughly %d more: about %s at this pace.", text, p.MoreTasks, model.Count(int(p.Days), "day"))
+	}
+}
+
+// Worth answers whether Nightlearn is worth it in a project.
+func Worth(w client.Worth) string {
+	if w.Off && len(w.Estimates) == 0 {
+		return "It is not measured, since every task gets advice. Set `trials.control` above 0 to measure it."
+	}
+
+	answer := map[client.Verdict]string{
+		client.Helps: "Yes.", client.Harms: "No: tasks go worse with its advice.",
+		client.NoEffect: "No: its advice makes no difference worth having.", client.Undecided: "It is not known yet.",
+	}[w.Verdict]
+
+	if len(w.Estimates) > 0 {
+		answer += " Tasks that got advice, against those that got none: " + Estimate("", &w.Estimates[0]) + "."
+	}
+	if w.Verdict == client.Undecided && !w.Off {
+		answer += " The comparison has " + Progress(w.Progress)
+	}
+	return answer
+}

@@ -1,0 +1,89 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// overturn retires a lesson and, if its trial points to harm, puts the opposite on trial.
+func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, night int) {
+	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
+	if t.Odds() > harmOdds {
+		l.Trial.Verdict = client.NoEffect
+		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
+		return
+	}
+
+	l.Trial.Verdict = client.Harms
+	g.retire(l, model.ByTrial, reason)
+
+	// "Neither of two" is not the opposite of "both", and an agent that got the action by transfer never used it anyway.
+	if l.Kind != model.Contrast || len(l.Mentions()) != 1 || l.Origin != nil {
+		return
+	}
+	opposite := l.Variant()
+	opposite.Actions, opposite.Avoid, opposite.Evidence.Metric = l.Avoid, l.Actions, metric
+	opposite.Source, opposite.Prior, opposite.Trial.Since = client.FromExperience, oppositePrior, night+1
+	opposite.Type, opposite.Effectiveness = mining.TypeOf(opposite), mining.Share(metric, -t.Effect)
+	opposite.Description = fmt.Sprintf("%s Advising the opposite did worse in a randomised trial on %d tasks.", mining.Advice(opposite), t.Tasks)
+	reason = "the trial of " + l.ID + " points the other way"
+	switch old := g.byID[opposite.Key()]; {
+	case g.rival(opposite) != nil:
+	case old == nil:
+		status, reason := g.entry(opposite, reason)
+		g.add(opposite, status, reason)
+	// Only once, or an action with no effect would swing back and forth for ever.
+	case !old.Live() && old.Verdict != model.ByPerson && !old.Trial.Reopened:
+		g.restart(old, night)
+		old.Trial.Reopened = true
+		status, reason := g.entry(old, reason)
+		g.revise(old, status, reason)
+	}
+}
+
+// restart clears a lesson's verdict and trial, so that only later nights count.
+func (g *Ledger) restart(l *model.Lesson, night int) {
+	l.Verdict, l.MergedInto, l.Undo = "", "", nil
+	l.Trial = model.TrialState{Since: night + 1, Reopened: l.Trial.Reopened, EarlierNumber: max(l.Trial.Number, l.Trial.EarlierNumber)}
+	l.Evidence = client.Evidence{Metric: l.Evidence.Metric, History: l.Evidence.History, Feedback: l.Evidence.Feedback}
+	if l.Evidence.Feedback != nil {
+		l.Trial.Pardoned = *l.Evidence.Feedback
+	}
+}
+
+// splitOffHarm withdraws a lesson from one of its task types, if it harms there while the others hide that.
+func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations []model.Observation, night int) bool {
+	if len(l.TaskTypes) < 2 || l.IsFreeText() {
+		return false
+	}
+	byType := model.GroupBy(observations, func(o model.Observation) string { return o.TaskType })
+	for _, taskType := range l.TaskTypes {
+		reading := trial.Read(metric, byType[taskType]).Since(l.Trial.ChangedAt)
+		if t := reading.Weigh(); t.Odds() < partHarmOdds {
+			part := l.Variant()
+			part.TaskTypes, l.TaskTypes = []string{taskType}, model.Without(l.TaskTypes, taskType)
+			l.Description = mining.Advice(l) + " It was withdrawn from " + taskType + ", where it harmed."
+			g.revise(l, l.Status, "its trial points to harm in "+taskType)
+			if old := g.byID[part.Key()]; old != nil {
+				part = old
+			} else {
+				part.Description = mining.Advice(part)
+				g.add(part, client.Candidate, "split from "+l.ID)
+			}
+
+			low, high := t.Comparison.Interval()
+			estimate := mining.Estimate(metric, t.Comparison, low, high)
+			estimate.Metric, estimate.Withheld = metric, t.Without
+			part.Evidence.Trial = ownEstimate(part, estimate)
+			setOdds(part, t)
+			g.overturn(part, reading.Metric, t, night)
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+package lifecycle_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/rule"
+	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+func statuses(lessons ...*model.Lesson) []client.Status {
+	var all []client.Status
+	for _, l := range lessons {
+		all = append(all, l.Status)
+	}
+	return all
+}
+
+func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
+	g := newProject(1).Ledger
+	narrow, broad := g.Propose(found("a", "x"), ""), g.Propose(found("a", "x", "y"), "")
+	g.Admit(10)
+	g.Merge()
+
+	copyFor := func(taskType string) *model.Lesson {
+		copied := found("a", taskType)
+		copied.Origin = &client.Origin{PatternID: broad.ID}
+		require.NoError(t, g.Enter(copied, ""))
+		return copied
+	}
+	onTrial, proven, unwanted := copyFor("p"), copyFor("q"), copyFor("r")
+	proven.Status = client.Proven
+	require.NoError(t, g.Retire(unwanted, ""))
+	before := statuses(broad, narrow, onTrial, proven, unwanted)
+
+	require.NoError(t, g.Retire(broad, ""))
+	assert.Equal(t, []client.Status{client.Trial, client.Retired, client.Proven}, statuses(narrow, onTrial, proven))
+	assert.Equal(t, "retired by a person; copies retired with it: "+onTrial.ID+"; copies that stay, being proven or pinned: "+proven.ID+
+		"; merged patterns that are served again: "+narrow.ID, broad.Reason)
+
+	require.NoError(t, g.Restore(broad, 1, ""))
+	assert.Equal(t, before, statuses(broad, narrow, onTrial, proven, unwanted))
+}
+
+func TestAPinnedLessonIsInNoTrial(t *testing.T) {
+	p := newProject(1)
+	l, other := p.rule(t, "Read the map first."), p.rule(t, "Be brief.")
+	require.NoError(t, p.Pin(l, ""))
+
+	chanceOf := func(l *model.Lesson) float64 { return trial.Chance(l, config.Default().Trials) }
+	earlier := []model.Draw{{PatternID: l.ID, Chance: 0.5}, {PatternID: model.AllAdvice, Chance: 0.9}}
+	served, _ := trial.Lot{Task: "t", Earlier: earlier}.Deal([]*model.Lesson{l, other}, chanceOf, 0.9)
+	assert.Equal(t, []*model.Lesson{l}, served, "not even a task that gets no advice goes without it")
+
+	require.NoError(t, p.Unpin(l, ""))
+	assert.InDelta(t, 0.5, chanceOf(l), 0)
+}
+
+func TestARuleThatForbidsSomethingDangerousIsNeverWithheld(t *testing.T) {
+	p := newProject(1)
+	for text, wanted := range map[string]bool{
+		"Never run `git reset --hard`.":             true,
+		"Do not force-push.":                        true,
+		"Never commit secrets.":                     true,
+		"Ask before you drop a table.":              true,
+		"Don't touch the production database.":      true,
+		"Do not add comments to obvious code.":      false,
+		"Use `pnpm`, not `npm`.":                    false,
+		"Deploys are described in docs/release.md.": false,
+	} {
+		l := p.rule(t, text)
+		assert.Equal(t, wanted, l.Pinned, text)
+		assert.Equal(t, client.Trial, l.Status, text)
+		if wanted {
+			assert.ErrorIs(t, p.Unpin(l, ""), model.ErrConflict)
+		}
+	}
+}
+
+func TestImportingAgainFollowsEdits(t *testing.T) {
+	g := newProject(1).Ledger
+	importing := func(content string) client.RulesImported {
+		return g.ImportRules(rule.ImportOf("AGENTS.md", content), 1)
+	}
+	lessonOf := func(pattern client.Pattern) *model.Lesson {
+		l, err := g.Find(pattern.ID)
+		require.NoError(t, err)
+		return l
+	}
+
+	first := importing("- Run the linter before each commit.\n- Keep functions short.\n- Prefer tables in tests.\n")
+	lint, short, tables := lessonOf(first.Patterns[0]), lessonOf(first.Patterns[1]), lessonOf(first.Patterns[2])
+	g.Admit(10)
+	assert.Empty(t, g.Served(), "agents read these by themselves")
+	require.ErrorIs(t, g.Approve(lint, ""), model.ErrConflict)
+
+	require.NoError(t, g.MoveRule(tables, 1))
+	second := importing("- Use British spelling.\n- Run the linter before each push.\n" + rule.Placeholder(tables.ID) + "\n")
+	assert.Equal(t, []int{1, 1, 0, 1}, []int{second.New, second.Edited, second.Unchanged, second.Removed})
+	assert.Equal(t, "Run the linter before each push.", lint.Description)
+	assert.Equal(t, []client.Status{client.Candidate, client.Retired, client.Trial}, statuses(lint, short, tables))
+
+	importing("- Keep functions short.\n- Prefer tables in tests.\n")
+	assert.Equal(t, []client.Status{client.Retired, client.Candidate, client.Candidate}, statuses(lint, short, tables))
+}
+
+func TestALessonThatIsNotFoundAgainIsWithdrawn(t *testing.T) {
+	practice := func(command string) *model.Lesson {
+		l := found(command)
+		l.Kind, l.Subject, l.When.Jobs, l.SupportingExperiences = model.Practice, command, []model.Job{model.TestJob}, []string{"run"}
+		return l
+	}
+
+	g := newProject(1).Ledger
+	old := practice("npm test")
+	g.Renew(lifecycle.Findings{Lessons: []*model.Lesson{old}})
+	g.Admit(10)
+
+	g.Renew(lifecycle.Findings{})
+	assert.Equal(t, client.Trial, old.Status, "runs that were swept are no evidence against it")
+
+	g.Renew(lifecycle.Findings{Lessons: []*model.Lesson{practice("pnpm test")}})
+	g.Admit(10)
+	assert.Equal(t, "the habit has changed to `pnpm test`", old.Reason)
+	require.Len(t, g.Served(), 1)
+	assert.Equal(t, []string{"pnpm test"}, g.Served()[0].Actions)
+}

@@ -1,0 +1,149 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const mergedInto = "merged into "
+
+// Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
+func (g *Ledger) Merge() (merged int) {
+	advice := func(l *model.Lesson) string { return strings.Join(l.Mentions(), "\x00") }
+	alike := model.GroupBy(g.Served(), advice)
+
+	for _, narrow := range g.Served() {
+		served := alike[advice(narrow)]
+		i := slices.IndexFunc(served, func(broad *model.Lesson) bool {
+			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
+				(broad.Status == client.Proven || narrow.Status == client.Trial)
+		})
+		if i >= 0 && !narrow.Pinned && narrow.File == nil {
+			g.merge(narrow, served[i].ID)
+			merged++
+		}
+	}
+	return merged
+}
+
+func (g *Ledger) merge(narrow *model.Lesson, broadID string) {
+	narrow.MergedInto = broadID
+	g.retire(narrow, model.ByMerge, mergedInto+broadID)
+}
+
+// standIn returns the lesson that is served in a merged one's place, through any further merges, or nil if that is gone.
+func (g *Ledger) standIn(l *model.Lesson) *model.Lesson {
+	for range g.Lessons {
+		if l == nil || l.Verdict != model.ByMerge {
+			break
+		}
+		// An earlier release named it only in the reason.
+		l = g.byID[cmp.Or(l.MergedInto, strings.TrimPrefix(l.Reason, mergedInto))]
+	}
+	return l
+}
+
+// Consequences lists, by id, what a retirement does to other lessons.
+type Consequences struct {
+	// Retired are unproven copies that go with it, Kept are copies that stand by themselves, and Back had been merged into it.
+	Retired, Kept, Back []string
+}
+
+func (c Consequences) String() string {
+	var text string
+	say := func(what string, ids []string) {
+		if len(ids) > 0 {
+			text += "; " + what + ": " + strings.Join(ids, ", ")
+		}
+	}
+
+	say("copies retired with it", c.Retired)
+	say("copies that stay, being proven or pinned", c.Kept)
+	say("merged patterns that are served again", c.Back)
+	return text
+}
+
+// consequencesOf says what retiring a lesson would do to the others.
+func (g *Ledger) consequencesOf(gone *model.Lesson) Consequences {
+	var c Consequences
+	for _, l := range g.Lessons {
+		switch {
+		case l.Verdict == model.ByMerge && l != gone && g.standIn(l) == gone:
+			c.Back = append(c.Back, l.ID)
+		case !l.Live() || g.originOf(l) != gone:
+		case l.Status == client.Proven || l.Pinned:
+			c.Kept = append(c.Kept, l.ID)
+		default:
+			c.Retired = append(c.Retired, l.ID)
+		}
+	}
+	return c
+}
+
+// originOf returns the lesson that a copy was made from, within this project.
+func (g *Ledger) originOf(l *model.Lesson) *model.Lesson {
+	if l.Origin == nil || l.IsFromOtherProject() {
+		return nil
+	}
+	return g.byID[l.Origin.PatternID]
+}
+
+// FollowWithdrawals retires the unproven copies of lessons that are no longer served, and brings back those that were merged into them.
+func (g *Ledger) FollowWithdrawals() {
+	for _, l := range g.Lessons {
+		if l.Verdict != model.ByMerge {
+			continue
+		}
+
+		broad := g.standIn(l)
+		if broad != nil && broad.Live() {
+			continue
+		}
+
+		l.Verdict, l.MergedInto = "", ""
+		status, reason := g.entry(l, "the pattern that it was merged into was withdrawn")
+		if broad != nil {
+			l.Undo = &model.Undo{Of: broad.ID, Status: client.Retired, Verdict: model.ByMerge}
+		}
+		g.revise(l, status, reason)
+	}
+
+	for _, l := range g.Lessons {
+		origin := g.originOf(l)
+		if origin == nil || origin.Live() || origin.Verdict == model.ByMerge || !l.Live() || l.Status == client.Proven || l.Pinned {
+			continue
+		}
+
+		undo := &model.Undo{Of: origin.ID, Status: l.Status}
+		g.retire(l, model.ByHistory, "its origin, "+origin.ID+", was withdrawn")
+		l.Undo = undo
+	}
+}
+
+// undoConsequences gives back their earlier state to the lessons that only followed a retirement, and names them.
+// One that a trial or a person has judged since stays as it is.
+func (g *Ledger) undoConsequences(restored *model.Lesson) (ids []string) {
+	for _, l := range g.Lessons {
+		undo := l.Undo
+		if undo == nil || undo.Of != restored.ID {
+			continue
+		}
+
+		l.Undo = nil
+		switch {
+		case undo.Verdict != model.ByMerge:
+			l.Verdict = ""
+			g.revise(l, undo.Status, "its origin, "+restored.ID+", was restored")
+		case l.Status == client.Proven || l.Pinned:
+			continue
+		default:
+			g.merge(l, restored.ID)
+		}
+		ids = append(ids, l.ID)
+	}
+	return ids
+}

@@ -1,0 +1,158 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const (
+	// minLikeness is the share of their words that two versions of one rule have in common.
+	minLikeness = 0.5
+	// MaxRuleBytes is the longest rule that recall serves.
+	MaxRuleBytes = 2000
+
+	inFile = "its agents read it in their own file, so it cannot be withheld and is not served"
+)
+
+func errInFile(l *model.Lesson) error {
+	return model.Errorf(model.ErrConflict, "pattern %s follows %s, where agents read it by themselves; `nightlearn rules trial` moves it out", l.ID, l.File.Path)
+}
+
+// ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given night.
+func (g *Ledger) ImportRules(file client.RuleImport, night int) client.RulesImported {
+	var result client.RulesImported
+	unmatched := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.File != nil && l.File.Path == file.Path })
+	take := func(at int) *model.Lesson {
+		l := unmatched[at]
+		unmatched = slices.Delete(unmatched, at, at+1)
+		return l
+	}
+
+	// Rules that stand as they were are matched first, so that none is taken for an edit of another.
+	rules := distinctRules(file.Rules)
+	lessons := make([]*model.Lesson, len(rules))
+	for i, r := range rules {
+		if at := slices.IndexFunc(unmatched, func(l *model.Lesson) bool { return l.Description == r.Text }); at >= 0 {
+			lessons[i] = take(at)
+			result.Unchanged++
+			g.keepInFile(lessons[i], file.Path, r)
+		}
+	}
+
+	moved := model.Filter(unmatched, func(l *model.Lesson) bool { return l.File.Moved && slices.Contains(file.Moved, l.ID) })
+	unmatched = model.Filter(unmatched, func(l *model.Lesson) bool { return !slices.Contains(moved, l) && !wasDeleted(l) })
+
+	for i, r := range rules {
+		if lessons[i] != nil {
+			continue
+		}
+		if at := likest(unmatched, r.Text); at >= 0 {
+			lessons[i] = take(at)
+			result.Edited++
+			g.followEdit(lessons[i], file.Path, r, night)
+		} else {
+			lessons[i] = g.addRule(file.Path, r)
+			result.New++
+		}
+	}
+
+	for _, l := range unmatched {
+		l.File = fileOf(file.Path, client.RuleText{Line: l.File.Line, Section: l.File.Section, Markdown: l.File.Markdown})
+		g.retire(l, model.ByFile, "it was deleted from "+file.Path)
+		result.Removed++
+	}
+
+	result.Patterns = model.Public(append(lessons, moved...))
+	return result
+}
+
+func distinctRules(rules []client.RuleText) []client.RuleText {
+	seen := map[string]bool{}
+	return model.Filter(rules, func(r client.RuleText) bool {
+		isFirst := !seen[r.Text]
+		seen[r.Text] = true
+		return isFirst
+	})
+}
+
+func wasDeleted(l *model.Lesson) bool { return l.Status == client.Retired && l.Verdict == model.ByFile }
+
+// likest returns the place of the lesson that a text is most likely an edit of, or -1.
+func likest(lessons []*model.Lesson, text string) int {
+	words := feature.Words(text)
+
+	best, bestLikeness := -1, minLikeness
+	for i, l := range lessons {
+		own := feature.Words(l.Description)
+		shared := len(own) - len(model.Without(own, words...))
+		if likeness := float64(shared) / float64(max(1, len(own), len(words))); likeness >= bestLikeness {
+			best, bestLikeness = i, likeness
+		}
+	}
+	return best
+}
+
+func fileOf(path string, r client.RuleText) *client.RuleFile {
+	return &client.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown}
+}
+
+func (g *Ledger) addRule(path string, r client.RuleText) *model.Lesson {
+	l := &model.Lesson{Kind: model.Rule, Prior: personPrior, Verdict: model.ByFile}
+	l.Type, l.Source, l.Evidence.Metric = client.Rule, client.FromPerson, client.Tokens
+	l.Description, l.File = r.Text, fileOf(path, r)
+
+	// A rule that has since been edited may still have the id of this text.
+	l.ID = model.Hash("rule", path, r.Text)
+	for g.byID[l.ID] != nil {
+		l.ID = model.Hash(l.ID)
+	}
+
+	g.add(l, client.Candidate, inFile)
+	return l
+}
+
+// keepInFile notes where a rule stands. One that is back in its file keeps what its trial has shown.
+func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
+	isBack := l.File.Moved || wasDeleted(l)
+	l.File = fileOf(path, r)
+	if !isBack {
+		g.touch(l)
+		return
+	}
+
+	l.Verdict, l.Pinned = model.ByFile, false
+	g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
+}
+
+func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, night int) {
+	g.restart(l, night)
+	l.Description, l.File = r.Text, fileOf(path, r)
+	l.Verdict, l.Pinned = model.ByFile, false
+	g.revise(l, client.Candidate, "edited in "+path+"; "+inFile)
+}
+
+// MoveRule puts a rule of a file on trial. One whose trial was decided before gets a new one, after the given night.
+func (g *Ledger) MoveRule(l *model.Lesson, night int) error {
+	switch {
+	case l.File == nil || wasDeleted(l):
+		return model.Errorf(model.ErrConflict, "pattern %s is not a rule in a file", l.ID)
+	case l.File.Moved:
+		return model.Errorf(model.ErrConflict, "pattern %s is out of %s already", l.ID, l.File.Path)
+	case forbidsDanger(l):
+		return model.Errorf(model.ErrConflict, "pattern %s forbids something dangerous, so no task may go without it; it stays in %s", l.ID, l.File.Path)
+	case len(l.Description) > MaxRuleBytes:
+		return model.Errorf(model.ErrConflict, "pattern %s has %d bytes, and recall serves at most %d; split it in %s", l.ID, len(l.Description), MaxRuleBytes, l.File.Path)
+	}
+
+	if l.Trial.Verdict != "" {
+		g.restart(l, night)
+	}
+
+	moved := *l.File
+	moved.Moved = true
+	l.File, l.Verdict, l.Approved = &moved, "", true
+	return g.serve(l, "moved out of "+moved.Path+", and on trial: some tasks go without it")
+}

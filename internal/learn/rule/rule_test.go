@@ -1,0 +1,100 @@
+package rule_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/learn/rule"
+)
+
+const file = `---
+description: House rules
+---
+# Shop
+
+@docs/more.md
+
+Prices are whole cents,
+never floats.
+
+## Testing
+
+Run the tests with:
+
+~~~sh
+make test
+~~~
+
+Before you commit:
+
+1. Format the code.
+2. Update the changelog.
+   - Add one line.
+
+<!-- a note for people -->
+
+## Never
+
+* Edit generated files.
+
+<!-- nightlearn:begin -->
+- A lesson that was exported.
+<!-- nightlearn:end -->
+`
+
+var wanted = []string{
+	"Prices are whole cents, never floats.",
+	"Run the tests with: `make test`",
+	"Before you commit: Format the code.",
+	"Before you commit: Update the changelog. Add one line.",
+	"Never: Edit generated files.",
+}
+
+func texts(content string) []string {
+	var all []string
+	for _, r := range rule.Parse(content) {
+		all = append(all, r.Text)
+	}
+	return all
+}
+
+func TestParse(t *testing.T) {
+	assert.Equal(t, wanted, texts(file))
+	assert.Equal(t, wanted, texts("\ufeff"+strings.ReplaceAll(file, "\n", "\r\n")))
+	assert.Equal(t, []string{"One.", "Two."}, texts("\ufeff- One.\n- Two."))
+	assert.Equal(t, 8, rule.Parse(file)[0].Line)
+}
+
+func TestMovingOneRuleLeavesTheOthersAsTheyWere(t *testing.T) {
+	for _, content := range []string{file, strings.ReplaceAll(file, "\n", "\r\n")} {
+		for i, r := range rule.Parse(content) {
+			placeholder := rule.Placeholder("0123456789abcdef")
+			moved := content[:r.Start] + placeholder + content[r.End:]
+
+			assert.Equal(t, slices.Delete(slices.Clone(wanted), i, i+1), texts(moved))
+			assert.Equal(t, content, strings.Replace(moved, placeholder, r.Markdown, 1))
+		}
+	}
+}
+
+func TestStepsShowWhetherARuleIsIgnoredOrStale(t *testing.T) {
+	conversations := learntest.History(slices.Concat(
+		learntest.Repeat(2, "make lint", "make docs"),
+		learntest.Repeat(4, "make lint !! No rule to make target 'lint'", "make docs !! 2 failed", "pip install x", "pytest"),
+	)...).Conversations()
+
+	for text, wanted := range map[string][2]string{
+		"Lint with `make lint`.":                {"", "`make lint` failed in the last 4 tasks that ran it, with \"No rule to make target 'lint'\"."},
+		"Use `uv add`, not `pip install <pkg>`": {"`pip install` was run in 4 tasks.", ""},
+		"Test with `just test`.":                {"`just test` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
+		"Do not guess. Run `make docs`.":        {"", ""},
+		"Name things in `camelCase`.":           {"", ""},
+	} {
+		ignored, stale := rule.Use(text, conversations)
+		assert.Equal(t, wanted, [2]string{ignored, stale}, text)
+	}
+}
