@@ -193,6 +193,11 @@ func (m *Miner) warningOf(mistake *mistake, claims []*claim) *claim {
 		return nil
 	}
 
+	// Where most agents went on in one way, there may well be a fix, and a warning would say that there is none.
+	if candidates := sightingsByFix(mistake.episodes); len(candidates) > 0 && 2*unitsOf(candidates[0]) > occurred {
+		return nil
+	}
+
 	first := mistake.episodes[0]
 	isGuess := first.failed.Role != model.Acting && (first.missingFile == "" || !feature.IsInside(first.missingFile))
 	if first.absent == "" && (occurred < stubbornUnits || isGuess) {

@@ -44,11 +44,20 @@ func NewMiner(ctx context.Context, conversations []*mining.Conversation, minSupp
 			return nil, err
 		}
 		m.usage.add(c)
-		episodes = append(episodes, episodesOf(c)...)
+		episodes = append(episodes, model.Filter(episodesOf(c), isUnadvised)...)
 	}
 
 	m.mistakes = groupByError(episodes)
 	return m, nil
+}
+
+// isUnadvised reports whether an agent found its way by itself. Obeying advice is no evidence for it.
+func isUnadvised(e *episode) bool {
+	return !slices.ContainsFunc(e.fixes, func(x *fix) bool { return wasAdvised(x.Call, e.Steps[x.at].Run) })
+}
+
+func wasAdvised(call *model.Call, run *mining.Row) bool {
+	return slices.ContainsFunc(run.Advised, func(action string) bool { return feature.Does(call, action) })
 }
 
 // groupByError sorts episodes by their most telling line that is not a mark of work.

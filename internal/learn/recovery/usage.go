@@ -97,7 +97,7 @@ func (u *usage) isPeculiar(c *claim) bool {
 	routine, elsewhere := map[string]bool{}, map[string]bool{}
 	for _, found := range u.recent(c, feature.HeadMark(first.Head)) {
 		unit := found.conversation.Unit
-		if found.conversation.Steps[found.at].Run.WasAdvised(found.Head) || hit[unit] {
+		if wasAdvised(found.Call, found.conversation.Steps[found.at].Run) || hit[unit] {
 			continue
 		}
 		if elsewhere[unit] = true; unaffected[unit] {
