@@ -86,7 +86,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
-		c.importFiles(), c.learn(), c.patterns(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
+		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
 		c.learning(), c.report(), c.route(), c.ranking(), c.qValues(), c.plan(), c.forget(), c.tokens(), c.audit(), c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
 	root.Example = `  nightlearn demo                        # the whole story, on a simulated fleet

@@ -39,6 +39,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.experienceRoutes()
 	a.cycleRoutes()
 	a.patternRoutes()
+	a.ruleRoutes()
 	a.dreamRoutes()
 	a.transferRoutes()
 	a.projectRoutes()

@@ -65,3 +65,15 @@ func follow(file, prefix string) (target string, linked bool) {
 	}
 	return filepath.Clean(target), true
 }
+
+// Within returns a file's path inside the repository or worktree around it, or its name alone if there is none.
+func Within(file string) string {
+	for dir := filepath.Dir(file); ; dir = filepath.Dir(dir) {
+		if _, found := mainTree(dir); found {
+			return filepath.ToSlash(strings.TrimPrefix(file[len(dir):], string(filepath.Separator)))
+		}
+		if dir == filepath.Dir(dir) {
+			return filepath.Base(file)
+		}
+	}
+}
