@@ -11,6 +11,8 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/llmassist"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -23,7 +25,9 @@ const rewordedPerCycle, tasksPerPattern, consultedRuns = 20, 6, 1000
 
 // consultation is what a language model gave a cycle.
 type consultation struct {
-	drafts   []*model.Lesson
+	drafts []*model.Lesson
+	// rules are free text, which only a trial can test.
+	rules    []*model.Lesson
 	wordings map[string]model.Wording
 	counts   map[string]int
 }
@@ -32,7 +36,7 @@ type consultation struct {
 func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	c := &consultation{wordings: map[string]model.Wording{}, counts: map[string]int{}}
 	settings := p.Settings.LanguageModel
-	if settings.URL == "" {
+	if settings.URL == "" && len(settings.Command) == 0 {
 		return c, nil
 	}
 	var digested int64
@@ -47,7 +51,7 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	}
 	nights, errCalendar := calendar.New(p.Settings.Schedule)
 	runs, errRuns := p.project.Runs(ctx, digested, digested, consultedRuns)
-	lessons, errLessons := p.project.Lessons(ctx, client.Trial, client.Proven)
+	lessons, errLessons := p.project.Lessons(ctx)
 	if err := errors.Join(errCalendar, errRuns, errLessons); err != nil {
 		return nil, err
 	}
@@ -61,9 +65,8 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	})
 	limited, cancel := context.WithTimeout(ctx, min(settings.MaxDuration, time.Until(activity.GetInfo(ctx).Deadline)/4))
 	defer cancel()
-	if c.drafts, err = llmassist.Propose(limited, chat.Ask, mining.NewHistory(runs)); err == nil {
-		err = c.reword(limited, chat.Ask, lessons, runs)
-	}
+
+	err = c.ask(limited, chat.Ask, lessons, runs)
 	if c.counts["tokens"] = chat.Tokens; errors.Is(err, llm.ErrBudget) {
 		c.counts["outOfTokens"] = 1
 	} else if err != nil && ctx.Err() == nil {
@@ -73,13 +76,42 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	return c, ctx.Err()
 }
 
+// ask puts the questions in the order of their worth, since the night's tokens may run out.
+func (c *consultation) ask(ctx context.Context, ask llmassist.Ask, lessons []*model.Lesson, runs []*model.Run) (err error) {
+	history := mining.NewHistory(runs)
+	if c.rules, err = llmassist.Suggest(ctx, ask, history, lessons); err != nil {
+		return err
+	}
+	if c.drafts, err = llmassist.Propose(ctx, ask, history); err != nil {
+		return err
+	}
+	return c.reword(ctx, ask, lessons, runs)
+}
+
+// enterRules puts the model's rules on trial, or holds them if they are hazardous.
+func (c *consultation) enterRules(ledger *lifecycle.Ledger) (entered int, err error) {
+	for _, l := range c.rules {
+		l.Description = capture.Clean(l.Description)
+
+		// A conflict means that the ledger has this rule, or has had it.
+		switch err := ledger.Enter(l, "suggested by the language model from the runs that it cites"); {
+		case err == nil:
+			entered++
+		case !errors.Is(err, model.ErrConflict):
+			return entered, err
+		}
+	}
+	return entered, nil
+}
+
 func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []*model.Lesson, runs []*model.Run) error {
 	texts := map[string]string{}
 	for _, run := range runs {
 		texts[run.ID] = model.Shorten(run.Text, 200)
 	}
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		return l.Source != client.FromPerson && l.Source != client.FromImport && l.Wording.Of != model.Hash(l.Description)
+		isOwnWording := l.Source != client.FromPerson && l.Source != client.FromImport && l.Kind != model.Rule && l.Kind != model.Correction
+		return l.Status.Served() && isOwnWording && l.Wording.Of != model.Hash(l.Description)
 	})
 	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	for _, l := range lessons[:min(len(lessons), rewordedPerCycle)] {
@@ -106,6 +138,9 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 func modelSummary(n map[string]int) (summary string) {
 	if n["reworded"]+n["refusedWordings"] > 0 {
 		summary = fmt.Sprintf("; the language model reworded %s, and %d failed the check", model.Count(n["reworded"], "pattern"), n["refusedWordings"])
+	}
+	if n["suggestedRules"] > 0 {
+		summary += "; the language model suggested " + model.Count(n["suggestedRules"], "rule")
 	}
 	switch {
 	case n["modelFailed"] > 0:

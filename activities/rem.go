@@ -84,6 +84,9 @@ func (p *phase) rem(ctx context.Context, s *step, ledger *lifecycle.Ledger, sinc
 
 	maps.Copy(s.counts, counselled.counts)
 	ledger.Reword(counselled.wordings)
+	if s.counts["suggestedRules"], err = counselled.enterRules(ledger); err != nil {
+		return err
+	}
 
 	concepts, edges, err := s.Graph(ctx)
 	if err != nil {

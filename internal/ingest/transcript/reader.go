@@ -114,6 +114,8 @@ func (l *logReader) finish() (turns []*Turn) {
 		switch {
 		case turn.Err != nil:
 			turns = append(turns, turn)
+		case turn.isOwnRun():
+			runs++
 		case turn.answered && !turn.discarded:
 			turn.complete()
 			turns = append(turns, turn)

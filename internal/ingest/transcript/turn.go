@@ -3,6 +3,7 @@ package transcript
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -66,4 +67,10 @@ func (t *Turn) complete() {
 	if !t.Timestamp.IsZero() && t.end.After(t.Timestamp) {
 		t.Execution.Duration = new(float64(t.end.Sub(t.Timestamp).Milliseconds()))
 	}
+}
+
+// isOwnRun reports whether Nightlearn itself wrote the turn's prompt, to use the agent as its language model.
+func (t *Turn) isOwnRun() bool {
+	prompt, _ := t.Execution.Input["task"].(string)
+	return strings.HasPrefix(strings.TrimSpace(prompt), model.OwnRunMark)
 }

@@ -1,27 +1,20 @@
-// Package llm talks to a language model over the OpenAI-compatible chat protocol.
+// Package llm asks a language model: over the OpenAI-compatible or the Anthropic protocol, or through a command.
 package llm
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"regexp"
 	"strings"
-	"time"
-
-	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 const (
-	retries = 2
-	// replyTokens is the longest reply asked for, and maxReplyBytes the longest read.
-	replyTokens, maxReplyBytes = 300, 1 << 20
+	// replyTokens is the longest reply asked for at first. A model that spends it all on reasoning gets reasoningTokens from then on.
+	replyTokens, reasoningTokens = 600, 8000
 	// bytesPerToken is low, so that an estimate errs on the side of the budget.
 	bytesPerToken = 3
 )
@@ -32,39 +25,51 @@ var ErrBudget = errors.New("the night's token budget is spent")
 // Spend takes tokens from the budget, or gives them back if negative. It returns ErrBudget, and takes none, if too few are left.
 type Spend func(ctx context.Context, tokens int) error
 
-type provider struct{ url, model, key string }
+// question is an instruction and, apart from it, data that the model must not obey.
+type question struct {
+	instruction, data string
+	// limit bounds the reply's tokens, reasoning included.
+	limit int
+}
+
+// answer is a model's reply.
+type answer struct {
+	text string
+	// tokens is what the question and the reply used, or 0 if the provider does not say.
+	tokens int
+	// cutOff is set if the reply reached its limit.
+	cutOff bool
+}
+
+type provider interface {
+	complete(ctx context.Context, q question) (answer, error)
+}
 
 // Client asks its providers in order. One that has failed is not asked again. It is not safe for concurrent use.
 type Client struct {
 	providers []provider
-	http      *retryablehttp.Client
 	spend     Spend
+	limit     int
 	// Tokens counts what this client has spent.
 	Tokens int
 }
 
-// New returns a client for settings that name a URL.
+// New returns a client for settings that name a URL or a command.
 func New(settings config.LanguageModel, spend Spend) *Client {
-	c := &Client{providers: []provider{{settings.URL, settings.Model, settings.Key}}, http: retryablehttp.NewClient(), spend: spend}
-	if settings.FallbackURL != "" {
-		c.providers = append(c.providers, provider{settings.FallbackURL, settings.FallbackModel, settings.FallbackKey})
+	c := &Client{spend: spend, limit: replyTokens}
+	if len(settings.Command) > 0 {
+		c.providers = append(c.providers, command{argv: settings.Command, timeout: settings.Timeout})
 	}
-	// The default backoff waits as long as a 429's or a 503's Retry-After says.
-	c.http.RetryMax, c.http.RetryWaitMin, c.http.Logger, c.http.ErrorHandler = retries, 200*time.Millisecond, nil, retryablehttp.PassthroughErrorHandler
-	c.http.HTTPClient = &http.Client{
-		Timeout: settings.Timeout,
-		// Runs' text goes only where the settings say.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	if settings.URL != "" {
+		c.providers = append(c.providers, newEndpoint(settings.Protocol, settings.URL, settings.Model, settings.Key, settings.Timeout))
+	}
+	if settings.FallbackURL != "" {
+		c.providers = append(c.providers, newEndpoint(settings.FallbackProtocol, settings.FallbackURL, settings.FallbackModel, settings.FallbackKey, settings.Timeout))
 	}
 	return c
 }
 
-type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
-// Ask sends an instruction, and apart from it some data as JSON. It returns the model's reply.
+// Ask sends an instruction, and apart from it some data as JSON. It returns the model's reply, without its reasoning.
 func (c *Client) Ask(ctx context.Context, instruction string, data any) (string, error) {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
@@ -72,52 +77,50 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 	if err := encoder.Encode(data); err != nil {
 		return "", err
 	}
-	reserved := (len(instruction)+quoted.Len())/bytesPerToken + replyTokens
-	if err := c.spend(ctx, reserved); err != nil {
-		return "", err
-	}
+
 	failures := errors.New("no language model answers")
-	for ; len(c.providers) > 0; c.providers = c.providers[1:] {
-		reply, tokens, err := c.complete(ctx, c.providers[0], []message{{"system", instruction}, {"user", quoted.String()}})
-		if err == nil {
-			tokens = min(cmp.Or(max(0, tokens), reserved), reserved)
-			c.Tokens += tokens
-			return reply, c.spend(ctx, tokens-reserved)
+	for len(c.providers) > 0 {
+		reply, err := c.askFirst(ctx, question{instruction, quoted.String(), c.limit})
+		switch {
+		case errors.Is(err, ErrBudget):
+			return "", err
+		case err == nil && reply.text != "":
+			return reply.text, nil
+		case err == nil && reply.cutOff && c.limit < reasoningTokens:
+			c.limit = reasoningTokens
+			continue
+		case err == nil:
+			err = errors.New("the model's reply has no text")
 		}
+
 		failures = fmt.Errorf("%w; %w", failures, err)
+		c.providers, c.limit = c.providers[1:], replyTokens
 	}
-	return "", errors.Join(failures, c.spend(context.WithoutCancel(ctx), -reserved))
+	return "", failures
 }
 
-func (c *Client) complete(ctx context.Context, p provider, messages []message) (reply string, tokens int, err error) {
-	body, err := json.Marshal(map[string]any{"model": p.model, "messages": messages, "max_tokens": replyTokens, "temperature": 0.2})
-	if err != nil {
-		return "", 0, err
+// inlineReasoning is how open models put their reasoning before the reply. One that was cut off has no end.
+var inlineReasoning = regexp.MustCompile(`(?s)^\s*<think>.*?(?:</think>|$)`)
+
+// askFirst reserves the most that a question can cost, asks the first provider, and gives back what was not used.
+func (c *Client) askFirst(ctx context.Context, q question) (answer, error) {
+	asked := (len(q.instruction) + len(q.data)) / bytesPerToken
+	reserved := asked + q.limit
+	if err := c.spend(ctx, reserved); err != nil {
+		return answer{}, err
 	}
-	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(p.url, "/")+"/chat/completions", body)
-	if err != nil {
-		return "", 0, err
+
+	reply, err := c.providers[0].complete(ctx, q)
+	used := 0
+	switch {
+	case err != nil:
+	case reply.tokens > 0:
+		used = min(reply.tokens, reserved)
+	default:
+		used = min(asked+len(reply.text)/bytesPerToken, reserved)
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if p.key != "" {
-		request.Header.Set("Authorization", "Bearer "+p.key)
-	}
-	response, err := c.http.Do(request)
-	if response == nil {
-		return "", 0, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
-	var completion struct {
-		Choices []struct{ Message message }
-		Usage   struct {
-			Total int `json:"total_tokens"`
-		}
-	}
-	if err != nil {
-		return "", 0, fmt.Errorf("read the reply of %s: %w", request.URL.Host, err)
-	} else if response.StatusCode != http.StatusOK || json.Unmarshal(text, &completion) != nil || len(completion.Choices) == 0 {
-		return "", 0, fmt.Errorf("%s answered %s with no completion: %q", request.URL.Host, response.Status, model.Shorten(string(text), 200))
-	}
-	return completion.Choices[0].Message.Content, completion.Usage.Total, nil
+
+	c.Tokens += used
+	reply.text = strings.TrimSpace(inlineReasoning.ReplaceAllString(reply.text, ""))
+	return reply, errors.Join(err, c.spend(context.WithoutCancel(ctx), used-reserved))
 }

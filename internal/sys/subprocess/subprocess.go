@@ -22,6 +22,7 @@ type Command struct {
 	Argv    []string
 	Dir     string
 	Env     []string
+	Stdin   string
 	Timeout time.Duration
 }
 
@@ -47,6 +48,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	cmd.Env = append(model.Filter(os.Environ(), func(v string) bool {
 		return !strings.HasPrefix(v, "NIGHTLEARN_") && !strings.HasPrefix(v, "TEMPORAL_")
 	}), c.Env...)
+	cmd.Stdin = strings.NewReader(c.Stdin)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error {
 		if err := syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL); !errors.Is(err, syscall.ESRCH) {
