@@ -17,7 +17,7 @@ import (
 
 func (c *cli) learn() *cobra.Command {
 	return group("learn", "Run and inspect learning",
-		c.train(), c.status(), c.history(), c.metrics(), c.trends(), c.baselines(), c.alerts(),
+		c.train(), c.replay(), c.status(), c.history(), c.metrics(), c.trends(), c.baselines(), c.alerts(),
 		c.enable("enable", true), c.enable("disable", false), c.export(), c.reset())
 }
 

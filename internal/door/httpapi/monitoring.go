@@ -24,6 +24,9 @@ func (a *api) monitoringRoutes() {
 	route(a, "GET near-misses", "List what came close to being a lesson", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.NearMiss], error) {
 		return p.NearMisses(ctx)
 	})
+	route(a, "GET replay", "Replay the project's history", func(ctx context.Context, p *service.Project, _ *InProject) (client.Replay, error) {
+		return p.Replay(ctx)
+	})
 	type trending struct {
 		InProject
 		Period string `query:"period"`

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/learn/recovery"
@@ -121,6 +122,22 @@ func TestAFixOfNoShapeMustBePeculiarToItsError(t *testing.T) {
 	assert.Empty(t, actions(find(t, slices.Concat(routine, failing)...)))
 }
 
+func TestFollowingAFixDoesNotMakeItARoutine(t *testing.T) {
+	const fix = "leasectl release stale --now"
+	history := learntest.History(learntest.Repeat(18, "make deploy !! Error: the lease is held", fix)...)
+	for _, row := range history[6:] {
+		row.Advised = []string{fix}
+	}
+
+	miner, err := recovery.NewMiner(t.Context(), history.Conversations(), 3)
+	require.NoError(t, err)
+	findings, err := miner.Find(t.Context())
+	require.NoError(t, err)
+
+	require.Equal(t, []string{fix}, actions(findings))
+	assert.Contains(t, findings.Lessons[0].Description, "all 6 tasks", "obeying is no evidence either")
+}
+
 func TestNamesAreMaskedWhereTheyVary(t *testing.T) {
 	findings := find(t, learntest.Repeat(6, "./app !! Cannot find package 'lib§'", "pnpm add lib§", "./app")...)
 	require.Equal(t, []string{"pnpm add"}, actions(findings))
@@ -188,4 +205,12 @@ func TestRandomWorkTeachesNothing(t *testing.T) {
 		}
 		assert.Empty(t, actions(find(t, runs...)), "seed %d", seed)
 	}
+}
+
+func TestAReplayKnowsOnlyWhatCameBefore(t *testing.T) {
+	runs := learntest.Repeat(10, "mvn test !! mvn: command not found", "./mvnw test", "make docs !! Error: cannot parse page §", "pytest !! 1 failed", edit, "pytest")
+
+	replay, err := recovery.Replay(t.Context(), learntest.History(runs...).Conversations(), 5, 3)
+	require.NoError(t, err)
+	assert.Equal(t, client.Replay{Repeats: 8, Fixed: 8, Beforehand: 8, SoundSteps: 30}, replay)
 }

@@ -1,0 +1,32 @@
+package service
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/recovery"
+)
+
+// replayNights is how many nights a replay spreads over a history.
+const replayNights = 20
+
+// Replay says how many of the mistakes that came round again would have had a lesson by then. It changes nothing.
+func (p *Project) Replay(ctx context.Context) (client.Replay, error) {
+	conversations, err := p.latestConversations(ctx, p.settings.Learning.HistoryRuns)
+	if err != nil {
+		return client.Replay{}, err
+	}
+	return recovery.Replay(ctx, conversations, replayNights, p.settings.Learning.MinSupport)
+}
+
+// latestConversations reads the latest runs of each task type that a cycle has taken in.
+func (p *Project) latestConversations(ctx context.Context, runsPerType int) ([]*mining.Conversation, error) {
+	last, err := p.db.LastOrdinal(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	runs, err := p.db.Runs(ctx, last, last, runsPerType)
+	return mining.NewHistory(runs).Conversations(), err
+}
