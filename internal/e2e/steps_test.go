@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/simulation"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	testenv.Learn(t, s.Client, simulation.NewRepository(1).Unadvised(60)...)
+
+	var actions []string
+	for _, p := range testenv.Patterns(t, s.Client, client.Trial, client.Held) {
+		actions = append(actions, p.Actions...)
+	}
+	assert.ElementsMatch(t, []string{
+		"bundle exec rspec", "bundle exec rubocop", "docker compose up -d db", // fixes
+		"bundle exec rspec", "bundle exec rubocop", // practices
+		"yarn add", // a correction
+	}, actions)
+
+	// Another agent than the one that they were learned from asks.
+	told := func(r client.RecallRequest) string {
+		r.AgentType, r.TaskType, r.Preview = "newcomer", simulation.RepositoryTaskType, true
+		return must(s.Recall(t.Context(), r)).Text
+	}
+	before := func(command string) string {
+		return told(client.RecallRequest{Step: &client.Step{Action: "Bash", Input: object{"command": command}}})
+	}
+
+	assert.Contains(t, told(client.RecallRequest{Input: object{"task": "Make the linter happy"}}), "`bundle exec rubocop")
+	assert.Contains(t, before("cd /srv/shop && rake test | tail"), "Use `bundle exec rspec` instead")
+	assert.Contains(t, before("npm install left-pad"), "use `yarn add`, not `npm install`")
+	assert.Contains(t, told(client.RecallRequest{Error: "ActiveRecord::ConnectionNotEstablished: could not connect to server: Connection refused"}), "docker compose up -d db")
+
+	assert.Empty(t, before("bundle exec rspec"))
+	assert.Empty(t, before("docker compose up -d db && bin/rails db:migrate"))
+	assert.Empty(t, told(client.RecallRequest{Error: "NoMethodError: undefined method 'total' for nil\n4 examples, 1 failure"}))
+}
+
+func runsIn(dir string, runs [][]string) []client.Experience {
+	var all []client.Experience
+	for i, steps := range runs {
+		run := learntest.Experience(i, steps...)
+		run.ID, run.Context.WorkingDir = fmt.Sprint(steps, i), dir
+		all = append(all, *run)
+	}
+	return all
+}
+
+func TestWhatHoldsInSeveralRepositoriesIsOfferedToTheOthers(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	for _, name := range []string{"a", "b"} {
+		testenv.Learn(t, s.In(name), runsIn("/home/dev/"+name, learntest.Repeat(2, "python x#.py !! python: command not found", "python3 x#.py"))...)
+	}
+
+	testenv.Learn(t, s.In("strangers"), runsIn("/home/other/c", learntest.Repeat(1, "ls"))...)
+	assert.Empty(t, testenv.Patterns(t, s.In("strangers")))
+
+	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "ls"))...)
+	assert.Contains(t, ok(t, s.Client, "recall", "--step", "python setup.py"), "Seen in 2 of your other repositories: `python` fails")
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Input: object{"task": "What does this do?"}})).Patterns)
+
+	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "python setup.py"))...)
+	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial), "the call works here")
+}
+
+func TestANearMissSaysHowToAddItsFix(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	failing := learntest.Repeat(5, "make e2e !! Error: cannot find a browser")
+	must(s.Record(t.Context(), runsIn("", failing[:4])...))
+
+	const miss = "`make e2e` failed with \"cannot find a browser\" in 4 tasks, and none found a fix."
+	assert.Contains(t, ok(t, s.Client, "learn", "train"), miss+" Add a fix with: nightlearn patterns add --error 'cannot find a browser' --action COMMAND")
+	assert.Contains(t, ok(t, s.Client, "report", "morning"), "## What came close - "+miss)
+
+	ok(t, s.Client, "patterns", "add", "--error", "cannot find a browser", "--action", "make browsers")
+	testenv.Learn(t, s.Client, runsIn("", failing)[4])
+	assert.Empty(t, must(client.Collect(s.NearMisses(t.Context()), 0)))
+	assert.Contains(t, ok(t, s.Client, "recall", "--step", "make e2e"), "make browsers", "it is now told before the call")
+}
+
+func TestRunsOfAnEarlierReleaseAreDerivedAgain(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
+	testenv.Exec(t, s.Settings.Database.URL, `
+		DELETE FROM patterns;
+		UPDATE runs SET version = 1, features = (features::jsonb || '{"steps": [{"commands": [["npm", "test"]], "failed": true}]}')::json`)
+
+	assert.Equal(t, 8, testenv.Learn(t, s.Client).Phases[0].Counts["derivedAgain"])
+	require.Len(t, find(testenv.Patterns(t, s.Client, client.Trial), "make check"), 1)
+	assert.Zero(t, testenv.Learn(t, s.Client).Phases[0].Counts["derivedAgain"])
+}
