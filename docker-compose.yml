@@ -22,7 +22,7 @@ x-health: &health
 
 services:
   postgres:
-    image: pgvector/pgvector:0.8.1-pg17
+    image: pgvector/pgvector:0.8.6-pg17
     restart: unless-stopped
     command: [postgres, -c, max_connections=300, -c, log_min_error_statement=panic]
     environment:

@@ -106,6 +106,8 @@ func TestSimilarRunsUnderAnyFilter(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
 	defer conn.Close(t.Context())
+	// A pgvector before 0.8.4 gets no index by itself. Nothing is deleted here, so one is safe.
+	must(conn.Exec(t.Context(), `CREATE INDEX IF NOT EXISTS texts_by_meaning ON texts USING hnsw (embedding vector_ip_ops) WHERE indexed`))
 	testenv.Eventually(t, "the index", func() bool { return must(conn.Exec(t.Context(), `SELECT FROM texts WHERE indexed`)).RowsAffected() > 0 })
 	for i := 0; i < len(runs); i += 230 {
 		text := runs[i].Execution.Input["task"].(string)

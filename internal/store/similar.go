@@ -14,10 +14,10 @@ import (
 // A project's texts go into the HNSW index, a batch at a time, while more than exactTexts are outside it.
 const exactTexts, indexBatch = 2000, 1000
 
-// IndexTexts indexes one batch.
+// IndexTexts indexes one batch. There is no index with a pgvector whose vacuum could damage it.
 func (s *Store) IndexTexts(ctx context.Context) error {
 	_, err := s.pool.Exec(ctx, `
-		UPDATE texts SET indexed = true WHERE (project, hash) IN (
+		UPDATE texts SET indexed = true WHERE to_regclass('texts_by_meaning') IS NOT NULL AND (project, hash) IN (
 			SELECT project, hash FROM texts WHERE NOT indexed AND embedding IS NOT NULL AND project IN (
 				SELECT project FROM texts WHERE NOT indexed GROUP BY 1 HAVING count(*) > $1)
 			LIMIT $2 FOR UPDATE SKIP LOCKED)`, exactTexts, indexBatch)

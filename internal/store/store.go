@@ -41,10 +41,12 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("database URL: %w", err)
 	}
+
 	// The vector type can be registered only once the extension exists.
-	if err := migrate(ctx, config.ConnConfig); err != nil {
+	if err := prepare(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
+
 	config.AfterConnect = pgxvector.RegisterTypes
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
@@ -55,6 +57,26 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		singles: &gatherer{queues: map[string][]*queued{}},
 		turns:   &turns{queues: map[string]*turnQueue{}},
 	}, err
+}
+
+// prepare migrates the database, and adapts the settings to a pooler if there is one.
+func prepare(ctx context.Context, config *pgx.ConnConfig) (err error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	defer func() { err = errors.Join(err, conn.Close(ctx)) }()
+
+	pooled, err := behindPooler(ctx, conn)
+	if err != nil {
+		return fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	if pooled {
+		// Prepared statements belong to a session.
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+
+	return migrate(ctx, conn, config)
 }
 
 // Describe names a database's versions without migrating it, and fails if Nightlearn could not use it.
@@ -71,7 +93,7 @@ func Describe(ctx context.Context, url string) (string, error) {
 	err = conn.QueryRow(ctx, `
 		SELECT current_setting('server_version'), version FROM (
 			SELECT coalesce(installed_version, default_version) AS version FROM pg_available_extensions WHERE name = 'vector') v
-		WHERE string_to_array(version, '.')::int[] >= '{0,8}'`).Scan(&server, &vector)
+		WHERE string_to_array(version, '.')::int[] >= '{0,8}'`, pgx.QueryExecModeSimpleProtocol).Scan(&server, &vector)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errors.New("PostgreSQL answers, and has no pgvector 0.8 or later")
 	}

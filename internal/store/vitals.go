@@ -93,15 +93,31 @@ func (s *Store) Totals(ctx context.Context) (t Totals, err error) {
 const workerLock = `7420, hashtext($1) & 2147483647`
 
 // Attend shows that a worker is there until the context or its connection ends. Unlike a heartbeat, that stops the moment it dies.
-func (s *Store) Attend(ctx context.Context, taskQueue string) error {
+func (s *Store) Attend(ctx context.Context, taskQueue string) (err error) {
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
-	if _, err = conn.Exec(ctx, `SELECT pg_advisory_lock_shared(`+workerLock+`)`, taskQueue); err == nil {
-		_, err = conn.WaitForNotification(ctx)
+	defer func() { err = errors.Join(err, conn.Close(context.WithoutCancel(ctx))) }()
+
+	pooled, err := behindPooler(ctx, conn)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, conn.Close(context.WithoutCancel(ctx)))
+
+	lock := "pg_advisory_lock_shared"
+	if pooled {
+		lock = "pg_advisory_xact_lock_shared"
+		if _, err := conn.Exec(ctx, beginIdle); err != nil {
+			return err
+		}
+	}
+	if _, err := conn.Exec(ctx, `SELECT `+lock+`(`+workerLock+`)`, pgx.QueryExecModeSimpleProtocol, taskQueue); err != nil {
+		return err
+	}
+
+	_, err = conn.WaitForNotification(ctx)
+	return err
 }
 
 // Attended reports whether a worker of the task queue is connected.
