@@ -81,7 +81,9 @@ type WakeResult struct {
 
 // Schedule is the state of one Temporal schedule.
 type Schedule struct {
-	Name   string      `json:"name"`
+	Name string `json:"name"`
+	// ID is its id in Temporal. That is its name, unless someone else's schedule had it.
+	ID     string      `json:"id,omitempty"`
 	Paused bool        `json:"paused"`
 	When   string      `json:"when"`
 	Next   []time.Time `json:"next"`

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/operatorservice/v1"
 	temporal "go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 
@@ -52,9 +51,9 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 		{Hour: only(weeklyHour), Minute: only(0), DayOfWeek: only(int(time.Monday))},
 	}}
 	return errors.Join(
-		s.reconcile(ctx, string(client.Nightly), nightly, nightlyWhen, workflows.Night, workflows.NightState{Trigger: client.Nightly}),
-		s.reconcile(ctx, string(client.Idle), temporal.ScheduleSpec{}, idleWhen, workflows.Night, workflows.NightState{Trigger: client.Idle}),
-		s.reconcile(ctx, weekly, mondays, fmt.Sprintf("at %02d:00 %s Mon", weeklyHour, nights.Zone), workflows.WeeklyReport))
+		s.reconcile(ctx, string(client.Nightly), nightly, nightlyWhen, workflows.NightState{Trigger: client.Nightly}),
+		s.reconcile(ctx, string(client.Idle), temporal.ScheduleSpec{}, idleWhen, workflows.NightState{Trigger: client.Idle}),
+		s.reconcile(ctx, weekly, mondays, fmt.Sprintf("at %02d:00 %s Mon", weeklyHour, nights.Zone)))
 }
 
 func only(values ...int) (ranges []temporal.ScheduleRange) {
@@ -77,23 +76,37 @@ func nightlySpec(nights calendar.Nights) temporal.ScheduleSpec {
 	return spec
 }
 
-func (s *Starter) reconcile(ctx context.Context, name string, spec temporal.ScheduleSpec, when string, workflow any, args ...any) error {
-	action := &temporal.ScheduleWorkflowAction{ID: name, Workflow: workflow, Args: args, TaskQueue: s.TaskQueue, StaticSummary: when}
+func (s *Starter) reconcile(ctx context.Context, name string, spec temporal.ScheduleSpec, when string, args ...any) error {
 	return call(ctx, "set up schedule "+name, func(ctx context.Context) error {
-		schedules := s.Client.ScheduleClient()
-		_, err := schedules.Create(ctx, temporal.ScheduleOptions{ID: name, Spec: spec, Action: action, CatchupWindow: catchUp})
-		if !errors.Is(err, sdk.ErrScheduleAlreadyRunning) {
+		found, err := s.findSchedule(ctx, name)
+		if err != nil {
 			return err
 		}
-		return schedules.GetHandle(ctx, name).Update(ctx, temporal.ScheduleUpdateOptions{
+		if found.id != name {
+			slog.Warn("a schedule's usual id was taken by someone else, so it has another", "schedule", name, "id", found.id)
+		}
+
+		schedules := s.Client.ScheduleClient()
+		action := &temporal.ScheduleWorkflowAction{ID: found.id, Workflow: workflowOf(name), Args: args, TaskQueue: s.TaskQueue, StaticSummary: when}
+		if found.description == nil {
+			_, err := schedules.Create(ctx, temporal.ScheduleOptions{ID: found.id, Spec: spec, Action: action, CatchupWindow: catchUp})
+			// If someone was quicker, the worker's next try sees whose it is.
+			return err
+		}
+
+		return schedules.GetHandle(ctx, found.id).Update(ctx, temporal.ScheduleUpdateOptions{
 			DoUpdate: func(in temporal.ScheduleUpdateInput) (*temporal.ScheduleUpdate, error) {
 				schedule := in.Description.Schedule
+
 				// An update makes Temporal forget the times that it has missed, so one that changes nothing is left out.
-				if old, ok := schedule.Action.(*temporal.ScheduleWorkflowAction); ok && old.StaticSummary == when && old.TaskQueue == s.TaskQueue &&
-					sameTimes(schedule.Spec, &spec) {
+				old, ok := schedule.Action.(*temporal.ScheduleWorkflowAction)
+				if ok && old.StaticSummary == when && sameTimes(schedule.Spec, &spec) {
 					return nil, sdk.ErrSkipScheduleUpdate
 				}
-				schedule.Spec, schedule.Action, schedule.Policy.CatchupWindow = &spec, action, catchUp
+
+				schedule.Spec = &spec
+				schedule.Action = action
+				schedule.Policy.CatchupWindow = catchUp
 				return &temporal.ScheduleUpdate{Schedule: &schedule}, nil
 			},
 		})
@@ -118,22 +131,20 @@ func sameTimes(a, b *temporal.ScheduleSpec) bool {
 
 // Schedule describes a schedule.
 func (s *Starter) Schedule(ctx context.Context, name string) (client.Schedule, error) {
-	schedule := client.Schedule{Name: name}
-	err := s.onSchedule(ctx, name, "read", func(ctx context.Context, handle temporal.ScheduleHandle) error {
-		description, err := handle.Describe(ctx)
-		if err != nil {
-			return err
-		}
-		schedule.Paused, schedule.Next = description.Schedule.State.Paused, model.NotNil(description.Info.NextActionTimes)
-		if action, ok := description.Schedule.Action.(*temporal.ScheduleWorkflowAction); ok {
-			schedule.When = action.StaticSummary
-		}
-		if recent := description.Info.RecentActions; len(recent) > 0 {
-			schedule.Last = &recent[len(recent)-1].ActualTime
-		}
-		return nil
-	})
-	return schedule, err
+	found, err := s.ownSchedule(ctx, name, "read")
+	if err != nil {
+		return client.Schedule{Name: name}, err
+	}
+
+	description := found.description
+	schedule := client.Schedule{Name: name, ID: found.id, Paused: description.Schedule.State.Paused, Next: model.NotNil(description.Info.NextActionTimes)}
+	if action, ok := description.Schedule.Action.(*temporal.ScheduleWorkflowAction); ok {
+		schedule.When = action.StaticSummary
+	}
+	if recent := description.Info.RecentActions; len(recent) > 0 {
+		schedule.Last = &recent[len(recent)-1].ActualTime
+	}
+	return schedule, nil
 }
 
 // Pause stops a schedule from firing, or lets it fire again.
@@ -154,30 +165,12 @@ func (s *Starter) Trigger(ctx context.Context, name string) error {
 }
 
 func (s *Starter) onSchedule(ctx context.Context, name, verb string, request func(context.Context, temporal.ScheduleHandle) error) error {
-	err := call(ctx, verb+" schedule "+name, func(ctx context.Context) error { return request(ctx, s.Client.ScheduleClient().GetHandle(ctx, name)) })
-	if errors.Is(err, model.ErrNotFound) {
-		return model.Errorf(model.ErrNotFound, "schedule %s does not exist; a worker creates it when it starts", name)
-	}
-	return err
-}
-
-// RegisterSearchAttributes adds those that the namespace lacks. A hosted Temporal may not allow it.
-func (s *Starter) RegisterSearchAttributes(ctx context.Context) error {
-	return call(ctx, "register the search attributes", func(ctx context.Context) error {
-		known, err := s.Client.GetSearchAttributes(ctx)
-		if err != nil {
-			return err
-		}
-		missing := map[string]enums.IndexedValueType{}
-		for _, key := range []sdk.SearchAttributeKeyKeyword{workflows.ProjectAttribute, workflows.PhaseAttribute} {
-			if _, found := known.GetKeys()[key.GetName()]; !found {
-				missing[key.GetName()] = key.GetValueType()
-			}
-		}
-		if len(missing) > 0 {
-			_, err = s.Client.OperatorService().AddSearchAttributes(ctx,
-				&operatorservice.AddSearchAttributesRequest{Namespace: s.Namespace, SearchAttributes: missing})
-		}
+	found, err := s.ownSchedule(ctx, name, verb)
+	if err != nil {
 		return err
+	}
+
+	return call(ctx, verb+" schedule "+name, func(ctx context.Context) error {
+		return request(ctx, s.Client.ScheduleClient().GetHandle(ctx, found.id))
 	})
 }

@@ -9,10 +9,13 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	sdk "go.temporal.io/sdk/client"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/starter"
 )
 
 // awaitBlocked waits until a query that mentions the text is waiting for a lock.
@@ -106,4 +109,33 @@ func TestOneProjectsWritersLeaveConnectionsToOthers(t *testing.T) {
 
 	release()
 	writers.Wait()
+}
+
+func TestOtherPeoplesSchedulesAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	target := testenv.Temporal(t)
+	ours := testenv.Dial(t, target)
+	schedules := ours.Client.ScheduleClient()
+	must(schedules.Create(t.Context(), sdk.ScheduleOptions{
+		ID: "nightly", Action: &sdk.ScheduleWorkflowAction{ID: "backup", Workflow: "Backup", TaskQueue: target.TaskQueue},
+	}))
+
+	target.TaskQueue = "second"
+	second := testenv.Dial(t, target)
+	settings := config.Default().Schedule
+	for _, s := range []*starter.Starter{ours, second, ours} {
+		require.NoError(t, s.Reconcile(t.Context(), settings))
+	}
+	require.NoError(t, ours.Pause(t.Context(), "nightly", true))
+	require.NoError(t, second.Pause(t.Context(), "idle", true))
+
+	theirs := must(schedules.GetHandle(t.Context(), "nightly").Describe(t.Context())).Schedule
+	assert.Equal(t, "Backup", theirs.Action.(*sdk.ScheduleWorkflowAction).Workflow)
+	assert.False(t, theirs.State.Paused)
+
+	assert.Equal(t, "nightlearn-nightlearn-nightly", must(ours.Schedule(t.Context(), "nightly")).ID)
+	assert.Equal(t, "nightlearn-second-idle", must(second.Schedule(t.Context(), "idle")).ID)
+	idle := must(ours.Schedule(t.Context(), "idle"))
+	assert.Equal(t, "idle", idle.ID)
+	assert.False(t, idle.Paused)
 }
