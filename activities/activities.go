@@ -4,7 +4,6 @@ package activities
 import (
 	"context"
 	"errors"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
@@ -15,12 +14,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
-const (
-	// HeartbeatEvery bounds how long a wake takes: cancellation reaches an activity only in the reply to a heartbeat.
-	HeartbeatEvery = 100 * time.Millisecond
-	// maxAttempts is how often an error that is not an outage is tried again.
-	maxAttempts = 3
-)
+// maxAttempts is how often an error that is not an outage is tried again.
+const maxAttempts = 3
 
 // Activities are registered with a worker under their methods' names.
 type Activities struct {
@@ -29,24 +24,6 @@ type Activities struct {
 	Settings *config.Config
 	// SearchAttributes says whether the namespace has Nightlearn's search attributes.
 	SearchAttributes bool
-}
-
-// heartbeat beats until the function that it returns is called.
-func heartbeat(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for tick := time.Tick(HeartbeatEvery); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-				activity.RecordHeartbeat(context.WithoutCancel(ctx))
-			}
-		}
-	}()
-	return func() { cancel(); <-done }
 }
 
 // classify decides whether Temporal tries again: always in an outage, a few times otherwise, and never for bad input.

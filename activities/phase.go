@@ -16,6 +16,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
+// endCheckEvery bounds how long a phase works on after a wake.
+const endCheckEvery = 100 * time.Millisecond
+
 // phase is one attempt at one phase of a cycle.
 type phase struct {
 	*Activities
@@ -60,11 +63,37 @@ func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseNam
 	}
 
 	p := &phase{Activities: a, cycle: c, project: a.Store.Project(c.Project), summarize: summarize}
-	report, err := interruptible(ctx, func() (client.Phase, error) {
-		err := p.repeat(ctx, name, work)
+
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go p.watchForEnd(working, stop)
+
+	report, err := interruptible(working, func() (client.Phase, error) {
+		err := p.repeat(working, name, work)
 		return p.report, err
 	})
+
+	// The workflow has gone on, and nobody reads this result.
+	if errors.Is(context.Cause(working), errCycleEnded) {
+		return client.Phase{Name: name, Status: client.Woken}, nil
+	}
 	return report, classify(ctx, err)
+}
+
+var errCycleEnded = errors.New("the cycle has ended")
+
+// watchForEnd stops the work when the database shows the cycle as ended. Temporal could say so only in reply to a heartbeat.
+func (p *phase) watchForEnd(ctx context.Context, stop context.CancelCauseFunc) {
+	for throttle.Sleep(ctx, endCheckEvery) == nil {
+		// A query that is cancelled costs its connection. One that fails is asked again, and the work reports the outage.
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), HeartbeatEvery)
+		cycle, err := p.project.Cycle(brief, p.cycle.ID)
+		cancel()
+
+		if err == nil && cycle.Status != client.Running {
+			stop(errCycleEnded)
+		}
+	}
 }
 
 func (p *phase) repeat(ctx context.Context, name client.PhaseName, work func(*phase, context.Context) error) (err error) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/sdk/interceptor"
 	temporal "go.temporal.io/sdk/worker"
 
 	"github.com/nightlearn/nightlearn/activities"
@@ -20,7 +21,7 @@ import (
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
-// activitiesAtOnce stays below the store's connections, since a phase holds one throughout.
+// activitiesAtOnce stays below the store's connections, so that requests always find one.
 const activitiesAtOnce = 12
 
 // Config is what a worker runs on.
@@ -53,7 +54,9 @@ func Run(ctx context.Context, c Config) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := temporal.New(c.Starter.Client, c.Starter.TaskQueue, temporal.Options{
-		MaxHeartbeatThrottleInterval:       activities.HeartbeatEvery,
+		Interceptors: []interceptor.WorkerInterceptor{&activities.LimitAttempts{}},
+		// Activities pace their own heartbeats, and the SDK must not hold them back any longer.
+		MaxHeartbeatThrottleInterval:       activities.HeartbeatEvery / 2,
 		MaxConcurrentActivityExecutionSize: activitiesAtOnce,
 		// The default of a second is soon passed on a busy laptop.
 		DeadlockDetectionTimeout: 5 * time.Second,

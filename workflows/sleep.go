@@ -47,12 +47,21 @@ type SleepStatus struct {
 	HandedTo string `json:"handedTo,omitempty"`
 }
 
-// phases are in order. Their times are limits on one attempt, not waits.
-var phases = []struct {
-	name    client.PhaseName
+type phasePlan struct {
+	name client.PhaseName
+	// limit is on one attempt. It is not a wait.
 	limit   time.Duration
 	summary string
-}{
+}
+
+// phasesFrom returns the named phase and those after it, or all if none is named.
+func phasesFrom(first client.PhaseName) []phasePlan {
+	start := slices.IndexFunc(phases, func(p phasePlan) bool { return p.name == first })
+	return phases[max(0, start):]
+}
+
+// phases are in order.
+var phases = []phasePlan{
 	{client.N1, 5 * time.Minute, "Take in new runs and embed their texts"},
 	{client.N2, 10 * time.Minute, "Replay, find topics, mine candidates"},
 	{client.N3, 15 * time.Minute, "Weigh trials, admit, merge, transfer, sweep"},
@@ -107,17 +116,22 @@ func (s *sleep) run(ctx workflow.Context) error {
 		wokenBy = s.awaitWake(ctx)
 		wake()
 	})
-	for _, phase := range phases {
-		if phase.name < s.opening.From {
-			continue
-		}
+
+	// A phase sees in the database that its cycle has ended, so a wake need not wait for its next heartbeat.
+	awaitPhase := workflow.GetVersion(ctx, "wake-at-once", workflow.DefaultVersion, 1) == workflow.DefaultVersion
+
+	for _, phase := range phasesFrom(s.opening.From) {
 		s.show(ctx, phase.name)
-		if err := s.runPhase(labour(asleep, phase.summary, phase.limit)); asleep.Err() != nil {
+
+		err := s.runPhase(workflow.WithWaitForCancellation(labour(asleep, phase.summary, phase.limit), awaitPhase))
+		if asleep.Err() != nil {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return s.fail(err)
 		}
 	}
+
 	if asleep.Err() == nil {
 		pursueNightly(asleep, s.cycle, s.opening.Goals)
 	}
