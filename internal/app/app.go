@@ -28,6 +28,8 @@ type App struct {
 	Worker   bool
 	// Unscheduled makes the worker leave the schedules alone.
 	Unscheduled bool
+	// CheckDisk, if set, looks at the disk that the database is on.
+	CheckDisk func() error
 	// Progress is told of downloads.
 	Progress io.Writer
 }
@@ -54,6 +56,7 @@ func (a *App) Run(ctx context.Context) error {
 	}
 
 	s.Unscheduled = a.Unscheduled
+	s.CheckDisk = a.CheckDisk
 	roles, ctx := errgroup.WithContext(ctx)
 	if a.Listener != nil {
 		roles.Go(func() error {

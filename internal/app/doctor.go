@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"time"
@@ -44,7 +45,9 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 		return d.links
 	}
 	target := starter.Target{TaskQueue: settings.Temporal.TaskQueue}
+	var errHome error
 	if up, err := localstack.ReadAddresses(d.Home); err == nil && settings.Database.URL == "" {
+		errHome = localstack.CheckRoom(d.Home)
 		settings.Database.URL, target.Address = up.DatabaseURL, up.TemporalAddress
 		if d.API.URL == client.DefaultURL {
 			d.API.URL = up.URL
@@ -64,6 +67,12 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 		return err
 	})
 	d.note("database", found, err, "Run `nightlearn up`, or set NIGHTLEARN_DATABASE_URL to a PostgreSQL that has pgvector 0.8 or later.")
+	if err == nil {
+		err = brief(func(ctx context.Context) error { return store.CheckRoomAt(ctx, settings.Database.URL) })
+		d.note("disk", "It has room.", errors.Join(err, errHome), health.MakeRoom)
+	} else if errHome != nil {
+		d.note("disk", "", errHome, health.MakeRoom)
+	}
 	d.note("temporal", "It answers, and has the namespace.", brief(func(ctx context.Context) error { return starter.Check(ctx, target) }),
 		"Run `nightlearn up`, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.")
 	d.API.Retries = 0

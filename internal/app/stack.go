@@ -64,6 +64,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	s.Settings.Database.URL, s.Settings.Temporal.UI = running.DatabaseURL, cmp.Or(running.UI, s.Settings.Temporal.UI)
 	app := &App{
 		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
+		CheckDisk: func() error { return localstack.CheckRoom(s.Home) },
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -13,6 +13,7 @@ var (
 	ErrConflict    = errors.New("conflict")
 	ErrTooLarge    = errors.New("too large")
 	ErrUnavailable = errors.New("unavailable")
+	ErrNoRoom      = errors.New("no room")
 )
 
 type kindError struct{ kind, cause error }

@@ -79,6 +79,12 @@ func (p *Project) StoredSummaries(ctx context.Context, w Window) (client.Page[cl
 
 // LoopHealth checks each link of the loop.
 func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
+	// The other links cannot be judged then, since that writes alerts.
+	if err := p.checkRoom(ctx); errors.Is(err, model.ErrNoRoom) {
+		disk := client.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
+		return client.LoopHealth{Links: []client.Link{disk}}, nil
+	}
+
 	alerts, vitals, errAlerts := monitor.SyncAlerts(ctx, p.db)
 	routing, errRouting := p.db.RoutingView(ctx)
 	if err := errors.Join(errAlerts, errRouting); err != nil {

@@ -4,6 +4,7 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -27,6 +28,8 @@ type Window = store.Window
 type Service struct {
 	// Unscheduled says that no schedule is meant to be there, as in the demo.
 	Unscheduled bool
+	// CheckDisk, if set, looks at the disk of a database on this machine. It works while that database is down.
+	CheckDisk func() error
 
 	monitor  *monitor.Monitor
 	settings *config.Config
@@ -71,11 +74,29 @@ func (s *Service) Projects(ctx context.Context) (client.Page[client.Project], er
 
 // Ready returns nil once a cycle could run.
 func (s *Service) Ready(ctx context.Context) error {
+	if err := s.checkRoom(ctx); err != nil {
+		return model.Errorf(model.ErrUnavailable, "%w", err)
+	}
+
 	attended, err := s.store.Attended(ctx, s.starter.TaskQueue)
 	if err != nil {
 		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer: %w", err)
 	}
 	return s.starter.CheckWorker(ctx, attended)
+}
+
+func (s *Service) checkRoom(ctx context.Context) error {
+	if s.CheckDisk != nil {
+		if err := s.CheckDisk(); err != nil {
+			return err
+		}
+	}
+
+	err := s.store.CheckRoom(ctx)
+	if err != nil && !errors.Is(err, model.ErrNoRoom) {
+		return fmt.Errorf("PostgreSQL does not answer: %w", err)
+	}
+	return err
 }
 
 // IsOutage reports whether an error may pass if the request is made again later.

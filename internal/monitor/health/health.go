@@ -20,6 +20,9 @@ const (
 	Broken  = "broken"
 )
 
+// MakeRoom is the remedy for a full disk.
+const MakeRoom = "Free some space or enlarge the disk. Everything goes on by itself when there is room."
+
 // Loop judges the links of a project's loop that the database can speak for.
 type Loop struct {
 	Now time.Time
