@@ -23,6 +23,8 @@ import (
 type Pursuit struct {
 	Project string `json:"project"`
 	ID      string `json:"id"`
+	// InCycle marks a nightly goal, which the project's cycle waits for.
+	InCycle bool `json:"inCycle,omitempty"`
 	client.PursuitRequest
 }
 
@@ -61,6 +63,9 @@ func (a *Activities) BeginPursuit(ctx context.Context, p Pursuit) (outset Outset
 	defer func() { err = classify(ctx, err) }()
 	project := a.Store.Project(p.Project)
 	if err := project.BeginPursuit(ctx, p.ID, p.PursuitRequest); err != nil {
+		return outset, err
+	}
+	if err := project.SetPursuitWorkflow(ctx, p.ID, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
 		return outset, err
 	}
 	w, err := a.workspace(p.Project)

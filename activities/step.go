@@ -3,6 +3,7 @@ package activities
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -37,6 +38,8 @@ type Step struct {
 	Overdue bool `json:"overdue,omitempty"`
 	// Cycle is how the cycle ended that the workflow ran for this step.
 	Cycle client.CycleStatus `json:"cycle,omitempty"`
+	// CycleID names that cycle. It is still running if it was queued behind another.
+	CycleID string `json:"cycleId,omitempty"`
 }
 
 // open lists the step, unless an earlier attempt has.
@@ -75,8 +78,9 @@ func (a *Activities) RunStep(ctx context.Context, s Step) (ended bool, err error
 	case !state.Fresh && !s.Repeatable:
 		status, output = StepInterrupted, "a crash left its result unknown, and it is not safe to repeat"
 	case s.Executor == BySleepCycle:
-		if output = "the cycle is " + string(s.Cycle); s.Cycle == client.Completed {
-			status = StepSucceeded
+		status, output, err = cycleStepResult(ctx, project, s)
+		if err != nil || status == StepRunning {
+			return false, err
 		}
 	case s.Executor == ByLessonList:
 		lessons, err := project.Lessons(ctx, client.Trial, client.Proven)
@@ -103,6 +107,33 @@ func (a *Activities) RunStep(ctx context.Context, s Step) (ended bool, err error
 		}
 	}
 	return true, project.EndStep(ctx, s.ID, status, transcript.Clip(capture.Clean(output)))
+}
+
+// cycleStepResult says how a step stands that asked for a cycle.
+func cycleStepResult(ctx context.Context, project *store.Project, s Step) (status, output string, err error) {
+	ending := s.Cycle
+	if ending == client.Running && s.Pursuit.InCycle {
+		// Waiting for the queued cycle would be waiting for ourselves.
+		return StepSucceeded, "tonight's cycle has just been through its phases, and another follows the goals", nil
+	}
+
+	if ending == client.Running {
+		cycle, err := project.Cycle(ctx, s.CycleID)
+		if err == nil {
+			ending = cycle.Status
+		} else if !errors.Is(err, model.ErrNotFound) {
+			return "", "", err
+		}
+	}
+
+	switch output = "the cycle is " + string(ending); {
+	case ending == client.Completed:
+		return StepSucceeded, output, nil
+	case ending == client.Running && !s.Overdue:
+		return StepRunning, output, nil
+	default:
+		return StepFailed, output, nil
+	}
 }
 
 // Measurement is the world after a step.

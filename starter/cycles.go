@@ -36,17 +36,21 @@ func (s *Starter) Wake(ctx context.Context, project string, wake client.Wake) (w
 }
 
 // Asleep reports whether a project's workflow is running.
-func (s *Starter) Asleep(ctx context.Context, project string) (asleep bool, err error) {
-	err = call(ctx, "look at "+project, func(ctx context.Context) error {
-		description, err := s.Client.DescribeWorkflow(ctx, workflows.SleepID(project), "")
-		asleep = err == nil &&
+func (s *Starter) Asleep(ctx context.Context, project string) (bool, error) {
+	return s.isRunning(ctx, workflows.SleepID(project))
+}
+
+func (s *Starter) isRunning(ctx context.Context, workflowID string) (running bool, err error) {
+	err = call(ctx, "look at "+workflowID, func(ctx context.Context) error {
+		description, err := s.Client.DescribeWorkflow(ctx, workflowID, "")
+		running = err == nil &&
 			(description.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || description.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW)
 		return err
 	})
 	if errors.Is(err, model.ErrNotFound) {
 		return false, nil
 	}
-	return asleep, err
+	return running, err
 }
 
 // Validate starts a pattern's sandbox validation, or joins the one that is running, and returns its workflow id.

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 
 	temporal "go.temporal.io/sdk/client"
@@ -17,6 +18,11 @@ func (s *Starter) Pursue(ctx context.Context, project, id string, r client.Pursu
 		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.PursueGoal, activities.Pursuit{Project: project, ID: id, PursuitRequest: r})
 		return err
 	})
+}
+
+// Pursuing reports whether a pursuit's workflow is running. An empty workflowID stands for the usual one.
+func (s *Starter) Pursuing(ctx context.Context, id, workflowID string) (bool, error) {
+	return s.isRunning(ctx, cmp.Or(workflowID, workflows.PursuitID(id)))
 }
 
 // Steer pauses, resumes, steps or cancels a pursuit.

@@ -2,7 +2,9 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -31,13 +33,30 @@ type NightState struct {
 	AlreadyAsleep int `json:"alreadyAsleep"`
 }
 
+// night is one run of Night.
+type night struct {
+	NightState
+	// running holds the cycles that have been started and not yet counted.
+	running []workflow.ChildWorkflowFuture
+	woken   bool
+}
+
 // Night is what both schedules start. It runs a SleepCycle for each project that has something to do.
-func Night(ctx workflow.Context, n NightState) (NightState, error) {
+// A wake goes to the cycles that are running, and no more are started.
+func Night(ctx workflow.Context, state NightState) (NightState, error) {
+	n := &night{NightState: state}
+	workflow.Go(ctx, n.passOnWakes)
+
+	err := n.run(ctx)
+	return n.NightState, err
+}
+
+func (n *night) run(ctx workflow.Context) error {
 	idle := n.Trigger == client.Idle
 	if !idle && !n.Granted {
 		scheduled, _ := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledAt)
 		if err := workflow.ExecuteActivity(chore(ctx, "Claim the date"), do.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
-			return n, err
+			return err
 		}
 	}
 	// A nap takes one project at a time, looks again before each whether the fleet is still idle, and ends at the first wake.
@@ -49,38 +68,82 @@ func Night(ctx workflow.Context, n NightState) (NightState, error) {
 		var projects []string
 		request.After = n.After
 		if err := workflow.ExecuteActivity(chore(ctx, "List projects with work"), do.DueProjects, request).Get(ctx, &projects); err != nil {
-			return n, err
+			return err
 		}
-		if n.sleepAll(ctx, projects); len(projects) < request.Limit || idle && n.Woken > 0 {
-			return n, nil
+
+		n.sleepAll(ctx, projects)
+		if len(projects) < request.Limit || n.woken || idle && n.Woken > 0 {
+			return nil
 		}
 	}
-	return n, workflow.NewContinueAsNewError(ctx, Night, n)
+	return workflow.NewContinueAsNewError(ctx, Night, n.NightState)
 }
 
-func (n *NightState) sleepAll(ctx workflow.Context, projects []string) {
-	selector, running := workflow.NewSelector(ctx), 0
+func (n *night) passOnWakes(ctx workflow.Context) {
+	for {
+		wake := receiveWake(ctx, workflow.GetSignalChannel(ctx, WakeSignal))
+		if workflow.GetVersion(ctx, "night-wakes", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+			return
+		}
+
+		n.woken = true
+		for _, cycle := range slices.Clone(n.running) {
+			if err := cycle.SignalChildWorkflow(ctx, WakeSignal, wake).Get(ctx, nil); err != nil {
+				workflow.GetLogger(ctx).Info("a cycle ended before the wake reached it", "error", err)
+			}
+		}
+	}
+}
+
+func (n *night) sleepAll(ctx workflow.Context, projects []string) {
+	selector := workflow.NewSelector(ctx)
 	for _, project := range projects {
-		if running == projectsAtOnce {
+		if len(n.running) == projectsAtOnce {
 			selector.Select(ctx)
 		}
-		running, n.After = running+1, project
-		selector.AddFuture(startCycle(ctx, activities.Cycle{Project: project, Trigger: n.Trigger}), func(f workflow.Future) {
-			running--
-			n.count(ctx, project, f)
+		if n.woken {
+			break
+		}
+
+		cycle := startCycle(ctx, activities.Cycle{Project: project, Trigger: n.Trigger})
+		n.running = append(n.running, cycle)
+		n.After = project
+
+		selector.AddFuture(cycle, func(workflow.Future) {
+			n.running = slices.DeleteFunc(n.running, func(other workflow.ChildWorkflowFuture) bool { return other == cycle })
+			n.count(ctx, project, cycle)
 		})
 	}
-	for running > 0 {
+
+	for len(n.running) > 0 {
 		selector.Select(ctx)
 	}
 }
 
+// queueBehind asks a project that is asleep for its nightly cycle afterwards, since only that one pursues the night's goals.
+func (n *night) queueBehind(ctx workflow.Context, project string) {
+	if n.Trigger != client.Nightly || n.woken {
+		return
+	}
+	if workflow.GetVersion(ctx, "night-queues", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return
+	}
+
+	// Under an id of its own, a cycle hands over.
+	options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON})
+	child := workflow.ExecuteChildWorkflow(options, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: project, Trigger: n.Trigger}})
+	if err := child.GetChildWorkflowExecution().Get(ctx, nil); err != nil {
+		workflow.GetLogger(ctx).Error("could not queue a nightly cycle", "project", project, "error", Cause(err))
+	}
+}
+
 // count notes how a project's cycle ended. A failure is that project's alone.
-func (n *NightState) count(ctx workflow.Context, project string, cycle workflow.Future) {
+func (n *night) count(ctx workflow.Context, project string, cycle workflow.Future) {
 	var status SleepStatus
 	switch err := cycle.Get(ctx, &status); {
 	case temporal.IsWorkflowExecutionAlreadyStartedError(err):
 		n.AlreadyAsleep++
+		n.queueBehind(ctx, project)
 	case err != nil:
 		n.Failed++
 		workflow.GetLogger(ctx).Error("a cycle failed", "project", project, "error", Cause(err))

@@ -15,6 +15,8 @@ const (
 	senseLimit = 2 * time.Hour
 	// agentLooks is how often a waiting step is looked at, for a lease that has run out or a report whose signal was lost.
 	agentLooks = 120
+	// queuedCycleLimit is how long a step waits for a cycle that is queued behind another.
+	queuedCycleLimit = 12 * time.Hour
 )
 
 // PlanInput is the argument of ExecutePlan.
@@ -85,24 +87,35 @@ func runStep(ctx workflow.Context, step activities.Step) error {
 		var status SleepStatus
 		// Under its own id the child hands over, and so queues behind a cycle that is running.
 		child := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: step.Pursuit.Project}})
-		if step.Cycle = client.Failed; child.Get(ctx, &status) == nil {
+		step.Cycle = client.Failed
+		if child.Get(ctx, &status) == nil {
 			step.Cycle = status.Status
+			step.CycleID = status.CycleID
 		}
+		step.Limit = max(step.Limit, queuedCycleLimit)
 	}
+
+	began := workflow.Now(ctx)
 	options, deadline := labour(ctx, "Carry out "+step.Action, step.Limit+time.Minute), workflow.Now(ctx).Add(step.Limit)
 	for reports := workflow.GetSignalChannel(ctx, ReportSignal); ; step.Overdue = workflow.Now(ctx).After(deadline) {
 		var ended bool
 		if err := workflow.ExecuteActivity(options, do.RunStep, step).Get(ctx, &ended); err != nil || ended {
 			return err
 		}
-		reports.ReceiveWithTimeout(ctx, max(time.Second, step.Limit/agentLooks), nil)
+
+		pause := step.Limit / agentLooks
+		if step.Executor == activities.BySleepCycle {
+			// No signal tells of a cycle's end, so the first looks come soon.
+			pause = min(pause, workflow.Now(ctx).Sub(began)/4)
+		}
+		reports.ReceiveWithTimeout(ctx, max(time.Second, pause), nil)
 	}
 }
 
 // pursueNightly runs a night's goals one after another. A goal that is not reached is on record, and does not fail the night.
 func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string) {
 	for i, goal := range goals {
-		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), PursuitRequest: client.PursuitRequest{GoalName: goal}}
+		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), InCycle: true, PursuitRequest: client.PursuitRequest{GoalName: goal}}
 		options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: PursuitID(p.ID), WaitForCancellation: true})
 		if err := workflow.ExecuteChildWorkflow(options, PursueGoal, p).Get(ctx, nil); ctx.Err() != nil {
 			return

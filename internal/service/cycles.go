@@ -15,11 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/starter"
 )
 
-const (
-	pollFirst, pollAtMost = 20 * time.Millisecond, 200 * time.Millisecond
-	// orphanAge is how long a cycle runs before a look at it also asks Temporal whether its workflow is still there.
-	orphanAge = 10 * time.Second
-)
+const pollFirst, pollAtMost = 20 * time.Millisecond, 200 * time.Millisecond
 
 // Sleep starts a cycle by hand, or queues it behind the running one.
 func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
@@ -56,12 +52,8 @@ func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
 	if err != nil || cycle.Status != client.Running || time.Since(cycle.CreatedAt) < orphanAge {
 		return cycle, err
 	}
-	brief, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if asleep, err := p.starter.Asleep(brief, p.db.Name); asleep || err != nil {
-		return cycle, nil // While Temporal is down, the cycle is as the database has it.
-	}
-	if err := p.db.EndCycle(ctx, id, client.Failed, nil, "its workflow ended without a result"); err != nil {
+
+	if err := p.endOrphanedCycles(ctx, orphanAge); err != nil {
 		return cycle, err
 	}
 	return p.db.Cycle(ctx, id)
@@ -69,6 +61,9 @@ func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
 
 // Cycles lists cycles.
 func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
+	if err := p.endOrphanedCycles(ctx, orphanAge); err != nil {
+		return client.Page[client.Cycle]{}, err
+	}
 	return p.db.Cycles(ctx, w, agentType)
 }
 
@@ -84,6 +79,9 @@ func (p *Project) WorkflowURL() string {
 func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult, error) {
 	capture.CleanAll(&wake.AgentID, &wake.Reason)
 	wasAsleep, err := p.starter.Wake(ctx, p.db.Name, wake)
+	if err == nil && !wasAsleep {
+		err = p.endOrphanedCycles(ctx, 0)
+	}
 	return client.WakeResult{WasAsleep: wasAsleep}, err
 }
 

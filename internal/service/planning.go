@@ -135,17 +135,23 @@ func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.P
 
 // Pursuit returns a pursuit.
 func (p *Project) Pursuit(ctx context.Context, id string) (client.Pursuit, error) {
+	if err := p.endOrphanedPursuits(ctx); err != nil {
+		return client.Pursuit{}, err
+	}
 	return p.db.Pursuit(ctx, id)
 }
 
 // Pursuits lists pursuits.
 func (p *Project) Pursuits(ctx context.Context, w Window) (client.Page[client.Pursuit], error) {
+	if err := p.endOrphanedPursuits(ctx); err != nil {
+		return client.Page[client.Pursuit]{}, err
+	}
 	return p.db.Pursuits(ctx, w)
 }
 
 // Steer pauses, resumes, steps or cancels a pursuit.
 func (p *Project) Steer(ctx context.Context, id string, control client.Control) (client.Pursuit, error) {
-	pursuit, err := p.db.Pursuit(ctx, id)
+	pursuit, err := p.Pursuit(ctx, id)
 	if err != nil {
 		return pursuit, err
 	} else if pursuit.Ended() {

@@ -34,6 +34,11 @@ func (s *Service) Watch(ctx context.Context) {
 }
 
 func (s *Service) watch(ctx context.Context, db *store.Project) error {
+	project := &Project{Service: s, db: db}
+	if err := errors.Join(project.endOrphanedCycles(ctx, orphanAge), project.endOrphanedPursuits(ctx)); err != nil {
+		return err
+	}
+
 	_, _, err := monitor.SyncAlerts(ctx, db)
 	for more := s.settings.Monitor.Webhook != ""; more && err == nil; {
 		more, err = db.TellAlert(ctx, func(alert client.Alert) error { return s.post(ctx, alert) })

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 )
@@ -22,6 +23,12 @@ func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
 func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
 	return page[client.Cycle](ctx, p, w, `
 		SELECT seq, `+cycleJSON+` FROM cycles c WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))`, agentType)
+}
+
+// RunningCycles returns the ids of the cycles that have been listed as running for at least a while.
+func (p *Project) RunningCycles(ctx context.Context, age time.Duration) (ids []string, err error) {
+	err = p.row(ctx, `SELECT array_agg(id) FROM cycles WHERE project = $1 AND status = 'running' AND created_at <= now() - $2::interval`, age).Scan(&ids)
+	return ids, err
 }
 
 // QueueCycle lists a cycle, unless it is listed already.

@@ -85,6 +85,17 @@ func (p *Project) BeginPursuit(ctx context.Context, id string, r client.PursuitR
 		ON CONFLICT DO NOTHING`, id, r, r.Stepped)
 }
 
+// SetPursuitWorkflow records which workflow runs a pursuit.
+func (p *Project) SetPursuitWorkflow(ctx context.Context, id, workflowID string) error {
+	return p.exec(ctx, `UPDATE pursuits SET workflow_id = $3 WHERE project = $1 AND id = $2`, id, workflowID)
+}
+
+// OpenPursuits returns, by id, the workflow of each pursuit that has not ended. That is empty if it has not begun.
+func (p *Project) OpenPursuits(ctx context.Context) (workflows map[string]string, err error) {
+	err = p.row(ctx, `SELECT json_object_agg(id, workflow_id) FROM pursuits WHERE project = $1 AND `+pursuitOpen).Scan(&workflows)
+	return workflows, err
+}
+
 // SetPursuitStatus changes a pursuit that has not ended. Ending it withdraws its open steps.
 func (p *Project) SetPursuitStatus(ctx context.Context, id, status, reason string) error {
 	return p.exec(ctx, `

@@ -60,7 +60,7 @@ type DueQuery struct {
 	Idle        bool
 	MinInterval time.Duration
 	RunDays     int
-	// Always names projects that have something to do whatever their runs.
+	// Always names projects that have something to do whatever their runs, and however lately they slept.
 	Always []string
 	After  string
 	Limit  int
@@ -75,8 +75,8 @@ func (s *Store) Due(ctx context.Context, q DueQuery) ([]string, error) {
 				(SELECT received_at FROM experiences WHERE project = p.project AND state <> 'new' ORDER BY seq LIMIT 1))
 			AND NOT ($3 AND `+anyoneBusy+`)
 			-- The work of a woken cycle may go on at once.
-			AND NOT EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
-				AND coalesce(ended_at, created_at) > now() - $4::interval)
+			AND (project = ANY($6) OR NOT EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
+				AND coalesce(ended_at, created_at) > now() - $4::interval))
 		ORDER BY project LIMIT $2`, q.After, q.Limit, q.Idle, q.MinInterval, q.RunDays, q.Always)
 	if err != nil {
 		return nil, err
