@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -44,6 +45,9 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 		return err
 	}
 	defer func() { err = errors.Join(err, home.Release()) }()
+	if err := localstack.CheckRoom(home.Dir); err != nil {
+		return err
+	}
 	listener, err := httpapi.Listen(s.Settings.Server)
 	if err != nil {
 		return err
@@ -64,14 +68,14 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	s.Settings.Database.URL, s.Settings.Temporal.UI = running.DatabaseURL, cmp.Or(running.UI, s.Settings.Temporal.UI)
 	app := &App{
 		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
-		CheckDisk: func() error { return localstack.CheckRoom(s.Home) },
+		CheckDisk: func() error { return localstack.CheckRoom(home.Dir) },
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return app.Run(ctx) })
 	for _, server := range servers {
-		group.Go(func() error { return supervise(ctx, server) })
+		group.Go(func() error { return supervise(ctx, server, home.Dir) })
 	}
 	group.Go(func() error {
 		if err := AwaitReady(ctx, running.URL); err != nil {
@@ -106,19 +110,34 @@ func (s Stack) startServers(ctx context.Context, running *Running) (servers []*l
 	return servers, nil
 }
 
-// supervise starts a server again when it dies. One that then cannot start ends the stack.
-func supervise(ctx context.Context, server *localstack.Server) error {
+// supervise starts a server again when it dies. One that then cannot start, although the disk has room, ends the stack.
+func supervise(ctx context.Context, server *localstack.Server, home string) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-server.Exited():
 		}
-		if throttle.Sleep(ctx, time.Second) == nil {
-			slog.Warn("a server died and is being started again", "server", server.Name)
-			if err := server.Start(ctx); err != nil && ctx.Err() == nil {
-				return err
-			}
+
+		slog.Warn("a server died and is being started again", "server", server.Name)
+		if err := restart(ctx, server, home); ctx.Err() == nil && err != nil {
+			return err
+		}
+	}
+}
+
+func restart(ctx context.Context, server *localstack.Server, home string) error {
+	for warned := false; ; warned = true {
+		if err := throttle.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+
+		errRoom := localstack.CheckRoom(home)
+		if !errors.Is(errRoom, model.ErrNoRoom) {
+			return server.Start(ctx)
+		}
+		if !warned {
+			slog.Warn("a server waits for room", "server", server.Name, "error", errRoom)
 		}
 	}
 }
