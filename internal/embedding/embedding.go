@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
+	"time"
 
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -44,14 +45,20 @@ func openModel(ctx context.Context, settings config.Embedding, threads int, prog
 	if errNoCompiler != nil {
 		return nil, errNoCompiler
 	}
-	files := []string{"vocab.txt", "onnx/model.onnx"}
-	for i, name := range files {
+
+	files := make([]string, len(modelFiles))
+	for i, file := range modelFiles {
 		if settings.ModelDir != "" {
-			files[i] = filepath.Join(settings.ModelDir, name)
-		} else if files[i], err = fetch(ctx, modelRepository, name, progress); err != nil {
+			files[i] = filepath.Join(settings.ModelDir, file.name)
+			continue
+		}
+
+		files[i], err = fetch(ctx, file, time.Second, progress)
+		if err != nil {
 			return nil, err
 		}
 	}
+
 	tokenizer, err := LoadTokenizer(files[0])
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,7 +38,7 @@ func TestTheModelMatchesItsReference(t *testing.T) {
 		assert.Equal(t, reference.Tokens, embedder.(*miniLM).tokenizer.Encode(reference.Text), reference.Text)
 		texts, wanted[reference.Text] = append(texts, reference.Text), reference.Vector
 	}
-	vectors, err := embedder.Embed(t.Context(), append(texts, "bad \xff\x00 bytes"))
+	vectors, err := embedder.(*miniLM).meanings(t.Context(), append(texts, "bad \xff\x00 bytes"))
 	require.NoError(t, err)
 	for text, reference := range wanted {
 		assert.InDeltaSlice(t, reference, vectors[text], 1e-4, text)
@@ -57,32 +58,58 @@ func TestTheLexicalEmbedderTakesAnyScript(t *testing.T) {
 	}
 }
 
-func TestFetchFollowsTheHubsConventions(t *testing.T) {
-	commit, content, requests := strings.Repeat("c", 40), "weights", 0
+func TestTextsThatTheModelCannotReadAreToldApart(t *testing.T) {
+	embedder, err := Open(t.Context(), config.Embedding{Embedder: "model"}, io.Discard)
+	require.NoError(t, err)
+
+	for _, texts := range [][]string{{"蜂蜜蛋糕", "蜂蜜蛋糕配方", "橡胶轮胎"}, {"修复登录错误", "修复登录超时", "优化缓存速度"}} {
+		v, err := embedder.Embed(t.Context(), texts)
+		require.NoError(t, err)
+		assert.Greater(t, vector.Dot(v[texts[0]], v[texts[1]]), 0.5, texts[1])
+		assert.Less(t, vector.Dot(v[texts[0]], v[texts[2]]), 0.3, texts[2])
+	}
+}
+
+func TestFetchRetriesAndChecksAPinnedFile(t *testing.T) {
+	file := hubFile{"org/model", strings.Repeat("c", 40), "onnx/m.onnx", fmt.Sprintf("%x", sha256.Sum256([]byte("weights")))}
+	var requests atomic.Int32
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests++; r.URL.Path == "/content" {
-			fmt.Fprint(w, content)
-			return
+		switch n := requests.Add(1); {
+		case !strings.HasSuffix(r.URL.Path, "/resolve/"+file.revision+"/onnx/m.onnx"):
+			http.NotFound(w, r)
+		case n == 1:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case n == 2:
+			w.Header().Set("Content-Length", "7")
+			fmt.Fprint(w, "wei")
+		case strings.HasPrefix(r.URL.Path, "/org/model/"):
+			fmt.Fprint(w, "weights")
+		default:
+			fmt.Fprint(w, "tampered")
 		}
-		w.Header().Set("X-Repo-Commit", commit)
-		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256([]byte("weights"))))
-		http.Redirect(w, r, "/content", http.StatusFound)
 	}))
 	defer hub.Close()
 	home := t.TempDir()
 	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": ""} {
 		t.Setenv(name, value)
 	}
+
 	for range 2 {
-		path, err := fetch(t.Context(), "org/model", "onnx/m.onnx", io.Discard)
+		path, err := fetch(t.Context(), file, 0, io.Discard)
 		require.NoError(t, err)
-		assert.Equal(t, filepath.Join(home, "hub", "models--org--model", "snapshots", commit, "onnx", "m.onnx"), path)
-		assert.Equal(t, 3, requests, "it is downloaded once")
+		assert.Equal(t, filepath.Join(home, "hub", "models--org--model", "snapshots", file.revision, "onnx", "m.onnx"), path)
+		assert.EqualValues(t, 3, requests.Load(), "it is downloaded once, at the third attempt")
 	}
 
-	content = "tampered"
-	_, err := fetch(t.Context(), "org/other", "m.onnx", io.Discard)
-	require.ErrorContains(t, err, "the hub promised")
+	absent := file
+	absent.name = "absent"
+	_, err := fetch(t.Context(), absent, 0, io.Discard)
+	require.ErrorContains(t, err, "404")
+	assert.EqualValues(t, 4, requests.Load(), "a refusal is final")
+
+	file.repository = "org/other"
+	_, err = fetch(t.Context(), file, 0, io.Discard)
+	require.ErrorContains(t, err, "and should have "+file.sha256)
 
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	embedder, err := Open(t.Context(), config.Embedding{Embedder: "auto"}, io.Discard)

@@ -23,24 +23,30 @@ func (Lexical) Embed(ctx context.Context, texts []string) (map[string][]float32,
 		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
 		}
-		v := make([]float32, vector.Dimensions)
-		add := func(feature string, weight float32) {
-			// One bit of the hash gives a sign, so that collisions cancel out.
-			sum := sha256.Sum256([]byte(feature))
-			hash := binary.BigEndian.Uint32(sum[:])
-			v[hash>>1%vector.Dimensions] += weight * (float32(hash&1)*2 - 1)
-		}
-		for _, word := range words(text) {
-			letters := []rune(" " + word + " ")
-			if len(letters) == 3 && !unicode.In(letters[1], unicode.L, unicode.N) {
-				continue
-			}
-			add(word, 1)
-			for i := range len(letters) - 2 {
-				add(string(letters[i:i+3]), 0.5)
-			}
-		}
-		vectors[text] = vector.Normalize(v)
+		vectors[text] = lexicalVector(text)
 	}
 	return vectors, nil
+}
+
+func lexicalVector(text string) []float32 {
+	v := make([]float32, vector.Dimensions)
+	add := func(feature string, weight float32) {
+		// One bit of the hash gives a sign, so that collisions cancel out.
+		sum := sha256.Sum256([]byte(feature))
+		hash := binary.BigEndian.Uint32(sum[:])
+		v[hash>>1%vector.Dimensions] += weight * (float32(hash&1)*2 - 1)
+	}
+
+	for _, word := range words(text) {
+		letters := []rune(" " + word + " ")
+		if len(letters) == 3 && !unicode.In(letters[1], unicode.L, unicode.N) {
+			continue
+		}
+
+		add(word, 1)
+		for i := range len(letters) - 2 {
+			add(string(letters[i:i+3]), 0.5)
+		}
+	}
+	return vector.Normalize(v)
 }

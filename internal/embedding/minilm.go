@@ -16,9 +16,17 @@ const (
 	modelName = "all-MiniLM-L6-v2"
 	// modelRepository has the sentence-transformers model as ONNX.
 	modelRepository = "Xenova/" + modelName
+	// modelRevision is pinned, since stored vectors are comparable only with those of the same weights.
+	modelRevision = "751bff37182d3f1213fa05d7196b954e230abad9"
 	// batchTokens keeps one call to the runtime, which cannot be interrupted, short, and the cores evenly fed.
 	batchTokens = 128
 )
+
+// modelFiles are the vocabulary and the network.
+var modelFiles = []hubFile{
+	{modelRepository, modelRevision, "vocab.txt", "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"},
+	{modelRepository, modelRevision, "onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"},
+}
 
 // inference runs the network on rows of token ids, and returns a state for each token.
 type inference func(ids, mask []int64, rows, columns int) ([]float32, error)
@@ -31,6 +39,19 @@ type miniLM struct {
 func (*miniLM) Name() string { return modelName }
 
 func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float32, error) {
+	vectors, err := m.meanings(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+
+	for text, meaning := range vectors {
+		vectors[text] = blendWithWords(text, meaning, m.tokenizer.unknownShare(m.tokenizer.Encode(text)))
+	}
+	return vectors, nil
+}
+
+// meanings returns the model's own vectors.
+func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]float32, error) {
 	texts = model.Set(texts...)
 	tokens := make(map[string][]int64, len(texts))
 	for _, text := range texts {
@@ -68,6 +89,22 @@ func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float3
 		byText[text] = vectors[i]
 	}
 	return byText, nil
+}
+
+// blendWithWords moves a vector towards the lexical one as far as the model could not read the text.
+// To the model, all unknown words are the same word, so unrelated texts in Chinese or Thai would look identical.
+func blendWithWords(text string, meaning []float32, unknownShare float32) []float32 {
+	if unknownShare == 0 {
+		return meaning
+	}
+
+	// The characters that it does know say little once half of a text is missing.
+	weight := min(1, 2*unknownShare)
+	blended := lexicalVector(text)
+	for i := range blended {
+		blended[i] = weight*blended[i] + (1-weight)*meaning[i]
+	}
+	return vector.Normalize(blended)
 }
 
 // embedBatch fills in the vectors of texts, of which the first is the longest.

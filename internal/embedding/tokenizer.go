@@ -47,6 +47,19 @@ func (t *Tokenizer) Encode(text string) []int64 {
 	return append(ids[:min(len(ids), maxTokens-1)], t.ids["[SEP]"])
 }
 
+// unknownShare returns the share of an encoded text's tokens that the vocabulary lacks.
+func (t *Tokenizer) unknownShare(ids []int64) float32 {
+	unknown := 0
+	for _, id := range ids {
+		if id == t.ids["[UNK]"] {
+			unknown++
+		}
+	}
+
+	const markers = 2
+	return float32(unknown) / float32(max(1, len(ids)-markers))
+}
+
 // pieces splits a word greedily into the longest known pieces.
 func (t *Tokenizer) pieces(word []rune) []int64 {
 	unknown := []int64{t.ids["[UNK]"]}
