@@ -23,7 +23,11 @@ import (
 // MaxRecords is the most records in one request.
 const MaxRecords = 100_000
 
-const recordsPerInsert = 1000
+// These bound how much of a request is decoded at a time. A larger record is a chunk by itself.
+const (
+	recordsPerInsert = 1000
+	bytesPerInsert   = 512 << 10
+)
 
 var errDuplicate = errors.New("duplicate")
 
@@ -36,30 +40,78 @@ type arrival struct {
 // Capture stores the records of a body: one experience, an array of them, or JSON Lines. What it counts as accepted is committed.
 func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, error) {
 	receipt := client.Receipt{Rejected: []client.Rejection{}}
-	var records []jsonstream.Record
+	if err := checkRecordCount(body); err != nil {
+		return receipt, err
+	}
+
+	now := time.Now()
+	var chunk []jsonstream.Record
+	var size int
 	for record, err := range jsonstream.Split(bytes.NewReader(body), capture.MaxRecordBytes) {
 		if err != nil {
 			return receipt, err
 		}
-		if records = append(records, record); len(records) > MaxRecords {
-			return receipt, model.Errorf(model.ErrTooLarge, "a request may have at most %d records", MaxRecords)
-		}
-	}
-	now := time.Now()
-	for chunk := range slices.Chunk(records, recordsPerInsert) {
-		arrivals := parse(chunk, now)
-		for _, a := range arrivals {
-			if a.err != nil {
-				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
+
+		if len(chunk) == recordsPerInsert || size+len(record.Data) > bytesPerInsert {
+			if err := p.captureChunk(ctx, chunk, now, &receipt); err != nil {
+				return receipt, err
 			}
+			chunk = nil
+			size = 0
 		}
-		arrivals = slices.DeleteFunc(arrivals, func(a arrival) bool { return a.err != nil })
-		if err := p.insert(ctx, arrivals, &receipt); err != nil {
-			return receipt, err
-		}
+		chunk = append(chunk, record)
+		size += len(record.Data)
 	}
+	if err := p.captureChunk(ctx, chunk, now, &receipt); err != nil {
+		return receipt, err
+	}
+
 	slices.SortStableFunc(receipt.Rejected, func(a, b client.Rejection) int { return a.Line - b.Line })
 	return receipt, nil
+}
+
+// checkRecordCount goes through a body beforehand, so that nothing is stored of one that has too many records.
+func checkRecordCount(body []byte) error {
+	if len(body) <= MaxRecords {
+		return nil
+	}
+
+	records := 0
+	for _, err := range jsonstream.Split(bytes.NewReader(body), capture.MaxRecordBytes) {
+		if err != nil {
+			return err
+		}
+
+		records++
+		if records > MaxRecords {
+			return model.Errorf(model.ErrTooLarge, "a request may have at most %d records", MaxRecords)
+		}
+	}
+	return nil
+}
+
+func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record, now time.Time, receipt *client.Receipt) error {
+	var valid []arrival
+	for _, a := range parse(records, now) {
+		if a.err != nil {
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
+			continue
+		}
+		if err := p.respell(ctx, a.Parsed); err != nil {
+			return err
+		}
+		valid = append(valid, a)
+	}
+
+	if err := p.insert(ctx, valid, receipt); err != nil {
+		return err
+	}
+
+	ids := make([]string, len(valid))
+	for i, a := range valid {
+		ids[i] = a.ID
+	}
+	return p.applyOutcomes(ctx, ids...)
 }
 
 // parse uses every core, as checking and cleaning records takes longer than storing them.
@@ -142,22 +194,6 @@ func (a arrival) replace(stored *store.Stored) error {
 
 	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
 	return nil
-}
-
-// SetOutcome adds a late result to a run, and returns the run. The next cycle takes it in again.
-func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOutcome) (body json.RawMessage, err error) {
-	if late == (client.LateOutcome{}) {
-		return nil, model.Errorf(model.ErrInvalid, "an outcome needs success, quality_score or user_feedback")
-	}
-	err = p.db.Amend(ctx, id, func(stored *store.Stored) (err error) {
-		body, err = capture.WithOutcome(stored.Body, late)
-		stored.Body = body
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return body, p.settleRoute(ctx, body)
 }
 
 // Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.

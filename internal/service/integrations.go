@@ -60,6 +60,10 @@ func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client
 		case isRun:
 			receipt.Duplicates++
 		}
+
+		if err := p.applyOutcomes(ctx, otlp.RunID(id)); err != nil {
+			return receipt, err
+		}
 	}
 	return receipt, nil
 }

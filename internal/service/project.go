@@ -54,6 +54,7 @@ func (p *Project) Reset(ctx context.Context, r client.Reset) (status client.Lear
 	} else if asleep {
 		return status, model.Errorf(model.ErrConflict, "project %s is in a cycle; wake it first", p.db.Name)
 	}
+	defer p.spellings.Purge()
 	if err := p.db.Reset(ctx, capture.CleanID(r.AgentType)); err != nil {
 		return status, err
 	}

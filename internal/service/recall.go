@@ -36,6 +36,9 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.ConversationID)
 	r.Error = capture.Clean(r.Error)
 	r.Input = capture.CleanObject(r.Input)
+	if err := p.spellAsKnown(ctx, &r.AgentType, &r.TaskType); err != nil {
+		return client.Advice{}, err
+	}
 	query := recall.QueryOf(r)
 
 	catalogue, napping, err := p.catalogue(ctx)

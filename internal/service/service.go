@@ -39,6 +39,7 @@ type Service struct {
 
 	catalogues *lru.Cache[string, catalogue]
 	meanings   *lru.Cache[string, []float32]
+	spellings  *lru.Cache[spellingKey, string]
 	loading    singleflight.Group
 	// waking is held while naps are being woken in the background.
 	waking sync.Mutex
@@ -48,9 +49,10 @@ type Service struct {
 func New(settings *config.Config, st *store.Store, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
 	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
 	meanings, errMeanings := lru.New[string, []float32](cachedTexts)
+	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
 	m, errMonitor := monitor.New(settings)
-	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings},
-		errors.Join(errCatalogues, errMeanings, errMonitor)
+	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings, spellings: spellings},
+		errors.Join(errCatalogues, errMeanings, errSpellings, errMonitor)
 }
 
 // Project is the service as one project sees it.

@@ -19,7 +19,7 @@ var projectTables = []string{
 	"projects", "experiences", "runs", "texts", "cycles", "phases", "topics", "patterns", "pattern_versions",
 	"agents", "disabled_agents", "recalls", "observations", "feedback", "concepts", "concept_edges", "dreams", "insights",
 	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "routes", "rankings",
-	"tallies", "snapshots", "alerts", "reports", "near_misses",
+	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
 }
 
 const (

@@ -25,6 +25,7 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	sweep(keep.RunDays, "observations", "created_at", "true")
 	sweep(keep.RunDays, "routes", "created_at", "true")
 	sweep(keep.RunDays, "q_values", "updated_at", "starts_with(state, '"+nextstep.StatePrefix+"')")
+	sweep(keep.RunDays, "late_outcomes", "received_at", "applied_at = 0")
 	sweep(keep.RunDays, "spans", "received_at", "true")
 	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
 	insights = sweep(keep.InsightDays, "insights", "created_at", "insight->>'status' <> 'applied'")

@@ -30,13 +30,16 @@ func (p *Project) Tally(ctx context.Context, runs []*model.Run, amended []string
 		slices.Collect(maps.Keys(sums)), func(t model.Tally) []any { return []any{t.Night, t.Day, t.Agent, t.TaskType, sums[t]} })
 }
 
+// notFuture keeps runs from a wrong clock out of the figures until their day comes.
+const notFuture = `day <= (now() AT TIME ZONE 'UTC')::date`
+
 func (p *Project) tallies(ctx context.Context, condition string, arg any) ([]model.Tally, error) {
 	return collect(ctx, p, func(row pgx.CollectableRow) (t model.Tally, err error) {
 		var sums []float64
 		err = row.Scan(&t.Night, &t.Day, &t.Agent, &t.TaskType, &sums)
 		copy(t.Sums[:], sums)
 		return t, err
-	}, `SELECT night, day, agent_type, task_type, sums FROM tallies WHERE project = $1 AND `+condition, arg)
+	}, `SELECT night, day, agent_type, task_type, sums FROM tallies WHERE project = $1 AND `+notFuture+` AND `+condition, arg)
 }
 
 // TalliesFrom returns the tallies of a time's day and those after it.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -21,8 +22,10 @@ import (
 const (
 	MaxRecordBytes = 8 << 20
 	MaxBodyBytes   = 64 << 20
-	MaxDepth       = 64
-	MaxNameBytes   = 256
+	// MaxValues counts the strings, numbers, lists and objects in a record.
+	MaxValues    = 200_000
+	MaxDepth     = 64
+	MaxNameBytes = 256
 )
 
 // Parsed is a valid, cleaned experience.
@@ -36,6 +39,10 @@ type Parsed struct {
 
 // Parse checks and cleans one record. Its errors name the field, and never quote a secret.
 func Parse(data []byte, now time.Time) (*Parsed, error) {
+	if err := CheckValues(data); err != nil {
+		return nil, err
+	}
+
 	object, err := Decode(data)
 	if err != nil {
 		return nil, err
@@ -51,6 +58,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}
 	changed = reduceSteps(object) || changed
+	changed = trimNames(object) || changed
 	if id := object["id"]; id == nil || id == "" {
 		object["id"], changed = "run-"+parsed.Hash, true
 	}
@@ -66,6 +74,18 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 		return nil, err
 	}
 	return parsed, checkValues(&parsed.Experience)
+}
+
+// trimNames keeps a stray space from making another agent or task.
+func trimNames(record map[string]any) (changed bool) {
+	for _, field := range []string{"agentId", "agentType", "taskType", "taskId"} {
+		name, isText := record[field].(string)
+		if trimmed := strings.TrimSpace(name); isText && trimmed != name {
+			record[field] = trimmed
+			changed = true
+		}
+	}
+	return changed
 }
 
 // Hash returns what Parse would give as a record's hash.
@@ -164,6 +184,18 @@ func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) 
 func CheckSize(bytes int) error {
 	if bytes > MaxRecordBytes {
 		return fmt.Errorf("the record has %d bytes, and the limit is %d", bytes, MaxRecordBytes)
+	}
+	return nil
+}
+
+// CheckValues refuses a record that would take too much memory to decode.
+func CheckValues(data []byte) error {
+	if len(data) <= MaxValues {
+		return nil
+	}
+
+	if values := bounded.Measure(data).Values; values > MaxValues {
+		return fmt.Errorf("the record has %d values, and the limit is %d", values, MaxValues)
 	}
 	return nil
 }

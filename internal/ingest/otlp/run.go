@@ -3,6 +3,7 @@ package otlp
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,12 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-const maxField = 4000
+const (
+	maxField = 4000
+	// Each level of nested attributes doubles the escapes in those below it, so both are limited.
+	maxNesting     = 4
+	maxNestedBytes = 1 << 20
+)
 
 // sources lists, for each of our fields, the attributes that may give it, the best first.
 var sources = map[string][]string{
@@ -36,38 +42,55 @@ var roles = map[string]string{
 	"chat": "model", "generate_content": "model", "text_completion": "model", "LLM": "model",
 }
 
-func texts(attributes []*common.KeyValue) map[string]string {
+// otherAttributes are those that are read besides the sources of fields.
+var otherAttributes = []string{"gen_ai.operation.name", "openinference.span.kind", "gen_ai.system", "error.type", "exception.message"}
+
+var wanted = func() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range slices.Concat(append(slices.Collect(maps.Values(sources)), otherAttributes)...) {
+		names[name] = true
+	}
+	return names
+}()
+
+func clean(text string) string { return model.Shorten(capture.Clean(text), maxField) }
+
+// readAttributes returns the attributes that bear on a run, cleaned.
+func readAttributes(attributes []*common.KeyValue) map[string]string {
+	values := texts(model.Filter(attributes, func(a *common.KeyValue) bool { return wanted[a.GetKey()] }), maxNesting)
+	for name, value := range values {
+		values[name] = clean(value)
+	}
+	return values
+}
+
+func texts(attributes []*common.KeyValue, nesting int) map[string]string {
 	values := map[string]string{}
 	for _, a := range attributes {
-		if value := plain(a.GetValue()); value != nil {
-			text, isText := value.(string)
-			if encoded, err := json.Marshal(value); !isText && err == nil {
-				text = string(encoded)
+		switch value := a.GetValue().GetValue().(type) {
+		case *common.AnyValue_StringValue:
+			values[a.GetKey()] = value.StringValue
+		case *common.AnyValue_BoolValue:
+			values[a.GetKey()] = strconv.FormatBool(value.BoolValue)
+		case *common.AnyValue_IntValue:
+			values[a.GetKey()] = strconv.FormatInt(value.IntValue, 10)
+		case *common.AnyValue_KvlistValue:
+			if nesting == 0 {
+				continue
 			}
-			values[a.GetKey()] = text
+			encoded, err := json.Marshal(texts(value.KvlistValue.GetValues(), nesting-1))
+			if err == nil && len(encoded) <= maxNestedBytes {
+				values[a.GetKey()] = string(encoded)
+			}
 		}
 	}
 	return values
 }
 
-func plain(v *common.AnyValue) any {
-	switch v.GetValue().(type) {
-	case *common.AnyValue_StringValue:
-		return v.GetStringValue()
-	case *common.AnyValue_BoolValue:
-		return v.GetBoolValue()
-	case *common.AnyValue_IntValue:
-		return v.GetIntValue()
-	case *common.AnyValue_KvlistValue:
-		return texts(v.GetKvlistValue().GetValues())
-	default:
-		return nil
-	}
-}
+func newSpan(id string, s *trace.Span, resource map[string]string) model.Span {
+	attributes := maps.Clone(resource)
+	maps.Copy(attributes, readAttributes(s.GetAttributes()))
 
-func newSpan(id string, s *trace.Span, resource []*common.KeyValue) model.Span {
-	clean := func(text string) string { return model.Shorten(capture.Clean(text), maxField) }
-	attributes := texts(slices.Concat(resource, s.GetAttributes()))
 	span := model.Span{
 		ID: id, Root: len(s.GetParentSpanId()) == 0, Fields: map[string]string{},
 		Start: time.Unix(0, int64(s.GetStartTimeUnixNano())).UTC(), End: time.Unix(0, int64(s.GetEndTimeUnixNano())).UTC(),
@@ -78,7 +101,7 @@ func newSpan(id string, s *trace.Span, resource []*common.KeyValue) model.Span {
 	for field, names := range sources {
 		for _, name := range slices.Backward(names) {
 			if value := attributes[name]; value != "" {
-				span.Fields[field] = clean(value)
+				span.Fields[field] = value
 			}
 		}
 	}
@@ -88,12 +111,15 @@ func newSpan(id string, s *trace.Span, resource []*common.KeyValue) model.Span {
 	if s.GetStatus().GetCode() == trace.Status_STATUS_CODE_ERROR || attributes["error.type"] != "" {
 		exception := ""
 		for _, event := range s.GetEvents() {
-			exception = cmp.Or(texts(event.GetAttributes())["exception.message"], exception)
+			exception = cmp.Or(readAttributes(event.GetAttributes())["exception.message"], exception)
 		}
 		span.Error = clean(cmp.Or(s.GetStatus().GetMessage(), exception, attributes["error.type"], "failed"))
 	}
 	return span
 }
+
+// RunID is the id of a trace's run.
+func RunID(traceID string) string { return "trace-" + traceID }
 
 // Run builds a trace's run from the spans that have arrived, or returns nil if none of them is an agent's.
 // A span that ended well says nothing of the task, so success is known only from an error or from nightlearn.success.
@@ -105,7 +131,7 @@ func Run(traceID string, spans []model.Span) *model.Experience {
 	spans = slices.SortedFunc(slices.Values(spans), func(a, b model.Span) int {
 		return cmp.Or(a.Start.Compare(b.Start), b.End.Compare(a.End), cmp.Compare(a.ID, b.ID))
 	})
-	run := &model.Experience{ID: "trace-" + traceID, Timestamp: spans[0].Start}
+	run := &model.Experience{ID: RunID(traceID), Timestamp: spans[0].Start}
 	first, end := map[string]string{}, spans[0].End
 	for _, span := range spans {
 		for field, value := range span.Fields {

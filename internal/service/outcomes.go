@@ -1,0 +1,61 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// SetOutcome adds a late result to a run, and returns the run. The next cycle takes it in again.
+// If the run has yet to arrive, the result waits for it, and the reply has only that and "pending".
+func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOutcome) (json.RawMessage, error) {
+	if late == (client.LateOutcome{}) {
+		return nil, model.Errorf(model.ErrInvalid, "an outcome needs success, quality_score or user_feedback")
+	}
+
+	if err := p.db.SaveOutcome(ctx, id, late); err != nil {
+		return nil, err
+	}
+	if err := p.applyOutcomes(ctx, id); err != nil {
+		return nil, err
+	}
+
+	body, err := p.db.Experience(ctx, id)
+	if !errors.Is(err, model.ErrNotFound) {
+		return body, err
+	}
+
+	pending, err := capture.Encode(map[string]any{"id": id, "pending": true})
+	if err != nil {
+		return nil, err
+	}
+	return capture.WithOutcome(pending, late)
+}
+
+// applyOutcomes writes late outcomes into the runs that lack them. Whoever stores a run or an outcome calls it after
+// the commit and before the reply. So the later of the two finds the other, and a retry mends a crash in between.
+func (p *Project) applyOutcomes(ctx context.Context, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+
+	unapplied, err := p.db.UnappliedOutcomes(ctx, ids)
+	if err != nil {
+		return err
+	}
+
+	for _, id := range unapplied {
+		body, err := p.db.ApplyOutcome(ctx, id, capture.WithOutcome)
+		if err != nil {
+			return err
+		}
+		if err := p.settleRoute(ctx, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+)
+
+const cachedSpellings = 4096
+
+type spellingKey struct{ project, field, name string }
+
+// knownSpelling returns how the project's runs spell an agent type or a task type, or "" if none has it.
+func (p *Project) knownSpelling(ctx context.Context, field, name string) (string, error) {
+	key := spellingKey{p.db.Name, field, name}
+	if spelling, cached := p.spellings.Get(key); cached || name == "" {
+		return spelling, nil
+	}
+
+	spelling, err := p.db.Spelling(ctx, field, name)
+	if spelling != "" {
+		p.spellings.Add(key, spelling)
+	}
+	return spelling, err
+}
+
+// spellAsKnown rewrites a request's names as the project's runs have them.
+func (p *Project) spellAsKnown(ctx context.Context, agentType, taskType *string) error {
+	for field, name := range map[string]*string{"agentType": agentType, "taskType": taskType} {
+		trimmed := strings.TrimSpace(*name)
+		known, err := p.knownSpelling(ctx, field, trimmed)
+		if err != nil {
+			return err
+		}
+		*name = cmp.Or(known, trimmed)
+	}
+	return nil
+}
+
+// respell does so for a run, whose names become known if they are new.
+func (p *Project) respell(ctx context.Context, run *capture.Parsed) error {
+	if err := p.respellField(ctx, run, "agentType", &run.AgentType); err != nil {
+		return err
+	}
+	return p.respellField(ctx, run, "taskType", &run.TaskType)
+}
+
+func (p *Project) respellField(ctx context.Context, run *capture.Parsed, field string, name *string) error {
+	known, err := p.knownSpelling(ctx, field, *name)
+	if err != nil || known == *name {
+		return err
+	}
+	if known == "" {
+		return p.db.AddSpelling(ctx, field, *name)
+	}
+
+	record, err := capture.Decode(run.Body)
+	if err != nil {
+		return err
+	}
+	record[field] = known
+	*name = known
+
+	run.Body, err = capture.Encode(record)
+	return err
+}
