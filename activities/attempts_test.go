@@ -38,6 +38,11 @@ func retry(work func(context.Context) error) error {
 
 func TestAnActivityThatKeepsRunningOutOfTimeFails(t *testing.T) {
 	err := retry(func(ctx context.Context) error {
+		// The test environment times all attempts together, so only the third waits.
+		if activity.GetInfo(ctx).Attempt < 3 {
+			return context.DeadlineExceeded
+		}
+
 		<-ctx.Done()
 		return ctx.Err()
 	})

@@ -20,6 +20,9 @@ func (p *Project) ExtendTrace(ctx context.Context, traceID string, spans []model
 		if err != nil {
 			return err
 		}
+		if err := tx.checkTraceSize(ctx, traceID); err != nil {
+			return err
+		}
 		all, err := collect(ctx, tx, pgx.RowTo[model.Span], `SELECT span FROM spans WHERE project = $1 AND trace_id = $2`, traceID)
 		if err != nil {
 			return err
@@ -37,6 +40,20 @@ func (p *Project) ExtendTrace(ctx context.Context, traceID string, spans []model
 		return err
 	})
 	return changed, err
+}
+
+// A trace is read whole with each of its batches.
+const maxTraceSpans, maxTraceBytes = 20_000, 8 << 20
+
+func (p *Project) checkTraceSize(ctx context.Context, traceID string) error {
+	var spans, bytes int
+	err := p.row(ctx, `SELECT count(*), coalesce(sum(octet_length(span::text)), 0) FROM spans WHERE project = $1 AND trace_id = $2`, traceID).
+		Scan(&spans, &bytes)
+	if err == nil && (spans > maxTraceSpans || bytes > maxTraceBytes) {
+		return model.Errorf(model.ErrInvalid, "trace %s: it would have %d spans of %d bytes, and the limits are %d and %d",
+			traceID, spans, bytes, maxTraceSpans, maxTraceBytes)
+	}
+	return err
 }
 
 const memoryJSON = `json_build_object('agentId', agent_id, 'key', key, 'value', value, 'namespace', namespace, 'updatedAt', updated_at)`

@@ -3,12 +3,12 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -73,7 +73,7 @@ func (a *api) integrationRoutes() {
 }
 
 func (a *api) captureTraces(ctx context.Context, p *service.Project, in *Unparsed) (client.Receipt, error) {
-	body, err := in.read(capture.MaxBodyBytes)
+	body, err := in.read(otlp.MaxBytes)
 	if err != nil {
 		return client.Receipt{}, err
 	}
@@ -82,6 +82,9 @@ func (a *api) captureTraces(ctx context.Context, p *service.Project, in *Unparse
 		decode = otlp.FromProtobuf
 	}
 	traces, err := decode(body)
+	if errors.Is(err, model.ErrTooLarge) {
+		return client.Receipt{}, err
+	}
 	if err != nil {
 		return client.Receipt{}, huma.Error400BadRequest(err.Error())
 	}

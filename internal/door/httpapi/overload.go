@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -17,6 +16,10 @@ import (
 const (
 	// The requests in hand may hold this many bytes together. Each counts for at least leastBytes, which allows 512 at once.
 	budgetBytes, leastBytes = 2 * capture.MaxBodyBytes, 256 << 10
+	// The bodies that are being decoded may cost this much together, by estimate. Others wait their turn, unless they are small.
+	decodingBytes, smallCost = 256 << 20, 1 << 20
+	// These estimate what decoding costs. A large body is decoded in parts, so there is a most.
+	costPerByte, costPerValue, mostCost = 10, 300, decodingBytes / 2
 	// bodyLimit keeps a stalled client from holding its share.
 	bodyLimit = 2 * time.Minute
 )
@@ -27,6 +30,9 @@ var errOverloaded = model.Errorf(model.ErrUnavailable, "the server has as much i
 type share struct {
 	budget     *semaphore.Weighted
 	held, used int64
+
+	decoding *semaphore.Weighted
+	cost     int64
 }
 
 type shareKey struct{}
@@ -34,8 +40,9 @@ type shareKey struct{}
 // shed turns requests away when the budget is spent, so that overload costs no memory.
 func shed(next http.Handler) http.Handler {
 	budget := semaphore.NewWeighted(budgetBytes)
+	decoding := semaphore.NewWeighted(decodingBytes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s := &share{budget: budget, held: leastBytes}
+		s := &share{budget: budget, held: leastBytes, decoding: decoding}
 		// An export is read as a stream, whatever its size.
 		if r.ContentLength != 0 && !strings.HasSuffix(r.URL.Path, "/import") {
 			s.held = max(s.held, min(r.ContentLength, capture.MaxBodyBytes))
@@ -51,25 +58,49 @@ func shed(next http.Handler) http.Handler {
 			writeProblem(w, http.StatusTooManyRequests, errOverloaded.Error())
 			return
 		}
-		defer func() { budget.Release(s.held) }()
+		defer func() {
+			budget.Release(s.held)
+			decoding.Release(s.cost)
+		}()
 		request := r.WithContext(context.WithValue(r.Context(), shareKey{}, s))
 		next.ServeHTTP(w, request)
 		r.Pattern = request.Pattern
 	})
 }
 
-// charged makes a request's share grow with a body whose size it did not state, as when it is compressed.
-func charged(ctx context.Context, body io.Reader) io.Reader {
-	return io.TeeReader(body, ctx.Value(shareKey{}).(*share))
-}
+func shareOf(ctx context.Context) *share { return ctx.Value(shareKey{}).(*share) }
 
-// Write counts bytes that were read.
+// Write counts bytes that are held. The share grows with a body whose size was not stated, as when it is compressed.
 func (s *share) Write(p []byte) (int, error) {
-	if s.used += int64(len(p)); s.used > s.held {
-		if !s.budget.TryAcquire(s.used - s.held) {
-			return 0, errOverloaded
-		}
-		s.held = s.used
+	if err := s.grow(len(p)); err != nil {
+		return 0, err
 	}
 	return len(p), nil
+}
+
+func (s *share) grow(bytes int) error {
+	s.used += int64(bytes)
+	if s.used <= s.held {
+		return nil
+	}
+
+	if !s.budget.TryAcquire(s.used - s.held) {
+		return errOverloaded
+	}
+	s.held = s.used
+	return nil
+}
+
+// awaitDecoding waits until there is memory to decode a body. The request keeps that until it ends.
+func (s *share) awaitDecoding(ctx context.Context, bytes, values int) error {
+	cost := min(mostCost, int64(bytes)*costPerByte+int64(values)*costPerValue)
+	if cost <= smallCost || s.cost > 0 {
+		return nil
+	}
+
+	if err := s.decoding.Acquire(ctx, cost); err != nil {
+		return err
+	}
+	s.cost = cost
+	return nil
 }

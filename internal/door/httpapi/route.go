@@ -1,18 +1,13 @@
 package httpapi
 
 import (
-	"compress/gzip"
 	"context"
-	"errors"
-	"io"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -75,39 +70,6 @@ func orZero[T any](value *T) (zero T) {
 func (in *Unparsed) Resolve(ctx huma.Context) []error {
 	in.request = ctx
 	return nil
-}
-
-func (in *Unparsed) reader() (io.Reader, error) {
-	if !strings.EqualFold(in.request.Header("Content-Encoding"), "gzip") {
-		return in.request.BodyReader(), nil
-	}
-	body, err := gzip.NewReader(in.request.BodyReader())
-	if err != nil {
-		return nil, model.Errorf(model.ErrInvalid, "the body is not gzip: %w", err)
-	}
-	return body, nil
-}
-
-// read takes in the whole body first, so that nothing of one that is past the limit is stored.
-func (in *Unparsed) read(limit int) ([]byte, error) {
-	tooLarge := model.Errorf(model.ErrTooLarge, "the body is larger than %d MiB", limit>>20)
-	if length, err := strconv.Atoi(in.request.Header("Content-Length")); err == nil && length > limit {
-		return nil, tooLarge
-	}
-	reader, err := in.reader()
-	if err != nil {
-		return nil, err
-	}
-	body, err := io.ReadAll(io.LimitReader(charged(in.request.Context(), reader), int64(limit)+1))
-	switch {
-	case errors.Is(err, errOverloaded):
-		return nil, err
-	case err != nil:
-		return nil, model.Errorf(model.ErrInvalid, "read the body: %w", err)
-	case len(body) > limit:
-		return nil, tooLarge
-	}
-	return body, nil
 }
 
 type reply[T any] struct{ Body T }

@@ -53,7 +53,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
-	return guard(s, token, authorize(s, mux, a.metrics.observe(shed(withProblems(mux)))))
+	return guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux))))))
 }
 
 // Listen opens the API's port. Beyond loopback it insists on a token.

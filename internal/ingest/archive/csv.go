@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -73,8 +74,14 @@ func describe(entry Entry) ([]string, error) {
 }
 
 // FromCSV writes the entries of a CSV export as JSON Lines, which Read takes.
-func FromCSV(out io.Writer, rows *csv.Reader) error {
+func FromCSV(out io.Writer, in io.Reader) error {
+	const maxRowBytes, maxCommas = 64 << 20, 1 << 20
+	tooLarge := fmt.Errorf("a row of the export has more than %d MiB or %d commas; use an export in JSON", maxRowBytes>>20, maxCommas)
+	limited := &bounded.Reader{In: in, MaxBytes: maxRowBytes, Mark: ',', MaxMarks: maxCommas, Err: tooLarge}
+	rows := csv.NewReader(limited)
+
 	for first := true; ; first = false {
+		limited.NextPart()
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			return nil

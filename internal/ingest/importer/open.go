@@ -16,8 +16,19 @@ import (
 // sniffBytes is how much of a file's start its format is told from.
 const sniffBytes = 256 << 10
 
+// A Zstandard file says how much memory it needs. The `zstd` program also stops at this much.
+const maxWindow = 128 << 20
+
+const maxLayers = 3
+
 // Open undoes compression and UTF-16, and drops a byte order mark.
-func Open(r io.Reader) (*bufio.Reader, error) {
+func Open(r io.Reader) (*bufio.Reader, error) { return open(r, maxLayers) }
+
+func open(r io.Reader, layers int) (*bufio.Reader, error) {
+	if layers < 0 {
+		return nil, fmt.Errorf("the file is compressed more than %d times over", maxLayers)
+	}
+
 	in := bufio.NewReaderSize(r, sniffBytes)
 	switch start := head(in, 4); {
 	case bytes.HasPrefix(start, []byte{0x1f, 0x8b}):
@@ -25,14 +36,14 @@ func Open(r io.Reader) (*bufio.Reader, error) {
 		if err != nil {
 			return nil, fmt.Errorf("broken gzip: %w", err)
 		}
-		return Open(unzipped)
+		return open(unzipped, layers-1)
 	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
 		// With a concurrency of one it starts no goroutines, and needs no closing.
-		unpacked, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+		unpacked, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return nil, fmt.Errorf("broken Zstandard: %w", err)
 		}
-		return Open(unpacked)
+		return open(unpacked, layers-1)
 	case bytes.HasPrefix(start, []byte("\ufeff")):
 		_, err := in.Discard(len("\ufeff"))
 		return in, err

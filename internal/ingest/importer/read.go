@@ -3,7 +3,6 @@ package importer
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"io"
 	"iter"
@@ -81,7 +80,7 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return &File{Format: "export", Items: nothing, Export: in}, nil
 	case bytes.HasPrefix(start, []byte(archive.CSVHeader)):
 		entries, out := io.Pipe()
-		go func() { out.CloseWithError(archive.FromCSV(out, csv.NewReader(in))) }()
+		go func() { out.CloseWithError(archive.FromCSV(out, in)) }()
 		return &File{Format: "export", Items: nothing, Export: entries}, nil
 	case bytes.HasPrefix(start, []byte("<")):
 		return &File{Format: "junit", Items: testCases(in)}, nil
@@ -131,6 +130,10 @@ func documents(in *bufio.Reader, read func([]byte) ([]Item, error)) iter.Seq[Ite
 }
 
 func experience(data []byte) ([]Item, error) {
+	if err := capture.CheckValues(data); err != nil {
+		return nil, err
+	}
+
 	record, err := capture.Decode(data)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
@@ -97,7 +98,7 @@ func table(in *bufio.Reader) (*File, error) {
 				}
 			}
 			_, err := in.Discard(skipped)
-			return &File{Format: "table", Items: func(yield func(Item) bool) { s.read(cells(rest, s.delimiter), yield) }}, err
+			return &File{Format: "table", Items: func(yield func(Item) bool) { s.read(rest, yield) }}, err
 		}
 	}
 	return nil, errors.New("the format is not one that import reads; a CSV or TSV file needs a header with a column agentType or agentId")
@@ -111,8 +112,14 @@ func (r returnsAsNewlines) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s sheet) read(rows *csv.Reader, yield func(Item) bool) {
-	for {
+var errRowTooLarge = fmt.Errorf("a row has more than %d MiB or %d cells, so the rest of the file was not read", capture.MaxRecordBytes>>20, capture.MaxValues)
+
+func (s sheet) read(in io.Reader, yield func(Item) bool) {
+	limited := &bounded.Reader{In: in, MaxBytes: capture.MaxRecordBytes, Mark: byte(s.delimiter), MaxMarks: capture.MaxValues, Err: errRowTooLarge}
+	rows := cells(limited, s.delimiter)
+
+	for line := s.above; ; {
+		limited.NextPart()
 		row, err := rows.Read()
 		broken, isBroken := errors.AsType[*csv.ParseError](err)
 		var item Item
@@ -122,7 +129,7 @@ func (s sheet) read(rows *csv.Reader, yield func(Item) bool) {
 		case isBroken:
 			item = Item{Line: s.above + broken.StartLine, Err: broken.Err}
 		case err != nil:
-			yield(Item{Err: err})
+			yield(Item{Line: line + 1, Err: err})
 			return
 		case strings.TrimSpace(strings.Join(row, "")) == "" || slices.Equal(row, s.header):
 			continue
@@ -131,6 +138,8 @@ func (s sheet) read(rows *csv.Reader, yield func(Item) bool) {
 			item.Line, _ = rows.FieldPos(0)
 			item.Line += s.above
 		}
+
+		line = item.Line
 		if !yield(item) {
 			return
 		}
@@ -157,6 +166,9 @@ func (s sheet) item(row []string) Item {
 		if path == "execution.duration" && s.delimiter == ';' && pointGroups.MatchString(cell) {
 			return Item{Err: fmt.Errorf("%s: %q could have a decimal point or a thousands separator; write it with neither", path, cell)}
 		}
+		if isList(path) && listLength(cell) > capture.MaxValues {
+			return Item{Err: fmt.Errorf("%s: has more than %d values", path, capture.MaxValues)}
+		}
 		keys, inner := strings.SplitN(path, ".", 3), record
 		for _, key := range keys[:len(keys)-1] {
 			if inner[key] == nil {
@@ -169,9 +181,16 @@ func (s sheet) item(row []string) Item {
 	return tidied(record)
 }
 
+func isList(path string) bool { return path == "steps" || strings.HasPrefix(path, "context.") }
+
+// listLength is the most values that cellValue could make of a cell.
+func listLength(cell string) int {
+	return bounded.Measure([]byte(cell)).Values + strings.Count(cell, "|") + strings.Count(cell, ";")
+}
+
 // cellValue reads a list as JSON, or as items between bars or semicolons. An error's own text may have those.
 func cellValue(path, cell string) any {
-	if path != "steps" && !strings.HasPrefix(path, "context.") {
+	if !isList(path) {
 		return cell
 	}
 	if wrapped, err := capture.Decode([]byte(`{"list":` + cell + "}")); err == nil && cell[0] == '[' {

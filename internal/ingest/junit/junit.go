@@ -53,8 +53,9 @@ type testcase struct {
 
 // Read returns a report's cases. With an error it also returns those before the damage.
 func Read(r io.Reader) (cases []Case, err error) {
-	decoder := xml.NewDecoder(r)
-	decoder.CharsetReader = charset
+	source := newTokens(r)
+	decoder := xml.NewTokenDecoder(source)
+	kept := 0
 	var suites []Case
 	for rooted := false; ; {
 		token, err := decoder.Token()
@@ -75,8 +76,14 @@ func Read(r io.Reader) (cases []Case, err error) {
 				c = suites[len(suites)-1]
 			}
 			if name == "testcase" {
+				c.Line, _ = source.InputPos()
 				if err := c.read(decoder, element); err != nil {
 					return cases, fmt.Errorf("not a whole JUnit report: %w", err)
+				}
+
+				kept += c.size()
+				if len(cases) == maxCases || kept > maxKeptBytes {
+					return nil, fmt.Errorf("line %d: the report has more than %d cases, or %d MiB of names and messages", c.Line, maxCases, maxKeptBytes>>20)
 				}
 				cases = append(cases, c)
 			} else if strings.HasPrefix(name, "testsuite") {
@@ -110,7 +117,6 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
-	c.Line, _ = decoder.InputPos()
 	var t testcase
 	if err := decoder.DecodeElement(&t, &start); err != nil {
 		return err

@@ -16,6 +16,9 @@ const (
 	// openingSteps is how far into a run its steps count as choices. What comes later depends on how the run is going.
 	openingSteps = 10
 
+	// maxSteps is how much of a run is learned from. Some miners take time that grows with its square.
+	maxSteps = 2000
+
 	maxText           = 500
 	maxAttributes     = 24
 	maxAttributeBytes = 64
@@ -37,7 +40,7 @@ func Derive(e *model.Experience) *model.Run {
 	}
 	run.Text, run.Attributes = Input(e.Execution.Input)
 
-	for _, step := range e.Steps {
+	for _, step := range e.Steps[:min(len(e.Steps), maxSteps)] {
 		run.Steps = append(run.Steps, ReadStep(step, run.Dir))
 	}
 	markScratchWork(run.Steps)
