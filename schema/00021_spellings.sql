@@ -9,4 +9,7 @@ CREATE TABLE spellings (
 CREATE INDEX spellings_by_lower ON spellings (project, field, lower(spelling));
 
 INSERT INTO spellings
-SELECT project, 'agentType', agent_type FROM experiences UNION SELECT project, 'taskType', task_type FROM runs;
+SELECT project, 'agentType', agent_type FROM experiences
+UNION SELECT project, 'taskType', task_type FROM runs
+UNION SELECT project, 'agentType', name #>> '{}' FROM patterns, jsonb_path_query(lesson, '$.agentTypes[*] ? (@.type() == "string")') AS name
+UNION SELECT project, 'taskType', name #>> '{}' FROM patterns, jsonb_path_query(lesson, '$.taskTypes[*] ? (@.type() == "string")') AS name;

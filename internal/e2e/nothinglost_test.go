@@ -90,7 +90,7 @@ func TestNamesAndClocksThatAreSlightlyOff(t *testing.T) {
 	require.Len(t, fromJSON[client.Page[client.Baseline]](t, baselines).Items, 1)
 	assert.Contains(t, baselines, `"runs":3`, "the run from the future does not count yet")
 
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"spellcheck"}, AgentTypes: []string{"DocWriter"}})).ID
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"spellcheck"}, AgentTypes: []string{"docwriter"}})).ID
 	advice := must(s.Recall(t.Context(), client.RecallRequest{AgentType: " docWRITER", Preview: true}))
 	require.Len(t, advice.Patterns, 1)
 	assert.Equal(t, id, advice.Patterns[0].ID)

@@ -97,9 +97,6 @@ func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record,
 			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
 			continue
 		}
-		if err := p.respell(ctx, a.Parsed); err != nil {
-			return err
-		}
 		valid = append(valid, a)
 	}
 
@@ -137,6 +134,12 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 	arrivals, err := p.withoutSkipped(ctx, arrivals, receipt)
 	if err != nil || len(arrivals) == 0 {
 		return err
+	}
+
+	for _, a := range arrivals {
+		if err := p.respell(ctx, a.Parsed); err != nil {
+			return err
+		}
 	}
 
 	var records []store.Record

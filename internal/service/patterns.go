@@ -110,6 +110,9 @@ func draft(n client.NewPattern) (*model.Lesson, error) {
 
 // AddPattern puts a person's advice on trial.
 func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+	if err := p.respellScope(ctx, n); err != nil {
+		return model.Pattern{}, err
+	}
 	l, err := draft(n)
 	if err != nil {
 		return model.Pattern{}, err

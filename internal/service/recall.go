@@ -36,7 +36,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.ConversationID)
 	r.Error = capture.Clean(r.Error)
 	r.Input = capture.CleanObject(r.Input)
-	if err := p.spellAsKnown(ctx, &r.AgentType, &r.TaskType); err != nil {
+	if err := p.respellRecall(ctx, &r); err != nil {
 		return client.Advice{}, err
 	}
 	query := recall.QueryOf(r)

@@ -3,8 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
@@ -26,17 +28,31 @@ func (p *Project) knownSpelling(ctx context.Context, field, name string) (string
 	return spelling, err
 }
 
-// spellAsKnown rewrites a request's names as the project's runs have them.
-func (p *Project) spellAsKnown(ctx context.Context, agentType, taskType *string) error {
-	for field, name := range map[string]*string{"agentType": agentType, "taskType": taskType} {
-		trimmed := strings.TrimSpace(*name)
+// spellAsKnown rewrites names as the project's runs have them.
+func (p *Project) spellAsKnown(ctx context.Context, field string, names []string) error {
+	for i, name := range names {
+		trimmed := strings.TrimSpace(name)
 		known, err := p.knownSpelling(ctx, field, trimmed)
 		if err != nil {
 			return err
 		}
-		*name = cmp.Or(known, trimmed)
+		names[i] = cmp.Or(known, trimmed)
 	}
 	return nil
+}
+
+// respellRecall does so for a recall.
+func (p *Project) respellRecall(ctx context.Context, r *client.RecallRequest) error {
+	names := []string{r.AgentType, r.TaskType}
+	err := errors.Join(p.spellAsKnown(ctx, "agentType", names[:1]), p.spellAsKnown(ctx, "taskType", names[1:]))
+
+	r.AgentType, r.TaskType = names[0], names[1]
+	return err
+}
+
+// respellScope does so for a person's pattern.
+func (p *Project) respellScope(ctx context.Context, n client.NewPattern) error {
+	return errors.Join(p.spellAsKnown(ctx, "agentType", n.AgentTypes), p.spellAsKnown(ctx, "taskType", n.TaskTypes))
 }
 
 // respell does so for a run, whose names become known if they are new.

@@ -36,9 +36,10 @@ var (
 
 // forgetRules says which rows of each table go. A table that is not listed is searched for the text, and fails a test.
 var forgetRules = map[string]string{
-	"experiences": `t.id = ANY(f.runs)`,
-	"runs":        `t.id = ANY(f.runs)`,
-	"spans":       `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
+	"experiences":   `t.id = ANY(f.runs)`,
+	"runs":          `t.id = ANY(f.runs)`,
+	"late_outcomes": `t.id = ANY(f.runs) OR ` + hasText,
+	"spans":         `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
 	"texts": hasText + ` OR cardinality(f.runs) > 0 AND NOT EXISTS (
 		SELECT FROM runs r WHERE r.project = $1 AND r.text_hash = t.hash AND r.id <> ALL(f.runs))`,
 
@@ -72,6 +73,7 @@ var forgetRules = map[string]string{
 	"plan_steps":      hasText,
 	"tallies":         hasText,
 	"snapshots":       hasText,
+	"spellings":       hasText,
 
 	// Their rows stay. Forget blanks the text in the first two, and the others hold none from runs.
 	"projects":   "false",
@@ -201,8 +203,8 @@ func (e *erasure) deleteRows(ctx context.Context) error {
 		}
 	}
 
-	_, err := e.tx.revise(ctx)
-	return err
+	// A phase that is computing may have read any of those rows, and must start its step again.
+	return e.tx.exec(ctx, `UPDATE projects SET revision = revision + 1, deletions = deletions + 1 WHERE project = $1`)
 }
 
 // deleteCopies follows the patterns into the other projects that they were offered to.
