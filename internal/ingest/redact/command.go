@@ -33,7 +33,7 @@ var programs = programsByName(map[string]*program{
 	"mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za rar unrar":  {joined: []string{"-p"}},
 	"docker podman nerdctl buildah skopeo helm oras crane az oc cf":                         {after: []string{"login"}, flags: []string{"-p"}},
 	"mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell twine": {flags: []string{"-p"}},
-	"sqlcmd bcp isql tsql mosquitto_pub mosquitto_sub zip unzip ipmitool":                   {flags: []string{"-P"}},
+	"sqlcmd snowsql bcp isql tsql mosquitto_pub mosquitto_sub zip unzip ipmitool":           {flags: []string{"-P"}},
 	"ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami":                                   {flags: []string{"-w"}},
 	"redis-cli valkey-cli redis-benchmark":                                                  {flags: []string{"-a", "--pass"}, operands: wordAfter("auth")},
 	"curl":                                                                                  {pairs: []string{"-u", "-U", "--user", "--proxy-user"}, operands: cookieArgument},
@@ -43,6 +43,7 @@ var programs = programsByName(map[string]*program{
 	"ssh-keygen":                                                                            {flags: []string{"-N", "-P"}},
 	"security":                                                                              {after: []string{"add-generic-password", "unlock-keychain", "create-keychain"}, flags: []string{"-w", "-p"}},
 	"gh":                                                                                    {after: []string{"secret"}, flags: []string{"-b", "--body"}},
+	"convertto-securestring":                                                                {operands: firstOperand},
 	"vault":                                                                                 {operands: wordAfter("login")},
 	"htpasswd":                                                                              {operands: lastOperand},
 	"rabbitmqctl":                                                                           {after: []string{"add_user", "change_password"}, operands: lastOperand},
@@ -92,7 +93,7 @@ func (s *scanner) command(start, nameEnd int) {
 	// Each program's arguments end where the next program's name stands.
 	end := len(words)
 	for i, w := range slices.Backward(words) {
-		name := path.Base(w.text)
+		name := lowerASCII(path.Base(w.text))
 		if p := programs[name]; p != nil && (i == 0 || !strings.HasPrefix(words[i-1].text, "-")) {
 			s.parsed[w.end-len(name)] = true
 			p.find(s, words[i+1:end])
@@ -252,6 +253,12 @@ func wordAfter(subcommand string) func(*scanner, []word) {
 		if i >= 0 && i < last && looksChosen(arguments[last].text) && !strings.Contains(arguments[last].text, "=") {
 			s.hideWord(arguments[last])
 		}
+	}
+}
+
+func firstOperand(s *scanner, arguments []word) {
+	if i := slices.IndexFunc(arguments, func(w word) bool { return !strings.HasPrefix(w.text, "-") }); i >= 0 {
+		s.hideWord(arguments[i])
 	}
 }
 

@@ -34,7 +34,7 @@ var (
 		refresh bearer session oauth bot deploy admin root db database smtp mysql pg redis github gitlab gh npm slack vault`)
 	publicKinds = wordSet(`public pub primary foreign sort partition cache hash idempotency lookup map object s3 row group routing
 		project issue host ssh gpg fingerprint pad eos bos unk sep cls mask stop start end next page continuation cancel cancellation
-		max min num total input output unexpected invalid first second last test tests has is no use with require show reset missing`)
+		max min num total input output unexpected invalid first second last test tests has is no use with require show reset missing recv`)
 
 	// After one of these, the name is about a secret and does not hold it, as in PASSWORD_FILE.
 	descriptiveParts = wordSet(`file files filename path dir url uri endpoint name names id ids arn ref type kind format length len size

@@ -68,6 +68,10 @@ func (s *scanner) valueOf(start, end int, level secrecy) int {
 		return s.hideIf(v, strings.HasPrefix(s.text[v.end:], "</") && !isReference(v.text) && level.holds(v.text))
 	case next > end && strings.HasPrefix(s.lower[joint:], "value="):
 		return s.assignedInCode(joint+len("value="), level)
+	case next > end && strings.HasPrefix(rest, ",") && s.at(start-2) == '(' && isVariable(s.text[start:end]):
+		return s.assignedInCode(joint+1, level)
+	case isAnyOf(s.at(joint), "\r\n") && strings.HasSuffix(strings.TrimRight(s.text[:start], `"'`), "name: "):
+		return s.onNextLine(joint, level)
 	case next > end && strings.HasPrefix(rest, ",") && s.at(start) == '-':
 		v := s.valueAt(s.skip(joint+1, isBlank), "")
 		return s.hideIf(v, v.quote != 0 && isArgument(v.text, level))
@@ -148,7 +152,23 @@ func (s *scanner) afterColon(start, offset int, level secrecy) int {
 	isWholeLine := isAnyOf(s.at(indent-1), "\x00\n") && isAnyOf(s.at(v.end), "\x00\r\n") && v.start > offset
 	isSetting := isWholeLine && !isAnyOf(v.text[0], "|>[{&*!")
 	isPlace := s.at(start-1) == '/' && v.start == offset
+
+	// A member of an object in code has a comma after it or a dot in it, where a setting's value may be words run together.
+	if isSetting && consistsOf(v.text, func(b byte) bool { return isAlphanumeric(b) || b == '_' }) && !isUpper(v.text[0]) {
+		return s.hideIf(v, secrecyOf(v.text) == public || isVariable(s.text[start:offset-1]))
+	}
 	return s.hideIf(v, (isSetting || looksChosen(v.text)) && !isCode(v.text) && !isPlace)
+}
+
+// onNextLine reads the value that follows a name in a YAML list of variables.
+func (s *scanner) onNextLine(offset int, level secrecy) int {
+	line := s.skip(offset, isSpace)
+	if !strings.HasPrefix(s.text[line:], "value:") {
+		return 0
+	}
+
+	v := s.valueAt(s.skip(line+len("value:"), isBlank), "")
+	return s.hideIf(v, level.holds(v.text) && !isReference(v.text))
 }
 
 // afterSpace reads a flag's argument, a line of a settings file, SQL, or a sentence.
@@ -195,7 +215,9 @@ func isArgument(text string, level secrecy) bool {
 			return false
 		}
 	}
-	return !isReference(text) && (level.holds(text) || strings.HasPrefix(text, "pass:") && !isReference(text[len("pass:"):]))
+
+	isMixed := level == doubtful && looksChosen(text) && strings.ToLower(text) != text && !strings.Contains(text, "/")
+	return !isReference(text) && (isMixed || level.holds(text) || strings.HasPrefix(text, "pass:") && !isReference(text[len("pass:"):]))
 }
 
 // authorization keeps the header's scheme, which helps to tell what went wrong.

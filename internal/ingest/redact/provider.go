@@ -208,7 +208,10 @@ func (s *scanner) privateKeys() {
 
 		body.start = s.skip(body.start, isSpace)
 		body.end = s.skipBack(body.end, body.end-body.start, isSpace)
-		if body.end-body.start >= shortestBody && mayBeToken(s.text[body.start:body.end]) {
+
+		// Prose that names the label has a space within its first few letters.
+		text := s.text[body.start:max(body.start, body.end)]
+		if len(text) >= shortestBody && !strings.Contains(text[:shortestBody], " ") && mayBeToken(text) {
 			s.hide(body.start, body.end)
 			hidden = body.end
 		}

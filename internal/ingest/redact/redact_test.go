@@ -49,6 +49,32 @@ func TestOrdinaryTextStays(t *testing.T) {
 	}
 }
 
+func TestErrorRatesOnUnseenCases(t *testing.T) {
+	var secrets, kept, harmless, changed int
+	for _, line := range cases(t, "unseen.txt") {
+		redacted := Text(unlabel.Replace(line))
+
+		if secret := labelled.FindStringSubmatch(line); secret != nil {
+			secrets++
+			if strings.Contains(redacted, secret[1]) {
+				kept++
+				t.Log("kept:", line)
+			}
+			continue
+		}
+
+		harmless++
+		if redacted != line {
+			changed++
+			t.Log("changed:", redacted)
+		}
+	}
+
+	t.Logf("%d of %d secrets kept; %d of %d harmless lines changed", kept, secrets, changed, harmless)
+	assert.Less(t, 3*kept, secrets)
+	assert.Less(t, 10*changed, harmless)
+}
+
 func TestFieldsAreJudgedByKeyAndValue(t *testing.T) {
 	assert.True(t, IsSecretField("OPENAI_API_KEY", "abc"))
 	assert.True(t, IsSecretField("token", "a81bf77c02"))

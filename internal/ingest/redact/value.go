@@ -13,7 +13,7 @@ var (
 	// technicalWords mix letters and digits, as passwords do.
 	technicalWords = wordSet(`sha256 sha384 sha512 base64 base32 oauth2 ed25519 x25519 aes128 aes256 argon2 argon2id pbkdf2 rsa2048 rsa4096
 		uint16 uint32 uint64 float32 float64 python3 utf8mb4 sqlite3 hmac256 secp256k1 uint8array`)
-	fileEndings = wordSet(".pem .key .crt .pub .p12 .json .yaml .yml .toml .txt .env .go .py .js .ts .tsx .rs .rb .md .sh .log")
+	fileEndings = wordSet(".pem .key .crt .pub .p12 .json .yaml .yml .toml .txt .env .go .py .js .ts .tsx .rs .rb .md .sh .log .gz .zip")
 )
 
 // isLiteral reports whether a value could be a secret itself: it is no placeholder, path or plain word.
