@@ -28,7 +28,7 @@ linters:
     testifylint:
       disable: [encoded-compare] # some tests mean byte for byte
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, mosquitto]
     thelper:
       tb:
         name: false

@@ -71,12 +71,19 @@ func Shorten(text string, limit int) string {
 	}
 
 	head := Text(model.Shorten(text, limit+margin))
+	if len(head) < limit+margin/2 {
+		// Long secrets have used up the margin.
+		head = Text(text)
+	}
 	return model.Shorten(head, limit)
 }
 
 // Tail redacts a text and then keeps at most its last limit bytes.
 func Tail(text string, limit int) string {
 	tail := Text(text[max(0, len(text)-limit-margin):])
+	if len(tail) < limit+margin/2 {
+		tail = Text(text)
+	}
 	return strings.ToValidUTF8(tail[max(0, len(tail)-limit):], "")
 }
 

@@ -99,6 +99,11 @@ func TestNoCutLeavesAPartOfASecret(t *testing.T) {
 		assert.NotContains(t, Shorten(text, limit), noise[:3])
 		assert.NotContains(t, Tail(text, limit), noise[len(noise)-3:])
 	}
+
+	long := "PASSWORD=" + strings.Repeat("y", margin) + " " + text
+	for limit := range len(text) {
+		assert.NotContains(t, Shorten(long, limit), noise[:3])
+	}
 }
 
 func TestASecretIsFoundAmongAnyOtherLines(t *testing.T) {
