@@ -124,3 +124,38 @@ func TestExcludedWorkIsNotStored(t *testing.T) {
 	assert.Contains(t, imported.out, "1 skipped")
 	assert.Empty(t, tablesWith(t, s, "kept-here"))
 }
+
+func TestAForgottenTraceIsNotStoredAgain(t *testing.T) {
+	s := testenv.Start(t)
+	trace := []byte(`{"resourceSpans": [{"scopeSpans": [{"spans": [{
+		"traceId": "0af7651916cd43dd8448eb211c80319c", "spanId": "b7ad6b7169203331", "name": "execute_tool lookup_quillfeather",
+		"startTimeUnixNano": "1700000000000000000", "endTimeUnixNano": "1700000001000000000", "attributes": [
+			{"key": "gen_ai.operation.name", "value": {"stringValue": "execute_tool"}},
+			{"key": "gen_ai.tool.name", "value": {"stringValue": "lookup_quillfeather"}}]}]}]}]}`)
+	require.Equal(t, 1, must(s.ImportTraces(t.Context(), trace)).Accepted)
+
+	runs := must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather"})).Runs
+	require.Len(t, runs, 1)
+	must(s.Forget(t.Context(), client.ForgetRequest{Run: runs[0], Confirm: true}))
+
+	assert.Equal(t, 1, must(s.ImportTraces(t.Context(), trace)).Skipped)
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+}
+
+func TestTheHookDoesNothingInAnExcludedFolder(t *testing.T) {
+	t.Setenv("NIGHTLEARN_HOME", t.TempDir())
+	s := testenv.Start(t)
+	settings := write(t, filepath.Join(t.TempDir(), "config.yaml"), "capture:\n  excludeFolders: [/srv/clients]\n")
+	prompt := func(dir string) {
+		event := `{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Mend it", "cwd": "` + dir + `"}`
+		run(t, s.Client, event, "hook", "claude-code", "--config", settings)
+	}
+
+	prompt("/srv/clients/north")
+	assert.Empty(t, tablesWith(t, s, "claude-code"))
+
+	testenv.Eventually(t, "the hook works elsewhere", func() bool {
+		prompt("/srv/shop")
+		return len(tablesWith(t, s, "claude-code")) > 0
+	})
+}
