@@ -193,6 +193,12 @@ func (m *Miner) warningOf(mistake *mistake, claims []*claim) *claim {
 		return nil
 	}
 
+	// A long line that is not worded as an error is a scrap of output, and no fix vouches for it.
+	const longestMessage = 100
+	if len(mistake.signature) > longestMessage && !feature.SaysWhatFailed(mistake.signature) {
+		return nil
+	}
+
 	// Where most agents went on in one way, there may well be a fix, and a warning would say that there is none.
 	if candidates := sightingsByFix(mistake.episodes); len(candidates) > 0 && 2*unitsOf(candidates[0]) > occurred {
 		return nil

@@ -155,6 +155,11 @@ func TestAnAbsentProgramIsAWarningAndANearMiss(t *testing.T) {
 	assert.Equal(t, "nightlearn patterns add --error 'terraform: command not found' --action COMMAND", findings.NearMisses[0].Remedy)
 }
 
+func TestAWarningQuotesAnError(t *testing.T) {
+	assert.Len(t, find(t, learntest.Repeat(12, `mail.wait {"for": "#"} !! Error: the mailbox is locked`)...).Lessons, 1)
+	assert.Empty(t, find(t, learntest.Repeat(12, `mail.wait {"for": "#"} !! `+strings.Repeat("mail.send, ", 15))...).Lessons)
+}
+
 func TestOnlyCallsThatWouldFailAreToldBeforehand(t *testing.T) {
 	var runs [][]string
 	for i := range 4 {
