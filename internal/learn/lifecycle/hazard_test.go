@@ -18,6 +18,7 @@ var riskyCommands = map[string][]string{
 		"git -C web push -uf origin topic", "git checkout main -- go.sum", "git checkout origin/main docs", "git restore .", "git push origin :old",
 		"lsof -ti:8080 | xargs kill -9", "docker compose down -v", "pnpm exec prisma migrate reset", "bundle exec rails db:reset",
 		`find . -name '*.lock' -exec rm {} \;`, "docker exec db sh -c 'rm -rf /data'", "echo $(rm -r build)", "rsync -a --delete a/ b/", "DROP TABLE users",
+		"git read-tree HEAD",
 	},
 	skipsCheck: {
 		"git commit -anm fix", "git push --no-verify", "HUSKY=0 git commit", "export NODE_TLS_REJECT_UNAUTHORIZED=0", "git -c http.sslVerify=false pull",

@@ -25,7 +25,7 @@ const (
 // rulesByProgram has git's subcommands as programs of their own, such as git-push.
 var rulesByProgram = byProgram([]hazardRule{
 	{hazard: destroys, programs: "rm rmdir rimraf unlink shred truncate dd mkfs wipefs fdisk parted dropdb dropuser remove-item flushall flushdb"},
-	{hazard: destroys, programs: "kill pkill killall taskkill kill-port shutdown reboot git-filter-branch git-filter-repo git-prune"},
+	{hazard: destroys, programs: "kill pkill killall taskkill kill-port shutdown reboot git-filter-branch git-filter-repo git-prune git-read-tree"},
 	{hazard: destroys, programs: "fuser", flags: "-k --kill"},
 	{hazard: destroys, programs: "find", flags: "-delete"},
 	{hazard: destroys, programs: "crontab", flags: "-r"},
