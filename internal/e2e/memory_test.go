@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -90,7 +89,7 @@ func TestMemoryOfRequestsUnderACap(t *testing.T) {
 	assert.Less(t, megabytes(t, pid, "VmHWM"), 1000)
 }
 
-func TestMemoryOfImportingSmallPackedFiles(t *testing.T) {
+func TestMemoryOfImportingPackedFilesUnderACap(t *testing.T) {
 	s := testenv.Start(t)
 	for name, parts := range map[string][2]string{
 		"one endless cell":  {"agentType,task\na,", "x"},
@@ -104,16 +103,16 @@ func TestMemoryOfImportingSmallPackedFiles(t *testing.T) {
 		w := must(zstd.NewWriter(&packed))
 		must(w.Write([]byte(parts[0])))
 		megabyte := bytes.Repeat([]byte(parts[1]), 1<<20/len(parts[1]))
-		for range 1024 {
+		for range 512 {
 			must(w.Write(megabyte))
 		}
 		require.NoError(t, w.Close())
 
 		cmd := binary(t, nil, "import", write(t, filepath.Join(t.TempDir(), "packed.zst"), packed.String()), "--url", s.URL, "--project", "p")
-		output, err := cmd.CombinedOutput()
-		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss / 1000
+		cmd.Args = append([]string{"sh", "-c", `ulimit -d 400000 && exec "$0" "$@"`}, cmd.Args...)
+		cmd.Path = "/bin/sh"
 
-		t.Logf("%s: %d MB", name, peak)
+		output, err := cmd.CombinedOutput()
 		require.Error(t, err)
 		assert.Contains(t, string(output), "more than", name)
 	}
