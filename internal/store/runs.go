@@ -37,7 +37,8 @@ type Outdated struct {
 // OutdatedRuns returns some of the runs whose features are older than a version.
 func (p *Project) OutdatedRuns(ctx context.Context, version, limit int) ([]Outdated, error) {
 	return collect(ctx, p, pgx.RowToStructByPos[Outdated], `
-		SELECT r.ordinal, r.features, e.body FROM runs r JOIN experiences e USING (project, id)
+		-- No join: on tables that have just grown and lack statistics, its plan can be quadratic.
+		SELECT r.ordinal, r.features, (SELECT body FROM experiences WHERE project = $1 AND id = r.id) FROM runs r
 		WHERE r.project = $1 AND r.version < $2 LIMIT $3`, version, limit)
 }
 
