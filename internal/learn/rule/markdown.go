@@ -22,6 +22,8 @@ var (
 	fence           = regexp.MustCompile("^(?:```|~~~)")
 	// fileImport is a line that only makes the agent load another file.
 	fileImport = regexp.MustCompile(`^@\S+$`)
+	// plainSpacing replaces the line ends and spaces that the parser does not know, byte for byte.
+	plainSpacing = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u00a0", "  ")
 )
 
 // Rule is a rule with its place in the file.
@@ -39,7 +41,7 @@ type block struct {
 
 // Parse returns the rules of a Markdown file: each item of a list, and each paragraph with the code that it introduces.
 func Parse(content string) []Rule {
-	source := notRules.ReplaceAllStringFunc(content, blanked)
+	source := notRules.ReplaceAllStringFunc(plainSpacing.Replace(content), blanked)
 	blocks := blocksOf(source)
 
 	var rules []Rule
@@ -154,7 +156,7 @@ func inContext(said string, kind ast.NodeKind, section, leadIn string) string {
 func ruleOf(content string, b block, said, section string) Rule {
 	// A byte order mark belongs to the file, and not to its first rule.
 	start := b.end - len(strings.TrimPrefix(content[b.start:b.end], "\ufeff"))
-	line := 1 + strings.Count(content[:start], "\n")
+	line := 1 + strings.Count(plainSpacing.Replace(content[:start]), "\n")
 	return Rule{RuleText: client.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
 }
 

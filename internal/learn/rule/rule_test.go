@@ -66,6 +66,7 @@ func TestParse(t *testing.T) {
 	assert.Equal(t, wanted, texts(file))
 	assert.Equal(t, wanted, texts("\ufeff"+strings.ReplaceAll(file, "\n", "\r\n")))
 	assert.Equal(t, []string{"One.", "Two."}, texts("\ufeff- One.\n- Two."))
+	assert.Equal(t, []string{"One.", "Two more."}, texts("- One.\r-\u00a0Two\u00a0more.\r"))
 	assert.Equal(t, 8, rule.Parse(file)[0].Line)
 }
 
