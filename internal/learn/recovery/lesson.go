@@ -190,7 +190,9 @@ func (c *claim) lastingOperands() func(x *fix, operand string) bool {
 	unitsWith := map[string]map[string]bool{}
 	note := func(call *model.Call, unit string) {
 		for _, word := range call.Words {
-			word = word[strings.Index(word, "=")+1:]
+			if feature.IsFlag(word) {
+				word = word[strings.Index(word, "=")+1:]
+			}
 			if unitsWith[word] == nil {
 				unitsWith[word] = map[string]bool{}
 			}

@@ -138,6 +138,13 @@ func TestFollowingAFixDoesNotMakeItARoutine(t *testing.T) {
 	assert.Contains(t, findings.Lessons[0].Description, "all 6 tasks", "obeying is no evidence either")
 }
 
+func TestAnOperandWithAnEqualsSignIsKept(t *testing.T) {
+	const fix = "podman build --build-arg CHANNEL=stable ."
+	findings := find(t, learntest.Repeat(4, "podman build . !! Error: no channel was given", fix)...)
+
+	assert.Equal(t, []string{fix}, actions(findings))
+}
+
 func TestNamesAreMaskedWhereTheyVary(t *testing.T) {
 	findings := find(t, learntest.Repeat(6, "./app !! Cannot find package 'lib§'", "pnpm add lib§", "./app")...)
 	require.Equal(t, []string{"pnpm add"}, actions(findings))
