@@ -37,6 +37,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics(s)}
 	a.systemRoutes()
 	a.experienceRoutes()
+	a.runRoutes()
 	a.cycleRoutes()
 	a.patternRoutes()
 	a.ruleRoutes()

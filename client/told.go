@@ -1,0 +1,49 @@
+package client
+
+import (
+	"context"
+	"time"
+)
+
+// RunAdvice says what a run's agent was told, what was kept from it, and what it made of that.
+type RunAdvice struct {
+	RunID string `json:"runId"`
+	// Recalls counts the calls for advice that the run quotes, as far as they are still stored.
+	Recalls int `json:"recalls"`
+	// Control is set if the task was drawn to get no learned advice at all. What it would have got is not recorded.
+	Control bool `json:"control,omitempty"`
+	// Items has each pattern once, in the order that it first came up.
+	Items []Told `json:"items"`
+}
+
+// Told is one pattern that was given to a run, or withheld from it.
+type Told struct {
+	PatternID string `json:"patternId"`
+	// Pattern is the version that held at the time. It is absent if the pattern has been deleted.
+	Pattern  *Pattern `json:"pattern,omitempty"`
+	Withheld bool     `json:"withheld"`
+	Moment   Moment   `json:"moment" enum:"before,after_error,unknown"`
+	// At and Chance are absent for advice that only the run's own record names. Chance is that of being given.
+	At     time.Time `json:"at,omitzero" required:"false"`
+	Chance float64   `json:"chance,omitempty"`
+	// Followed says whether the run did as the pattern says, also where it was withheld. It is null if the steps cannot show that.
+	Followed *bool `json:"followed"`
+	// ErrorStep had the pattern's error, and ActionStep first did what it advises. They count from 1, and are absent for none.
+	ErrorStep  int `json:"errorStep,omitempty"`
+	ActionStep int `json:"actionStep,omitempty"`
+}
+
+// Moment says when advice was asked for.
+type Moment string
+
+// The moments.
+const (
+	Beforehand    Moment = "before" // before the task, or before a step
+	AfterError    Moment = "after_error"
+	UnknownMoment Moment = "unknown" // the run names the pattern, and no recall does
+)
+
+// RunAdvice returns the advice that a stored run was given, was denied and followed.
+func (c *Client) RunAdvice(ctx context.Context, runID string) (RunAdvice, error) {
+	return call[RunAdvice](ctx, c, get(item("experiences", runID)+"/advice", nil))
+}

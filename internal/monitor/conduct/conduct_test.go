@@ -1,0 +1,51 @@
+package conduct
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const stumble = "make test !! No rule to make target test"
+
+func runOf(steps ...string) *model.Run { return feature.Derive(learntest.Experience(1, steps...)) }
+
+func fix() *model.Lesson {
+	return &model.Lesson{
+		Kind:    model.Recovery,
+		Pattern: model.Pattern{Actions: []string{"just test"}, Avoid: []string{"make test"}},
+		When:    model.Conditions{Errors: []string{"No rule to make target test"}},
+	}
+}
+
+func TestLocateFindsTheErrorAndTheFixAfterIt(t *testing.T) {
+	errorStep, actionStep := Locate(runOf("just test", stumble, "ls", "just test"), fix())
+	assert.Equal(t, []int{2, 4}, []int{errorStep, actionStep})
+
+	errorStep, actionStep = Locate(runOf("ls", "just test"), fix())
+	assert.Equal(t, []int{0, 2}, []int{errorStep, actionStep})
+
+	errorStep, actionStep = Locate(runOf(stumble), fix())
+	assert.Equal(t, []int{1, 0}, []int{errorStep, actionStep})
+}
+
+func TestFollowedCountsFromWhenTheAdviceCame(t *testing.T) {
+	mended := runOf(stumble, "just test", "ls")
+	assert.Equal(t, new(true), Followed(mended, fix(), client.AfterError))
+	assert.Equal(t, new(false), Followed(mended, fix(), client.Beforehand), "it was warned, and made the mistake all the same")
+	assert.Equal(t, new(false), Followed(runOf(stumble, stumble, "just test"), fix(), client.AfterError))
+}
+
+func TestFollowedIsUnknownWhereStepsCannotShowIt(t *testing.T) {
+	rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Description: "Write short commit messages."}}
+	assert.Nil(t, Followed(runOf("git commit -m x"), rule, client.Beforehand))
+
+	practice := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
+	assert.Nil(t, Followed(runOf("ls"), practice, client.Beforehand), "it ran no tests")
+	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, client.Beforehand))
+}

@@ -1,0 +1,102 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// RunAdvice says which advice a run was given, which was withheld, and which it followed. It needs no cycle to have run.
+func (p *Project) RunAdvice(ctx context.Context, runID string) (client.RunAdvice, error) {
+	experience, err := p.readExperience(ctx, runID)
+	if err != nil {
+		return client.RunAdvice{}, err
+	}
+	return p.adviceTo(ctx, &experience, feature.Derive(&experience))
+}
+
+func (p *Project) readExperience(ctx context.Context, id string) (model.Experience, error) {
+	body, err := p.db.Experience(ctx, id)
+	if err != nil {
+		return model.Experience{}, err
+	}
+
+	experience, err := capture.Read(body)
+	if err != nil {
+		return model.Experience{}, fmt.Errorf("read run %q: %w", id, err)
+	}
+	experience.ID = id
+	return experience, nil
+}
+
+func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, run *model.Run) (client.RunAdvice, error) {
+	recalls, err := p.db.DealtBy(ctx, slices.Concat(experience.RecallIDs, []string{experience.RecallID}))
+	if err != nil {
+		return client.RunAdvice{}, err
+	}
+	advice := gatherAdvice(experience, recalls)
+
+	var ids []string
+	var times []time.Time
+	for _, told := range advice.Items {
+		ids = append(ids, told.PatternID)
+		times = append(times, cmp.Or(told.At, experience.Timestamp))
+	}
+	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
+	if err != nil {
+		return client.RunAdvice{}, err
+	}
+
+	for i := range advice.Items {
+		told := &advice.Items[i]
+		if l := lessons[told.PatternID]; l != nil {
+			told.Pattern = new(l.Public())
+			told.Followed = conduct.Followed(run, l, told.Moment)
+			told.ErrorStep, told.ActionStep = conduct.Locate(run, l)
+		}
+	}
+	return advice, nil
+}
+
+// gatherAdvice lists each pattern once. One that reached the agent at any time counts as given.
+func gatherAdvice(experience *model.Experience, recalls []store.Dealt) client.RunAdvice {
+	advice := client.RunAdvice{RunID: experience.ID, Recalls: len(recalls), Items: []client.Told{}}
+	add := func(told client.Told) {
+		at := slices.IndexFunc(advice.Items, func(known client.Told) bool { return known.PatternID == told.PatternID })
+		switch {
+		case at < 0:
+			advice.Items = append(advice.Items, told)
+		case advice.Items[at].Withheld && !told.Withheld:
+			advice.Items[at] = told
+		}
+	}
+
+	for _, recall := range recalls {
+		for _, draw := range recall.Draws {
+			if draw.PatternID == model.AllAdvice {
+				advice.Control = advice.Control || !draw.Served
+				continue
+			}
+
+			told := client.Told{PatternID: draw.PatternID, Withheld: !draw.Served, Moment: client.Beforehand, At: recall.At, Chance: draw.Chance}
+			if draw.AfterError {
+				told.Moment = client.AfterError
+			}
+			add(told)
+		}
+	}
+
+	for _, id := range experience.Context.PatternsUsed {
+		add(client.Told{PatternID: id, Moment: client.UnknownMoment})
+	}
+	return advice
+}
