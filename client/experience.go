@@ -51,6 +51,8 @@ type RunContext struct {
 	ConversationID string `json:"conversation_id,omitempty"`
 	// WorkingDir is the folder that the run worked in. Lessons name paths relative to it.
 	WorkingDir string `json:"working_dir,omitempty"`
+	// StartedBy marks a run that Nightlearn itself started. It is "rehearsal:" or "pursuit:", and an id.
+	StartedBy string `json:"started_by,omitempty"`
 }
 
 // Step is one tool call. It failed if Error is set.

@@ -154,6 +154,9 @@ type Summary struct {
 	Worth *Worth `json:"worth,omitempty"`
 	// NearMisses are what came close to being a lesson in the latest cycle that had new runs.
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+	// Branches wait for review, and Rehearsals ended, in the period.
+	Branches   []Branch    `json:"branches,omitempty"`
+	Rehearsals []Rehearsal `json:"rehearsals,omitempty"`
 }
 
 // Worth compares the tasks that got advice with the small share that got no learned advice at all.

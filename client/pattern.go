@@ -106,6 +106,8 @@ type Evidence struct {
 	Recent   *Estimate `json:"recent,omitempty"`
 	Sandbox  *Estimate `json:"sandbox,omitempty"`
 	Feedback *Votes    `json:"feedback,omitempty"`
+	// Rehearsed is offline evidence, which is kept apart from the live trial.
+	Rehearsed *Rehearsed `json:"rehearsed,omitempty"`
 	// Others are the trial's other measures. Trial has the one that decides.
 	Others   []Estimate `json:"others,omitempty"`
 	Progress *Progress  `json:"progress,omitempty"`

@@ -105,10 +105,14 @@ type Pursuit struct {
 	Status  string         `json:"status" enum:"running,paused,met,planned,failed,cancelled"`
 	Reason  string         `json:"reason,omitempty"`
 	// State is what was last measured.
-	State     Facts      `json:"state"`
-	Plans     []Plan     `json:"plans"`
-	Steps     []PlanStep `json:"steps"`
-	CreatedAt time.Time  `json:"createdAt"`
+	State Facts      `json:"state"`
+	Plans []Plan     `json:"plans"`
+	Steps []PlanStep `json:"steps"`
+	// Base is the commit that its copy of the repository started from. It is empty for a pursuit that works in place.
+	Base string `json:"base,omitempty"`
+	// Branch holds its changes, once it has met its goal in a copy.
+	Branch    *Branch   `json:"branch,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
 }
 
 // Ended reports whether the pursuit is over.

@@ -149,6 +149,11 @@ func (p *Project) Pursuits(ctx context.Context, w Window) (client.Page[client.Pu
 	return p.db.Pursuits(ctx, w)
 }
 
+// Branches lists the branches that pursuits have left for review.
+func (p *Project) Branches(ctx context.Context, w Window) (client.Page[client.Branch], error) {
+	return p.db.Branches(ctx, w)
+}
+
 // Steer pauses, resumes, steps or cancels a pursuit.
 func (p *Project) Steer(ctx context.Context, id string, control client.Control) (client.Pursuit, error) {
 	pursuit, err := p.Pursuit(ctx, id)

@@ -20,6 +20,7 @@ var projectTables = []string{
 	"agents", "disabled_agents", "recalls", "observations", "feedback", "concepts", "concept_edges", "dreams", "insights",
 	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "routes", "rankings",
 	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
+	"agent_runs", "scenarios", "rehearsals",
 }
 
 const (

@@ -63,7 +63,7 @@ const stepJSON = `jsonb_build_object('id', s.id, 'pursuitId', pursuit_id, 'actio
 	'agentId', agent_id, 'output', output, 'leaseUntil', lease_until)`
 
 const pursuitJSON = `json_build_object('id', id, 'request', request, 'status', status, 'reason', reason, 'state', state, 'plans', plans,
-	'createdAt', created_at, 'steps', (SELECT coalesce(json_agg(` + stepJSON + ` ORDER BY s.seq), '[]') FROM plan_steps s WHERE s.project = $1 AND pursuit_id = p.id))`
+	'base', work->'base', 'branch', branch, 'createdAt', created_at, 'steps', (SELECT coalesce(json_agg(` + stepJSON + ` ORDER BY s.seq), '[]') FROM plan_steps s WHERE s.project = $1 AND pursuit_id = p.id))`
 
 const pursuitOpen = `status IN ('running', 'paused')`
 

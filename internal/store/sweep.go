@@ -35,6 +35,9 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	sweep(keep.MetricDays, "dreams", "created_at", "true")
 	sweep(keep.MetricDays, "plans", "created_at", "true")
 	sweep(keep.MetricDays, "pursuits", "created_at", "NOT "+pursuitOpen)
+	sweep(keep.MetricDays, "rehearsals", "ended_at", "true")
+	sweep(keep.MetricDays, "agent_runs", "created_at", "true")
+	sweep(keep.MetricDays, "scenarios", "created_at", "true")
 	if runs > 0 && err == nil {
 		err = p.exec(ctx, deleteUnusedTexts)
 	}

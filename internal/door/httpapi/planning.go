@@ -32,6 +32,9 @@ func (a *api) planningRoutes() {
 	route(a, "GET pursuits/{id}", "Get a pursuit", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pursuit, error) {
 		return p.Pursuit(ctx, in.ID)
 	})
+	route(a, "GET branches", "List the branches that pursuits left for review", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Branch], error) {
+		return p.Branches(ctx, in.window())
+	})
 	for _, control := range []client.Control{client.Pause, client.Resume, client.StepOnce, client.Cancel} {
 		route(a, "POST pursuits/{id}/"+string(control), "Pursuit: "+string(control), func(ctx context.Context, p *service.Project, in *OnItem) (client.Pursuit, error) {
 			return p.Steer(ctx, in.ID, control)

@@ -71,6 +71,9 @@ var projectPermissions = map[string]permission{
 	"GET library":                 forPlanReaders,
 	"GET pursuits":                forPlanReaders,
 	"GET pursuits/{id}":           forPlanReaders,
+	"GET branches":                forPlanReaders,
+	"GET rehearsals":              forPlanReaders,
+	"GET rehearsals/{id}":         forPlanReaders,
 
 	"GET tokens":              {},
 	"POST tokens":             forOperator,

@@ -46,6 +46,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.projectRoutes()
 	a.integrationRoutes()
 	a.planningRoutes()
+	a.rehearsalRoutes()
 	a.routingRoutes()
 	a.monitoringRoutes()
 	a.accessRoutes()

@@ -42,7 +42,7 @@ func readWithoutMisfits(body []byte) (model.Experience, error) {
 		return model.Experience{}, err
 	}
 
-	dropMisfits(record["context"], reflect.TypeFor[client.RunContext](), "corrections", "conversation_id", "working_dir")
+	dropMisfits(record["context"], reflect.TypeFor[client.RunContext](), "corrections", "conversation_id", "working_dir", "started_by")
 	dropMisfits(record["outcome"], reflect.TypeFor[client.Outcome](), "tokens")
 	steps, _ := record["steps"].([]any)
 	for _, step := range steps {
