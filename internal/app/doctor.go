@@ -53,8 +53,8 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 			d.API.URL = up.URL
 		}
 	} else if settings.Database.URL == "" && os.Getenv("TEMPORAL_ADDRESS") == "" {
-		d.note("installer", "micromamba, mamba or conda is on PATH.", localstack.CheckInstaller(),
-			"Install one, or put PostgreSQL with pgvector and the temporal program on PATH.")
+		found, err := localstack.DescribeInstaller()
+		d.note("installer", found, err, "Install micromamba, mamba or conda, or put PostgreSQL with pgvector and the temporal program on PATH.")
 	}
 	brief := func(check func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, checkLimit)

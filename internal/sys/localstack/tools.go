@@ -89,71 +89,36 @@ func (t tool) install(ctx context.Context, progress io.Writer) (prefix string, e
 	if err != nil {
 		return "", err
 	}
+
 	prefix = filepath.Join(cache, t.name+"-"+model.Hash(t.packages...)[:8])
 	marker := filepath.Join(prefix, ".installed")
 	if exists(marker) {
 		return prefix, nil
 	}
-	installer, found := findInstaller()
-	if !found {
-		return "", fmt.Errorf("%s is needed and was not found. Either install micromamba, mamba or conda, "+
-			"and it will be fetched from conda-forge; or %s", t.title, t.alternative)
-	}
+
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return "", err
 	}
+
 	// One lock for all tools: installers share their package cache.
 	lock := flock.New(filepath.Join(cache, "install.lock"))
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
 		return "", fmt.Errorf("wait for another installation: %w", err)
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
+
 	if exists(marker) {
 		return prefix, nil
 	}
 	if err := os.RemoveAll(prefix); err != nil {
 		return "", err
 	}
+
 	fmt.Fprintf(progress, "Installing %s into %s (once)\n", t.title, prefix)
-	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, t.packages...)
-	if output, err := runWithProgress(exec.CommandContext(ctx, installer, args...), progress); err != nil {
-		return "", fmt.Errorf("install %s with %s: %w\n%s", t.title, installer, err, output)
+	if err := InstallPackages(ctx, prefix, progress, t.packages...); err != nil {
+		return "", fmt.Errorf("install %s: %w\nTo do without this installation, %s", t.title, err, t.alternative)
 	}
 	return prefix, os.WriteFile(marker, nil, 0o644)
-}
-
-func runWithProgress(cmd *exec.Cmd, progress io.Writer) (output []byte, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		output, err = cmd.CombinedOutput()
-	}()
-	for start, tick := time.Now(), time.Tick(5*time.Second); ; {
-		select {
-		case <-done:
-			return output, err
-		case <-tick:
-			fmt.Fprintf(progress, "  still installing, %s\n", time.Since(start).Round(time.Second))
-		}
-	}
-}
-
-// CheckInstaller returns an error if nothing could install the tools.
-func CheckInstaller() error {
-	if _, found := findInstaller(); !found {
-		return errors.New("none of micromamba, mamba and conda is on PATH")
-	}
-	return nil
-}
-
-func findInstaller() (string, bool) {
-	// Shell integration makes these programs functions, and leaves their paths in the two variables.
-	for _, name := range []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE")} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, true
-		}
-	}
-	return "", false
 }
 
 // cacheDir is the user's cache. Root's is usually closed to the account that PostgreSQL runs as; then it is the system's.
