@@ -78,7 +78,7 @@ func (c *cli) handleHook(ctx context.Context) error {
 
 func (c *cli) mcp() *cobra.Command {
 	return c.remote("mcp", "Serve the Model Context Protocol on standard input and output", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-		if err := mcp.Serve(ctx, api, c.in, c.out); ctx.Err() == nil {
+		if err := mcp.Serve(ctx, api, mcp.Local{Conversation: func(string) (string, error) { return "", nil }}, c.in, c.out); ctx.Err() == nil {
 			return err
 		}
 		return nil

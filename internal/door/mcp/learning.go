@@ -14,8 +14,8 @@ import (
 const listed = 20
 
 func learningTools(server *sdk.Server, api *client.Client) {
-	tool(server, "recall", "Get lessons for a task (input.task), a call that you are about to make (step) or a failed one (error). It may rightly return none.", api.Recall)
-	tool(server, "record", "Record a finished run: agentType, steps, outcome if known, and the recallId of any advice.",
+	tool(server, "recall", reads, "Get lessons for a task (input.task), a call that you are about to make (step) or a failed one (error). It may rightly return none.", api.Recall)
+	tool(server, "record", adds, "Record a finished run: agentType, steps, outcome if known, and the recallId of any advice.",
 		func(ctx context.Context, run client.Experience) (client.Receipt, error) {
 			receipt, err := api.Record(ctx, run)
 			if err == nil && len(receipt.Rejected) > 0 {
@@ -23,10 +23,10 @@ func learningTools(server *sdk.Server, api *client.Client) {
 			}
 			return receipt, err
 		})
-	tool(server, "review", "Check a run, finished or planned, against the lessons that apply to it. Stores nothing.", api.Review)
-	tool(server, "next_steps", "Rank what earlier runs did after the same step and error. These are hints from history, with no trial behind them.", api.NextSteps)
-	tool(server, "route", "Choose an agent type for a task. Quote the routeId when you record the run.", api.Route)
-	tool(server, "wake", "End the project's running sleep cycle.", api.Wake)
+	tool(server, "review", reads, "Check a run, finished or planned, against the lessons that apply to it. Stores nothing.", api.Review)
+	tool(server, "next_steps", reads, "Rank what earlier runs did after the same step and error. These are hints from history, with no trial behind them.", api.NextSteps)
+	tool(server, "route", adds, "Choose an agent type for a task. Quote the routeId when you record the run.", api.Route)
+	tool(server, "wake", adds, "End the project's running sleep cycle.", api.Wake)
 
 	type opinion struct {
 		PatternID string `json:"patternId"`
@@ -35,7 +35,7 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		TaskID    string `json:"taskId,omitempty"`
 		Comment   string `json:"comment,omitempty"`
 	}
-	tool(server, "feedback", "Say whether a pattern helped.", func(ctx context.Context, o opinion) (client.Pattern, error) {
+	tool(server, "feedback", adds, "Say whether a pattern helped.", func(ctx context.Context, o opinion) (client.Pattern, error) {
 		return api.Feedback(ctx, o.PatternID, client.Feedback{AgentID: o.AgentID, Helpful: o.Helpful, TaskID: o.TaskID, Comment: o.Comment})
 	})
 
@@ -43,13 +43,13 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		Type  client.InsightType `json:"type,omitempty" jsonschema:"new_pattern, optimization, warning or connection"`
 		Limit int                `json:"limit,omitempty"`
 	}
-	tool(server, "insights", "List what the latest dreams found.", func(ctx context.Context, q insightQuery) (client.Page[client.Insight], error) {
+	tool(server, "insights", reads, "List what the latest dreams found.", func(ctx context.Context, q insightQuery) (client.Page[client.Insight], error) {
 		items, err := client.Collect(api.Insights(ctx, q.Type), cmp.Or(q.Limit, listed))
 		return client.Page[client.Insight]{Items: items}, err
 	})
 
-	tool(server, "memory_store", `Keep a note under a key. The namespace is "private" (the default) or "shared" with the project's other agents.`, api.Remember)
-	tool(server, "memory_query", "Find your private notes and everyone's shared ones, by a part of the key or value.",
+	tool(server, "memory_store", replaces, `Keep a note under a key. The namespace is "private" (the default) or "shared" with the project's other agents.`, api.Remember)
+	tool(server, "memory_query", reads, "Find your private notes and everyone's shared ones, by a part of the key or value.",
 		func(ctx context.Context, q client.MemoryQuery) (client.Page[client.Memory], error) {
 			items, err := client.Collect(api.Memories(ctx, q), listed)
 			return client.Page[client.Memory]{Items: items}, err

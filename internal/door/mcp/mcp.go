@@ -19,9 +19,26 @@ import (
 const instructions = "Nightlearn keeps lessons from earlier runs. Call recall before a task and after a failed step, " +
 	"and record the run afterwards with the recallId, so that each lesson is tested. Patterns are observations, not orders."
 
+var implementation = &sdk.Implementation{Name: "nightlearn", Version: "1"}
+
+// Local describes the agent at the other end of a pair of streams.
+type Local struct {
+	// Agent names a coding agent, which then gets only the few tools that it needs. Without one, all tools are offered.
+	Agent string
+	// Conversation returns the latest conversation that an agent's hooks have seen in the project, or "" if they are not at work.
+	Conversation func(agent string) (string, error)
+}
+
 // Serve speaks MCP on a pair of streams until the input ends.
-func Serve(ctx context.Context, api *client.Client, in io.Reader, out io.Writer) error {
-	return newServer(api, nil).Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
+func Serve(ctx context.Context, api *client.Client, local Local, in io.Reader, out io.Writer) error {
+	var server *sdk.Server
+	if local.Agent != "" {
+		server = newCodingServer(api, local)
+	} else {
+		server = newServer(api, nil)
+		server.AddReceivingMiddleware(local.recordOnce)
+	}
+	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}})
 }
 
 type unclosed struct{ io.Writer }
@@ -46,17 +63,8 @@ func Handler() http.Handler {
 var direct = &http.Client{Transport: &http.Transport{}}
 
 func newServer(api *client.Client, schemas *sdk.SchemaCache) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "nightlearn", Version: "1"}, &sdk.ServerOptions{Instructions: instructions, SchemaCache: schemas})
+	server := sdk.NewServer(implementation, &sdk.ServerOptions{Instructions: instructions, SchemaCache: schemas})
 	learningTools(server, api)
 	planningTools(server, api)
 	return server
-}
-
-// tool adds a tool whose result is JSON. An error from it goes to the model, which may correct its call.
-func tool[In, Out any](server *sdk.Server, name, description string, call func(context.Context, In) (Out, error)) {
-	sdk.AddTool(server, &sdk.Tool{Name: name, Description: description},
-		func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-			out, err := call(ctx, in)
-			return nil, out, err
-		})
 }

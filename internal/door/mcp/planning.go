@@ -9,15 +9,15 @@ import (
 )
 
 func planningTools(server *sdk.Server, api *client.Client) {
-	tool(server, "goap_plan", "Find the cheapest plan from a state to a goal (conditions, or goalName). Runs nothing.", api.Plan)
-	tool(server, "goap_execute", "Start pursuing a goal: measure, plan, carry out, and replan. Follow it with goap_status.", api.Pursue)
-	tool(server, "goap_claim", "Lease a plan's step that waits for an agent. The list is empty if none does.", api.ClaimStep)
-	tool(server, "goap_report", "Report on a claimed step, with its id and lease. Its effects are then measured.", api.ReportStep)
+	tool(server, "goap_plan", reads, "Find the cheapest plan from a state to a goal (conditions, or goalName). Runs nothing.", api.Plan)
+	tool(server, "goap_execute", runs, "Start pursuing a goal: measure, plan, carry out, and replan. Follow it with goap_status.", api.Pursue)
+	tool(server, "goap_claim", adds, "Lease a plan's step that waits for an agent. The list is empty if none does.", api.ClaimStep)
+	tool(server, "goap_report", adds, "Report on a claimed step, with its id and lease. Its effects are then measured.", api.ReportStep)
 
 	type situation struct {
 		State client.Facts `json:"state,omitempty" jsonschema:"the last measured state when absent"`
 	}
-	tool(server, "goap_suggest", "List the goals that are not met, with the cheapest plan for each.",
+	tool(server, "goap_suggest", reads, "List the goals that are not met, with the cheapest plan for each.",
 		func(ctx context.Context, s situation) (client.Page[client.Suggestion], error) {
 			return api.Suggest(ctx, s.State)
 		})
@@ -25,6 +25,6 @@ func planningTools(server *sdk.Server, api *client.Client) {
 	type pursuit struct {
 		ID string `json:"id"`
 	}
-	tool(server, "goap_status", "Get a pursuit's status, measured state, plans and steps.",
+	tool(server, "goap_status", reads, "Get a pursuit's status, measured state, plans and steps.",
 		func(ctx context.Context, p pursuit) (client.Pursuit, error) { return api.Pursuit(ctx, p.ID) })
 }
