@@ -11,6 +11,8 @@ type PatternFilter struct {
 	Statuses            []Status
 	Source              Source
 	AgentType, TaskType string
+	// Search has words that must all occur in a pattern, in any order and case.
+	Search string
 }
 
 // Patterns lists patterns, newest first.
@@ -20,7 +22,7 @@ func (c *Client) Patterns(ctx context.Context, f PatternFilter) iter.Seq2[Patter
 		statuses[i] = string(status)
 	}
 	return list[Pattern](ctx, c, "patterns",
-		"status", strings.Join(statuses, ","), "source", string(f.Source), "agentType", f.AgentType, "taskType", f.TaskType)
+		"status", strings.Join(statuses, ","), "source", string(f.Source), "agentType", f.AgentType, "taskType", f.TaskType, "search", f.Search)
 }
 
 // Pattern returns a pattern.

@@ -43,6 +43,7 @@ func (c *cli) listPatterns() *cobra.Command {
 	})
 	cmd.Flags().StringSliceVar(&statuses, "status", []string{"held", "trial", "proven"}, "candidate, held, trial, proven or retired")
 	cmd.Flags().BoolVar(&all, "all", false, "every status")
+	cmd.Flags().StringVar(&filter.Search, "search", "", "only those with all of these words, in any order and case")
 	cmd.Flags().StringVar(&filter.TaskType, "task-type", "", "only this task type")
 	cmd.Flags().StringVar((*string)(&filter.Source), "source", "", "experience, dream, transfer, import or person")
 	return agentFlag(cmd, &filter.AgentType)

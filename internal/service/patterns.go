@@ -18,15 +18,35 @@ import (
 // PatternFilter narrows a list of patterns.
 type PatternFilter = store.LessonFilter
 
+// MaxSearchBytes bounds a search, whose time grows with its words.
+const MaxSearchBytes = 4000
+
+func checkSearch(text string) error {
+	if len(text) > MaxSearchBytes {
+		return model.Errorf(model.ErrInvalid, "search: must have at most %d bytes", MaxSearchBytes)
+	}
+	return nil
+}
+
 // Patterns lists patterns.
 func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) (client.Page[model.Pattern], error) {
+	if err := checkSearch(filter.Search); err != nil {
+		return client.Page[model.Pattern]{}, err
+	}
+
+	filter.Signature = feature.Signature(filter.Search)
 	page, err := p.db.LessonPage(ctx, w, filter)
 	return client.Page[model.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
 }
 
-// PatternCounts counts the patterns by status.
-func (p *Project) PatternCounts(ctx context.Context) (map[client.Status]int, error) {
-	return p.db.PatternCounts(ctx)
+// PatternCounts counts by status the patterns that pass a filter.
+func (p *Project) PatternCounts(ctx context.Context, filter PatternFilter) (map[client.Status]int, error) {
+	if err := checkSearch(filter.Search); err != nil {
+		return nil, err
+	}
+
+	filter.Signature = feature.Signature(filter.Search)
+	return p.db.LessonCounts(ctx, filter)
 }
 
 // Pattern returns one pattern.

@@ -47,32 +47,6 @@ func (p *Project) RecoveriesElsewhere(ctx context.Context) (lessons map[string][
 	return lessons, err
 }
 
-// LessonFilter narrows a list of lessons. Empty fields match all.
-type LessonFilter struct {
-	Statuses                    []string
-	Source, AgentType, TaskType string
-	// From is the agent type that a transfer came from.
-	From string
-	// Search is a part of the id or the description, in any case.
-	Search string
-}
-
-// LessonPage lists lessons.
-func (p *Project) LessonPage(ctx context.Context, w Window, f LessonFilter) (client.Page[*model.Lesson], error) {
-	return page[*model.Lesson](ctx, p, w, `
-		SELECT seq, lesson FROM patterns
-		WHERE project = $1 AND ($3::text[] IS NULL OR status = ANY($3)) AND $4 IN ('', lesson->>'source') AND `+forAgent("$5")+`
-			AND ($6 = '' OR lesson->'taskTypes' IN ('[]', 'null') OR lesson->'taskTypes' ? $6)
-			AND $7 IN ('', lesson->'origin'->>'agentType') AND ($8 = '' OR strpos(lower(id || ' ' || (lesson->>'description')), lower($8)) > 0)`,
-		f.Statuses, f.Source, f.AgentType, f.TaskType, f.From, f.Search)
-}
-
-// PatternCounts counts the patterns by status. It is nil if there are none.
-func (p *Project) PatternCounts(ctx context.Context) (counts map[client.Status]int, err error) {
-	err = p.row(ctx, `SELECT json_object_agg(status, n) FROM (SELECT status, count(*) AS n FROM patterns WHERE project = $1 GROUP BY 1) s`).Scan(&counts)
-	return counts, err
-}
-
 // LessonsSince returns an agent type's lessons that have a version newer than a revision, and were once served.
 func (p *Project) LessonsSince(ctx context.Context, agentType string, after, through int64) ([]*model.Lesson, error) {
 	return collect(ctx, p, pgx.RowTo[*model.Lesson], `

@@ -31,7 +31,7 @@ func overview(ctx context.Context, p *service.Project, _ *http.Request) (any, er
 	morning, errMorning := p.Summary(ctx, "morning")
 	loop, errLoop := p.LoopHealth(ctx)
 	trends, errTrends := p.Trends(ctx, "30d", "success")
-	counts, errCounts := p.PatternCounts(ctx)
+	counts, errCounts := p.PatternCounts(ctx, service.PatternFilter{})
 	last, errLast := p.Cycles(ctx, service.Window{Limit: 1}, "")
 	return data{"Metrics": metrics, "Morning": morning, "News": news(morning), "Loop": loop, "Trends": trends.Trends, "Counts": counts, "Last": last.Items},
 		errors.Join(errMetrics, errMorning, errLoop, errTrends, errCounts, errLast)
@@ -60,7 +60,7 @@ func patterns(ctx context.Context, p *service.Project, r *http.Request) (any, er
 		filter.Statuses = []string{status}
 	}
 	page, errPage := p.Patterns(ctx, window(r, perPage), filter)
-	counts, errCounts := p.PatternCounts(ctx)
+	counts, errCounts := p.PatternCounts(ctx, service.PatternFilter{})
 	return data{"Page": page, "Counts": counts}, errors.Join(errPage, errCounts)
 }
 

@@ -15,7 +15,7 @@ func (a *api) patternRoutes() {
 		Status   []string `query:"status" enum:"candidate,held,trial,proven,retired"`
 		Source   string   `query:"source" enum:"experience,dream,transfer,import,person"`
 		TaskType string   `query:"taskType"`
-		Search   string   `query:"search" doc:"A part of the id or the description."`
+		Search   string   `query:"search" doc:"Words that must all occur, in any order and case, in its id, description, commands, errors, agent types or task types."`
 	}
 	route(a, "GET patterns", "List patterns", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
 		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType, Search: in.Search})
