@@ -172,6 +172,8 @@ type PatternEdit struct {
 	TaskTypes   *[]string `json:"taskTypes,omitempty" maxItems:"100"`
 	Error       *string   `json:"error,omitempty"`
 	Reason      string    `json:"reason,omitempty" maxLength:"2000"`
+	// IfVersion is as for a Decision.
+	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was edited. The edit is refused if the pattern has changed since."`
 }
 
 // Decision carries a person's reason for a change.
@@ -179,6 +181,8 @@ type Decision struct {
 	Reason string `json:"reason,omitempty" maxLength:"2000"`
 	// Version is the version to roll back to; 0 means the one before the present.
 	Version int `json:"version,omitempty" minimum:"0"`
+	// IfVersion, if set, is the version that the decision was made on. Sending such a decision twice is no error.
+	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was decided on. The decision is refused if the pattern has changed since."`
 }
 
 // Feedback is one opinion of a pattern. A later one from the same voter on the same task replaces it.

@@ -131,6 +131,7 @@ func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
 		return show(c, viewChange)(api.Decide(ctx, args[0], ruling, decision))
 	})
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "kept with the new version")
+	cmd.Flags().IntVar(&decision.IfVersion, "if-version", 0, "refuse if the pattern has changed since this version")
 	if ruling == client.Rollback {
 		cmd.Flags().IntVar(&decision.Version, "to", 0, "the version (default the one before)")
 	}

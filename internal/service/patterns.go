@@ -147,6 +147,10 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 func (p *Project) Decide(ctx context.Context, id, decision string, d client.Decision) (model.Pattern, error) {
 	reason := capture.Clean(d.Reason)
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
+		if isRepeat, err := checkVersion(l, d.IfVersion, isCarriedOut(l, client.Ruling(decision))); isRepeat || err != nil {
+			return err
+		}
+
 		switch decision {
 		case "retire":
 			return e.Retire(l, reason)
@@ -193,6 +197,11 @@ func (p *Project) EditPattern(ctx context.Context, id string, edit client.Patter
 		edited.Kind = l.Kind
 		if edit.Error == nil {
 			edited.When = l.When
+		}
+
+		isDone := edited.Key() == l.Key() && cmp.Or(edited.Description, l.Description) == l.Description
+		if isRepeat, err := checkVersion(l, edit.IfVersion, isDone); isRepeat || err != nil {
+			return err
 		}
 		return e.Edit(l, edited, e.progress.Nights, capture.Clean(edit.Reason))
 	})

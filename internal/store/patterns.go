@@ -37,6 +37,14 @@ func (p *Project) Lesson(ctx context.Context, id string) (*model.Lesson, error) 
 	return one[*model.Lesson](ctx, p, "pattern", `SELECT lesson FROM patterns WHERE project = $1 AND id = $2`, id)
 }
 
+// LessonsAround returns a lesson with its copies, those that followed its retirement, and all merged ones, which may lead to it.
+func (p *Project) LessonsAround(ctx context.Context, id string) ([]*model.Lesson, error) {
+	return collect(ctx, p, pgx.RowTo[*model.Lesson], `
+		SELECT lesson FROM patterns
+		WHERE project = $1 AND ($2 IN (id, lesson->'origin'->>'patternId', lesson->'undo'->>'of') OR lesson->>'verdict' = $3)
+		ORDER BY seq`, id, model.ByMerge)
+}
+
 // RecoveriesElsewhere returns, by project, the served recoveries that other projects learned in a repository's folder.
 func (p *Project) RecoveriesElsewhere(ctx context.Context) (lessons map[string][]*model.Lesson, err error) {
 	err = p.row(ctx, `

@@ -1,0 +1,78 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// checkVersion refuses a decision that was made on another version than the present one.
+// It reports a repeat if the very next version is what the decision asks for, as after a double click or a retry.
+func checkVersion(l *model.Lesson, madeOn int, isCarriedOut bool) (isRepeat bool, err error) {
+	switch {
+	case madeOn == 0 || madeOn == l.Version:
+		return false, nil
+	case madeOn == l.Version-1 && isCarriedOut:
+		return true, nil
+	default:
+		return false, model.Errorf(model.ErrConflict, "nothing was changed: this was decided on version %d of pattern %s, which is now at version %d and %s (%s)",
+			madeOn, l.ID, l.Version, l.Status, l.Reason)
+	}
+}
+
+// isCarriedOut reports whether a lesson is as a ruling would leave it.
+func isCarriedOut(l *model.Lesson, ruling client.Ruling) bool {
+	switch ruling {
+	case client.Retire:
+		return l.Status == client.Retired && l.Verdict == model.ByPerson
+	case client.Restore:
+		return l.Live()
+	case client.Approve:
+		return l.Approved && l.Status.Served()
+	case client.Pin:
+		return l.Pinned
+	case client.Unpin:
+		return !l.Pinned && l.Live()
+	default:
+		return false
+	}
+}
+
+// Relatives are the patterns that retiring or restoring another one bears on.
+type Relatives struct {
+	// Retiring it takes the copies in Retired with it, leaves those in Kept, and serves again those in Back, which were merged into it.
+	Retired, Kept, Back []model.Pattern
+	// Restoring it puts those in Undone back as they were.
+	Undone []model.Pattern
+}
+
+// Relatives says what retiring a pattern would do to others or, if it is retired, what restoring it would.
+func (p *Project) Relatives(ctx context.Context, id string) (Relatives, error) {
+	lessons, err := p.db.LessonsAround(ctx, id)
+	if err != nil {
+		return Relatives{}, err
+	}
+
+	ledger := lifecycle.Open(lessons, p.settings, time.Now())
+	l, err := ledger.Find(id)
+	if err != nil {
+		return Relatives{}, err
+	}
+
+	patterns := func(ids []string) []model.Pattern {
+		return model.Public(model.Filter(lessons, func(l *model.Lesson) bool { return slices.Contains(ids, l.ID) }))
+	}
+	if l.Status == client.Retired {
+		staying := model.Filter(lessons, func(other *model.Lesson) bool {
+			return other.Live() && other.Origin != nil && other.Origin.PatternID == id && !other.IsFromOtherProject()
+		})
+		return Relatives{Undone: patterns(ledger.IfRestored(l)), Kept: model.Public(staying)}, nil
+	}
+
+	c := ledger.IfRetired(l)
+	return Relatives{Retired: patterns(c.Retired), Kept: patterns(c.Kept), Back: patterns(c.Back)}, nil
+}
