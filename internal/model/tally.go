@@ -79,7 +79,9 @@ type Vitals struct {
 	// LastError is set if the last cycle that ended failed.
 	LastError string
 	// Undreamed says that runs were taken in, and REM has not seen them.
-	Undreamed               bool
+	Undreamed bool
+	// CutShortSince is when the first cycle since the last dream was woken, or failed.
+	CutShortSince           time.Time
 	FirstServed, LastRecall time.Time
 	// Recalls counts the latest ones whose runs a cycle should have seen by now, and Quoted those whose runs it did see.
 	Recalls, Quoted int

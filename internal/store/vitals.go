@@ -18,6 +18,7 @@ func (p *Project) Vitals(ctx context.Context) (v model.Vitals, err error) {
 	err = p.row(ctx, `
 		WITH last AS (SELECT * FROM cycles WHERE project = $1 AND ended_at IS NOT NULL AND agent_type = '' ORDER BY seq DESC LIMIT 1),
 		done AS (SELECT max(created_at) AS began, max(ended_at) AS ended FROM cycles WHERE project = $1 AND status = 'completed' AND agent_type = ''),
+		dreamt AS (SELECT max(ended_at) AS ended FROM phases WHERE project = $1 AND name = 'REMDream' AND status = 'completed'),
 		waiting AS (
 			SELECT count(*) AS runs, min(received_at) FILTER (WHERE revision = 1) AS oldest,
 				count(*) FILTER (WHERE revision = 1 AND seq <= (SELECT horizon FROM last)) AS behind
@@ -34,11 +35,13 @@ func (p *Project) Vitals(ctx context.Context) (v model.Vitals, err error) {
 			'lastIntake', (SELECT counts->'runs' FROM phases WHERE project = $1 AND cycle_id = (SELECT id FROM last) AND name = 'N1Capture'),
 			'lastError', (SELECT error FROM last WHERE status = 'failed'),
 			'lastConsolidated', (SELECT max(ended_at) FROM phases WHERE project = $1 AND name = 'N3Consolidate' AND status = 'completed'),
-			'lastDream', (SELECT max(ended_at) FROM phases WHERE project = $1 AND name = 'REMDream' AND status = 'completed'),
+			'lastDream', dreamt.ended,
+			'cutShortSince', (SELECT min(ended_at) FROM cycles
+				WHERE project = $1 AND status IN ('woken', 'failed') AND created_at > coalesce(dreamt.ended, '-infinity')),
 			'firstServed', (SELECT lesson->'createdAt' FROM patterns WHERE project = $1 AND status IN ('trial', 'proven') ORDER BY seq LIMIT 1),
 			'lastRecall', (SELECT created_at FROM recalls WHERE project = $1 ORDER BY id DESC LIMIT 1),
 			'recalls', (SELECT count(*) FROM due), 'quoted', (SELECT count(*) FROM due WHERE quoted)))
-		FROM waiting, done LEFT JOIN projects p ON p.project = $1`).Scan(&v)
+		FROM waiting, dreamt, done LEFT JOIN projects p ON p.project = $1`).Scan(&v)
 	return v, err
 }
 

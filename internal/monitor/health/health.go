@@ -95,8 +95,9 @@ func (l Loop) dreaming() client.Link {
 	switch {
 	case l.DreamsOff:
 		return link(Off, "`dream.proposer` is off.", "")
-	case l.Undreamed && l.Now.Sub(l.LastDream) > 2*day && l.Now.Sub(l.CreatedAt) > 2*day && l.Now.Sub(l.LastConsolidated) > time.Hour:
-		return link(Broken, "Cycles have ended before REM for 48 hours.", "Raise `schedule.maxDuration`, or run `nightlearn learn train`.")
+	case l.Undreamed && !l.CutShortSince.IsZero() && l.Now.Sub(l.CutShortSince) > 2*day:
+		return link(Broken, "A cycle was cut short "+l.ago(l.CutShortSince)+", and none has finished REM since.",
+			"Raise `schedule.maxDuration`, or run `nightlearn learn train`.")
 	case l.LastDream.IsZero():
 		return link(Waiting, "No cycle has got this far yet.", "")
 	default:

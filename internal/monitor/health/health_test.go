@@ -20,7 +20,7 @@ func TestAlertsAndTheLinksThatTheyBreak(t *testing.T) {
 		{"", ""}:                            func(v *model.Vitals) { v.LastCompleted, v.Backlog = ago(200), 5 }, // a quiet week has just ended
 		{"", "capture"}:                     func(v *model.Vitals) { v.LastRun = ago(200) },
 		{"", "consolidation"}:               func(v *model.Vitals) { v.Enabled = false },
-		{"", "dreaming"}:                    func(v *model.Vitals) { v.Undreamed, v.LastDream = true, ago(60) },
+		{"", "dreaming"}:                    func(v *model.Vitals) { v.Undreamed, v.LastDream, v.CutShortSince = true, ago(80), ago(60) },
 		{"", "outcomes"}:                    func(v *model.Vitals) { v.LastRecall = time.Time{} },
 		{"no_cycle", "consolidation"}:       func(v *model.Vitals) { v.LastCompleted, v.OldestWaiting, v.Backlog = ago(49), ago(40), 5 },
 		{"failing_cycles", "consolidation"}: func(v *model.Vitals) { v.LastError = "disk full" },
@@ -45,4 +45,13 @@ func TestAlertsAndTheLinksThatTheyBreak(t *testing.T) {
 		}
 		assert.Equal(t, want, got)
 	}
+}
+
+func TestACycleAfterAQuietWeekHasNotStoppedBeforeREM(t *testing.T) {
+	lastWeek := now.AddDate(0, 0, -7)
+	v := model.Vitals{Enabled: true, CreatedAt: lastWeek, LastRun: now, LastConsolidated: lastWeek, LastDream: lastWeek, Undreamed: true}
+	assert.Equal(t, health.OK, health.Loop{Now: now, Vitals: v}.Links()[2].State, "it is still running")
+
+	v.CutShortSince = now.Add(-time.Hour)
+	assert.Equal(t, health.OK, health.Loop{Now: now, Vitals: v}.Links()[2].State, "it was woken once, an hour ago")
 }
