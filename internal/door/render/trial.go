@@ -12,7 +12,8 @@ func Verdict(v client.Verdict) string {
 	return map[client.Verdict]string{client.Helps: "helps", client.Harms: "harms", client.NoEffect: "no effect", client.Undecided: "not yet known"}[v]
 }
 
-// Standing says how far a served pattern's trial is, or why it has none. It is empty for any other pattern, and for a decided trial.
+// Standing says how far a served pattern's trial is, or why it has none. For a proven one it explains evidence that seems to say otherwise.
+// It is empty if there is nothing to say.
 func Standing(p client.Pattern) string {
 	switch progress := p.Evidence.Progress; {
 	case !p.Status.Served():
@@ -22,11 +23,30 @@ func Standing(p client.Pattern) string {
 	case p.Evidence.Metric == client.Corrections:
 		return "The user asked for it, so it is never withheld."
 	case p.Status == client.Proven:
-		return ""
+		return Caveat(p)
 	case progress == nil:
 		return "Its trial has compared no task yet."
 	default:
 		return "Its trial has " + Progress(*progress)
+	}
+}
+
+// Caveat explains why a pattern is proven although one of its intervals includes no effect. It is empty for any other.
+func Caveat(p client.Pattern) string {
+	isUnclear := func(e *client.Estimate) bool { return e != nil && e.Low <= 0 }
+
+	switch e := p.Evidence; {
+	case p.Status != client.Proven:
+		return ""
+	case e.Recent != nil:
+		return "It was proven earlier, and then outcomes fell, so the tasks since then are being compared again. It is retired if they speak against it."
+	case isUnclear(e.Trial):
+		return "It was proven earlier, when its interval lay above no effect. Later tasks have made that unclear again. " +
+			"It stays proven, and some tasks still go without it, until they show that it harms."
+	case isUnclear(e.History):
+		return "History alone did not show that it helps. The proof is the trial's."
+	default:
+		return ""
 	}
 }
 
