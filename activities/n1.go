@@ -11,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -85,6 +86,7 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 		}
 	}
 	s.counts["runs"] += len(runs)
+	outlines := conduct.Outlines(runs...)
 
 	s.write(func(tx *store.Project) error {
 		observations, err := closeTrials(ctx, tx, runs, quoted)
@@ -100,6 +102,9 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 			return err
 		}
 		if err := tx.SaveRuns(ctx, runs, feature.Version); err != nil {
+			return err
+		}
+		if err := tx.SaveOutlines(ctx, outlines); err != nil {
 			return err
 		}
 		if err := tx.SettleRoutes(ctx, runs); err != nil {
@@ -142,7 +147,9 @@ func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error 
 	// One run that counts as new is enough, since N2 reads the history behind it.
 	s.Mined = max(0, min(s.Mined, s.Digested-1))
 	s.counts["derivedAgain"] += len(runs)
+	outlines := conduct.Outlines(runs...)
 	s.write(func(tx *store.Project) error { return tx.SaveRuns(ctx, runs, feature.Version) })
+	s.write(func(tx *store.Project) error { return tx.SaveOutlines(ctx, outlines) })
 	return nil
 }
 

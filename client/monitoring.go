@@ -67,10 +67,12 @@ type Baseline struct {
 
 // Averages describes some runs. A mean is null if none of them recorded it.
 type Averages struct {
-	Runs     int      `json:"runs"`
-	Success  *float64 `json:"success"`
-	Duration *float64 `json:"duration"`
-	CostUSD  *float64 `json:"costUsd"`
+	Runs int `json:"runs"`
+	// WithOutcome counts the runs that say how they ended. Success is the share of those.
+	WithOutcome int      `json:"withOutcome"`
+	Success     *float64 `json:"success"`
+	Duration    *float64 `json:"duration"`
+	CostUSD     *float64 `json:"costUsd"`
 }
 
 // Trend is a line through a metric's days. It is before and after: anything else that changed is in it too.

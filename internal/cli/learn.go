@@ -91,7 +91,7 @@ func (c *cli) showTrained(ctx context.Context, api *client.Client, cycle client.
 
 // noteNearMisses says, with a cycle's progress, what came close when it admitted nothing.
 func (c *cli) noteNearMisses(ctx context.Context, api *client.Client, cycle client.Cycle) error {
-	if total(cycle, "admitted") > 0 {
+	if render.HarvestOf(cycle).New > 0 {
 		return nil
 	}
 
@@ -171,25 +171,14 @@ func viewPhases(p *page, phases []client.Phase) {
 	}
 }
 
-func total(cycle client.Cycle, count string) (n int) {
-	for _, phase := range cycle.Phases {
-		n += phase.Counts[count]
-	}
-	return n
-}
-
 func viewCycle(p *page, cycle client.Cycle) {
-	p.linef("The cycle %s. Patterns: %d new, %d proven, %d retired.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1),
-		total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"))
+	p.linef("The cycle %s. Patterns: %s.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1), render.HarvestOf(cycle))
 }
 
 func viewCycles(empty string) func(*page, []client.Cycle) {
 	return tabulate(empty, "STARTED PROJECT TRIGGER RUNS NEW PROVEN RETIRED RESULT", func(cycle client.Cycle) []any {
-		runs := 0
-		if len(cycle.Phases) > 0 && cycle.Phases[0].Name == client.N1 {
-			runs = cycle.Phases[0].Counts["runs"]
-		}
-		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, runs, total(cycle, "admitted"), total(cycle, "proven"), total(cycle, "retired"), render.Ending(cycle))
+		h := render.HarvestOf(cycle)
+		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, h.Runs, h.New, h.Proven, h.Retired, render.Ending(cycle))
 	})
 }
 

@@ -73,7 +73,7 @@ func (c *cli) baselines() *cobra.Command {
 		if a == nil {
 			return "too few runs"
 		}
-		return fmt.Sprintf("%s of %d; %s; %s", render.Amount(client.Share, a.Success), a.Runs, render.Amount(client.Milliseconds, a.Duration), render.Amount(client.Dollars, a.CostUSD))
+		return fmt.Sprintf("%s; %s; %s", render.Success(*a), render.Amount(client.Milliseconds, a.Duration), render.Amount(client.Dollars, a.CostUSD))
 	}
 	return c.remote("baselines", "Compare agents' first success, time and cost with their latest", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Baselines(ctx), 0, tabulate("No cycle has taken in runs yet.", "AGENT TASK-TYPE BEFORE AFTER", func(b client.Baseline) []any {

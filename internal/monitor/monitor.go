@@ -4,59 +4,49 @@ package monitor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
+	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 const (
 	// Day is the period of a snapshot and of the morning report.
 	Day = 24 * time.Hour
-	// impactWindow is how many of a period's latest observations its impact rests on.
-	impactWindow = 200_000
+	// Week is the period of the figures, unless another is asked for.
+	Week = 7 * Day
 	// A report lists at most this many patterns of each kind, and as many alerts.
 	listed = 50
-	cached = 8
+	// keptProjects is for how many projects the slow loads are kept.
+	keptProjects = 4
 )
 
 var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 30, "quarterly": 90}
 
-// Monitor is safe for concurrent use. It keeps the two loads that are too slow to repeat for every look at a dashboard.
+// Monitor is safe for concurrent use. It keeps the loads that are too slow to repeat for every look at a dashboard.
 type Monitor struct {
 	settings *config.Config
-	lessons  *lru.Cache[string, []*model.Lesson]
-	impacts  *lru.Cache[string, figures.Impact]
+
+	shelves memo[store.LessonsEdition, shelf]
+	worths  memo[store.RunsEdition, client.Worth]
+	impacts memo[impactEdition, figures.Impact]
+	records memo[store.RunsEdition, *recurring.Record]
 }
 
-// New returns a monitor with empty caches.
+// New returns a monitor that has loaded nothing yet.
 func New(settings *config.Config) (*Monitor, error) {
-	lessons, errLessons := lru.New[string, []*model.Lesson](2)
-	impacts, errImpacts := lru.New[string, figures.Impact](cached)
-	return &Monitor{settings, lessons, impacts}, errors.Join(errLessons, errImpacts)
-}
-
-func remember[T any](cache *lru.Cache[string, T], key string, load func() (T, error)) (T, error) {
-	if value, found := cache.Get(key); found {
-		return value, nil
-	}
-	value, err := load()
-	if err == nil {
-		cache.Add(key, value)
-	}
-	return value, err
+	m := &Monitor{settings: settings}
+	return m, errors.Join(
+		m.shelves.init(keptProjects), m.worths.init(keptProjects), m.impacts.init(keptProjects*len(reportDays)), m.records.init(keptProjects))
 }
 
 var periodForm = regexp.MustCompile(`^([1-9]\d{0,3})([hdw]?)$`)
@@ -75,20 +65,16 @@ func ParsePeriod(text string) (time.Duration, error) {
 func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (client.Metrics, error) {
 	now := time.Now().UTC()
 	p := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
-	pulse, _, errPulse := db.Pulse(ctx)
-	digested, errDigested := db.LastOrdinal(ctx)
-	if err := errors.Join(errPulse, errDigested); err != nil {
-		return client.Metrics{}, err
-	}
+
 	var errLessons, errImpact, errTallies, errCycles error
-	p.Lessons, errLessons = remember(m.lessons, fmt.Sprint(db.Name, pulse), func() ([]*model.Lesson, error) { return db.Lessons(ctx) })
-	p.Impact, errImpact = remember(m.impacts, fmt.Sprint(db.Name, pulse, digested, p.From.Truncate(time.Hour)), func() (figures.Impact, error) {
-		observations, err := db.ObservationsFrom(ctx, p.From, impactWindow)
-		return figures.Measure(observations), err
-	})
+	p.Lessons, errLessons = m.Lessons(ctx, db)
+	p.Impact, errImpact = m.impact(ctx, db, p.From, length)
 	p.Tallies, errTallies = db.TalliesFrom(ctx, p.From)
 	p.Cycles, errCycles = db.CycleCosts(ctx, p.From)
-	return p.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles)
+
+	changed, errChanged := db.ChangedSince(ctx, p.From)
+	p.New = changed.New
+	return p.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles, errChanged)
 }
 
 // Report makes the morning, weekly, monthly or quarterly report.
@@ -107,14 +93,6 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
 	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth)
-}
-
-// Worth compares the latest tasks that got advice with those that got none, whatever the period.
-func (m *Monitor) Worth(ctx context.Context, db *store.Project) (client.Worth, error) {
-	const latest = 20_000
-
-	observations, err := db.Observations(ctx, model.AllAdvice, 0, latest)
-	return trial.Worth(observations, trial.ChanceOfAdvice(m.settings.Trials)), err
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.

@@ -38,7 +38,7 @@ func (p *Project) MoveRule(ctx context.Context, id string) (model.Pattern, error
 
 // Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
 func (p *Project) Rules(ctx context.Context) (client.Page[client.RuleReport], error) {
-	lessons, err := p.db.Lessons(ctx)
+	lessons, err := p.monitor.Lessons(ctx, p.db)
 	if err != nil {
 		return client.Page[client.RuleReport]{}, err
 	}
@@ -49,6 +49,10 @@ func (p *Project) Rules(ctx context.Context) (client.Page[client.RuleReport], er
 		x, y := cmp.Or(a.File, &client.RuleFile{}), cmp.Or(b.File, &client.RuleFile{})
 		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
 	})
+
+	if len(lessons) == 0 {
+		return whole([]client.RuleReport{}, nil)
+	}
 
 	conversations, err := p.latestConversations(ctx, ruleRuns)
 	if err != nil {

@@ -40,6 +40,7 @@ type Service struct {
 	catalogues *lru.Cache[string, catalogue]
 	meanings   *lru.Cache[string, []float32]
 	spellings  *lru.Cache[spellingKey, string]
+	outlines   *lru.Cache[outlineKey, model.Outline]
 	loading    singleflight.Group
 	// waking is held while naps are being woken in the background.
 	waking sync.Mutex
@@ -50,9 +51,10 @@ func New(settings *config.Config, st *store.Store, start *starter.Starter, embed
 	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
 	meanings, errMeanings := lru.New[string, []float32](cachedTexts)
 	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
+	outlines, errOutlines := lru.New[outlineKey, model.Outline](cachedOutlines)
 	m, errMonitor := monitor.New(settings)
-	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings, spellings: spellings},
-		errors.Join(errCatalogues, errMeanings, errSpellings, errMonitor)
+	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings, spellings: spellings, outlines: outlines},
+		errors.Join(errCatalogues, errMeanings, errSpellings, errOutlines, errMonitor)
 }
 
 // Project is the service as one project sees it.

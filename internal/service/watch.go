@@ -23,7 +23,8 @@ func (s *Service) Watch(ctx context.Context) {
 	for throttle.Sleep(ctx, s.settings.Monitor.Every) == nil {
 		projects, err := s.store.Projects(ctx)
 		for _, project := range projects {
-			if errProject := s.watch(ctx, s.store.Project(project.Name)); errProject != nil {
+			db := s.store.Project(project.Name)
+			if errProject := errors.Join(s.watch(ctx, db), s.monitor.Prepare(ctx, db, len(projects))); errProject != nil {
 				err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, errProject))
 			}
 		}

@@ -21,6 +21,7 @@ var projectTables = []string{
 	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "routes", "rankings",
 	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
 	"agent_runs", "scenarios", "rehearsals",
+	"run_outlines", "run_errors", "dismissals",
 }
 
 const (

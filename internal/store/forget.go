@@ -38,6 +38,8 @@ var (
 var forgetRules = map[string]string{
 	"experiences":   `t.id = ANY(f.runs)`,
 	"runs":          `t.id = ANY(f.runs)`,
+	"run_outlines":  `t.id = ANY(f.runs)`,
+	"run_errors":    `t.run_id = ANY(f.runs)`,
 	"late_outcomes": `t.id = ANY(f.runs) OR ` + hasText,
 	"spans":         `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
 	"texts": hasText + ` OR cardinality(f.runs) > 0 AND NOT EXISTS (
@@ -77,6 +79,7 @@ var forgetRules = map[string]string{
 	"tallies":         hasText,
 	"snapshots":       hasText,
 	"spellings":       hasText,
+	"dismissals":      hasText,
 
 	// Their rows stay. Forget blanks the text in the first two, and the others hold none from runs.
 	"projects":   "false",

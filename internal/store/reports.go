@@ -16,16 +16,31 @@ type Change struct {
 	Lessons []*model.Lesson
 }
 
+// changesSince has a row for each pattern that became "new", "proven" or "retired" from the time in $2 on.
+// A pattern is new when it is first served or held. Every count of these comes from here, so that all agree.
+const changesSince = `
+	WITH steps AS (
+		SELECT pattern_id, version, status, at, lag(status, 1, 'candidate') OVER (PARTITION BY pattern_id ORDER BY version) AS before
+		FROM pattern_versions WHERE project = $1),
+	changes AS (
+		SELECT CASE WHEN status IN ('trial', 'held') THEN 'new' ELSE status END AS kind, pattern_id, max(version) AS version, max(at) AS at FROM steps
+		WHERE at >= $2 AND status <> before AND CASE WHEN status IN ('trial', 'held') THEN before = 'candidate' ELSE status <> 'candidate' END
+		GROUP BY 1, 2)`
+
+// Changed holds the ids of the patterns that changed in each way.
+type Changed struct{ New, Proven, Retired map[string]bool }
+
+// ChangedSince returns the patterns that changed from a time on.
+func (p *Project) ChangedSince(ctx context.Context, from time.Time) (changed Changed, err error) {
+	err = p.row(ctx, changesSince+`
+		SELECT coalesce(json_object_agg(kind, ids), '{}') FROM (SELECT kind, json_object_agg(pattern_id, true) AS ids FROM changes GROUP BY kind) c`, from).
+		Scan(&changed)
+	return changed, err
+}
+
 // Changes returns what happened to patterns from a time on, under "new", "proven" and "retired".
 func (p *Project) Changes(ctx context.Context, from time.Time, limit int) (changes map[string]Change, err error) {
-	err = p.row(ctx, `
-		WITH steps AS (
-			SELECT pattern_id, version, status, at, lag(status, 1, 'candidate') OVER (PARTITION BY pattern_id ORDER BY version) AS before
-			FROM pattern_versions WHERE project = $1),
-		changes AS (
-			SELECT DISTINCT ON (1, 2) CASE WHEN status IN ('trial', 'held') THEN 'new' ELSE status END AS kind, pattern_id, version, at FROM steps
-			WHERE at >= $2 AND status <> before AND CASE WHEN status IN ('trial', 'held') THEN before = 'candidate' ELSE status <> 'candidate' END
-			ORDER BY 1, 2, version DESC),
+	err = p.row(ctx, changesSince+`,
 		ranked AS (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY at DESC, pattern_id) AS place, count(*) OVER (PARTITION BY kind) AS total FROM changes)
 		SELECT json_object_agg(kind, change) FROM (
 			SELECT kind, json_build_object('total', max(total), 'lessons', json_agg(

@@ -42,6 +42,14 @@ func (p *Project) OutdatedRuns(ctx context.Context, version, limit int) ([]Outda
 		WHERE r.project = $1 AND r.version < $2 LIMIT $3`, version, limit)
 }
 
+// RunsByID returns those of the derived runs that exist, in the order of their ids.
+func (p *Project) RunsByID(ctx context.Context, ids []string) ([]*model.Run, error) {
+	return collect(ctx, p, pgx.RowTo[*model.Run], `
+		SELECT r.features FROM unnest($2::text[]) WITH ORDINALITY AS wanted(id, place),
+			LATERAL (SELECT features FROM runs WHERE project = $1 AND id = wanted.id OFFSET 0) r
+		ORDER BY place`, ids)
+}
+
 // A phase holds the new runs of one pass and the history behind them. Each of the two is bounded by these.
 const (
 	maxLoadedRuns  = 100_000

@@ -24,6 +24,15 @@ func (a *api) monitoringRoutes() {
 	route(a, "GET near-misses", "List what came close to being a lesson", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.NearMiss], error) {
 		return p.NearMisses(ctx)
 	})
+	route(a, "GET inbox", "Get what waits for a person", func(ctx context.Context, p *service.Project, _ *InProject) (client.Inbox, error) {
+		return p.Inbox(ctx)
+	})
+	route(a, "POST inbox/{id}/dismiss", "Set an item of the inbox aside", func(ctx context.Context, p *service.Project, in *OnItem) (client.InboxItem, error) {
+		return p.SetDismissed(ctx, in.ID, true)
+	})
+	route(a, "POST inbox/{id}/undismiss", "Bring a dismissed item back", func(ctx context.Context, p *service.Project, in *OnItem) (client.InboxItem, error) {
+		return p.SetDismissed(ctx, in.ID, false)
+	})
 	route(a, "GET replay", "Replay the project's history", func(ctx context.Context, p *service.Project, _ *InProject) (client.Replay, error) {
 		return p.Replay(ctx)
 	})

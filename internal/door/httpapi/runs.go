@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -12,4 +13,39 @@ func (a *api) runRoutes() {
 		func(ctx context.Context, p *service.Project, in *OnItem) (client.RunAdvice, error) {
 			return p.RunAdvice(ctx, in.ID)
 		})
+
+	type runListing struct {
+		ByAgent
+		TaskType       string    `query:"taskType"`
+		TaskID         string    `query:"taskId"`
+		ConversationID string    `query:"conversationId"`
+		Outcome        string    `query:"outcome" enum:"succeeded,failed,unknown"`
+		With           string    `query:"with" enum:"errors,corrections"`
+		Search         string    `query:"search" doc:"Words that must all occur, in any order and case, in its ids, task, commands or errors."`
+		ErrorID        string    `query:"error" doc:"The id of a recurring error."`
+		Given          string    `query:"given" doc:"A pattern whose trial has the run among those that got it."`
+		Withheld       string    `query:"withheld" doc:"A pattern whose trial has the run among those that went without it."`
+		From           time.Time `query:"from"`
+		Until          time.Time `query:"until"`
+	}
+	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *service.Project, in *runListing) (client.RunList, error) {
+		return p.Runs(ctx, in.window(), client.RunFilter{
+			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
+			Outcome: client.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
+			Given: in.Given, Withheld: in.Withheld, From: in.From, Until: in.Until,
+		})
+	})
+
+	type errorListing struct {
+		Listing
+		Period   string `query:"period" doc:"Such as 12h, 7d or 4w. All runs when absent."`
+		Findings bool   `query:"findings" doc:"Red tests and the like, in place of the other errors."`
+	}
+	route(a, "GET errors", "List recurring errors, the dearest first",
+		func(ctx context.Context, p *service.Project, in *errorListing) (client.Page[client.RecurringError], error) {
+			return p.RecurringErrors(ctx, in.window(), client.ErrorFilter{Period: in.Period, Findings: in.Findings})
+		})
+	route(a, "GET errors/{id}", "Get a recurring error", func(ctx context.Context, p *service.Project, in *OnItem) (client.RecurringError, error) {
+		return p.RecurringError(ctx, in.ID)
+	})
 }

@@ -139,3 +139,11 @@ func LoopState(h client.LoopHealth) string {
 	}
 	return "closing"
 }
+
+// Success writes a share of success with the runs that it is a share of, which are those with an outcome.
+func Success(a client.Averages) string {
+	if a.Success == nil {
+		return "no outcome in " + model.Count(a.Runs, "run")
+	}
+	return fmt.Sprintf("%s of %d", Amount(client.Share, a.Success), a.WithOutcome)
+}

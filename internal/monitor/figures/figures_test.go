@@ -71,3 +71,9 @@ func TestTrends(t *testing.T) {
 	assert.InDelta(t, 0.70, *level.Projection.Value, 0.05)
 	assert.Less(t, *level.Projection.Low, *level.Projection.Value)
 }
+
+func TestABaselinesSuccessIsAShareOfTheRunsWithAnOutcome(t *testing.T) {
+	sums := model.Sums{}.Plus(model.SumsOf(&model.Run{}), 30).Plus(model.SumsOf(&model.Run{Score: new(1.0)}), 10)
+	first := figures.Baselines([]model.Tally{{Sums: sums}})[0].First
+	assert.Equal(t, []any{40, 10, new(1.0)}, []any{first.Runs, first.WithOutcome, first.Success})
+}

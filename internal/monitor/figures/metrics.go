@@ -25,8 +25,10 @@ type Period struct {
 	// Lessons are all of the project's, and Tallies those of the period's days.
 	Lessons []*model.Lesson
 	Tallies []model.Tally
-	Impact  Impact
-	Cycles  model.CycleCosts
+	// New holds the ids of the lessons that were first served or held in the period.
+	New    map[string]bool
+	Impact Impact
+	Cycles model.CycleCosts
 	// HourlyCost is the price of an hour of cycles, and 0 if none is set.
 	HourlyCost float64
 }
@@ -76,7 +78,7 @@ func (p Period) Metrics() client.Metrics {
 	const noCycle, noneServed, undecided = "no cycle ended in this period", "no pattern is served", "no trial is decided yet"
 	c, now := p.Cycles, standingOf(p.Lessons)
 	ended := c.Completed + c.Woken + c.Failed
-	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return !l.CreatedAt.Before(p.From) }),
+	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return p.New[l.ID] }),
 		func(l *model.Lesson) client.Source { return l.Source })
 	learned := len(found[client.FromExperience]) + len(found[client.FromDream])
 	copies := standingOf(model.Filter(p.Lessons, func(l *model.Lesson) bool { return l.Origin != nil }))
@@ -87,13 +89,14 @@ func (p Period) Metrics() client.Metrics {
 	return client.Metrics{
 		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
 		Discovery: []client.Figure{
-			count("patterns", "Patterns found", learned, ended > 0, noCycle),
-			count("dreamed", "Of them, by dreams", len(found[client.FromDream]), ended > 0, noCycle),
-			mean("discoveryRate", "Patterns per cycle", client.Count, float64(learned), ended, noCycle),
+			count("new", "New lessons", len(p.New), ended > 0 || len(p.New) > 0, noCycle),
+			count("patterns", "Of them, from runs or dreams", learned, ended > 0, noCycle),
+			count("dreamed", "Of those, from dreams", len(found[client.FromDream]), ended > 0, noCycle),
+			mean("discoveryRate", "From runs or dreams, per cycle", client.Count, float64(learned), ended, noCycle),
 		},
 		Quality: []client.Figure{
-			count("served", "Patterns served", now.served, len(p.Lessons) > 0, "no pattern yet"),
-			count("proven", "Patterns proven", now.proven, len(p.Lessons) > 0, "no pattern yet"),
+			count("served", "Lessons served", now.served, len(p.Lessons) > 0, "no pattern yet"),
+			count("proven", "Lessons proven", now.proven, len(p.Lessons) > 0, "no pattern yet"),
 			share("accuracy", "Decided trials won", now.proven, now.proven+now.refuted, undecided),
 			share("highConfidence", "Served with high confidence", now.confident, now.served, noneServed),
 			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
@@ -107,6 +110,7 @@ func (p Period) Metrics() client.Metrics {
 		System: []client.Figure{
 			count("cycles", "Cycles", ended, ended > 0, noCycle),
 			share("completion", "Completed", c.Completed, ended, noCycle),
+			share("woken", "Woken", c.Woken, ended, noCycle),
 			share("errorRate", "Failed", c.Failed, ended, noCycle),
 			mean("cycleDuration", "Mean cycle", client.Milliseconds, c.Milliseconds, ended, noCycle),
 			mean("cycleTime", "Time in cycles", client.Milliseconds, c.Milliseconds, min(1, ended), noCycle),
@@ -166,7 +170,10 @@ func (p Period) recommend() (advice []string) {
 // Baselines compares each agent type's first runs on each task type with its latest, in whole days and nights.
 func Baselines(tallies []model.Tally) (all []client.Baseline) {
 	averages := func(s model.Sums) client.Averages {
-		return client.Averages{Runs: int(s.Count(model.Runs)), Success: s.Mean(model.Score), Duration: s.Mean(model.Duration), CostUSD: s.Mean(model.Cost)}
+		return client.Averages{
+			Runs: int(s.Count(model.Runs)), WithOutcome: int(s.Count(model.Score)),
+			Success: s.Mean(model.Score), Duration: s.Mean(model.Duration), CostUSD: s.Mean(model.Cost),
+		}
 	}
 	for key, own := range model.GroupBy(tallies, func(t model.Tally) [2]string { return [2]string{t.Agent, t.TaskType} }) {
 		slices.SortFunc(own, func(a, b model.Tally) int { return cmp.Or(a.Night-b.Night, a.Day.Compare(b.Day)) })

@@ -1,0 +1,36 @@
+package client
+
+import "context"
+
+// Inbox is what waits for a person.
+type Inbox struct {
+	// Total counts all that waits, of which Items has at most 50 of each kind.
+	Total int         `json:"total"`
+	Items []InboxItem `json:"items"`
+	// Dismissed are the items that a person has set aside.
+	Dismissed []InboxItem `json:"dismissed"`
+}
+
+// InboxItem has exactly one of its optional fields.
+type InboxItem struct {
+	ID string `json:"id"`
+	// Pattern is held. It leaves when it is approved or retired, and cannot be dismissed.
+	Pattern *Pattern `json:"pattern,omitempty"`
+	// NearMiss leaves when a lesson answers it. If it is dismissed, it comes back once it has come up in twice as many tasks.
+	NearMiss *NearMiss `json:"nearMiss,omitempty"`
+}
+
+// Inbox returns what waits for a person.
+func (c *Client) Inbox(ctx context.Context) (Inbox, error) {
+	return call[Inbox](ctx, c, get("inbox", nil))
+}
+
+// Dismiss sets an item of the inbox aside.
+func (c *Client) Dismiss(ctx context.Context, id string) (InboxItem, error) {
+	return call[InboxItem](ctx, c, post(item("inbox", id)+"/dismiss", nil).safe())
+}
+
+// Undismiss brings it back.
+func (c *Client) Undismiss(ctx context.Context, id string) (InboxItem, error) {
+	return call[InboxItem](ctx, c, post(item("inbox", id)+"/undismiss", nil).safe())
+}

@@ -1,0 +1,74 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// RunOutline is a run as a list shows it.
+type RunOutline struct {
+	ID             string    `json:"id"`
+	Timestamp      time.Time `json:"timestamp"`
+	AgentType      string    `json:"agentType"`
+	TaskType       string    `json:"taskType,omitempty"`
+	TaskID         string    `json:"taskId,omitempty"`
+	ConversationID string    `json:"conversationId,omitempty"`
+	// Task is the start of the task's text.
+	Task        string    `json:"task"`
+	Outcome     RunResult `json:"outcome" enum:"succeeded,failed,unknown"`
+	Steps       int       `json:"steps"`
+	FailedSteps int       `json:"failedSteps"`
+	// Corrections counts the times that its user objected, or refused a step.
+	Corrections int      `json:"corrections"`
+	Tokens      *float64 `json:"tokens,omitempty"`
+}
+
+// RunResult says how a run ended.
+type RunResult string
+
+// The results. A graded run succeeded if its score is at least a half.
+const (
+	RunSucceeded RunResult = "succeeded"
+	RunFailed    RunResult = "failed"
+	RunUnknown   RunResult = "unknown"
+)
+
+// RunFilter narrows a list of runs. Empty fields match all.
+type RunFilter struct {
+	AgentType, TaskType, TaskID, ConversationID string
+	Outcome                                     RunResult
+	// With is "errors" for runs with a failed step, or "corrections" for those that their user objected to.
+	With string
+	// Search has words that must all occur in a run's ids, task, commands or errors, in any order and case.
+	Search string
+	// ErrorID names a RecurringError that the runs hit.
+	ErrorID string
+	// Given and Withheld name a pattern whose trial has the runs in that arm.
+	Given, Withheld string
+	// From and Until bound the runs' own times. Until is not included.
+	From, Until time.Time
+}
+
+// RunList is a page of runs, the latest first by their own times.
+type RunList struct {
+	Items []RunOutline `json:"items"`
+	Next  string       `json:"next,omitempty"`
+	// Unlisted counts the runs that no list has until a cycle takes them in. The latest to arrive need not wait for that.
+	Unlisted int `json:"unlisted"`
+}
+
+// Runs lists outlines of runs, the latest first.
+func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[RunOutline, error] {
+	moment := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.Format(time.RFC3339Nano)
+	}
+
+	return list[RunOutline](ctx, c, "runs",
+		"agentType", f.AgentType, "taskType", f.TaskType, "taskId", f.TaskID, "conversationId", f.ConversationID,
+		"outcome", string(f.Outcome), "with", f.With, "search", f.Search, "error", f.ErrorID,
+		"given", f.Given, "withheld", f.Withheld, "from", moment(f.From), "until", moment(f.Until))
+}

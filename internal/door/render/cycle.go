@@ -1,0 +1,31 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+// Harvest is what a cycle did, counted as a report counts it: a copy is a new lesson, and a merged lesson is a retired one.
+// A cycle that was woken counts what it had stored by then.
+type Harvest struct{ Runs, New, Proven, Retired int }
+
+// HarvestOf adds up a cycle's phases.
+func HarvestOf(cycle client.Cycle) Harvest {
+	var h Harvest
+	for _, phase := range cycle.Phases {
+		n := phase.Counts
+		if phase.Name == client.N1 {
+			h.Runs = n["runs"]
+		}
+
+		h.New += n["admitted"] + n["transferred"] + n["suggestedRules"]
+		h.Proven += n["proven"]
+		h.Retired += n["retired"] + n["merged"]
+	}
+	return h
+}
+
+func (h Harvest) String() string {
+	return fmt.Sprintf("%d new, %d proven, %d retired", h.New, h.Proven, h.Retired)
+}

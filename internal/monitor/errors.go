@@ -1,0 +1,106 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// lessonsPerError is how many lessons an error is shown with.
+const lessonsPerError = 5
+
+// RecurringErrors lists errors by what they cost. Its cursor is a place in the ranking.
+func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w store.Window, f client.ErrorFilter) (page client.Page[client.RecurringError], err error) {
+	start, err := strconv.Atoi(cmp.Or(w.Cursor, "0"))
+	if err != nil || start < 0 {
+		return page, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)
+	}
+
+	var from time.Time
+	if f.Period != "" {
+		length, err := ParsePeriod(f.Period)
+		if err != nil {
+			return page, err
+		}
+		from = time.Now().Add(-length)
+	}
+
+	record, err := m.errorRecord(ctx, db)
+	if err != nil {
+		return page, err
+	}
+
+	ranked := record.Rank(from, f.Findings)
+	ranked = ranked[min(start, len(ranked)):]
+	page.Items = model.NotNil(ranked[:min(w.Limit, len(ranked))])
+	if len(ranked) > w.Limit {
+		page.Next = strconv.Itoa(start + w.Limit)
+	}
+	return page, m.describe(ctx, db, record, page.Items)
+}
+
+// RecurringError returns one error, over all runs.
+func (m *Monitor) RecurringError(ctx context.Context, db *store.Project, id string) (client.RecurringError, error) {
+	record, err := m.errorRecord(ctx, db)
+	if err != nil {
+		return client.RecurringError{}, err
+	}
+
+	e, found := record.Find(id)
+	if !found {
+		return e, model.Errorf(model.ErrNotFound, "no run that a cycle of project %s has taken in has the error %q", db.Name, id)
+	}
+
+	described := []client.RecurringError{e}
+	err = m.describe(ctx, db, record, described)
+	return described[0], err
+}
+
+// describe gives errors their lessons and their histories.
+func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recurring.Record, all []client.RecurringError) error {
+	s, err := m.shelf(ctx, db)
+	if err != nil {
+		return err
+	}
+
+	var ids []string
+	for i := range all {
+		lessons := s.byError().About(all[i].Signature)
+		all[i].Patterns = model.Public(lessons[:min(len(lessons), lessonsPerError)])
+		for _, pattern := range all[i].Patterns {
+			ids = append(ids, pattern.ID)
+		}
+	}
+
+	firstServed, err := db.FirstServed(ctx, ids)
+	if err != nil {
+		return err
+	}
+
+	for i := range all {
+		record.Describe(&all[i], earliest(all[i].Patterns, firstServed))
+	}
+	return nil
+}
+
+// earliest returns the first of the patterns' times, or nil if none has one.
+func earliest(patterns []client.Pattern, times map[string]time.Time) *time.Time {
+	var own []time.Time
+	for _, pattern := range patterns {
+		if t, found := times[pattern.ID]; found {
+			own = append(own, t)
+		}
+	}
+
+	if len(own) == 0 {
+		return nil
+	}
+	return new(slices.MinFunc(own, time.Time.Compare))
+}

@@ -1,0 +1,82 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// News is what happened to lessons in a period. Its counts are those of a report on that period.
+type News struct {
+	New, Proven, Retired int
+	NewBySource          map[client.Source]int
+	// Lessons are the most notable of those that changed, each once and as it stands now. Changed counts all of them.
+	Lessons []client.Pattern
+	Changed int
+	// Waiting counts the candidates that the next cycle may admit.
+	Waiting int
+}
+
+// News tells what happened from a time on, with up to limit lessons.
+func (m *Monitor) News(ctx context.Context, db *store.Project, from time.Time, limit int) (News, error) {
+	lessons, errLessons := m.Lessons(ctx, db)
+	changed, errChanged := db.ChangedSince(ctx, from)
+	if err := errors.Join(errLessons, errChanged); err != nil {
+		return News{}, err
+	}
+
+	news := News{New: len(changed.New), Proven: len(changed.Proven), Retired: len(changed.Retired), NewBySource: map[client.Source]int{}}
+	var notable []*model.Lesson
+	for _, l := range lessons {
+		if changed.New[l.ID] {
+			news.NewBySource[l.Source]++
+		}
+		if changed.New[l.ID] || changed.Proven[l.ID] || changed.Retired[l.ID] {
+			notable = append(notable, l)
+		}
+		if l.Status == client.Candidate && l.Live() {
+			news.Waiting++
+		}
+	}
+
+	news.Changed = len(notable)
+	news.Lessons = model.Public(mostNotable(notable, limit))
+	return news, nil
+}
+
+// mostNotable takes turns among the statuses, so that a flood of one kind cannot hide the others.
+func mostNotable(lessons []*model.Lesson, limit int) []*model.Lesson {
+	order := []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
+	byStatus := model.GroupBy(lessons, func(l *model.Lesson) client.Status { return l.Status })
+
+	// A copy or a merge says nothing that its original does not.
+	isEcho := func(l *model.Lesson) int {
+		if l.Origin != nil || l.Verdict == model.ByMerge {
+			return 1
+		}
+		return 0
+	}
+	for _, own := range byStatus {
+		slices.SortFunc(own, func(a, b *model.Lesson) int {
+			return cmp.Or(isEcho(a)-isEcho(b), cmp.Compare(b.Strength, a.Strength), b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID))
+		})
+	}
+
+	var picked []*model.Lesson
+	for turn := range limit {
+		for _, status := range order {
+			if turn < len(byStatus[status]) && len(picked) < limit {
+				picked = append(picked, byStatus[status][turn])
+			}
+		}
+	}
+
+	slices.SortStableFunc(picked, func(a, b *model.Lesson) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	return picked
+}

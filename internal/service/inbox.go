@@ -1,0 +1,101 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// inboxItems is how many items of one kind the inbox shows at a time.
+const inboxItems = 50
+
+// Inbox returns what waits for a person: held lessons, and then near misses.
+func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
+	held, heldTotal, errHeld := p.db.Held(ctx, inboxItems)
+	misses, errMisses := p.openNearMisses(ctx)
+	dismissedAt, errDismissals := p.db.Dismissals(ctx)
+	if err := errors.Join(errHeld, errMisses, errDismissals); err != nil {
+		return client.Inbox{}, err
+	}
+
+	inbox := client.Inbox{Items: []client.InboxItem{}, Dismissed: []client.InboxItem{}}
+	for _, l := range held {
+		inbox.Items = append(inbox.Items, client.InboxItem{ID: l.ID, Pattern: new(l.Public())})
+	}
+
+	for _, miss := range misses {
+		item := client.InboxItem{ID: nearMissID(miss), NearMiss: &miss}
+		if miss.Tasks < 2*dismissedAt[item.ID] {
+			inbox.Dismissed = append(inbox.Dismissed, item)
+		} else {
+			inbox.Items = append(inbox.Items, item)
+		}
+	}
+
+	inbox.Total = len(inbox.Items) + heldTotal - len(held)
+	return inbox, nil
+}
+
+// openNearMisses leaves out at once those that a person has answered, which the next cycle would.
+func (p *Project) openNearMisses(ctx context.Context) ([]client.NearMiss, error) {
+	misses, err := p.db.NearMisses(ctx)
+	if err != nil || len(misses) == 0 {
+		return nil, err
+	}
+
+	written, err := p.db.WrittenAdvice(ctx)
+	return slices.DeleteFunc(misses, func(miss client.NearMiss) bool { return isAnswered(miss, written) }), err
+}
+
+func isAnswered(miss client.NearMiss, written []store.WrittenAdvice) bool {
+	forms := feature.Forms(miss.Error)
+	isNamed := func(action string) bool { return strings.Contains(miss.Message, mining.Code(action)) }
+
+	return slices.ContainsFunc(written, func(advice store.WrittenAdvice) bool {
+		if miss.Error == "" {
+			return slices.ContainsFunc(advice.Actions, isNamed)
+		}
+		return feature.Mentions(forms, advice.Errors)
+	})
+}
+
+var counts = regexp.MustCompile(`\b\d+ \pL+`)
+
+// nearMissID stays the same while a near miss comes up in more tasks.
+func nearMissID(miss client.NearMiss) string {
+	if miss.Error != "" {
+		return model.Hash("near miss", miss.Error, miss.Remedy)
+	}
+	return model.Hash("near miss", counts.ReplaceAllString(miss.Message, ""))
+}
+
+// SetDismissed sets an item of the inbox aside, or brings it back. Doing either twice is no error.
+func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool) (client.InboxItem, error) {
+	inbox, err := p.Inbox(ctx)
+	if err != nil {
+		return client.InboxItem{}, err
+	}
+
+	items := slices.Concat(inbox.Items, inbox.Dismissed)
+	at := slices.IndexFunc(items, func(item client.InboxItem) bool { return item.ID == id })
+	if at < 0 {
+		return client.InboxItem{}, model.Errorf(model.ErrNotFound, "the inbox of project %s has no item %q", p.db.Name, id)
+	}
+
+	switch item := items[at]; {
+	case item.Pattern != nil:
+		return item, model.Errorf(model.ErrConflict, "pattern %s is held; approve it or retire it", id)
+	case isDismissed:
+		return item, p.db.Dismiss(ctx, id, item.NearMiss.Tasks)
+	default:
+		return item, p.db.Undismiss(ctx, id)
+	}
+}

@@ -1,0 +1,155 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
+)
+
+const (
+	// A list outlines this many of the latest runs that no cycle has, and reads at most this many stored bytes for that at a time.
+	freshRuns, freshBytes = 200, 1 << 20
+
+	cachedOutlines = 4096
+)
+
+type outlineKey struct{ project, run string }
+
+// Runs lists the runs that pass a filter, the latest first.
+func (p *Project) Runs(ctx context.Context, w Window, filter client.RunFilter) (client.RunList, error) {
+	if err := checkRunFilter(filter); err != nil {
+		return client.RunList{}, err
+	}
+
+	fresh, unlisted, err := p.freshOutlines(ctx)
+	if err != nil {
+		return client.RunList{}, err
+	}
+
+	page, err := p.db.RunPage(ctx, w, filter, fresh)
+	return client.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
+}
+
+func checkRunFilter(f client.RunFilter) error {
+	switch {
+	case !slices.Contains([]client.RunResult{"", client.RunSucceeded, client.RunFailed, client.RunUnknown}, f.Outcome):
+		return model.Errorf(model.ErrInvalid, "outcome: must be succeeded, failed or unknown")
+	case !slices.Contains([]string{"", "errors", "corrections"}, f.With):
+		return model.Errorf(model.ErrInvalid, "with: must be errors or corrections")
+	default:
+		return checkSearch(f.Search)
+	}
+}
+
+// freshOutlines outlines the latest runs that wait for a cycle, so that a person finds what an agent has just done. It counts the others.
+func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, others int, err error) {
+	latest, total, err := p.db.UnoutlinedRuns(ctx, feature.Version, freshRuns)
+	if err != nil {
+		return nil, 0, err
+	}
+
+	keys := map[string]outlineKey{}
+	bytes := 0
+	for _, run := range latest {
+		key := outlineKey{p.db.Name, run.Key}
+		if outline, isCached := p.outlines.Get(key); isCached {
+			fresh = append(fresh, outline)
+		} else if bytes < freshBytes {
+			keys[run.ID] = key
+			bytes += run.Size
+		}
+	}
+
+	bodies, err := p.db.Bodies(ctx, model.SortedKeys(keys))
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, stored := range bodies {
+		// A record that cannot be read stays among the others, until a cycle sets it aside and says why.
+		if experience, err := capture.Read(stored.Body); err == nil {
+			experience.ID = stored.ID
+			outline := conduct.Outlines(feature.Derive(&experience))[0]
+			p.outlines.Add(keys[stored.ID], outline)
+			fresh = append(fresh, outline)
+		}
+	}
+	return fresh, total - len(fresh), nil
+}
+
+// RunKinds returns the agent types and the task types that runs have had.
+func (p *Project) RunKinds(ctx context.Context) (agentTypes, taskTypes []string, err error) {
+	return p.db.RunKinds(ctx)
+}
+
+// RunStory is a run as it was recorded, as learning reads it, and with the advice that it got.
+type RunStory struct {
+	Experience *model.Experience
+	Run        *model.Run
+	Advice     client.RunAdvice
+}
+
+// RunStory returns a stored run's.
+func (p *Project) RunStory(ctx context.Context, id string) (RunStory, error) {
+	experience, err := p.readExperience(ctx, id)
+	if err != nil {
+		return RunStory{}, err
+	}
+
+	run := feature.Derive(&experience)
+	advice, err := p.adviceTo(ctx, &experience, run)
+	return RunStory{Experience: &experience, Run: run, Advice: advice}, err
+}
+
+// Sighting is where a run bears on a pattern.
+type Sighting struct {
+	Run *model.Run
+	// ErrorStep had the pattern's error, and ActionStep then did what it advises. They count from 1, and are 0 for none.
+	ErrorStep, ActionStep int
+}
+
+// Sightings returns a pattern's example runs, as far as they are still stored.
+func (p *Project) Sightings(ctx context.Context, patternID string) ([]Sighting, error) {
+	l, err := p.db.Lesson(ctx, patternID)
+	if err != nil {
+		return nil, err
+	}
+
+	runs, err := p.db.RunsByID(ctx, l.SupportingExperiences)
+	sightings := make([]Sighting, len(runs))
+	for i, run := range runs {
+		sightings[i].Run = run
+		sightings[i].ErrorStep, sightings[i].ActionStep = conduct.Locate(run, l)
+	}
+	return sightings, err
+}
+
+// Locate says where a run bears on a pattern.
+func (p *Project) Locate(ctx context.Context, run *model.Run, patternID string) (model.Pattern, Sighting, error) {
+	l, err := p.db.Lesson(ctx, patternID)
+	if err != nil {
+		return model.Pattern{}, Sighting{}, err
+	}
+
+	errorStep, actionStep := conduct.Locate(run, l)
+	return l.Public(), Sighting{Run: run, ErrorStep: errorStep, ActionStep: actionStep}, nil
+}
+
+// RecurringErrors lists the errors that came up in several tasks, the dearest first.
+func (p *Project) RecurringErrors(ctx context.Context, w Window, filter client.ErrorFilter) (client.Page[client.RecurringError], error) {
+	return p.monitor.RecurringErrors(ctx, p.db, w, filter)
+}
+
+// RecurringError returns one of them.
+func (p *Project) RecurringError(ctx context.Context, id string) (client.RecurringError, error) {
+	return p.monitor.RecurringError(ctx, p.db, id)
+}
+
+// FirstSteps returns, by run id, the step in which each of some runs first hit an error.
+func (p *Project) FirstSteps(ctx context.Context, errorID string, runIDs []string) (map[string]int, error) {
+	return p.db.FirstSteps(ctx, errorID, runIDs)
+}

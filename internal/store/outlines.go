@@ -1,0 +1,216 @@
+package store
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// outlineRow is a row of run_outlines, for json_populate_recordset.
+type outlineRow struct {
+	ID           string           `json:"id"`
+	Ordinal      int64            `json:"ordinal"`
+	At           time.Time        `json:"at"`
+	AgentType    string           `json:"agent_type"`
+	TaskType     string           `json:"task_type"`
+	TaskID       string           `json:"task_id"`
+	Conversation string           `json:"conversation"`
+	Task         string           `json:"task"`
+	Outcome      client.RunResult `json:"outcome"`
+	Steps        int              `json:"steps"`
+	FailedSteps  int              `json:"failed_steps"`
+	Corrections  int              `json:"corrections"`
+	Tokens       *float64         `json:"tokens"`
+	ErrorIDs     []string         `json:"error_ids"`
+	Words        string           `json:"words"`
+}
+
+const outlineColumns = `id, ordinal, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens, error_ids, words`
+
+func outlineRowOf(o model.Outline) outlineRow {
+	// PostgreSQL has no year 0, which a run's own clock may give.
+	at := o.Timestamp
+	if at.Year() < 1 {
+		at = time.Time{}
+	}
+
+	return outlineRow{
+		ID: o.ID, Ordinal: o.Ordinal, At: at, AgentType: o.AgentType, TaskType: o.TaskType, TaskID: o.TaskID, Conversation: o.ConversationID,
+		Task: o.Task, Outcome: o.Outcome, Steps: o.Steps, FailedSteps: o.FailedSteps, Corrections: o.Corrections, Tokens: o.Tokens, Words: o.Words,
+		ErrorIDs: column(o.Errors, func(hit model.ErrorHit) string { return model.ErrorID(hit.Signature) }),
+	}
+}
+
+// SaveOutlines stores the outlines of runs and their errors, in place of earlier ones. Call it under the project's lock.
+func (p *Project) SaveOutlines(ctx context.Context, outlines []model.Outline) error {
+	var runIDs []string
+	var hits []model.ErrorHit
+	for _, o := range outlines {
+		for _, hit := range o.Errors {
+			runIDs = append(runIDs, o.ID)
+			hits = append(hits, hit)
+		}
+	}
+
+	err := p.exec(ctx, `
+		WITH errors AS (DELETE FROM run_errors WHERE project = $1 AND run_id = ANY($2))
+		DELETE FROM run_outlines WHERE project = $1 AND id = ANY($2)`, column(outlines, func(o model.Outline) string { return o.ID }))
+	if err != nil {
+		return err
+	}
+
+	type h = model.ErrorHit
+	return p.exec(ctx, `
+		WITH outlines AS (
+			INSERT INTO run_outlines (project, `+outlineColumns+`) SELECT $1, `+outlineColumns+` FROM json_populate_recordset(NULL::run_outlines, $2))
+		INSERT INTO run_errors (project, run_id, error_id, ordinal, signature, command, finding, first_step, times, steps_lost)
+		SELECT $1, * FROM unnest($3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::bool[], $9::int[], $10::int[], $11::int[])`,
+		column(outlines, outlineRowOf), runIDs,
+		column(hits, func(h h) string { return model.ErrorID(h.Signature) }), column(hits, func(h h) int64 { return h.Ordinal }),
+		column(hits, func(h h) string { return h.Signature }), column(hits, func(h h) string { return h.Command }),
+		column(hits, func(h h) bool { return h.Finding }), column(hits, func(h h) int { return h.FirstStep }),
+		column(hits, func(h h) int { return h.Times }), column(hits, func(h h) int { return h.StepsLost }))
+}
+
+// Unoutlined is a run that a cycle has yet to take in, or to derive again.
+type Unoutlined struct {
+	ID string
+	// Key changes when the record does.
+	Key string
+	// Size is that of the stored record.
+	Size int
+}
+
+// UnoutlinedRuns returns the latest of the runs whose outlines are missing or out of date, and counts all of them.
+func (p *Project) UnoutlinedRuns(ctx context.Context, featureVersion, limit int) (latest []Unoutlined, total int, err error) {
+	err = p.row(ctx, `
+		WITH latest AS (
+			(SELECT id FROM experiences WHERE project = $1 AND state = 'new' ORDER BY seq DESC LIMIT $3)
+			UNION (SELECT id FROM (SELECT id, ordinal FROM runs WHERE project = $1 AND version < $2 OFFSET 0) old ORDER BY ordinal DESC LIMIT $3))
+		SELECT
+			(SELECT json_agg(json_build_object('id', e.id, 'key', e.seq || '.' || e.revision, 'size', pg_column_size(e.body)) ORDER BY e.seq DESC)
+				FROM latest, LATERAL (SELECT * FROM experiences WHERE project = $1 AND id = latest.id OFFSET 0) e),
+			(SELECT count(*) FROM experiences WHERE project = $1 AND state = 'new') + (SELECT count(*) FROM runs WHERE project = $1 AND version < $2)`,
+		featureVersion, limit).Scan(&latest, &total)
+	return latest[:min(len(latest), limit)], total, err
+}
+
+// Bodies returns those of the experiences that exist.
+func (p *Project) Bodies(ctx context.Context, ids []string) ([]Pending, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[Pending], `
+		SELECT e.id, e.revision, e.body FROM unnest($2::text[]) AS wanted(id),
+			LATERAL (SELECT * FROM experiences WHERE project = $1 AND id = wanted.id OFFSET 0) e`, ids)
+}
+
+// RunPage lists the runs that pass a filter. The fresh outlines count as stored, in place of any that are.
+func (p *Project) RunPage(ctx context.Context, w Window, f client.RunFilter, fresh []model.Outline) (client.Page[client.RunOutline], error) {
+	var where conditions
+	freshIDs := where.arg(column(fresh, func(o model.Outline) string { return o.ID }))
+	freshRows := where.arg(column(fresh, outlineRowOf))
+
+	where.filterRuns(f)
+	if w.Cursor != "" {
+		at, id, err := parseRunCursor(w.Cursor)
+		if err != nil {
+			return client.Page[client.RunOutline]{}, err
+		}
+		where.add(`(at, id) < (%s, %s)`, at, id)
+	}
+
+	const listed = `SELECT id, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens`
+	latest := ` ORDER BY at DESC, id DESC LIMIT ` + strconv.Itoa(w.Limit+1)
+	runs, err := collect(ctx, p, pgx.RowToStructByPos[client.RunOutline], `
+		(`+listed+` FROM run_outlines WHERE project = $1 AND id <> ALL(`+freshIDs+`::text[])`+where.sql+latest+`)
+		UNION ALL `+listed+` FROM json_populate_recordset(NULL::run_outlines, `+freshRows+`) WHERE true`+where.sql+latest, where.args...)
+
+	page := client.Page[client.RunOutline]{Items: model.NotNil(runs[:min(len(runs), w.Limit)])}
+	if len(runs) > w.Limit {
+		last := runs[w.Limit-1]
+		page.Next = strconv.FormatInt(last.Timestamp.UnixMicro(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(last.ID))
+	}
+	return page, err
+}
+
+func parseRunCursor(cursor string) (at time.Time, id string, err error) {
+	moment, encoded, found := strings.Cut(cursor, ".")
+	micros, errMoment := strconv.ParseInt(moment, 10, 64)
+	decoded, errID := base64.RawURLEncoding.DecodeString(encoded)
+
+	at, id = time.UnixMicro(micros), string(decoded)
+	isStorable := at.Year() >= 0 && at.Year() <= 10_000 && id == strings.ToValidUTF8(id, "") && !strings.Contains(id, "\x00")
+	if !found || errMoment != nil || errID != nil || !isStorable {
+		return at, "", model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", cursor)
+	}
+	return at, id, nil
+}
+
+// conditions builds a WHERE clause of only the filters in use, so that each combination gets a plan of its own.
+type conditions struct {
+	sql  string
+	args []any
+}
+
+// arg returns the placeholder of a new parameter. The first is $2, after the project.
+func (c *conditions) arg(value any) string {
+	c.args = append(c.args, value)
+	return "$" + strconv.Itoa(len(c.args)+1)
+}
+
+// add puts a placeholder for each value into a condition.
+func (c *conditions) add(format string, values ...any) {
+	c.sql += " AND " + fmt.Sprintf(format, column(values, func(value any) any { return c.arg(value) })...)
+}
+
+func (c *conditions) addIfSet(format, value string) {
+	if value != "" {
+		c.add(format, value)
+	}
+}
+
+func (c *conditions) filterRuns(f client.RunFilter) {
+	c.addIfSet(`agent_type = %s`, f.AgentType)
+	c.addIfSet(`task_type = %s`, f.TaskType)
+	c.addIfSet(`task_id = %s`, f.TaskID)
+	c.addIfSet(`conversation = %s`, f.ConversationID)
+	c.addIfSet(`outcome = %s`, string(f.Outcome))
+	c.addIfSet(`%s = ANY(error_ids)`, f.ErrorID)
+	c.addIfSet(`id IN (SELECT run_id FROM observations WHERE project = $1 AND pattern_id = %s AND served)`, f.Given)
+	c.addIfSet(`id IN (SELECT run_id FROM observations WHERE project = $1 AND pattern_id = %s AND NOT served)`, f.Withheld)
+
+	switch f.With {
+	case "errors":
+		c.add(`(failed_steps > 0 OR error_ids <> '{}')`)
+	case "corrections":
+		c.add(`corrections > 0`)
+	}
+
+	if words := model.SearchWords(f.Search); len(words) > 0 {
+		c.add(`words LIKE ALL(%s::text[])`, containing(words))
+	}
+	if !f.From.IsZero() {
+		c.add(`at >= %s`, f.From)
+	}
+	if !f.Until.IsZero() {
+		c.add(`at < %s`, f.Until)
+	}
+}
+
+// RunKinds returns the agent types and the task types that the project's runs have had.
+func (p *Project) RunKinds(ctx context.Context) (agentTypes, taskTypes []string, err error) {
+	err = p.row(ctx, `
+		WITH named(field, name) AS (
+			SELECT field, spelling FROM spellings WHERE project = $1
+			UNION SELECT 'agentType', agent_type FROM tallies WHERE project = $1
+			UNION SELECT 'taskType', task_type FROM tallies WHERE project = $1)
+		SELECT array_agg(name ORDER BY name) FILTER (WHERE field = 'agentType'), array_agg(name ORDER BY name) FILTER (WHERE field = 'taskType')
+		FROM named WHERE name <> ''`).Scan(&agentTypes, &taskTypes)
+	return agentTypes, taskTypes, err
+}
