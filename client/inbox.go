@@ -18,6 +18,8 @@ type InboxItem struct {
 	Pattern *Pattern `json:"pattern,omitempty"`
 	// NearMiss leaves when a lesson answers it. If it is dismissed, it comes back once it has come up in twice as many tasks.
 	NearMiss *NearMiss `json:"nearMiss,omitempty"`
+	// Branch waits for review. The server cannot see it merged, so it leaves only when it is dismissed.
+	Branch *Branch `json:"branch,omitempty"`
 }
 
 // Inbox returns what waits for a person.

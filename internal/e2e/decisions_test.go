@@ -13,7 +13,7 @@ import (
 func TestADecisionHoldsOnlyForItsVersionAndMayBeRepeated(t *testing.T) {
 	t.Parallel()
 	s, ctx := testenv.Start(t), t.Context()
-	pattern := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"git commit --no-verify"}}))
+	pattern := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}}))
 	require.Equal(t, client.Held, pattern.Status)
 
 	for i, ruling := range []client.Ruling{client.Approve, client.Pin, client.Unpin, client.Retire, client.Restore} {

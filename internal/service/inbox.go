@@ -17,12 +17,13 @@ import (
 // inboxItems is how many items of one kind the inbox shows at a time.
 const inboxItems = 50
 
-// Inbox returns what waits for a person: held lessons, and then near misses.
+// Inbox returns what waits for a person: held lessons, finished branches, and then near misses.
 func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
 	held, heldTotal, errHeld := p.db.Held(ctx, inboxItems)
 	misses, errMisses := p.openNearMisses(ctx)
+	branches, errBranches := p.db.Branches(ctx, Window{Limit: inboxItems})
 	dismissedAt, errDismissals := p.db.Dismissals(ctx)
-	if err := errors.Join(errHeld, errMisses, errDismissals); err != nil {
+	if err := errors.Join(errHeld, errMisses, errBranches, errDismissals); err != nil {
 		return client.Inbox{}, err
 	}
 
@@ -31,17 +32,30 @@ func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
 		inbox.Items = append(inbox.Items, client.InboxItem{ID: l.ID, Pattern: new(l.Public())})
 	}
 
-	for _, miss := range misses {
-		item := client.InboxItem{ID: nearMissID(miss), NearMiss: &miss}
-		if miss.Tasks < 2*dismissedAt[item.ID] {
+	file := func(item client.InboxItem) {
+		if tasksOf(item) < 2*dismissedAt[item.ID] {
 			inbox.Dismissed = append(inbox.Dismissed, item)
 		} else {
 			inbox.Items = append(inbox.Items, item)
 		}
 	}
+	for _, branch := range branches.Items {
+		file(client.InboxItem{ID: model.Hash("branch", branch.PursuitID), Branch: &branch})
+	}
+	for _, miss := range misses {
+		file(client.InboxItem{ID: nearMissID(miss), NearMiss: &miss})
+	}
 
 	inbox.Total = len(inbox.Items) + heldTotal - len(held)
 	return inbox, nil
+}
+
+// tasksOf counts the tasks that an item has come up in.
+func tasksOf(item client.InboxItem) int {
+	if item.NearMiss != nil {
+		return max(1, item.NearMiss.Tasks)
+	}
+	return 1
 }
 
 // openNearMisses leaves out at once those that a person has answered, which the next cycle would.
@@ -94,7 +108,7 @@ func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool)
 	case item.Pattern != nil:
 		return item, model.Errorf(model.ErrConflict, "pattern %s is held; approve it or retire it", id)
 	case isDismissed:
-		return item, p.db.Dismiss(ctx, id, item.NearMiss.Tasks)
+		return item, p.db.Dismiss(ctx, id, tasksOf(item))
 	default:
 		return item, p.db.Undismiss(ctx, id)
 	}
