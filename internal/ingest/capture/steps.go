@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -30,12 +29,12 @@ func reduceStep(step map[string]any) (changed bool) {
 
 	// An empty excerpt is kept, since it says that the output was seen and was clean.
 	if output := step["output"]; output != nil {
-		text := outputText(output)
-		if IsEdit(action) {
-			text = WithoutSource(action, text)
+		known, _ := step["error"].(string)
+		if failure := StatedFailure(output); failure != "" && known == "" && step["result_status"] == nil {
+			step["error"] = failure
 		}
 
-		excerpt := feature.Excerpt(text)
+		excerpt := Excerpt(action, output)
 		step["output"] = excerpt
 		changed = output != any(excerpt)
 	}
