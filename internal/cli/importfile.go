@@ -139,17 +139,31 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 }
 
 func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
-	traces, err := otlp.FromJSON(item.Traces)
-	for id, spans := range traces {
-		d.traces[id] = append(d.traces[id], spans...)
-	}
-	if d.dryRun || err != nil {
+	batch, err := otlp.FromJSON(item.Traces)
+	if err != nil {
 		return err
 	}
+	for id, spans := range batch.Traces {
+		d.traces[id] = append(d.traces[id], spans...)
+	}
+
+	if d.dryRun {
+		if batch.BadSpans > 0 {
+			d.count(d.api.Project, client.Receipt{Rejected: []client.Rejection{{Line: item.Line, Error: batch.Fault()}}})
+		}
+		return nil
+	}
+
 	receipt, err := d.api.ImportTraces(ctx, item.Traces)
 	d.changedTraces += receipt.Accepted
 	d.knownTraces = max(d.knownTraces, receipt.Accepted+receipt.Duplicates)
 	d.brokenTraces += len(receipt.Rejected) + receipt.Skipped
+	if batch.BadSpans > 0 && err == nil {
+		d.brokenTraces-- // The bad spans are one rejection, and their traces may be stored.
+	}
+	for i := range receipt.Rejected {
+		receipt.Rejected[i].Line = item.Line
+	}
 	d.count(d.api.Project, client.Receipt{Rejected: receipt.Rejected, Skipped: receipt.Skipped})
 	return d.refused(item.Line, err)
 }

@@ -4,69 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
-
-// CaptureTraces adds spans to their traces, and brings each trace's run up to date.
-func (p *Project) CaptureTraces(ctx context.Context, traces otlp.Traces) (client.Receipt, error) {
-	receipt := client.Receipt{Rejected: []client.Rejection{}}
-	forgotten, err := p.db.Tombstones(ctx)
-	if err != nil {
-		return receipt, err
-	}
-
-	for i, id := range model.SortedKeys(traces) {
-		isRun := false
-		changed, err := p.db.ExtendTrace(ctx, id, traces[id], func(spans []model.Span) (*store.Record, error) {
-			if err := p.checkSpans(forgotten, spans); err != nil {
-				return nil, err
-			}
-
-			run := otlp.Run(id, spans)
-			if isRun = run != nil; !isRun {
-				return nil, nil
-			}
-			record, err := capture.Encode(run)
-			if err != nil {
-				return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
-			}
-			parsed, err := capture.Parse(record, time.Now())
-			if err != nil {
-				return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
-			}
-			if p.skips(forgotten, parsed) {
-				return nil, errSkipped
-			}
-			return &store.Record{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}, nil
-		})
-		switch {
-		case errors.Is(err, errSkipped):
-			receipt.Skipped++
-		case errors.Is(err, model.ErrInvalid):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
-		case err != nil:
-			return receipt, err
-		case changed:
-			receipt.Accepted++
-		case isRun:
-			receipt.Duplicates++
-		}
-
-		if err := p.applyOutcomes(ctx, otlp.RunID(id)); err != nil {
-			return receipt, err
-		}
-	}
-	return receipt, nil
-}
 
 // ImportPatterns adds another tool's advice as candidates.
 func (p *Project) ImportPatterns(ctx context.Context, patterns []client.ImportedPattern) (client.Receipt, error) {

@@ -45,6 +45,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.transferRoutes()
 	a.projectRoutes()
 	a.integrationRoutes()
+	a.traceRoutes()
 	a.planningRoutes()
 	a.rehearsalRoutes()
 	a.routingRoutes()
@@ -55,7 +56,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
-	return guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux))))))
+	return forExporters(guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux)))))))
 }
 
 // Listen opens the API's port. Beyond loopback it insists on a token.
@@ -77,6 +78,12 @@ func Listen(settings config.Server) (net.Listener, error) {
 // Serve answers requests until the context ends, and then gives those in hand a moment to finish.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Minute}
+
+	// OTLP's gRPC comes to the same port, as HTTP/2 without TLS.
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -1,53 +1,103 @@
-// Package otlp reads OpenTelemetry traces that have GenAI or OpenInference attributes. A trace is a run.
+// Package otlp reads OpenTelemetry traces of agents, in the GenAI, OpenInference or Vercel AI SDK conventions. A trace is a run.
+//
+// It decodes a document span by span, so that a bad span costs only itself. The Collector's pdata takes a document whole or not at all.
 package otlp
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	resource "go.opentelemetry.io/proto/otlp/resource/v1"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Traces holds the spans that matter, by trace id.
-type Traces map[string][]model.Span
+// The numbers of the fields that lead from an export request to its spans.
+const (
+	resourceSpansField protowire.Number = 1
+	resourceField      protowire.Number = 1
+	scopeSpansField    protowire.Number = 2
+	spansField         protowire.Number = 2
+)
 
 // FromProtobuf reads an export request, which on the wire is the same as TracesData.
-func FromProtobuf(body []byte) (Traces, error) {
-	var data trace.TracesData
+func FromProtobuf(body []byte) (*Batch, error) {
 	if len(body) > MaxBytes {
 		return nil, errTooManyBytes
 	}
-	if countMessages(body, data.ProtoReflect().Descriptor(), maxDepth) > maxMessages {
+	if countMessages(body, new(trace.TracesData).ProtoReflect().Descriptor(), maxDepth) > maxMessages {
 		return nil, errTooManyMessages
 	}
 
-	if err := (proto.UnmarshalOptions{RecursionLimit: maxDepth, DiscardUnknown: true}).Unmarshal(body, &data); err != nil {
-		return nil, fmt.Errorf("broken OTLP protobuf: %w", err)
+	groups, err := messagesIn(resourceSpansField, body)
+	if err != nil {
+		return nil, err
 	}
 
-	r := reducer{traces: Traces{}}
-	for _, resource := range data.GetResourceSpans() {
-		if err := r.add(resource); err != nil {
+	batch := newBatch(proto.UnmarshalOptions{RecursionLimit: maxDepth, DiscardUnknown: true}.Unmarshal)
+	for _, group := range groups {
+		resources, err := messagesIn(resourceField, group)
+		if err != nil {
+			return nil, err
+		}
+		scopes, err := messagesIn(scopeSpansField, group)
+		if err != nil {
+			return nil, err
+		}
+		spans, err := messagesIn(spansField, scopes...)
+		if err != nil {
+			return nil, err
+		}
+
+		// Protobuf merges the occurrences of a field that is not a list.
+		if err := batch.addResource(bytes.Join(resources, nil), spans); err != nil {
 			return nil, err
 		}
 	}
-	return r.traces, nil
+	return batch, nil
+}
+
+// messagesIn returns the values of one field of encoded messages, still encoded.
+func messagesIn(field protowire.Number, messages ...[]byte) (values [][]byte, err error) {
+	for _, rest := range messages {
+		for len(rest) > 0 {
+			number, kind, size := protowire.ConsumeField(rest)
+			if size < 0 {
+				return nil, fmt.Errorf("broken OTLP protobuf: %w", protowire.ParseError(size))
+			}
+
+			if number == field && kind == protowire.BytesType {
+				_, _, tagSize := protowire.ConsumeTag(rest)
+				value, _ := protowire.ConsumeBytes(rest[tagSize:])
+				values = append(values, value)
+			}
+			rest = rest[size:]
+		}
+	}
+	return values, nil
+}
+
+type jsonScope struct{ Spans []json.RawMessage }
+
+type jsonGroup struct {
+	Resource   json.RawMessage
+	ScopeSpans []jsonScope
+	Snake      []jsonScope `json:"scope_spans"`
+	Old        []jsonScope `json:"instrumentationLibrarySpans"`
 }
 
 // FromJSON reads OTLP/JSON, and the older spelling that Grafana Tempo exports.
-func FromJSON(body []byte) (Traces, error) {
+func FromJSON(body []byte) (*Batch, error) {
 	if len(body) > MaxBytes {
 		return nil, errTooManyBytes
 	}
@@ -65,98 +115,55 @@ func FromJSON(body []byte) (Traces, error) {
 		Batches       []json.RawMessage
 	}
 	if err := json.Unmarshal(body, &document); err != nil {
-		return nil, fmt.Errorf("broken OTLP JSON: %w", err)
+		return nil, brokenJSON("the document", err)
 	}
 
-	r := reducer{traces: Traces{}}
+	batch := newBatch(unmarshalJSON)
 	for i, text := range slices.Concat(document.ResourceSpans, document.Snake, document.Batches) {
-		resource, err := resourceFromJSON(text)
-		if err != nil {
-			return nil, fmt.Errorf("resourceSpans[%d]: %w", i, err)
-		}
-		if err := r.add(resource); err != nil {
-			return nil, err
-		}
-	}
-	return r.traces, nil
-}
-
-func resourceFromJSON(text json.RawMessage) (*trace.ResourceSpans, error) {
-	var old struct {
-		Resource json.RawMessage `json:"resource"`
-		Scopes   json.RawMessage `json:"instrumentationLibrarySpans"`
-	}
-	if err := json.Unmarshal(text, &old); err != nil {
-		return nil, err
-	}
-	if old.Scopes != nil {
-		var err error
-		text, err = capture.Encode(map[string]json.RawMessage{"resource": old.Resource, "scopeSpans": old.Scopes})
-		if err != nil {
-			return nil, err
-		}
-	}
-
-	resource := new(trace.ResourceSpans)
-	if string(text) == "null" {
-		return resource, nil
-	}
-	return resource, protojson.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxDepth}.Unmarshal(text, resource)
-}
-
-// hexID also mends OTLP/JSON's hexadecimal ids, which protojson has read as base64 into one and a half times their size.
-func hexID(id []byte, size int) (string, bool) {
-	if len(id) == size*3/2 {
-		return strings.ToLower(base64.StdEncoding.EncodeToString(id)), true
-	}
-	return hex.EncodeToString(id), len(id) == size
-}
-
-// reducer keeps the spans that matter, within the limits.
-type reducer struct {
-	traces    Traces
-	spans     int
-	keptBytes int
-}
-
-func (r *reducer) add(resource *trace.ResourceSpans) error {
-	shared := readAttributes(resource.GetResource().GetAttributes())
-
-	for _, scope := range resource.GetScopeSpans() {
-		r.spans += len(scope.GetSpans())
-		if r.spans > maxSpans {
-			return errTooManySpans
+		var group jsonGroup
+		if err := json.Unmarshal(text, &group); err != nil {
+			return nil, brokenJSON(fmt.Sprintf("resourceSpans[%d]", i), err)
 		}
 
-		for _, s := range scope.GetSpans() {
-			if err := r.addSpan(s, shared); err != nil {
-				return err
+		var spans [][]byte
+		for _, scope := range slices.Concat(group.ScopeSpans, group.Snake, group.Old) {
+			for _, span := range scope.Spans[:min(len(scope.Spans), maxSpans+1)] {
+				spans = append(spans, span)
 			}
 		}
+		if err := batch.addResource(group.Resource, spans); err != nil {
+			return nil, err
+		}
 	}
-	return nil
+	return batch, nil
 }
 
-func (r *reducer) addSpan(s *trace.Span, shared map[string]string) error {
-	traceID, validTrace := hexID(s.GetTraceId(), 16)
-	spanID, validSpan := hexID(s.GetSpanId(), 8)
-	if !validTrace || !validSpan {
-		return fmt.Errorf("span %q lacks a valid traceId or spanId", model.Shorten(s.GetName(), 80))
+func brokenJSON(place string, err error) error {
+	if wrong, isType := errors.AsType[*json.UnmarshalTypeError](err); isType {
+		return fmt.Errorf("broken OTLP JSON: %s cannot be a JSON %s", strings.TrimSpace(place+" "+wrong.Field), wrong.Value)
 	}
+	return fmt.Errorf("broken OTLP JSON: %w", err)
+}
 
-	span := newSpan(spanID, s, shared)
-	if span.Role == "" && !span.Root && span.Fields["success"]+span.Fields["recallId"] == "" {
+func unmarshalJSON(text []byte, message proto.Message) error {
+	if _, isResource := message.(*resource.Resource); isResource && (len(text) == 0 || string(text) == "null") {
 		return nil
 	}
 
-	r.keptBytes += len(span.Error)
-	for _, value := range span.Fields {
-		r.keptBytes += len(value)
-	}
-	if r.keptBytes > maxKeptBytes {
-		return errTooMuchKept
+	options := protojson.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxDepth}
+	err := options.Unmarshal(text, message)
+	if err == nil || !bytes.Contains(text, []byte(`\ud`)) && !bytes.Contains(text, []byte(`\uD`)) {
+		return err
 	}
 
-	r.traces[traceID] = append(r.traces[traceID], span)
-	return nil
+	// JavaScript may cut a text within a surrogate pair. Protobuf's decoder refuses that, and the standard one repairs it.
+	object, errRepair := capture.Decode(text)
+	if errRepair != nil {
+		return err
+	}
+	repaired, err := capture.Encode(object)
+	if err != nil {
+		return err
+	}
+	return options.Unmarshal(repaired, message)
 }

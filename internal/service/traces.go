@@ -1,0 +1,93 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
+	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// TraceReceipt counts runs, and also the spans that were not stored, as OTLP asks.
+type TraceReceipt struct {
+	client.Receipt
+	RejectedSpans int
+}
+
+// CaptureTraces adds spans to their traces, and brings each trace's run up to date. The batch's bad spans are one rejection.
+func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceReceipt, error) {
+	receipt := TraceReceipt{Receipt: client.Receipt{Rejected: []client.Rejection{}}, RejectedSpans: batch.BadSpans}
+	if batch.BadSpans > 0 {
+		receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: 1, Error: batch.Fault()})
+	}
+
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return receipt, err
+	}
+
+	for i, id := range model.SortedKeys(batch.Traces) {
+		run, changed, err := p.extendTrace(ctx, id, batch.Traces[id], forgotten)
+		switch {
+		case errors.Is(err, errSkipped):
+			receipt.Skipped++
+			continue
+		case errors.Is(err, model.ErrInvalid):
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
+			receipt.RejectedSpans += len(batch.Traces[id])
+			continue
+		case err != nil:
+			return receipt, err
+		case run == nil:
+			continue
+		case changed:
+			receipt.Accepted++
+		default:
+			receipt.Duplicates++
+		}
+
+		// If this fails after the run is stored, N1 settles its route. A late outcome comes second, since it wins.
+		if changed && run.RouteID != "" {
+			if err := p.db.SettleRoutes(ctx, []*model.Run{feature.Derive(&run.Experience)}); err != nil {
+				return receipt, err
+			}
+		}
+		if err := p.applyOutcomes(ctx, run.ID); err != nil {
+			return receipt, err
+		}
+	}
+	return receipt, nil
+}
+
+// extendTrace returns the trace's run, which is nil while none of its spans is an agent's.
+func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span, forgotten tombstone.Set) (run *capture.Parsed, changed bool, err error) {
+	changed, err = p.db.ExtendTrace(ctx, id, spans, func(all []model.Span) (*store.Record, error) {
+		if err := p.checkSpans(forgotten, all); err != nil {
+			return nil, err
+		}
+
+		built := otlp.Run(id, all)
+		if built == nil {
+			return nil, nil
+		}
+		record, err := capture.Encode(built)
+		if err == nil {
+			run, err = capture.Parse(record, time.Now())
+		}
+		if err != nil {
+			return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
+		}
+
+		if p.skips(forgotten, run) {
+			return nil, errSkipped
+		}
+		return &store.Record{ID: run.ID, Agent: run.Agent(), Hash: run.Hash, Body: run.Body}, nil
+	})
+	return run, changed, err
+}
