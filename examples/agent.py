@@ -15,7 +15,8 @@ def post(route: str, body: dict[str, Any]) -> dict[str, Any]:
         headers["Authorization"] = f"Bearer {token}"
     request = urllib.request.Request(f"{URL}/v1/projects/{PROJECT}/{route}", json.dumps(body).encode(), headers)
     with urllib.request.urlopen(request, timeout=10) as reply:
-        return json.load(reply)
+        answer: dict[str, Any] = json.load(reply)
+    return answer
 
 
 def main() -> None:
