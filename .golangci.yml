@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser]
+  build-tags: [browser, frameworks]
 linters:
   enable:
     - bodyclose
