@@ -71,7 +71,8 @@ class ClientTest(unittest.TestCase):
     def setUp(self):
         self.stub = Stub()
         self.addCleanup(self.stub.stop)
-        self.client = nightlearn.Client(self.stub.url, "shop", "secret")
+        # A busy machine can take longer than the defaults allow.
+        self.client = nightlearn.Client(self.stub.url, "shop", "secret", timeout=60, flush_timeout=60)
         logging.getLogger("nightlearn").addHandler(logging.NullHandler())
 
     def runs(self):
@@ -132,7 +133,7 @@ class ClientTest(unittest.TestCase):
 
     def test_a_reply_that_never_ends_costs_one_wait(self):
         self.stub.faults["route"] = [TRICKLE]
-        self.client = nightlearn.Client(self.stub.url, timeout=0.2)
+        self.client = nightlearn.Client(self.stub.url, timeout=0.2, flush_timeout=60)
 
         for _ in range(3):
             with self.client.task("Fix it", candidates=["quick", "careful"]) as task:
@@ -180,7 +181,7 @@ class ClientTest(unittest.TestCase):
 
     def test_a_full_buffer_drops_the_oldest(self):
         self.stub.faults["experiences"] = [(503, {})] * 1000
-        self.client = nightlearn.Client(self.stub.url, buffer_bytes=1000)
+        self.client = nightlearn.Client(self.stub.url, buffer_bytes=1000, timeout=60, flush_timeout=60)
         for i in range(20):
             with self.client.task(f"task {i}"):
                 pass

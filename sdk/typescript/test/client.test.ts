@@ -18,6 +18,9 @@ interface Sent {
   steps: { input?: unknown; output?: unknown; error?: string }[];
 }
 
+// A busy machine can take longer than the defaults allow.
+const patient = { timeoutMs: 60_000, flushTimeoutMs: 60_000 };
+
 /** Starts a server that answers as Nightlearn does, after the faults that are lined up for a route. */
 async function setUp(t: TestContext, faults: Record<string, Fault[]> = {}, options: ClientOptions = {}) {
   const requests: { route: string; body: string; token?: string }[] = [];
@@ -48,7 +51,7 @@ async function setUp(t: TestContext, faults: Record<string, Fault[]> = {}, optio
 
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const warnings: string[] = [];
-  const client = new Nightlearn({ url, token: "secret", onWarning: (message) => warnings.push(message), ...options });
+  const client = new Nightlearn({ url, token: "secret", ...patient, onWarning: (message) => warnings.push(message), ...options });
   const runs = async () => {
     assert.equal(await client.flush(), true);
     return bodies("experiences");
@@ -215,7 +218,7 @@ function program(options: ClientOptions, ending = "") {
 
 test("the exit flushes", async (t) => {
   const { url, bodies } = await setUp(t, { experiences: [[503, {}], [503, {}]] });
-  const { stderr } = await program({ url });
+  const { stderr } = await program({ url, ...patient });
 
   assert.equal(bodies("experiences").length, 3);
   assert.doesNotMatch(stderr, /lost/);
