@@ -9,8 +9,20 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// promisingOdds is the trial evidence from which the holdout is halved: a little slower to prove, and much less withheld.
-const promisingOdds = 300
+const (
+	// promisingOdds is the trial evidence from which the holdout is halved: a little slower to prove, and much less withheld.
+	promisingOdds = 300
+
+	// After longTrial tasks, withholding a lesson that leans to help costs more than it teaches, so its holdout shrinks.
+	// A small effect can take many thousands of tasks to prove, and harm that comes later shows first in the served tasks.
+	longTrial                       = 2000
+	leaningOdds                     = 20
+	longTrialShare, longProvenShare = 0.6, 0.4
+)
+
+func hasLongLeanedToHelp(l *model.Lesson) bool {
+	return l.Evidence.Progress != nil && l.Evidence.Progress.Tasks >= longTrial && l.Trial.Odds >= leaningOdds
+}
 
 // WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
 // now and then, and should not pay for a trial that may never gather enough tasks.
@@ -31,8 +43,13 @@ func Chance(l *model.Lesson, settings config.Trials) float64 {
 	case l.Trial.Rechecking:
 	case l.Status == client.Proven:
 		holdout = min(holdout, settings.ProvenHoldout)
+		if hasLongLeanedToHelp(l) {
+			holdout *= longProvenShare
+		}
 	case l.Trial.Helps >= promisingOdds:
 		holdout /= 2
+	case hasLongLeanedToHelp(l):
+		holdout *= longTrialShare
 	}
 
 	if settings.Rollout && l.Rollout > 0 {
