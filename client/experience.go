@@ -64,7 +64,7 @@ type Step struct {
 	// Output is what a call without an Error printed. The server looks for a failure in it, and keeps only the lines that tell.
 	Output any `json:"output,omitempty"`
 	// Result is for a recorder that knows more than Error and Output show.
-	Result StepResult `json:"result_status,omitempty" enum:"worked,unknown,refused"`
+	Result StepResult `json:"result_status,omitempty" enum:"worked,unknown,refused,stopped"`
 	// Correction is what the user said when refusing or interrupting this call.
 	Correction string `json:"correction,omitempty"`
 }
@@ -77,6 +77,7 @@ const (
 	StepWorked  StepResult = "worked"  // it worked, although its exit code alone could not show that
 	StepUnknown StepResult = "unknown" // it is still running, or its result was never seen
 	StepRefused StepResult = "refused" // the user, or a rule of theirs, did not let it run
+	StepStopped StepResult = "stopped" // Nightlearn's own advice kept it from running
 )
 
 // Outcome grades a run.

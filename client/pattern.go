@@ -34,6 +34,8 @@ type Pattern struct {
 	Origin  *Origin `json:"origin,omitempty"`
 	// Pinned is set if it is served wherever it applies, and never withheld.
 	Pinned bool `json:"pinned,omitempty"`
+	// Shared is set for a lesson that came from the repository's file.
+	Shared *SharedClaim `json:"shared,omitempty"`
 	// File is set for a rule that was imported from one.
 	File      *RuleFile `json:"file,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
@@ -206,6 +208,7 @@ type RecallRequest struct {
 	Error          string         `json:"error,omitempty" doc:"The output of the step that just failed."`
 	Step           *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
 	ErrorOnly      bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
+	Briefing       int            `json:"briefing,omitempty" minimum:"0" maximum:"10000" doc:"Asks, in place of all else, for what a new conversation should know, in at most this many tokens."`
 	K              int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
 	Preview        bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
 }

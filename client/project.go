@@ -9,6 +9,8 @@ type Project struct {
 	// Due reports whether a cycle would have something to do.
 	Due       bool      `json:"due"`
 	CreatedAt time.Time `json:"createdAt"`
+	// Aliases are its other names.
+	Aliases []string `json:"aliases,omitempty"`
 }
 
 // LearningStatus says where a project's learning stands.

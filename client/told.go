@@ -23,6 +23,8 @@ type Told struct {
 	Pattern  *Pattern `json:"pattern,omitempty"`
 	Withheld bool     `json:"withheld"`
 	Moment   Moment   `json:"moment" enum:"before,after_error,unknown"`
+	// Via says what the advice answered. It is absent where that was not recorded.
+	Via Via `json:"via,omitempty" enum:"briefing,task,step,error"`
 	// At and Chance are absent for advice that only the run's own record names. Chance is that of being given.
 	At     time.Time `json:"at,omitzero" required:"false"`
 	Chance float64   `json:"chance,omitempty"`
@@ -32,6 +34,17 @@ type Told struct {
 	ErrorStep  int `json:"errorStep,omitempty"`
 	ActionStep int `json:"actionStep,omitempty"`
 }
+
+// Via is the kind of recall that gave a piece of advice.
+type Via string
+
+// The kinds of recall.
+const (
+	ViaBriefing Via = "briefing"
+	ViaTask     Via = "task"
+	ViaStep     Via = "step"
+	ViaError    Via = "error"
+)
 
 // Moment says when advice was asked for.
 type Moment string

@@ -58,6 +58,7 @@ func (a *App) Run(ctx context.Context) error {
 	s.Unscheduled = a.Unscheduled
 	s.CheckDisk = a.CheckDisk
 	roles, ctx := errgroup.WithContext(ctx)
+	roles.Go(func() error { s.Rest(ctx); return nil })
 	if a.Listener != nil {
 		roles.Go(func() error {
 			// Recall leaves such lessons out in any case, so a failure here need not stop the server.

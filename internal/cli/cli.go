@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,6 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 // The exit statuses.
@@ -33,8 +31,10 @@ type cli struct {
 	out, notice io.Writer
 
 	url, project, configFile string
-	format                   choice
-	aiOutput                 bool
+	// home is set only by the commands that have the flag.
+	home     string
+	format   choice
+	aiOutput bool
 }
 
 // failure is an error from a command that was called correctly. Any other error is wrong usage.
@@ -72,8 +72,8 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 		return done
 	}
 	fmt.Fprintln(notice, "nightlearn:", printable(redact.Text(err.Error()), "\n"))
-	// To Claude Code, 2 means "block the user's prompt", and any other failure is shown to the user.
-	if i := slices.Index(args, "hook"); i == 0 || i > 0 && slices.Contains(args[i:], "claude-code") {
+	// To an agent, 2 means "block the user's prompt", and any other failure is shown to the user.
+	if isHookCall(args) {
 		return done
 	}
 	if _, ran := errors.AsType[failure](err); !ran {
@@ -87,14 +87,13 @@ func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
 		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
-		c.learning(), c.report(), c.route(), c.ranking(), c.qValues(), c.plan(), c.forget(), c.tokens(), c.audit(), c.connect(), c.hook(), c.mcp())
+		c.learning(), c.report(), c.route(), c.ranking(), c.qValues(), c.plan(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
-	root.Example = `  nightlearn demo                        # the whole story, on a simulated fleet
-  nightlearn up                          # your own stack and its dashboard
-  nightlearn import ~/.claude/projects   # what your agent has done
-  nightlearn learn train --all           # sleep on it now
-  nightlearn connect claude-code         # give it the lessons
-  nightlearn report                      # what last night taught`
+	root.Example = `  nightlearn init            # start it, connect your coding agents, and learn from their history
+  nightlearn patterns list   # this repository's lessons
+  nightlearn told            # what your agent was told in its last conversation
+  nightlearn report          # what last night taught
+  nightlearn demo            # the whole story, on a simulated fleet`
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")
 	flags.StringVar(&c.project, "project", "", "the project (default $NIGHTLEARN_PROJECT, else the git repository, else default)")
@@ -129,7 +128,7 @@ func command(use, summary string, args cobra.PositionalArgs, run func(ctx contex
 			return err
 		}
 		if errors.Is(err, syscall.ECONNREFUSED) && cmd.Annotations["role"] == "" {
-			err = fmt.Errorf("%w\nStart it with `nightlearn up`, or name another server with --url", err)
+			err = fmt.Errorf("%w\nStart it with `nightlearn service install` or `nightlearn up`, or name another server with --url", err)
 		}
 		return failure{err}
 	}}
@@ -142,6 +141,11 @@ func (c *cli) remote(use, summary string, args cobra.PositionalArgs, run func(ct
 		if err != nil {
 			return err
 		}
+		if api.Project == "" {
+			if api.Project, err = c.projectHere(ctx, api); err != nil {
+				return err
+			}
+		}
 		return run(ctx, api, args)
 	})
 }
@@ -149,14 +153,12 @@ func (c *cli) remote(use, summary string, args cobra.PositionalArgs, run func(ct
 // namedProject is the project that the user chose, if any.
 func (c *cli) namedProject() string { return cmp.Or(c.project, os.Getenv("NIGHTLEARN_PROJECT")) }
 
+// client has the project that the user named, or none.
 func (c *cli) client() (*client.Client, error) {
-	dir, err := os.Getwd()
-	if err != nil && c.namedProject() == "" {
-		return nil, fmt.Errorf("find the project of the working folder: %w", err)
-	}
-	api := client.New(cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")), cmp.Or(c.namedProject(), gitrepo.Project(dir), model.DefaultProject))
+	api := client.New(cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")), c.namedProject())
 	api.Token = os.Getenv("NIGHTLEARN_TOKEN")
-	if err := model.CheckProject(api.Project); err != nil {
+
+	if err := model.CheckProject(api.Project); err != nil && api.Project != "" {
 		return nil, usage{err}
 	}
 	return api, nil

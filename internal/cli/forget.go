@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,7 +56,7 @@ func (c *cli) runForget(ctx context.Context, api *client.Client, request client.
 		return err
 	}
 
-	files, errFiles := agents.Forget(filepath.Join(home, "hook", model.Hash(api.URL)), api.Project, request)
+	files, errFiles := agents.Forget(home, api.URL, api.Project, request)
 	result := forgetResult{Forgotten: forgotten, Files: model.NotNil(files)}
 	return errors.Join(errFiles, c.print(result, func(p *page) { viewForgotten(p, api.Project, result) }))
 }

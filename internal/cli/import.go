@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 const (
@@ -25,10 +23,11 @@ const (
 // importing is one run of the import command.
 type importing struct {
 	*cli
-	api    *client.Client
-	dryRun bool
-	force  bool
-	ledger ledger
+	api          *client.Client
+	dryRun       bool
+	force        bool
+	ledger       ledger
+	destinations destinations
 	// result is the capture reply for all files together, and where its runs came from and went.
 	result struct {
 		client.Receipt
@@ -72,6 +71,19 @@ func (c *cli) importFiles() *cobra.Command {
 }
 
 func (job *importing) run(ctx context.Context, paths []string) error {
+	if err := job.read(ctx, paths); err != nil {
+		return err
+	}
+
+	r := &job.result
+	if err := job.print(r, job.view); err != nil || len(r.Rejected) == 0 {
+		return err
+	}
+	return fmt.Errorf("%d rejected; the rest was read", len(r.Rejected))
+}
+
+// read imports the paths, and fills in the result.
+func (job *importing) read(ctx context.Context, paths []string) error {
 	job.reported = time.Now()
 	r := &job.result
 	r.DryRun = job.dryRun
@@ -83,7 +95,7 @@ func (job *importing) run(ctx context.Context, paths []string) error {
 
 	// The ledger only saves time, so an import goes on without it.
 	if !job.dryRun {
-		if err := job.ledger.load(job.api.URL); err != nil {
+		if err := job.ledger.load(job.home, job.api.URL); err != nil {
 			job.notef("every file is read, since the list of those imported earlier cannot be: %v", err)
 		}
 	}
@@ -98,10 +110,7 @@ func (job *importing) run(ctx context.Context, paths []string) error {
 	if job.empty > 0 {
 		r.LeftOut = append(r.LeftOut, "the transcripts: "+model.Count(job.empty, "file")+" in which the agent answered no task")
 	}
-	if err := job.print(r, job.view); err != nil || len(r.Rejected) == 0 {
-		return err
-	}
-	return fmt.Errorf("%d rejected; the rest was read", len(r.Rejected))
+	return nil
 }
 
 func (job *importing) importPaths(ctx context.Context, paths []string) error {
@@ -119,14 +128,6 @@ func (job *importing) importPaths(ctx context.Context, paths []string) error {
 		return err
 	}
 	return job.importAll(ctx, sources, lineage)
-}
-
-// projectOf names the project of a turn that worked in a folder.
-func (job *importing) projectOf(dir string) string {
-	if named := job.namedProject(); named != "" {
-		return named
-	}
-	return cmp.Or(gitrepo.Project(dir), model.DefaultProject)
 }
 
 func (job *importing) outcome(ctx context.Context, id string, paths []string) error {

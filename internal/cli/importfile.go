@@ -104,16 +104,20 @@ func (d *delivery) restore(ctx context.Context) error {
 }
 
 func (d *delivery) take(ctx context.Context, item importer.Item) error {
-	project := d.api.Project
+	to := destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir)}
 	if d.file.Live {
-		project = d.projectOf(item.Dir)
+		var err error
+		if to, err = d.destinationOf(ctx, item.Dir, item.Remote); err != nil {
+			return err
+		}
 	}
-	switch {
+
+	switch project := to.project; {
 	case item.Err != nil:
 		d.reject(d.name, item.Line, item.Err)
 	case item.LeftOut != "":
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
-	case d.capture.Excludes(project, item.Dir):
+	case to.isExcluded:
 		d.result.Skipped++
 	case item.Pattern != nil:
 		d.patterns = append(d.patterns, *item.Pattern)

@@ -34,6 +34,11 @@ type importedFile struct {
 	Stamp fileStamp `json:"stamp"`
 	// Runs are listed by their working folder, which may come to name another project.
 	Runs map[string][]client.RunRef `json:"runs"`
+	// Remote is that of the transcript's repository, if it names one.
+	Remote string `json:"remote,omitempty"`
+
+	// projects are those that were found to hold the runs.
+	projects []string
 }
 
 // fileStamp changes when a file does, or the write-ahead log of a database.
@@ -54,9 +59,9 @@ func stampOf(path string) (fileStamp, error) {
 }
 
 // load reads the ledger for a server. After an error it is empty, and still usable.
-func (l *ledger) load(server string) error {
+func (l *ledger) load(dir, server string) error {
 	l.added = map[string]*importedFile{}
-	home, err := localstack.HomeDir("")
+	home, err := localstack.HomeDir(dir)
 	if err != nil {
 		return err
 	}
@@ -112,13 +117,20 @@ func (job *importing) unchanged(ctx context.Context, path string, stamp fileStam
 		return nil, nil
 	}
 
+	checked := *file
 	for dir, runs := range file.Runs {
-		held, err := holdsAll(ctx, inProject(job.api, job.projectOf(dir)), runs)
+		to, err := job.destinationOf(ctx, dir, file.Remote)
+		if err != nil {
+			return nil, err
+		}
+
+		held, err := holdsAll(ctx, inProject(job.api, to.project), runs)
 		if err != nil || !held {
 			return nil, err
 		}
+		checked.projects = append(checked.projects, to.project)
 	}
-	return file, nil
+	return &checked, nil
 }
 
 func holdsAll(ctx context.Context, api *client.Client, runs []client.RunRef) (bool, error) {
@@ -139,9 +151,11 @@ func holdsAll(ctx context.Context, api *client.Client, runs []client.RunRef) (bo
 
 func (job *importing) countUnchanged(file *importedFile) {
 	job.result.Unchanged++
-	for dir, runs := range file.Runs {
+	for _, runs := range file.Runs {
 		job.result.Duplicates += len(runs)
-		job.result.Projects[job.projectOf(dir)] += 0
+	}
+	for _, project := range file.projects {
+		job.result.Projects[project] += 0
 	}
 }
 
@@ -168,6 +182,7 @@ func (job *importing) sendAndRemember(ctx context.Context, r *reading) error {
 			run.Hash = hash
 		}
 		file.Runs[item.Dir] = append(file.Runs[item.Dir], run)
+		file.Remote = item.Remote
 	}
 
 	absolute, err := filepath.Abs(r.path)

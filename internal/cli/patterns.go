@@ -16,6 +16,7 @@ const shownExamples = 5
 
 func (c *cli) patterns() *cobra.Command {
 	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.editPattern(), c.feedback(), c.validate(), c.exportPatterns(),
+		c.saveLessons(), c.loadLessons(),
 		c.decide(client.Retire, "Stop serving a pattern for good"),
 		c.decide(client.Restore, "Give a retired pattern a new trial"),
 		c.decide(client.Approve, "Let a held pattern go on trial"),

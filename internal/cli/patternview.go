@@ -46,6 +46,9 @@ func viewEvidence(p *page, pattern client.Pattern) {
 	for _, e := range render.Estimates(pattern.Evidence) {
 		p.linef("  %-8s %s", e.Name+":", render.Estimate(e.Metric, &e.Estimate))
 	}
+	if claim := render.Claim(pattern); claim != "" {
+		p.wrap("  ", claim)
+	}
 	if standing := render.Standing(pattern); standing != "" {
 		p.wrap("  ", standing)
 	}

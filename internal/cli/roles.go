@@ -121,11 +121,13 @@ func (c *cli) config() *cobra.Command {
 }
 
 func (c *cli) doctor() *cobra.Command {
-	var home string
-	cmd := c.remote("doctor", "Check each service, and say how to mend it", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-		links := (&app.Doctor{ConfigFile: c.configFile, Home: home, API: api, Progress: c.notice}).Examine(ctx)
-		return cmp.Or(c.print(client.Page[client.Link]{Items: links}, func(p *page) { viewLinks(p, links) }), brokenLinks("broken", links))
+	cmd := c.remote("doctor", "Check each service and each coding agent, and say how to mend it", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		links := (&app.Doctor{ConfigFile: c.configFile, Home: c.home, API: api, Progress: c.notice}).Examine(ctx)
+		ofAgents, err := c.examineAgents(ctx)
+		links = append(links, ofAgents...)
+
+		return cmp.Or(c.print(client.Page[client.Link]{Items: links}, func(p *page) { viewLinks(p, links) }), err, brokenLinks("broken", links))
 	})
-	cmd.Flags().StringVar(&home, "home", "", homeHelp)
+	cmd.Flags().StringVar(&c.home, "home", "", homeHelp)
 	return cmd
 }

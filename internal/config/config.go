@@ -8,6 +8,7 @@ type Config struct {
 	Database      Database      `yaml:"database"`
 	Server        Server        `yaml:"server"`
 	Capture       Capture       `yaml:"capture"`
+	Hooks         Hooks         `yaml:"hooks"`
 	Temporal      Temporal      `yaml:"temporal"`
 	Schedule      Schedule      `yaml:"schedule"`
 	Idle          Idle          `yaml:"idle"`
@@ -63,6 +64,8 @@ type Idle struct {
 	For        time.Duration `yaml:"for" range:"0s 24h"`
 	CheckEvery time.Duration `yaml:"checkEvery" range:"10ms 1h"`
 	BusyFor    time.Duration `yaml:"busyFor" range:"1s 24h"`
+	// UnloadAfter is how long the model and the caches stay in memory unused; 0 keeps them.
+	UnloadAfter time.Duration `yaml:"unloadAfter" range:"0s 24h"`
 	// CPUShare is how much of one core an idle cycle's worker may use.
 	CPUShare float64 `yaml:"cpuShare" range:"0.01 1024"`
 }
@@ -197,12 +200,13 @@ type Retention struct {
 func Default() Config {
 	return Config{
 		Server:   Server{Listen: "127.0.0.1:7420"},
+		Hooks:    Hooks{BriefingTokens: 400, StopCalls: true, LoadShared: true, Patience: 250 * time.Millisecond},
 		Temporal: Temporal{TaskQueue: "nightlearn"},
 		Schedule: Schedule{
 			Mode: "hybrid", At: "02:00", Days: []int{0, 1, 2, 3, 4, 5, 6}, MinInterval: time.Hour, MaxDuration: time.Hour,
 		},
 		Idle: Idle{
-			CPU: 20, Memory: 70, For: time.Minute, CheckEvery: 10 * time.Second, BusyFor: 15 * time.Minute, CPUShare: 0.25,
+			CPU: 20, Memory: 70, For: time.Minute, CheckEvery: 10 * time.Second, BusyFor: 15 * time.Minute, CPUShare: 0.25, UnloadAfter: 10 * time.Minute,
 		},
 		Embedding: Embedding{Embedder: "auto"},
 		Learning: Learning{

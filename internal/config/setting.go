@@ -102,6 +102,17 @@ type Value struct {
 	Env   string `json:"env"`
 }
 
+// PlainVariables names the variables of the settings that are no secrets.
+func (c *Config) PlainVariables() []string {
+	var names []string
+	for _, s := range c.settings() {
+		if s.tag.Get("secret") == "" {
+			names = append(names, s.env)
+		}
+	}
+	return names
+}
+
 // Values lists the settings in force, with secrets hidden.
 func (c *Config) Values() []Value {
 	var values []Value

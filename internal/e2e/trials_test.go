@@ -51,18 +51,18 @@ func TestTheSnapshotKeepsAConversationsDraw(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Control = 0.3 })
 	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"just check"}, Error: "no rule for check"}))
 
-	dir := t.TempDir()
-	write(t, filepath.Join(dir, "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))))
-	away := client.New(s.URL+"/away", s.Project)
+	dir, away := t.TempDir(), client.New(s.URL+"/away", s.Project)
+	write(t, filepath.Join(agents.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))))
 
 	told := 0
 	for i := range 40 {
-		event := agents.Event{Name: "PostToolUseFailure", Session: fmt.Sprint("session-", i), Error: "no rule for check"}
-		offline, err := (&agents.Hook{API: away, Dir: dir}).Handle(t.Context(), event)
+		session := fmt.Sprint("session-", i)
+		event := jsonLine(object{"hook_event_name": "PostToolUseFailure", "session_id": session, "error": "no rule for check"})
+		offline, err := (&agents.Hook{Agent: agents.All[0], API: away, Home: dir, Settings: s.Settings}).Handle(t.Context(), []byte(event))
 		require.Error(t, err)
 
-		online := must(s.Recall(t.Context(), client.RecallRequest{ConversationID: event.Session, Error: event.Error}))
-		assert.Equal(t, online.Text != "", offline != "", event.Session)
+		online := must(s.Recall(t.Context(), client.RecallRequest{ConversationID: session, Error: "no rule for check"}))
+		assert.Equal(t, online.Text != "", len(offline) > 0, session)
 		told += len(online.Patterns)
 	}
 	assert.InDelta(t, 14, told, 10)

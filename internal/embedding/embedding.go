@@ -21,6 +21,14 @@ type Embedder interface {
 	Embed(ctx context.Context, texts []string) (map[string][]float32, error)
 }
 
+// Resting is an embedder that can give its memory back. It loads its model again when it is next used.
+type Resting interface {
+	// Rest unloads the model if it has been idle for that long.
+	Rest(idle time.Duration) error
+	// Rouse reports whether the model is loaded, and starts loading it if not.
+	Rouse() (isReady bool)
+}
+
 // LexicalWarning is shown wherever the lexical embedder stands in for the model.
 const LexicalWarning = "the lexical embedder is in use: topics and recall match texts by their words, not by their meaning"
 
@@ -69,6 +77,8 @@ func openModel(ctx context.Context, settings config.Embedding, threads int, prog
 			return nil, err
 		}
 	}
-	infer, err := loadONNX(library, files[1], threads)
-	return &miniLM{tokenizer: tokenizer, infer: infer}, err
+
+	load := func() (network, error) { return loadONNX(library, files[1], threads) }
+	model = &miniLM{tokenizer: tokenizer, resident: &resident{load: load}}
+	return model, model.ensureLoaded()
 }

@@ -33,7 +33,7 @@ type inference func(ids, mask []int64, rows, columns int) ([]float32, error)
 
 type miniLM struct {
 	tokenizer *Tokenizer
-	infer     inference
+	*resident
 }
 
 func (*miniLM) Name() string { return modelName }

@@ -17,32 +17,34 @@ var errNoCompiler error
 // loading guards the runtime's one environment for the process.
 var loading sync.Mutex
 
-// loadONNX opens a session that lasts as long as the process. With 1 for threads, it runs on its caller's; with 0, on all cores.
-func loadONNX(library, modelFile string, threads int) (infer inference, err error) {
+// loadONNX opens a session. With 1 for threads, it runs on its caller's; with 0, on all cores.
+func loadONNX(library, modelFile string, threads int) (loaded network, err error) {
 	loading.Lock()
 	defer loading.Unlock()
 	if !ort.IsInitialized() {
 		ort.SetSharedLibraryPath(library)
 		if err := ort.InitializeEnvironment(); err != nil {
-			return nil, fmt.Errorf("load ONNX Runtime from %s: %w", library, err)
+			return network{}, fmt.Errorf("load ONNX Runtime from %s: %w", library, err)
 		}
 	}
 	options, err := ort.NewSessionOptions()
 	if err != nil {
-		return nil, err
+		return network{}, err
 	}
 	defer func() { err = errors.Join(err, options.Destroy()) }()
 	if err := options.SetIntraOpNumThreads(threads); err != nil {
-		return nil, err
+		return network{}, err
 	}
 	session, err := ort.NewDynamicAdvancedSession(modelFile,
 		[]string{"input_ids", "attention_mask", "token_type_ids"}, []string{"last_hidden_state"}, options)
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", modelFile, err)
+		return network{}, fmt.Errorf("open %s: %w", modelFile, err)
 	}
-	return func(ids, mask []int64, rows, columns int) ([]float32, error) {
+
+	infer := func(ids, mask []int64, rows, columns int) ([]float32, error) {
 		return run(session, ids, mask, rows, columns)
-	}, nil
+	}
+	return network{infer: infer, release: session.Destroy}, nil
 }
 
 func run(session *ort.DynamicAdvancedSession, ids, mask []int64, rows, columns int) (states []float32, err error) {

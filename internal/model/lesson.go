@@ -46,7 +46,11 @@ type Undo struct {
 }
 
 // Serving holds the chances that a task gets a lesson, and that it gets any advice.
-type Serving struct{ Chance, ChanceOfAdvice float64 }
+type Serving struct {
+	Chance, ChanceOfAdvice float64
+	// Project is the name that the server draws with. The hook may know the project by an alias.
+	Project string
+}
 
 // IsNeverWithheld reports whether the lesson is outside all trials: a person pinned it, or it is the user's own word.
 func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Kind == Correction }

@@ -115,6 +115,8 @@ type Draw struct {
 	Chance float64 `json:"chance"`
 	// AfterError is set if the recall came after a failure, and not before a task or a step.
 	AfterError bool `json:"afterError,omitempty"`
+	// Via is for people, who want to know when their agent was told. Earlier releases did not record it.
+	Via client.Via `json:"via,omitempty"`
 }
 
 // AllAdvice is the pattern id of the draw on whether a task gets any learned advice.

@@ -20,6 +20,8 @@ type Move struct {
 	// Finding marks a failure that reports on the code: a red test, a compiler's or a linter's message.
 	Finding bool `json:"finding,omitempty"`
 
+	// Stopped marks a step that advice kept from running. It is neither a failure nor the user's objection.
+	Stopped bool `json:"stopped,omitempty"`
 	Refused bool `json:"refused,omitempty"`
 	// Correction is what the user said against the step.
 	Correction string `json:"correction,omitempty"`

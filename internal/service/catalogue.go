@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
@@ -22,6 +23,8 @@ type catalogue struct {
 
 // catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
 func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping bool, err error) {
+	p.lastRecall.Store(time.Now().UnixNano())
+
 	pulse, napping, err := p.db.Pulse(ctx)
 	if err != nil {
 		return nil, false, err

@@ -59,7 +59,7 @@ func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
 
 	lessons = lifecycle.WithoutHazards(lessons)
 	for _, l := range lessons {
-		l.Serving = &model.Serving{Chance: trial.Chance(l, p.settings.Trials), ChanceOfAdvice: trial.ChanceOfAdvice(p.settings.Trials)}
+		l.Serving = &model.Serving{Chance: trial.Chance(l, p.settings.Trials), ChanceOfAdvice: trial.ChanceOfAdvice(p.settings.Trials), Project: p.db.Name}
 	}
 	return snapshot.Encode(lessons)
 }

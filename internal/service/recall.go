@@ -45,7 +45,12 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if err != nil {
 		return client.Advice{}, err
 	}
-	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), p.embed(ctx))
+
+	embed := p.embed(ctx)
+	if r.ConversationID != "" {
+		embed = p.embedAtOnce(ctx)
+	}
+	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), embed)
 	if err != nil || r.Preview {
 		return adviceOf("", lessons), err
 	}
@@ -63,6 +68,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	served, draws := lot.Deal(lessons, chanceOf, trial.ChanceOfAdvice(p.settings.Trials))
 	for _, draw := range draws {
 		draw.AfterError = query.Error != ""
+		draw.Via = query.Via()
 		record.Draws = append(record.Draws, draw)
 	}
 	for _, l := range served {

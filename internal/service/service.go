@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
@@ -41,6 +42,9 @@ type Service struct {
 	meanings   *lru.Cache[string, []float32]
 	spellings  *lru.Cache[spellingKey, string]
 	outlines   *lru.Cache[outlineKey, model.Outline]
+	aliases    aliasCache
+	// lastRecall is a time in Unix nanoseconds.
+	lastRecall atomic.Int64
 	loading    singleflight.Group
 	// waking is held while naps are being woken in the background.
 	waking sync.Mutex
@@ -63,9 +67,13 @@ type Project struct {
 	db *store.Project
 }
 
-// Project checks the name. The project is made by its first write.
+// Project checks the name, which may be an alias. The project is made by its first write.
 func (s *Service) Project(name string) (*Project, error) {
-	return &Project{Service: s, db: s.store.Project(name)}, model.CheckProject(name)
+	err := model.CheckProject(name)
+	if err == nil {
+		name, err = s.Canonical(name)
+	}
+	return &Project{Service: s, db: s.store.Project(name)}, err
 }
 
 // Projects lists every project that the caller may know of.

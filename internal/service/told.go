@@ -87,7 +87,7 @@ func gatherAdvice(experience *model.Experience, recalls []store.Dealt) client.Ru
 				continue
 			}
 
-			told := client.Told{PatternID: draw.PatternID, Withheld: !draw.Served, Moment: client.Beforehand, At: recall.At, Chance: draw.Chance}
+			told := client.Told{PatternID: draw.PatternID, Withheld: !draw.Served, Moment: client.Beforehand, Via: draw.Via, At: recall.At, Chance: draw.Chance}
 			if draw.AfterError {
 				told.Moment = client.AfterError
 			}

@@ -86,6 +86,7 @@ var forgetRules = map[string]string{
 	"audit":      "false",
 	"tokens":     "false",
 	"tombstones": "false",
+	"aliases":    "false",
 }
 
 var errPreview = errors.New("only a preview")
@@ -269,6 +270,6 @@ func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
 
 // Tombstones returns what the project has forgotten.
 func (p *Project) Tombstones(ctx context.Context) (tombstone.Set, error) {
-	stones, err := collect(ctx, p, pgx.RowToStructByPos[tombstone.Stone], `SELECT kind, digest, length, checksum FROM tombstones WHERE project = $1`)
+	stones, err := collect(ctx, p, pgx.RowToStructByPos[tombstone.Stone], `SELECT kind, digest, length, checksum, salt FROM tombstones WHERE project = $1`)
 	return tombstone.NewSet(p.Name, stones), err
 }

@@ -47,7 +47,9 @@ const hasWork = `(p.dreamed < p.digested
 
 // Projects lists every project by name.
 func (s *Store) Projects(ctx context.Context) ([]client.Project, error) {
-	rows, err := s.pool.Query(ctx, `SELECT project, enabled, `+hasWork+`, created_at FROM projects p ORDER BY project`)
+	rows, err := s.pool.Query(ctx, `
+		SELECT project, enabled, `+hasWork+`, created_at, (SELECT array_agg(alias ORDER BY alias) FROM aliases WHERE project = p.project)
+		FROM projects p ORDER BY project`)
 	if err != nil {
 		return nil, err
 	}

@@ -10,14 +10,16 @@ import (
 )
 
 var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(scratch, "nightlearn")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "github.com/nightlearn/nightlearn").CombinedOutput(); err != nil {
+	const module = "github.com/nightlearn/nightlearn"
+
+	compile := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", scratch, module, module+"/cmd/nightlearn-hook")
+	if output, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
-	return path, nil
+	return filepath.Join(scratch, "nightlearn"), nil
 })
 
-// Binary returns the path of the program, built once.
+// Binary returns the path of the program, built once. The quick hook is beside it.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return Must(build())(t)

@@ -1,146 +1,137 @@
 package agents
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/pretty"
-	"github.com/tidwall/sjson"
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
-// hookSeconds is Claude Code's own limit on the hook, far above what it takes.
-const hookSeconds = 5
+const (
+	// hookSeconds is the agent's own limit on the hook, far above what it takes.
+	hookSeconds = 5
+	// QuickHook is the small program that is used for the hooks if it stands beside the main one.
+	QuickHook = "nightlearn-hook"
 
-// Change is a settings file before and after.
-type Change struct {
-	Path          string
-	Before, After []byte
+	byteOrderMark          = "\ufeff"
+	createdNote   noteKind = "created"
+)
+
+// Setup says how an agent is to call Nightlearn.
+type Setup struct {
+	UserHome string
+	// Home is Nightlearn's own folder.
+	Home    string
+	Program string
+	// Flags go to the hook and to the MCP server.
+	Flags []string
+	// AllTools gives the agent every MCP tool.
+	AllTools bool
+	// Remove takes Nightlearn out again.
+	Remove bool
 }
 
-// ConnectClaudeCode returns the changes that connect the program, called with the given flags, or that remove it.
-// A file that needs no change is not listed.
-func ConnectClaudeCode(program string, flags []string, remove bool) (changes []Change, err error) {
-	home, err := os.UserHomeDir()
-	dir := os.Getenv("CLAUDE_CONFIG_DIR")
-	if err != nil && dir == "" {
-		return nil, err
+func (s Setup) hookWords(agent string) []string {
+	program := s.Program
+
+	// The quick hook looks for the main program beside itself, under its usual name.
+	if quick := filepath.Join(filepath.Dir(program), QuickHook); filepath.Base(program) == "nightlearn" && exists(quick) {
+		program = quick
 	}
-	var words []string
-	for _, word := range slices.Concat([]string{program, "hook", "claude-code"}, flags) {
-		quoted, err := syntax.Quote(word, syntax.LangPOSIX)
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, quoted)
+	return slices.Concat([]string{program, "hook", agent}, s.Flags)
+}
+
+func (s Setup) serverArgs(agent string) []string {
+	if s.AllTools {
+		return slices.Concat([]string{"mcp"}, s.Flags)
 	}
-	for path, edit := range map[string]func(*document){
-		filepath.Join(cmp.Or(dir, filepath.Join(home, ".claude")), "settings.json"): func(d *document) { d.hooks(strings.Join(words, " "), remove) },
-		filepath.Join(cmp.Or(dir, home), ".claude.json"):                            func(d *document) { d.server(program, flags, remove) },
-	} {
-		change, err := plan(path, edit)
+	return slices.Concat([]string{"mcp", "--agent", agent}, s.Flags)
+}
+
+// edit is what connecting does to one file. A file that does not exist is given as "".
+type edit struct {
+	path  string
+	apply func(before string) (after string, err error)
+	// isOurs marks a file that holds nothing of the user's.
+	isOurs bool
+}
+
+// Change is a settings file before and after. A file whose After is empty is deleted.
+type Change struct {
+	Path          string
+	Before, After string
+}
+
+// Plan returns the changes that connect the agent, or that disconnect it. A file that needs no change is not listed.
+func (a *Agent) Plan(s Setup) ([]Change, error) {
+	var changes []Change
+	for _, e := range a.edits(s) {
+		change, err := s.plan(e)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w; nothing was changed", path, err)
+			return nil, fmt.Errorf("%s: %w; nothing was changed", e.path, err)
 		}
-		if change.After != nil {
+		if change.After != change.Before {
 			changes = append(changes, change)
 		}
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	return changes, nil
 }
 
-func plan(path string, edit func(*document)) (Change, error) {
-	before, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (s Setup) plan(e edit) (Change, error) {
+	content, err := os.ReadFile(e.path)
+	if unlessGone(err) != nil {
 		return Change{}, err
 	}
-	original := cmp.Or(strings.TrimSpace(strings.TrimPrefix(string(before), "\ufeff")), "{}")
-	if !gjson.Valid(original) || original[0] != '{' {
-		return Change{}, errors.New("it is not a valid JSON object")
-	}
-	d := &document{text: original}
-	if edit(d); d.err != nil || bytes.Equal(pretty.Ugly([]byte(d.text)), pretty.Ugly([]byte(original))) {
-		return Change{}, d.err
-	}
-	// Laid out as Claude Code itself writes it.
-	return Change{Path: path, Before: before, After: pretty.PrettyOptions([]byte(d.text), &pretty.Options{Indent: "  "})}, nil
-}
+	change := Change{Path: e.path, Before: string(content), After: string(content)}
 
-// document is JSON text under edit. It keeps the first error.
-type document struct {
-	text string
-	err  error
-}
+	// The edits see plain text, and the file keeps its own kind of line ends.
+	text, hasMark := strings.CutPrefix(change.Before, byteOrderMark)
+	hasReturns := strings.Contains(text, "\r\n")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 
-func (d *document) get(path string) gjson.Result { return gjson.Get(d.text, path) }
-
-func (d *document) set(path string, value any) {
-	if d.err == nil {
-		d.text, d.err = sjson.Set(d.text, path, value)
+	after, err := e.apply(text)
+	if err != nil || after == text {
+		return change, err
 	}
-}
 
-// delete removes a value, and then each container that this leaves empty.
-func (d *document) delete(path string, containers ...string) {
-	if d.err != nil || !d.get(path).Exists() {
-		return
-	}
-	d.text, d.err = sjson.Delete(d.text, path)
-	if len(containers) > 0 && len(pretty.Ugly([]byte(d.get(containers[0]).Raw))) == len("{}") {
-		d.delete(containers[0], containers[1:]...)
-	}
-}
-
-func (d *document) expect(path, opening string) {
-	if value := d.get(path); d.err == nil && value.Exists() && !strings.HasPrefix(value.Raw, opening) {
-		d.err = fmt.Errorf("%s does not start with %s", path, opening)
-	}
-}
-
-func (d *document) hooks(command string, remove bool) {
-	d.expect("hooks", "{")
-	for _, event := range Events {
-		path, found := "hooks."+event, false
-		d.expect(path, "[")
-		// From the end, so that deleting moves nothing that is still to come.
-		for i, group := range slices.Backward(d.get(path).Array()) {
-			for j, handler := range slices.Backward(group.Get("hooks").Array()) {
-				groupPath := fmt.Sprint(path, ".", i)
-				switch at := fmt.Sprint(groupPath, ".hooks.", j); {
-				case !strings.Contains(handler.Get("command").String(), " hook claude-code"):
-				case !remove && !found:
-					d.set(at+".command", command)
-					found = true
-				case len(d.get(groupPath+".hooks").Array()) == 1:
-					d.delete(groupPath, path, "hooks")
-				default:
-					d.delete(at)
-				}
-			}
+	if bare := strings.TrimSpace(after); bare == "" || bare == "{}" {
+		if e.isOurs || s.created().has(createdNote, model.Hash(e.path)) {
+			return Change{Path: e.path, Before: change.Before}, nil
 		}
-		if !remove && !found {
-			d.set(path+".-1", map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": hookSeconds}}})
+		after = bare + "\n"
+	}
+	if hasReturns {
+		after = strings.ReplaceAll(after, "\n", "\r\n")
+	}
+	if hasMark {
+		after = byteOrderMark + after
+	}
+
+	change.After = after
+	return change, nil
+}
+
+// created remembers the files that did not exist before connecting, so that disconnecting leaves none behind.
+func (s Setup) created() memory { return memory(filepath.Join(s.Home, "hook", "connected")) }
+
+// Apply makes a change.
+func (s Setup) Apply(change Change) error {
+	if change.After == "" {
+		return errors.Join(os.Remove(change.Path), s.created().remove(createdNote, model.Hash(change.Path)))
+	}
+
+	if !exists(change.Path) {
+		if _, err := s.created().add(createdNote, model.Hash(change.Path)); err != nil {
+			return err
 		}
 	}
-}
-
-func (d *document) server(program string, flags []string, remove bool) {
-	const path = "mcpServers.nightlearn"
-	if d.expect("mcpServers", "{"); remove {
-		d.delete(path, "mcpServers")
-		return
+	if err := os.MkdirAll(filepath.Dir(change.Path), 0o700); err != nil {
+		return err
 	}
-	// Field by field, so that an env which the user added stays.
-	d.set(path+".type", "stdio")
-	d.set(path+".command", program)
-	d.set(path+".args", append([]string{"mcp"}, flags...))
+	return atomicfile.Write(change.Path, 0o600, []byte(change.After))
 }

@@ -2,7 +2,6 @@ package agents
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,12 +9,21 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
 	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
 )
 
 // Forget finds the files in a hook's folder that may hold what a request names, and deletes them if it is confirmed.
 // Every snapshot goes, since other projects may have copies of a pattern. The next event fetches a new one.
-func Forget(dir, project string, r client.ForgetRequest) (files []string, err error) {
+func Forget(home, serverURL, project string, r client.ForgetRequest) (files []string, err error) {
+	// Keywords are taken from the lessons.
+	if r.Confirm {
+		if err := os.RemoveAll(gate.Folder(home)); err != nil {
+			return nil, err
+		}
+	}
+
+	dir := ServerDir(home, serverURL)
 	stones := []tombstone.Stone{tombstone.ForID(project, tombstone.Run, r.Run)}
 	switch {
 	case r.Text != "":
@@ -54,18 +62,12 @@ func Forget(dir, project string, r client.ForgetRequest) (files []string, err er
 func holds(content []byte, project string, forgotten tombstone.Set) bool {
 	var s struct {
 		Project string
+		Folder  string
 		Run     struct{ ID, TaskID string }
 	}
 	if json.Unmarshal(content, &s) != nil || s.Project == "" {
 		return forgotten.HasText(content)
 	}
-	return s.Project == project && forgotten.Covers(s.Run.ID, s.Run.TaskID, content)
-}
-
-// unlessGone passes over a file that a running hook has just removed.
-func unlessGone(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	// A run whose project is only a guess may be this one's.
+	return (s.Project == project || s.Folder != "") && forgotten.Covers(s.Run.ID, s.Run.TaskID, content)
 }

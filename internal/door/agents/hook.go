@@ -1,136 +1,212 @@
-// Package agents is the door for coding agents: it connects them, and answers their hook events.
-// A hook only asks for advice and hands in runs; it never starts a cycle.
 package agents
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"time"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/ingest/redact"
-	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
+	"github.com/nightlearn/nightlearn/internal/door/locate"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
-const (
-	// Patience is all the time that one event gives the server.
-	Patience = 250 * time.Millisecond
-
-	adviceOnPrompt, adviceOnFailure = 3, 2
-	maxPrompt                       = 2000
-)
-
-// Events lists the events that the hook wants.
-var Events = []string{"UserPromptSubmit", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"}
-
-// Event is what Claude Code writes to the hook's standard input.
-type Event struct {
-	Name            string `json:"hook_event_name"`
-	Session         string `json:"session_id"`
-	Subagent        string `json:"agent_id"`
-	Dir             string `json:"cwd"`
-	Transcript      string `json:"transcript_path"`
-	AgentTranscript string `json:"agent_transcript_path"`
-	Prompt          string `json:"prompt"`
-	Error           string `json:"error"`
-	Interrupted     bool   `json:"is_interrupt"`
+// ServerDir is the folder of the files that belong to one server: its spool, its snapshots, and the notes on conversations.
+func ServerDir(home, serverURL string) string {
+	return filepath.Join(home, "hook", model.Hash(serverURL))
 }
 
 // Hook handles one event.
 type Hook struct {
+	Agent *Agent
 	// API names the server. Its project, if set, overrides the repository.
 	API *client.Client
-	// Dir holds the spool, the snapshots and the open turns.
-	Dir string
-	// Capture says where the hook does nothing at all.
-	Capture config.Capture
+	// Home is Nightlearn's own folder.
+	Home     string
+	Settings config.Config
 
-	event Event
-	// deadline is set by the first request.
-	deadline time.Time
+	event   *event
+	place   locate.Place
+	project string
+	memory  memory
+	contact contact
 }
 
-// Handle returns the context to add for the agent. It may return some together with an error.
-func (h *Hook) Handle(ctx context.Context, e Event) (additional string, err error) {
-	h.event = e
+// Handle returns what to print for an event, which is often nothing. It may return some together with an error.
+func (h *Hook) Handle(ctx context.Context, payload []byte) (output []byte, err error) {
+	if gate.NeedsNoAnswer(h.Home, payload) {
+		return nil, nil
+	}
+	if h.event, err = h.Agent.eventOf(payload); err != nil || h.event.moment == unwanted {
+		return nil, err
+	}
+
+	errProject := h.findProject(ctx)
+	if h.isExcluded() {
+		return nil, nil
+	}
+
+	h.memory = memory(filepath.Join(h.dir(), "contexts", model.Hash(h.event.Session, h.event.Subagent)))
+	errRead := h.Agent.read(h.event, h.event.payload)
+	answer, errAnswer := h.answer(ctx)
+	errUpkeep := h.keepUp(ctx)
+
+	var errNotice, errEncode error
+	answer.notice, errNotice = h.noticeOfAbsence()
+	if answer != (reply{}) {
+		output, errEncode = json.Marshal(h.Agent.write(h.event, answer))
+	}
+	return output, errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice, errEncode)
+}
+
+// eventOf reads the fields that all agents share.
+func (a *Agent) eventOf(payload []byte) (*event, error) {
+	e := &event{payload: gjson.ParseBytes(payload)}
+	if err := json.Unmarshal(payload, &e.Key); err != nil {
+		return nil, fmt.Errorf("read the event: %w", err)
+	}
 	if e.Session == "" {
-		return "", errors.New("the event has no session_id")
-	}
-	api, agent := h.project(e.Dir), transcript.ClaudeCodeAgent+"-"+model.Hash(e.Session)
-	if h.Capture.Excludes(api.Project, e.Dir) {
-		return "", nil
+		return nil, errors.New("the event has no session_id")
 	}
 
-	switch e.Name {
-	case "UserPromptSubmit":
-		// No Stop event follows a turn that the user interrupted.
-		finished, errFinish := h.finishedTurn(e.Transcript, true)
+	e.name = e.payload.Get("hook_event_name").Str
+	e.moment = a.moments[e.name]
+	e.conversation = e.Session
+	e.prompt = e.payload.Get("prompt").Str
+	e.isEmptied = slices.Contains([]string{"clear", "compact"}, e.payload.Get("source").Str)
+
+	e.transcript = e.payload.Get("transcript_path").Str
+	if e.name == "SubagentStop" {
+		e.transcript = e.payload.Get("agent_transcript_path").Str
+	}
+	if e.moment == beforeCall {
+		e.step = e.call().Step()
+	}
+	return e, nil
+}
+
+func (h *Hook) answer(ctx context.Context) (reply, error) {
+	switch h.event.moment {
+	case contextStart:
+		errShared := h.loadSharedLessons(ctx)
+		briefing, err := h.brief(ctx)
+		return reply{context: briefing}, errors.Join(errShared, err)
+
+	case compaction:
+		return reply{}, h.forgetContext()
+
+	case prompt:
+		// No event ends a turn that the user interrupted, and the end of any turn may have been written late.
+		previous, errPrevious := h.changedTurns()
 		errBegin := h.beginTurn()
-		additional, err = h.advise(ctx, api, client.RecallRequest{K: adviceOnPrompt, Input: map[string]any{"task": redact.Shorten(e.Prompt, maxPrompt)}})
-		err = errors.Join(errFinish, errBegin, err, h.hand(ctx, finished), h.ask(ctx, func(ctx context.Context) error {
-			_, err := api.MarkBusy(ctx, agent, client.Busy{AgentType: transcript.ClaudeCodeAgent})
-			return err
-		}))
-	case "PostToolUseFailure":
-		if e.Interrupted || e.Error == "" {
-			return "", nil
-		}
-		additional, err = h.advise(ctx, api, client.RecallRequest{K: adviceOnFailure, Error: transcript.Clip(e.Error), ErrorOnly: true})
-	case "SubagentStop":
-		finished, errFinish := h.finishedTurn(e.AgentTranscript, false)
-		err = errors.Join(errFinish, h.hand(ctx, finished), h.forgetTurn())
-	case "Stop", "SessionEnd":
-		finished, errFinish := h.finishedTurn(e.Transcript, e.Name == "SessionEnd")
-		err = errors.Join(errFinish, h.hand(ctx, finished), h.ask(ctx, func(ctx context.Context) error {
-			_, err := api.MarkIdle(ctx, agent)
-			return err
-		}))
-		if e.Name == "SessionEnd" {
-			err = errors.Join(err, h.forgetTurn())
-		}
+		advice, err := h.adviseOnTask(ctx)
+		return reply{context: advice}, errors.Join(errPrevious, errBegin, err, h.hand(ctx, previous), h.markBusy(ctx))
+
+	case beforeCall:
+		reason, err := h.reasonToStop(ctx)
+		return reply{stop: reason}, err
+
+	case afterCall:
+		advice, err := h.adviseOnResult(ctx)
+		return reply{context: advice}, err
+
 	default:
-		return "", nil
+		turns, err := h.changedTurns()
+		return reply{}, errors.Join(err, h.hand(ctx, turns), h.markIdle(ctx))
 	}
-	return additional, errors.Join(err, h.refreshSnapshot(ctx, api), h.drain(ctx))
 }
 
-func (h *Hook) project(dir string) *client.Client {
-	return h.in(cmp.Or(h.API.Project, gitrepo.Project(dir), model.DefaultProject))
+// keepUp does what can wait for the agent's answer. The spool goes first, since a run matters more than a fresh snapshot.
+func (h *Hook) keepUp(ctx context.Context) error {
+	problems := errors.Join(h.drain(ctx), h.refreshSnapshot(ctx), h.noteSighting())
+
+	// Any event can be an agent's last, so old notes are cleared at the start of a conversation.
+	if h.event.moment == contextStart || h.event.moment == conversationEnd {
+		problems = errors.Join(problems, h.clearOldNotes())
+	}
+	return errors.Join(problems, h.writeKeywords())
 }
+
+func (h *Hook) dir() string { return ServerDir(h.Home, h.API.URL) }
 
 func (h *Hook) in(project string) *client.Client {
 	api := *h.API
-	api.Project, api.Retries = project, 0
+	api.Project = project
+	api.Retries = 0
 	return &api
 }
 
-// ask makes a request within what is left of the event's patience.
-func (h *Hook) ask(ctx context.Context, request func(context.Context) error) error {
-	if h.deadline.IsZero() {
-		h.deadline = time.Now().Add(Patience)
-	}
-	ctx, cancel := context.WithDeadline(ctx, h.deadline)
-	defer cancel()
-	return request(ctx)
+func (h *Hook) finder() locate.Finder {
+	return locate.Finder{API: h.in(""), Dir: h.dir(), Writes: true}
 }
 
-func (h *Hook) advise(ctx context.Context, api *client.Client, request client.RecallRequest) (string, error) {
-	request.AgentType = transcript.ClaudeCodeAgent
-	request.ConversationID = h.event.Session
+// findProject goes by memory during a turn, and asks git and the server when one begins.
+func (h *Hook) findProject(ctx context.Context) (err error) {
+	defer func() { h.project = cmp.Or(h.API.Project, h.projectOf(h.place)) }()
 
-	var advice client.Advice
-	err := h.ask(ctx, func(ctx context.Context) (err error) {
-		advice, err = api.Recall(ctx, request)
+	h.place, err = h.finder().Remembered(h.event.Dir)
+	beginsTurn := h.event.moment == contextStart || h.event.moment == prompt
+	if err != nil || h.API.Project != "" || h.place.Confirmed != "" && !beginsTurn {
+		return err
+	}
+
+	h.place, err = h.finder().Inspect(ctx, h.event.Dir, "")
+	if err != nil || h.isExcluded() {
+		return err
+	}
+	return h.confirm(ctx, &h.place)
+}
+
+func (h *Hook) confirm(ctx context.Context, place *locate.Place) error {
+	if place.Tree == "" {
+		return nil
+	}
+	return h.ask(ctx, func(ctx context.Context) error { return h.finder().Confirm(ctx, place) })
+}
+
+// projectOf falls back on the snapshot that an earlier release left under the path's name, if the server has never answered since.
+func (h *Hook) projectOf(place locate.Place) string {
+	if place.Confirmed == "" && place.Main != "" && exists(h.snapshotPath(place.PathName())) {
+		return place.PathName()
+	}
+	return place.Project()
+}
+
+func (h *Hook) isExcluded() bool {
+	names := h.place.Names()
+	if h.API.Project != "" {
+		names = []string{h.API.Project}
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return h.Settings.Capture.Excludes(name, h.event.Dir) })
+}
+
+func (h *Hook) agentID() string { return h.Agent.Name + "-" + model.Hash(h.event.Session) }
+
+func (h *Hook) markBusy(ctx context.Context) error {
+	if h.event.isSubagent() {
+		return nil
+	}
+
+	return h.ask(ctx, func(ctx context.Context) error {
+		_, err := h.in(h.project).MarkBusy(ctx, h.agentID(), client.Busy{AgentType: h.Agent.Name})
 		return err
 	})
-	if err != nil {
-		patterns, errSnapshot := h.recallOffline(api.Project, request)
-		return recall.Text(patterns, transcript.Tag), errors.Join(err, errSnapshot)
+}
+
+func (h *Hook) markIdle(ctx context.Context) error {
+	if h.event.isSubagent() {
+		return nil
 	}
-	return recall.Text(advice.Patterns, transcript.Tag), h.note(entry{RecallID: advice.RecallID})
+
+	return h.ask(ctx, func(ctx context.Context) error {
+		_, err := h.in(h.project).MarkIdle(ctx, h.agentID())
+		return err
+	})
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -14,50 +15,80 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
-// snapshotAge is how old a snapshot may be before a failed tool call, the most frequent event, renews it too.
+// snapshotAge is how old a snapshot may be before a tool call, the most frequent event, renews it too.
 const snapshotAge = time.Minute
 
 func (h *Hook) snapshotPath(project string) string {
-	return filepath.Join(h.Dir, "snapshots", project+".bin")
+	return filepath.Join(h.dir(), "snapshots", project+".bin")
 }
 
-func (h *Hook) refreshSnapshot(ctx context.Context, api *client.Client) error {
-	path := h.snapshotPath(api.Project)
-	if info, err := os.Stat(path); err == nil && h.event.Name == "PostToolUseFailure" && time.Since(info.ModTime()) < snapshotAge {
+func (h *Hook) refreshSnapshot(ctx context.Context) error {
+	path := h.snapshotPath(h.project)
+
+	isMidTurn := (h.event.moment == beforeCall || h.event.moment == afterCall) && exists(h.event.Path(h.Home))
+	if info, err := os.Stat(path); err == nil && isMidTurn && time.Since(info.ModTime()) < snapshotAge {
 		return nil
 	}
-	return h.ask(ctx, func(ctx context.Context) error {
-		data, err := api.Snapshot(ctx)
-		if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-			return err
-		}
-		return atomicfile.Write(path, 0o600, data)
+
+	var data []byte
+	err := h.ask(ctx, func(ctx context.Context) (err error) {
+		data, err = h.in(h.project).Snapshot(ctx)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return writeState(path, data)
 }
 
-// recallOffline goes by conditions and evidence alone. It draws as the server would, so a conversation stays in its arms.
-func (h *Hook) recallOffline(project string, r client.RecallRequest) (patterns []client.Pattern, err error) {
-	data, err := os.ReadFile(h.snapshotPath(project))
+func (h *Hook) readSnapshot() ([]*model.Lesson, error) {
+	data, err := os.ReadFile(h.snapshotPath(h.project))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	lessons, err := snapshot.Decode(data)
 	if err != nil {
 		return nil, err
 	}
-	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, func(string) ([]float32, error) { return nil, nil })
+	return snapshot.Decode(data)
+}
+
+// recallOffline goes by conditions and evidence alone. It draws as the server would, so a conversation stays in its arms.
+func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
+	lessons, err := h.readSnapshot()
+	if err != nil {
+		return nil, err
+	}
+
+	noMeaning := func(string) ([]float32, error) { return nil, nil }
+	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, noMeaning)
 	lessons = lifecycle.WithoutHazards(lessons)
+
+	// A snapshot of an earlier release has no chances, and withholds nothing.
 	if err != nil || len(lessons) == 0 || lessons[0].Serving == nil {
-		// A snapshot of an earlier release has no chances, and withholds nothing.
 		return model.Public(lessons), err
 	}
 
 	chanceOf := func(l *model.Lesson) float64 { return l.Serving.Chance }
-	served, _ := trial.Lot{Project: project, Task: r.ConversationID}.Deal(lessons, chanceOf, lessons[0].Serving.ChanceOfAdvice)
+	lot := trial.Lot{Project: cmp.Or(lessons[0].Serving.Project, h.project), Task: r.ConversationID}
+	served, _ := lot.Deal(lessons, chanceOf, lessons[0].Serving.ChanceOfAdvice)
 	return model.Public(served), nil
+}
+
+// writeKeywords tells the gate which of this context's next calls need an answer.
+func (h *Hook) writeKeywords() error {
+	path := h.event.Path(h.Home)
+
+	// Without a file, the gate lets every call through.
+	lessons, err := h.readSnapshot()
+	if err != nil || h.event.moment == conversationEnd || h.memory.has(briefingDueNote, "") {
+		return errors.Join(err, os.RemoveAll(path))
+	}
+
+	before, after := recall.Keywords(lessons)
+	if !h.Settings.Hooks.StopCalls {
+		before = nil
+	}
+	return writeState(path, h.event.Content(before, after))
 }

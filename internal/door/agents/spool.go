@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 // The spool's bounds. A run that does not fit is still in its transcript, for `import`.
@@ -25,62 +25,82 @@ const (
 
 // spooled is one file of the spool.
 type spooled struct {
-	Version int             `json:"version"`
-	Project string          `json:"project"`
-	Run     json.RawMessage `json:"run"`
+	Version int    `json:"version"`
+	Project string `json:"project"`
+	// Folder is set if the server has yet to say which project the run's repository is in. Project is then a guess.
+	Folder string          `json:"folder,omitempty"`
+	Run    json.RawMessage `json:"run"`
 }
 
-// hand sends the last turn, or spools it. Sending one twice is harmless, so a request that timed out is spooled too.
-func (h *Hook) hand(ctx context.Context, turns finishedTurns) error {
-	if turns.last == nil {
-		return nil
-	}
-
-	// An amended turn queues behind its first version, which may still be in the spool and alone has its recalls.
-	var problems error
-	for _, turn := range turns.amended {
-		s, err := h.packed(turn)
-		if err == nil {
-			err = h.spool(s)
-		}
+// hand sends turns, or spools them. Sending one twice is harmless, so a request that timed out is spooled too.
+func (h *Hook) hand(ctx context.Context, turns []*transcript.Turn) (problems error) {
+	for _, turn := range turns {
+		isSafe, err := h.handOne(ctx, turn)
 		problems = errors.Join(problems, err)
-	}
 
-	s, err := h.packed(turns.last)
-	if err != nil {
-		return errors.Join(problems, err)
+		if isSafe {
+			_, err := h.memory.add(capturedNote, fingerprint(turn))
+			problems = errors.Join(problems, err)
+		}
 	}
-	delivered, err := h.send(ctx, s)
-	if !delivered {
-		return errors.Join(problems, err, h.spool(s))
-	}
-	return errors.Join(problems, err)
+	return problems
 }
 
-func (h *Hook) packed(turn *transcript.Turn) (spooled, error) {
-	run, err := capture.Encode(turn.Experience)
-	return spooled{Version: 1, Project: h.project(turn.Context.WorkingDir).Project, Run: run}, err
+// handOne reports whether the server or the spool has the turn.
+func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool, err error) {
+	dir := cmp.Or(turn.Context.WorkingDir, h.event.Dir)
+	place, err := h.finder().Remembered(dir)
+	if err != nil {
+		return false, err
+	}
+
+	s := spooled{Version: 1, Project: cmp.Or(h.API.Project, h.projectOf(place))}
+	if h.API.Project == "" && place.Tree != "" && place.Confirmed == "" {
+		s.Folder = dir
+	}
+	if s.Run, err = capture.Encode(turn.Experience); err != nil {
+		return false, err
+	}
+
+	// A turn must not overtake its own first version, which alone may have its recalls.
+	waiting, err := list(h.spoolDir())
+	if err == nil && len(waiting) == 0 {
+		if isSafe, err = h.send(ctx, s); isSafe {
+			return true, err
+		}
+	}
+
+	errSpool := h.spool(s, waiting)
+	return errSpool == nil, errors.Join(err, errSpool)
 }
 
 // send reports whether the server has dealt with the run, which includes rejecting it.
 func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) {
+	if s.Folder != "" {
+		place, err := h.finder().Inspect(ctx, s.Folder, "")
+		if err == nil {
+			err = h.confirm(ctx, &place)
+		}
+		if err != nil {
+			return false, err
+		}
+		s.Project = cmp.Or(place.Confirmed, s.Project)
+	}
+
 	batch := h.in(s.Project).NewBatch()
 	if err := h.ask(ctx, func(ctx context.Context) error { return errors.Join(batch.Add(ctx, 1, s.Run), batch.Flush(ctx)) }); err != nil {
 		return false, err
 	}
+
 	for _, r := range model.Filter(batch.Receipt.Rejected, func(r client.Rejection) bool { return !r.Conflict }) {
 		err = errors.Join(err, errors.New("a run was rejected: "+r.Error))
 	}
 	return true, err
 }
 
-func (h *Hook) spoolDir() string { return filepath.Join(h.Dir, "spool") }
+func (h *Hook) spoolDir() string { return filepath.Join(h.dir(), "spool") }
 
-func (h *Hook) spool(s spooled) error {
-	waiting, err := list(h.spoolDir())
-	if err != nil {
-		return err
-	}
+func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
 	size := int64(len(s.Run))
 	for _, file := range waiting {
 		size += file.Size()
@@ -88,6 +108,7 @@ func (h *Hook) spool(s spooled) error {
 	if len(waiting) >= MaxSpoolRuns || size > MaxSpoolBytes {
 		return fmt.Errorf("the spool in %s is full; `nightlearn import` can read this turn from its transcript", h.spoolDir())
 	}
+
 	record, err := capture.Decode(s.Run)
 	if err != nil {
 		return err
@@ -96,11 +117,12 @@ func (h *Hook) spool(s spooled) error {
 	if s.Run, err = capture.Encode(record); err != nil {
 		return err
 	}
+
 	content, err := capture.Encode(s)
-	if err := errors.Join(err, os.MkdirAll(h.spoolDir(), 0o700)); err != nil {
+	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(h.spoolDir(), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), 0o600, content)
+	return writeState(filepath.Join(h.spoolDir(), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), content)
 }
 
 // drain sends spooled runs, oldest first, while the event's patience lasts. A file goes only after the server has its run.
@@ -112,14 +134,17 @@ func (h *Hook) drain(ctx context.Context) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
+
 		var s spooled
 		if err := errors.Join(err, json.Unmarshal(content, &s), model.CheckProject(s.Project)); err != nil {
 			aside := filepath.Join(h.spoolDir(), ".damaged-"+file.Name())
 			problems = errors.Join(problems, fmt.Errorf("set aside as %s: %w", aside, err), os.Rename(path, aside))
 			continue
 		}
+
 		delivered, err := h.send(ctx, s)
-		if problems = errors.Join(problems, err); !delivered {
+		problems = errors.Join(problems, err)
+		if !delivered {
 			break
 		}
 		problems = errors.Join(problems, os.RemoveAll(path))

@@ -1,32 +1,25 @@
 package agents
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-const (
-	// lookBack covers a prompt that was written to the transcript just before its hook ran.
-	lookBack = 256 << 10
-	// maxTail bounds the time to read a turn. A longer one is left to `import`.
-	maxTail = 16 << 20
-	// keepTurns is how long the notes of a conversation that never ended are kept.
-	keepTurns = 14 * 24 * time.Hour
-)
+// keepNotes is how long the notes on a conversation are kept after its last event, in case it is resumed.
+const keepNotes = 14 * 24 * time.Hour
 
-// entry is a line in the notes on an open turn. Hooks of parallel tool calls append to them at once.
+// entry is a line in the notes on a turn. Hooks of parallel tool calls append to them at once.
 type entry struct {
 	// Offset is the transcript's size when the turn began, or when an earlier one did that may still get a late result.
 	Offset   int64  `json:"offset,omitempty"`
@@ -34,27 +27,27 @@ type entry struct {
 	Captured bool   `json:"captured,omitempty"`
 	// Unsettled says that a captured turn has a step whose result, or the user's reason for refusing it, may still come.
 	Unsettled bool `json:"unsettled,omitempty"`
-	// Reopened says that a notification set the agent to work again.
-	Reopened bool `json:"reopened,omitempty"`
 }
 
 // turnNotes is what the entries on a turn add up to.
 type turnNotes struct {
 	offset    int64
 	recallIDs []string
-	// open is set if the turn was begun, and has not been captured since.
-	open      bool
-	unsettled bool
+	isBegun   bool
+	// isCaptured is false for a turn that no event has ended, as when the user interrupted it.
+	isCaptured  bool
+	isUnsettled bool
 }
 
 func (h *Hook) notesPath() string {
-	return filepath.Join(h.Dir, "turns", model.Hash(h.event.Session, h.event.Subagent))
+	return filepath.Join(h.dir(), "turns", model.Hash(h.event.Session, h.event.Subagent))
 }
 
 func (h *Hook) note(e entry) error {
 	if err := os.MkdirAll(filepath.Dir(h.notesPath()), 0o700); err != nil {
 		return err
 	}
+
 	file, err := os.OpenFile(h.notesPath(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -64,11 +57,11 @@ func (h *Hook) note(e entry) error {
 
 func (h *Hook) readNotes() (turnNotes, error) {
 	content, err := os.ReadFile(h.notesPath())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return turnNotes{}, err
+	if err != nil {
+		return turnNotes{}, unlessGone(err)
 	}
 
-	notes := turnNotes{open: len(content) > 0}
+	notes := turnNotes{isBegun: true}
 	for line := range bytes.Lines(content) {
 		// A crash may have cut a line off.
 		var e entry
@@ -77,112 +70,87 @@ func (h *Hook) readNotes() (turnNotes, error) {
 		}
 
 		notes.offset = max(notes.offset, e.Offset)
-		if e.RecallID != "" {
-			notes.recallIDs = append(notes.recallIDs, e.RecallID)
-		}
+		notes.recallIDs = append(notes.recallIDs, e.RecallID)
 		if e.Captured {
-			notes.open = false
-			notes.unsettled = e.Unsettled
-		}
-		if e.Reopened {
-			notes.open = true
+			notes.isCaptured = true
+			notes.isUnsettled = e.Unsettled
 		}
 	}
 	return notes, nil
 }
 
 func (h *Hook) beginTurn() error {
-	if transcript.IsNotification(h.event.Prompt) {
-		return h.note(entry{Reopened: true})
+	// A notification sets the agent to work on the same turn again.
+	if transcript.IsNotification(h.event.prompt) {
+		return nil
 	}
 
 	previous, errNotes := h.readNotes()
 	begin := entry{Offset: previous.offset}
-	if info, err := os.Stat(h.event.Transcript); err == nil && !previous.unsettled {
+	if info, err := os.Stat(h.event.transcript); err == nil && !previous.isUnsettled {
 		begin.Offset = info.Size()
 	}
 	return errors.Join(errNotes, os.RemoveAll(h.notesPath()), h.note(begin))
 }
 
-func (h *Hook) forgetTurn() error {
-	all, err := list(filepath.Dir(h.notesPath()))
-	for _, notes := range all {
-		if time.Since(notes.ModTime()) > keepTurns {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(filepath.Dir(h.notesPath()), notes.Name())))
-		}
-	}
-	return errors.Join(err, os.RemoveAll(h.notesPath()))
-}
-
-// finishedTurns is the turn that has just ended, and the earlier ones to which it added a result or a correction.
-type finishedTurns struct {
-	last    *transcript.Turn
-	amended []*transcript.Turn
-}
-
-// finishedTurn reads the transcript's last turn with its recalls. With onlyOpen, it does so only if one was begun and not captured.
-func (h *Hook) finishedTurn(path string, onlyOpen bool) (finishedTurns, error) {
+// changedTurns returns, oldest first, the turns that are not yet handed in as they now stand:
+// the last one, and earlier ones to which it added a result or a correction.
+func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	notes, err := h.readNotes()
-	if err != nil || path == "" || onlyOpen && !notes.open {
-		return finishedTurns{}, err
-	}
-	tail, err := readTail(path, notes.offset-lookBack)
-	if err != nil {
-		return finishedTurns{}, err
+	if err != nil || !notes.isBegun && h.event.moment != turnEnd {
+		return nil, err
 	}
 
-	turns := slices.DeleteFunc(transcript.ClaudeCode(bytes.NewReader(tail), path), func(turn *transcript.Turn) bool {
-		return turn.Err != nil || !turn.Prompted || turn.Side && h.event.Name != "SubagentStop"
-	})
+	turns, errRead := h.Agent.turns(h.event, notes.offset)
+	turns = slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Err != nil || !turn.Prompted })
 	if len(turns) == 0 {
-		return finishedTurns{}, nil
+		return nil, errRead
 	}
 
 	last := turns[len(turns)-1]
-	last.RecallIDs = model.Without(notes.recallIDs, "")
-	amended := model.Filter(turns[:len(turns)-1], func(turn *transcript.Turn) bool { return turn.Amended })
+	turns = model.Filter(turns, func(turn *transcript.Turn) bool {
+		return (turn == last || turn.Amended) && !h.memory.has(capturedNote, fingerprint(turn))
+	})
 
-	// A turn that is captured when the next begins was interrupted, and that next prompt may say why.
-	unsettled := h.event.Name == "UserPromptSubmit" || slices.ContainsFunc(last.Steps, isUnsettled)
-	return finishedTurns{last: last, amended: amended}, h.note(entry{Captured: true, Unsettled: unsettled})
+	// The prompt after an interrupted turn may say why, and so belongs to it.
+	wasInterrupted := h.event.moment == prompt && !notes.isCaptured
+	errNote := h.note(entry{Captured: true, Unsettled: wasInterrupted || slices.ContainsFunc(last.Steps, isUnsettled)})
+	return turns, errors.Join(errRead, errNote, h.quoteAdvice(last, notes))
+}
+
+// fingerprint changes whenever a turn gets something that the server would take in place of what it has.
+func fingerprint(turn *transcript.Turn) string {
+	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Context.Corrections})
+	if err != nil {
+		panic(err) // All of it was decoded from JSON.
+	}
+	return model.Hash(turn.ID, string(content))
+}
+
+// quoteAdvice joins a turn to the trials of what it asked for, and names all that its context was told.
+func (h *Hook) quoteAdvice(turn *transcript.Turn, notes turnNotes) error {
+	briefings, errBriefings := h.memory.values(briefingNote)
+	told, errTold := h.memory.values(toldNote)
+
+	turn.RecallIDs = model.Without(append(briefings, notes.recallIDs...), "")
+	turn.Context.PatternsUsed = model.Set(append(told, turn.Context.PatternsUsed...)...)
+	return errors.Join(errBriefings, errTold)
 }
 
 func isUnsettled(step client.Step) bool {
 	return step.Result == client.StepUnknown || step.Result == client.StepRefused && step.Correction == ""
 }
 
-// readTail returns a file's whole lines from an offset on.
-func readTail(path string, offset int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	offset = max(0, min(offset, info.Size()-lookBack), info.Size()-maxTail)
-	in := bufio.NewReader(io.NewSectionReader(file, offset, info.Size()-offset))
-	if offset > 0 {
-		if _, err := in.ReadBytes('\n'); err != nil {
-			return nil, err
-		}
-	}
-	return io.ReadAll(in)
-}
+func (h *Hook) clearOldNotes() (problems error) {
+	for _, dir := range []string{filepath.Dir(h.notesPath()), filepath.Dir(string(h.memory)), gate.Folder(h.Home)} {
+		all, err := list(dir)
+		problems = errors.Join(problems, err)
 
-// list describes a folder's finished files, by name. A folder that does not exist is empty.
-func list(dir string) (infos []fs.FileInfo, err error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, e := range entries {
-		// Another hook may have taken a file away since.
-		if info, err := e.Info(); err == nil && e.Name()[0] != '.' {
-			infos = append(infos, info)
+		for _, notes := range all {
+			if time.Since(notes.ModTime()) > keepNotes {
+				problems = errors.Join(problems, os.RemoveAll(filepath.Join(dir, notes.Name())))
+			}
 		}
 	}
-	return infos, err
+	return problems
 }

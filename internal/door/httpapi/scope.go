@@ -75,6 +75,11 @@ var projectPermissions = map[string]permission{
 	"GET rehearsals":              forPlanReaders,
 	"GET rehearsals/{id}":         forPlanReaders,
 
+	"POST shared-lessons/draft": forReaders,
+
+	"POST rename": forOperator,
+	"POST merge":  forOperator,
+
 	"GET tokens":              {},
 	"POST tokens":             forOperator,
 	"POST tokens/{id}/revoke": forOperator,
@@ -85,7 +90,7 @@ var projectPermissions = map[string]permission{
 
 // openToTokens are the routes outside projects that show a token no more than its own. The others are the operator's.
 var openToTokens = map[string]bool{
-	"GET /healthz": true, "GET /readyz": true, "GET /openapi.json": true, "GET /v1/projects": true,
+	"GET /healthz": true, "GET /readyz": true, "GET /openapi.json": true, "GET /v1/projects": true, "POST /v1/locate": true,
 	"GET /{$}": true, "GET /assets/{file}": true, "POST /login": true,
 }
 
@@ -175,6 +180,14 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 		}
 
 		t := targetOf(r, pattern)
+		if caller.Token != nil || t.audited {
+			var err error
+			if t.project, err = s.Canonical(t.project); err != nil {
+				writeOutage(w, err)
+				return
+			}
+		}
+
 		serve := func(ctx context.Context) int {
 			reply := &recorder{ResponseWriter: w, status: http.StatusOK}
 			if caller.May(t.project, t.scopes...) {

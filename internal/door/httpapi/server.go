@@ -51,6 +51,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.routingRoutes()
 	a.monitoringRoutes()
 	a.accessRoutes()
+	a.repositoryRoutes()
 	dashboard.Register(mux, s, token)
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)

@@ -12,7 +12,7 @@ import (
 )
 
 // Replacement returns the body that takes the place of a stored one, or nil if the experience may not replace it.
-// It may if it has all the stored steps, and adds a step, the result of one that was unknown, or a correction.
+// It may if it has all the stored steps, and adds a step, the result of one that was unknown, a correction, or a turn's last tokens.
 func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	old, err := Read(stored)
 	if err != nil {
@@ -56,7 +56,13 @@ func goesOn(old, next *model.Experience) bool {
 		}
 		adds = true
 	}
-	return adds || addsCorrection(old.Context.Corrections, next.Context.Corrections)
+	return adds || addsCorrection(old.Context.Corrections, next.Context.Corrections) || addsTokens(old, next)
+}
+
+// addsTokens reports whether a turn of a conversation has used more tokens, as one does that was stored before its closing answer.
+func addsTokens(old, next *model.Experience) bool {
+	isSameTurn := old.Context.ConversationID != "" && old.Context.ConversationID == next.Context.ConversationID
+	return isSameTurn && next.Outcome.Tokens != nil && (old.Outcome.Tokens == nil || *next.Outcome.Tokens > *old.Outcome.Tokens)
 }
 
 // isRedactionOf reports whether a stored step differs from another only where it was redacted.

@@ -23,6 +23,8 @@ type Item struct {
 	Record []byte
 	// ID and Dir are a turn's id, and the folder that it worked in.
 	ID, Dir string
+	// Remote is the address of a turn's repository, if its log names that.
+	Remote string
 	// Traces is an OTLP document. The server joins its spans with those that it has.
 	Traces  []byte
 	Pattern *client.ImportedPattern

@@ -54,6 +54,7 @@ func turnItems(turns []*transcript.Turn, lineage transcript.Lineage) iter.Seq[It
 			item.Line = turn.Line
 			item.ID = turn.ID
 			item.Dir = turn.Context.WorkingDir
+			item.Remote = turn.Remote
 			if !yield(item) {
 				return
 			}

@@ -3,7 +3,9 @@ package tombstone
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -31,6 +33,8 @@ type Stone struct {
 	Digest string
 	// Length and Checksum are a text's, by which it is searched for.
 	Length, Checksum int
+	// Salt is the name that the project had when the digest was made. It is empty for the present name.
+	Salt string
 }
 
 // ForID returns the stone of a run or a task.
@@ -70,7 +74,9 @@ func escape(text string) string {
 type Set struct {
 	project string
 	ids     map[Stone]bool
-	texts   []Stone
+	// salts are those of the ids.
+	salts []string
+	texts []Stone
 }
 
 // NewSet gathers stones.
@@ -80,7 +86,8 @@ func NewSet(project string, stones []Stone) Set {
 		if stone.Kind == Text {
 			s.texts = append(s.texts, stone)
 		} else {
-			s.ids[stone] = true
+			s.ids[Stone{Kind: stone.Kind, Digest: stone.Digest}] = true
+			s.salts = model.Set(append(s.salts, cmp.Or(stone.Salt, project))...)
 		}
 	}
 	return s
@@ -88,7 +95,7 @@ func NewSet(project string, stones []Stone) Set {
 
 // Covers reports whether a run is forgotten, or is of a forgotten task, or has a forgotten text in its JSON.
 func (s Set) Covers(runID, taskID string, encoded []byte) bool {
-	hasID := len(s.ids) > 0 && (s.ids[ForID(s.project, Run, runID)] || s.ids[ForID(s.project, Task, taskID)])
+	hasID := slices.ContainsFunc(s.salts, func(salt string) bool { return s.ids[ForID(salt, Run, runID)] || s.ids[ForID(salt, Task, taskID)] })
 	return hasID || s.HasText(encoded)
 }
 
@@ -128,7 +135,7 @@ func (s Set) finds(stone Stone, text string) bool {
 		}
 		sum = (sum + uint32(text[end-1])) * multiplier
 
-		if start >= 0 && int(sum>>droppedBits) == stone.Checksum && model.Hash(s.project, text[start:end]) == stone.Digest {
+		if start >= 0 && int(sum>>droppedBits) == stone.Checksum && model.Hash(cmp.Or(stone.Salt, s.project), text[start:end]) == stone.Digest {
 			return true
 		}
 	}

@@ -64,6 +64,12 @@ func (c *call) succeedUnseen() {
 	c.end("")
 }
 
+// stop ends a call that the hook kept from running.
+func (c *call) stop(reason string) {
+	c.thread.show(reason)
+	c.end(client.StepStopped)
+}
+
 func (c *call) fail(cause string) {
 	if c.end("") {
 		c.step.Error = cmp.Or(c.keptOf(strings.TrimSpace(cause)), "failed")

@@ -91,6 +91,8 @@ func takeClaudeError(c *call, output, denial string) {
 	lastLine := message[strings.LastIndexByte(message, '\n')+1:]
 
 	switch {
+	case isStop(message):
+		c.stop(message)
 	case hasAnyPrefix(message, "The user doesn't want to", "User rejected"):
 		c.refuse(claudeReason(message))
 	case hasAnyPrefix(message, "[Request interrupted by user", "Interrupted by user"),

@@ -148,6 +148,7 @@ func (c *codex) takeSession(meta gjson.Result, at time.Time) {
 	}
 	c.began = at
 	c.dir = meta.Get("cwd").Str
+	c.remote = meta.Get("git.repository_url").Str
 	c.side = meta.Get("source.subagent").Exists()
 	c.ownFrom = meta.Get("subagent_history_start_ordinal").Int()
 }

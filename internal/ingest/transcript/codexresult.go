@@ -179,6 +179,8 @@ func isCodexRefusal(result string) bool {
 // takeCodexResult reads a result that has no exit code of its own.
 func takeCodexResult(c *call, result string) {
 	switch {
+	case isStop(result):
+		c.stop(result)
 	case isCodexRefusal(result):
 		c.refuse("")
 	case strings.HasPrefix(result, "patch rejected"):

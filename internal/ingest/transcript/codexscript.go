@@ -113,7 +113,7 @@ func (c *codex) failScript(script *codexScript, cause string) {
 	var suspects []*call
 	for _, called := range script.calls {
 		tool := called.step.Action
-		blamed := strings.HasPrefix(cause, tool) || tool == "apply_patch" && strings.HasPrefix(cause, "patch rejected")
+		blamed := isStop(cause) || strings.HasPrefix(cause, tool) || tool == "apply_patch" && strings.HasPrefix(cause, "patch rejected")
 		if blamed && !called.ended {
 			suspects = append(suspects, called)
 		}
@@ -129,7 +129,7 @@ func (c *codex) failScript(script *codexScript, cause string) {
 	}
 
 	whole := c.call("", "exec", nil)
-	if strings.HasPrefix(cause, "exec_command failed") {
+	if isStop(cause) || strings.HasPrefix(cause, "exec_command failed") {
 		takeCodexResult(whole, cause)
 		return
 	}

@@ -198,9 +198,7 @@ func (g *gemini) takeCall(record gjson.Result) {
 	response := record.Get("result.0.functionResponse.response")
 	g.show(response.Raw)
 
-	output := withoutElements(textOf(response.Get("output")), "hook_context")
-	output = strings.TrimPrefix(output, "<untrusted_context>")
-	output = strings.TrimSpace(strings.TrimSuffix(output, "</untrusted_context>"))
+	output := geminiOutput(textOf(response.Get("output")))
 
 	switch tool {
 	case "read_background_output":
@@ -223,6 +221,8 @@ func (g *gemini) takeCall(record gjson.Result) {
 		c.cancel()
 	case status == "cancelled":
 		c.refuse("")
+	case status == "error" && isStop(failure):
+		c.stop(failure)
 	case status == "error" && (strings.Contains(failure, "denied by policy") || strings.HasPrefix(failure, "Tool execution blocked")):
 		c.deny()
 	case tool == "run_shell_command" && output != "":
@@ -232,6 +232,12 @@ func (g *gemini) takeCall(record gjson.Result) {
 	case status == "success":
 		c.succeed(output)
 	}
+}
+
+// geminiOutput takes away what Gemini CLI wraps around a tool's output.
+func geminiOutput(text string) string {
+	text = strings.TrimPrefix(withoutElements(text, "hook_context"), "<untrusted_context>")
+	return strings.TrimSpace(strings.TrimSuffix(text, "</untrusted_context>"))
 }
 
 // takeGeminiCommand reads a shell result, whose status is a success whatever the exit code.

@@ -161,7 +161,7 @@ func (o *opencode) takeCall(tool string, state fields) {
 	case "completed":
 		output := state["output"]
 		o.show(output.Raw)
-		takeOpencodeOutput(c, output.Str, state["metadata"])
+		takeOpencodeOutput(c, withoutElements(output.Str, "nightlearn"), state["metadata"])
 	case "error":
 		takeOpencodeError(c, state["error"].Str)
 	}
@@ -200,6 +200,8 @@ func takeOpencodeOutput(c *call, output string, metadata gjson.Result) {
 
 func takeOpencodeError(c *call, failure string) {
 	switch message := strings.TrimPrefix(failure, "Error: "); {
+	case isStop(message):
+		c.stop(message)
 	case strings.HasPrefix(message, "The user rejected permission"):
 		_, reason, _ := strings.Cut(message, "following feedback:")
 		c.refuse(reason)

@@ -14,7 +14,7 @@ type thread struct {
 	log *logReader
 	// task is the root conversation, and conversation is this one.
 	task, conversation string
-	dir                string
+	dir, remote        string
 	side               bool
 
 	// open is the present turn. It is nil before the first.
@@ -41,7 +41,7 @@ func newThread(log *logReader) *thread {
 
 // begin opens a turn.
 func (t *thread) begin(id, task string, at time.Time) *Turn {
-	turn := &Turn{Line: t.log.line, Side: t.side, Prompted: true, end: at}
+	turn := &Turn{Line: t.log.line, Side: t.side, Prompted: true, Remote: t.remote, end: at}
 	turn.ID = t.log.agent + ":" + id
 	turn.AgentType = t.log.agent
 	turn.TaskID = t.task

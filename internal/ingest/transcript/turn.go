@@ -17,6 +17,8 @@ type Turn struct {
 	Side bool
 	// Prompted is false for the rest of a turn whose beginning is not in the log.
 	Prompted bool
+	// Remote is the address of the turn's repository, if the log names it.
+	Remote string
 	// Amended marks a turn that got a result or a correction after the next one began.
 	Amended bool
 	Err     error
@@ -30,6 +32,17 @@ type Turn struct {
 
 // Tag marks a pattern in text that is shown to an agent, so that a transcript tells which runs were advised.
 func Tag(patternID string) string { return "[nightlearn:" + patternID + "]" }
+
+// StopMark opens the reason for which the hook stops a call. The agents log such a call as one that failed or was denied.
+const StopMark = "Nightlearn stopped this call once"
+
+// isStop reports whether an error is the hook's reason, after the few words that an agent puts before it.
+func isStop(failure string) bool {
+	const lead = 80
+
+	before, _, found := strings.Cut(failure[:min(len(failure), lead+len(StopMark))], StopMark)
+	return found && !strings.Contains(before, "\n")
+}
 
 // adviceMarks find a tag, and a pattern's id in the reply of a tool. Each starts with fixed text, which keeps the search fast.
 var adviceMarks = []*regexp.Regexp{

@@ -12,7 +12,7 @@ import (
 // resultsOf says how each command of a step ended.
 func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
 	results := make([]model.CallResult, len(commands))
-	ran := step.Result != client.StepRefused && step.Result != client.StepUnknown
+	ran := step.Result != client.StepRefused && step.Result != client.StepUnknown && step.Result != client.StepStopped
 
 	if step.Error == "" || step.Result == client.StepRefused {
 		outputWasClean := step.Result == client.StepWorked

@@ -131,6 +131,20 @@ func Does(call *model.Call, action string) bool {
 	}
 }
 
+// ProgramOf returns the program, the tool or the file that every call which does an action names.
+func ProgramOf(action string) string {
+	chain := strings.Split(action, " && ")
+	words := strings.Fields(chain[len(chain)-1])
+	for len(words) > 1 && strings.Contains(words[0], "=") {
+		words = words[1:]
+	}
+
+	if len(words) == 0 {
+		return ""
+	}
+	return path.Base(Plain(words)[0])
+}
+
 func hasArguments(call *model.Call, wanted []string) bool {
 	if len(wanted) == 0 {
 		return true

@@ -52,6 +52,20 @@ func FileMark(file string) string {
 	return "file " + strings.Join(parts[max(0, len(parts)-fileParts):], "/")
 }
 
+// LiteralOf returns the part of a mark that every call with the mark spells out.
+func LiteralOf(mark string) string {
+	if name, isArgument := ArgumentOf(mark); isArgument {
+		return name
+	}
+
+	kind, text, _ := strings.Cut(mark, " ")
+	if kind == "file" {
+		// The folders may come from an earlier cd.
+		return path.Base(text)
+	}
+	return text
+}
+
 // FlagName returns a flag without its value, and any other word as it is.
 func FlagName(word string) string {
 	if IsFlag(word) {

@@ -20,7 +20,7 @@ func Followed(run *model.Run, l *model.Lesson) bool {
 
 // Runs reports whether a step carries out an action.
 func Runs(step model.Move, action string) bool {
-	return !step.Refused && slices.ContainsFunc(step.Calls, func(call model.Call) bool { return Does(&call, action) })
+	return !step.Refused && !step.Stopped && slices.ContainsFunc(step.Calls, func(call model.Call) bool { return Does(&call, action) })
 }
 
 // FailsWith reports whether a step's error has one of the signatures.

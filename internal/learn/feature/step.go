@@ -33,6 +33,7 @@ func ReadStep(step client.Step, dir string) model.Move {
 	}
 
 	move := model.Move{Refused: step.Result == client.StepRefused, Correction: model.Shorten(step.Correction, maxCorrectionBytes)}
+	move.Stopped = step.Result == client.StepStopped
 	if step.Error != "" && !move.Refused {
 		move.Failed = true
 		move.Lines, move.Finding = readError(step.Error)
@@ -172,7 +173,7 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 	switch {
 	case move.Failed:
 		call.Result = model.CallFailed
-	case move.Refused, step.Result == client.StepUnknown:
+	case move.Refused, move.Stopped, step.Result == client.StepUnknown:
 		call.Result = model.CallUnknown
 	}
 	move.Calls = []model.Call{call}

@@ -32,7 +32,13 @@ func Hazard(l *model.Lesson) string {
 	// A learned description only repeats the actions, and names what failed.
 	isWritten := l.Source == client.FromPerson || l.Source == client.FromImport || l.Kind == model.Rule || l.IsFreeText()
 	if isWritten {
-		if hazard := hazardOfProse(l.Description, l.Avoid); hazard != "" {
+		// A stranger's file could list a command as one to avoid, and advise it in the description.
+		forbidden := l.Avoid
+		if l.Shared != nil {
+			forbidden = nil
+		}
+
+		if hazard := hazardOfProse(l.Description, forbidden); hazard != "" {
 			return hazard
 		}
 	}

@@ -112,6 +112,11 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 		l.Origin, l.Source = nil, found.Source
 	}
 
+	// So is one from the repository's file.
+	if l.Shared != nil {
+		l.Shared, l.Source = nil, found.Source
+	}
+
 	l.Subject, l.Description = found.Subject, found.Description
 	l.Evidence.Metric, l.Evidence.History = found.Evidence.Metric, found.Evidence.History
 	l.Effectiveness, l.Strength, l.Prior = found.Effectiveness, found.Strength, found.Prior

@@ -61,13 +61,19 @@ func (m *moment) warnsOfStep(l *model.Lesson) bool {
 		return true
 	}
 
-	// A learned recovery's triggers are all that is known to fail. A lesson that waits for an error has not seen it yet.
-	if l.Kind == model.Recovery && l.Subject != "" || l.Kind != model.Recovery && len(l.When.Errors) > 0 {
-		return false
+	does := func(action string) bool { return feature.Runs(*m.Step, action) }
+	return warnsByAvoid(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
+}
+
+// warnsByAvoid reports whether any call of what a lesson avoids is reason to tell it.
+func warnsByAvoid(l *model.Lesson) bool {
+	// A learned recovery's triggers are all that is known to fail.
+	if l.Kind == model.Recovery {
+		return l.Subject == ""
 	}
 
-	does := func(action string) bool { return feature.Runs(*m.Step, action) }
-	return slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
+	// A lesson that waits for an error has not seen it yet.
+	return len(l.When.Errors) == 0
 }
 
 // fitsTask reports whether a lesson is worth telling before a task begins.

@@ -75,10 +75,30 @@ type Query struct {
 	Step *model.Move
 	// ErrorOnly leaves out the lessons that are not about the error.
 	ErrorOnly bool
+	// Briefing, if above 0, asks for a conversation's briefing of at most this many tokens.
+	Briefing int
+}
+
+// Via names the kind of recall that a query is.
+func (q Query) Via() client.Via {
+	switch {
+	case q.Briefing > 0:
+		return client.ViaBriefing
+	case q.Error != "":
+		return client.ViaError
+	case q.Step != nil:
+		return client.ViaStep
+	default:
+		return client.ViaTask
+	}
 }
 
 // Recall returns up to k lessons whose conditions hold, best first.
 func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error) {
+	if q.Briefing > 0 {
+		return c.Briefing(q.Agent, q.Briefing), nil
+	}
+
 	places, err := c.matching(q, embed)
 	if err != nil || len(places) < 2 {
 		return c.at(places), err
@@ -141,27 +161,36 @@ func didJob(run *model.Run, jobs []model.Job) bool {
 	})
 }
 
-// applicable returns the places of the lessons that pass, less those that repeat or contradict a better one.
+// applicable is passing, for a situation whose topic is still to be found from its text.
 func (c *Catalogue) applicable(s model.Situation, text string, embed Embed, applies func(*model.Lesson, model.Situation) bool) ([]int, error) {
 	if text != "" && slices.ContainsFunc(c.Lessons, func(l *model.Lesson) bool { return l.When.Topic != "" && model.Admits(l.TaskTypes, s.TaskType) }) {
 		meaning, err := embed(text)
 		if err != nil {
 			return nil, err
 		}
-		s.Topic = topic.Assign(c.Topics, c.Embedder, meaning)
+		if meaning != nil {
+			s.Topic = topic.Assign(c.Topics, c.Embedder, meaning)
+		}
 	}
-	places, kept := []int{}, make([]bool, len(c.Lessons))
+	return c.passing(s, applies), nil
+}
+
+// passing returns the places of the lessons that pass, less those that repeat or contradict a better one.
+func (c *Catalogue) passing(s model.Situation, applies func(*model.Lesson, model.Situation) bool) []int {
+	places := []int{}
+	kept := make([]bool, len(c.Lessons))
 	for i, l := range c.Lessons {
-		if kept[i] = applies(l, s) && !slices.ContainsFunc(c.kin[i], func(better int) bool { return kept[better] }); kept[i] {
+		kept[i] = applies(l, s) && !slices.ContainsFunc(c.kin[i], func(better int) bool { return kept[better] })
+		if kept[i] {
 			places = append(places, i)
 		}
 	}
-	return places, nil
+	return places
 }
 
 // QueryOf reads a request. Its texts must be clean already.
 func QueryOf(r client.RecallRequest) Query {
-	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly}
+	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly, Briefing: r.Briefing}
 	q.Text, q.Attributes = feature.Input(r.Input)
 
 	if r.Step != nil {

@@ -1,4 +1,4 @@
-// Package gitrepo names the project that a folder belongs to.
+// Package gitrepo finds the git repository around a folder, and what all its clones have in common.
 package gitrepo
 
 import (
@@ -13,28 +13,31 @@ import (
 
 var unsafe = regexp.MustCompile(`[^a-z0-9._-]+`)
 
-// Project returns the name of the git repository around a folder, or "" if there is none.
-// The name ends in a hash of the repository's path, so that two folders of one name are two projects.
-// Its worktrees and subfolders all give the same name, also when they have since been deleted.
-func Project(dir string) string {
+// Around returns the working tree around a folder, and the main tree of its repository. They differ in a worktree.
+// The folder itself need not exist any more.
+func Around(dir string) (tree, main string, found bool) {
 	if !filepath.IsAbs(dir) {
-		return ""
+		return "", "", false
 	}
+
 	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
-		if root, found := mainTree(dir); found {
-			return Name(root)
+		if main, found := mainTree(dir); found {
+			return dir, main, true
 		}
 		if dir == filepath.Dir(dir) {
-			return ""
+			return "", "", false
 		}
 	}
 }
 
-// Name is the project name of a repository at a path.
-func Name(root string) string {
-	base := root[strings.LastIndexAny(root, `/\`)+1:]
+// Name makes a project name of a path or a remote. It ends in a hash, so that two repositories of one name are two projects.
+func Name(location string) string { return NameFor(location, location) }
+
+// NameFor takes the readable part of a name from a location, and the hash from something else that identifies the repository.
+func NameFor(location, identity string) string {
+	base := location[strings.LastIndexAny(location, `/\`)+1:]
 	slug := strings.Trim(unsafe.ReplaceAllString(strings.ToLower(base), "-"), "-.")
-	return cmp.Or(slug[:min(len(slug), 48)], "repo") + "-" + model.Hash(root)[:6]
+	return cmp.Or(slug[:min(len(slug), 48)], "repo") + "-" + model.Hash(identity)[:6]
 }
 
 // mainTree reads git's own files, since a hook has no time to start git.
@@ -68,12 +71,9 @@ func follow(file, prefix string) (target string, linked bool) {
 
 // Within returns a file's path inside the repository or worktree around it, or its name alone if there is none.
 func Within(file string) string {
-	for dir := filepath.Dir(file); ; dir = filepath.Dir(dir) {
-		if _, found := mainTree(dir); found {
-			return filepath.ToSlash(strings.TrimPrefix(file[len(dir):], string(filepath.Separator)))
-		}
-		if dir == filepath.Dir(dir) {
-			return filepath.Base(file)
-		}
+	tree, _, found := Around(filepath.Dir(file))
+	if !found {
+		return filepath.Base(file)
 	}
+	return filepath.ToSlash(strings.TrimPrefix(file[len(tree):], string(filepath.Separator)))
 }

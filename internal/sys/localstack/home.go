@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/gofrs/flock"
 
@@ -25,6 +26,8 @@ type Addresses struct {
 	DatabaseURL     string   `json:"databaseUrl"`
 	TemporalAddress string   `json:"temporalAddress"`
 	Path            []string `json:"path"`
+	// PID is that of the process that runs the stack.
+	PID int `json:"pid"`
 }
 
 // HomeDir resolves dir, else $NIGHTLEARN_HOME, else ~/.nightlearn.
@@ -62,6 +65,7 @@ func ClaimHome(dir string) (*Home, error) {
 
 // Publish records the stack's addresses for ReadAddresses.
 func (h *Home) Publish(addresses Addresses) error {
+	addresses.PID = os.Getpid()
 	text, err := json.Marshal(addresses)
 	if err != nil {
 		return err
@@ -96,6 +100,47 @@ func ReadAddresses(dir string) (Addresses, error) {
 	}
 	err = json.Unmarshal(text, &addresses)
 	return addresses, err
+}
+
+// IsInUse reports whether a stack has a home, even one that is still starting or stopping.
+func IsInUse(dir string) (bool, error) {
+	if !exists(filepath.Join(dir, "lock")) {
+		return false, nil
+	}
+
+	lock := lockOf(dir)
+	free, err := lock.TryRLock()
+	if err != nil || !free {
+		return err == nil, err
+	}
+	return false, lock.Unlock()
+}
+
+// ownFiles matches all that Nightlearn puts into a home.
+var ownFiles = regexp.MustCompile(`^(?:postgres(?:\.log|\.pid)?|temporal\.(?:db|db-shm|db-wal|log|pid)|addresses\.json|lock|up\.log|background\.pid|hook|import)$`)
+
+// DeleteHome deletes the data of a stack that is stopped. A home may be any folder, so it leaves what it does not know, and names that.
+func DeleteHome(dir string) (others []string, err error) {
+	if inUse, err := IsInUse(dir); err != nil || inUse {
+		return nil, errors.Join(err, fmt.Errorf("a `nightlearn up` is running on %s; stop it first", dir))
+	}
+
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+
+	for _, entry := range entries {
+		if ownFiles.MatchString(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		} else {
+			others = append(others, entry.Name())
+		}
+	}
+	if err != nil || len(others) > 0 {
+		return others, err
+	}
+	return nil, os.Remove(dir)
 }
 
 func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }

@@ -1,6 +1,7 @@
 package codingagent
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,9 @@ const (
 	OutputTokens = 10
 )
 
+// Summary answers every side request. It has the tags that Gemini CLI wants around the summary of a conversation.
+const Summary = "<state_snapshot>A scripted conversation.</state_snapshot>"
+
 // Request is what an agent sent to the model, in terms that all four share.
 type Request struct {
 	// Context is the text of the system prompt and of all messages, with the tools' results.
@@ -39,7 +43,12 @@ type Reply struct {
 	Arguments map[string]any
 
 	Text string
+
+	// ContextTokens, if set, is reported in place of InputTokens. A large number makes an agent compact its context.
+	ContextTokens int
 }
+
+func (r Reply) inputTokens() int { return cmp.Or(r.ContextTokens, InputTokens) }
 
 // Script decides from the request alone, since the agents send side requests and repeat some.
 type Script func(Request) Reply
@@ -94,7 +103,7 @@ func (m *Model) Requests() []Request {
 // answer keeps side requests, such as those for a title, from the script. They offer no tools.
 func (m *Model) answer(r Request) Reply {
 	if len(r.Tools) == 0 {
-		return Reply{Text: "A scripted conversation."}
+		return Reply{Text: Summary}
 	}
 
 	m.mu.Lock()

@@ -34,7 +34,7 @@ func (m *Model) anthropic(out stream, body gjson.Result) {
 
 	out.named("message_start", object{"message": object{
 		"id": newID("msg_"), "type": "message", "role": "assistant", "model": body.Get("model").Str, "content": []any{},
-		"usage": object{"input_tokens": InputTokens, "output_tokens": 0},
+		"usage": object{"input_tokens": reply.inputTokens(), "output_tokens": 0},
 	}})
 	out.named("content_block_start", object{"index": 0, "content_block": block})
 	out.named("content_block_delta", object{"index": 0, "delta": delta})
@@ -65,7 +65,7 @@ func (m *Model) responses(out stream, body gjson.Result) {
 	}
 
 	id := newID("resp_")
-	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	usage := object{"input_tokens": reply.inputTokens(), "output_tokens": OutputTokens, "total_tokens": reply.inputTokens() + OutputTokens}
 	out.named("response.created", object{"response": object{"id": id}})
 	out.named("response.output_item.done", object{"item": item})
 	out.named("response.completed", object{"response": object{"id": id, "usage": usage}})
@@ -86,7 +86,7 @@ func (m *Model) gemini(out stream, body gjson.Result) {
 
 	out.data(object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens},
+		"usageMetadata": object{"promptTokenCount": reply.inputTokens(), "candidatesTokenCount": OutputTokens, "totalTokenCount": reply.inputTokens() + OutputTokens},
 	})
 }
 
@@ -107,7 +107,7 @@ func (m *Model) chat(out stream, body gjson.Result) {
 	}
 
 	id := newID("chat_")
-	usage := object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	usage := object{"prompt_tokens": reply.inputTokens(), "completion_tokens": OutputTokens, "total_tokens": reply.inputTokens() + OutputTokens}
 	out.data(object{"id": id, "choices": []object{{"index": 0, "delta": delta}}})
 	out.data(object{"id": id, "choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}, "usage": usage})
 	fmt.Fprint(out, "data: [DONE]\n\n")

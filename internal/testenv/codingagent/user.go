@@ -96,7 +96,7 @@ wire_api = "responses"
     "scripted": {
       "npm": "@ai-sdk/openai-compatible",
       "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
-      "models": {"model": {}}
+      "models": {"model": {"limit": {"context": 200000, "output": 8000}}}
     }
   }
 }
@@ -113,22 +113,27 @@ func (u *User) Write(t testing.TB, name, content string) string {
 	return path
 }
 
-// Run runs a program as the user, and returns all that it printed. A bare name is that of an agent's program.
+// Command prepares a program to run as the user. A bare name is that of an agent's program.
+func (u *User) Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	if !filepath.IsAbs(program) {
+		program = filepath.Join(u.bin, program)
+	}
+
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = append([]string{"PWD=" + dir}, u.Env...)
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// Run runs a program that must succeed, and returns all that it printed.
 func (u *User) Run(t testing.TB, dir, program string, args ...string) string {
 	t.Helper()
 
 	ctx, cancel := context.WithTimeout(t.Context(), conversationLimit)
 	defer cancel()
 
-	if !filepath.IsAbs(program) {
-		program = filepath.Join(u.bin, program)
-	}
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = dir
-	cmd.Env = append([]string{"PWD=" + dir}, u.Env...)
-	cmd.WaitDelay = 5 * time.Second
-
-	output, err := cmd.CombinedOutput()
+	output, err := u.Command(ctx, dir, program, args...).CombinedOutput()
 	require.NoError(t, err, "%s %q printed:\n%s", program, args, output)
 	return string(output)
 }

@@ -1,0 +1,53 @@
+package client
+
+import "context"
+
+// SharedLesson is one line of a repository's lessons file: the advice, when it is told, and the evidence. It names no run.
+type SharedLesson struct {
+	Description string `json:"description" minLength:"1" maxLength:"2000"`
+	SharedClaim
+	Kind       string   `json:"kind" enum:"recovery,practice,correction,rule,contrast,warning"`
+	Actions    []string `json:"actions,omitempty" maxItems:"10"`
+	Avoid      []string `json:"avoid,omitempty" maxItems:"10"`
+	AgentTypes []string `json:"agentTypes,omitempty" maxItems:"100"`
+	TaskTypes  []string `json:"taskTypes,omitempty" maxItems:"100"`
+	// When holds the conditions as Nightlearn wrote them.
+	When map[string]any `json:"when,omitempty"`
+	// Subject lets a project that finds the same lesson know it again.
+	Subject string `json:"subject,omitempty" maxLength:"2000"`
+	ID      string `json:"id" minLength:"1" maxLength:"64"`
+}
+
+// SharedClaim is what a file says of a lesson's evidence. It is someone else's word, and counts for nothing in a trial.
+type SharedClaim struct {
+	Status Status `json:"status" enum:"trial,proven"`
+	// Tasks counts those that the lesson was learned from.
+	Tasks int `json:"tasks,omitempty" minimum:"0"`
+	// Trial is the comparison that proved it.
+	Trial *Estimate `json:"trial,omitempty"`
+}
+
+// SharedLessons is the content of a lessons file.
+type SharedLessons struct {
+	Items []SharedLesson `json:"items" maxItems:"500"`
+}
+
+// SharedLoaded says what became of a file's lessons.
+type SharedLoaded struct {
+	OnTrial int `json:"onTrial"`
+	Held    int `json:"held"`
+	// Known counts those that the project has already, or has ruled out.
+	Known int `json:"known"`
+	// Withdrawn counts those that came from the file earlier, and are no longer in it.
+	Withdrawn int `json:"withdrawn"`
+}
+
+// SharedLessons returns what the repository's file should hold, given what it holds now.
+func (c *Client) SharedLessons(ctx context.Context, present SharedLessons) (SharedLessons, error) {
+	return call[SharedLessons](ctx, c, post("shared-lessons/draft", present).safe())
+}
+
+// LoadSharedLessons makes the project follow the repository's file.
+func (c *Client) LoadSharedLessons(ctx context.Context, file SharedLessons) (SharedLoaded, error) {
+	return call[SharedLoaded](ctx, c, post("shared-lessons", file).safe())
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/mcp"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
+)
+
+const (
+	// hookLimit, with the patience for the server, ends a hook that is stuck on something else, such as its input.
+	hookLimit = 2 * time.Second
+	// conversationAge is how long after its last event a conversation may still be going on.
+	conversationAge = 12 * time.Hour
+)
+
+func (c *cli) hook() *cobra.Command {
+	cmd := group("hook", "Answer an agent's hook events; always exits 0")
+	cmd.PersistentFlags().StringVar(&c.home, "home", "", homeHelp)
+
+	for _, agent := range agents.All {
+		cmd.AddCommand(command(agent.Name, "Read one event of "+agent.Title+" from standard input", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+			if os.Getenv(model.OwnRunVariable) != "" {
+				return nil
+			}
+			return c.runHook(ctx, agent)
+		}))
+	}
+	return cmd
+}
+
+// isHookCall reports whether a command line, however wrong otherwise, is an agent's call of the hook.
+func isHookCall(args []string) bool {
+	i := slices.Index(args, "hook")
+	return i == 0 || i > 0 && slices.ContainsFunc(agents.All, func(agent *agents.Agent) bool { return slices.Contains(args[i:], agent.Name) })
+}
+
+func (c *cli) runHook(ctx context.Context, agent *agents.Agent) error {
+	api, errClient := c.client()
+	home, errHome := localstack.HomeDir(c.home)
+	settings, errSettings := config.Load(c.configFile)
+	if err := errors.Join(errClient, errHome, errSettings); err != nil {
+		return err
+	}
+
+	hook := &agents.Hook{Agent: agent, API: api, Home: home, Settings: settings}
+
+	handled := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				handled <- fmt.Errorf("internal error: %v", cause)
+			}
+		}()
+		handled <- c.answerEvent(ctx, hook)
+	}()
+
+	select {
+	case err := <-handled:
+		return withoutRepeats(err)
+	case <-time.After(hookLimit + settings.Hooks.Patience):
+		return errors.New("gave up on the event")
+	}
+}
+
+func (c *cli) answerEvent(ctx context.Context, hook *agents.Hook) error {
+	// The input need not end with the event.
+	var payload json.RawMessage
+	if err := json.NewDecoder(c.in).Decode(&payload); err != nil {
+		return fmt.Errorf("read the event: %w", err)
+	}
+
+	output, err := hook.Handle(ctx, payload)
+	if len(output) == 0 {
+		return err
+	}
+
+	_, errWrite := fmt.Fprintf(c.out, "%s\n", output)
+	return errors.Join(err, errWrite)
+}
+
+// withoutRepeats says only once that the server is away, however many requests found that.
+func withoutRepeats(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(strings.Join(slices.Compact(strings.Split(err.Error(), "\n")), "\n"))
+}
+
+func (c *cli) mcp() *cobra.Command {
+	var local mcp.Local
+	cmd := c.remote("mcp", "Serve the Model Context Protocol on standard input and output", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		local.Conversation = func(agent string) (string, error) { return c.latestConversation(agent, api.Project) }
+
+		if err := mcp.Serve(ctx, api, local, c.in, c.out); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	})
+
+	cmd.Flags().StringVar(&local.Agent, "agent", "", "the coding agent that calls; it gets only the few tools that its hooks leave a need for")
+	cmd.Flags().StringVar(&c.home, "home", "", homeHelp)
+	return cmd
+}
+
+func (c *cli) latestConversation(agent, project string) (string, error) {
+	if agent == "" {
+		return "", nil
+	}
+
+	home, err := localstack.HomeDir(c.home)
+	if err != nil {
+		return "", err
+	}
+
+	sighting, err := agents.LastSighting(home, agent, project)
+	if time.Since(sighting.At) > conversationAge {
+		return "", err
+	}
+	return sighting.Conversation, err
+}

@@ -1,0 +1,338 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/app"
+	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// firstLessons is how many lessons init prints.
+const firstLessons = 12
+
+// initialising is one run of the init command.
+type initialising struct {
+	*cli
+	api    *client.Client
+	setup  agents.Setup
+	daemon *app.Daemon
+
+	usesOtherServer bool
+	agents          []*agents.Agent
+	history         []string
+	// problems are reported at the end, since one agent's broken file is no reason to stop.
+	problems error
+
+	result struct {
+		URL       string           `json:"url"`
+		Connected []string         `json:"connected"`
+		Imported  int              `json:"imported"`
+		Project   string           `json:"project"`
+		Patterns  []client.Pattern `json:"patterns"`
+	}
+}
+
+func (c *cli) initialise() *cobra.Command {
+	var auto, dryRun bool
+	cmd := command("init", "Start Nightlearn, connect your coding agents, and learn from their history", cobra.NoArgs, func(ctx context.Context, _ []string) error {
+		job := &initialising{cli: c}
+		if err := job.survey(ctx); err != nil {
+			return err
+		}
+
+		if dryRun {
+			_, err := io.WriteString(c.out, job.plan())
+			return err
+		}
+
+		fmt.Fprintln(c.notice, job.plan())
+		if !auto {
+			if err := c.askToGoOn(); err != nil {
+				return err
+			}
+		}
+		return job.run(ctx)
+	})
+
+	cmd.Flags().BoolVar(&auto, "auto", false, "ask nothing")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be done, and do nothing")
+	cmd.Flags().StringVar(&c.home, "home", "", homeHelp)
+	return cmd
+}
+
+func (c *cli) askToGoOn() error {
+	fmt.Fprint(c.notice, "Go on? [y/N] ")
+
+	answer, err := bufio.NewReader(c.in).ReadString('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("read the answer: %w", err)
+	}
+
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was done; --auto goes on without asking")
+	}
+	return nil
+}
+
+func (job *initialising) survey(ctx context.Context) (err error) {
+	if job.setup, err = job.cli.setup(); err != nil {
+		return err
+	}
+	if job.api, err = job.client(); err != nil {
+		return err
+	}
+	if job.daemon, err = job.cli.daemon(ctx, job.setup); err != nil {
+		return err
+	}
+
+	// The settings may have moved the server from its usual address.
+	if job.api.URL != job.daemon.URL {
+		job.api.URL = job.daemon.URL
+		job.setup.Flags = append(job.setup.Flags, "--url", job.api.URL)
+	}
+	job.usesOtherServer = job.daemon.IsElsewhere(ctx)
+
+	for _, agent := range agents.All {
+		if agent.IsInstalled(job.setup.UserHome) {
+			job.agents = append(job.agents, agent)
+			job.history = append(job.history, agent.History(job.setup.UserHome)...)
+		}
+	}
+	return nil
+}
+
+func (job *initialising) plan() string {
+	var p page
+	p.linef("Nightlearn will:")
+
+	if job.usesOtherServer {
+		p.linef("  - use the server at %s, and send it your agents' work.", job.api.URL)
+	} else {
+		p.linef("  - %s", job.daemon.InstallPlan())
+		p.linef("    Its data stays in %s. PostgreSQL, Temporal and a small model are downloaded if they are missing.", job.setup.Home)
+	}
+
+	for _, agent := range job.agents {
+		job.planConnection(&p, agent)
+	}
+	if len(job.agents) == 0 {
+		p.linef("  - connect no agent, since it finds none of Claude Code, Codex, Gemini CLI and opencode.")
+	}
+
+	if len(job.history) > 0 {
+		p.linef("  - import their past conversations, with secrets redacted, and learn from them.")
+	}
+	p.linef("`nightlearn uninstall` undoes it.")
+	return p.String()
+}
+
+func (job *initialising) planConnection(p *page, agent *agents.Agent) {
+	changes, err := agent.Plan(job.setup)
+
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+
+	switch {
+	case err != nil:
+		p.linef("  - not connect %s: %v.", agent.Title, err)
+	case len(changes) == 0:
+		p.linef("  - leave %s as it is, since it is connected.", agent.Title)
+	default:
+		p.linef("  - add its hooks and MCP server to %s, in %s.", agent.Title, strings.Join(paths, " and "))
+	}
+}
+
+func (job *initialising) run(ctx context.Context) error {
+	if err := checkLasting(job.setup.Program); err != nil {
+		return err
+	}
+	if err := job.startServer(ctx); err != nil {
+		return err
+	}
+
+	job.connectAll()
+	if err := job.importHistory(ctx); err != nil {
+		return err
+	}
+	if err := job.learnHere(ctx); err != nil {
+		return err
+	}
+	return errors.Join(job.problems, job.showLessons(ctx))
+}
+
+func (job *initialising) startServer(ctx context.Context) error {
+	job.result.URL = job.api.URL
+	if job.usesOtherServer {
+		return job.api.Ready(ctx)
+	}
+
+	outcome, err := job.daemon.Install(ctx)
+	if err == nil {
+		job.notef("%s", outcome)
+	}
+	return err
+}
+
+func (job *initialising) connectAll() {
+	job.result.Connected = []string{}
+	for _, agent := range job.agents {
+		changes, err := agent.Plan(job.setup)
+		for _, change := range changes {
+			err = errors.Join(err, job.setup.Apply(change))
+		}
+
+		if err != nil {
+			job.problems = errors.Join(job.problems, fmt.Errorf("connect %s: %w", agent.Title, err))
+			continue
+		}
+		job.notef("%s is connected.", agent.Title)
+		job.result.Connected = append(job.result.Connected, agent.Name)
+	}
+}
+
+func (job *initialising) importHistory(ctx context.Context) error {
+	if len(job.history) == 0 {
+		return nil
+	}
+
+	history := &importing{cli: job.cli, api: inProject(job.api, cmp.Or(job.api.Project, model.DefaultProject)), capture: job.daemon.Settings.Capture}
+	if err := history.read(ctx, job.history); err != nil {
+		return err
+	}
+
+	r := history.result
+	job.result.Imported = r.Accepted
+	job.notef("Imported %s into %s.", model.Count(r.Accepted, "new turn"), model.Count(len(r.Projects), "project"))
+
+	if len(r.Rejected) > 0 {
+		first := r.Rejected[0]
+		job.notef("%s could not be read; `nightlearn import` lists them. The first is %s:%d: %s", model.Count(len(r.Rejected), "record"), first.File, first.Line, first.Error)
+	}
+	return nil
+}
+
+// learnHere waits only for this repository's cycle. The other projects' cycles go on in the background.
+func (job *initialising) learnHere(ctx context.Context) error {
+	here, err := job.placeHere(ctx, job.api)
+	if err != nil {
+		return err
+	}
+	job.api.Project = cmp.Or(job.api.Project, here.Project())
+
+	projects, err := client.Collect(job.api.Projects(ctx), 0)
+	if err != nil {
+		return err
+	}
+	due := model.Filter(projects, func(p client.Project) bool { return p.Due && p.Enabled })
+
+	if i := slices.IndexFunc(due, func(p client.Project) bool { return p.Name == job.api.Project }); i >= 0 {
+		due = slices.Delete(due, i, i+1)
+		if err := job.trainHere(ctx); err != nil {
+			return err
+		}
+	}
+
+	if !job.usesOtherServer {
+		for _, project := range due {
+			if _, err := inProject(job.api, project.Name).Sleep(ctx, client.CycleRequest{}); err != nil {
+				return err
+			}
+		}
+		if len(due) > 0 {
+			job.notef("Learning goes on in the background for %s.", model.Count(len(due), "other project"))
+		}
+	}
+
+	if here.Tree != "" && job.daemon.Settings.Hooks.LoadShared {
+		job.problems = errors.Join(job.problems, job.loadShared(ctx, here.Tree))
+	}
+	return nil
+}
+
+func (job *initialising) trainHere(ctx context.Context) error {
+	cycle, err := job.api.Sleep(ctx, client.CycleRequest{})
+	if err != nil {
+		return err
+	}
+
+	cycle, err = job.follow(ctx, job.api, cycle)
+	job.problems = errors.Join(job.problems, cycleError(cycle))
+	return err
+}
+
+func (job *initialising) loadShared(ctx context.Context, tree string) error {
+	file, err := lessonfile.Read(tree)
+	if err != nil || len(file.Items) == 0 {
+		return err
+	}
+
+	loaded, err := job.api.LoadSharedLessons(ctx, file)
+	if err == nil {
+		var p page
+		viewLoaded(&p, loaded)
+		fmt.Fprint(job.notice, p.String())
+	}
+	return err
+}
+
+func (job *initialising) showLessons(ctx context.Context) error {
+	filter := client.PatternFilter{Statuses: []client.Status{client.Proven, client.Trial, client.Held}}
+	lessons, errLessons := client.Collect(job.api.Patterns(ctx, filter), 0)
+	misses, errMisses := client.Collect(job.api.NearMisses(ctx), render.ShownNearMisses)
+	if err := errors.Join(errLessons, errMisses); err != nil {
+		return err
+	}
+
+	job.result.Project = job.api.Project
+	job.result.Patterns = sortForReading(lessons)
+
+	return job.print(job.result, func(p *page) {
+		p.linef("")
+		viewFirstLessons(p, job.api.Project, job.result.Patterns)
+		if len(lessons) == 0 {
+			viewNearMisses(p, misses)
+		}
+
+		p.linef("")
+		for _, agent := range job.agents {
+			if agent.AfterConnect != "" {
+				p.wrap("", agent.AfterConnect)
+			}
+		}
+		p.linef("Work as usual. `nightlearn told` shows what your agent was told, and the dashboard is at %s.", job.api.URL)
+	})
+}
+
+func viewFirstLessons(p *page, project string, lessons []client.Pattern) {
+	served := model.Filter(lessons, func(l client.Pattern) bool { return l.Status.Served() })
+	if len(served) == 0 {
+		p.linef("Project %s has no lessons yet. They come once an error has recurred, or a command has become a habit.", project)
+	} else {
+		p.linef("Lessons of project %s", project)
+	}
+
+	for _, l := range served[:min(len(served), firstLessons)] {
+		p.linef("")
+		p.wrap("  ", l.Description)
+	}
+
+	if more, held := len(served)-firstLessons, len(lessons)-len(served); more > 0 || held > 0 {
+		p.linef("")
+		p.linef("`nightlearn patterns list` has all %d, with their evidence, and the %d held for your approval.", len(served), held)
+	}
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
+)
+
+// readLessonFile reads the file of the repository around the working folder.
+func readLessonFile() (tree string, file client.SharedLessons, err error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", file, err
+	}
+
+	tree, _, found := gitrepo.Around(dir)
+	if !found {
+		return "", file, errors.New("run this inside the git repository whose lessons it is about")
+	}
+
+	file, err = lessonfile.Read(tree)
+	return tree, file, err
+}
+
+func (c *cli) saveLessons() *cobra.Command {
+	var provenOnly bool
+	cmd := c.remote("save", "Write the served lessons into the repository's "+lessonfile.Path+", for the team", cobra.NoArgs,
+		func(ctx context.Context, api *client.Client, _ []string) error {
+			tree, before, err := readLessonFile()
+			if err != nil {
+				return err
+			}
+			after, err := api.SharedLessons(ctx, before)
+			if err != nil {
+				return err
+			}
+
+			isNew := func(l client.SharedLesson) bool {
+				return !slices.ContainsFunc(before.Items, func(old client.SharedLesson) bool { return old.ID == l.ID })
+			}
+			if provenOnly {
+				after.Items = slices.DeleteFunc(after.Items, func(l client.SharedLesson) bool { return isNew(l) && l.Status != client.Proven })
+			}
+			if len(before.Items)+len(after.Items) == 0 {
+				return errors.New("project " + api.Project + " has no such lesson to save")
+			}
+
+			added := len(model.Filter(after.Items, isNew))
+			return show(c, func(p *page, file client.SharedLessons) {
+				p.linef("%s has %s: %d added, %d taken out.", lessonfile.Path, model.Count(len(file.Items), "lesson"), added, len(before.Items)+added-len(file.Items))
+				p.linef("Read it before you commit it, since lessons quote commands and errors from your work.")
+			})(after, lessonfile.Write(tree, after))
+		})
+
+	cmd.Flags().BoolVar(&provenOnly, "proven", false, "add only the lessons that are proven")
+	return cmd
+}
+
+func (c *cli) loadLessons() *cobra.Command {
+	return c.remote("load", "Put the lessons in the repository's "+lessonfile.Path+" on trial here", cobra.NoArgs,
+		func(ctx context.Context, api *client.Client, _ []string) error {
+			_, file, err := readLessonFile()
+			if err != nil {
+				return err
+			}
+			return show(c, viewLoaded)(api.LoadSharedLessons(ctx, file))
+		})
+}
+
+func viewLoaded(p *page, l client.SharedLoaded) {
+	p.linef("From %s: %d put on trial, %d held for your approval, %d known already, %d withdrawn.", lessonfile.Path, l.OnTrial, l.Held, l.Known, l.Withdrawn)
+}

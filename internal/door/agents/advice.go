@@ -1,0 +1,171 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const (
+	lessonsOnTask = 3
+	lessonsOnCall = 2
+	maxPrompt     = 2000
+
+	stopOpening = transcript.StopMark + ", because of earlier work in this project. If you need this very call, make it again and it will run."
+)
+
+// recall asks the server, or else the snapshot. What was told before is left out only afterwards:
+// both arms of a trial must ask alike, or their turns would not be counted alike.
+func (h *Hook) recall(ctx context.Context, request client.RecallRequest) (client.Advice, error) {
+	request.AgentType = h.Agent.Name
+	request.ConversationID = h.event.conversation
+
+	var advice client.Advice
+	err := h.ask(ctx, func(ctx context.Context) (err error) {
+		advice, err = h.in(h.project).Recall(ctx, request)
+		return err
+	})
+	if err != nil {
+		lessons, errSnapshot := h.recallOffline(request)
+		return client.Advice{Patterns: lessons}, errors.Join(err, errSnapshot)
+	}
+
+	// A briefing bears on every turn of its context.
+	if request.Briefing > 0 {
+		_, err := h.memory.add(briefingNote, advice.RecallID)
+		return advice, err
+	}
+	return advice, h.note(entry{RecallID: advice.RecallID})
+}
+
+// tell words the lessons that this context has not heard yet.
+func (h *Hook) tell(ctx context.Context, request client.RecallRequest) (string, error) {
+	advice, errRecall := h.recall(ctx, request)
+	unheard, err := h.memory.addEach(toldNote, advice.Patterns)
+	return recall.Text(unheard, transcript.Tag), errors.Join(errRecall, err)
+}
+
+func (h *Hook) brief(ctx context.Context) (string, error) {
+	var errForget error
+	if h.event.isEmptied {
+		errForget = h.forgetContext()
+	}
+
+	briefing, err := h.giveBriefing(ctx)
+	return briefing, errors.Join(errForget, err)
+}
+
+func (h *Hook) giveBriefing(ctx context.Context) (string, error) {
+	if err := h.memory.remove(briefingDueNote, ""); err != nil || h.Settings.Hooks.BriefingTokens == 0 {
+		return "", err
+	}
+	return h.tell(ctx, client.RecallRequest{Briefing: h.Settings.Hooks.BriefingTokens})
+}
+
+// forgetContext follows a compaction, after which the agent may have lost anything that it was told.
+func (h *Hook) forgetContext() error {
+	errClear := h.memory.clear(toldNote, stoppedNote)
+	_, err := h.memory.add(briefingDueNote, "")
+	return errors.Join(errClear, err)
+}
+
+// dueBriefing returns the briefing if a compaction has come since the last one.
+func (h *Hook) dueBriefing(ctx context.Context) (string, error) {
+	if h.event.compactions > 0 {
+		isNew, err := h.memory.add(compactionNote, fmt.Sprint(h.event.compactions))
+		if isNew {
+			err = h.forgetContext()
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+
+	if !h.memory.has(briefingDueNote, "") {
+		return "", nil
+	}
+	return h.giveBriefing(ctx)
+}
+
+func (h *Hook) adviseOnTask(ctx context.Context) (string, error) {
+	briefing, errBriefing := h.dueBriefing(ctx)
+	if strings.TrimSpace(h.event.prompt) == "" || transcript.IsNotification(h.event.prompt) {
+		return briefing, errBriefing
+	}
+
+	task := map[string]any{"task": redact.Shorten(h.event.prompt, maxPrompt)}
+	advice, err := h.tell(ctx, client.RecallRequest{K: lessonsOnTask, Input: task})
+	return paragraphs(briefing, advice), errors.Join(errBriefing, err)
+}
+
+func (h *Hook) adviseOnResult(ctx context.Context) (string, error) {
+	briefing, errBriefing := h.dueBriefing(ctx)
+
+	step := h.event.step
+	if step.Error == "" && step.Output == nil {
+		return briefing, errBriefing
+	}
+
+	request := client.RecallRequest{K: lessonsOnCall, Error: step.Error, ErrorOnly: true}
+	if step.Action != "" {
+		request.Step = &step
+	}
+
+	// A step whose output shows no failure would be taken for one that is about to be made.
+	if recall.QueryOf(request).Error == "" {
+		return briefing, errBriefing
+	}
+
+	advice, err := h.tell(ctx, request)
+	return paragraphs(briefing, advice), errors.Join(errBriefing, err)
+}
+
+// reasonToStop stops a call at most once for each lesson, and never stops the same call twice.
+func (h *Hook) reasonToStop(ctx context.Context) (string, error) {
+	call := model.Hash(h.event.step.Action, fmt.Sprint(h.event.step.Input))
+	if !h.Settings.Hooks.StopCalls || h.memory.has(stoppedNote, call) {
+		return "", nil
+	}
+
+	advice, errRecall := h.recall(ctx, client.RecallRequest{K: lessonsOnCall, Step: &h.event.step})
+	lessons, err := h.memory.addEach(stoppedNote, advice.Patterns)
+	if err == nil && len(lessons) > 0 {
+		_, err = h.memory.add(stoppedNote, call)
+	}
+
+	// A stop that could not be noted would be repeated for ever.
+	if err != nil || len(lessons) == 0 {
+		return "", errors.Join(errRecall, err)
+	}
+
+	unheard, err := h.memory.addEach(toldNote, lessons)
+	return stopReason(lessons, unheard), errors.Join(errRecall, err)
+}
+
+// stopReason only points to the lessons that the agent has heard already.
+func stopReason(lessons, unheard []client.Pattern) string {
+	lines := []string{stopOpening}
+	for _, l := range lessons {
+		if slices.ContainsFunc(unheard, func(other client.Pattern) bool { return other.ID == l.ID }) {
+			continue
+		}
+
+		line := "See the earlier note " + transcript.Tag(l.ID)
+		if len(l.Actions) > 0 {
+			line += ", which has " + mining.Code(strings.Join(l.Actions, "; "))
+		}
+		lines = append(lines, line+".")
+	}
+	return strings.TrimSpace(strings.Join(append(lines, recall.Text(unheard, transcript.Tag)), "\n"))
+}
+
+func paragraphs(texts ...string) string { return strings.Join(model.Without(texts, ""), "\n\n") }

@@ -1,0 +1,57 @@
+package agents
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+)
+
+// Standing is how an agent is connected.
+type Standing struct {
+	IsConnected bool
+	// Obstacle says why its hooks do not all run, and what to do. It is empty if nothing stands in their way.
+	Obstacle string
+	Sighting
+}
+
+// Examine finds out whether the agent's hooks are connected and trusted, and when they last fired.
+func (a *Agent) Examine(ctx context.Context, s Setup) (Standing, error) {
+	s.Remove = true
+	removals, err := a.Plan(s)
+	if err != nil || len(removals) == 0 {
+		return Standing{}, err
+	}
+
+	standing := Standing{IsConnected: true}
+	if standing.Sighting, err = LastSighting(s.Home, a.Name, ""); err != nil {
+		return standing, err
+	}
+
+	// The first file of each agent holds its hooks.
+	hooks, err := readWhole(a.edits(s)[0].path)
+	if err != nil {
+		return standing, err
+	}
+	if flaw := a.flawOf(string(hooks)); flaw != "" {
+		standing.Obstacle = fmt.Sprintf("%s Run `nightlearn connect %s`.", flaw, a.Name)
+		return standing, nil
+	}
+
+	standing.Obstacle, err = a.distrust(ctx, s)
+	return standing, err
+}
+
+// hookProgram finds the program in a hook's command line, or in the plugin's list of words.
+var hookProgram = regexp.MustCompile(`"'?(/[^"'\n]*?)'?(?: hook |","hook",)(claude-code|codex|gemini|opencode)\b`)
+
+func (a *Agent) flawOf(hooks string) string {
+	commands := hookProgram.FindAllStringSubmatch(hooks, -1)
+	switch {
+	case len(commands) == 0 || a != opencode && len(commands) < len(a.moments):
+		return "Some of the hooks are missing, as after an upgrade."
+	case !exists(commands[0][1]):
+		return "The hooks call " + commands[0][1] + ", which is gone."
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,110 @@
+// Package gate lets the hook pass over a tool call that no lesson can be about, before anything costly is loaded.
+//
+// The full hook leaves a file of keywords for each context of an agent. A call that lacks them needs no answer.
+// This package runs on every call, so it imports only a few small parts of the standard library.
+package gate
+
+import (
+	"encoding/json"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxAge is how long keywords are trusted. Every prompt renews them.
+const maxAge = 10 * time.Minute
+
+// The sides of a call, which start the lines of a file.
+const (
+	before = "before"
+	after  = "after"
+)
+
+var sides = map[string]string{
+	"PreToolUse": before, "BeforeTool": before, "tool.execute.before": before,
+	"PostToolUse": after, "AfterTool": after, "tool.execute.after": after,
+}
+
+// Key names one context of an agent, in one folder. These fields are the same in the events of all agents.
+type Key struct {
+	Session  string `json:"session_id"`
+	Subagent string `json:"agent_id"`
+	Dir      string `json:"cwd"`
+}
+
+// Folder holds the files of keywords, under Nightlearn's home.
+func Folder(home string) string { return filepath.Join(home, "hook", "keywords") }
+
+// Path is the place of a context's file.
+func (k Key) Path(home string) string {
+	return filepath.Join(Folder(home), digest(k.Session+"\n"+k.Subagent))
+}
+
+// Content writes lists of keywords. A call needs an answer if it has all words of one list.
+func (k Key) Content(beforeCall, afterCall [][]string) []byte {
+	lines := []string{digest(k.Dir)}
+	for _, words := range beforeCall {
+		lines = append(lines, before+" "+strings.Join(words, " "))
+	}
+	for _, words := range afterCall {
+		lines = append(lines, after+" "+strings.Join(words, " "))
+	}
+	return []byte(strings.Join(lines, "\n"))
+}
+
+func digest(text string) string {
+	sum := fnv.New64a()
+	sum.Write([]byte(text))
+	return strconv.FormatUint(sum.Sum64(), 16)
+}
+
+// NeedsNoAnswer reports whether an event is sure to get no advice. In any doubt it is false, and the full hook reports the cause.
+func NeedsNoAnswer(home string, payload []byte) bool {
+	var event struct {
+		Key
+		Name     string          `json:"hook_event_name"`
+		Tool     string          `json:"tool_name"`
+		Input    json.RawMessage `json:"tool_input"`
+		Response json.RawMessage `json:"tool_response"`
+	}
+	if json.Unmarshal(payload, &event) != nil || sides[event.Name] == "" {
+		return false
+	}
+
+	lists, isFresh := event.keywords(home, sides[event.Name])
+	if !isFresh {
+		return false
+	}
+
+	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response))
+	isAbsent := func(word string) bool { return !strings.Contains(text, word) }
+	return !slices.ContainsFunc(lists, func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
+}
+
+func (k Key) keywords(home, side string) (lists [][]string, isFresh bool) {
+	info, err := os.Stat(k.Path(home))
+	if err != nil || time.Since(info.ModTime()) > maxAge {
+		return nil, false
+	}
+	content, err := os.ReadFile(k.Path(home))
+	if err != nil {
+		return nil, false
+	}
+
+	// Another folder may be in another project.
+	lines := strings.Split(string(content), "\n")
+	if lines[0] != digest(k.Dir) {
+		return nil, false
+	}
+
+	for _, line := range lines[1:] {
+		if words, isOfSide := strings.CutPrefix(line, side+" "); isOfSide {
+			lists = append(lists, strings.Fields(words))
+		}
+	}
+	return lists, true
+}

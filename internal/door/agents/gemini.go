@@ -1,0 +1,112 @@
+package agents
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+)
+
+var geminiMoments = map[string]moment{
+	"SessionStart": contextStart, "BeforeAgent": prompt,
+	"BeforeTool": beforeCall, "AfterTool": afterCall,
+	"AfterAgent": turnEnd, "SessionEnd": conversationEnd,
+}
+
+var gemini = &Agent{
+	Name: transcript.GeminiAgent, Title: "Gemini CLI", Program: "gemini",
+	moments: geminiMoments, read: readGeminiEvent, write: writeGeminiReply, turns: geminiTurns,
+	folder: geminiFolder, history: geminiChats, edits: geminiEdits, distrust: geminiDistrust,
+}
+
+func geminiFolder(home string) string {
+	return filepath.Join(folderOf("GEMINI_CLI_HOME", home), ".gemini")
+}
+
+func geminiChats(home string) []string {
+	projects, err := os.ReadDir(filepath.Join(geminiFolder(home), "tmp"))
+	if err != nil {
+		// An import of the folder says what is wrong with it, if it is there at all.
+		return []string{filepath.Join(geminiFolder(home), "tmp")}
+	}
+
+	var chats []string
+	for _, project := range projects {
+		chats = append(chats, filepath.Join(geminiFolder(home), "tmp", project.Name(), "chats"))
+	}
+	return chats
+}
+
+func readGeminiEvent(e *event, payload gjson.Result) error {
+	switch e.moment {
+	case prompt:
+		e.prompt = transcript.GeminiPrompt(e.prompt)
+	case afterCall:
+		e.step = e.call().GeminiResult(payload.Get("tool_response"))
+	default:
+		return nil
+	}
+
+	// PreCompress fires before every request, whether it compacts or not. Only the chat shows that it did.
+	chat, err := readWhole(e.transcript)
+	e.compactions = transcript.GeminiCompactions(chat)
+	return err
+}
+
+func writeGeminiReply(e *event, r reply) any {
+	if r.stop != "" {
+		return hookOutput{Notice: r.notice, Decision: "deny", Reason: r.stop}
+	}
+	return writeClaudeReply(e, r)
+}
+
+// geminiTurns reads the whole chat, in which any line may update an earlier message, and the chats of its subagents, which have no events.
+func geminiTurns(e *event, _ int64) ([]*transcript.Turn, error) {
+	folder := filepath.Join(filepath.Dir(e.transcript), filepath.Base(e.Session))
+	subagents, problems := list(folder)
+
+	var turns []*transcript.Turn
+	read := func(path string) {
+		chat, err := readWhole(path)
+		problems = errors.Join(problems, err)
+		turns = append(turns, transcript.Gemini(bytes.NewReader(chat), path)...)
+	}
+
+	for _, chat := range subagents {
+		read(filepath.Join(folder, chat.Name()))
+	}
+	for _, turn := range turns {
+		turn.Amended = true
+	}
+
+	read(e.transcript)
+	return turns, problems
+}
+
+func geminiEdits(s Setup) []edit {
+	const milliseconds = 1000
+	hooks := hookList{agent: transcript.GeminiAgent, moments: geminiMoments, timeout: func(string) int { return hookSeconds * milliseconds }, name: "nightlearn"}
+
+	return []edit{s.editJSON(filepath.Join(geminiFolder(s.UserHome), "settings.json"), func(s Setup, root jsonObject) error {
+		if err := hooks.edit(s, root); err != nil {
+			return err
+		}
+		return s.editServer(root, "mcpServers", field{"command", s.Program}, field{"args", s.serverArgs(transcript.GeminiAgent)})
+	})}
+}
+
+func geminiDistrust(_ context.Context, s Setup) (string, error) {
+	settings, err := readSettings(filepath.Join(geminiFolder(s.UserHome), "settings.json"))
+
+	isDisabled := slices.ContainsFunc(settings.Get("hooksConfig.disabled").Array(), func(name gjson.Result) bool { return name.Str == "nightlearn" })
+	if isDisabled || settings.Get("hooksConfig.enabled").Type == gjson.False {
+		return "The hooks are switched off under hooksConfig in its settings. Switch them on with /hooks.", err
+	}
+	return "", err
+}

@@ -1,0 +1,103 @@
+// Package lessonfile reads and writes the file in which a repository keeps its lessons.
+//
+// It has one lesson on each line, in the order of their ids. A review then shows whole lessons, and git can merge by lines.
+package lessonfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+)
+
+const (
+	// Path is the file's place in a repository.
+	Path = ".nightlearn/lessons.jsonl"
+
+	maxBytes = 1 << 20
+
+	attributesPath = ".nightlearn/.gitattributes"
+	// With these attributes, two branches that both add lessons never conflict.
+	attributes = "lessons.jsonl merge=union\n"
+)
+
+// Read returns the lessons in a repository's file. A repository without the file has none.
+func Read(repository string) (client.SharedLessons, error) {
+	content, err := readContent(repository)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return client.SharedLessons{}, fmt.Errorf("read %s: %w", filepath.Join(repository, Path), err)
+	}
+
+	file := client.SharedLessons{Items: []client.SharedLesson{}}
+	for i, line := range bytes.Split(content, []byte("\n")) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+
+		var lesson client.SharedLesson
+		if err := json.Unmarshal(line, &lesson); err != nil {
+			return client.SharedLessons{}, fmt.Errorf("%s:%d: the line is no lesson: %w", filepath.Join(repository, Path), i+1, err)
+		}
+		file.Items = append(file.Items, lesson)
+	}
+	return file, nil
+}
+
+// readContent follows no link out of the repository, which anyone may have written.
+func readContent(repository string) ([]byte, error) {
+	file, err := os.OpenInRoot(repository, Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if len(content) > maxBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxBytes)
+	}
+	return content, err
+}
+
+// Write replaces a repository's file.
+func Write(repository string, file client.SharedLessons) error {
+	root, err := os.OpenRoot(repository)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	if err := root.MkdirAll(filepath.Dir(Path), 0o755); err != nil {
+		return err
+	}
+	if _, err := root.Lstat(attributesPath); errors.Is(err, fs.ErrNotExist) {
+		if err := root.WriteFile(attributesPath, []byte(attributes), 0o644); err != nil {
+			return err
+		}
+	}
+
+	// The write below would follow a link, so this makes sure that none leads out of the repository.
+	if _, err := root.Stat(Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+
+	return atomicfile.Replace(filepath.Join(repository, Path), 0o644, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		for _, lesson := range file.Items {
+			if err := encoder.Encode(lesson); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+const fromSharedFile = "from the repository's lessons file; it has yet to be tested here"
+
+// TakeShared makes the lessons that came from a repository's file what the file now says.
+// Anyone may have written it, so each lesson starts a trial of its own, with no approval and no evidence.
+func (g *Ledger) TakeShared(drafts []*model.Lesson, night int) client.SharedLoaded {
+	var result client.SharedLoaded
+
+	// Those that have left the file go first, so that they are no rivals of the lessons that replace them.
+	listed := map[string]bool{}
+	for _, draft := range drafts {
+		prepareShared(draft)
+		listed[draft.ID] = true
+	}
+	for _, l := range g.Lessons {
+		if l.Shared != nil && l.Live() && !listed[l.ID] {
+			g.retire(l, model.ByFile, "it was changed in the repository's lessons file, or taken out of it")
+			result.Withdrawn++
+		}
+	}
+
+	for _, draft := range drafts {
+		switch g.takeOneShared(draft, night) {
+		case client.Trial:
+			result.OnTrial++
+		case client.Held:
+			result.Held++
+		default:
+			result.Known++
+		}
+	}
+	return result
+}
+
+// prepareShared gives a draft an id that covers all of its text, so that no approval outlasts a change in the file.
+func prepareShared(l *model.Lesson) {
+	// Only this project's own user can state a preference that is never withheld.
+	if l.Kind == model.Correction {
+		l.Kind = model.Rule
+	}
+
+	l.Source, l.Prior = client.FromImport, importPrior
+	l.Evidence.Metric = cmp.Or(map[model.Kind]model.Metric{
+		model.Recovery: client.StepsLost, model.Practice: client.Steps, model.Rule: client.Tokens,
+	}[l.Kind], client.Success)
+	l.Type = mining.TypeOf(l)
+	if l.Kind == model.Practice {
+		l.Type = client.Practice
+	}
+
+	l.ID = model.Hash(slices.Concat([]string{"shared", l.Key(), l.Description}, l.Public().Conditions)...)
+}
+
+// takeOneShared returns the status that a lesson was given, or "" if it adds nothing.
+func (g *Ledger) takeOneShared(draft *model.Lesson, night int) client.Status {
+	known := g.byID[draft.ID]
+	if known != nil && known.Shared != nil {
+		known.Shared = draft.Shared
+		g.touch(known)
+	}
+
+	saysTheSame := func(l *model.Lesson) bool {
+		return l.Forbids(draft) || l.Live() && (sameFinding(l, draft) || l.Description == draft.Description || l.SameAdvice(draft) && l.Covers(draft))
+	}
+	if known != nil && !wasDeleted(known) || slices.ContainsFunc(g.Lessons, saysTheSame) || g.rival(draft) != nil {
+		return ""
+	}
+
+	if known == nil {
+		status, reason := g.entry(draft, fromSharedFile)
+		g.add(draft, status, reason)
+		return status
+	}
+
+	g.restart(known, night)
+	status, reason := g.entry(known, "back in the repository's lessons file")
+	g.revise(known, status, reason)
+	return status
+}
+
+// OwnVersionOf returns the project's own lesson that a line of the file stands for, or nil.
+func (g *Ledger) OwnVersionOf(id string, draft *model.Lesson) *model.Lesson {
+	for _, l := range g.Lessons {
+		isSame := l.ID == id || l.Description == draft.Description || l.Verdict != model.ByMerge && l.Subject != "" && sameFinding(l, draft)
+		if isSame && !wasDeleted(l) {
+			return l
+		}
+	}
+	return nil
+}

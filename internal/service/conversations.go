@@ -1,0 +1,132 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
+)
+
+const listedConversations = 50
+
+// Conversations lists the latest that asked for advice.
+func (p *Project) Conversations(ctx context.Context) (client.Page[client.Conversation], error) {
+	return whole(p.db.Conversations(ctx, listedConversations))
+}
+
+// ConversationAdvice says what the agent was told in a conversation, what was withheld, and what it followed.
+func (p *Project) ConversationAdvice(ctx context.Context, id string) (client.ConversationAdvice, error) {
+	id, err := p.conversationNamed(ctx, id)
+	if err != nil {
+		return client.ConversationAdvice{}, err
+	}
+
+	recalls, err := p.db.DealtIn(ctx, id)
+	if err != nil {
+		return client.ConversationAdvice{}, err
+	}
+	turns, err := p.turnsOf(ctx, id)
+	if err != nil {
+		return client.ConversationAdvice{}, err
+	}
+	if len(recalls)+len(turns) == 0 {
+		return client.ConversationAdvice{}, model.Errorf(model.ErrNotFound, "project %s has no conversation %q", p.db.Name, id)
+	}
+
+	advice := client.ConversationAdvice{ID: id, Turns: len(turns)}
+	var all model.Experience
+	for _, turn := range turns {
+		advice.AgentType = cmp.Or(advice.AgentType, turn.run.Agent)
+		advice.Task = cmp.Or(advice.Task, turn.run.Text)
+		all.Context.PatternsUsed = append(all.Context.PatternsUsed, turn.advised...)
+	}
+
+	gathered := gatherAdvice(&all, recalls)
+	advice.Control = gathered.Control
+	advice.Items = gathered.Items
+	return advice, p.judgeConduct(ctx, advice.Items, turns)
+}
+
+// conversationNamed completes the start of an id.
+func (p *Project) conversationNamed(ctx context.Context, start string) (string, error) {
+	ids, err := p.db.ConversationsFrom(ctx, start)
+	switch {
+	case err != nil || len(ids) == 0 || ids[0] == start:
+		return start, err
+	case len(ids) > 1:
+		return "", model.Errorf(model.ErrInvalid, "%q is the start of both %s and %s", start, ids[0], ids[1])
+	default:
+		return ids[0], nil
+	}
+}
+
+type conversationTurn struct {
+	run     *model.Run
+	ended   time.Time
+	advised []string
+}
+
+func (p *Project) turnsOf(ctx context.Context, conversation string) ([]conversationTurn, error) {
+	bodies, err := p.db.TurnsOf(ctx, conversation)
+	if err != nil {
+		return nil, err
+	}
+
+	var turns []conversationTurn
+	for _, body := range bodies {
+		experience, err := capture.Read(body)
+		if err != nil {
+			return nil, fmt.Errorf("read a turn of conversation %q: %w", conversation, err)
+		}
+
+		turn := conversationTurn{run: feature.Derive(&experience), advised: experience.Context.PatternsUsed}
+		if lasted := experience.Execution.Duration; lasted != nil {
+			turn.ended = experience.Timestamp.Add(time.Duration(*lasted) * time.Millisecond)
+		}
+		turns = append(turns, turn)
+	}
+	return turns, nil
+}
+
+// judgeConduct holds each lesson against the turns that had not ended when it came up.
+func (p *Project) judgeConduct(ctx context.Context, items []client.Told, turns []conversationTurn) error {
+	var ids []string
+	var times []time.Time
+	for _, told := range items {
+		ids = append(ids, told.PatternID)
+		times = append(times, cmp.Or(told.At, time.Now()))
+	}
+	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
+	if err != nil {
+		return err
+	}
+
+	for i := range items {
+		told := &items[i]
+		l := lessons[told.PatternID]
+		if l == nil {
+			continue
+		}
+		told.Pattern = new(l.Public())
+
+		var since model.Run
+		for _, turn := range turns {
+			if turn.ended.IsZero() || !turn.ended.Before(told.At) {
+				since.Steps = append(since.Steps, turn.run.Steps...)
+				since.Actions = model.Set(slices.Concat(since.Actions, turn.run.Actions)...)
+			}
+		}
+		if len(since.Steps)+len(since.Actions) > 0 {
+			told.Followed = conduct.Followed(&since, l, told.Moment)
+			told.ErrorStep, told.ActionStep = conduct.Locate(&since, l)
+		}
+	}
+	return nil
+}

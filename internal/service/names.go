@@ -1,0 +1,174 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+)
+
+const (
+	// aliasAge is how long a process may go on using a name that another process has just moved.
+	aliasAge   = time.Second
+	aliasLimit = 5 * time.Second
+)
+
+type aliasTable struct {
+	projects map[string]string
+	read     time.Time
+}
+
+// aliasCache spares every request a query.
+type aliasCache = atomic.Pointer[aliasTable]
+
+// Canonical returns the project that a name stands for, which is nearly always that name.
+func (s *Service) Canonical(name string) (string, error) {
+	table := s.aliases.Load()
+	if table == nil || time.Since(table.read) > aliasAge {
+		// Callers share one query, so it belongs to none of their contexts.
+		loaded, err, _ := s.loading.Do("aliases", func() (any, error) { return s.loadAliases(context.Background()) })
+		if err != nil {
+			return name, err
+		}
+		table = loaded.(*aliasTable)
+	}
+	return cmp.Or(table.projects[name], name), nil
+}
+
+func (s *Service) loadAliases(ctx context.Context) (*aliasTable, error) {
+	ctx, cancel := context.WithTimeout(ctx, aliasLimit)
+	defer cancel()
+
+	read := time.Now()
+	projects, err := s.store.Aliases(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	table := &aliasTable{projects: projects, read: read}
+	s.aliases.Store(table)
+	return table, nil
+}
+
+// Locate finds the project of a repository, and ties the repository's key to it, so that other clones find it too.
+func (s *Service) Locate(ctx context.Context, r client.Repository) (client.Located, error) {
+	aliases, err := s.loadAliases(ctx)
+	if err != nil {
+		return client.Located{}, err
+	}
+
+	var candidates []string
+	for _, name := range append(slices.Clone(r.Former), r.Key, r.Name) {
+		if err := model.CheckProject(name); err != nil {
+			return client.Located{}, err
+		}
+		if project := cmp.Or(aliases.projects[name], name); !slices.Contains(candidates, project) {
+			candidates = append(candidates, project)
+		}
+	}
+
+	// A project's token learns nothing about other projects, and cannot redirect their names.
+	if caller, _ := CallerOf(ctx); caller.Token != nil {
+		if slices.Contains(candidates, caller.Token.Project) {
+			return client.Located{Project: caller.Token.Project}, nil
+		}
+		return client.Located{Project: r.Name}, nil
+	}
+
+	existing, err := s.store.Existing(ctx, candidates)
+	if err != nil {
+		return client.Located{}, err
+	}
+
+	located := client.Located{Project: cmp.Or(aliases.projects[r.Key], aliases.projects[r.Name], r.Name)}
+	if len(existing) > 0 {
+		located = client.Located{Project: existing[0], Others: existing[1:]}
+	}
+
+	isKeyFree := r.Key != located.Project && aliases.projects[r.Key] == ""
+	if !isKeyFree || len(existing) == 0 && !r.Remember {
+		return located, nil
+	}
+
+	defer s.aliases.Store(nil)
+	return located, s.store.Project(located.Project).AddAlias(ctx, r.Key)
+}
+
+// Rename gives the project a name that is free, or one of its own aliases.
+func (p *Project) Rename(ctx context.Context, m client.Move) (client.Moved, error) {
+	other, err := p.Project(m.To)
+	if err != nil {
+		return client.Moved{}, err
+	}
+
+	existing, err := p.store.Existing(ctx, []string{other.db.Name})
+	if err != nil {
+		return client.Moved{}, err
+	}
+
+	isOwnAlias := other.db.Name == p.db.Name && m.To != p.db.Name
+	if !isOwnAlias && (len(existing) > 0 || other.db.Name != m.To) {
+		return client.Moved{}, model.Errorf(model.ErrConflict, "the name %s is taken by project %s; `nightlearn projects merge` joins two projects", m.To, other.db.Name)
+	}
+	return p.moveTo(ctx, m.To)
+}
+
+// Merge moves the project into another. The next cycle there learns from the runs of both.
+func (p *Project) Merge(ctx context.Context, m client.Move) (client.Moved, error) {
+	other, err := p.Project(m.To)
+	if err != nil {
+		return client.Moved{}, err
+	}
+	if other.db.Name == p.db.Name {
+		return client.Moved{}, model.Errorf(model.ErrConflict, "both names stand for project %s", p.db.Name)
+	}
+
+	if err := other.checkMovable(ctx); err != nil {
+		return client.Moved{}, err
+	}
+	return p.moveTo(ctx, other.db.Name)
+}
+
+func (p *Project) checkMovable(ctx context.Context) error {
+	existing, err := p.store.Existing(ctx, []string{p.db.Name})
+	if err != nil {
+		return err
+	}
+	if len(existing) == 0 {
+		return model.Errorf(model.ErrNotFound, "there is no project %s", p.db.Name)
+	}
+
+	working, err := p.db.IsWorking(ctx)
+	if working {
+		return model.Errorf(model.ErrConflict, "project %s is in a cycle or is pursuing a goal; wait for that, or end it with `wake` or `plan cancel`", p.db.Name)
+	}
+	return err
+}
+
+func (p *Project) moveTo(ctx context.Context, to string) (client.Moved, error) {
+	if err := p.checkMovable(ctx); err != nil {
+		return client.Moved{}, err
+	}
+
+	moved, err := p.db.MoveTo(ctx, to)
+	p.aliases.Store(nil)
+	p.spellings.Purge()
+	if err != nil {
+		return client.Moved{}, err
+	}
+
+	// A request that began before the move may still write under the old name, so what came in meanwhile follows.
+	ctx = context.WithoutCancel(ctx)
+	if err := throttle.Sleep(ctx, 2*aliasAge); err != nil {
+		return moved, err
+	}
+
+	late, err := p.db.MoveTo(ctx, to)
+	moved.Runs += late.Runs
+	return moved, err
+}

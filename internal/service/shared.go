@@ -1,0 +1,155 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// LoadSharedLessons makes the project follow its repository's lessons file.
+func (p *Project) LoadSharedLessons(ctx context.Context, file client.SharedLessons) (client.SharedLoaded, error) {
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return client.SharedLoaded{}, err
+	}
+
+	var drafts []*model.Lesson
+	for _, shared := range file.Items {
+		l, errLesson := lessonOf(shared)
+		encoded, errEncode := capture.Encode(shared)
+		if err := errors.Join(errLesson, errEncode); err != nil {
+			return client.SharedLoaded{}, err
+		}
+
+		if !forgotten.HasText(encoded) {
+			drafts = append(drafts, l)
+		}
+	}
+
+	var loaded client.SharedLoaded
+	err = p.edit(ctx, func(e editing) error {
+		loaded = e.TakeShared(drafts, e.progress.Nights)
+		return nil
+	})
+	return loaded, err
+}
+
+// lessonOf takes from a line only what a lesson says. Its claims stay apart from the evidence.
+func lessonOf(shared client.SharedLesson) (*model.Lesson, error) {
+	l, err := draft(client.NewPattern{
+		Description: shared.Description, Actions: shared.Actions, Avoid: shared.Avoid, AgentTypes: shared.AgentTypes, TaskTypes: shared.TaskTypes,
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	l.Kind = model.Kind(shared.Kind)
+	l.Subject = capture.Clean(shared.Subject)
+	l.Shared = &shared.SharedClaim
+	if err := recode(capture.CleanObject(shared.When), &l.When); err != nil {
+		return nil, model.Errorf(model.ErrInvalid, "lesson %s: when: %w", shared.ID, err)
+	}
+
+	stopsEveryCall := slices.ContainsFunc(l.When.Triggers, func(t model.Trigger) bool { return len(t.Has) == 0 })
+	if stopsEveryCall {
+		return nil, model.Errorf(model.ErrInvalid, "lesson %s: when: a trigger must name what a call has", shared.ID)
+	}
+	return l, nil
+}
+
+func recode(from, to any) error {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, to)
+}
+
+// SharedLessons returns what the repository's file should hold. A line changes only when its advice does or it gets proven,
+// and goes only when this project has ruled it out, so that saving twice gives no diff and keeps colleagues' lessons.
+func (p *Project) SharedLessons(ctx context.Context, present client.SharedLessons) (client.SharedLessons, error) {
+	lessons, err := p.db.Lessons(ctx)
+	if err != nil {
+		return client.SharedLessons{}, err
+	}
+	ledger := lifecycle.Open(lessons, p.settings, time.Now())
+
+	lines := []client.SharedLesson{}
+	listed := map[*model.Lesson]bool{}
+	for _, line := range present.Items {
+		draft, err := lessonOf(line)
+		if err != nil {
+			return client.SharedLessons{}, err
+		}
+
+		own := ledger.OwnVersionOf(line.ID, draft)
+		switch {
+		case own == nil:
+		case own.Blocks(), own.ID == line.ID && own.Verdict != "", listed[own]:
+			continue
+		case isShareable(own) && outdates(own, line):
+			if line, err = sharedOf(line.ID, own); err != nil {
+				return client.SharedLessons{}, err
+			}
+		}
+
+		listed[own] = true
+		lines = append(lines, line)
+	}
+
+	for _, l := range lessons {
+		if listed[l] || l.Shared != nil || !isShareable(l) {
+			continue
+		}
+
+		line, err := sharedOf(l.ID, l)
+		if err != nil {
+			return client.SharedLessons{}, err
+		}
+		lines = append(lines, line)
+	}
+
+	slices.SortStableFunc(lines, func(a, b client.SharedLesson) int { return cmp.Compare(a.ID, b.ID) })
+	return client.SharedLessons{Items: lines}, nil
+}
+
+// isShareable leaves out what holds only for this user's machine, files or topics.
+func isShareable(l *model.Lesson) bool {
+	return l.Status.Served() && !lifecycle.AwaitsApproval(l) && !l.IsFromOtherProject() && l.File == nil && l.When.Topic == ""
+}
+
+func outdates(l *model.Lesson, line client.SharedLesson) bool {
+	isNewlyProven := l.Status == client.Proven && line.Status != client.Proven
+	hasOtherAdvice := !slices.Equal(l.Actions, line.Actions) || l.Source == client.FromPerson && l.Description != line.Description
+	return isNewlyProven || l.ID == line.ID && hasOtherAdvice
+}
+
+func sharedOf(id string, l *model.Lesson) (client.SharedLesson, error) {
+	line := client.SharedLesson{
+		ID: id, Description: l.Description, Kind: string(l.Kind), Subject: l.Subject,
+		Actions: l.Actions, Avoid: l.Avoid, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes,
+	}
+
+	line.Status = l.Status
+	if history := l.Evidence.History; history != nil {
+		line.Tasks = history.Tasks
+	}
+	if l.Status == client.Proven && l.Evidence.Trial != nil {
+		line.Trial = new(*l.Evidence.Trial)
+		line.Trial.Metric = cmp.Or(line.Trial.Metric, l.Evidence.Metric)
+	}
+
+	if err := recode(l.When, &line.When); err != nil {
+		return line, fmt.Errorf("lesson %s: %w", l.ID, err)
+	}
+	return line, nil
+}
