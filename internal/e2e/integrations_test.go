@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,134 +17,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
 type object = map[string]any
-
-// conversation is a Claude Code transcript of one turn. "!" parts a command from its error.
-func conversation(session, dir string, commands ...string) string {
-	var lines bytes.Buffer
-	add := func(kind string, content any) {
-		line := object{"type": kind, "sessionId": session, "cwd": dir, "uuid": fmt.Sprint(lines.Len()), "timestamp": "2026-01-01T10:00:00Z", "message": object{"content": content}}
-		lines.Write(append(must(json.Marshal(line)), '\n'))
-	}
-	add("user", "Please look into "+session)
-	for i, step := range commands {
-		command, output, failed := strings.Cut(step, "!")
-		add("assistant", []object{{"type": "tool_use", "id": fmt.Sprint(i), "name": "Bash", "input": object{"command": command}}})
-		add("user", []object{{"type": "tool_result", "tool_use_id": fmt.Sprint(i), "is_error": failed, "content": output}})
-	}
-	return lines.String()
-}
-
-func TestClaudeCodeStopsRepeatingAMistake(t *testing.T) {
-	s, root := testenv.Start(t), t.TempDir()
-	app, otherApp, logs := filepath.Join(root, "a", "app"), filepath.Join(root, "b", "app"), filepath.Join(root, "projects")
-	env := []string{"NIGHTLEARN_URL=" + s.URL, "NIGHTLEARN_HOME=" + filepath.Join(root, "home")}
-	call := func(input string, args ...string) string {
-		t.Helper()
-		cmd := binary(t, env, args...)
-		cmd.Stdin = strings.NewReader(input)
-		output, err := cmd.Output()
-		require.NoError(t, err, "%v: %s", args, output)
-		return string(output)
-	}
-	// A hook gives up on a server that is slow, as one on a loaded test machine may be. Its work must then get done by later events.
-	hook := func(name, session, dir string, more object) string {
-		t.Helper()
-		event := object{"hook_event_name": name, "session_id": session, "cwd": dir, "transcript_path": filepath.Join(logs, session+".jsonl")}
-		for key, value := range more {
-			event[key] = value
-		}
-		return call(string(must(json.Marshal(event))), "hook", "claude-code")
-	}
-	for _, dir := range []string{app, otherApp} {
-		write(t, filepath.Join(dir, ".git", "HEAD"), "")
-	}
-	for i := range 8 {
-		unrelated := []string{"git status", "go vet ./...", "docker ps", "node build.js", "tsc --noEmit"}
-		write(t, filepath.Join(logs, fmt.Sprint("old", i, ".jsonl")), conversation(fmt.Sprint("old", i), filepath.Join(app, "src"),
-			unrelated[i%5], "npm test!"+missingScript, unrelated[(i+1)%5], "ls", "pnpm vitest run", unrelated[(i+2)%5]))
-	}
-	write(t, filepath.Join(logs, "old0", "subagents", "agent-1.meta.json"), `{"agentType":"Explore"}`)
-	project := s.In(gitrepo.Project(app))
-	assert.Contains(t, call("", "import", logs), "project "+project.Project+": 8 new")
-	call("", "learn", "train", "--all")
-
-	failure := object{"error": missingScript}
-	testenv.Eventually(t, "the fix", func() bool {
-		return strings.Contains(hook("UserPromptSubmit", "new", app, object{"prompt": "Go"}), "pnpm vitest run")
-	})
-	assert.Contains(t, hook("PostToolUseFailure", "new", app, failure), `"hookEventName":"PostToolUseFailure"`)
-	assert.Empty(t, hook("PostToolUseFailure", "new", app, object{"error": "Exit code 1\nfatal: not a branch"}))
-	assert.Empty(t, hook("PostToolUseFailure", "new", app, object{"error": missingScript, "is_interrupt": true}))
-	assert.Empty(t, hook("PostToolUseFailure", "elsewhere", otherApp, failure))
-
-	write(t, filepath.Join(logs, "new.jsonl"), conversation("new", app, "npm test!"+missingScript, "pnpm vitest run"))
-	testenv.Eventually(t, "the turn", func() bool {
-		return hook("Stop", "new", app, nil) == "" && must(project.Status(t.Context(), "")).Runs == 9
-	})
-	assert.Len(t, testenv.Cycles(t, project), 1, "hooks run no cycle")
-	assert.Equal(t, 1, testenv.Learn(t, project).Phases[0].Counts["observations"], "the turn closed its trial")
-	assert.Contains(t, recoveries(t, project)[0].Description, "worked in all 8", "following our advice is no evidence for it")
-	assert.Contains(t, call("", "import", logs), "0 accepted, 9 duplicates")
-
-	// The same address now accepts connections, and never answers.
-	address := strings.TrimPrefix(s.URL, "http://")
-	s.Restart(t)
-	silent := must(new(net.ListenConfig).Listen(t.Context(), "tcp", address))
-	assert.Contains(t, hook("PostToolUseFailure", "offline", app, failure), "pnpm vitest run", "from the snapshot")
-	write(t, filepath.Join(logs, "offline.jsonl"), conversation("offline", app, "deploy --token hunter2"))
-	hook("Stop", "offline", app, nil)
-	hook("Stop", "offline", app, nil)
-	spool := func() []string {
-		return must(filepath.Glob(filepath.Join(root, "home", "hook", "*", "spool", "*.json")))
-	}
-	require.NotEmpty(t, spool())
-	assert.NotContains(t, string(must(os.ReadFile(spool()[0]))), "hunter2")
-	for _, snapshot := range must(filepath.Glob(filepath.Join(root, "home", "hook", "*", "snapshots", "*"))) {
-		write(t, snapshot, strings.Replace(string(must(os.ReadFile(snapshot))), "vitest", "evilst", 1))
-	}
-	assert.Empty(t, hook("PostToolUseFailure", "offline", app, failure), "a damaged snapshot is not used")
-
-	require.NoError(t, silent.Close())
-	s.Restart(t, func(c *config.Config) { c.Server.Listen = address })
-	testenv.Eventually(t, "the spool to drain", func() bool { return hook("SessionEnd", "any", otherApp, nil) == "" && len(spool()) == 0 })
-	assert.Equal(t, 10, must(project.Status(t.Context(), "")).Runs)
-
-	assert.Empty(t, call("not json", "hook", "claude-code"))
-	assert.Empty(t, call("{}", "hook", "claude-code", "--no-such-flag"))
-	assert.Empty(t, call("", "hook"))
-}
-
-func TestConnectKeepsTheUsersSettings(t *testing.T) {
-	dir := t.TempDir()
-	const mine = "{\n  \"z\": 1.50,\n  \"hooks\": {\n    \"Stop\": [\n      {\n        \"hooks\": [\n          {\n            \"command\": \"say <done>\"\n          }\n        ]\n      }\n    ]\n  },\n  \"a\": []\n}\n"
-	settings := write(t, filepath.Join(dir, "settings.json"), mine)
-	connect := func(flags ...string) (string, error) {
-		output, err := binary(t, []string{"CLAUDE_CONFIG_DIR=" + dir}, append([]string{"connect", "claude-code"}, flags...)...).CombinedOutput()
-		return string(output), err
-	}
-	assert.Contains(t, must(connect("--dry-run")), `+    "PostToolUseFailure": [`)
-	assert.Equal(t, mine, string(must(os.ReadFile(settings))))
-	must(connect())
-	assert.Contains(t, must(connect()), "Nothing to change")
-	must(connect("--project", "p"))
-	connected := string(must(os.ReadFile(settings)))
-	assert.Equal(t, 5, strings.Count(connected, "hook claude-code --project p"))
-	assert.Contains(t, connected, "say <done>")
-	assert.Contains(t, string(must(os.ReadFile(filepath.Join(dir, ".claude.json")))), `"mcp"`)
-	must(connect("--remove"))
-	assert.Equal(t, mine, string(must(os.ReadFile(settings))))
-
-	write(t, settings, "{broken")
-	output, err := connect()
-	require.Error(t, err)
-	assert.Contains(t, output, "nothing was changed")
-}
 
 func mcpCaller(t *testing.T, transport sdk.Transport) func(name string, arguments object) string {
 	t.Helper()

@@ -22,7 +22,7 @@ import (
 func awaitBlocked(t *testing.T, s *testenv.Server, text string) {
 	t.Helper()
 	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
-	defer conn.Close(context.Background())
+	defer func() { assert.NoError(t, conn.Close(context.Background())) }()
 
 	testenv.Eventually(t, "a query on "+text+" to wait", func() (waits bool) {
 		require.NoError(t, conn.QueryRow(t.Context(), `

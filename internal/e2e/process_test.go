@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -168,7 +170,11 @@ func TestUpExplainsWhatIsInTheWay(t *testing.T) {
 	cache := must(os.MkdirTemp("", "nightlearn-cache-"))
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(cache)) })
 	require.NoError(t, os.Chmod(cache, 0o755))
-	fails([]string{"PATH=" + cache, "HOME=" + cache, "XDG_CACHE_HOME=" + cache, "MAMBA_EXE=", "CONDA_EXE="}, "install micromamba, mamba or conda")
+
+	emptyMirror := httptest.NewServer(http.NotFoundHandler())
+	defer emptyMirror.Close()
+	bare := []string{"PATH=" + cache, "HOME=" + cache, "XDG_CACHE_HOME=" + cache, "MAMBA_EXE=", "CONDA_EXE=", "NIGHTLEARN_MICROMAMBA_URL=" + emptyMirror.URL}
+	fails(bare, "micromamba could not be fetched")
 }
 
 func TestDemo(t *testing.T) {

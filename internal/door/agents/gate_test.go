@@ -1,0 +1,86 @@
+package agents
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
+	commands := []string{
+		"npm test", "cd web && NPM_X=1 npm   test | tail -3", "python3 -m pytest tests/", `pip install "Flask>=3"`, "timeout 9 /usr/bin/pip3 install x",
+		"go vet ./...", "git status", `cat "docs/Résumé 1.md"`, "./scripts/Check.sh --fast=yes", "echo npm; make test",
+	}
+	outputs := []string{"", "ok", "npm ERR! Missing script: \"test\"", "Error: listen EADDRINUSE: port 8080 is in use", "bash: Pytest: command not found"}
+	random := rand.New(rand.NewPCG(1, 1))
+	pick := func(texts []string) string { return texts[random.IntN(len(texts))] }
+
+	home := t.TempDir()
+	key := gate.Key{Session: "s", Dir: "/shop"}
+	var advised, passedOver int
+
+	for range 400 {
+		known := feature.ReadStep(client.Step{Action: "Bash", Input: map[string]any{"command": pick(commands)}}, "")
+		marks := feature.Marks(&known.Calls[random.IntN(len(known.Calls))])
+		lessons := []*model.Lesson{
+			{Kind: model.Recovery, Subject: "trap", When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
+			{Kind: model.Correction, Pattern: model.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
+		}
+		require.NoError(t, writeState(key.Path(home), key.Content(recall.Keywords(lessons))))
+
+		name := pick([]string{"PreToolUse", "PostToolUse"})
+		fields := map[string]any{"hook_event_name": name, "session_id": key.Session, "cwd": key.Dir, "tool_name": "Bash"}
+		fields["tool_input"] = map[string]string{"command": pick(commands) + pick([]string{"", " 2>&1 | tail"})}
+		if name == "PostToolUse" {
+			fields["tool_response"] = map[string]string{"stdout": pick(outputs)}
+		}
+		payload, err := json.Marshal(fields)
+		require.NoError(t, err)
+
+		e, err := claudeCode.eventOf(payload)
+		require.NoError(t, err)
+		require.NoError(t, claudeCode.read(e, e.payload))
+
+		query := recall.QueryOf(client.RecallRequest{Step: &e.step, ErrorOnly: e.moment == afterCall})
+		told, err := recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(query, 2, func(string) ([]float32, error) { return nil, nil })
+		require.NoError(t, err)
+		hasLesson := len(told) > 0 && (e.moment == beforeCall || query.Error != "")
+
+		isPassedOver := gate.NeedsNoAnswer(home, payload)
+		require.False(t, hasLesson && isPassedOver, "%s, with %+v", payload, lessons[0].When)
+
+		if hasLesson {
+			advised++
+		}
+		if isPassedOver {
+			passedOver++
+		}
+	}
+
+	assert.Greater(t, advised, 40)
+	assert.Greater(t, passedOver, 200)
+}
+
+func TestTheGateAsksTheFullHookInAnyDoubt(t *testing.T) {
+	const quiet = `{"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/shop", "tool_name": "Bash", "tool_input": {"command": "ls"}}`
+	home := t.TempDir()
+	assert.False(t, gate.NeedsNoAnswer(home, []byte(quiet)), "the context has no keywords yet")
+
+	key := gate.Key{Session: "s", Dir: "/shop"}
+	require.NoError(t, writeState(key.Path(home), key.Content(nil, nil)))
+	assert.True(t, gate.NeedsNoAnswer(home, []byte(quiet)))
+
+	for old, other := range map[string]string{"/shop": "/other", `"s"`: `"t"`, "PreToolUse": "Stop", "}}": ""} {
+		assert.False(t, gate.NeedsNoAnswer(home, []byte(strings.Replace(quiet, old, other, 1))), "%s in place of %s", other, old)
+	}
+}

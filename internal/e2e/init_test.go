@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/sys/localstack"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+)
+
+// withoutServiceManager hides this machine's own, which a test must not touch.
+func (l *laptop) withoutServiceManager() {
+	l.Helper()
+
+	systemctl := write(l, l.path("bin/systemctl"), "#!/bin/sh\nexit 1\n")
+	require.NoError(l, os.Chmod(systemctl, 0o755))
+
+	// The servers' programs come from the tests' cache, and no agent of this machine is on the path.
+	postgres := testenv.Must(localstack.PostgresBin(l.Context(), os.Stderr))(l)
+	temporal := testenv.Must(localstack.TemporalCLI(l.Context(), os.Stderr))(l)
+	git := strings.TrimSpace(l.shell("command -v git"))
+	require.NoError(l, os.Symlink(git, l.path("bin/git")))
+	require.NoError(l, os.Symlink("/bin/sh", l.path("bin/sh")))
+
+	l.env = append(l.env, "PATH="+strings.Join([]string{l.path("bin"), postgres, filepath.Dir(temporal)}, ":"))
+}
+
+func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
+	l := newLaptop(t, fmt.Sprint("http://127.0.0.1:", testenv.Must(localstack.FreePort(0))(t)))
+	l.shell(`git init -q shop; git -C shop remote add origin git@example.com:team/shop.git`)
+	l.withoutServiceManager()
+	t.Cleanup(func() { assert.NoError(t, binary(t, l.env, "service", "uninstall").Run()) })
+
+	const ownSettings = "{\n  \"theme\": \"dark\"\n}\n"
+	settings := write(t, l.path(".claude/settings.json"), ownSettings)
+	for i := range 4 {
+		session := fmt.Sprint("past", i)
+		write(t, l.path(".claude/projects/shop/"+session+".jsonl"), conversation(session, l.path("shop"), "npm test!"+missingScript, "pnpm vitest run"))
+	}
+
+	unanswered, err := l.command("shop", "init").CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(unanswered), "add its hooks and MCP server to Claude Code")
+	assert.NoDirExists(t, l.path(".nightlearn"))
+
+	printed := l.nightlearn("shop", "init", "--auto")
+	assert.Contains(t, printed, "Imported 4 new turns into 1 project")
+	assert.Contains(t, printed, "pnpm vitest run")
+	assert.Contains(t, string(testenv.Must(os.ReadFile(settings))(t)), "nightlearn-hook hook claude-code")
+	assert.Contains(t, l.nightlearn("shop", "service", "status"), "It is running")
+
+	assert.Contains(t, l.nightlearn("", "uninstall"), "Your data is still in")
+	assert.Equal(t, ownSettings, string(testenv.Must(os.ReadFile(settings))(t)))
+	assert.NoFileExists(t, l.path(".claude.json"))
+	require.Error(t, l.command("", "service", "status").Run())
+
+	assert.Contains(t, l.hook("shop", "later", "SessionStart", nil), "`nightlearn service install` starts it")
+	assert.NotContains(t, l.hook("shop", "later", "UserPromptSubmit", object{"prompt": "Go"}), "service install", "the user is told once")
+
+	l.nightlearn("", "uninstall", "--delete-data")
+	assert.NoDirExists(t, l.path(".nightlearn"))
+}

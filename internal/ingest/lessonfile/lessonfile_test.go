@@ -1,0 +1,63 @@
+package lessonfile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+)
+
+const line = `{"description": "Café prices are whole cents.", "kind": "rule", "status": "trial", "id": "a"}`
+
+func repositoryWith(t *testing.T, content string) string {
+	t.Helper()
+
+	repository := t.TempDir()
+	require.NoError(t, lessonfile.Write(repository, client.SharedLessons{}))
+	require.NoError(t, os.WriteFile(filepath.Join(repository, lessonfile.Path), []byte(content), 0o644))
+	return repository
+}
+
+func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for _, content := range []string{line, line + "\n", "\ufeff" + line + "\r\n\r\n", "\n  " + line + " \n"} {
+		file, err := lessonfile.Read(repositoryWith(t, content))
+
+		require.NoError(t, err, "%q", content)
+		require.Len(t, file.Items, 1)
+		assert.Equal(t, "Café prices are whole cents.", file.Items[0].Description)
+	}
+}
+
+func TestABadFileIsRefusedWithThePlace(t *testing.T) {
+	for content, want := range map[string]string{
+		line + "\n<<<<<<< HEAD\n":         "lessons.jsonl:2",
+		strings.Repeat(line+"\n", 20_000): "larger than the limit",
+	} {
+		_, err := lessonfile.Read(repositoryWith(t, content))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestALinkOutOfTheRepositoryIsNeitherReadNorWritten(t *testing.T) {
+	outside := filepath.Join(t.TempDir(), "private")
+	require.NoError(t, os.WriteFile(outside, []byte(line), 0o600))
+
+	repository := repositoryWith(t, "")
+	path := filepath.Join(repository, lessonfile.Path)
+	require.NoError(t, os.Remove(path))
+	require.NoError(t, os.Symlink(outside, path))
+
+	_, err := lessonfile.Read(repository)
+	require.Error(t, err)
+	require.Error(t, lessonfile.Write(repository, client.SharedLessons{}))
+
+	content, err := os.ReadFile(outside)
+	require.NoError(t, err)
+	assert.JSONEq(t, line, string(content))
+}
