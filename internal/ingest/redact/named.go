@@ -33,6 +33,14 @@ func (s *scanner) named(start, end int) int {
 
 	name := s.text[start:end]
 	level := secrecyOf(name)
+
+	// Unlike --key or --eos-token, this flag has no harmless meaning, so a value with a digit is enough.
+	if word == "--token" && isAnyOf(s.at(end), " =") {
+		if v := s.valueAt(end+1, ";,)"); looksChosen(v.text) && !strings.Contains(v.text, "/") {
+			level = certain
+		}
+	}
+
 	isParameter := isAnyOf(s.at(start-1), "?&")
 	if isParameter && (word == "sig" || strings.HasSuffix(word, "signature")) {
 		level = doubtful
