@@ -76,7 +76,7 @@ func Markdown(s client.Summary) string {
 	}
 	list("Alerts", alerts)
 	if s.New.Total+s.Proven.Total+s.Retired.Total == 0 {
-		line("\nNo pattern was found, proven or retired.")
+		line("\nNo lesson is new, proven or retired.")
 	}
 	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
 	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))

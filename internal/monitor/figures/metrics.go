@@ -75,7 +75,7 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 
 // Metrics computes the five groups. Quality and transfer describe the patterns as they stand at the period's end.
 func (p Period) Metrics() client.Metrics {
-	const noCycle, noneServed, undecided = "no cycle ended in this period", "no pattern is served", "no trial is decided yet"
+	const noCycle, noneServed, undecided = "no cycle ended in this period", "no lesson is served", "no trial is decided yet"
 	c, now := p.Cycles, standingOf(p.Lessons)
 	ended := c.Completed + c.Woken + c.Failed
 	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return p.New[l.ID] }),
@@ -95,8 +95,8 @@ func (p Period) Metrics() client.Metrics {
 			mean("discoveryRate", "From runs or dreams, per cycle", client.Count, float64(learned), ended, noCycle),
 		},
 		Quality: []client.Figure{
-			count("served", "Lessons served", now.served, len(p.Lessons) > 0, "no pattern yet"),
-			count("proven", "Lessons proven", now.proven, len(p.Lessons) > 0, "no pattern yet"),
+			count("served", "Lessons served", now.served, len(p.Lessons) > 0, "no lesson yet"),
+			count("proven", "Lessons proven", now.proven, len(p.Lessons) > 0, "no lesson yet"),
 			share("accuracy", "Decided trials won", now.proven, now.proven+now.refuted, undecided),
 			share("highConfidence", "Served with high confidence", now.confident, now.served, noneServed),
 			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
@@ -143,7 +143,7 @@ func TasksNeeded(p client.Pattern) int {
 func (p Period) recommend() (advice []string) {
 	byStatus, runs := model.GroupBy(p.Lessons, func(l *model.Lesson) client.Status { return l.Status }), model.Total(p.Tallies)
 	if held := len(byStatus[client.Held]); held > 0 {
-		advice = append(advice, "Approve or retire "+model.Count(held, "held pattern")+": `nightlearn patterns list --status held`.")
+		advice = append(advice, "Approve or retire "+model.Count(held, "held lesson")+": `nightlearn patterns list --status held`.")
 	}
 	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 && runs.Count(model.Score) > 0 {
 		advice = append(advice, fmt.Sprintf("Only %.0f of %.0f runs say how they ended. Send `success`, so that trials can measure it.", runs.Count(model.Score), n))
@@ -151,12 +151,12 @@ func (p Period) recommend() (advice []string) {
 	onTrial := byStatus[client.Trial]
 	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil && !l.IsNeverWithheld() }); len(untried) > 0 {
 		advice = append(advice, fmt.Sprintf("Trials have no comparison yet for %s. They fill as agents call `recall` and quote its `recallId`.",
-			model.Count(len(untried), "pattern")))
+			model.Count(len(untried), "lesson")))
 	}
 	near := model.Filter(onTrial, func(l *model.Lesson) bool { return TasksNeeded(l.Pattern) > 0 })
 	slices.SortStableFunc(near, func(a, b *model.Lesson) int { return TasksNeeded(a.Pattern) - TasksNeeded(b.Pattern) })
 	for _, l := range near[:min(len(near), nearestTrials)] {
-		advice = append(advice, fmt.Sprintf("About %d more tasks would prove pattern %s, if its effect holds.", TasksNeeded(l.Pattern), l.ID))
+		advice = append(advice, fmt.Sprintf("About %d more tasks would prove lesson %s, if its effect holds.", TasksNeeded(l.Pattern), l.ID))
 	}
 	if Fit("success", client.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
 		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about`.")

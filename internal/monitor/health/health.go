@@ -112,9 +112,9 @@ func (l Loop) outcomes() client.Link {
 	case isBroken:
 		return broken
 	case l.FirstServed.IsZero():
-		return link(Waiting, "No pattern is served yet.", "")
+		return link(Waiting, "No lesson is served yet.", "")
 	case silent && l.Now.Sub(l.FirstServed) > 2*day:
-		return link(Broken, "Patterns are served, and no agent has asked for them this week.", remedy)
+		return link(Broken, "Lessons are served, and no agent has asked for them this week.", remedy)
 	case silent:
 		return link(Waiting, "No agent has asked for advice yet.", remedy)
 	default:
