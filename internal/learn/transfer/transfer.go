@@ -117,7 +117,7 @@ func (f *Fleet) adapt(l *model.Lesson, c client.Compatibility) *model.Lesson {
 // Record describes a copy as a transfer.
 func Record(copied *model.Lesson) client.Transfer {
 	return client.Transfer{
-		PatternID: copied.Origin.PatternID, CopyID: copied.ID, From: copied.Origin.AgentType, To: copied.AgentTypes[0],
+		PatternID: copied.Origin.PatternID, CopyID: copied.ID, From: copied.Origin.AgentType, To: cmp.Or(copied.AgentTypes...),
 		Compatibility: copied.Origin.Compatibility, Status: copied.Status, Reason: copied.Reason,
 		Benefit: copied.Evidence.Trial, CreatedAt: copied.CreatedAt,
 	}
