@@ -24,7 +24,7 @@ func Locate(run *model.Run, l *model.Lesson) (errorStep, actionStep int) {
 }
 
 // Followed reports whether a run did all that a lesson advises and nothing that it avoids.
-// It is nil for free text, and for a practice whose job the run never did.
+// It is nil for free text, and if the run had no occasion to.
 func Followed(run *model.Run, l *model.Lesson, moment client.Moment) *bool {
 	if len(l.Mentions()) == 0 {
 		return nil
@@ -37,10 +37,27 @@ func Followed(run *model.Run, l *model.Lesson, moment client.Moment) *bool {
 	}
 
 	followed := feature.Followed(judged, l)
-	if !followed && l.Kind == model.Practice && !didJob(run, l.When.Jobs) {
+	if !followed && !hadOccasion(run, l) {
 		return nil
 	}
 	return &followed
+}
+
+// hadOccasion reports whether a run came to the point that a lesson is about.
+func hadOccasion(run *model.Run, l *model.Lesson) bool {
+	meets := func(step model.Move) bool {
+		return feature.FailsWith(step, l.When.Errors) || feature.Triggered(&step, l.When.Triggers)
+	}
+	did := func(action string) bool { return feature.Did(run, action) }
+
+	switch l.Kind {
+	case model.Practice:
+		return didJob(run, l.When.Jobs)
+	case model.Recovery, model.Correction:
+		return len(run.Steps) == 0 || slices.ContainsFunc(run.Steps, meets) || slices.ContainsFunc(l.Avoid, did)
+	default:
+		return true
+	}
 }
 
 func didJob(run *model.Run, jobs []model.Job) bool {

@@ -45,6 +45,8 @@ func TestFollowedIsUnknownWhereStepsCannotShowIt(t *testing.T) {
 	rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Description: "Write short commit messages."}}
 	assert.Nil(t, Followed(runOf("git commit -m x"), rule, client.Beforehand))
 
+	assert.Nil(t, Followed(runOf("ls"), fix(), client.Beforehand), "it never came near the mistake")
+
 	practice := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
 	assert.Nil(t, Followed(runOf("ls"), practice, client.Beforehand), "it ran no tests")
 	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, client.Beforehand))
