@@ -20,8 +20,10 @@ type RecurringError struct {
 
 	// Tasks counts tasks, or conversations where runs name them. Times counts failed steps.
 	Tasks int `json:"tasks"`
-	Runs  int `json:"runs"`
-	Times int `json:"times"`
+	// InConversations is set if Tasks counts conversations.
+	InConversations bool `json:"inConversations,omitempty"`
+	Runs            int  `json:"runs"`
+	Times           int  `json:"times"`
 	// StepsLost counts the failed steps, and those after each until something worked again.
 	StepsLost int `json:"stepsLost"`
 	// TokensLost is those steps' share of their runs' tokens. It is absent if no such run recorded any.

@@ -37,7 +37,8 @@ type RunMark struct {
 	At       time.Time
 	TaskType string
 	// Unit is its conversation, else its task id. It is empty for a run that stands alone.
-	Unit string
+	Unit           string
+	InConversation bool
 	// TokensPerStep is 0 if the run recorded no tokens.
 	TokensPerStep float64
 }

@@ -1,10 +1,9 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -16,13 +15,8 @@ import (
 // lessonsPerError is how many lessons an error is shown with.
 const lessonsPerError = 5
 
-// RecurringErrors lists errors by what they cost. Its cursor is a place in the ranking.
+// RecurringErrors lists errors by what they cost.
 func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w store.Window, f client.ErrorFilter) (page client.Page[client.RecurringError], err error) {
-	start, err := strconv.Atoi(cmp.Or(w.Cursor, "0"))
-	if err != nil || start < 0 {
-		return page, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)
-	}
-
 	var from time.Time
 	if f.Period != "" {
 		length, err := ParsePeriod(f.Period)
@@ -37,11 +31,9 @@ func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w stor
 		return page, err
 	}
 
-	ranked := record.Rank(from, f.Findings)
-	ranked = ranked[min(start, len(ranked)):]
-	page.Items = model.NotNil(ranked[:min(w.Limit, len(ranked))])
-	if len(ranked) > w.Limit {
-		page.Next = strconv.Itoa(start + w.Limit)
+	page, err = model.PageOf(record.Rank(from, f.Findings), w.Cursor, w.Limit)
+	if err != nil {
+		return page, err
 	}
 	return page, m.describe(ctx, db, record, page.Items)
 }
@@ -83,6 +75,14 @@ func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recur
 	if err != nil {
 		return err
 	}
+
+	// Runs that were dated back, as a simulation's are, have had a lesson before the clock says that it was served.
+	isAfterAllRuns := func(id string) bool { return firstServed[id].After(record.End()) }
+	firstTried, err := db.FirstTried(ctx, model.Filter(ids, isAfterAllRuns))
+	if err != nil {
+		return err
+	}
+	maps.Copy(firstServed, firstTried)
 
 	for i := range all {
 		record.Describe(&all[i], earliest(all[i].Patterns, firstServed))

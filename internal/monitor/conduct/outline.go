@@ -78,6 +78,12 @@ func SignatureOf(step model.Move) string {
 	return step.Lines[0]
 }
 
+// isFinding reports whether a failure is about the code. So is that of a test run whose output names no other cause.
+func isFinding(step model.Move) bool {
+	culprit := step.Culprit()
+	return step.Finding || culprit != nil && culprit.Job == model.TestJob && !feature.NamesCause(step.Lines[0]) && !strings.Contains(step.Lines[0], "Error:")
+}
+
 func errorsOf(run *model.Run) []model.ErrorHit {
 	var hits []model.ErrorHit
 	for i, step := range run.Steps {
@@ -89,7 +95,7 @@ func errorsOf(run *model.Run) []model.ErrorHit {
 		at := slices.IndexFunc(hits, func(hit model.ErrorHit) bool { return hit.Signature == signature })
 		if at < 0 {
 			at = len(hits)
-			hits = append(hits, model.ErrorHit{Ordinal: run.Ordinal, Signature: signature, FirstStep: i + 1, Finding: step.Finding})
+			hits = append(hits, model.ErrorHit{Ordinal: run.Ordinal, Signature: signature, FirstStep: i + 1, Finding: isFinding(step)})
 			if culprit := step.Culprit(); culprit != nil {
 				hits[at].Command = culprit.Head
 			}

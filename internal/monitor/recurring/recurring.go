@@ -31,6 +31,7 @@ type run struct {
 	at             time.Time
 	taskType, unit int
 	taskTypeName   string
+	inConversation bool
 	tokensPerStep  float64
 }
 
@@ -57,7 +58,10 @@ func NewRecord(marks []model.RunMark, hits []model.ErrorHit) *Record {
 	taskTypes, units := map[string]int{}, map[string]int{}
 	for place, mark := range marks {
 		placeOf[mark.Ordinal] = place
-		r.runs[place] = run{at: mark.At, taskType: number(taskTypes, mark.TaskType, len(taskTypes)), unit: place, taskTypeName: mark.TaskType, tokensPerStep: mark.TokensPerStep}
+		r.runs[place] = run{
+			at: mark.At, taskType: number(taskTypes, mark.TaskType, len(taskTypes)), taskTypeName: mark.TaskType,
+			unit: place, inConversation: mark.InConversation, tokensPerStep: mark.TokensPerStep,
+		}
 		if mark.Unit != "" {
 			r.runs[place].unit = number(units, mark.Unit, place)
 		}
@@ -84,6 +88,14 @@ func number(numbers map[string]int, name string, ifNew int) int {
 		numbers[name] = n
 	}
 	return n
+}
+
+// End returns the time of the latest run, which is zero if there is none.
+func (r *Record) End() time.Time {
+	if len(r.runs) == 0 {
+		return time.Time{}
+	}
+	return r.runs[len(r.runs)-1].at
 }
 
 // Rank returns the errors that recur in the runs from a time on, the dearest first. They have only their counts.
@@ -133,6 +145,7 @@ func (r *Record) count(id string, from time.Time) client.RecurringError {
 		e.Times += h.times
 		e.StepsLost += h.stepsLost
 		e.LastSeen = run.at
+		e.InConversations = run.inConversation
 	}
 
 	e.Tasks = len(units)
