@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -90,7 +92,10 @@ func (p *Project) RunKinds(ctx context.Context) (agentTypes, taskTypes []string,
 type RunStory struct {
 	Experience *model.Experience
 	Run        *model.Run
+	Result     client.RunResult
 	Advice     client.RunAdvice
+	// RecurringErrors has, by the number of a step, the id of its error if another run has had that too.
+	RecurringErrors map[int]string
 }
 
 // RunStory returns a stored run's.
@@ -101,13 +106,30 @@ func (p *Project) RunStory(ctx context.Context, id string) (RunStory, error) {
 	}
 
 	run := feature.Derive(&experience)
-	advice, err := p.adviceTo(ctx, &experience, run)
-	return RunStory{Experience: &experience, Run: run, Advice: advice}, err
+	advice, errAdvice := p.adviceTo(ctx, &experience, run)
+	recurring, errRecurring := p.recurringErrorsIn(ctx, run)
+
+	story := RunStory{Experience: &experience, Run: run, Result: conduct.Result(run), Advice: advice, RecurringErrors: recurring}
+	return story, errors.Join(errAdvice, errRecurring)
+}
+
+func (p *Project) recurringErrorsIn(ctx context.Context, run *model.Run) (map[int]string, error) {
+	byStep := map[int]string{}
+	for i, step := range run.Steps {
+		if signature := conduct.SignatureOf(step); signature != "" {
+			byStep[i+1] = model.ErrorID(signature)
+		}
+	}
+
+	recurring, err := p.db.ErrorsOfOtherRuns(ctx, run.ID, model.Set(slices.Collect(maps.Values(byStep))...))
+	maps.DeleteFunc(byStep, func(_ int, id string) bool { return !slices.Contains(recurring, id) })
+	return byStep, err
 }
 
 // Sighting is where a run bears on a pattern.
 type Sighting struct {
-	Run *model.Run
+	Run    *model.Run
+	Result client.RunResult
 	// ErrorStep had the pattern's error, and ActionStep then did what it advises. They count from 1, and are 0 for none.
 	ErrorStep, ActionStep int
 }
@@ -122,10 +144,14 @@ func (p *Project) Sightings(ctx context.Context, patternID string) ([]Sighting, 
 	runs, err := p.db.RunsByID(ctx, l.SupportingExperiences)
 	sightings := make([]Sighting, len(runs))
 	for i, run := range runs {
-		sightings[i].Run = run
-		sightings[i].ErrorStep, sightings[i].ActionStep = conduct.Locate(run, l)
+		sightings[i] = sightingOf(run, l)
 	}
 	return sightings, err
+}
+
+func sightingOf(run *model.Run, l *model.Lesson) Sighting {
+	errorStep, actionStep := conduct.Locate(run, l)
+	return Sighting{Run: run, Result: conduct.Result(run), ErrorStep: errorStep, ActionStep: actionStep}
 }
 
 // Locate says where a run bears on a pattern.
@@ -134,9 +160,7 @@ func (p *Project) Locate(ctx context.Context, run *model.Run, patternID string) 
 	if err != nil {
 		return model.Pattern{}, Sighting{}, err
 	}
-
-	errorStep, actionStep := conduct.Locate(run, l)
-	return l.Public(), Sighting{Run: run, ErrorStep: errorStep, ActionStep: actionStep}, nil
+	return l.Public(), sightingOf(run, l), nil
 }
 
 // RecurringErrors lists the errors that came up in several tasks, the dearest first.

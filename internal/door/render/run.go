@@ -2,13 +2,13 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
 )
 
 // Example is a run as evidence for a pattern.
@@ -21,32 +21,47 @@ type Example struct {
 // ExampleOf picks out of a run what bears on a pattern.
 func ExampleOf(pattern client.Pattern, example *client.Experience) Example {
 	const width = 90
-	run, outcome := feature.Derive(example), "outcome unknown"
-	if run.Score != nil {
-		outcome = map[bool]string{true: "succeeded", false: "failed"}[*run.Score >= 0.5]
+
+	run := feature.Derive(example)
+	e := Example{ID: run.ID, Agent: run.Agent, Outcome: string(conduct.Result(run)), Task: model.Shorten(run.Text, width)}
+	if run.Score == nil {
+		e.Outcome = "outcome unknown"
 	}
-	e := Example{ID: run.ID, Agent: run.Agent, Outcome: outcome, Task: model.Shorten(run.Text, width)}
-	var signatures []string
+
+	errorStep, actionStep := conduct.Locate(run, &model.Lesson{Pattern: pattern, When: model.Conditions{Errors: ErrorsOf(pattern)}})
+	describe := func(number int) string {
+		return fmt.Sprintf("step %d: %s", number, model.Shorten(Calls(run.Steps[number-1]), width))
+	}
+	if errorStep > 0 {
+		e.Steps = append(e.Steps, describe(errorStep)+": "+run.Steps[errorStep-1].Error)
+	}
+	if errorStep > 0 && actionStep > 0 {
+		e.Steps = append(e.Steps, describe(actionStep))
+	}
+	return e
+}
+
+// ErrorsOf returns the signatures of the errors that a pattern answers.
+func ErrorsOf(pattern client.Pattern) (signatures []string) {
 	for _, condition := range pattern.Conditions {
 		if signature, found := strings.CutPrefix(condition, "error: "); found {
 			signatures = append(signatures, signature)
 		}
 	}
-	failed := slices.IndexFunc(run.Steps, func(step model.Move) bool { return feature.FailsWith(step, signatures) })
-	for i := max(0, failed); failed >= 0 && i < len(run.Steps); i++ {
-		var commands []string
-		for _, call := range run.Steps[i].Calls {
-			commands = append(commands, call.String())
+	return signatures
+}
+
+// Calls spells a step's calls on one line.
+func Calls(step model.Move) string {
+	var calls []string
+	for _, call := range step.Calls {
+		words := []string{call.String()}
+		for _, name := range model.SortedKeys(call.Arguments) {
+			words = append(words, call.Arguments[name])
 		}
-		input := model.Shorten(strings.Join(commands, "; "), width)
-		if i == failed {
-			e.Steps = append(e.Steps, fmt.Sprintf("step %d: %s: %s", i+1, input, run.Steps[i].Error))
-		} else if slices.ContainsFunc(pattern.Actions, func(action string) bool { return feature.Runs(run.Steps[i], action) }) {
-			e.Steps = append(e.Steps, fmt.Sprintf("step %d: %s", i+1, input))
-			break
-		}
+		calls = append(calls, strings.Join(words, " "))
 	}
-	return e
+	return strings.Join(calls, "; ")
 }
 
 // Ending says how a cycle ended.
