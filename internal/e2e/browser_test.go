@@ -41,22 +41,22 @@ func TestBrowserWalksToAPatternAndRetiresIt(t *testing.T) {
 
 	do(chromedp.Navigate(s.URL))
 	press("[name=token]", "wrong")
-	assert.Equal(t, "That is not the token.", text("[role=alert]"))
+	assert.Equal(t, "That token is wrong, or it was revoked.", text("[role=alert]"))
 	press("[name=token]", "open sesame")
 	assert.Contains(t, text("#overview"), "Not known yet")
 
 	const hostile = `<img src=x onerror="document.title='run'">`
 	do(chromedp.Focus(".tiles a", chromedp.ByQuery))
 	must(s.AddPattern(t.Context(), client.NewPattern{Description: hostile, Actions: []string{"x"}}))
-	do(chromedp.WaitVisible(".changes li + li", chromedp.ByQuery))
-	assert.Contains(t, text(".changes"), hostile, "the page follows the server, and text stays text")
+	do(chromedp.WaitVisible("#news li + li", chromedp.ByQuery))
+	assert.Contains(t, text("#news"), hostile, "the page follows the server, and text stays text")
 	var focused string
 	do(chromedp.Evaluate("document.activeElement.href", &focused))
 	assert.Contains(t, focused, "status=proven", "and the focus stays where it was")
 
-	press(".changes li + li a", "")
+	press("#news li + li a", "")
 	assert.Contains(t, text("#evidence"), "History")
-	assert.Contains(t, text("#record"), "npm test")
+	assert.Contains(t, text("#examples"), "npm test")
 	do(chromedp.WaitVisible("#evidence svg circle", chromedp.ByQuery))
 	press("[name=reason]", "we moved to bun")
 	do(chromedp.WaitVisible("#restore", chromedp.ByQuery))
@@ -69,7 +69,7 @@ func TestBrowserWalksToAPatternAndRetiresIt(t *testing.T) {
 		do(chromedp.EmulateViewport(360, 700), chromedp.Navigate(s.URL+"/p/test/"+page),
 			chromedp.Evaluate("document.documentElement.scrollWidth - innerWidth", &overflow))
 		assert.LessOrEqual(t, overflow, 0, "%s fits a phone", page)
-		assert.Contains(t, text("nav"), "Health")
+		assert.Contains(t, text("nav"), "Lessons")
 	}
 	stranger, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil)))
 	require.NoError(t, err)

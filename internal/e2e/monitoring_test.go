@@ -20,8 +20,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
-var pages = strings.Fields("overview patterns nights dreams transfers agents plans health")
-
 // shift returns a day's runs, of which the given share succeed.
 func shift(daysAgo int, share float64) (runs []client.Experience) {
 	for i := range 100 {
@@ -38,11 +36,6 @@ func TestAnEmptyProjectShowsNoFigures(t *testing.T) {
 	s := testenv.Start(t)
 	for _, args := range [][]string{{"learn", "metrics"}, {"learn", "trends"}, {"learn", "baselines"}, {"learn", "alerts"}, {"report"}} {
 		assert.NotRegexp(t, `\b(0|100)%|\b0\.0`, ok(t, s.Client, args...))
-	}
-	for _, page := range pages {
-		status, body := send(t, http.MethodGet, s.URL+"/p/test/"+page, nil)
-		assert.Equal(t, http.StatusOK, status, body)
-		assert.Contains(t, body, "<code>nightlearn ", "%s says what to do next", page)
 	}
 	health := run(t, s.Client, "", "learning", "loop-health")
 	assert.Equal(t, 1, health.status)

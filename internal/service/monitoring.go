@@ -62,6 +62,11 @@ func (p *Project) Alerts(ctx context.Context, w Window, all bool) (client.Page[c
 	return p.db.Alerts(ctx, w, all)
 }
 
+// KnownAlerts is Alerts for a caller that has just brought them up to date, as LoopHealth does.
+func (p *Project) KnownAlerts(ctx context.Context, w Window, all bool) (client.Page[client.Alert], error) {
+	return p.db.Alerts(ctx, w, all)
+}
+
 // Acknowledge marks an alert as seen.
 func (p *Project) Acknowledge(ctx context.Context, id string) (client.Alert, error) {
 	return p.db.Acknowledge(ctx, id)

@@ -1,170 +1,231 @@
-// Package dashboard is the door for people: pages rendered on the server, with one small script that keeps them current.
+// Package dashboard is the door for people: pages rendered on the server, which work without their few small scripts.
 package dashboard
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"embed"
 	"errors"
-	"html/template"
-	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
-//go:embed templates assets
-var files embed.FS
-
-// templates are parsed on first use, which spares the hook.
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
-})
-
-// policy allows no inline script or style, so text that got past escaping still could not run.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-
-const maxFormBytes = 64 << 10
-
-// tabs are the pages of a project.
-var tabs = []string{"overview", "patterns", "nights", "dreams", "transfers", "agents", "plans", "health"}
+const (
+	maxFormBytes = 64 << 10
+	// pagePatience ends the wait for a database that neither answers nor refuses.
+	pagePatience = 20 * time.Second
+)
 
 type dashboard struct {
 	service *service.Service
 	token   string
 }
 
-// view is what every template gets.
-type view struct {
-	Page, Tab, Project string
-	Query              url.Values
-	Data               any
+// data is a page's values, by the names that its template uses. "Title" replaces the page's own title.
+type data map[string]any
+
+// page is one of a project's pages.
+type page struct {
+	template, title string
+	// tab is the path of the entry in the navigation that it belongs to.
+	tab  string
+	load func(ctx context.Context, p *service.Project, r *http.Request) (data, error)
 }
 
-// Base is the path of the project's pages.
-func (v view) Base() string { return "/p/" + v.Project }
-
-// Tabs lists them.
-func (view) Tabs() []string { return tabs }
-
-// Link is the page with one parameter changed. It starts at the top of a list unless that is the cursor.
-func (v view) Link(key, value string) string {
-	query := url.Values{"status": {v.Query.Get("status")}, "search": {v.Query.Get("search")}}
-	query.Set(key, value)
-	return v.Base() + "/" + v.Tab + "?" + query.Encode()
+// pages are by their paths under a project.
+var pages = map[string]page{
+	"overview":           {"overview", "Overview", "overview", loadOverview},
+	"inbox":              {"inbox", "Inbox", "inbox", loadInbox},
+	"patterns":           {"lessons", "Lessons", "patterns", loadLessons},
+	"patterns/new":       {"write", "Write a lesson", "patterns", loadNewLesson},
+	"patterns/{id}":      {"lesson", "Lesson", "patterns", loadLesson},
+	"patterns/{id}/edit": {"write", "Edit a lesson", "patterns", loadLessonToEdit},
+	"errors":             {"errors", "Recurring errors", "errors", loadErrors},
+	"errors/{id}":        {"error", "Error", "errors", loadError},
+	"runs":               {"runs", "Runs", "runs", loadRuns},
+	"runs/{id}":          {"run", "Run", "runs", loadRun},
+	"recall":             {"recall", "Try recall", "recall", loadRecall},
+	"rules":              {"rules", "Rules", "rules", loadRules},
+	"rehearsals":         {"rehearsals", "Rehearsals", "rehearsals", loadRehearsals},
+	"rehearsals/{id}":    {"rehearsal", "Rehearsal", "rehearsals", loadRehearsal},
+	"plans":              {"goals", "Goals", "plans", loadGoals},
+	"plans/{id}":         {"goal", "Goal", "plans", loadGoal},
+	"forget":             {"forget", "Forget", "forget", loadForget},
+	"nights":             {"cycles", "Cycles", "nights", loadCycles},
+	"dreams":             {"dreams", "Dreams", "dreams", loadDreams},
+	"transfers":          {"transfers", "Transfers", "transfers", loadTransfers},
+	"agents":             {"agents", "Agents", "agents", loadAgents},
+	"figures":            {"figures", "Figures", "figures", loadFigures},
+	"health":             {"health", "Health", "health", loadHealth},
+	"audit":              {"audit", "Audit log", "audit", loadAudit},
 }
 
-// load fetches a page's data.
-type load func(ctx context.Context, p *service.Project, r *http.Request) (any, error)
+// action carries out a form.
+type action struct {
+	// act returns the path of the page to go to.
+	act func(ctx context.Context, p *service.Project, r *http.Request) (next string, err error)
+	// retry is the path of the page that shows a refusal, with what was typed. Without it the refusal has a page of its own.
+	retry string
+}
 
-// Serves reports whether a path is the dashboard's, which checks the token by itself.
+// actions have the paths of the API's routes that do the same, and so have their scopes and their names in the audit log.
+var actions = map[string]action{
+	"patterns":              {addLesson, "patterns/new"},
+	"patterns/{id}/edit":    {editLesson, "patterns/{id}/edit"},
+	"patterns/{id}/approve": {decide(client.Approve), "patterns/{id}"},
+	"patterns/{id}/retire":  {decide(client.Retire), "patterns/{id}"},
+	"patterns/{id}/restore": {decide(client.Restore), "patterns/{id}"},
+	"patterns/{id}/pin":     {decide(client.Pin), "patterns/{id}"},
+	"patterns/{id}/unpin":   {decide(client.Unpin), "patterns/{id}"},
+	"inbox/{id}/dismiss":    {setDismissed(true), "inbox"},
+	"inbox/{id}/undismiss":  {setDismissed(false), "inbox"},
+	"insights/{id}/apply":   {decideInsight(true), "dreams"},
+	"insights/{id}/reject":  {decideInsight(false), "dreams"},
+	"alerts/{id}/ack":       {acknowledge, "health"},
+	"cycles":                {startCycle, ""},
+	"wake":                  {wake, ""},
+	"pursuits/{id}/pause":   {steer(client.Pause), "plans/{id}"},
+	"pursuits/{id}/resume":  {steer(client.Resume), "plans/{id}"},
+	"pursuits/{id}/cancel":  {steer(client.Cancel), "plans/{id}"},
+}
+
+// ProjectPath starts the pattern of each of a project's pages.
+const ProjectPath = "/p/{project}/"
+
+// Serves reports whether a path is the dashboard's, which asks for a token by itself.
 func Serves(path string) bool {
-	return path == "/" || path == "/login" || strings.HasPrefix(path, "/p/") || strings.HasPrefix(path, "/assets/")
+	return path == "/" || path == "/login" || path == "/logout" || strings.HasPrefix(path, "/p/") || IsAsset(path)
 }
+
+// IsAsset reports whether a path is that of a style sheet, a script or an icon, which anybody may have.
+func IsAsset(path string) bool { return strings.HasPrefix(path, "/assets/") }
 
 // Register adds the pages to a mux. With a token, they ask for it once and keep a cookie.
 func Register(mux *http.ServeMux, s *service.Service, token string) {
 	d := &dashboard{s, token}
 	mux.Handle("GET /assets/{file}", http.FileServerFS(files))
+	mux.HandleFunc("GET /login", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusSeeOther) })
 	mux.HandleFunc("POST /login", d.login)
-	mux.HandleFunc("GET /{$}", d.private(d.projects))
-	for name, load := range map[string]load{
-		"overview": overview, "patterns": patterns, "nights": nights, "dreams": dreams, "transfers": transfers, "agents": agents, "plans": plans, "health": health,
-	} {
-		mux.HandleFunc("GET /p/{project}/"+name, d.page(name, name, load))
+	mux.HandleFunc("POST /logout", logout)
+	mux.HandleFunc("GET /{$}", private(d.projects))
+
+	mux.HandleFunc("GET /p/{project}", toOverview)
+	mux.HandleFunc("GET "+ProjectPath+"{$}", toOverview)
+	for path, page := range pages {
+		mux.HandleFunc("GET "+ProjectPath+path, d.inProject(page.serve))
 	}
-	mux.HandleFunc("GET /p/{project}/patterns/{id}", d.page("pattern", "patterns", pattern))
-	for _, decision := range []string{"approve", "retire", "restore"} {
-		mux.HandleFunc("POST /p/{project}/patterns/{id}/"+decision, d.action(func(p *service.Project, r *http.Request) (string, error) {
-			changed, err := p.Decide(r.Context(), r.PathValue("id"), decision, client.Decision{Reason: model.Shorten(r.PostFormValue("reason"), 2000)})
-			return "patterns/" + changed.ID, err
-		}))
+	for path, action := range actions {
+		mux.HandleFunc("POST "+ProjectPath+path, d.inProject(action.serve))
 	}
-	mux.HandleFunc("POST /p/{project}/alerts/{id}/ack", d.action(func(p *service.Project, r *http.Request) (string, error) {
-		_, err := p.Acknowledge(r.Context(), r.PathValue("id"))
-		return "health", err
-	}))
+
+	// What it deleted can be shown only once, so it answers with a page and not with a redirect.
+	mux.HandleFunc("POST "+ProjectPath+"forget", d.inProject(pages["forget"].serve))
+}
+
+func toOverview(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, "/p/"+url.PathEscape(r.PathValue("project"))+"/overview", http.StatusSeeOther)
 }
 
 // projects lists them, or goes straight to the only one.
 func (d *dashboard) projects(w http.ResponseWriter, r *http.Request) {
+	v := newView(r)
 	all, err := d.service.Projects(r.Context())
-	if err == nil && len(all.Items) == 1 && !r.URL.Query().Has("all") {
-		http.Redirect(w, r, view{Project: all.Items[0].Name}.Base()+"/overview", http.StatusSeeOther)
+	switch {
+	case err != nil:
+		v.fail(w, err)
+	case len(all.Items) == 1 && !r.URL.Query().Has("all"):
+		http.Redirect(w, r, "/p/"+all.Items[0].Name+"/overview", http.StatusSeeOther)
+	default:
+		v.Title, v.Data = "Projects", data{"Projects": all.Items}
+		v.write(w, http.StatusOK, "projects")
+	}
+}
+
+// inProject lets a request through to a project that exists. Looking at a page or sending a form never makes one.
+func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Project)) http.HandlerFunc {
+	return private(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+		if r.Method == http.MethodGet {
+			ctx, cancel := context.WithTimeout(r.Context(), pagePatience)
+			defer cancel()
+			r = r.WithContext(ctx)
+		}
+
+		v, name := newView(r), r.PathValue("project")
+		p, errName := d.service.Project(name)
+		if errName != nil {
+			d.noSuchProject(w, v, name)
+			return
+		}
+
+		exists, err := p.Exists(r.Context())
+		if err != nil {
+			v.fail(w, err)
+			return
+		}
+		if !exists {
+			d.noSuchProject(w, v, name)
+			return
+		}
+
+		v.Project = name
+		if err := r.ParseForm(); err != nil {
+			v.fail(w, model.Errorf(model.ErrInvalid, "the form cannot be read: %w", err))
+			return
+		}
+		next(w, v, p)
+	})
+}
+
+func (d *dashboard) noSuchProject(w http.ResponseWriter, v *view, name string) {
+	all, err := d.service.Projects(v.request.Context())
+	if err != nil {
+		v.fail(w, err)
 		return
 	}
-	slices.SortStableFunc(all.Items, func(a, b client.Project) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	respond(w, view{Page: "projects", Data: all.Items}, err)
+
+	v.Title, v.Data = "No such project", data{"Missing": model.Shorten(name, 80), "Projects": all.Items}
+	v.write(w, http.StatusNotFound, "projects")
 }
 
-func (d *dashboard) page(name, tab string, load load) http.HandlerFunc {
-	return d.private(func(w http.ResponseWriter, r *http.Request) {
-		v := view{Page: name, Tab: tab, Query: r.URL.Query()}
-		p, err := d.service.Project(r.PathValue("project"))
-		if err == nil {
-			v.Project = r.PathValue("project")
-			v.Data, err = load(r.Context(), p, r)
-		}
-		respond(w, v, err)
-	})
+func (pg page) serve(w http.ResponseWriter, v *view, p *service.Project) {
+	pg.show(w, http.StatusOK, v, p)
 }
 
-// action carries out a form, and sends the browser to the page that it names.
-func (d *dashboard) action(act func(*service.Project, *http.Request) (page string, err error)) http.HandlerFunc {
-	return d.private(func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-		v, page := view{}, ""
-		p, err := d.service.Project(r.PathValue("project"))
-		if err == nil {
-			v.Project = r.PathValue("project")
-			page, err = act(p, r)
-		}
-		if err != nil {
-			respond(w, v, err)
-			return
-		}
-		http.Redirect(w, r, v.Base()+"/"+page, http.StatusSeeOther)
-	})
+func (pg page) show(w http.ResponseWriter, status int, v *view, p *service.Project) {
+	ctx := v.request.Context()
+	v.Tab = pg.tab
+
+	var errPage, errInbox, errChanged error
+	v.Data, errPage = pg.load(ctx, p, v.request)
+	v.Inbox, errInbox = p.Inbox(ctx)
+	v.Changed, errChanged = justChanged(ctx, p, v.request)
+	if err := cmp.Or(errPage, errInbox, errChanged); err != nil {
+		v.fail(w, err)
+		return
+	}
+
+	title, _ := v.Data["Title"].(string)
+	v.Title = cmp.Or(title, pg.title)
+	v.write(w, status, pg.template)
 }
 
-func respond(w http.ResponseWriter, v view, err error) {
-	status := http.StatusOK
+func (a action) serve(w http.ResponseWriter, v *view, p *service.Project) {
+	next, err := a.act(v.request.Context(), p, v.request)
+	isRefusal := errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrConflict)
+
 	switch {
 	case err == nil:
-	case errors.Is(err, model.ErrNotFound):
-		status = http.StatusNotFound
-	case errors.Is(err, model.ErrInvalid), errors.Is(err, model.ErrConflict):
-		status = http.StatusUnprocessableEntity
+		http.Redirect(w, v.request, v.Base()+"/"+next, http.StatusSeeOther)
+	case isRefusal && a.retry != "":
+		v.Refusal = err.Error()
+		pages[a.retry].show(w, statusOf(err), v, p)
 	default:
-		status = cmp.Or(map[bool]int{true: http.StatusServiceUnavailable}[service.IsOutage(err)], http.StatusInternalServerError)
-	}
-	if err != nil {
-		v.Page, v.Data = "error", err.Error()
-	}
-	writePage(w, status, v)
-}
-
-func writePage(w http.ResponseWriter, status int, v view) {
-	var page bytes.Buffer
-	for _, name := range []string{"top", v.Page + ".html", "bottom"} {
-		if err := templates().ExecuteTemplate(&page, name, v); err != nil {
-			slog.Error("could not render a page", "page", v.Page, "error", err)
-			http.Error(w, "The page could not be rendered; the server's log has the cause.", http.StatusInternalServerError)
-			return
-		}
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", policy)
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	if _, err := page.WriteTo(w); err != nil {
-		slog.Debug("the browser left before its page was written", "error", err)
+		v.fail(w, err)
 	}
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -36,25 +37,29 @@ func Visitor(r *http.Request, s *service.Service, serverToken string) (c service
 	return service.Caller{}, false, nil
 }
 
-type loginForm struct {
-	Back    string
-	Refused bool
-}
-
 // private asks for a token unless the API's guard knows the caller, by a cookie or by a header.
-func (d *dashboard) private(next http.HandlerFunc) http.HandlerFunc {
+func private(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if _, known := service.CallerOf(r.Context()); known {
 			next(w, r)
-			return
+		} else {
+			askForToken(w, r)
 		}
-
-		form := loginForm{}
-		if r.Method == http.MethodGet {
-			form.Back = r.URL.RequestURI()
-		}
-		writePage(w, http.StatusUnauthorized, view{Page: "login", Data: form})
 	}
+}
+
+func askForToken(w http.ResponseWriter, r *http.Request) {
+	form := data{}
+	if r.Method == http.MethodGet {
+		form["Back"] = r.URL.RequestURI()
+	}
+	showLogin(w, r, form)
+}
+
+func showLogin(w http.ResponseWriter, r *http.Request, form data) {
+	v := newView(r)
+	v.Title, v.Data = "Sign in", form
+	v.write(w, http.StatusUnauthorized, "login")
 }
 
 func (d *dashboard) login(w http.ResponseWriter, r *http.Request) {
@@ -64,21 +69,42 @@ func (d *dashboard) login(w http.ResponseWriter, r *http.Request) {
 		back = "/"
 	}
 
-	cookie, err := d.passFor(r.Context(), strings.TrimSpace(r.PostFormValue("token")))
-	if err != nil {
-		respond(w, view{}, err)
-		return
+	pass, err := d.passFor(r.Context(), strings.TrimSpace(r.PostFormValue("token")))
+	switch {
+	case err != nil:
+		newView(r).fail(w, err)
+	case pass == "":
+		showLogin(w, r, data{"Back": back, "Refused": true})
+	default:
+		http.SetCookie(w, cookieFor(r, pass))
+		http.Redirect(w, r, back, http.StatusSeeOther)
 	}
-	if cookie == "" {
-		writePage(w, http.StatusUnauthorized, view{Page: "login", Data: loginForm{back, true}})
-		return
-	}
+}
 
-	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
-	})
-	http.Redirect(w, r, back, http.StatusSeeOther)
+func logout(w http.ResponseWriter, r *http.Request) {
+	cookie := cookieFor(r, "")
+	cookie.MaxAge = -1
+	http.SetCookie(w, cookie)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func cookieFor(r *http.Request, pass string) *http.Cookie {
+	return &http.Cookie{Name: cookieName, Value: pass, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: isSecure(r)}
+}
+
+// isSecure reports whether the browser speaks TLS. Behind a proxy that does not say so, the origin of its form does.
+func isSecure(r *http.Request) bool {
+	return r.TLS != nil || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https") || strings.HasPrefix(r.Header.Get("Origin"), "https://")
+}
+
+// addressOf returns the server's address as the browser knows it. It is only shown, and never trusted.
+func addressOf(r *http.Request) string {
+	forwarded, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Host"), ",")
+	host := cmp.Or(forwarded, r.Host)
+	if isSecure(r) {
+		return "https://" + host
+	}
+	return "http://" + host
 }
 
 // passFor returns "" for a token that is wrong.

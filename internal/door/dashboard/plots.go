@@ -3,27 +3,14 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"math"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-var functions = template.FuncMap{
-	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
-	"headline": render.Headline, "confidence": render.Confidence, "ending": render.Ending, "routing": render.Routing, "spans": render.Spans, "lead": render.Lead,
-	"loopState": render.LoopState,
-	"standing":  render.Standing, "count": model.Count, "shorten": model.Shorten,
-	"lift": plotLift, "evidence": plotEvidence, "charts": plotTrends, "timeline": plotPhases,
-	"odd":      func(i int) bool { return i%2 == 1 },
-	"title":    func(s string) string { return strings.ToUpper(s[:min(1, len(s))]) + s[min(1, len(s)):] },
-	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
-	"statuses": func() []client.Status { return statuses },
-}
 
 // place is a position in a plot, as a share of its width or height. Plots then stretch while their text keeps its size.
 type place float64
@@ -43,22 +30,32 @@ func scale(low, high, margin float64) func(float64) place {
 // interval is an effect with its range, on an axis that has 0.
 type interval struct {
 	Name, Text, Verdict  string
+	Words                render.Wording
 	Zero, Low, Mid, High place
 }
 
-func plotInterval(low, mid, high, least, most float64) interval {
+// plotInterval draws an estimate on an axis that reaches at least from least to most.
+func plotInterval(e client.Estimate, least, most float64) interval {
+	least, most = min(least, e.Low), max(most, e.High)
 	x := scale(min(least, -most/5), max(most, -least/5), 0.03)
-	i := interval{Zero: x(0), Low: x(low), Mid: x(mid), High: x(high), Verdict: "unclear"}
-	if low > 0 {
+	i := interval{Text: render.Estimate("", &e), Words: render.Word("", &e), Zero: x(0), Low: x(e.Low), Mid: x(e.Effect), High: x(e.High)}
+
+	switch {
+	case e.Low > 0:
 		i.Verdict = "helps"
-	} else if high < 0 {
+	case e.High < 0:
 		i.Verdict = "harms"
+	default:
+		i.Verdict = "unclear"
 	}
 	return i
 }
 
+func plotEstimate(e client.Estimate) interval { return plotInterval(e, 0, 0) }
+
+// plotLift draws a figure in points of success.
 func plotLift(f client.Figure) interval {
-	i := plotInterval(*f.Low, *f.Value, *f.High, *f.Low, *f.High)
+	i := plotEstimate(client.Estimate{Effect: *f.Value, Low: *f.Low, High: *f.High})
 	i.Text = render.Figure(f)
 	return i
 }
@@ -73,11 +70,21 @@ func plotEvidence(p client.Pattern) (rows []interval) {
 				least, most = min(least, other.Low), max(most, other.High)
 			}
 		}
-		row := plotInterval(e.Low, e.Effect, e.High, least, most)
-		row.Name, row.Text = e.Name, render.Estimate(e.Metric, &e.Estimate)
+
+		row := plotInterval(e.Estimate, least, most)
+		row.Name = e.Name
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// plotBestEvidence returns a lesson's trial, else its first other estimate, else nil.
+func plotBestEvidence(p client.Pattern) *interval {
+	rows := plotEvidence(p)
+	if len(rows) == 0 {
+		return nil
+	}
+	return &rows[max(0, slices.IndexFunc(rows, func(row interval) bool { return row.Name == "Trial" }))]
 }
 
 type segment struct {
@@ -101,6 +108,7 @@ func plotTrends(trends []client.Trend) (charts []chart) {
 			low, high = min(low, math.Floor(10*p.Value)/10), max(high, math.Ceil(10*p.Value)/10)
 		}
 	}
+
 	for _, t := range trends {
 		charts = append(charts, plotTrend(t, low, high))
 	}
@@ -108,18 +116,20 @@ func plotTrends(trends []client.Trend) (charts []chart) {
 }
 
 func plotTrend(t client.Trend, low, high float64) chart {
-	c := chart{Trend: t}
 	if len(t.Points) == 0 {
-		return c
+		return chart{Trend: t}
 	}
+
 	first, last := t.Points[0].Day, t.Points[len(t.Points)-1].Day
-	x, y := scale(float64(first.Unix()), float64(last.Unix()), 0.03), scale(high, low, 0.06)
+	c := chart{Trend: t, Top: render.Amount(t.Unit, &high), Bottom: render.Amount(t.Unit, &low), First: first.Format("2 Jan"), Last: last.Format("2 Jan")}
+
+	x := scale(float64(first.Unix()), float64(last.Unix()), 0.03)
+	y := scale(high, low, 0.06)
 	for i, p := range t.Points {
 		from := t.Points[max(0, i-1)]
-		c.Segments = append(c.Segments, segment{x(float64(from.Day.Unix())), y(from.Value), x(float64(p.Day.Unix())), y(p.Value),
-			p.Day.Format("2 Jan: ") + render.Amount(t.Unit, &p.Value) + " of " + model.Count(p.Runs, "run")})
+		text := p.Day.Format("2 Jan: ") + render.Amount(t.Unit, &p.Value) + " of " + model.Count(p.Runs, "run")
+		c.Segments = append(c.Segments, segment{x(float64(from.Day.Unix())), y(from.Value), x(float64(p.Day.Unix())), y(p.Value), text})
 	}
-	c.Top, c.Bottom, c.First, c.Last = render.Amount(t.Unit, &high), render.Amount(t.Unit, &low), first.Format("2 Jan"), last.Format("2 Jan")
 	return c
 }
 
@@ -136,47 +146,68 @@ func plotPhases(c client.Cycle) (bars []bar) {
 		start := c.Phases[0].StartedAt
 		x := scale(0, end(c.Phases[len(c.Phases)-1]).Sub(start).Seconds(), 0)
 		from, to := x(p.StartedAt.Sub(start).Seconds()), x(end(p).Sub(start).Seconds())
-		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, new(float64(end(p).Sub(p.StartedAt).Milliseconds())))})
+
+		took := float64(end(p).Sub(p.StartedAt).Milliseconds())
+		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, &took)})
 	}
 	return bars
 }
 
-// conceptMap has an insight's concepts down the middle, and their strongest neighbours on either side.
-type conceptMap struct {
-	Nodes []node
-	Edges []edge
+// histogram is how often an error came up, with a column for each stretch of runs.
+type histogram struct {
+	Columns []column
+	// Mark is where the lesson came. It is nil without one.
+	Mark        *place
+	Top, Text   string
+	First, Last time.Time
 }
 
-type node struct {
-	client.Concept
-	X, Y    place
-	Central bool
-	Anchor  string
+type column struct {
+	X, Y, Width, Height place
+	After               bool
+	Text                string
 }
 
-type edge struct {
-	segment
-	Width float64
-}
-
-func mapConcepts(around []client.Neighbourhood) (m conceptMap) {
-	placed := map[string]node{}
-	put := func(n node) { placed[n.ID], m.Nodes = n, append(m.Nodes, n) }
-	for i, n := range around {
-		put(node{n.Concept, 0.5, scale(-0.5, float64(len(around))-0.5, 0.1)(float64(i)), true, "middle"})
+func plotHistory(history client.ErrorHistory) histogram {
+	h := histogram{Text: "Share of runs with the error: " + incidence(history.Before)}
+	if len(history.Stretches) == 0 {
+		return h
 	}
-	for i, n := range around {
-		centre, shown := placed[n.Concept.ID], 0
-		for _, far := range n.Neighbours {
-			if _, known := placed[far.Concept.ID]; !known && shown < shownNeighbours {
-				y := scale(-0.5, float64(len(around)*shownNeighbours/2)-0.5, 0)(float64(i*shownNeighbours/2 + shown/2))
-				put(node{far.Concept, []place{0.3, 0.7}[shown%2], y, false, []string{"end", "start"}[shown%2]})
-				shown++
-			}
-			if to, known := placed[far.Concept.ID]; known {
-				m.Edges = append(m.Edges, edge{segment{centre.X, centre.Y, to.X, to.Y, fmt.Sprintf("%s, weight %.2f", far.Edge, far.Weight)}, 0.5 + 2.5*far.Weight})
-			}
-		}
+
+	share := func(s client.Stretch) float64 { return float64(s.Hit) / float64(s.Runs) }
+	top := 0.0
+	for _, s := range history.Stretches {
+		top = max(top, math.Ceil(100*share(s))/100)
 	}
-	return m
+	h.Top = render.Amount(client.Share, &top)
+	h.First, h.Last = history.Stretches[0].From, history.Stretches[len(history.Stretches)-1].To
+
+	// A lesson that no run has come after yet gets an empty place to its right.
+	slots := len(history.Stretches)
+	if history.LessonSince != nil && history.After.Runs == 0 {
+		slots += max(1, slots/6)
+	}
+
+	const filled, leastHeight = 0.8, 0.02
+	width := 1 / place(slots)
+	for i, s := range history.Stretches {
+		height := place(max(leastHeight, share(s)/top))
+		text := fmt.Sprintf("%s to %s: %s", s.From.UTC().Format("2 Jan"), s.To.UTC().Format("2 Jan 2006 MST"), incidence(s.Incidence))
+		h.Columns = append(h.Columns, column{X: (place(i) + (1-filled)/2) * width, Y: 1 - height, Width: filled * width, Height: height, After: s.After, Text: text})
+	}
+
+	if history.LessonSince != nil {
+		before := model.Filter(history.Stretches, func(s client.Stretch) bool { return !s.After })
+		h.Mark = new(place(len(before)) * width)
+		h.Text += " before its lesson, and " + incidence(history.After) + " after"
+	}
+	return h
+}
+
+// incidence writes "12% of 50 runs".
+func incidence(i client.Incidence) string {
+	if i.Runs == 0 {
+		return "no runs"
+	}
+	return render.Amount(client.Share, new(float64(i.Hit)/float64(i.Runs))) + " of " + count(i.Runs, "run")
 }

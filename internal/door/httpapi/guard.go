@@ -28,16 +28,16 @@ func guard(s *service.Service, token string, next http.Handler) http.Handler {
 		switch {
 		// A foreign name that resolves to this machine would make its page same-origin.
 		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			writeProblem(w, http.StatusForbidden, "without a token, the API answers only to localhost and loopback addresses")
+			refuse(w, r, http.StatusForbidden, "without a token, the API answers only to localhost and loopback addresses")
 		case isForeign(r):
-			writeProblem(w, http.StatusForbidden, "requests from other web pages are refused")
-		case err != nil && r.URL.Path != "/healthz":
-			writeOutage(w, fmt.Errorf("check the token: %w", err))
+			refuse(w, r, http.StatusForbidden, "requests from other web pages are refused")
+		case err != nil && r.URL.Path != "/healthz" && r.URL.Path != "/logout":
+			writeOutage(w, r, fmt.Errorf("check the token: %w", err))
 		case !known && !exempt:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, http.StatusUnauthorized, "send the server's token, or a project's that is not revoked, as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
+			refuse(w, r, http.StatusUnauthorized, "send the server's token, or a project's that is not revoked, as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
 		case !isStorable(r.URL):
-			writeProblem(w, http.StatusBadRequest, "the URL has a NUL, a bad escape, or bytes that are not UTF-8")
+			refuse(w, r, http.StatusBadRequest, "the URL has a NUL, a bad escape, or bytes that are not UTF-8")
 		case known:
 			next.ServeHTTP(w, r.WithContext(service.WithCaller(r.Context(), caller)))
 		default:
@@ -50,6 +50,9 @@ func guard(s *service.Service, token string, next http.Handler) http.Handler {
 func identify(r *http.Request, s *service.Service, token string) (caller service.Caller, known bool, err error) {
 	shown, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	switch {
+	case dashboard.IsAsset(r.URL.Path):
+		// The page that says that the database is down needs its styles, and checking a token may need the database.
+		return service.Caller{}, false, nil
 	case token == "":
 		return service.LocalCaller, true, nil
 	case isBearer && subtle.ConstantTimeCompare([]byte(shown), []byte(token)) == 1:
@@ -64,11 +67,16 @@ func identify(r *http.Request, s *service.Service, token string) (caller service
 }
 
 func isForeign(r *http.Request) bool {
+	// A browser's own word holds also behind a proxy that changes the host.
+	site := r.Header.Get("Sec-Fetch-Site")
+	if site == "same-origin" {
+		return false
+	}
+
 	if origin := r.Header.Get("Origin"); origin != "" {
 		page, err := url.Parse(origin)
 		return err != nil || !strings.EqualFold(page.Host, r.Host)
 	}
-	site := r.Header.Get("Sec-Fetch-Site")
 	return (site == "cross-site" || site == "same-site") && strings.HasPrefix(r.URL.Path, "/v1/")
 }
 

@@ -36,6 +36,15 @@ func problem(ctx context.Context, err error) error {
 	}
 }
 
+// refuse answers a person's browser with a page, and any other client with a problem document.
+func refuse(w http.ResponseWriter, r *http.Request, status int, detail string) {
+	if dashboard.WantsPage(r) {
+		dashboard.Refuse(w, r, status, detail)
+	} else {
+		writeProblem(w, status, detail)
+	}
+}
+
 func writeProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
@@ -50,7 +59,7 @@ func withProblems(mux *http.ServeMux) http.Handler {
 		if fallback, pattern := mux.Handler(r); pattern == "" {
 			discarded := &recorder{ResponseWriter: w, silent: true}
 			fallback.ServeHTTP(discarded, r)
-			writeProblem(w, discarded.status, "there is no route "+r.Method+" "+r.URL.Path+"; /openapi.json lists them")
+			refuse(w, r, discarded.status, "there is no route "+r.Method+" "+r.URL.Path+"; /openapi.json lists them")
 			return
 		}
 		// Bodies are told apart by content, so that curl's default type is no error.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -91,7 +92,8 @@ var projectPermissions = map[string]permission{
 // openToTokens are the routes outside projects that show a token no more than its own. The others are the operator's.
 var openToTokens = map[string]bool{
 	"GET /healthz": true, "GET /readyz": true, "GET /openapi.json": true, "GET /v1/projects": true, "POST /v1/locate": true,
-	"GET /{$}": true, "GET /assets/{file}": true, "POST /login": true,
+	"GET /{$}": true, "GET /assets/{file}": true, "GET /login": true, "POST /login": true, "POST /logout": true,
+	"GET /p/{project}": true,
 }
 
 // target is what a request asks to do.
@@ -153,6 +155,12 @@ func segmentAt(segments []string, i int) string {
 
 func permissionOf(method, path string) permission {
 	rest, isAPI := strings.CutPrefix(path, projectPath)
+
+	// A form of the dashboard needs what the API's route of the same name does.
+	if form, isPage := strings.CutPrefix(path, dashboard.ProjectPath); isPage && method == http.MethodPost {
+		rest, isAPI = form, true
+	}
+
 	if listed, isListed := projectPermissions[strings.TrimSpace(method+" "+rest)]; isAPI && isListed {
 		return listed
 	}
@@ -183,7 +191,7 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 		if caller.Token != nil || t.audited {
 			var err error
 			if t.project, err = s.Canonical(t.project); err != nil {
-				writeOutage(w, err)
+				writeOutage(w, r, err)
 				return
 			}
 		}
@@ -193,7 +201,7 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 			if caller.May(t.project, t.scopes...) {
 				next.ServeHTTP(reply, r.WithContext(ctx))
 			} else {
-				writeProblem(reply, http.StatusForbidden, refusal(caller.Token, t))
+				refuse(reply, r, http.StatusForbidden, refusal(caller.Token, t))
 			}
 			return reply.status
 		}
@@ -211,7 +219,7 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 
 		err := s.Audited(r.Context(), project, client.AuditEntry{Actor: caller.Name, Action: t.action, Subject: t.subject}, serve)
 		if err != nil {
-			writeOutage(w, err)
+			writeOutage(w, r, err)
 		}
 	})
 }
@@ -227,7 +235,7 @@ func refusal(token *client.Token, t target) string {
 	}
 }
 
-func writeOutage(w http.ResponseWriter, err error) {
+func writeOutage(w http.ResponseWriter, r *http.Request, err error) {
 	w.Header().Set("Retry-After", "1")
-	writeProblem(w, http.StatusServiceUnavailable, err.Error())
+	refuse(w, r, http.StatusServiceUnavailable, err.Error())
 }

@@ -92,8 +92,16 @@ func Estimates(e client.Evidence) (all []NamedEstimate) {
 	return all
 }
 
-// Estimate writes an effect with its interval and its tasks.
-func Estimate(metric client.Metric, e *client.Estimate) string {
+// Wording is an estimate in parts.
+type Wording struct {
+	// Effect, Low and High are signed numbers, and Unit says of what.
+	Effect, Low, High, Unit string
+	// Basis counts its tasks.
+	Basis string
+}
+
+// Word puts an estimate into parts. Its own metric, if it has one, overrules the given one.
+func Word(metric client.Metric, e *client.Estimate) Wording {
 	scale, digits, unit := 100.0, 1, "points of success"
 	switch cmp.Or(e.Metric, metric) {
 	case client.Duration:
@@ -111,11 +119,19 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 	case client.ErrorRate:
 		unit = "points fewer failed steps"
 	}
-	text := fmt.Sprintf("%+.*f %s (%+.*f to %+.*f) on %s", digits, scale*e.Effect, unit, digits, scale*e.Low, digits, scale*e.High, model.Count(e.Tasks, "task"))
+
+	signed := func(value float64) string { return fmt.Sprintf("%+.*f", digits, scale*value) }
+	w := Wording{Effect: signed(e.Effect), Low: signed(e.Low), High: signed(e.High), Unit: unit, Basis: model.Count(e.Tasks, "task")}
 	if e.Withheld > 0 {
-		text += fmt.Sprintf(", %d of them withheld", e.Withheld)
+		w.Basis += fmt.Sprintf(", %d of them withheld", e.Withheld)
 	}
-	return text
+	return w
+}
+
+// Estimate writes an effect with its interval and its tasks.
+func Estimate(metric client.Metric, e *client.Estimate) string {
+	w := Word(metric, e)
+	return fmt.Sprintf("%s %s (%s to %s) on %s", w.Effect, w.Unit, w.Low, w.High, w.Basis)
 }
 
 var firstSentence = regexp.MustCompile("^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\. ")

@@ -1,14 +1,41 @@
 // @ts-check
-// Keeps the parts of a page that are marked data-live current, without taking the focus or what was typed.
-"use strict";
+// Keeps a page current without moving what a person is about to click.
+//
+// A part marked data-live is replaced when the server's version of it changes. Such a part holds no form.
+// A part marked data-watch is never replaced: when its mark changes, a note offers to reload the page.
 
-/** @type {number} */
 const EVERY_MS = 2500;
-/** @type {string} */
-const FOCUSABLE = "a, button, input, [tabindex]";
+const PATIENCE_MS = 10_000;
 
-/** The markup that the server last sent for each part. @type {Map<string, string>} */
+/** The markup that the server last sent for each live part. @type {Map<string, string>} */
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
+
+const timeFormat = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+});
+
+/**
+ * Rewrites times in the browser's zone.
+ * @param {ParentNode} part
+ * @returns {void}
+ */
+function localiseTimes(part) {
+  for (const time of part.querySelectorAll("time")) {
+    const date = new Date(time.dateTime);
+    if (!Number.isNaN(date.getTime())) time.textContent = timeFormat.format(date);
+  }
+}
+
+/**
+ * Reports whether replacing a part would take away what a person is pointing at, or has selected.
+ * @param {Element} part
+ * @returns {boolean}
+ */
+function isInUse(part) {
+  const selection = getSelection();
+  const isSelected = selection !== null && !selection.isCollapsed && selection.containsNode(part, true);
+  return isSelected || part.querySelector("a:hover, pre:hover") !== null;
+}
 
 /**
  * @param {Element} old
@@ -16,25 +43,54 @@ const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) =
  * @returns {void}
  */
 function replace(old, fresh) {
-  if (shown.get(old.id) === fresh.outerHTML) return;
+  if (shown.get(old.id) === fresh.outerHTML || isInUse(old)) return;
   shown.set(old.id, fresh.outerHTML);
-  const focused = document.activeElement;
-  const kin = (/** @type {Element} */ part) =>
-    [...part.querySelectorAll(FOCUSABLE)].filter((e) => e.tagName === focused?.tagName && e.id === focused.id && e.getAttribute("href") === focused.getAttribute("href"));
-  const heir = focused && kin(fresh)[kin(old).indexOf(focused)];
-  const typed = old.querySelector("input")?.value;
-  const input = fresh.querySelector("input");
-  if (input && typed) input.value = typed;
+
+  const focusedLink = old.contains(document.activeElement) ? document.activeElement?.getAttribute("href") : null;
+  localiseTimes(fresh);
   old.replaceWith(fresh);
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+
+  const heir = [...fresh.querySelectorAll("a")].find((link) => link.getAttribute("href") === focusedLink);
+  heir?.focus({ preventScroll: true });
+}
+
+/**
+ * Offers to reload if a watched part has changed, and reports whether one has.
+ * @param {Document} page
+ * @returns {boolean}
+ */
+function noteChange(page) {
+  const changed = [...page.querySelectorAll("[data-watch]")]
+    .find((fresh) => document.getElementById(fresh.id)?.getAttribute("data-watch") !== fresh.getAttribute("data-watch"));
+  if (changed) offerReload(changed.getAttribute("data-change") ?? "");
+  return changed !== undefined;
+}
+
+/**
+ * @param {string} why
+ * @returns {void}
+ */
+function offerReload(why) {
+  const note = document.getElementById("outdated");
+  const text = note?.querySelector("span");
+  if (!note || !text || text.textContent === why) return;
+
+  text.textContent = why;
+  note.hidden = false;
 }
 
 /** @returns {Promise<void>} */
 async function refresh() {
-  const reply = await fetch(location.href, { signal: AbortSignal.timeout(4 * EVERY_MS) });
-  if (reply.status === 401 || reply.redirected) return location.reload();
+  const reply = await fetch(location.href, { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) });
+  const isBack = document.querySelector("[data-outage]") !== null && reply.status !== 503;
+  if (isBack || reply.status === 401 || reply.redirected) return location.reload();
+  if (reply.status === 404) return offerReload("This has been deleted.");
   if (!reply.ok) throw new Error(reply.statusText);
+
+  // The evidence of a lesson's new version must not appear under the words of its old one.
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (noteChange(page)) return;
+
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const old = document.getElementById(fresh.id);
     if (old) replace(old, fresh);
@@ -46,9 +102,11 @@ async function keepCurrent() {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, EVERY_MS));
     if (document.hidden) continue;
-    const current = await refresh().then(() => true, () => false);
-    document.getElementById("stale")?.toggleAttribute("hidden", current);
+
+    const isCurrent = await refresh().then(() => true, () => false);
+    document.getElementById("stale")?.toggleAttribute("hidden", isCurrent || document.querySelector("[data-outage]") !== null);
   }
 }
 
-keepCurrent();
+localiseTimes(document);
+if (document.querySelector("[data-repeatable] main :is([data-live], [data-watch], [data-outage])")) void keepCurrent();

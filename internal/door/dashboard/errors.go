@@ -1,0 +1,42 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+const errorsPerPage, runsPerError = 15, 10
+
+func loadErrors(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	filter := client.ErrorFilter{Period: r.Form.Get("period"), Findings: r.Form.Get("findings") != ""}
+	page, errPage := p.RecurringErrors(ctx, window(r, errorsPerPage), filter)
+	backlog, errBacklog := p.Backlog(ctx)
+	return data{"Page": page, "Periods": periods, "Backlog": backlog}, cmp.Or(errPage, errBacklog)
+}
+
+func loadError(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	e, err := p.RecurringError(ctx, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+
+	page, errPage := p.Runs(ctx, service.Window{Limit: runsPerError}, client.RunFilter{ErrorID: e.ID})
+	firstSteps, errSteps := firstStepsOf(ctx, p, e.ID, page.Items)
+	return data{"Title": model.Shorten(e.Signature, 60), "Error": e, "Page": page, "FirstSteps": firstSteps}, cmp.Or(errPage, errSteps)
+}
+
+// needsFix reports whether no lesson that is served, or waits for approval, says what to do about an error.
+func needsFix(e client.RecurringError) bool {
+	for _, lesson := range e.Patterns {
+		isAtWork := lesson.Status.Served() || lesson.Status == client.Held
+		if isAtWork && (len(lesson.Actions) > 0 || lesson.Source == client.FromPerson) {
+			return false
+		}
+	}
+	return true
+}

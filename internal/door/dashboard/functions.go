@@ -1,0 +1,137 @@
+package dashboard
+
+import (
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+var functions = template.FuncMap{
+	// Words that the terminal has too.
+	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
+	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
+	"standing": render.Standing, "caveat": render.Caveat, "lead": render.Lead, "spans": render.Spans,
+	"ending": render.Ending, "harvest": render.HarvestOf, "loopState": render.LoopState, "routing": render.Routing,
+
+	// Plots.
+	"plot": plotEstimate, "lift": plotLift, "evidence": plotEvidence, "bestEvidence": plotBestEvidence,
+	"charts": plotTrends, "timeline": plotPhases, "histogram": plotHistory,
+
+	"count": count, "number": number, "brief": brief, "percent": percent, "incidence": incidence, "when": when,
+	"title": capitalise, "shorten": model.Shorten, "join": strings.Join, "fold": fold, "mentions": mentions,
+	"escape": url.PathEscape, "statusName": statusName, "sourceName": sourceName, "writeQuery": writeQuery, "goalName": goalName,
+	"needsFix": needsFix, "textOf": textOf, "measures": measures, "passage": passageOf, "statusText": http.StatusText,
+	"list":        func(items ...string) []string { return items },
+	"stop":        stop,
+	"isTrue":      func(b *bool) bool { return *b },
+	"hundredfold": func(share float64) float64 { return 100 * share },
+	"odd":         func(i int) bool { return i%2 == 1 },
+	"plus":        func(a, b int) int { return a + b },
+	"float":       func(n int64) float64 { return float64(n) },
+	"statuses":    func() []client.Status { return statuses },
+}
+
+// statuses are in the order that a reader cares about.
+var statuses = []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
+
+func statusName(status client.Status) string {
+	if status == client.Trial {
+		return "on trial"
+	}
+	return string(status)
+}
+
+func sourceName(source client.Source) string {
+	return map[client.Source]string{
+		client.FromExperience: "found in runs", client.FromDream: "dreamed", client.FromTransfer: "copied",
+		client.FromImport: "imported", client.FromPerson: "written by a person",
+	}[source]
+}
+
+// number writes "12,345".
+func number(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+
+// count writes "1 run" or "1,200 runs".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return number(n) + " " + noun + "s"
+}
+
+// brief writes a large amount roughly, as in "1.2M".
+func brief(n float64) string {
+	switch {
+	case n >= 999_500:
+		return fmt.Sprintf("%.1fM", n/1e6)
+	case n >= 10_000:
+		return fmt.Sprintf("%.0fk", n/1e3)
+	default:
+		return number(int(n))
+	}
+}
+
+func percent(share float64) string { return render.Amount(client.Share, &share) }
+
+// when writes a time in the server's zone, and names that. A script rewrites it in the browser's.
+func when(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") }
+
+func capitalise(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// stop returns the full stop that a sentence lacks, if it does.
+func stop(sentence string) string {
+	if strings.TrimRight(sentence, ".!?…") != sentence {
+		return ""
+	}
+	return "."
+}
+
+// folded is a long text that shows its start, and all of it on request. A short one has no Whole.
+type folded struct {
+	Start, Whole string
+	Lines        int
+}
+
+func fold(text string) folded {
+	const shownLines, shownBytes = 6, 600
+
+	text = strings.Trim(text, "\r\n")
+	lines := strings.Split(text, "\n")
+	if len(lines) <= shownLines+2 && len(text) <= 2*shownBytes {
+		return folded{Start: text}
+	}
+
+	start := model.Shorten(strings.Join(lines[:min(len(lines), shownLines)], "\n"), shownBytes)
+	return folded{Start: start, Whole: text, Lines: len(lines)}
+}
+
+var lessonID = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
+
+// mentions splits a reason at the ids of lessons. The parts at odd places are those ids.
+func mentions(text string) (parts []string) {
+	end := 0
+	for _, id := range lessonID.FindAllStringIndex(text, -1) {
+		parts = append(parts, text[end:id[0]], text[id[0]:id[1]])
+		end = id[1]
+	}
+	return append(parts, text[end:])
+}

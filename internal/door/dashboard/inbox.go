@@ -1,0 +1,47 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+// loadInbox needs nothing, since every page has the inbox.
+func loadInbox(context.Context, *service.Project, *http.Request) (data, error) { return data{}, nil }
+
+// InboxMark changes when an item comes, goes, or gets a new version.
+func (v *view) InboxMark() string {
+	var parts []string
+	for _, item := range v.Inbox.Items {
+		parts = append(parts, item.ID)
+		if item.Pattern != nil {
+			parts = append(parts, fmt.Sprint(item.Pattern.Version))
+		}
+	}
+	return model.Hash(parts...)
+}
+
+func setDismissed(isDismissed bool) func(context.Context, *service.Project, *http.Request) (string, error) {
+	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+		_, err := p.SetDismissed(ctx, r.PathValue("id"), isDismissed)
+		return "inbox", err
+	}
+}
+
+// writeQuery fills in the form for a new lesson from a near miss: with its error, or with the command that came close to a practice.
+func writeQuery(miss client.NearMiss) template.URL {
+	query := url.Values{"back": {"inbox"}}
+	if parts := render.Spans(miss.Message); miss.Error == "" && len(parts) > 1 {
+		query.Set("actions", parts[1])
+	} else {
+		query.Set("error", miss.Error)
+	}
+	return template.URL(query.Encode())
+}

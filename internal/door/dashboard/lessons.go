@@ -1,0 +1,139 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+const (
+	// shownExamples is how many example runs are in sight. The others unfold.
+	shownExamples = 5
+	maxReason     = 2000
+)
+
+func loadLessons(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	filter := service.PatternFilter{Search: strings.TrimSpace(r.Form.Get("search")), Source: r.Form.Get("source")}
+	counts, errCounts := p.PatternCounts(ctx, filter)
+
+	all := 0
+	for _, n := range counts {
+		all += n
+	}
+
+	matching := all
+	if status := client.Status(r.Form.Get("status")); status != "" {
+		filter.Statuses = []string{string(status)}
+		matching = counts[status]
+	}
+
+	page, errPage := p.Patterns(ctx, window(r, perPage), filter)
+	before := perPage * len(trailOf(r))
+	return data{
+		"Page": page, "Counts": counts, "All": all, "Matching": matching, "From": before + 1, "To": before + len(page.Items),
+		"Sources": []client.Source{client.FromExperience, client.FromDream, client.FromTransfer, client.FromPerson, client.FromImport},
+	}, cmp.Or(errCounts, errPage)
+}
+
+// example is a run as evidence for a lesson.
+type example struct {
+	*model.Run
+	Result client.RunResult
+	// Error is the step that had the lesson's error, and Action the one that did what it advises. Either may be nil.
+	Error, Action *exampleStep
+}
+
+type exampleStep struct {
+	Number      int
+	Calls, Line string
+}
+
+func exampleOf(s service.Sighting) example {
+	step := func(number int) *exampleStep {
+		if number == 0 {
+			return nil
+		}
+		move := s.Run.Steps[number-1]
+		return &exampleStep{Number: number, Calls: render.Calls(move), Line: cmp.Or(move.Lines...)}
+	}
+	return example{Run: s.Run, Result: s.Result, Error: step(s.ErrorStep), Action: step(s.ActionStep)}
+}
+
+func loadLesson(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	lesson, err := p.Pattern(ctx, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+
+	sightings, errSightings := p.Sightings(ctx, lesson.ID)
+	relatives, errRelatives := p.Relatives(ctx, lesson.ID)
+	versions, errVersions := p.Versions(ctx, lesson.ID)
+	rehearsals, errRehearsals := p.Rehearsals(ctx, service.Window{Limit: shownExamples}, lesson.ID)
+
+	var examples []example
+	for _, sighting := range sightings {
+		examples = append(examples, exampleOf(sighting))
+	}
+	shown := min(len(examples), shownExamples)
+
+	return data{
+		"Title": model.Shorten(render.Lead(lesson)[0], 60), "Lesson": lesson, "Errors": render.ErrorsOf(lesson),
+		"IsInFile": lesson.File != nil && !lesson.File.Moved, "Relatives": relatives,
+		"Examples": examples[:shown], "MoreExamples": examples[shown:], "Gone": len(lesson.SupportingExperiences) - len(examples),
+		"Versions": versions.Items, "Rehearsals": rehearsals.Items,
+	}, cmp.Or(errSightings, errRelatives, errVersions, errRehearsals)
+}
+
+func decide(ruling client.Ruling) func(context.Context, *service.Project, *http.Request) (string, error) {
+	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+		version, err := versionOf(r)
+		if err != nil {
+			return "", err
+		}
+
+		decision := client.Decision{Reason: model.Shorten(strings.TrimSpace(r.Form.Get("reason")), maxReason), IfVersion: version}
+		changed, err := p.Decide(ctx, r.PathValue("id"), string(ruling), decision)
+		return afterChange(r, changed), err
+	}
+}
+
+// versionOf returns the version of the lesson that a form's page showed.
+func versionOf(r *http.Request) (int, error) {
+	version, err := strconv.Atoi(cmp.Or(r.Form.Get("version"), "0"))
+	if err != nil {
+		return 0, model.Errorf(model.ErrInvalid, "version: %q is not a number", r.Form.Get("version"))
+	}
+	return version, nil
+}
+
+// afterChange leads back to the list that a form came from, or else to its lesson. That page then says what happened.
+func afterChange(r *http.Request, changed client.Pattern) string {
+	next := "patterns/" + changed.ID
+	if back := r.Form.Get("back"); slices.Contains([]string{"inbox", "errors"}, back) {
+		next = back
+	}
+	return next + "?changed=" + changed.ID
+}
+
+// justChanged returns the lesson that afterChange named, or nil.
+func justChanged(ctx context.Context, p *service.Project, r *http.Request) (*client.Pattern, error) {
+	id := r.URL.Query().Get("changed")
+	if id == "" {
+		return nil, nil
+	}
+
+	lesson, err := p.Pattern(ctx, id)
+	if errors.Is(err, model.ErrNotFound) { // It has been forgotten since.
+		return nil, nil
+	}
+	return &lesson, err
+}

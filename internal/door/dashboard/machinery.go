@@ -1,0 +1,152 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+const cyclesPerPage, insightsPerPage = 12, 8
+
+func loadCycles(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	page, err := p.Cycles(ctx, window(r, cyclesPerPage), "")
+	return data{"Page": page, "WorkflowURL": p.WorkflowURL()}, err
+}
+
+func startCycle(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
+	_, err := p.Sleep(ctx, client.CycleRequest{})
+	return "nights", err
+}
+
+func wake(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
+	_, err := p.Wake(ctx, client.Wake{Reason: "asked for on the dashboard"})
+	return "nights", err
+}
+
+func loadDreams(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	page, err := p.Insights(ctx, window(r, insightsPerPage), "", "")
+	if err != nil {
+		return nil, err
+	}
+
+	var lessonIDs []string
+	graphs := map[string]conceptMap{}
+	for _, insight := range page.Items {
+		lessonIDs = append(lessonIDs, insight.PatternID)
+		if graphs[insight.ID], err = graphOf(ctx, p, insight); err != nil {
+			return nil, err
+		}
+	}
+
+	lessons, errLessons := p.PatternsByID(ctx, lessonIDs)
+	latest, errLatest := p.Dreams(ctx, service.Window{Limit: 1})
+	return data{"Page": page, "Latest": latest.Items, "Graphs": graphs, "Lessons": lessons}, cmp.Or(errLessons, errLatest)
+}
+
+func graphOf(ctx context.Context, p *service.Project, insight client.Insight) (conceptMap, error) {
+	var around []client.Neighbourhood
+	for _, id := range insight.AssociatedConcepts {
+		// A concept may have been pruned.
+		n, err := p.Neighbourhood(ctx, id)
+		if err != nil && !errors.Is(err, model.ErrNotFound) {
+			return conceptMap{}, err
+		}
+		if n.Concept.ID == id {
+			around = append(around, n)
+		}
+	}
+	return mapConcepts(around), nil
+}
+
+func decideInsight(apply bool) func(context.Context, *service.Project, *http.Request) (string, error) {
+	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+		_, err := p.DecideInsight(ctx, r.PathValue("id"), apply, "")
+		return "dreams", err
+	}
+}
+
+// passage counts the copies that went from one agent type, or repository, to another.
+type passage struct {
+	From, To                     string
+	Helped, Undecided, Withdrawn int
+}
+
+// countedCopies is how many of the latest copies the passages count.
+const countedCopies = 1000
+
+func loadTransfers(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	copied := service.PatternFilter{Source: string(client.FromTransfer)}
+	page, errPage := p.Patterns(ctx, window(r, perPage), copied)
+	latest, errLatest := p.Patterns(ctx, service.Window{Limit: countedCopies}, copied)
+	return data{"Page": page, "Passages": passagesOf(latest.Items), "IsPartial": latest.Next != ""}, cmp.Or(errPage, errLatest)
+}
+
+// passageOf says where a copy came from, and whom it is for.
+func passageOf(copied client.Pattern) passage {
+	origin := cmp.Or(copied.Origin, &client.Origin{})
+	if origin.Project != "" {
+		return passage{From: "project " + origin.Project, To: "this project"}
+	}
+	return passage{From: cmp.Or(origin.AgentType, "the fleet"), To: cmp.Or(cmp.Or(copied.AgentTypes...), "any agent")}
+}
+
+func passagesOf(copies []client.Pattern) []passage {
+	var passages []passage
+	for p, own := range model.GroupBy(copies, passageOf) {
+		for _, copied := range own {
+			switch copied.Status {
+			case client.Proven:
+				p.Helped++
+			case client.Retired:
+				p.Withdrawn++
+			default:
+				p.Undecided++
+			}
+		}
+		passages = append(passages, p)
+	}
+
+	slices.SortFunc(passages, func(a, b passage) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	return passages
+}
+
+func loadAgents(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	trends, errTrends := p.Trends(ctx, "30d", "success")
+	baselines, errBaselines := p.Baselines(ctx)
+	registered, errRegistered := p.Agents(ctx, window(r, perPage))
+
+	measured := model.Filter(trends.Agents, func(t client.Trend) bool { return len(t.Points) > 1 })
+	return data{"Trends": measured, "Baselines": baselines.Items, "Page": registered}, cmp.Or(errTrends, errBaselines, errRegistered)
+}
+
+func loadFigures(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	chosen := cmp.Or(r.Form.Get("period"), "7d")
+	metrics, err := p.Metrics(ctx, chosen)
+	return data{"Metrics": metrics, "Period": chosen, "Periods": periods}, err
+}
+
+func loadHealth(ctx context.Context, p *service.Project, _ *http.Request) (data, error) {
+	// Judging the loop brings the alerts up to date.
+	loop, errLoop := p.LoopHealth(ctx)
+	open, errOpen := p.KnownAlerts(ctx, service.Window{Limit: 4 * perPage}, false)
+	all, errAll := p.KnownAlerts(ctx, service.Window{Limit: perPage}, true)
+
+	cleared := model.Filter(all.Items, func(a client.Alert) bool { return a.ClearedAt != nil })
+	return data{"Loop": loop, "Alerts": slices.Concat(open.Items, cleared)}, cmp.Or(errLoop, errOpen, errAll)
+}
+
+func acknowledge(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+	_, err := p.Acknowledge(ctx, r.PathValue("id"))
+	return "health", err
+}
+
+func loadAudit(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	page, err := p.Audit(ctx, window(r, 2*perPage))
+	return data{"Page": page}, err
+}

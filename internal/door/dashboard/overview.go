@@ -1,0 +1,55 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+// shownNews is how many lessons the overview names.
+const shownNews = 6
+
+// period is a span of time that ends now, by the name that the service knows.
+type period struct {
+	Name, Label string
+	length      time.Duration
+}
+
+var periods = []period{{"24h", "24 hours", 24 * time.Hour}, {"7d", "7 days", 7 * 24 * time.Hour}, {"30d", "30 days", 30 * 24 * time.Hour}}
+
+// periodSince returns the shortest period that has the last cycle, so that a Monday shows what Saturday's found.
+func periodSince(last []client.Cycle) string {
+	covers := func(p period) bool { return len(last) == 0 || time.Since(last[0].CreatedAt) < p.length }
+	return periods[max(0, slices.IndexFunc(periods, covers))].Name
+}
+
+func loadOverview(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	last, err := p.Cycles(ctx, service.Window{Limit: 1}, "")
+	if err != nil {
+		return nil, err
+	}
+
+	since := cmp.Or(r.Form.Get("since"), periodSince(last.Items))
+	news, errNews := p.Digest(ctx, since, shownNews)
+	worth, errWorth := p.Worth(ctx)
+	counts, errCounts := p.PatternCounts(ctx, service.PatternFilter{})
+	backlog, errBacklog := p.Backlog(ctx)
+	trends, errTrends := p.Trends(ctx, "30d", "success")
+
+	// Judging the loop brings the alerts up to date.
+	loop, errLoop := p.LoopHealth(ctx)
+	alerts, errAlerts := p.KnownAlerts(ctx, service.Window{Limit: perPage}, false)
+
+	return data{
+		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Counts": counts, "Loop": loop,
+		"News": news, "Since": since, "Periods": periods,
+		"Trends": model.Filter(trends.Trends, func(t client.Trend) bool { return len(t.Points) > 1 }),
+		"Alerts": model.Filter(alerts.Items, func(a client.Alert) bool { return a.Status == "open" }),
+	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errTrends, errLoop, errAlerts)
+}

@@ -1,0 +1,232 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+func runFilterOf(r *http.Request) (client.RunFilter, error) {
+	day := func(name string, later int) (time.Time, error) {
+		if r.Form.Get(name) == "" {
+			return time.Time{}, nil
+		}
+
+		t, err := time.Parse(time.DateOnly, r.Form.Get(name))
+		if err != nil {
+			return t, model.Errorf(model.ErrInvalid, "%s: %q is not a date such as 2026-03-01", name, r.Form.Get(name))
+		}
+		return t.AddDate(0, 0, later), nil
+	}
+
+	from, errFrom := day("from", 0)
+	until, errUntil := day("to", 1)
+	return client.RunFilter{
+		AgentType: r.Form.Get("agentType"), TaskType: r.Form.Get("taskType"), TaskID: r.Form.Get("taskId"), ConversationID: r.Form.Get("conversationId"),
+		Outcome: client.RunResult(r.Form.Get("outcome")), With: r.Form.Get("with"), Search: r.Form.Get("search"), ErrorID: r.Form.Get("error"),
+		Given: r.Form.Get("given"), Withheld: r.Form.Get("withheld"), From: from, Until: until,
+	}, cmp.Or(errFrom, errUntil)
+}
+
+// linkedFilter is a filter that only a link sets. The list names it, and keeps it until it is taken off.
+type linkedFilter struct{ Name, Label string }
+
+var linkedFilters = []linkedFilter{
+	{"conversationId", "In conversation"}, {"taskId", "Of task"}, {"error", "With error"},
+	{"given", "Given lesson"}, {"withheld", "Kept from lesson"},
+}
+
+func loadRuns(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	filter, err := runFilterOf(r)
+	if err != nil {
+		return nil, err
+	}
+
+	page, errPage := p.Runs(ctx, window(r, perPage), filter)
+	agentTypes, taskTypes, errKinds := p.RunKinds(ctx)
+	firstSteps, errSteps := firstStepsOf(ctx, p, filter.ErrorID, page.Items)
+
+	// What the address asks for stays a choice, even if no run has it.
+	choices := func(known []string, chosen string) []string {
+		return model.Without(model.Set(append(known, chosen)...), "")
+	}
+	return data{
+		"Page": page, "FirstSteps": firstSteps, "Linked": linkedFilters,
+		"AgentTypes": choices(agentTypes, filter.AgentType), "TaskTypes": choices(taskTypes, filter.TaskType),
+	}, cmp.Or(errPage, errKinds, errSteps)
+}
+
+// firstStepsOf returns, by run id, the step in which each run first hit an error.
+func firstStepsOf(ctx context.Context, p *service.Project, errorID string, runs []client.RunOutline) (map[string]int, error) {
+	if errorID == "" {
+		return nil, nil
+	}
+
+	var ids []string
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return p.FirstSteps(ctx, errorID, ids)
+}
+
+// step is one step of a run, as its page shows it.
+type step struct {
+	Number int
+	Tool   string
+	// Subject is its command, or what it worked on. Arguments has the rest of its input.
+	Subject, Arguments string
+	// State is "failed", "refused", "unknown" or empty.
+	State string
+	// Output is the error of a step that failed, and ErrorID names that among the recurring ones.
+	Output, ErrorID string
+	Correction      string
+	// Mark says what the step is to the lesson that the visitor came from.
+	Mark string
+}
+
+func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	story, err := p.RunStory(ctx, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+
+	steps := stepsOf(story)
+	task, input := splitInput(story.Experience.Execution.Input, "task", "prompt", "description", "question", "query")
+	d := data{
+		"Title": model.Shorten(cmp.Or(story.Run.Text, "Run "+story.Run.ID), 60), "Story": story, "Steps": steps,
+		"Task": task, "Input": input, "Output": textOf(story.Experience.Execution.Output),
+		"Trouble": model.Filter(steps, func(s step) bool { return s.State == "failed" || s.State == "refused" }),
+	}
+
+	d["Turn"], err = turnOf(ctx, p, story.Run)
+	if err != nil || r.Form.Get("lesson") == "" {
+		return d, err
+	}
+
+	lesson, sighting, err := p.Locate(ctx, story.Run, r.Form.Get("lesson"))
+	if errors.Is(err, model.ErrNotFound) { // The run is still worth seeing.
+		return d, nil
+	}
+
+	if sighting.ErrorStep > 0 {
+		steps[sighting.ErrorStep-1].Mark = "the lesson's error"
+	}
+	if sighting.ActionStep > 0 {
+		steps[sighting.ActionStep-1].Mark = "what the lesson advises"
+	}
+	d["Lesson"], d["Sighting"] = lesson, sighting
+	return d, err
+}
+
+// turn is a run's place in its conversation. A prompt such as "yes" means nothing without the run before it.
+type turn struct {
+	Number, Of     int
+	Earlier, Later string
+}
+
+// turnOf returns nil for a run that stands alone.
+func turnOf(ctx context.Context, p *service.Project, run *model.Run) (*turn, error) {
+	const longestConversation = 1000
+	if run.Conversation == "" {
+		return nil, nil
+	}
+
+	list, err := p.Runs(ctx, service.Window{Limit: longestConversation}, client.RunFilter{ConversationID: run.Conversation})
+	runs := list.Items
+	slices.Reverse(runs)
+
+	at := slices.IndexFunc(runs, func(other client.RunOutline) bool { return other.ID == run.ID })
+	if at < 0 || len(runs) == 1 {
+		return nil, err
+	}
+
+	t := &turn{Number: at + 1, Of: len(runs)}
+	if at > 0 {
+		t.Earlier = runs[at-1].ID
+	}
+	if at+1 < len(runs) {
+		t.Later = runs[at+1].ID
+	}
+	return t, err
+}
+
+func stepsOf(story service.RunStory) []step {
+	steps := make([]step, len(story.Experience.Steps))
+	for i, recorded := range story.Experience.Steps {
+		s := step{Number: i + 1, Tool: recorded.Action, Output: cmp.Or(recorded.Error, textOf(recorded.Output)), Correction: recorded.Correction}
+		s.Subject, s.Arguments = splitInput(recorded.Input, "command", "cmd", "file_path", "filePath", "pattern", "path", "query", "url", "description")
+		if dir := story.Run.Dir; dir != "" && !strings.ContainsAny(s.Subject, " \n") {
+			s.Subject = strings.TrimPrefix(s.Subject, dir+"/")
+		}
+
+		// Only the first steps of a very long run are read for failures that their outputs show.
+		isRead := i < len(story.Run.Steps)
+		switch {
+		case recorded.Result == client.StepRefused:
+			s.State = "refused"
+		case recorded.Error != "", isRead && story.Run.Steps[i].Failed:
+			s.State = "failed"
+		case recorded.Result == client.StepUnknown:
+			s.State = "unknown"
+		}
+
+		s.ErrorID = story.RecurringErrors[s.Number]
+		steps[i] = s
+	}
+	return steps
+}
+
+// splitInput returns the first of the named fields that is text, and the other fields on a line each. Any other input is all subject.
+func splitInput(input any, names ...string) (subject, rest string) {
+	fields, isObject := input.(map[string]any)
+	if !isObject {
+		return textOf(input), ""
+	}
+
+	isText := func(name string) bool {
+		text, _ := fields[name].(string)
+		return text != ""
+	}
+
+	main := ""
+	if at := slices.IndexFunc(names, isText); at >= 0 {
+		main = names[at]
+		subject = textOf(fields[main])
+	}
+
+	var lines []string
+	for _, name := range model.SortedKeys(fields) {
+		if name != main || subject == "" {
+			lines = append(lines, name+": "+textOf(fields[name]))
+		}
+	}
+	return subject, strings.Join(lines, "\n")
+}
+
+// textOf spells a JSON value for reading. Null is empty.
+func textOf(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	}
+
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return fmt.Sprint(value)
+	}
+	return strings.TrimSpace(text.String())
+}

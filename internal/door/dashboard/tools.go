@@ -1,0 +1,83 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/service"
+)
+
+// loadRecall previews advice. That records nothing, and shows no more than the list of lessons does, so reading is all that it needs.
+func loadRecall(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	agentTypes, taskTypes, err := p.RunKinds(ctx)
+	d := data{"AgentTypes": agentTypes, "TaskTypes": taskTypes, "Moment": cmp.Or(r.Form.Get("moment"), "prompt")}
+
+	text := normalise(r.Form.Get("text"))
+	if err != nil || text == "" {
+		return d, err
+	}
+
+	request := client.RecallRequest{AgentType: r.Form.Get("agentType"), TaskType: r.Form.Get("taskType"), Preview: true}
+	switch d["Moment"] {
+	case "prompt":
+		request.Input = map[string]any{"task": text}
+	case "command":
+		request.Step = &client.Step{Action: "shell", Input: text}
+	case "error":
+		request.Error = text
+	default:
+		return nil, model.Errorf(model.ErrInvalid, "moment: must be prompt, command or error")
+	}
+
+	d["Advice"], err = p.Recall(ctx, request)
+	return d, err
+}
+
+func loadRules(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	rules, err := p.Rules(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	tokens := 0
+	for _, rule := range rules.Items {
+		if rule.Pattern.Status != client.Retired {
+			tokens += rule.Tokens
+		}
+	}
+
+	page, err := model.PageOf(rules.Items, r.Form.Get("cursor"), 2*perPage)
+	return data{"Page": page, "Rules": len(rules.Items), "Tokens": tokens}, err
+}
+
+// maxForgotten is the API's limit on a text to forget.
+const maxForgotten = 4096
+
+// loadForget shows the form. Sent, that shows what would be deleted, and sent with "confirm", deletes it.
+func loadForget(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+	kind, what := cmp.Or(r.Form.Get("kind"), "text"), r.Form.Get("what")
+	d := data{"Kind": kind}
+	if r.Method != http.MethodPost {
+		return d, nil
+	}
+
+	request := client.ForgetRequest{Confirm: r.PostForm.Has("confirm")}
+	field := map[string]*string{"text": &request.Text, "run": &request.Run, "task": &request.Task}[kind]
+	if field == nil || len(what) > maxForgotten {
+		return nil, model.Errorf(model.ErrInvalid, "name a text of at most %d bytes, a run or a task", maxForgotten)
+	}
+	*field = what
+
+	forgotten, err := p.Forget(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+
+	d["Forgotten"] = forgotten
+	d["Runs"] = forgotten.Runs[:min(len(forgotten.Runs), perPage)]
+	d["Lessons"], err = p.PatternsByID(ctx, forgotten.Patterns[:min(len(forgotten.Patterns), perPage)])
+	return d, err
+}
