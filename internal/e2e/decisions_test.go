@@ -29,7 +29,7 @@ func TestADecisionHoldsOnlyForItsVersionAndMayBeRepeated(t *testing.T) {
 
 	edit.Description = new("Never skip the hooks.")
 	_, err := s.EditPattern(ctx, pattern.ID, edit)
-	require.ErrorContains(t, err, "decided on version 6 of pattern "+pattern.ID+", which is now at version 7")
+	require.ErrorContains(t, err, "decided on version 6 of lesson "+pattern.ID+", which is now at version 7")
 
 	assert.Contains(t, run(t, s.Client, "", "patterns", "retire", pattern.ID, "--if-version", "6").notice, "nothing was changed")
 	assert.Equal(t, client.Trial, must(s.Pattern(ctx, pattern.ID)).Status)

@@ -19,7 +19,7 @@ func checkVersion(l *model.Lesson, madeOn int, isCarriedOut bool) (isRepeat bool
 	case madeOn == l.Version-1 && isCarriedOut:
 		return true, nil
 	default:
-		return false, model.Errorf(model.ErrConflict, "nothing was changed: this was decided on version %d of pattern %s, which is now at version %d and %s (%s)",
+		return false, model.Errorf(model.ErrConflict, "nothing was changed: this was decided on version %d of lesson %s, which is now at version %d and %s (%s)",
 			madeOn, l.ID, l.Version, l.Status, l.Reason)
 	}
 }

@@ -106,7 +106,7 @@ func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool)
 
 	switch item := items[at]; {
 	case item.Pattern != nil:
-		return item, model.Errorf(model.ErrConflict, "pattern %s is held; approve it or retire it", id)
+		return item, model.Errorf(model.ErrConflict, "lesson %s is held; approve it or retire it", id)
 	case isDismissed:
 		return item, p.db.Dismiss(ctx, id, tasksOf(item))
 	default:

@@ -42,7 +42,7 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 	require.NoError(t, g.Retire(broad, ""))
 	assert.Equal(t, []client.Status{client.Trial, client.Retired, client.Proven}, statuses(narrow, onTrial, proven))
 	assert.Equal(t, "retired by a person; copies retired with it: "+onTrial.ID+"; copies that stay, being proven or pinned: "+proven.ID+
-		"; merged patterns that are served again: "+narrow.ID, broad.Reason)
+		"; merged lessons that are served again: "+narrow.ID, broad.Reason)
 
 	require.NoError(t, g.Restore(broad, 1, ""))
 	assert.Equal(t, before, statuses(broad, narrow, onTrial, proven, unwanted))

@@ -63,7 +63,7 @@ func (c Consequences) String() string {
 
 	say("copies retired with it", c.Retired)
 	say("copies that stay, being proven or pinned", c.Kept)
-	say("merged patterns that are served again", c.Back)
+	say("merged lessons that are served again", c.Back)
 	return text
 }
 
@@ -105,7 +105,7 @@ func (g *Ledger) FollowWithdrawals() {
 		}
 
 		l.Verdict, l.MergedInto = "", ""
-		status, reason := g.entry(l, "the pattern that it was merged into was withdrawn")
+		status, reason := g.entry(l, "the lesson that it was merged into was withdrawn")
 		if broad != nil {
 			l.Undo = &model.Undo{Of: broad.ID, Status: client.Retired, Verdict: model.ByMerge}
 		}
