@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -174,12 +175,26 @@ func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Pro
 		}
 
 		v.Project = name
-		if err := r.ParseForm(); err != nil {
-			v.fail(w, model.Errorf(model.ErrInvalid, "the form cannot be read: %w", err))
+		if err := readForm(r); err != nil {
+			v.fail(w, err)
 			return
 		}
 		next(w, v, p)
 	})
+}
+
+// readForm refuses what PostgreSQL could not store as text.
+func readForm(r *http.Request) error {
+	if err := r.ParseForm(); err != nil {
+		return model.Errorf(model.ErrInvalid, "the form cannot be read, or has more than %d KB: %w", maxFormBytes>>10, err)
+	}
+
+	for name, values := range r.PostForm {
+		if text := strings.Join(values, " "); !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+			return model.Errorf(model.ErrInvalid, "the field %.40q has a NUL, or bytes that are not UTF-8", name)
+		}
+	}
+	return nil
 }
 
 func (d *dashboard) noSuchProject(w http.ResponseWriter, v *view, name string) {
