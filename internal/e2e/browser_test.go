@@ -3,10 +3,13 @@
 package e2e
 
 import (
-	"context"
+	"fmt"
 	"net/http"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -15,64 +18,250 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
-func TestBrowserWalksToAPatternAndRetiresIt(t *testing.T) {
-	s := testenv.Start(t, func(c *config.Config) { c.Server.Token = "open sesame" })
+// markup would change the page's title if it were not kept as text. Its long word must not widen a page either.
+var markup = `<img src=x onerror="document.title='ran'">` + strings.Repeat("W", 80)
+
+func TestBrowserFollowsALessonToItsEvidence(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
-	launcher, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.NoSandbox, chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute))...)
-	defer stop()
-	tab, closeTab := chromedp.NewContext(launcher)
-	defer closeTab()
-	tab, cancel := context.WithTimeout(tab, time.Minute)
-	defer cancel()
-	do := func(actions ...chromedp.Action) { t.Helper(); require.NoError(t, chromedp.Run(tab, actions...)) }
-	text := func(selector string) (found string) {
-		t.Helper()
-		do(chromedp.Text(selector, &found, chromedp.ByQuery))
-		return found
+	b := openBrowser(t, s.URL)
+
+	b.visit("/")
+	assert.Contains(t, b.text("#worth"), "Not measured")
+
+	call[bool](b, `() => !document.querySelector(".tiles a").focus()`)
+	must(s.AddPattern(t.Context(), client.NewPattern{Description: markup}))
+	b.awaitText("#news", markup)
+	assert.Contains(t, call[string](b, `() => document.activeElement.href`), "status=proven", "the page follows the server, and the focus stays")
+	b.audit()
+
+	b.follow(fmt.Sprintf(`#news a[href$="%s"]`, recoveries(t, s.Client)[0].ID))
+	assert.Contains(t, b.text("#evidence"), "History")
+	assert.Equal(t, `Step 3 failed npm test Missing script: "test"`, b.texts(".cited.failed")[0])
+	b.audit()
+
+	b.follow(".cited.ok a")
+	assert.Contains(t, b.text(".steps > :target"), "what the lesson advises pnpm vitest run")
+	assert.Regexp(t, `(?s)^3 shell failed the lesson's error.*npm test.*Missing script`, b.text(".steps > .marked"))
+
+	b.follow("#step-3 small a")
+	assert.Contains(t, b.text("main"), "60 steps lost, in 30 tasks")
+	assert.Contains(t, b.text("#answer"), "pnpm vitest run")
+	assert.NotEqual(t, "ran", call[string](b, `() => document.title`))
+}
+
+func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
+
+	// The first tasks of a trial all get its lesson, so it takes a while until one goes without.
+	told := map[bool]client.Experience{}
+	for i := 100; len(told) < 2; i++ {
+		require.Less(t, i, 400, "no task was drawn to go without")
+		run := stumbles(i, i+1, "pnpm vitest run")[0]
+		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskType: "web", TaskID: run.ID, Error: missingScript}))
+
+		run.ID, run.RecallID = "a/b?"+run.ID, advice.RecallID
+		run.Context.Corrections = []string{markup}
+		run.Outcome.Tokens = new(48_000.0)
+		told[len(advice.Patterns) > 0] = run
+
+		if i%20 == 0 || len(told) == 2 {
+			testenv.Learn(t, s.Client, run)
+		} else {
+			must(s.Record(ctx, run))
+		}
 	}
-	press := func(selector, keys string) {
-		t.Helper()
-		do(chromedp.SendKeys(selector, keys+kb.Enter, chromedp.ByQuery))
+
+	b := openBrowser(t, s.URL)
+	b.visit("runs")
+	assert.Len(t, b.texts("#runs li"), 25)
+	b.audit()
+
+	b.fill("[name=search]", "WIDGET stumble-17")
+	b.press(kb.Enter)
+	assert.Contains(t, b.text("#runs"), "Repair widget 17 ")
+
+	b.visit("runs?outcome=failed")
+	assert.Contains(t, b.text("main"), "No run matches")
+
+	b.visit("runs/" + url.PathEscape(told[true].ID))
+	assert.Regexp(t, `given .*After an error, in step 3\. Followed, in step 5\.`, b.text("#advice"))
+	assert.Contains(t, b.text("#corrections"), markup)
+	assert.Contains(t, b.text("#facts"), "Tokens 48k")
+	b.audit()
+
+	b.visit("runs/" + url.PathEscape(told[false].ID))
+	assert.Regexp(t, `withheld .*drew this task to go without\. The agent did so anyway`, b.text("#advice"))
+}
+
+func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t), t.Context()
+	testenv.Learn(t, s.Client, runsIn("", learntest.Repeat(4, "make e2e !! Error: cannot find a browser"))...)
+	for _, command := range []string{"rm -rf data", "git push --force"} {
+		must(s.AddPattern(ctx, client.NewPattern{Actions: []string{command}}))
+	}
+	items := must(s.Inbox(ctx)).Items
+	require.Len(t, items, 3)
+
+	b := openBrowser(t, s.URL)
+	b.visit("inbox")
+	assert.Equal(t, "3", b.text("#waiting"))
+	b.audit()
+
+	b.press("jjka")
+	assert.Equal(t, client.Trial, must(s.Pattern(ctx, items[0].ID)).Status)
+
+	// The focus has gone on to the next item. The reason has the letters of other commands.
+	b.press("rbad word" + kb.Enter)
+	retired := must(s.Pattern(ctx, items[1].ID))
+	assert.Equal(t, []any{client.Retired, "retired by a person: bad word"}, []any{retired.Status, retired.Reason})
+
+	b.press("d")
+	assert.Contains(t, b.text("main"), "Nothing waits for you")
+
+	b.click("#dismissed summary")
+	b.follow("#dismissed button")
+	b.press("jw")
+	assert.Contains(t, call[string](b, `() => document.querySelector("[name=error]").value`), "cannot find a browser")
+
+	b.fill("[name=actions]", "make browsers")
+	b.follow("#save")
+	assert.Contains(t, b.text("main"), "Nothing waits for you", "the lesson answers the near miss")
+}
+
+func TestBrowserWritesALessonForARecurringError(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	testenv.Learn(t, s.Client, runsIn("", slices.Concat(
+		learntest.Repeat(3, "make lint !! Error: cannot find the linter"),
+		learntest.Repeat(4, "make e2e !! Error: cannot find a browser"),
+	))...)
+
+	b := openBrowser(t, s.URL)
+	b.visit("errors")
+	assert.Regexp(t, "a browser\n.*the linter", b.text(".recurring h2"), "the dearer one comes first")
+
+	b.click(".recurring summary")
+	b.audit()
+	b.fill(".recurring [name=actions]", "make browsers")
+	b.press(kb.Enter)
+	assert.Contains(t, b.text("#changed"), "Added by a person")
+
+	b.visit("errors")
+	b.follow(".recurring h2 a")
+	assert.Contains(t, b.text("#answer"), "make browsers")
+	assert.Contains(t, b.text("#history"), "In 57% of 7 runs. No run since its lesson.")
+	b.audit()
+
+	b.follow(`#answer a[href*="recall"]`)
+	assert.Contains(t, b.text("#advice pre"), "make browsers")
+	b.audit()
+}
+
+func TestBrowserAddsEditsPinsPreviewsAndForgetsALesson(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
+	b := openBrowser(t, s.URL)
+
+	b.visit("patterns/new")
+	assert.Equal(t, http.StatusUnprocessableEntity, b.follow("#save"))
+	assert.Contains(t, b.text("[role=alert]"), "A lesson needs words")
+	b.audit()
+
+	b.fill("[name=actions]", "just docs")
+	b.fill("[name=avoid]", "make docs")
+	b.follow("#save")
+	assert.Equal(t, "on trial", b.text("#status"))
+
+	b.follow("#edit")
+	b.fill("[name=description]", "Build the docs with zebracorn.")
+	b.follow("#save")
+	b.follow("#pin")
+	assert.Equal(t, []string{"Build the docs with zebracorn.", "on trial pinned"}, []string{b.text("h1"), b.text("#status")})
+	assert.Len(t, b.texts("#versions li"), 3)
+
+	for _, c := range []struct{ moment, text, want string }{
+		{"prompt", "Build the docs", "zebracorn"},
+		{"command", "make docs", "zebracorn"},
+		{"command", "ls", "would be told nothing"},
+	} {
+		b.visit("recall")
+		b.click("[value=" + c.moment + "]")
+		b.fill("[name=text]", c.text)
+		b.follow("#ask")
+		assert.Contains(t, b.text("#advice"), c.want, "%+v", c)
 	}
 
-	do(chromedp.Navigate(s.URL))
-	press("[name=token]", "wrong")
-	assert.Equal(t, "That token is wrong, or it was revoked.", text("[role=alert]"))
-	press("[name=token]", "open sesame")
-	assert.Contains(t, text("#overview"), "Not known yet")
+	b.visit("forget")
+	b.fill("[name=what]", "zebracorn")
+	b.follow("#preview")
+	assert.Contains(t, b.text("#forgotten"), "0 runs and 1 lesson")
+	require.Len(t, testenv.Patterns(t, s.Client), 1, "a preview deletes nothing")
+	b.audit()
 
-	const hostile = `<img src=x onerror="document.title='run'">`
-	do(chromedp.Focus(".tiles a", chromedp.ByQuery))
-	must(s.AddPattern(t.Context(), client.NewPattern{Description: hostile, Actions: []string{"x"}}))
-	do(chromedp.WaitVisible("#news li + li", chromedp.ByQuery))
-	assert.Contains(t, text("#news"), hostile, "the page follows the server, and text stays text")
-	var focused string
-	do(chromedp.Evaluate("document.activeElement.href", &focused))
-	assert.Contains(t, focused, "status=proven", "and the focus stays where it was")
+	b.follow("#confirm")
+	assert.Contains(t, b.text("#forgotten"), "It is forgotten")
+	assert.Empty(t, tablesWith(t, s, "zebracorn"))
+}
 
-	press("#news li + li a", "")
-	assert.Contains(t, text("#evidence"), "History")
-	assert.Contains(t, text("#examples"), "npm test")
-	do(chromedp.WaitVisible("#evidence svg circle", chromedp.ByQuery))
-	press("[name=reason]", "we moved to bun")
-	do(chromedp.WaitVisible("#restore", chromedp.ByQuery))
-	retired := testenv.Patterns(t, s.Client, client.Retired)
-	require.Len(t, retired, 1)
-	assert.Contains(t, retired[0].Reason, "we moved to bun")
+func TestBrowserShowsTheRulesReport(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	file := write(t, filepath.Join(t.TempDir(), "AGENTS.md"), "- Read docs/map.md before searching.\n- Test with `npm test`.\n")
+	ok(t, s.Client, "rules", "import", file)
+	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
 
-	for _, page := range append(pages, "patterns/"+retired[0].ID) {
-		var overflow int
-		do(chromedp.EmulateViewport(360, 700), chromedp.Navigate(s.URL+"/p/test/"+page),
-			chromedp.Evaluate("document.documentElement.scrollWidth - innerWidth", &overflow))
-		assert.LessOrEqual(t, overflow, 0, "%s fits a phone", page)
-		assert.Contains(t, text("nav"), "Lessons")
-	}
-	stranger, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/p/test/patterns/"+retired[0].ID+"/restore", nil)))
-	require.NoError(t, err)
-	defer stranger.Body.Close()
-	assert.Equal(t, http.StatusUnauthorized, stranger.StatusCode)
+	b := openBrowser(t, s.URL)
+	b.visit("rules")
+	assert.Len(t, b.texts("#rules li"), 2)
+	assert.Regexp(t, `Test with npm test\. stale `, b.text("#rules"))
+	b.audit()
+
+	b.follow("#rules a")
+	assert.Contains(t, b.text("#scope"), "Edit it there")
+	assert.Empty(t, b.texts("#approve, #edit, #pin"), "a rule that is in its file is the file's to change")
+}
+
+func TestBrowserFollowsAGoal(t *testing.T) {
+	t.Parallel()
+	plans := write(t, filepath.Join(t.TempDir(), "plans.yaml"), `
+test:
+  dir: .
+  agents: [review]
+  commands: {count: {argv: [seq, "1", "200"]}}
+  actions:
+    - {id: count, effects: {done.count: true}}
+    - {id: review, preconditions: {done.count: true}, effects: {done.review: true}}
+`)
+	s := testenv.Start(t, func(c *config.Config) { c.Plans.File, c.Temporal.UI = plans, "http://localhost:8233" })
+	id := must(s.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.review": true}})).ID
+	step := claim(t, s.Client, client.Claim{AgentID: "reviewer"})
+
+	b := openBrowser(t, s.URL)
+	b.visit("plans")
+	b.audit()
+
+	b.follow("#goals a")
+	assert.Equal(t, id, b.text("#goal-id"))
+	assert.Len(t, strings.Fields(b.texts("#goal pre")[0]), 200, "none of a command's output is cut")
+	b.audit()
+
+	link := call[string](b, `() => document.getElementById("temporal").href`)
+	workflowID, isLink := strings.CutPrefix(link, "http://localhost:8233/namespaces/"+s.Target.Namespace+"/workflows/")
+	require.True(t, isLink, link)
+	_, err := testenv.Dial(t, s.Target).Client.DescribeWorkflow(t.Context(), must(url.PathUnescape(workflowID)), "")
+	require.NoError(t, err, "Temporal knows the workflow")
+
+	b.do(chromedp.MouseEvent("mouseMoved", 0, 0))
+	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))
+	b.awaitText("#goal .intro .badge", "met")
 }
