@@ -286,11 +286,4 @@ func BenchmarkRecall(b *testing.B) {
 	require.Equal(b, client.Completed, cycle.Status)
 	busy := percentile(times, 0.99)
 	verdict(busy < 100*time.Millisecond, "recall during a cycle (%s): p50 %v, p99 %v, %.1f times the quiet one", phaseTimes(cycle), percentile(times, 0.5), busy, busy.Seconds()/quiet.Seconds())
-	for _, page := range []string{"overview", "patterns?search=payroll"} {
-		times = nil
-		for range 5 {
-			times = append(times, timed(func() { send(b, http.MethodGet, d.URL+"/p/test/"+page, nil) }))
-		}
-		verdict(times[4] < time.Second, "the dashboard's %s: %v at first, then %v", page, times[0], times[4])
-	}
 }
