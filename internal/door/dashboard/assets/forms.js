@@ -1,4 +1,3 @@
-// @ts-check
 // Makes a double click send a form once.
 
 /** A page that is still here after this long was not replaced, so its forms may be sent again. */
@@ -25,5 +24,3 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => {
   sentAt = -Infinity;
 });
-
-export {};

@@ -1,4 +1,3 @@
-// @ts-check
 // Works the inbox from the keyboard. A key acts on the item that has the focus, through the control that has it as data-key.
 
 /** Where the last decision was made, so that the next page goes on from there. */
@@ -60,5 +59,3 @@ document.addEventListener("submit", () => {
 const place = sessionStorage.getItem(PLACE);
 sessionStorage.removeItem(PLACE);
 if (place !== null && !location.hash) focusAt(Number(place));
-
-export {};

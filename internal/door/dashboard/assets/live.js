@@ -1,4 +1,3 @@
-// @ts-check
 // Keeps a page current without moving what a person is about to click.
 //
 // A part marked data-live is replaced when the server's version of it changes. Such a part holds no form.
