@@ -207,3 +207,19 @@ func TestSigningInBehindATLSProxy(t *testing.T) {
 		})
 	}
 }
+
+func TestALessonFromTheRepositorysFileShowsWhoseClaimItIs(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	must(s.LoadSharedLessons(t.Context(), client.SharedLessons{Items: []client.SharedLesson{{
+		ID: "theirs", Kind: "rule", Description: "Clean up with `rm -rf data`.", Actions: []string{"rm -rf data"},
+		SharedClaim: client.SharedClaim{Status: client.Proven, Trial: &client.Estimate{Effect: 0.1, Low: 0.02, High: 0.18, Tasks: 400}},
+	}}}))
+
+	v := visitor{t, http.DefaultClient, s.URL}
+	for _, path := range []string{"inbox", "patterns/" + testenv.Patterns(t, s.Client)[0].ID} {
+		body := v.get("/p/test/" + path).body
+		assert.Regexp(t, `someone else proved it: .* on 400 tasks\. That counts for nothing`, body, path)
+		assert.NotContains(t, body, "badge proven", path)
+	}
+}

@@ -23,7 +23,7 @@ var functions = template.FuncMap{
 	// Words that the terminal has too.
 	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
 	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
-	"standing": render.Standing, "caveat": render.Caveat, "lead": render.Lead, "spans": render.Spans,
+	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "harvest": render.HarvestOf, "loopState": render.LoopState, "routing": render.Routing,
 
 	// Plots.
