@@ -281,7 +281,7 @@ func TestBrowserSaysWhatIsMissingOrDown(t *testing.T) {
 	b.audit()
 
 	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
-	b.awaitText("#projects a", "test")
+	b.awaitText("#last-cycle", "The next one takes in 1 run")
 
 	assert.Equal(t, http.StatusNotFound, b.visit("/p/tset/overview"))
 	assert.Contains(t, b.text("main"), "There is no project tset.")
