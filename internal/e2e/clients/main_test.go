@@ -54,7 +54,7 @@ func newDeveloper(t *testing.T, agent string) *developer {
 	d.Write(t, ".config/nightlearn/config.yaml", "hooks.patience: 2s\nembedding.embedder: lexical\n")
 
 	d.repository = filepath.Dir(d.Write(t, "shop/check.sh", checkScript))
-	d.Run(t, d.repository, "/bin/sh", "-ec", "git init -q; git remote add origin git@example.com:team/shop.git")
+	d.User.Run(t, d.repository, "/bin/sh", "-ec", "git init -q; git remote add origin git@example.com:team/shop.git")
 	return d
 }
 
@@ -67,7 +67,7 @@ func forEachAgent(t *testing.T, agentNames []string, test func(*developer)) {
 
 func (d *developer) nightlearn(args ...string) string {
 	d.Helper()
-	return d.Run(d, d.repository, testenv.Binary(d), args...)
+	return d.User.Run(d, d.repository, testenv.Binary(d), args...)
 }
 
 // finding is what `doctor` says of the agent. Its exit status is left aside, as it cannot see the test's database.
