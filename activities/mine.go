@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/correction"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/practice"
-	"github.com/nightlearn/nightlearn/internal/learn/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/recovery"
 )
 
 // replayNights is how many nights a replay spreads over a history.

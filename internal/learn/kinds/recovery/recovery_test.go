@@ -12,8 +12,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
-	"github.com/nightlearn/nightlearn/internal/learn/recovery"
 )
 
 const edit = `Edit {"file_path": "/home/dev/app/src/cart.rs"}`

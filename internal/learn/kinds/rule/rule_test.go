@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
-	"github.com/nightlearn/nightlearn/internal/learn/rule"
 )
 
 const file = `---

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/practice"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
-	"github.com/nightlearn/nightlearn/internal/learn/practice"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
