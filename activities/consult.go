@@ -12,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/llmassist"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -110,7 +111,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 		texts[run.ID] = model.Shorten(run.Text, 200)
 	}
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		isOwnWording := l.Source != client.FromPerson && l.Source != client.FromImport && l.Kind != model.Rule && l.Kind != model.Correction
+		isOwnWording := l.Source != client.FromPerson && l.Source != client.FromImport && !kinds.Of(l).IsQuoted()
 		return l.Status.Served() && isOwnWording && l.Wording.Of != model.Hash(l.Description)
 	})
 	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int { return cmp.Compare(b.Confidence, a.Confidence) })

@@ -6,53 +6,67 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/practice"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/learn/routing"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // keptNearMisses is how many near misses a project remembers, the commonest first.
 const keptNearMisses = 20
 
-// mineSteps finds recoveries, corrections and practices, renews them in the ledger, and returns what came close.
-func mineSteps(ctx context.Context, ledger *lifecycle.Ledger, history mining.History, minSupport int) (withdrawn int, near []client.NearMiss, err error) {
-	conversations := history.Conversations()
-	miner, err := recovery.NewMiner(ctx, conversations, minSupport)
+// mine learns from a pass's runs: lessons of every kind, hand-offs between agents, and the ranking of advice.
+func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *lifecycle.Ledger) error {
+	topics, err := p.assignTopics(ctx, s.Project, runs)
 	if err != nil {
-		return 0, nil, err
+		return err
 	}
-	recoveries, err := miner.Find(ctx)
+
+	learning := p.Settings.Learning
+	search := &kind.Search{
+		History: mining.NewHistory(runs), Topics: topics, Known: ledger.Lessons,
+		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights),
+	}
+	withdrawn, err := renewLessons(ctx, ledger, search)
 	if err != nil {
-		return 0, nil, err
+		return err
 	}
 
-	// An error that a person has given a fix needs no warning, and is no near miss.
-	written := model.Filter(ledger.Lessons, func(l *model.Lesson) bool { return l.Source == client.FromPerson && l.Live() })
-	hasFix := func(signature string) bool {
-		return slices.ContainsFunc(written, func(l *model.Lesson) bool { return feature.Mentions(feature.Forms(signature), l.When.Errors) })
+	s.counts["runs"] += len(runs)
+	s.counts["tests"] += search.Tests
+	s.counts["withdrawn"] += withdrawn
+	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
+
+	nearMisses := commonest(search.NearMisses)
+	s.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
+
+	handOffs := routing.HandOffs(runs)
+	s.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
+
+	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
+}
+
+// renewLessons retests the known lessons first, so that one which no longer holds cannot explain a new finding away.
+func renewLessons(ctx context.Context, ledger *lifecycle.Ledger, search *kind.Search) (withdrawn int, err error) {
+	if err := ledger.Retest(ctx, search.History); err != nil {
+		return 0, err
 	}
-	found := slices.DeleteFunc(recoveries.Lessons, func(l *model.Lesson) bool { return len(l.Actions) == 0 && hasFix(l.When.Errors[0]) })
-	near = slices.DeleteFunc(recoveries.NearMisses, func(miss client.NearMiss) bool { return hasFix(miss.Error) })
+	withdrawn = ledger.Moved(client.Candidate)
 
-	found = append(found, correction.Find(conversations)...)
-	practices, nearPractices := practice.Find(conversations, practice.Options{
-		MinSupport: minSupport,
-		Against:    slices.Concat(found, written),
-		Served:     ledger.Served(),
-	})
-
-	findings := lifecycle.Findings{Lessons: append(found, practices...), Ceased: recoveries.Ceased, RunIDs: map[string]bool{}}
-	for _, row := range history {
-		findings.RunIDs[row.ID] = true
+	if err := kinds.FindAll(ctx, search); err != nil {
+		return 0, err
 	}
-	withdrawn = ledger.Renew(findings)
-	ledger.Anticipate(miner.Anticipate)
+	withdrawn += ledger.Renew(search)
+	ledger.Anticipate(search.TriggersOf)
+	return withdrawn, nil
+}
 
-	near = append(near, nearPractices...)
-	slices.SortStableFunc(near, func(a, b client.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
-	return withdrawn, near[:min(len(near), keptNearMisses)], nil
+func commonest(nearMisses []client.NearMiss) []client.NearMiss {
+	slices.SortStableFunc(nearMisses, func(a, b client.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
+	return nearMisses[:min(len(nearMisses), keptNearMisses)]
 }

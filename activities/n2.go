@@ -7,12 +7,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/learn/replay"
-	"github.com/nightlearn/nightlearn/internal/learn/routing"
-	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -163,46 +159,4 @@ func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, 
 		return err
 	})
 	return replayed, nil
-}
-
-func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *lifecycle.Ledger) error {
-	topics, err := p.assignTopics(ctx, s.Project, runs)
-	if err != nil {
-		return err
-	}
-
-	history := mining.NewHistory(runs)
-	if err := ledger.Retest(ctx, history); err != nil {
-		return err
-	}
-	withdrawn := ledger.Moved(client.Candidate)
-
-	learning := p.Settings.Learning
-	options := mining.Options{
-		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights), Topics: topics, Known: ledger.Lessons,
-	}
-	contrasts, tests, err := history.Contrasts(ctx, options)
-	if err != nil {
-		return err
-	}
-	for _, found := range contrasts {
-		ledger.Propose(found, "found in the runs")
-	}
-
-	dropped, nearMisses, err := mineSteps(ctx, ledger, history, learning.MinSupport)
-	if err != nil {
-		return err
-	}
-	s.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
-
-	withdrawn += dropped
-	s.counts["runs"] += len(runs)
-	s.counts["tests"] += tests
-	s.counts["withdrawn"] += withdrawn
-	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
-
-	handOffs := routing.HandOffs(runs)
-	s.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
-
-	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
 }

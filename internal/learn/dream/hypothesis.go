@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -144,7 +145,7 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 		}
 		return refuted, nil
 	}
-	c := rows.Test(l)
+	c := contrast.Test(rows, l)
 	if min(c.With, c.Without) < max(minTasks, d.MinSupport) {
 		return untested, nil
 	}
@@ -152,23 +153,23 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 	switch {
 	case isPair:
 		z = interaction(rows.Under(l), l.Actions[0], l.Actions[1])
-	case h.kind == proposed && rows.Under(l).IsClosingMove(l.Mentions()[0]):
+	case h.kind == proposed && contrast.IsClosingMove(rows.Under(l), l.Mentions()[0]):
 		return refuted, nil
 	case h.kind == merger:
 		// Each half has passed its own test; they must only agree.
-		if gap := rows.Test(h.parents[0]).Exceeds(rows.Test(h.parents[1])); gap*gap < clearZ*clearZ {
+		if gap := contrast.Test(rows, h.parents[0]).Exceeds(contrast.Test(rows, h.parents[1])); gap*gap < clearZ*clearZ {
 			level = 1
 		} else {
 			return refuted, nil
 		}
 	}
-	if c.Z() < clearZ || stats.Tail(z) > level || !isPair && rows.IsLengthEffect(l, c) || rows.IsSymptom(l) {
+	if c.Z() < clearZ || stats.Tail(z) > level || !isPair && contrast.IsLengthEffect(rows, l, c) || contrast.IsSymptom(rows, l) {
 		return refuted, nil
 	}
 	if h.kind == carryOver {
-		rows.NarrowToTried(l)
+		contrast.NarrowToTried(rows, l)
 	}
-	rows.Support(l, c)
+	contrast.Support(rows, l, c)
 	return held, l
 }
 
@@ -201,7 +202,7 @@ func (d *Dream) poll(h hypothesis) (emergent, consensus bool) {
 			found, tasks := d.failures.Test(h.draft)
 			consensus = consensus && (found != nil || tasks < minTasks)
 		} else {
-			consensus = consensus && rows.Test(h.draft).Z() > -clearZ
+			consensus = consensus && contrast.Test(rows, h.draft).Z() > -clearZ
 		}
 	}
 	return emergent, consensus

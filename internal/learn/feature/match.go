@@ -57,3 +57,11 @@ func Mentions(lines, signatures []string) bool {
 	}
 	return false
 }
+
+// MetMistake reports whether a run hit a lesson's error, or made a call that it warns of. One without steps may have.
+func MetMistake(run *model.Run, l *model.Lesson) bool {
+	meets := func(step model.Move) bool { return FailsWith(step, l.When.Errors) || Triggered(&step, l.When.Triggers) }
+	did := func(action string) bool { return Did(run, action) }
+
+	return len(run.Steps) == 0 || slices.ContainsFunc(run.Steps, meets) || slices.ContainsFunc(l.Avoid, did)
+}

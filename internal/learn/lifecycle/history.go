@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -145,13 +148,13 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 			continue
 		}
 
-		c := history.Test(l)
+		c := contrast.Test(history, l)
 		switch {
 		case l.Approved && c.Z() < keepZ, l.Pinned:
-		case l.Status != client.Proven && history.IsSymptom(l):
+		case l.Status != client.Proven && contrast.IsSymptom(history, l):
 			g.withdraw(l, "it marks big tasks, and does not cause their cost")
 		case c.Z() >= keepZ && asManyTasks(c.Tasks, l):
-			history.Support(l, c)
+			contrast.Support(history, l, c)
 			g.touch(l)
 		case l.Trial.Odds == 0 && (c.Z() < contraryZ || c.Z() < keepZ && asManyTasks(c.Tasks, l)):
 			g.withdraw(l, "more runs no longer support it")
@@ -166,19 +169,10 @@ func (g *Ledger) withdraw(l *model.Lesson, reason string) {
 	g.revise(l, client.Candidate, reason)
 }
 
-// Findings is everything that the runs at hand teach through their steps, whether it is known or not.
-type Findings struct {
-	Lessons []*model.Lesson
-	// Ceased are recoveries whose errors have stopped happening.
-	Ceased []*model.Lesson
-	// RunIDs holds the runs that were read.
-	RunIDs map[string]bool
-}
-
-// Renew proposes the findings, and withdraws the learned recoveries, practices and corrections that are not among them any more.
-func (g *Ledger) Renew(findings Findings) (withdrawn int) {
+// Renew proposes what a search found, and withdraws the learned lessons that it speaks against.
+func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 	confirmed := map[*model.Lesson]bool{}
-	for _, found := range findings.Lessons {
+	for _, found := range search.Found {
 		confirmed[g.Propose(found, "found in the runs")] = true
 	}
 
@@ -186,7 +180,7 @@ func (g *Ledger) Renew(findings Findings) (withdrawn int) {
 		if confirmed[l] || !l.Live() || l.Pinned || l.Source != client.FromExperience {
 			continue
 		}
-		if reason := findings.reasonAgainst(l); reason != "" {
+		if reason := reasonToWithdraw(l, search); reason != "" {
 			g.withdraw(l, reason)
 			withdrawn++
 		}
@@ -194,34 +188,13 @@ func (g *Ledger) Renew(findings Findings) (withdrawn int) {
 	return withdrawn
 }
 
-// reasonAgainst says why a lesson that was not found again should go, or returns "" if it should stay.
-func (f Findings) reasonAgainst(l *model.Lesson) string {
-	atHand := model.Filter(l.SupportingExperiences, func(id string) bool { return f.RunIDs[id] })
-	wasReadAgain := 2*len(atHand) > len(l.SupportingExperiences)
-
-	switch l.Kind {
-	case model.Recovery:
-		if slices.ContainsFunc(f.Ceased, func(ceased *model.Lesson) bool { return sameFinding(l, ceased) }) {
-			return "the error has stopped: the calls that used to fail now work"
-		}
-		if wasReadAgain && !l.Approved && l.Status != client.Proven {
-			return "more runs no longer support it"
-		}
-	case model.Practice:
-		for _, found := range f.Lessons {
-			if found.Kind == model.Practice && slices.Equal(found.When.Jobs, l.When.Jobs) && slices.Equal(found.TaskTypes, l.TaskTypes) {
-				return "the habit has changed to " + mining.Code(found.Actions[0])
-			}
-		}
-		if wasReadAgain && !l.Approved {
-			return "it is no longer how this is done"
-		}
-	case model.Correction:
-		if wasReadAgain && !l.Approved {
-			return "the user has since said otherwise"
+func reasonToWithdraw(l *model.Lesson, search *kind.Search) string {
+	for _, ceased := range search.Ceased {
+		if sameFinding(l, ceased.Lesson) {
+			return ceased.Reason
 		}
 	}
-	return ""
+	return kinds.Of(l).ReasonToWithdraw(l, search)
 }
 
 // Anticipate has the recoveries that people wrote told before the calls that are known to hit their errors.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
@@ -170,7 +171,7 @@ func recordTrial(l *model.Lesson, result trial.Result, lead trial.Effect) {
 
 	l.Evidence.Trial, l.Evidence.Others = ownEstimate(l, estimates[0]), estimates[1:]
 	setOdds(l, lead.Trial)
-	if showsHelp && l.Kind != model.Recovery && l.Kind != model.Practice {
+	if showsHelp && !kinds.Of(l).AdvisesCommand() {
 		l.Effectiveness = mining.Share(lead.Metric, lead.Effect)
 	}
 }

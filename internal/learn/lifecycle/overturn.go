@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
@@ -29,7 +30,8 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, n
 	opposite := l.Variant()
 	opposite.Actions, opposite.Avoid, opposite.Evidence.Metric = l.Avoid, l.Actions, metric
 	opposite.Source, opposite.Prior, opposite.Trial.Since = client.FromExperience, oppositePrior, night+1
-	opposite.Type, opposite.Effectiveness = mining.TypeOf(opposite), mining.Share(metric, -t.Effect)
+	opposite.Type = kinds.Of(opposite).Type(opposite)
+	opposite.Effectiveness = mining.Share(metric, -t.Effect)
 	opposite.Description = fmt.Sprintf("%s Advising the opposite did worse in a randomised trial on %d tasks.", mining.Advice(opposite), t.Tasks)
 	reason = "the trial of " + l.ID + " points the other way"
 	switch old := g.byID[opposite.Key()]; {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -32,14 +33,17 @@ func complete(l *model.Lesson, source client.Source, prior float64) error {
 
 	switch {
 	case len(l.When.Errors) > 0:
-		l.Kind, l.Evidence.Metric = model.Recovery, client.StepsLost
+		l.Kind = model.Recovery
 	case len(l.Mentions()) == 0:
-		l.Kind, l.Evidence.Metric = model.Rule, client.Tokens
+		l.Kind = model.Rule
 	default:
-		l.Kind, l.Evidence.Metric = model.Contrast, client.Success
+		l.Kind = model.Contrast
 	}
 
-	l.Source, l.Prior, l.Type = source, prior, mining.TypeOf(l)
+	l.Source = source
+	l.Prior = prior
+	l.Evidence.Metric = kinds.Of(l).Metric()
+	l.Type = kinds.Of(l).Type(l)
 	if l.Description == "" {
 		l.Description = mining.Advice(l)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -119,13 +119,13 @@ func TestALessonThatIsNotFoundAgainIsWithdrawn(t *testing.T) {
 
 	g := newProject(1).Ledger
 	old := practice("npm test")
-	g.Renew(lifecycle.Findings{Lessons: []*model.Lesson{old}})
+	g.Renew(&kind.Search{Found: []*model.Lesson{old}})
 	g.Admit(10)
 
-	g.Renew(lifecycle.Findings{})
+	g.Renew(&kind.Search{})
 	assert.Equal(t, client.Trial, old.Status, "runs that were swept are no evidence against it")
 
-	g.Renew(lifecycle.Findings{Lessons: []*model.Lesson{practice("pnpm test")}})
+	g.Renew(&kind.Search{Found: []*model.Lesson{practice("pnpm test")}})
 	g.Admit(10)
 	assert.Equal(t, "the habit has changed to `pnpm test`", old.Reason)
 	require.Len(t, g.Served(), 1)

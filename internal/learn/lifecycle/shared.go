@@ -1,11 +1,10 @@
 package lifecycle
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -49,14 +48,10 @@ func prepareShared(l *model.Lesson) {
 		l.Kind = model.Rule
 	}
 
-	l.Source, l.Prior = client.FromImport, importPrior
-	l.Evidence.Metric = cmp.Or(map[model.Kind]model.Metric{
-		model.Recovery: client.StepsLost, model.Practice: client.Steps, model.Rule: client.Tokens,
-	}[l.Kind], client.Success)
-	l.Type = mining.TypeOf(l)
-	if l.Kind == model.Practice {
-		l.Type = client.Practice
-	}
+	l.Source = client.FromImport
+	l.Prior = importPrior
+	l.Evidence.Metric = kinds.Of(l).Metric()
+	l.Type = kinds.Of(l).Type(l)
 
 	l.ID = model.Hash(slices.Concat([]string{"shared", l.Key(), l.Description}, l.Public().Conditions)...)
 }

@@ -1,11 +1,10 @@
-// Package mining arranges runs for learning, and finds contrasts between like runs.
+// Package mining arranges runs for learning, compares like runs, and has the phrases that all kinds of lesson share.
 package mining
 
 import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -24,6 +23,11 @@ type Row struct {
 	stratum, task int
 	// age is the share of its task type's runs that are newer.
 	age float64
+}
+
+// Sample places one of the run's outcomes for a comparison within agent and task type.
+func (r *Row) Sample(outcome float64) stats.Sample {
+	return stats.Sample{Stratum: r.stratum, Task: r.task, Outcome: outcome}
 }
 
 // History is a set of runs, with those of one task adjacent.
@@ -134,11 +138,11 @@ func Following(actions, avoid []string) Exposure {
 
 // Compare tests an exposure within agent and task type.
 func (h History) Compare(metric model.Metric, exposure Exposure) stats.Comparison {
-	return h.compareWithin(metric, exposure, 1, func(*Row) int { return 0 })
+	return h.CompareWithin(metric, exposure, 1, func(*Row) int { return 0 })
 }
 
-// compareWithin also holds one more thing equal, which takes values from 0 to levels-1.
-func (h History) compareWithin(metric model.Metric, exposure Exposure, levels int, level func(*Row) int) stats.Comparison {
+// CompareWithin also holds one more thing equal, which takes values from 0 to levels-1.
+func (h History) CompareWithin(metric model.Metric, exposure Exposure, levels int, level func(*Row) int) stats.Comparison {
 	samples := make([]stats.Sample, 0, len(h))
 	for _, row := range h {
 		if outcome, known := row.Measure(metric); known {
@@ -152,69 +156,13 @@ func (h History) compareWithin(metric model.Metric, exposure Exposure, levels in
 
 // Current is Compare, except that the latest runs alone decide when they plainly disagree with the older ones.
 func (h History) Current(metric model.Metric, exposure Exposure) (c stats.Comparison, drifted bool) {
-	recent := h.Where(isRecent).Compare(metric, exposure)
-	older := h.Where(func(r *Row) bool { return !isRecent(r) }).Compare(metric, exposure)
+	recent := h.Where(IsRecent).Compare(metric, exposure)
+	older := h.Where(func(r *Row) bool { return !IsRecent(r) }).Compare(metric, exposure)
 	if gap := recent.Exceeds(older); recent.Effect*older.Effect < 0 && gap*gap > driftZ*driftZ {
 		return recent, true
 	}
 	return h.Compare(metric, exposure), false
 }
 
-func isRecent(r *Row) bool { return r.age < 0.25 }
-
-// examples returns recent runs that show a lesson at work, one for each task.
-func (h History) examples(l *model.Lesson, baseline float64) []string {
-	var ids []string
-	exposure, last := exposureOf(l), -1
-	for _, row := range h {
-		outcome, known := row.Measure(l.Evidence.Metric)
-		exposed, counts := exposure(row)
-		if l.Kind == model.Warning {
-			exposed, outcome, baseline = !exposed, -outcome, -0.5
-		}
-		if known && counts && exposed && outcome >= baseline && row.task != last && len(ids) < maxExamples {
-			ids, last = append(ids, row.ID), row.task
-		}
-	}
-	return ids
-}
-
-// exposureOf gives the arms of a lesson's comparison, with the better one as exposed.
-func exposureOf(l *model.Lesson) Exposure {
-	if l.Kind == model.Warning {
-		return func(r *Row) (bool, bool) { return !model.Overlap(r.Errors, l.When.Errors), true }
-	}
-	return Following(l.Actions, l.Avoid)
-}
-
-// scopeOf returns the rows in both arms of a lesson's comparison.
-func (h History) scopeOf(l *model.Lesson) History {
-	scope := *l
-	if l.Kind == model.Warning {
-		scope.When.Errors = nil
-	}
-	return h.Under(&scope)
-}
-
-// Test compares the runs in a contrast's or a warning's scope.
-func (h History) Test(l *model.Lesson) stats.Comparison {
-	c, _ := h.scopeOf(l).Current(l.Evidence.Metric, exposureOf(l))
-	return c
-}
-
-// Support writes a comparison into its lesson: evidence, confidence, examples and description.
-func (h History) Support(l *model.Lesson, c stats.Comparison) {
-	rows, exposure := h.scopeOf(l), exposureOf(l)
-	low, high := c.Interval()
-	l.Evidence.History = new(Estimate(l.Evidence.Metric, c, low, high))
-	l.Strength, l.Prior = c.Z(), stats.HistoryConfidence(c.Z())
-	l.SupportingExperiences = rows.examples(l, c.Baseline)
-	l.Learners = model.SortedKeys(rows.Where(func(r *Row) bool {
-		exposed, counts := exposure(r)
-		return exposed && counts
-	}).ByAgent())
-	if l.Status != client.Proven {
-		l.Effectiveness = Share(l.Evidence.Metric, c.Effect)
-	}
-	l.Type, l.Description = TypeOf(l), describeContrast(l, c)
-}
+// IsRecent reports whether a run is among the latest quarter of its task type.
+func IsRecent(r *Row) bool { return r.age < 0.25 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -29,7 +30,7 @@ func Keywords(lessons []*model.Lesson) (before, after [][]string) {
 			after = append(after, wordsOf(texts...))
 		}
 
-		if warnsByAvoid(l) {
+		if kinds.Of(l).WarnsOfAvoided(l) {
 			for _, action := range l.Avoid {
 				before = append(before, wordsOf(feature.ProgramOf(action)))
 			}

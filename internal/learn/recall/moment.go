@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -15,10 +17,13 @@ type moment struct {
 	lines []string
 	jobs  []model.Job
 	words []string
+	task  kind.Task
 }
 
 func momentOf(q Query) *moment {
-	return &moment{Query: q, lines: feature.Signatures(q.Error), jobs: feature.JobsAskedFor(q.Text), words: feature.Words(q.Text)}
+	m := &moment{Query: q, lines: feature.Signatures(q.Error), jobs: feature.JobsAskedFor(q.Text), words: feature.Words(q.Text)}
+	m.task = kind.Task{HasText: q.Text != "", AsksForWork: len(m.jobs) > 0 || work.MatchString(q.Text)}
+	return m
 }
 
 // calls reports whether a lesson is to be told now, in a situation whose topic is known.
@@ -62,40 +67,15 @@ func (m *moment) warnsOfStep(l *model.Lesson) bool {
 	}
 
 	does := func(action string) bool { return feature.Runs(*m.Step, action) }
-	return warnsByAvoid(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
-}
-
-// warnsByAvoid reports whether any call of what a lesson avoids is reason to tell it.
-func warnsByAvoid(l *model.Lesson) bool {
-	// A learned recovery's triggers are all that is known to fail.
-	if l.Kind == model.Recovery {
-		return l.Subject == ""
-	}
-
-	// A lesson that waits for an error has not seen it yet.
-	return len(l.When.Errors) == 0
+	return kinds.Of(l).WarnsOfAvoided(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
 }
 
 // fitsTask reports whether a lesson is worth telling before a task begins.
 func (m *moment) fitsTask(l *model.Lesson) bool {
 	isCued := model.Overlap(l.When.Cues, m.words) || slices.ContainsFunc(l.When.Jobs, func(job model.Job) bool { return slices.Contains(m.jobs, job) })
 
-	switch {
-	case isCued:
-		return true
-	case l.Kind == model.Practice:
-		return m.Text == ""
-	case l.Kind == model.Correction:
-		return m.Text == "" || len(l.Avoid) == 0 && m.asksForWork()
-	case len(l.When.Errors) > 0:
-		// A caller that names the task type has said what kind of work this is.
-		return l.When.Forewarn && (m.Text == "" || len(l.TaskTypes) > 0 || m.asksForWork())
-	default:
-		return true
-	}
+	return isCued || kinds.Of(l).FitsTask(l, m.task)
 }
 
+// work tells a task from a question or a greeting.
 var work = regexp.MustCompile(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review|go|continue|proceed|do it)\b`)
-
-// asksForWork tells a task from a question or a greeting.
-func (m *moment) asksForWork() bool { return len(m.jobs) > 0 || work.MatchString(m.Text) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/learn/vector"
@@ -146,19 +147,13 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPatter
 		if l.When.Forewarn {
 			s.Errors = l.When.Errors
 		}
-		return l.Applies(s) && (l.Kind != model.Practice || didJob(run, l.When.Jobs))
+		return l.Applies(s) && (l.Kind != model.Practice || kinds.Of(l).Concerns(l, run))
 	})
 	reviewed := []client.ReviewedPattern{}
 	for _, l := range c.at(places) {
 		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})
 	}
 	return reviewed, err
-}
-
-func didJob(run *model.Run, jobs []model.Job) bool {
-	return slices.ContainsFunc(run.Steps, func(step model.Move) bool {
-		return slices.ContainsFunc(step.Calls, func(call model.Call) bool { return slices.Contains(jobs, call.Job) })
-	})
 }
 
 // applicable is passing, for a situation whose topic is still to be found from its text.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -27,7 +28,7 @@ func hasLongLeanedToHelp(l *model.Lesson) bool {
 // WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
 // now and then, and should not pay for a trial that may never gather enough tasks.
 func WarmingUp(l *model.Lesson) bool {
-	return (l.Kind == model.Recovery || l.Kind == model.Practice) && l.Source != client.FromPerson && !l.Trial.WarmedUp
+	return kinds.Of(l).AdvisesCommand() && l.Source != client.FromPerson && !l.Trial.WarmedUp
 }
 
 // Chance is the probability that a recall serves the lesson, to a task that gets any advice.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -28,7 +29,7 @@ func Observe(run *model.Run, l *model.Lesson, draw model.Draw, others []model.Dr
 	o.Measures = Measure(run, from)
 	o.Known = known(run, from, draw, others)
 
-	if l != nil && (l.Kind == model.Recovery || l.Kind == model.Practice) {
+	if l != nil && kinds.Of(l).AdvisesCommand() {
 		if worked, tried := triedAdvice(run.Steps[from:], l); tried {
 			o.Measures[adviceWorked] = worked
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -74,20 +76,6 @@ func (e Effect) Since(night int) Effect {
 // Result is a trial on every measure that most of its tasks have, the main one first.
 type Result []Effect
 
-// measuresOf lists what a lesson's trial may be judged on, the best first.
-func measuresOf(l *model.Lesson) []model.Metric {
-	graded := []model.Metric{client.Tokens, client.Success, client.Steps, client.Cost, client.Duration, client.FailedSteps, client.Corrections}
-	switch l.Kind {
-	case model.Contrast, model.Warning:
-		return []model.Metric{l.Evidence.Metric, client.Success, client.Corrections}
-	case model.Recovery:
-		// Steps can be counted from the error on, while tokens are known only for the whole run.
-		return append([]model.Metric{client.Steps}, graded...)
-	default:
-		return graded
-	}
-}
-
 // Compare reads a lesson's trial. Which measures it uses depends on what the runs record, and not on how they came out.
 func Compare(l *model.Lesson, observations []model.Observation, level float64) Result {
 	var result Result
@@ -101,10 +89,10 @@ func Compare(l *model.Lesson, observations []model.Observation, level float64) R
 	}
 
 	// Runs that lack what a contrast claims to improve are judged as any others.
-	if own := measuresOf(l); mostlyHave(observations, own[0]) {
+	if own := kinds.Of(l).Measures(l); mostlyHave(observations, own[0]) {
 		add(own)
 	} else {
-		add(measuresOf(&model.Lesson{}))
+		add(kind.Usual{}.Measures(l))
 	}
 
 	for i := range result {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -37,31 +38,8 @@ func Followed(run *model.Run, l *model.Lesson, moment client.Moment) *bool {
 	}
 
 	followed := feature.Followed(judged, l)
-	if !followed && !hadOccasion(run, l) {
+	if !followed && !kinds.Of(l).Concerns(l, run) {
 		return nil
 	}
 	return &followed
-}
-
-// hadOccasion reports whether a run came to the point that a lesson is about.
-func hadOccasion(run *model.Run, l *model.Lesson) bool {
-	meets := func(step model.Move) bool {
-		return feature.FailsWith(step, l.When.Errors) || feature.Triggered(&step, l.When.Triggers)
-	}
-	did := func(action string) bool { return feature.Did(run, action) }
-
-	switch l.Kind {
-	case model.Practice:
-		return didJob(run, l.When.Jobs)
-	case model.Recovery, model.Correction:
-		return len(run.Steps) == 0 || slices.ContainsFunc(run.Steps, meets) || slices.ContainsFunc(l.Avoid, did)
-	default:
-		return true
-	}
-}
-
-func didJob(run *model.Run, jobs []model.Job) bool {
-	return slices.ContainsFunc(run.Steps, func(step model.Move) bool {
-		return slices.ContainsFunc(step.Calls, func(call model.Call) bool { return slices.Contains(jobs, call.Job) })
-	})
 }

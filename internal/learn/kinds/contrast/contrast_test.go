@@ -1,4 +1,4 @@
-package mining_test
+package contrast_test
 
 import (
 	"fmt"
@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-var options = mining.Options{MinSupport: 3, Level: 0.02}
+var options = contrast.Options{MinSupport: 3, Level: 0.02}
 
 // world makes n runs that do each of four actions at random. Truth sets the chance of success, and may change the run.
 func world(seed uint64, n int, truth func(e *model.Experience, did func(string) bool, i int) float64) []*model.Run {
@@ -111,7 +112,7 @@ func TestContrasts(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lessons, _, err := mining.NewHistory(world(1, 4000, c.truth)).Contrasts(t.Context(), options)
+			lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(world(1, 4000, c.truth)), options)
 			require.NoError(t, err)
 			assert.ElementsMatch(t, c.wanted, advice(lessons))
 		})
@@ -123,7 +124,7 @@ func TestObeyingAdviceIsNoEvidence(t *testing.T) {
 	for _, run := range runs {
 		run.Advised = []string{"a"}
 	}
-	lessons, _, err := mining.NewHistory(runs).Contrasts(t.Context(), options)
+	lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs), options)
 	require.NoError(t, err)
 	assert.Empty(t, lessons)
 }
@@ -134,7 +135,7 @@ func TestLookingEveryNightRarelyFindsAnythingInNoise(t *testing.T) {
 	for seed := range uint64(worlds) {
 		runs := world(seed, 60*nights, func(*model.Experience, func(string) bool, int) float64 { return 0.5 })
 		for night := 1; night <= nights; night++ {
-			lessons, _, err := mining.NewHistory(runs[:60*night]).Contrasts(t.Context(), mining.Options{MinSupport: 3, Level: stats.Level(0.02, night)})
+			lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs[:60*night]), contrast.Options{MinSupport: 3, Level: stats.Level(0.02, night)})
 			require.NoError(t, err)
 			if len(lessons) > 0 {
 				fooled++
@@ -163,7 +164,7 @@ func TestTheMarksOfABigTaskAreNoCauses(t *testing.T) {
 		runs = append(runs, feature.Derive(e))
 	}
 
-	lessons, _, err := mining.NewHistory(runs).Contrasts(t.Context(), options)
+	lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs), options)
 	require.NoError(t, err)
 	require.NotEmpty(t, lessons)
 	assert.Subset(t, []string{"Use `make test-cached`.", "Avoid `make test`."}, advice(lessons))

@@ -1,6 +1,7 @@
-package mining
+package contrast
 
 import (
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -12,7 +13,7 @@ type table struct {
 	did, advised map[string][]int
 }
 
-func (h History) tabulate(metric model.Metric) *table {
+func tabulate(h mining.History, metric model.Metric) *table {
 	t := &table{did: map[string][]int{}, advised: map[string][]int{}}
 	for _, row := range h {
 		outcome, known := row.Measure(metric)
@@ -25,7 +26,7 @@ func (h History) tabulate(metric model.Metric) *table {
 		for _, action := range row.Advised {
 			t.advised[action] = append(t.advised[action], len(t.samples))
 		}
-		t.samples = append(t.samples, stats.Sample{Stratum: row.stratum, Task: row.task, Outcome: outcome})
+		t.samples = append(t.samples, row.Sample(outcome))
 	}
 	return t
 }
@@ -35,7 +36,8 @@ func (t *table) compare(action string) stats.Comparison {
 	did, advised := t.did[action], t.advised[action]
 	t.scratch = t.scratch[:0]
 	for i, sample := range t.samples {
-		if sample.Exposed = len(did) > 0 && did[0] == i; sample.Exposed {
+		sample.Exposed = len(did) > 0 && did[0] == i
+		if sample.Exposed {
 			did = did[1:]
 		}
 		if len(advised) > 0 && advised[0] == i {

@@ -1,13 +1,12 @@
-package mining
+package contrast
 
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -51,12 +50,13 @@ type finding struct {
 	family family
 }
 
-// Contrasts returns new lessons of the form "under these conditions, runs with (or without) this action end better".
-func (h History) Contrasts(ctx context.Context, o Options) (lessons []*model.Lesson, tested int, err error) {
-	findings, err := h.testAll(ctx, o)
+// Find returns new lessons of the form "under these conditions, runs with (or without) this action end better".
+func Find(ctx context.Context, h mining.History, o Options) (lessons []*model.Lesson, tested int, err error) {
+	findings, err := testAll(ctx, h, o)
 	if err != nil {
 		return nil, 0, err
 	}
+
 	cost := costs(findings)
 	claims := make([]stats.Claim, len(findings))
 	for i, f := range findings {
@@ -67,47 +67,45 @@ func (h History) Contrasts(ctx context.Context, o Options) (lessons []*model.Les
 
 	strong := model.Filter(findings, passes)
 	slices.SortStableFunc(strong, func(a, b *finding) int { return cmp.Compare(b.rank(), a.rank()) })
-	done := model.Set(h.Frequent(1, func(r *Row) []string { return r.Actions })...)
+
+	done := model.Set(h.Frequent(1, func(r *mining.Row) []string { return r.Actions })...)
 	isDone := func(action string) bool { _, found := slices.BinarySearch(done, action); return found }
 	known := model.Filter(o.Known, func(l *model.Lesson) bool {
 		return l.Kind == model.Contrast && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
 	})
+
 	for _, f := range strong {
 		if err := throttle.Breathe(ctx); err != nil {
 			return nil, 0, err
 		}
+
 		all := f.rows
-		if f.leaveOut(known); !passes(f) || f.isSymptom() || f.isExplainedBy(known) || f.tradesAwaySuccess() {
+		f.leaveOut(known)
+		if !passes(f) || f.isSymptom() || f.isExplainedBy(known) || f.tradesAwaySuccess() {
 			continue
 		}
+
 		if l := f.lesson(all); l != nil && !slices.ContainsFunc(known, func(k *model.Lesson) bool { return k.Forbids(l) }) {
-			h.Support(l, f.Comparison)
-			lessons, known = append(lessons, l), append(known, l)
+			Support(h, l, f.Comparison)
+			lessons = append(lessons, l)
+			known = append(known, l)
 		}
 	}
 	return lessons, len(findings), nil
 }
 
-func (h History) testAll(ctx context.Context, o Options) ([]*finding, error) {
+func testAll(ctx context.Context, h mining.History, o Options) ([]*finding, error) {
 	var findings []*finding
-	for _, s := range h.scopes(o.Topics) {
-		actions := s.rows.Frequent(o.MinSupport, func(r *Row) []string { return r.Actions })
+	for _, s := range scopes(h, o.Topics) {
+		actions := s.rows.Frequent(o.MinSupport, func(r *mining.Row) []string { return r.Actions })
 		for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
-			table := s.rows.tabulate(metric)
+			table := tabulate(s.rows, metric)
 			for _, action := range actions[:min(len(actions), maxActions)] {
 				if err := throttle.Breathe(ctx); err != nil {
 					return nil, err
 				}
-				f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}
-				f.Kind, f.Source, f.Evidence.Metric, f.Actions = model.Contrast, client.FromExperience, metric, []string{action}
-				if s.breadth == wholeType && f.Tasks > 0 {
-					if recent, drifted := s.rows.Current(metric, f.exposure()); drifted {
-						f.Comparison, f.rows = recent, f.rows.Where(isRecent)
-					}
-				}
-				if f.Effect < 0 {
-					f.Comparison, f.Actions, f.Avoid = f.Reversed(), nil, f.Actions
-				}
+
+				f := s.test(action, metric, table)
 				if min(f.With, f.Without) >= o.MinSupport && f.Tasks >= minScopeTasks {
 					findings = append(findings, f)
 				}
@@ -117,18 +115,42 @@ func (h History) testAll(ctx context.Context, o Options) ([]*finding, error) {
 	return findings, nil
 }
 
+// test compares the runs with an action and those without it, and advises whichever does better.
+func (s scope) test(action string, metric model.Metric, table *table) *finding {
+	f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}
+	f.Kind = model.Contrast
+	f.Source = client.FromExperience
+	f.Evidence.Metric = metric
+	f.Actions = []string{action}
+
+	if s.breadth == wholeType && f.Tasks > 0 {
+		if recent, drifted := s.rows.Current(metric, f.exposure()); drifted {
+			f.Comparison = recent
+			f.rows = f.rows.Where(mining.IsRecent)
+		}
+	}
+
+	if f.Effect < 0 {
+		f.Comparison = f.Reversed()
+		f.Actions, f.Avoid = nil, f.Actions
+	}
+	return f
+}
+
 // costs returns the function that prices a z-score: its two-sided p-value over the test's share of the budget.
 func costs(findings []*finding) func(family, float64) float64 {
-	sizes, total := map[family]float64{}, 0.0
+	sizes := map[family]float64{}
+	total := 0.0
 	for _, f := range findings {
-		if sizes[f.family]++; sizes[f.family] == 1 {
+		sizes[f.family]++
+		if sizes[f.family] == 1 {
 			total += budget[f.family]
 		}
 	}
 	return func(f family, z float64) float64 { return 2 * stats.Tail(z) * sizes[f] * total / budget[f] }
 }
 
-func (f *finding) exposure() Exposure { return Following(f.Actions, f.Avoid) }
+func (f *finding) exposure() mining.Exposure { return mining.Following(f.Actions, f.Avoid) }
 
 // rank puts success before efficiency, single task types before pooled ones, and then the stronger first.
 func (f *finding) rank() float64 {
@@ -146,7 +168,7 @@ func (f *finding) leaveOut(known []*model.Lesson) {
 		return k.SameAdvice(&f.Lesson) || !k.Blocks() && model.Overlap(k.Mentions(), f.Mentions())
 	})
 	if len(same) > 0 {
-		f.rows = f.rows.Where(func(r *Row) bool {
+		f.rows = f.rows.Where(func(r *mining.Row) bool {
 			return !slices.ContainsFunc(same, func(k *model.Lesson) bool { return k.Applies(r.Situation()) })
 		})
 	}
@@ -155,77 +177,7 @@ func (f *finding) leaveOut(known []*model.Lesson) {
 
 // isSymptom reports whether the action merely marks how long a run was, or how it ended.
 func (f *finding) isSymptom() bool {
-	return f.rows.IsClosingMove(f.Mentions()[0]) || f.rows.IsSymptom(&f.Lesson) || f.rows.IsLengthEffect(&f.Lesson, f.Comparison)
-}
-
-// IsSymptom reports whether a contrast is about steps that follow from the size of a task.
-//
-// Reading, editing and planning always do. Any other step takes time and money, and is taken because its task needs it,
-// so a saving counts only against another way of doing the same job.
-func (h History) IsSymptom(l *model.Lesson) bool {
-	if l.Kind != model.Contrast {
-		return false
-	}
-
-	action, rows := l.Mentions()[0], h.Under(l)
-	if slices.ContainsFunc(rows, func(r *Row) bool { return r.Did(action) && !slices.Contains(r.Opening, action) }) {
-		return false
-	}
-
-	call := rows.firstCall(action)
-	switch {
-	case call == nil:
-		return false
-	case call.Role != model.Acting:
-		return true
-	case !logarithmic(l.Evidence.Metric):
-		return false
-	case call.Job == "":
-		return true
-	}
-
-	didJob := rows.Where(func(r *Row) bool { return r.opensWith(call.Job) })
-	sameJob := didJob.Compare(l.Evidence.Metric, exposureOf(l))
-	return sameJob.Z() < robustZ || didJob.IsLengthEffect(l, sameJob)
-}
-
-func (h History) firstCall(action string) *model.Call {
-	for _, row := range h {
-		for _, step := range row.Steps {
-			if at := slices.IndexFunc(step.Calls, func(c model.Call) bool { return feature.Does(&c, action) }); at >= 0 {
-				return &step.Calls[at]
-			}
-		}
-	}
-	return nil
-}
-
-// opensWith reports whether one of the run's opening moves did a job.
-func (r *Row) opensWith(job model.Job) bool {
-	return slices.ContainsFunc(r.Steps, func(step model.Move) bool {
-		return slices.ContainsFunc(step.Calls, func(c model.Call) bool { return c.Job == job && r.Did(c.Head) })
-	})
-}
-
-// IsClosingMove reports whether an action is nearly always a run's last, and so follows from its outcome.
-func (h History) IsClosingMove(action string) bool {
-	did := h.Where(func(r *Row) bool { return r.Did(action) })
-	return len(did.Where(func(r *Row) bool { return r.Closing == action })) > len(did)*8/10
-}
-
-// IsLengthEffect reports whether a lesson's effect shrinks away among runs of like length.
-func (h History) IsLengthEffect(l *model.Lesson, c stats.Comparison) bool {
-	const levels = 24
-	within := h.scopeOf(l).compareWithin(l.Evidence.Metric, exposureOf(l), levels, func(r *Row) int {
-		length := r.Length
-		// Time and cost grow with every step, and hard tasks take more steps whatever their first moves.
-		if logarithmic(l.Evidence.Metric) {
-			length = max(length, len(r.Steps))
-		}
-		// Exact up to 8, and then in steps of about a third.
-		return min(levels-1, length, 1+int(3.5*math.Log(float64(max(1, length)))))
-	})
-	return within.Z() < robustZ || within.Effect < c.Effect/2
+	return IsClosingMove(f.rows, f.Mentions()[0]) || IsSymptom(f.rows, &f.Lesson) || IsLengthEffect(f.rows, &f.Lesson, f.Comparison)
 }
 
 // isExplainedBy reports whether the action only travels with one that a lesson already names.
@@ -236,7 +188,7 @@ func (f *finding) isExplainedBy(known []*model.Lesson) bool {
 			return false
 		}
 		other := k.Mentions()[0]
-		return f.rows.compareWithin(f.Evidence.Metric, f.exposure(), 2, func(r *Row) int {
+		return f.rows.CompareWithin(f.Evidence.Metric, f.exposure(), 2, func(r *mining.Row) int {
 			if r.Did(other) && k.Applies(r.Situation()) {
 				return 1
 			}
@@ -251,7 +203,7 @@ func (f *finding) tradesAwaySuccess() bool {
 }
 
 // lesson narrows a finding to the task types and agents that its evidence speaks for.
-func (f *finding) lesson(all History) *model.Lesson {
+func (f *finding) lesson(all mining.History) *model.Lesson {
 	l := f.Lesson
 	if f.breadth == acrossTypes {
 		byType := f.rows.ByTaskType()
@@ -262,15 +214,15 @@ func (f *finding) lesson(all History) *model.Lesson {
 			return nil
 		}
 	}
-	all.NarrowToTried(&l)
+	NarrowToTried(all, &l)
 	l.Status = client.Candidate
 	return &l
 }
 
 // NarrowToTried leaves out of a lesson the agents that never tried its actions. They get it by transfer, with trials of their own.
-func (h History) NarrowToTried(l *model.Lesson) {
+func NarrowToTried(h mining.History, l *model.Lesson) {
 	// The agents that work in one repository share its lessons.
-	inRepository := slices.ContainsFunc(h, func(r *Row) bool { return r.Conversation != "" })
+	inRepository := slices.ContainsFunc(h, func(r *mining.Row) bool { return r.Conversation != "" })
 	if len(l.Actions) == 0 || len(l.AgentTypes) > 0 || inRepository {
 		return
 	}

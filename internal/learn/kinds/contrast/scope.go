@@ -1,6 +1,7 @@
-package mining
+package contrast
 
 import (
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -25,11 +26,11 @@ const (
 type scope struct {
 	model.Lesson
 	breadth breadth
-	rows    History
+	rows    mining.History
 }
 
 // scopes lists each task type, its parts by attribute, topic, error and agent, and all types together.
-func (h History) scopes(topics []model.Topic) []scope {
+func scopes(h mining.History, topics []model.Topic) []scope {
 	var scopes []scope
 	byType := h.ByTaskType()
 	for _, taskType := range model.SortedKeys(byType) {
@@ -37,9 +38,9 @@ func (h History) scopes(topics []model.Topic) []scope {
 		if rows.Tasks() < minScopeTasks {
 			continue
 		}
-		whole := model.Lesson{Pattern: model.Pattern{TaskTypes: TypeScope(taskType)}}
+		whole := model.Lesson{Pattern: model.Pattern{TaskTypes: mining.TypeScope(taskType)}}
 		scopes = append(scopes, scope{whole, wholeType, rows})
-		for _, part := range rows.parts(topics) {
+		for _, part := range parts(rows, topics) {
 			part.TaskTypes = whole.TaskTypes
 			if within := rows.Under(&part); within.Tasks() >= minScopeTasks && len(within) < len(rows)*9/10 {
 				scopes = append(scopes, scope{part, partOfType, within})
@@ -52,11 +53,11 @@ func (h History) scopes(topics []model.Topic) []scope {
 	return scopes
 }
 
-func (h History) parts(topics []model.Topic) []model.Lesson {
+func parts(h mining.History, topics []model.Topic) []model.Lesson {
 	var parts []model.Lesson
 	add := func(when model.Conditions) { parts = append(parts, model.Lesson{When: when}) }
-	for _, key := range h.Frequent(minScopeTasks, func(r *Row) []string { return model.SortedKeys(r.Attributes) }) {
-		values := model.Without(h.Frequent(minScopeTasks, func(r *Row) []string { return []string{r.Attributes[key]} }), "")
+	for _, key := range h.Frequent(minScopeTasks, func(r *mining.Row) []string { return model.SortedKeys(r.Attributes) }) {
+		values := model.Without(h.Frequent(minScopeTasks, func(r *mining.Row) []string { return []string{r.Attributes[key]} }), "")
 		for _, value := range values[:min(len(values), maxValues)] {
 			add(model.Conditions{Attribute: key, Value: value})
 			// With two values this would repeat the other; with many it would repeat the whole.
@@ -68,7 +69,7 @@ func (h History) parts(topics []model.Topic) []model.Lesson {
 	for _, topic := range topics {
 		add(model.Conditions{Topic: topic.ID, TopicLabel: topic.Label})
 	}
-	signatures := h.Frequent(minScopeTasks, func(r *Row) []string { return r.Errors })
+	signatures := h.Frequent(minScopeTasks, func(r *mining.Row) []string { return r.Errors })
 	for _, signature := range signatures[:min(len(signatures), maxErrors)] {
 		add(model.Conditions{Errors: []string{signature}})
 	}

@@ -1,0 +1,47 @@
+// Package contrast learns from outcomes: under which conditions do runs with an action end better than like runs without it?
+package contrast
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Kind is an action to take or to avoid, which goes with better outcomes.
+type Kind struct{ kind.Usual }
+
+// Find adds the contrasts that no known lesson explains. Known ones are retested apart from the search.
+func (Kind) Find(ctx context.Context, search *kind.Search) error {
+	options := Options{MinSupport: search.MinSupport, Level: search.Level, Topics: search.Topics, Known: search.Known}
+	lessons, tests, err := Find(ctx, search.History, options)
+
+	search.Found = append(search.Found, lessons...)
+	search.Tests += tests
+	return err
+}
+
+// Measures begins with what the lesson claims to improve.
+func (Kind) Measures(l *model.Lesson) []model.Metric {
+	return []model.Metric{l.Evidence.Metric, client.Success, client.Corrections}
+}
+
+// Type goes by what the lesson improves, and by whether it says what to do.
+func (Kind) Type(l *model.Lesson) client.PatternType {
+	switch {
+	case mining.IsLogarithmic(l.Evidence.Metric):
+		return client.EfficiencyOptimization
+	case l.Kind == model.Contrast && len(l.Actions) > 0:
+		return client.SuccessStrategy
+	default:
+		return client.FailureAvoidance
+	}
+}
+
+// Warning is an early error that foretells failure. It is a contrast between runs without the error and runs with it.
+type Warning struct{ Kind }
+
+// Find finds nothing, since only dreams propose warnings.
+func (Warning) Find(context.Context, *kind.Search) error { return nil }

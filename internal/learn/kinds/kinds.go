@@ -1,0 +1,47 @@
+// Package kinds lists the kinds of lesson. Each has a package in this folder, which is its one home.
+package kinds
+
+import (
+	"context"
+
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// all is in the order of the search. Practices come last, since what a recovery or a correction advises against is no practice.
+var all = []struct {
+	name model.Kind
+	kind.Kind
+}{
+	{model.Contrast, contrast.Kind{}},
+	{model.Warning, contrast.Warning{}},
+	{model.Rule, rule.Kind{}},
+	{model.Recovery, recovery.Kind{}},
+	{model.Correction, correction.Kind{}},
+	{model.Practice, practice.Kind{}},
+}
+
+// Of returns the kind of a lesson.
+func Of(l *model.Lesson) kind.Kind {
+	for _, k := range all {
+		if k.name == l.Kind {
+			return k.Kind
+		}
+	}
+	return kind.Usual{}
+}
+
+// FindAll lets each kind add its findings to a search.
+func FindAll(ctx context.Context, search *kind.Search) error {
+	for _, k := range all {
+		if err := k.Find(ctx, search); err != nil {
+			return err
+		}
+	}
+	return nil
+}

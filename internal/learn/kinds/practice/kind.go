@@ -1,0 +1,61 @@
+package practice
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Kind is the command that does an everyday job in a repository.
+type Kind struct{ kind.Usual }
+
+// Find adds a practice for each job that has one.
+func (Kind) Find(_ context.Context, search *kind.Search) error {
+	objections := model.Filter(search.Found, func(l *model.Lesson) bool { return l.Kind == model.Recovery || l.Kind == model.Correction })
+
+	practices, nearMisses := Find(search.Conversations(), Options{
+		MinSupport: search.MinSupport,
+		Against:    append(objections, search.Written()...),
+		Served:     model.Filter(search.Known, func(l *model.Lesson) bool { return l.Status.Served() }),
+	})
+
+	search.Found = append(search.Found, practices...)
+	search.NearMisses = append(search.NearMisses, nearMisses...)
+	return nil
+}
+
+// ReasonToWithdraw follows the habit.
+func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
+	for _, found := range search.Found {
+		if found.Kind == model.Practice && slices.Equal(found.When.Jobs, l.When.Jobs) && slices.Equal(found.TaskTypes, l.TaskTypes) {
+			return "the habit has changed to " + mining.Code(found.Actions[0])
+		}
+	}
+
+	if search.HasReread(l) && !l.Approved {
+		return "it is no longer how this is done"
+	}
+	return ""
+}
+
+// FitsTask lets a practice wait for a task that names its job.
+func (Kind) FitsTask(_ *model.Lesson, task kind.Task) bool { return !task.HasText }
+
+// Concerns is true of a run that did the practice's job, in whatever way.
+func (Kind) Concerns(l *model.Lesson, run *model.Run) bool {
+	doesJob := func(call model.Call) bool { return slices.Contains(l.When.Jobs, call.Job) }
+	return slices.ContainsFunc(run.Steps, func(step model.Move) bool { return slices.ContainsFunc(step.Calls, doesJob) })
+}
+
+// Metric is the steps that a task takes.
+func (Kind) Metric() model.Metric { return client.Steps }
+
+// AdvisesCommand is true.
+func (Kind) AdvisesCommand() bool { return true }
+
+// Type is a practice.
+func (Kind) Type(*model.Lesson) client.PatternType { return client.Practice }

@@ -1,0 +1,67 @@
+package recovery
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// Kind is a call that is known to fail, and perhaps another that gets past its error.
+type Kind struct{ kind.Usual }
+
+// Find adds the mistakes that recur, with their fixes.
+func (Kind) Find(ctx context.Context, search *kind.Search) error {
+	miner, err := NewMiner(ctx, search.Conversations(), search.MinSupport)
+	if err != nil {
+		return err
+	}
+	findings, err := miner.Find(ctx)
+	if err != nil {
+		return err
+	}
+
+	// An error that a person has given a fix needs no warning, and is no near miss.
+	written := search.Written()
+	hasWrittenFix := func(signature string) bool {
+		return slices.ContainsFunc(written, func(l *model.Lesson) bool { return feature.Mentions(feature.Forms(signature), l.When.Errors) })
+	}
+	lessons := slices.DeleteFunc(findings.Lessons, func(l *model.Lesson) bool { return len(l.Actions) == 0 && hasWrittenFix(l.When.Errors[0]) })
+	nearMisses := slices.DeleteFunc(findings.NearMisses, func(miss client.NearMiss) bool { return hasWrittenFix(miss.Error) })
+
+	search.Found = append(search.Found, lessons...)
+	search.NearMisses = append(search.NearMisses, nearMisses...)
+	search.TriggersOf = miner.Anticipate
+	for _, l := range findings.Ceased {
+		search.Ceased = append(search.Ceased, kind.Ceased{Lesson: l, Reason: "the error has stopped: the calls that used to fail now work"})
+	}
+	return nil
+}
+
+// ReasonToWithdraw leaves a fix that a person or a trial has confirmed.
+func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
+	if search.HasReread(l) && !l.Approved && l.Status != client.Proven {
+		return "more runs no longer support it"
+	}
+	return ""
+}
+
+// WarnsOfAvoided is false for a learned recovery, whose triggers are all that is known to fail.
+func (Kind) WarnsOfAvoided(l *model.Lesson) bool { return l.Subject == "" }
+
+// Concerns is true of a run that came to the mistake.
+func (Kind) Concerns(l *model.Lesson, run *model.Run) bool { return feature.MetMistake(run, l) }
+
+// Metric is the steps that the error costs.
+func (Kind) Metric() model.Metric { return client.StepsLost }
+
+// Measures puts steps first. They can be counted from the error on, while tokens are known only for the whole run.
+func (k Kind) Measures(l *model.Lesson) []model.Metric {
+	return append([]model.Metric{client.Steps}, k.Usual.Measures(l)...)
+}
+
+// AdvisesCommand is true.
+func (Kind) AdvisesCommand() bool { return true }
