@@ -21,8 +21,13 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/llm"
 )
 
-// A cycle rewords at most this many patterns, each with a few of its tasks, and shows the model this many runs of each task type.
-const rewordedPerCycle, tasksPerPattern, consultedRuns = 20, 6, 1000
+const (
+	// A cycle rewords a few lessons, and shows the model some tasks of each.
+	rewordedPerCycle = 20
+	tasksPerLesson   = 6
+	// consultedRuns is how many of each task type the model's hypotheses are drawn from.
+	consultedRuns = 1000
+)
 
 // consultation is what a language model gave a cycle.
 type consultation struct {
@@ -40,41 +45,62 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	if settings.URL == "" && len(settings.Command) == 0 {
 		return c, nil
 	}
-	var digested int64
-	err := p.commit(ctx, func(s *step) error {
-		if s.Dreamed < s.Mined || p.cycle.Dream != nil {
-			digested, s.counts["consulting"] = s.Digested, 1
-		}
-		return nil
-	})
+
+	digested, err := p.announceConsultation(ctx)
 	if err != nil || digested == 0 {
 		return c, err
 	}
-	nights, errCalendar := calendar.New(p.Settings.Schedule)
+
+	chat, errChat := p.newChat()
 	runs, errRuns := p.project.Runs(ctx, digested, digested, consultedRuns)
 	lessons, errLessons := p.project.Lessons(ctx)
-	if err := errors.Join(errCalendar, errRuns, errLessons); err != nil {
+	if err := errors.Join(errChat, errRuns, errLessons); err != nil {
 		return nil, err
 	}
+
+	limited, cancel := context.WithTimeout(ctx, min(settings.MaxDuration, time.Until(activity.GetInfo(ctx).Deadline)/4))
+	defer cancel()
+
+	err = c.ask(limited, chat.Ask, lessons, runs)
+	c.counts["tokens"] = chat.Tokens
+	switch {
+	case errors.Is(err, llm.ErrBudget):
+		c.counts["outOfTokens"] = 1
+	case err != nil && ctx.Err() == nil:
+		activity.GetLogger(ctx).Warn("the language model failed; lessons keep their plain descriptions", "error", err)
+		c.counts["modelFailed"] = 1
+	}
+	return c, ctx.Err()
+}
+
+// announceConsultation shows that the model is being asked, and returns the last run to ask about. That is 0 if there is nothing to ask.
+func (p *phase) announceConsultation(ctx context.Context) (digested int64, err error) {
+	err = p.commit(ctx, func(s *step) error {
+		if s.Dreamed < s.Mined || p.cycle.Dream != nil {
+			digested = s.Digested
+			s.counts["consulting"] = 1
+		}
+		return nil
+	})
+	return digested, err
+}
+
+// newChat returns a client of the model that spends from today's budget.
+func (p *phase) newChat() (*llm.Client, error) {
+	nights, err := calendar.New(p.Settings.Schedule)
+	if err != nil {
+		return nil, err
+	}
+
 	date := nights.Date(time.Now())
-	chat := llm.New(settings, func(ctx context.Context, tokens int) error {
+	settings := p.Settings.LanguageModel
+	return llm.New(settings, func(ctx context.Context, tokens int) error {
 		granted, err := p.Store.SpendTokens(ctx, date, tokens, settings.NightlyTokens)
 		if err == nil && !granted {
 			return llm.ErrBudget
 		}
 		return err
-	})
-	limited, cancel := context.WithTimeout(ctx, min(settings.MaxDuration, time.Until(activity.GetInfo(ctx).Deadline)/4))
-	defer cancel()
-
-	err = c.ask(limited, chat.Ask, lessons, runs)
-	if c.counts["tokens"] = chat.Tokens; errors.Is(err, llm.ErrBudget) {
-		c.counts["outOfTokens"] = 1
-	} else if err != nil && ctx.Err() == nil {
-		activity.GetLogger(ctx).Warn("the language model failed; patterns keep their plain descriptions", "error", err)
-		c.counts["modelFailed"] = 1
-	}
-	return c, ctx.Err()
+	}), nil
 }
 
 // ask puts the questions in the order of their worth, since the night's tokens may run out.
@@ -118,15 +144,18 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 	for _, l := range lessons[:min(len(lessons), rewordedPerCycle)] {
 		var tasks []string
 		for _, id := range l.SupportingExperiences {
-			if texts[id] != "" && len(tasks) < tasksPerPattern {
+			if texts[id] != "" && len(tasks) < tasksPerLesson {
 				tasks = append(tasks, texts[id])
 			}
 		}
 		text, rounds, err := llmassist.Reword(ctx, ask, l, tasks)
-		if c.counts["rounds"] += rounds; err != nil {
+		c.counts["rounds"] += rounds
+		if err != nil {
 			return err
 		}
-		if c.wordings[l.ID] = (model.Wording{Of: model.Hash(l.Description), Text: text}); text == "" {
+
+		c.wordings[l.ID] = model.Wording{Of: model.Hash(l.Description), Text: text}
+		if text == "" {
 			c.counts["refusedWordings"]++
 		} else {
 			c.counts["reworded"]++
@@ -138,7 +167,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 // modelSummary tells what came of the consultation, if there was one.
 func modelSummary(n map[string]int) (summary string) {
 	if n["reworded"]+n["refusedWordings"] > 0 {
-		summary = fmt.Sprintf("; the language model reworded %s, and %d failed the check", model.Count(n["reworded"], "pattern"), n["refusedWordings"])
+		summary = fmt.Sprintf("; the language model reworded %s, and %d failed the check", model.Count(n["reworded"], "lesson"), n["refusedWordings"])
 	}
 	if n["suggestedRules"] > 0 {
 		summary += "; the language model suggested " + model.Count(n["suggestedRules"], "rule")

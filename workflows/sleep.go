@@ -70,53 +70,95 @@ var phases = []phasePlan{
 
 // SleepCycle takes a project through N1, N2, N3 and REM, and then starts the next cycle that was asked for, if any.
 func SleepCycle(ctx workflow.Context, in SleepInput) (SleepStatus, error) {
-	info := workflow.GetInfo(ctx)
-	in.Project, in.Trigger, in.ID = cmp.Or(in.Project, model.DefaultProject), cmp.Or(in.Trigger, client.Manual), cmp.Or(in.ID, info.OriginalRunID)
-	s := &sleep{cycle: in.Cycle, status: SleepStatus{CycleID: in.ID, Project: in.Project, Phases: []client.Phase{}}}
-	s.status.Status = client.Running
-	if err := model.CheckProject(in.Project); err != nil {
+	s := newSleep(ctx, in.Cycle)
+	if err := model.CheckProject(s.cycle.Project); err != nil {
 		return s.status, temporal.NewNonRetryableApplicationError(err.Error(), "Invalid", nil)
 	}
 	if err := workflow.SetQueryHandler(ctx, StatusQuery, func() (SleepStatus, error) { return s.status, nil }); err != nil {
 		return s.status, err
 	}
-	if info.WorkflowExecution.ID != SleepID(in.Project) {
+	if workflow.GetInfo(ctx).WorkflowExecution.ID != SleepID(s.cycle.Project) {
 		return s.handOver(ctx)
 	}
 
-	err := s.run(ctx)
-	// Even a cancelled workflow records how its cycle ended.
-	ending, _ := workflow.NewDisconnectedContext(ctx)
-	if err := workflow.ExecuteActivity(chore(ending, "Record the cycle as "+string(s.status.Status)), do.EndCycle, s.cycle, s.status.Ending).Get(ending, nil); err != nil {
+	failure := s.run(ctx)
+	if err := s.recordEnding(ctx); err != nil {
 		return s.status, err
 	}
-	s.show(ctx, "")
-	if queue := s.drain(ctx, in.Queue); len(queue) > 0 {
+
+	if queue := s.collectRequests(ctx, in.Queue); len(queue) > 0 {
 		return s.status, workflow.NewContinueAsNewError(ctx, SleepCycle, SleepInput{Cycle: queue[0], Queue: queue[1:]})
 	}
-	return s.status, err
+	return s.status, failure
 }
 
+// sleep is one run of SleepCycle.
 type sleep struct {
 	cycle   activities.Cycle
 	opening activities.Opening
 	status  SleepStatus
 }
 
-// run goes through the phases, and sets the ending. It returns an error only for a failed cycle.
+// newSleep fills in what a start from Temporal's own tools leaves out.
+func newSleep(ctx workflow.Context, cycle activities.Cycle) *sleep {
+	cycle.Project = cmp.Or(cycle.Project, model.DefaultProject)
+	cycle.Trigger = cmp.Or(cycle.Trigger, client.Manual)
+	cycle.ID = cmp.Or(cycle.ID, workflow.GetInfo(ctx).OriginalRunID)
+
+	status := SleepStatus{CycleID: cycle.ID, Project: cycle.Project, Phases: []client.Phase{}}
+	status.Status = client.Running
+	return &sleep{cycle: cycle, status: status}
+}
+
+// run goes through the phases and the night's goals until it is woken, and sets the ending. It returns an error only for a failed cycle.
 func (s *sleep) run(ctx workflow.Context) error {
-	beginning, _ := workflow.NewDisconnectedContext(ctx)
-	if err := workflow.ExecuteActivity(chore(beginning, "List the cycle"), do.BeginCycle, s.cycle).Get(beginning, &s.opening); err != nil {
+	if err := s.recordBeginning(ctx); err != nil {
 		return s.fail(err)
 	}
+
 	asleep, wake := workflow.WithCancel(ctx)
 	defer wake()
+
 	var wokenBy *client.Wake
 	workflow.Go(asleep, func(ctx workflow.Context) {
 		wokenBy = s.awaitWake(ctx)
 		wake()
 	})
 
+	if err := s.runPhases(ctx, asleep); err != nil {
+		return s.fail(err)
+	}
+	if asleep.Err() == nil {
+		pursueNightly(asleep, s.cycle, s.opening.Goals)
+	}
+
+	if asleep.Err() != nil {
+		s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
+	} else {
+		s.status.Status = client.Completed
+	}
+	return nil
+}
+
+// recordBeginning and recordEnding run even in a cancelled workflow, so that every cycle is listed with how it ended.
+func (s *sleep) recordBeginning(ctx workflow.Context) error {
+	lasting, _ := workflow.NewDisconnectedContext(ctx)
+	return workflow.ExecuteActivity(chore(lasting, "List the cycle"), do.BeginCycle, s.cycle).Get(lasting, &s.opening)
+}
+
+func (s *sleep) recordEnding(ctx workflow.Context) error {
+	lasting, _ := workflow.NewDisconnectedContext(ctx)
+	options := chore(lasting, "Record the cycle as "+string(s.status.Status))
+	if err := workflow.ExecuteActivity(options, do.EndCycle, s.cycle, s.status.Ending).Get(lasting, nil); err != nil {
+		return err
+	}
+
+	s.show(ctx, "")
+	return nil
+}
+
+// runPhases returns without an error as soon as asleep is cancelled.
+func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 	// A phase sees in the database that its cycle has ended, so a wake need not wait for its next heartbeat.
 	awaitPhase := workflow.GetVersion(ctx, "wake-at-once", workflow.DefaultVersion, 1) == workflow.DefaultVersion
 
@@ -125,28 +167,21 @@ func (s *sleep) run(ctx workflow.Context) error {
 
 		err := s.runPhase(workflow.WithWaitForCancellation(labour(asleep, phase.summary, phase.limit), awaitPhase))
 		if asleep.Err() != nil {
-			break
+			return nil
 		}
 		if err != nil {
-			return s.fail(err)
+			return err
 		}
 	}
-
-	if asleep.Err() == nil {
-		pursueNightly(asleep, s.cycle, s.opening.Goals)
-	}
-	if asleep.Err() != nil {
-		s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
-		return nil
-	}
-	s.status.Status = client.Completed
 	return nil
 }
 
 // runPhase calls the present phase until it is through its backlog.
 func (s *sleep) runPhase(ctx workflow.Context) error {
 	s.status.Phases = append(s.status.Phases, client.Phase{Name: s.status.Phase, Status: client.Running, StartedAt: workflow.Now(ctx)})
-	for report := &s.status.Phases[len(s.status.Phases)-1]; report.Status == client.Running; {
+	report := &s.status.Phases[len(s.status.Phases)-1]
+
+	for report.Status == client.Running {
 		if err := workflow.ExecuteActivity(ctx, string(report.Name), s.cycle).Get(ctx, report); err != nil {
 			return err
 		}
@@ -176,24 +211,27 @@ func (s *sleep) awaitWake(ctx workflow.Context) (wokenBy *client.Wake) {
 // receiveWake takes any payload: a wake that is worded wrongly must still wake.
 func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *client.Wake {
 	var payload json.RawMessage
-	var wake client.Wake
 	c.Receive(ctx, &payload)
+
+	var wake client.Wake
 	if len(payload) > 0 && json.Unmarshal(payload, &wake) != nil {
 		wake.Reason = strings.Trim(string(payload), `"`)
 	}
 	return &wake
 }
 
-// drain adds the requests that have arrived to the queue. Wakes that came too late for this cycle are not for the next.
-func (s *sleep) drain(ctx workflow.Context, queue []activities.Cycle) []activities.Cycle {
+// collectRequests adds the requests that have arrived to the queue. Wakes that came too late for this cycle are not for the next.
+func (s *sleep) collectRequests(ctx workflow.Context, queue []activities.Cycle) []activities.Cycle {
 	for wakes := workflow.GetSignalChannel(ctx, WakeSignal); wakes.Len() > 0; {
 		receiveWake(ctx, wakes)
 	}
+
 	for {
 		var request activities.Cycle
 		if !workflow.GetSignalChannel(ctx, RequestSignal).ReceiveAsync(&request) {
 			return queue
 		}
+
 		// The request that started this workflow arrives as a signal too.
 		if request.ID != s.cycle.ID && !slices.ContainsFunc(queue, func(c activities.Cycle) bool { return c.ID == request.ID }) {
 			request.Project = s.cycle.Project
@@ -208,6 +246,7 @@ func (s *sleep) show(ctx workflow.Context, phase client.PhaseName) {
 		s.status.Phases[n-1].Status = s.status.Status
 	}
 	s.status.Phase = phase
+
 	workflow.SetCurrentDetails(ctx, s.details())
 	if !s.opening.SearchAttributes {
 		return

@@ -1,0 +1,181 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/dream"
+	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/learn/vector"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+const (
+	// Each kind of hypothesis may spend this part of N2's error budget.
+	dreamShare       = 1.0 / 6
+	rememberedDreams = 20
+	steeringConcepts = 5
+)
+
+// run dreams on the graph, keeps what it finds, and records the dream.
+func (d *dreaming) run(ctx context.Context) error {
+	request := d.request()
+	if err := d.prepare(ctx, request); err != nil {
+		return err
+	}
+
+	findings, record, err := d.runWithin(ctx, request.Minutes)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		d.step.counts["outOfTime"] = 1
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	record.ID = d.phase.cycle.ID
+	record.About = request.About
+	record.CreatedAt = time.Now().UTC()
+	record.Insights = d.keep(ctx, findings)
+	d.record(ctx, record)
+
+	return d.admit(ctx)
+}
+
+// request returns what a person asked of the dream, with a seed. A night's seed follows from its runs,
+// so a retried night dreams the same dream. One that is asked for is new each time.
+func (d *dreaming) request() client.DreamRequest {
+	var request client.DreamRequest
+	source := fmt.Sprint(d.step.Dreamed, d.step.Nights)
+
+	if asked := d.phase.cycle.Dream; asked != nil {
+		request = *asked
+		request.About = capture.Clean(request.About)
+		source = d.phase.cycle.ID
+	}
+
+	if request.Seed == 0 {
+		request.Seed = 1 + int64(model.Chance(source)*1e9)
+	}
+	return request
+}
+
+func (d *dreaming) prepare(ctx context.Context, request client.DreamRequest) (err error) {
+	settings := d.phase.Settings
+	d.Settings = settings.Dream
+	d.MinSupport = settings.Learning.MinSupport
+	d.Level = dreamShare * stats.Level(settings.Learning.FalseDiscoveryRate, d.step.Nights)
+	d.Seed = request.Seed
+
+	// A dream that was asked for may have no new runs to start from.
+	if len(d.Recent) == 0 {
+		d.Recent = d.History
+	}
+	if request.About != "" {
+		if d.About, err = d.conceptsNear(ctx, request.About); err != nil {
+			return err
+		}
+	}
+
+	past, err := d.step.Dreams(ctx, store.Window{Limit: rememberedDreams})
+	if err != nil {
+		return err
+	}
+	d.Past = past.Items
+
+	d.Insights, err = d.step.KnownInsights(ctx)
+	return err
+}
+
+func (d *dreaming) conceptsNear(ctx context.Context, text string) ([]string, error) {
+	vectors, err := d.phase.Embedder.Embed(ctx, []string{text})
+	if err != nil {
+		return nil, err
+	}
+
+	similarity := map[string]float64{}
+	for _, c := range d.Graph.Concepts() {
+		similarity[c.ID] = vector.Dot(vectors[text], d.vectors[c.ID])
+	}
+	return dream.Nearest(similarity, steeringConcepts), nil
+}
+
+// runWithin has no limit for 0 minutes.
+func (d *dreaming) runWithin(ctx context.Context, minutes float64) ([]dream.Finding, client.Dream, error) {
+	if minutes > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(minutes*float64(time.Minute)))
+		defer cancel()
+	}
+	return d.Run(ctx)
+}
+
+// keep stores the findings as insights, proposes the tested ones as lessons, and returns how many it stored.
+func (d *dreaming) keep(ctx context.Context, findings []dream.Finding) int {
+	var insights []store.StoredInsight
+	for _, f := range findings {
+		f.Insight.DreamID = d.phase.cycle.ID
+		f.Insight.CreatedAt = time.Now().UTC()
+
+		if !f.Insight.Tested {
+			insights = append(insights, store.StoredInsight{Insight: f.Insight, Lesson: f.Lesson})
+			d.step.counts["untested"]++
+			continue
+		}
+
+		if l := d.ledger.Propose(f.Lesson, "dreamed, and borne out by the runs"); l != nil {
+			f.Insight.PatternID = l.ID
+			insights = append(insights, store.StoredInsight{Insight: f.Insight})
+			d.step.counts["insights"]++
+		}
+	}
+
+	d.step.write(func(tx *store.Project) error { return saveUndecided(ctx, tx, insights) })
+	return len(insights)
+}
+
+// saveUndecided leaves out the insights that a person has decided on during the dream.
+func saveUndecided(ctx context.Context, tx *store.Project, insights []store.StoredInsight) error {
+	stored, err := tx.KnownInsights(ctx)
+	if err != nil {
+		return err
+	}
+
+	undecided := model.Filter(insights, func(i store.StoredInsight) bool {
+		old, known := stored[i.Insight.ID]
+		return !known || old.Status == client.Pending
+	})
+	return tx.SaveInsights(ctx, undecided...)
+}
+
+func (d *dreaming) record(ctx context.Context, record client.Dream) {
+	d.step.counts["agents"] = record.Agents
+	for _, tally := range record.Hypotheses {
+		d.step.counts["hypotheses"] += tally.Tested
+	}
+
+	d.step.write(func(tx *store.Project) error { return tx.SaveActivations(ctx, d.Graph.Concepts()) })
+	d.step.write(func(tx *store.Project) error { return tx.SaveDream(ctx, record) })
+}
+
+// admit puts the proposed lessons on trial, within what N3 left of the cycle's budget.
+func (d *dreaming) admit(ctx context.Context) error {
+	cycle, err := d.step.Cycle(ctx, d.phase.cycle.ID)
+	if err != nil {
+		return err
+	}
+
+	budget := d.phase.Settings.Learning.MaxPatternsPerCycle
+	for _, earlier := range cycle.Phases {
+		budget -= earlier.Counts["admitted"]
+	}
+
+	d.step.counts["admitted"], _ = d.ledger.Admit(budget)
+	d.step.counts["merged"] = d.ledger.Merge()
+	return nil
+}
