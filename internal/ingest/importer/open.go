@@ -21,7 +21,7 @@ const maxWindow = 128 << 20
 
 const maxLayers = 3
 
-// Open undoes compression and UTF-16, and drops a byte order mark.
+// Open undoes compression, and reads the text in the encoding that its byte order mark names, else in UTF-8.
 func Open(r io.Reader) (*bufio.Reader, error) { return open(r, maxLayers) }
 
 func open(r io.Reader, layers int) (*bufio.Reader, error) {
@@ -44,20 +44,9 @@ func open(r io.Reader, layers int) (*bufio.Reader, error) {
 			return nil, fmt.Errorf("broken Zstandard: %w", err)
 		}
 		return open(unpacked, layers-1)
-	case bytes.HasPrefix(start, []byte("\ufeff")):
-		_, err := in.Discard(len("\ufeff"))
-		return in, err
-	case bytes.HasPrefix(start, []byte{0xff, 0xfe}), len(start) == 4 && start[0] != 0 && start[1] == 0 && start[3] == 0:
-		return fromUTF16(in, unicode.LittleEndian), nil
-	case bytes.HasPrefix(start, []byte{0xfe, 0xff}), len(start) == 4 && start[1] != 0 && start[0] == 0 && start[2] == 0:
-		return fromUTF16(in, unicode.BigEndian), nil
 	default:
-		return in, nil
+		return bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), sniffBytes), nil
 	}
-}
-
-func fromUTF16(r io.Reader, order unicode.Endianness) *bufio.Reader {
-	return bufio.NewReaderSize(transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), sniffBytes)
 }
 
 // head returns up to n bytes without consuming them. An error in reading shows again when the content is read.

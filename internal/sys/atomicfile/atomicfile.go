@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 // Replace writes a file beside the path and then renames it. An existing file keeps its mode, and a link stays a link.
@@ -16,21 +18,21 @@ func Replace(path string, mode fs.FileMode, write func(io.Writer) error) (err er
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode().Perm(); !info.Mode().IsRegular() {
-			return fmt.Errorf("write %s: it is not a regular file", path)
-		}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("write %s: it is not a regular file", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode), renameio.WithExistingPermissions())
 	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("write %s: %w", path, err)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(draft.Name())) }()
+	defer func() { err = errors.Join(err, draft.Cleanup()) }()
+
 	buffered := bufio.NewWriter(draft)
-	if err := errors.Join(write(buffered), buffered.Flush(), draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(write(buffered), buffered.Flush()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return draft.CloseAtomicallyReplace()
 }
 
 // Write is Replace for content that is at hand.

@@ -12,24 +12,32 @@ import (
 
 // Decode refuses unknown keys, since a misspelt precondition or limit would otherwise be dropped without a word.
 func Decode(text []byte, into any) error {
-	if text = bytes.TrimPrefix(text, []byte("\ufeff")); !json.Valid(text) {
-		var tree any
-		err := yaml.Unmarshal(text, &tree)
-		if err == nil {
-			text, err = json.Marshal(tree)
-		}
-		if err != nil {
-			return fmt.Errorf("neither JSON nor YAML that JSON could hold: %w", err)
-		}
+	text, err := asJSON(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if err != nil {
+		return fmt.Errorf("neither JSON nor YAML that JSON could hold: %w", err)
 	}
 	if string(text) == "null" {
 		return errors.New("the file is empty")
 	}
+
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
+	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s: a %s does not belong there", wrong.Field, wrong.Value)
 	}
 	return err
+}
+
+// asJSON does not use sigs.k8s.io/yaml, which follows YAML 1.1 and so turns a fact called "on" or "y" into "true".
+func asJSON(text []byte) ([]byte, error) {
+	if json.Valid(text) {
+		return text, nil
+	}
+
+	var tree any
+	if err := yaml.Unmarshal(text, &tree); err != nil {
+		return nil, err
+	}
+	return json.Marshal(tree)
 }

@@ -1,0 +1,36 @@
+package atomicfile_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+)
+
+func TestAFileKeepsItsLinkAndItsModeAndSurvivesAFailedWrite(t *testing.T) {
+	dir := t.TempDir()
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	require.NoError(t, atomicfile.Write(file, 0o640, []byte("old")))
+	require.NoError(t, os.Symlink(file, link))
+
+	require.NoError(t, atomicfile.Write(link, 0o600, []byte("new")))
+	require.Error(t, atomicfile.Replace(link, 0o600, func(io.Writer) error { return errors.New("cut short") }))
+
+	content, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Equal(t, "new", string(content))
+
+	info, err := os.Stat(file)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o640), info.Mode())
+
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 2, "no draft is left")
+}
