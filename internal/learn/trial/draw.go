@@ -22,7 +22,9 @@ const (
 )
 
 func hasLongLeanedToHelp(l *model.Lesson) bool {
-	return l.Evidence.Progress != nil && l.Evidence.Progress.Tasks >= longTrial && l.Trial.Odds >= leaningOdds
+	// Each task type needs its own withheld tasks, since harm in one can hide behind help in another.
+	enough := longTrial * max(1, len(l.TaskTypes))
+	return l.Evidence.Progress != nil && l.Evidence.Progress.Tasks >= enough && l.Trial.Odds >= leaningOdds
 }
 
 // WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
