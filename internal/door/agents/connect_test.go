@@ -135,8 +135,8 @@ func TestAFileThatCannotBeEditedIsNamedAndLeftAlone(t *testing.T) {
 }
 
 func TestExaminingSaysWhyHooksWouldNotRun(t *testing.T) {
-	obstacleOf := func(s Setup) string {
-		standing, err := claudeCode.Examine(t.Context(), s)
+	obstacleOf := func(agent *Agent, s Setup) string {
+		standing, err := agent.Examine(t.Context(), s)
 		require.NoError(t, err)
 		require.True(t, standing.IsConnected)
 		return standing.Obstacle
@@ -144,15 +144,17 @@ func TestExaminingSaysWhyHooksWouldNotRun(t *testing.T) {
 
 	const earlierRelease = `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/bin/nightlearn hook claude-code"}]}]}}`
 	s := newSetup(t, map[string]string{".claude/settings.json": earlierRelease})
-	assert.Contains(t, obstacleOf(s), "Some of the hooks are missing")
+	assert.Contains(t, obstacleOf(claudeCode, s), "Some of the hooks are missing")
 
 	connectAll(t, s)
-	assert.Empty(t, obstacleOf(s))
+	for _, agent := range []*Agent{claudeCode, gemini, opencode} {
+		assert.Empty(t, obstacleOf(agent, s), agent.Name)
+	}
 
 	require.NoError(t, os.Remove(s.Program))
-	assert.Contains(t, obstacleOf(s), "which is gone")
+	assert.Contains(t, obstacleOf(claudeCode, s), "which is gone")
 
 	s = newSetup(t, map[string]string{".claude/settings.json": `{"disableAllHooks": true}`})
 	connectAll(t, s)
-	assert.Contains(t, obstacleOf(s), "disableAllHooks")
+	assert.Contains(t, obstacleOf(claudeCode, s), "disableAllHooks")
 }

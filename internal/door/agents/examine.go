@@ -42,7 +42,7 @@ func (a *Agent) Examine(ctx context.Context, s Setup) (Standing, error) {
 }
 
 // hookProgram finds the program in a hook's command line, or in the plugin's list of words.
-var hookProgram = regexp.MustCompile(`"'?(/[^"'\n]*?)'?(?: hook |","hook",)(claude-code|codex|gemini|opencode)\b`)
+var hookProgram = regexp.MustCompile(`"'?(/[^"'\n]*?)'?(?: hook |","hook",")(claude-code|codex|gemini|opencode)\b`)
 
 func (a *Agent) flawOf(hooks string) string {
 	commands := hookProgram.FindAllStringSubmatch(hooks, -1)

@@ -51,30 +51,62 @@ func TestASubagentIsBriefedAndCaptured(t *testing.T) {
 	})
 }
 
+// compacted is in the summary that replaces a conversation.
+const compacted = "A scripted conversation."
+
 func TestTheBriefingComesAgainAfterACompaction(t *testing.T) {
-	forEachAgent(t, codingagent.Agents, func(d *developer) {
+	forEachAgent(t, []string{"claude-code", "codex", "opencode"}, func(d *developer) {
 		d.connect()
 		d.pin(client.NewPattern{Description: wish})
 
-		const isCompacted = "A scripted conversation."
-		calls := 0
+		// The fourth reply says that the context is full. Claude Code then asks for the summary with its tools on offer.
+		replies := 0
 		requests := d.converse("Go", func(r codingagent.Request) codingagent.Reply {
-			calls++
+			replies++
 			switch {
-			case strings.Contains(r.Context, "summary") && calls == 5 && d.agent != "gemini" && !strings.Contains(r.Context, isCompacted):
-				return codingagent.Reply{Text: "<summary>" + isCompacted + "</summary>"}
-			case calls < 4, calls > 4 && calls < 8:
-				return codingagent.Reply{Command: "seq 2000"}
-			case calls == 4:
+			case replies == 4:
 				return codingagent.Reply{Command: "seq 2000", ContextTokens: 990_000}
+			case replies == 5 && !strings.Contains(r.Context, compacted):
+				return codingagent.Reply{Text: "<summary>" + compacted + "</summary>"}
+			case replies < 8:
+				return codingagent.Reply{Command: "seq 2000"}
 			default:
 				return codingagent.Reply{Text: "Done."}
 			}
 		})
 
-		require.Contains(d, last(requests).Context, isCompacted)
-		assert.Equal(d, 1, strings.Count(last(requests).Context, wish))
+		assertBriefedAnew(d, last(requests))
 	})
+}
+
+// Gemini CLI compacts only whole turns, so it needs a second one.
+func TestGeminiIsBriefedAgainAfterACompaction(t *testing.T) {
+	d := newDeveloper(t, "gemini")
+	d.connect()
+	d.pin(client.NewPattern{Description: wish})
+	d.converse("Go", codingagent.Commands("seq 2000", "seq 2000"))
+
+	replies := 0
+	requests := d.converse("Go on", func(codingagent.Request) codingagent.Reply {
+		replies++
+		switch replies {
+		case 1:
+			return codingagent.Reply{Command: "ls", ContextTokens: 990_000}
+		case 2:
+			return codingagent.Reply{Command: "ls"}
+		default:
+			return codingagent.Reply{Text: "Done."}
+		}
+	}, "--resume", "latest")
+
+	assertBriefedAnew(d, last(requests))
+}
+
+func assertBriefedAnew(d *developer, request codingagent.Request) {
+	d.Helper()
+
+	require.Equal(d, 1, strings.Count(request.Context, compacted), "the context was compacted")
+	assert.Equal(d, 1, strings.Count(request.Context, wish))
 }
 
 func TestTheUserIsToldOnceThatTheServerIsAway(t *testing.T) {

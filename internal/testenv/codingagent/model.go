@@ -123,6 +123,10 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	var speak func(stream, gjson.Result)
 	switch path := r.URL.Path; {
+	case strings.HasSuffix(path, ":generateContent"):
+		// Gemini CLI asks for its summaries without streaming.
+		fmt.Fprint(w, encode(object{"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": Summary}}}, "finishReason": "STOP"}}}))
+		return
 	case strings.HasSuffix(path, "/messages"):
 		speak = m.anthropic
 	case strings.HasSuffix(path, "/responses") && r.Method == http.MethodPost:
