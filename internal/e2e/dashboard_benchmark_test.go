@@ -51,11 +51,17 @@ func stockDashboard(b *testing.B, s *testenv.Server) {
 	testenv.Exec(b, s.Settings.Database.URL, "VACUUM ANALYZE")
 }
 
-// BenchmarkDashboard times each page until its last byte. Before each round a run arrives and a lesson changes, so no cache is ever whole.
 func BenchmarkDashboard(b *testing.B) {
-	const rounds, target = 9, 300 * time.Millisecond
-	s, ctx := testenv.Start(b), b.Context()
+	s := testenv.Start(b)
 	stockDashboard(b, s)
+	timePages(b, s)
+}
+
+// timePages times each page until its last byte. Before each round a run arrives and a lesson changes, so no cache is ever whole.
+func timePages(b *testing.B, s *testenv.Server) {
+	b.Helper()
+	const rounds, target = 9, 300 * time.Millisecond
+	ctx := b.Context()
 
 	lesson := must(client.Collect(s.Patterns(ctx, client.PatternFilter{TaskType: simulation.RepositoryTaskType, Search: "fails"}), 1))[0]
 	dearest := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 1))[0]

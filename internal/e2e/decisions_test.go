@@ -15,6 +15,7 @@ func TestADecisionHoldsOnlyForItsVersionAndMayBeRepeated(t *testing.T) {
 	s, ctx := testenv.Start(t), t.Context()
 	pattern := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}}))
 	require.Equal(t, client.Held, pattern.Status)
+	assert.NotContains(t, pattern.Reason, "on trial")
 
 	for i, ruling := range []client.Ruling{client.Approve, client.Pin, client.Unpin, client.Retire, client.Restore} {
 		for range 2 {

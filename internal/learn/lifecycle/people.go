@@ -62,6 +62,8 @@ func (g *Ledger) Write(l *model.Lesson) error {
 		reason = "added by a person, and pinned: it is never withheld"
 	case forbidsDanger(l):
 		l.Pinned, reason = true, "added by a person, and pinned, since it forbids something dangerous: it is never withheld"
+	case AwaitsApproval(l):
+		reason = "added by a person"
 	}
 	return g.Enter(l, reason)
 }
