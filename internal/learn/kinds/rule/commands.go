@@ -14,6 +14,8 @@ import (
 
 var (
 	codeSpan = regexp.MustCompile("`([^`]+)`")
+	// folderLabel starts an entry of a list that explains a repository's layout.
+	folderLabel = regexp.MustCompile("^`[\\w-]+(?:/[\\w-]*)+`:")
 	// argumentName is a word such as <file>, which stands for any argument.
 	argumentName = regexp.MustCompile(`<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}`)
 	// negation rules out what follows it, up to the end of its clause.
@@ -35,6 +37,8 @@ type named struct {
 
 // commandsOf returns the commands in a rule's code spans, and whether it rules each out.
 func commandsOf(rule string) []named {
+	rule = folderLabel.ReplaceAllString(rule, "")
+
 	var all []named
 	for _, at := range codeSpan.FindAllStringSubmatchIndex(rule, -1) {
 		clauses := clauseEnd.Split(codeSpan.ReplaceAllString(rule[:at[0]], "code"), -1)

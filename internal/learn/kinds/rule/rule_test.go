@@ -93,6 +93,7 @@ func TestStepsShowWhetherARuleIsIgnoredOrStale(t *testing.T) {
 		"Use `uv add`, not `pip install <pkg>`": {"`pip install` was run in 4 tasks.", ""},
 		"Test with `just test`.":                {"`just test` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
 		"Do not guess. Run `make docs`.":        {"", ""},
+		"`cli/smoke_test`: the slow tests":      {"", ""},
 		"Name things in `camelCase`.":           {"", ""},
 	} {
 		ignored, stale := rule.Use(text, conversations)
