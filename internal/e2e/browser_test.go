@@ -223,7 +223,7 @@ func TestBrowserShowsTheRulesReport(t *testing.T) {
 	b := openBrowser(t, s.URL)
 	b.visit("rules")
 	assert.Len(t, b.texts("#rules li"), 2)
-	assert.Regexp(t, `Test with npm test\. stale `, b.text("#rules"))
+	assert.Regexp(t, `^not yet known Test with npm test\. stale `, b.text("#rules"), "the rule that needs attention comes first")
 	b.audit()
 
 	b.follow("#rules a")

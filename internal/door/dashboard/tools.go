@@ -42,15 +42,22 @@ func loadRules(ctx context.Context, p *service.Project, r *http.Request) (data, 
 		return nil, err
 	}
 
+	var notable, others []client.RuleReport
 	tokens := 0
 	for _, rule := range rules.Items {
 		if rule.Pattern.Status != client.Retired {
 			tokens += rule.Tokens
 		}
+
+		if rule.Verdict != client.Undecided || rule.Ignored != "" || rule.Stale != "" {
+			notable = append(notable, rule)
+		} else {
+			others = append(others, rule)
+		}
 	}
 
-	page, err := model.PageOf(rules.Items, r.Form.Get("cursor"), 2*perPage)
-	return data{"Page": page, "Rules": len(rules.Items), "Tokens": tokens}, err
+	page, err := model.PageOf(append(notable, others...), r.Form.Get("cursor"), 2*perPage)
+	return data{"Page": page, "Rules": len(rules.Items), "Notable": len(notable), "Tokens": tokens}, err
 }
 
 // maxForgotten is the API's limit on a text to forget.
