@@ -52,6 +52,9 @@ func TestBrowserFollowsALessonToItsEvidence(t *testing.T) {
 	b.follow("#step-3 small a")
 	assert.Contains(t, b.text("main"), "60 steps lost, in 30 tasks")
 	assert.Contains(t, b.text("#answer"), "pnpm vitest run")
+
+	b.follow(`#answer a[href*="recall"]`)
+	assert.Contains(t, b.text("#advice pre"), "pnpm vitest run", "the preview is for the lesson's task type")
 	assert.NotEqual(t, "ran", call[string](b, `() => document.title`))
 }
 

@@ -3,7 +3,9 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"html/template"
 	"net/http"
+	"net/url"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -28,6 +30,13 @@ func loadError(ctx context.Context, p *service.Project, r *http.Request) (data, 
 	page, errPage := p.Runs(ctx, service.Window{Limit: runsPerError}, client.RunFilter{ErrorID: e.ID})
 	firstSteps, errSteps := firstStepsOf(ctx, p, e.ID, page.Items)
 	return data{"Title": model.Shorten(e.Signature, 60), "Error": e, "Page": page, "FirstSteps": firstSteps}, cmp.Or(errPage, errSteps)
+}
+
+// recallQuery fills in the preview of recall with an error, for an agent and a task type that its first lesson is meant for.
+func recallQuery(e client.RecurringError) template.URL {
+	lesson := e.Patterns[0]
+	query := url.Values{"moment": {"error"}, "text": {e.Signature}, "agentType": {cmp.Or(lesson.AgentTypes...)}, "taskType": {cmp.Or(lesson.TaskTypes...)}}
+	return template.URL(query.Encode())
 }
 
 // needsFix reports whether no lesson that is served, or waits for approval, says what to do about an error.

@@ -33,7 +33,7 @@ var functions = template.FuncMap{
 	"count": count, "number": number, "brief": brief, "percent": percent, "incidence": incidence, "when": when,
 	"title": capitalise, "shorten": model.Shorten, "join": strings.Join, "fold": fold, "mentions": mentions,
 	"escape": url.PathEscape, "statusName": statusName, "sourceName": sourceName, "writeQuery": writeQuery, "goalName": goalName,
-	"needsFix": needsFix, "textOf": textOf, "measures": measures, "passage": passageOf, "statusText": http.StatusText,
+	"recallQuery": recallQuery, "needsFix": needsFix, "textOf": textOf, "measures": measures, "passage": passageOf, "statusText": http.StatusText,
 	"list":        func(items ...string) []string { return items },
 	"stop":        stop,
 	"isTrue":      func(b *bool) bool { return *b },
