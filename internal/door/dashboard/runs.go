@@ -102,9 +102,11 @@ func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, er
 
 	steps := stepsOf(story)
 	task, input := splitInput(story.Experience.Execution.Input, "task", "prompt", "description", "question", "query")
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
+	heading := model.Shorten(cmp.Or(strings.TrimSpace(firstLine), story.Run.Text, "A run that does not give its task"), 160)
 	d := data{
-		"Title": model.Shorten(cmp.Or(story.Run.Text, "Run "+story.Run.ID), 60), "Story": story, "Steps": steps,
-		"Task": task, "Input": input, "Output": textOf(story.Experience.Execution.Output),
+		"Title": model.Shorten(heading, 60), "Heading": heading, "Story": story, "Steps": steps,
+		"Task": strings.TrimSpace(task), "Input": input, "Output": textOf(story.Experience.Execution.Output),
 		"Trouble": model.Filter(steps, func(s step) bool { return s.State == "failed" || s.State == "refused" }),
 	}
 
