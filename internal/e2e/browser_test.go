@@ -264,7 +264,9 @@ test:
 	_, err := testenv.Dial(t, s.Target).Client.DescribeWorkflow(t.Context(), must(url.PathUnescape(workflowID)), "")
 	require.NoError(t, err, "Temporal knows the workflow")
 
+	// A part of the page that is under the pointer is left as it is.
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0))
 	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))
 	b.awaitText("#goal .intro .badge", "met")
+	assert.Equal(t, "hidden", call[string](b, `() => getComputedStyle(document.getElementById("cancel")).visibility`))
 }

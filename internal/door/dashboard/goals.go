@@ -31,7 +31,7 @@ func loadGoal(ctx context.Context, p *service.Project, r *http.Request) (data, e
 func goalName(pursuit client.Pursuit) string {
 	var conditions []string
 	for _, fact := range model.SortedKeys(pursuit.Request.Goal) {
-		conditions = append(conditions, fact+" "+textOf(pursuit.Request.Goal[fact]))
+		conditions = append(conditions, fact+": "+textOf(pursuit.Request.Goal[fact]))
 	}
 	return cmp.Or(pursuit.Request.GoalName, strings.Join(conditions, ", "), "A goal")
 }
