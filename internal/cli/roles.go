@@ -122,7 +122,12 @@ func (c *cli) config() *cobra.Command {
 
 func (c *cli) doctor() *cobra.Command {
 	cmd := c.remote("doctor", "Check each service and each coding agent, and say how to mend it", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-		links := (&app.Doctor{ConfigFile: c.configFile, Home: c.home, API: api, Progress: c.notice}).Examine(ctx)
+		home, err := localstack.HomeDir(c.home)
+		if err != nil {
+			return err
+		}
+
+		links := (&app.Doctor{ConfigFile: c.configFile, Home: home, API: api, Progress: c.notice}).Examine(ctx)
 		ofAgents, err := c.examineAgents(ctx)
 		links = append(links, ofAgents...)
 

@@ -55,6 +55,8 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	assert.Contains(t, string(testenv.Must(os.ReadFile(settings))(t)), "nightlearn-hook hook claude-code")
 	assert.Contains(t, l.nightlearn("shop", "service", "status"), "It is running")
 
+	assert.Contains(t, l.nightlearn("shop", "doctor"), "Its hooks are trusted. They have never fired.")
+
 	assert.Contains(t, l.nightlearn("", "uninstall"), "Your data is still in")
 	assert.Equal(t, ownSettings, string(testenv.Must(os.ReadFile(settings))(t)))
 	assert.NoFileExists(t, l.path(".claude.json"))
