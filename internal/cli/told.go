@@ -85,8 +85,10 @@ func conductOf(told client.Told, turns int) string {
 	switch {
 	case turns == 0:
 		return "What the agent did will show once its turn has ended."
-	case told.Followed == nil:
+	case told.Followed == nil && len(told.Pattern.Actions)+len(told.Pattern.Avoid) == 0:
 		return "The steps cannot show whether it was followed."
+	case told.Followed == nil:
+		return "The agent had no occasion to follow it."
 	case *told.Followed && told.Withheld:
 		return "The agent did so without being told."
 	case *told.Followed:
@@ -95,8 +97,6 @@ func conductOf(told client.Told, turns int) string {
 		return "The agent hit the error first, and then used the fix."
 	case told.ErrorStep > 0:
 		return "The agent hit the error, and did not use the fix."
-	case told.Pattern.Evidence.Metric == client.StepsLost && told.ActionStep == 0:
-		return "The agent neither hit the error nor used the fix."
 	default:
 		return "The agent did not do as it says."
 	}
