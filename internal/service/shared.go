@@ -140,6 +140,7 @@ func sharedOf(id string, l *model.Lesson) (client.SharedLesson, error) {
 	}
 
 	line.Status = l.Status
+	line.Tasks = len(l.SupportingExperiences)
 	if history := l.Evidence.History; history != nil {
 		line.Tasks = history.Tasks
 	}

@@ -44,7 +44,7 @@ func historyOf(l *model.Lesson) client.Estimate {
 	case l.Shared != nil:
 		return client.Estimate{Tasks: l.Shared.Tasks}
 	default:
-		return client.Estimate{}
+		return client.Estimate{Tasks: len(l.SupportingExperiences)}
 	}
 }
 
