@@ -12,7 +12,7 @@ x-nightlearn: &nightlearn
   volumes: [models:/models]
   depends_on:
     postgres: { condition: service_healthy }
-    temporal: { condition: service_healthy }
+    temporal-namespace: { condition: service_completed_successfully }
 
 x-health: &health
   interval: 10s
@@ -33,9 +33,27 @@ services:
       <<: *health
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, nightlearn]
 
-  # It creates its own two databases in the same PostgreSQL.
+  # Temporal keeps two databases of its own in the same PostgreSQL. Each of these commands is safe to repeat.
+  temporal-schema:
+    image: &temporal-tools temporalio/admin-tools:1.29.1-tctl-1.18.4-cli-1.5.0
+    environment:
+      SQL_PASSWORD: ${POSTGRES_PASSWORD:?choose a password}
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        migrate() {
+          tool="temporal-sql-tool --plugin postgres12 --endpoint postgres --port 5432 --user nightlearn --database $$1"
+          $$tool create-database
+          $$tool setup-schema --version 0.0
+          $$tool update-schema --schema-dir /etc/temporal/schema/postgresql/v12/$$2/versioned
+        }
+        migrate temporal temporal
+        migrate temporal_visibility visibility
+    depends_on:
+      postgres: { condition: service_healthy }
+
   temporal:
-    image: temporalio/auto-setup:1.29.1
+    image: temporalio/server:1.29.1
     restart: unless-stopped
     environment:
       DB: postgres12
@@ -43,13 +61,23 @@ services:
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: nightlearn
       POSTGRES_PWD: ${POSTGRES_PASSWORD:?choose a password}
-      DEFAULT_NAMESPACE_RETENTION: 2160h
     ports: ["127.0.0.1:7233:7233"]
     depends_on:
-      postgres: { condition: service_healthy }
+      temporal-schema: { condition: service_completed_successfully }
     healthcheck:
       <<: *health
-      test: [CMD, temporal, operator, namespace, describe, --namespace, default, --address, "temporal:7233"]
+      test: [CMD, nc, -z, temporal, "7233"]
+
+  temporal-namespace:
+    image: *temporal-tools
+    restart: on-failure:10
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    entrypoint: [sh, -ec]
+    command:
+      - temporal operator namespace describe --namespace default || temporal operator namespace create --namespace default --retention 2160h
+    depends_on:
+      temporal: { condition: service_healthy }
 
   temporal-ui:
     image: temporalio/ui:2.34.0
