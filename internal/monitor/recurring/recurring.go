@@ -24,6 +24,8 @@ type Record struct {
 	runs []run
 	// errors is by id.
 	errors map[string]*occurrences
+	// taskTypes is how many the runs have.
+	taskTypes int
 }
 
 // run is a RunMark with numbers for names, which are quicker to count by.
@@ -66,6 +68,8 @@ func NewRecord(marks []model.RunMark, hits []model.ErrorHit) *Record {
 			r.runs[place].unit = number(units, mark.Unit, place)
 		}
 	}
+
+	r.taskTypes = len(taskTypes)
 
 	bySignature := map[string][]hit{}
 	for _, h := range hits {
@@ -159,7 +163,7 @@ func (r *Record) count(id string, from time.Time) client.RecurringError {
 // Describe adds an error's commands, its task types, and its history around the time that a lesson was first served, if one was.
 func (r *Record) Describe(e *client.RecurringError, lessonSince *time.Time) {
 	commands, taskTypes := map[string]int{}, map[string]int{}
-	hasHad := map[int]bool{}
+	hasHad := make([]bool, r.taskTypes)
 	for _, h := range r.errors[e.ID].hits {
 		commands[h.command] += h.times
 		taskTypes[r.runs[h.run].taskTypeName]++
@@ -178,9 +182,9 @@ func commonest(counts map[string]int) []string {
 	return model.NotNil(names)
 }
 
-func (r *Record) history(hits []hit, hasHad map[int]bool, lessonSince *time.Time) client.ErrorHistory {
+func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) client.ErrorHistory {
 	// Runs of other task types could never have hit it, and would only thin its rate out.
-	var places []int
+	places := make([]int, 0, len(r.runs))
 	for place := range r.runs {
 		if hasHad[r.runs[place].taskType] {
 			places = append(places, place)
