@@ -144,5 +144,6 @@ func (m *Monitor) Prepare(ctx context.Context, db *store.Project, projects int) 
 	_, errWorth := m.Worth(ctx, db)
 	_, errMetrics := m.Metrics(ctx, db, Week)
 	_, errErrors := m.RecurringErrors(ctx, db, store.Window{Limit: 1}, client.ErrorFilter{})
-	return errors.Join(errWorth, errMetrics, errErrors)
+	_, errRules := m.Rules(ctx, db)
+	return errors.Join(errWorth, errMetrics, errErrors, errRules)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
@@ -40,13 +41,15 @@ type Monitor struct {
 	worths  memo[store.RunsEdition, client.Worth]
 	impacts memo[impactEdition, figures.Impact]
 	records memo[store.RunsEdition, *recurring.Record]
+	uses    memo[usesEdition, map[string]rule.Use]
 }
 
 // New returns a monitor that has loaded nothing yet.
 func New(settings *config.Config) (*Monitor, error) {
 	m := &Monitor{settings: settings}
 	return m, errors.Join(
-		m.shelves.init(keptProjects), m.worths.init(keptProjects), m.impacts.init(keptProjects*len(reportDays)), m.records.init(keptProjects))
+		m.shelves.init(keptProjects), m.worths.init(keptProjects), m.impacts.init(keptProjects*len(reportDays)), m.records.init(keptProjects),
+		m.uses.init(keptProjects))
 }
 
 var periodForm = regexp.MustCompile(`^([1-9]\d{0,3})([hdw]?)$`)

@@ -96,7 +96,7 @@ func TestStepsShowWhetherARuleIsIgnoredOrStale(t *testing.T) {
 		"`cli/smoke_test`: the slow tests":      {"", ""},
 		"Name things in `camelCase`.":           {"", ""},
 	} {
-		ignored, stale := rule.Use(text, conversations)
-		assert.Equal(t, wanted, [2]string{ignored, stale}, text)
+		use := rule.Uses([]string{text}, conversations)[text]
+		assert.Equal(t, wanted, [2]string{use.Ignored, use.Stale}, text)
 	}
 }

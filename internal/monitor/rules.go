@@ -1,0 +1,71 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// ruleRuns is how many of the latest runs of each task type show whether a rule is ignored or stale.
+const ruleRuns = 500
+
+// Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
+func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]client.RuleReport, error) {
+	lessons, err := m.Lessons(ctx, db)
+	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
+		return l.Kind == model.Rule && (l.Status != client.Retired || l.Verdict == model.ByTrial)
+	})
+	if err != nil || len(lessons) == 0 {
+		return []client.RuleReport{}, err
+	}
+
+	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int {
+		x, y := cmp.Or(a.File, &client.RuleFile{}), cmp.Or(b.File, &client.RuleFile{})
+		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
+	})
+
+	uses, err := m.ruleUses(ctx, db, lessons)
+	if err != nil {
+		return nil, err
+	}
+
+	var reports []client.RuleReport
+	for _, l := range lessons {
+		use := uses[l.Description]
+		reports = append(reports, client.RuleReport{
+			Pattern: l.Public(), Verdict: cmp.Or(l.Trial.Verdict, client.Undecided), Tokens: l.Tokens(), Ignored: use.Ignored, Stale: use.Stale,
+		})
+	}
+	return reports, nil
+}
+
+// usesEdition changes with the runs, and with the words of the rules.
+type usesEdition struct {
+	runs  store.RunsEdition
+	rules string
+}
+
+func (m *Monitor) ruleUses(ctx context.Context, db *store.Project, rules []*model.Lesson) (map[string]rule.Use, error) {
+	edition, err := db.Edition(ctx, feature.Version)
+	if err != nil {
+		return nil, err
+	}
+
+	var texts []string
+	for _, l := range rules {
+		texts = append(texts, l.Description)
+	}
+
+	return m.uses.get(ctx, db.Name, usesEdition{edition.Runs, model.Hash(texts...)},
+		func(ctx context.Context, _ memoEntry[usesEdition, map[string]rule.Use]) (map[string]rule.Use, error) {
+			runs, err := db.Runs(ctx, edition.Runs.Digested, edition.Runs.Digested, ruleRuns)
+			return rule.Uses(texts, mining.NewHistory(runs).Conversations()), err
+		})
+}
