@@ -16,7 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
-// stockDashboard gives a project 100,000 runs over 25 days, and 10,000 lessons besides those that it learns from them.
+// stockDashboard gives a project 100,000 runs over 25 days, 200 rules, and 10,000 lessons besides those that it learns from them.
 func stockDashboard(b *testing.B, s *testenv.Server) {
 	b.Helper()
 	const days, runsADay, withSteps, advised, lessons = 25, 3600, 2000, 8000, 10_000
@@ -47,8 +47,19 @@ func stockDashboard(b *testing.B, s *testenv.Server) {
 	}
 	plant(b, s, planted...)
 
+	stockRules(b, s)
+
 	// PostgreSQL would do this by itself within a minute.
 	testenv.Exec(b, s.Settings.Database.URL, "VACUUM ANALYZE")
+}
+
+func stockRules(b *testing.B, s *testenv.Server) {
+	b.Helper()
+	file := client.RuleImport{Path: "AGENTS.md"}
+	for i := range 200 {
+		file.Rules = append(file.Rules, client.RuleText{Line: i + 1, Text: fmt.Sprintf("Run `make part%d`, and not `git stash %d`.", i, i)})
+	}
+	must(s.ImportRules(b.Context(), file))
 }
 
 func BenchmarkDashboard(b *testing.B) {
