@@ -206,15 +206,16 @@ func (b *browser) audit() {
 	address := call[string](b, `() => location.pathname + location.search`)
 	b.do(chromedp.Evaluate(string(testenv.Must(axe())(b.t)), nil))
 
-	const violations = `async () => {
-		const tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
-		const found = await axe.run({runOnly: tags, resultTypes: ["violations"], preload: false});
+	const violations = `async runOnly => {
+		const found = await axe.run({runOnly, resultTypes: ["violations"], preload: false});
 		return found.violations.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary);
 	}`
-	assert.Empty(b.t, call[[]string](b, violations), "%s, wide and light", address)
+	everything := []string{"wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"}
+	assert.Empty(b.t, call[[]string](b, violations, everything), "%s, wide and light", address)
 
 	b.lookWith(phone, "dark")
-	assert.Empty(b.t, call[[]string](b, violations), "%s, dark on a phone", address)
+	colourAndLayout := []string{"color-contrast", "link-in-text-block", "target-size", "scrollable-region-focusable"}
+	assert.Empty(b.t, call[[]string](b, violations, colourAndLayout), "%s, dark on a phone", address)
 	assert.Zero(b.t, call[int](b, `() => document.documentElement.scrollWidth - document.documentElement.clientWidth`), "%s overflows a phone", address)
 	b.lookWith(wideScreen, "light")
 }
