@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, frameworks]
+  build-tags: [browser, clients, frameworks, slow]
 linters:
   enable:
     - bodyclose

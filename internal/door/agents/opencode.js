@@ -53,6 +53,7 @@ function promptOf(parts) {
 }
 
 /** @param {{ client: Client, directory: string }} plugin */
+// eslint-disable-next-line @typescript-eslint/require-await -- opencode expects a promise.
 export async function Nightlearn({ client, directory }) {
   /** @type {Map<string, string>} */
   const roots = new Map();
@@ -102,8 +103,9 @@ export async function Nightlearn({ client, directory }) {
         await client.app.log({ body: { service: "nightlearn", level: "warn", message: problems } });
       }
 
-      /** @type {Reply} */
-      const parsed = JSON.parse(reply || "{}");
+      /** @type {unknown} */
+      const decoded = JSON.parse(reply || "{}");
+      const parsed = /** @type {Reply} */ (decoded);
       if (parsed.notice) {
         await client.tui.showToast({ body: { message: parsed.notice, variant: "warning" } });
       }
