@@ -40,7 +40,7 @@ func bashCall(command string) object {
 }
 
 // taughtLaptop has a repository "shop" whose project knows the fix for `npm test`, and withholds nothing.
-func taughtLaptop(t *testing.T) (*laptop, *testenv.Server, *client.Client) {
+func taughtLaptop(t testing.TB) (*laptop, *testenv.Server, *client.Client) {
 	t.Helper()
 
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Control = 0 })
