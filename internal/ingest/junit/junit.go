@@ -111,7 +111,7 @@ func charset(label string, r io.Reader) (io.Reader, error) {
 
 func attribute(element xml.StartElement, name string) string {
 	if i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
-		return element.Attr[i].Value
+		return uncoloured(element.Attr[i].Value)
 	}
 	return ""
 }
@@ -121,7 +121,7 @@ func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
 	if err := decoder.DecodeElement(&t, &start); err != nil {
 		return err
 	}
-	c.Class, c.Name, c.Result = t.Class, t.Name, Passed
+	c.Class, c.Name, c.Result = uncoloured(t.Class), uncoloured(t.Name), Passed
 	// Surefire writes 1,234.5, and runners in some locales 0,5.
 	comma := map[bool]string{true: "", false: "."}[strings.Contains(t.Time, ".")]
 	if seconds, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(t.Time), ",", comma), 64); err == nil && seconds >= 0 && seconds < 1e9 {
@@ -136,7 +136,7 @@ func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
 		c.Result = Skipped
 	}
 	if problems := slices.Concat(t.Errors, t.Failures); len(problems) > 0 {
-		c.Message = cmp.Or(strings.TrimSpace(problems[0].Message+"\n"+strings.TrimSpace(problems[0].Text)), string(c.Result))
+		c.Message = cmp.Or(strings.TrimSpace(uncoloured(problems[0].Message+"\n"+strings.TrimSpace(problems[0].Text))), string(c.Result))
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ type tokens struct {
 func newTokens(r io.Reader) *tokens {
 	whole := &bounded.Reader{In: r, MaxBytes: maxBytes, Err: fmt.Errorf("it is larger than %d MiB", maxBytes>>20)}
 	token := &bounded.Reader{
-		In: whole, MaxBytes: maxTokenBytes, Mark: '=', MaxMarks: maxEquals,
+		In: newWithoutControls(whole), MaxBytes: maxTokenBytes, Mark: '=', MaxMarks: maxEquals,
 		Err: fmt.Errorf("a tag or a text has more than %d MiB, or %d equals signs", maxTokenBytes>>20, maxEquals),
 	}
 
