@@ -27,9 +27,11 @@ type delivery struct {
 	batches map[string]*client.Batch
 	// conflicts holds the lines of the turns that the server has with other content.
 	conflicts map[int]bool
-	patterns  []client.ImportedPattern
-	qValues   []client.QValue
-	library   client.Library
+	// trajectories holds, by line, the id and the grade of each.
+	trajectories map[int]importer.Item
+	patterns     []client.ImportedPattern
+	qValues      []client.QValue
+	library      client.Library
 	// traces is the file's own spans, by which a trace that comes in several documents is counted once.
 	traces                                   otlp.Traces
 	changedTraces, knownTraces, brokenTraces int
@@ -47,7 +49,7 @@ func (job *importing) stream(ctx context.Context, name, path string, r io.Reader
 func (job *importing) newDelivery(name string, file *importer.File) *delivery {
 	return &delivery{
 		importing: job, name: name, file: file,
-		batches: map[string]*client.Batch{}, conflicts: map[int]bool{}, traces: otlp.Traces{},
+		batches: map[string]*client.Batch{}, conflicts: map[int]bool{}, trajectories: map[int]importer.Item{}, traces: otlp.Traces{},
 	}
 }
 
@@ -137,6 +139,9 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		if d.batches[project] == nil {
 			d.batches[project] = inProject(d.api, project).NewBatch()
 		}
+		if item.Grade != nil {
+			d.trajectories[item.Line] = importer.Item{ID: item.ID, Grade: item.Grade}
+		}
 		return d.batches[project].Add(ctx, item.Line, item.Record)
 	}
 	return nil
@@ -177,6 +182,9 @@ func (d *delivery) finish(ctx context.Context) error {
 		if err := batch.Flush(ctx); err != nil {
 			return err
 		}
+		if err := d.regrade(ctx, &batch.Receipt); err != nil {
+			return err
+		}
 		d.count(project, batch.Receipt)
 	}
 	runs := len(model.Filter(model.SortedKeys(d.traces), func(id string) bool { return otlp.Run(id, d.traces[id]) != nil }))
@@ -203,6 +211,31 @@ func (d *delivery) finish(ctx context.Context) error {
 	if n := len(d.library.Actions) + len(d.library.Goals); n > 0 {
 		return d.sendOther("actions and goals", n, func() (client.Receipt, error) { return d.api.ExtendLibrary(ctx, d.library) })
 	}
+	return nil
+}
+
+// regrade handles the trajectories that the server has with other content, as when they were graded after their import,
+// or read by an earlier release. The stored run stands, and gets the grade.
+func (d *delivery) regrade(ctx context.Context, receipt *client.Receipt) error {
+	var rejected []client.Rejection
+	for _, rejection := range receipt.Rejected {
+		item, isTrajectory := d.trajectories[rejection.Line]
+		if !isTrajectory || !rejection.Conflict {
+			rejected = append(rejected, rejection)
+			continue
+		}
+
+		receipt.Duplicates++
+		if *item.Grade == (client.LateOutcome{}) {
+			continue
+		}
+		if _, err := d.api.SetOutcome(ctx, item.ID, *item.Grade); err != nil {
+			return err
+		}
+		d.result.Other["outcomes of stored runs"]++
+	}
+
+	receipt.Rejected = rejected
 	return nil
 }
 

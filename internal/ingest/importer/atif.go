@@ -3,29 +3,47 @@ package importer
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"iter"
-	"os"
 	"path/filepath"
-	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
-	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// trajectory is a document of the Agent Trajectory Interchange Format.
+// atifReader reads the Agent Trajectory Interchange Format. A value is a whole trajectory of version 1, or a row of version 2.
+type atifReader struct {
+	path string
+	rows atifRows
+}
+
+func (r *atifReader) take(value []byte) ([]model.Experience, error) {
+	if isRow := gjson.GetBytes(value, "type").Exists() && !gjson.GetBytes(value, "steps").Exists(); isRow {
+		return nil, r.rows.add(value)
+	}
+
+	var t trajectory
+	if err := json.Unmarshal(value, &t); err != nil {
+		return nil, fmt.Errorf("broken ATIF: %w", err)
+	}
+	return t.runs(r.path)
+}
+
+func (r *atifReader) rest() ([]model.Experience, error) { return r.rows.runs(r.path) }
+
+// trajectory is a document of version 1.
 type trajectory struct {
 	SessionID    string `json:"session_id"`
 	TrajectoryID string `json:"trajectory_id"`
 	Agent        struct{ Name string }
 	Steps        []trajectoryStep
 	FinalMetrics struct {
-		Cost *json.Number `json:"total_cost_usd"`
+		Cost             *json.Number `json:"total_cost_usd"`
+		PromptTokens     json.Number  `json:"total_prompt_tokens"`
+		CompletionTokens json.Number  `json:"total_completion_tokens"`
 	} `json:"final_metrics"`
 	Subagents []trajectory `json:"subagent_trajectories"`
 }
@@ -44,8 +62,10 @@ type trajectoryStep struct {
 		Results []struct {
 			CallID  string `json:"source_call_id"`
 			Content atifText
+			Extra   any
 		}
 	}
+	Extra any
 }
 
 // verdict is the result.json that Harbor writes for a trial.
@@ -58,105 +78,135 @@ type verdict struct {
 	} `json:"verifier_result"`
 }
 
-func trajectoryFile(in io.Reader, path string) iter.Seq[Item] {
-	return func(yield func(Item) bool) {
-		for decoder := json.NewDecoder(in); decoder.More(); {
-			var t trajectory
-			if err := decoder.Decode(&t); err != nil {
-				yield(Item{Err: fmt.Errorf("broken ATIF: %w", err)})
-				return
-			}
-			items, err := t.items(path)
-			if err != nil {
-				items = []Item{{Err: err}}
-			}
-			if slices.ContainsFunc(items, func(item Item) bool { return !yield(item) }) {
-				return
-			}
-		}
-	}
-}
-
-func (t *trajectory) items(path string) ([]Item, error) {
-	v, err := readVerdict(path)
-	if err != nil {
-		return nil, err
-	}
-	main := t.run(v.Trial)
-	main.TaskID = cmp.Or(v.Task, t.SessionID, main.ID)
-	if reward := number(cmp.Or(v.Verifier.Rewards.Reward, v.Reward)); reward != nil {
-		main.Outcome.QualityScore, main.Execution.Success = reward, new(*reward >= 1)
-	}
-	items := []Item{encoded(main)}
-	for queue := t.Subagents; len(queue) > 0; queue = append(queue[1:], queue[0].Subagents...) {
-		run := queue[0].run(main.ID)
-		run.TaskID = main.TaskID
-		items = append(items, encoded(run))
-	}
-	return items, nil
-}
-
-func number(n *json.Number) *float64 {
-	if n != nil {
-		if value, err := n.Float64(); err == nil {
-			return &value
-		}
-	}
-	return nil
-}
-
 // readVerdict looks beside the trajectory and, as Harbor puts that in a folder named agent, above it.
 func readVerdict(path string) (v verdict, err error) {
 	if path == "" {
 		return v, nil
 	}
-	name := filepath.Join(filepath.Dir(path), "result.json")
-	file, err := os.Open(name)
-	if errors.Is(err, fs.ErrNotExist) && filepath.Base(filepath.Dir(path)) == "agent" {
-		name = filepath.Join(path, "..", "..", "result.json")
-		file, err = os.Open(name)
+
+	dir := filepath.Dir(path)
+	found, err := readSideFile(filepath.Join(dir, "result.json"), &v)
+	if !found && err == nil && filepath.Base(dir) == "agent" {
+		_, err = readSideFile(filepath.Join(dir, "..", "result.json"), &v)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return v, nil
-	} else if err != nil {
-		return v, err
+	return v, err
+}
+
+func (v verdict) reward() *float64 { return number(cmp.Or(v.Verifier.Rewards.Reward, v.Reward)) }
+
+// grade takes a full reward for success. One outside 0 to 1 is no quality score.
+func grade(run *model.Experience, reward *float64) {
+	if reward == nil {
+		return
 	}
-	defer file.Close()
-	var in io.Reader
-	if in, err = Open(file); err == nil {
-		err = json.NewDecoder(in).Decode(&v)
+
+	run.Execution.Success = new(*reward >= 1)
+	if *reward >= 0 && *reward <= 1 {
+		run.Outcome.QualityScore = reward
 	}
+}
+
+func (t *trajectory) runs(path string) ([]model.Experience, error) {
+	v, err := readVerdict(path)
 	if err != nil {
-		return v, fmt.Errorf("read %s: %w", name, err)
+		return nil, err
 	}
-	return v, nil
+
+	main := t.run(v.Trial)
+	main.TaskID = cmp.Or(v.Task, t.SessionID, main.ID)
+	grade(&main, v.reward())
+
+	runs := []model.Experience{main}
+	for queue := t.Subagents; len(queue) > 0; queue = append(queue[1:], queue[0].Subagents...) {
+		run := queue[0].run(main.ID)
+		run.TaskID = main.TaskID
+		runs = append(runs, run)
+	}
+	return runs, nil
 }
 
 func (t *trajectory) run(parent string) model.Experience {
-	run := model.Experience{AgentType: t.Agent.Name, Outcome: client.Outcome{CostUSD: number(t.FinalMetrics.Cost)}}
+	run := model.Experience{AgentType: t.Agent.Name}
+	run.Outcome.CostUSD = number(t.FinalMetrics.Cost)
+	run.Outcome.Tokens = positive(sum(t.FinalMetrics.PromptTokens, t.FinalMetrics.CompletionTokens))
+
 	for _, step := range t.Steps {
 		if step.Source == "user" && run.Execution.Input == nil {
 			run.Execution.Input = map[string]any{"task": redact.Shorten(string(step.Message), maxText)}
 		}
-		if step.Copied {
-			continue
-		}
-		if run.Timestamp.IsZero() {
-			run.Timestamp = step.Timestamp.Time
-		} else if step.Timestamp.After(run.Timestamp) {
-			run.Execution.Duration = new(float64(step.Timestamp.Sub(run.Timestamp).Milliseconds()))
-		}
-		for i, call := range step.ToolCalls {
-			s := client.Step{Action: call.Name, Input: atifArguments(call.Arguments)}
-			for _, result := range step.Observation.Results {
-				// A result that names no call is the terminal's state after the last.
-				if result.CallID == call.ID || result.CallID == "" && i == len(step.ToolCalls)-1 {
-					s.Error = transcript.Clip(atifFailure(string(result.Content)))
-				}
-			}
-			run.Steps = append(run.Steps, s)
+		if !step.Copied {
+			extend(&run, step.Timestamp.Time)
+			run.Steps = append(run.Steps, step.calls()...)
 		}
 	}
+
 	run.ID = "atif-" + model.Hash(parent, t.SessionID, t.TrajectoryID, t.Agent.Name, fmt.Sprint(run.Execution.Input), run.Timestamp.String())
 	return run
+}
+
+func (s *trajectoryStep) calls() (steps []client.Step) {
+	for i, call := range s.ToolCalls {
+		step := client.Step{Action: call.Name, Input: atifArguments(call.Arguments)}
+
+		var texts []string
+		var extras []any
+		for _, result := range s.Observation.Results {
+			// A result that names no call is the terminal's state after the last.
+			if result.CallID == call.ID || result.CallID == "" && i == len(s.ToolCalls)-1 {
+				texts = append(texts, string(result.Content))
+				extras = append(extras, result.Extra)
+			}
+		}
+		// Before version 1.7 a result had no extra, so the flags of a single call are on its step.
+		if len(s.ToolCalls) == 1 {
+			extras = append(extras, s.Extra)
+		}
+
+		if texts == nil {
+			step.Result = client.StepUnknown
+		} else {
+			result := resultIn(strings.Join(texts, "\n"))
+			for _, extra := range extras {
+				result.readFlags(extra)
+			}
+			result.settle(&step)
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// readFlags takes what an "extra" says of a call. Version 1 has no field for a failure, so each converter has its own.
+func (r *toolResult) readFlags(extra any) {
+	fields, _ := extra.(map[string]any)
+	for _, key := range model.SortedKeys(fields) {
+		value := fields[key]
+		flag, isFlag := value.(bool)
+
+		switch name := strings.ToLower(strings.ReplaceAll(key, "_", "")); name {
+		case "exitcode", "returncode":
+			if code, isNumber := value.(float64); isNumber {
+				r.exitCode = cmp.Or(r.exitCode, new(int64(code)))
+			}
+		case "iserror", "toolresultiserror", "tooliserror", "errored":
+			if isFlag && (flag || r.failed == nil) {
+				r.failed = &flag
+			}
+		case "success":
+			if isFlag && !flag {
+				r.failed = new(true)
+			}
+		case "status":
+			if value == "error" || value == "failed" {
+				r.failed = new(true)
+			}
+		case "error":
+			if message := textOf(value); flag || message != "" {
+				r.failed = new(true)
+				r.output = cmp.Or(strings.TrimSpace(r.output), message)
+			}
+		case "metadata", "toolresultmetadata":
+			r.readFlags(value)
+		}
+	}
 }

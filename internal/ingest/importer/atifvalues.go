@@ -2,7 +2,6 @@ package importer
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,7 +52,7 @@ func textOf(content any) string {
 	case string:
 		return v
 	case map[string]any:
-		return textOf(v["text"]) + textOf(v["content"])
+		return textOf(v["text"]) + textOf(v["content"]) + textOf(v["message"])
 	case []any:
 		var parts []string
 		for _, part := range v {
@@ -65,24 +64,32 @@ func textOf(content any) string {
 	}
 }
 
-var exitStatus = regexp.MustCompile(`(?im)^\[?(?:exit code:?|process exited with code|(?:the )?command (?:finished|completed) with exit code) (-?\d+)`)
+func number(n *json.Number) *float64 {
+	if n != nil {
+		if value, err := n.Float64(); err == nil {
+			return &value
+		}
+	}
+	return nil
+}
 
-// atifFailure returns a tool's output if that shows an error, for logs that have no flag for it.
-func atifFailure(output string) string {
-	if status := exitStatus.FindStringSubmatch(output); status != nil {
-		if status[1] == "0" {
-			return ""
+// sum counts an absent number as 0.
+func sum(numbers ...json.Number) (total float64) {
+	for _, n := range numbers {
+		if value := number(&n); value != nil {
+			total += *value
 		}
-		// What Codex writes before the output differs from call to call.
-		if _, rest, found := strings.Cut(output, "\nOutput:"); found {
-			return "Exit code " + status[1] + rest
-		}
-		return output
 	}
-	if start := strings.ToLower(strings.TrimSpace(model.Shorten(output, 40))); strings.HasPrefix(start, "error:") || strings.HasPrefix(start, "apply_patch verification failed") {
-		return output
+	return total
+}
+
+// extend makes a run last until a moment. The first moment is its start, and a zero one is unknown.
+func extend(run *model.Experience, moment time.Time) {
+	if run.Timestamp.IsZero() {
+		run.Timestamp = moment
+	} else if moment.After(run.Timestamp) {
+		run.Execution.Duration = new(float64(moment.Sub(run.Timestamp).Milliseconds()))
 	}
-	return ""
 }
 
 // atifTime is a time that may be absent or unreadable, which costs a run only its timestamp.

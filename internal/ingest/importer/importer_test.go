@@ -200,7 +200,7 @@ func TestAgenticQE(t *testing.T) {
 
 // FuzzDetect reaches every parser, since the content chooses among them.
 func FuzzDetect(f *testing.F) {
-	for _, seed := range []string{clean, claudeCode, codex, atif, junit, "t;\nagent;date;cost;steps;x.y\na;1/13/26;1,5;[{}];z",
+	for _, seed := range []string{clean, claudeCode, codex, atif, atifRows, atifEvents, miniVersion1, miniVersion2, sweAgent, junit, "t;\nagent;date;cost;steps;x.y\na;1/13/26;1,5;[{}];z",
 		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"000102030405060708090a0b0c0d0e0f","spanId":"0001020304050607"}]}]}]}`} {
 		f.Add([]byte(seed))
 	}

@@ -25,6 +25,8 @@ type Item struct {
 	ID, Dir string
 	// Remote is the address of a turn's repository, if its log names that.
 	Remote string
+	// Grade is set for a trajectory, which may have been stored before a benchmark graded it. It is empty if none has.
+	Grade *client.LateOutcome
 	// Traces is an OTLP document. The server joins its spans with those that it has.
 	Traces  []byte
 	Pattern *client.ImportedPattern
@@ -61,7 +63,7 @@ var (
 )
 
 var errUnknownJSON = errors.New("unknown format: this JSON is no log of Claude Code, Codex, Gemini CLI or opencode, " +
-	"nor ATIF or OTLP, and it has no experience, which needs an agentType or agentId")
+	"nor ATIF, OTLP or a trajectory of SWE-agent, and it has no experience, which needs an agentType or agentId")
 
 // Detect tells a file's format from its content. The path, which may be empty, finds the files that belong with it.
 func Detect(r io.Reader, path string) (*File, error) {
@@ -72,6 +74,9 @@ func Detect(r io.Reader, path string) (*File, error) {
 	start := bytes.TrimSpace(head(in, sniffBytes))
 	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
 		return database(in, path)
+	}
+	if agent := sweFormat(start); agent != "" {
+		return trajectories(agent, in, sweReader{agent: agent, path: path}), nil
 	}
 	if format := transcriptFormat(start); format != nil {
 		return transcriptFile(format, in, path), nil
@@ -91,7 +96,10 @@ func Detect(r io.Reader, path string) (*File, error) {
 	case qValueStart.Match(start) && bytes.Contains(start, []byte(`"algorithm"`)) && !ownKey.Match(start):
 		return &File{Format: "q-values", Items: documents(in, qValue)}, nil
 	case isJSON(start) && atifVersion.Match(start):
-		return &File{Format: "atif", Items: trajectoryFile(in, path)}, nil
+		return trajectories("atif", in, &atifReader{path: path}), nil
+	case sweBenchFile.Match(start):
+		// The trajectories look up their results themselves.
+		return &File{Format: "swe-bench-results", Items: nothing}, nil
 	case isJSON(start) && anyKey.Match(start) && !experienceKey.Match(start) && !opensLongRecord(start):
 		return nil, errUnknownJSON
 	case isJSON(start):

@@ -28,7 +28,7 @@ func Glance(r io.Reader, path string) (origin transcript.Origin, inMemory bool) 
 }
 
 func transcriptFormat(start []byte) *transcript.Format {
-	if !isJSON(start) {
+	if !isJSON(start) || sweFormat(start) != "" {
 		return nil
 	}
 	return transcript.Detect(start)
