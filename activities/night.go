@@ -29,6 +29,9 @@ func (a *Activities) ClaimNight(ctx context.Context, scheduled time.Time) (Night
 	if !claim.ByHand {
 		claim.Granted, err = a.Store.ClaimNight(ctx, claim.Date, activity.GetInfo(ctx).WorkflowExecution.ID)
 	}
+	if err == nil && claim.Granted {
+		err = a.Store.SweepStrayRoutes(ctx)
+	}
 	return claim, classify(ctx, err)
 }
 

@@ -26,11 +26,12 @@ func (p *Project) Locked(ctx context.Context, work func(tx *Project, progress *P
 		defer release()
 	}
 
-	if err := p.exec(ctx, ensureProject); err != nil {
-		return err
-	}
-
 	return p.transact(ctx, func(tx *Project) error {
+		// Work that fails, or is only a preview, leaves no project behind.
+		if err := tx.exec(ctx, ensureProject); err != nil {
+			return err
+		}
+
 		var before Progress
 		err := tx.row(ctx, `SELECT digested, mined, dreamed, nights FROM projects WHERE project = $1 FOR UPDATE`).
 			Scan(&before.Digested, &before.Mined, &before.Dreamed, &before.Nights)

@@ -52,11 +52,10 @@ func (p *Project) Plans(ctx context.Context, goal, problem string) ([]StoredPlan
 		SELECT problem, actions FROM plans WHERE project = $1 AND goal = $2 ORDER BY problem = $3 DESC, seq DESC LIMIT 50`, goal, problem)
 }
 
-// SavePlan keeps a plan for reuse.
+// SavePlan keeps a plan for reuse, if the project exists.
 func (p *Project) SavePlan(ctx context.Context, goal string, plan StoredPlan) error {
 	return p.exec(ctx, `
-		WITH project AS (`+ensureProject+`)
-		INSERT INTO plans (project, goal, problem, actions) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, goal, plan.Problem, plan.Actions)
+		INSERT INTO plans (project, goal, problem, actions) SELECT $1, $2, $3, $4 WHERE `+projectExists+` ON CONFLICT DO NOTHING`, goal, plan.Problem, plan.Actions)
 }
 
 const stepJSON = `jsonb_build_object('id', s.id, 'pursuitId', pursuit_id, 'action', action, 'description', description, 'status', s.status,

@@ -9,9 +9,11 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
+const projectExists = `EXISTS (SELECT FROM projects WHERE project = $1)`
+
 // ensureProject looks first, since a conflict with a row that a phase has updated would wait for that phase.
 const ensureProject = `
-	INSERT INTO projects (project) SELECT $1 WHERE NOT EXISTS (SELECT FROM projects WHERE project = $1)
+	INSERT INTO projects (project) SELECT $1 WHERE NOT ` + projectExists + `
 	ON CONFLICT DO NOTHING`
 
 func (p *Project) revise(ctx context.Context) (revision int64, err error) {

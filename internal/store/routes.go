@@ -13,12 +13,19 @@ import (
 )
 
 // SaveRoute records a decision. Like a recall, it does not wait for the disk.
+// It makes no project, and is kept all the same, since the run that quotes it may be the project's first.
 func (p *Project) SaveRoute(ctx context.Context, r client.Route) error {
 	return p.exec(ctx, `
-		WITH project AS (`+ensureProject+`)
 		INSERT INTO routes (project, id, task_type, agent_type, explored, critical, weight, scores, created_at)
 		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 FROM set_config('synchronous_commit', 'off', true)`,
 		r.RouteID, r.TaskType, r.AgentType, r.Explored, r.Critical, r.Scores[0].Weight, r.Scores, r.CreatedAt)
+}
+
+// SweepStrayRoutes deletes the decisions for names that have not become a project within a week.
+func (s *Store) SweepStrayRoutes(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx, `
+		DELETE FROM routes r WHERE created_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM projects WHERE project = r.project)`)
+	return err
 }
 
 // Routes lists decisions.

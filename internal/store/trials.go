@@ -23,11 +23,11 @@ type Recall struct {
 
 // SaveRecall records a recall. It does not wait for the disk: a crash of PostgreSQL may cost a trial its last few tasks,
 // from both arms alike, and storing the run that quotes a recall makes that recall durable too.
+// A project that does not exist has no lessons to try, so its recalls are not kept.
 func (p *Project) SaveRecall(ctx context.Context, r Recall) error {
 	return p.exec(ctx, `
-		WITH project AS (`+ensureProject+`)
 		INSERT INTO recalls (project, id, task_id, agent_type, draws, advised, occasion)
-		SELECT $1, $2, $3, $4, $5, $6, $7 FROM set_config('synchronous_commit', 'off', true)`,
+		SELECT $1, $2, $3, $4, $5, $6, $7 FROM set_config('synchronous_commit', 'off', true) WHERE `+projectExists,
 		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised), r.Occasion)
 }
 
