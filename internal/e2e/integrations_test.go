@@ -52,6 +52,8 @@ func TestMCP(t *testing.T) {
 		assert.Len(t, fromJSON[client.Page[client.Memory]](t, call("memory_query", object{"agentId": "a"})).Items, 2)
 		assert.NotContains(t, call("memory_query", object{"agentId": "b"}), "mine")
 		assert.Contains(t, call("memory_query", object{"agentId": "b", "text": "0% COT"}), "ours")
+		assert.Contains(t, call("memory_query", object{"agentId": "b", "text": "cotton, 100%"}), "ours", "by meaning")
+		assert.Contains(t, call("memory_store", object{"agentId": "c", "key": "tip", "value": "Freeze the clock.", "persist": true}), "Recall serves it")
 	}
 }
 

@@ -30,6 +30,8 @@ type Lesson struct {
 	Trial   TrialState `json:"trialState,omitzero"`
 	Wording Wording    `json:"wording,omitzero"`
 
+	// Note is the id of the agent's note that it came from, if it did.
+	Note string `json:"note,omitempty"`
 	// MergedInto names the broader lesson that is served in this one's place.
 	MergedInto string `json:"mergedInto,omitempty"`
 	// Undo is set while the lesson's state only follows from another's retirement.

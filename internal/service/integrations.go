@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -62,23 +61,4 @@ func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
 		l.Serving = &model.Serving{Chance: trial.Chance(l, p.settings.Trials), ChanceOfAdvice: trial.ChanceOfAdvice(p.settings.Trials), Project: p.db.Name}
 	}
 	return snapshot.Encode(lessons)
-}
-
-// Remember stores an agent's note, without its secrets.
-func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory, error) {
-	m.Namespace = cmp.Or(m.Namespace, "private")
-	// Under its key, a value is redacted as any other field of that name would be.
-	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
-		m.AgentID, m.Key, m.Value = capture.CleanID(m.AgentID), key, value
-	}
-	value, err := capture.Encode(m.Value)
-	if err != nil {
-		return m, err
-	}
-	return p.db.Remember(ctx, m, value)
-}
-
-// Memories lists the notes that an agent may read.
-func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
-	return p.db.Memories(ctx, w, q)
 }

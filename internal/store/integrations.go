@@ -5,7 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -54,24 +53,4 @@ func (p *Project) checkTraceSize(ctx context.Context, traceID string) error {
 			traceID, spans, bytes, maxTraceSpans, maxTraceBytes)
 	}
 	return err
-}
-
-const memoryJSON = `json_build_object('agentId', agent_id, 'key', key, 'value', value, 'namespace', namespace, 'updatedAt', updated_at)`
-
-// Remember stores a note. Its value is JSON text.
-func (p *Project) Remember(ctx context.Context, m client.Memory, value []byte) (client.Memory, error) {
-	err := p.row(ctx, `
-		WITH project AS (`+ensureProject+`)
-		INSERT INTO memories (project, namespace, agent_id, key, value) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (project, namespace, agent_id, key) DO UPDATE SET value = excluded.value, seq = excluded.seq, updated_at = now()
-		RETURNING `+memoryJSON, m.Namespace, m.AgentID, m.Key, value).Scan(&m)
-	return m, err
-}
-
-// Memories lists the notes that an agent may read.
-func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
-	return page[client.Memory](ctx, p, w, `
-		SELECT seq, `+memoryJSON+` FROM memories
-		WHERE project = $1 AND (namespace = 'shared' OR agent_id = $3) AND $4 IN ('', namespace)
-			AND strpos(lower(key || ' ' || value::text), lower($5)) > 0`, q.AgentID, q.Namespace, q.Text)
 }

@@ -43,8 +43,9 @@ func (a *api) integrationRoutes() {
 		AgentID   string `query:"agentId" doc:"Without it, only shared notes are listed."`
 		Text      string `query:"text"`
 		Namespace string `query:"namespace" enum:"private,shared"`
+		ByMeaning bool   `query:"byMeaning" doc:"Add the notes that mean much the same as the text. The list is then one page, best first."`
 	}
 	route(a, "GET memories", "List notes", func(ctx context.Context, p *service.Project, in *querying) (client.Page[client.Memory], error) {
-		return p.Memories(ctx, in.window(), client.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace})
+		return p.Memories(ctx, in.window(), client.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
 	})
 }

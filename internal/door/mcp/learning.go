@@ -48,9 +48,21 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		return client.Page[client.Insight]{Items: items}, err
 	})
 
-	tool(server, "memory_store", replaces, `Keep a note under a key. The namespace is "private" (the default) or "shared" with the project's other agents.`, api.Remember)
-	tool(server, "memory_query", reads, "Find your private notes and everyone's shared ones, by a part of the key or value.",
+	type note struct {
+		AgentID   string `json:"agentId"`
+		Key       string `json:"key"`
+		Value     any    `json:"value"`
+		Namespace string `json:"namespace,omitempty" jsonschema:"private (the default), or shared with the project's other agents"`
+		Persist   bool   `json:"persist,omitempty" jsonschema:"also make a lesson of the value, which recall then serves to every agent. The value is a sentence of advice, or has description, actions, avoid, error, agentTypes or taskTypes"`
+		// UpdatedAt lets a caller send back a note that it was given.
+		UpdatedAt any `json:"updatedAt,omitempty" jsonschema:"ignored"`
+	}
+	tool(server, "memory_store", replaces, "Keep a note under a key.", func(ctx context.Context, n note) (client.Memory, error) {
+		return api.Remember(ctx, client.Memory{AgentID: n.AgentID, Key: n.Key, Value: n.Value, Namespace: n.Namespace, Persist: n.Persist})
+	})
+	tool(server, "memory_query", reads, "Find your private notes and everyone's shared ones, by their meaning or by a part of the key or value.",
 		func(ctx context.Context, q client.MemoryQuery) (client.Page[client.Memory], error) {
+			q.ByMeaning = true
 			items, err := client.Collect(api.Memories(ctx, q), listed)
 			return client.Page[client.Memory]{Items: items}, err
 		})

@@ -1,0 +1,153 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+const (
+	// leastNoteSimilarity is the cosine from which a note is about a query.
+	leastNoteSimilarity = 0.3
+	// maxNoteText is how much of a note its meaning is taken from.
+	maxNoteText = 1000
+	// notesPerSearch is how many notes a search embeds, of those from an earlier release or another embedder.
+	notesPerSearch = 200
+
+	// A note's lesson has the limits of a NewPattern.
+	maxNoteDescription, maxNoteActions, maxNoteScope = 2000, 10, 100
+)
+
+// Remember stores an agent's note, without its secrets. With Persist, it also makes a lesson of it.
+func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory, error) {
+	note := client.Memory{AgentID: capture.CleanID(m.AgentID), Namespace: cmp.Or(m.Namespace, "private"), Persist: m.Persist}
+	// Under its key, a value is redacted as any other field of that name would be.
+	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
+		note.Key, note.Value = key, value
+	}
+	value, err := capture.Encode(note.Value)
+	if err != nil {
+		return m, err
+	}
+
+	hadLesson, err := p.db.HasLessonFor(ctx, note)
+	if err != nil {
+		return m, err
+	}
+	if note.Persist || hadLesson {
+		note, err = p.rememberWithLesson(ctx, note, value)
+	} else {
+		note, err = p.db.Remember(ctx, note, value)
+	}
+	if err != nil {
+		return m, err
+	}
+	return note, p.embedNotes(ctx, 1)
+}
+
+// rememberWithLesson stores a note, and brings its lesson in line with it. A note that cannot be a lesson is kept all the same.
+func (p *Project) rememberWithLesson(ctx context.Context, m client.Memory, value []byte) (stored client.Memory, err error) {
+	var advice *model.Lesson
+	var refusal error
+	if m.Persist {
+		advice, refusal = p.adviceIn(ctx, value)
+	}
+	if refusal != nil && !errors.Is(refusal, model.ErrInvalid) {
+		return m, refusal
+	}
+
+	caller, _ := CallerOf(ctx)
+	note := lifecycle.Note{ID: model.Hash(m.Namespace, m.AgentID, m.Key), AgentID: m.AgentID, MayCurate: caller.May(p.db.Name, client.ScopeCurate)}
+
+	err = p.edit(ctx, func(e editing) error {
+		l, errNote := e.FollowNote(note, advice, e.progress.Nights)
+		if l != nil {
+			m.PatternID = l.ID
+		}
+
+		stored, err = e.tx.Remember(ctx, m, value)
+		stored.Notice = noticeOf(l, cmp.Or(refusal, errNote))
+		return err
+	})
+	return stored, err
+}
+
+func noticeOf(l *model.Lesson, refusal error) string {
+	switch {
+	case refusal != nil:
+		return "The note is stored, but it is no lesson: " + refusal.Error() + "."
+	case l == nil:
+		return ""
+	case l.Status.Served():
+		return fmt.Sprintf("Recall serves it as lesson %s, whose status is %s.", l.ID, l.Status)
+	default:
+		return fmt.Sprintf("It is lesson %s, whose status is %s, so recall does not serve it until a person says so.", l.ID, l.Status)
+	}
+}
+
+// adviceIn reads a note's value as a lesson: a text, or the fields of a new pattern.
+func (p *Project) adviceIn(ctx context.Context, value []byte) (*model.Lesson, error) {
+	var n client.NewPattern
+	if json.Unmarshal(value, &n.Description) != nil && json.Unmarshal(value, &n) != nil {
+		return nil, model.Errorf(model.ErrInvalid, "its value must be a text, or an object with the text description or the lists actions and avoid")
+	}
+	if len(n.Description) > maxNoteDescription || max(len(n.Actions), len(n.Avoid)) > maxNoteActions || max(len(n.AgentTypes), len(n.TaskTypes)) > maxNoteScope {
+		return nil, model.Errorf(model.ErrInvalid, "a lesson has at most %d bytes of description, %d actions and %d types", maxNoteDescription, maxNoteActions, maxNoteScope)
+	}
+
+	if err := p.respellScope(ctx, n); err != nil {
+		return nil, err
+	}
+	return draft(n)
+}
+
+// Memories lists the notes that an agent may read.
+func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
+	if !q.ByMeaning || strings.TrimSpace(q.Text) == "" {
+		return p.db.Memories(ctx, w, q)
+	}
+
+	if err := p.embedNotes(ctx, notesPerSearch); err != nil {
+		return client.Page[client.Memory]{}, err
+	}
+	meaning, err := p.embed(ctx)(model.Shorten(q.Text, maxNoteText))
+	if err != nil {
+		return client.Page[client.Memory]{}, err
+	}
+	return whole(p.db.NearMemories(ctx, w.Limit, q, p.embedder.Name(), meaning, leastNoteSimilarity))
+}
+
+func (p *Project) embedNotes(ctx context.Context, limit int) error {
+	notes, err := p.db.UnembeddedNotes(ctx, p.embedder.Name(), limit)
+	if err != nil || len(notes) == 0 {
+		return err
+	}
+
+	var texts []string
+	for _, note := range notes {
+		texts = append(texts, textOfNote(note))
+	}
+	vectors, err := p.embedder.Embed(ctx, texts)
+	if err != nil {
+		return err
+	}
+	return p.db.SaveNoteVectors(ctx, notes, p.embedder.Name(), func(note store.Note) []float32 { return vectors[textOfNote(note)] })
+}
+
+// textOfNote gives a note's words without the syntax of JSON.
+func textOfNote(note store.Note) string {
+	value := gjson.ParseBytes(note.Value).String()
+	words := strings.FieldsFunc(note.Key+" "+model.Shorten(value, maxNoteText), func(r rune) bool { return strings.ContainsRune(`{}[]"_/ `, r) })
+	return cmp.Or(strings.Join(words, " "), note.Key)
+}

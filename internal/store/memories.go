@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/pgvector/pgvector-go"
+
+	"github.com/nightlearn/nightlearn/client"
+)
+
+const (
+	memoryFields = `'agentId', agent_id, 'key', key, 'value', value, 'namespace', namespace, 'updatedAt', updated_at,
+		'persist', pattern_id <> '', 'patternId', pattern_id`
+	// These two take the agent as $3, the namespace as $4 and the text as $5.
+	memoryReadable = `project = $1 AND (namespace = 'shared' OR agent_id = $3) AND $4 IN ('', namespace)`
+	memoryHasText  = `strpos(lower(key || ' ' || value::text), lower($5)) > 0`
+)
+
+// Remember stores a note. Its value is JSON text.
+func (p *Project) Remember(ctx context.Context, m client.Memory, value []byte) (stored client.Memory, err error) {
+	err = p.row(ctx, `
+		WITH project AS (`+ensureProject+`)
+		INSERT INTO memories (project, namespace, agent_id, key, value, pattern_id) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (project, namespace, agent_id, key) DO UPDATE
+		SET value = excluded.value, pattern_id = excluded.pattern_id, seq = excluded.seq, updated_at = now(), embedder = '', embedding = NULL
+		RETURNING json_build_object(`+memoryFields+`)`, m.Namespace, m.AgentID, m.Key, value, m.PatternID).Scan(&stored)
+	return stored, err
+}
+
+// HasLessonFor reports whether the note that is stored in a note's place stands for a lesson.
+func (p *Project) HasLessonFor(ctx context.Context, m client.Memory) (has bool, err error) {
+	err = p.row(ctx, `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND namespace = $2 AND agent_id = $3 AND key = $4 AND pattern_id <> '')`,
+		m.Namespace, m.AgentID, m.Key).Scan(&has)
+	return has, err
+}
+
+// Memories lists the notes that an agent may read.
+func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
+	return page[client.Memory](ctx, p, w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
+		q.AgentID, q.Namespace, q.Text)
+}
+
+// NearMemories returns the notes that have the query's text, and then those that are at least so similar to its meaning.
+func (p *Project) NearMemories(ctx context.Context, limit int, q client.MemoryQuery, embedder string, meaning []float32, least float64) ([]client.Memory, error) {
+	return collect(ctx, p, pgx.RowTo[client.Memory], `
+		SELECT json_build_object(`+memoryFields+`, 'similarity', round(similarity::numeric, 3)) FROM (
+			SELECT *, `+memoryHasText+` AS has_text, CASE WHEN embedder = $6 THEN -(embedding <#> $7) END AS similarity
+			FROM memories WHERE `+memoryReadable+`) m
+		WHERE has_text OR similarity >= $8
+		ORDER BY has_text DESC, similarity DESC NULLS LAST, seq DESC LIMIT $2`,
+		limit, q.AgentID, q.Namespace, q.Text, embedder, pgvector.NewVector(meaning), least)
+}
+
+// Note is one version of a note, which the next store under its key ends.
+type Note struct {
+	Seq   int64
+	Key   string
+	Value json.RawMessage
+}
+
+// UnembeddedNotes returns the newest notes that have no vector from this embedder.
+func (p *Project) UnembeddedNotes(ctx context.Context, embedder string, limit int) ([]Note, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[Note], `
+		SELECT seq, key, value FROM memories WHERE project = $1 AND embedder <> $2 ORDER BY seq DESC LIMIT $3`, embedder, limit)
+}
+
+// SaveNoteVectors gives notes their vectors, unless they have been replaced meanwhile.
+func (p *Project) SaveNoteVectors(ctx context.Context, notes []Note, embedder string, vectorOf func(Note) []float32) error {
+	for _, note := range notes {
+		// One statement for each holds one row's lock at a time, so that two searches cannot deadlock.
+		err := p.exec(ctx, `UPDATE memories SET embedder = $4, embedding = $5 WHERE project = $1 AND key = $2 AND seq = $3`,
+			note.Key, note.Seq, embedder, pgvector.NewVector(vectorOf(note)))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
