@@ -23,7 +23,10 @@ import (
 func (c *cli) plan() *cobra.Command {
 	var limit int
 	plan := group("plan", "Plan for goals, and carry plans out", c.solve(), c.pursue(),
-		c.remote("status ID", "Show a pursuit", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		c.remote("status [ID]", "Show a pursuit or, without one, the state that was last measured", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+			if len(args) == 0 {
+				return show(c, viewWorld)(api.World(ctx))
+			}
 			return show(c, viewPursuit)(api.Pursuit(ctx, args[0]))
 		}),
 		limitFlag(c.remote("history", "List pursuits", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {

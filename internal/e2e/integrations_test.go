@@ -54,6 +54,7 @@ func TestMCP(t *testing.T) {
 		assert.Contains(t, call("memory_query", object{"agentId": "b", "text": "0% COT"}), "ours")
 		assert.Contains(t, call("memory_query", object{"agentId": "b", "text": "cotton, 100%"}), "ours", "by meaning")
 		assert.Contains(t, call("memory_store", object{"agentId": "c", "key": "tip", "value": "Freeze the clock.", "persist": true}), "Recall serves it")
+		assert.Contains(t, call("goap_status", object{}), `"goalsMet":[]`)
 	}
 }
 

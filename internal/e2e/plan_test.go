@@ -107,6 +107,7 @@ once:
 	assert.Equal(t, 6, must(c.Status(t.Context(), "")).Runs, "each step is an experience")
 	assert.Contains(t, ok(t, c, "plan", "actions"), "fix-failing-tests test 8.33 1 of 3")
 	assert.Contains(t, ok(t, c, "plan", "suggest"), "green-tests 1 run-unit-tests")
+	assert.Regexp(t, `pursuit `+id+` .* coverage.line = 100 .*Goals met: coverage-80`, ok(t, c, "plan", "status"))
 	assert.Contains(t, run(t, c, "", "plan", "run", "{security.vulnerabilities: 0}").out, "no sensor measures security.vulnerabilities")
 	assert.Contains(t, run(t, c, "", "plan", "run", "performance-baseline").out, "load-test would bring it about, but is excluded or has no one")
 

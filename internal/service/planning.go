@@ -94,12 +94,12 @@ func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan
 // Suggest lists the goals that are not met and can be, cheapest first.
 func (p *Project) Suggest(ctx context.Context, state client.Facts) (page client.Page[client.Suggestion], err error) {
 	stored, errLibrary := p.Library(ctx)
-	latest, errLatest := p.db.Pursuits(ctx, Window{Limit: 1})
-	if err := errors.Join(errLibrary, errLatest); err != nil {
+	world, errWorld := p.db.World(ctx)
+	if err := errors.Join(errLibrary, errWorld); err != nil {
 		return page, err
 	}
-	if len(state) == 0 && len(latest.Items) > 0 {
-		state = latest.Items[0].State
+	if len(state) == 0 {
+		state = world.State
 	}
 	for _, goal := range stored.Goals {
 		plan, err := p.Plan(ctx, client.Problem{State: state, GoalName: goal.Name, Constraints: client.Constraints{MaxSeconds: 1}})

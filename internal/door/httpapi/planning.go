@@ -14,6 +14,9 @@ func (a *api) planningRoutes() {
 	route(a, "POST library", "Add actions and goals", func(ctx context.Context, p *service.Project, in *sending[client.Library]) (client.Receipt, error) {
 		return p.ExtendLibrary(ctx, orZero(in.Body))
 	})
+	route(a, "GET world", "Get the state that was last measured", func(ctx context.Context, p *service.Project, _ *InProject) (client.World, error) {
+		return p.World(ctx)
+	})
 	route(a, "POST plans", "Find a cheapest plan", func(ctx context.Context, p *service.Project, in *sending[client.Problem]) (client.Plan, error) {
 		return p.Plan(ctx, orZero(in.Body))
 	})

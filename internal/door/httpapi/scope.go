@@ -70,6 +70,7 @@ var projectPermissions = map[string]permission{
 	"POST plans":                  forPlanReaders,
 	"POST suggestions":            forPlanReaders,
 	"GET library":                 forPlanReaders,
+	"GET world":                   forPlanReaders,
 	"GET pursuits":                forPlanReaders,
 	"GET pursuits/{id}":           forPlanReaders,
 	"GET branches":                forPlanReaders,

@@ -23,8 +23,14 @@ func planningTools(server *sdk.Server, api *client.Client) {
 		})
 
 	type pursuit struct {
-		ID string `json:"id"`
+		ID string `json:"id,omitempty"`
 	}
-	tool(server, "goap_status", reads, "Get a pursuit's status, measured state, plans and steps.",
-		func(ctx context.Context, p pursuit) (client.Pursuit, error) { return api.Pursuit(ctx, p.ID) })
+	tool(server, "goap_status", reads, "Get a pursuit's status, measured state, plans and steps. With no id, get the state of the world as it was "+
+		"last measured, and the goals that it meets; goap_execute with dryRun measures it anew.",
+		func(ctx context.Context, p pursuit) (any, error) {
+			if p.ID == "" {
+				return api.World(ctx)
+			}
+			return api.Pursuit(ctx, p.ID)
+		})
 }

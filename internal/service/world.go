@@ -1,0 +1,46 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
+)
+
+// World returns the state that was last measured, with the goals that hold in it.
+func (p *Project) World(ctx context.Context) (client.World, error) {
+	if err := p.endOrphanedPursuits(ctx); err != nil {
+		return client.World{}, err
+	}
+
+	world, errWorld := p.db.World(ctx)
+	stored, errLibrary := p.Library(ctx)
+	open, errOpen := p.db.OpenPursuits(ctx)
+	if err := errors.Join(errWorld, errLibrary, errOpen); err != nil {
+		return world, err
+	}
+
+	world.OpenPursuits = model.NotNil(model.SortedKeys(open))
+	world.GoalsMet = []string{}
+	for _, goal := range stored.Goals {
+		// To the planner an absent fact is 0, but "no findings" must not pass for met where nothing looked for any.
+		isMeasured := true
+		for fact := range goal.Conditions {
+			isMeasured = isMeasured && world.State[fact] != nil
+		}
+		if !isMeasured {
+			continue
+		}
+
+		task, err := goap.Compile(client.Problem{State: world.State, Goal: goal.Conditions})
+		if err != nil {
+			return world, err
+		}
+		if task.Met() {
+			world.GoalsMet = append(world.GoalsMet, goal.Name)
+		}
+	}
+	return world, nil
+}
