@@ -47,6 +47,8 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *li
 
 	handOffs := routing.HandOffs(runs)
 	s.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
+	past := routing.FromHistory(runs)
+	s.write(func(tx *store.Project) error { return tx.SaveRouteHistory(ctx, past) })
 
 	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
 }

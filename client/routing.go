@@ -39,7 +39,10 @@ type RouteScore struct {
 	// QValue is the mean reward on this task type, and null before the first visit.
 	QValue *float64 `json:"qValue"`
 	Visits int      `json:"visits"`
-	// Expected is QValue, leaning on the agent's other task types while visits are few.
+	// History is the mean reward on the HistoryTasks of this type that the agent ran without a route.
+	History      *float64 `json:"history,omitempty"`
+	HistoryTasks int      `json:"historyTasks,omitempty"`
+	// Expected is QValue, leaning on History and on the agent's other task types while visits are few.
 	Expected    float64 `json:"expected"`
 	Optimism    float64 `json:"optimism"`
 	CostPenalty float64 `json:"costPenalty"`

@@ -39,9 +39,9 @@ func viewRoute(p *page, r client.Route) {
 		how = "was drawn at random, to explore"
 	}
 	p.linef("%s %s. Quote routeId %s in the run.", r.AgentType, how, r.RouteID)
-	tabulate("", "AGENT SCORE STATIC LEARNED WEIGHT Q-VALUE VISITS EXPECTED OPTIMISM COST", func(s client.RouteScore) []any {
+	tabulate("", "AGENT SCORE STATIC LEARNED WEIGHT Q-VALUE VISITS HISTORY TASKS EXPECTED OPTIMISM COST", func(s client.RouteScore) []any {
 		return row(s.AgentType, render.Decimal(&s.Score), render.Decimal(&s.Static), render.Decimal(&s.Learned), render.Decimal(&s.Weight), render.Decimal(s.QValue), s.Visits,
-			render.Decimal(&s.Expected), render.Decimal(&s.Optimism), render.Decimal(&s.CostPenalty))
+			render.Decimal(s.History), s.HistoryTasks, render.Decimal(&s.Expected), render.Decimal(&s.Optimism), render.Decimal(&s.CostPenalty))
 	})(p, r.Scores)
 }
 

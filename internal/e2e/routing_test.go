@@ -42,6 +42,28 @@ func TestRoutingLearnsFromAColdStart(t *testing.T) {
 	assert.Contains(t, run(t, s.In("empty"), "", "route").notice, "candidates")
 }
 
+func TestRoutingStartsFromHistory(t *testing.T) {
+	t.Parallel()
+	s, ctx := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 }), t.Context()
+	var runs []client.Experience
+	for i := range 90 {
+		agent := []string{"fair", "good", "poor"}[i%3]
+		success := agent == "good" || agent == "fair" && i%2 == 0
+		runs = append(runs, client.Experience{ID: fmt.Sprint(i), AgentType: agent, TaskType: "web", Execution: client.Execution{Success: &success}})
+	}
+	testenv.Learn(t, s.Client, runs...)
+
+	ask := client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}
+	first := must(s.Route(ctx, ask))
+	assert.Equal(t, "good", first.AgentType)
+
+	run := routed(first, new(true))
+	run.TaskType = "web"
+	testenv.Learn(t, s.Client, run)
+	best := must(s.Route(ctx, ask)).Scores[0]
+	assert.Equal(t, []any{"good", 1, 30}, []any{best.AgentType, best.Visits, best.HistoryTasks}, "a routed run is no history")
+}
+
 func TestEachOutcomeCountsOnce(t *testing.T) {
 	t.Parallel()
 	s, ctx := testenv.Start(t), t.Context()

@@ -54,7 +54,7 @@ type Run struct {
 	Advised []string `json:"advised,omitempty"`
 	// Helped lists the patterns that it was served and followed, if it succeeded.
 	Helped  []string `json:"helped,omitempty"`
-	RouteID string   `json:"-"`
+	RouteID string   `json:"routeId,omitempty"`
 	// TDError is how much its steps surprise the Q-values. It is set when the run is replayed.
 	TDError float64 `json:"-"`
 }

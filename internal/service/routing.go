@@ -26,7 +26,7 @@ const maxQValues = 1000
 
 // Route chooses an agent type for a task, and stores the decision.
 func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Route, error) {
-	values, errValues := p.db.QValues(ctx, routing.Rewards, routing.Costs)
+	values, errValues := p.db.QValues(ctx, routing.Algorithms...)
 	profiles, errProfiles := p.db.Profiles(ctx)
 	graph, errGraph := p.db.HandOffs(ctx)
 	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
@@ -36,7 +36,10 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 	if len(r.Candidates) == 0 {
 		candidates = fleet.Active
 		for _, v := range values {
-			candidates = append(candidates, v.Action)
+			// An agent that only history knows may be long gone.
+			if v.Algorithm == routing.Rewards || v.Algorithm == routing.Costs {
+				candidates = append(candidates, v.Action)
+			}
 		}
 	}
 	if len(candidates) == 0 {

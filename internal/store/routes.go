@@ -105,6 +105,18 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 	return settled, samples
 }
 
+// SaveRouteHistory replaces what the router knows of the runs that it did not assign. Call it under the project's lock.
+func (p *Project) SaveRouteHistory(ctx context.Context, values []client.QValue) error {
+	err := p.exec(ctx, `DELETE FROM q_values WHERE project = $1 AND algorithm IN ($2, $3) AND key <> ALL($4)`,
+		routing.PastRewards, routing.PastCosts, column(values, qKey))
+	if err != nil {
+		return err
+	}
+
+	_, err = p.SaveQValues(ctx, values, false)
+	return err
+}
+
 // HandOffs returns the hand-off graph as the last cycle found it.
 func (p *Project) HandOffs(ctx context.Context) (graph client.HandOffs, err error) {
 	err = p.row(ctx, `SELECT coalesce((SELECT hand_offs FROM projects WHERE project = $1), '{}')`).Scan(&graph)

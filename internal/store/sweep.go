@@ -64,8 +64,8 @@ func (p *Project) Reset(ctx context.Context, agentType string) error {
 				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2),
 				t AS (DELETE FROM tallies WHERE project = $1 AND agent_type = $2),
 				d AS (DELETE FROM routes WHERE project = $1 AND $2 IN (agent_type, ran_by)),
-				q AS (DELETE FROM q_values WHERE project = $1 AND (agent = $2 OR algorithm IN ($3, $4) AND action = $2))
-			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType, routing.Rewards, routing.Costs)
+				q AS (DELETE FROM q_values WHERE project = $1 AND (agent = $2 OR algorithm = ANY($3) AND action = $2))
+			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType, routing.Algorithms)
 		if err != nil {
 			return err
 		}

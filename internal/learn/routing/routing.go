@@ -16,6 +16,9 @@ const (
 	Costs   = "routing-cost"
 )
 
+// Algorithms lists all that a decision rests on.
+var Algorithms = []string{Rewards, Costs, PastRewards, PastCosts}
+
 // Memory is how many outcomes a value averages over, so that an agent that changes is noticed.
 const Memory = 200
 
@@ -44,7 +47,7 @@ type Question struct {
 	TaskType string
 	// Fits has each candidate's static fit, from 0 to 1.
 	Fits map[string]float64
-	// Values are those under Rewards and Costs.
+	// Values are those under the Algorithms.
 	Values                  []client.QValue
 	CostWeight, Exploration float64
 	Critical                bool
@@ -52,21 +55,29 @@ type Question struct {
 
 // Decide scores the candidates, of which there must be one, and takes the best unless it explores.
 func Decide(q Question, random *rand.Rand) client.Route {
-	rewards, costs := newRecord(q.Values, Rewards), newRecord(q.Values, Costs)
+	routed, past := newRecord(q.Values, Rewards), newRecord(q.Values, PastRewards)
+	rewards := routed.withPast(past)
+	costs := newRecord(q.Values, Costs).withPast(newRecord(q.Values, PastCosts))
+
 	index := func(s client.RouteScore) float64 { return s.Expected + s.Optimism - s.CostPenalty }
 	var scores []client.RouteScore
 	best := math.Inf(-1)
 	for agent, fit := range q.Fits {
-		own := rewards.byAgent[agent][q.TaskType]
+		own := routed.byAgent[agent][q.TaskType]
 		s := client.RouteScore{AgentType: agent, Static: neutral + fitBonus*fit, Visits: int(own.runs)}
 		if own.runs > 0 {
 			s.QValue = new(own.sum / own.runs)
 		}
+		if before := past.byAgent[agent][q.TaskType]; before.runs > 0 {
+			s.History = new(before.sum / before.runs)
+			s.HistoryTasks = int(before.runs)
+		}
+
 		var runs float64
 		s.Expected, runs = rewards.expect(agent, q.TaskType)
 		s.Optimism = optimism * 0.5 / math.Sqrt(runs)
 		s.CostPenalty = q.CostWeight * costs.mean(agent, q.TaskType)
-		s.Weight = maxWeight * min(1, own.runs/rampVisits)
+		s.Weight = maxWeight * min(1, rewards.byAgent[agent][q.TaskType].runs/rampVisits)
 		scores, best = append(scores, s), max(best, index(s))
 	}
 	for i, s := range scores {
@@ -105,16 +116,19 @@ type record struct {
 func newRecord(values []client.QValue, algorithm string) record {
 	r := record{map[string]map[string]tally{}, map[string]tally{}}
 	for _, v := range values {
-		if v.Algorithm != algorithm || v.Agent != "" {
-			continue
+		if v.Algorithm == algorithm && v.Agent == "" {
+			r.add(v.Action, v.State, tally{float64(v.Visits), float64(v.Visits) * min(largest, max(-largest, v.Value))})
 		}
-		if r.byAgent[v.Action] == nil {
-			r.byAgent[v.Action] = map[string]tally{}
-		}
-		t := tally{float64(v.Visits), float64(v.Visits) * min(largest, max(-largest, v.Value))}
-		r.byAgent[v.Action][v.State], r.byType[v.State] = t, r.byType[v.State].plus(t)
 	}
 	return r
+}
+
+func (r record) add(agent, taskType string, t tally) {
+	if r.byAgent[agent] == nil {
+		r.byAgent[agent] = map[string]tally{}
+	}
+	r.byAgent[agent][taskType] = r.byAgent[agent][taskType].plus(t)
+	r.byType[taskType] = r.byType[taskType].plus(t)
 }
 
 // expect returns an agent's likely reward on a task type, and how many runs' worth of evidence that rests on.
@@ -139,5 +153,5 @@ func (r record) mean(agent, taskType string) float64 {
 		overall = overall.plus(t)
 	}
 	t := cmp.Or(r.byAgent[agent][taskType], overall, r.byType[taskType])
-	return t.sum / max(1, t.runs)
+	return t.sum / cmp.Or(t.runs, 1)
 }
