@@ -33,7 +33,7 @@ func (c *cli) dream() *cobra.Command {
 	graph := c.remote("graph CONCEPT", "Show a concept's neighbourhood", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		return show(c, viewNeighbourhood)(api.Neighbourhood(ctx, args[0]))
 	})
-	return group("dream", "Hypotheses from the concept graph", c.runDream(), limitFlag(insights, &insightLimit), limitFlag(history, &dreamLimit), apply, reject, graph)
+	return group("dream", "Hypotheses from the concept graph", c.runDream(), limitFlag(insights, &insightLimit), limitFlag(history, &dreamLimit), apply, reject, graph, c.exportGraph())
 }
 
 func (c *cli) runDream() *cobra.Command {

@@ -69,6 +69,8 @@ func TestFrameworksLearnFromTheirMistakes(t *testing.T) {
 		f.run(t, "", os.Environ(), f.python, "-m", "mypy", "--config-file", "sdk/python/pyproject.toml", "sdk/python/src", "examples")
 	})
 
+	t.Run("graph", func(t *testing.T) { f.loadsTheGraph(t, testenv.Start(t).Client) })
+
 	for name, example := range map[string]struct {
 		file string
 		env  []string
@@ -145,4 +147,42 @@ func learnsAndIsTried(t *testing.T, c *client.Client, work func(tasks int, env .
 	assert.Equal(t, withheld, trial.Withheld)
 	assert.Equal(t, 50, trial.Tasks)
 	assert.Positive(t, trial.Effect)
+}
+
+// graphReaders prints the number of edges and the nodes' texts, as Ladybug reads the Cypher and as NetworkX reads the GraphML.
+const graphReaders = `
+import json, ladybug, networkx
+db = ladybug.Connection(ladybug.Database(":memory:"))
+db.execute(open("graph.cypher", encoding="utf-8").read())
+[[edges]] = db.execute("MATCH ()-[e]->() RETURN count(e)")
+drawn = networkx.read_graphml("graph.graphml", force_multigraph=True)
+print(json.dumps({
+    "ladybug": {"edges": edges, "texts": [text or "" for [text] in db.execute("MATCH (n) RETURN n.content")]},
+    "networkx": {"edges": drawn.number_of_edges(), "texts": [text or "" for _, text in drawn.nodes(data="content")]},
+}))`
+
+func (f frameworks) loadsTheGraph(t *testing.T, c *client.Client) {
+	t.Helper()
+	lesson := learnGraph(t, c)
+	write(t, filepath.Join(f.root, "graph.cypher"), run(t, c, "", "dream", "export", "--tables").out)
+	write(t, filepath.Join(f.root, "graph.graphml"), run(t, c, "", "dream", "export", "--format", "graphml").out)
+
+	discovered := f.run(t, "", nil, f.python, "examples/query_graph.py", "graph.cypher", "coder")
+	assert.Contains(t, discovered, `["coder", "`+lesson.ID+`", "technique:pnpm vitest run"]`)
+	assert.Empty(t, f.run(t, "", nil, f.python, "examples/query_graph.py", "graph.cypher", "stranger"))
+
+	graph := must(c.Graph(t.Context()))
+	var texts []string
+	for _, node := range graph.Nodes {
+		texts = append(texts, node.Content)
+	}
+
+	type reading struct {
+		Edges int
+		Texts []string
+	}
+	for reader, read := range fromJSON[map[string]reading](t, f.run(t, "", nil, f.python, "-c", graphReaders)) {
+		assert.Equal(t, len(graph.Edges), read.Edges, reader)
+		assert.ElementsMatch(t, texts, read.Texts, reader)
+	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/dream"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
@@ -22,6 +23,17 @@ func (p *Project) Insights(ctx context.Context, w Window, insightType, status st
 // Neighbourhood returns a concept, found by id or by content, with its neighbours.
 func (p *Project) Neighbourhood(ctx context.Context, name string) (client.Neighbourhood, error) {
 	return p.db.Neighbourhood(ctx, name)
+}
+
+// Graph returns the whole concept graph, with the served lessons.
+func (p *Project) Graph(ctx context.Context) (client.Graph, error) {
+	concepts, edges, err := p.db.Graph(ctx)
+	if err != nil {
+		return client.Graph{}, err
+	}
+
+	served, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	return dream.Export(concepts, edges, served), err
 }
 
 // DecideInsight applies or rejects an insight. Applying keeps it for good, and puts an untested one on trial.

@@ -37,4 +37,7 @@ func (a *api) dreamRoutes() {
 	route(a, "GET graph", "Get a concept's neighbourhood", func(ctx context.Context, p *service.Project, in *around) (client.Neighbourhood, error) {
 		return p.Neighbourhood(ctx, in.Concept)
 	})
+	route(a, "GET graph/export", "Get the whole concept graph", func(ctx context.Context, p *service.Project, _ *InProject) (client.Graph, error) {
+		return p.Graph(ctx)
+	})
 }

@@ -156,7 +156,7 @@ func (g *Graph) learnLessons(lessons []*model.Lesson) {
 	for _, l := range lessons[:min(len(lessons), maxPatterns)] {
 		id := g.add(model.PatternConcept, l.ID, mining.Advice(l))
 		served[id] = true
-		for kind, names := range map[model.ConceptType][]string{model.Technique: l.Mentions(), model.ErrorConcept: l.When.Errors, model.Domain: l.TaskTypes} {
+		for kind, names := range subjectsOf(l) {
 			for _, name := range names {
 				g.edge(id, g.add(kind, name, name), model.CoOccurrence).Weight = patternWeight
 			}
@@ -167,4 +167,9 @@ func (g *Graph) learnLessons(lessons []*model.Lesson) {
 			g.drop(id)
 		}
 	}
+}
+
+// subjectsOf names the concepts that a lesson is about.
+func subjectsOf(l *model.Lesson) map[model.ConceptType][]string {
+	return map[model.ConceptType][]string{model.Technique: l.Mentions(), model.ErrorConcept: l.When.Errors, model.Domain: l.TaskTypes}
 }
