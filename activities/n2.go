@@ -158,5 +158,20 @@ func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, 
 		s.counts["qValues"] += changed
 		return err
 	})
-	return replayed, nil
+	return replayed, trainNetworks(ctx, s, runs, random)
+}
+
+func trainNetworks(ctx context.Context, s *step, runs []*model.Run, random *rand.Rand) error {
+	if !nextstep.HasSteps(runs, s.Mined) {
+		return nil
+	}
+
+	networks, err := nextstep.TrainNetworks(ctx, runs, random)
+	if err != nil {
+		return err
+	}
+
+	s.counts["networks"] += len(networks)
+	s.write(func(tx *store.Project) error { return tx.SaveStepNetworks(ctx, networks) })
+	return nil
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -142,11 +144,14 @@ func TestNextStepsAndQValues(t *testing.T) {
 	}
 	testenv.Learn(t, s.Client, runs...)
 	testenv.Learn(t, s.Client, client.Experience{AgentType: "other"})
-	for _, algorithm := range []string{"", "q-learning", "actor-critic", "policy-gradient"} {
+	for _, algorithm := range []string{"", "sarsa", "q-learning", "actor-critic", "policy-gradient", "dqn", "a2c"} {
 		steps := must(s.NextSteps(ctx, client.NextStepRequest{AgentType: "newcomer", TaskType: "web", Steps: []client.Step{failure}, Algorithm: algorithm})).Items
 		require.Len(t, steps, 2, algorithm)
 		assert.Equal(t, []any{"pnpm vitest", 10}, []any{steps[0].Action, steps[0].Visits}, "%s prefers what works to what is common", algorithm)
+		assert.Equal(t, cmp.Or(algorithm, nextstep.Default), steps[0].Algorithm)
 	}
+	assert.Regexp(t, `^COMMAND .* pnpm vitest .* 10 .*npm install`,
+		ok(t, s.Client, "next-steps", "--task-type", "web", "--step", "npm test", "--error", "Missing script: test"))
 
 	ok(t, s.Client, "q-values", "set", "7", "--algorithm", "mine", "--state", strings.Repeat("long ", 1500), "--action", "go")
 	assert.Contains(t, ok(t, s.Client, "q-values", "top", "--limit", "1"), "go 7.000")

@@ -79,7 +79,7 @@ func (p *Project) Routes(ctx context.Context, w Window) (client.Page[client.Rout
 
 // NextSteps ranks what earlier runs did from where a run is now.
 func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (client.Page[client.QValue], error) {
-	record, err := capture.Encode(client.Experience{AgentType: cmp.Or(r.AgentType, "any"), TaskType: r.TaskType, Steps: r.Steps})
+	record, err := capture.Encode(client.Experience{AgentType: cmp.Or(r.AgentType, "any"), TaskType: r.TaskType, Execution: client.Execution{Input: r.Input}, Steps: r.Steps})
 	if err != nil {
 		return client.Page[client.QValue]{}, err
 	}
@@ -88,10 +88,15 @@ func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (clie
 	if err != nil {
 		return client.Page[client.QValue]{}, model.Errorf(model.ErrInvalid, "%w", err)
 	}
-	_, state := nextstep.Walk(feature.Derive(&parsed.Experience))
-	values, err := p.db.QValuesAt(ctx, []string{state}, cmp.Or(r.Algorithm, nextstep.Default))
-	ranked := nextstep.Suggest(values, capture.CleanID(r.AgentType))
-	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], err)
+
+	run := feature.Derive(&parsed.Experience)
+	_, state := nextstep.Walk(run)
+	algorithm := cmp.Or(r.Algorithm, nextstep.Default)
+
+	values, errValues := p.db.QValuesAt(ctx, []string{state}, nextstep.TableOf(algorithm))
+	network, errNetwork := p.db.StepNetwork(ctx, algorithm)
+	ranked := nextstep.Advise(algorithm, run, values, network)
+	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], errors.Join(errValues, errNetwork))
 }
 
 // QValues lists Q-values.

@@ -18,7 +18,7 @@ import (
 var projectTables = []string{
 	"projects", "experiences", "runs", "texts", "cycles", "phases", "topics", "patterns", "pattern_versions",
 	"agents", "disabled_agents", "recalls", "observations", "feedback", "concepts", "concept_edges", "dreams", "insights",
-	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "routes", "rankings",
+	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "step_networks", "routes", "rankings",
 	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
 	"agent_runs", "scenarios", "rehearsals",
 	"run_outlines", "run_errors", "dismissals",

@@ -61,8 +61,9 @@ var forgetRules = map[string]string{
 	"alerts":        isDerived,
 	"reports":       isDerived,
 	// These are made from all runs together, and are made again.
-	"near_misses": `cardinality(f.runs) > 0 OR ` + hasText,
-	"rankings":    `cardinality(f.runs) > 0 OR ` + hasText,
+	"near_misses":   `cardinality(f.runs) > 0 OR ` + hasText,
+	"step_networks": `cardinality(f.runs) > 0 OR ` + hasText,
+	"rankings":      `cardinality(f.runs) > 0 OR ` + hasText,
 
 	"cycles":          hasText,
 	"phases":          hasText,

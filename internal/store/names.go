@@ -15,7 +15,7 @@ import (
 // remadeTables hold what cycles derive from all of a project's runs together. A merge leaves them to the next cycle.
 var remadeTables = []string{
 	"projects", "runs", "run_outlines", "run_errors", "texts", "topics", "concepts", "concept_edges",
-	"rankings", "tallies", "snapshots", "alerts", "reports", "near_misses",
+	"rankings", "step_networks", "tallies", "snapshots", "alerts", "reports", "near_misses",
 }
 
 // Aliases returns the project that each alias stands for.

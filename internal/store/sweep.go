@@ -25,6 +25,7 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 	sweep(keep.RunDays, "observations", "created_at", "true")
 	sweep(keep.RunDays, "routes", "created_at", "true")
 	sweep(keep.RunDays, "q_values", "updated_at", "starts_with(state, '"+nextstep.StatePrefix+"')")
+	sweep(keep.RunDays, "step_networks", "trained_at", "true")
 	sweep(keep.RunDays, "late_outcomes", "received_at", "applied_at = 0")
 	sweep(keep.RunDays, "spans", "received_at", "true")
 	sweep(keep.RunDays, "agents", "seen_at", "NOT profile ? 'capabilities'")
@@ -63,6 +64,7 @@ func (p *Project) Reset(ctx context.Context, agentType string) error {
 				r AS (DELETE FROM recalls WHERE project = $1 AND agent_type = $2),
 				o AS (DELETE FROM observations WHERE project = $1 AND agent_type = $2),
 				t AS (DELETE FROM tallies WHERE project = $1 AND agent_type = $2),
+				n AS (`+deleteStepNetworks+`),
 				d AS (DELETE FROM routes WHERE project = $1 AND $2 IN (agent_type, ran_by)),
 				q AS (DELETE FROM q_values WHERE project = $1 AND (agent = $2 OR algorithm = ANY($3) AND action = $2))
 			DELETE FROM patterns WHERE project = $1 AND lesson->'agentTypes' = jsonb_build_array($2::text)`, agentType, routing.Algorithms)

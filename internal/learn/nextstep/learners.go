@@ -10,6 +10,7 @@ import (
 type Transition struct {
 	State, Action, Next string
 	Reward              float64
+	Failed              bool
 }
 
 // Episode is a run as a learner sees it.

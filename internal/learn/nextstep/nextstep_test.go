@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -111,68 +110,8 @@ func TestPolicyGradientFindsTheCorridorsMixedPolicy(t *testing.T) {
 	assert.InDelta(t, 0.586, table.Policy("any")["right"], 0.04)
 }
 
-// repair simulates a run of three stages, each with four tools. A wrong tool fails, and the third failure ends the run.
-// Habit favours a tool that is not the best.
-func repair(random *rand.Rand, advise func(*model.Run) string) *model.Run {
-	run := &model.Run{Agent: "coder", TaskType: "repair", Score: new(1.0)}
-	for stage, failures := 0, 0; stage < 3; {
-		tool := []int{0, 0, 0, 1, 2, 3}[random.IntN(6)]
-		if advice := advise(run); advice != "" {
-			tool = int(advice[len(advice)-1] - 'a')
-		}
-		move := model.Move{Calls: []model.Call{{Head: fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
-		if move.Failed = random.Float64() > []float64{0.5, 0.9, 0.3, 0.1}[(tool+2*stage)%4]; move.Failed {
-			failures++
-		} else {
-			stage++
-		}
-		if run.Steps = append(run.Steps, move); failures == 3 {
-			run.Score = new(0.0)
-			break
-		}
-	}
-	return run
-}
-
-func byHabit(*model.Run) string { return "" }
-
-// successes trains on runs by habit, and returns the share of runs that succeed when led by each algorithm.
-func successes(random *rand.Rand) map[string]float64 {
-	runs := make([]*model.Run, 2000)
-	for i := range runs {
-		runs[i] = repair(random, byHabit)
-		runs[i].Ordinal = int64(i + 1)
-	}
-	values := model.GroupBy(Train(runs, 0, nil), func(v client.QValue) [2]string { return [2]string{v.Algorithm, v.State} })
-	shares := map[string]float64{}
-	for _, algorithm := range append(model.SortedKeys(Learners), "habit") {
-		for range 2000 {
-			shares[algorithm] += *repair(random, func(run *model.Run) string {
-				_, state := Walk(run)
-				return append(Suggest(values[[2]string{algorithm, state}], run.Agent), client.QValue{})[0].Action
-			}).Score / 2000
-		}
-	}
-	return shares
-}
-
-func TestSuggestionsBeatHabit(t *testing.T) {
-	shares := successes(rand.New(rand.NewPCG(1, 1)))
-	for algorithm := range Learners {
-		assert.Greater(t, shares[algorithm], shares["habit"]+0.2, algorithm)
-	}
-}
-
-func BenchmarkNextSteps(b *testing.B) {
-	for b.Loop() {
-		for algorithm, share := range successes(rand.New(rand.NewPCG(2, 2))) {
-			b.ReportMetric(100*share, "%success-"+algorithm)
-		}
-	}
-}
-
 func TestReplayAddsNoVisitsAndLowersSurprise(t *testing.T) {
-	run := repair(rand.New(rand.NewPCG(1, 1)), byHabit)
+	run := repair(rand.New(rand.NewPCG(1, 1)), 1, byHabit)
 	run.Ordinal = 1
 	runs := []*model.Run{run}
 	MarkSurprise(runs, nil)

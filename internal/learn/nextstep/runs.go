@@ -18,17 +18,19 @@ const (
 	minVisits = 2
 	// StatePrefix tells these states from imported ones under the same algorithm.
 	StatePrefix = "step|"
-	// Default serves suggestions unless another is named. It is not misled by a lucky action further on.
-	Default = "sarsa"
+	// Default serves suggestions unless another is named.
+	Default = "dqn"
+	// Base is the table whose actions a network ranks. It is not misled by a lucky action further on.
+	Base = "sarsa"
 	// Scout is the algorithm whose TD error feeds the replay's priority.
 	Scout = "q-learning"
 )
 
 var rates = Rates{Step: 0.05, Discount: 0.9}
 
-// Learners are the algorithms, by the name that their values are stored under.
+// Learners are the algorithms that keep a table, by the name that their values are stored under.
 var Learners = map[string]Learner{
-	Scout: QLearning(rates), Default: SARSA(rates), "actor-critic": ActorCritic(rates), "policy-gradient": PolicyGradient(rates),
+	Scout: QLearning(rates), Base: SARSA(rates), "actor-critic": ActorCritic(rates), "policy-gradient": PolicyGradient(rates),
 }
 
 // Walk returns a run's transitions, and the state that it is in: its task type, and its last command or that command's error.
@@ -40,7 +42,8 @@ func Walk(run *model.Run) (e Episode, state string) {
 		if len(acts) == 0 || move.Refused {
 			continue
 		}
-		step := Transition{State: state, Action: acts[len(acts)-1].Head, Reward: stepReward}
+
+		step := Transition{State: state, Action: acts[len(acts)-1].Head, Reward: stepReward, Failed: move.Failed}
 		state = StatePrefix + run.TaskType + "|after " + step.Action
 		if move.Failed {
 			step.Reward, state = failedReward, StatePrefix+run.TaskType+"|failed "+cmp.Or(feature.General(move.Error), step.Action)
@@ -146,8 +149,30 @@ func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
 			ranked = append(ranked, pooled)
 		}
 	}
-	slices.SortFunc(ranked, func(a, b client.QValue) int {
+	sortByValue(ranked)
+	return ranked
+}
+
+func sortByValue(values []client.QValue) {
+	slices.SortFunc(values, func(a, b client.QValue) int {
 		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Action, b.Action))
 	})
-	return ranked
+}
+
+// TableOf names the algorithm whose stored values an algorithm's suggestions start from.
+func TableOf(algorithm string) string {
+	if _, isDeep := DeepLearners[algorithm]; isDeep {
+		return Base
+	}
+	return algorithm
+}
+
+// Advise ranks what a run may do next, given the values of the algorithm's table in the run's state, and its network if it has one.
+// Where the network knows none of the actions, the table's own order stands.
+func Advise(algorithm string, run *model.Run, values []client.QValue, network *Network) []client.QValue {
+	suggested := Suggest(values, run.Agent)
+	if ranked := network.Rank(algorithm, run, suggested); len(ranked) > 0 {
+		return ranked
+	}
+	return suggested
 }
