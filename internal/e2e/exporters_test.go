@@ -83,6 +83,13 @@ func TestGRPCKeepsTheScopesAndLimitsOfHTTP(t *testing.T) {
 
 	assert.Equal(t, 2, must(s.Status(t.Context(), "")).Runs)
 	assert.Equal(t, new(1.0), must(client.Collect(s.Routes(t.Context()), 1))[0].Outcome.Reward)
+
+	must(s.Rename(t.Context(), "renamed"))
+	for i, name := range []string{"test", "renamed"} {
+		_, err := export(agent, name, exportOf(agentSpan(byte(3+i))))
+		require.NoError(t, err, "a renamed project's token works under the name %s", name)
+	}
+	assert.Equal(t, 4, must(s.In("renamed").Status(t.Context(), "")).Runs)
 }
 
 func TestAnHTTPExporterGetsItsOwnEncoding(t *testing.T) {
