@@ -20,6 +20,8 @@ type Config struct {
 	Routing       Routing       `yaml:"routing"`
 	LanguageModel LanguageModel `yaml:"languageModel"`
 	Sandbox       Sandbox       `yaml:"sandbox"`
+	Runner        Runner        `yaml:"runner"`
+	Rehearsal     Rehearsal     `yaml:"rehearsal"`
 	Plans         Plans         `yaml:"plans"`
 	Monitor       Monitor       `yaml:"monitor"`
 	Log           Log           `yaml:"log"`
@@ -164,6 +166,8 @@ type Sandbox struct {
 	Scenarios string        `yaml:"scenarios"`
 	Repeats   int           `yaml:"repeats" range:"1 20"`
 	Timeout   time.Duration `yaml:"timeout" range:"10ms 24h"`
+	// AtOnce is how many scenarios a validation runs at a time.
+	AtOnce int `yaml:"atOnce" range:"1 8"`
 }
 
 // Plans governs the pursuit of goals.
@@ -220,7 +224,9 @@ func Default() Config {
 		Transfer:      Transfer{Enabled: true, Threshold: 0.5, AcrossRepositories: true},
 		Routing:       Routing{Exploration: 0.05},
 		LanguageModel: LanguageModel{Protocol: "openai", FallbackProtocol: "openai", Timeout: time.Minute, MaxDuration: 5 * time.Minute, NightlyTokens: 50_000},
-		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute},
+		Sandbox:       Sandbox{Repeats: 3, Timeout: 10 * time.Minute, AtOnce: 2},
+		Runner:        Runner{OwnSandbox: true, RunTokens: 2_000_000, Timeout: 20 * time.Minute, AtOnce: 2},
+		Rehearsal:     Rehearsal{Nightly: 1, MaxPairs: 60, Repeats: 3, Margin: 0.2, Commits: 200, Scenarios: 30},
 		Plans:         Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
 		Monitor:       Monitor{Every: time.Minute},
 		Log:           Log{Format: "text"},

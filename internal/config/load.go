@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,8 @@ func Load(path string) (Config, error) {
 			}
 		}
 	}
-	return c, errors.Join(c.check(), c.Capture.check())
+	c.Plans.File = cmp.Or(c.Plans.File, defaultPlansFile())
+	return c, errors.Join(c.check(), c.Runner.check(), c.Capture.check())
 }
 
 func (c *Config) readFile(path string) error {

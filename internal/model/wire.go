@@ -1,7 +1,11 @@
 // Package model holds the nouns that every layer shares, and their errors.
 package model
 
-import "github.com/nightlearn/nightlearn/client"
+import (
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+)
 
 // The records that users see are defined once, in the public client package.
 type (
@@ -22,3 +26,12 @@ const (
 	OwnRunVariable = "NIGHTLEARN_OWN_RUN"
 	OwnRunMark     = "[nightlearn:own-run]"
 )
+
+// ownRunPrefix starts the id of each run that the runner captured.
+const ownRunPrefix = "nightlearn-run-"
+
+// OwnRunID names a run of the runner.
+func OwnRunID(parts ...string) string { return ownRunPrefix + Hash(parts...) }
+
+// IsOwn reports whether the runner started the run. It may teach a lesson, but it is not the user's work, and stays out of the figures.
+func (r *Run) IsOwn() bool { return strings.HasPrefix(r.ID, ownRunPrefix) }
