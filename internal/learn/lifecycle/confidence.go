@@ -34,9 +34,9 @@ func (g *Ledger) isDoubted(l *model.Lesson) bool {
 	return stats.Update(l.Prior, cmp.Or(l.Trial.Odds, 1)*otherOdds(l)) < g.settings.Trials.RetireBelow
 }
 
-// otherOdds is what sandbox runs and feedback say.
+// otherOdds is what sandbox runs, rehearsals and feedback say.
 func otherOdds(l *model.Lesson) float64 {
-	odds := cmp.Or(l.Trial.SandboxOdds, 1)
+	odds := cmp.Or(l.Trial.SandboxOdds, 1) * rehearsalOdds(l)
 	votes, pardoned := l.Evidence.Feedback, l.Trial.Pardoned
 	if votes == nil {
 		return odds
