@@ -77,6 +77,8 @@ type Wake struct {
 // WakeResult tells whether there was a cycle to wake.
 type WakeResult struct {
 	WasAsleep bool `json:"wasAsleep"`
+	// Stopped counts the rehearsals, and the pursuits in a copy, that were told to stop.
+	Stopped int `json:"stopped,omitempty"`
 }
 
 // Schedule is the state of one Temporal schedule.

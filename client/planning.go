@@ -85,6 +85,8 @@ type Plan struct {
 type Suggestion struct {
 	Goal string `json:"goal"`
 	Plan Plan   `json:"plan"`
+	// Blocked says what the worker lacks to pursue the goal. It is empty if the goal can be run, or if no pursuit has shown that yet.
+	Blocked string `json:"blocked,omitempty"`
 }
 
 // PursuitRequest asks for a goal, by name or by conditions, to be planned for and carried out.
@@ -131,6 +133,10 @@ type PlanStep struct {
 	// Lease is given to the agent that claims the step, and must be in its report.
 	Lease      string     `json:"lease,omitempty"`
 	LeaseUntil *time.Time `json:"leaseUntil,omitempty"`
+	// Prompt and Dir come with the lease too. The prompt has the goal, the measured state, the failing output and the lessons
+	// that apply. Dir is the folder on the worker's machine in which the work is measured.
+	Prompt string `json:"prompt,omitempty"`
+	Dir    string `json:"dir,omitempty"`
 }
 
 // Claim asks for a step that waits for an agent.
@@ -139,6 +145,13 @@ type Claim struct {
 	// AgentType, if given, leaves out the steps that are for other types.
 	AgentType string `json:"agentType,omitempty" maxLength:"256"`
 	Seconds   int    `json:"seconds,omitempty" minimum:"0" maximum:"86400" doc:"The lease; plans.lease when absent."`
+}
+
+// Renewal asks for more time on a claimed step.
+type Renewal struct {
+	StepID  string `json:"stepId" maxLength:"256"`
+	Lease   string `json:"lease" maxLength:"256"`
+	Seconds int    `json:"seconds,omitempty" minimum:"0" maximum:"86400" doc:"Counted from now; plans.lease when absent."`
 }
 
 // Report ends a claimed step. Its effects are measured, whatever it says.
@@ -154,9 +167,17 @@ func (c *Client) Plan(ctx context.Context, p Problem) (Plan, error) {
 	return call[Plan](ctx, c, post("plans", p).safe())
 }
 
-// Suggest lists the goals that are not met, cheapest first. Without a state it takes the last one measured.
+// Suggest lists the goals that are not met, cheapest first. Without a state it takes the last one measured,
+// and lists only the goals that the worker can pursue.
 func (c *Client) Suggest(ctx context.Context, state Facts) (Page[Suggestion], error) {
 	return call[Page[Suggestion]](ctx, c, post("suggestions", Problem{State: state}).safe())
+}
+
+// SuggestAll is Suggest for the last measured state, with the goals that the worker cannot pursue too.
+func (c *Client) SuggestAll(ctx context.Context) (Page[Suggestion], error) {
+	r := post("suggestions", Problem{}).safe()
+	r.query = params("all", "true")
+	return call[Page[Suggestion]](ctx, c, r)
 }
 
 // Library returns the built-in actions and goals together with the project's own.
@@ -203,6 +224,11 @@ func (c *Client) Steer(ctx context.Context, id string, control Control) (Pursuit
 // ClaimStep leases the oldest waiting step. The page has it, or is empty.
 func (c *Client) ClaimStep(ctx context.Context, claim Claim) (Page[PlanStep], error) {
 	return call[Page[PlanStep]](ctx, c, post("steps/claim", claim))
+}
+
+// RenewLease extends the lease on a claimed step. It is a conflict if the step has ended, or has gone to another agent.
+func (c *Client) RenewLease(ctx context.Context, r Renewal) (PlanStep, error) {
+	return call[PlanStep](ctx, c, post("steps/renew", r).safe())
 }
 
 // ReportStep ends a claimed step.

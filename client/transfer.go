@@ -57,4 +57,19 @@ type SandboxRun struct {
 	WorkflowID string `json:"workflowId"`
 	// Pattern has the result in its evidence, if the request waited.
 	Pattern Pattern `json:"pattern"`
+	// Scenarios has each one's passes, if the request waited.
+	Scenarios []SandboxScenario `json:"scenarios,omitempty"`
 }
+
+// SandboxScenario counts a scenario's passes with a pattern and without it, in Runs of each.
+type SandboxScenario struct {
+	Name    string `json:"name"`
+	Runs    int    `json:"runs"`
+	With    int    `json:"with"`
+	Without int    `json:"without"`
+	// Error says why the scenario is no evidence.
+	Error string `json:"error,omitempty"`
+}
+
+// Difference is the pass rate with the pattern, less that without it.
+func (s SandboxScenario) Difference() float64 { return float64(s.With-s.Without) / float64(s.Runs) }

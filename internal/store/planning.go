@@ -132,10 +132,10 @@ type StepState struct {
 func (p *Project) OpenStep(ctx context.Context, s NewStep) (StepState, error) {
 	var state StepState
 	err := p.row(ctx, `
-		INSERT INTO plan_steps AS s (project, id, pursuit_id, workflow_id, action, description, agent_type, repeatable, status)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (project, id) DO UPDATE SET id = s.id
+		INSERT INTO plan_steps AS s (project, id, pursuit_id, workflow_id, action, description, agent_type, repeatable, status, prompt, dir)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (project, id) DO UPDATE SET id = s.id
 		RETURNING `+stepJSON+` || jsonb_build_object('fresh', xmax = 0, 'duration', extract(epoch FROM ended_at - started_at) * 1000)`,
-		s.ID, s.PursuitID, s.WorkflowID, s.Action, s.Description, s.AgentType, s.Repeatable, s.Status).Scan(&state)
+		s.ID, s.PursuitID, s.WorkflowID, s.Action, s.Description, s.AgentType, s.Repeatable, s.Status, s.Prompt, s.Dir).Scan(&state)
 	return state, err
 }
 
@@ -157,7 +157,7 @@ func (p *Project) ClaimStep(ctx context.Context, c client.Claim, lease time.Dura
 			SELECT id FROM plan_steps WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))
 				AND (status = 'offered' OR status = 'running' AND repeatable AND lease_until < now())
 			ORDER BY seq LIMIT 1 FOR UPDATE SKIP LOCKED)
-		RETURNING `+stepJSON+` || jsonb_build_object('lease', lease)`, c.AgentID, c.AgentType, lease)
+		RETURNING `+stepJSON+` || jsonb_build_object('lease', lease, 'prompt', prompt, 'dir', dir)`, c.AgentID, c.AgentType, lease)
 }
 
 // ReportedStep is a step that has just ended, and the workflow that waits for it.

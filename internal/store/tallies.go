@@ -19,7 +19,7 @@ func (p *Project) Tally(ctx context.Context, runs []*model.Run, amended []string
 	}
 	sums := map[model.Tally]model.Sums{}
 	for sign, some := range map[float64][]*model.Run{1: runs, -1: replaced} {
-		for _, run := range some {
+		for _, run := range model.Filter(some, func(run *model.Run) bool { return !run.IsOwn() }) {
 			key := model.Tally{Night: run.Night, Day: run.Time.Truncate(24 * time.Hour), Agent: run.Agent, TaskType: run.TaskType}
 			sums[key] = sums[key].Plus(model.SumsOf(run), sign)
 		}

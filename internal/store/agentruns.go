@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// isRunning holds for a run whose worker has reported lately. One whose worker died gives up its place soon after.
+const isRunning = `coalesce(seen_at > now() - interval '12 seconds', false)`
+
+// Admission says whether an agent may start.
+type Admission string
+
+// The admissions.
+const (
+	Admitted Admission = "admitted"
+	// AlreadyRan is a run whose result is stored, and that must not be paid for again.
+	AlreadyRan Admission = "already ran"
+	// Busy may pass when another run ends.
+	Busy Admission = "busy"
+	// BudgetSpent lasts until the next date.
+	BudgetSpent Admission = "budget spent"
+)
+
+// AgentRequest asks for a place among the running agents, and for tokens from a date's budget. Both are shared by all projects.
+type AgentRequest struct {
+	ID, Owner string
+	Date      string
+	// Reserve is held back while it runs. A Budget of 0 is none.
+	Reserve, Budget int64
+	AtOnce          int
+}
+
+// AdmitAgent answers a request. For an admitted run it returns the attempt's number, which its reports must quote.
+func (p *Project) AdmitAgent(ctx context.Context, r AgentRequest) (admission Admission, attempt int, err error) {
+	err = p.transact(ctx, func(tx *Project) error {
+		if _, err := tx.db.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('nightlearn agent runs'))`); err != nil {
+			return err
+		}
+
+		admission, err = tx.admission(ctx, r)
+		if err != nil || admission != Admitted {
+			return err
+		}
+
+		return tx.row(ctx, `
+			WITH project AS (`+ensureProject+`)
+			INSERT INTO agent_runs AS r (project, id, owner, date, reserved, seen_at) VALUES ($1, $2, $3, $4::text::date, $5, now())
+			ON CONFLICT (project, id) DO UPDATE SET attempt = r.attempt + 1, lost_tokens = r.lost_tokens + r.tokens, tokens = 0,
+				date = excluded.date, reserved = excluded.reserved, seen_at = now()
+			RETURNING attempt`, r.ID, r.Owner, r.Date, r.Reserve).Scan(&attempt)
+	})
+	return admission, attempt, err
+}
+
+func (p *Project) admission(ctx context.Context, r AgentRequest) (Admission, error) {
+	var ended, runningItself bool
+	var running int
+	var spent, heldBack int64
+	err := p.row(ctx, `
+		SELECT coalesce(bool_or(itself AND result IS NOT NULL), false), coalesce(bool_or(itself AND running), false),
+			count(*) FILTER (WHERE running),
+			coalesce(sum(tokens + lost_tokens) FILTER (WHERE date = $3::text::date), 0),
+			coalesce(sum(greatest(0, reserved - tokens)) FILTER (WHERE running), 0)
+		FROM (SELECT *, project = $1 AND id = $2 AS itself, `+isRunning+` AS running FROM agent_runs
+			WHERE date = $3::text::date OR seen_at IS NOT NULL OR project = $1 AND id = $2) r`,
+		r.ID, r.Date).Scan(&ended, &runningItself, &running, &spent, &heldBack)
+
+	exceeds := func(tokens int64) bool { return r.Budget > 0 && tokens+max(1, r.Reserve) > r.Budget }
+	switch {
+	case ended:
+		return AlreadyRan, err
+	case runningItself:
+		return Busy, err
+	case exceeds(spent):
+		return BudgetSpent, err
+	case running >= r.AtOnce || exceeds(spent+heldBack):
+		return Busy, err
+	default:
+		return Admitted, err
+	}
+}
+
+// ReportAgent keeps a run's place, and notes what it has used. It reports false if a later attempt has taken over.
+func (p *Project) ReportAgent(ctx context.Context, id string, attempt int, tokens int64) (bool, error) {
+	rows, err := p.affect(ctx, `UPDATE agent_runs SET tokens = $4, seen_at = now() WHERE project = $1 AND id = $2 AND attempt = $3`, id, attempt, tokens)
+	return rows > 0, err
+}
+
+// AgentRun is what a run left.
+type AgentRun struct {
+	// Result is nil for an attempt that was cut off.
+	Result json.RawMessage
+	Patch  []byte
+}
+
+// EndAgent gives up a run's place, charges its tokens, and stores what it left.
+func (p *Project) EndAgent(ctx context.Context, id string, attempt int, tokens int64, run AgentRun) error {
+	return p.exec(ctx, `
+		UPDATE agent_runs SET tokens = $4, seen_at = NULL, result = $5, patch = $6 WHERE project = $1 AND id = $2 AND attempt = $3`,
+		id, attempt, tokens, run.Result, run.Patch)
+}
+
+// AgentRun returns what a run left, once it has ended.
+func (p *Project) AgentRun(ctx context.Context, id string) (AgentRun, error) {
+	return one[AgentRun](ctx, p, "finished run of an agent", `
+		SELECT json_build_object('Result', result, 'Patch', encode(patch, 'base64')) FROM agent_runs WHERE project = $1 AND id = $2 AND result IS NOT NULL`, id)
+}
+
+// SettleAgent replaces a run's result once it has been judged, and drops its patch.
+func (p *Project) SettleAgent(ctx context.Context, id string, result json.RawMessage) error {
+	return p.exec(ctx, `UPDATE agent_runs SET result = $3, patch = NULL WHERE project = $1 AND id = $2`, id, result)
+}
+
+// Spending is what a rehearsal's or a pursuit's runs have used, with the attempts that were cut off.
+type Spending struct {
+	Tokens  int64
+	CostUSD *float64
+}
+
+// Spending sums up an owner's runs. It counts the tokens that were seen, and not what the budget was charged for want of a count.
+func (p *Project) Spending(ctx context.Context, owner string) (s Spending, err error) {
+	err = p.row(ctx, `
+		SELECT coalesce(sum(lost_tokens + coalesce((result->'attempt'->>'tokens')::bigint, CASE WHEN result IS NULL THEN tokens ELSE 0 END)), 0),
+			sum((result->'attempt'->>'costUsd')::float8)
+		FROM agent_runs WHERE project = $1 AND owner = $2`, owner).Scan(&s.Tokens, &s.CostUSD)
+	return s, err
+}
+
+// RunsNear returns the runs that may have taught a lesson on some scenarios: those that it names, those of the scenarios' tasks,
+// and those that wrote one of their files.
+func (p *Project) RunsNear(ctx context.Context, ids, tasks, files []string) (runs []*model.Run, err error) {
+	err = p.row(ctx, `
+		SELECT json_agg(features) FROM (SELECT features FROM runs
+			WHERE project = $1 AND (id = ANY($2) OR features->>'task' = ANY($3) OR jsonb_path_query_array(features, '$.steps[*].wrote[*]') ?| $4)
+			ORDER BY id = ANY($2) DESC, ordinal DESC LIMIT 5000) r`, model.NotNil(ids), model.NotNil(tasks), model.NotNil(files)).Scan(&runs)
+	return runs, err
+}
