@@ -24,6 +24,8 @@ type Activities struct {
 	Settings *config.Config
 	// SearchAttributes says whether the namespace has Nightlearn's search attributes.
 	SearchAttributes bool
+
+	copies shelf
 }
 
 // classify decides whether Temporal tries again: always in an outage, a few times otherwise, and never for bad input.

@@ -1,23 +1,25 @@
 package activities
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/plan/guard"
 	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 )
+
+// maxFindingsBytes bounds the failing output that an agent is shown.
+const maxFindingsBytes = 8000
 
 // Pursuit identifies an attempt at a goal.
 type Pursuit struct {
@@ -28,170 +30,158 @@ type Pursuit struct {
 	client.PursuitRequest
 }
 
-// Executor is how an action is carried out.
-type Executor string
-
-// The executors.
-const (
-	ByCommand    Executor = "command"
-	ByAgent      Executor = "agent"
-	BySleepCycle Executor = "sleep-cycle"
-	ByLessonList Executor = "lesson-list"
-)
-
-// builtIn gives the learning actions their executors. They need no workspace.
-var builtIn = map[string]Executor{"run-sleep-cycle": BySleepCycle, "list-lessons": ByLessonList}
-
-// workspace reads the operator's file anew each time, so that an edit needs no restart.
-func (a *Activities) workspace(project string) (*workspace.Workspace, error) {
-	all, err := workspace.Load(a.Settings.Plans.File)
-	if w := all[project]; w != nil {
-		return w, nil
-	}
-	return &workspace.Workspace{}, err
-}
-
 // Outset is the first measurement, and the settings that the workflow needs.
 type Outset struct {
+	// WaitsFor names a pursuit that works in the same folder. Nothing has been measured then.
+	WaitsFor string `json:"waitsFor,omitempty"`
+	// MetBy names a branch from an earlier night that meets the goal, and still waits for review.
+	MetBy string `json:"metBy,omitempty"`
+
 	State      client.Facts `json:"state"`
 	MaxReplans int          `json:"maxReplans"`
+	// InCopy is set if the pursuit works in a copy of the repository, and so ends in a branch.
+	InCopy bool `json:"inCopy,omitempty"`
 }
 
-// BeginPursuit lists the pursuit, stores the workspace's own actions and goals, and measures the state.
+// BeginPursuit lists the pursuit, gives it a place to work, and measures the state there.
 func (a *Activities) BeginPursuit(ctx context.Context, p Pursuit) (outset Outset, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
+
+	w, err := a.listPursuit(ctx, p)
+	if err != nil {
+		return outset, err
+	}
+
+	if a.worksInCopy(w.Workspace) {
+		outset.InCopy = true
+		w.work.Base, outset.MetBy, err = startingPoint(ctx, w)
+	} else {
+		outset.WaitsFor, err = takeFolder(ctx, w)
+	}
+	if err != nil || outset.WaitsFor != "" || outset.MetBy != "" {
+		return outset, err
+	}
+
+	outset.MaxReplans = a.Settings.Plans.MaxReplans
+	outset.State, err = a.measureFirst(ctx, w)
+	return outset, err
+}
+
+// listPursuit also stores the workspace's own actions and goals.
+func (a *Activities) listPursuit(ctx context.Context, p Pursuit) (world, error) {
 	project := a.Store.Project(p.Project)
 	if err := project.BeginPursuit(ctx, p.ID, p.PursuitRequest); err != nil {
-		return outset, err
+		return world{}, err
 	}
 	if err := project.SetPursuitWorkflow(ctx, p.ID, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
-		return outset, err
+		return world{}, err
 	}
+
 	w, err := a.workspace(p.Project)
 	if err != nil {
-		return outset, err
+		return world{}, err
 	}
 	if _, err := project.SaveLibrary(ctx, w.Library, true); err != nil {
-		return outset, err
+		return world{}, err
 	}
-	state, err := w.Sense(ctx)
+	return a.world(ctx, p)
+}
+
+// worksInCopy holds while the runner is on, unless the operator's own agents or the operator want the folder itself.
+func (a *Activities) worksInCopy(w *workspace.Workspace) bool {
+	return a.Settings.Runner.IsOn() && w.Dir != "" && len(w.Agents) == 0 && !w.InPlace && gitcopy.RootOf(w.Dir) != ""
+}
+
+// startingPoint returns the commit that is checked out and, for a nightly goal, any branch that already reaches the goal from there.
+func startingPoint(ctx context.Context, w world) (commit, metBy string, err error) {
+	repository, err := gitcopy.Open(ctx, w.Dir)
 	if err != nil {
-		return outset, err
+		return "", "", err
 	}
-	state = capture.CleanObject(state)
-	return Outset{State: state, MaxReplans: a.Settings.Plans.MaxReplans}, project.SaveState(ctx, p.ID, state)
-}
-
-// PlannedStep is an action with its executor.
-type PlannedStep struct {
-	Action     string        `json:"action"`
-	Executor   Executor      `json:"executor"`
-	Repeatable bool          `json:"repeatable"`
-	Limit      time.Duration `json:"limit"`
-	Cost       float64       `json:"cost"`
-	Duration   float64       `json:"duration"`
-}
-
-// Course is a plan for a real run. It has no steps if the goal is met, or if Why says that there is no plan.
-type Course struct {
-	Steps []PlannedStep `json:"steps"`
-	Why   string        `json:"why,omitempty"`
-}
-
-func (a *Activities) executor(w *workspace.Workspace, id string) PlannedStep {
-	switch c, bound := w.Commands[id]; {
-	case bound:
-		return PlannedStep{Action: id, Executor: ByCommand, Repeatable: c.Repeatable, Limit: c.Timeout()}
-	case slices.Contains(w.Agents, id):
-		return PlannedStep{Action: id, Executor: ByAgent, Repeatable: !slices.Contains(w.Once, id), Limit: a.Settings.Plans.AgentTimeout}
-	default:
-		return PlannedStep{Action: id, Executor: builtIn[id], Repeatable: true, Limit: time.Minute}
+	commit, err = repository.Head(ctx)
+	if err != nil || !w.pursuit.InCycle {
+		return commit, "", err
 	}
-}
 
-// world is what a pursuit plans with.
-type world struct {
-	*workspace.Workspace
-	problem client.Problem
-}
-
-func (w world) action(id string) (client.Action, bool) {
-	if i := slices.IndexFunc(w.problem.Actions, func(a client.Action) bool { return a.ID == id }); i >= 0 {
-		return w.problem.Actions[i], true
-	}
-	return client.Action{}, false
-}
-
-// world leaves out the actions that have no executor.
-func (a *Activities) world(ctx context.Context, p Pursuit, state client.Facts) (w world, err error) {
-	if w.Workspace, err = a.workspace(p.Project); err != nil {
-		return w, err
-	}
-	known, err := library.Load(ctx, a.Store.Project(p.Project))
+	branches, err := w.project.BranchesFrom(ctx, commit, w.goalLabel())
 	if err != nil {
-		return w, err
+		return "", "", err
 	}
-	w.problem = client.Problem{State: state, Actions: known.Actions, Constraints: p.Constraints}
-	for _, action := range known.Actions {
-		if a.executor(w.Workspace, action.ID).Executor == "" {
-			w.problem.Constraints.ExcludedActions = append(slices.Clip(w.problem.Constraints.ExcludedActions), action.ID)
+	for _, name := range branches {
+		if exists, err := repository.HasBranch(ctx, name); err != nil || exists {
+			return commit, name, err
 		}
 	}
-	w.problem.Goal, err = library.Conditions(known, p.GoalName, p.Goal)
-	return w, err
+	return commit, "", nil
 }
 
-// PlanCourse makes the pursuit's plan with the given number.
-func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, state client.Facts) (course Course, err error) {
-	defer heartbeat(ctx)()
-	defer func() { err = classify(ctx, err) }()
-	w, err := a.world(ctx, p, state)
+// takeFolder returns the id of the pursuit that has the folder, if another does. A dry run changes nothing, and need not wait.
+func takeFolder(ctx context.Context, w world) (holder string, err error) {
+	if w.Dir == "" || w.pursuit.DryRun {
+		return "", nil
+	}
+
+	folder, err := filepath.Abs(w.Dir)
 	if err != nil {
-		return course, err
+		return "", err
 	}
-	task, err := goap.Compile(w.problem)
+	folder, err = filepath.EvalSymlinks(folder)
 	if err != nil {
-		return course, err
+		return "", model.Errorf(model.ErrInvalid, "the dir of project %s: %w", w.pursuit.Project, err)
 	}
-	if task.Met() {
-		// "No vulnerabilities" holds in any state that does not mention them, which is no measurement.
-		goal, err := goap.Flatten(w.problem.Goal)
-		if maps.DeleteFunc(goal, func(name string, _ any) bool { return state[name] != nil }); len(goal) > 0 {
-			course.Why = "no sensor measures " + strings.Join(model.SortedKeys(goal), ", ")
-		}
-		return course, err
-	}
-	project := a.Store.Project(p.Project)
-	plan, err := library.Solve(ctx, project, task)
-	if err != nil {
-		return course, err
-	}
-	for _, id := range plan.Actions {
-		step := a.executor(w.Workspace, id)
-		action, _ := w.action(id)
-		step.Cost, step.Duration = *cmp.Or(action.Cost, new(1.0)), action.Duration
-		course.Steps = append(course.Steps, step)
-	}
-	if !plan.Solved {
-		course.Why = fmt.Sprintf("no plan (%s): %s", plan.Reason, strings.Join(plan.Why, "; "))
-	}
-	return course, project.SavePursuitPlan(ctx, p.ID, number, plan)
+	return w.project.TakeFolder(ctx, w.pursuit.ID, folder)
 }
 
-// EndPursuit records the ending.
+func (a *Activities) measureFirst(ctx context.Context, w world) (client.Facts, error) {
+	var first measured
+	err := a.atSite(ctx, w, nil, func(s *site) (err error) {
+		first, err = s.measure(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	w.work.First = first.facts
+	w.work.Census = first.census
+	w.work.Findings = first.findings
+	w.work.Abilities = &store.Abilities{Actions: w.runnable(), Facts: w.Measured(first.facts), Assumed: w.Assumed(first.facts)}
+	if err := w.project.SavePursuitWork(ctx, w.pursuit.ID, w.work); err != nil {
+		return nil, err
+	}
+	return first.facts, w.project.SaveState(ctx, w.pursuit.ID, first.facts)
+}
+
+// measured is a site as its sensors and the guard see it.
+type measured struct {
+	facts    client.Facts
+	findings string
+	// census is nil where the tests are not guarded.
+	census *guard.Census
+}
+
+func (s *site) measure(ctx context.Context) (m measured, err error) {
+	reading, err := s.Sense(ctx)
+	if err != nil {
+		return m, err
+	}
+	m.facts = capture.CleanObject(reading.Facts)
+	m.findings = model.Shorten(capture.Clean(strings.Join(reading.Findings, "\n\n")), maxFindingsBytes)
+
+	// Without a sensor, no goal can be reached by weakening the tests.
+	if len(s.Sensors) > 0 && !s.Unguarded {
+		m.census, err = guard.Take(os.DirFS(s.Dir))
+	}
+	return m, err
+}
+
+// EndPursuit removes the pursuit's copy, and records the ending.
 func (a *Activities) EndPursuit(ctx context.Context, p Pursuit, status, reason string) error {
-	return classify(ctx, a.Store.Project(p.Project).SetPursuitStatus(ctx, p.ID, status, capture.Clean(reason)))
-}
-
-// projectsWithGoals lists those that pursue the nightly goals. A broken file must not cost every project its night.
-func (a *Activities) projectsWithGoals(ctx context.Context) []string {
-	if len(a.Settings.Plans.NightlyGoals) == 0 {
-		return nil
-	}
-	all, err := workspace.Load(a.Settings.Plans.File)
-	if err != nil {
-		activity.GetLogger(ctx).Error("tonight's goals are left out", "error", err)
-	}
-	return model.SortedKeys(all)
+	project := a.Store.Project(p.Project)
+	return classify(ctx, errors.Join(
+		a.copies.take(p.ID).close(),
+		project.DropPatches(ctx, p.ID),
+		project.SetPursuitStatus(ctx, p.ID, status, capture.Clean(reason)),
+	))
 }

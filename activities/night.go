@@ -2,10 +2,13 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/plan/workspace"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 )
@@ -47,11 +50,36 @@ type DueRequest struct {
 func (a *Activities) DueProjects(ctx context.Context, r DueRequest) ([]string, error) {
 	query := store.DueQuery{Idle: r.Idle, After: r.After, Limit: r.Limit, RunDays: a.Settings.Retention.RunDays}
 	if !r.Idle {
-		query.Always = a.projectsWithGoals(ctx)
+		query.Always = slices.Concat(a.projectsWithGoals(ctx), a.projectsToRehearse(ctx))
 	}
 	if !r.ByHand {
 		query.MinInterval = a.Settings.Schedule.MinInterval
 	}
 	projects, err := a.Store.Due(ctx, query)
 	return projects, classify(ctx, err)
+}
+
+// projectsWithGoals lists those that pursue the nightly goals.
+func (a *Activities) projectsWithGoals(ctx context.Context) []string {
+	if len(a.Settings.Plans.NightlyGoals) == 0 {
+		return nil
+	}
+	return a.projectsInFile(ctx)
+}
+
+// projectsToRehearse lists those whose nights may rehearse lessons.
+func (a *Activities) projectsToRehearse(ctx context.Context) []string {
+	if !a.Settings.Runner.IsOn() || a.Settings.Rehearsal.Nightly == 0 {
+		return nil
+	}
+	return a.projectsInFile(ctx)
+}
+
+// projectsInFile only logs a broken file, which must not cost every project its night.
+func (a *Activities) projectsInFile(ctx context.Context) []string {
+	all, err := workspace.Load(a.Settings.Plans.FileToRead())
+	if err != nil {
+		activity.GetLogger(ctx).Error("tonight's goals and rehearsals are left out", "error", err)
+	}
+	return model.SortedKeys(all)
 }

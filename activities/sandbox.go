@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,13 +9,21 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
+	"github.com/nightlearn/nightlearn/internal/sys/runner"
+	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )
 
-const maxScenarios = 500
+const (
+	maxScenarios = 500
+	// maxProblemBytes keeps the errors of all scenarios within one of Temporal's payloads.
+	maxProblemBytes = 500
+)
 
 // Subject names the pattern that a sandbox validates.
 type Subject struct {
@@ -22,78 +31,139 @@ type Subject struct {
 	PatternID string `json:"patternId"`
 }
 
-// Scenarios lists what to run, and how long one may take.
+// Scenarios lists what to run, how long one may take, and how many run at a time.
 type Scenarios struct {
 	Names []string      `json:"names"`
 	Limit time.Duration `json:"limit"`
+	// AtOnce is 0 in a validation that an earlier release began.
+	AtOnce int `json:"atOnce,omitempty"`
 }
 
 // ListScenarios reads the worker's own settings: a command never comes from a request.
 func (a *Activities) ListScenarios(ctx context.Context) (Scenarios, error) {
 	settings := a.Settings.Sandbox
-	list := Scenarios{Limit: 2*time.Duration(settings.Repeats)*settings.Timeout + time.Minute}
+	names, err := a.sandboxScenarios()
+	return Scenarios{Names: names, Limit: 2*time.Duration(settings.Repeats)*settings.Timeout + time.Minute, AtOnce: max(1, settings.AtOnce)}, classify(ctx, err)
+}
+
+func (a *Activities) sandboxScenarios() (names []string, err error) {
+	settings := a.Settings.Sandbox
 	if len(settings.Command) == 0 {
-		return list, classify(ctx, model.Errorf(model.ErrInvalid, "the worker's settings have no sandbox.command"))
+		return nil, model.Errorf(model.ErrInvalid, "the worker's settings have no sandbox.command")
 	}
 	entries, err := os.ReadDir(settings.Scenarios)
 	if err != nil {
-		return list, classify(ctx, model.Errorf(model.ErrInvalid, "sandbox.scenarios: %w", err))
+		return nil, model.Errorf(model.ErrInvalid, "sandbox.scenarios: %w", err)
 	}
+
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name()[0] != '.' {
-			list.Names = append(list.Names, entry.Name())
+			names = append(names, entry.Name())
 		}
 	}
-	if n := len(list.Names); n == 0 || n > maxScenarios {
-		err = model.Errorf(model.ErrInvalid, "sandbox.scenarios: %s has %d folders, and needs 1 to %d", settings.Scenarios, n, maxScenarios)
+	if len(names) == 0 || len(names) > maxScenarios {
+		return nil, model.Errorf(model.ErrInvalid, "sandbox.scenarios: %s has %d folders, and needs 1 to %d", settings.Scenarios, len(names), maxScenarios)
 	}
-	return list, classify(ctx, err)
+	return names, nil
 }
 
-// RunScenario returns a scenario's pass rate with the pattern, less that without it.
-func (a *Activities) RunScenario(ctx context.Context, subject Subject, name string) (difference float64, err error) {
+// safeLesson refuses dangerous advice that no person has approved. A copy keeps runs apart, but does not confine them.
+func safeLesson(ctx context.Context, project *store.Project, id string) (*model.Lesson, error) {
+	lesson, err := project.Lesson(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if hazard := lifecycle.Hazard(lesson); hazard != "" && !lesson.Approved {
+		return nil, model.Errorf(model.ErrConflict, "pattern %s advises %s; approve it first", lesson.ID, hazard)
+	}
+	return lesson, nil
+}
+
+// CompareScenario counts a scenario's passes with a pattern and without it. It stops at the first pair that is an error.
+func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name string) (tally client.SandboxScenario, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
-	lesson, err := a.Store.Project(subject.Project).Lesson(ctx, subject.PatternID)
+
+	lesson, err := safeLesson(ctx, a.Store.Project(subject.Project), subject.PatternID)
+	if err != nil {
+		return tally, err
+	}
+	script := rehearsal.Script{Advice: rehearsal.OfLesson(lesson)}
+
+	tally.Name = name
+	for repeat := range a.Settings.Sandbox.Repeats {
+		// The arms take turns at going first, so that neither always has the warm caches.
+		withFirst := repeat%2 == 0
+
+		attempts := map[bool]client.Attempt{}
+		for _, with := range []bool{withFirst, !withFirst} {
+			text, patterns := Arm{With: with}.advice(script)
+			result, _, err := a.runHarness(ctx, name, text, patterns, nil)
+			if err != nil {
+				return tally, err
+			}
+			attempts[with] = client.Attempt{Passed: passes(result), TimedOut: result.WasCutOff(), Error: result.Problem}
+		}
+
+		if problem := rehearsal.PairError(attempts[true], attempts[false]); problem != "" {
+			return client.SandboxScenario{Name: name, Error: model.Shorten(capture.Clean(problem), maxProblemBytes)}, nil
+		}
+
+		tally.Runs++
+		if attempts[true].Passed {
+			tally.With++
+		}
+		if attempts[false].Passed {
+			tally.Without++
+		}
+	}
+	return tally, nil
+}
+
+// RunScenario is CompareScenario for a validation that an earlier release began.
+func (a *Activities) RunScenario(ctx context.Context, subject Subject, name string) (difference float64, err error) {
+	tally, err := a.CompareScenario(ctx, subject, name)
 	if err != nil {
 		return 0, err
 	}
-	// A scratch folder does not contain a command; it only keeps runs apart.
-	if hazard := lifecycle.Hazard(lesson); hazard != "" && !lesson.Approved {
-		return 0, model.Errorf(model.ErrConflict, "pattern %s advises %s; approve it first", lesson.ID, hazard)
+	if tally.Error != "" {
+		return 0, classify(ctx, model.Errorf(model.ErrConflict, "scenario %s: %s", name, tally.Error))
 	}
-	repeats := a.Settings.Sandbox.Repeats
-	for i := range 2 * repeats {
-		// With, without, without, with: neither arm always has the warm caches.
-		patterns, sign := []model.Pattern{lesson.Public()}, 1.0
-		if (i+1)/2%2 == 1 {
-			patterns, sign = []model.Pattern{}, -1
-		}
-		passed, err := a.tryScenario(ctx, filepath.Base(name), patterns)
-		if err != nil {
-			return 0, err
-		} else if passed {
-			difference += sign / float64(repeats)
-		}
-	}
-	return difference, nil
+	return tally.Difference(), nil
 }
 
-func (a *Activities) tryScenario(ctx context.Context, name string, patterns []model.Pattern) (passed bool, err error) {
-	scratch, err := os.MkdirTemp("", "nightlearn-sandbox-")
+// harness is the operator's sandbox command, which runs an agent and judges it. The runner's wrapper and token limit are not for it.
+func (a *Activities) harness() runner.Agent {
+	settings := a.Settings
+	return runner.Agent{Type: cmp.Or(settings.Runner.Agent, "sandbox"), Argv: settings.Sandbox.Command, Timeout: settings.Sandbox.Timeout, Price: settings.Runner.Price}
+}
+
+func passes(result runner.Result) bool {
+	return result.Ending == runner.Finished && result.ExitCode == 0
+}
+
+// runHarness runs the sandbox command in a fresh copy of a scenario's folder, and also returns where that was.
+func (a *Activities) runHarness(ctx context.Context, name, advice string, patterns []client.Pattern, progress func(int64)) (result runner.Result, dir string, err error) {
+	folder, err := scratch.New(ctx, a.Settings.Runner.Dir)
 	if err != nil {
-		return false, err
+		return result, "", err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	settings, work, file := a.Settings.Sandbox, filepath.Join(scratch, "work"), filepath.Join(scratch, "patterns.json")
-	advice, err := json.Marshal(patterns)
-	if err := errors.Join(err, os.WriteFile(file, advice, 0o600), os.CopyFS(work, os.DirFS(filepath.Join(settings.Scenarios, name)))); err != nil {
-		return false, err
+	defer func() { err = errors.Join(err, folder.Close()) }()
+
+	if err := os.CopyFS(folder.Work, os.DirFS(filepath.Join(a.Settings.Sandbox.Scenarios, filepath.Base(name)))); err != nil {
+		return result, "", err
 	}
-	result, err := subprocess.Command{
-		Argv: settings.Command, Dir: work, Timeout: settings.Timeout, Env: []string{"NIGHTLEARN_SCENARIO=" + name, "NIGHTLEARN_PATTERNS=" + file},
-	}.Run(ctx)
-	return result.OK(), err
+
+	file := filepath.Join(folder.Temp, "patterns.json")
+	encoded, err := json.Marshal(patterns)
+	if err := errors.Join(err, os.WriteFile(file, encoded, 0o600)); err != nil {
+		return result, "", err
+	}
+
+	result, err = a.harness().Run(ctx, runner.Job{
+		Folder: folder, Prompt: advice, Progress: progress, Variables: []string{"NIGHTLEARN_SCENARIO=" + name, "NIGHTLEARN_PATTERNS=" + file},
+	})
+	return result, folder.Work, err
 }
 
 // RecordSandbox adds the scenarios' differences to the pattern's evidence, in place of any earlier sandbox result.
@@ -107,6 +177,7 @@ func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differe
 		if err != nil {
 			return err
 		}
+
 		ledger.CountSandbox(lesson, differences)
 		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
 	}))

@@ -1,11 +1,10 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +14,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/plan/workspace"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
@@ -42,174 +42,190 @@ type Step struct {
 	CycleID string `json:"cycleId,omitempty"`
 }
 
+// openStep is a step with all that is known about it.
+type openStep struct {
+	Step
+	world  world
+	action client.Action
+	state  store.StepState
+}
+
+// outcome is how a step stands.
+type outcome struct{ status, output string }
+
+var stillRunning = outcome{status: StepRunning}
+
 // open lists the step, unless an earlier attempt has.
-func (a *Activities) open(ctx context.Context, s Step) (w world, action client.Action, state store.StepState, err error) {
-	if w, err = a.world(ctx, s.Pursuit, nil); err != nil {
-		return w, action, state, err
+func (a *Activities) open(ctx context.Context, step Step) (*openStep, error) {
+	w, err := a.world(ctx, step.Pursuit)
+	if err != nil {
+		return nil, err
 	}
-	action, known := w.action(s.Action)
-	if !known || a.executor(w.Workspace, s.Action).Executor != s.Executor {
-		return w, action, state, model.Errorf(model.ErrConflict, "action %s has changed since it was planned", s.Action)
+	action, known := w.action(step.Action)
+	if !known || w.step(action).Executor != step.Executor {
+		return nil, model.Errorf(model.ErrConflict, "action %s has changed since it was planned", step.Action)
 	}
+	s := &openStep{Step: step, world: w, action: action}
+
 	listed := client.PlanStep{ID: s.ID, PursuitID: s.Pursuit.ID, Action: s.Action, Description: action.Description, Status: StepRunning}
 	if s.Executor == ByAgent {
-		listed.Status = StepOffered
+		if err := a.offer(ctx, s, &listed); err != nil {
+			return nil, err
+		}
 	}
-	state, err = a.Store.Project(s.Pursuit.Project).OpenStep(ctx, store.NewStep{
+
+	s.state, err = w.project.OpenStep(ctx, store.NewStep{
 		PlanStep: listed, WorkflowID: activity.GetInfo(ctx).WorkflowExecution.ID, AgentType: action.AgentType, Repeatable: s.Repeatable,
 	})
-	return w, action, state, err
+	return s, err
+}
+
+// offer gives a step that is about to be listed what the agent that claims it needs.
+func (a *Activities) offer(ctx context.Context, s *openStep, step *client.PlanStep) error {
+	step.Status = StepOffered
+	step.Dir = s.world.Dir
+
+	pursuit, err := s.world.project.Pursuit(ctx, s.Pursuit.ID)
+	if err != nil || slices.ContainsFunc(pursuit.Steps, func(listed client.PlanStep) bool { return listed.ID == s.ID }) {
+		return err
+	}
+	step.Prompt, _, err = a.brief(ctx, s, pursuit, s.action.AgentType)
+	return err
 }
 
 // RunStep carries out a step, or looks how an agent is getting on with it. It reports whether the step has ended.
-func (a *Activities) RunStep(ctx context.Context, s Step) (ended bool, err error) {
+func (a *Activities) RunStep(ctx context.Context, step Step) (ended bool, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
-	w, _, state, err := a.open(ctx, s)
-	if err != nil || state.Status != StepOffered && state.Status != StepRunning {
-		return true, err
+
+	s, err := a.open(ctx, step)
+	if err != nil {
+		return false, err
 	}
-	project, status, output := a.Store.Project(s.Pursuit.Project), StepFailed, ""
-	switch abandoned := state.LeaseUntil != nil && state.LeaseUntil.Before(time.Now()); {
-	case s.Executor == ByAgent && s.Overdue, s.Executor == ByAgent && abandoned && !s.Repeatable:
-		status, output = StepInterrupted, "no agent reported in time"
-	case s.Executor == ByAgent:
-		return false, nil
-	case !state.Fresh && !s.Repeatable:
-		status, output = StepInterrupted, "a crash left its result unknown, and it is not safe to repeat"
-	case s.Executor == BySleepCycle:
-		status, output, err = cycleStepResult(ctx, project, s)
-		if err != nil || status == StepRunning {
-			return false, err
-		}
-	case s.Executor == ByLessonList:
-		lessons, err := project.Lessons(ctx, client.Trial, client.Proven)
-		if status, output = StepSucceeded, model.Count(len(lessons), "lesson"); err != nil {
-			return false, err
-		}
-		for _, l := range lessons {
-			output += "\n" + l.Description
-		}
-	default:
-		result, errStart := w.Run(ctx, w.Commands[s.Action])
-		if ctx.Err() != nil {
-			return false, ctx.Err()
-		}
-		switch output = result.Stdout + result.Stderr; {
-		case errStart != nil:
-			output = errStart.Error()
-		case result.TimedOut:
-			output += "\ntimed out after " + s.Limit.String()
-		case result.OK():
-			status = StepSucceeded
-		default:
-			output = fmt.Sprintf("Exit code %d\n%s", result.ExitCode, output)
-		}
+	if s.state.Status != StepOffered && s.state.Status != StepRunning {
+		return true, nil
 	}
-	return true, project.EndStep(ctx, s.ID, status, transcript.Clip(capture.Clean(output)))
+
+	result, err := a.carryOut(ctx, s)
+	if err != nil || result == stillRunning {
+		return false, err
+	}
+	return true, s.world.project.EndStep(ctx, s.ID, result.status, transcript.Clip(capture.Clean(result.output)))
 }
 
-// cycleStepResult says how a step stands that asked for a cycle.
-func cycleStepResult(ctx context.Context, project *store.Project, s Step) (status, output string, err error) {
+func (a *Activities) carryOut(ctx context.Context, s *openStep) (outcome, error) {
+	switch {
+	case s.Executor == ByAgent:
+		return s.awaitReport(), nil
+	case !s.state.Fresh && !s.Repeatable:
+		return outcome{StepInterrupted, "a crash left its result unknown, and it is not safe to repeat"}, nil
+	case s.Executor == ByRunner:
+		return a.runStepAgent(ctx, s)
+	case s.Executor == BySleepCycle:
+		return s.awaitCycle(ctx)
+	case s.Executor == ByLessonList:
+		return s.listLessons(ctx)
+	default:
+		return a.runCommand(ctx, s)
+	}
+}
+
+// awaitReport gives up on a step that no agent will report on. A report itself ends the step in the database.
+func (s *openStep) awaitReport() outcome {
+	abandoned := s.state.LeaseUntil != nil && s.state.LeaseUntil.Before(time.Now())
+	if s.Overdue || abandoned && !s.Repeatable {
+		return outcome{StepInterrupted, "no agent reported in time"}
+	}
+	return stillRunning
+}
+
+// awaitCycle says how a step stands that asked for a cycle.
+func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
 	ending := s.Cycle
 	if ending == client.Running && s.Pursuit.InCycle {
 		// Waiting for the queued cycle would be waiting for ourselves.
-		return StepSucceeded, "tonight's cycle has just been through its phases, and another follows the goals", nil
+		return outcome{StepSucceeded, "tonight's cycle has just been through its phases, and another follows the goals"}, nil
 	}
 
 	if ending == client.Running {
-		cycle, err := project.Cycle(ctx, s.CycleID)
+		cycle, err := s.world.project.Cycle(ctx, s.CycleID)
 		if err == nil {
 			ending = cycle.Status
 		} else if !errors.Is(err, model.ErrNotFound) {
-			return "", "", err
+			return outcome{}, err
 		}
 	}
 
-	switch output = "the cycle is " + string(ending); {
+	switch output := "the cycle is " + string(ending); {
 	case ending == client.Completed:
-		return StepSucceeded, output, nil
+		return outcome{StepSucceeded, output}, nil
 	case ending == client.Running && !s.Overdue:
-		return StepRunning, output, nil
+		return stillRunning, nil
 	default:
-		return StepFailed, output, nil
+		return outcome{StepFailed, output}, nil
 	}
 }
 
-// Measurement is the world after a step.
-type Measurement struct {
-	State  client.Facts `json:"state"`
-	Status string       `json:"status"`
-	Met    bool         `json:"met"`
-	// OnCourse says whether the rest of the plan still reaches the goal.
-	OnCourse bool `json:"onCourse"`
+func (s *openStep) listLessons(ctx context.Context) (outcome, error) {
+	lessons, err := s.world.project.Lessons(ctx, client.Trial, client.Proven)
+
+	lines := []string{model.Count(len(lessons), "lesson")}
+	for _, l := range lessons {
+		lines = append(lines, l.Description)
+	}
+	return outcome{StepSucceeded, strings.Join(lines, "\n")}, err
 }
 
-// MeasureStep senses the state after a step, holds the step's promises against it, and stores the step as an experience.
-func (a *Activities) MeasureStep(ctx context.Context, s Step, before client.Facts, rest []string) (m Measurement, err error) {
-	defer heartbeat(ctx)()
-	defer func() { err = classify(ctx, err) }()
-	w, action, step, err := a.open(ctx, s)
+func (a *Activities) runCommand(ctx context.Context, s *openStep) (result outcome, err error) {
+	patch, err := s.world.project.PursuitPatch(ctx, s.Pursuit.ID)
 	if err != nil {
-		return m, err
+		return result, err
 	}
-	sensed, err := w.Sense(ctx)
-	if err != nil {
-		return m, err
-	}
-	project := a.Store.Project(s.Pursuit.Project)
-	// Only records of steps outlast a measurement.
-	m.State, m.Status = maps.Clone(before), step.Status
-	maps.DeleteFunc(m.State, func(name string, _ any) bool { return !strings.HasPrefix(name, goap.Done) })
-	if m.State == nil {
-		m.State = client.Facts{}
-	}
-	maps.Copy(m.State, capture.CleanObject(sensed))
-	if step.Status == StepSucceeded {
-		kept, err := goap.Settle(action, before, m.State)
-		if err == nil && !kept {
-			m.Status, err = StepDiverged, project.MarkDiverged(ctx, s.ID)
+
+	err = a.atSite(ctx, s.world, patch, func(at *site) error {
+		if at.copy != nil {
+			if err := at.copy.BeginWork(ctx); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return m, err
+
+		result = commandOutcome(ctx, at.Workspace, at.Commands[s.Action])
+		if ctx.Err() != nil || at.copy == nil || result.status != StepSucceeded {
+			return ctx.Err()
 		}
-	}
-	w.problem.State = m.State
-	task, err := goap.Compile(w.problem)
-	if err != nil {
-		return m, err
-	}
-	m.Met = task.Met()
-	_, m.OnCourse = task.Check(rest)
-	if err := remember(ctx, project, s, action, step, m.Status, w.Commands[s.Action].Argv); err != nil {
-		return m, err
-	}
-	return m, project.SaveState(ctx, s.Pursuit.ID, m.State)
+		return s.keepChanges(ctx, at)
+	})
+	return result, err
 }
 
-func remember(ctx context.Context, project *store.Project, s Step, action client.Action, step store.StepState, status string, argv []string) error {
-	move := client.Step{Action: s.Action}
-	if argv != nil {
-		move = client.Step{Action: "shell", Input: strings.Join(argv, " ")}
+func commandOutcome(ctx context.Context, w *workspace.Workspace, command workspace.Command) outcome {
+	result, err := w.Run(ctx, command)
+
+	switch output := result.Stdout + result.Stderr; {
+	case err != nil:
+		return outcome{StepFailed, err.Error()}
+	case result.TimedOut:
+		return outcome{StepFailed, output + "\ntimed out after " + command.Timeout().String()}
+	case result.OK():
+		return outcome{StepSucceeded, output}
+	default:
+		return outcome{StepFailed, fmt.Sprintf("Exit code %d\n%s", result.ExitCode, output)}
 	}
-	if status == StepFailed {
-		move.Error = cmp.Or(step.Output, "failed")
+}
+
+// keepChanges adds what a command changed to the pursuit's patch. The new files of a command that only checks are its reports.
+func (s *openStep) keepChanges(ctx context.Context, at *site) (err error) {
+	keep := at.copy.KeepAll
+	if library.OnlyRecords(s.action) {
+		keep = at.copy.KeepEdits
 	}
-	run := model.Experience{
-		ID: "step-" + model.Hash(s.ID), AgentID: step.AgentID, AgentType: cmp.Or(action.AgentType, "planner"), TaskType: "plan-step", TaskID: s.Pursuit.ID,
-		Execution: client.Execution{Input: map[string]any{"task": cmp.Or(action.Description, action.ID)}, Duration: &step.Duration},
-		Context:   client.RunContext{DecisionsMade: []string{s.Action}}, Steps: []client.Step{move},
+	if err := keep(ctx); err != nil {
+		return err
 	}
-	if status != StepInterrupted {
-		run.Execution.Success = new(status == StepSucceeded)
-	}
-	record, err := capture.Encode(run)
+
+	at.patch, err = at.copy.Patch(ctx)
 	if err != nil {
 		return err
 	}
-	parsed, err := capture.Parse(record, time.Now())
-	if err == nil {
-		_, err = project.Insert(ctx, []store.Record{{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}})
-	}
-	return err
+	return s.world.project.SavePursuitPatch(ctx, s.Pursuit.ID, at.patch)
 }

@@ -53,21 +53,22 @@ func (s *Starter) isRunning(ctx context.Context, workflowID string) (running boo
 	return running, err
 }
 
-// Validate starts a pattern's sandbox validation, or joins the one that is running, and returns its workflow id.
-func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (string, error) {
+// Validate starts a pattern's sandbox validation, or joins the one that is running. If it waits, it returns the scenarios too.
+func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (result client.SandboxRun, err error) {
 	subject := activities.Subject{Project: project, PatternID: patternID}
 	options := temporal.StartWorkflowOptions{ID: workflows.ValidateID(subject), TaskQueue: s.TaskQueue}
 	var run temporal.WorkflowRun
-	err := call(ctx, "start the validation", func(ctx context.Context) (err error) {
+	err = call(ctx, "start the validation", func(ctx context.Context) (err error) {
 		run, err = s.Client.ExecuteWorkflow(ctx, options, workflows.ValidatePattern, subject)
 		return err
 	})
 	if err == nil && wait {
-		if err = run.Get(ctx, nil); err != nil {
+		if err = run.Get(ctx, &result.Scenarios); err != nil {
 			err = model.Errorf(model.ErrConflict, "the validation failed: %s", workflows.Cause(err))
 		}
 	}
-	return options.ID, err
+	result.WorkflowID = options.ID
+	return result, err
 }
 
 // CyclePath is where the Web UI shows a project's cycle, when a run id is added.

@@ -36,7 +36,7 @@ type Config struct {
 
 // Run polls until the context ends. It waits for a Temporal that is not up yet.
 func Run(ctx context.Context, c Config) error {
-	if _, err := workspace.Load(c.Settings.Plans.File); err != nil {
+	if _, err := workspace.Load(c.Settings.Plans.FileToRead()); err != nil {
 		return err
 	}
 	for err := c.prepare(ctx); err != nil; err = c.prepare(ctx) {

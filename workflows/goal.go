@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
@@ -20,6 +21,21 @@ const (
 	ReportSignal = "report"
 )
 
+// The statuses in which a pursuit ends.
+const (
+	goalMet       = "met"
+	goalPlanned   = "planned"
+	goalFailed    = "failed"
+	goalCancelled = "cancelled"
+)
+
+const (
+	// A pursuit that waits for its folder looks soon at first, and then seldom.
+	firstFolderLook, lastFolderLook = time.Second, time.Minute
+	// folderLooksPerRun keeps a run's history small. A longer wait continues as new.
+	folderLooksPerRun = 200
+)
+
 // PursuitID is the workflow id of a pursuit.
 func PursuitID(id string) string { return "goal-" + id }
 
@@ -29,92 +45,173 @@ type PursuitEnd struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// gate holds a paused pursuit between steps.
-type gate struct {
-	Paused  bool `json:"paused,omitempty"`
-	Permits int  `json:"permits,omitempty"`
-}
-
-func (g *gate) apply(control client.Control) {
-	if control == client.StepOnce {
-		g.Permits++
-	} else {
-		*g = gate{Paused: control == client.Pause}
-	}
-}
-
 // PursueGoal measures, plans, and runs each plan as a child, until the goal is measured as met or it runs out of plans.
-func PursueGoal(ctx workflow.Context, p activities.Pursuit) (PursuitEnd, error) {
-	p.Project, p.ID = cmp.Or(p.Project, model.DefaultProject), cmp.Or(p.ID, workflow.GetInfo(ctx).OriginalRunID)
-	if err := model.CheckProject(p.Project); err != nil {
+func PursueGoal(ctx workflow.Context, request activities.Pursuit) (PursuitEnd, error) {
+	request.Project = cmp.Or(request.Project, model.DefaultProject)
+	request.ID = cmp.Or(request.ID, workflow.GetInfo(ctx).OriginalRunID)
+	if err := model.CheckProject(request.Project); err != nil {
 		return PursuitEnd{}, err
 	}
-	pursuit := &pursuit{Pursuit: p, gate: gate{Paused: p.Stepped}}
-	workflow.Go(ctx, pursuit.takeControls)
-	end, err := pursuit.run(ctx)
-	if ctx.Err() != nil {
-		end, err = PursuitEnd{Status: "cancelled"}, nil
-	} else if err != nil {
-		end = PursuitEnd{Status: "failed", Reason: Cause(err)}
+
+	p := &pursuit{Pursuit: request, gate: gate{Paused: request.Stepped}}
+	workflow.Go(ctx, p.takeControls)
+
+	end, err := p.run(ctx)
+	switch {
+	case workflow.IsContinueAsNewError(err):
+		return end, err
+	case ctx.Err() != nil:
+		end = PursuitEnd{Status: goalCancelled}
+		err = nil
+	case err != nil:
+		end = PursuitEnd{Status: goalFailed, Reason: Cause(err)}
 	}
-	ending, _ := workflow.NewDisconnectedContext(ctx)
-	return end, cmp.Or(workflow.ExecuteActivity(chore(ending, "Record the goal as "+end.Status), do.EndPursuit, p, end.Status, end.Reason).Get(ending, nil), err)
+	return end, cmp.Or(p.record(ctx, end), err)
 }
 
+// pursuit is one run of PursueGoal. Its constraints shrink as its plans use them up.
 type pursuit struct {
 	activities.Pursuit
-	gate gate
-	// plan is the running child, if there is one.
+	outset activities.Outset
+	gate   gate
+
+	// plan is the running child, if there is one, and last is where the one before it left the world.
 	plan workflow.ChildWorkflowFuture
+	last PlanEnd
 }
 
-func (p *pursuit) takeControls(ctx workflow.Context) {
-	for controls := workflow.GetSignalChannel(ctx, ControlSignal); ; {
-		var control client.Control
-		controls.Receive(ctx, &control)
-		// A permit belongs to the running plan, unless that has just ended.
-		if passed := p.plan != nil && p.plan.SignalChildWorkflow(ctx, ControlSignal, control).Get(ctx, nil) == nil; !passed || control != client.StepOnce {
-			p.gate.apply(control)
-		}
-	}
-}
-
+// run plans and executes in turn. The goal is met when a plan from the measured state has no steps.
 func (p *pursuit) run(ctx workflow.Context) (PursuitEnd, error) {
-	var outset activities.Outset
-	if err := workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.BeginPursuit, p.Pursuit).Get(ctx, &outset); err != nil {
+	if err := p.begin(ctx); err != nil {
 		return PursuitEnd{}, err
 	}
-	for number, last := 0, (PlanEnd{State: outset.State}); ; number++ {
-		var course activities.Course
-		if err := workflow.ExecuteActivity(labour(ctx, "Plan", senseLimit), do.PlanCourse, p.Pursuit, number, last.State).Get(ctx, &course); err != nil {
-			return PursuitEnd{}, err
-		}
+	if p.outset.MetBy != "" {
+		return PursuitEnd{goalMet, "the branch " + p.outset.MetBy + " meets it, and still waits for review"}, nil
+	}
+
+	for number := 0; ; number++ {
+		course, err := p.planCourse(ctx, number)
 		switch {
+		case err != nil:
+			return PursuitEnd{}, err
 		case course.Why != "":
-			return PursuitEnd{"failed", last.Trouble + course.Why}, nil
+			return PursuitEnd{goalFailed, p.last.Trouble + course.Why}, nil
 		case len(course.Steps) == 0:
-			return PursuitEnd{Status: "met"}, nil
+			return PursuitEnd{Status: goalMet}, p.deliver(ctx)
 		case p.DryRun:
-			return PursuitEnd{Status: "planned"}, nil
-		case number > outset.MaxReplans:
-			return PursuitEnd{"failed", fmt.Sprintf("%sgave up after %d plans", last.Trouble, number)}, nil
+			return PursuitEnd{Status: goalPlanned}, nil
+		case number > p.outset.MaxReplans:
+			return PursuitEnd{goalFailed, fmt.Sprintf("%sgave up after %d plans", p.last.Trouble, number)}, nil
 		}
-		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Running plan %d, of %d steps", number+1, len(course.Steps)))
-		p.plan = workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-			WorkflowID: fmt.Sprint(PursuitID(p.ID), "-plan-", number+1), WaitForCancellation: true, ParentClosePolicy: enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
-		}), ExecutePlan, PlanInput{Pursuit: p.Pursuit, Steps: course.Steps, State: last.State, Gate: p.gate})
-		p.gate.Permits, last = 0, PlanEnd{}
-		if err := p.plan.Get(ctx, &last); err != nil {
+
+		if err := p.execute(ctx, number, course); err != nil {
 			return PursuitEnd{}, err
 		}
-		p.plan, p.gate.Permits = nil, p.gate.Permits+last.Permits
-		p.Constraints.ExcludedActions = append(p.Constraints.ExcludedActions, last.Unsafe...)
-		// The constraints are on the pursuit as a whole.
-		if limit := p.Constraints.MaxCost; limit != nil {
-			p.Constraints.MaxCost = new(*limit - last.Cost)
-		}
-		if limit := p.Constraints.MaxDuration; limit != nil {
-			p.Constraints.MaxDuration = new(*limit - last.Duration)
+		if p.last.Fatal != "" {
+			return PursuitEnd{goalFailed, p.last.Fatal}, nil
 		}
 	}
+}
+
+// begin measures the state, as soon as no other pursuit works in the same folder.
+func (p *pursuit) begin(ctx workflow.Context) error {
+	pause := firstFolderLook
+	for range folderLooksPerRun {
+		var outset activities.Outset
+		if err := workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.BeginPursuit, p.Pursuit).Get(ctx, &outset); err != nil {
+			return err
+		}
+		if outset.WaitsFor == "" {
+			p.outset = outset
+			p.last.State = outset.State
+			return nil
+		}
+
+		if err := workflow.Sleep(ctx, pause); err != nil {
+			return err
+		}
+		pause = min(pause+pause/4, lastFolderLook)
+	}
+
+	// A permit is not carried over. Nothing has been planned yet that it could be meant for.
+	next := p.Pursuit
+	next.Stepped = p.gate.Paused
+	return workflow.NewContinueAsNewError(ctx, PursueGoal, next)
+}
+
+func (p *pursuit) planCourse(ctx workflow.Context, number int) (course activities.Course, err error) {
+	err = workflow.ExecuteActivity(labour(ctx, "Plan", senseLimit), do.PlanCourse, p.Pursuit, number, p.last.State).Get(ctx, &course)
+	return course, err
+}
+
+// execute runs a course as a child, which takes over the permits and gives back those that it did not use.
+func (p *pursuit) execute(ctx workflow.Context, number int, course activities.Course) error {
+	workflow.SetCurrentDetails(ctx, fmt.Sprintf("Running plan %d, of %d steps", number+1, len(course.Steps)))
+	options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          fmt.Sprint(PursuitID(p.ID), "-plan-", number+1),
+		WaitForCancellation: true,
+		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+	})
+
+	p.plan = workflow.ExecuteChildWorkflow(options, ExecutePlan, PlanInput{Pursuit: p.Pursuit, Steps: course.Steps, State: p.last.State, Gate: p.gate})
+	p.gate.Permits = 0
+
+	var end PlanEnd
+	if err := p.plan.Get(ctx, &end); err != nil {
+		return err
+	}
+
+	p.plan = nil
+	p.last = end
+	p.gate.Permits += end.Permits
+	p.narrowConstraints(end)
+	return nil
+}
+
+// narrowConstraints takes off what a plan used, since the constraints are on the pursuit as a whole.
+func (p *pursuit) narrowConstraints(end PlanEnd) {
+	left := &p.Constraints
+	left.ExcludedActions = append(left.ExcludedActions, end.Unsafe...)
+	if left.MaxCost != nil {
+		left.MaxCost = new(*left.MaxCost - end.Cost)
+	}
+	if left.MaxDuration != nil {
+		left.MaxDuration = new(*left.MaxDuration - end.Duration)
+	}
+}
+
+// deliver turns the work that was done in a copy into a branch.
+func (p *pursuit) deliver(ctx workflow.Context) error {
+	if !p.outset.InCopy {
+		return nil
+	}
+	return workflow.ExecuteActivity(labour(ctx, "Make a branch of the changes", senseLimit), do.DeliverBranch, p.Pursuit).Get(ctx, nil)
+}
+
+// record stores the ending, even of a pursuit that was cancelled.
+func (p *pursuit) record(ctx workflow.Context, end PursuitEnd) error {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	return workflow.ExecuteActivity(chore(ctx, "Record the goal as "+end.Status), do.EndPursuit, p.Pursuit, end.Status, end.Reason).Get(ctx, nil)
+}
+
+// takeControls passes each control to the running plan, and remembers it for the next.
+// The exception is a permit for one step, which only one of them may have.
+func (p *pursuit) takeControls(ctx workflow.Context) {
+	for {
+		control := receiveControl(ctx)
+
+		planHasIt := p.passToPlan(ctx, control)
+		if control == client.StepOnce && planHasIt {
+			continue
+		}
+		p.gate.apply(control)
+	}
+}
+
+// passToPlan reports false if no plan is running, or if it has just ended.
+func (p *pursuit) passToPlan(ctx workflow.Context, control client.Control) bool {
+	if p.plan == nil {
+		return false
+	}
+	return p.plan.SignalChildWorkflow(ctx, ControlSignal, control).Get(ctx, nil) == nil
 }

@@ -32,6 +32,8 @@ type PlanEnd struct {
 	State client.Facts `json:"state"`
 	// Trouble says why it stopped short, as the start of a longer reason.
 	Trouble string `json:"trouble,omitempty"`
+	// Fatal says why no other plan can help.
+	Fatal string `json:"fatal,omitempty"`
 	// Unsafe lists the actions whose result is unknown, and that must not be planned again.
 	Unsafe  []string `json:"unsafe,omitempty"`
 	Permits int      `json:"permits,omitempty"`
@@ -43,61 +45,63 @@ type PlanEnd struct {
 // ExecutePlan runs steps, and measures after each. It stops when the goal is met, a step fails, or the rest no longer fits.
 func ExecutePlan(ctx workflow.Context, in PlanInput) (PlanEnd, error) {
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for controls := workflow.GetSignalChannel(ctx, ControlSignal); ; {
-			var control client.Control
-			controls.Receive(ctx, &control)
-			in.Gate.apply(control)
+		for {
+			in.Gate.apply(receiveControl(ctx))
 		}
 	})
+
 	end := PlanEnd{State: in.State}
 	for i, planned := range in.Steps {
-		if err := workflow.Await(ctx, func() bool { return !in.Gate.Paused || in.Gate.Permits > 0 }); err != nil {
+		if err := in.Gate.pass(ctx); err != nil {
 			return end, err
 		}
-		in.Gate.Permits = max(0, in.Gate.Permits-1)
-		step := activities.Step{Pursuit: in.Pursuit, PlannedStep: planned, ID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, "-step-", i+1)}
+
 		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Step %d of %d, by %s", i+1, len(in.Steps), planned.Executor))
+		step := activities.Step{Pursuit: in.Pursuit, PlannedStep: planned, ID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, "-step-", i+1)}
 		if err := runStep(ctx, step); err != nil {
 			return end, err
 		}
-		var rest []string
-		for _, later := range in.Steps[i+1:] {
-			rest = append(rest, later.Action)
-		}
-		var m activities.Measurement
-		if err := workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.MeasureStep, step, end.State, rest).Get(ctx, &m); err != nil {
+
+		measured, err := measureStep(ctx, step, end.State, in.Steps[i+1:])
+		if err != nil {
 			return end, err
 		}
-		end.State, end.Permits, end.Cost, end.Duration = m.State, in.Gate.Permits, end.Cost+planned.Cost, end.Duration+planned.Duration
-		if m.Status == activities.StepInterrupted {
-			end.Unsafe = []string{planned.Action}
-		}
-		if !m.Met && (m.Status != activities.StepSucceeded || !m.OnCourse) {
-			end.Trouble = fmt.Sprintf("%s %s, and the goal is not met; ", planned.Action, m.Status)
-		}
-		if m.Met || end.Trouble != "" {
+
+		end.add(planned, measured)
+		if measured.Met || end.Trouble != "" {
 			break
 		}
 	}
+
+	end.Permits = in.Gate.Permits
 	return end, nil
 }
 
+func (end *PlanEnd) add(step activities.PlannedStep, measured activities.Measurement) {
+	end.State = measured.State
+	end.Fatal = measured.Fatal
+	end.Cost += step.Cost
+	end.Duration += step.Duration
+
+	if measured.Status == activities.StepInterrupted {
+		end.Unsafe = []string{step.Action}
+	}
+
+	goesOn := measured.Status == activities.StepSucceeded && measured.OnCourse
+	if !measured.Met && !goesOn {
+		end.Trouble = fmt.Sprintf("%s %s, and the goal is not met; ", step.Action, measured.Status)
+	}
+}
+
+// runStep calls the activity until the step has ended. A command ends in one call. An agent's step, or a queued cycle, is looked at again.
 func runStep(ctx workflow.Context, step activities.Step) error {
 	if step.Executor == activities.BySleepCycle {
-		var status SleepStatus
-		// Under its own id the child hands over, and so queues behind a cycle that is running.
-		child := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: step.Pursuit.Project}})
-		step.Cycle = client.Failed
-		if child.Get(ctx, &status) == nil {
-			step.Cycle = status.Status
-			step.CycleID = status.CycleID
-		}
-		step.Limit = max(step.Limit, queuedCycleLimit)
+		askForCycle(ctx, &step)
 	}
 
 	began := workflow.Now(ctx)
-	options, deadline := labour(ctx, "Carry out "+step.Action, step.Limit+time.Minute), workflow.Now(ctx).Add(step.Limit)
-	for reports := workflow.GetSignalChannel(ctx, ReportSignal); ; step.Overdue = workflow.Now(ctx).After(deadline) {
+	options := labour(ctx, "Carry out "+step.Action, step.Limit+time.Minute)
+	for {
 		var ended bool
 		if err := workflow.ExecuteActivity(options, do.RunStep, step).Get(ctx, &ended); err != nil || ended {
 			return err
@@ -108,19 +112,32 @@ func runStep(ctx workflow.Context, step activities.Step) error {
 			// No signal tells of a cycle's end, so the first looks come soon.
 			pause = min(pause, workflow.Now(ctx).Sub(began)/4)
 		}
-		reports.ReceiveWithTimeout(ctx, max(time.Second, pause), nil)
+		workflow.GetSignalChannel(ctx, ReportSignal).ReceiveWithTimeout(ctx, max(time.Second, pause), nil)
+
+		step.Overdue = workflow.Now(ctx).Sub(began) > step.Limit
 	}
 }
 
-// pursueNightly runs a night's goals one after another. A goal that is not reached is on record, and does not fail the night.
-func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string) {
-	for i, goal := range goals {
-		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), InCycle: true, PursuitRequest: client.PursuitRequest{GoalName: goal}}
-		options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: PursuitID(p.ID), WaitForCancellation: true})
-		if err := workflow.ExecuteChildWorkflow(options, PursueGoal, p).Get(ctx, nil); ctx.Err() != nil {
-			return
-		} else if err != nil {
-			workflow.GetLogger(ctx).Error("a nightly goal failed", "goal", goal, "error", Cause(err))
-		}
+// askForCycle notes in the step how its cycle stands. Under its own id the child hands over, and so queues behind a cycle that is running.
+func askForCycle(ctx workflow.Context, step *activities.Step) {
+	step.Limit = max(step.Limit, queuedCycleLimit)
+
+	var status SleepStatus
+	if err := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: step.Pursuit.Project}}).Get(ctx, &status); err != nil {
+		step.Cycle = client.Failed
+		return
 	}
+
+	step.Cycle = status.Status
+	step.CycleID = status.CycleID
+}
+
+func measureStep(ctx workflow.Context, step activities.Step, before client.Facts, later []activities.PlannedStep) (measured activities.Measurement, err error) {
+	var rest []string
+	for _, planned := range later {
+		rest = append(rest, planned.Action)
+	}
+
+	err = workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.MeasureStep, step, before, rest).Get(ctx, &measured)
+	return measured, err
 }

@@ -37,6 +37,9 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflow(ValidatePattern)
 	r.RegisterWorkflow(PursueGoal)
 	r.RegisterWorkflow(ExecutePlan)
+	r.RegisterWorkflow(Rehearse)
+	r.RegisterWorkflow(RehearsePair)
+	r.RegisterWorkflow(FindScenarios)
 	r.RegisterWorkflow(WeeklyReport)
 }
 

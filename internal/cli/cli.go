@@ -87,7 +87,7 @@ func (c *cli) root() *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
 		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
-		c.learning(), c.report(), c.route(), c.nextSteps(), c.ranking(), c.qValues(), c.plan(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
+		c.learning(), c.report(), c.route(), c.nextSteps(), c.ranking(), c.qValues(), c.plan(), c.rehearse(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
 	root.Example = `  nightlearn init            # start it, connect your coding agents, and learn from their history
   nightlearn patterns list   # this repository's lessons

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 
@@ -161,6 +162,38 @@ func (c *cli) feedback() *cobra.Command {
 func (c *cli) validate() *cobra.Command {
 	return c.remote("validate ID", "Run the sandbox's scenarios with and without a pattern", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		run, err := api.Validate(ctx, args[0], true)
-		return show(c, viewChange)(run.Pattern, err)
+		if err != nil {
+			return err
+		}
+		return show(c, viewValidation)(validation{run.Pattern, run.Scenarios}, nil)
 	})
+}
+
+// validation prints as its pattern, with one more field.
+type validation struct {
+	client.Pattern
+	Scenarios []client.SandboxScenario `json:"scenarios,omitempty"`
+}
+
+func viewValidation(p *page, v validation) {
+	viewChange(p, v.Pattern)
+
+	var runs, with, without int
+	rows := [][]any{row("SCENARIO", "PASSED WITH", "PASSED WITHOUT", "")}
+	for _, s := range v.Scenarios {
+		if s.Error != "" {
+			rows = append(rows, row(s.Name, "-", "-", "left out: "+oneLine(s.Error)))
+			continue
+		}
+
+		rows = append(rows, row(s.Name, fmt.Sprint(s.With, " of ", s.Runs), fmt.Sprint(s.Without, " of ", s.Runs), ""))
+		runs += s.Runs
+		with += s.With
+		without += s.Without
+	}
+
+	if runs > 0 {
+		p.linef("")
+		p.table(append(rows, row("Pass rate", percent(float64(with)/float64(runs)), percent(float64(without)/float64(runs)), ""))...)
+	}
 }

@@ -52,6 +52,9 @@ func viewEvidence(p *page, pattern client.Pattern) {
 	if standing := render.Standing(pattern); standing != "" {
 		p.wrap("  ", standing)
 	}
+	if r := pattern.Evidence.Rehearsed; r != nil {
+		p.wrap("  ", "Rehearsed, which is no live proof. "+render.Rehearsed(r.RehearsalResult))
+	}
 	if v := pattern.Evidence.Feedback; v != nil {
 		p.linef("  Votes:   %d for, %d against", v.AgentsFor+v.PeopleFor, v.AgentsAgainst+v.PeopleAgainst)
 	}

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
-	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -22,7 +20,7 @@ import (
 
 func (c *cli) plan() *cobra.Command {
 	var limit int
-	plan := group("plan", "Plan for goals, and carry plans out", c.solve(), c.pursue(),
+	plan := group("plan", "Plan for goals, and carry plans out", c.solve(), c.planSetup(), c.pursue(), c.planWork(), c.suggest(),
 		c.remote("status [ID]", "Show a pursuit or, without one, the state that was last measured", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 			if len(args) == 0 {
 				return show(c, viewWorld)(api.World(ctx))
@@ -34,12 +32,9 @@ func (c *cli) plan() *cobra.Command {
 				return row(p.ID, when(&p.CreatedAt), cmp.Or(p.Request.GoalName, "-"), len(p.Plans), len(p.Steps), p.Status)
 			}))
 		}), &limit),
-		c.remote("suggest", "List the goals within reach of the last measured state", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-			return show(c, func(p *page, all client.Page[client.Suggestion]) {
-				tabulate("No goal is both unmet and within reach.", "GOAL COST PLAN",
-					func(s client.Suggestion) []any { return row(s.Goal, s.Plan.Cost, strings.Join(s.Plan.Actions, ", ")) })(p, all.Items)
-			})(api.Suggest(ctx, nil))
-		}),
+		limitFlag(c.remote("branches", "List the branches that goals have left for review", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+			return showList(c, api.Branches(ctx), limit, viewBranches)
+		}), &limit),
 		c.remote("actions", "List actions, at their learned costs", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 			library, err := api.Library(ctx)
 			return show(c, tabulate("", "ACTION CATEGORY COST SUCCEEDED DESCRIPTION", func(a client.Action) []any {
@@ -63,6 +58,19 @@ func (c *cli) plan() *cobra.Command {
 		}))
 	}
 	return plan
+}
+
+func (c *cli) suggest() *cobra.Command {
+	var all bool
+	cmd := c.remote("suggest", "List the goals that the worker can reach from the last measured state", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		if all {
+			return show(c, viewSuggestions)(api.SuggestAll(ctx))
+		}
+		return show(c, viewSuggestions)(api.Suggest(ctx, nil))
+	})
+
+	cmd.Flags().BoolVar(&all, "all", false, "also list the goals that cannot be run, with what they lack")
+	return cmd
 }
 
 func (c *cli) solve() *cobra.Command {
@@ -117,21 +125,11 @@ func (c *cli) pursue() *cobra.Command {
 			return err
 		}
 		c.notef("Pursuit %s", pursuit.ID)
-		for shown := map[string]string{}; !detach && !request.Stepped && !pursuit.Ended(); {
-			if throttle.Sleep(ctx, 200*time.Millisecond) != nil {
-				return errors.New("the pursuit goes on; `nightlearn plan cancel` ends it")
-			}
-			if pursuit, err = api.Pursuit(ctx, pursuit.ID); err != nil {
-				return err
-			}
-			for _, step := range pursuit.Steps {
-				if shown[step.ID] != step.Status {
-					shown[step.ID] = step.Status
-					c.notef("  %s: %s", step.Action, step.Status)
-				}
-			}
+
+		if !detach && !request.Stepped {
+			pursuit, err = c.followPursuit(ctx, api, pursuit)
 		}
-		if err := show(c, viewPursuit)(pursuit, nil); err != nil || pursuit.Status != "failed" && pursuit.Status != "cancelled" {
+		if err := show(c, viewPursuit)(pursuit, err); err != nil || pursuit.Status != "failed" && pursuit.Status != "cancelled" {
 			return err
 		}
 		return errors.New("the goal was not met")
@@ -144,28 +142,29 @@ func (c *cli) pursue() *cobra.Command {
 	return cmd
 }
 
-func viewPlan(p *page, plan client.Plan) {
-	if plan.Solved {
-		p.linef("Cost %v%s%s", plan.Cost, map[bool]string{true: ", optimal"}[plan.Optimal], map[bool]string{true: ", reused"}[plan.Reused])
+func (c *cli) followPursuit(ctx context.Context, api *client.Client, pursuit client.Pursuit) (client.Pursuit, error) {
+	shown := map[string]string{}
+	tell := func(key, news string) {
+		if shown[key] != news && news != "" {
+			c.notef("  %s", news)
+		}
+		shown[key] = news
 	}
-	for i, action := range plan.Actions {
-		p.linef("  %d. %s", i+1, action)
-	}
-	for _, why := range plan.Why {
-		p.linef("%s", why)
-	}
-}
 
-func viewPursuit(p *page, pursuit client.Pursuit) {
-	p.linef("%s  %s", pursuit.ID, strings.TrimSuffix(pursuit.Status+": "+pursuit.Reason, ": "))
-	for _, step := range pursuit.Steps {
-		p.linef("  %-12s %s", step.Status, strings.TrimSpace(step.Action+" "+step.AgentID))
+	for !pursuit.Ended() {
+		tell(pursuit.ID, pursuit.Reason)
+		if throttle.Sleep(ctx, followEvery) != nil {
+			return pursuit, errors.New("the pursuit goes on; `nightlearn plan cancel` ends it")
+		}
+
+		var err error
+		pursuit, err = api.Pursuit(ctx, pursuit.ID)
+		if err != nil {
+			return pursuit, err
+		}
+		for _, step := range pursuit.Steps {
+			tell(step.ID, step.Action+": "+step.Status)
+		}
 	}
-	if n := len(pursuit.Plans); n > 0 && pursuit.Plans[n-1].Solved {
-		p.linef("Plan %d:", n)
-		viewPlan(p, pursuit.Plans[n-1])
-	}
-	for _, name := range model.SortedKeys(pursuit.State) {
-		p.linef("%s = %v", name, pursuit.State[name])
-	}
+	return pursuit, nil
 }

@@ -12,9 +12,9 @@ import (
 
 func (c *cli) wake() *cobra.Command {
 	var wake client.Wake
-	cmd := c.remote("wake", "End the project's running cycle; finished work stays", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+	cmd := c.remote("wake", "End the project's running cycle, and any agent that Nightlearn started; finished work stays", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, func(p *page, result client.WakeResult) {
-			p.linef("Project %s %s.", api.Project, map[bool]string{true: "is waking", false: "was awake"}[result.WasAsleep])
+			p.linef("Project %s %s.", api.Project, map[bool]string{true: "is waking", false: "was awake"}[result.WasAsleep || result.Stopped > 0])
 		})(api.Wake(ctx, wake))
 	})
 	cmd.Flags().StringVar(&wake.AgentID, "agent", "", "who wakes it")

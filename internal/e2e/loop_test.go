@@ -181,10 +181,13 @@ func TestTheSandboxAddsEvidence(t *testing.T) {
 			`[ "$NIGHTLEARN_SCENARIO" = hangs ] && sleep 600; [ ! -e used ] && touch used && grep -qf wanted "$NIGHTLEARN_PATTERNS"`}}
 	})
 	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}})).ID
-	assert.Contains(t, ok(t, s.Client, "patterns", "validate", id), "Sandbox: +75.0 points of success")
+	report := ok(t, s.Client, "patterns", "validate", id)
+	assert.Contains(t, report, "Sandbox: +100.0 points of success")
+	assert.Contains(t, report, "hangs - - left out: both runs were ended at their limit")
+	assert.Contains(t, report, "Pass rate 100% 0%")
 	assert.Greater(t, must(s.Pattern(t.Context(), id)).Confidence, 0.75)
 	assert.NoFileExists(t, filepath.Join(scenarios, "one", "used"))
-	keepHistory(t, s, "v1-validate", "validate-test-"+id)
+	keepHistory(t, s, "v2-validate", "validate-test-"+id)
 
 	hazard := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git push --force"}})).ID
 	assert.Contains(t, run(t, s.Client, "", "patterns", "validate", hazard).notice, "approve it first")

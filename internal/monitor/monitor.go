@@ -88,14 +88,17 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 	alerts, errAlerts := db.Alerts(ctx, store.Window{Limit: listed}, false)
 	nearMisses, errNear := db.NearMisses(ctx)
 	worth, errWorth := m.Worth(ctx, db)
+	branches, errBranches := db.BranchesSince(ctx, metrics.From, listed)
+	rehearsals, errRehearsals := db.RehearsalsEndedSince(ctx, metrics.From, listed)
 
 	public := func(c store.Change) client.Changes {
 		return client.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
 	return client.Summary{
 		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
+		Branches: branches, Rehearsals: rehearsals,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
-	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth)
+	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth, errBranches, errRehearsals)
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.

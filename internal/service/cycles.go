@@ -75,14 +75,19 @@ func (p *Project) WorkflowURL() string {
 	return strings.TrimSuffix(p.settings.Temporal.UI, "/") + p.starter.CyclePath(p.db.Name)
 }
 
-// Wake ends the running cycle, if there is one.
+// Wake ends the running cycle, if there is one, and the runner's work.
 func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult, error) {
 	capture.CleanAll(&wake.AgentID, &wake.Reason)
 	wasAsleep, err := p.starter.Wake(ctx, p.db.Name, wake)
 	if err == nil && !wasAsleep {
 		err = p.endOrphanedCycles(ctx, 0)
 	}
-	return client.WakeResult{WasAsleep: wasAsleep}, err
+	if err != nil {
+		return client.WakeResult{}, err
+	}
+
+	stopped, err := p.stopRunner(ctx)
+	return client.WakeResult{WasAsleep: wasAsleep, Stopped: stopped}, err
 }
 
 // wakeNaps ends every idle cycle, since the machine is needed. It does not hold up the task that needs it.

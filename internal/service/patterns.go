@@ -226,7 +226,7 @@ func (p *Project) Validate(ctx context.Context, id string, wait bool) (run clien
 	if _, err := p.Pattern(ctx, id); err != nil {
 		return run, err
 	}
-	if run.WorkflowID, err = p.starter.Validate(ctx, p.db.Name, id, wait); err != nil {
+	if run, err = p.starter.Validate(ctx, p.db.Name, id, wait); err != nil {
 		return run, err
 	}
 	run.Pattern, err = p.Pattern(ctx, id)

@@ -91,29 +91,6 @@ func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan
 	return library.Solve(ctx, p.db, task)
 }
 
-// Suggest lists the goals that are not met and can be, cheapest first.
-func (p *Project) Suggest(ctx context.Context, state client.Facts) (page client.Page[client.Suggestion], err error) {
-	stored, errLibrary := p.Library(ctx)
-	world, errWorld := p.db.World(ctx)
-	if err := errors.Join(errLibrary, errWorld); err != nil {
-		return page, err
-	}
-	if len(state) == 0 {
-		state = world.State
-	}
-	for _, goal := range stored.Goals {
-		plan, err := p.Plan(ctx, client.Problem{State: state, GoalName: goal.Name, Constraints: client.Constraints{MaxSeconds: 1}})
-		if err != nil {
-			return page, err
-		}
-		if len(plan.Actions) > 0 {
-			page.Items = append(page.Items, client.Suggestion{Goal: goal.Name, Plan: plan})
-		}
-	}
-	slices.SortStableFunc(page.Items, func(a, b client.Suggestion) int { return cmp.Compare(a.Plan.Cost, b.Plan.Cost) })
-	return whole(page.Items, nil)
-}
-
 // Pursue starts on a goal. A name is looked up by the worker, whose own file may define it.
 func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.Pursuit, error) {
 	_, err := goap.Compile(client.Problem{Goal: r.Goal})
@@ -177,6 +154,19 @@ func (p *Project) Steer(ctx context.Context, id string, control client.Control) 
 func (p *Project) ClaimStep(ctx context.Context, c client.Claim) (client.Page[client.PlanStep], error) {
 	capture.CleanIDs(&c.AgentID, &c.AgentType)
 	return whole(p.db.ClaimStep(ctx, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
+}
+
+// RenewLease gives the agent that holds a step more time.
+func (p *Project) RenewLease(ctx context.Context, r client.Renewal) (client.PlanStep, error) {
+	capture.CleanIDs(&r.StepID, &r.Lease)
+	renewed, err := p.db.RenewLease(ctx, r, cmp.Or(time.Duration(r.Seconds)*time.Second, p.settings.Plans.Lease))
+	if err != nil {
+		return client.PlanStep{}, err
+	}
+	if len(renewed) == 0 {
+		return client.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
+	}
+	return renewed[0], nil
 }
 
 // ReportStep ends a claimed step.

@@ -2,16 +2,142 @@ package service
 
 import (
 	"context"
+	"errors"
+	"path"
+
+	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
+
+// Rehearse starts a rehearsal, goes on with an unfinished one of the same subject, or returns the one that is running.
+func (p *Project) Rehearse(ctx context.Context, r client.RehearsalRequest) (client.Rehearsal, error) {
+	capture.CleanIDs(&r.PatternID, &r.File)
+	subject, err := p.nameSubject(ctx, &r)
+	if err != nil {
+		return client.Rehearsal{}, err
+	}
+	if err := p.endOrphanedRehearsals(ctx); err != nil {
+		return client.Rehearsal{}, err
+	}
+
+	id, opened, err := p.db.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), r, subject)
+	if err != nil {
+		return client.Rehearsal{}, err
+	}
+	if opened {
+		// If this fails, the rehearsal is soon found to have no workflow.
+		if err := p.starter.Rehearse(ctx, p.db.Name, id); err != nil {
+			return client.Rehearsal{}, err
+		}
+	}
+	return p.db.Rehearsal(ctx, id)
+}
+
+// nameSubject checks what a request names, spells it as it is stored, and returns its description.
+func (p *Project) nameSubject(ctx context.Context, r *client.RehearsalRequest) (string, error) {
+	if (r.PatternID == "") == (r.File == "") {
+		return "", model.Errorf(model.ErrInvalid, "give either a pattern's id or a file")
+	}
+	if r.File != "" {
+		r.File = path.Clean(r.File)
+		return r.File, rehearsal.CheckFileName(r.File)
+	}
+
+	pattern, err := p.Pattern(ctx, r.PatternID)
+	r.PatternID = pattern.ID
+	return pattern.Description, err
+}
 
 // Rehearsal returns a rehearsal with its pairs.
 func (p *Project) Rehearsal(ctx context.Context, id string) (client.Rehearsal, error) {
+	if err := p.endOrphanedRehearsals(ctx); err != nil {
+		return client.Rehearsal{}, err
+	}
 	return p.db.Rehearsal(ctx, id)
 }
 
 // Rehearsals lists the rehearsals of one pattern or, given "", all of them.
 func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (client.Page[client.Rehearsal], error) {
-	return p.db.Rehearsals(ctx, w, patternID)
+	if err := p.endOrphanedRehearsals(ctx); err != nil {
+		return client.Page[client.Rehearsal]{}, err
+	}
+	return p.db.Rehearsals(ctx, w, capture.CleanID(patternID))
+}
+
+// CancelRehearsal stops a rehearsal and its agents.
+func (p *Project) CancelRehearsal(ctx context.Context, id string) (client.Rehearsal, error) {
+	listed, err := p.Rehearsal(ctx, id)
+	if err != nil {
+		return listed, err
+	}
+	if listed.Status != client.RehearsalRunning {
+		return listed, model.Errorf(model.ErrConflict, "rehearsal %s is not running: it is %s", id, listed.Status)
+	}
+	return listed, p.starter.CancelRehearsal(ctx, id)
+}
+
+// FindScenarios has the worker make scenarios from the project's history, and waits for them.
+func (p *Project) FindScenarios(ctx context.Context) (client.ScenarioYield, error) {
+	found, err := p.starter.FindScenarios(ctx, p.db.Name)
+	if err != nil {
+		return client.ScenarioYield{}, err
+	}
+	stored, err := p.db.Scenarios(ctx, found.Recipe)
+
+	yield := client.ScenarioYield{Commits: found.Commits, Tried: len(found.Tried), Kept: len(found.Kept), Scenarios: []client.Scenario{}}
+	for _, commit := range found.Tried {
+		if scenario, isStored := stored[commit]; isStored {
+			yield.Scenarios = append(yield.Scenarios, scenario)
+		}
+	}
+	return yield, err
+}
+
+// stopRunner cancels the project's rehearsals, and its pursuits that work in a copy. It returns how many there were.
+func (p *Project) stopRunner(ctx context.Context) (stopped int, err error) {
+	rehearsals, errRehearsals := p.db.RunningRehearsals(ctx, 0)
+	pursuits, errPursuits := p.db.PursuitsInCopies(ctx)
+	err = errors.Join(errRehearsals, errPursuits)
+
+	// Work that has just ended by itself is not found.
+	count := func(errCancel error) {
+		if errCancel == nil {
+			stopped++
+		} else if !errors.Is(errCancel, model.ErrNotFound) {
+			err = errors.Join(err, errCancel)
+		}
+	}
+	for _, id := range rehearsals {
+		count(p.starter.CancelRehearsal(ctx, id))
+	}
+	for _, id := range pursuits {
+		count(p.starter.Steer(ctx, id, client.Cancel))
+	}
+	return stopped, err
+}
+
+// endOrphanedRehearsals marks as stopped the rehearsals whose workflow is gone, so that they can be resumed.
+func (p *Project) endOrphanedRehearsals(ctx context.Context) error {
+	ids, err := p.db.RunningRehearsals(ctx, orphanAge)
+	if err != nil {
+		return err
+	}
+
+	brief, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+
+	for _, id := range ids {
+		running, errAsk := p.starter.Rehearsing(brief, id)
+		if gone := errAsk == nil && !running; !gone {
+			continue
+		}
+		if _, err := p.db.EndRehearsal(ctx, id, client.RehearsalStopped, orphaned); err != nil {
+			return err
+		}
+	}
+	return nil
 }

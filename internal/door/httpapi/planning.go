@@ -20,9 +20,14 @@ func (a *api) planningRoutes() {
 	route(a, "POST plans", "Find a cheapest plan", func(ctx context.Context, p *service.Project, in *sending[client.Problem]) (client.Plan, error) {
 		return p.Plan(ctx, orZero(in.Body))
 	})
+	type suggesting struct {
+		InProject
+		All  bool `query:"all" doc:"Also the goals that the worker cannot pursue."`
+		Body *client.Problem
+	}
 	route(a, "POST suggestions", "List the goals within reach of a state",
-		func(ctx context.Context, p *service.Project, in *sending[client.Problem]) (client.Page[client.Suggestion], error) {
-			return p.Suggest(ctx, orZero(in.Body).State)
+		func(ctx context.Context, p *service.Project, in *suggesting) (client.Page[client.Suggestion], error) {
+			return p.Suggest(ctx, orZero(in.Body).State, in.All)
 		})
 	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *service.Project, in *sending[client.PursuitRequest]) (client.Pursuit, error) {
 		pursuit, err := p.Pursue(ctx, orZero(in.Body))
@@ -49,6 +54,9 @@ func (a *api) planningRoutes() {
 	}
 	route(a, "POST steps/claim", "Lease a waiting step", func(ctx context.Context, p *service.Project, in *claiming) (client.Page[client.PlanStep], error) {
 		return p.ClaimStep(ctx, in.Body)
+	})
+	route(a, "POST steps/renew", "Extend the lease on a claimed step", func(ctx context.Context, p *service.Project, in *sending[client.Renewal]) (client.PlanStep, error) {
+		return p.RenewLease(ctx, orZero(in.Body))
 	})
 	route(a, "POST steps/report", "End a claimed step", func(ctx context.Context, p *service.Project, in *sending[client.Report]) (client.PlanStep, error) {
 		service.NoteSubject(ctx, orZero(in.Body).StepID)

@@ -8,6 +8,20 @@ import (
 )
 
 func (a *api) rehearsalRoutes() {
+	route(a, "POST rehearsals", "Rehearse a pattern or a file of rules", func(ctx context.Context, p *service.Project, in *sending[client.RehearsalRequest]) (client.Rehearsal, error) {
+		rehearsal, err := p.Rehearse(ctx, orZero(in.Body))
+		service.NoteSubject(ctx, rehearsal.ID)
+		return rehearsal, err
+	})
+
+	route(a, "POST rehearsals/{id}/cancel", "Stop a rehearsal and its agents", func(ctx context.Context, p *service.Project, in *OnItem) (client.Rehearsal, error) {
+		return p.CancelRehearsal(ctx, in.ID)
+	})
+
+	route(a, "POST scenarios", "Make scenarios from git history, and wait for them", func(ctx context.Context, p *service.Project, _ *InProject) (client.ScenarioYield, error) {
+		return p.FindScenarios(ctx)
+	})
+
 	type ofPattern struct {
 		Listing
 		PatternID string `query:"patternId" maxLength:"256"`

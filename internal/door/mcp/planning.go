@@ -11,7 +11,8 @@ import (
 func planningTools(server *sdk.Server, api *client.Client) {
 	tool(server, "goap_plan", reads, "Find the cheapest plan from a state to a goal (conditions, or goalName). Runs nothing.", api.Plan)
 	tool(server, "goap_execute", runs, "Start pursuing a goal: measure, plan, carry out, and replan. Follow it with goap_status.", api.Pursue)
-	tool(server, "goap_claim", adds, "Lease a plan's step that waits for an agent. The list is empty if none does.", api.ClaimStep)
+	tool(server, "goap_claim", adds, "Lease a plan's step that waits for an agent, with its prompt and folder. The list is empty if none does.", api.ClaimStep)
+	tool(server, "goap_renew", adds, "Extend the lease on a claimed step, with its id and lease.", api.RenewLease)
 	tool(server, "goap_report", adds, "Report on a claimed step, with its id and lease. Its effects are then measured.", api.ReportStep)
 
 	type situation struct {

@@ -75,12 +75,14 @@ func Markdown(s client.Summary) string {
 		alerts = append(alerts, fmt.Sprintf("Since %s: %s %s", a.OpenedAt.Local().Format(time.DateOnly), inline(a.Message), inline(a.Remedy)))
 	}
 	list("Alerts", alerts)
+	list("Branches to review", branchItems(s.Branches))
 	if s.New.Total+s.Proven.Total+s.Retired.Total == 0 {
 		line("\nNo lesson is new, proven or retired.")
 	}
 	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
 	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))
 	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired))
+	list("Rehearsed", rehearsalItems(s.Rehearsals))
 	list("What came close", nearMisses(s.NearMisses))
 	for _, text := range m.Recommendations {
 		advice = append(advice, inline(text))

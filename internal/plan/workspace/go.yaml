@@ -9,6 +9,7 @@ commands:
   benchmark: {argv: [go, test, -run, ^$, -bench, ., ./...], repeatable: true}
   run-linters: {argv: [go, vet, ./...], repeatable: true}
   verify-dependencies: {argv: [go, mod, verify], repeatable: true}
+tests: {argv: [go, test, "{folders}"]}
 sensors:
   - {argv: [go, build, -o, /dev/null, ./...], exit: build.ok}
   - {argv: [go, vet, ./...], exit: lint.clean}

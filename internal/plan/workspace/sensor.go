@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
 )
 
 // Sensor measures facts: by a command's exit status, by a report, or both.
@@ -32,41 +35,91 @@ type Sensor struct {
 
 var readers = map[string]func(report string) (client.Facts, error){"junit": readJUnit, "gocover": readGoCover, "lcov": readLCOV, "json": readJSON}
 
-// Sense runs every sensor.
-func (w *Workspace) Sense(ctx context.Context) (client.Facts, error) {
-	facts := client.Facts{}
-	for i, s := range w.Sensors {
-		if err := withScratch(func(fill *strings.Replacer) error { return w.sense(ctx, s, fill, facts) }); err != nil {
-			return nil, fmt.Errorf("sensor %d (%s): %w", i+1, strings.Join(append(s.Argv[:len(s.Argv):len(s.Argv)], s.File), " "), err)
-		}
-	}
-	return facts, nil
+// formatFacts lists what each format can tell. A JSON report can tell anything.
+var formatFacts = map[string][]string{
+	"junit": {"tests.total", "tests.failed", "tests.passing"}, "gocover": {"coverage.line"}, "lcov": {"coverage.line", "coverage.branch"},
 }
 
-func (w *Workspace) sense(ctx context.Context, s Sensor, fill *strings.Replacer, facts client.Facts) error {
-	file, report, ok := fill.Replace(s.File), "", true
+const buildFact = "build.ok"
+
+func (s Sensor) isComplete() bool {
+	readsReport := readers[s.Format] != nil
+	if len(s.Argv) == 0 {
+		return readsReport && s.File != "" && s.Exit == ""
+	}
+	return readsReport || s.Format == "" && s.Exit != ""
+}
+
+// Measured lists the facts that the sensors can tell, given a state that they told once.
+func (w *Workspace) Measured(state client.Facts) []string {
+	facts := model.SortedKeys(state)
+	for _, s := range w.Sensors {
+		facts = slices.Concat(facts, formatFacts[s.Format], []string{s.Exit})
+	}
+	return model.Without(model.Set(facts...), "")
+}
+
+// Assumed returns the facts that are taken to hold in planning. A project with sensors, and none for a build, has no build to break.
+func (w *Workspace) Assumed(state client.Facts) client.Facts {
+	if len(w.Sensors) == 0 || slices.Contains(w.Measured(state), buildFact) {
+		return nil
+	}
+	return client.Facts{buildFact: true}
+}
+
+// Reading is what the sensors found.
+type Reading struct {
+	Facts client.Facts
+	// Findings has what each command that failed printed.
+	Findings []string
+}
+
+// Sense runs every sensor.
+func (w *Workspace) Sense(ctx context.Context) (Reading, error) {
+	reading := Reading{Facts: client.Facts{}}
+	for i, s := range w.Sensors {
+		if err := w.withTemp(func(fill *strings.Replacer) error { return w.sense(ctx, s, fill, &reading) }); err != nil {
+			return Reading{}, fmt.Errorf("sensor %d (%s): %w", i+1, strings.Join(append(slices.Clip(s.Argv), s.File), " "), err)
+		}
+	}
+	return reading, nil
+}
+
+func (w *Workspace) sense(ctx context.Context, s Sensor, fill *strings.Replacer, reading *Reading) error {
+	file := fill.Replace(s.File)
 	if file != "" && !filepath.IsAbs(file) {
 		file = filepath.Join(w.Dir, file)
 	}
+
+	var result subprocess.Result
 	var stale time.Time
 	if len(s.Argv) > 0 {
-		if info, err := os.Stat(file); err == nil {
+		info, err := os.Stat(file)
+		if err == nil {
 			stale = info.ModTime()
 		}
-		result, err := w.run(ctx, s.Command, fill)
+
+		result, err = w.run(ctx, s.Command, fill)
 		if err != nil {
 			return err
 		}
-		if report, ok = result.Stdout, result.OK(); s.Exit != "" {
-			facts[s.Exit] = ok
-		}
+	}
+
+	if s.Exit != "" {
+		reading.Facts[s.Exit] = result.OK()
+	}
+	if !result.OK() {
+		reading.Findings = append(reading.Findings, Describe(s.Command, result))
 	}
 	if s.Format == "" {
 		return nil
 	}
-	measured, err := readReport(s.Format, file, report, stale)
+
+	measured, err := readReport(s.Format, file, result.Stdout, stale)
+	maps.Copy(reading.Facts, measured)
+
 	// A command that failed, such as tests that do not compile, may well leave no report. Its facts are then unknown.
-	if maps.Copy(facts, measured); !ok {
+	if !result.OK() {
 		return nil
 	}
 	return err

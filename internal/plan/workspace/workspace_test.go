@@ -22,7 +22,8 @@ func sense(t *testing.T, sensors string, files map[string]string) (client.Facts,
 	if err != nil {
 		return nil, err
 	}
-	return all["p"].Sense(t.Context())
+	reading, err := all["p"].Sense(t.Context())
+	return reading.Facts, err
 }
 
 const (

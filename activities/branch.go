@@ -1,0 +1,76 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/plan/guard"
+	"github.com/nightlearn/nightlearn/internal/plan/prompt"
+	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
+)
+
+var notInBranchName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// DeliverBranch puts the changes of a pursuit that has met its goal on a new branch in the user's repository. Without changes there is none.
+func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) (err error) {
+	defer heartbeat(ctx)()
+	defer func() { err = classify(ctx, err) }()
+
+	w, err := a.world(ctx, p)
+	if err != nil {
+		return err
+	}
+	patch, errPatch := w.project.PursuitPatch(ctx, p.ID)
+	pursuit, errPursuit := w.project.Pursuit(ctx, p.ID)
+	spent, errSpent := w.project.Spending(ctx, p.ID)
+	if err := errors.Join(errPatch, errPursuit, errSpent); err != nil || len(patch) == 0 {
+		return err
+	}
+
+	repository, err := gitcopy.Open(ctx, w.Dir)
+	if err != nil {
+		return err
+	}
+	branch := client.Branch{
+		Name: branchName(w.goalLabel(), p.ID), PursuitID: p.ID, Goal: w.goalLabel(), Repository: repository.Root, Base: w.work.Base,
+		Before: w.work.First, After: pursuit.State, Tokens: spent.Tokens, CostUSD: spent.CostUSD, CreatedAt: time.Now().UTC(),
+	}
+
+	branch.Commit, branch.Files, err = repository.CreateBranch(ctx, gitcopy.NewBranch{
+		Name: branch.Name, Base: branch.Base, Patch: patch, Message: commitMessage(branch, pursuit.Steps),
+	})
+	if err != nil {
+		return err
+	}
+
+	for i, file := range branch.Files {
+		branch.Files[i].Test = guard.IsTest(file.Path) || guard.IsSettings(file.Path)
+	}
+	return w.project.SaveBranch(ctx, p.ID, branch)
+}
+
+func branchName(goal, pursuitID string) string {
+	const maxSlug = 40
+
+	slug := notInBranchName.ReplaceAllString(strings.ToLower(goal), "-")
+	slug = strings.Trim(slug[:min(len(slug), maxSlug)], "-")
+	return "nightlearn/" + strings.TrimPrefix(slug+"-"+model.Hash(pursuitID)[:6], "-")
+}
+
+func commitMessage(branch client.Branch, steps []client.PlanStep) string {
+	var message strings.Builder
+	fmt.Fprintf(&message, "Reach the goal %s\n\nSteps:\n", branch.Goal)
+	for _, step := range steps {
+		fmt.Fprintf(&message, "- %s: %s\n", step.Action, step.Status)
+	}
+
+	fmt.Fprintf(&message, "\nMeasured before: %s\nMeasured after: %s\n", prompt.Facts(branch.Before), prompt.Facts(branch.After))
+	fmt.Fprintf(&message, "\nNightlearn-Pursuit: %s\n", branch.PursuitID)
+	return message.String()
+}

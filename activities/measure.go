@@ -1,0 +1,195 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+// Measurement is the world after a step.
+type Measurement struct {
+	State  client.Facts `json:"state"`
+	Status string       `json:"status"`
+	Met    bool         `json:"met"`
+	// OnCourse says whether the rest of the plan still reaches the goal.
+	OnCourse bool `json:"onCourse"`
+	// Fatal says why no other plan can help.
+	Fatal string `json:"fatal,omitempty"`
+}
+
+// MeasureStep senses the state after a step, holds the step's promises against it, and stores the step as an experience.
+func (a *Activities) MeasureStep(ctx context.Context, step Step, before client.Facts, rest []string) (m Measurement, err error) {
+	defer heartbeat(ctx)()
+	defer func() { err = classify(ctx, err) }()
+
+	s, err := a.open(ctx, step)
+	if err != nil {
+		return m, err
+	}
+
+	if s.Executor == ByRunner {
+		m, err = a.measureAgentWork(ctx, s, before)
+	} else {
+		m, err = a.measureOtherWork(ctx, s, before)
+	}
+	if err != nil {
+		return m, err
+	}
+
+	task, err := s.world.compile(m.State)
+	if err != nil {
+		return m, err
+	}
+	m.Met = task.Met() && m.Fatal == ""
+	_, m.OnCourse = task.Check(rest)
+	return m, s.world.project.SaveState(ctx, s.Pursuit.ID, m.State)
+}
+
+// measureOtherWork is for a step whose changes are already made, and so cannot be refused. If they weaken the tests, the pursuit fails.
+func (a *Activities) measureOtherWork(ctx context.Context, s *openStep, before client.Facts) (m Measurement, err error) {
+	patch, err := s.world.project.PursuitPatch(ctx, s.Pursuit.ID)
+	if err != nil {
+		return m, err
+	}
+	now, weakened, err := a.inspect(ctx, s.world, patch)
+	if err != nil {
+		return m, err
+	}
+
+	if weakened == "" {
+		m, err = s.accept(ctx, before, now)
+	} else {
+		m, err = s.reject(ctx, before, weakened)
+		m.State = now.facts
+		m.Fatal = s.Action + " weakened the tests: " + weakened
+	}
+	if err != nil {
+		return m, err
+	}
+	return m, s.remember(ctx, m.Status)
+}
+
+// measureAgentWork takes the runner's changes into the pursuit only if they leave the tests as demanding as they were.
+func (a *Activities) measureAgentWork(ctx context.Context, s *openStep, before client.Facts) (m Measurement, err error) {
+	if s.state.Status == StepInterrupted {
+		return Measurement{State: before, Status: StepInterrupted, Fatal: s.state.Output}, nil
+	}
+
+	project := s.world.project
+	work, err := loadWork(ctx, project, s.runID())
+	if err != nil {
+		return m, err
+	}
+	if work.Judged {
+		// An earlier attempt has decided, and the pursuit's patch is as it left it.
+		work.patch, err = project.PursuitPatch(ctx, s.Pursuit.ID)
+		if err != nil {
+			return m, err
+		}
+	}
+
+	now, weakened, err := a.inspect(ctx, s.world, work.patch)
+	if err != nil {
+		return m, err
+	}
+
+	if weakened == "" {
+		if err := project.SavePursuitPatch(ctx, s.Pursuit.ID, work.patch); err != nil {
+			return m, err
+		}
+		m, err = s.accept(ctx, before, now)
+	} else {
+		m, err = s.reject(ctx, before, weakened+". Its changes were undone")
+	}
+	if err != nil {
+		return m, err
+	}
+	return m, a.settleWork(ctx, project, s.runID(), s.world.Dir, work, m.Status == StepSucceeded)
+}
+
+// inspect measures the pursuit's site, and says how its tests have been weakened since the pursuit began.
+func (a *Activities) inspect(ctx context.Context, w world, patch []byte) (now measured, weakened string, err error) {
+	err = a.atSite(ctx, w, patch, func(at *site) (err error) {
+		now, err = at.measure(ctx)
+		return err
+	})
+	if err != nil || w.work.Census == nil || now.census == nil {
+		return now, "", err
+	}
+	return now, capture.Clean(strings.Join(weakenings(w.work, now), "; ")), nil
+}
+
+func weakenings(work store.PursuitWork, now measured) []string {
+	found := work.Census.Weakenings(now.census)
+
+	// A test runner's own count catches what the text does not show. Tests that fail may have been cut short.
+	first, _ := work.First["tests.total"].(float64)
+	ran, counted := now.facts["tests.total"].(float64)
+	if len(found) == 0 && counted && ran < first && now.facts["tests.passing"] == true {
+		found = append(found, fmt.Sprintf("only %v tests ran, and %v did before", ran, first))
+	}
+	return found
+}
+
+// accept takes a measurement as the new state, and checks that a step which ended well had its effects.
+func (s *openStep) accept(ctx context.Context, before client.Facts, now measured) (Measurement, error) {
+	m := Measurement{State: client.Facts{}, Status: s.state.Status}
+
+	// Only records of steps outlast a measurement.
+	maps.Copy(m.State, before)
+	maps.DeleteFunc(m.State, func(name string, _ any) bool { return !strings.HasPrefix(name, goap.Done) })
+	maps.Copy(m.State, now.facts)
+
+	work := s.world.work
+	work.Findings = now.findings
+	if err := s.world.project.SavePursuitWork(ctx, s.Pursuit.ID, work); err != nil || m.Status != StepSucceeded {
+		return m, err
+	}
+
+	kept, err := goap.Settle(s.action, before, m.State)
+	if err != nil || kept {
+		return m, err
+	}
+	m.Status = StepDiverged
+	return m, s.world.project.MarkDiverged(ctx, s.ID)
+}
+
+func (s *openStep) reject(ctx context.Context, before client.Facts, why string) (Measurement, error) {
+	s.state.Output = "The step was rejected: " + why + "."
+	return Measurement{State: before, Status: StepFailed}, s.world.project.RejectStep(ctx, s.ID, s.state.Output)
+}
+
+// remember stores a step as a run. The runner's steps have runs of their own.
+func (s *openStep) remember(ctx context.Context, status string) error {
+	move := client.Step{Action: s.Action}
+	if argv := s.world.Commands[s.Action].Argv; argv != nil {
+		move = client.Step{Action: "shell", Input: strings.Join(argv, " ")}
+	}
+	if status == StepFailed {
+		move.Error = cmp.Or(s.state.Output, "failed")
+	}
+
+	run := model.Experience{
+		ID: "step-" + model.Hash(s.ID), AgentID: s.state.AgentID, AgentType: cmp.Or(s.action.AgentType, "planner"), TaskType: "plan-step", TaskID: s.Pursuit.ID,
+		Execution: client.Execution{Input: map[string]any{"task": s.task()}, Duration: &s.state.Duration},
+		Context:   client.RunContext{DecisionsMade: []string{s.Action}},
+		Steps:     []client.Step{move},
+	}
+	if status != StepInterrupted {
+		run.Execution.Success = new(status == StepSucceeded)
+	}
+
+	parsed, err := parseRun(run)
+	if err != nil {
+		return err
+	}
+	return insertRun(ctx, s.world.project, parsed)
+}

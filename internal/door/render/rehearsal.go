@@ -1,0 +1,117 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// RehearsalVerdict says in a few words what a rehearsal found.
+func RehearsalVerdict(r client.RehearsalResult) string {
+	switch {
+	case r.Verdict == client.Helps && r.Metric == client.Tokens:
+		return "it helps, by saving tokens"
+	case r.Verdict == client.Harms && r.Metric == client.Tokens:
+		return "it harms, by costing tokens"
+	case r.Verdict == client.Helps:
+		return "it helps"
+	case r.Verdict == client.Harms:
+		return "it harms"
+	case r.Verdict == client.NoEffect:
+		return "it has no clear effect, and at most a small one"
+	default:
+		return "it is undecided"
+	}
+}
+
+// Rehearsed sums up a rehearsal in two sentences.
+func Rehearsed(r client.RehearsalResult) string {
+	text := "In rehearsal " + RehearsalVerdict(r) + "."
+	if r.Effect == nil {
+		return text
+	}
+
+	text += fmt.Sprintf(" The agent passed %d of %s with it and %d without it: %s", r.With.Passed, model.Count(r.Pairs, "run"), r.Without.Passed, PassEffect(*r.Effect))
+	if r.Metric == client.Tokens {
+		text += ", and " + TokenEffect(*r.TokensSaved)
+	}
+	return text + "."
+}
+
+// PassEffect writes a change in the pass rate, with its interval.
+func PassEffect(e client.Estimate) string {
+	return fmt.Sprintf("%+.0f points (%+.0f to %+.0f)", 100*e.Effect, 100*e.Low, 100*e.High)
+}
+
+// TokenEffect writes a share of tokens saved as the change in their use, with its interval.
+func TokenEffect(saved client.Estimate) string {
+	change := func(share float64) float64 { return 0 - 100*share }
+	return fmt.Sprintf("%+.0f%% tokens (%+.0f%% to %+.0f%%)", change(saved.Effect), change(saved.High), change(saved.Low))
+}
+
+// Spent writes what an agent's runs used.
+func Spent(tokens int64, costUSD *float64) string {
+	text := model.Count(int(tokens), "token")
+	if tokens == 0 {
+		text = "no tokens that were counted"
+	}
+	if costUSD != nil {
+		text += ", " + Amount(client.Dollars, costUSD)
+	}
+	return text
+}
+
+// MeasuredChanges lists the measured facts that a branch changed.
+func MeasuredChanges(b client.Branch) (changes []string) {
+	for _, name := range model.SortedKeys(b.After) {
+		before, wasMeasured := b.Before[name]
+		switch after := b.After[name]; {
+		case strings.HasPrefix(name, "done."):
+		case !wasMeasured:
+			changes = append(changes, fmt.Sprintf("%s is now %v", name, after))
+		case fmt.Sprint(before) != fmt.Sprint(after):
+			changes = append(changes, fmt.Sprintf("%s went from %v to %v", name, before, after))
+		}
+	}
+	return changes
+}
+
+// branchItems words branches for a report.
+func branchItems(branches []client.Branch) (items []string) {
+	for _, b := range branches {
+		var added, removed, tests int
+		for _, file := range b.Files {
+			added += file.Added
+			removed += file.Removed
+			if file.Test {
+				tests++
+			}
+		}
+
+		item := fmt.Sprintf("`%s` in %s reaches %s. It changes %s (+%d, -%d)", b.Name, inline(b.Repository), inline(b.Goal), model.Count(len(b.Files), "file"), added, removed)
+		if tests > 0 {
+			item += fmt.Sprintf(", %d of them tests or their settings", tests)
+		}
+		if changes := MeasuredChanges(b); len(changes) > 0 {
+			item += ". Measured: " + inline(strings.Join(changes, ", "))
+		}
+		items = append(items, item+". It used "+Spent(b.Tokens, b.CostUSD)+".")
+	}
+	return items
+}
+
+// rehearsalItems words rehearsals for a report.
+func rehearsalItems(rehearsals []client.Rehearsal) (items []string) {
+	const maxBytes = 300
+
+	for _, r := range rehearsals {
+		item := "“" + inline(model.Shorten(r.Subject, maxBytes)) + "” " + Rehearsed(r.RehearsalResult)
+		if r.Verdict == client.Undecided {
+			item += fmt.Sprintf(" It ended as %s: %s.", r.Status, inline(model.Shorten(r.Reason, maxBytes)))
+		}
+		items = append(items, item+" It used "+Spent(r.Tokens, r.CostUSD)+".")
+	}
+	return items
+}

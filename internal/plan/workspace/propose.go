@@ -1,0 +1,117 @@
+package workspace
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// bindings say which action and which fact a job's command serves.
+var bindings = []struct {
+	job          model.Job
+	action, fact string
+}{
+	{model.BuildJob, "build", buildFact},
+	{model.LintJob, "run-linters", "lint.clean"},
+	{model.TestJob, "run-unit-tests", "tests.passing"},
+}
+
+var (
+	// localInstallers install into the folder that they run in. Others, such as pip, would tie the user's environment to a copy.
+	localInstallers = []string{"npm", "pnpm", "yarn", "bun", "uv", "composer"}
+	plainCommand    = regexp.MustCompile(`^[\w./-]+(?: [\w./:=,@+-]+)*$`)
+)
+
+// Propose writes a project's entry for the worker's file from the practices that its agents have shown, as YAML.
+// It reports false if the entry could not run the tests.
+func Propose(project, dir string, patterns []client.Pattern) (entry string, canTest bool) {
+	practices := bestPractices(patterns)
+	if practices[model.BuildJob] == nil {
+		practices[model.BuildJob] = practices[model.TypeCheckJob]
+	}
+
+	lines := []string{quote(project) + ":", "  dir: " + quote(dir)}
+	if p := practices[model.InstallJob]; p != nil && slices.Contains(localInstallers, strings.Fields(p.Actions[0])[0]) {
+		lines = append(lines, fmt.Sprintf("  setup: {argv: %s} # lesson %s", argvOf(p.Actions[0]), p.ID))
+	}
+	if p := practices[model.TestJob]; p != nil && takesFiles(p) {
+		lines = append(lines, fmt.Sprintf("  tests: {argv: %s} # lesson %s", argvOf(p.Actions[0], "{tests}"), p.ID))
+	}
+
+	var commands, sensors []string
+	for _, b := range bindings {
+		// A test runner that is given no files runs them all. A linter may not.
+		if p := practices[b.job]; p != nil && (b.job == model.TestJob || !takesFiles(p)) {
+			commands = append(commands, fmt.Sprintf("    %s: {argv: %s, repeatable: true} # lesson %s", b.action, argvOf(p.Actions[0]), p.ID))
+			sensors = append(sensors, fmt.Sprintf("    - {argv: %s, exit: %s}", argvOf(p.Actions[0]), b.fact))
+		}
+	}
+	if len(commands) > 0 {
+		lines = slices.Concat(lines, []string{"  commands:"}, commands, []string{"  sensors:"}, sensors)
+	}
+
+	return strings.Join(lines, "\n") + "\n", practices[model.TestJob] != nil || isGoModule(dir)
+}
+
+func isGoModule(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil
+}
+
+// bestPractices returns, by job, the served practice with the most confidence.
+func bestPractices(patterns []client.Pattern) map[model.Job]*client.Pattern {
+	practices := model.Filter(patterns, func(p client.Pattern) bool {
+		return p.Type == client.Practice && p.Status.Served() && len(p.Actions) > 0
+	})
+	slices.SortStableFunc(practices, func(a, b client.Pattern) int { return cmp.Compare(a.Confidence, b.Confidence) })
+
+	best := map[model.Job]*client.Pattern{}
+	for i, practice := range practices {
+		for _, call := range feature.ReadStep(client.Step{Action: "shell", Input: practice.Actions[0]}, "").Calls {
+			best[call.Job] = &practices[i]
+		}
+	}
+	return best
+}
+
+// takesFiles reports whether a practice was only ever seen with files after it.
+func takesFiles(p *client.Pattern) bool {
+	return strings.Contains(cmp.Or(p.PlainDescription, p.Description), "`, followed by ")
+}
+
+// argvOf leaves a command line to the shell unless it is only plain words.
+func argvOf(command string, more ...string) string {
+	argv := []string{"sh", "-c", command}
+	switch {
+	case plainCommand.MatchString(command):
+		argv = strings.Fields(command)
+	case len(more) > 0:
+		argv = []string{"sh", "-c", command + ` "$@"`, "sh"}
+	}
+
+	argv = append(argv, more...)
+	for i := range argv {
+		argv[i] = quote(argv[i])
+	}
+	return "[" + strings.Join(argv, ", ") + "]"
+}
+
+// quote relies on a JSON string being a YAML one too.
+func quote(text string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(text); err != nil {
+		panic(err) // Any string can be encoded, and it writes to memory.
+	}
+	return strings.TrimSpace(quoted.String())
+}

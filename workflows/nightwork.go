@@ -1,0 +1,51 @@
+package workflows
+
+import (
+	"fmt"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+)
+
+// pursueNightly is the work of a nightly cycle after its phases: the goals, and then rehearsals with what is left of the budget.
+// What comes of each is on its own record, and does not fail the night.
+func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string) {
+	for i, goal := range goals {
+		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), InCycle: true, PursuitRequest: client.PursuitRequest{GoalName: goal}}
+		options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: PursuitID(p.ID), WaitForCancellation: true})
+
+		err := workflow.ExecuteChildWorkflow(options, PursueGoal, p).Get(ctx, nil)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			workflow.GetLogger(ctx).Error("a nightly goal failed", "goal", goal, "error", Cause(err))
+		}
+	}
+
+	if cycle.Trigger != client.Nightly || workflow.GetVersion(ctx, "night-rehearses", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return
+	}
+	if err := rehearseNightly(ctx, cycle.Project); err != nil && ctx.Err() == nil {
+		workflow.GetLogger(ctx).Error("a nightly rehearsal failed", "project", cycle.Project, "error", Cause(err))
+	}
+}
+
+// rehearseNightly takes the most valuable undecided lessons one after another, for as long as each rehearsal completes.
+func rehearseNightly(ctx workflow.Context, project string) error {
+	for done := 0; ; done++ {
+		r := activities.Rehearsal{Project: project}
+		err := workflow.ExecuteActivity(chore(ctx, "Choose a lesson to rehearse"), do.OpenNightlyRehearsal, project, done).Get(ctx, &r.ID)
+		if err != nil || r.ID == "" {
+			return err
+		}
+
+		var end RehearsalEnd
+		err = workflow.ExecuteChildWorkflow(asChild(ctx, RehearsalID(r.ID)), Rehearse, r).Get(ctx, &end)
+		if err != nil || end.Status != client.RehearsalCompleted {
+			return err
+		}
+	}
+}

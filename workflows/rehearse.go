@@ -1,0 +1,155 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+)
+
+const (
+	// readLimit is on reading a repository's log.
+	readLimit = 10 * time.Minute
+	// pairsPerRun keeps a run's history small. A longer rehearsal continues as new.
+	pairsPerRun = 50
+	// placeLook is the pause before a run asks again for a place among the running agents.
+	placeLook = 10 * time.Second
+)
+
+// RehearsalID is the workflow id of a rehearsal.
+func RehearsalID(id string) string { return "rehearse-" + id }
+
+// RehearsalEnd is the result of Rehearse.
+type RehearsalEnd struct {
+	Status client.RehearsalStatus `json:"status"`
+	Reason string                 `json:"reason,omitempty"`
+}
+
+// Rehearse runs pairs as children until their answer is clear, or a limit is reached.
+// All that it has learned is in the database, so it can stop at any moment, and a later run goes on from there.
+func Rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error) {
+	end, err := rehearse(ctx, r)
+	switch {
+	case workflow.IsContinueAsNewError(err):
+		return end, err
+	case ctx.Err() != nil:
+		end = RehearsalEnd{client.RehearsalStopped, "it was woken or cancelled"}
+		err = nil
+	case err != nil:
+		end = RehearsalEnd{client.RehearsalFailed, Cause(err)}
+	}
+
+	ending, _ := workflow.NewDisconnectedContext(ctx)
+	record := workflow.ExecuteActivity(chore(ending, "Record the rehearsal as "+string(end.Status)), do.EndRehearsal, r, end.Status, end.Reason)
+	return end, cmp.Or(record.Get(ending, nil), err)
+}
+
+func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error) {
+	stage, err := setStage(ctx, r)
+	if err != nil {
+		return RehearsalEnd{}, err
+	}
+
+	for fresh := 0; fresh < pairsPerRun; {
+		var turn rehearsal.Turn
+		if err := workflow.ExecuteActivity(chore(ctx, "Weigh the pairs so far"), do.NextPairs, r, fresh).Get(ctx, &turn); err != nil {
+			return RehearsalEnd{}, err
+		}
+		if len(turn.Cues) == 0 {
+			return RehearsalEnd{turn.Status, turn.Reason}, nil
+		}
+
+		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Running pair %d", turn.Cues[0].Number))
+		finished, err := runPairs(ctx, r, turn.Cues, stage.Limit)
+		if err != nil {
+			return RehearsalEnd{}, err
+		}
+
+		// Pairs that did finish may have made the answer clear, so it stops only at a turn in which none could.
+		if finished == 0 {
+			return RehearsalEnd{client.RehearsalStopped, activities.BudgetSpent}, nil
+		}
+		fresh += finished
+	}
+	return RehearsalEnd{}, workflow.NewContinueAsNewError(ctx, Rehearse, r)
+}
+
+// setStage fixes the advice and the scenarios, unless an earlier run has.
+func setStage(ctx workflow.Context, r activities.Rehearsal) (stage activities.Stage, err error) {
+	err = workflow.ExecuteActivity(labour(ctx, "Fix what is rehearsed", readLimit), do.BeginRehearsal, r).Get(ctx, &stage)
+	if err != nil || stage.Search == nil {
+		return stage, err
+	}
+
+	var found ScenariosFound
+	if err := workflow.ExecuteChildWorkflow(asChild(ctx, RehearsalID(r.ID)+"-scenarios"), FindScenarios, *stage.Search).Get(ctx, &found); err != nil {
+		return stage, err
+	}
+	return stage, workflow.ExecuteActivity(chore(ctx, "Fix the scenarios"), do.CastRehearsal, r, found.Kept).Get(ctx, nil)
+}
+
+// runPairs waits for all of them before any is weighed, so that quick pairs do not decide for slow ones.
+func runPairs(ctx workflow.Context, r activities.Rehearsal, cues []rehearsal.Cue, limit time.Duration) (finished int, err error) {
+	err = inParallel(ctx, len(cues), len(cues), func(ctx workflow.Context, i int) error {
+		options := asChild(ctx, fmt.Sprint(RehearsalID(r.ID), "-pair-", cues[i].Number))
+
+		var done bool
+		err := workflow.ExecuteChildWorkflow(options, RehearsePair, activities.Pair{Rehearsal: r, Cue: cues[i]}, limit).Get(ctx, &done)
+		if done {
+			finished++
+		}
+		return err
+	})
+	return finished, err
+}
+
+// RehearsePair does one scenario with the advice and without it, in the order that was drawn. It reports false if the budget ran out first.
+func RehearsePair(ctx workflow.Context, pair activities.Pair, limit time.Duration) (finished bool, err error) {
+	for _, with := range []bool{pair.WithFirst, !pair.WithFirst} {
+		arm := activities.Arm{Pair: pair, With: with}
+
+		status, err := runArm(ctx, arm, limit)
+		if err != nil || status == activities.ArmUnpaid {
+			return false, err
+		}
+
+		var broken bool
+		if err := workflow.ExecuteActivity(labour(ctx, "Judge the work", limit), do.JudgeArm, arm).Get(ctx, &broken); err != nil {
+			return false, err
+		}
+		if broken {
+			break
+		}
+	}
+	return true, workflow.ExecuteActivity(chore(ctx, "Record the pair"), do.RecordPair, pair).Get(ctx, nil)
+}
+
+func runArm(ctx workflow.Context, arm activities.Arm, limit time.Duration) (status activities.ArmStatus, err error) {
+	summary := "Run the agent without the advice"
+	if arm.With {
+		summary = "Run the agent with the advice"
+	}
+
+	for {
+		err := workflow.ExecuteActivity(labour(ctx, summary, limit), do.RunArm, arm).Get(ctx, &status)
+		if err != nil || status != activities.ArmWaits {
+			return status, err
+		}
+		if err := workflow.Sleep(ctx, placeLook); err != nil {
+			return status, err
+		}
+	}
+}
+
+// asChild sets the options of a child that cleans up after itself, however its parent ends.
+func asChild(ctx workflow.Context, id string) workflow.Context {
+	return workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: id, WaitForCancellation: true, ParentClosePolicy: enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+	})
+}
