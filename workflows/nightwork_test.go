@@ -1,0 +1,97 @@
+package workflows_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	sdk "go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/workflows"
+)
+
+func TestWhatFollowsTheNightlyPhases(t *testing.T) {
+	const lessons = 2
+
+	for name, test := range map[string]struct {
+		trigger   client.Trigger
+		goals     []string
+		rehearsal client.RehearsalStatus
+		wakeAt    time.Duration
+
+		began  []string
+		status client.CycleStatus
+	}{
+		"goals, and then rehearsals": {
+			trigger: client.Nightly, goals: []string{"green"}, rehearsal: client.RehearsalCompleted,
+			began: []string{"green", "lesson-0", "lesson-1"}, status: client.Completed,
+		},
+		"a goal that fails does not cost the night": {
+			trigger: client.Nightly, goals: []string{"broken", "green"}, rehearsal: client.RehearsalCompleted,
+			began: []string{"broken", "green", "lesson-0", "lesson-1"}, status: client.Completed,
+		},
+		"a spent budget ends the rehearsals": {
+			trigger: client.Nightly, rehearsal: client.RehearsalStopped,
+			began: []string{"lesson-0"}, status: client.Completed,
+		},
+		"a wake ends it all": {
+			trigger: client.Nightly, goals: []string{"green"}, rehearsal: client.RehearsalCompleted, wakeAt: 15 * time.Minute,
+			began: []string{"green", "lesson-0"}, status: client.Woken,
+		},
+		"a cycle by hand spends nothing": {trigger: client.Manual, status: client.Completed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.SetStartWorkflowOptions(sdk.StartWorkflowOptions{ID: workflows.SleepID("shop")})
+
+			var began []string
+			b.replace("PursueGoal", func(ctx workflow.Context, p activities.Pursuit) (end workflows.PursuitEnd, _ error) {
+				began = append(began, p.GoalName)
+				if p.GoalName == "broken" {
+					return end, finalError("no such goal")
+				}
+				return end, workflow.Sleep(ctx, 10*time.Minute)
+			})
+			b.replace("Rehearse", func(ctx workflow.Context, r activities.Rehearsal) (workflows.RehearsalEnd, error) {
+				began = append(began, r.ID)
+				return workflows.RehearsalEnd{Status: test.rehearsal}, workflow.Sleep(ctx, 10*time.Minute)
+			})
+
+			skipPhases(b, test.goals)
+
+			b.fake("OpenNightlyRehearsal", 2, func(_ context.Context, _ string, done int) (string, error) {
+				if done == lessons {
+					return "", nil
+				}
+				return fmt.Sprint("lesson-", done), nil
+			})
+
+			if test.wakeAt > 0 {
+				b.at(test.wakeAt, func() { b.SignalWorkflow(workflows.WakeSignal, nil) })
+			}
+			end := resultOf[workflows.SleepStatus](b, workflows.SleepCycle, workflows.SleepInput{Cycle: activities.Cycle{Project: "shop", Trigger: test.trigger}})
+
+			assert.Equal(t, test.began, began)
+			assert.Equal(t, test.status, end.Status)
+		})
+	}
+}
+
+// skipPhases has a cycle get through its phases at once.
+func skipPhases(b *bench, goals []string) {
+	b.fake("BeginCycle", 1, func(context.Context, activities.Cycle) (activities.Opening, error) {
+		return activities.Opening{Goals: goals, Budget: time.Hour}, nil
+	})
+	b.fake("EndCycle", 2, func(context.Context, activities.Cycle, activities.Ending) error { return nil })
+
+	for _, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
+		b.fake(string(phase), 1, func(context.Context, activities.Cycle) (client.Phase, error) {
+			return client.Phase{Name: phase, Status: client.Completed}, nil
+		})
+	}
+}
