@@ -25,6 +25,9 @@ type preset struct {
 // Without the last two settings, Claude Code runs a command outside its sandbox when that fails or is missing.
 const claudeSandbox = `{"sandbox": {"enabled": true, "autoAllowBashIfSandboxed": true, "allowUnsandboxedCommands": false, "failIfUnavailable": true}}`
 
+// Codex may write to TMPDIR, which is the run's own, but not to all of /tmp, where the other copies are.
+const codexOwnTemp = "sandbox_workspace_write.exclude_slash_tmp=true"
+
 var presets = map[string]*preset{
 	transcript.ClaudeCodeAgent: {
 		program: "claude",
@@ -38,7 +41,7 @@ var presets = map[string]*preset{
 	transcript.CodexAgent: {
 		program:    "codex",
 		args:       []string{"exec", "--json", "--ephemeral", "--skip-git-repo-check"},
-		sandboxed:  []string{"--sandbox", "workspace-write"},
+		sandboxed:  []string{"--sandbox", "workspace-write", "--config", codexOwnTemp},
 		unconfined: []string{"--sandbox", "danger-full-access"},
 		read:       readCodex,
 	},

@@ -156,7 +156,7 @@ func (a Agent) command(job Job, events *stream) subprocess.Command {
 	dir := cmp.Or(job.Dir, job.Folder.Work)
 	return subprocess.Command{
 		Argv: argv, Dir: dir, Stdin: prompt, Timeout: a.Timeout, Watch: events,
-		Env: append([]string{model.OwnRunVariable + "=1", "PWD=" + dir}, job.Variables...),
+		Env: append([]string{model.OwnRunVariable + "=1", "PWD=" + dir, "TMPDIR=" + job.Folder.Temp}, job.Variables...),
 	}
 }
 
