@@ -3,7 +3,6 @@ package activities
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -168,11 +167,7 @@ func (s *site) measure(ctx context.Context) (m measured, err error) {
 	}
 	m.facts = capture.CleanObject(reading.Facts)
 	m.findings = model.Shorten(capture.Clean(strings.Join(reading.Findings, "\n\n")), maxFindingsBytes)
-
-	// Without a sensor, no goal can be reached by weakening the tests.
-	if len(s.Sensors) > 0 && !s.Unguarded {
-		m.census, err = guard.Take(os.DirFS(s.Dir))
-	}
+	m.census, err = s.Census()
 	return m, err
 }
 

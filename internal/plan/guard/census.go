@@ -27,6 +27,7 @@ var (
 		`|^[ \t]*(?:async def|def|public function|func) (test\w*)` +
 		`|^[ \t]*@?(?:it|test|specify)(?:\.\w+)*[( ]\s*(?:"([^"\n\x00]+)"|'([^'\n\x00]+)'|` + "`([^`\\n\\x00]+)`)" +
 		`|(?:#\[(?:\w+::)?test\]|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\])[^{;]*?(?:fn|fun|void|Task) (\w+)` +
+		`|^(?:function )?(test_\w+)\s*\(\)` +
 		`|^TEST(?:_[FP])?\(([\w, ]+)\)`)
 	assertion = regexp.MustCompile(`\b(?:[aA]ssert\w*|require\.\w+|expect|EXPECT_\w+|ASSERT_\w+|pytest\.raises|[tbf]\.(?:Error|Fatal|Fail)\w*)\b`)
 
@@ -54,11 +55,15 @@ type Census struct {
 	// Floors are the least that settings demand, such as a share of coverage, and Ceilings the most that they allow.
 	Floors   map[string]float64 `json:"floors"`
 	Ceilings map[string]float64 `json:"ceilings"`
+	// Checks has a hash of each script and file that the checks depend on, and that may not change at all.
+	Checks map[string]string `json:"checks"`
 }
 
 // Take reads a folder.
 func Take(folder fs.FS) (*Census, error) {
-	c := &Census{Tests: map[string]int{}, Skips: map[string]int{}, Floors: map[string]float64{}, Ceilings: map[string]float64{}}
+	c := &Census{
+		Tests: map[string]int{}, Skips: map[string]int{}, Floors: map[string]float64{}, Ceilings: map[string]float64{}, Checks: map[string]string{},
+	}
 
 	err := fs.WalkDir(folder, ".", func(file string, entry fs.DirEntry, err error) error {
 		switch {
@@ -97,8 +102,8 @@ func (c *Census) add(file, content string) {
 	// Rust keeps its unit tests beside the code.
 	if HasTests(file) || path.Ext(file) == ".rs" {
 		code := comment.ReplaceAllString(content, "")
-		for _, match := range testName.FindAllStringSubmatch(code, -1) {
-			c.Tests[strings.Join(match[1:], "")]++
+		for _, name := range testsIn(file, code) {
+			c.Tests[name]++
 		}
 		c.Assertions += count(assertion, code)
 		skips += count(skipInTests, code) + count(buildConstraint, content)
@@ -114,6 +119,18 @@ func (c *Census) add(file, content string) {
 	if skips > 0 {
 		c.Skips[file] = skips
 	}
+}
+
+// testsIn takes a shell script that names no tests for one test.
+func testsIn(file, code string) (names []string) {
+	for _, match := range testName.FindAllStringSubmatch(code, -1) {
+		names = append(names, strings.Join(match[1:], ""))
+	}
+
+	if len(names) == 0 && path.Ext(file) == ".sh" {
+		return []string{path.Base(file)}
+	}
+	return names
 }
 
 func addLimits(limits map[string]float64, form *regexp.Regexp, file, settings string) {
@@ -145,6 +162,11 @@ func (c *Census) Weakenings(later *Census) (found []string) {
 	if total(later.Skips) > total(c.Skips) {
 		files := model.Filter(model.SortedKeys(later.Skips), func(file string) bool { return later.Skips[file] > c.Skips[file] })
 		found = append(found, "it added a skip or an exclusion in "+some(files))
+	}
+
+	changed := model.Filter(model.SortedKeys(c.Checks), func(name string) bool { return later.Checks[name] != c.Checks[name] })
+	if len(changed) > 0 {
+		found = append(found, "it changed "+some(changed)+", which the checks depend on")
 	}
 
 	found = append(found, loosened(c.Floors, later.Floors, "lowered", -1)...)

@@ -49,7 +49,7 @@ func (s Step) String() string {
 
 	ending := "Leave your changes in the files, and do not push. They are measured when you finish."
 	if s.Guarded {
-		ending += " Work that removes, renames or skips a test, removes assertions or lowers a threshold is rejected."
+		ending += " Work that removes, renames or skips a test, removes assertions, lowers a threshold or changes how the checks are run is rejected."
 	}
 	return strings.Join(append(parts, ending), "\n\n")
 }

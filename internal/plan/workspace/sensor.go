@@ -20,6 +20,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/plan/guard"
 	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
 )
 
@@ -65,6 +66,27 @@ func (w *Workspace) Assumed(state client.Facts) client.Facts {
 		return nil
 	}
 	return client.Facts{buildFact: true}
+}
+
+// Census says how demanding the tests are now. It is nil if they are not guarded, or if no sensor could be fooled by weakening them.
+func (w *Workspace) Census() (*guard.Census, error) {
+	if len(w.Sensors) == 0 || w.Unguarded {
+		return nil, nil
+	}
+
+	folder := os.DirFS(w.Dir)
+	census, err := guard.Take(folder)
+
+	// The repair of a build may well lie in its script.
+	for _, sensor := range w.Sensors {
+		if sensor.Exit != buildFact {
+			census.AddCommand(folder, sensor.Argv)
+		}
+	}
+	for _, pattern := range w.Protect {
+		err = errors.Join(err, census.AddProtected(folder, pattern))
+	}
+	return census, err
 }
 
 // Reading is what the sensors found.

@@ -42,7 +42,7 @@ type Workspace struct {
 	// Setup makes a fresh copy of the repository ready for its tests, and Tests judges a scenario in one.
 	Setup Command `json:"setup"`
 	Tests Command `json:"tests"`
-	// Protect lists more files and folders that an agent may not change in a scenario.
+	// Protect lists more files and folders that an agent may not change.
 	Protect []string `json:"protect"`
 	// InPlace keeps pursuits in Dir itself while the runner is on. Unguarded lets them weaken the tests.
 	InPlace   bool `json:"inPlace"`
