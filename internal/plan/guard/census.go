@@ -81,10 +81,15 @@ func Take(folder fs.FS) (*Census, error) {
 			return unlessUnreadable(err)
 		}
 		content, err := fs.ReadFile(folder, file)
-		c.add(file, strings.TrimPrefix(string(content), "\ufeff"))
+		c.add(file, textOf(content))
 		return unlessUnreadable(err)
 	})
 	return c, err
+}
+
+// textOf reads a file the same however an editor has saved it.
+func textOf(content []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 }
 
 // unlessUnreadable passes over a file that has gone or is closed to us. No test runner could read it either, so its tests count as missing.

@@ -20,7 +20,7 @@ func (c *Census) AddCommand(folder fs.FS, argv []string) {
 	// A file that cannot be read has no entry. If it had one before, that counts as a change.
 	read := func(file string) string {
 		content, _ := fs.ReadFile(folder, file)
-		return string(content)
+		return textOf(content)
 	}
 
 	words := strings.Fields(strings.Join(argv, " "))
@@ -55,7 +55,7 @@ func (c *Census) AddProtected(folder fs.FS, pattern string) error {
 			}
 
 			content, err := fs.ReadFile(folder, file)
-			c.addCheck(file, string(content))
+			c.addCheck(file, textOf(content))
 			return unlessUnreadable(err)
 		})
 		if err != nil {
