@@ -145,7 +145,7 @@ func (p *Project) checkMovable(ctx context.Context) error {
 
 	working, err := p.db.IsWorking(ctx)
 	if working {
-		return model.Errorf(model.ErrConflict, "project %s is in a cycle or is pursuing a goal; wait for that, or end it with `wake` or `plan cancel`", p.db.Name)
+		return model.Errorf(model.ErrConflict, "project %s is in a cycle, a rehearsal or the pursuit of a goal; wait for that, or end it with `wake` or `plan cancel`", p.db.Name)
 	}
 	return err
 }

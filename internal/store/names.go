@@ -172,6 +172,7 @@ func (m *move) redirect(ctx context.Context) error {
 func (p *Project) IsWorking(ctx context.Context) (working bool, err error) {
 	err = p.row(ctx, `
 		SELECT EXISTS (SELECT FROM cycles WHERE project = $1 AND status = 'running')
-			OR EXISTS (SELECT FROM pursuits WHERE project = $1 AND status IN ('running', 'paused'))`).Scan(&working)
+			OR EXISTS (SELECT FROM pursuits WHERE project = $1 AND status IN ('running', 'paused'))
+			OR EXISTS (SELECT FROM rehearsals WHERE project = $1 AND status = 'running')`).Scan(&working)
 	return working, err
 }
