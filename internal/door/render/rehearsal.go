@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -42,13 +43,21 @@ func Rehearsed(r client.RehearsalResult) string {
 
 // PassEffect writes a change in the pass rate, with its interval.
 func PassEffect(e client.Estimate) string {
-	return fmt.Sprintf("%+.0f points (%+.0f to %+.0f)", 100*e.Effect, 100*e.Low, 100*e.High)
+	return fmt.Sprintf("%s points (%s to %s)", hundredths(e.Effect), hundredths(e.Low), hundredths(e.High))
+}
+
+// hundredths keeps a decimal near 0, since a rehearsal stops just as its interval leaves that.
+func hundredths(share float64) string {
+	if share != 0 && math.Abs(share) < 0.01 {
+		return fmt.Sprintf("%+.1f", 100*share)
+	}
+	return fmt.Sprintf("%+.0f", 100*share)
 }
 
 // TokenEffect writes a share of tokens saved as the change in their use, with its interval.
 func TokenEffect(saved client.Estimate) string {
-	change := func(share float64) float64 { return 0 - 100*share }
-	return fmt.Sprintf("%+.0f%% tokens (%+.0f%% to %+.0f%%)", change(saved.Effect), change(saved.High), change(saved.Low))
+	change := func(share float64) string { return hundredths(0 - share) }
+	return fmt.Sprintf("%s%% tokens (%s%% to %s%%)", change(saved.Effect), change(saved.High), change(saved.Low))
 }
 
 // Spent writes what an agent's runs used.
