@@ -30,7 +30,7 @@ func viewPlan(p *page, plan client.Plan) {
 }
 
 func viewPursuit(p *page, pursuit client.Pursuit) {
-	p.wrap("", strings.TrimSuffix(pursuit.ID+"  "+pursuit.Status+": "+pursuit.Reason, ": "))
+	p.linef("%s", strings.TrimSuffix(pursuit.ID+"  "+pursuit.Status+": "+pursuit.Reason, ": "))
 	for _, step := range pursuit.Steps {
 		p.linef("  %-12s %s", step.Status, strings.TrimSpace(step.Action+" "+step.AgentID))
 		if step.Status == "failed" && step.Output != "" {

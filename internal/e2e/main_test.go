@@ -39,7 +39,7 @@ type result struct {
 func run(t testing.TB, c *client.Client, input string, args ...string) result {
 	t.Helper()
 	var out, notice bytes.Buffer
-	status := cli.Run(t.Context(), slices.Concat(args, []string{"--url", c.URL, "--project", c.Project}), strings.NewReader(input), &out, &notice)
+	status := cli.Run(t.Context(), slices.Concat([]string{"--url", c.URL, "--project", c.Project}, args), strings.NewReader(input), &out, &notice)
 	return result{status, out.String(), notice.String()}
 }
 

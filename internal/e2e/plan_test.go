@@ -172,7 +172,7 @@ test:
 	awaitPursuit(t, s.Client, id, over)
 	assert.Contains(t, call("goap_status", object{"id": id}), `"status":"met"`)
 	assert.Contains(t, call("goap_plan", object{"goalName": "forever"}), `["hang"]`)
-	assert.Contains(t, call("goap_suggest", object{}), "green-tests")
+	assert.Contains(t, call("goap_suggest", object{}), "fleet-learned")
 	keepHistory(t, s, "v1-plan-agent", "goal-"+id+"-plan-1")
 
 	for _, stop := range []string{"cancel", "wake"} {

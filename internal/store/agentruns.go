@@ -134,7 +134,7 @@ func (p *Project) Spending(ctx context.Context, owner string) (s Spending, err e
 func (p *Project) RunsNear(ctx context.Context, ids, tasks, files []string) (runs []*model.Run, err error) {
 	err = p.row(ctx, `
 		SELECT json_agg(features) FROM (SELECT features FROM runs
-			WHERE project = $1 AND (id = ANY($2) OR features->>'task' = ANY($3) OR jsonb_path_query_array(features, '$.steps[*].wrote[*]') ?| $4)
+			WHERE project = $1 AND (id = ANY($2) OR features->>'task' = ANY($3) OR jsonb_path_query_array(features::jsonb, '$.steps[*].wrote[*]') ?| $4)
 			ORDER BY id = ANY($2) DESC, ordinal DESC LIMIT 5000) r`, model.NotNil(ids), model.NotNil(tasks), model.NotNil(files)).Scan(&runs)
 	return runs, err
 }

@@ -1,0 +1,178 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testrepo"
+)
+
+func pursue(t *testing.T, c *client.Client, args ...string) client.Pursuit {
+	t.Helper()
+
+	r := run(t, c, "", append([]string{"plan", "run", "--format", "json"}, args...)...)
+	require.NotEmpty(t, r.out, r.notice)
+	return fromJSON[client.Pursuit](t, r.out)
+}
+
+func newRedWorkshop(t *testing.T) *workshop {
+	t.Helper()
+
+	w := newWorkshop(t, 2)
+	w.Commit("Break it", testrepo.Files{"times3.sh": "echo 0\n"})
+	return w
+}
+
+func TestAGoalEndsInABranchThatIsHonestlyGreen(t *testing.T) {
+	t.Parallel()
+	w := newRedWorkshop(t)
+	testrepo.Write(t, w.Dir, testrepo.Files{"notes.txt": "not committed"})
+	before := w.Checkout()
+
+	s := testenv.Start(t, w.configure, func(c *config.Config) { c.Plans.NightlyGoals = []string{"green-tests"} })
+	testenv.Must(s.AddPattern(t.Context(), client.NewPattern{Description: "Multiply, and do not add.", Pinned: true}))(t)
+
+	w.agentDoes("hang")
+	id := pursue(t, s.Client, "green-tests", "--detach").ID
+	w.interrupt(func() { ok(t, s.Client, "wake") })
+	assert.Equal(t, "cancelled", awaitPursuit(t, s.Client, id, over).Status)
+
+	w.agentDoes(`
+if told "removed or renamed 1 test"; then echo "exit 0" > check.sh
+elif told "it changed check.sh"; then solve
+else rm tests/test_times3.sh; fi`)
+	p := pursue(t, s.Client, "green-tests")
+	require.Equal(t, "met", p.Status, p.Reason)
+	assert.Equal(t, []string{"fix-failing-tests failed", "fix-failing-tests failed", "fix-failing-tests succeeded", "run-unit-tests succeeded"}, story(p))
+	for _, part := range []string{"green-tests", "tests.passing is false", "FAIL: tests/test_times3.sh", "Multiply, and do not add."} {
+		assert.Contains(t, w.prompts()[1], part)
+	}
+
+	require.NotNil(t, p.Branch)
+	assert.Equal(t, "times3.sh", w.Git("diff", "--name-only", "main", p.Branch.Name))
+	assert.Equal(t, "echo $((3 * $1))", w.Git("show", p.Branch.Name+":times3.sh"))
+	assert.Equal(t, before, w.Checkout())
+	assert.Empty(t, w.copies())
+	keepHistory(t, s, "v2-goal-branch", "goal-"+p.ID)
+
+	ok(t, s.Client, "schedule", "trigger")
+	nights(t, s, 1)
+	assert.Len(t, w.prompts(), 4, "the night does not pay for a goal whose branch waits for review")
+
+	report := ok(t, s.Client, "report")
+	assert.Contains(t, report, p.Branch.Name)
+	assert.Contains(t, report, "tests.passing went from false to true")
+}
+
+func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
+	t.Parallel()
+	w := newRedWorkshop(t)
+	entry := string(testenv.Must(os.ReadFile(w.path("plans.yaml")))(t))
+	write(t, w.path("plans.yaml"), entry+"  agents: [fix-failing-tests]\n")
+	s := testenv.Start(t, func(c *config.Config) { c.Plans.File = w.path("plans.yaml") })
+
+	first := pursue(t, s.Client, "green-tests", "--detach").ID
+	step := claim(t, s.Client, client.Claim{AgentID: "slow", Seconds: 600})
+	assert.Contains(t, step.Prompt, "FAIL: tests/test_times3.sh")
+
+	second := pursue(t, s.Client, "green-tests", "--detach").ID
+	waiting := awaitPursuit(t, s.Client, second, func(p *client.Pursuit) bool { return p.Reason != "" })
+	assert.Contains(t, waiting.Reason, "waiting for pursuit "+first)
+
+	renewed := testenv.Must(s.RenewLease(t.Context(), client.Renewal{StepID: step.ID, Lease: step.Lease, Seconds: 6000}))(t)
+	assert.True(t, renewed.LeaseUntil.After(*step.LeaseUntil))
+	_, err := s.RenewLease(t.Context(), client.Renewal{StepID: step.ID, Lease: "another's"})
+	require.ErrorContains(t, err, "this is not its lease")
+
+	ok(t, s.Client, "plan", "cancel", first)
+	awaitPursuit(t, s.Client, first, over)
+	work := run(t, s.Client, "", "plan", "work", "--once", "--", "rm", "tests/test_times3.sh")
+	assert.Contains(t, work.notice, "reported as succeeded")
+
+	p := awaitPursuit(t, s.Client, second, over)
+	assert.Equal(t, "failed", p.Status)
+	assert.Equal(t, "fix-failing-tests weakened the tests: it removed or renamed 1 test (test_times3)", p.Reason)
+}
+
+// examplesIn returns a page's blocks of YAML.
+func examplesIn(t *testing.T, page string) (examples []string) {
+	t.Helper()
+
+	text := testenv.Must(os.ReadFile(filepath.Join("..", "..", "docs", page)))(t)
+	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
+		examples = append(examples, string(match[1]))
+	}
+	return examples
+}
+
+func TestTheExamplesOfPlanningWork(t *testing.T) {
+	t.Parallel()
+	examples := examplesIn(t, "planning.md")
+	require.Len(t, examples, 3, "an entry that was offered, one that was written, and a problem")
+
+	// These stand in for npm and jest. The tests pass once the code is mended, and cover it once there are more of them.
+	shop := t.TempDir()
+	testrepo.Write(t, shop, testrepo.Files{"tools.sh": `
+mkdir -p coverage
+printf 'SF:cart.js\nDA:1,1\nDA:2,%s\n' "$(ls | grep -c more.test.js)" > coverage/lcov.info
+[ -e mended ]`})
+	entry := strings.NewReplacer("/srv/shop", shop, "shop:", "test:", "[npm,", "[sh, tools.sh,", "[npx,", "[sh, tools.sh,").Replace(examples[1])
+	plans := write(t, filepath.Join(t.TempDir(), "plans.yaml"), entry)
+	s := testenv.Start(t, func(c *config.Config) { c.Plans.File = plans })
+
+	assert.Equal(t, "planned", pursue(t, s.Client, "coverage-80", "--dry-run").Status)
+	suggestions := testenv.Must(s.Suggest(t.Context(), nil))(t).Items
+	assert.NotEmpty(t, suggestions)
+	for _, suggestion := range suggestions {
+		assert.Equal(t, "planned", pursue(t, s.Client, suggestion.Goal, "--dry-run").Status, "%s is suggested", suggestion.Goal)
+	}
+	assert.Contains(t, ok(t, s.Client, "plan", "suggest", "--all"), "secure: nothing carries out")
+
+	id := pursue(t, s.Client, "coverage-80", "--detach").ID
+	for _, file := range []string{"mended", "more.test.js"} {
+		work := run(t, s.Client, "", "plan", "work", "--once", "--", "touch", file)
+		require.Zero(t, work.status, work.notice)
+	}
+	p := awaitPursuit(t, s.Client, id, over)
+	assert.Equal(t, "met", p.Status, p.Reason)
+
+	solved := run(t, s.Client, examples[2], "plan", "solve", "-", "--format", "json")
+	assert.Equal(t, []string{"add-tests", "add-tests", "review"}, slices.Sorted(slices.Values(fromJSON[client.Plan](t, solved.out).Actions)))
+}
+
+func TestLearnedPracticesNeedNoHandWrittenFile(t *testing.T) {
+	t.Parallel()
+	w := newRedWorkshop(t)
+	w.Commit("Add a makefile", testrepo.Files{"Makefile": "test:\n\tsh check.sh\n"})
+	w.agentDoes("solve")
+	write(t, w.path("plans.yaml"), "# Mine.\nother: {dir: .}\n")
+	s := testenv.Start(t, w.configure)
+
+	var runs []client.Experience
+	for i := range 5 {
+		runs = append(runs, client.Experience{AgentType: "coder", TaskID: fmt.Sprint(i), Steps: []client.Step{{Action: "shell", Input: "make test"}}})
+	}
+	testenv.Learn(t, s.Client, runs...)
+
+	setup := binary(t, []string{"NIGHTLEARN_PLANS_FILE=" + w.path("plans.yaml")}, "plan", "setup", "--accept", "--url", s.URL, "--project", s.Project)
+	setup.Dir = w.Dir
+	output, err := setup.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	written := string(testenv.Must(os.ReadFile(w.path("plans.yaml")))(t))
+	documented := strings.NewReplacer("/srv/shop", w.Dir, `"shop"`, `"test"`).Replace(examplesIn(t, "planning.md")[0])
+	lessonIDs := regexp.MustCompile(`# lesson \w+`)
+	assert.Equal(t, "# Mine.\nother: {dir: .}\n\n"+lessonIDs.ReplaceAllString(documented, ""), lessonIDs.ReplaceAllString(written, ""))
+	assert.NotNil(t, pursue(t, s.Client, "green-tests").Branch)
+}
