@@ -55,7 +55,8 @@ func install(ctx context.Context) (err error) {
 		return err
 	}
 
-	if err := localstack.InstallPackages(ctx, dir, os.Stderr, "nodejs=22"); err != nil {
+	// Claude Code's sandbox needs the last two.
+	if err := localstack.InstallPackages(ctx, dir, os.Stderr, "nodejs=22", "bubblewrap", "socat"); err != nil {
 		return err
 	}
 
