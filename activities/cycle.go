@@ -34,7 +34,8 @@ type Opening struct {
 
 // BeginCycle lists the cycle, and fixes which runs it covers.
 func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
-	opening, project := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}, a.Store.Project(c.Project)
+	opening := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}
+	project := a.Store.Project(c.Project)
 	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
 		return opening, classify(ctx, err)
 	}
@@ -60,7 +61,8 @@ type Ending struct {
 func (a *Activities) EndCycle(ctx context.Context, c Cycle, end Ending) error {
 	const most = 2000
 	if w := end.WokenBy; w != nil {
-		w.AgentID, w.Reason = model.Shorten(capture.CleanID(w.AgentID), most), model.Shorten(capture.Clean(w.Reason), most)
+		w.AgentID = model.Shorten(capture.CleanID(w.AgentID), most)
+		w.Reason = model.Shorten(capture.Clean(w.Reason), most)
 	}
 	return classify(ctx, a.Store.Project(c.Project).EndCycle(ctx, c.ID, end.Status, end.WokenBy, capture.Clean(end.Error)))
 }

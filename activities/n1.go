@@ -139,8 +139,11 @@ func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error 
 			run = old.Run
 		}
 
-		run.ID, run.Ordinal, run.Night = old.Run.ID, old.Ordinal, old.Run.Night
-		run.Advised, run.Helped = old.Run.Advised, old.Run.Helped
+		run.ID = old.Run.ID
+		run.Ordinal = old.Ordinal
+		run.Night = old.Run.Night
+		run.Advised = old.Run.Advised
+		run.Helped = old.Run.Helped
 		runs = append(runs, run)
 	}
 
@@ -170,7 +173,8 @@ func derive(body []byte) (run *model.Run, experience *model.Experience, err erro
 // embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.
 func (p *phase) embedTexts(ctx context.Context, s *step) error {
 	texts, err := s.Unembedded(ctx, p.Embedder.Name(), textsPerBatch)
-	if s.last = len(texts) == 0; err != nil || s.last {
+	s.last = len(texts) == 0
+	if err != nil || s.last {
 		return err
 	}
 	n := 0

@@ -32,7 +32,8 @@ func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, 
 	if err := errors.Join(errMeanings, errVectors, errGraph); err != nil {
 		return err
 	}
-	stock.Vectors, stock.Ranker = vectors, present
+	stock.Vectors = vectors
+	stock.Ranker = present
 	examples, err := examplesOf(ctx, runs, meanings, recall.NewCatalogue(stock))
 	if err != nil {
 		return err
@@ -62,7 +63,8 @@ func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, 
 
 // labelled returns the latest run of each task of which it is known what helped. Feedback overrules what a run's outcome implies.
 func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*model.Run) {
-	tasks, place := map[string]bool{}, map[*model.Run]int{}
+	tasks := map[string]bool{}
+	place := map[*model.Run]int{}
 	perType := map[string]int{}
 	for _, run := range slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int { return cmp.Compare(b.Ordinal, a.Ordinal) }) {
 		if voted := votes[run.Task]; voted != nil {
@@ -73,7 +75,9 @@ func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*mode
 		}
 		if len(run.Helped) > 0 && run.Text != "" && !tasks[run.Task] {
 			perType[run.TaskType]++
-			kept, tasks[run.Task], place[run] = append(kept, run), true, perType[run.TaskType]
+			kept = append(kept, run)
+			tasks[run.Task] = true
+			place[run] = perType[run.TaskType]
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b *model.Run) int { return place[a] - place[b] })

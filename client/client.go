@@ -127,7 +127,8 @@ func decode[T any](body io.ReadCloser, err error) (T, error) {
 		return result, err
 	}
 	text, err := io.ReadAll(body)
-	if err = errors.Join(err, body.Close()); err == nil {
+	err = errors.Join(err, body.Close())
+	if err == nil {
 		err = json.Unmarshal(text, &result)
 	}
 	return result, err
@@ -176,7 +177,8 @@ func list[T any](ctx context.Context, c *Client, path string, pairs ...string) i
 					return
 				}
 			}
-			if cursor = page.Next; cursor == "" {
+			cursor = page.Next
+			if cursor == "" {
 				return
 			}
 		}
@@ -190,7 +192,8 @@ func Collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, each); len(all) == limit {
+		all = append(all, each)
+		if len(all) == limit {
 			break
 		}
 	}

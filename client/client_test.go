@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	stack := app.Stack{Settings: config.Default(), Home: home, Unscheduled: true, Progress: os.Stderr}
-	stack.Settings.Server.Listen, stack.Settings.Embedding.Embedder = "127.0.0.1:0", "lexical"
+	stack.Settings.Server.Listen = "127.0.0.1:0"
+	stack.Settings.Embedding.Embedder = "lexical"
 	err = stack.Run(context.Background(), func(_ context.Context, running app.Running) error {
 		serverURL = running.URL
 		m.Run()

@@ -10,7 +10,8 @@ import (
 
 // An agent asks for advice, works, and reports with the recall's id, which closes the trials of that advice.
 func Example() {
-	ctx, c := context.Background(), client.New(serverURL, "shop")
+	ctx := context.Background()
+	c := client.New(serverURL, "shop")
 	input := map[string]any{"task": "Cover the invoice parser"}
 
 	advice, err := c.Recall(ctx, client.RecallRequest{AgentType: "tester", Input: input})

@@ -44,7 +44,8 @@ func (c *Client) NewBatch() *Batch {
 
 // Add queues one experience, given as JSON on one line, and sends the queue when it is full. A rejection will name the given line.
 func (b *Batch) Add(ctx context.Context, line int, record []byte) error {
-	b.body, b.lines = append(append(b.body, record...), '\n'), append(b.lines, line)
+	b.body = append(append(b.body, record...), '\n')
+	b.lines = append(b.lines, line)
 	if len(b.lines) < batchRecords && len(b.body) < batchBytes {
 		return nil
 	}

@@ -37,13 +37,16 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 	if err != nil {
 		return err
 	}
-	nightly, nightlyWhen, idleWhen := nightlySpec(nights), "at "+settings.At+" "+nights.Zone.String(), "when the machine is idle"
+	nightly := nightlySpec(nights)
+	nightlyWhen := "at " + settings.At + " " + nights.Zone.String()
+	idleWhen := "when the machine is idle"
 	for _, day := range nights.Days {
 		nightlyWhen += " " + time.Weekday(day).String()[:3]
 	}
 	switch off := "only when triggered by hand (mode " + settings.Mode + ")"; settings.Mode {
 	case "idle":
-		nightly, nightlyWhen = temporal.ScheduleSpec{}, off
+		nightly = temporal.ScheduleSpec{}
+		nightlyWhen = off
 	case "time":
 		idleWhen = off
 	}

@@ -30,7 +30,8 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 	if err != nil {
 		return err
 	}
-	sample.AgentBusy, sample.CycleRan = activity.AgentBusy, activity.CycleRan
+	sample.AgentBusy = activity.AgentBusy
+	sample.CycleRan = activity.CycleRan
 	if !detector.Observe(sample, time.Now()) {
 		return nil
 	}

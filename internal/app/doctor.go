@@ -32,7 +32,9 @@ type Doctor struct {
 func (d *Doctor) note(name, found string, err error, remedy string) (healthy bool) {
 	link := client.Link{Name: name, State: health.OK, Detail: found}
 	if err != nil {
-		link.State, link.Detail, link.Remedy = health.Broken, redact.Text(err.Error()), remedy
+		link.State = health.Broken
+		link.Detail = redact.Text(err.Error())
+		link.Remedy = remedy
 	}
 	d.links = append(d.links, link)
 	return err == nil
@@ -48,7 +50,8 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	var errHome error
 	if up, err := localstack.ReadAddresses(d.Home); err == nil && settings.Database.URL == "" {
 		errHome = localstack.CheckRoom(d.Home)
-		settings.Database.URL, target.Address = up.DatabaseURL, up.TemporalAddress
+		settings.Database.URL = up.DatabaseURL
+		target.Address = up.TemporalAddress
 		if d.API.URL == client.DefaultURL {
 			d.API.URL = up.URL
 		}

@@ -54,7 +54,8 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	}
 	defer listener.Close()
 	running := Running{Home: home.Dir}
-	running.URL, running.DatabaseURL = URL(listener), s.Settings.Database.URL
+	running.URL = URL(listener)
+	running.DatabaseURL = s.Settings.Database.URL
 	servers, err := s.startServers(ctx, &running)
 	defer func() {
 		for _, server := range servers {
@@ -97,7 +98,9 @@ func (s Stack) startServers(ctx context.Context, running *Running) (servers []*l
 		if err != nil {
 			return nil, err
 		}
-		servers, running.TemporalAddress, running.UI = append(servers, &temporal.Server), temporal.Address, temporal.UI
+		servers = append(servers, &temporal.Server)
+		running.TemporalAddress = temporal.Address
+		running.UI = temporal.UI
 		running.Path = append(running.Path, filepath.Dir(temporal.Program))
 	}
 	if !s.GivenDatabase {
@@ -105,7 +108,9 @@ func (s Stack) startServers(ctx context.Context, running *Running) (servers []*l
 		if err != nil {
 			return servers, err
 		}
-		servers, running.DatabaseURL, running.Path = append(servers, &postgres.Server), postgres.URL, append(running.Path, postgres.Bin)
+		servers = append(servers, &postgres.Server)
+		running.DatabaseURL = postgres.URL
+		running.Path = append(running.Path, postgres.Bin)
 	}
 	return servers, nil
 }

@@ -88,7 +88,9 @@ func (c *cli) root() *cobra.Command {
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
 		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
 		c.learning(), c.report(), c.route(), c.nextSteps(), c.ranking(), c.qValues(), c.plan(), c.rehearse(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
-	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.Version = version()
 	root.Example = `  nightlearn init            # start it, connect your coding agents, and learn from their history
   nightlearn patterns list   # this repository's lessons
   nightlearn told            # what your agent was told in its last conversation

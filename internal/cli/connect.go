@@ -176,17 +176,27 @@ func linkOf(agent *agents.Agent, s agents.Standing, err error) client.Link {
 	link := client.Link{Name: agent.Name}
 	switch {
 	case err != nil && s.IsConnected:
-		link.State, link.Detail, link.Remedy = health.Waiting, "It is not known whether its hooks are trusted. "+fired, err.Error()
+		link.State = health.Waiting
+		link.Detail = "It is not known whether its hooks are trusted. " + fired
+		link.Remedy = err.Error()
 	case err != nil:
-		link.State, link.Detail = health.Waiting, "Its settings cannot be read: "+err.Error()
+		link.State = health.Waiting
+		link.Detail = "Its settings cannot be read: " + err.Error()
 	case !s.IsConnected:
-		link.State, link.Detail, link.Remedy = health.Off, "It is not connected.", "Run `nightlearn connect "+agent.Name+"`."
+		link.State = health.Off
+		link.Detail = "It is not connected."
+		link.Remedy = "Run `nightlearn connect " + agent.Name + "`."
 	case s.Obstacle != "":
-		link.State, link.Detail, link.Remedy = health.Broken, "Its hooks are not all trusted and in place. "+fired, s.Obstacle
+		link.State = health.Broken
+		link.Detail = "Its hooks are not all trusted and in place. " + fired
+		link.Remedy = s.Obstacle
 	case s.At.IsZero():
-		link.State, link.Detail, link.Remedy = health.Waiting, "Its hooks are trusted. "+fired, "Start a new conversation in "+agent.Title+"."
+		link.State = health.Waiting
+		link.Detail = "Its hooks are trusted. " + fired
+		link.Remedy = "Start a new conversation in " + agent.Title + "."
 	default:
-		link.State, link.Detail = health.OK, "Its hooks are trusted. "+fired
+		link.State = health.OK
+		link.Detail = "Its hooks are trusted. " + fired
 	}
 	return link
 }

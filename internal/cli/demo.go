@@ -79,7 +79,8 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 	}
 	p.wrap("", "This is a simulation: the agents and their tasks are made up. Everything else is the real pipeline, "+
 		"which is told only what the agents did and how it ended.")
-	fleet, start := simulation.New(seed), time.Now()
+	fleet := simulation.New(seed)
+	start := time.Now()
 	var days []simulation.Day
 	for n := 1; n <= demoDays; n++ {
 		fleet.Date = start.UTC().Truncate(24*time.Hour).AddDate(0, 0, n-demoDays-1)
@@ -107,7 +108,8 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 	p.linef("What the fleet learned")
 	p.linef("")
 	viewPatterns(&p, sortForReading(patterns))
-	first, last := days[0], days[len(days)-1]
+	first := days[0]
+	last := days[len(days)-1]
 	p.linef("")
 	p.wrap("", fmt.Sprintf("Success went from %s on the first day to %s on the last. By the simulation's hidden truth, "+
 		"advice gave %s of the gain that perfect advice would. This took %s.",

@@ -69,7 +69,8 @@ func (c *cli) reset() *cobra.Command {
 
 // readLine gives up on Ctrl-C, which does not interrupt a read.
 func (c *cli) readLine(ctx context.Context) (string, error) {
-	lines, read := bufio.NewScanner(c.in), make(chan struct{})
+	lines := bufio.NewScanner(c.in)
+	read := make(chan struct{})
 	go func() {
 		defer close(read)
 		lines.Scan()

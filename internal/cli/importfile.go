@@ -192,7 +192,8 @@ func (d *delivery) finish(ctx context.Context) error {
 	if others := len(d.traces) - runs; others > 0 {
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+model.Count(others, "trace")+" with no GenAI or OpenInference span")
 	}
-	if runs = max(0, runs-d.brokenTraces); d.dryRun || d.changedTraces > runs {
+	runs = max(0, runs-d.brokenTraces)
+	if d.dryRun || d.changedTraces > runs {
 		d.changedTraces = runs
 	}
 	d.count(d.api.Project, client.Receipt{Accepted: d.changedTraces, Duplicates: runs - d.changedTraces})

@@ -49,7 +49,8 @@ func (c *cli) train() *cobra.Command {
 			}
 			return cmp.Or(c.showTrained(ctx, api, cycle), cycleError(cycle))
 		}
-		cycles, failures := []client.Cycle{}, error(nil)
+		cycles := []client.Cycle{}
+		failures := error(nil)
 		for project, err := range api.Projects(ctx) {
 			if err != nil {
 				return err
@@ -62,7 +63,8 @@ func (c *cli) train() *cobra.Command {
 				if err := c.noteNearMisses(ctx, inProject(api, project.Name), cycle); err != nil {
 					return err
 				}
-				cycles, failures = append(cycles, cycle), errors.Join(failures, cycleError(cycle))
+				cycles = append(cycles, cycle)
+				failures = errors.Join(failures, cycleError(cycle))
 			}
 		}
 		return errors.Join(failures, c.print(client.Page[client.Cycle]{Items: cycles}, func(p *page) { viewCycles("No project has new runs.")(p, cycles) }))

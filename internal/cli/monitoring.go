@@ -159,12 +159,14 @@ func (c *cli) report() *cobra.Command {
 	format := choice{value: "markdown", options: []string{"markdown", "json", "table"}}
 	cmd := c.remote("report [morning|weekly|monthly|quarterly]", "Say what was learned, proven and retired, and why", cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		func(ctx context.Context, api *client.Client, args []string) error {
-			if c.format = format; stored > 0 {
+			c.format = format
+			if stored > 0 {
 				return showList(c, api.StoredSummaries(ctx), stored, viewSummaries)
 			}
 			return show(c, func(p *page, s client.Summary) { viewSummaries(p, []client.Summary{s}) })(api.Summary(ctx, strings.Join(args, "")))
 		})
-	cmd.ValidArgs, cmd.Example = []string{"morning", "weekly", "monthly", "quarterly"}, "  nightlearn report weekly > week.md"
+	cmd.ValidArgs = []string{"morning", "weekly", "monthly", "quarterly"}
+	cmd.Example = "  nightlearn report weekly > week.md"
 	cmd.Flags().Var(&format, "format", "table is the same as markdown")
 	cmd.Flags().IntVar(&stored, "stored", 0, "print this many of the stored weekly reports instead")
 	return cmd

@@ -40,8 +40,10 @@ func (c *cli) nextSteps() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.AgentType, request.TaskType = run.Agent(), run.TaskType
-			request.Input, request.Steps = run.Execution.Input, run.Steps
+			request.AgentType = run.Agent()
+			request.TaskType = run.TaskType
+			request.Input = run.Execution.Input
+			request.Steps = run.Steps
 		}
 
 		return show(c, func(p *page, found client.Page[client.QValue]) { viewNextSteps(p, found.Items) })(api.NextSteps(ctx, request))

@@ -29,7 +29,8 @@ func (c *cli) recall() *cobra.Command {
 	var live bool
 	var command string
 	cmd := c.remote("recall [TASK TEXT]", "Show the advice for a situation", cobra.ArbitraryArgs, func(ctx context.Context, api *client.Client, words []string) error {
-		request.Input, request.Preview = taskInput(words, attributes), !live
+		request.Input = taskInput(words, attributes)
+		request.Preview = !live
 		if command != "" {
 			request.Step = &client.Step{Action: "shell", Input: command}
 		}

@@ -48,7 +48,8 @@ func (c *cli) up() *cobra.Command {
 	var listen string
 	cmd := c.role("up", "Run PostgreSQL, Temporal, a worker and the API in the foreground", func(ctx context.Context, settings config.Config) error {
 		settings.Server.Listen = cmp.Or(listen, settings.Server.Listen)
-		stack.Settings, stack.Progress = settings, c.notice
+		stack.Settings = settings
+		stack.Progress = c.notice
 		return stack.Run(ctx, c.stayUp)
 	})
 	cmd.Flags().StringVar(&stack.Home, "home", "", homeHelp)

@@ -20,7 +20,8 @@ func (c *cli) route() *cobra.Command {
 	var costWeight float64
 	var cmd *cobra.Command
 	cmd = c.remote("route [TASK TEXT]", "Choose an agent type for a task", cobra.ArbitraryArgs, func(ctx context.Context, api *client.Client, words []string) error {
-		if request.Input = taskInput(words, attributes); cmd.Flags().Changed("cost-weight") {
+		request.Input = taskInput(words, attributes)
+		if cmd.Flags().Changed("cost-weight") {
 			request.CostWeight = &costWeight
 		}
 		return show(c, viewRoute)(api.Route(ctx, request))

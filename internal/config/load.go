@@ -72,7 +72,8 @@ func (c *Config) apply(node *yaml.Node, key string, seen map[string]bool) error 
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	all, empty := c.settings(), node.ShortTag() == "!!null"
+	all := c.settings()
+	empty := node.ShortTag() == "!!null"
 	if i := slices.IndexFunc(all, func(s setting) bool { return s.key == key }); i >= 0 {
 		if seen[key] {
 			return fmt.Errorf("%d: %s is set twice", node.Line, key)

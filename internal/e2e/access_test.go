@@ -106,7 +106,8 @@ func TestTheLogNamesWhoActedAndARevokedTokenStops(t *testing.T) {
 		return browser
 	}
 
-	page, browser := "/p/test/patterns/"+held.ID, signIn(curator)
+	page := "/p/test/patterns/" + held.ID
+	browser := signIn(curator)
 	assert.Equal(t, http.StatusForbidden, visit(signIn(reader), page+"/approve", nil))
 	assert.Equal(t, http.StatusOK, visit(browser, page+"/approve", nil))
 	assert.Equal(t, http.StatusUnauthorized, visit(browser, "/v1/projects/test/recall", nil), "a cookie does not open the API")

@@ -20,7 +20,9 @@ import (
 // N1 is caught while the real model embeds long texts.
 func BenchmarkWake(b *testing.B) {
 	s := testenv.Start(b, func(c *config.Config) { c.Embedding.Embedder = "model" })
-	random, fleet, embedding := rand.New(rand.NewPCG(1, 1)), simulation.New(1), s.In("embedding")
+	random := rand.New(rand.NewPCG(1, 1))
+	fleet := simulation.New(1)
+	embedding := s.In("embedding")
 	long := fleet.Unadvised(5000)
 	for i := range long {
 		long[i].Execution.Input = map[string]any{"task": fmt.Sprint(i, strings.Repeat(" x7-q", 100))}
@@ -31,7 +33,8 @@ func BenchmarkWake(b *testing.B) {
 	var latencies []time.Duration
 	for b.Loop() {
 		phase := []client.PhaseName{client.N1, client.N2, client.N3, client.REM}[len(latencies)%4]
-		c, delay := s.Client, 100*time.Millisecond
+		c := s.Client
+		delay := 100 * time.Millisecond
 		if phase == client.N1 {
 			c, delay = embedding, 2*time.Second
 		}
@@ -75,11 +78,14 @@ func BenchmarkParts(b *testing.B) {
 			var worlds uint64
 			for b.Loop() {
 				worlds++
-				fleet, c := simulation.New(worlds), s.In(fmt.Sprint("world-", worlds))
+				fleet := simulation.New(worlds)
+				c := s.In(fmt.Sprint("world-", worlds))
 				for n := range days {
 					fleet.Turned = n >= turnsAfter
 					if day := must(fleet.Work(b.Context(), c, runs)); n >= days-scored {
-						sum.Gain, sum.Possible, sum.Harmful = sum.Gain+day.Gain, sum.Possible+day.Possible, sum.Harmful+day.Harmful
+						sum.Gain = sum.Gain + day.Gain
+						sum.Possible = sum.Possible + day.Possible
+						sum.Harmful = sum.Harmful + day.Harmful
 					}
 					testenv.Learn(b, c)
 				}

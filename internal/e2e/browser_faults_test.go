@@ -64,7 +64,8 @@ func TestBrowserSearchesAndPagesThroughManyLessons(t *testing.T) {
 
 func TestBrowserMakesOnlyTheDecisionThatWasMeant(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	id := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}})).ID
 	b := openBrowser(t, s.URL)
 
@@ -101,11 +102,13 @@ func TestBrowserMakesOnlyTheDecisionThatWasMeant(t *testing.T) {
 
 func TestBrowserRetiresAndRestoresALessonWithItsRelatives(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	add := func(taskTypes ...string) string {
 		return must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: taskTypes})).ID
 	}
-	merged, original := add("mutation"), add("mutation", "fuzzing")
+	merged := add("mutation")
+	original := add("mutation", "fuzzing")
 	s.Restart(t, func(c *config.Config) { c.Transfer.Enabled = false })
 	testenv.Learn(t, s.Client, stumbles(0, 1, "make check")...)
 	require.Equal(t, client.Retired, must(s.Pattern(ctx, merged)).Status)
@@ -114,7 +117,8 @@ func TestBrowserRetiresAndRestoresALessonWithItsRelatives(t *testing.T) {
 		ok(t, s.Client, "transfer", "send", original, "--from", "test-generator", "--to", agent)
 		return testenv.Patterns(t, s.Client)[0].ID
 	}
-	copied, pinned := copyFor("coverage-analyzer"), copyFor("test-executor")
+	copied := copyFor("coverage-analyzer")
+	pinned := copyFor("test-executor")
 	must(s.Decide(ctx, pinned, client.Pin, client.Decision{}))
 
 	statuses := func() (all []client.Status) {
@@ -144,7 +148,8 @@ func TestBrowserRetiresAndRestoresALessonWithItsRelatives(t *testing.T) {
 
 func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(3000)...)
 	lessons := testenv.Patterns(t, s.Client, client.Trial, client.Held, client.Proven, client.Retired)
 	require.NotEmpty(t, lessons)
@@ -196,7 +201,8 @@ func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 
 func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
 	b := openBrowser(t, s.URL)
 

@@ -60,7 +60,8 @@ func TestBrowserFollowsALessonToItsEvidence(t *testing.T) {
 
 func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
 
 	// The first tasks of a trial all get its lesson, so it takes a while until one goes without.
@@ -70,7 +71,8 @@ func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 		run := stumbles(i, i+1, "pnpm vitest run")[0]
 		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskType: "web", TaskID: run.ID, Error: missingScript}))
 
-		run.ID, run.RecallID = "a/b?"+run.ID, advice.RecallID
+		run.ID = "a/b?" + run.ID
+		run.RecallID = advice.RecallID
 		run.Context.Corrections = []string{markup}
 		run.Outcome.Tokens = new(48_000.0)
 		told[len(advice.Patterns) > 0] = run
@@ -106,7 +108,8 @@ func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 
 func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	testenv.Learn(t, s.Client, runsIn("", learntest.Repeat(4, "make e2e !! Error: cannot find a browser"))...)
 	for _, command := range []string{"rm -rf data", "git push --force"} {
 		must(s.AddPattern(ctx, client.NewPattern{Actions: []string{command}}))

@@ -67,7 +67,9 @@ func TestCapture(t *testing.T) {
 	})
 
 	t.Run("only more steps replace a record", func(t *testing.T) {
-		c, short, long := s.In("growing"), `{"id":"g","agentId":"a","steps":[{"action":"one"}]}`, `{"id":"g","agentId":"a","steps":[{"action":"one"},{"action":"two"}]}`
+		c := s.In("growing")
+		short := `{"id":"g","agentId":"a","steps":[{"action":"one"}]}`
+		long := `{"id":"g","agentId":"a","steps":[{"action":"one"},{"action":"two"}]}`
 		assert.Equal(t, 2, post(t, c, short+"\n"+long).Accepted)
 		assert.Equal(t, 2, post(t, c, long+"\n"+short).Duplicates)
 		assert.Len(t, post(t, c, strings.Replace(long, "two", "other", 1)).Rejected, 1)
@@ -95,7 +97,8 @@ func TestCapture(t *testing.T) {
 	})
 
 	t.Run("overlapping batches store each run once", func(t *testing.T) {
-		c, runs := s.In("racing"), simulation.New(1).Unadvised(450)
+		c := s.In("racing")
+		runs := simulation.New(1).Unadvised(450)
 		var accepted atomic.Int64
 		var senders sync.WaitGroup
 		for range 6 {
@@ -109,7 +112,8 @@ func TestCapture(t *testing.T) {
 	})
 
 	t.Run("import goes on past a bad file, and agrees with the API on duplicates", func(t *testing.T) {
-		c, dir := s.In("imported"), t.TempDir()
+		c := s.In("imported")
+		dir := t.TempDir()
 		write(t, filepath.Join(dir, "a.jsonl.gz"), zipped(t, "{\"agentType\":\"a\"}\n{\"agentType\":5,\"execution\":{\"success\":\"maybe\"}}\n"))
 		write(t, filepath.Join(dir, "b.csv"), "\x89PNG")
 		write(t, filepath.Join(dir, "c.json"), "\ufeff[\r\n {\"agent_type\": \"b\", \"Outcome\": {\"qualityScore\": \"0,9\"}}\r\n]\r\n")

@@ -171,7 +171,8 @@ func (b *browser) press(keys string) int {
 func typing(keys string) (events chromedp.Tasks) {
 	for _, key := range keys {
 		encoded := kb.Encode(key)
-		down, up := encoded[0], encoded[len(encoded)-1]
+		down := encoded[0]
+		up := encoded[len(encoded)-1]
 		down.Text = string(key)
 		events = append(events, down, up)
 	}

@@ -107,7 +107,8 @@ func BenchmarkSharedNight(b *testing.B) {
 				SELECT count(*), count(*) FILTER (WHERE status = 'completed'), (SELECT sum(digested) FROM projects) FROM cycles`).Scan(&cycles, &completed, &taken))
 		}
 	})
-	attempts, byWorker := 0, map[string]int{}
+	attempts := 0
+	byWorker := map[string]int{}
 	for i := range projects {
 		history := d.starter.Client.GetWorkflowHistory(b.Context(), fmt.Sprint("sleep-p", i), "", false, 0)
 		for history.HasNext() {
@@ -123,7 +124,8 @@ func BenchmarkSharedNight(b *testing.B) {
 
 // BenchmarkSoak captures, recalls, routes and sleeps at once, and compares the second quarter of the time with the last.
 func BenchmarkSoak(b *testing.B) {
-	d, end := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model"), time.Now().Add(*soak)
+	d := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model")
+	end := time.Now().Add(*soak)
 	d.HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
 	var sent, cycles atomic.Int64
 	var load sync.WaitGroup

@@ -153,7 +153,8 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	require.Len(t, testenv.Cycles(t, s.Client), 2)
 	assert.Equal(t, 1, run(t, s.Client, "", "learn", "reset", "--confirm").status)
 	unlock()
-	second, first = awaitCycle(t, s.Client, second.ID, ended), awaitCycle(t, s.Client, first.ID, ended)
+	second = awaitCycle(t, s.Client, second.ID, ended)
+	first = awaitCycle(t, s.Client, first.ID, ended)
 	assert.Equal(t, 5, second.Phases[0].Counts["runs"])
 	assert.True(t, second.Phases[0].StartedAt.After(*first.EndedAt))
 
@@ -167,7 +168,8 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
-	before, insights := testenv.Patterns(t, s.Client), must(client.Collect(s.Insights(t.Context(), ""), 0))
+	before := testenv.Patterns(t, s.Client)
+	insights := must(client.Collect(s.Insights(t.Context(), ""), 0))
 	require.NotEmpty(t, insights)
 	ok(t, s.Client, "dream", "apply", insights[0].ID)
 	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '91 days';
@@ -191,7 +193,8 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 
 func TestExportRoundTrips(t *testing.T) {
 	t.Parallel()
-	s, fleet := testenv.Start(t), simulation.New(3)
+	s := testenv.Start(t)
+	fleet := simulation.New(3)
 	for range 2 {
 		must(fleet.Work(t.Context(), s.Client, 700))
 		testenv.Learn(t, s.Client)
@@ -201,7 +204,8 @@ func TestExportRoundTrips(t *testing.T) {
 	original := run(t, s.Client, "", "learn", "export").out
 
 	for _, format := range []string{"json", "csv"} {
-		file, twin := filepath.Join(t.TempDir(), "export."+format), s.In("from-"+format)
+		file := filepath.Join(t.TempDir(), "export."+format)
+		twin := s.In("from-" + format)
 		ok(t, s.Client, "learn", "export", "--output", file)
 		ok(t, twin, "import", file)
 		assert.Contains(t, ok(t, twin, "import", file), "0 accepted")

@@ -85,7 +85,8 @@ func timePages(b *testing.B, s *testenv.Server) {
 	}
 
 	s.Restart(b)
-	v, times := visitor{b, http.DefaultClient, s.URL}, map[string][]time.Duration{}
+	v := visitor{b, http.DefaultClient, s.URL}
+	times := map[string][]time.Duration{}
 	for round := range 1 + rounds {
 		for _, path := range paths {
 			var reply page
@@ -98,7 +99,8 @@ func timePages(b *testing.B, s *testenv.Server) {
 	}
 
 	for _, path := range paths {
-		first, later := times[path][0], times[path][1:]
+		first := times[path][0]
+		later := times[path][1:]
 		median := percentile(later, 0.5)
 		verdict(median < target, "the dashboard's %s: p50 %v, at most %v; the first after a start %v", path, median, slices.Max(later), first)
 	}

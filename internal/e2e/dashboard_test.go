@@ -26,11 +26,16 @@ import (
 func plant(t testing.TB, s *testenv.Server, lessons ...*model.Lesson) {
 	t.Helper()
 	for _, l := range lessons {
-		l.ID, l.Version = model.Hash(l.Description), 1
-		l.Kind, l.Status, l.Source = cmp.Or(l.Kind, model.Contrast), cmp.Or(l.Status, client.Trial), cmp.Or(l.Source, client.FromExperience)
-		l.Reason, l.Evidence.Metric = "history supports it", client.Success
+		l.ID = model.Hash(l.Description)
+		l.Version = 1
+		l.Kind = cmp.Or(l.Kind, model.Contrast)
+		l.Status = cmp.Or(l.Status, client.Trial)
+		l.Source = cmp.Or(l.Source, client.FromExperience)
+		l.Reason = "history supports it"
+		l.Evidence.Metric = client.Success
 		l.Prior, l.Confidence = 0.8, 0.8
-		l.CreatedAt, l.UpdatedAt = time.Now(), time.Now()
+		l.CreatedAt = time.Now()
+		l.UpdatedAt = time.Now()
 	}
 
 	db := must(store.Open(t.Context(), s.Settings.Database.URL))
@@ -151,7 +156,8 @@ func TestAFormThatIsRefusedChangesNothingAndKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	lesson := must(s.AddPattern(t.Context(), client.NewPattern{Description: "Be brief."}))
-	v, path := visitor{t, http.DefaultClient, s.URL}, "/p/test/patterns/"+lesson.ID
+	v := visitor{t, http.DefaultClient, s.URL}
+	path := "/p/test/patterns/" + lesson.ID
 
 	tooMany := v.submit("/p/test/patterns", url.Values{"description": {"Try them all."}, "actions": {strings.Repeat("make\r\n", 11)}})
 	assert.Equal(t, http.StatusUnprocessableEntity, tooMany.status)

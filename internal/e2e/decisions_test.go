@@ -12,7 +12,8 @@ import (
 
 func TestADecisionHoldsOnlyForItsVersionAndMayBeRepeated(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	pattern := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}}))
 	require.Equal(t, client.Held, pattern.Status)
 	assert.NotContains(t, pattern.Reason, "on trial")

@@ -53,7 +53,8 @@ func learned(t *testing.T, c *client.Client, cycle client.Cycle) []any {
 	require.Equal(t, client.Completed, cycle.Status, cycle.Error)
 	patterns := testenv.Patterns(t, c)
 	for i := range patterns {
-		patterns[i].CreatedAt, patterns[i].UpdatedAt = time.Time{}, time.Time{}
+		patterns[i].CreatedAt = time.Time{}
+		patterns[i].UpdatedAt = time.Time{}
 	}
 	all := []any{must(c.Status(t.Context(), "")).Runs, patterns, must(c.Neighbourhood(t.Context(), "freeze_clock"))}
 	for _, phase := range cycle.Phases {
@@ -63,16 +64,21 @@ func learned(t *testing.T, c *client.Client, cycle client.Cycle) []any {
 }
 
 func TestFaults(t *testing.T) {
-	d, runs, random := deploy(t, 2), simulation.New(5).Unadvised(6000), rand.New(rand.NewPCG(*faultSeed, 0))
+	d := deploy(t, 2)
+	runs := simulation.New(5).Unadvised(6000)
+	random := rand.New(rand.NewPCG(*faultSeed, 0))
 	calm := testenv.Learn(t, d.client("calm"), runs...)
 	wanted := learned(t, d.client("calm"), calm)
 	require.NotEmpty(t, wanted[1])
 
-	victims, tally := []string{"postgres", "worker", "temporal", "api"}, map[string]int{}
+	victims := []string{"postgres", "worker", "temporal", "api"}
+	tally := map[string]int{}
 	var slowest time.Duration
 	for round := range *faults {
-		victim, point := victims[round%len(victims)], round%(len(calm.Phases)+1)-1
-		c, where := d.client(fmt.Sprint("fault-", round)), "capture"
+		victim := victims[round%len(victims)]
+		point := round%(len(calm.Phases)+1) - 1
+		c := d.client(fmt.Sprint("fault-", round))
+		where := "capture"
 		recorded := make(chan client.Receipt, 1)
 		go func() { recorded <- must(c.Record(context.Background(), runs...)) }()
 		if point < 0 {
@@ -90,7 +96,8 @@ func TestFaults(t *testing.T) {
 			time.Sleep(time.Duration(0.6 * random.Float64() * float64(phase.EndedAt.Sub(phase.StartedAt))))
 			// The kill is booked under the phase that was really running.
 			now := must(c.Cycle(t.Context(), id)).Phases
-			if where = "between phases"; now[len(now)-1].Status == client.Running {
+			where = "between phases"
+			if now[len(now)-1].Status == client.Running {
 				where = string(now[len(now)-1].Name)
 			}
 			d.crash(victim, c.Project)

@@ -38,6 +38,8 @@ func BenchmarkQuietHook(b *testing.B) {
 		}
 	}
 
-	nothing, quick, slow := percentile(times[0], 0.5), percentile(times[1], 0.5), percentile(times[2], 0.5)
+	nothing := percentile(times[0], 0.5)
+	quick := percentile(times[1], 0.5)
+	slow := percentile(times[2], 0.5)
 	verdict(quick <= 4*nothing, "a hook with nothing to say: %v, and %v without nightlearn-hook; a program that does nothing: %v", quick, slow, nothing)
 }

@@ -38,7 +38,8 @@ func TestMCP(t *testing.T) {
 		"stdio": &sdk.CommandTransport{Command: binary(t, nil, "mcp", "--url", s.URL, "--project", "stdio")},
 		"http":  &sdk.StreamableClientTransport{Endpoint: route(s.In("http"), "mcp")},
 	} {
-		call, id := mcpCaller(t, transport), must(s.In(name).AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}})).ID
+		call := mcpCaller(t, transport)
+		id := must(s.In(name).AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}})).ID
 		assert.Contains(t, call("recall", object{"preview": true, "input": object{"task": "x"}}), id)
 		assert.Contains(t, call("record", object{"agentType": "a", "steps": []object{{"input": "lint"}}}), `"accepted":1`)
 		assert.Contains(t, call("record", object{"taskType": "t"}), "error: agentType or agentId")
@@ -91,7 +92,8 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 }
 
 func TestOtherWaysInAndOut(t *testing.T) {
-	s, dir := testenv.Start(t), t.TempDir()
+	s := testenv.Start(t)
+	dir := t.TempDir()
 	python := exec.CommandContext(t.Context(), "python3", filepath.Join("..", "..", "examples", "agent.py"))
 	python.Env = append(os.Environ(), "NIGHTLEARN_URL="+s.URL, "NIGHTLEARN_PROJECT=test")
 	assert.Contains(t, string(must(python.CombinedOutput())), "accepted: 1")

@@ -18,7 +18,8 @@ import (
 
 func TestTheLoopCloses(t *testing.T) {
 	t.Parallel()
-	s, fleet := testenv.Start(t), simulation.New(1)
+	s := testenv.Start(t)
+	fleet := simulation.New(1)
 	live := func(days int) (last simulation.Day, served []client.Pattern) {
 		for range days {
 			last = must(fleet.Work(t.Context(), s.Client, 3000))
@@ -70,7 +71,8 @@ func TestTheLoopCloses(t *testing.T) {
 
 func TestNoiseTeachesNothing(t *testing.T) {
 	t.Parallel()
-	s, fleet := testenv.Start(t), simulation.New(4)
+	s := testenv.Start(t)
+	fleet := simulation.New(4)
 	fleet.Inert = true
 	for range 5 {
 		testenv.Learn(t, s.Client, fleet.Unadvised(1500)...)

@@ -42,10 +42,12 @@ func fakeModel(t *testing.T, answer func(w http.ResponseWriter, r *http.Request,
 func pairedRuns() (runs []client.Experience) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 1500 {
-		run, chance := client.Experience{ID: fmt.Sprint(i), AgentType: "coder", TaskType: "web"}, 0.4
+		run := client.Experience{ID: fmt.Sprint(i), AgentType: "coder", TaskType: "web"}
+		chance := 0.4
 		did := map[string]bool{}
 		for _, action := range []string{"lint", "left", "right", "hum", "pace"} {
-			if did[action] = random.IntN(2) == 0; did[action] {
+			did[action] = random.IntN(2) == 0
+			if did[action] {
 				run.Context.DecisionsMade = append(run.Context.DecisionsMade, action)
 			}
 		}
@@ -89,7 +91,9 @@ func TestAModelRewordsAndProposes(t *testing.T) {
 		return ""
 	})
 	s := testenv.Start(t, func(c *config.Config) {
-		c.LanguageModel.URL, c.LanguageModel.FallbackURL, c.LanguageModel.FallbackKey = broken, url, "second"
+		c.LanguageModel.URL = broken
+		c.LanguageModel.FallbackURL = url
+		c.LanguageModel.FallbackKey = "second"
 		c.Dream.Novelty = 1 // so that the dream finds nothing by itself
 	})
 	testenv.Learn(t, s.Client, pairedRuns()...)

@@ -46,7 +46,8 @@ func TestAnEmptyProjectShowsNoFigures(t *testing.T) {
 
 func TestAFallOpensAnAlertThatClears(t *testing.T) {
 	t.Parallel()
-	told, calls := make(chan client.Alert, 10), atomic.Int32{}
+	told := make(chan client.Alert, 10)
+	calls := atomic.Int32{}
 	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var alert client.Alert
 		if assert.NoError(t, json.NewDecoder(r.Body).Decode(&alert)) && calls.Add(1) > 1 {
@@ -56,7 +57,8 @@ func TestAFallOpensAnAlertThatClears(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 	}))
 	t.Cleanup(webhook.Close)
-	s, ctx := testenv.Start(t, func(c *config.Config) { c.Monitor.Every, c.Monitor.Webhook = 100*time.Millisecond, webhook.URL }), t.Context()
+	s := testenv.Start(t, func(c *config.Config) { c.Monitor.Every, c.Monitor.Webhook = 100*time.Millisecond, webhook.URL })
+	ctx := t.Context()
 	for daysAgo := 5; daysAgo > 1; daysAgo-- {
 		testenv.Learn(t, s.Client, shift(daysAgo, 0.8)...)
 	}

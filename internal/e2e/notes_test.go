@@ -12,7 +12,8 @@ import (
 
 func TestAPersistedNoteReachesRecall(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t, withToken), t.Context()
+	s := testenv.Start(t, withToken)
+	ctx := t.Context()
 	persist := func(c *client.Client, key string, value any) client.Memory {
 		return must(c.Remember(ctx, client.Memory{AgentID: "tester-1", Key: key, Value: value, Persist: true}))
 	}
@@ -48,7 +49,8 @@ func TestAPersistedNoteReachesRecall(t *testing.T) {
 
 func TestNotesAreFoundByMeaning(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	for key, value := range map[string]any{
 		"a": "The login test is flaky at midnight", "b": map[string]any{"advice": "Invoices round half up"}, "c": "see: flaky login test, and nine unrelated other words of little use",
 	} {

@@ -71,7 +71,8 @@ once:
   actions: [{id: publish, effects: {done.publish: true}}]
 `)
 	d := deploy(t, 2, "NIGHTLEARN_PLANS_FILE="+plans)
-	c, agent := d.client("calc"), client.Claim{AgentID: "scripted"}
+	c := d.client("calc")
+	agent := client.Claim{AgentID: "scripted"}
 	report := func(step client.PlanStep, success bool) {
 		must(c.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: success}))
 	}
@@ -139,7 +140,9 @@ test:
   goals: [{name: forever, conditions: {done.hang: true}}]
 `)
 	s := testenv.Start(t, func(c *config.Config) {
-		c.Plans.File, c.Plans.NightlyGoals, c.Plans.MaxReplans = plans, []string{"forever"}, 2
+		c.Plans.File = plans
+		c.Plans.NightlyGoals = []string{"forever"}
+		c.Plans.MaxReplans = 2
 	})
 	pursue := func(r client.PursuitRequest) string { return must(s.Pursue(t.Context(), r)).ID }
 	goal := func(fact string) client.PursuitRequest { return client.PursuitRequest{Goal: client.Facts{fact: true}} }
@@ -201,8 +204,10 @@ test:
 // A typical request is a standard goal, from a repository in a random state.
 func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 	t.Parallel()
-	s, random := testenv.Start(t), rand.New(rand.NewPCG(1, 1))
-	library, hits := must(s.Library(t.Context())), 0
+	s := testenv.Start(t)
+	random := rand.New(rand.NewPCG(1, 1))
+	library := must(s.Library(t.Context()))
+	hits := 0
 	require.Len(t, library.Goals, 10)
 	require.GreaterOrEqual(t, len(library.Actions), 30)
 	for i := range 200 {
@@ -210,7 +215,8 @@ func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 			"build.ok": true, "tests.passing": random.IntN(3) > 0, "lint.clean": random.IntN(3) > 0, "coverage.line": 30 + 60*random.Float64(),
 			"tests.flaky": random.IntN(3), "security.vulnerabilities": random.IntN(4),
 		}}
-		plan, fresh := must(s.Plan(t.Context(), problem)), must(s.In(fmt.Sprint("fresh", i)).Plan(t.Context(), problem))
+		plan := must(s.Plan(t.Context(), problem))
+		fresh := must(s.In(fmt.Sprint("fresh", i)).Plan(t.Context(), problem))
 		require.True(t, plan.Solved, problem.GoalName)
 		assert.InDelta(t, fresh.Cost, plan.Cost, map[bool]float64{false: 0.1 * fresh.Cost}[plan.Optimal])
 		if plan.Reused && i >= 100 {

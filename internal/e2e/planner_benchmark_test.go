@@ -28,7 +28,8 @@ var (
 
 // BenchmarkStandardGoals reports the slowest goal, from a state in which nothing is in order.
 func BenchmarkStandardGoals(b *testing.B) {
-	builtIn, total := library.BuiltIn(), map[string]time.Duration{}
+	builtIn := library.BuiltIn()
+	total := map[string]time.Duration{}
 	for b.Loop() {
 		for _, goal := range builtIn.Goals {
 			start := time.Now()
@@ -52,14 +53,16 @@ func BenchmarkFastDownward(b *testing.B) {
 	var ours, theirs, theirSearch float64
 	for b.Loop() {
 		for _, file := range files {
-			solve, dir := binary(b, nil, "plan", "solve", file, "--format", "json"), b.TempDir()
+			solve := binary(b, nil, "plan", "solve", file, "--format", "json")
+			dir := b.TempDir()
 			start := time.Now()
 			output, _ := solve.Output() // It exits with 1 where there is no plan.
 			ours += time.Since(start).Seconds()
 
 			domain, task := pddl(fromJSON[client.Problem](b, string(must(os.ReadFile(file)))))
 			peer := exec.CommandContext(b.Context(), "python3", *downward, write(b, filepath.Join(dir, "d.pddl"), domain), write(b, filepath.Join(dir, "p.pddl"), task), "--search", "astar(lmcut())")
-			peer.Dir, start = dir, time.Now()
+			peer.Dir = dir
+			start = time.Now()
 			log, _ := peer.Output()
 			theirs += time.Since(start).Seconds()
 			figure := func(label string) float64 {
@@ -81,7 +84,8 @@ func pddl(p client.Problem) (domain, task string) {
 	predicates := map[string]bool{}
 	literals := func(facts client.Facts, withFalse bool) (text string) {
 		for _, name := range model.SortedKeys(facts) {
-			if predicates["("+name+")"] = true; facts[name] == true {
+			predicates["("+name+")"] = true
+			if facts[name] == true {
 				text += " (" + name + ")"
 			} else if withFalse {
 				text += " (not (" + name + "))"

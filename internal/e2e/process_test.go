@@ -64,7 +64,8 @@ type deployment struct {
 
 func deploy(t testing.TB, workers int, env ...string) *deployment {
 	t.Helper()
-	home, listen := t.TempDir(), fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
+	home := t.TempDir()
+	listen := fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
 	d := &deployment{TB: t, Client: client.New("http://"+listen, "test")}
 	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))
 	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })

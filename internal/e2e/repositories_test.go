@@ -133,7 +133,8 @@ func TestAProjectThatWasNamedByItsPathKeepsItsData(t *testing.T) {
 
 func TestARenamedProjectAnswersToBothNames(t *testing.T) {
 	s := testenv.Start(t)
-	old, renamed := s.In("old"), s.In("new")
+	old := s.In("old")
+	renamed := s.In("new")
 	testenv.Learn(t, old, stumbles(0, 4, "pnpm vitest run")...)
 	testenv.Learn(t, s.In("taken"), stumbles(0, 1, "ls")...)
 	ok(t, old, "forget", "--run", "stumble-3", "--confirm")
@@ -153,7 +154,8 @@ func TestARenamedProjectAnswersToBothNames(t *testing.T) {
 
 func TestAMergedProjectLearnsFromTheRunsOfBoth(t *testing.T) {
 	s := testenv.Start(t)
-	from, into := s.In("from"), s.In("into")
+	from := s.In("from")
+	into := s.In("into")
 	testenv.Learn(t, from, stumbles(0, 1, "pnpm vitest run")...)
 	testenv.Learn(t, into, stumbles(1, 2, "pnpm vitest run")...)
 	ok(t, from, "patterns", "add", "Prices are whole cents.")

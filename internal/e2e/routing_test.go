@@ -26,8 +26,11 @@ func routed(r client.Route, success *bool) client.Experience {
 
 func TestRoutingLearnsFromAColdStart(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 }), t.Context()
-	random, skill, late := rand.New(rand.NewPCG(1, 1)), map[string]float64{"fair": 0.5, "good": 0.9, "poor": 0.2}, 0
+	s := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 })
+	ctx := t.Context()
+	random := rand.New(rand.NewPCG(1, 1))
+	skill := map[string]float64{"fair": 0.5, "good": 0.9, "poor": 0.2}
+	late := 0
 	for i := range 200 {
 		r := must(s.Route(ctx, client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}))
 		require.False(t, r.Explored)
@@ -46,7 +49,8 @@ func TestRoutingLearnsFromAColdStart(t *testing.T) {
 
 func TestRoutingStartsFromHistory(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 }), t.Context()
+	s := testenv.Start(t, func(c *config.Config) { c.Routing.Exploration = 0 })
+	ctx := t.Context()
 	var runs []client.Experience
 	for i := range 90 {
 		agent := []string{"fair", "good", "poor"}[i%3]
@@ -68,7 +72,8 @@ func TestRoutingStartsFromHistory(t *testing.T) {
 
 func TestEachOutcomeCountsOnce(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	ask := client.RouteRequest{TaskType: "web", Candidates: []string{"only"}}
 	learned := func() client.QValue {
 		return must(client.Collect(s.QValues(ctx, client.QFilter{Algorithm: "routing", State: "web", Action: "only"}), 0))[0]
@@ -100,11 +105,14 @@ func TestEachOutcomeCountsOnce(t *testing.T) {
 
 func TestAbsurdRecordsStopNothing(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	ask := client.RouteRequest{Candidates: []string{"only"}, CostWeight: new(1e6)}
 	for i, size := range []float64{1e308, 1e308, 5e-324, 0} {
 		run := routed(must(s.Route(ctx, ask)), new(true))
-		run.Outcome.CostUSD, run.Execution.Duration, run.Timestamp = &size, &size, time.Date([]int{2, 9999, 2500, 2026}[i], 1, 1, 0, 0, 0, 0, time.UTC)
+		run.Outcome.CostUSD = &size
+		run.Execution.Duration = &size
+		run.Timestamp = time.Date([]int{2, 9999, 2500, 2026}[i], 1, 1, 0, 0, 0, 0, time.UTC)
 		testenv.Learn(t, s.Client, run)
 	}
 	_, reply := send(t, http.MethodPost, route(s.Client, "experiences"), strings.NewReader(`{"agentType": "a", "timestamp": "9999-12-31T23:00:00-10:00"}`))
@@ -130,11 +138,13 @@ func TestAFragileFleetIsCritical(t *testing.T) {
 
 func TestNextStepsAndQValues(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	failure := client.Step{Action: "shell", Input: "npm test", Error: "Missing script: test"}
 	var runs []client.Experience
 	for i := range 40 {
-		next, works := client.Step{Action: "shell", Input: "npm install"}, i%4 == 0
+		next := client.Step{Action: "shell", Input: "npm install"}
+		works := i%4 == 0
 		if works {
 			next.Input = "pnpm vitest"
 		}
@@ -162,7 +172,8 @@ func TestNextStepsAndQValues(t *testing.T) {
 
 func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	troubles := strings.Fields("midnight spinner cookie deadlock rounding encoding paging uploads")
 	var patterns []client.Pattern
 	for i := range troubles {

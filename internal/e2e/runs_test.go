@@ -17,11 +17,14 @@ import (
 
 func TestRunsAreFilteredAlikeBeforeAndAfterACycle(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	day := func(n int) time.Time { return time.Date(2026, 3, n, 0, 0, 0, 0, time.UTC) }
 
 	stumble := stumbles(0, 1, "pnpm vitest run")[0]
-	stumble.ID, stumble.Timestamp, stumble.TaskID = "a/stumble", day(2), "ticket-7"
+	stumble.ID = "a/stumble"
+	stumble.Timestamp = day(2)
+	stumble.TaskID = "ticket-7"
 	corrected := client.Experience{
 		ID: "corrected", AgentType: "writer", Timestamp: day(3), Context: client.RunContext{Corrections: []string{"No, use tabs."}, ConversationID: "chat"},
 		Execution: client.Execution{Input: object{"task": "Rewrite the ÜBERSICHT page"}, Success: new(false)},
@@ -78,7 +81,8 @@ func TestAListOfRunsPagesThroughEqualTimesAndSaysWhatItLacks(t *testing.T) {
 
 func TestARecurringErrorHasItsLessonAndItsRatesBeforeAndAfter(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	testenv.Learn(t, s.Client, append(stumbles(0, 20, "pnpm vitest run"), shift(0, 0.5)[0])...)
 
 	advised := stumbles(20, 30, "pnpm vitest run")
@@ -101,7 +105,8 @@ func TestARecurringErrorHasItsLessonAndItsRatesBeforeAndAfter(t *testing.T) {
 
 func TestADismissedNearMissComesBackWhenItHasDoubled(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	failing := runsIn("", learntest.Repeat(8, "make e2e !! Error: cannot find a browser"))
 	testenv.Learn(t, s.Client, failing[:4]...)
 

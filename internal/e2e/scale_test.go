@@ -44,7 +44,8 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 		return feed
 	}
 	const record = `{"agentType": "coder"}`
-	first, second := stall(capture.MaxBodyBytes), stall(capture.MaxBodyBytes-1<<20)
+	first := stall(capture.MaxBodyBytes)
+	second := stall(capture.MaxBodyBytes - 1<<20)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	must(io.WriteString(packer, record+strings.Repeat(" ", 2<<20)))
@@ -101,8 +102,10 @@ func TestEveryProcessFollowsTheDatabase(t *testing.T) {
 
 func TestSimilarRunsUnderAnyFilter(t *testing.T) {
 	t.Parallel()
-	s, runs := testenv.Start(t, func(c *config.Config) { c.Monitor.Every = 100 * time.Millisecond }), newWorkload(1).runs(2300)
-	runs[5].TaskType, runs[2200].TaskType = "rare", "rare"
+	s := testenv.Start(t, func(c *config.Config) { c.Monitor.Every = 100 * time.Millisecond })
+	runs := newWorkload(1).runs(2300)
+	runs[5].TaskType = "rare"
+	runs[2200].TaskType = "rare"
 	testenv.Learn(t, s.Client, runs...)
 	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
 	defer conn.Close(t.Context())

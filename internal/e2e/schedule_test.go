@@ -158,7 +158,11 @@ func TestALongNightSurvivesOneProjectsFailure(t *testing.T) {
 func TestAnIdleMachineNapsUntilATaskComes(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) {
 		// No load reaches 101%, so the machine is idle whatever else it is running.
-		c.Schedule.Mode, c.Idle.CPU, c.Idle.Memory, c.Idle.For, c.Idle.CheckEvery = "hybrid", 101, 101, 0, 50*time.Millisecond
+		c.Schedule.Mode = "hybrid"
+		c.Idle.CPU = 101
+		c.Idle.Memory = 101
+		c.Idle.For = 0
+		c.Idle.CheckEvery = 50 * time.Millisecond
 	})
 	quiet := func(cycles int, why string) {
 		t.Helper()

@@ -13,7 +13,8 @@ import (
 
 func TestSearchTakesWordsInAnyOrderAndCase(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	for i := range 7 {
 		must(s.AddPattern(ctx, client.NewPattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{"web"}}))
 	}

@@ -30,7 +30,9 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 
 	// Another agent than the one that they were learned from asks.
 	told := func(r client.RecallRequest) string {
-		r.AgentType, r.TaskType, r.Preview = "newcomer", simulation.RepositoryTaskType, true
+		r.AgentType = "newcomer"
+		r.TaskType = simulation.RepositoryTaskType
+		r.Preview = true
 		return must(s.Recall(t.Context(), r)).Text
 	}
 	before := func(command string) string {
@@ -51,7 +53,8 @@ func runsIn(dir string, runs [][]string) []client.Experience {
 	var all []client.Experience
 	for i, steps := range runs {
 		run := learntest.Experience(i, steps...)
-		run.ID, run.Context.WorkingDir = fmt.Sprint(steps, i), dir
+		run.ID = fmt.Sprint(steps, i)
+		run.Context.WorkingDir = dir
 		all = append(all, *run)
 	}
 	return all

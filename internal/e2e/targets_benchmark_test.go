@@ -113,7 +113,8 @@ func inParallel(clients, n int, job func(i int)) float64 {
 
 // BenchmarkCapture compares with bare writes of the same rows to the same table, from as many clients. Rounds alternate, and medians count.
 func BenchmarkCapture(b *testing.B) {
-	d, w := deploy(b, 1), newWorkload(1)
+	d := deploy(b, 1)
+	w := newWorkload(1)
 	pool := must(pgxpool.New(b.Context(), d.postgres.URL+"&pool_max_conns=19"))
 	defer pool.Close()
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 19}}
@@ -153,7 +154,8 @@ func BenchmarkCapture(b *testing.B) {
 }
 
 func BenchmarkHook(b *testing.B) {
-	d, dir := deploy(b, 1), b.TempDir()
+	d := deploy(b, 1)
+	dir := b.TempDir()
 	testenv.Learn(b, d.Client, stumbles(0, 30, "pnpm vitest run")...)
 	measure := func(command func() *exec.Cmd) (cpu, wall time.Duration) {
 		var cpus, walls []time.Duration
@@ -193,10 +195,12 @@ var manyPatterns = sync.OnceValue(func() (l struct {
 	vectors        map[string][]float32
 },
 ) {
-	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	random := rand.New(rand.NewPCG(1, 1))
+	seen := map[string]bool{}
 	for len(l.texts) < 10_300 {
 		if text := sentence(random); !seen[text] {
-			l.texts, seen[text] = append(l.texts, text), true
+			l.texts = append(l.texts, text)
+			seen[text] = true
 		}
 	}
 	embedder := must(embedding.Open(context.Background(), config.Embedding{Embedder: "model"}, os.Stderr))
@@ -208,14 +212,17 @@ var manyPatterns = sync.OnceValue(func() (l struct {
 // stock gives a project the library's patterns.
 func stock(b *testing.B, d *deployment) {
 	b.Helper()
-	st, lessons, texts := must(store.Open(b.Context(), d.postgres.URL)), []*model.Lesson{}, map[string]string{}
+	st := must(store.Open(b.Context(), d.postgres.URL))
+	lessons := []*model.Lesson{}
+	texts := map[string]string{}
 	defer st.Close()
 	for i, text := range manyPatterns().texts {
 		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
 			Confidence: 0.8, Evidence: client.Evidence{Metric: client.Success}, CreatedAt: time.Now(), UpdatedAt: time.Now(),
 		}}
-		lessons, texts[l.ID] = append(lessons, l), text
+		lessons = append(lessons, l)
+		texts[l.ID] = text
 	}
 	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *store.Project, _ *store.Progress) error {
 		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, manyPatterns().vectors))
@@ -223,7 +230,8 @@ func stock(b *testing.B, d *deployment) {
 }
 
 func BenchmarkVectors(b *testing.B) {
-	d, l := deploy(b, 1), manyPatterns()
+	d := deploy(b, 1)
+	l := manyPatterns()
 	stock(b, d)
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
@@ -238,7 +246,8 @@ func BenchmarkVectors(b *testing.B) {
 		found := map[string][]int{}
 		for range 10 {
 			for _, query := range l.queries {
-				v, places := l.vectors[query], []int(nil)
+				v := l.vectors[query]
+				places := []int(nil)
 				times = append(times, timed(func() { places = search(v) }))
 				found[query] = places
 			}
@@ -263,7 +272,8 @@ func BenchmarkVectors(b *testing.B) {
 }
 
 func BenchmarkRecall(b *testing.B) {
-	d, w := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model"), newWorkload(1)
+	d := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model")
+	w := newWorkload(1)
 	stock(b, d)
 	var times []time.Duration
 	ask := func() {
@@ -273,7 +283,8 @@ func BenchmarkRecall(b *testing.B) {
 	for range 1001 {
 		ask()
 	}
-	first, quiet := times[0], percentile(times[1:], 0.99)
+	first := times[0]
+	quiet := percentile(times[1:], 0.99)
 	verdict(quiet < 50*time.Millisecond, "recall, 10,000 patterns: p50 %v, p99 %v; the first, which loads them, %v", percentile(times, 0.5), quiet, first)
 	must(d.Record(b.Context(), w.runs(5000)...))
 	times = nil

@@ -13,11 +13,13 @@ import (
 
 func TestARunSaysWhatItWasToldAndWhatWasWithheld(t *testing.T) {
 	t.Parallel()
-	s, ctx := testenv.Start(t), t.Context()
+	s := testenv.Start(t)
+	ctx := t.Context()
 	fix := must(s.AddPattern(ctx, client.NewPattern{Description: "Use vitest.", Actions: []string{"pnpm vitest run"}, Error: missingScript}))
 	rule := must(s.AddPattern(ctx, client.NewPattern{Description: "Keep commits small.", Pinned: true}))
 
-	runs, served := stumbles(0, 20, "pnpm vitest run"), map[string]bool{}
+	runs := stumbles(0, 20, "pnpm vitest run")
+	served := map[string]bool{}
 	for i := range runs {
 		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint("task-", i), Error: missingScript, ErrorOnly: true}))
 		runs[i].RecallID = advice.RecallID

@@ -29,7 +29,8 @@ func TestATaskIDThatComesBackIsDrawnForAnew(t *testing.T) {
 	night := func(ask func(id string) client.RecallRequest) (arms []int) {
 		var runs []client.Experience
 		for i := range 30 {
-			first, retry := must(s.Recall(t.Context(), ask(fmt.Sprint(i)))), must(s.Recall(t.Context(), ask(fmt.Sprint(i))))
+			first := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))
+			retry := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))
 			assert.Equal(t, first.Patterns, retry.Patterns)
 			arms = append(arms, len(first.Patterns))
 			runs = append(runs, client.Experience{AgentID: "a", RecallID: first.RecallID})
@@ -51,7 +52,8 @@ func TestTheSnapshotKeepsAConversationsDraw(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Control = 0.3 })
 	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"just check"}, Error: "no rule for check"}))
 
-	dir, away := t.TempDir(), client.New(s.URL+"/away", s.Project)
+	dir := t.TempDir()
+	away := client.New(s.URL+"/away", s.Project)
 	write(t, filepath.Join(agents.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))))
 
 	told := 0
@@ -91,7 +93,8 @@ func TestARuleOfAFileIsPutToTheTest(t *testing.T) {
 		if strings.Contains(advice.Text, "map.md") {
 			tokens /= 3
 		}
-		runs[i].RecallID, runs[i].Outcome.Tokens = advice.RecallID, &tokens
+		runs[i].RecallID = advice.RecallID
+		runs[i].Outcome.Tokens = &tokens
 	}
 	testenv.Learn(t, s.Client, runs...)
 

@@ -20,7 +20,8 @@ func BenchmarkEmbedding(b *testing.B) {
 	require.NoError(b, err)
 	alone, err := openModel(b.Context(), config.Embedding{}, 0, os.Stderr)
 	require.NoError(b, err)
-	random, words := rand.New(rand.NewPCG(1, 1)), strings.Fields("fix the slow login test after an upgrade of our billing page under load")
+	random := rand.New(rand.NewPCG(1, 1))
+	words := strings.Fields("fix the slow login test after an upgrade of our billing page under load")
 	var ours, bare time.Duration
 	texts := 0
 	for range 20 {
@@ -31,11 +32,13 @@ func BenchmarkEmbedding(b *testing.B) {
 			for range 6 + random.IntN(12) {
 				text += words[random.IntN(len(words))] + " "
 			}
-			portion, tokens = append(portion, text), tokens+len(m.tokenizer.Encode(text))
+			portion = append(portion, text)
+			tokens = tokens + len(m.tokenizer.Encode(text))
 		}
 		start := time.Now()
 		_, err := m.Embed(b.Context(), portion)
-		ours, texts = ours+time.Since(start), texts+len(portion)
+		ours = ours + time.Since(start)
+		texts = texts + len(portion)
 		require.NoError(b, err)
 
 		columns := tokens / len(portion)

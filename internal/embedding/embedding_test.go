@@ -36,7 +36,8 @@ func TestTheModelMatchesItsReference(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal([]byte(line), &reference))
 		assert.Equal(t, reference.Tokens, embedder.(*miniLM).tokenizer.Encode(reference.Text), reference.Text)
-		texts, wanted[reference.Text] = append(texts, reference.Text), reference.Vector
+		texts = append(texts, reference.Text)
+		wanted[reference.Text] = reference.Vector
 	}
 	vectors, err := embedder.(*miniLM).meanings(t.Context(), append(texts, "bad \xff\x00 bytes"))
 	require.NoError(t, err)

@@ -59,10 +59,12 @@ func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]flo
 	}
 	// Longest first, so that a batch has texts of like length and little padding.
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(tokens[b]), len(tokens[a])) })
-	vectors, failures := make([][]float32, len(texts)), make([]error, len(texts))
+	vectors := make([][]float32, len(texts))
+	failures := make([]error, len(texts))
 	var running sync.WaitGroup
 	for first := 0; first < len(texts) && throttle.Breathe(ctx) == nil; {
-		from, to := first, min(len(texts), first+max(1, batchTokens/len(tokens[texts[first]])))
+		from := first
+		to := min(len(texts), first+max(1, batchTokens/len(tokens[texts[first]])))
 		first = to
 		running.Add(1)
 		job := func() {
@@ -109,11 +111,14 @@ func blendWithWords(text string, meaning []float32, unknownShare float32) []floa
 
 // embedBatch fills in the vectors of texts, of which the first is the longest.
 func (m *miniLM) embedBatch(texts []string, tokens map[string][]int64, vectors [][]float32) error {
-	rows, columns := len(texts), len(tokens[texts[0]])
-	ids, mask := make([]int64, rows*columns), make([]int64, rows*columns)
+	rows := len(texts)
+	columns := len(tokens[texts[0]])
+	ids := make([]int64, rows*columns)
+	mask := make([]int64, rows*columns)
 	for row, text := range texts {
 		for column, id := range tokens[text] {
-			ids[row*columns+column], mask[row*columns+column] = id, 1
+			ids[row*columns+column] = id
+			mask[row*columns+column] = 1
 		}
 	}
 	states, err := m.infer(ids, mask, rows, columns)

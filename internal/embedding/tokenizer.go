@@ -40,7 +40,8 @@ func LoadTokenizer(path string) (*Tokenizer, error) {
 func (t *Tokenizer) Encode(text string) []int64 {
 	ids := []int64{t.ids["[CLS]"]}
 	for _, word := range words(text) {
-		if ids = append(ids, t.pieces([]rune(word))...); len(ids) >= maxTokens {
+		ids = append(ids, t.pieces([]rune(word))...)
+		if len(ids) >= maxTokens {
 			break
 		}
 	}

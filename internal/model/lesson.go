@@ -249,7 +249,8 @@ func (l *Lesson) Public() Pattern {
 	p := l.Pattern
 	p.Conditions = nil
 	if l.Wording.Text != "" && l.Wording.Of == Hash(l.Description) {
-		p.Description, p.PlainDescription = l.Wording.Text, l.Description
+		p.Description = l.Wording.Text
+		p.PlainDescription = l.Description
 	}
 	if c := l.When; c.Attribute != "" {
 		p.Conditions = append(p.Conditions, c.AttributeWords())

@@ -28,7 +28,8 @@ func SumsOf(r *Run) (s Sums) {
 	for q, value := range values {
 		if value != nil {
 			// The bound keeps one absurd record from overflowing a sum.
-			s[2*q], s[2*q+1] = 1, min(1e12, max(-1e12, *value))
+			s[2*q] = 1
+			s[2*q+1] = min(1e12, max(-1e12, *value))
 		}
 	}
 	return s

@@ -122,7 +122,8 @@ var measured = []struct {
 
 // Trends fits one metric, a group of figures, or given "" those that runs record. It also fits each agent type's success.
 func Trends(ctx context.Context, db *store.Project, length time.Duration, metric string) (client.Trends, error) {
-	from, trends := time.Now().Add(-length), client.Trends{Agents: []client.Trend{}}
+	from := time.Now().Add(-length)
+	trends := client.Trends{Agents: []client.Trend{}}
 	tallies, errTallies := db.TalliesFrom(ctx, from)
 	snapshots, errSnapshots := db.Snapshots(ctx, from)
 	if err := errors.Join(errTallies, errSnapshots); err != nil {
@@ -130,13 +131,15 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	}
 	var names []string
 	for _, m := range measured {
-		if names = append(names, m.name); metric == "" || metric == m.name {
+		names = append(names, m.name)
+		if metric == "" || metric == m.name {
 			trends.Trends = append(trends.Trends, figures.Fit(m.name, m.unit, figures.Daily(tallies, m.quantity)))
 		}
 	}
 	for g, group := range (figures.Period{}).Metrics().Groups() {
 		for _, figure := range group.Figures {
-			if names = append(names, figure.Name); metric == figure.Name || strings.EqualFold(metric, group.Name) {
+			names = append(names, figure.Name)
+			if metric == figure.Name || strings.EqualFold(metric, group.Name) {
 				trends.Trends = append(trends.Trends, figures.Fit(figure.Name, figure.Unit, history(snapshots, g, figure.Name)))
 			}
 		}

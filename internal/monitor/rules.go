@@ -27,7 +27,8 @@ func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]client.RuleRe
 	}
 
 	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int {
-		x, y := cmp.Or(a.File, &client.RuleFile{}), cmp.Or(b.File, &client.RuleFile{})
+		x := cmp.Or(a.File, &client.RuleFile{})
+		y := cmp.Or(b.File, &client.RuleFile{})
 		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
 	})
 

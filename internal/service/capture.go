@@ -113,10 +113,12 @@ func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record,
 
 // parse uses every core, as checking and cleaning records takes longer than storing them.
 func parse(records []jsonstream.Record, now time.Time) []arrival {
-	arrivals, lanes := make([]arrival, len(records)), min(len(records), runtime.GOMAXPROCS(0))
+	arrivals := make([]arrival, len(records))
+	lanes := min(len(records), runtime.GOMAXPROCS(0))
 	lane := func(first int) {
 		for i := first; i < len(records); i += lanes {
-			if arrivals[i] = (arrival{line: records[i].Line, err: records[i].Err}); records[i].Err == nil {
+			arrivals[i] = (arrival{line: records[i].Line, err: records[i].Err})
+			if records[i].Err == nil {
 				arrivals[i].Parsed, arrivals[i].err = capture.Parse(records[i].Data, now)
 			}
 		}
@@ -146,7 +148,8 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 	first := map[string]int{}
 	for i, a := range arrivals {
 		if _, seen := first[a.ID]; !seen {
-			first[a.ID], records = i, append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
+			first[a.ID] = i
+			records = append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
 		}
 	}
 	known, err := p.db.Insert(ctx, records)

@@ -58,7 +58,9 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {
 		return nil, err
 	}
-	stock.Vectors, stock.Topics, stock.Ranker = vectors, topics, ranker
+	stock.Vectors = vectors
+	stock.Topics = topics
+	stock.Ranker = ranker
 	byID := make(map[string]*model.Lesson, len(ids))
 	for _, l := range append(lifecycle.WithoutHazards(written), old.Lessons...) {
 		byID[l.ID] = cmp.Or(byID[l.ID], l)

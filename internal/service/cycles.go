@@ -21,7 +21,8 @@ const pollFirst, pollAtMost = 20 * time.Millisecond, 200 * time.Millisecond
 func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
 	cycle, err := p.startCycle(ctx, capture.CleanID(r.AgentType), nil)
 	for pause := pollFirst; r.Wait && err == nil && cycle.Status == client.Running; pause = min(pause+pause/8, pollAtMost) {
-		if err = throttle.Sleep(ctx, pause); err == nil {
+		err = throttle.Sleep(ctx, pause)
+		if err == nil {
 			cycle, err = p.Cycle(ctx, cycle.ID)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 		if insight.Status == client.Rejected || apply && insight.Status == client.Applied {
 			return model.Errorf(model.ErrConflict, "insight %s is %s already", id, insight.Status)
 		}
-		insight.Status, insight.Note = client.Rejected, capture.Clean(note)
+		insight.Status = client.Rejected
+		insight.Note = capture.Clean(note)
 		if apply {
 			insight.Status = client.Applied
 		}
@@ -56,7 +57,8 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 			err = e.Retire(l, "its insight was rejected")
 		} else if apply && stored.Lesson != nil {
 			err = e.Enter(stored.Lesson, "an untested insight that a person applied")
-			insight.PatternID, stored.Lesson = stored.Lesson.ID, nil
+			insight.PatternID = stored.Lesson.ID
+			stored.Lesson = nil
 		}
 		if err != nil {
 			return err

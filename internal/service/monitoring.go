@@ -115,23 +115,27 @@ func (s *Service) workerLink(ctx context.Context) client.Link {
 func (s *Service) scheduleLink(ctx context.Context) client.Link {
 	link := client.Link{Name: "schedules", State: health.Broken}
 	if s.Unscheduled {
-		link.State, link.Detail = health.Off, "The demo starts its cycles by hand."
+		link.State = health.Off
+		link.Detail = "The demo starts its cycles by hand."
 		return link
 	}
 	var on []string
 	for _, name := range model.Without([]string{"nightly", "idle"}, map[string]string{"time": "idle", "idle": "nightly"}[s.settings.Schedule.Mode]) {
 		schedule, err := s.starter.Schedule(ctx, name)
 		if err != nil {
-			link.Detail, link.Remedy = "They cannot be read: "+err.Error()+".", "Start Temporal, and then a worker."
+			link.Detail = "They cannot be read: " + err.Error() + "."
+			link.Remedy = "Start Temporal, and then a worker."
 			return link
 		} else if !schedule.Paused {
 			on = append(on, name+" "+schedule.When)
 		}
 	}
 	if len(on) == 0 {
-		link.Detail, link.Remedy = "They are paused.", "Run `nightlearn schedule resume`."
+		link.Detail = "They are paused."
+		link.Remedy = "Run `nightlearn schedule resume`."
 	} else {
-		link.State, link.Detail = health.OK, "On: "+strings.Join(on, "; ")+"."
+		link.State = health.OK
+		link.Detail = "On: " + strings.Join(on, "; ") + "."
 	}
 	return link
 }

@@ -138,7 +138,8 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 		return model.Pattern{}, err
 	}
 
-	l.Pinned, l.Approved = n.Pinned, n.Pinned
+	l.Pinned = n.Pinned
+	l.Approved = n.Pinned
 	err = p.edit(ctx, func(e editing) error { return e.Write(l) })
 	return l.Public(), err
 }

@@ -59,7 +59,8 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 	}
 	for i, a := range given.Actions {
 		taken := slices.ContainsFunc(slices.Concat(stored.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
-		if a.Record = nil; fits(i, taken, client.Problem{Actions: []client.Action{a}}) {
+		a.Record = nil
+		if fits(i, taken, client.Problem{Actions: []client.Action{a}}) {
 			fresh.Actions = append(fresh.Actions, a)
 		}
 	}

@@ -121,7 +121,8 @@ func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.
 	capture.CleanIDs(&r.AgentType, &r.TaskType)
 	r.Text = capture.Clean(r.Text)
 	text, _ := feature.Input(map[string]any{"task": r.Text})
-	if r.K = cmp.Or(r.K, defaultAdvice); text == "" {
+	r.K = cmp.Or(r.K, defaultAdvice)
+	if text == "" {
 		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
 	}
 	meaning, err := p.embed(ctx)(text)

@@ -32,7 +32,8 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
 		return client.Route{}, err
 	}
-	fleet, candidates := transfer.NewFleet(profiles, nil), capture.CleanList(r.Candidates)
+	fleet := transfer.NewFleet(profiles, nil)
+	candidates := capture.CleanList(r.Candidates)
 	if len(r.Candidates) == 0 {
 		candidates = fleet.Active
 		for _, v := range values {
@@ -59,7 +60,8 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 		return client.Route{}, err
 	}
 	route := routing.Decide(question, rand.New(rand.NewChaCha8(seed)))
-	route.RouteID, route.CreatedAt = uuid.Must(uuid.NewV7()).String(), time.Now().UTC()
+	route.RouteID = uuid.Must(uuid.NewV7()).String()
+	route.CreatedAt = time.Now().UTC()
 	return route, p.db.SaveRoute(ctx, route)
 }
 

@@ -10,7 +10,8 @@ import (
 
 // ImportRules makes each rule of a file a pattern, and follows the file's edits.
 func (p *Project) ImportRules(ctx context.Context, file client.RuleImport) (result client.RulesImported, err error) {
-	if file.Path = capture.Clean(file.Path); file.Path == "" {
+	file.Path = capture.Clean(file.Path)
+	if file.Path == "" {
 		return result, model.Errorf(model.ErrInvalid, "path: the file's name is required")
 	}
 	for i := range file.Rules {

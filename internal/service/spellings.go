@@ -46,7 +46,8 @@ func (p *Project) respellRecall(ctx context.Context, r *client.RecallRequest) er
 	names := []string{r.AgentType, r.TaskType}
 	err := errors.Join(p.spellAsKnown(ctx, "agentType", names[:1]), p.spellAsKnown(ctx, "taskType", names[1:]))
 
-	r.AgentType, r.TaskType = names[0], names[1]
+	r.AgentType = names[0]
+	r.TaskType = names[1]
 	return err
 }
 

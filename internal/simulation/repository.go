@@ -158,7 +158,8 @@ func (r *Repository) carryOut(run *client.Experience, knows func(trap) bool) (fe
 // change reads, edits and tests one file. Half of the time its test is red at first.
 func (r *Repository) change() []client.Step {
 	name := r.name()
-	source, spec := "app/models/"+name+".rb", "spec/models/"+name+"_spec.rb"
+	source := "app/models/" + name + ".rb"
+	spec := "spec/models/" + name + "_spec.rb"
 	edit := client.Step{Action: "Edit", Input: map[string]any{"file_path": repositoryDir + "/" + source}}
 	test := client.Step{Action: "shell", Input: "cd " + repositoryDir + " && bundle exec rspec " + spec + " 2>&1 | tail -20", Output: "4 examples, 0 failures"}
 

@@ -177,7 +177,8 @@ func (f *Fleet) Work(ctx context.Context, c *client.Client, runs int) (Day, erro
 		if err != nil {
 			return day, err
 		}
-		done, unadvised := t.habit, f.chance(t, t.habit)
+		done := t.habit
+		unadvised := f.chance(t, t.habit)
 		if f.random.Float64() < obedience {
 			done = follow(t.habit, advice.Patterns...)
 		}

@@ -75,7 +75,10 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 		size := 0
 		flush := func() error {
 			n, err := tx.restore(ctx, batch)
-			added, known, batch, size = added+n, known+len(batch)-n, nil, 0
+			added = added + n
+			known = known + len(batch) - n
+			batch = nil
+			size = 0
 			return err
 		}
 		for row, err := range rows {
@@ -87,7 +90,8 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 					return err
 				}
 			}
-			batch, size = append(batch, row), size+len(row.Row)
+			batch = append(batch, row)
+			size = size + len(row.Row)
 		}
 		if err := flush(); err != nil {
 			return err

@@ -55,11 +55,13 @@ func (g *gatherer) drain(ctx context.Context, p *Project) {
 func (g *gatherer) next(project string) []*queued {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	queue, ids := g.queues[project], map[string]bool{}
+	queue := g.queues[project]
+	ids := map[string]bool{}
 	for len(ids) < len(queue) && !ids[queue[len(ids)].ID] {
 		ids[queue[len(ids)].ID] = true
 	}
-	if g.queues[project] = queue[len(ids):]; len(queue) == 0 {
+	g.queues[project] = queue[len(ids):]
+	if len(queue) == 0 {
 		delete(g.queues, project)
 	}
 	return queue[:len(ids)]

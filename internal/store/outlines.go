@@ -144,7 +144,8 @@ func parseRunCursor(cursor string) (at time.Time, id string, err error) {
 	micros, errMoment := strconv.ParseInt(moment, 10, 64)
 	decoded, errID := base64.RawURLEncoding.DecodeString(encoded)
 
-	at, id = time.UnixMicro(micros), string(decoded)
+	at = time.UnixMicro(micros)
+	id = string(decoded)
 	isStorable := at.Year() >= 0 && at.Year() <= 10_000 && id == strings.ToValidUTF8(id, "") && !strings.Contains(id, "\x00")
 	if !found || errMoment != nil || errID != nil || !isStorable {
 		return at, "", model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", cursor)

@@ -40,7 +40,9 @@ func (p *Project) SaveRanking(ctx context.Context, embedder string, seen int64, 
 	if _, err := p.revise(ctx); err != nil {
 		return report, err
 	}
-	report.Adapter, report.Graph, report.CreatedAt = ranker.Adapter != nil, ranker.Paths != nil, time.Now().UTC()
+	report.Adapter = ranker.Adapter != nil
+	report.Graph = ranker.Paths != nil
+	report.CreatedAt = time.Now().UTC()
 	err := p.row(ctx, `
 		INSERT INTO rankings SELECT $1, next, $2, $3, $4, $5::jsonb || jsonb_build_object('version', next)
 		FROM (SELECT coalesce(max(version), 0) + 1 AS next FROM rankings WHERE project = $1) n

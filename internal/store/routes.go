@@ -92,7 +92,8 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 			}
 		}
 		for _, run := range quotedBy[route.ID] {
-			if route.RunID = cmp.Or(route.RunID, run.ID); route.RunID == run.ID {
+			route.RunID = cmp.Or(route.RunID, run.ID)
+			if route.RunID == run.ID {
 				route.RanBy = cmp.Or(route.RanBy, run.Agent)
 				count(routing.Rewards, &route.Reward, run.Score)
 				count(routing.Costs, &route.Cost, run.Cost)

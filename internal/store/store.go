@@ -192,7 +192,8 @@ type Window struct {
 
 // page lists (seq, value) rows. The query takes the cursor as $2 and must end in its WHERE clause.
 func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...any) (client.Page[T], error) {
-	before, err := int64(1<<63-1), error(nil)
+	before := int64(1<<63 - 1)
+	err := error(nil)
 	if w.Cursor != "" {
 		if before, err = strconv.ParseInt(w.Cursor, 10, 64); err != nil {
 			return client.Page[T]{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)

@@ -33,7 +33,8 @@ func TestMigrationsMayRaceAndRefuseANewerDatabase(t *testing.T) {
 }
 
 func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
-	ctx, url := t.Context(), testenv.Database(t)
+	ctx := t.Context()
+	url := testenv.Database(t)
 	s := testenv.Must(store.Open(ctx, url))(t)
 	defer s.Close()
 	p := s.Project("p")

@@ -29,12 +29,15 @@ type Server struct {
 func Start(t testing.TB, adjust ...func(*config.Config)) *Server {
 	t.Helper()
 	s := &Server{Settings: config.Default(), Target: Temporal(t), stop: func() {}}
-	s.Settings.Database.URL, s.Settings.Server.Listen = Database(t), "127.0.0.1:0"
-	s.Settings.Embedding.Embedder, s.Settings.Schedule.Mode = "lexical", "time"
+	s.Settings.Database.URL = Database(t)
+	s.Settings.Server.Listen = "127.0.0.1:0"
+	s.Settings.Embedding.Embedder = "lexical"
+	s.Settings.Schedule.Mode = "time"
 	// A test that expects advice must not fall among the tasks that get none.
 	s.Settings.Trials.Control = 0
 	// Half a day away, so that no night falls during a test.
-	s.Settings.Schedule.At, s.Settings.Schedule.TimeZone = time.Now().UTC().Add(12*time.Hour).Format("15:04"), "UTC"
+	s.Settings.Schedule.At = time.Now().UTC().Add(12 * time.Hour).Format("15:04")
+	s.Settings.Schedule.TimeZone = "UTC"
 	s.Restart(t, adjust...)
 	return s
 }

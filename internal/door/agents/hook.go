@@ -44,7 +44,8 @@ func (h *Hook) Handle(ctx context.Context, payload []byte) (output []byte, err e
 	if gate.NeedsNoAnswer(h.Home, payload) {
 		return nil, nil
 	}
-	if h.event, err = h.Agent.eventOf(payload); err != nil || h.event.moment == unwanted {
+	h.event, err = h.Agent.eventOf(payload)
+	if err != nil || h.event.moment == unwanted {
 		return nil, err
 	}
 

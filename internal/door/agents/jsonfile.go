@@ -150,7 +150,8 @@ func (o jsonObject) set(name string, value any) error {
 }
 
 func sameJSON(a, b hujson.ValueTrimmed) bool {
-	x, y := hujson.Value{Value: a}.Clone(), hujson.Value{Value: b}.Clone()
+	x := hujson.Value{Value: a}.Clone()
+	y := hujson.Value{Value: b}.Clone()
 	x.Minimize()
 	y.Minimize()
 	return x.String() == y.String()

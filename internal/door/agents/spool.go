@@ -65,7 +65,8 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 	// A turn must not overtake its own first version, which alone may have its recalls.
 	waiting, err := list(h.spoolDir())
 	if err == nil && len(waiting) == 0 {
-		if isSafe, err = h.send(ctx, s); isSafe {
+		isSafe, err = h.send(ctx, s)
+		if isSafe {
 			return true, err
 		}
 	}

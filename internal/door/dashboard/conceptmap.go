@@ -44,7 +44,8 @@ func mapConcepts(around []client.Neighbourhood) conceptMap {
 	row := scale(-0.5, float64(len(around)*rowsEach)-0.5, 0)
 	sides := []node{{X: 0.3, Anchor: "end"}, {X: 0.7, Anchor: "start"}}
 	for i, n := range around {
-		centre, shown := placed[n.Concept.ID], 0
+		centre := placed[n.Concept.ID]
+		shown := 0
 		for _, far := range n.Neighbours {
 			if _, known := placed[far.Concept.ID]; !known && shown < shownNeighbours {
 				side := sides[shown%2]

@@ -142,7 +142,8 @@ func (d *dashboard) projects(w http.ResponseWriter, r *http.Request) {
 	case len(all.Items) == 1 && !r.URL.Query().Has("all"):
 		http.Redirect(w, r, "/p/"+all.Items[0].Name+"/overview", http.StatusSeeOther)
 	default:
-		v.Title, v.Data = "Projects", data{"Projects": all.Items}
+		v.Title = "Projects"
+		v.Data = data{"Projects": all.Items}
 		v.write(w, http.StatusOK, "projects")
 	}
 }
@@ -157,7 +158,8 @@ func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Pro
 			r = r.WithContext(ctx)
 		}
 
-		v, name := newView(r), r.PathValue("project")
+		v := newView(r)
+		name := r.PathValue("project")
 		p, errName := d.service.Project(name)
 		if errName != nil {
 			d.noSuchProject(w, v, name)
@@ -204,7 +206,8 @@ func (d *dashboard) noSuchProject(w http.ResponseWriter, v *view, name string) {
 		return
 	}
 
-	v.Title, v.Data = "No such project", data{"Missing": model.Shorten(name, 80), "Projects": all.Items}
+	v.Title = "No such project"
+	v.Data = data{"Missing": model.Shorten(name, 80), "Projects": all.Items}
 	v.write(w, http.StatusNotFound, "projects")
 }
 

@@ -36,7 +36,8 @@ type interval struct {
 
 // plotInterval draws an estimate on an axis that reaches at least from least to most.
 func plotInterval(e client.Estimate, least, most float64) interval {
-	least, most = min(least, e.Low), max(most, e.High)
+	least = min(least, e.Low)
+	most = max(most, e.High)
 	x := scale(min(least, -most/5), max(most, -least/5), 0.03)
 	i := interval{Text: render.Estimate("", &e), Words: render.Word("", &e), Zero: x(0), Low: x(e.Low), Mid: x(e.Effect), High: x(e.High)}
 
@@ -67,7 +68,8 @@ func plotEvidence(p client.Pattern) (rows []interval) {
 		least, most := 0.0, 0.0
 		for _, other := range estimates {
 			if other.Metric == e.Metric {
-				least, most = min(least, other.Low), max(most, other.High)
+				least = min(least, other.Low)
+				most = max(most, other.High)
 			}
 		}
 
@@ -105,7 +107,8 @@ func plotTrends(trends []client.Trend) (charts []chart) {
 	for _, t := range trends {
 		for _, p := range t.Points {
 			// Whole tenths, so that noise does not fill the height.
-			low, high = min(low, math.Floor(10*p.Value)/10), max(high, math.Ceil(10*p.Value)/10)
+			low = min(low, math.Floor(10*p.Value)/10)
+			high = max(high, math.Ceil(10*p.Value)/10)
 		}
 	}
 
@@ -120,7 +123,8 @@ func plotTrend(t client.Trend, low, high float64) chart {
 		return chart{Trend: t}
 	}
 
-	first, last := t.Points[0].Day, t.Points[len(t.Points)-1].Day
+	first := t.Points[0].Day
+	last := t.Points[len(t.Points)-1].Day
 	c := chart{Trend: t, Top: render.Amount(t.Unit, &high), Bottom: render.Amount(t.Unit, &low), First: first.Format("2 Jan"), Last: last.Format("2 Jan")}
 
 	x := scale(float64(first.Unix()), float64(last.Unix()), 0.03)
@@ -145,7 +149,8 @@ func plotPhases(c client.Cycle) (bars []bar) {
 	for _, p := range c.Phases {
 		start := c.Phases[0].StartedAt
 		x := scale(0, end(c.Phases[len(c.Phases)-1]).Sub(start).Seconds(), 0)
-		from, to := x(p.StartedAt.Sub(start).Seconds()), x(end(p).Sub(start).Seconds())
+		from := x(p.StartedAt.Sub(start).Seconds())
+		to := x(end(p).Sub(start).Seconds())
 
 		took := float64(end(p).Sub(p.StartedAt).Milliseconds())
 		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, &took)})
@@ -180,7 +185,8 @@ func plotHistory(history client.ErrorHistory) histogram {
 		top = max(top, math.Ceil(100*share(s))/100)
 	}
 	h.Top = render.Amount(client.Share, &top)
-	h.First, h.Last = history.Stretches[0].From, history.Stretches[len(history.Stretches)-1].To
+	h.First = history.Stretches[0].From
+	h.Last = history.Stretches[len(history.Stretches)-1].To
 
 	// A lesson that no run has come after yet gets an empty place to its right.
 	slots := len(history.Stretches)

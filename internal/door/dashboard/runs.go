@@ -126,7 +126,8 @@ func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, er
 	if sighting.ActionStep > 0 {
 		steps[sighting.ActionStep-1].Mark = "what the lesson advises"
 	}
-	d["Lesson"], d["Sighting"] = lesson, sighting
+	d["Lesson"] = lesson
+	d["Sighting"] = sighting
 	return d, err
 }
 

@@ -65,7 +65,8 @@ const maxForgotten = 4096
 
 // loadForget shows the form. Sent, that shows what would be deleted, and sent with "confirm", deletes it.
 func loadForget(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	kind, what := cmp.Or(r.Form.Get("kind"), "text"), r.Form.Get("what")
+	kind := cmp.Or(r.Form.Get("kind"), "text")
+	what := r.Form.Get("what")
 	d := data{"Kind": kind}
 	if r.Method != http.MethodPost {
 		return d, nil

@@ -32,7 +32,8 @@ func normalise(text string) string { return strings.TrimSpace(strings.ReplaceAll
 func linesOf(text string) []string {
 	lines := []string{}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -92,7 +93,8 @@ func loadLessonToEdit(ctx context.Context, p *service.Project, r *http.Request) 
 func editLesson(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
 	lesson, errLesson := p.Pattern(ctx, r.PathValue("id"))
 	version, errVersion := versionOf(r)
-	old, typed := draftFrom(lesson), draftOf(r)
+	old := draftFrom(lesson)
+	typed := draftOf(r)
 	if err := cmp.Or(errLesson, errVersion, checkDraft(typed)); err != nil {
 		return "", err
 	}

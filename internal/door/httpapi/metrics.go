@@ -41,7 +41,8 @@ func (m *metrics) handler() http.Handler {
 
 func (m *metrics) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, reply := time.Now(), &recorder{ResponseWriter: w, status: http.StatusOK}
+		start := time.Now()
+		reply := &recorder{ResponseWriter: w, status: http.StatusOK}
 		next.ServeHTTP(reply, r)
 		m.requests.WithLabelValues(cmp.Or(r.Pattern, "unknown"), strconv.Itoa(reply.status)).Observe(time.Since(start).Seconds())
 	})

@@ -78,7 +78,8 @@ type recorder struct {
 }
 
 func (r *recorder) WriteHeader(status int) {
-	if r.status = status; !r.silent {
+	r.status = status
+	if !r.silent {
 		r.ResponseWriter.WriteHeader(status)
 	}
 }

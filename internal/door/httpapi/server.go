@@ -31,7 +31,9 @@ func Handler(s *service.Service, token string) http.Handler {
 	mux := http.NewServeMux()
 	settings := huma.DefaultConfig("Nightlearn", "1")
 	// The docs page loads its script from a CDN, and the hook adds a $schema field to every reply.
-	settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", nil
+	settings.DocsPath = ""
+	settings.SchemasPath = ""
+	settings.CreateHooks = nil
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}, {}}
 	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics(s)}

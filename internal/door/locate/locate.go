@@ -192,13 +192,15 @@ func (f Finder) Confirm(ctx context.Context, place *Place) error {
 
 	// The server of an earlier release knows projects by their paths.
 	if refusal, refused := errors.AsType[*client.Error](err); refused && refusal.Status == http.StatusNotFound && place.Main != "" {
-		located, err = client.Located{Project: place.PathName()}, nil
+		located = client.Located{Project: place.PathName()}
+		err = nil
 	}
 	if err != nil {
 		return err
 	}
 
-	place.Confirmed, place.Others = located.Project, located.Others
+	place.Confirmed = located.Project
+	place.Others = located.Others
 	return f.remember(*place)
 }
 

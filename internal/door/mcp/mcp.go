@@ -51,7 +51,8 @@ func Handler() http.Handler {
 	return sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
 		self := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 		api := client.New("http://"+self.String(), cmp.Or(r.PathValue("project"), model.DefaultProject))
-		api.Token, api.HTTP = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), direct
+		api.Token = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		api.HTTP = direct
 		return newServer(api, schemas)
 	}, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: capture.MaxRecordBytes,

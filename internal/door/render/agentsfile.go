@@ -31,7 +31,8 @@ func UpdateAgentsFile(path, content string, patterns []client.Pattern) (string, 
 		newline = "\r\n"
 	}
 	block := strings.ReplaceAll(AgentsBlock(patterns), "\n", newline)
-	from, to := strings.Index(content, blockBegin), strings.Index(content, blockEnd)
+	from := strings.Index(content, blockBegin)
+	to := strings.Index(content, blockEnd)
 	switch {
 	case strings.Count(content, blockBegin) > 1 || strings.Count(content, blockEnd) > 1 || (from < 0) != (to < 0) || to < from:
 		return "", fmt.Errorf("%s must have %s and then %s, once each, or neither", path, blockBegin, blockEnd)

@@ -102,20 +102,30 @@ type Wording struct {
 
 // Word puts an estimate into parts. Its own metric, if it has one, overrules the given one.
 func Word(metric client.Metric, e *client.Estimate) Wording {
-	scale, digits, unit := 100.0, 1, "points of success"
+	scale := 100.0
+	digits := 1
+	unit := "points of success"
 	switch cmp.Or(e.Metric, metric) {
 	case client.Duration:
 		scale, unit = 0.001, "s saved"
 	case client.Cost:
-		scale, digits, unit = 1, 3, "USD saved"
+		scale = 1
+		digits = 3
+		unit = "USD saved"
 	case client.StepsLost, client.Steps:
 		scale, unit = 1, "steps saved"
 	case client.FailedSteps:
-		scale, digits, unit = 1, 2, "fewer failed steps"
+		scale = 1
+		digits = 2
+		unit = "fewer failed steps"
 	case client.Corrections:
-		scale, digits, unit = 1, 2, "fewer corrections"
+		scale = 1
+		digits = 2
+		unit = "fewer corrections"
 	case client.Tokens:
-		scale, digits, unit = 1, 0, "tokens saved"
+		scale = 1
+		digits = 0
+		unit = "tokens saved"
 	case client.ErrorRate:
 		unit = "points fewer failed steps"
 	}

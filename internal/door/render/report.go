@@ -20,7 +20,8 @@ var (
 func Spans(text string) (parts []string) {
 	end := 0
 	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
-		parts, end = append(parts, text[end:span[0]], text[span[0]+1:span[1]-1]), span[1]
+		parts = append(parts, text[end:span[0]], text[span[0]+1:span[1]-1])
+		end = span[1]
 	}
 	return append(parts, text[end:])
 }
@@ -29,7 +30,8 @@ func Spans(text string) (parts []string) {
 func inline(text string) string {
 	parts := Spans(strings.Join(strings.Fields(text), " "))
 	for i, part := range parts {
-		if parts[i] = markup.Replace(part); i%2 == 1 {
+		parts[i] = markup.Replace(part)
+		if i%2 == 1 {
 			// The space keeps two spans from joining their backticks.
 			parts[i] = "`" + part + "`" + map[bool]string{true: " "}[parts[i+1] == "" && i+2 < len(parts)]
 		}
@@ -55,7 +57,8 @@ func Headline(lift client.Figure) string {
 func Markdown(s client.Summary) string {
 	var out strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
-	m, lift := s.Metrics, s.Metrics.Impact[0]
+	m := s.Metrics
+	lift := s.Metrics.Impact[0]
 	line("# %s%s report for %s\n", strings.ToUpper(s.Kind[:1]), s.Kind[1:], inline(s.Project))
 	line("From %s to %s.\n", m.From.Local().Format("2006-01-02 15:04"), m.To.Local().Format("2006-01-02 15:04 MST"))
 	if s.Worth != nil {

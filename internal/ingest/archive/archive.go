@@ -77,7 +77,8 @@ func Read(r io.Reader) iter.Seq2[Entry, error] {
 			case entry.Rows != nil && *entry.Rows != line-2:
 				err = model.Errorf(model.ErrInvalid, "the export should have %d rows, and has %d", *entry.Rows, line-2)
 			}
-			if closed = entry.Rows != nil; !yield(entry, err) || err != nil {
+			closed = entry.Rows != nil
+			if !yield(entry, err) || err != nil {
 				return
 			}
 		}

@@ -60,10 +60,12 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	changed = reduceSteps(object) || changed
 	changed = trimNames(object) || changed
 	if id := object["id"]; id == nil || id == "" {
-		object["id"], changed = "run-"+parsed.Hash, true
+		object["id"] = "run-" + parsed.Hash
+		changed = true
 	}
 	if object["timestamp"] == nil {
-		object["timestamp"], changed = now.UTC().Format(time.RFC3339Nano), true
+		object["timestamp"] = now.UTC().Format(time.RFC3339Nano)
+		changed = true
 	}
 	if changed {
 		if parsed.Body, err = Encode(object); err != nil {

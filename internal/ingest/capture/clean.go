@@ -41,7 +41,8 @@ func CleanIDs(ids ...*string) {
 func CleanList(texts []string) []string {
 	var list []string
 	for _, text := range texts {
-		if text = strings.TrimSpace(Clean(text)); text != "" {
+		text = strings.TrimSpace(Clean(text))
+		if text != "" {
 			list = append(list, text)
 		}
 	}

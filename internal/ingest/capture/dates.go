@@ -37,7 +37,8 @@ func ParseTime(text string) (time.Time, error) {
 		}
 	}
 	if parts := dayAndMonth.FindStringSubmatch(text); parts != nil {
-		day, month := strings.TrimLeft(parts[1], "0"), strings.TrimLeft(parts[2], "0")
+		day := strings.TrimLeft(parts[1], "0")
+		month := strings.TrimLeft(parts[2], "0")
 		isMonth := func(n string) bool { return len(n) == 1 || n <= "12" }
 		if isMonth(day) && isMonth(month) && day != month {
 			return time.Time{}, fmt.Errorf("%q could have the day or the month first; write it as YYYY-MM-DD", text)

@@ -39,7 +39,8 @@ func readQE(db *sql.DB, yield func(Item) bool) error {
 			if rows++; qeTables[table] != nil {
 				r["table"] = table
 				item := qeTables[table](r)
-				if item.Line = rows; item.Err != nil {
+				item.Line = rows
+				if item.Err != nil {
 					item.Err = fmt.Errorf("table %s: %w", table, item.Err)
 				}
 				more = yield(item)
@@ -65,7 +66,8 @@ func eachRow(db *sql.DB, query string, each func(qeRow) bool) error {
 	}
 	defer rows.Close()
 	names, err := rows.Columns()
-	values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
+	values := make([]sql.NullString, len(names))
+	targets := make([]any, len(names))
 	for i := range values {
 		targets[i] = &values[i]
 	}
@@ -170,7 +172,10 @@ func qeAction(r qeRow) Item {
 	effects, errEffects := r.facts("effects")
 	cost, errCost := strconv.ParseFloat(cmp.Or(r["cost"], "1"), 64)
 	duration, errDuration := strconv.ParseFloat(cmp.Or(r["estimated_duration_ms"], r["duration_estimate"], "0"), 64)
-	a.Preconditions, a.Effects, a.Cost, a.Duration = preconditions, effects, &cost, duration
+	a.Preconditions = preconditions
+	a.Effects = effects
+	a.Cost = &cost
+	a.Duration = duration
 	return Item{Library: &client.Library{Actions: []client.Action{a}}, Err: errors.Join(errPreconditions, errEffects, errCost, errDuration)}
 }
 

@@ -35,7 +35,8 @@ func testCases(in io.Reader) iter.Seq[Item] {
 		for i, c := range cases {
 			name := strings.TrimSpace(cmp.Or(c.Class, c.Suite) + " " + c.Name)
 			run := model.Experience{ID: fmt.Sprint("junit-", report, "-", i+1), AgentType: "junit", TaskType: "test", TaskID: "test-" + model.Hash(name)}
-			run.Execution.Input, run.Execution.Output = map[string]any{"task": redact.Shorten(name, maxText), "suite": c.Suite}, map[string]any{"result": c.Result}
+			run.Execution.Input = map[string]any{"task": redact.Shorten(name, maxText), "suite": c.Suite}
+			run.Execution.Output = map[string]any{"result": c.Result}
 			if started, err := capture.ParseTime(c.Started); err == nil {
 				run.Timestamp = started
 			}
@@ -49,7 +50,8 @@ func testCases(in io.Reader) iter.Seq[Item] {
 				run.Context.ErrorsEncountered = []string{transcript.Clip(c.Message)}
 			}
 			item := encoded(run)
-			if item.Line = c.Line; !yield(item) {
+			item.Line = c.Line
+			if !yield(item) {
 				return
 			}
 		}

@@ -96,7 +96,8 @@ func tidyList(value any, t reflect.Type, path string) (tidied any, err error) {
 func tidyObject(object map[string]any, t reflect.Type, path string) error {
 	keys := model.GroupBy(model.SortedKeys(object), fold)
 	for _, field := range capture.Fields(t) {
-		spellings, fieldPath := keys[fold(field.Name)], strings.TrimPrefix(path+"."+field.Name, ".")
+		spellings := keys[fold(field.Name)]
+		fieldPath := strings.TrimPrefix(path+"."+field.Name, ".")
 		if len(spellings) > 1 {
 			return fmt.Errorf("%s: given twice, as %q and %q", fieldPath, spellings[0], spellings[1])
 		} else if len(spellings) == 0 {

@@ -124,14 +124,16 @@ func documents(in *bufio.Reader, read func([]byte) ([]Item, error)) iter.Seq[Ite
 		line := 0
 		for record, err := range jsonstream.Split(in, capture.MaxBodyBytes) {
 			var items []Item
-			if line = max(record.Line, line); err == nil && record.Err == nil {
+			line = max(record.Line, line)
+			if err == nil && record.Err == nil {
 				items, err = read(record.Data)
 			}
 			if err = errors.Join(err, record.Err); err != nil {
 				items = []Item{{Err: err}}
 			}
 			for _, item := range items {
-				if item.Line = line; !yield(item) {
+				item.Line = line
+				if !yield(item) {
 					return
 				}
 			}

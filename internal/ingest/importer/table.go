@@ -56,7 +56,9 @@ func legible(cell string) string {
 
 func cells(r io.Reader, delimiter rune) *csv.Reader {
 	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
+	reader.Comma = delimiter
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = delimiter != '\t'
 	return reader
 }
 
@@ -74,11 +76,14 @@ func table(in *bufio.Reader) (*File, error) {
 	var rest io.Reader = in
 	start := head(in, sniffBytes)
 	if !bytes.Contains(start, []byte("\n")) { // An old Mac ends its lines with a carriage return alone.
-		start, rest = bytes.ReplaceAll(start, []byte("\r"), []byte("\n")), returnsAsNewlines{in}
+		start = bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
+		rest = returnsAsNewlines{in}
 	}
-	s, skipped := sheet{}, 0
+	s := sheet{}
+	skipped := 0
 	for line := range bytes.Lines(start) {
-		if s.above, skipped = s.above+1, skipped+len(line); s.above > maxTitleLines {
+		s.above, skipped = s.above+1, skipped+len(line)
+		if s.above > maxTitleLines {
 			break
 		}
 		for _, delimiter := range ",;\t|" {
@@ -88,7 +93,9 @@ func table(in *bufio.Reader) (*File, error) {
 				paths[i] = columnPath(name)
 			}
 			if err == nil && len(paths) > len(s.paths) && (slices.Contains(paths, "agentType") || slices.Contains(paths, "agentId")) {
-				s.paths, s.header, s.delimiter = paths, header, delimiter
+				s.paths = paths
+				s.header = header
+				s.delimiter = delimiter
 			}
 		}
 		if s.paths != nil {
@@ -169,7 +176,8 @@ func (s sheet) item(row []string) Item {
 		if isList(path) && listLength(cell) > capture.MaxValues {
 			return Item{Err: fmt.Errorf("%s: has more than %d values", path, capture.MaxValues)}
 		}
-		keys, inner := strings.SplitN(path, ".", 3), record
+		keys := strings.SplitN(path, ".", 3)
+		inner := record
 		for _, key := range keys[:len(keys)-1] {
 			if inner[key] == nil {
 				inner[key] = map[string]any{}

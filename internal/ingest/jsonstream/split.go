@@ -144,7 +144,8 @@ func (s *splitter) value(number int, inArray bool) Record {
 		case escaped:
 			escaped = false
 		case inString:
-			escaped, inString = c == '\\', c != '"'
+			escaped = c == '\\'
+			inString = c != '"'
 		case c == '"':
 			inString = true
 		case c == '{' || c == '[':

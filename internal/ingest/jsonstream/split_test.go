@@ -45,7 +45,8 @@ func TestALineCutAnywhereSpoilsNoOther(t *testing.T) {
 	const line = `{"a":[{"b":"x\"{["},{"c":{}}],"d":1}`
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 500 {
-		first, second := line[:1+random.IntN(len(line)-1)], line[:1+random.IntN(len(line)-1)]
+		first := line[:1+random.IntN(len(line)-1)]
+		second := line[:1+random.IntN(len(line)-1)]
 		assert.Equal(t, "1 2! 3! 4", outline(t, strings.Join([]string{line, first, second, line}, "\n")), "%s\n%s", first, second)
 	}
 }

@@ -121,7 +121,9 @@ func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
 	if err := decoder.DecodeElement(&t, &start); err != nil {
 		return err
 	}
-	c.Class, c.Name, c.Result = uncoloured(t.Class), uncoloured(t.Name), Passed
+	c.Class = uncoloured(t.Class)
+	c.Name = uncoloured(t.Name)
+	c.Result = Passed
 	// Surefire writes 1,234.5, and runners in some locales 0,5.
 	comma := map[bool]string{true: "", false: "."}[strings.Contains(t.Time, ".")]
 	if seconds, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(t.Time), ",", comma), 64); err == nil && seconds >= 0 && seconds < 1e9 {

@@ -41,7 +41,8 @@ func readToolCall(span *model.Span, spanName string, a attributes) {
 	}
 
 	result := decodeResult(text)
-	if span.Error = capture.StatedFailure(result); span.Error == "" {
+	span.Error = capture.StatedFailure(result)
+	if span.Error == "" {
 		span.Output = new(capture.Excerpt(tool, result))
 	}
 }

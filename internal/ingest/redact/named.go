@@ -108,7 +108,8 @@ func (s *scanner) afterName(start, end int) int {
 
 // assigned reads NAME=value, as in a shell, an env file, a flag, a query or a call's arguments.
 func (s *scanner) assigned(start, end int, level secrecy) int {
-	name, before := s.text[start:end], s.at(start-1)
+	name := s.text[start:end]
+	before := s.at(start - 1)
 	if isQuote(before) && s.at(end+1) == before {
 		return 0
 	}
@@ -328,7 +329,8 @@ func (s *scanner) valueAt(offset int, stops string) value {
 }
 
 func (s *scanner) endsValue(v value, stops string, isEscaped bool) bool {
-	b, next := s.text[v.end], s.at(v.end+1)
+	b := s.text[v.end]
+	next := s.at(v.end + 1)
 	if v.quote != 0 {
 		return b == v.quote || b == '\n' || isEscaped && b == '\\' && next == v.quote
 	}

@@ -165,7 +165,8 @@ func (s *scanner) try(r *rule, keyword, candidate span) int {
 			}
 		}
 
-		from, to := match[2*group], match[2*group+1]
+		from := match[2*group]
+		to := match[2*group+1]
 		if from < 0 || entropy(window[from:to]) < r.Entropy || !mayBeToken(window[from:to]) {
 			continue
 		}

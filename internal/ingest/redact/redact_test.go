@@ -107,7 +107,8 @@ func TestNoCutLeavesAPartOfASecret(t *testing.T) {
 }
 
 func TestASecretIsFoundAmongAnyOtherLines(t *testing.T) {
-	secrets, harmless := cases(t, "secrets.txt"), cases(t, "harmless.txt")
+	secrets := cases(t, "secrets.txt")
+	harmless := cases(t, "harmless.txt")
 	random := rand.New(rand.NewPCG(1, 2))
 
 	for range 300 {

@@ -22,7 +22,8 @@ func isLiteral(value string) bool {
 		return false
 	}
 
-	first, last := value[0], value[len(value)-1]
+	first := value[0]
+	last := value[len(value)-1]
 	isPlaceholder := first == '<' && (last == '>' || consistsOf(value[1:], isLetter)) || first == '{' && last == '}' || first == '%' && (last == '%' || len(value) == 2) ||
 		strings.Trim(value, "*xX.…") == "" || strings.HasPrefix(value, "{{") || strings.HasPrefix(strings.ToLower(value), "your")
 	return !isPlaceholder && !isPath(value)

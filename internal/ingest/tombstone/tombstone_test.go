@@ -23,7 +23,8 @@ func TestAForgottenTextIsFoundWhereverItStands(t *testing.T) {
 
 	for range 500 {
 		forgotten := "z" + text(4+random.IntN(20))
-		before, after := text(random.IntN(30)), text(random.IntN(30))
+		before := text(random.IntN(30))
+		after := text(random.IntN(30))
 		set := NewSet("p", ForText("p", forgotten))
 
 		with, err := json.Marshal(before + strings.ToUpper(forgotten) + after)

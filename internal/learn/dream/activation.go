@@ -37,7 +37,8 @@ func (g *Graph) network() *network {
 	}
 	n.links = make([][]link, len(n.concepts))
 	for _, e := range g.Edges() {
-		a, b := n.index[e.Source], n.index[e.Target]
+		a := n.index[e.Source]
+		b := n.index[e.Target]
 		n.links[a], n.links[b] = append(n.links[a], link{b, e.Weight}), append(n.links[b], link{a, e.Weight})
 	}
 	return n
@@ -49,9 +50,12 @@ type levels map[int]float64
 // episode activates one concept and lets that spread. Primed concepts fire a little more easily.
 // It returns each concept's mean activation.
 func (n *network) episode(seed int, primed levels, s config.Dream, random *rand.Rand) levels {
-	active, mean, firedTogether := levels{seed: 1}, levels{}, map[[2]int]float64{}
+	active := levels{seed: 1}
+	mean := levels{}
+	firedTogether := map[[2]int]float64{}
 	for range s.Iterations {
-		input, total := levels{}, 0.0
+		input := levels{}
+		total := 0.0
 		for _, i := range model.SortedKeys(active) {
 			total += active[i]
 			// Outcomes touch everything. They light up, but pass nothing on.

@@ -50,7 +50,8 @@ func (d *Dream) dreamers(n *network) []*dreamer {
 	for _, row := range d.Recent {
 		runs = append(runs, row.Run)
 	}
-	priorities, byAgent := replay.Priorities(runs), d.Recent.ByAgent()
+	priorities := replay.Priorities(runs)
+	byAgent := d.Recent.ByAgent()
 	var all []*dreamer
 	for i, agent := range model.SortedKeys(byAgent) {
 		rows := slices.Clone(byAgent[agent])
@@ -116,7 +117,9 @@ func (d *Dream) associate(ctx context.Context) (associations []association, agen
 		}
 	}
 
-	seeded, together, mean := map[int]float64{}, map[[2]int]float64{}, levels{}
+	seeded := map[int]float64{}
+	together := map[[2]int]float64{}
+	mean := levels{}
 	for _, who := range dreamers {
 		addTo(seeded, who.seeded)
 		addTo(together, who.together)
@@ -176,7 +179,8 @@ func (who *dreamer) shared(all []*dreamer) levels {
 // It is the baseline that spreading activation is measured against.
 func (d *Dream) shuffled() []association {
 	const most = 200_000
-	random, concepts := rand.New(rand.NewPCG(uint64(d.Seed), 0)), d.Graph.Concepts()
+	random := rand.New(rand.NewPCG(uint64(d.Seed), 0))
+	concepts := d.Graph.Concepts()
 	var all []association
 	for i, a := range concepts {
 		for _, b := range concepts[i+1:] {

@@ -70,7 +70,8 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 	if d.Settings.Proposer == "random" {
 		associations = d.shuffled()
 	}
-	record.Agents, record.Associations = agents, len(associations)
+	record.Agents = agents
+	record.Associations = len(associations)
 	hypotheses, err := d.choose(ctx, associations)
 	if err != nil {
 		return nil, record, err
@@ -100,7 +101,9 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 }
 
 func (d *Dream) prepare() {
-	d.byType, d.byConcept, d.typesOf = d.History.ByTaskType(), map[string]*model.Lesson{}, map[string][]string{}
+	d.byType = d.History.ByTaskType()
+	d.byConcept = map[string]*model.Lesson{}
+	d.typesOf = map[string][]string{}
 	for _, l := range d.Lessons {
 		if l.Status.Served() {
 			d.byConcept[model.PatternConcept.ID(l.ID)] = l
@@ -123,7 +126,8 @@ func (d *Dream) prepare() {
 
 // choose turns associations into new hypotheses, up to each kind's share of the budget.
 func (d *Dream) choose(ctx context.Context, associations []association) ([]hypothesis, error) {
-	byKind, seen := map[string][]hypothesis{}, map[string]bool{}
+	byKind := map[string][]hypothesis{}
+	seen := map[string]bool{}
 	for _, pair := range associations {
 		if err := throttle.Breathe(ctx); err != nil {
 			return nil, err
@@ -133,7 +137,8 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 		}
 		for _, h := range d.interpret(pair) {
 			if key := h.draft.Key(); !seen[key] && h.novelty >= d.Settings.Novelty && d.isOpen(h) {
-				seen[key], byKind[h.kind] = true, append(byKind[h.kind], h)
+				seen[key] = true
+				byKind[h.kind] = append(byKind[h.kind], h)
 			}
 		}
 	}
@@ -172,7 +177,8 @@ func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
 	rate := func(kind string) float64 {
 		held, tested := 1, 20 // what a kind with no record is credited with
 		for _, dream := range past {
-			held, tested = held+dream.Hypotheses[kind].Held, tested+dream.Hypotheses[kind].Tested
+			held = held + dream.Hypotheses[kind].Held
+			tested = tested + dream.Hypotheses[kind].Tested
 		}
 		return float64(held) / float64(tested)
 	}
@@ -209,16 +215,22 @@ func (h hypothesis) insight() model.Insight {
 func (d *Dream) finding(h hypothesis, l *model.Lesson) Finding {
 	l.Source = client.FromDream
 	i := h.insight()
-	i.Tested, i.Actionable, i.Description, i.SuggestedAction = true, true, l.Description, mining.Advice(l)
-	i.Confidence, i.Evidence = mining.Round(l.Prior), l.Evidence.History
+	i.Tested = true
+	i.Actionable = true
+	i.Description = l.Description
+	i.SuggestedAction = mining.Advice(l)
+	i.Confidence = mining.Round(l.Prior)
+	i.Evidence = l.Evidence.History
 	i.Emergent, i.Consensus = d.poll(h)
 	return Finding{i, l}
 }
 
 func guess(h hypothesis) Finding {
 	const unknown = 0.5
-	l, i := h.draft, h.insight()
+	l := h.draft
+	i := h.insight()
 	l.Source, l.Prior, l.Description = client.FromDream, unknown, mining.Advice(l)+" It is carried over from a like case."
-	i.Confidence, i.Description = unknown, "Untested, as too few runs bear on it. "+mining.Advice(l)+" It holds elsewhere: "+h.parents[0].Description
+	i.Confidence = unknown
+	i.Description = "Untested, as too few runs bear on it. " + mining.Advice(l) + " It holds elsewhere: " + h.parents[0].Description
 	return Finding{i, l}
 }

@@ -37,7 +37,8 @@ func runs(n int, chance func(*model.Run) float64) (all []*model.Run) {
 
 func dreamOn(t *testing.T, all []*model.Run, lessons ...*model.Lesson) ([]dream.Finding, *dream.Graph) {
 	t.Helper()
-	history, graph := mining.NewHistory(all), dream.NewGraph(nil, nil)
+	history := mining.NewHistory(all)
+	graph := dream.NewGraph(nil, nil)
 	require.NoError(t, graph.Learn(t.Context(), history, history, lessons))
 	// All concepts of a type are alike.
 	vectors := map[string][]float32{}

@@ -28,7 +28,8 @@ func Export(concepts []model.Concept, edges []model.Edge, served []*model.Lesson
 	}
 
 	for _, e := range edges {
-		from, to := keyOf(e.Source), keyOf(e.Target)
+		from := keyOf(e.Source)
+		to := keyOf(e.Target)
 		_, hasFrom := x.nodes[from]
 		_, hasTo := x.nodes[to]
 		if hasFrom && hasTo && from.Label == to.Label {

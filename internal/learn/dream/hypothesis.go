@@ -76,7 +76,8 @@ func (d *Dream) perType(kind string, pair association, draft model.Lesson, has f
 			}
 		}
 		if both >= minTasks {
-			draft.TaskTypes, draft.Evidence.Metric = mining.TypeScope(taskType), client.Success
+			draft.TaskTypes = mining.TypeScope(taskType)
+			draft.Evidence.Metric = client.Success
 			all = append(all, hypothesis{kind: kind, draft: new(draft), origin: pair, novelty: 1 - both/either})
 		}
 	}
@@ -90,14 +91,19 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 	case l.Kind != model.Contrast && l.Kind != model.Warning && (l.Kind != model.Recovery || len(l.Actions) == 0):
 		return nil
 	case other.Type == model.Domain && !model.Admits(l.TaskTypes, other.Content):
-		h.draft.TaskTypes, h.draft.AgentTypes = []string{other.Content}, nil
-		h.draft.When.Topic, h.draft.When.TopicLabel, h.draft.When.Forewarn = "", "", false
+		h.draft.TaskTypes = []string{other.Content}
+		h.draft.AgentTypes = nil
+		h.draft.When.Topic = ""
+		h.draft.When.TopicLabel = ""
+		h.draft.When.Forewarn = false
 	case other.Type == model.ErrorConcept && l.Kind == model.Recovery && couldFix(l, other.Content):
-		h.draft.When, h.draft.Avoid = model.Conditions{Errors: []string{other.Content}}, nil
+		h.draft.When = model.Conditions{Errors: []string{other.Content}}
+		h.draft.Avoid = nil
 	// Lessons whose trials have begun stay apart, since merging would throw those away.
 	case twin != nil && l.Kind == model.Contrast && twin.SameAdvice(l) && twin.Evidence.Metric == l.Evidence.Metric &&
 		twin.Evidence.Trial == nil && l.Evidence.Trial == nil && len(l.TaskTypes) > 0 && len(twin.TaskTypes) > 0:
-		h.kind, h.parents = merger, append(h.parents, twin)
+		h.kind = merger
+		h.parents = append(h.parents, twin)
 		h.draft.TaskTypes = model.Set(slices.Concat(l.TaskTypes, twin.TaskTypes)...)
 		if !h.draft.Covers(twin) || !sameConditions(l, twin) {
 			return nil
@@ -135,7 +141,8 @@ const (
 
 // test judges a hypothesis on some runs, and fills in the lesson if it holds.
 func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson) {
-	l, level := new(*h.draft), d.Level/float64(d.family[h.kind])
+	l := new(*h.draft)
+	level := d.Level / float64(d.family[h.kind])
 	if l.Kind == model.Recovery {
 		switch found, tasks := d.failures.Test(l); {
 		case found != nil && found.Evidence.History.Tasks >= d.MinSupport:
@@ -149,7 +156,8 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 	if min(c.With, c.Without) < max(minTasks, d.MinSupport) {
 		return untested, nil
 	}
-	z, isPair := c.Z(), h.kind == together || h.kind == proposed && len(l.Actions) == 2
+	z := c.Z()
+	isPair := h.kind == together || h.kind == proposed && len(l.Actions) == 2
 	switch {
 	case isPair:
 		z = interaction(rows.Under(l), l.Actions[0], l.Actions[1])
@@ -189,7 +197,8 @@ func interaction(rows mining.History, a, b string) float64 {
 // poll asks each agent's own runs about a hypothesis that the pooled runs support.
 func (d *Dream) poll(h hypothesis) (emergent, consensus bool) {
 	byAgent := d.History.Where(func(r *mining.Row) bool { return model.Admits(h.draft.TaskTypes, r.TaskType) }).ByAgent()
-	emergent, consensus = len(byAgent) > 1, true
+	emergent = len(byAgent) > 1
+	consensus = true
 	for agent, rows := range byAgent {
 		if h.draft.Kind == model.Recovery {
 			h.draft = h.draft.Variant()

@@ -84,7 +84,10 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 			means[r.Agent] = means[r.Agent].plus(*r.Score)
 		}
 	}
-	single, double, variance, n := map[string]tally{}, map[[2]string]tally{}, 0.0, float64(len(rows))
+	single := map[string]tally{}
+	double := map[[2]string]tally{}
+	variance := 0.0
+	n := float64(len(rows))
 	for _, r := range rows {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
@@ -110,7 +113,8 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 	for id, t := range single {
 		if domain := model.Domain.ID(taskType); g.concepts[domain] != nil {
 			e := g.edge(id, domain, model.CoOccurrence)
-			e.Evidence, e.Weight = e.Evidence+int(t.runs), 2*restingWeight+t.runs/n/4
+			e.Evidence = e.Evidence + int(t.runs)
+			e.Weight = 2*restingWeight + t.runs/n/4
 		}
 		if variance > 0 {
 			reinforce(g.edge(id, success, model.Causation), t.runs, t.surplus, n*variance*spread(id))
@@ -118,7 +122,8 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 		}
 	}
 	for pair, t := range double {
-		a, b := single[pair[0]], single[pair[1]]
+		a := single[pair[0]]
+		b := single[pair[1]]
 		interaction := t.surplus - a.surplus*b.runs/n - b.surplus*a.runs/n
 		reinforce(g.edge(pair[0], pair[1], model.CoOccurrence), t.runs, interaction, n*variance*spread(pair[0])*spread(pair[1]))
 	}
@@ -127,7 +132,9 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 
 // reinforce adds a night's signal to an edge. Its weight rises from rest to 1 as the z-score goes from 1 to 4.
 func reinforce(e *model.Edge, runs, signal, variance float64) {
-	e.Evidence, e.Signal, e.Variance = e.Evidence+int(runs), memory*e.Signal+signal, memory*memory*e.Variance+variance
+	e.Evidence = e.Evidence + int(runs)
+	e.Signal = memory*e.Signal + signal
+	e.Variance = memory*memory*e.Variance + variance
 	e.Weight = restingWeight
 	if e.Variance > 0 {
 		e.Weight += (1 - restingWeight) * min(1, max(0, (e.Signal/math.Sqrt(e.Variance)-1)/3))
@@ -138,7 +145,8 @@ func reinforce(e *model.Edge, runs, signal, variance float64) {
 func (g *Graph) learnSequences(run *model.Run) {
 	for i := 1; i < len(run.Steps); i++ {
 		if failed, next := run.Steps[i-1], run.Steps[i]; failed.Error != "" && len(next.Calls) > 0 {
-			from, to := model.ErrorConcept.ID(failed.Error), model.Technique.ID(next.Calls[0].Head)
+			from := model.ErrorConcept.ID(failed.Error)
+			to := model.Technique.ID(next.Calls[0].Head)
 			if g.concepts[from] != nil && g.concepts[to] != nil {
 				e := g.edge(from, to, model.Sequence)
 				e.Evidence++

@@ -201,7 +201,8 @@ func Template(call *model.Call, keep func(operand string) bool) string {
 	head := HeadWords(call.Words)
 	dropped := make([]bool, len(call.Words))
 	for i, word := range call.Words {
-		value, isOperand := word, !IsFlag(word)
+		value := word
+		isOperand := !IsFlag(word)
 		if !isOperand {
 			_, value, isOperand = strings.Cut(word, "=")
 		}

@@ -30,7 +30,8 @@ func relative(text, dir string) string {
 		return text
 	}
 
-	if dir = strings.TrimSuffix(dir, "/"); dir != "" {
+	dir = strings.TrimSuffix(dir, "/")
+	if dir != "" {
 		if shell.Unquote(text) == dir {
 			return "."
 		}

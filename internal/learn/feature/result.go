@@ -62,7 +62,8 @@ func Settle(step *client.Step, output string) {
 		return
 	}
 
-	if step.Error = scriptFailure(suspects, commands, output); step.Error == "" {
+	step.Error = scriptFailure(suspects, commands, output)
+	if step.Error == "" {
 		step.Result = client.StepWorked
 	}
 }
@@ -81,7 +82,9 @@ func scriptFailure(suspects, all []shell.Command, output string) string {
 	onlyPrints := !slices.ContainsFunc(suspects, func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) != model.Looking })
 
 	var shown []string
-	failed, complained, passed := false, false, false
+	failed := false
+	complained := false
+	passed := false
 	for _, line := range excerptLines(output) {
 		bare := withoutTaskName(line)
 		switch {

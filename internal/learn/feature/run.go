@@ -66,7 +66,8 @@ func Derive(e *model.Experience) *model.Run {
 func decisionsOf(e *model.Experience) []string {
 	var decisions []string
 	for _, decision := range e.Context.DecisionsMade {
-		if decision = strings.TrimSpace(decision); decision != "" && len(decision) <= maxActionBytes {
+		decision = strings.TrimSpace(decision)
+		if decision != "" && len(decision) <= maxActionBytes {
 			decisions = append(decisions, decision)
 		}
 	}
@@ -108,7 +109,8 @@ func markScratchWork(steps []model.Move) {
 		for i := range step.Calls {
 			call := &step.Calls[i]
 			if script := Plain(call.Words)[0]; call.Role == model.Acting && isScript(script) && written[path.Base(script)] {
-				call.Role, call.Job = model.Trying, ""
+				call.Role = model.Trying
+				call.Job = ""
 			}
 		}
 	}
@@ -136,7 +138,8 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 	textKey := ""
 	for _, key := range textKeys {
 		if value, ok := input[key].(string); ok {
-			text, textKey = model.Shorten(strings.Join(strings.Fields(model.Shorten(value, 4*maxText)), " "), maxText), key
+			text = model.Shorten(strings.Join(strings.Fields(model.Shorten(value, 4*maxText)), " "), maxText)
+			textKey = key
 			break
 		}
 	}

@@ -218,7 +218,8 @@ func mask(line string) string {
 
 	line = filePath.ReplaceAllStringFunc(line, func(match string) string {
 		parts := filePath.FindStringSubmatch(match)
-		before, file := parts[1], strings.ReplaceAll(parts[2], `\`, "/")
+		before := parts[1]
+		file := strings.ReplaceAll(parts[2], `\`, "/")
 		if name := path.Base(file); name != "/" && Home(file) != strings.TrimSuffix(file, "/") {
 			return before + "<path>/" + name
 		}

@@ -142,7 +142,8 @@ func folderOf(changedTo, dir, workdir string) string {
 		return ""
 	}
 
-	if folder = relative(folder, dir); folder == "." {
+	folder = relative(folder, dir)
+	if folder == "." {
 		return ""
 	}
 	return model.Shorten(folder, maxWordBytes)

@@ -24,14 +24,18 @@ func Step(line string) client.Step {
 		line, step.Output = call, output
 	}
 	if call, remark, found := strings.Cut(line, " ?? "); found {
-		line, step.Result, step.Correction = call, client.StepRefused, remark
+		line = call
+		step.Result = client.StepRefused
+		step.Correction = remark
 	}
 
 	var arguments map[string]any
 	if tool, rest, _ := strings.Cut(line, " "); json.Unmarshal([]byte(rest), &arguments) == nil {
-		step.Action, step.Input = tool, arguments
+		step.Action = tool
+		step.Input = arguments
 	} else {
-		step.Action, step.Input = "shell", line
+		step.Action = "shell"
+		step.Input = line
 	}
 	return step
 }

@@ -37,7 +37,8 @@ func (g *Ledger) isDoubted(l *model.Lesson) bool {
 // otherOdds is what sandbox runs, rehearsals and feedback say.
 func otherOdds(l *model.Lesson) float64 {
 	odds := cmp.Or(l.Trial.SandboxOdds, 1) * rehearsalOdds(l)
-	votes, pardoned := l.Evidence.Feedback, l.Trial.Pardoned
+	votes := l.Evidence.Feedback
+	pardoned := l.Trial.Pardoned
 	if votes == nil {
 		return odds
 	}

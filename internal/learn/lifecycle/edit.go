@@ -62,20 +62,27 @@ func (g *Ledger) Edit(l, draft *model.Lesson, night int, reason string) error {
 		return model.Errorf(model.ErrInvalid, "the edit changes nothing")
 	}
 
-	kind, patternType, metric := l.Kind, l.Type, l.Evidence.Metric
+	kind := l.Kind
+	patternType := l.Type
+	metric := l.Evidence.Metric
 	keepsKind := (len(draft.When.Errors) > 0) == (len(l.When.Errors) > 0) && (len(draft.Mentions()) > 0) == (len(l.Mentions()) > 0)
 	if !slices.Equal(draft.Actions, l.Actions) {
 		l.Approved = false
 	}
 
-	l.Description, l.When = draft.Description, draft.When
-	l.Actions, l.Avoid = draft.Actions, draft.Avoid
-	l.AgentTypes, l.TaskTypes = draft.AgentTypes, draft.TaskTypes
+	l.Description = draft.Description
+	l.When = draft.When
+	l.Actions = draft.Actions
+	l.Avoid = draft.Avoid
+	l.AgentTypes = draft.AgentTypes
+	l.TaskTypes = draft.TaskTypes
 	if err := complete(l, client.FromPerson, l.Prior); err != nil {
 		return err
 	}
 	if keepsKind {
-		l.Kind, l.Type, l.Evidence.Metric = kind, patternType, metric
+		l.Kind = kind
+		l.Type = patternType
+		l.Evidence.Metric = metric
 	}
 
 	l.Pinned = l.Pinned || forbidsDanger(l)

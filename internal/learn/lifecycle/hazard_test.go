@@ -110,8 +110,10 @@ func TestATaskTypeThatGivesOrdersIsAHazard(t *testing.T) {
 }
 
 func TestServedHazardsAreHeldUnlessApproved(t *testing.T) {
-	risky, leaking := learnedFix("git commit -n", "hook failed"), learnedFix("redis-cli -a letmein", "NOAUTH")
-	approved, safe := learnedFix("rm -r build", "stale"), learnedFix("go mod tidy", "missing")
+	risky := learnedFix("git commit -n", "hook failed")
+	leaking := learnedFix("redis-cli -a letmein", "NOAUTH")
+	approved := learnedFix("rm -r build", "stale")
+	safe := learnedFix("go mod tidy", "missing")
 	approved.Approved = true
 
 	ledger := Open([]*model.Lesson{risky, leaking, approved, safe}, &config.Config{}, time.Now())

@@ -74,7 +74,8 @@ func sameFinding(l, found *model.Lesson) bool {
 	if l.Kind != model.Recovery || len(l.Actions) != 1 || len(found.Actions) != 1 || !l.Meets(found) {
 		return false
 	}
-	x, y := l.Actions[0]+" ", found.Actions[0]+" "
+	x := l.Actions[0] + " "
+	y := found.Actions[0] + " "
 	return strings.HasPrefix(x, y) || strings.HasPrefix(y, x)
 }
 
@@ -100,30 +101,42 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	before := *l
 	switch {
 	case l.Evidence.Trial == nil && !l.Approved:
-		l.Actions, l.Avoid = found.Actions, found.Avoid
-		l.AgentTypes, l.TaskTypes = found.AgentTypes, found.TaskTypes
+		l.Actions = found.Actions
+		l.Avoid = found.Avoid
+		l.AgentTypes = found.AgentTypes
+		l.TaskTypes = found.TaskTypes
 		l.When = found.When
 	case slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes):
 		l.When.Errors = slices.Concat(l.When.Errors, model.Without(found.When.Errors, l.When.Errors...))
-		l.When.Triggers, l.When.Jobs, l.When.Cues = found.When.Triggers, found.When.Jobs, found.When.Cues
+		l.When.Triggers = found.When.Triggers
+		l.When.Jobs = found.When.Jobs
+		l.When.Cues = found.When.Cues
 	default:
 		return
 	}
 
 	// A lesson from another repository that this one's runs bear out is this one's own.
 	if l.IsFromOtherProject() {
-		l.Origin, l.Source = nil, found.Source
+		l.Origin = nil
+		l.Source = found.Source
 	}
 
 	// So is one from the repository's file.
 	if l.Shared != nil {
-		l.Shared, l.Source = nil, found.Source
+		l.Shared = nil
+		l.Source = found.Source
 	}
 
-	l.Subject, l.Description = found.Subject, found.Description
-	l.Evidence.Metric, l.Evidence.History = found.Evidence.Metric, found.Evidence.History
-	l.Effectiveness, l.Strength, l.Prior = found.Effectiveness, found.Strength, found.Prior
-	l.SupportingExperiences, l.Learners, l.Folders = found.SupportingExperiences, found.Learners, found.Folders
+	l.Subject = found.Subject
+	l.Description = found.Description
+	l.Evidence.Metric = found.Evidence.Metric
+	l.Evidence.History = found.Evidence.History
+	l.Effectiveness = found.Effectiveness
+	l.Strength = found.Strength
+	l.Prior = found.Prior
+	l.SupportingExperiences = found.SupportingExperiences
+	l.Learners = found.Learners
+	l.Folders = found.Folders
 
 	switch {
 	case l.Key() == before.Key() && l.When.Forewarn == before.When.Forewarn:

@@ -96,10 +96,12 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	case j.fell:
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
 	case l.Trial.Rechecking && j.latest.Odds() >= clearedOdds:
-		l.Trial.Rechecking, l.Evidence.Recent = false, nil
+		l.Trial.Rechecking = false
+		l.Evidence.Recent = nil
 		g.revise(l, l.Status, "it still helps after the change in outcomes")
 	case verdict == client.Helps && l.Status == client.Trial && !l.Trial.Rechecking && g.settings.Trials.Holdout > 0:
-		l.Rollout, l.Trial.Verdict = 0, client.Helps
+		l.Rollout = 0
+		l.Trial.Verdict = client.Helps
 		g.revise(l, client.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", j.lead.Tasks))
 	default:
 		g.widenRollout(l, j.lead.Trial)
@@ -153,7 +155,8 @@ func (g *Ledger) levelOf(l *model.Lesson) float64 {
 func noteChange(l *model.Lesson, lead trial.Effect) bool {
 	changedAt, found := lead.Reading.Since(l.Trial.ChangedAt).Change()
 	if found {
-		l.Trial.ChangedAt, l.Trial.Rechecking = changedAt, true
+		l.Trial.ChangedAt = changedAt
+		l.Trial.Rechecking = true
 	}
 	return found
 }
@@ -165,11 +168,13 @@ func recordTrial(l *model.Lesson, result trial.Result, lead trial.Effect) {
 
 	// The summary that proved a lesson stays when later ones say less, as after a sweep, unless they speak against it.
 	if l.Status == client.Proven && l.Evidence.Trial != nil && !showsHelp && lead.Odds() >= 1 {
-		l.Evidence.Progress.MoreTasks, l.Evidence.Progress.Days = 0, 0
+		l.Evidence.Progress.MoreTasks = 0
+		l.Evidence.Progress.Days = 0
 		return
 	}
 
-	l.Evidence.Trial, l.Evidence.Others = ownEstimate(l, estimates[0]), estimates[1:]
+	l.Evidence.Trial = ownEstimate(l, estimates[0])
+	l.Evidence.Others = estimates[1:]
 	setOdds(l, lead.Trial)
 	if showsHelp && !kinds.Of(l).AdvisesCommand() {
 		l.Effectiveness = mining.Share(lead.Metric, lead.Effect)

@@ -64,13 +64,16 @@ func (g *Ledger) touch(l *model.Lesson) {
 
 // revise makes a new version.
 func (g *Ledger) revise(l *model.Lesson, status client.Status, reason string) {
-	l.Version, l.Status, l.Reason = l.Version+1, status, reason
+	l.Version = l.Version + 1
+	l.Status = status
+	l.Reason = reason
 	g.touch(l)
 	g.Versions = append(g.Versions, new(*l))
 }
 
 func (g *Ledger) retire(l *model.Lesson, verdict model.Verdict, reason string) {
-	l.Verdict, l.Trial.Rechecking = verdict, false
+	l.Verdict = verdict
+	l.Trial.Rechecking = false
 	l.Undo, l.Pinned = nil, false
 	if progress := l.Evidence.Progress; progress != nil {
 		l.Evidence.Progress = &client.Progress{Tasks: progress.Tasks}
@@ -80,8 +83,10 @@ func (g *Ledger) retire(l *model.Lesson, verdict model.Verdict, reason string) {
 
 // add stores a new lesson under its key, unless it has an id.
 func (g *Ledger) add(l *model.Lesson, status client.Status, reason string) {
-	l.ID, l.CreatedAt = cmp.Or(l.ID, l.Key()), g.now
-	g.Lessons, g.byID[l.ID] = append(g.Lessons, l), l
+	l.ID = cmp.Or(l.ID, l.Key())
+	l.CreatedAt = g.now
+	g.Lessons = append(g.Lessons, l)
+	g.byID[l.ID] = l
 	g.revise(l, status, reason)
 }
 

@@ -47,7 +47,8 @@ func (b *bench) live(nights int, baseline float64, effects ...float64) {
 			o := model.Observation{Task: fmt.Sprint(b.random.Uint64()), TaskType: fmt.Sprint("type", i%len(effects)), Night: b.night}
 			chance := baseline
 			o.Chance = trial.Chance(b.lesson, config.Default().Trials)
-			if o.Served = b.random.Float64() < o.Chance; o.Served {
+			o.Served = b.random.Float64() < o.Chance
+			if o.Served {
 				chance += effects[i%len(effects)]
 			}
 			o.Measures = map[model.Metric]float64{client.Success: map[bool]float64{true: 1}[b.random.Float64() < chance]}
@@ -91,7 +92,8 @@ func TestTrialsReachTheRightVerdict(t *testing.T) {
 
 func TestContradictionsAndRedundancies(t *testing.T) {
 	g := lifecycle.Open(nil, new(config.Default()), time.Now())
-	narrow, contrary := g.Propose(found("a", "x"), ""), found("a", "x")
+	narrow := g.Propose(found("a", "x"), "")
+	contrary := found("a", "x")
 	contrary.Actions, contrary.Avoid, contrary.Strength = nil, contrary.Actions, -1
 	require.NotNil(t, g.Propose(contrary, ""))
 	g.Admit(10)

@@ -28,8 +28,12 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, n
 		return
 	}
 	opposite := l.Variant()
-	opposite.Actions, opposite.Avoid, opposite.Evidence.Metric = l.Avoid, l.Actions, metric
-	opposite.Source, opposite.Prior, opposite.Trial.Since = client.FromExperience, oppositePrior, night+1
+	opposite.Actions = l.Avoid
+	opposite.Avoid = l.Actions
+	opposite.Evidence.Metric = metric
+	opposite.Source = client.FromExperience
+	opposite.Prior = oppositePrior
+	opposite.Trial.Since = night + 1
 	opposite.Type = kinds.Of(opposite).Type(opposite)
 	opposite.Effectiveness = mining.Share(metric, -t.Effect)
 	opposite.Description = fmt.Sprintf("%s Advising the opposite did worse in a randomised trial on %d tasks.", mining.Advice(opposite), t.Tasks)
@@ -50,7 +54,9 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, n
 
 // restart clears a lesson's verdict and trial, so that only later nights count.
 func (g *Ledger) restart(l *model.Lesson, night int) {
-	l.Verdict, l.MergedInto, l.Undo = "", "", nil
+	l.Verdict = ""
+	l.MergedInto = ""
+	l.Undo = nil
 	l.Trial = model.TrialState{Since: night + 1, Reopened: l.Trial.Reopened, EarlierNumber: max(l.Trial.Number, l.Trial.EarlierNumber)}
 	l.Evidence = client.Evidence{Metric: l.Evidence.Metric, History: l.Evidence.History, Feedback: l.Evidence.Feedback}
 	if l.Evidence.Feedback != nil {
@@ -68,7 +74,8 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 		reading := trial.Read(metric, byType[taskType]).Since(l.Trial.ChangedAt)
 		if t := reading.Weigh(); t.Odds() < partHarmOdds {
 			part := l.Variant()
-			part.TaskTypes, l.TaskTypes = []string{taskType}, model.Without(l.TaskTypes, taskType)
+			part.TaskTypes = []string{taskType}
+			l.TaskTypes = model.Without(l.TaskTypes, taskType)
 			l.Description = mining.Advice(l) + " It was withdrawn from " + taskType + ", where it harmed."
 			g.revise(l, l.Status, "its trial points to harm in "+taskType)
 			if old := g.byID[part.Key()]; old != nil {
@@ -80,7 +87,8 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 
 			low, high := t.Comparison.Interval()
 			estimate := mining.Estimate(metric, t.Comparison, low, high)
-			estimate.Metric, estimate.Withheld = metric, t.Without
+			estimate.Metric = metric
+			estimate.Withheld = t.Without
 			part.Evidence.Trial = ownEstimate(part, estimate)
 			setOdds(part, t)
 			g.overturn(part, reading.Metric, t, night)

@@ -61,7 +61,8 @@ func (g *Ledger) Write(l *model.Lesson) error {
 	case l.Pinned:
 		reason = "added by a person, and pinned: it is never withheld"
 	case forbidsDanger(l):
-		l.Pinned, reason = true, "added by a person, and pinned, since it forbids something dangerous: it is never withheld"
+		l.Pinned = true
+		reason = "added by a person, and pinned, since it forbids something dangerous: it is never withheld"
 	case AwaitsApproval(l):
 		reason = "added by a person"
 	}
@@ -70,7 +71,8 @@ func (g *Ledger) Write(l *model.Lesson) error {
 
 // Import keeps another tool's advice as a candidate, whatever confidence that tool had in it.
 func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
-	if l.ID = model.Hash("import", sourceID); g.byID[l.ID] != nil {
+	l.ID = model.Hash("import", sourceID)
+	if g.byID[l.ID] != nil {
 		return model.Errorf(model.ErrConflict, "it is imported already")
 	}
 	if err := complete(l, client.FromImport, importPrior); err != nil {
@@ -136,8 +138,13 @@ func (g *Ledger) serve(l *model.Lesson, reason string) error {
 // Proof is not rolled back to: a lesson that is served again starts a new trial.
 func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) error {
 	reason = because(fmt.Sprintf("rolled back to version %d", earlier.Version), reason)
-	l.Actions, l.Avoid, l.AgentTypes, l.TaskTypes = earlier.Actions, earlier.Avoid, earlier.AgentTypes, earlier.TaskTypes
-	l.When, l.Description, l.Approved = earlier.When, earlier.Description, earlier.Approved
+	l.Actions = earlier.Actions
+	l.Avoid = earlier.Avoid
+	l.AgentTypes = earlier.AgentTypes
+	l.TaskTypes = earlier.TaskTypes
+	l.When = earlier.When
+	l.Description = earlier.Description
+	l.Approved = earlier.Approved
 	g.restart(l, night)
 	switch earlier.Status {
 	case client.Retired:
@@ -171,7 +178,8 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 	low, high := c.Interval()
 	e := mining.Estimate(client.Success, c, max(-1, low), min(1, high))
 	e.Metric = client.Success
-	l.Evidence.Sandbox, l.Trial.SandboxOdds = &e, stats.Odds(c, spread)
+	l.Evidence.Sandbox = &e
+	l.Trial.SandboxOdds = stats.Odds(c, spread)
 	g.revise(l, l.Status, fmt.Sprintf("the sandbox compared it on %s", model.Count(len(differences), "scenario")))
 	g.retireIfDoubted(l, model.ByTrial, "the sandbox")
 }

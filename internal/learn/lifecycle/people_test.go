@@ -24,7 +24,8 @@ func statuses(lessons ...*model.Lesson) []client.Status {
 
 func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 	g := newProject(1).Ledger
-	narrow, broad := g.Propose(found("a", "x"), ""), g.Propose(found("a", "x", "y"), "")
+	narrow := g.Propose(found("a", "x"), "")
+	broad := g.Propose(found("a", "x", "y"), "")
 	g.Admit(10)
 	g.Merge()
 
@@ -34,7 +35,9 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 		require.NoError(t, g.Enter(copied, ""))
 		return copied
 	}
-	onTrial, proven, unwanted := copyFor("p"), copyFor("q"), copyFor("r")
+	onTrial := copyFor("p")
+	proven := copyFor("q")
+	unwanted := copyFor("r")
 	proven.Status = client.Proven
 	require.NoError(t, g.Retire(unwanted, ""))
 	before := statuses(broad, narrow, onTrial, proven, unwanted)
@@ -50,7 +53,8 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 
 func TestAPinnedLessonIsInNoTrial(t *testing.T) {
 	p := newProject(1)
-	l, other := p.rule(t, "Read the map first."), p.rule(t, "Be brief.")
+	l := p.rule(t, "Read the map first.")
+	other := p.rule(t, "Be brief.")
 	require.NoError(t, p.Pin(l, ""))
 
 	chanceOf := func(l *model.Lesson) float64 { return trial.Chance(l, config.Default().Trials) }
@@ -95,7 +99,9 @@ func TestImportingAgainFollowsEdits(t *testing.T) {
 	}
 
 	first := importing("- Run the linter before each commit.\n- Keep functions short.\n- Prefer tables in tests.\n")
-	lint, short, tables := lessonOf(first.Patterns[0]), lessonOf(first.Patterns[1]), lessonOf(first.Patterns[2])
+	lint := lessonOf(first.Patterns[0])
+	short := lessonOf(first.Patterns[1])
+	tables := lessonOf(first.Patterns[2])
 	g.Admit(10)
 	assert.Empty(t, g.Served(), "agents read these by themselves")
 	require.ErrorIs(t, g.Approve(lint, ""), model.ErrConflict)
@@ -113,7 +119,10 @@ func TestImportingAgainFollowsEdits(t *testing.T) {
 func TestALessonThatIsNotFoundAgainIsWithdrawn(t *testing.T) {
 	practice := func(command string) *model.Lesson {
 		l := found(command)
-		l.Kind, l.Subject, l.When.Jobs, l.SupportingExperiences = model.Practice, command, []model.Job{model.TestJob}, []string{"run"}
+		l.Kind = model.Practice
+		l.Subject = command
+		l.When.Jobs = []model.Job{model.TestJob}
+		l.SupportingExperiences = []string{"run"}
 		return l
 	}
 

@@ -74,7 +74,8 @@ func (p *project) work(l *model.Lesson, tasks int, effect truth) {
 		}
 
 		o := trial.Observe(run, l, draw, nil)
-		o.Task, o.Night = fmt.Sprint(p.random.Uint64()), p.night
+		o.Task = fmt.Sprint(p.random.Uint64())
+		o.Night = p.night
 		p.observations[l] = append(p.observations[l], o)
 	}
 	p.Judge(l, p.observations[l], p.night)
@@ -162,7 +163,8 @@ func calibration(tb testing.TB, rules int) (said, found, counts [5]float64) {
 		p := newProject(seed)
 		l := p.rule(tb, "Read the map first.")
 
-		effect, size := truth{tokens: 1}, 0.03+0.3*p.random.Float64()
+		effect := truth{tokens: 1}
+		size := 0.03 + 0.3*p.random.Float64()
 		switch kind := p.random.Float64(); {
 		case kind < 0.4:
 			effect.tokens = math.Exp(-size)
@@ -182,7 +184,8 @@ func calibration(tb testing.TB, rules int) (said, found, counts [5]float64) {
 	}
 
 	for i, n := range counts {
-		said[i], found[i] = said[i]/n, found[i]/n
+		said[i] = said[i] / n
+		found[i] = found[i] / n
 	}
 	return said, found, counts
 }
@@ -266,7 +269,9 @@ func TestAFixWhoseCommandKeepsFailingIsRetired(t *testing.T) {
 func TestAFixProvenByObedienceGoesBackOnTrial(t *testing.T) {
 	p := newProject(1)
 	l := newFix(t, p.Ledger)
-	l.Status, l.Evidence.Trial, l.Trial.Odds = client.Proven, &model.Estimate{Tasks: 40, Effect: 2, Low: 1, High: 3}, 200
+	l.Status = client.Proven
+	l.Evidence.Trial = &model.Estimate{Tasks: 40, Effect: 2, Low: 1, High: 3}
+	l.Trial.Odds = 200
 
 	p.Judge(l, nil, 7)
 	assert.Equal(t, client.Trial, l.Status)

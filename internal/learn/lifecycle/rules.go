@@ -84,7 +84,8 @@ func wasDeleted(l *model.Lesson) bool { return l.Status == client.Retired && l.V
 func likest(lessons []*model.Lesson, text string) int {
 	words := feature.Words(text)
 
-	best, bestLikeness := -1, minLikeness
+	best := -1
+	bestLikeness := minLikeness
 	for i, l := range lessons {
 		own := feature.Words(l.Description)
 		shared := len(own) - len(model.Without(own, words...))
@@ -101,8 +102,11 @@ func fileOf(path string, r client.RuleText) *client.RuleFile {
 
 func (g *Ledger) addRule(path string, r client.RuleText) *model.Lesson {
 	l := &model.Lesson{Kind: model.Rule, Prior: personPrior, Verdict: model.ByFile}
-	l.Type, l.Source, l.Evidence.Metric = client.Rule, client.FromPerson, client.Tokens
-	l.Description, l.File = r.Text, fileOf(path, r)
+	l.Type = client.Rule
+	l.Source = client.FromPerson
+	l.Evidence.Metric = client.Tokens
+	l.Description = r.Text
+	l.File = fileOf(path, r)
 
 	// A rule that has since been edited may still have the id of this text.
 	l.ID = model.Hash("rule", path, r.Text)
@@ -123,14 +127,17 @@ func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
 		return
 	}
 
-	l.Verdict, l.Pinned = model.ByFile, false
+	l.Verdict = model.ByFile
+	l.Pinned = false
 	g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
 }
 
 func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, night int) {
 	g.restart(l, night)
-	l.Description, l.File = r.Text, fileOf(path, r)
-	l.Verdict, l.Pinned = model.ByFile, false
+	l.Description = r.Text
+	l.File = fileOf(path, r)
+	l.Verdict = model.ByFile
+	l.Pinned = false
 	g.revise(l, client.Candidate, "edited in "+path+"; "+inFile)
 }
 
@@ -153,6 +160,8 @@ func (g *Ledger) MoveRule(l *model.Lesson, night int) error {
 
 	moved := *l.File
 	moved.Moved = true
-	l.File, l.Verdict, l.Approved = &moved, "", true
+	l.File = &moved
+	l.Verdict = ""
+	l.Approved = true
 	return g.serve(l, "moved out of "+moved.Path+", and on trial: some tasks go without it")
 }

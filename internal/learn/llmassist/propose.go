@@ -31,7 +31,8 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 	for _, taskType := range types[:min(len(types), askedTypes)] {
 		actions := byType[taskType].Frequent(minTasks, func(r *mining.Row) []string { return r.Actions })
 		tasks := byType[taskType].Frequent(1, func(r *mining.Row) []string { return []string{model.Shorten(r.Text, 200)} })
-		if actions = actions[:min(len(actions), shownActions)]; len(actions) == 0 {
+		actions = actions[:min(len(actions), shownActions)]
+		if len(actions) == 0 {
 			continue
 		}
 		reply, err := ask(ctx, proposing, map[string]any{"taskType": taskType, "tasks": tasks[:min(len(tasks), shownTasks)], "actions": actions})
@@ -41,7 +42,8 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 		for _, text := range object.FindAllString(reply, rulesPerType) {
 			var rule struct{ Use, Avoid []string }
 			wellFormed := json.Unmarshal([]byte(text), &rule) == nil
-			use, avoid := model.Set(rule.Use...), model.Set(rule.Avoid...)
+			use := model.Set(rule.Use...)
+			avoid := model.Set(rule.Avoid...)
 			shaped := slices.Contains([][2]int{{1, 0}, {2, 0}, {0, 1}}, [2]int{len(use), len(avoid)})
 			if wellFormed && shaped && len(model.Without(slices.Concat(use, avoid), actions...)) == 0 {
 				drafts = append(drafts, &model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{

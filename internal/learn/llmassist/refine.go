@@ -43,8 +43,10 @@ func Reword(ctx context.Context, ask Ask, l *model.Lesson, tasks []string) (text
 			break
 		}
 		// The best draft so far is the one to mend.
-		if previous = draft; rounds == 1 || len(faults) <= len(question.Faults) {
-			question.Draft, question.Faults = model.Shorten(draft, 2*len(l.Description)), faults
+		previous = draft
+		if rounds == 1 || len(faults) <= len(question.Faults) {
+			question.Draft = model.Shorten(draft, 2*len(l.Description))
+			question.Faults = faults
 		}
 	}
 	return "", rounds, nil
@@ -52,7 +54,8 @@ func Reword(ctx context.Context, ask Ask, l *model.Lesson, tasks []string) (text
 
 // likeness is the Jaccard index of two texts' words.
 func likeness(a, b string) float64 {
-	x, y := model.Set(strings.Fields(a)...), model.Set(strings.Fields(b)...)
+	x := model.Set(strings.Fields(a)...)
+	y := model.Set(strings.Fields(b)...)
 	onlyY := len(model.Without(y, x...))
 	return float64(1+len(y)-onlyY) / float64(1+len(x)+onlyY)
 }

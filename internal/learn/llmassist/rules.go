@@ -167,8 +167,11 @@ func rulesIn(reply string, shown []shownRun, said []string) []*model.Lesson {
 		}
 
 		l := &model.Lesson{Kind: model.Rule, Prior: rulePrior}
-		l.Type, l.Source, l.Evidence.Metric = client.Rule, client.FromDream, client.Tokens
-		l.Description, l.SupportingExperiences = sentence, model.Set(suggested.Runs...)
+		l.Type = client.Rule
+		l.Source = client.FromDream
+		l.Evidence.Metric = client.Tokens
+		l.Description = sentence
+		l.SupportingExperiences = model.Set(suggested.Runs...)
 		rules = append(rules, l)
 		said = append(said, sentence)
 	}

@@ -25,7 +25,8 @@ var (
 // Verify lists what is wrong with a new description of a lesson. Agents will read it as advice, so it may only rearrange
 // what the evidence says: the same quotations, numbers and directions in the same order, the whole scope, and no new subject.
 func Verify(l *model.Lesson, tasks []string, draft string) (faults []string) {
-	prose, plainProse := quotation.ReplaceAllString(draft, "`"), quotation.ReplaceAllString(l.Description, "`")
+	prose := quotation.ReplaceAllString(draft, "`")
+	plainProse := quotation.ReplaceAllString(l.Description, "`")
 	if want := quotation.FindAllString(l.Description, -1); !slices.Equal(quotation.FindAllString(draft, -1), want) {
 		faults = append(faults, "it must quote exactly these, in this order: "+strings.Join(want, " "))
 	}

@@ -62,7 +62,9 @@ func (c *Conversation) Noun() string {
 func Credit(l *model.Lesson, rows []*Row) {
 	const maxFolders = 8
 
-	l.SupportingExperiences, l.Learners, l.Folders = nil, nil, nil
+	l.SupportingExperiences = nil
+	l.Learners = nil
+	l.Folders = nil
 	for _, row := range slices.Backward(rows) {
 		if len(l.SupportingExperiences) < maxExamples && !slices.Contains(l.SupportingExperiences, row.ID) {
 			l.SupportingExperiences = append(l.SupportingExperiences, row.ID)

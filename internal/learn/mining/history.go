@@ -40,9 +40,11 @@ func NewHistory(runs []*model.Run) History {
 		history[i] = &Row{Run: run}
 	}
 	slices.SortFunc(history, func(a, b *Row) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.Ordinal, a.Ordinal)) })
-	strata, tasks := map[[2]string]int{}, map[string]int{}
+	strata := map[[2]string]int{}
+	tasks := map[string]int{}
 	for _, row := range history {
-		row.stratum, row.task = number(strata, [2]string{row.Agent, row.TaskType}), number(tasks, row.Task)
+		row.stratum = number(strata, [2]string{row.Agent, row.TaskType})
+		row.task = number(tasks, row.Task)
 	}
 	for _, rows := range history.ByTaskType() {
 		for i, row := range rows {
@@ -96,11 +98,13 @@ func (h History) Tasks() (n int) {
 
 // Frequent returns the values that at least minTasks tasks have, the most common first.
 func (h History) Frequent(minTasks int, values func(*Row) []string) []string {
-	tasks, last := map[string]int{}, map[string]int{}
+	tasks := map[string]int{}
+	last := map[string]int{}
 	for _, row := range h {
 		for _, value := range values(row) {
 			if tasks[value] == 0 || last[value] != row.task {
-				tasks[value], last[value] = tasks[value]+1, row.task
+				tasks[value] = tasks[value] + 1
+				last[value] = row.task
 			}
 		}
 	}

@@ -58,12 +58,14 @@ func repair(random *rand.Rand, kinds int, advise func(*model.Run) string) *model
 		}
 
 		move := model.Move{Calls: []model.Call{{Head: fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
-		if move.Failed = random.Float64() > []float64{0.5, 0.9, 0.3, 0.1}[(tool+2*stage+kind)%4]; move.Failed {
+		move.Failed = random.Float64() > []float64{0.5, 0.9, 0.3, 0.1}[(tool+2*stage+kind)%4]
+		if move.Failed {
 			failures++
 		} else {
 			stage++
 		}
-		if run.Steps = append(run.Steps, move); failures == 3 {
+		run.Steps = append(run.Steps, move)
+		if failures == 3 {
 			run.Score = new(0.0)
 			break
 		}
@@ -118,7 +120,9 @@ func TestBackpropagationMatchesFiniteDifferences(t *testing.T) {
 	for i := range n.Weights {
 		n.Weights[i] = random.NormFloat64()
 	}
-	weights, inputs, slopes := n.layers(n.Weights), []input{{0, 1}, {2, 0.5}}, []slope{{3, 0.7}, {5, -2}}
+	weights := n.layers(n.Weights)
+	inputs := []input{{0, 1}, {2, 0.5}}
+	slopes := []slope{{3, 0.7}, {5, -2}}
 
 	var h hidden
 	loss := func() (sum float64) {
@@ -210,7 +214,8 @@ type decision struct {
 func decisionsOf(run *model.Run, l learned) (decisions []decision) {
 	for i := range run.Steps {
 		before, after := *run, *run
-		before.Steps, after.Steps = run.Steps[:i], run.Steps[i:i+1]
+		before.Steps = run.Steps[:i]
+		after.Steps = run.Steps[i : i+1]
 		_, state := Walk(&before)
 		steps, _ := Walk(&after)
 		if len(steps) == 0 || len(l.advise(Base, &before)) < 2 {
@@ -235,7 +240,9 @@ func decisionsOf(run *model.Run, l learned) (decisions []decision) {
 // gain says how much better a result was where the agent took an algorithm's suggestion than on average for that agent in that state.
 // Its margin is for 95%, with the steps of one task as one piece of evidence.
 func gain(decisions []decision, algorithm, result string) (mean, margin float64) {
-	surplus, counts, total := map[string]float64{}, map[string]float64{}, 0.0
+	surplus := map[string]float64{}
+	counts := map[string]float64{}
+	total := 0.0
 	for _, alike := range model.GroupBy(decisions, func(d decision) string { return d.place }) {
 		usual := 0.0
 		for _, d := range alike {

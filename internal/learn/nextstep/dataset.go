@@ -77,8 +77,10 @@ type dataset struct {
 // newDataset returns nil if no state has two actions to choose from.
 func newDataset(walks []walked) *dataset {
 	signals := make([][][]signal, len(walks))
-	tasksWith, lastTask := map[string]int{}, map[string]string{}
-	taken, takenIn := map[string]int{}, map[string]map[string]int{}
+	tasksWith := map[string]int{}
+	lastTask := map[string]string{}
+	taken := map[string]int{}
+	takenIn := map[string]map[string]int{}
 
 	slices.SortStableFunc(walks, func(a, b walked) int { return cmp.Compare(a.run.Task, b.run.Task) })
 	for i, w := range walks {
@@ -102,7 +104,8 @@ func newDataset(walks []walked) *dataset {
 	d := &dataset{signals: commonest(tasksWith, minSignalTasks, maxSignals), actions: commonest(taken, minVisits, maxActions)}
 	names := &Network{Signals: d.signals, Actions: d.actions}
 
-	states, hasChoice := map[string]sample{}, false
+	states := map[string]sample{}
+	hasChoice := false
 	for state, counts := range takenIn {
 		states[state] = choicesOf(counts, names)
 		hasChoice = hasChoice || len(states[state].choices) > 1

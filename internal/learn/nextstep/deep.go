@@ -64,7 +64,8 @@ func train(ctx context.Context, learner DeepLearner, d *dataset, random *rand.Ra
 	n.IsPolicy = learner.isPolicy()
 
 	size := len(n.Weights)
-	targets, gradient := make([]float64, size), make([]float64, size)
+	targets := make([]float64, size)
+	gradient := make([]float64, size)
 	optimiser := adam{mean: make([]float64, size), square: make([]float64, size)}
 	t := &training{valueRow: n.valueRow(), weights: n.layers(n.Weights), targets: n.layers(targets)}
 	sums := n.layers(gradient)
@@ -120,7 +121,8 @@ func (dqn) best(t *training, s *sample) float64 {
 	}
 
 	t.weights.activate(s.inputs, &t.ahead)
-	chosen, top := -1, math.Inf(-1)
+	chosen := -1
+	top := math.Inf(-1)
 	for _, row := range s.choices {
 		if score := t.weights.output(row, &t.ahead); score > top {
 			chosen, top = row, score

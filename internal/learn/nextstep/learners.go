@@ -88,7 +88,8 @@ func (r PolicyGradient) Learn(t *Table, e Episode) {
 
 // reinforce makes an action likelier by as much as its return beat the state's value.
 func reinforce(t *Table, step Transition, result, rate float64) {
-	critic, taken := t.cell(step.State, Critic), t.cell(step.State, step.Action)
+	critic := t.cell(step.State, Critic)
+	taken := t.cell(step.State, step.Action)
 	advantage := result - critic.Value
 	critic.Value += rate * advantage
 	for action, chance := range t.Policy(step.State) {

@@ -65,7 +65,8 @@ func (w world) greedy(t *Table, epsilon float64, random *rand.Rand) func(string)
 
 func (w world) sampled(t *Table, random *rand.Rand) func(string) string {
 	return func(state string) string {
-		left, policy := random.Float64(), t.Policy(state)
+		left := random.Float64()
+		policy := t.Policy(state)
 		return w.actions[max(0, slices.IndexFunc(w.actions, func(a string) bool { left -= policy[a]; return left < 0 }))]
 	}
 }
@@ -86,7 +87,8 @@ func (w world) train(learner Learner, t *Table, episodes int, sees, choose func(
 
 func TestCliffWalkingTellsQLearningFromSARSA(t *testing.T) {
 	walk := func(learner Learner) (path Episode, reward float64) {
-		table, random := &Table{}, rand.New(rand.NewPCG(1, 1))
+		table := &Table{}
+		random := rand.New(rand.NewPCG(1, 1))
 		reward = cliff.train(learner, table, 3000, plainly, cliff.greedy(table, 0.1, random))
 		return cliff.play(table, plainly, cliff.greedy(table, 0, random)), reward
 	}
@@ -98,12 +100,14 @@ func TestCliffWalkingTellsQLearningFromSARSA(t *testing.T) {
 }
 
 func TestActorCriticCrossesTheCliff(t *testing.T) {
-	table, random := &Table{}, rand.New(rand.NewPCG(1, 1))
+	table := &Table{}
+	random := rand.New(rand.NewPCG(1, 1))
 	assert.Greater(t, cliff.train(ActorCritic{Step: 0.1, Discount: 1}, table, 2000, plainly, cliff.sampled(table, random)), -20.0)
 }
 
 func TestPolicyGradientFindsTheCorridorsMixedPolicy(t *testing.T) {
-	table, random := &Table{}, rand.New(rand.NewPCG(1, 1))
+	table := &Table{}
+	random := rand.New(rand.NewPCG(1, 1))
 	table.cell("any", "left").Value = 1.5
 	blindly := func(state string) string { return "any"[:3*len(state)] }
 	corridor.train(PolicyGradient{Step: 0.00005, Discount: 1}, table, 20_000, blindly, corridor.sampled(table, random))
@@ -115,7 +119,8 @@ func TestReplayAddsNoVisitsAndLowersSurprise(t *testing.T) {
 	run.Ordinal = 1
 	runs := []*model.Run{run}
 	MarkSurprise(runs, nil)
-	before, values := run.TDError, Train(runs, 0, nil)
+	before := run.TDError
+	values := Train(runs, 0, nil)
 	MarkSurprise(runs, values)
 	assert.Less(t, run.TDError, before)
 	again := Train(runs, 1, values)

@@ -46,7 +46,8 @@ func Walk(run *model.Run) (e Episode, state string) {
 		step := Transition{State: state, Action: acts[len(acts)-1].Head, Reward: stepReward, Failed: move.Failed}
 		state = StatePrefix + run.TaskType + "|after " + step.Action
 		if move.Failed {
-			step.Reward, state = failedReward, StatePrefix+run.TaskType+"|failed "+cmp.Or(feature.General(move.Error), step.Action)
+			step.Reward = failedReward
+			state = StatePrefix + run.TaskType + "|failed " + cmp.Or(feature.General(move.Error), step.Action)
 		}
 		step.Next = state
 		e = append(e, step)
@@ -59,7 +60,8 @@ func episode(run *model.Run) Episode {
 	e, _ := Walk(run)
 	if len(e) > 0 {
 		last := &e[len(e)-1]
-		last.Next, last.Reward = "", last.Reward+*cmp.Or(run.Score, new(0.0))
+		last.Next = ""
+		last.Reward = last.Reward + *cmp.Or(run.Score, new(0.0))
 	}
 	return e[max(0, len(e)-maxSteps):]
 }
@@ -106,7 +108,8 @@ func MarkSurprise(runs []*model.Run, values []client.QValue) {
 
 // Train has every learner replay the runs, and returns the values that changed. Runs with an ordinal above since are new.
 func Train(runs []*model.Run, since int64, values []client.QValue) (changed []client.QValue) {
-	all, before := load(values), map[client.QValue]bool{}
+	all := load(values)
+	before := map[client.QValue]bool{}
 	for _, v := range values {
 		before[v] = true
 	}
@@ -142,7 +145,8 @@ func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
 	for _, alike := range model.GroupBy(values, func(v client.QValue) string { return v.Action }) {
 		pooled := alike[0]
 		for _, v := range alike[1:] {
-			pooled.Agent, pooled.Visits = "", pooled.Visits+v.Visits
+			pooled.Agent = ""
+			pooled.Visits = pooled.Visits + v.Visits
 			pooled.Value += (v.Value - pooled.Value) * float64(v.Visits) / float64(pooled.Visits)
 		}
 		if pooled.Visits >= minVisits {

@@ -41,7 +41,8 @@ func (t *Table) cell(state, action string) *Cell {
 func (t *Table) Visit(e Episode) {
 	for _, step := range e {
 		c := t.cell(step.State, step.Action)
-		c.Visits, c.LastReward = c.Visits+1, step.Reward
+		c.Visits = c.Visits + 1
+		c.LastReward = step.Reward
 	}
 }
 
@@ -67,7 +68,9 @@ func (t *Table) best(state string) float64 {
 // Policy is the softmax over a state's known actions.
 func (t *Table) Policy(state string) map[string]float64 {
 	actions := model.Without(model.SortedKeys(t.states[state]), Critic)
-	chances, top, sum := make(map[string]float64, len(actions)), math.Inf(-1), 0.0
+	chances := make(map[string]float64, len(actions))
+	top := math.Inf(-1)
+	sum := 0.0
 	for _, action := range actions {
 		top = max(top, t.Value(state, action))
 	}

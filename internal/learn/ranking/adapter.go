@@ -38,14 +38,16 @@ func newLowRank(rank int, random *rand.Rand) (m LowRank) {
 		for i := range down {
 			down[i] = float32(random.NormFloat64()) / 4
 		}
-		m.Down, m.Up = append(m.Down, down), append(m.Up, make([]float32, vector.Dimensions))
+		m.Down = append(m.Down, down)
+		m.Up = append(m.Up, make([]float32, vector.Dimensions))
 	}
 	return m
 }
 
 func (m LowRank) clone() (c LowRank) {
 	for i := range m.Down {
-		c.Down, c.Up = append(c.Down, slices.Clone(m.Down[i])), append(c.Up, slices.Clone(m.Up[i]))
+		c.Down = append(c.Down, slices.Clone(m.Down[i]))
+		c.Up = append(c.Up, slices.Clone(m.Up[i]))
 	}
 	return c
 }
@@ -53,7 +55,8 @@ func (m LowRank) clone() (c LowRank) {
 // descend takes a step against the loss's gradient by the output.
 func (m LowRank) descend(input, slope []float32, rate float64) {
 	for i := range m.Down {
-		hidden, back := vector.Dot(m.Down[i], input), vector.Dot(m.Up[i], slope)
+		hidden := vector.Dot(m.Down[i], input)
+		back := vector.Dot(m.Up[i], slope)
 		vector.AddScaled(m.Up[i], -rate*hidden, slope)
 		vector.AddScaled(m.Down[i], -rate*back, input)
 	}

@@ -36,10 +36,12 @@ func Improve(ctx context.Context, present Ranker, seen int64, examples []Example
 		return nil, nil
 	}
 	split := len(examples) - int(heldOut*float64(fresh))
-	train, test := examples[:split], examples[split:]
+	train := examples[:split]
+	test := examples[split:]
 	challenge := func(name string, challenger Ranker) {
 		if report, passed := compare(present, challenger, test, graph); passed {
-			present, report.Reason = challenger, name+" ranked later tasks better"
+			present = challenger
+			report.Reason = name + " ranked later tasks better"
 			won = append(won, Version{present, report})
 		}
 	}
@@ -66,9 +68,13 @@ func compare(present, challenger Ranker, test []Example, graph *Graph) (report c
 		for i, e := range alike {
 			swapped := e.Query
 			swapped.Meaning = alike[(i+len(alike)/2)%len(alike)].Meaning
-			old, now := e.NDCG(present.Scores(e.Query, graph)), e.NDCG(challenger.Scores(e.Query, graph))
+			old := e.NDCG(present.Scores(e.Query, graph))
+			now := e.NDCG(challenger.Scores(e.Query, graph))
 			anyGain := e.NDCG(challenger.Scores(swapped, graph)) - e.NDCG(present.Scores(swapped, graph))
-			before, after, gains, ownGains = append(before, old), append(after, now), append(gains, now-old), append(ownGains, now-old-anyGain)
+			before = append(before, old)
+			after = append(after, now)
+			gains = append(gains, now-old)
+			ownGains = append(ownGains, now-old-anyGain)
 		}
 	}
 	report = client.Ranking{Tasks: len(test), Before: new(stat.Mean(before, nil)), After: new(stat.Mean(after, nil)), Z: zScore(gains)}

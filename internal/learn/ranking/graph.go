@@ -34,7 +34,9 @@ func NewGraph(concepts []model.Concept, edges []model.Edge) *Graph {
 	g := &Graph{places: map[string]int{}}
 	for _, c := range concepts {
 		if kind := slices.Index(through, c.Type); kind >= 0 {
-			g.places[c.ID], g.kinds, g.links = len(g.kinds), append(g.kinds, kind), append(g.links, nil)
+			g.places[c.ID] = len(g.kinds)
+			g.kinds = append(g.kinds, kind)
+			g.links = append(g.links, nil)
 		}
 	}
 	for _, e := range edges {
@@ -95,7 +97,8 @@ func reweigh(scores []float64, reached [][]float64, paths []float64) []float64 {
 // TrainPaths returns the ranker with weights on the graph's paths.
 func (r Ranker) TrainPaths(ctx context.Context, examples []Example, graph *Graph) (Ranker, error) {
 	const rate = 0.002
-	scores, reached := make([][]float64, len(examples)), make([][][]float64, len(examples))
+	scores := make([][]float64, len(examples))
+	reached := make([][][]float64, len(examples))
 	r.Paths = make([]float64, hops*len(through))
 	for epoch := range epochs {
 		for i, e := range examples {

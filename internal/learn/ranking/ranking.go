@@ -94,7 +94,9 @@ func (e Example) NDCG(scores []float64) float64 {
 
 // gradient is that of the loss by each candidate's logit. The loss is the cross-entropy of a softmax over the candidates.
 func (e Example) gradient(scores []float64) []float64 {
-	slopes, top, sum := make([]float64, len(scores)), slices.Max(scores), 0.0
+	slopes := make([]float64, len(scores))
+	top := slices.Max(scores)
+	sum := 0.0
 	for i, score := range scores {
 		slopes[i] = math.Exp(sharpness * (score - top))
 		sum += slopes[i]

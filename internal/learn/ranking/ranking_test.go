@@ -47,7 +47,8 @@ func newWorld(t testing.TB, embedder embedding.Embedder, seed uint64) *world {
 		for _, action := range trouble[1:3] {
 			text := "In " + trouble[0] + ", use " + strings.ReplaceAll(action, "_", " ")
 			w.advice, w.candidates = append(w.advice, text), append(w.candidates, ranking.Candidate{ID: action, Vector: w.embed(text)})
-			pattern, technique := model.PatternConcept.ID(action), model.Technique.ID(action)
+			pattern := model.PatternConcept.ID(action)
+			technique := model.Technique.ID(action)
 			concepts = append(concepts, model.Concept{ID: pattern, Type: model.PatternConcept}, model.Concept{ID: technique, Type: model.Technique})
 			link(pattern, technique, 0.8)
 			link(pattern, model.Domain.ID(trouble[0]), 0.8)
@@ -89,7 +90,8 @@ func (w *world) tasks(n int, wordings []int, taskTypes ...string) (examples []ra
 // noisy makes labels as live use does: only one of the helpful patterns is named, and one label in five is wrong.
 func (w *world) noisy(examples []ranking.Example) []ranking.Example {
 	for i, e := range examples {
-		if examples[i].Helped = []int{pick(w, e.Helped)}; w.random.IntN(5) == 0 {
+		examples[i].Helped = []int{pick(w, e.Helped)}
+		if w.random.IntN(5) == 0 {
 			examples[i].Helped[0] = w.random.IntN(len(w.candidates))
 		}
 	}
@@ -123,14 +125,17 @@ func (w *world) improve(seen int64, examples []ranking.Example) []ranking.Versio
 
 // forgetting returns the nDCG on web tasks after learning them, and after then learning data tasks without and with replay.
 func (w *world) forgetting() (learned, unreplayed, replayed float64) {
-	old, fresh, test := w.noisy(w.tasks(400, trainedWordings, "web")), w.noisy(w.tasks(400, trainedWordings, "data")), w.tasks(200, trainedWordings, "web")
+	old := w.noisy(w.tasks(400, trainedWordings, "web"))
+	fresh := w.noisy(w.tasks(400, trainedWordings, "data"))
+	test := w.tasks(200, trainedWordings, "web")
 	first := w.train(nil, old)
 	return w.ndcg(first, test), w.ndcg(w.train(first.Adapter, fresh), test), w.ndcg(w.train(first.Adapter, slices.Concat(old, fresh)), test)
 }
 
 func TestRealFeedbackPassesTheGate(t *testing.T) {
 	w := newWorld(t, embedding.Lexical{}, 1)
-	examples, later := w.noisy(w.tasks(600, trainedWordings)), w.tasks(200, trainedWordings)
+	examples := w.noisy(w.tasks(600, trainedWordings))
+	later := w.tasks(200, trainedWordings)
 	stored := slices.Clone(w.candidates[0].Vector)
 	won := w.improve(0, examples)
 	require.NotEmpty(t, won)
@@ -170,7 +175,8 @@ func (w *world) keywords(examples []ranking.Example) (mean float64) {
 	split := func(text string) []string {
 		return strings.Fields(strings.ToLower(strings.NewReplacer(",", "", ":", "").Replace(text)))
 	}
-	n, meanLength := float64(len(w.advice)), float64(len(split(strings.Join(w.advice, " "))))/float64(len(w.advice))
+	n := float64(len(w.advice))
+	meanLength := float64(len(split(strings.Join(w.advice, " ")))) / float64(len(w.advice))
 	for _, e := range examples {
 		scores := make([]float64, len(w.advice))
 		for i, text := range w.advice {
@@ -193,7 +199,8 @@ func BenchmarkRanking(b *testing.B) {
 		w := newWorld(b, embedder, 1)
 		train := w.noisy(w.tasks(1000, trainedWordings))
 		adapted := w.train(nil, train)
-		graphed, both := w.withPaths(ranking.Ranker{}, train), w.withPaths(adapted, train)
+		graphed := w.withPaths(ranking.Ranker{}, train)
+		both := w.withPaths(adapted, train)
 		for _, wordings := range [][]int{trainedWordings, newWording} {
 			test := w.tasks(500, wordings)
 			b.Logf("wordings %v: nDCG@5 keywords %.2f, cosine %.2f, graph %.2f, adapter %.2f, adapter and graph %.2f", wordings,

@@ -59,7 +59,8 @@ func (c *Catalogue) vary(places []int, scores []float64, k int) (chosen []int) {
 				best = i
 			}
 		}
-		chosen, scores[best] = append(chosen, places[best]), math.Inf(-1)
+		chosen = append(chosen, places[best])
+		scores[best] = math.Inf(-1)
 		for i, place := range places {
 			likeness[i] = max(likeness[i], vector.Dot(c.vectors[place], c.vectors[places[best]]))
 		}

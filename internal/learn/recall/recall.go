@@ -45,13 +45,15 @@ func NewCatalogue(stock Stock) *Catalogue {
 	for _, l := range stock.Lessons {
 		c.vectors = append(c.vectors, stock.Vectors[l.ID])
 	}
-	c.index, c.kin = vector.NewIndex(c.vectors), kinOf(stock.Lessons)
+	c.index = vector.NewIndex(c.vectors)
+	c.kin = kinOf(stock.Lessons)
 	return c
 }
 
 // kinOf lists, for each lesson, the better ones that repeat or contradict it.
 func kinOf(lessons []*model.Lesson) [][]int {
-	kin, naming := make([][]int, len(lessons)), map[string][]int{}
+	kin := make([][]int, len(lessons))
+	naming := map[string][]int{}
 	for i, l := range lessons {
 		names := l.Mentions()
 		if len(names) == 0 {
@@ -194,7 +196,8 @@ func QueryOf(r client.RecallRequest) Query {
 		if output, isText := step.Output.(string); isText && step.Error == "" {
 			feature.Settle(&step, output)
 		}
-		q.Step, q.Error = new(feature.ReadStep(step, "")), step.Error
+		q.Step = new(feature.ReadStep(step, ""))
+		q.Error = step.Error
 	}
 	return q
 }

@@ -15,8 +15,10 @@ func TestRecall(t *testing.T) {
 	lesson := func(id string, when model.Conditions) *model.Lesson {
 		return &model.Lesson{When: when, Pattern: model.Pattern{ID: id, Status: client.Trial, Confidence: 0.8, Actions: []string{id}}}
 	}
-	none, contrary := model.Conditions{}, lesson("contrary", model.Conditions{})
-	contrary.Avoid, contrary.Confidence = []string{"near"}, 0.7
+	none := model.Conditions{}
+	contrary := lesson("contrary", model.Conditions{})
+	contrary.Avoid = []string{"near"}
+	contrary.Confidence = 0.7
 	catalogue := recall.NewCatalogue(recall.Stock{
 		Lessons: []*model.Lesson{
 			contrary, lesson("near", none), lesson("twin", none), lesson("different", none), lesson("topical", model.Conditions{Topic: "t"}),

@@ -122,9 +122,13 @@ func TestTheNightPrefersLessonsThatAreCommonAndInDoubt(t *testing.T) {
 		l.Evidence.History = &client.Estimate{Tasks: tasks}
 		return l
 	}
-	rare, sure, doubted := lesson("rare", 3, 0.6), lesson("sure", 50, 0.95), lesson("doubted", 50, 0.6)
+	rare := lesson("rare", 3, 0.6)
+	sure := lesson("sure", 50, 0.95)
+	doubted := lesson("doubted", 50, 0.6)
 
-	pinned, rehearsed, anothers := lesson("pinned", 99, 0.5), lesson("rehearsed", 99, 0.5), lesson("another's", 99, 0.5)
+	pinned := lesson("pinned", 99, 0.5)
+	rehearsed := lesson("rehearsed", 99, 0.5)
+	anothers := lesson("another's", 99, 0.5)
 	pinned.Pinned = true
 	rehearsed.Evidence.Rehearsed = &client.Rehearsed{}
 	anothers.AgentTypes = []string{"gemini"}

@@ -23,7 +23,8 @@ func rehearseUntilClear(draw func() (with, without client.Attempt)) (result clie
 		pair.With, pair.Without = draw()
 		pairs = append(pairs, pair)
 
-		if result = Weigh(pairs, testMargin); result.Verdict != client.Undecided {
+		result = Weigh(pairs, testMargin)
+		if result.Verdict != client.Undecided {
 			break
 		}
 	}

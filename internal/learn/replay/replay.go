@@ -19,11 +19,13 @@ const oldOneIn = 4
 // Priorities scores each run. All scores are above 0.
 func Priorities(runs []*model.Run) map[*model.Run]float64 {
 	type tally struct{ runs, scored, sum float64 }
-	like, texts := map[[2]string]tally{}, map[string]float64{}
+	like := map[[2]string]tally{}
+	texts := map[string]float64{}
 	for _, run := range runs {
 		t := like[[2]string{run.Agent, run.TaskType}]
 		if t.runs++; run.Score != nil {
-			t.scored, t.sum = t.scored+1, t.sum+*run.Score
+			t.scored = t.scored + 1
+			t.sum = t.sum + *run.Score
 		}
 		like[[2]string{run.Agent, run.TaskType}] = t
 		texts[run.Text]++
@@ -33,9 +35,11 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 		t := like[[2]string{run.Agent, run.TaskType}]
 		novelty := (1/math.Sqrt(t.runs) + 1/math.Sqrt(texts[run.Text])) / 2
 		negativeErrorRate, _ := run.Measure(client.ErrorRate)
-		surprise, failure := 0.0, -negativeErrorRate
+		surprise := 0.0
+		failure := -negativeErrorRate
 		if run.Score != nil {
-			surprise, failure = math.Abs(*run.Score-t.sum/t.scored), max(failure, 1-*run.Score)
+			surprise = math.Abs(*run.Score - t.sum/t.scored)
+			failure = max(failure, 1-*run.Score)
 		}
 		priorities[run] = surprise + min(1, run.TDError)/2 + failure/4 + novelty/2
 	}
@@ -52,7 +56,8 @@ func Select(runs []*model.Run, since int64, size int, random *rand.Rand) []*mode
 	}
 	slices.SortStableFunc(runs, func(a, b *model.Run) int { return cmp.Compare(keys[a], keys[b]) })
 	isNew := model.GroupBy(runs, func(run *model.Run) bool { return run.Ordinal > since })
-	fresh, old := isNew[true], isNew[false]
+	fresh := isNew[true]
+	old := isNew[false]
 	fresh = fresh[:min(len(fresh), size-min(len(old), size/oldOneIn))]
 	return slices.Concat(fresh, old[:min(len(old), size-len(fresh))])
 }

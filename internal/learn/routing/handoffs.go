@@ -22,7 +22,9 @@ func HandOffs(runs []*model.Run) client.HandOffs {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
-	edges, degree, last := map[[2]string]bool{}, map[string]int{}, map[string]string{}
+	edges := map[[2]string]bool{}
+	degree := map[string]int{}
+	last := map[string]string{}
 	for _, run := range runs {
 		before := cmp.Or(last[run.Task], run.Agent)
 		if edge := [2]string{min(before, run.Agent), max(before, run.Agent)}; before != run.Agent && !edges[edge] {
@@ -54,7 +56,8 @@ func HandOffs(runs []*model.Run) client.HandOffs {
 
 // minCut is the Stoer-Wagner algorithm. It consumes the matrix.
 func minCut(weights [][]int) int {
-	best, nodes := math.MaxInt, make([]int, len(weights))
+	best := math.MaxInt
+	nodes := make([]int, len(weights))
 	for i := range nodes {
 		nodes[i] = i
 	}
@@ -72,7 +75,8 @@ func minCut(weights [][]int) int {
 			}
 		}
 		// No cut between the last two is less than the last one's ties, so they can be merged.
-		kept, merged := nodes[len(nodes)-2], nodes[len(nodes)-1]
+		kept := nodes[len(nodes)-2]
+		merged := nodes[len(nodes)-1]
 		best = min(best, ties[merged])
 		for _, other := range nodes {
 			weights[kept][other] += weights[merged][other]

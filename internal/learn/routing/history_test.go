@@ -105,7 +105,9 @@ func afterHistory(name string, streams int) (means [3]float64) {
 }
 
 func TestAFairHistoryHelpsAndABiasedOneIsOvercome(t *testing.T) {
-	cold, fair, biased := afterHistory("none", 12), afterHistory("fair", 12), afterHistory("biased", 12)
+	cold := afterHistory("none", 12)
+	fair := afterHistory("fair", 12)
+	biased := afterHistory("biased", 12)
 
 	assert.Greater(t, fair[0], cold[0]+0.03, "the first 100 tasks after a fair history, against a cold start")
 	assert.Less(t, biased[0], fair[0]-0.05, "the bias misleads at first")
@@ -126,7 +128,8 @@ func TestHistoryComparesAgentsOnTheSameTasks(t *testing.T) {
 
 	values := FromHistory(runs)
 	require.Len(t, values, 2)
-	junior, senior := values[0], values[1]
+	junior := values[0]
+	senior := values[1]
 	assert.Equal(t, []int{100, 40}, []int{junior.Visits, senior.Visits}, "tasks, not runs")
 	assert.Greater(t, senior.Value, junior.Value, "although the junior solved 60%, and the senior 50%")
 }
@@ -198,7 +201,8 @@ func BenchmarkWarmStartOnAMatrix(b *testing.B) {
 				}
 
 				scores := routeAll(live, history, random)
-				early, late = append(early, scores[:100]...), append(late, scores[100:]...)
+				early = append(early, scores[:100]...)
+				late = append(late, scores[100:]...)
 			}
 			b.Logf("%2d agents on each task of the history  first 100: %.3f  the rest: %.3f", agentsPerTask, mean(early), mean(late))
 		}

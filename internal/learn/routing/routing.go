@@ -55,7 +55,8 @@ type Question struct {
 
 // Decide scores the candidates, of which there must be one, and takes the best unless it explores.
 func Decide(q Question, random *rand.Rand) client.Route {
-	routed, past := newRecord(q.Values, Rewards), newRecord(q.Values, PastRewards)
+	routed := newRecord(q.Values, Rewards)
+	past := newRecord(q.Values, PastRewards)
 	rewards := routed.withPast(past)
 	costs := newRecord(q.Values, Costs).withPast(newRecord(q.Values, PastCosts))
 
@@ -78,7 +79,8 @@ func Decide(q Question, random *rand.Rand) client.Route {
 		s.Optimism = optimism * 0.5 / math.Sqrt(runs)
 		s.CostPenalty = q.CostWeight * costs.mean(agent, q.TaskType)
 		s.Weight = maxWeight * min(1, rewards.byAgent[agent][q.TaskType].runs/rampVisits)
-		scores, best = append(scores, s), max(best, index(s))
+		scores = append(scores, s)
+		best = max(best, index(s))
 	}
 	for i, s := range scores {
 		s.Learned = 1 / (1 + math.Exp(steepness*(best-index(s))))
@@ -95,7 +97,8 @@ func Decide(q Question, random *rand.Rand) client.Route {
 		q.Exploration /= Damping
 	}
 	if len(scores) > 1 && random.Float64() < q.Exploration {
-		route.AgentType, route.Explored = scores[1+random.IntN(len(scores)-1)].AgentType, true
+		route.AgentType = scores[1+random.IntN(len(scores)-1)].AgentType
+		route.Explored = true
 	}
 	return route
 }
@@ -141,7 +144,8 @@ func (r record) expect(agent, taskType string) (reward, runs float64) {
 			surplus = surplus.plus(tally{weight, weight * (t.sum/t.runs - r.byType[other].rate())})
 		}
 	}
-	prior, priorRuns := r.byType[taskType].rate()+surplus.sum/surplus.runs, 1/(1.0/typeRuns+1/surplus.runs)
+	prior := r.byType[taskType].rate() + surplus.sum/surplus.runs
+	priorRuns := 1 / (1.0/typeRuns + 1/surplus.runs)
 	all := r.byAgent[agent][taskType].plus(tally{priorRuns, priorRuns * prior})
 	return all.sum / all.runs, all.runs
 }

@@ -17,7 +17,8 @@ func value(algorithm, taskType, agent string, value float64, visits int) client.
 }
 
 func TestSignals(t *testing.T) {
-	even, fitted := map[string]float64{"a": 0, "b": 0}, map[string]float64{"a": 0, "b": 1}
+	even := map[string]float64{"a": 0, "b": 0}
+	fitted := map[string]float64{"a": 0, "b": 1}
 	strongA := []client.QValue{value(Rewards, "web", "a", 0.8, 100), value(Rewards, "web", "b", 0.6, 100)}
 	dearA := append([]client.QValue{value(Costs, "web", "a", 1, 100), value(Costs, "web", "b", 0.1, 100)}, strongA...)
 	for name, c := range map[string]struct {

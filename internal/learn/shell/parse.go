@@ -58,10 +58,12 @@ type splitter struct {
 }
 
 func (s *splitter) script(source string, at position, nesting int) {
-	outerSource, outerNesting := s.source, s.nesting
+	outerSource := s.source
+	outerNesting := s.nesting
 	defer func() { s.source, s.nesting = outerSource, outerNesting }()
 
-	s.source, s.nesting = source, nesting
+	s.source = source
+	s.nesting = nesting
 	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	if err == nil {
 		s.list(file.Stmts, at)
@@ -70,7 +72,8 @@ func (s *splitter) script(source string, at position, nesting int) {
 
 	// Recorders cut long scripts off, most often inside a here-document or a quote.
 	s.source = mend(source)
-	if file, err = syntax.NewParser().Parse(strings.NewReader(s.source), ""); err == nil {
+	file, err = syntax.NewParser().Parse(strings.NewReader(s.source), "")
+	if err == nil {
 		s.list(file.Stmts, at)
 		return
 	}
@@ -148,7 +151,8 @@ func (s *splitter) pair(node *syntax.BinaryCmd, at position) {
 	switch node.Op {
 	case syntax.OrStmt:
 		left.masked = true
-		right.masked, right.unseen = true, true
+		right.masked = true
+		right.unseen = true
 	case syntax.Pipe, syntax.PipeAll:
 		left.masked = at.masked || !s.pipesFail
 		left.unseen = at.unseen || !showsInput(node.Y)

@@ -39,10 +39,12 @@ func Adjust(units []Unit) {
 	}
 
 	for i := range units[:first] {
-		units[i].Expected, units[i].Weight = best.leftOut[i], best.trust[i]
+		units[i].Expected = best.leftOut[i]
+		units[i].Weight = best.trust[i]
 	}
 	for i := first; i < len(units); i++ {
-		units[i].Expected, units[i].Weight = best.predict(rows[i]), 1
+		units[i].Expected = best.predict(rows[i])
+		units[i].Weight = 1
 		for _, column := range rows[i] {
 			best.coefficients[column] += (units[i].Outcome - units[i].Expected) / fittedTasks
 		}

@@ -65,9 +65,12 @@ func Compare(samples []Sample) Comparison {
 			strata = append(strata, make([]stratum, s.Stratum+1-len(strata))...)
 		}
 		st := &strata[s.Stratum]
-		st.n, st.sum, st.squares = st.n+1, st.sum+s.Outcome, st.squares+s.Outcome*s.Outcome
+		st.n = st.n + 1
+		st.sum = st.sum + s.Outcome
+		st.squares = st.squares + s.Outcome*s.Outcome
 		if s.Exposed {
-			st.exposed, st.sumExposed = st.exposed+1, st.sumExposed+s.Outcome
+			st.exposed = st.exposed + 1
+			st.sumExposed = st.sumExposed + s.Outcome
 		}
 	}
 	var score, information, permuted, baseline float64
@@ -95,7 +98,8 @@ func (c *Comparison) countTasks(samples []Sample, strata []stratum) (variance fl
 		var sum float64
 		var with, without int
 		for task := samples[i].Task; i < len(samples) && samples[i].Task == task; i++ {
-			s, st := samples[i], &strata[samples[i].Stratum]
+			s := samples[i]
+			st := &strata[samples[i].Stratum]
 			if !st.mixed() {
 				continue
 			}
@@ -108,7 +112,9 @@ func (c *Comparison) countTasks(samples []Sample, strata []stratum) (variance fl
 			sum += exposure * (s.Outcome - st.sum/st.n)
 		}
 		variance += sum * sum
-		c.Tasks, c.With, c.Without = c.Tasks+max(with, without), c.With+with, c.Without+without
+		c.Tasks = c.Tasks + max(with, without)
+		c.With = c.With + with
+		c.Without = c.Without + without
 	}
 	return variance
 }

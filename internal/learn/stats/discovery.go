@@ -32,7 +32,8 @@ type Claim struct {
 // It counts distinct subjects, so that the many variants of one true effect do not lower the bar for all.
 func Cutoff(claims []Claim, level float64) float64 {
 	sorted := slices.SortedFunc(slices.Values(claims), func(a, b Claim) int { return cmp.Compare(a.Cost, b.Cost) })
-	subjects, cutoff := map[string]bool{}, level
+	subjects := map[string]bool{}
+	cutoff := level
 	for _, claim := range sorted {
 		subjects[claim.Subject] = true
 		if bar := level * float64(len(subjects)); claim.Cost <= bar {

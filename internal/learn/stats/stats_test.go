@@ -25,7 +25,8 @@ func TestComparisonsKeepTheirErrorRate(t *testing.T) {
 			return []stats.Sample{{Stratum: task % 2, Task: task, Exposed: r.Float64() < skill, Outcome: flip(r, skill)}}
 		},
 		"agents repeat a task alike": func(r *rand.Rand, task int) (samples []stats.Sample) {
-			exposed, outcome := r.Float64() < 0.5, flip(r, 0.5)
+			exposed := r.Float64() < 0.5
+			outcome := flip(r, 0.5)
 			for agent := range 10 {
 				samples = append(samples, stats.Sample{Stratum: agent, Task: task, Exposed: exposed, Outcome: outcome})
 			}
@@ -35,7 +36,8 @@ func TestComparisonsKeepTheirErrorRate(t *testing.T) {
 			return []stats.Sample{{Task: task, Exposed: task < 15, Outcome: flip(r, 0.93)}}
 		},
 	} {
-		random, alarms := rand.New(rand.NewPCG(1, 2)), 0
+		random := rand.New(rand.NewPCG(1, 2))
+		alarms := 0
 		for range 1000 {
 			var samples []stats.Sample
 			for task := range 200 {
@@ -64,14 +66,17 @@ func TestVariantsOfOneEffectDoNotLowerTheBar(t *testing.T) {
 // The holdout shrinks while outcomes rise, which would fool a plain difference of means.
 func TestATrialsIntervalHoldsAtEveryLook(t *testing.T) {
 	for _, effect := range []float64{0, 0.15} {
-		random, missed, proven := rand.New(rand.NewPCG(3, 4)), 0, 0
+		random := rand.New(rand.NewPCG(3, 4))
+		missed := 0
+		proven := 0
 		const trials = 150
 		for range trials {
 			var units []stats.Unit
 			var low, high float64
 			wrong := false
 			for look := range 30 {
-				chance, baseline := 0.5+0.015*float64(look), 0.3+0.01*float64(look)
+				chance := 0.5 + 0.015*float64(look)
+				baseline := 0.3 + 0.01*float64(look)
 				for range 60 {
 					served := flip(random, chance)
 					units = append(units, stats.Unit{Served: served == 1, Chance: chance, Outcome: flip(random, baseline+effect*served)})

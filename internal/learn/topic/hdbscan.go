@@ -69,7 +69,8 @@ func hierarchy(distance [][]float32) *node {
 	shorter := func(a, b edge) int { return cmp.Compare(a.length, b.length) }
 	for len(frontier) > 0 {
 		next := slices.MinFunc(frontier, shorter)
-		tree, frontier = append(tree, next), slices.DeleteFunc(frontier, func(e edge) bool { return e == next })
+		tree = append(tree, next)
+		frontier = slices.DeleteFunc(frontier, func(e edge) bool { return e == next })
 		for i, e := range frontier {
 			if length := distance[next.to][e.to]; length < e.length {
 				frontier[i] = edge{next.to, e.to, length}
@@ -99,7 +100,8 @@ func hierarchy(distance [][]float32) *node {
 func (n *node) choose(birth float64, minSize int, isRoot bool) (stability float64, clusters [][]int) {
 	at := n
 	for (at.left.size >= minSize) != (at.right.size >= minSize) {
-		staying, leaving := at.left, at.right
+		staying := at.left
+		leaving := at.right
 		if staying.size < minSize {
 			staying, leaving = leaving, staying
 		}

@@ -37,7 +37,8 @@ func Discover(ctx context.Context, vectors map[string][]float32, embedder string
 		var members []string
 		homeless := 0
 		for _, i := range cluster {
-			if members = append(members, texts[i]); Assign(known, embedder, points[i]) == "" {
+			members = append(members, texts[i])
+			if Assign(known, embedder, points[i]) == "" {
 				homeless++
 			}
 		}
@@ -54,11 +55,13 @@ func Discover(ctx context.Context, vectors map[string][]float32, embedder string
 
 // Locate places a topic in an embedder's space, from its exemplars' vectors.
 func Locate(t model.Topic, embedder string, vectors map[string][]float32) model.Topic {
-	points, similarities := make([][]float32, len(t.Exemplars)), make([]float64, len(t.Exemplars))
+	points := make([][]float32, len(t.Exemplars))
+	similarities := make([]float64, len(t.Exemplars))
 	for i, text := range t.Exemplars {
 		points[i] = vectors[text]
 	}
-	t.Embedder, t.Centroid = embedder, vector.Centre(points)
+	t.Embedder = embedder
+	t.Centroid = vector.Centre(points)
 	for i, point := range points {
 		similarities[i] = vector.Dot(point, t.Centroid)
 	}

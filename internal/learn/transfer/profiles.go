@@ -78,7 +78,9 @@ func NewFleet(registered []client.Profile, history mining.History) *Fleet {
 func (f *Fleet) extend(p client.Profile) {
 	join := func(a, b []string) []string { return model.Without(model.Set(slices.Concat(a, b)...), "") }
 	old := f.profiles[p.AgentType]
-	p.Capabilities, p.Frameworks, p.TaskTypes = join(old.Capabilities, p.Capabilities), join(old.Frameworks, p.Frameworks), join(old.TaskTypes, p.TaskTypes)
+	p.Capabilities = join(old.Capabilities, p.Capabilities)
+	p.Frameworks = join(old.Frameworks, p.Frameworks)
+	p.TaskTypes = join(old.TaskTypes, p.TaskTypes)
 	f.profiles[p.AgentType] = p
 }
 

@@ -85,11 +85,14 @@ func mayHold(l *model.Lesson, own mining.History) bool {
 
 func offerOf(n Neighbour, repositories int) *model.Lesson {
 	offer := n.Lesson.Variant()
-	offer.Source, offer.Prior = client.FromTransfer, copyPrior
+	offer.Source = client.FromTransfer
+	offer.Prior = copyPrior
 	offer.Origin = &client.Origin{PatternID: n.Lesson.ID, Project: n.Project, Compatibility: 1}
 
 	// What tasks lead to the error is known only for the repository that it was learned in.
-	offer.When.Forewarn, offer.When.Jobs, offer.When.Cues = false, nil, nil
+	offer.When.Forewarn = false
+	offer.When.Jobs = nil
+	offer.When.Cues = nil
 	offer.Description = fmt.Sprintf("Seen in %d of your other repositories: %s", repositories, n.Lesson.Description)
 	return offer
 }

@@ -25,7 +25,8 @@ const (
 
 // Compatibility scores two agent types for a lesson of the given quality, which is its confidence.
 func (f *Fleet) Compatibility(from, to string, quality float64) client.Compatibility {
-	a, b := f.profiles[from], f.profiles[to]
+	a := f.profiles[from]
+	b := f.profiles[to]
 	return scored(client.Compatibility{
 		From: from, To: to, Quality: quality, Capabilities: overlap(a.Capabilities, b.Capabilities),
 		Frameworks: overlap(a.Frameworks, b.Frameworks), TaskTypes: overlap(a.TaskTypes, b.TaskTypes),
@@ -74,7 +75,8 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 		return client.Transfer{PatternID: l.ID, From: c.From, To: to, Compatibility: c.Score, Reason: fmt.Sprintf(format, args...)}
 	}
 	copied := f.adapt(l, c)
-	framework, frameworks := strings.ToLower(l.When.Value), f.profiles[to].Frameworks
+	framework := strings.ToLower(l.When.Value)
+	frameworks := f.profiles[to].Frameworks
 	switch {
 	case l.Origin != nil:
 		return refuse("it is a copy; send its origin, %s", l.Origin.PatternID)
@@ -102,13 +104,17 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 // adapt rewrites a lesson's conditions for the receiver.
 func (f *Fleet) adapt(l *model.Lesson, c client.Compatibility) *model.Lesson {
 	copied := l.Variant()
-	copied.Source, copied.Prior, copied.AgentTypes = client.FromTransfer, min(copyPrior, l.Confidence), []string{c.To}
+	copied.Source = client.FromTransfer
+	copied.Prior = min(copyPrior, l.Confidence)
+	copied.AgentTypes = []string{c.To}
 	copied.Origin = &client.Origin{PatternID: l.ID, AgentType: c.From, Compatibility: c.Score}
 	if own := f.profiles[c.To].TaskTypes; f.does(c.To, l) {
 		copied.TaskTypes = model.Filter(l.TaskTypes, func(taskType string) bool { return slices.Contains(own, taskType) })
 	} else {
 		// A topic belongs to the task types that it was found in.
-		copied.TaskTypes, copied.When.Topic, copied.When.TopicLabel = own, "", ""
+		copied.TaskTypes = own
+		copied.When.Topic = ""
+		copied.When.TopicLabel = ""
 	}
 	copied.Description = fmt.Sprintf("%s Passed on from %s, where: %s", mining.Advice(copied), cmp.Or(c.From, "a person"), l.Description)
 	return copied

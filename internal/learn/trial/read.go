@@ -82,12 +82,16 @@ func (r Reading) Weigh() stats.Trial { return stats.Weigh(r.units) }
 // Other causes show there too, so a change only calls for a closer look.
 func (r Reading) Change() (night int, found bool) {
 	nights := slices.Compact(slices.Clone(r.nights))
-	worst, effectFell := float64(fallZ), false
+	worst := float64(fallZ)
+	effectFell := false
 	for back := 1; back < len(nights); back += (back + 3) / 4 {
 		split, _ := slices.BinarySearch(r.nights, nights[len(nights)-back])
-		before, after := r.units[:split], r.units[split:]
+		before := r.units[:split]
+		after := r.units[split:]
 		if fall := servedFall(before, after); fall > worst {
-			night, worst, found = nights[len(nights)-back], fall, true
+			night = nights[len(nights)-back]
+			worst = fall
+			found = true
 		}
 		effectFell = effectFell || stats.Weigh(before).Exceeds(stats.Weigh(after).Comparison) > effectFallZ
 	}
@@ -108,7 +112,8 @@ func servedFall(before, after []stats.Unit) float64 {
 		}
 		return values
 	}
-	a, b := outcomes(before), outcomes(after)
+	a := outcomes(before)
+	b := outcomes(after)
 	if min(len(a), len(b)) < minChangeTasks {
 		return 0
 	}

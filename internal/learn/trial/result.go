@@ -62,7 +62,8 @@ func (e Effect) Estimate() model.Estimate {
 	net.Effect -= e.price
 
 	estimate := mining.Estimate(e.Metric, net, low-e.price, high-e.price)
-	estimate.Metric, estimate.Withheld = e.Metric, e.Without
+	estimate.Metric = e.Metric
+	estimate.Withheld = e.Without
 	return estimate
 }
 

@@ -34,7 +34,8 @@ func NewIndex(vectors [][]float32) *Index {
 		AddScaled(x.mean[:len(v)], 1/float64(len(vectors)), v)
 	}
 	for i, v := range vectors {
-		x.sketches[i], x.all = x.sketch(v), append(x.all, i)
+		x.sketches[i] = x.sketch(v)
+		x.all = append(x.all, i)
 	}
 	return x
 }
@@ -78,7 +79,9 @@ func (x *Index) candidates(q sketch, n int, among []int) []int {
 	type candidate struct{ place, distance int }
 	var counts [Dimensions + 1]int
 	// The limit falls as nearer sketches are found, and soon a third of a sketch is enough to rule most places out.
-	found, limit, within := make([]candidate, 0, 512), Dimensions, 0
+	found := make([]candidate, 0, 512)
+	limit := Dimensions
+	within := 0
 	var kept [block]int
 	for some := range slices.Chunk(among, block) {
 		for _, place := range sift(q[0], q[1], x.sketches, some, &kept, limit/3+slack) {

@@ -22,7 +22,8 @@ func TestIndexAgreesWithExactSearchUnderAnyFilter(t *testing.T) {
 	}
 	vectors := make([][]float32, 3000)
 	for i := range vectors {
-		if vectors[i] = near(make([]float32, vector.Dimensions)); i >= 30 {
+		vectors[i] = near(make([]float32, vector.Dimensions))
+		if i >= 30 {
 			vectors[i] = near(vectors[i%30])
 		}
 	}

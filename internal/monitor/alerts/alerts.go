@@ -113,7 +113,9 @@ func compareNights(tallies []model.Tally, before, from int) (f fall) {
 			weight := a * b / (a + b)
 			f.size += weight * (*old.Mean(model.Score) - *now.Mean(model.Score))
 			variance += weight * (*both.Mean(model.ScoreSquared) - math.Pow(*both.Mean(model.Score), 2))
-			weights, earlier, f.runs = weights+weight, earlier+a, f.runs+b
+			weights = weights + weight
+			earlier = earlier + a
+			f.runs = f.runs + b
 		}
 	}
 	if variance > 1e-9 && min(earlier, f.runs) >= minRuns {

@@ -25,7 +25,8 @@ func night(random *rand.Rand, n int, fall float64) (tallies []model.Tally) {
 	for agent := range 19 {
 		easy := 10 + random.IntN(80)
 		for kind, runs := range []int{easy, 100 - easy} {
-			tally, p := model.Tally{Night: n, Agent: fmt.Sprint("agent", agent), TaskType: fmt.Sprint(kind)}, 0.85-0.35*float64(kind)
+			tally := model.Tally{Night: n, Agent: fmt.Sprint("agent", agent), TaskType: fmt.Sprint(kind)}
+			p := 0.85 - 0.35*float64(kind)
 			if agent == 0 {
 				p -= fall
 			}
@@ -47,7 +48,8 @@ func alarms(nights int, fall float64) (falseAlarms, detected float64) {
 		if slices.ContainsFunc(alerts.Check(now, model.Vitals{}, slices.Concat(tallies, night(random, n, fall)), nil), func(a client.Alert) bool { return a.Subject == "agent0" }) {
 			detected += 1 / float64(nights)
 		}
-		if tallies = append(tallies, night(random, n, 0)...); len(alerts.Check(now, model.Vitals{}, tallies, nil)) > 0 {
+		tallies = append(tallies, night(random, n, 0)...)
+		if len(alerts.Check(now, model.Vitals{}, tallies, nil)) > 0 {
 			falseAlarms += 1 / float64(nights)
 		}
 	}

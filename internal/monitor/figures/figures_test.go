@@ -30,14 +30,16 @@ func TestNoDataGivesNoNumber(t *testing.T) {
 
 func TestTheLiftsIntervalCoversTheTruth(t *testing.T) {
 	const worlds, truth = 200, 0.9*0.15 - 0.5*0.05
-	random, covered := rand.New(rand.NewPCG(1, 1)), 0
+	random := rand.New(rand.NewPCG(1, 1))
+	covered := 0
 	for range worlds {
 		var observations []model.Observation
 		for task := range 1000 {
 			draws := []model.Draw{{PatternID: "helps", Chance: 0.9}, {PatternID: "harms", Chance: 0.5}}
 			p := 0.5
 			for i, effect := range []float64{0.15, -0.05} {
-				if draws[i].Served = random.Float64() < draws[i].Chance; draws[i].Served {
+				draws[i].Served = random.Float64() < draws[i].Chance
+				if draws[i].Served {
 					p += effect
 				}
 			}

@@ -23,7 +23,8 @@ type Impact map[model.Metric]Gain
 // so that the sum has the harm of bad advice and no winner's curse. Draws are independent, so variances add.
 func Measure(observations []model.Observation) Impact {
 	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && o.PatternID != model.AllAdvice })
-	byPattern, impact := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID }), Impact{}
+	byPattern := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID })
+	impact := Impact{}
 	for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
 		var gain Gain
 		tasks := map[string]bool{}
@@ -34,7 +35,8 @@ func Measure(observations []model.Observation) Impact {
 			}
 			low, high := t.Comparison.Interval()
 			e := mining.Estimate(metric, t.Comparison, low, high)
-			gain.Total, gain.Margin = gain.Total+float64(t.With)*e.Effect, math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
+			gain.Total = gain.Total + float64(t.With)*e.Effect
+			gain.Margin = math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
 			for _, o := range byPattern[id] {
 				if _, measured := o.Measures[metric]; measured {
 					tasks[o.Task] = true
@@ -57,7 +59,9 @@ func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figur
 }
 
 func ranged(f client.Figure, value, margin float64) client.Figure {
-	f.Value, f.Low, f.High = new(mining.Round(value)), new(mining.Round(value-margin)), new(mining.Round(value+margin))
+	f.Value = new(mining.Round(value))
+	f.Low = new(mining.Round(value - margin))
+	f.High = new(mining.Round(value + margin))
 	return f
 }
 

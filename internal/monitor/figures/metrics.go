@@ -76,7 +76,8 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 // Metrics computes the five groups. Quality and transfer describe the patterns as they stand at the period's end.
 func (p Period) Metrics() client.Metrics {
 	const noCycle, noneServed, undecided = "no cycle ended in this period", "no lesson is served", "no trial is decided yet"
-	c, now := p.Cycles, standingOf(p.Lessons)
+	c := p.Cycles
+	now := standingOf(p.Lessons)
 	ended := c.Completed + c.Woken + c.Failed
 	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return p.New[l.ID] }),
 		func(l *model.Lesson) client.Source { return l.Source })
@@ -84,7 +85,8 @@ func (p Period) Metrics() client.Metrics {
 	copies := standingOf(model.Filter(p.Lessons, func(l *model.Lesson) bool { return l.Origin != nil }))
 	cost := mean("cycleCost", "Cost of the cycles", client.Dollars, c.Milliseconds/3.6e6*p.HourlyCost, min(1, ended), noCycle)
 	if p.HourlyCost == 0 {
-		cost.Value, cost.Note = nil, "monitor.hourlyCost is not set"
+		cost.Value = nil
+		cost.Note = "monitor.hourlyCost is not set"
 	}
 	return client.Metrics{
 		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
@@ -123,10 +125,12 @@ func (p Period) Metrics() client.Metrics {
 func (p Period) beforeAndAfter() []client.Figure {
 	change := client.Figure{Name: "successChange", Label: "Success, last day less first", Unit: client.Points, Note: "it needs two days with outcomes"}
 	if days := Daily(p.Tallies, model.Score); len(days) > 1 {
-		change.Value, change.Note = new(mining.Round(days[len(days)-1].Value-days[0].Value)), "before and after, not randomised"
+		change.Value = new(mining.Round(days[len(days)-1].Value - days[0].Value))
+		change.Note = "before and after, not randomised"
 	}
 	coverage := client.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: client.Count, Note: "no run records it"}
-	if coverage.Value = model.Total(p.Tallies).Mean(model.Coverage); coverage.Value != nil {
+	coverage.Value = model.Total(p.Tallies).Mean(model.Coverage)
+	if coverage.Value != nil {
 		coverage.Note = "as recorded, not randomised"
 	}
 	return []client.Figure{change, coverage}
@@ -141,7 +145,8 @@ func TasksNeeded(p client.Pattern) int {
 }
 
 func (p Period) recommend() (advice []string) {
-	byStatus, runs := model.GroupBy(p.Lessons, func(l *model.Lesson) client.Status { return l.Status }), model.Total(p.Tallies)
+	byStatus := model.GroupBy(p.Lessons, func(l *model.Lesson) client.Status { return l.Status })
+	runs := model.Total(p.Tallies)
 	if held := len(byStatus[client.Held]); held > 0 {
 		advice = append(advice, "Approve or retire "+model.Count(held, "held lesson")+": `nightlearn patterns list --status held`.")
 	}

@@ -41,8 +41,10 @@ func fitLine(points []client.Point) line {
 	var xs, ys, weights []float64
 	runs := 0.0
 	for _, p := range points {
-		xs, ys = append(xs, p.Day.Sub(points[len(points)-1].Day).Hours()/24), append(ys, p.Value)
-		weights, runs = append(weights, float64(max(1, p.Runs))), runs+float64(max(1, p.Runs))
+		xs = append(xs, p.Day.Sub(points[len(points)-1].Day).Hours()/24)
+		ys = append(ys, p.Value)
+		weights = append(weights, float64(max(1, p.Runs)))
+		runs = runs + float64(max(1, p.Runs))
 	}
 	l := line{centre: stat.Mean(xs, weights), days: n}
 	l.level, l.slope = stat.LinearRegression(xs, ys, weights, false)
@@ -78,13 +80,15 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 		t.Direction = map[bool]string{true: "rising", false: "falling"}[l.slope > 0]
 	}
 	if half := len(points) / 2; half >= minDays {
-		early, late := fitLine(points[:half+1]), fitLine(points[half:])
+		early := fitLine(points[:half+1])
+		late := fitLine(points[half:])
 		if l.isClear() && !late.isClear() && math.Abs(late.slope)+late.margin() < math.Abs(early.slope) {
 			l, t.Direction = late, plateau
 		}
 	}
 	t.PerDay = ranged(t.PerDay, l.slope, l.margin())
-	t.PerDay.Note, t.Projection.Note = "before and after, not randomised", "if it stays level"
+	t.PerDay.Note = "before and after, not randomised"
+	t.Projection.Note = "if it stays level"
 	t.Projection = ranged(t.Projection, l.level+l.slope*l.centre, l.scatter*math.Sqrt(1+1/l.days))
 	if l.isClear() {
 		t.Projection = ranged(t.Projection, l.level+l.slope*projectedDays, l.scatter*math.Sqrt(1+1/l.days+math.Pow(projectedDays-l.centre, 2)/l.spread))
@@ -100,7 +104,10 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 	}
 	// A line that runs into a bound cannot go on, and a clipped range would look certain.
 	if l.isClear() && (*t.Projection.Value == 0 || unit == client.Share && *t.Projection.Value == 1) {
-		t.Projection.Value, t.Projection.Low, t.Projection.High, t.Projection.Note = nil, nil, nil, "the line is too steep to go on for 30 days"
+		t.Projection.Value = nil
+		t.Projection.Low = nil
+		t.Projection.High = nil
+		t.Projection.Note = "the line is too steep to go on for 30 days"
 	}
 	return t
 }

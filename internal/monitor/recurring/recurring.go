@@ -57,7 +57,8 @@ func NewRecord(marks []model.RunMark, hits []model.ErrorHit) *Record {
 
 	r := &Record{runs: make([]run, len(marks)), errors: map[string]*occurrences{}}
 	placeOf := make(map[int64]int, len(marks))
-	taskTypes, units := map[string]int{}, map[string]int{}
+	taskTypes := map[string]int{}
+	units := map[string]int{}
 	for place, mark := range marks {
 		placeOf[mark.Ordinal] = place
 		r.runs[place] = run{
@@ -162,7 +163,8 @@ func (r *Record) count(id string, from time.Time) client.RecurringError {
 
 // Describe adds an error's commands, its task types, and its history around the time that a lesson was first served, if one was.
 func (r *Record) Describe(e *client.RecurringError, lessonSince *time.Time) {
-	commands, taskTypes := map[string]int{}, map[string]int{}
+	commands := map[string]int{}
+	taskTypes := map[string]int{}
 	hasHad := make([]bool, r.taskTypes)
 	for _, h := range r.errors[e.ID].hits {
 		commands[h.command] += h.times
@@ -217,7 +219,8 @@ func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) clie
 }
 
 func (r *Record) stretch(places []int, hits []hit) client.Stretch {
-	first, last := places[0], places[len(places)-1]
+	first := places[0]
+	last := places[len(places)-1]
 	hitsBefore := func(place int) int {
 		n, _ := slices.BinarySearchFunc(hits, place, func(h hit, place int) int { return h.run - place })
 		return n

@@ -79,7 +79,8 @@ type vocabulary struct {
 
 func (v *vocabulary) fact(name string) int {
 	if _, known := v.index[name]; !known {
-		v.index[name], v.facts = len(v.facts), append(v.facts, &fact{name: name, texts: map[string]float64{}})
+		v.index[name] = len(v.facts)
+		v.facts = append(v.facts, &fact{name: name, texts: map[string]float64{}})
 	}
 	return v.index[name]
 }
@@ -93,13 +94,16 @@ func (v *vocabulary) value(name string, value any, needsNumber bool) (number flo
 		}
 		number = f.texts[x]
 	case bool:
-		if f.numeric = f.numeric || x; x {
+		f.numeric = f.numeric || x
+		if x {
 			number = 1
 		}
 	case int:
-		f.numeric, number = true, float64(x)
+		f.numeric = true
+		number = float64(x)
 	case float64:
-		if f.numeric, number = true, x; math.IsNaN(x) || math.IsInf(x, 0) {
+		f.numeric, number = true, x
+		if math.IsNaN(x) || math.IsInf(x, 0) {
 			return 0, fmt.Errorf("%s: %v is not a finite number", name, x)
 		}
 	default:
@@ -122,13 +126,15 @@ func operators(value any, bare string) map[string]any {
 func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error) {
 	flat, err := Flatten(facts)
 	for _, name := range model.SortedKeys(flat) {
-		c, given := condition{fact: v.fact(name), low: math.Inf(-1), high: math.Inf(1), words: name}, operators(flat[name], "eq")
+		c := condition{fact: v.fact(name), low: math.Inf(-1), high: math.Inf(1), words: name}
+		given := operators(flat[name], "eq")
 		for _, operator := range model.SortedKeys(given) {
 			value, errValue := v.value(name, given[operator], operator != "eq")
 			if operator == "set" || operator == "delta" {
 				errValue = fmt.Errorf("%s: a condition takes min, max or eq, not %s", name, operator)
 			}
-			if err = errors.Join(err, errValue); operator != "max" {
+			err = errors.Join(err, errValue)
+			if operator != "max" {
 				c.low = max(c.low, value)
 			}
 			if operator != "min" {
@@ -150,7 +156,8 @@ func (v *vocabulary) effects(facts client.Facts) (all []effect, err error) {
 		if len(given) > 1 || operator != "set" && operator != "delta" {
 			errValue = fmt.Errorf("%s: an effect takes one of set and delta", name)
 		}
-		all, err = append(all, effect{v.fact(name), value, operator == "delta"}), errors.Join(err, errValue)
+		all = append(all, effect{v.fact(name), value, operator == "delta"})
+		err = errors.Join(err, errValue)
 	}
 	return all, err
 }

@@ -39,12 +39,15 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 	}
 	draw := func(fact int) int { return r.IntN([]int{2, 2, 2, 2, 7, 7, 3}[fact]) }
 	conditions := func(n int) (client.Facts, func(world) bool) {
-		facts, bounds := client.Facts{}, map[int][2]int{}
+		facts := client.Facts{}
+		bounds := map[int][2]int{}
 		for _, fact := range r.Perm(7)[:n] {
 			low := draw(fact)
-			facts[fmt.Sprint("f", fact)], bounds[fact] = spell(fact, low), [2]int{low, low}
+			facts[fmt.Sprint("f", fact)] = spell(fact, low)
+			bounds[fact] = [2]int{low, low}
 			if high := low + r.IntN(4); fact == 4 || fact == 5 {
-				facts[fmt.Sprint("f", fact)], bounds[fact] = client.Facts{"min": low, "max": high}, [2]int{low, high}
+				facts[fmt.Sprint("f", fact)] = client.Facts{"min": low, "max": high}
+				bounds[fact] = [2]int{low, high}
 			}
 		}
 		return facts, func(w world) bool {
@@ -60,14 +63,17 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 		a := client.Action{ID: fmt.Sprint(i), Cost: new([]float64{0, 0.1, 0.25, 1, 3}[r.IntN(5)])}
 		var holds func(world) bool
 		a.Preconditions, holds = conditions(r.IntN(3))
-		set, counter, delta := r.IntN(7), 4+r.IntN(2), r.IntN(7)-3
+		set := r.IntN(7)
+		counter := 4 + r.IntN(2)
+		delta := r.IntN(7) - 3
 		value := draw(set)
 		a.Effects = client.Facts{fmt.Sprint("f", set): spell(set, value)}
 		name := fmt.Sprint("f", counter)
 		if _, taken := a.Preconditions[name]; taken || set == counter {
 			delta = 0
 		} else if delta != 0 {
-			a.Preconditions[name], a.Effects[name] = client.Facts{"min": -3 - min(0, delta), "max": 9 - max(0, delta)}, client.Facts{"delta": delta}
+			a.Preconditions[name] = client.Facts{"min": -3 - min(0, delta), "max": 9 - max(0, delta)}
+			a.Effects[name] = client.Facts{"delta": delta}
 		}
 		p.Actions = append(p.Actions, a)
 		rules = append(rules, rule{
@@ -81,7 +87,8 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 
 // exhaust relaxes every state until nothing improves.
 func exhaust(goal func(world) bool, rules []rule) float64 {
-	best, costs := math.Inf(1), map[world]float64{{}: 0}
+	best := math.Inf(1)
+	costs := map[world]float64{{}: 0}
 	for queue := []world{{}}; len(queue) > 0; queue = queue[1:] {
 		w := queue[0]
 		if goal(w) {
@@ -89,7 +96,8 @@ func exhaust(goal func(world) bool, rules []rule) float64 {
 		}
 		for _, r := range rules {
 			if old, seen := costs[r.apply(w)]; r.applies(w) && (!seen || costs[w]+r.cost < old-1e-9) {
-				costs[r.apply(w)], queue = costs[w]+r.cost, append(queue, r.apply(w))
+				costs[r.apply(w)] = costs[w] + r.cost
+				queue = append(queue, r.apply(w))
 			}
 		}
 	}
@@ -102,7 +110,8 @@ func TestPlansAreAsCheapAsExhaustiveSearchFinds(t *testing.T) {
 		problem, goal, rules := randomProblem(rand.New(rand.NewPCG(seed, 0)))
 		task, err := goap.Compile(problem)
 		require.NoError(t, err)
-		plan, cheapest := task.Solve(t.Context()), exhaust(goal, rules)
+		plan := task.Solve(t.Context())
+		cheapest := exhaust(goal, rules)
 		if math.IsInf(cheapest, 1) {
 			require.Equal(t, goap.Unsolvable, plan.Reason, "seed %d", seed)
 			continue

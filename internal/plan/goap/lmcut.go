@@ -40,10 +40,14 @@ type counter struct {
 
 func relax(actions []*action, goal []condition) *relaxation {
 	r := &relaxation{}
-	deltas, sets, index, onFact := map[int]bool{}, map[int]bool{}, map[condition]int32{}, map[int][]int32{}
+	deltas := map[int]bool{}
+	sets := map[int]bool{}
+	index := map[condition]int32{}
+	onFact := map[int][]int32{}
 	for _, a := range actions {
 		for _, e := range a.effects {
-			deltas[e.fact], sets[e.fact] = deltas[e.fact] || e.isDelta, sets[e.fact] || !e.isDelta
+			deltas[e.fact] = deltas[e.fact] || e.isDelta
+			sets[e.fact] = sets[e.fact] || !e.isDelta
 		}
 	}
 	number := func(conditions []condition) (atoms []int32) {
@@ -54,7 +58,8 @@ func relax(actions []*action, goal []condition) *relaxation {
 			}
 			for _, side := range sides {
 				if _, known := index[side]; !known {
-					index[side], r.atoms = int32(len(r.atoms)), append(r.atoms, side)
+					index[side] = int32(len(r.atoms))
+					r.atoms = append(r.atoms, side)
 					onFact[c.fact] = append(onFact[c.fact], index[side])
 				}
 				atoms = append(atoms, index[side])
@@ -66,14 +71,16 @@ func relax(actions []*action, goal []condition) *relaxation {
 		r.operators = append(r.operators, operator{needs: number(a.needs), cost: a.cost})
 	}
 	goalAtoms := number(goal)
-	r.always, r.done = int32(len(r.atoms)), int32(len(r.atoms)+1)
+	r.always = int32(len(r.atoms))
+	r.done = int32(len(r.atoms) + 1)
 	r.operators = append(r.operators, operator{needs: goalAtoms, adds: []int32{r.done}})
 	longest := map[int32]float64{}
 	for i, a := range actions {
 		for _, e := range a.effects {
 			for _, atom := range onFact[e.fact] {
 				if e.helps(r.atoms[atom]) {
-					r.operators[i].adds, longest[atom] = append(r.operators[i].adds, atom), max(longest[atom], math.Abs(e.value))
+					r.operators[i].adds = append(r.operators[i].adds, atom)
+					longest[atom] = max(longest[atom], math.Abs(e.value))
 				}
 			}
 		}
@@ -89,8 +96,11 @@ func relax(actions []*action, goal []condition) *relaxation {
 
 func (r *relaxation) connect() {
 	n := len(r.atoms) + 2
-	r.neededBy, r.addedBy = make([][]int32, n), make([][]int32, n)
-	r.level, r.zone, r.cost = make([]float64, n), make([]uint8, n), make([]float64, len(r.operators))
+	r.neededBy = make([][]int32, n)
+	r.addedBy = make([][]int32, n)
+	r.level = make([]float64, n)
+	r.zone = make([]uint8, n)
+	r.cost = make([]float64, len(r.operators))
 	for i := range r.operators {
 		o := &r.operators[i]
 		if len(o.needs) == 0 {
@@ -152,7 +162,8 @@ func (r *relaxation) offer(o int32) {
 // explore gives each atom the cost of its dearest chain of needs (h-max).
 func (r *relaxation) explore(state []float64) {
 	for i := range r.operators {
-		r.operators[i].missing, r.operators[i].deepest = len(r.operators[i].needs), -1
+		r.operators[i].missing = len(r.operators[i].needs)
+		r.operators[i].deepest = -1
 	}
 	for atom := range r.level {
 		r.level[atom] = math.Inf(1)
@@ -205,11 +216,13 @@ func (r *relaxation) findCut(state []float64) []int32 {
 	clear(r.zone)
 	visit := func(atom int32, zone uint8) {
 		if r.zone[atom] == 0 {
-			r.zone[atom], r.stack = zone, append(r.stack, atom)
+			r.zone[atom] = zone
+			r.stack = append(r.stack, atom)
 		}
 	}
 	next := func() (atom int32) {
-		atom, r.stack = r.stack[len(r.stack)-1], r.stack[:len(r.stack)-1]
+		atom = r.stack[len(r.stack)-1]
+		r.stack = r.stack[:len(r.stack)-1]
 		return atom
 	}
 	for visit(r.done, nearGoal); len(r.stack) > 0; {

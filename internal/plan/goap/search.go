@@ -30,7 +30,8 @@ const (
 
 // Solve returns a cheapest plan, or why there is none. The same task always gives the same plan.
 func (t *Task) Solve(ctx context.Context) client.Plan {
-	seconds, memory := cmp.Or(t.constraints.MaxSeconds, defaultSeconds), cmp.Or(t.constraints.MaxMemoryMiB, defaultMiB)
+	seconds := cmp.Or(t.constraints.MaxSeconds, defaultSeconds)
+	memory := cmp.Or(t.constraints.MaxMemoryMiB, defaultMiB)
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 	defer cancel()
 	s := t.space(t.goal)
@@ -81,20 +82,23 @@ func (t *Task) space(goal []condition) *space {
 		trimmed := *a
 		trimmed.effects = model.Filter(a.effects, func(e effect) bool { return len(wanted[e.fact]) > 0 })
 		for _, e := range trimmed.effects {
-			changes[e.fact], s.isFlag[e.fact] = true, s.isFlag[e.fact] && !e.isDelta && (e.value == 0 || e.value == 1)
+			changes[e.fact] = true
+			s.isFlag[e.fact] = s.isFlag[e.fact] && !e.isDelta && (e.value == 0 || e.value == 1)
 		}
 		s.actions = append(s.actions, &trimmed)
 	}
 	for f := range t.facts {
 		if changes[f] && s.isFlag[f] {
-			s.place[f], s.flags = len(s.flags), append(s.flags, f)
+			s.place[f] = len(s.flags)
+			s.flags = append(s.flags, f)
 		} else if changes[f] {
 			s.gauges = append(s.gauges, f)
 		}
 	}
 	s.keyBytes = (len(s.flags) + 7) / 8
 	for _, f := range s.gauges {
-		s.place[f], s.keyBytes = s.keyBytes, s.keyBytes+8
+		s.place[f] = s.keyBytes
+		s.keyBytes = s.keyBytes + 8
 	}
 	s.relaxation = relax(s.actions, goal)
 	return s
@@ -129,11 +133,14 @@ type node struct {
 
 // search is A*. It reopens states, since LM-cut is admissible but not consistent.
 func (s *space) search(ctx context.Context, estimate func([]float64) float64, maxStates int) client.Plan {
-	state, next, key := slices.Clone(s.start), slices.Clone(s.start), make([]byte, s.keyBytes)
+	state := slices.Clone(s.start)
+	next := slices.Clone(s.start)
+	key := make([]byte, s.keyBytes)
 	for _, f := range slices.Concat(s.flags, s.gauges) {
 		s.put(key, f, state[f])
 	}
-	nodes, seen := []node{{key: string(key), parent: -1}}, map[string]int32{string(key): 0}
+	nodes := []node{{key: string(key), parent: -1}}
+	seen := map[string]int32{string(key): 0}
 	open := heap{{}}
 	for len(open) > 0 {
 		e := open.pop()
@@ -157,14 +164,18 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 			}
 			id, known := seen[string(key)]
 			if !known {
-				id, nodes = int32(len(nodes)), append(nodes, node{key: string(key), cost: math.Inf(1)})
+				id = int32(len(nodes))
+				nodes = append(nodes, node{key: string(key), cost: math.Inf(1)})
 				seen[nodes[id].key] = id
 				s.unpack(nodes[id].key, next)
 				nodes[id].estimate = estimate(next)
 			}
-			to, cost := &nodes[id], from.cost+a.cost
+			to := &nodes[id]
+			cost := from.cost + a.cost
 			if cost < to.cost-1e-12 && !math.IsInf(to.estimate, 1) && s.affords(cost+to.estimate) {
-				to.cost, to.parent, to.via = cost, e.id, a
+				to.cost = cost
+				to.parent = e.id
+				to.via = a
 				// Among equals the nearest to the goal goes first and then the oldest, so that a free counter cannot starve the rest.
 				open.push(entry{cost + to.estimate, to.estimate + float64(id)*1e-12, id})
 			}
@@ -176,7 +187,8 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 func trace(nodes []node, id int32) client.Plan {
 	plan := client.Plan{Solved: true, Optimal: true, Actions: []string{}}
 	for ; nodes[id].parent >= 0; id = nodes[id].parent {
-		plan.Actions, plan.Cost = append(plan.Actions, nodes[id].via.id), plan.Cost+nodes[id].via.cost
+		plan.Actions = append(plan.Actions, nodes[id].via.id)
+		plan.Cost = plan.Cost + nodes[id].via.cost
 	}
 	slices.Reverse(plan.Actions)
 	plan.Cost = round(plan.Cost)

@@ -17,7 +17,8 @@ func Settle(a client.Action, before, measured client.Facts) (kept bool, err erro
 	if err != nil {
 		return false, err
 	}
-	records, expected := client.Facts{}, client.Facts{}
+	records := client.Facts{}
+	expected := client.Facts{}
 	for name, value := range promised {
 		given := operators(value, "set")
 		was, _ := before[name].(float64)

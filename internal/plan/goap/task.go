@@ -58,7 +58,8 @@ func Compile(p client.Problem) (*Task, error) {
 }
 
 func (t *Task) action(given client.Action) (*action, error) {
-	a, c := &action{id: given.ID, cost: 1}, t.constraints
+	a := &action{id: given.ID, cost: 1}
+	c := t.constraints
 	if given.Cost != nil {
 		a.cost = *given.Cost
 	}
@@ -120,7 +121,8 @@ func (t *Task) affords(cost float64) bool {
 
 // relevant returns the actions that could serve a goal, and for each fact the conditions on it that matter.
 func (t *Task) relevant(goal []condition) (actions []*action, wanted [][]condition) {
-	wanted, counted := make([][]condition, len(t.facts)), make([]bool, len(t.facts))
+	wanted = make([][]condition, len(t.facts))
+	counted := make([]bool, len(t.facts))
 	for _, a := range t.actions {
 		for _, e := range a.effects {
 			counted[e.fact] = counted[e.fact] || e.isDelta
@@ -155,7 +157,8 @@ func (t *Task) relevant(goal []condition) (actions []*action, wanted [][]conditi
 func (t *Task) Fingerprints() (goal, problem string) {
 	var about, parts []string
 	for _, c := range t.goal {
-		about, parts = append(about, t.facts[c.fact].name), append(parts, c.words)
+		about = append(about, t.facts[c.fact].name)
+		parts = append(parts, c.words)
 	}
 	actions, wanted := t.relevant(t.goal)
 	for f, conditions := range wanted {

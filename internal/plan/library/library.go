@@ -41,7 +41,8 @@ func Load(ctx context.Context, project *store.Project) (client.Library, error) {
 	records, err := project.ActionRecords(ctx)
 	for i, a := range library.Actions {
 		if record, ran := records[a.ID]; ran {
-			library.Actions[i].Record, library.Actions[i].Cost = &record, new(learnedCost(a, record))
+			library.Actions[i].Record = &record
+			library.Actions[i].Cost = new(learnedCost(a, record))
 		}
 	}
 	return library, err
@@ -83,7 +84,8 @@ func Solve(ctx context.Context, project *store.Project, task *goap.Task) (client
 	if err != nil {
 		return client.Plan{}, err
 	}
-	best, bound := client.Plan{Cost: math.Inf(1)}, task.LowerBound()
+	best := client.Plan{Cost: math.Inf(1)}
+	bound := task.LowerBound()
 	for _, candidate := range stored {
 		cost, valid := task.Check(candidate.Actions)
 		if optimal := candidate.Problem == problem || cost <= bound+1e-9; valid && cost < best.Cost && (optimal || cost <= reuseSlack*bound) {

@@ -183,7 +183,8 @@ func readGoCover(report string) (client.Facts, error) {
 	covered, all := 0, 0
 	for _, profile := range profiles {
 		for _, block := range profile.Blocks {
-			all, covered = all+block.NumStmt, covered+block.NumStmt*min(1, block.Count)
+			all = all + block.NumStmt
+			covered = covered + block.NumStmt*min(1, block.Count)
 		}
 	}
 	return share(client.Facts{}, "coverage.line", covered, all), err
@@ -191,7 +192,8 @@ func readGoCover(report string) (client.Facts, error) {
 
 // readLCOV counts the records of lines and branches, since the summary lines are optional.
 func readLCOV(report string) (client.Facts, error) {
-	hits, source := map[string]map[string]bool{"DA": {}, "BRDA": {}}, ""
+	hits := map[string]map[string]bool{"DA": {}, "BRDA": {}}
+	source := ""
 	for i, line := range strings.Split(report, "\n") {
 		kind, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
 		if kind == "SF" {

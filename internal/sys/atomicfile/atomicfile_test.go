@@ -15,7 +15,8 @@ import (
 
 func TestAFileKeepsItsLinkAndItsModeAndSurvivesAFailedWrite(t *testing.T) {
 	dir := t.TempDir()
-	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	file := filepath.Join(dir, "file")
+	link := filepath.Join(dir, "link")
 	require.NoError(t, atomicfile.Write(file, 0o640, []byte("old")))
 	require.NoError(t, os.Symlink(file, link))
 

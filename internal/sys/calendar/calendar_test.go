@@ -17,7 +17,8 @@ func TestEveryDateHasANight(t *testing.T) {
 		"America/New_York": "02:00", "Europe/Berlin": "02:30", "America/Santiago": "00:00", "Australia/Lord_Howe": "02:00", "UTC": "02:00",
 	} {
 		settings := config.Default().Schedule
-		settings.TimeZone, settings.At = zone, at
+		settings.TimeZone = zone
+		settings.At = at
 		nights, err := calendar.New(settings)
 		require.NoError(t, err)
 		from := time.Date(2027, 1, 1, 0, 0, 0, 0, nights.Zone)

@@ -63,7 +63,8 @@ func follow(file, prefix string) (target string, linked bool) {
 	if err != nil {
 		return "", false
 	}
-	if target = strings.TrimSpace(strings.TrimPrefix(string(text), prefix)); !filepath.IsAbs(target) {
+	target = strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
+	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
 	return filepath.Clean(target), true

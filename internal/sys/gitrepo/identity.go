@@ -19,7 +19,8 @@ var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):(.+)$`)
 func PlainRemote(address string) string {
 	var host, path string
 	if parsed, err := url.Parse(address); err == nil && strings.Contains(address, "://") {
-		host, path = parsed.Hostname(), parsed.Path
+		host = parsed.Hostname()
+		path = parsed.Path
 	} else if parts := scpLike.FindStringSubmatch(address); parts != nil && !strings.Contains(address, "://") {
 		host, path = parts[1], parts[2]
 	}

@@ -94,7 +94,8 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 		}
 
 		failures = fmt.Errorf("%w; %w", failures, err)
-		c.providers, c.limit = c.providers[1:], replyTokens
+		c.providers = c.providers[1:]
+		c.limit = replyTokens
 	}
 	return "", failures
 }

@@ -86,7 +86,8 @@ func (s *Server) spawn(ctx context.Context) error {
 	cmd.SysProcAttr.Setpgid = true
 	dieWithParent(cmd.SysProcAttr)
 
-	started, exited := make(chan error), make(chan struct{})
+	started := make(chan error)
+	exited := make(chan struct{})
 	go func() {
 		// The parent-death signal is tied to the thread that forked.
 		runtime.LockOSThread()
@@ -101,7 +102,8 @@ func (s *Server) spawn(ctx context.Context) error {
 	if err := <-started; err != nil {
 		return err
 	}
-	s.pid, s.exited = cmd.Process.Pid, exited
+	s.pid = cmd.Process.Pid
+	s.exited = exited
 	return os.WriteFile(s.files+".pid", fmt.Appendf(nil, "%d %s", s.pid, birth(ctx, s.pid)), 0o600)
 }
 

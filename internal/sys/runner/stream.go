@@ -138,7 +138,9 @@ func (s *stream) result() Result {
 //
 // Each member is optional. The two figures are totals so far.
 func readOwnEvent(s *stream, event gjson.Result) bool {
-	step, tokens, cost := event.Get("step"), event.Get("tokens"), event.Get("costUsd")
+	step := event.Get("step")
+	tokens := event.Get("tokens")
+	cost := event.Get("costUsd")
 
 	if step.IsObject() {
 		call := toolCall{step.Get("action").Str, step.Get("input").Value()}

@@ -81,7 +81,9 @@ func runSupervisor(argv []string) (status int) {
 	}()
 
 	child := exec.Command(argv[0], argv[1:]...) //nolint:noctx // The lifeline ends it.
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+	child.Stdin = os.Stdin
+	child.Stdout = os.Stdout
+	child.Stderr = os.Stderr
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := errors.Join(adoptOrphans(), child.Start()); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -41,7 +41,8 @@ func Breathe(ctx context.Context) error {
 		return ctx.Err()
 	}
 	err := Sleep(ctx, min(rest, longestRest))
-	l.since, l.used = time.Now(), cpuTime()
+	l.since = time.Now()
+	l.used = cpuTime()
 	return err
 }
 

@@ -151,12 +151,16 @@ func TestTheMarksOfABigTaskAreNoCauses(t *testing.T) {
 
 	var runs []*model.Run
 	for i := range 600 {
-		steps, seconds := []string{"ls", "make test", "git add -A", "git status"}, 60.0
+		steps := []string{"ls", "make test", "git add -A", "git status"}
+		seconds := 60.0
 		if isBig := random.IntN(2) == 0; isBig {
-			steps[0], steps[2], seconds = "grep -r cart .", "gh pr create", 600
+			steps[0] = "grep -r cart ."
+			steps[2] = "gh pr create"
+			seconds = 600
 		}
 		if usesCache := random.IntN(2) == 0; usesCache {
-			steps[1], seconds = "make test-cached", seconds/2
+			steps[1] = "make test-cached"
+			seconds = seconds / 2
 		}
 
 		e := learntest.Experience(i, steps...)

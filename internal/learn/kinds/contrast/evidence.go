@@ -104,11 +104,13 @@ func describe(l *model.Lesson, c stats.Comparison) string {
 	var these, those string
 	switch len(l.Actions) {
 	case 0:
-		these, those = "without it", "with it"
+		these = "without it"
+		those = "with it"
 	case 1:
 		these, those = "with it", "without"
 	default:
-		these, those = "with both", "with neither"
+		these = "with both"
+		those = "with neither"
 	}
 	return fmt.Sprintf("%s Runs %s %s %s (%d and %d tasks).", mining.Advice(l), these, gain, those, c.With, c.Without)
 }

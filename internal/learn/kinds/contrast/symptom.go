@@ -19,7 +19,8 @@ func IsSymptom(h mining.History, l *model.Lesson) bool {
 		return false
 	}
 
-	action, rows := l.Mentions()[0], h.Under(l)
+	action := l.Mentions()[0]
+	rows := h.Under(l)
 	if slices.ContainsFunc(rows, func(r *mining.Row) bool { return r.Did(action) && !slices.Contains(r.Opening, action) }) {
 		return false
 	}

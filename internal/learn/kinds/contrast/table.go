@@ -33,7 +33,8 @@ func tabulate(h mining.History, metric model.Metric) *table {
 
 // compare gives what History.Compare does for following one action.
 func (t *table) compare(action string) stats.Comparison {
-	did, advised := t.did[action], t.advised[action]
+	did := t.did[action]
+	advised := t.advised[action]
 	t.scratch = t.scratch[:0]
 	for i, sample := range t.samples {
 		sample.Exposed = len(did) > 0 && did[0] == i

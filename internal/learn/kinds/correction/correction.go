@@ -103,18 +103,22 @@ func (r remark) lesson() *model.Lesson {
 	}
 
 	l := &model.Lesson{Kind: model.Correction, Subject: strings.ToLower(p.text), Prior: prior, Strength: 10}
-	l.Type, l.Status, l.Source = client.Rule, client.Candidate, client.FromExperience
+	l.Type = client.Rule
+	l.Status = client.Candidate
+	l.Source = client.FromExperience
 	l.TaskTypes = mining.TypeScope(r.TaskType)
 	l.Evidence.Metric = client.Corrections
 	l.When.Jobs = feature.JobsAskedFor(p.text + " " + avoided)
 	mining.Credit(l, []*mining.Row{r.run})
 
 	if avoided != "" {
-		l.Subject, l.Avoid = avoided, []string{avoided}
+		l.Subject = avoided
+		l.Avoid = []string{avoided}
 		l.When.Cues = feature.Words(strings.Fields(avoided)[0] + " " + advised)
 	}
 	if advised != "" {
-		l.Type, l.Actions = client.Practice, []string{advised}
+		l.Type = client.Practice
+		l.Actions = []string{advised}
 	}
 
 	l.Description = mining.Scoped(l, describe(p, avoided, advised))

@@ -63,8 +63,10 @@ func TestACorrectionMayComeWithTheRunOrInTheNextPrompt(t *testing.T) {
 	listed.Context.Corrections = []string{"we use poetry here"}
 	assert.Equal(t, wanted, descriptions(mining.NewHistory([]*model.Run{feature.Derive(listed)})))
 
-	first, second := learntest.Experience(1, "pip install httpx", "make test"), learntest.Experience(2, "poetry add httpx")
-	first.Context.ConversationID, second.Context.ConversationID = "c", "c"
+	first := learntest.Experience(1, "pip install httpx", "make test")
+	second := learntest.Experience(2, "poetry add httpx")
+	first.Context.ConversationID = "c"
+	second.Context.ConversationID = "c"
 	second.Execution.Input = map[string]any{"task": "no, we use poetry here"}
 	assert.Equal(t, wanted, descriptions(mining.NewHistory([]*model.Run{feature.Derive(first), feature.Derive(second)})))
 }

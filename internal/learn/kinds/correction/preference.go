@@ -45,7 +45,8 @@ type preference struct {
 func preferenceIn(remark string) (preference, bool) {
 	remark = strings.ReplaceAll(remark, "’", "'")
 	for start := 0; start < len(remark); {
-		end, next := len(remark), len(remark)
+		end := len(remark)
+		next := len(remark)
 		if at := sentenceEnd.FindStringIndex(remark[start:]); at != nil {
 			end, next = start+at[0], start+at[1]
 		}

@@ -114,7 +114,8 @@ func jobCalls(c *mining.Conversation) []doing {
 // choose returns the way of doing a job that has worked the most of late.
 func choose(sittings []sitting, o Options) (best *habit, found bool) {
 	inScope := func(l *model.Lesson) bool { return model.Admits(l.TaskTypes, sittings[0].TaskType) }
-	against, served := model.Filter(o.Against, inScope), model.Filter(o.Served, inScope)
+	against := model.Filter(o.Against, inScope)
+	served := model.Filter(o.Served, inScope)
 
 	var all, bestScore float64
 	for place := range sittings {
@@ -265,7 +266,9 @@ func (h *habit) lesson(job model.Job, sittings []sitting) *model.Lesson {
 	worked := h.units(sittings)
 
 	l := &model.Lesson{Kind: model.Practice, Subject: string(job) + " " + h.action(), When: model.Conditions{Jobs: []model.Job{job}}}
-	l.Type, l.Status, l.Source = client.Practice, client.Candidate, client.FromExperience
+	l.Type = client.Practice
+	l.Status = client.Candidate
+	l.Source = client.FromExperience
 	l.TaskTypes = mining.TypeScope(sittings[0].TaskType)
 	l.Actions = []string{h.action()}
 

@@ -154,7 +154,8 @@ func signaturesOf(mistake *mistake, c *claim) []string {
 
 // holds reports whether a claim's fix has been shown well enough to advise.
 func (m *Miner) holds(c *claim) bool {
-	fixed, occurred := unitsOf(c.sightings), units(c.episodes)
+	fixed := unitsOf(c.sightings)
+	occurred := units(c.episodes)
 	if fixed == 0 || occurred < m.recurrence() {
 		return false
 	}

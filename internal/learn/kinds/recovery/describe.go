@@ -84,7 +84,8 @@ func withCommonVariables(command string, episodes []*episode) string {
 }
 
 func (c *claim) remedy(action string) string {
-	x, code := c.sightings[0], mining.Code(action)
+	x := c.sightings[0]
+	code := mining.Code(action)
 	verb := "Run"
 	if x.Tool {
 		verb = "Call"

@@ -24,7 +24,9 @@ const (
 // lesson writes a claim out.
 func (m *Miner) lesson(c *claim) *model.Lesson {
 	l := &model.Lesson{Kind: model.Recovery, Subject: c.subject()}
-	l.Type, l.Status, l.Source = client.FailureAvoidance, client.Candidate, client.FromExperience
+	l.Type = client.FailureAvoidance
+	l.Status = client.Candidate
+	l.Source = client.FromExperience
 	if taskTypes := c.taskTypes(); !slices.Contains(taskTypes, "") {
 		l.TaskTypes = taskTypes
 	}
@@ -96,7 +98,8 @@ func (e *episode) subject() string {
 
 // weigh fills in the evidence: how often the fix worked, and how many steps it took to find.
 func (c *claim) weigh(l *model.Lesson) {
-	occurred, fixed := units(c.episodes), unitsOf(c.sightings)
+	occurred := units(c.episodes)
+	fixed := unitsOf(c.sightings)
 
 	var lost []float64
 	var rows []*mining.Row

@@ -75,7 +75,8 @@ func hasWord(text, word string) bool {
 			break
 		}
 
-		start, end := from+found, from+found+len(word)
+		start := from + found
+		end := from + found + len(word)
 		if (start == 0 || !isPart(text[start-1]) && text[start-1] != '.') && (end == len(text) || !isPart(text[end])) {
 			return true
 		}
@@ -90,7 +91,8 @@ func (e *episode) isProgramAbsent() bool { return e.absent == e.failed.Words[0] 
 // alikeNames reports whether one file's name could be a slip for the other's.
 func alikeNames(a, b string) bool {
 	stem := func(name string) string { return strings.ToLower(strings.TrimSuffix(name, path.Ext(name))) }
-	x, y := stem(a), stem(b)
+	x := stem(a)
+	y := stem(b)
 	if x == y {
 		return x != "" && (path.Ext(a) == "") == (path.Ext(b) == "")
 	}

@@ -62,7 +62,8 @@ func wasAdvised(call *model.Call, run *mining.Row) bool {
 
 // groupByError sorts episodes by their most telling line that is not a mark of work.
 func groupByError(episodes []*episode) []*mistake {
-	seen, work := map[string]bool{}, linesOfWork(episodes)
+	seen := map[string]bool{}
+	work := linesOfWork(episodes)
 	for _, e := range episodes {
 		seen[feature.WithoutFileNames(e.step().Lines[0])] = true
 	}
@@ -70,7 +71,8 @@ func groupByError(episodes []*episode) []*mistake {
 	var all []*mistake
 	byKey := map[string]*mistake{}
 	for _, e := range episodes {
-		key, signature := "file "+knownAs(e.missingFile), ""
+		key := "file " + knownAs(e.missingFile)
+		signature := ""
 		if e.missingFile == "" {
 			at := slices.IndexFunc(e.step().Lines, func(line string) bool { return !work[feature.WithoutFileNames(line)] })
 			if at < 0 {
@@ -119,7 +121,8 @@ func shortestEnding(signature string, seen map[string]bool) string {
 		if !found || len(after) < minLength {
 			return signature
 		}
-		if rest = after; seen[rest] {
+		rest = after
+		if seen[rest] {
 			signature = rest
 		}
 	}

@@ -23,7 +23,8 @@ func Replay(ctx context.Context, conversations []*mining.Conversation, nights, m
 
 	var replay tally
 	for night := range nights {
-		from, to := len(conversations)*night/nights, len(conversations)*(night+1)/nights
+		from := len(conversations) * night / nights
+		to := len(conversations) * (night + 1) / nights
 		miner, err := NewMiner(ctx, conversations[:from], minSupport)
 		if err != nil {
 			return client.Replay{}, err

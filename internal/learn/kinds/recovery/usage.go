@@ -94,13 +94,15 @@ func (u *usage) isPeculiar(c *claim) bool {
 		}
 	}
 
-	routine, elsewhere := map[string]bool{}, map[string]bool{}
+	routine := map[string]bool{}
+	elsewhere := map[string]bool{}
 	for _, found := range u.recent(c, feature.HeadMark(first.Head)) {
 		unit := found.conversation.Unit
 		if wasAdvised(found.Call, found.conversation.Steps[found.at].Run) || hit[unit] {
 			continue
 		}
-		if elsewhere[unit] = true; unaffected[unit] {
+		elsewhere[unit] = true
+		if unaffected[unit] {
 			routine[unit] = true
 		}
 	}

@@ -61,7 +61,8 @@ func Parse(content string) []Rule {
 
 		switch {
 		case b.kind == ast.KindHeading:
-			section, leadIn = strings.Trim(said, "#=- "), ""
+			section = strings.Trim(said, "#=- ")
+			leadIn = ""
 			continue
 		case b.kind == ast.KindHTMLBlock, b.kind == ast.KindThematicBreak, b.kind == ast.KindLinkReferenceDefinition, said == "", fileImport.MatchString(said):
 			continue
