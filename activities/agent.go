@@ -158,6 +158,7 @@ func workOf(job agentJob, result runner.Result, run model.Experience) agentWork 
 		TimedOut: result.WasCutOff(), Tokens: result.Tokens, CostUSD: result.CostUSD, Duration: float64(result.Duration.Milliseconds()),
 		Error: capture.Clean(result.Problem),
 	}}
+
 	if result.WasCutOff() {
 		work.Output = "The agent ran " + string(result.Ending) + ".\n" + work.Output
 	}

@@ -26,6 +26,7 @@ func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) (err error) {
 	if err != nil {
 		return err
 	}
+
 	patch, errPatch := w.project.PursuitPatch(ctx, p.ID)
 	pursuit, errPursuit := w.project.Pursuit(ctx, p.ID)
 	spent, errSpent := w.project.Spending(ctx, p.ID)

@@ -70,6 +70,7 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 		activity.GetLogger(ctx).Warn("the language model failed; lessons keep their plain descriptions", "error", err)
 		c.counts["modelFailed"] = 1
 	}
+
 	return c, ctx.Err()
 }
 
@@ -136,10 +137,12 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 	for _, run := range runs {
 		texts[run.ID] = model.Shorten(run.Text, 200)
 	}
+
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
 		isOwnWording := l.Source != client.FromPerson && l.Source != client.FromImport && !kinds.Of(l).IsQuoted()
 		return l.Status.Served() && isOwnWording && l.Wording.Of != model.Hash(l.Description)
 	})
+
 	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	for _, l := range lessons[:min(len(lessons), rewordedPerCycle)] {
 		var tasks []string
@@ -148,6 +151,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 				tasks = append(tasks, texts[id])
 			}
 		}
+
 		text, rounds, err := llmassist.Reword(ctx, ask, l, tasks)
 		c.counts["rounds"] += rounds
 		if err != nil {
@@ -161,6 +165,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 			c.counts["reworded"]++
 		}
 	}
+
 	return nil
 }
 
@@ -172,6 +177,7 @@ func modelSummary(n map[string]int) (summary string) {
 	if n["suggestedRules"] > 0 {
 		summary += "; the language model suggested " + model.Count(n["suggestedRules"], "rule")
 	}
+
 	switch {
 	case n["modelFailed"] > 0:
 		summary += "; the language model failed or was too slow (see the worker's log)"

@@ -83,10 +83,12 @@ func (a *Activities) world(ctx context.Context, p Pursuit) (w world, err error) 
 	if err != nil {
 		return w, err
 	}
+
 	w.work, err = w.project.PursuitWork(ctx, p.ID)
 	if err != nil {
 		return w, err
 	}
+
 	known, err := library.Load(ctx, w.project)
 	if err != nil {
 		return w, err
@@ -164,6 +166,7 @@ func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, stat
 	if err != nil {
 		return course, err
 	}
+
 	task, err := w.compile(state)
 	if err != nil {
 		return course, err

@@ -42,6 +42,7 @@ func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 	if c.Trigger == client.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
 		opening.Goals = a.Settings.Plans.NightlyGoals
 	}
+
 	wokenIn, err := project.BeginCycle(ctx, c.ID, activity.GetInfo(ctx).WorkflowExecution.RunID)
 	// Short naps that always began with the newest runs might never reach the later phases.
 	if c.Trigger == client.Idle {

@@ -107,6 +107,7 @@ func startingPoint(ctx context.Context, w world) (commit, metBy string, err erro
 	if err != nil {
 		return "", "", err
 	}
+
 	for _, name := range branches {
 		if exists, err := repository.HasBranch(ctx, name); err != nil || exists {
 			return commit, name, err
@@ -125,6 +126,7 @@ func takeFolder(ctx context.Context, w world) (holder string, err error) {
 	if err != nil {
 		return "", err
 	}
+
 	folder, err = filepath.EvalSymlinks(folder)
 	if err != nil {
 		return "", model.Errorf(model.ErrInvalid, "the dir of project %s: %w", w.pursuit.Project, err)

@@ -49,6 +49,7 @@ func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecyc
 		if err != nil {
 			return err
 		}
+
 		overruled, err := ledger.Rebase(baseline, edited)
 		if err != nil {
 			return err
@@ -83,5 +84,6 @@ func (a *Activities) unembeddedAdvice(ctx context.Context, project *store.Projec
 			texts[l.ID] = text
 		}
 	}
+
 	return texts, nil
 }

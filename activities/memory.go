@@ -25,18 +25,22 @@ func (a *Activities) assignTopics(ctx context.Context, project *store.Project, r
 	if err != nil || len(topics) == 0 {
 		return nil, err
 	}
+
 	for chunk := range slices.Chunk(runs, 2000) {
 		vectors, err := a.textVectors(ctx, project, chunk)
 		if err != nil {
 			return nil, err
 		}
+
 		assigned := map[string]string{}
 		for text, v := range vectors {
 			assigned[text] = topic.Assign(topics, a.Embedder.Name(), v)
 		}
+
 		for _, run := range chunk {
 			run.Topic = assigned[run.Text]
 		}
 	}
+
 	return topics, nil
 }

@@ -32,6 +32,7 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *li
 		History: mining.NewHistory(runs), Topics: topics, Known: ledger.Lessons,
 		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights),
 	}
+
 	withdrawn, err := renewLessons(ctx, ledger, search)
 	if err != nil {
 		return err

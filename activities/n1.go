@@ -104,6 +104,7 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 		if err := tx.SaveRuns(ctx, runs, feature.Version); err != nil {
 			return err
 		}
+
 		if err := tx.SaveOutlines(ctx, outlines); err != nil {
 			return err
 		}
@@ -163,6 +164,7 @@ func derive(body []byte) (run *model.Run, experience *model.Experience, err erro
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+
 	read, err := capture.Read(body)
 	if err != nil {
 		return nil, nil, err
@@ -177,14 +179,17 @@ func (p *phase) embedTexts(ctx context.Context, s *step) error {
 	if err != nil || s.last {
 		return err
 	}
+
 	n := 0
 	for size := 0; n < len(texts) && size < textBytesPerBatch; n++ {
 		size += len(texts[n])
 	}
+
 	vectors, err := p.Embedder.Embed(ctx, texts[:n])
 	if err != nil {
 		return fmt.Errorf("embed task texts: %w", err)
 	}
+
 	s.counts["embedded"] += n
 	s.write(func(tx *store.Project) error { return tx.SaveVectors(ctx, p.Embedder.Name(), vectors) })
 	return nil

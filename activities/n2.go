@@ -121,10 +121,12 @@ func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) erro
 	if err != nil {
 		return err
 	}
+
 	vectors, err := p.textVectors(ctx, s.Project, replayed)
 	if err != nil {
 		return err
 	}
+
 	found, err := topic.Discover(ctx, vectors, p.Embedder.Name(), known)
 	if err != nil {
 		return err

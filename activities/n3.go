@@ -78,6 +78,7 @@ func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
 	if err != nil {
 		return err
 	}
+
 	for _, l := range ledger.Served() {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
@@ -88,11 +89,13 @@ func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
 				return err
 			}
 		}
+
 		before := l.Status
 		if ledger.Judge(l, observations, s.Nights); l.Status == client.Proven && before != client.Proven {
 			s.counts["proven"]++
 		}
 	}
+
 	return nil
 }
 
@@ -107,12 +110,14 @@ func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger)
 		if err != nil {
 			return err
 		}
+
 		for _, project := range model.SortedKeys(byProject) {
 			for _, l := range byProject[project] {
 				neighbours = append(neighbours, transfer.Neighbour{Project: project, Lesson: l})
 			}
 		}
 	}
+
 	if len(ledger.Served())+len(neighbours) == 0 {
 		return nil
 	}

@@ -28,6 +28,7 @@ func (a *Activities) ClaimNight(ctx context.Context, scheduled time.Time) (Night
 	if err != nil {
 		return NightClaim{}, classify(ctx, err)
 	}
+
 	claim := NightClaim{Granted: true, ByHand: !nights.IsStart(scheduled), Date: nights.Date(time.Now())}
 	if !claim.ByHand {
 		claim.Granted, err = a.Store.ClaimNight(ctx, claim.Date, activity.GetInfo(ctx).WorkflowExecution.ID)

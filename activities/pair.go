@@ -84,6 +84,7 @@ func (a *Activities) RunArm(ctx context.Context, arm Arm) (status ArmStatus, err
 			return "", err
 		}
 	}
+
 	job.work = func(ctx context.Context, progress func(int64)) (agentWork, error) {
 		return work(ctx, job, arm, script, progress)
 	}
@@ -182,6 +183,7 @@ func (a *Activities) JudgeArm(ctx context.Context, arm Arm) (broken bool, err er
 	if err != nil {
 		return false, err
 	}
+
 	id := arm.runID(script)
 	work, err := loadWork(ctx, project, id)
 	if err != nil || work.Judged {

@@ -26,18 +26,21 @@ func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, 
 	if err := errors.Join(errVotes, errRanker); err != nil || len(runs) < ranking.MinExamples {
 		return err
 	}
+
 	meanings, errMeanings := p.textVectors(ctx, s.Project, runs)
 	vectors, errVectors := s.LessonVectors(ctx, stock.Embedder, -1)
 	concepts, edges, errGraph := s.Graph(ctx)
 	if err := errors.Join(errMeanings, errVectors, errGraph); err != nil {
 		return err
 	}
+
 	stock.Vectors = vectors
 	stock.Ranker = present
 	examples, err := examplesOf(ctx, runs, meanings, recall.NewCatalogue(stock))
 	if err != nil {
 		return err
 	}
+
 	won, err := ranking.Improve(ctx, present, seen, examples, ranking.NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(s.Mined), 0)))
 	if err != nil {
 		return err
@@ -90,12 +93,14 @@ func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]fl
 		if err = errors.Join(err, throttle.Breathe(ctx)); err != nil {
 			return nil, err
 		}
+
 		e := ranking.Example{Query: query, TaskType: run.TaskType, Ordinal: run.Ordinal}
 		for i, c := range query.Candidates {
 			if slices.Contains(run.Helped, c.ID) {
 				e.Helped = append(e.Helped, i)
 			}
 		}
+
 		if len(e.Helped) > 0 && len(e.Helped) < len(query.Candidates) && query.Meaning != nil {
 			examples = append(examples, e)
 		}

@@ -53,6 +53,7 @@ func (a *Activities) BeginRehearsal(ctx context.Context, r Rehearsal) (stage Sta
 	if err != nil {
 		return stage, err
 	}
+
 	earlier, err := project.Script(ctx, r.ID)
 	if err != nil {
 		return stage, err
@@ -93,10 +94,12 @@ func (a *Activities) draftForHistory(ctx context.Context, project *store.Project
 	if err != nil {
 		return 0, err
 	}
+
 	h, err := a.history(ctx, project.Name)
 	if err != nil {
 		return 0, err
 	}
+
 	commits, err := h.repository.Log(ctx, "HEAD", a.Settings.Rehearsal.Commits)
 	if err != nil {
 		return 0, err
@@ -244,6 +247,7 @@ func (a *Activities) NextPairs(ctx context.Context, r Rehearsal, fresh int) (tur
 	if err != nil {
 		return turn, err
 	}
+
 	script, err := project.Script(ctx, r.ID)
 	if err != nil {
 		return turn, err
@@ -328,6 +332,7 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 	if err != nil {
 		return "", err
 	}
+
 	latest, err := project.LatestRehearsals(ctx, time.Now().Add(-retryAfter))
 	if err != nil {
 		return "", err

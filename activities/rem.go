@@ -43,6 +43,7 @@ func (a *Activities) summarizeREM(counts map[string]int) string {
 		summary = fmt.Sprintf("%s dreamed on %s; %d of %d hypotheses held, %d kept as untested",
 			model.Count(counts["agents"], "agent"), model.Count(counts["concepts"], "concept"), counts["insights"], counts["hypotheses"], counts["untested"])
 	}
+
 	return summary + modelSummary(counts)
 }
 

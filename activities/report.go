@@ -16,6 +16,7 @@ func (a *Activities) StoreReports(ctx context.Context) (stored int, err error) {
 	if err := errors.Join(errMonitor, errProjects); err != nil {
 		return 0, classify(ctx, err)
 	}
+
 	for _, project := range projects {
 		db := a.Store.Project(project.Name)
 		report, cause := m.Report(ctx, db, "weekly")
@@ -28,5 +29,6 @@ func (a *Activities) StoreReports(ctx context.Context) (stored int, err error) {
 			stored++
 		}
 	}
+
 	return stored, classify(ctx, err)
 }

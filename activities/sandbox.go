@@ -61,6 +61,7 @@ func (a *Activities) sandboxScenarios() (names []string, err error) {
 			names = append(names, entry.Name())
 		}
 	}
+
 	if len(names) == 0 || len(names) > maxScenarios {
 		return nil, model.Errorf(model.ErrInvalid, "sandbox.scenarios: %s has %d folders, and needs 1 to %d", settings.Scenarios, len(names), maxScenarios)
 	}
@@ -117,6 +118,7 @@ func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name 
 			tally.Without++
 		}
 	}
+
 	return tally, nil
 }
 

@@ -58,10 +58,12 @@ func (a *Activities) ListCandidates(ctx context.Context, search ScenarioSearch) 
 	if err != nil {
 		return list, err
 	}
+
 	commits, err := h.repository.Log(ctx, "HEAD", a.Settings.Rehearsal.Commits)
 	if err != nil {
 		return list, err
 	}
+
 	known, err := a.Store.Project(search.Project).Scenarios(ctx, h.recipe())
 	if err != nil {
 		return list, err
@@ -71,6 +73,7 @@ func (a *Activities) ListCandidates(ctx context.Context, search ScenarioSearch) 
 		Recipe: h.recipe(), Commits: len(commits),
 		Wanted: a.Settings.Rehearsal.Scenarios, AtOnce: a.Settings.Runner.AtOnce, Limit: 2 * h.judgingTime(),
 	}
+
 	for i, commit := range commits {
 		if _, fits := h.candidate(commit); !fits || slices.Contains(search.Skip, commit.Hash) {
 			continue
@@ -91,10 +94,12 @@ func (a *Activities) TryCommit(ctx context.Context, project, commit string) (kep
 	if err != nil {
 		return false, err
 	}
+
 	t, err := h.task(ctx, commit, "")
 	if err != nil {
 		return false, err
 	}
+
 	flaw, err := t.flaw(ctx)
 	if err != nil {
 		return false, err
@@ -233,6 +238,7 @@ func (t *task) judge(ctx context.Context, patch []byte) (j judgement, err error)
 		for _, file := range t.Tests {
 			files = append(files, strings.TrimPrefix(file, t.repository.Prefix))
 		}
+
 		command := s.TestsOf(files)
 		result, err := s.Run(ctx, command)
 		if !result.OK() {

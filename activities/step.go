@@ -61,6 +61,7 @@ func (a *Activities) open(ctx context.Context, step Step) (*openStep, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	action, known := w.action(step.Action)
 	if !known || w.step(action).Executor != step.Executor {
 		return nil, model.Errorf(model.ErrConflict, "action %s has changed since it was planned", step.Action)

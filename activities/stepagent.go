@@ -62,6 +62,7 @@ func (a *Activities) workOnStep(ctx context.Context, job agentJob, s *openStep, 
 	if err := errors.Join(errPursuit, errPatch); err != nil {
 		return work, err
 	}
+
 	text, told, err := a.brief(ctx, s, pursuit, job.agent.Type)
 	if err != nil {
 		return work, err
@@ -126,6 +127,7 @@ func (a *Activities) recallFor(ctx context.Context, s *openStep, agentType strin
 	if err := errors.Join(errLessons, errVectors, errTopics); err != nil {
 		return nil, err
 	}
+
 	stock.Lessons = lifecycle.WithoutHazards(served)
 	stock.Vectors = vectors
 	stock.Topics = topics

@@ -37,6 +37,7 @@ func closeTrials(ctx context.Context, tx *store.Project, runs []*model.Run, quot
 			recallsOf[run] = append(recallsOf[run], recall)
 		}
 	}
+
 	lessons, err := tx.LessonsByID(ctx, model.Set(patternIDs...))
 	if err != nil {
 		return nil, err
@@ -89,5 +90,6 @@ func observe(run *model.Run, recalls []store.Recall, lessons map[string]*model.L
 			observed[draw.PatternID] = true
 		}
 	}
+
 	return observations
 }

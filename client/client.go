@@ -102,6 +102,7 @@ func call[T any](ctx context.Context, c *Client, r request) (result T, err error
 			return result, err
 		}
 	}
+
 	for attempt, pause := 0, 100*time.Millisecond; ; attempt, pause = attempt+1, min(2*pause, 5*time.Second) {
 		result, err = decode[T](c.send(ctx, r, bytes.NewReader(body)))
 		refusal, refused := errors.AsType[*Error](err)
@@ -109,10 +110,12 @@ func call[T any](ctx context.Context, c *Client, r request) (result T, err error
 		if err == nil || final || !r.repeatable || attempt >= c.Retries {
 			return result, err
 		}
+
 		wait := pause + rand.N(pause/2)
 		if refused {
 			wait = max(wait, refusal.retryAfter)
 		}
+
 		select {
 		case <-ctx.Done():
 			return result, err
@@ -126,6 +129,7 @@ func decode[T any](body io.ReadCloser, err error) (T, error) {
 	if err != nil {
 		return result, err
 	}
+
 	text, err := io.ReadAll(body)
 	err = errors.Join(err, body.Close())
 	if err == nil {
@@ -143,10 +147,12 @@ func (c *Client) send(ctx context.Context, r request, body io.Reader) (io.ReadCl
 	if err != nil {
 		return nil, err
 	}
+
 	message.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		message.Header.Set("Authorization", "Bearer "+c.Token)
 	}
+
 	reply, err := cmp.Or(c.HTTP, http.DefaultClient).Do(message)
 	if err != nil {
 		return nil, fmt.Errorf("no answer from Nightlearn at %s: %w", c.URL, errors.Unwrap(err))
@@ -154,6 +160,7 @@ func (c *Client) send(ctx context.Context, r request, body io.Reader) (io.ReadCl
 	if reply.StatusCode < http.StatusMultipleChoices {
 		return reply.Body, nil
 	}
+
 	// A proxy's error page is no problem document; then the status has to do.
 	refusal, _ := decode[Error](reply.Body, nil)
 	refusal.Status = reply.StatusCode
@@ -172,11 +179,13 @@ func list[T any](ctx context.Context, c *Client, path string, pairs ...string) i
 				yield(*new(T), err)
 				return
 			}
+
 			for _, each := range page.Items {
 				if !yield(each, nil) {
 					return
 				}
 			}
+
 			cursor = page.Next
 			if cursor == "" {
 				return
@@ -197,5 +206,6 @@ func Collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 			break
 		}
 	}
+
 	return all, nil
 }

@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
+
 	stack := app.Stack{Settings: config.Default(), Home: home, Unscheduled: true, Progress: os.Stderr}
 	stack.Settings.Server.Listen = "127.0.0.1:0"
 	stack.Settings.Embedding.Embedder = "lexical"
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return nil
 	})
+
 	if err := errors.Join(err, os.RemoveAll(home)); err != nil {
 		panic(err)
 	}

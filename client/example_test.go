@@ -18,6 +18,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
+
 	receipt, err := c.Record(ctx, client.Experience{
 		AgentType: "tester", RecallID: advice.RecallID, Execution: client.Execution{Input: input, Success: new(true)},
 	})

@@ -92,6 +92,7 @@ func (r *Recorder) Start(ctx context.Context, text string, options TaskOptions) 
 		AgentID: options.AgentID, AgentType: t.AgentType, TaskType: options.TaskType, TaskID: taskID,
 		ConversationID: options.ConversationID, Input: input,
 	}
+
 	t.run = Experience{
 		ID: t.ID, AgentID: options.AgentID, AgentType: t.AgentType, TaskType: options.TaskType, TaskID: taskID, RouteID: route.RouteID,
 		Execution: Execution{Input: input}, Context: RunContext{ConversationID: options.ConversationID},
@@ -282,5 +283,6 @@ func shortened(value any, limit int) any {
 			v[key] = shortened(v[key], limit)
 		}
 	}
+
 	return value
 }

@@ -33,6 +33,7 @@ func ExampleRecorder_Do() {
 		task.Outcome(client.LateOutcome{Success: new(true)})
 		return nil
 	})
+
 	if err := errors.Join(err, recorder.Close()); err != nil {
 		log.Fatal(err)
 	}
@@ -160,6 +161,7 @@ func TestAFullBufferDropsTheOldest(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
+
 	for i := range 20 {
 		recorder.Start(t.Context(), fmt.Sprint("task ", i), client.TaskOptions{}).End(nil)
 	}

@@ -61,10 +61,12 @@ func (b *Batch) Flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	for _, rejection := range receipt.Rejected {
 		rejection.Line = b.lines[min(max(rejection.Line, 1), len(b.lines))-1]
 		b.Receipt.Rejected = append(b.Receipt.Rejected, rejection)
 	}
+
 	b.Receipt.Skipped += receipt.Skipped
 	b.Receipt.Accepted, b.Receipt.Duplicates = b.Receipt.Accepted+receipt.Accepted, b.Receipt.Duplicates+receipt.Duplicates
 	b.body, b.lines = nil, nil

@@ -26,6 +26,7 @@ func (s *Starter) RegisterSearchAttributes(ctx context.Context) error {
 				return err
 			}
 		}
+
 		if len(missing) == 0 {
 			return nil
 		}

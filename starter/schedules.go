@@ -37,12 +37,14 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 	if err != nil {
 		return err
 	}
+
 	nightly := nightlySpec(nights)
 	nightlyWhen := "at " + settings.At + " " + nights.Zone.String()
 	idleWhen := "when the machine is idle"
 	for _, day := range nights.Days {
 		nightlyWhen += " " + time.Weekday(day).String()[:3]
 	}
+
 	switch off := "only when triggered by hand (mode " + settings.Mode + ")"; settings.Mode {
 	case "idle":
 		nightly = temporal.ScheduleSpec{}
@@ -50,6 +52,7 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 	case "time":
 		idleWhen = off
 	}
+
 	mondays := temporal.ScheduleSpec{TimeZoneName: nights.Zone.String(), Calendars: []temporal.ScheduleCalendarSpec{
 		{Hour: only(weeklyHour), Minute: only(0), DayOfWeek: only(int(time.Monday))},
 	}}
@@ -76,6 +79,7 @@ func nightlySpec(nights calendar.Nights) temporal.ScheduleSpec {
 			Comment: "the clock skips the usual time",
 		})
 	}
+
 	return spec
 }
 

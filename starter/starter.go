@@ -53,6 +53,7 @@ func Dial(target Target) (*Starter, error) {
 	if options.Namespace == "" {
 		options.Namespace = temporal.DefaultNamespace
 	}
+
 	options.Logger = log.NewStructuredLogger(slog.New(quiet{slog.Default().Handler()}))
 	// By default gRPC waits up to two minutes between attempts to reconnect.
 	reconnect := backoff.DefaultConfig
@@ -70,6 +71,7 @@ func Check(ctx context.Context, target Target) error {
 		return err
 	}
 	defer s.Close()
+
 	return call(ctx, "find namespace "+s.Namespace, func(ctx context.Context) error {
 		_, err := s.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
 		return err
@@ -101,6 +103,7 @@ func (s *Starter) CheckWorker(ctx context.Context, attended bool) error {
 		pollers = queue.GetPollers()
 		return err
 	})
+
 	recent := func(p *taskqueue.PollerInfo) bool { return time.Since(p.GetLastAccessTime().AsTime()) < pollerSilence }
 	if err == nil && (!attended || !slices.ContainsFunc(pollers, recent)) {
 		return model.Errorf(model.ErrUnavailable, "no worker is polling task queue %s; start `nightlearn worker`", s.TaskQueue)

@@ -26,19 +26,23 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 	if err != nil {
 		return err
 	}
+
 	activity, err := c.Store.Activity(ctx, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
 	if err != nil {
 		return err
 	}
+
 	sample.AgentBusy = activity.AgentBusy
 	sample.CycleRan = activity.CycleRan
 	if !detector.Observe(sample, time.Now()) {
 		return nil
 	}
+
 	due, err := c.Store.Due(ctx, store.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
 	if err != nil || len(due) == 0 {
 		return err
 	}
+
 	// A trigger would fire a paused schedule too.
 	if schedule, err := c.Starter.Schedule(ctx, string(client.Idle)); err != nil || schedule.Paused {
 		return err

@@ -45,6 +45,7 @@ func Run(ctx context.Context, c Config) error {
 		}
 		slog.Warn("waiting for Temporal", "error", err)
 	}
+
 	all := &activities.Activities{Store: c.Store, Embedder: c.Embedder, Settings: c.Settings, SearchAttributes: true}
 	if err := c.Starter.RegisterSearchAttributes(ctx); err != nil {
 		slog.Warn("cycles will have no search attributes", "error", err)
@@ -62,12 +63,14 @@ func Run(ctx context.Context, c Config) error {
 		DeadlockDetectionTimeout: 5 * time.Second,
 		OnFatalError:             stop,
 	})
+
 	workflows.Register(w)
 	w.RegisterActivity(all)
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}
 	defer w.Stop()
+
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() { c.attend(running) })

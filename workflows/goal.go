@@ -66,6 +66,7 @@ func PursueGoal(ctx workflow.Context, request activities.Pursuit) (PursuitEnd, e
 	case err != nil:
 		end = PursuitEnd{Status: goalFailed, Reason: Cause(err)}
 	}
+
 	return end, cmp.Or(p.record(ctx, end), err)
 }
 

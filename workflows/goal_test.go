@@ -54,6 +54,7 @@ func newGoalWorld(t *testing.T, plans ...string) *goalWorld {
 		w.delivered = true
 		return nil
 	})
+
 	w.fake("EndPursuit", 3, func(_ context.Context, _ activities.Pursuit, status, reason string) error {
 		w.recorded = append(w.recorded, workflows.PursuitEnd{Status: status, Reason: reason})
 		return nil

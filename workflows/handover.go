@@ -36,6 +36,7 @@ func (s *sleep) handOver(ctx workflow.Context) (SleepStatus, error) {
 		if !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 			return s.status, err
 		}
+
 		// The signal fails if that cycle has ended in the meantime, and then there is room for ours.
 		if workflow.SignalExternalWorkflow(ctx, id, "", RequestSignal, s.cycle).Get(ctx, nil) == nil {
 			return s.status, nil

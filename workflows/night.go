@@ -59,11 +59,13 @@ func (n *night) run(ctx workflow.Context) error {
 			return err
 		}
 	}
+
 	// A nap takes one project at a time, looks again before each whether the fleet is still idle, and ends at the first wake.
 	request := activities.DueRequest{Idle: idle, ByHand: n.ByHand, Limit: projectsPerRun}
 	if idle {
 		request.Limit = 1
 	}
+
 	for done := 0; done < projectsPerRun; done += request.Limit {
 		var projects []string
 		request.After = n.After
@@ -76,6 +78,7 @@ func (n *night) run(ctx workflow.Context) error {
 			return nil
 		}
 	}
+
 	return workflow.NewContinueAsNewError(ctx, Night, n.NightState)
 }
 

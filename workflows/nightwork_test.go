@@ -57,6 +57,7 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 				}
 				return end, workflow.Sleep(ctx, 10*time.Minute)
 			})
+
 			b.replace("Rehearse", func(ctx workflow.Context, r activities.Rehearsal) (workflows.RehearsalEnd, error) {
 				began = append(began, r.ID)
 				return workflows.RehearsalEnd{Status: test.rehearsal}, workflow.Sleep(ctx, 10*time.Minute)

@@ -77,6 +77,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 		}
 		fresh += finished
 	}
+
 	return RehearsalEnd{}, workflow.NewContinueAsNewError(ctx, Rehearse, r)
 }
 

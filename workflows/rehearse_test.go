@@ -212,6 +212,7 @@ func TestARehearsalTriesOnlyAsManyCommitsAsItNeeds(t *testing.T) {
 		tried = append(tried, commit)
 		return commit != "c2", nil
 	})
+
 	w.fake("CastRehearsal", 2, func(_ context.Context, _ activities.Rehearsal, commits []string) error {
 		w.script.Scenarios = commits
 		return nil

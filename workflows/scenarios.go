@@ -50,6 +50,7 @@ func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (Scen
 			break
 		}
 	}
+
 	return found, nil
 }
 

@@ -173,6 +173,7 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 			return err
 		}
 	}
+
 	return nil
 }
 

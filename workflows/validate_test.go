@@ -24,6 +24,7 @@ func validate(b *bench, names ...string) (recorded []float64) {
 		}
 		return client.SandboxScenario{Name: name, Runs: 4, With: 3, Without: 1}, nil
 	}).After(time.Minute)
+
 	b.fake("RecordSandbox", 2, func(_ context.Context, _ activities.Subject, differences []float64) error {
 		recorded = differences
 		return nil

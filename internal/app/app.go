@@ -41,15 +41,18 @@ func (a *App) Run(ctx context.Context) error {
 		return err
 	}
 	defer st.Close()
+
 	start, err := starter.Dial(starter.Target{Address: a.TemporalAddress, Namespace: a.Namespace, TaskQueue: a.Settings.Temporal.TaskQueue})
 	if err != nil {
 		return err
 	}
 	defer start.Close()
+
 	embedder, err := embedding.Open(ctx, a.Settings.Embedding, a.Progress)
 	if err != nil {
 		return err
 	}
+
 	s, err := service.New(&a.Settings, st, start, embedder)
 	if err != nil {
 		return err
@@ -70,6 +73,7 @@ func (a *App) Run(ctx context.Context) error {
 		roles.Go(func() error { s.Watch(ctx); return nil })
 		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, httpapi.Handler(s, a.Settings.Server.Token)) })
 	}
+
 	if a.Worker {
 		roles.Go(func() error {
 			return worker.Run(ctx, worker.Config{Settings: &a.Settings, Store: st, Starter: start, Embedder: embedder, Unscheduled: a.Unscheduled})

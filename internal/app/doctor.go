@@ -46,6 +46,7 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	if !d.note("settings", "They are valid.", err, "Mend the key that it names; docs/settings.md lists them.") {
 		return d.links
 	}
+
 	target := starter.Target{TaskQueue: settings.Temporal.TaskQueue}
 	var errHome error
 	if up, err := localstack.ReadAddresses(d.Home); err == nil && settings.Database.URL == "" {
@@ -59,16 +60,19 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 		found, err := localstack.DescribeInstaller()
 		d.note("installer", found, err, "Install micromamba, mamba or conda, or put PostgreSQL with pgvector and the temporal program on PATH.")
 	}
+
 	brief := func(check func(context.Context) error) error {
 		ctx, cancel := context.WithTimeout(ctx, checkLimit)
 		defer cancel()
 		return check(ctx)
 	}
+
 	var found string
 	err = brief(func(ctx context.Context) (err error) {
 		found, err = store.Describe(ctx, settings.Database.URL)
 		return err
 	})
+
 	d.note("database", found, err, "Run `nightlearn up`, or set NIGHTLEARN_DATABASE_URL to a PostgreSQL that has pgvector 0.8 or later.")
 	if err == nil {
 		err = brief(func(ctx context.Context) error { return store.CheckRoomAt(ctx, settings.Database.URL) })
@@ -76,6 +80,7 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	} else if errHome != nil {
 		d.note("disk", "", errHome, health.MakeRoom)
 	}
+
 	d.note("temporal", "It answers, and has the namespace.", brief(func(ctx context.Context) error { return starter.Check(ctx, target) }),
 		"Run `nightlearn up`, or set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.")
 	d.API.Retries = 0
@@ -86,6 +91,7 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	if settings.Embedding.Embedder == "auto" {
 		settings.Embedding.Embedder = "model"
 	}
+
 	embedder, err := embedding.Open(ctx, settings.Embedding, d.Progress)
 	if err == nil {
 		found = "It uses " + embedder.Name() + "."

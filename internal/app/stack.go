@@ -45,6 +45,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 		return err
 	}
 	defer func() { err = errors.Join(err, home.Release()) }()
+
 	if err := localstack.CheckRoom(home.Dir); err != nil {
 		return err
 	}
@@ -53,6 +54,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 		return err
 	}
 	defer listener.Close()
+
 	running := Running{Home: home.Dir}
 	running.URL = URL(listener)
 	running.DatabaseURL = s.Settings.Database.URL
@@ -71,6 +73,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
 		CheckDisk: func() error { return localstack.CheckRoom(home.Dir) },
 	}
+
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
@@ -78,6 +81,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	for _, server := range servers {
 		group.Go(func() error { return supervise(ctx, server, home.Dir) })
 	}
+
 	group.Go(func() error {
 		if err := AwaitReady(ctx, running.URL); err != nil {
 			return err
@@ -103,6 +107,7 @@ func (s Stack) startServers(ctx context.Context, running *Running) (servers []*l
 		running.UI = temporal.UI
 		running.Path = append(running.Path, filepath.Dir(temporal.Program))
 	}
+
 	if !s.GivenDatabase {
 		postgres, err := localstack.StartPostgres(ctx, running.Home, s.Progress)
 		if err != nil {

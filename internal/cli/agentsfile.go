@@ -25,6 +25,7 @@ func (c *cli) exportPatterns() *cobra.Command {
 			if withTrials {
 				filter.Statuses = append(filter.Statuses, client.Trial)
 			}
+
 			patterns, err := client.Collect(api.Patterns(ctx, filter), 0)
 			if err != nil {
 				return err
@@ -33,11 +34,13 @@ func (c *cli) exportPatterns() *cobra.Command {
 				_, err := fmt.Fprintln(c.out, printable(render.AgentsBlock(patterns), "\n"))
 				return err
 			}
+
 			path, errPath := filepath.Abs(args[0])
 			before, err := os.ReadFile(path)
 			if errPath != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return errors.Join(errPath, err)
 			}
+
 			after, err := render.UpdateAgentsFile(path, string(before), patterns)
 			if err == nil && !bytes.Equal(before, []byte(after)) {
 				err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), atomicfile.Write(path, 0o644, []byte(after)))

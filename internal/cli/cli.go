@@ -71,6 +71,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 	if err == nil {
 		return done
 	}
+
 	fmt.Fprintln(notice, "nightlearn:", printable(redact.Text(err.Error()), "\n"))
 	// To an agent, 2 means "block the user's prompt", and any other failure is shown to the user.
 	if isHookCall(args) {
@@ -88,6 +89,7 @@ func (c *cli) root() *cobra.Command {
 		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
 		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
 		c.learning(), c.report(), c.route(), c.nextSteps(), c.ranking(), c.qValues(), c.plan(), c.rehearse(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
+
 	root.SilenceErrors = true
 	root.SilenceUsage = true
 	root.Version = version()
@@ -96,6 +98,7 @@ func (c *cli) root() *cobra.Command {
   nightlearn told            # what your agent was told in its last conversation
   nightlearn report          # what last night taught
   nightlearn demo            # the whole story, on a simulated fleet`
+
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.url, "url", "", "the server (default $NIGHTLEARN_URL, else "+client.DefaultURL+")")
 	flags.StringVar(&c.project, "project", "", "the project (default $NIGHTLEARN_PROJECT, else the git repository, else default)")

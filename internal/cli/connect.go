@@ -44,6 +44,7 @@ func (c *cli) connect() *cobra.Command {
 			return c.connectAgent(agent, setup)
 		}))
 	}
+
 	return cmd
 }
 
@@ -198,5 +199,6 @@ func linkOf(agent *agents.Agent, s agents.Standing, err error) client.Link {
 		link.State = health.OK
 		link.Detail = "Its hooks are trusted. " + fired
 	}
+
 	return link
 }

@@ -33,16 +33,19 @@ func (c *cli) demo() *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
+
 		stack := app.Stack{
 			Home: home, Progress: c.notice, Unscheduled: true,
 			GivenDatabase: settings.Database.URL != "", GivenTemporal: os.Getenv("TEMPORAL_ADDRESS") != "",
 		}
+
 		project := "demo"
 		// On someone's own services the demo keeps to a project and a task queue that nothing else uses.
 		if stack.GivenDatabase || stack.GivenTemporal {
 			project = fmt.Sprintf("demo-%06x", rand.IntN(1<<24))
 			settings.Temporal.TaskQueue = project
 		}
+
 		settings.Server.Listen = "127.0.0.1:0"
 		stack.Settings = settings
 		c.notef("Starting PostgreSQL, Temporal, a worker and the API")
@@ -59,12 +62,14 @@ func (c *cli) demo() *cobra.Command {
 				c.notef("\nLook around at %s/p/%s/overview", running.URL, project)
 				return c.stayUp(ctx, running)
 			}
+
 			if stack.GivenDatabase {
 				_, err = api.Reset(ctx, client.Reset{Confirm: project})
 			}
 			return err
 		})
 	})
+
 	cmd.Flags().BoolVar(&keep, "keep", false, "leave the stack up until Ctrl-C")
 	cmd.Flags().Uint64Var(&seed, "seed", 1, "the simulated world")
 	return cmd
@@ -77,6 +82,7 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 		p.Reset()
 		return err
 	}
+
 	p.wrap("", "This is a simulation: the agents and their tasks are made up. Everything else is the real pipeline, "+
 		"which is told only what the agents did and how it ended.")
 	fleet := simulation.New(seed)
@@ -88,6 +94,7 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 		if err != nil {
 			return err
 		}
+
 		days = append(days, day)
 		p.linef("")
 		p.linef("Day %d: %s of %d tasks succeed", n, percent(day.Success), demoRuns)
@@ -95,15 +102,18 @@ func (c *cli) tellStory(ctx context.Context, api *client.Client, seed uint64) er
 		if err != nil {
 			return err
 		}
+
 		viewPhases(&p, cycle.Phases)
 		if err := errors.Join(flush(), cycleError(cycle)); err != nil {
 			return err
 		}
 	}
+
 	patterns, err := client.Collect(api.Patterns(ctx, client.PatternFilter{}), 0)
 	if err != nil {
 		return err
 	}
+
 	p.linef("")
 	p.linef("What the fleet learned")
 	p.linef("")
@@ -126,10 +136,12 @@ func (c *cli) tellRepositoryStory(ctx context.Context, api *client.Client, seed 
 	if err != nil {
 		return err
 	}
+
 	cycle, err := api.Sleep(ctx, client.CycleRequest{Wait: true})
 	if err := cmp.Or(err, cycleError(cycle)); err != nil {
 		return err
 	}
+
 	after, err := repository.Work(ctx, api, demoTurns)
 	if err != nil {
 		return err

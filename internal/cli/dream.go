@@ -46,6 +46,7 @@ func (c *cli) runDream() *cobra.Command {
 		if err := cmp.Or(err, cycleError(cycle)); err != nil {
 			return err
 		}
+
 		return showList(c, func(yield func(client.Insight, error) bool) {
 			for insight, err := range api.Insights(ctx, "") {
 				if (err != nil || insight.DreamID == cycle.ID) && !yield(insight, err) {
@@ -54,6 +55,7 @@ func (c *cli) runDream() *cobra.Command {
 			}
 		}, 0, viewInsights)
 	})
+
 	cmd.Flags().StringVar(&request.About, "about", "", "start from the concepts nearest to this text")
 	cmd.Flags().Int64Var(&request.Seed, "seed", 0, "the random seed of an earlier dream")
 	cmd.Flags().Float64Var(&request.Minutes, "duration", 0, "a limit in minutes, at most 20")

@@ -32,12 +32,14 @@ func (c *cli) export() *cobra.Command {
 		if output == "" || output == "-" {
 			return write(c.out)
 		}
+
 		if err := atomicfile.Replace(output, 0o600, write); err != nil {
 			return err
 		}
 		c.notef("Exported project %s to %s", api.Project, output)
 		return nil
 	})
+
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write (default standard output)")
 	cmd.Flags().Var(&format, "format", "json or csv (default by the file's extension, else json)")
 	return cmd
@@ -52,10 +54,12 @@ func (c *cli) reset() *cobra.Command {
 			if err != nil {
 				return err
 			}
+
 			what := "all of its patterns"
 			if agent != "" {
 				what = "the patterns that are for " + agent + " alone"
 			}
+
 			c.notef("This deletes %d runs of project %s, and %s. Type the project's name to go on:", status.Runs, api.Project, what)
 			if answer, err := c.readLine(ctx); answer != api.Project {
 				return errors.Join(errors.New("nothing was deleted; --confirm skips the question"), err)
@@ -75,6 +79,7 @@ func (c *cli) readLine(ctx context.Context) (string, error) {
 		defer close(read)
 		lines.Scan()
 	}()
+
 	select {
 	case <-read:
 		return strings.TrimSpace(lines.Text()), lines.Err()

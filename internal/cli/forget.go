@@ -77,6 +77,7 @@ func viewForgotten(p *page, project string, f forgetResult) {
 	for _, id := range f.Patterns[:min(len(f.Patterns), listed)] {
 		p.linef("  pattern %s", id)
 	}
+
 	if max(len(f.Runs), len(f.Patterns)) > listed {
 		p.linef("  --format json lists the rest.")
 	}

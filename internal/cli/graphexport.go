@@ -42,6 +42,7 @@ func (c *cli) exportGraph() *cobra.Command {
 				return err
 			}
 		}
+
 		return render.Cypher(c.out, graph)
 	})
 

@@ -63,6 +63,7 @@ func (c *cli) importFiles() *cobra.Command {
 			}
 			return job.run(ctx, paths)
 		})
+
 	cmd.Example = "  nightlearn import ~/.claude/projects\n  nightlearn import runs.jsonl.gz\n  nightlearn import report.xml --experience run-17"
 	cmd.Flags().BoolVar(&job.dryRun, "dry-run", false, "show what would be read, with no server")
 	cmd.Flags().BoolVar(&job.force, "force", false, "read transcripts again even if they have not changed")
@@ -99,6 +100,7 @@ func (job *importing) read(ctx context.Context, paths []string) error {
 			job.notef("every file is read, since the list of those imported earlier cannot be: %v", err)
 		}
 	}
+
 	errImport := job.importPaths(ctx, paths)
 	if err := job.ledger.save(); err != nil {
 		job.notef("the next import will read these files again, since they could not be noted: %v", err)
@@ -140,10 +142,12 @@ func (job *importing) outcome(ctx context.Context, id string, paths []string) er
 		defer report.Close()
 		reports = append(reports, report)
 	}
+
 	outcome, err := importer.Outcome(reports...)
 	if err == nil && !job.dryRun {
 		_, err = job.api.SetOutcome(ctx, id, outcome)
 	}
+
 	return show(job.cli, func(p *page, o client.LateOutcome) {
 		p.linef("Run %s: success %t, %s of the tests passed", id, *o.Success, percent(*o.QualityScore))
 	})(outcome, err)
@@ -158,32 +162,38 @@ func (job *importing) view(p *page) {
 	if r.DryRun {
 		p.linef("Dry run: nothing was stored, and duplicates are not known.")
 	}
+
 	p.linef("%d accepted, %s, %d rejected", r.Accepted, model.Count(r.Duplicates, "duplicate"), len(r.Rejected))
 	for _, format := range model.SortedKeys(r.Formats) {
 		p.linef("  read %s as %s", model.Count(r.Formats[format], "file"), format)
 	}
+
 	if r.Unchanged > 0 {
 		p.linef("  skipped %s that had not changed", model.Count(r.Unchanged, "file"))
 	}
 	if r.Skipped > 0 {
 		p.linef("  %d skipped: forgotten, or excluded from capture", r.Skipped)
 	}
+
 	for _, project := range model.SortedKeys(r.Projects) {
 		p.linef("  project %s: %d new", project, r.Projects[project])
 	}
 	for _, kind := range model.SortedKeys(r.Other) {
 		p.linef("  %s: %d new", kind, r.Other[kind])
 	}
+
 	var lines []string
 	for _, rejection := range r.Rejected {
 		lines = append(lines, "rejected "+strings.TrimSuffix(fmt.Sprint(rejection.File, ":", rejection.Line), ":0")+": "+rejection.Error)
 	}
+
 	for _, note := range r.LeftOut {
 		lines = append(lines, "left out of "+note)
 	}
 	for _, line := range lines[:min(len(lines), shownLines)] {
 		p.linef("  %s", line)
 	}
+
 	if len(lines) > shownLines {
 		p.linef("  and %d more; --format json lists them all", len(lines)-shownLines)
 	}

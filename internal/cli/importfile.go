@@ -71,6 +71,7 @@ func (d *delivery) send(ctx context.Context) error {
 			d.notef("%s: at record %d", d.name, item.Line)
 		}
 	}
+
 	if d.file.Live && items == 0 {
 		d.empty++
 	}
@@ -95,6 +96,7 @@ func (d *delivery) restore(ctx context.Context) error {
 		d.count(d.api.Project, receipt)
 		return d.refused(0, err)
 	}
+
 	for entry, err := range archive.Read(d.file.Export) {
 		if err != nil {
 			d.reject(d.name, 0, err)
@@ -144,6 +146,7 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		}
 		return d.batches[project].Add(ctx, item.Line, item.Record)
 	}
+
 	return nil
 }
 
@@ -170,6 +173,7 @@ func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
 	if batch.BadSpans > 0 && err == nil {
 		d.brokenTraces-- // The bad spans are one rejection, and their traces may be stored.
 	}
+
 	for i := range receipt.Rejected {
 		receipt.Rejected[i].Line = item.Line
 	}
@@ -187,11 +191,13 @@ func (d *delivery) finish(ctx context.Context) error {
 		}
 		d.count(project, batch.Receipt)
 	}
+
 	runs := len(model.Filter(model.SortedKeys(d.traces), func(id string) bool { return otlp.Run(id, d.traces[id]) != nil }))
 	runs = max(runs, d.knownTraces) // The server may have a trace's other spans.
 	if others := len(d.traces) - runs; others > 0 {
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+model.Count(others, "trace")+" with no GenAI or OpenInference span")
 	}
+
 	runs = max(0, runs-d.brokenTraces)
 	if d.dryRun || d.changedTraces > runs {
 		d.changedTraces = runs
@@ -204,11 +210,13 @@ func (d *delivery) finish(ctx context.Context) error {
 			return err
 		}
 	}
+
 	for values := range slices.Chunk(d.qValues, itemsPerRequest) {
 		if err := d.sendOther("Q-values", len(values), func() (client.Receipt, error) { return d.api.ImportQValues(ctx, values...) }); err != nil {
 			return err
 		}
 	}
+
 	if n := len(d.library.Actions) + len(d.library.Goals); n > 0 {
 		return d.sendOther("actions and goals", n, func() (client.Receipt, error) { return d.api.ExtendLibrary(ctx, d.library) })
 	}
@@ -262,6 +270,7 @@ func (d *delivery) count(project string, receipt client.Receipt) {
 			d.result.Rejected = append(d.result.Rejected, rejection)
 		}
 	}
+
 	d.result.Skipped += receipt.Skipped
 	d.result.Accepted, d.result.Duplicates = d.result.Accepted+receipt.Accepted, d.result.Duplicates+receipt.Duplicates
 	if receipt.Accepted+receipt.Duplicates > 0 {

@@ -130,6 +130,7 @@ func (job *importing) unchanged(ctx context.Context, path string, stamp fileStam
 		}
 		checked.projects = append(checked.projects, to.project)
 	}
+
 	return &checked, nil
 }
 

@@ -81,6 +81,7 @@ func relate(ctx context.Context, sources []*source) (transcript.Lineage, error) 
 			return ctx.Err()
 		})
 	}
+
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}

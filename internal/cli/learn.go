@@ -41,6 +41,7 @@ func (c *cli) train() *cobra.Command {
 		}
 		return c.follow(ctx, api, cycle)
 	}
+
 	cmd := c.remote("train", "Run a cycle now, and show its progress", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		if !all {
 			cycle, err := train(ctx, api)
@@ -49,6 +50,7 @@ func (c *cli) train() *cobra.Command {
 			}
 			return cmp.Or(c.showTrained(ctx, api, cycle), cycleError(cycle))
 		}
+
 		cycles := []client.Cycle{}
 		failures := error(nil)
 		for project, err := range api.Projects(ctx) {
@@ -67,6 +69,7 @@ func (c *cli) train() *cobra.Command {
 				failures = errors.Join(failures, cycleError(cycle))
 			}
 		}
+
 		return errors.Join(failures, c.print(client.Page[client.Cycle]{Items: cycles}, func(p *page) { viewCycles("No project has new runs.")(p, cycles) }))
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "every project that has new runs")
@@ -125,6 +128,7 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 			c.notef("  %s", phaseLine(cycle.Phases[shown]))
 			lastWord = time.Now()
 		}
+
 		if cycle.Status != client.Running {
 			return cycle, nil
 		}
@@ -135,6 +139,7 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 			}
 			lastWord = time.Now()
 		}
+
 		if throttle.Sleep(ctx, 100*time.Millisecond) != nil {
 			return cycle, errors.New("the cycle goes on; `nightlearn wake` ends it")
 		}
@@ -213,18 +218,21 @@ func viewStatus(p *page, s client.LearningStatus) {
 	if s.LastCycle != nil {
 		last = when(&s.LastCycle.CreatedAt) + ", " + render.Ending(*s.LastCycle)
 	}
+
 	n := s.Patterns
 	p.table(row("Project", s.Project), row("Learning", onOff(s.Enabled)),
 		row("Runs", fmt.Sprintf("%d stored, %d waiting for a cycle, %d set aside", s.Runs, s.Backlog, s.SetAside)),
 		row("Patterns", fmt.Sprintf("%d proven, %d on trial, %d held, %d candidates, %d retired",
 			n[client.Proven], n[client.Trial], n[client.Held], n[client.Candidate], n[client.Retired])),
 		row("Embedder", cmp.Or(s.Embedder, "none yet")), row("Last cycle", last))
+
 	p.linef("")
 	tabulate("No runs yet. Send some with `nightlearn import`.", "AGENT LEARNING RUNS WAITING",
 		func(a client.AgentStatus) []any { return row(a.AgentType, onOff(a.Enabled), a.Runs, a.Backlog) })(p, s.Agents)
 	for _, run := range s.SetAsideRuns {
 		p.linef("Set aside: %s: %s", run.ID, run.Error)
 	}
+
 	for _, warning := range s.Warnings {
 		p.linef("Warning: %s", warning)
 	}

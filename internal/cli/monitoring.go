@@ -26,6 +26,7 @@ func (c *cli) metrics() *cobra.Command {
 					rows = append(rows, row("  "+f.Label, render.Figure(f), f.Note))
 				}
 			}
+
 			p.table(rows...)
 			for _, advice := range m.Recommendations {
 				p.linef("")
@@ -43,6 +44,7 @@ func viewTrends(header string) func(*page, []client.Trend) {
 		if len(t.Points) > 0 {
 			latest = &t.Points[len(t.Points)-1].Value
 		}
+
 		projection := render.Figure(t.Projection)
 		if t.Projection.Value == nil {
 			projection = t.Projection.Note
@@ -62,6 +64,7 @@ func (c *cli) trends() *cobra.Command {
 			p.linef("These are before and after, with 95%% ranges. `learn metrics` has the randomised lift.")
 		})(api.Trends(ctx, period, metric))
 	})
+
 	cmd.Example = `  nightlearn learn trends --period 90d --metric proven`
 	cmd.Flags().StringVar(&period, "period", "30d", "such as 14d or 12w")
 	cmd.Flags().StringVar(&metric, "metric", "", "success, duration, cost, or the name of a figure or group of learn metrics")
@@ -101,6 +104,7 @@ func (c *cli) alerts() *cobra.Command {
 		}
 		return showList(c, api.Alerts(ctx, all), 0, viewAlerts)
 	})
+
 	cmd.Flags().StringVar(&ack, "ack", "", "acknowledge the alert with this id")
 	cmd.Flags().BoolVar(&all, "all", false, "also those that have cleared")
 	return cmd
@@ -123,6 +127,7 @@ func brokenLinks(what string, links []client.Link) error {
 			names = append(names, l.Name)
 		}
 	}
+
 	if len(names) == 0 {
 		return nil
 	}
@@ -165,6 +170,7 @@ func (c *cli) report() *cobra.Command {
 			}
 			return show(c, func(p *page, s client.Summary) { viewSummaries(p, []client.Summary{s}) })(api.Summary(ctx, strings.Join(args, "")))
 		})
+
 	cmd.ValidArgs = []string{"morning", "weekly", "monthly", "quarterly"}
 	cmd.Example = "  nightlearn report weekly > week.md"
 	cmd.Flags().Var(&format, "format", "table is the same as markdown")

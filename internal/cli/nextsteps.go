@@ -40,6 +40,7 @@ func (c *cli) nextSteps() *cobra.Command {
 			if err != nil {
 				return err
 			}
+
 			request.AgentType = run.Agent()
 			request.TaskType = run.TaskType
 			request.Input = run.Execution.Input
@@ -62,5 +63,6 @@ func (c *cli) nextSteps() *cobra.Command {
 	for _, flag := range []string{"agent", "task-type", "input", "step"} {
 		cmd.MarkFlagsMutuallyExclusive("run", flag)
 	}
+
 	return cmd
 }

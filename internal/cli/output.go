@@ -80,6 +80,7 @@ func (p *page) table(rows ...[]any) {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
+
 	if err := w.Flush(); err != nil {
 		panic(err) // It writes to memory.
 	}
@@ -97,10 +98,12 @@ func tabulate[T any](empty, header string, cells func(T) []any) func(*page, []T)
 			p.linef("%s", empty)
 			return
 		}
+
 		rows := [][]any{nil}
 		for name := range strings.FieldsSeq(header) {
 			rows[0] = append(rows[0], name)
 		}
+
 		for _, item := range items {
 			rows = append(rows, cells(item))
 		}
@@ -118,6 +121,7 @@ func (c *cli) print(value any, view func(*page)) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	}
+
 	var p page
 	view(&p)
 	_, err := io.WriteString(c.out, p.String())

@@ -37,12 +37,14 @@ func (c *cli) listPatterns() *cobra.Command {
 		if all {
 			filter.Statuses = nil
 		}
+
 		return showList(c, api.Patterns(ctx, filter), 0, func(p *page, patterns []client.Pattern) {
 			if viewPatterns(p, sortForReading(patterns)); len(patterns) == 0 {
 				p.linef("No such patterns in project %s. `nightlearn learn status` says where learning stands.", api.Project)
 			}
 		})
 	})
+
 	cmd.Flags().StringSliceVar(&statuses, "status", []string{"held", "trial", "proven"}, "candidate, held, trial, proven or retired")
 	cmd.Flags().BoolVar(&all, "all", false, "every status")
 	cmd.Flags().StringVar(&filter.Search, "search", "", "only those with all of these words, in any order and case")
@@ -58,6 +60,7 @@ func (c *cli) showPattern() *cobra.Command {
 		if d.Pattern, err = api.Pattern(ctx, args[0]); err != nil {
 			return err
 		}
+
 		d.Examples = []client.Experience{}
 		for _, id := range d.SupportingExperiences[:min(len(d.SupportingExperiences), shownExamples)] {
 			run, err := api.Experience(ctx, id)
@@ -81,6 +84,7 @@ func (c *cli) addPattern() *cobra.Command {
 		}
 		return show(c, viewChange)(api.AddPattern(ctx, pattern))
 	})
+
 	cmd.Example = `  nightlearn patterns add --error "Missing script: test" --action "pnpm vitest run" --avoid "npm test"
   nightlearn patterns add --pin "Keep migrations in db/migrate."`
 	cmd.Flags().StringArrayVar(&pattern.Actions, "action", nil, "what to do")
@@ -102,6 +106,7 @@ func (c *cli) editPattern() *cobra.Command {
 			AgentTypes: ifChanged(cmd, "agent", given.AgentTypes), TaskTypes: ifChanged(cmd, "task-type", given.TaskTypes),
 			Description: ifChanged(cmd, "description", given.Description), Error: ifChanged(cmd, "error", given.Error), Reason: reason,
 		}
+
 		if len(args) > 1 {
 			edit.Description = &args[1]
 		}
@@ -148,6 +153,7 @@ func (c *cli) feedback() *cobra.Command {
 		}
 		return show(c, viewChange)(api.Feedback(ctx, args[0], f))
 	})
+
 	cmd.Flags().BoolVar(&f.Helpful, "helpful", false, "it helped")
 	cmd.Flags().Bool("unhelpful", false, "it did not")
 	cmd.Flags().StringVar(&f.Person, "person", "", "who says so (default $USER)")

@@ -52,6 +52,7 @@ func viewEvidence(p *page, pattern client.Pattern) {
 	if standing := render.Standing(pattern); standing != "" {
 		p.wrap("  ", standing)
 	}
+
 	if r := pattern.Evidence.Rehearsed; r != nil {
 		p.wrap("  ", "Rehearsed, which is no live proof. "+render.Rehearsed(r.RehearsalResult))
 	}
@@ -80,6 +81,7 @@ func viewDetail(p *page, d patternDetail) {
 		p.linef("")
 		p.linef("Example runs")
 	}
+
 	for _, example := range d.Examples {
 		e := render.ExampleOf(d.Pattern, &example)
 		p.linef("  %s (%s, %s): %s", e.ID, e.Agent, e.Outcome, e.Task)

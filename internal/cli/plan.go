@@ -49,6 +49,7 @@ func (c *cli) plan() *cobra.Command {
 			library, err := api.Library(ctx)
 			return show(c, tabulate("", "GOAL DESCRIPTION", func(g client.Goal) []any { return row(g.Name, g.Description) }))(library.Goals, err)
 		}))
+
 	for control, summary := range map[client.Control]string{
 		client.Pause: "Hold a pursuit after its present step", client.Resume: "Let a paused pursuit go on",
 		client.StepOnce: "Let a paused pursuit take one step", client.Cancel: "End a pursuit, and kill its running command",
@@ -79,6 +80,7 @@ func (c *cli) solve() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
+
 		plan := task.Solve(ctx)
 		if err := c.print(plan, func(p *page) { viewPlan(p, plan) }); err != nil || plan.Solved {
 			return err
@@ -93,10 +95,12 @@ func (c *cli) readProblem(path string) (*goap.Task, error) {
 		return nil, err
 	}
 	defer file.Close()
+
 	in, err := importer.Open(file)
 	if err != nil {
 		return nil, err
 	}
+
 	var problem client.Problem
 	text, err := io.ReadAll(io.LimitReader(in, capture.MaxBodyBytes+1))
 	if len(text) > capture.MaxBodyBytes {
@@ -120,6 +124,7 @@ func (c *cli) pursue() *cobra.Command {
 		} else if err := document.Decode([]byte(args[0]), &request.Goal); err != nil {
 			return usage{err}
 		}
+
 		pursuit, err := api.Pursue(ctx, request)
 		if err != nil {
 			return err
@@ -134,6 +139,7 @@ func (c *cli) pursue() *cobra.Command {
 		}
 		return errors.New("the goal was not met")
 	})
+
 	cmd.Example = "  nightlearn plan run coverage-80\n  nightlearn plan run '{coverage.line: {min: 90}}' --dry-run"
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "measure and plan, and carry out nothing")
 	cmd.Flags().BoolVar(&request.Stepped, "stepped", false, "start paused; `plan step` takes one step at a time")
@@ -166,5 +172,6 @@ func (c *cli) followPursuit(ctx context.Context, api *client.Client, pursuit cli
 			tell(step.ID, step.Action+": "+step.Status)
 		}
 	}
+
 	return pursuit, nil
 }

@@ -57,10 +57,12 @@ func (c *cli) propose(ctx context.Context, api *client.Client) (proposal, error)
 	if err != nil {
 		return proposal{}, err
 	}
+
 	dir, err := os.Getwd()
 	if err != nil {
 		return proposal{}, err
 	}
+
 	served, err := client.Collect(api.Patterns(ctx, client.PatternFilter{Statuses: []client.Status{client.Trial, client.Proven}}), 0)
 	if err != nil {
 		return proposal{}, err

@@ -75,6 +75,7 @@ func (w *stepWorker) run(ctx context.Context) error {
 		// Being stopped while it waits is a clean exit.
 		_ = throttle.Sleep(ctx, claimEvery)
 	}
+
 	return nil
 }
 

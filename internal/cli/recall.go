@@ -44,6 +44,7 @@ func (c *cli) recall() *cobra.Command {
 			}
 		})(api.Recall(ctx, request))
 	})
+
 	cmd.Example = `  nightlearn recall --task-type web --error "Missing script: test" run the tests
   nightlearn recall --step "npm test"`
 	cmd.Flags().StringVar(&request.AgentType, "agent", "", "the agent type")
@@ -66,6 +67,7 @@ func (c *cli) similar() *cobra.Command {
 		request.Text = strings.Join(words, " ")
 		return show(c, func(p *page, found client.Page[client.SimilarRun]) { view(p, found.Items) })(api.Similar(ctx, request))
 	})
+
 	cmd.Example = `  nightlearn similar the login test is flaky`
 	cmd.Flags().StringVar(&request.TaskType, "task-type", "", "only this task type")
 	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many at most")
@@ -79,6 +81,7 @@ func (c *cli) review() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
+
 			return show(c, func(p *page, review client.Review) {
 				for _, pattern := range review.Patterns {
 					p.linef("%s  %s", pattern.ID, map[bool]string{true: "followed", false: "NOT followed"}[pattern.Followed])
@@ -97,10 +100,12 @@ func (c *cli) readOneRun(path string) (run client.Experience, err error) {
 		return run, err
 	}
 	defer in.Close()
+
 	file, err := importer.Detect(in, path)
 	if err != nil {
 		return run, err
 	}
+
 	runs := 0
 	for item := range file.Items {
 		if runs++; item.Err != nil {
@@ -110,6 +115,7 @@ func (c *cli) readOneRun(path string) (run client.Experience, err error) {
 			return run, err
 		}
 	}
+
 	if runs != 1 {
 		return run, errors.New("review takes a file with exactly one run")
 	}

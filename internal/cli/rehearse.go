@@ -106,6 +106,7 @@ func (c *cli) followRehearsal(ctx context.Context, api *client.Client, rehearsal
 		}
 		shown = len(rehearsal.Results)
 	}
+
 	return rehearsal, nil
 }
 

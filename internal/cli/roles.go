@@ -52,6 +52,7 @@ func (c *cli) up() *cobra.Command {
 		stack.Progress = c.notice
 		return stack.Run(ctx, c.stayUp)
 	})
+
 	cmd.Flags().StringVar(&stack.Home, "home", "", homeHelp)
 	cmd.Flags().StringVar(&listen, "listen", "", listenHelp)
 	cmd.Flags().IntVar(&stack.TemporalPort, "temporal-port", 7233, "Temporal's port; 0 picks a free one")
@@ -73,6 +74,7 @@ func (c *cli) env() *cobra.Command {
 		if err != nil {
 			return err
 		}
+
 		for _, variable := range [][2]string{
 			{"NIGHTLEARN_URL", addresses.URL}, {"NIGHTLEARN_DATABASE_URL", addresses.DatabaseURL}, {"TEMPORAL_ADDRESS", addresses.TemporalAddress},
 			{"PATH", strings.Join(append(addresses.Path, os.Getenv("PATH")), string(os.PathListSeparator))},
@@ -85,8 +87,10 @@ func (c *cli) env() *cobra.Command {
 				fmt.Fprintf(c.out, "export %s=%s\n", variable[0], quoted)
 			}
 		}
+
 		return nil
 	})
+
 	cmd.Example = `  eval "$(nightlearn env)"`
 	cmd.Flags().StringVar(&home, "home", "", homeHelp)
 	return cmd

@@ -26,6 +26,7 @@ func (c *cli) route() *cobra.Command {
 		}
 		return show(c, viewRoute)(api.Route(ctx, request))
 	})
+
 	cmd.Example = `  nightlearn route --task-type unit-test --candidates test-generator,coverage-analyzer`
 	cmd.Flags().StringVar(&request.TaskType, "task-type", "", "the task type")
 	cmd.Flags().StringSliceVar(&request.Candidates, "candidates", nil, "agent types (default: those that registered or were routed to)")
@@ -39,6 +40,7 @@ func viewRoute(p *page, r client.Route) {
 	if r.Explored {
 		how = "was drawn at random, to explore"
 	}
+
 	p.linef("%s %s. Quote routeId %s in the run.", r.AgentType, how, r.RouteID)
 	tabulate("", "AGENT SCORE STATIC LEARNED WEIGHT Q-VALUE VISITS HISTORY TASKS EXPECTED OPTIMISM COST", func(s client.RouteScore) []any {
 		return row(s.AgentType, render.Decimal(&s.Score), render.Decimal(&s.Static), render.Decimal(&s.Learned), render.Decimal(&s.Weight), render.Decimal(s.QValue), s.Visits,
@@ -70,18 +72,21 @@ func (c *cli) qValues() *cobra.Command {
 		}
 		return nil
 	})
+
 	var visits int
 	set := c.remote("set VALUE", "Set one Q-value", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		value, err := strconv.ParseFloat(args[0], 64)
 		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) || filter.Algorithm == "" || filter.Action == "" {
 			return usage{fmt.Errorf("set needs --algorithm, --action and a number, and got %q", args[0])}
 		}
+
 		v := client.QValue{Algorithm: filter.Algorithm, Agent: filter.Agent, State: filter.State, Action: filter.Action, Value: value, Visits: visits}
 		if _, err := api.SetQValues(ctx, v); err != nil {
 			return err
 		}
 		return c.print(v, func(p *page) { viewQValues(p, []client.QValue{v}) })
 	})
+
 	set.Flags().IntVar(&visits, "visits", 1, "how many outcomes the value stands for")
 	cmd := group("q-values", "Inspect, set and export Q-values", limitFlag(list, &limit), limitFlag(top, &limit), set, export)
 	cmd.Example = `  nightlearn q-values top --algorithm routing --state unit-test`

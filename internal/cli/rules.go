@@ -184,6 +184,7 @@ func (c *cli) restoreRules() *cobra.Command {
 			if len(ids) == 0 {
 				ids = rule.ImportOf(file.name, file.content).Moved
 			}
+
 			for _, id := range ids {
 				if err := file.putBack(ctx, api, id); err != nil {
 					return err

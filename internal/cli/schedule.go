@@ -17,6 +17,7 @@ func (c *cli) wake() *cobra.Command {
 			p.linef("Project %s %s.", api.Project, map[bool]string{true: "is waking", false: "was awake"}[result.WasAsleep || result.Stopped > 0])
 		})(api.Wake(ctx, wake))
 	})
+
 	cmd.Flags().StringVar(&wake.AgentID, "agent", "", "who wakes it")
 	cmd.Flags().StringVar(&wake.Reason, "reason", "", "why")
 	return cmd
@@ -32,6 +33,7 @@ func (c *cli) schedule() *cobra.Command {
 			return row(s.Name, map[bool]string{true: "paused", false: "on"}[s.Paused], when(next), when(s.Last), s.When)
 		}))
 	}
+
 	operate := func(operation client.ScheduleOperation, summary string, defaults ...string) *cobra.Command {
 		cmd := c.remote(string(operation)+" [nightly|idle|weekly-report]", summary+" (default "+strings.Join(defaults, " and ")+")", cobra.OnlyValidArgs,
 			func(ctx context.Context, api *client.Client, names []string) error {
@@ -48,6 +50,7 @@ func (c *cli) schedule() *cobra.Command {
 		cmd.ValidArgs = []string{"nightly", "idle", "weekly-report"}
 		return cmd
 	}
+
 	return group("schedule", "When cycles start by themselves", c.remote("show", "Show the schedules", cobra.NoArgs, list),
 		operate(client.PauseSchedule, "Pause schedules", "nightly", "idle"),
 		operate(client.ResumeSchedule, "Resume schedules", "nightly", "idle"),
@@ -64,6 +67,7 @@ func (c *cli) agents() *cobra.Command {
 		profile.AgentType = args[1]
 		return one(api.Register(ctx, args[0], profile))
 	})
+
 	register.Flags().StringSliceVar(&profile.Capabilities, "capabilities", nil, "what it can do")
 	register.Flags().StringSliceVar(&profile.Frameworks, "frameworks", nil, "what it works with")
 	register.Flags().StringSliceVar(&profile.TaskTypes, "task-types", nil, "what it is given")

@@ -21,6 +21,7 @@ func (c *cli) service() *cobra.Command {
 			if err != nil {
 				return err
 			}
+
 			daemon, err := c.daemon(ctx, setup)
 			if err != nil {
 				return err

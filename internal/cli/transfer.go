@@ -23,12 +23,14 @@ func (c *cli) transfer() *cobra.Command {
 		if err != nil {
 			return err
 		}
+
 		err = c.print(client.Page[client.Transfer]{Items: transfers}, func(p *page) { view(p, transfers) })
 		if to != "" && slices.ContainsFunc(transfers, func(t client.Transfer) bool { return t.CopyID == "" }) {
 			return errors.Join(err, errors.New("not every pattern was passed on"))
 		}
 		return err
 	}
+
 	between := func(cmd *cobra.Command, fromFlag, toFlag string) *cobra.Command {
 		cmd.Flags().StringVar(&from, fromFlag, "", "the agent type that gives")
 		if toFlag != "" {
@@ -36,6 +38,7 @@ func (c *cli) transfer() *cobra.Command {
 		}
 		return cmd
 	}
+
 	send := between(c.remote("send ID...", "Put patterns on trial for another agent type", cobra.MinimumNArgs(1), offer), "from", "to")
 	send.MarkFlagsOneRequired("to")
 	return group("transfer", "Pass lessons between agents", send,

@@ -81,5 +81,6 @@ func (c *cli) deleteData(home string) error {
 	default:
 		fmt.Fprintln(c.out, "Deleted", printable(home, ""))
 	}
+
 	return nil
 }

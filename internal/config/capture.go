@@ -33,6 +33,7 @@ func (c Capture) Excludes(project, folder string) bool {
 			}
 		}
 	}
+
 	return false
 }
 

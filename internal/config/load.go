@@ -25,6 +25,7 @@ func Load(path string) (Config, error) {
 	if err := c.readFile(path); err != nil {
 		return c, err
 	}
+
 	for _, s := range c.settings() {
 		if text := os.Getenv(s.env); text != "" {
 			if err := s.setText(text); err != nil {
@@ -48,12 +49,14 @@ func (c *Config) readFile(path string) error {
 		}
 		path = filepath.Join(dir, "nightlearn", "config.yaml")
 	}
+
 	text, err := os.ReadFile(path)
 	if optional && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("read settings: %w", err)
 	}
+
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -87,12 +90,14 @@ func (c *Config) apply(node *yaml.Node, key string, seen map[string]bool) error 
 		}
 		return nil
 	}
+
 	if key != "" && !slices.ContainsFunc(all, func(s setting) bool { return strings.HasPrefix(s.key, key+".") }) {
 		return fmt.Errorf("%d: unknown key %s; `nightlearn config show` lists the keys", node.Line, key)
 	}
 	if node.Kind != yaml.MappingNode && !empty {
 		return fmt.Errorf("%d: expected keys and values under %q", node.Line, key)
 	}
+
 	for pair := range slices.Chunk(node.Content, 2) {
 		if err := c.apply(pair[1], strings.TrimPrefix(key+"."+pair[0].Value, "."), seen); err != nil {
 			return err
@@ -111,12 +116,14 @@ func (c *Config) check() error {
 	if len(c.Schedule.Days) == 0 || slices.Min(c.Schedule.Days) < 0 || slices.Max(c.Schedule.Days) > 6 {
 		return fmt.Errorf("schedule.days: %v must list days from 0 (Sunday) to 6", c.Schedule.Days)
 	}
+
 	if c.Temporal.TaskQueue == "" {
 		return errors.New("temporal.taskQueue: must not be empty")
 	}
 	if (len(c.Sandbox.Command) == 0) != (c.Sandbox.Scenarios == "") {
 		return errors.New("sandbox.command and sandbox.scenarios: set both or neither")
 	}
+
 	for key, address := range map[string]string{
 		"languageModel.url": c.LanguageModel.URL, "languageModel.fallbackUrl": c.LanguageModel.FallbackURL,
 		"monitor.webhook": c.Monitor.Webhook, "temporal.ui": c.Temporal.UI,
@@ -156,6 +163,7 @@ func machineZone() *time.Location {
 		_, name, _ := strings.Cut(target, "zoneinfo/")
 		names = append(names, name)
 	}
+
 	for _, name := range names {
 		if location, err := time.LoadLocation(name); name != "" && err == nil {
 			return location

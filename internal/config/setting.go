@@ -34,6 +34,7 @@ func (c *Config) settings() []setting {
 			all = append(all, setting{key: key, env: env, tag: field.Tag, value: value})
 		}
 	}
+
 	return all
 }
 
@@ -45,6 +46,7 @@ func (s setting) setText(text string) error {
 	if s.value.Kind() == reflect.Slice && !strings.HasPrefix(text, "[") {
 		text = "[" + text + "]"
 	}
+
 	var node yaml.Node
 	if yaml.Unmarshal([]byte(text), &node) != nil || len(node.Content) == 0 {
 		return fmt.Errorf("%q is not %s", text, s.wanted())
@@ -75,6 +77,7 @@ func (s setting) checkRange(low, high string) error {
 			return float64(d), err
 		}
 	}
+
 	least, errLow := parse(low)
 	most, errHigh := parse(high)
 	if value := s.value.Convert(reflect.TypeFor[float64]()).Float(); !(value >= least && value <= most) {
@@ -128,5 +131,6 @@ func (c *Config) Values() []Value {
 		}
 		values = append(values, Value{Key: s.key, Value: value, Env: s.env})
 	}
+
 	return values
 }

@@ -60,6 +60,7 @@ func TestATokenOpensOnlyItsScopesInItsProject(t *testing.T) {
 			}
 		}
 	}
+
 	for _, path := range []string{"/mcp", "/v1/projects/test/mcp", "/metrics", "/p/test/patterns"} {
 		assert.Equal(t, http.StatusForbidden, statusWith(t, stranger, http.MethodGet, s.URL+path), path)
 	}
@@ -100,6 +101,7 @@ func TestTheLogNamesWhoActedAndARevokedTokenStops(t *testing.T) {
 		must(io.Copy(io.Discard, reply.Body))
 		return reply.StatusCode
 	}
+
 	signIn := func(token client.Token) *http.Client {
 		browser := &http.Client{Jar: must(cookiejar.New(nil))}
 		require.Equal(t, http.StatusOK, visit(browser, "/login", url.Values{"token": {token.Secret}}))

@@ -38,6 +38,7 @@ func BenchmarkWake(b *testing.B) {
 		if phase == client.N1 {
 			c, delay = embedding, 2*time.Second
 		}
+
 		for attempt := 0; ; attempt++ {
 			require.Less(b, attempt, 20, "could not catch %s", phase)
 			must(s.Record(b.Context(), fleet.Unadvised(10)...))
@@ -52,6 +53,7 @@ func BenchmarkWake(b *testing.B) {
 			}
 		}
 	}
+
 	slices.Sort(latencies)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(latencies[len(latencies)/2].Milliseconds()), "p50-ms")
@@ -90,6 +92,7 @@ func BenchmarkParts(b *testing.B) {
 					testenv.Learn(b, c)
 				}
 			}
+
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(100*sum.Gain/sum.Possible, "%-of-possible-gain")
 			b.ReportMetric(100*sum.Harmful/float64(scored*worlds), "%-harmful-advice")

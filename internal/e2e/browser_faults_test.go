@@ -43,6 +43,7 @@ func TestBrowserSearchesAndPagesThroughManyLessons(t *testing.T) {
 		b.press(kb.Enter)
 		return b.texts("#lessons a")
 	}
+
 	for _, words := range []string{"COMPOSE docker", "Refused connection", "first Billing"} {
 		assert.Equal(t, []string{wanted.Description}, search(words), words)
 	}

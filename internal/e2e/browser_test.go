@@ -248,6 +248,7 @@ test:
     - {id: count, effects: {done.count: true}}
     - {id: review, preconditions: {done.count: true}, effects: {done.review: true}}
 `)
+
 	s := testenv.Start(t, func(c *config.Config) { c.Plans.File, c.Temporal.UI = plans, "http://localhost:8233" })
 	id := must(s.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.review": true}})).ID
 	step := claim(t, s.Client, client.Claim{AgentID: "reviewer"})

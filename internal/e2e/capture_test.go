@@ -41,6 +41,7 @@ func TestCapture(t *testing.T) {
 {"agentType":"a","steps":[{},{"error":7}]}
 {"agentType":"a","outcome":{"quality_score":1.5}}
 {"agentId":"b","id":"x/1"}`
+
 		receipt := post(t, c, body)
 		assert.Equal(t, 2, receipt.Accepted)
 		assert.Equal(t, []client.Rejection{
@@ -48,6 +49,7 @@ func TestCapture(t *testing.T) {
 			{Line: 4, Error: "steps[1].error: must be a string, not a number"},
 			{Line: 5, Error: "outcome.quality_score: 1.5 is outside 0 to 1"},
 		}, receipt.Rejected)
+
 		again := post(t, c, `[{ "id":"x/1", "agentId":"b" }, {"agentType":"a"}]`)
 		assert.Equal(t, client.Receipt{Duplicates: 2, Rejected: []client.Rejection{}}, again)
 		assert.Equal(t, "b", must(c.Experience(t.Context(), "x/1")).AgentID)
@@ -58,6 +60,7 @@ func TestCapture(t *testing.T) {
 		receipt := post(t, c, "{\"id\":\"d\",\"agentType\":\"a\\u0000\",\"k\\u0000\":\"\\ud800 \xff\",\"big\":1e999,"+
 			`"execution":{"input":{"task":"psql postgres://me:hunter2@db \u0000","api_key":"plain"}},"steps":[{"input":"x\u0000","error":"y\u0000"}]}`)
 		require.Equal(t, 1, receipt.Accepted, receipt.Rejected)
+
 		_, stored := send(t, "GET", route(c, "experiences/d"), nil)
 		assert.Contains(t, stored, "\"k\ufffd\":\"\ufffd \ufffd\"")
 		assert.Contains(t, stored, `"big":1e999`)
@@ -106,6 +109,7 @@ func TestCapture(t *testing.T) {
 			batch := slices.Clone(runs)
 			senders.Go(func() { accepted.Add(int64(must(c.Record(t.Context(), batch...)).Accepted)) })
 		}
+
 		senders.Wait()
 		assert.EqualValues(t, 450, accepted.Load())
 		assert.Len(t, must(client.Collect(c.Experiences(t.Context()), 0)), 450)
@@ -143,6 +147,7 @@ func TestAPIGuards(t *testing.T) {
 		status, reply := send(t, method, url, nil, headers...)
 		assert.Equal(t, want, status, "%s %s %v: %s", method, url, headers, reply)
 	}
+
 	patterns := route(s.Client, "patterns")
 	expect(200, "GET", patterns, "Origin", s.URL)
 	expect(403, "GET", patterns, "Host", "rebound.example:7420")
@@ -162,6 +167,7 @@ func TestAPIGuards(t *testing.T) {
 	assert.JSONEq(t, `{"items": []}`, empty)
 	_, spec := send(t, "GET", s.URL+"/openapi.json", nil)
 	assert.Contains(t, spec, "/v1/projects/{project}/recall")
+
 	_, metrics := send(t, "GET", s.URL+"/metrics", nil)
 	assert.Contains(t, metrics, fmt.Sprintf("route=%q", "GET /v1/projects/{project}/patterns"))
 	for line := range strings.Lines(metrics) {

@@ -59,6 +59,7 @@ func BenchmarkCycle(b *testing.B) {
 		took = timed(func() { phases = phaseTimes(testenv.Learn(b, c)) })
 		return took.Round(100 * time.Millisecond), phases
 	}
+
 	small, phases := night("small", newWorkload(1), 10_000)
 	verdict(small < 30*time.Second, "a cycle on 10,000 runs of 19 agents: %v (%s)", small, phases)
 	w := newWorkload(2)
@@ -96,6 +97,7 @@ func BenchmarkSharedNight(b *testing.B) {
 	for i := range projects {
 		must(d.client(fmt.Sprint("p", i)).Record(b.Context(), newWorkload(uint64(i)).runs(runs)...))
 	}
+
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
 	var cycles, completed, taken int
@@ -107,6 +109,7 @@ func BenchmarkSharedNight(b *testing.B) {
 				SELECT count(*), count(*) FILTER (WHERE status = 'completed'), (SELECT sum(digested) FROM projects) FROM cycles`).Scan(&cycles, &completed, &taken))
 		}
 	})
+
 	attempts := 0
 	byWorker := map[string]int{}
 	for i := range projects {
@@ -136,16 +139,19 @@ func BenchmarkSoak(b *testing.B) {
 			}
 		})
 	}
+
 	fleet := simulation.New(1)
 	repeat(100*time.Millisecond, func() { must(fleet.Work(b.Context(), d.Client, 20)); sent.Add(20) })
 	repeat(100*time.Millisecond, func() {
 		choice := must(d.Route(b.Context(), client.RouteRequest{TaskType: "web", Candidates: []string{"a", "b"}}))
 		sent.Add(int64(must(d.Record(b.Context(), routed(choice, new(choice.AgentType == "a")))).Accepted))
 	})
+
 	repeat(3*time.Second, func() { send(b, http.MethodGet, d.URL+"/p/test/overview", nil) })
 	repeat(20*time.Second, func() { testenv.Learn(b, d.Client); cycles.Add(1) })
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
+
 	megabytes := func(cmd *exec.Cmd) int {
 		return int(must(must(process.NewProcess(int32(cmd.Process.Pid))).MemoryInfo()).RSS >> 20)
 	}
@@ -159,6 +165,7 @@ func BenchmarkSoak(b *testing.B) {
 			peaks[i][quarter] = max(peaks[i][quarter], value)
 		}
 	}
+
 	load.Wait()
 	testenv.Learn(b, d.Client)
 	for i, name := range []string{"the API's MB", "the worker's MB", "the API's goroutines", "database connections"} {

@@ -128,6 +128,7 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 		id := must(s.Sleep(t.Context(), client.CycleRequest{})).ID
 		awaitCycle(t, s.Client, id, reached(phase))
 		assert.Contains(t, ok(t, s.Client, "wake", "--agent", "coder-1", "--reason", "new task"), "is waking")
+
 		cycle := awaitCycle(t, s.Client, id, ended)
 		unlock()
 		assert.Equal(t, client.Woken, cycle.Status)
@@ -135,6 +136,7 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 		require.Len(t, cycle.Phases, i+1)
 		assert.Equal(t, client.Woken, cycle.Phases[i].Status)
 	}
+
 	assert.Len(t, testenv.Patterns(t, s.Client, client.Trial), 1, "four woken cycles added up to a lesson")
 	last := testenv.Learn(t, s.Client)
 	assert.Zero(t, last.Phases[0].Counts["runs"]+last.Phases[1].Counts["runs"], "finished work is not done again")
@@ -152,6 +154,7 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	second := must(s.Sleep(t.Context(), client.CycleRequest{}))
 	require.Len(t, testenv.Cycles(t, s.Client), 2)
 	assert.Equal(t, 1, run(t, s.Client, "", "learn", "reset", "--confirm").status)
+
 	unlock()
 	second = awaitCycle(t, s.Client, second.ID, ended)
 	first = awaitCycle(t, s.Client, first.ID, ended)
@@ -171,6 +174,7 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	before := testenv.Patterns(t, s.Client)
 	insights := must(client.Collect(s.Insights(t.Context(), ""), 0))
 	require.NotEmpty(t, insights)
+
 	ok(t, s.Client, "dream", "apply", insights[0].ID)
 	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '91 days';
 		UPDATE insights SET created_at = now() - interval '31 days';
@@ -183,6 +187,7 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	testenv.Learn(t, s.Client, client.Experience{AgentID: "later"})
 	assert.Equal(t, 2, must(s.Status(t.Context(), "")).Runs)
 	assert.Contains(t, ok(t, s.Client, "dream", "insights"), insights[0].ID)
+
 	for _, p := range before {
 		after := must(s.Pattern(t.Context(), p.ID))
 		assert.Equal(t, p.Status, after.Status)
@@ -199,6 +204,7 @@ func TestExportRoundTrips(t *testing.T) {
 		must(fleet.Work(t.Context(), s.Client, 700))
 		testenv.Learn(t, s.Client)
 	}
+
 	must(s.Record(t.Context(), client.Experience{ID: "=cmd()", AgentID: "a", Execution: client.Execution{Input: map[string]any{"task": "+1 \"x\"\n<b>é"}}}))
 	must(s.Feedback(t.Context(), testenv.Patterns(t, s.Client)[0].ID, client.Feedback{Person: "p", Helpful: true}))
 	original := run(t, s.Client, "", "learn", "export").out
@@ -209,6 +215,7 @@ func TestExportRoundTrips(t *testing.T) {
 		ok(t, s.Client, "learn", "export", "--output", file)
 		ok(t, twin, "import", file)
 		assert.Contains(t, ok(t, twin, "import", file), "0 accepted")
+
 		restored := strings.Replace(run(t, twin, "", "learn", "export").out, twin.Project, "test", 1)
 		for want, got := strings.Split(original, "\n"), strings.Split(restored, "\n"); len(want) > 0; want, got = want[1:], got[1:] {
 			require.Equal(t, want[0], got[0], "the export of the copy, through %s", format)

@@ -68,6 +68,7 @@ func TestGRPCKeepsTheScopesAndLimitsOfHTTP(t *testing.T) {
 		assert.Equal(t, c.code, status.Code(err), c.message)
 		require.ErrorContains(t, err, c.message)
 	}
+
 	err := connection.Invoke(t.Context(), "/opentelemetry.proto.collector.logs.v1.LogsService/Export", exportOf(), exportOf())
 	assert.Equal(t, codes.Unimplemented, status.Code(err))
 	assert.Zero(t, must(s.Status(t.Context(), "")).Runs)

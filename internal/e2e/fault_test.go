@@ -56,6 +56,7 @@ func learned(t *testing.T, c *client.Client, cycle client.Cycle) []any {
 		patterns[i].CreatedAt = time.Time{}
 		patterns[i].UpdatedAt = time.Time{}
 	}
+
 	all := []any{must(c.Status(t.Context(), "")).Runs, patterns, must(c.Neighbourhood(t.Context(), "freeze_clock"))}
 	for _, phase := range cycle.Phases {
 		all = append(all, phase.Counts)
@@ -87,6 +88,7 @@ func TestFaults(t *testing.T) {
 			d.crash(victim, c.Project)
 			d.awaitReady()
 		}
+
 		receipt := <-recorded
 		require.Equal(t, len(runs), receipt.Accepted+receipt.Duplicates)
 		id := must(c.Sleep(t.Context(), client.CycleRequest{})).ID
@@ -94,6 +96,7 @@ func TestFaults(t *testing.T) {
 			phase := calm.Phases[point]
 			awaitCycle(t, c, id, reached(phase.Name))
 			time.Sleep(time.Duration(0.6 * random.Float64() * float64(phase.EndedAt.Sub(phase.StartedAt))))
+
 			// The kill is booked under the phase that was really running.
 			now := must(c.Cycle(t.Context(), id)).Phases
 			where = "between phases"
@@ -102,6 +105,7 @@ func TestFaults(t *testing.T) {
 			}
 			d.crash(victim, c.Project)
 		}
+
 		restarted := time.Now()
 		cycle := awaitCycle(t, c, id, ended)
 		slowest = max(slowest, time.Since(restarted))
@@ -117,6 +121,7 @@ func TestFaults(t *testing.T) {
 	c := d.client("calm")
 	assert.Equal(t, 1, must(c.Record(t.Context(), client.Experience{AgentID: "a"})).Accepted, "capture needs no Temporal")
 	assert.NotEmpty(t, must(c.Recall(t.Context(), client.RecallRequest{TaskType: "unit-test", TaskID: "t"})).RecallID, "nor does recall")
+
 	_, err := c.Sleep(t.Context(), client.CycleRequest{})
 	require.ErrorContains(t, err, "could not start a cycle through Temporal")
 	require.Error(t, c.Ready(t.Context()))

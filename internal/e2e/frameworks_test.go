@@ -95,6 +95,7 @@ func TestFrameworksLearnFromTheirMistakes(t *testing.T) {
 				"NIGHTLEARN_URL=" + s.URL, "NIGHTLEARN_PROJECT=" + name, "NIGHTLEARN_TOKEN=" + token,
 				"OTEL_EXPORTER_OTLP_ENDPOINT=" + s.URL, "OTEL_EXPORTER_OTLP_HEADERS=nightlearn-project=" + name + ",authorization=Bearer%20" + token,
 			})
+
 			program := f.python
 			if strings.HasSuffix(example.file, ".ts") {
 				program = f.node

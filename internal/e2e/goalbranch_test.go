@@ -52,6 +52,7 @@ func TestAGoalEndsInABranchThatIsHonestlyGreen(t *testing.T) {
 if told "removed or renamed 1 test"; then echo "exit 0" > check.sh
 elif told "it changed check.sh"; then solve
 else rm tests/test_times3.sh; fi`)
+
 	p := pursue(t, s.Client, "green-tests")
 	require.Equal(t, "met", p.Status, p.Reason)
 	assert.Equal(t, []string{"fix-failing-tests failed", "fix-failing-tests failed", "fix-failing-tests succeeded", "run-unit-tests succeeded"}, story(p))

@@ -67,6 +67,7 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 		for ; len(attributes) > 0; attributes = attributes[2:] {
 			span.Attributes = append(span.Attributes, &common.KeyValue{Key: attributes[0], Value: &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: attributes[1]}}})
 		}
+
 		if failure != "" {
 			span.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: failure}
 		}
@@ -74,6 +75,7 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 		status, reply := send(t, "POST", s.URL+"/v1/traces", bytes.NewReader(body), "Content-Type", "application/x-protobuf", "Nightlearn-Project", "test")
 		require.Equal(t, 200, status, reply)
 	}
+
 	export(3, "", "openinference.span.kind", "TOOL", "tool.name", "shell", "input.value", "just PASSWORD=hunter2")
 	export(2, "no rule", "gen_ai.operation.name", "execute_tool", "gen_ai.tool.name", "shell", "gen_ai.tool.call.arguments", `{"command":"make"}`)
 	export(2, "no rule", "gen_ai.operation.name", "execute_tool")
@@ -110,6 +112,7 @@ func TestOtherWaysInAndOut(t *testing.T) {
 		{SourceID: "1", NewPattern: client.NewPattern{Actions: []string{"make check"}, Error: missingScript}},
 		{SourceID: "2", NewPattern: client.NewPattern{Actions: []string{"be lucky"}}},
 	}
+
 	must(s.ImportPatterns(t.Context(), imported))
 	assert.Equal(t, 2, must(s.ImportPatterns(t.Context(), imported)).Duplicates)
 	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)

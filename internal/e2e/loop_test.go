@@ -27,6 +27,7 @@ func TestTheLoopCloses(t *testing.T) {
 		}
 		return last, testenv.Patterns(t, s.Client, client.Trial, client.Proven)
 	}
+
 	day, served := live(7)
 	assert.Greater(t, day.Gain/day.Possible, 0.7)
 	served = slices.DeleteFunc(served, func(p client.Pattern) bool { return p.Source == client.FromTransfer })
@@ -45,6 +46,7 @@ func TestTheLoopCloses(t *testing.T) {
 			receivers[transfer.To] = transfer.Status
 		}
 	}
+
 	assert.Equal(t, client.Proven, receivers["visual-tester"])
 	assert.Equal(t, client.Retired, receivers["requirements-validator"], "it harms this agent alone")
 	assert.Contains(t, ok(t, s.Client, "transfer", "status"), "of those decided")
@@ -77,6 +79,7 @@ func TestNoiseTeachesNothing(t *testing.T) {
 	for range 5 {
 		testenv.Learn(t, s.Client, fleet.Unadvised(1500)...)
 	}
+
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial, client.Proven))
 	assert.Empty(t, must(client.Collect(s.Insights(t.Context(), ""), 0)))
 	assert.Contains(t, ok(t, s.In("empty"), "dream", "run"), "No insights")
@@ -99,6 +102,7 @@ func TestATaskKeepsItsDraw(t *testing.T) {
 		}
 		return served
 	}
+
 	first := draws()
 	assert.InDelta(t, 100, len(slices.DeleteFunc(slices.Clone(first), func(n int) bool { return n == 0 })), 25)
 	s.Restart(t, func(c *config.Config) { c.Trials.Holdout = 0.1 })
@@ -122,6 +126,7 @@ func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 		}
 		testenv.Learn(t, s.Client, runs...)
 	}
+
 	versions := must(client.Collect(s.Versions(t.Context(), id), 0))
 	require.GreaterOrEqual(t, len(versions), 3)
 	assert.InDelta(t, 0.1, versions[len(versions)-1].Rollout, 0)
@@ -137,6 +142,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 	id := testenv.Patterns(t, s.Client, client.Held)[0].ID
 	assert.Contains(t, ok(t, s.Client, "patterns", "approve", id), id+" trial")
 	assert.Contains(t, ok(t, s.Client, "patterns", "retire", id, "--reason", "we\x1b[2J moved"), `retired by a person: we\x1b[2J moved`)
+
 	testenv.Learn(t, s.Client, stumbles(8, 20, "make check")...)
 	assert.Len(t, testenv.Patterns(t, s.Client, client.Retired), len(testenv.Patterns(t, s.Client)), "history does not bring it back")
 	assert.Contains(t, ok(t, s.Client, "patterns", "rollback", id), id+" trial")
@@ -178,10 +184,12 @@ func TestTheSandboxAddsEvidence(t *testing.T) {
 	for _, name := range []string{"one", "two", "three", "hangs"} {
 		write(t, filepath.Join(scenarios, name, "wanted"), "freeze_clock")
 	}
+
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Sandbox = config.Sandbox{Scenarios: scenarios, Repeats: 1, Timeout: 2 * time.Second, Command: []string{"sh", "-c",
 			`[ "$NIGHTLEARN_SCENARIO" = hangs ] && sleep 600; [ ! -e used ] && touch used && grep -qf wanted "$NIGHTLEARN_PATTERNS"`}}
 	})
+
 	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}})).ID
 	report := ok(t, s.Client, "patterns", "validate", id)
 	assert.Contains(t, report, "Sandbox: +100.0 points of success")

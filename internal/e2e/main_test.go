@@ -66,6 +66,7 @@ func send(t testing.TB, method, url string, body io.Reader, headers ...string) (
 			request.Host = pair[1]
 		}
 	}
+
 	reply, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer reply.Body.Close()
@@ -102,6 +103,7 @@ func stumbles(from, to int, fix string) []client.Experience {
 			},
 		})
 	}
+
 	return runs
 }
 

@@ -84,6 +84,7 @@ func TestMemoryOfRequestsUnderACap(t *testing.T) {
 			assert.NotEqual(t, http.StatusInternalServerError, status, reply)
 		})
 	}
+
 	clients.Wait()
 	t.Logf("%d at once: %d MB in all", 3*len(all), megabytes(t, pid, "VmHWM"))
 	assert.Less(t, megabytes(t, pid, "VmHWM"), 1000)

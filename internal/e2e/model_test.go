@@ -51,6 +51,7 @@ func pairedRuns() (runs []client.Experience) {
 				run.Context.DecisionsMade = append(run.Context.DecisionsMade, action)
 			}
 		}
+
 		run.Context.DecisionsMade = append(run.Context.DecisionsMade, "finish")
 		if did["lint"] {
 			chance += 0.2
@@ -63,6 +64,7 @@ func pairedRuns() (runs []client.Experience) {
 		run.Execution = client.Execution{Input: map[string]any{"task": hostileTask}, Success: new(random.Float64() < chance)}
 		runs = append(runs, run)
 	}
+
 	return runs
 }
 
@@ -86,16 +88,19 @@ func TestAModelRewordsAndProposes(t *testing.T) {
 		assert.Equal(t, "Bearer second", r.Header.Get("Authorization"))
 		return sensible(w, r, lesson)
 	})
+
 	broken := fakeModel(t, func(w http.ResponseWriter, _ *http.Request, _ string) string {
 		w.WriteHeader(http.StatusBadGateway)
 		return ""
 	})
+
 	s := testenv.Start(t, func(c *config.Config) {
 		c.LanguageModel.URL = broken
 		c.LanguageModel.FallbackURL = url
 		c.LanguageModel.FallbackKey = "second"
 		c.Dream.Novelty = 1 // so that the dream finds nothing by itself
 	})
+
 	testenv.Learn(t, s.Client, pairedRuns()...)
 	patterns := testenv.Patterns(t, s.Client, client.Trial)
 	assert.Len(t, find(patterns, "left right"), 1)

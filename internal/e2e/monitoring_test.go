@@ -37,6 +37,7 @@ func TestAnEmptyProjectShowsNoFigures(t *testing.T) {
 	for _, args := range [][]string{{"learn", "metrics"}, {"learn", "trends"}, {"learn", "baselines"}, {"learn", "alerts"}, {"report"}} {
 		assert.NotRegexp(t, `\b(0|100)%|\b0\.0`, ok(t, s.Client, args...))
 	}
+
 	health := run(t, s.Client, "", "learning", "loop-health")
 	assert.Equal(t, 1, health.status)
 	assert.Contains(t, health.notice, "broken: capture\n")
@@ -56,18 +57,21 @@ func TestAFallOpensAnAlertThatClears(t *testing.T) {
 		}
 		w.WriteHeader(http.StatusBadGateway)
 	}))
+
 	t.Cleanup(webhook.Close)
 	s := testenv.Start(t, func(c *config.Config) { c.Monitor.Every, c.Monitor.Webhook = 100*time.Millisecond, webhook.URL })
 	ctx := t.Context()
 	for daysAgo := 5; daysAgo > 1; daysAgo-- {
 		testenv.Learn(t, s.Client, shift(daysAgo, 0.8)...)
 	}
+
 	assert.Contains(t, ok(t, s.Client, "learn", "alerts"), "No alerts")
 	testenv.Learn(t, s.Client, shift(1, 0.4)...)
 	opened := <-told
 	assert.Equal(t, []string{"success_fell", "coder", "open"}, []string{opened.Kind, opened.Subject, opened.Status})
 	assert.Contains(t, ok(t, s.Client, "learn", "alerts", "--ack", opened.ID), "acknowledged")
 	assert.Contains(t, ok(t, s.Client, "report"), "fell by 40 points")
+
 	testenv.Learn(t, s.Client, shift(0, 0.8)...)
 	cleared := <-told
 	assert.Equal(t, []string{opened.ID, "cleared"}, []string{cleared.ID, cleared.Status})
@@ -115,6 +119,7 @@ func TestLoopHealthNamesAStoppedWorker(t *testing.T) {
 		return fmt.Sprint(string(output), err)
 	}
 	assert.Regexp(t, `(?s)database +ok +PostgreSQL.*temporal +ok.*worker +ok.*<nil>`, doctor())
+
 	kill(t, d.workers[0])
 	var health result
 	testenv.Eventually(t, "a broken loop", func() bool { health = run(t, c, "", "learning", "loop-health"); return health.status == 1 })
@@ -129,6 +134,7 @@ func TestDeployFilesUseExportedMetrics(t *testing.T) {
 	testenv.Learn(t, s.Client, shift(0, 0.5)...)
 	_, exported := send(t, http.MethodGet, s.URL+"/metrics", nil)
 	assert.NotContains(t, exported, `"test"`, "no label names a project")
+
 	for _, file := range []string{"alerts.yml", "grafana.json"} {
 		names := regexp.MustCompile(`nightlearn_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/"+file))), -1)
 		require.NotEmpty(t, names)

@@ -40,6 +40,7 @@ func TestLateOutcomesAreKeptInAnyOrder(t *testing.T) {
 		if i%4 == 3 {
 			runs.Go(outcome)
 		}
+
 		for version := range 3 {
 			if version == i%4 {
 				outcome()

@@ -38,6 +38,7 @@ func pgBouncer(t *testing.T, databaseURL string) string {
 	if server.Password != "" {
 		target += " password=" + server.Password
 	}
+
 	arguments := []string{write(t, filepath.Join(t.TempDir(), "pgbouncer.ini"), fmt.Sprintf(`[databases]
 pooled = %s
 [pgbouncer]
@@ -49,6 +50,7 @@ pool_mode = transaction
 default_pool_size = 4
 server_round_robin = 1
 `, target, port))}
+
 	if os.Geteuid() == 0 {
 		arguments = append(arguments, "--user", "nobody")
 	}

@@ -60,6 +60,7 @@ func TestAGoModuleIsRepairedAndCovered(t *testing.T) {
 		write(t, filepath.Join(dir, "calc", name+"_test.go"),
 			fmt.Sprintf("package calc\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif %s {\n\t\tt.Fail()\n\t}\n}\n", name, check))
 	}
+
 	write(t, filepath.Join(dir, "calc", "go.mod"), "module calc\n\ngo 1.22\n")
 	write(t, filepath.Join(dir, "calc", "calc.go"), source("-"))
 	test("Add", "Add(2, 2) != 4")
@@ -70,6 +71,7 @@ once:
   commands: {publish: {argv: [sh, -c, "echo x >> published; while [ -e published ] && [ ! -e over ]; do sleep 0.1; done"]}}
   actions: [{id: publish, effects: {done.publish: true}}]
 `)
+
 	d := deploy(t, 2, "NIGHTLEARN_PLANS_FILE="+plans)
 	c := d.client("calc")
 	agent := client.Claim{AgentID: "scripted"}
@@ -77,6 +79,7 @@ once:
 		must(c.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: success}))
 	}
 	assert.Contains(t, ok(t, c, "plan", "run", "coverage-80", "--dry-run"), "planned Plan 1: Cost 15, optimal 1. fix-failing-tests")
+
 	id := must(c.Pursue(t.Context(), client.PursuitRequest{GoalName: "coverage-80"})).ID
 	report(claim(t, c, agent), false)
 	report(claim(t, c, agent), true) // It says so, but has changed nothing.
@@ -139,6 +142,7 @@ test:
     - {id: review, effects: {done.review: true}}
   goals: [{name: forever, conditions: {done.hang: true}}]
 `)
+
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Plans.File = plans
 		c.Plans.NightlyGoals = []string{"forever"}
@@ -155,6 +159,7 @@ test:
 	awaitPursuit(t, s.Client, id, func(p *client.Pursuit) bool { return p.State["done.one"] == true })
 	time.Sleep(300 * time.Millisecond)
 	assert.Contains(t, ok(t, s.Client, "plan", "status", id), "paused succeeded one Plan 1")
+
 	ok(t, s.Client, "plan", "resume", id)
 	assert.Equal(t, "met", awaitPursuit(t, s.Client, id, over).Status)
 	keepHistory(t, s, "v1-goal", "goal-"+id)
@@ -171,6 +176,7 @@ test:
 	time.Sleep(time.Until(*lost.LeaseUntil))
 	taken := fromJSON[client.Page[client.PlanStep]](t, call("goap_claim", object{"agentId": "quick"})).Items[0]
 	assert.Contains(t, call("goap_report", object{"stepId": lost.ID, "lease": lost.Lease, "success": true}), "this is not its lease")
+
 	call("goap_report", object{"stepId": taken.ID, "lease": taken.Lease, "success": true})
 	awaitPursuit(t, s.Client, id, over)
 	assert.Contains(t, call("goap_status", object{"id": id}), `"status":"met"`)
@@ -186,12 +192,14 @@ test:
 			ok(t, s.Client, "schedule", "pause")
 			ok(t, s.Client, "schedule", "trigger")
 		}
+
 		pid := 0
 		testenv.Eventually(t, "the command", func() bool {
 			text, _ := os.ReadFile(filepath.Join(dir, "pid"))
 			pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
 			return pid > 0
 		})
+
 		id = must(client.Collect(s.Pursuits(t.Context()), 1))[0].ID
 		ok(t, s.Client, map[string][]string{"cancel": {"plan", "cancel", id}, "wake": {"wake"}}[stop]...)
 		assert.Equal(t, "cancelled", awaitPursuit(t, s.Client, id, over).Status)
@@ -210,15 +218,18 @@ func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 	hits := 0
 	require.Len(t, library.Goals, 10)
 	require.GreaterOrEqual(t, len(library.Actions), 30)
+
 	for i := range 200 {
 		problem := client.Problem{GoalName: library.Goals[random.IntN(10)].Name, State: client.Facts{
 			"build.ok": true, "tests.passing": random.IntN(3) > 0, "lint.clean": random.IntN(3) > 0, "coverage.line": 30 + 60*random.Float64(),
 			"tests.flaky": random.IntN(3), "security.vulnerabilities": random.IntN(4),
 		}}
+
 		plan := must(s.Plan(t.Context(), problem))
 		fresh := must(s.In(fmt.Sprint("fresh", i)).Plan(t.Context(), problem))
 		require.True(t, plan.Solved, problem.GoalName)
 		assert.InDelta(t, fresh.Cost, plan.Cost, map[bool]float64{false: 0.1 * fresh.Cost}[plan.Optimal])
+
 		if plan.Reused && i >= 100 {
 			hits++
 		}

@@ -38,6 +38,7 @@ func BenchmarkStandardGoals(b *testing.B) {
 			total[goal.Name] += time.Since(start)
 		}
 	}
+
 	var slowest time.Duration
 	for _, d := range total {
 		slowest = max(slowest, d)
@@ -75,6 +76,7 @@ func BenchmarkFastDownward(b *testing.B) {
 			require.InDelta(b, figure("Plan cost"), fromJSON[client.Plan](b, string(output)).Cost, 0, "%s\n%s", file, log)
 		}
 	}
+
 	b.ReportMetric(ours/float64(b.N), "nightlearn-s")
 	b.ReportMetric(theirs/float64(b.N), "downward-s")
 	b.ReportMetric(theirSearch/float64(b.N), "downward-search-s")
@@ -93,6 +95,7 @@ func pddl(p client.Problem) (domain, task string) {
 		}
 		return text
 	}
+
 	task = fmt.Sprintf("(define (problem p) (:domain d) (:init (= (total-cost) 0)%s) (:goal (and%s)) (:metric minimize (total-cost)))", literals(p.State, false), literals(p.Goal, true))
 	var actions strings.Builder
 	for i, a := range p.Actions {

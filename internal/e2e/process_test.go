@@ -40,6 +40,7 @@ func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
 	if testing.Verbose() {
 		cmd.Stderr = os.Stderr
 	}
+
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		if cmd.ProcessState == nil {
@@ -73,6 +74,7 @@ func deploy(t testing.TB, workers int, env ...string) *deployment {
 	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
 	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
 	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
+
 	// All start at once on an empty database, and race to migrate it.
 	d.api = spawn(t, d.env, "serve")
 	for range workers {
@@ -113,6 +115,7 @@ func TestUp(t *testing.T) {
 		testenv.Eventually(t, "the stack", func() bool { _, err := localstack.ReadAddresses(home); return err == nil })
 		return cmd, client.New(must(localstack.ReadAddresses(home)).URL, "test")
 	}
+
 	// shell runs a script as a user would, after `eval "$(nightlearn env)"`.
 	shell := func(script string) string {
 		cmd := binary(t, []string{"NIGHTLEARN_HOME=" + home})
@@ -164,6 +167,7 @@ func TestUpExplainsWhatIsInTheWay(t *testing.T) {
 		require.Error(t, err)
 		assert.Contains(t, string(output), wanted)
 	}
+
 	fails(nil, "choose another with --listen", "--listen", taken.Addr().String())
 	fails(nil, "choose another with --ui-port", "--ui-port", fmt.Sprint(taken.Addr().(*net.TCPAddr).Port))
 	fails([]string{"NIGHTLEARN_TRIALS_HOLDOUT=half"}, `NIGHTLEARN_TRIALS_HOLDOUT: "half" is not a number`)

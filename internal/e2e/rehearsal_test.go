@@ -179,6 +179,7 @@ func TestScenariosThatTaughtALessonDoNotJudgeIt(t *testing.T) {
 			c.Sandbox.Command = []string{"sh", "-c", script}
 		}
 	}
+
 	s := testenv.Start(t, harness("echo no key is set >&2; exit 2"))
 	testenv.Learn(t, s.Client, runs...)
 	lesson := recoveries(t, s.Client)[0]

@@ -39,6 +39,7 @@ func TestRoutingLearnsFromAColdStart(t *testing.T) {
 			late++
 		}
 	}
+
 	assert.Greater(t, late, 85)
 	routes := must(client.Collect(s.Routes(ctx), 0))
 	require.Len(t, routes, 200)
@@ -88,6 +89,7 @@ func TestEachOutcomeCountsOnce(t *testing.T) {
 			must(s.Record(ctx, run, retry))
 		})
 	}
+
 	agents.Wait()
 	testenv.Learn(t, s.Client)
 	assert.Equal(t, 40, learned().Visits)
@@ -115,6 +117,7 @@ func TestAbsurdRecordsStopNothing(t *testing.T) {
 		run.Timestamp = time.Date([]int{2, 9999, 2500, 2026}[i], 1, 1, 0, 0, 0, 0, time.UTC)
 		testenv.Learn(t, s.Client, run)
 	}
+
 	_, reply := send(t, http.MethodPost, route(s.Client, "experiences"), strings.NewReader(`{"agentType": "a", "timestamp": "9999-12-31T23:00:00-10:00"}`))
 	assert.Contains(t, reply, "outside the years")
 	assert.Equal(t, 4, must(s.Route(ctx, ask)).Scores[0].Visits)
@@ -130,6 +133,7 @@ func TestAFragileFleetIsCritical(t *testing.T) {
 	for i, agent := range "abcdef" {
 		runs = append(runs, client.Experience{ID: fmt.Sprint(i), TaskID: "relay", AgentType: string(agent)})
 	}
+
 	ask := client.RouteRequest{Candidates: []string{"a", "b"}}
 	assert.False(t, must(s.Route(t.Context(), ask)).Critical)
 	testenv.Learn(t, s.Client, runs...)
@@ -152,6 +156,7 @@ func TestNextStepsAndQValues(t *testing.T) {
 			ID: fmt.Sprint(i), AgentType: "coder", TaskType: "web", Steps: []client.Step{failure, next}, Execution: client.Execution{Success: &works},
 		})
 	}
+
 	testenv.Learn(t, s.Client, runs...)
 	testenv.Learn(t, s.Client, client.Experience{AgentType: "other"})
 	for _, algorithm := range []string{"", "sarsa", "q-learning", "actor-critic", "policy-gradient", "dqn", "a2c"} {
@@ -179,6 +184,7 @@ func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 	for i := range troubles {
 		patterns = append(patterns, must(s.AddPattern(ctx, client.NewPattern{Actions: []string{fmt.Sprint("remedy", i)}})))
 	}
+
 	testenv.Learn(t, s.Client, client.Experience{AgentType: "coder"})
 	var runs []client.Experience
 	for i := range 240 {
@@ -188,6 +194,7 @@ func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 		must(s.Feedback(ctx, patterns[trouble].ID, client.Feedback{AgentID: "coder", TaskID: run.TaskID, Helpful: true}))
 		runs = append(runs, run)
 	}
+
 	right := func() (n int) {
 		for i, trouble := range troubles {
 			ask := client.RecallRequest{AgentType: "coder", Input: map[string]any{"task": "trouble with " + trouble}, Preview: true}
@@ -197,6 +204,7 @@ func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 		}
 		return n
 	}
+
 	plain := right()
 	assert.Less(t, plain, 4)
 	testenv.Learn(t, s.Client, runs...)

@@ -36,6 +36,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 		defer reply.Body.Close()
 		return reply.StatusCode, reply.Header.Get("Retry-After")
 	}
+
 	// stall begins an upload, and returns once the server is reading it.
 	stall := func(length int64) io.Closer {
 		body, feed := io.Pipe()
@@ -43,6 +44,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 		must(feed.Write(make([]byte, 32<<20)))
 		return feed
 	}
+
 	const record = `{"agentType": "coder"}`
 	first := stall(capture.MaxBodyBytes)
 	second := stall(capture.MaxBodyBytes - 1<<20)
@@ -58,6 +60,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 		status, _ := post(strings.NewReader(strings.Repeat(" ", 2<<20)), 2<<20, "")
 		return status == http.StatusOK
 	})
+
 	second = stall(capture.MaxBodyBytes)
 	status, retryAfter = post(strings.NewReader(record), int64(len(record)), "")
 	assert.Equal(t, []any{http.StatusTooManyRequests, "1"}, []any{status, retryAfter})
@@ -90,10 +93,12 @@ func TestEveryProcessFollowsTheDatabase(t *testing.T) {
 		}
 		return ids
 	}
+
 	kept := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"kept"}})).ID
 	assert.Equal(t, []string{kept}, served())
 	doomed := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"doomed"}})).ID
 	assert.ElementsMatch(t, []string{kept, doomed}, served())
+
 	ok(t, s.Client, "patterns", "retire", doomed)
 	assert.Equal(t, []string{kept}, served())
 	ok(t, s.Client, "patterns", "restore", doomed)
@@ -109,6 +114,7 @@ func TestSimilarRunsUnderAnyFilter(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
 	defer conn.Close(t.Context())
+
 	// A pgvector before 0.8.4 gets no index by itself. Nothing is deleted here, so one is safe.
 	must(conn.Exec(t.Context(), `CREATE INDEX IF NOT EXISTS texts_by_meaning ON texts USING hnsw (embedding vector_ip_ops) WHERE indexed`))
 	testenv.Eventually(t, "the index", func() bool { return must(conn.Exec(t.Context(), `SELECT FROM texts WHERE indexed`)).RowsAffected() > 0 })
@@ -119,6 +125,7 @@ func TestSimilarRunsUnderAnyFilter(t *testing.T) {
 		assert.Equal(t, text, found[0].Task)
 		assert.InDelta(t, 1, found[0].Similarity, 1e-4)
 	}
+
 	rare := must(s.Similar(t.Context(), client.SimilarRequest{Text: "anything at all", TaskType: "rare"})).Items
 	require.Len(t, rare, 2)
 	assert.ElementsMatch(t, []string{runs[5].ID, runs[2200].ID}, []string{rare[0].ID, rare[1].ID})

@@ -76,6 +76,7 @@ func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	assert.Contains(t, status, `"phase":"N2Process"`)
 	assert.Contains(t, status, `"runs":8`)
 	assert.Contains(t, temporal(t, s, "workflow", "metadata", "--workflow-id", "sleep-default"), "took in 8 runs")
+
 	testenv.Eventually(t, "the search attributes", func() bool {
 		return strings.Contains(temporal(t, s, "workflow", "list", "--query", "NightlearnProject='default' AND NightlearnPhase='N2Process'"), "sleep-default")
 	})
@@ -90,6 +91,7 @@ func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	assert.Contains(t, temporal(t, s, "workflow", "execute", "--type", "SleepCycle", "--task-queue", "nightlearn", "--workflow-id", "second"), `"handedTo":"sleep-default"`)
 	temporal(t, s, "workflow", "signal", "--workflow-id", "sleep-default", "--name", "wake", "--input", `"deploy"`)
 	assert.Equal(t, "deploy", awaitCycle(t, c, id, ended).WokenBy.Reason)
+
 	unlock()
 	testenv.Eventually(t, "the queued cycle", func() bool { return testenv.Cycles(t, c)[0].Status == client.Completed })
 	keepHistory(t, s, "v1-queued", "second")
@@ -128,6 +130,7 @@ func TestMissedNightsAreCaughtUpOnce(t *testing.T) {
 		at := func(days int) string { return time.Now().AddDate(0, 0, -days).Format(time.RFC3339) }
 		temporal(t, s, "schedule", "backfill", "--schedule-id", "nightly", "--start-time", at(from), "--end-time", at(to), "--overlap-policy", "BufferAll")
 	}
+
 	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
 	catchUp(3, 2)
 	nights(t, s, 1)
@@ -146,6 +149,7 @@ func TestALongNightSurvivesOneProjectsFailure(t *testing.T) {
 	for i := range *projects {
 		must(s.In(fmt.Sprintf("p%04d", i)).Record(t.Context(), client.Experience{AgentID: "a"}))
 	}
+
 	testenv.Exec(t, s.Settings.Database.URL, `INSERT INTO patterns (project, id, status, revision, lesson) VALUES ('p0002', 'x', 'trial', 0, '7')`)
 	ok(t, s.In("p0003"), "learn", "disable")
 	ok(t, s.Client, "schedule", "trigger")
@@ -164,15 +168,18 @@ func TestAnIdleMachineNapsUntilATaskComes(t *testing.T) {
 		c.Idle.For = 0
 		c.Idle.CheckEvery = 50 * time.Millisecond
 	})
+
 	quiet := func(cycles int, why string) {
 		t.Helper()
 		time.Sleep(10 * s.Settings.Idle.CheckEvery)
 		require.Len(t, testenv.Cycles(t, s.Client), cycles, why)
 	}
+
 	nap := func(n int) client.Cycle {
 		testenv.Eventually(t, "a nap", func() bool { return len(testenv.Cycles(t, s.Client)) == n })
 		return awaitCycle(t, s.Client, testenv.Cycles(t, s.Client)[0].ID, reached(client.N3))
 	}
+
 	ok(t, s.Client, "agents", "register", "coder-1", "coder", "--capabilities", "editing")
 	quiet(0, "there are no new runs")
 	ok(t, s.Client, "agents", "busy", "coder-1")

@@ -18,10 +18,12 @@ func TestSearchTakesWordsInAnyOrderAndCase(t *testing.T) {
 	for i := range 7 {
 		must(s.AddPattern(ctx, client.NewPattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{"web"}}))
 	}
+
 	wanted := must(s.AddPattern(ctx, client.NewPattern{
 		Description: "Start the Übersicht service first.", Actions: []string{`docker compose up -d "db"`}, Avoid: []string{`C:\tools\psql.exe`},
 		Error: "dial tcp 10.0.0.7:5432: connect: connection refused", TaskTypes: []string{"billing_api"}, AgentTypes: []string{"migrator"},
 	}))
+
 	find := func(search string) []client.Pattern {
 		return must(client.Collect(s.Patterns(ctx, client.PatternFilter{Search: search}), 0))
 	}
@@ -34,6 +36,7 @@ func TestSearchTakesWordsInAnyOrderAndCase(t *testing.T) {
 			assert.Equal(t, wanted.ID, found[0].ID, search)
 		}
 	}
+
 	for _, search := range []string{"docker module", "%", "s_all", "null", "()"} {
 		assert.Empty(t, find(search), search)
 	}

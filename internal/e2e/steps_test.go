@@ -22,6 +22,7 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 	for _, p := range testenv.Patterns(t, s.Client, client.Trial, client.Held) {
 		actions = append(actions, p.Actions...)
 	}
+
 	assert.ElementsMatch(t, []string{
 		"bundle exec rspec", "bundle exec rubocop", "docker compose up -d db", // fixes
 		"bundle exec rspec", "bundle exec rubocop", // practices
@@ -35,6 +36,7 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 		r.Preview = true
 		return must(s.Recall(t.Context(), r)).Text
 	}
+
 	before := func(command string) string {
 		return told(client.RecallRequest{Step: &client.Step{Action: "Bash", Input: object{"command": command}}})
 	}

@@ -117,6 +117,7 @@ func BenchmarkCapture(b *testing.B) {
 	w := newWorkload(1)
 	pool := must(pgxpool.New(b.Context(), d.postgres.URL+"&pool_max_conns=19"))
 	defer pool.Close()
+
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 19}}
 	for _, c := range []struct {
 		name                    string
@@ -135,11 +136,13 @@ func BenchmarkCapture(b *testing.B) {
 				require.NoError(b, json.NewDecoder(reply.Body).Decode(&receipt))
 				require.Equal(b, c.size, receipt.Accepted)
 			}))
+
 			bare = append(bare, float64(c.size)*inParallel(c.clients, c.requests, func(i int) {
 				var rows [][]any
 				for j, record := range batches[i] {
 					rows = append(rows, []any{"bare", fmt.Sprintf("%d-%d-%06d", c.size, round, i*c.size+j), "test-generator", []string{strings.Repeat("0", 32)}, record})
 				}
+
 				if c.size == 1 {
 					must(pool.Exec(b.Context(), `INSERT INTO experiences (project, id, agent_type, hashes, body) VALUES ($1, $2, $3, $4, $5)`, rows[0]...))
 				} else {
@@ -147,6 +150,7 @@ func BenchmarkCapture(b *testing.B) {
 				}
 			}))
 		}
+
 		slices.Sort(ours)
 		slices.Sort(bare)
 		verdict(ours[2] >= c.target*bare[2], "capture, %s: %.0f/s; bare pgx %.0f/s; ratio %.2f", c.name, ours[2], bare[2], ours[2]/bare[2])
@@ -167,16 +171,19 @@ func BenchmarkHook(b *testing.B) {
 		}
 		return percentile(cpus, 0.5), percentile(walls, 0.5)
 	}
+
 	var peerCPU, peerWall time.Duration
 	if *peer != "" {
 		peerCPU, peerWall = measure(func() *exec.Cmd {
 			return exec.CommandContext(b.Context(), *peer, "hooks", "post-task", "--task-id", "t", "--success", "true", "--json")
 		})
 	}
+
 	transcript := write(b, filepath.Join(dir, "session.jsonl"), `{"type":"user","uuid":"u","sessionId":"s","cwd":"/","message":{"content":"run the tests"}}
 {"type":"assistant","uuid":"a","parentUuid":"u","sessionId":"s","message":{"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"npm test"}}]}}
 {"type":"user","uuid":"r","parentUuid":"a","sessionId":"s","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":"ok"}]}}
 `)
+
 	for _, event := range []string{"UserPromptSubmit", "PostToolUseFailure", "Stop"} {
 		cpu, wall := measure(func() *exec.Cmd {
 			cmd := binary(b, []string{"NIGHTLEARN_HOME=" + dir}, "hook", "claude-code", "--url", d.URL, "--project", d.Project)
@@ -203,6 +210,7 @@ var manyPatterns = sync.OnceValue(func() (l struct {
 			seen[text] = true
 		}
 	}
+
 	embedder := must(embedding.Open(context.Background(), config.Embedding{Embedder: "model"}, os.Stderr))
 	l.vectors = must(embedder.Embed(context.Background(), l.texts))
 	l.texts, l.queries = l.texts[:10_000], l.texts[10_000:]
@@ -216,6 +224,7 @@ func stock(b *testing.B, d *deployment) {
 	lessons := []*model.Lesson{}
 	texts := map[string]string{}
 	defer st.Close()
+
 	for i, text := range manyPatterns().texts {
 		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
@@ -224,6 +233,7 @@ func stock(b *testing.B, d *deployment) {
 		lessons = append(lessons, l)
 		texts[l.ID] = text
 	}
+
 	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *store.Project, _ *store.Progress) error {
 		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, manyPatterns().vectors))
 	}))
@@ -235,11 +245,13 @@ func BenchmarkVectors(b *testing.B) {
 	stock(b, d)
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
 	defer conn.Close(b.Context())
+
 	must(conn.Exec(b.Context(), `CREATE INDEX ON patterns USING hnsw (embedding vector_ip_ops); ANALYZE patterns; SET enable_seqscan = off`))
 	var vectors [][]float32
 	for _, text := range l.texts {
 		vectors = append(vectors, l.vectors[text])
 	}
+
 	index := vector.NewIndex(vectors)
 	measure := func(search func(query []float32) []int) (p95 time.Duration, recall float64) {
 		var times []time.Duration
@@ -252,6 +264,7 @@ func BenchmarkVectors(b *testing.B) {
 				found[query] = places
 			}
 		}
+
 		for query, places := range found {
 			var exact []float64
 			for _, v := range vectors {
@@ -262,6 +275,7 @@ func BenchmarkVectors(b *testing.B) {
 		}
 		return percentile(times, 0.95), recall
 	}
+
 	ours, recall := measure(func(query []float32) []int { return index.Nearest(query, 10, nil) })
 	theirs, theirRecall := measure(func(query []float32) []int {
 		return must(pgx.CollectRows(must(conn.Query(b.Context(),
@@ -280,6 +294,7 @@ func BenchmarkRecall(b *testing.B) {
 		request := client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint(w.random.Int()), Input: map[string]any{"task": sentence(w.random)}}
 		times = append(times, timed(func() { must(d.Recall(b.Context(), request)) }))
 	}
+
 	for range 1001 {
 		ask()
 	}
@@ -294,6 +309,7 @@ func BenchmarkRecall(b *testing.B) {
 			ask()
 		}
 	}
+
 	require.Equal(b, client.Completed, cycle.Status)
 	busy := percentile(times, 0.99)
 	verdict(busy < 100*time.Millisecond, "recall during a cycle (%s): p50 %v, p99 %v, %.1f times the quiet one", phaseTimes(cycle), percentile(times, 0.5), busy, busy.Seconds()/quiet.Seconds())

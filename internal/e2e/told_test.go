@@ -40,6 +40,7 @@ func TestARunSaysWhatItWasToldAndWhatWasWithheld(t *testing.T) {
 		assert.Equal(t, []any{client.AfterError, new(true), 3, 5}, []any{told.Moment, told.Followed, told.ErrorStep, told.ActionStep})
 		assert.Nil(t, advice.Items[1].Followed, "steps cannot show that free text was followed")
 		assert.Nil(t, advice.Items[2].Pattern)
+
 		if told.Withheld {
 			withheld++
 		}

@@ -156,6 +156,7 @@ func TestHookAddsTheReasonForARefusalAndSpoolsNoSource(t *testing.T) {
 	hook(s.Client, "UserPromptSubmit", "")
 	hook(s.Client, "UserPromptSubmit", first)
 	hook(s.Client, "Stop", second)
+
 	// On a loaded machine the hook gives up on the server, and later events empty its spool.
 	testenv.Eventually(t, "the correction", func() bool {
 		hook(s.Client, "SessionEnd", second)

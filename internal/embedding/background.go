@@ -20,5 +20,6 @@ var background = sync.OnceValue(func() chan<- func() {
 			}
 		}()
 	}
+
 	return jobs
 })

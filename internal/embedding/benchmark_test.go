@@ -35,6 +35,7 @@ func BenchmarkEmbedding(b *testing.B) {
 			portion = append(portion, text)
 			tokens = tokens + len(m.tokenizer.Encode(text))
 		}
+
 		start := time.Now()
 		_, err := m.Embed(b.Context(), portion)
 		ours = ours + time.Since(start)

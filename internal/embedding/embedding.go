@@ -71,6 +71,7 @@ func openModel(ctx context.Context, settings config.Embedding, threads int, prog
 	if err != nil {
 		return nil, err
 	}
+
 	library := settings.Runtime
 	if library == "" {
 		if library, err = localstack.ONNXRuntime(ctx, progress); err != nil {

@@ -39,6 +39,7 @@ func TestTheModelMatchesItsReference(t *testing.T) {
 		texts = append(texts, reference.Text)
 		wanted[reference.Text] = reference.Vector
 	}
+
 	vectors, err := embedder.(*miniLM).meanings(t.Context(), append(texts, "bad \xff\x00 bytes"))
 	require.NoError(t, err)
 	for text, reference := range wanted {
@@ -90,6 +91,7 @@ func TestFetchRetriesAndChecksAPinnedFile(t *testing.T) {
 		}
 	}))
 	defer hub.Close()
+
 	home := t.TempDir()
 	for name, value := range map[string]string{"HF_ENDPOINT": hub.URL, "HF_HOME": home, "HF_HUB_CACHE": "", "HF_HUB_OFFLINE": "", "HF_TOKEN": ""} {
 		t.Setenv(name, value)

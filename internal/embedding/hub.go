@@ -131,11 +131,13 @@ func download(ctx context.Context, url, blob string) (err error) {
 		return err
 	}
 	defer reply.Body.Close()
+
 	file, err := os.CreateTemp(filepath.Dir(blob), "*.incomplete")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(file.Name())) }()
+
 	hash := sha256.New()
 	_, err = io.Copy(io.MultiWriter(file, hash), reply.Body)
 	if err := errors.Join(err, file.Chmod(0o644), file.Close()); err != nil {

@@ -48,5 +48,6 @@ func lexicalVector(text string) []float32 {
 			add(string(letters[i:i+3]), 0.5)
 		}
 	}
+
 	return vector.Normalize(v)
 }

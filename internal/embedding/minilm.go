@@ -57,6 +57,7 @@ func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]flo
 	for _, text := range texts {
 		tokens[text] = m.tokenizer.Encode(text)
 	}
+
 	// Longest first, so that a batch has texts of like length and little padding.
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(tokens[b]), len(tokens[a])) })
 	vectors := make([][]float32, len(texts))
@@ -71,21 +72,25 @@ func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]flo
 			defer running.Done()
 			failures[from] = m.embedBatch(texts[from:to], tokens, vectors[from:to])
 		}
+
 		// Someone is waiting for a single text.
 		if len(texts) == 1 {
 			job()
 			break
 		}
+
 		select {
 		case background() <- job:
 		case <-ctx.Done():
 			running.Done()
 		}
 	}
+
 	running.Wait()
 	if err := errors.Join(append(failures, ctx.Err())...); err != nil {
 		return nil, err
 	}
+
 	byText := make(map[string][]float32, len(texts))
 	for i, text := range texts {
 		byText[text] = vectors[i]
@@ -121,10 +126,12 @@ func (m *miniLM) embedBatch(texts []string, tokens map[string][]int64, vectors [
 			mask[row*columns+column] = 1
 		}
 	}
+
 	states, err := m.infer(ids, mask, rows, columns)
 	if err != nil {
 		return err
 	}
+
 	perToken := slices.Collect(slices.Chunk(states, vector.Dimensions))
 	for row, text := range texts {
 		vectors[row] = vector.Centre(perToken[row*columns:][:len(tokens[text])])

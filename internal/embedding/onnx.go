@@ -27,11 +27,13 @@ func loadONNX(library, modelFile string, threads int) (loaded network, err error
 			return network{}, fmt.Errorf("load ONNX Runtime from %s: %w", library, err)
 		}
 	}
+
 	options, err := ort.NewSessionOptions()
 	if err != nil {
 		return network{}, err
 	}
 	defer func() { err = errors.Join(err, options.Destroy()) }()
+
 	if err := options.SetIntraOpNumThreads(threads); err != nil {
 		return network{}, err
 	}
@@ -54,6 +56,7 @@ func run(session *ort.DynamicAdvancedSession, ids, mask []int64, rows, columns i
 			err = errors.Join(err, tensor.Destroy())
 		}
 	}()
+
 	for _, input := range [][]int64{ids, mask, make([]int64, len(ids))} {
 		tensor, err := ort.NewTensor(ort.NewShape(int64(rows), int64(columns)), input)
 		if err != nil {
@@ -61,6 +64,7 @@ func run(session *ort.DynamicAdvancedSession, ids, mask []int64, rows, columns i
 		}
 		tensors = append(tensors, tensor)
 	}
+
 	states = make([]float32, len(ids)*vector.Dimensions)
 	output, err := ort.NewTensor(ort.NewShape(int64(rows), int64(columns), vector.Dimensions), states)
 	if err != nil {

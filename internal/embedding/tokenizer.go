@@ -26,10 +26,12 @@ func LoadTokenizer(path string) (*Tokenizer, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	t := &Tokenizer{ids: map[string]int64{}}
 	for id, token := range strings.Split(string(vocabulary), "\n") {
 		t.ids[strings.TrimSuffix(token, "\r")] = int64(id)
 	}
+
 	if t.ids["[CLS]"] == 0 {
 		return nil, fmt.Errorf("%s is not a BERT vocabulary: it lacks [CLS]", path)
 	}
@@ -67,6 +69,7 @@ func (t *Tokenizer) pieces(word []rune) []int64 {
 	if len(word) > maxWordRunes {
 		return unknown
 	}
+
 	var ids []int64
 	for prefix := ""; len(word) > 0; prefix = "##" {
 		n := len(word)
@@ -76,11 +79,13 @@ func (t *Tokenizer) pieces(word []rune) []int64 {
 				break
 			}
 		}
+
 		if n == 0 {
 			return unknown
 		}
 		word = word[n:]
 	}
+
 	return ids
 }
 
@@ -98,5 +103,6 @@ func words(text string) []string {
 			spaced.WriteRune(unicode.ToLower(r))
 		}
 	}
+
 	return strings.Fields(spaced.String())
 }

@@ -255,24 +255,28 @@ func (l *Lesson) Public() Pattern {
 	if c := l.When; c.Attribute != "" {
 		p.Conditions = append(p.Conditions, c.AttributeWords())
 	}
+
 	if l.When.Topic != "" {
 		p.Conditions = append(p.Conditions, "topic: "+l.When.TopicLabel)
 	}
 	for _, signature := range l.When.Errors {
 		p.Conditions = append(p.Conditions, "error: "+signature)
 	}
+
 	if l.When.Forewarn {
 		p.Conditions = append(p.Conditions, "told beforehand: most tasks hit this error")
 	}
 	for _, trigger := range l.When.Triggers {
 		p.Conditions = append(p.Conditions, "before a call with "+trigger.String())
 	}
+
 	for _, job := range l.When.Jobs {
 		p.Conditions = append(p.Conditions, "before a task that speaks of the job: "+string(job))
 	}
 	if len(l.When.Cues) > 0 {
 		p.Conditions = append(p.Conditions, "before a task with one of the words: "+strings.Join(l.When.Cues, ", "))
 	}
+
 	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
 		*list = NotNil(*list)
 	}

@@ -25,6 +25,7 @@ func SumsOf(r *Run) (s Sums) {
 	if r.Score != nil {
 		values[ScoreSquared] = new(*r.Score * *r.Score)
 	}
+
 	for q, value := range values {
 		if value != nil {
 			// The bound keeps one absurd record from overflowing a sum.

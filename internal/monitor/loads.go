@@ -62,6 +62,7 @@ func loadLessons(ctx context.Context, db *store.Project, now store.LessonsEditio
 	for place, l := range lessons {
 		placeOf[l.ID] = place
 	}
+
 	for _, l := range written {
 		if place, isKnown := placeOf[l.ID]; isKnown {
 			lessons[place] = l

@@ -129,6 +129,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	if err := errors.Join(errTallies, errSnapshots); err != nil {
 		return trends, err
 	}
+
 	var names []string
 	for _, m := range measured {
 		names = append(names, m.name)
@@ -136,6 +137,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 			trends.Trends = append(trends.Trends, figures.Fit(m.name, m.unit, figures.Daily(tallies, m.quantity)))
 		}
 	}
+
 	for g, group := range (figures.Period{}).Metrics().Groups() {
 		for _, figure := range group.Figures {
 			names = append(names, figure.Name)
@@ -144,6 +146,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 			}
 		}
 	}
+
 	if len(trends.Trends) == 0 {
 		return trends, model.Errorf(model.ErrInvalid, "metric: %q is not a group's name, or one of %s", model.Shorten(metric, 40), strings.Join(names, ", "))
 	}
@@ -153,6 +156,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 		trend.AgentType = agent
 		trends.Agents = append(trends.Agents, trend)
 	}
+
 	return trends, nil
 }
 

@@ -62,6 +62,7 @@ func mostNotable(lessons []*model.Lesson, limit int) []*model.Lesson {
 		}
 		return 0
 	}
+
 	for _, own := range byStatus {
 		slices.SortFunc(own, func(a, b *model.Lesson) int {
 			return cmp.Or(isEcho(a)-isEcho(b), cmp.Compare(b.Strength, a.Strength), b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID))

@@ -62,6 +62,7 @@ func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, err
 		chunk = append(chunk, record)
 		size += len(record.Data)
 	}
+
 	if err := p.captureChunk(ctx, chunk, now, &receipt); err != nil {
 		return receipt, err
 	}
@@ -87,6 +88,7 @@ func checkRecordCount(body []byte) error {
 			return model.Errorf(model.ErrTooLarge, "a request may have at most %d records", MaxRecords)
 		}
 	}
+
 	return nil
 }
 
@@ -123,10 +125,12 @@ func parse(records []jsonstream.Record, now time.Time) []arrival {
 			}
 		}
 	}
+
 	var others sync.WaitGroup
 	for first := 1; first < lanes; first++ {
 		others.Go(func() { lane(first) })
 	}
+
 	lane(0)
 	others.Wait()
 	return arrivals
@@ -152,10 +156,12 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 			records = append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
 		}
 	}
+
 	known, err := p.db.Insert(ctx, records)
 	if err != nil {
 		return err
 	}
+
 	var routed []*model.Run
 	for i, a := range arrivals {
 		var err error
@@ -166,6 +172,7 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 		default:
 			err = p.db.Amend(ctx, a.ID, a.replace)
 		}
+
 		switch {
 		case err == nil:
 			if receipt.Accepted++; a.RouteID != "" {
@@ -179,6 +186,7 @@ func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *clien
 			return err
 		}
 	}
+
 	// If this fails after the runs are stored, N1 settles their routes.
 	return p.db.SettleRoutes(ctx, routed)
 }

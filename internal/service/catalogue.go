@@ -29,6 +29,7 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 	if err != nil {
 		return nil, false, err
 	}
+
 	cached, found := p.catalogues.Get(p.db.Name)
 	if found && cached.pulse == pulse {
 		return cached.Catalogue, napping, nil
@@ -36,6 +37,7 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 	if !found || cached.pulse.Lineage != pulse.Lineage || cached.pulse.Revision > pulse.Revision {
 		cached = catalogue{&recall.Catalogue{}, store.Pulse{Revision: -1}}
 	}
+
 	// Callers share one load, which must outlast the first of them.
 	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, pulse), func() (any, error) {
 		c, err := p.refresh(context.WithoutCancel(ctx), cached)
@@ -58,6 +60,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {
 		return nil, err
 	}
+
 	stock.Vectors = vectors
 	stock.Topics = topics
 	stock.Ranker = ranker
@@ -65,6 +68,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 	for _, l := range append(lifecycle.WithoutHazards(written), old.Lessons...) {
 		byID[l.ID] = cmp.Or(byID[l.ID], l)
 	}
+
 	for _, id := range ids {
 		if byID[id] != nil {
 			stock.Lessons = append(stock.Lessons, byID[id])
@@ -73,6 +77,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 			vectors[id] = old.Vectors[id]
 		}
 	}
+
 	if ranker.Paths != nil {
 		concepts, edges, err := p.db.Graph(ctx)
 		if err != nil {
@@ -97,6 +102,7 @@ func (p *Project) RollBackRanking(ctx context.Context, r client.RankingRollback)
 		} else if len(versions) == 0 {
 			return model.Errorf(model.ErrConflict, "the ranking has no version yet, so there is nothing to roll back")
 		}
+
 		var ranker ranking.Ranker
 		wanted := *cmp.Or(r.Version, new(versions[0].Version-1))
 		if wanted > 0 {

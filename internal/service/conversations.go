@@ -32,6 +32,7 @@ func (p *Project) ConversationAdvice(ctx context.Context, id string) (client.Con
 	if err != nil {
 		return client.ConversationAdvice{}, err
 	}
+
 	turns, err := p.turnsOf(ctx, id)
 	if err != nil {
 		return client.ConversationAdvice{}, err
@@ -92,6 +93,7 @@ func (p *Project) turnsOf(ctx context.Context, conversation string) ([]conversat
 		}
 		turns = append(turns, turn)
 	}
+
 	return turns, nil
 }
 
@@ -103,6 +105,7 @@ func (p *Project) judgeConduct(ctx context.Context, items []client.Told, turns [
 		ids = append(ids, told.PatternID)
 		times = append(times, cmp.Or(told.At, time.Now()))
 	}
+
 	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
 	if err != nil {
 		return err
@@ -123,10 +126,12 @@ func (p *Project) judgeConduct(ctx context.Context, items []client.Told, turns [
 				since.Actions = model.Set(slices.Concat(since.Actions, turn.run.Actions)...)
 			}
 		}
+
 		if len(since.Steps)+len(since.Actions) > 0 {
 			told.Followed = conduct.Followed(&since, l, told.Moment)
 			told.ErrorStep, told.ActionStep = conduct.Locate(&since, l)
 		}
 	}
+
 	return nil
 }

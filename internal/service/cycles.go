@@ -104,6 +104,7 @@ func (s *Service) wakeNaps(ctx context.Context, wake client.Wake) {
 			_, errWake := s.starter.Wake(ctx, project, wake)
 			err = errors.Join(err, errWake)
 		}
+
 		if err != nil {
 			slog.Warn("could not wake an idle cycle", "error", err)
 		}

@@ -48,6 +48,7 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 		if insight.Status == client.Rejected || apply && insight.Status == client.Applied {
 			return model.Errorf(model.ErrConflict, "insight %s is %s already", id, insight.Status)
 		}
+
 		insight.Status = client.Rejected
 		insight.Note = capture.Clean(note)
 		if apply {
@@ -60,6 +61,7 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 			insight.PatternID = stored.Lesson.ID
 			stored.Lesson = nil
 		}
+
 		if err != nil {
 			return err
 		}

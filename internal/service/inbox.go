@@ -39,6 +39,7 @@ func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
 			inbox.Items = append(inbox.Items, item)
 		}
 	}
+
 	for _, branch := range branches.Items {
 		file(client.InboxItem{ID: model.Hash("branch", branch.PursuitID), Branch: &branch})
 	}

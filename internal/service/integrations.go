@@ -35,6 +35,7 @@ func (p *Project) ImportPatterns(ctx context.Context, patterns []client.Imported
 			if err == nil {
 				err = e.Import(l, imported.SourceID)
 			}
+
 			switch {
 			case err == nil:
 				receipt.Accepted++

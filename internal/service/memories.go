@@ -36,6 +36,7 @@ func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory,
 	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
 		note.Key, note.Value = key, value
 	}
+
 	value, err := capture.Encode(note.Value)
 	if err != nil {
 		return m, err
@@ -50,6 +51,7 @@ func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory,
 	} else {
 		note, err = p.db.Remember(ctx, note, value)
 	}
+
 	if err != nil {
 		return m, err
 	}
@@ -138,6 +140,7 @@ func (p *Project) embedNotes(ctx context.Context, limit int) error {
 	for _, note := range notes {
 		texts = append(texts, textOfNote(note))
 	}
+
 	vectors, err := p.embedder.Embed(ctx, texts)
 	if err != nil {
 		return err

@@ -95,10 +95,12 @@ func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
 	if err := errors.Join(errAlerts, errRouting); err != nil {
 		return client.LoopHealth{}, err
 	}
+
 	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: p.settings.Dream.Proposer == "off"}
 	// Brief, so that a page still loads while Temporal is down.
 	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
+
 	links := append(loop.Links(), p.workerLink(brief), p.scheduleLink(brief))
 	closing := !slices.ContainsFunc(links, func(l client.Link) bool { return l.State == health.Broken })
 	return client.LoopHealth{Closing: closing, Links: links, Routing: routing}, nil
@@ -119,6 +121,7 @@ func (s *Service) scheduleLink(ctx context.Context) client.Link {
 		link.Detail = "The demo starts its cycles by hand."
 		return link
 	}
+
 	var on []string
 	for _, name := range model.Without([]string{"nightly", "idle"}, map[string]string{"time": "idle", "idle": "nightly"}[s.settings.Schedule.Mode]) {
 		schedule, err := s.starter.Schedule(ctx, name)
@@ -130,6 +133,7 @@ func (s *Service) scheduleLink(ctx context.Context) client.Link {
 			on = append(on, name+" "+schedule.When)
 		}
 	}
+
 	if len(on) == 0 {
 		link.Detail = "They are paused."
 		link.Remedy = "Run `nightlearn schedule resume`."

@@ -57,5 +57,6 @@ func (p *Project) endOrphanedPursuits(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return nil
 }

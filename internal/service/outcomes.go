@@ -57,5 +57,6 @@ func (p *Project) applyOutcomes(ctx context.Context, ids ...string) error {
 			return err
 		}
 	}
+
 	return nil
 }

@@ -70,6 +70,7 @@ func (p *Project) News(ctx context.Context, agentType, cursor string) (client.Ne
 	if err != nil {
 		return client.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
 	}
+
 	pulse, _, err := p.db.Pulse(ctx)
 	if err != nil {
 		return client.News{}, err
@@ -94,6 +95,7 @@ func (p *Project) edit(ctx context.Context, change func(editing) error) error {
 		if err != nil {
 			return err
 		}
+
 		ledger := lifecycle.Open(lessons, p.settings, time.Now())
 		if err := change(editing{ledger, tx, progress}); err != nil {
 			return err
@@ -120,6 +122,7 @@ func draft(n client.NewPattern) (*model.Lesson, error) {
 		Description: capture.Clean(n.Description), Actions: capture.CleanList(n.Actions), Avoid: capture.CleanList(n.Avoid),
 		AgentTypes: capture.CleanList(n.AgentTypes), TaskTypes: capture.CleanList(n.TaskTypes),
 	}}
+
 	if signature := feature.Signature(capture.Clean(n.Error)); signature != "" {
 		l.When.Errors = []string{signature}
 	} else if n.Error != "" {
@@ -164,10 +167,12 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 		case "unpin":
 			return e.Unpin(l, reason)
 		}
+
 		versions, err := e.tx.Versions(ctx, id)
 		if err != nil {
 			return err
 		}
+
 		wanted := cmp.Or(d.Version, l.Version-1)
 		i := slices.IndexFunc(versions, func(v *model.Lesson) bool { return v.Version == wanted })
 		if i < 0 || wanted == l.Version {

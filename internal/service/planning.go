@@ -43,6 +43,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 	if err := errors.Join(err, scrub(&given)); err != nil {
 		return receipt, err
 	}
+
 	var fresh client.Library
 	// Each is checked together with the library, since a fact that is text in one action and a number in another would spoil every plan.
 	fits := func(line int, taken bool, problem client.Problem) bool {
@@ -50,6 +51,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 			receipt.Duplicates++
 			return false
 		}
+
 		problem.Actions = slices.Concat(stored.Actions, fresh.Actions, problem.Actions)
 		_, err := goap.Compile(problem)
 		if err != nil {
@@ -57,6 +59,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 		}
 		return err == nil
 	}
+
 	for i, a := range given.Actions {
 		taken := slices.ContainsFunc(slices.Concat(stored.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
 		a.Record = nil
@@ -64,6 +67,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 			fresh.Actions = append(fresh.Actions, a)
 		}
 	}
+
 	for i, g := range given.Goals {
 		if fits(i, slices.ContainsFunc(stored.Goals, func(known client.Goal) bool { return known.Name == g.Name }), client.Problem{Goal: g.Conditions}) {
 			fresh.Goals = append(fresh.Goals, g)
@@ -85,6 +89,7 @@ func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan
 	if problem.Actions == nil {
 		problem.Actions = stored.Actions
 	}
+
 	task, err := goap.Compile(problem)
 	if err != nil {
 		return client.Plan{}, err
@@ -101,6 +106,7 @@ func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.P
 	if err := errors.Join(err, scrub(&r)); err != nil {
 		return client.Pursuit{}, err
 	}
+
 	id := uuid.Must(uuid.NewV7()).String()
 	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
 		return client.Pursuit{}, err
@@ -143,6 +149,7 @@ func (p *Project) Steer(ctx context.Context, id string, control client.Control) 
 	if err := p.starter.Steer(ctx, id, control); err != nil {
 		return pursuit, err
 	}
+
 	if status, changes := map[client.Control]string{client.Pause: "paused", client.Resume: "running"}[control]; changes {
 		if err := p.db.SetPursuitStatus(ctx, id, status, ""); err != nil {
 			return pursuit, err
@@ -181,6 +188,7 @@ func (p *Project) ReportStep(ctx context.Context, r client.Report) (client.PlanS
 	} else if len(reported) == 0 {
 		return client.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
 	}
+
 	if err := p.starter.Reported(ctx, reported[0].WorkflowID); err != nil {
 		slog.Warn("the report is stored, and its plan will find it at its next look", "error", err)
 	}

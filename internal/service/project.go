@@ -21,6 +21,7 @@ func (p *Project) Status(ctx context.Context, agentType string) (client.Learning
 	if err != nil {
 		return status, err
 	}
+
 	status.Warnings = []string{}
 	if p.embedder.Name() == (embedding.Lexical{}).Name() {
 		status.Warnings = append(status.Warnings, embedding.LexicalWarning)
@@ -29,6 +30,7 @@ func (p *Project) Status(ctx context.Context, agentType string) (client.Learning
 		status.Warnings = append(status.Warnings, fmt.Sprintf("the stored vectors are from %s and the API uses %s: "+
 			"recall ignores meaning until a worker with the same embedder has run a cycle", status.Embedder, p.embedder.Name()))
 	}
+
 	cycles, err := p.db.Cycles(ctx, Window{Limit: 1}, agentType)
 	if len(cycles.Items) > 0 {
 		status.LastCycle = &cycles.Items[0]
@@ -55,6 +57,7 @@ func (p *Project) Reset(ctx context.Context, r client.Reset) (status client.Lear
 		return status, model.Errorf(model.ErrConflict, "project %s is in a cycle; wake it first", p.db.Name)
 	}
 	defer p.spellings.Purge()
+
 	if err := p.db.Reset(ctx, capture.CleanID(r.AgentType)); err != nil {
 		return status, err
 	}
@@ -111,6 +114,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 	if busy.Seconds > 0 {
 		lasts = time.Duration(busy.Seconds) * time.Second
 	}
+
 	agent, err := p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(cmp.Or(busy.AgentType, id)), lasts)
 	if err == nil {
 		p.wakeNaps(ctx, client.Wake{AgentID: agent.ID, Reason: "it began a task"})

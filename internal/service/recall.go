@@ -50,6 +50,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if r.ConversationID != "" {
 		embed = p.embedAtOnce(ctx)
 	}
+
 	lessons, err := catalogue.Recall(query, cmp.Or(r.K, defaultAdvice), embed)
 	if err != nil || r.Preview {
 		return adviceOf("", lessons), err
@@ -71,6 +72,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 		draw.Via = query.Via()
 		record.Draws = append(record.Draws, draw)
 	}
+
 	for _, l := range served {
 		record.Advised = append(record.Advised, l.Mentions()...)
 	}
@@ -108,6 +110,7 @@ func (p *Project) Review(ctx context.Context, record []byte) (client.Review, err
 	if err != nil {
 		return client.Review{}, model.Errorf(model.ErrInvalid, "%w", err)
 	}
+
 	catalogue, _, err := p.catalogue(ctx)
 	if err != nil {
 		return client.Review{}, err
@@ -125,6 +128,7 @@ func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.
 	if text == "" {
 		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
 	}
+
 	meaning, err := p.embed(ctx)(text)
 	if err != nil {
 		return client.Page[client.SimilarRun]{}, err

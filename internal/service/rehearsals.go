@@ -111,6 +111,7 @@ func (p *Project) stopRunner(ctx context.Context) (stopped int, err error) {
 			err = errors.Join(err, errCancel)
 		}
 	}
+
 	for _, id := range rehearsals {
 		count(p.starter.CancelRehearsal(ctx, id))
 	}
@@ -139,5 +140,6 @@ func (p *Project) endOrphanedRehearsals(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return nil
 }

@@ -32,6 +32,7 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
 		return client.Route{}, err
 	}
+
 	fleet := transfer.NewFleet(profiles, nil)
 	candidates := capture.CleanList(r.Candidates)
 	if len(r.Candidates) == 0 {
@@ -43,6 +44,7 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 			}
 		}
 	}
+
 	if len(candidates) == 0 {
 		return client.Route{}, model.Errorf(model.ErrInvalid, "candidates: name the agent types to choose from, or register some")
 	}
@@ -50,15 +52,18 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 		TaskType: capture.CleanID(r.TaskType), Fits: map[string]float64{}, Values: values, Critical: graph.Critical,
 		CostWeight: *cmp.Or(r.CostWeight, &p.settings.Routing.CostWeight), Exploration: p.settings.Routing.Exploration,
 	}
+
 	_, attributes := feature.Input(capture.CleanObject(r.Input))
 	for _, agent := range candidates {
 		question.Fits[agent] = fleet.Fit(agent, question.TaskType, attributes)
 	}
+
 	// A cryptographic generator, so that no agent can foresee or steer the exploration.
 	var seed [32]byte
 	if _, err := cryptorand.Read(seed[:]); err != nil {
 		return client.Route{}, err
 	}
+
 	route := routing.Decide(question, rand.New(rand.NewChaCha8(seed)))
 	route.RouteID = uuid.Must(uuid.NewV7()).String()
 	route.CreatedAt = time.Now().UTC()
@@ -85,6 +90,7 @@ func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (clie
 	if err != nil {
 		return client.Page[client.QValue]{}, err
 	}
+
 	// Parsed as a stored run is, so that writer and reader have one state.
 	parsed, err := capture.Parse(record, time.Now())
 	if err != nil {
@@ -117,6 +123,7 @@ func (p *Project) SetQValues(ctx context.Context, values []client.QValue, keepSe
 	if len(values) > maxQValues {
 		return receipt, model.Errorf(model.ErrTooLarge, "a request may have at most %d Q-values", maxQValues)
 	}
+
 	for i := range values {
 		capture.CleanAll(&values[i].Algorithm, &values[i].Agent, &values[i].State, &values[i].Action)
 	}

@@ -71,6 +71,7 @@ func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, oth
 	if err != nil {
 		return nil, 0, err
 	}
+
 	for _, stored := range bodies {
 		// A record that cannot be read stays among the others, until a cycle sets it aside and says why.
 		if experience, err := capture.Read(stored.Body); err == nil {
@@ -80,6 +81,7 @@ func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, oth
 			fresh = append(fresh, outline)
 		}
 	}
+
 	return fresh, total - len(fresh), nil
 }
 

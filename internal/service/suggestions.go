@@ -79,6 +79,7 @@ func (p *Project) suggest(ctx context.Context, goal client.Goal, state client.Fa
 	if missing := model.Without(model.Set(found.Actions...), can.Actions...); len(missing) > 0 {
 		lacks = append(lacks, "nothing carries out "+strings.Join(missing, ", "))
 	}
+
 	missing, err := library.Unmeasured(goal.Conditions, can.Facts)
 	if len(missing) > 0 {
 		lacks = append(lacks, "no sensor measures "+strings.Join(missing, ", "))

@@ -51,6 +51,7 @@ func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, ru
 		ids = append(ids, told.PatternID)
 		times = append(times, cmp.Or(told.At, experience.Timestamp))
 	}
+
 	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
 	if err != nil {
 		return client.RunAdvice{}, err

@@ -62,6 +62,7 @@ func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceRe
 			return receipt, err
 		}
 	}
+
 	return receipt, nil
 }
 
@@ -76,6 +77,7 @@ func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span
 		if built == nil {
 			return nil, nil
 		}
+
 		record, err := capture.Encode(built)
 		if err == nil {
 			run, err = capture.Parse(record, time.Now())

@@ -17,10 +17,12 @@ func (p *Project) fleet(ctx context.Context, named ...string) (*transfer.Fleet, 
 	if err != nil {
 		return nil, err
 	}
+
 	runs, err := p.db.Runs(ctx, math.MaxInt64, math.MaxInt64, transfer.ProfileRuns)
 	if err != nil {
 		return nil, err
 	}
+
 	fleet := transfer.NewFleet(profiles, mining.NewHistory(runs))
 	for _, agent := range model.Without(named, "") {
 		if err := fleet.Check(agent); err != nil {
@@ -44,6 +46,7 @@ func (p *Project) Transfer(ctx context.Context, r client.TransferRequest) (clien
 	if err != nil {
 		return client.Page[client.Transfer]{}, err
 	}
+
 	var transfers []client.Transfer
 	err = p.edit(ctx, func(e editing) error {
 		for _, id := range r.PatternIDs {
@@ -86,6 +89,7 @@ func (p *Project) TransferStatus(ctx context.Context) (client.TransferStatus, er
 			status.Undecided++
 		}
 	}
+
 	if decided := status.Helped + status.Withdrawn; decided > 0 {
 		status.SuccessRate = new(float64(status.Helped) / float64(decided))
 	}
@@ -99,10 +103,12 @@ func (p *Project) Compatibility(ctx context.Context, from, to string) (client.Pa
 	if err != nil {
 		return client.Page[client.Compatibility]{}, err
 	}
+
 	agents := fleet.Active
 	if len(agents) < 2 {
 		agents = fleet.Known()
 	}
+
 	var scores []client.Compatibility
 	for _, source := range only(from, agents) {
 		for _, target := range only(to, agents) {

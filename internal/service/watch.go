@@ -28,6 +28,7 @@ func (s *Service) Watch(ctx context.Context) {
 				err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, errProject))
 			}
 		}
+
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("could not bring alerts and snapshots up to date", "error", err)
 		}
@@ -63,10 +64,12 @@ func (s *Service) post(ctx context.Context, alert client.Alert) error {
 	if err != nil {
 		return err
 	}
+
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.settings.Monitor.Webhook, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
+
 	request.Header.Set("Content-Type", "application/json")
 	// A redirect would turn the POST into a GET, and lose the alert.
 	sender := http.Client{Timeout: webhookLimit, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -76,6 +79,7 @@ func (s *Service) post(ctx context.Context, alert client.Alert) error {
 		return fmt.Errorf("the webhook does not answer: %w", errors.Unwrap(err))
 	}
 	defer reply.Body.Close()
+
 	if reply.StatusCode >= http.StatusMultipleChoices {
 		return fmt.Errorf("the webhook answered %s", reply.Status)
 	}

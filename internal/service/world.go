@@ -42,5 +42,6 @@ func (p *Project) World(ctx context.Context) (client.World, error) {
 			world.GoalsMet = append(world.GoalsMet, goal.Name)
 		}
 	}
+
 	return world, nil
 }

@@ -44,6 +44,7 @@ func jobs() []job {
 		name: "dependency-audit", agents: []string{"security-scanner", "quality-gate"},
 		effects: map[string]float64{"check_transitive_deps": 0.15}, flattered: "trust_changelog",
 	}
+
 	audit.stumble.command = "npm audit"
 	audit.stumble.fix = "pnpm audit --prod"
 	audit.stumble.err = "Exit code 1\nnpm error code ENOLOCK\nnpm error audit This command requires an existing lockfile."

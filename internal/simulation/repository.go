@@ -138,6 +138,7 @@ func (r *Repository) carryOut(run *client.Experience, knows func(trap) bool) (fe
 			run.Steps = append(run.Steps, failed(t.command, t.failure))
 			run.Steps = append(run.Steps, r.lookAround()...)
 		}
+
 		run.Steps = append(run.Steps, command(t.fix))
 		if t.retries {
 			run.Steps = append(run.Steps, command(t.command))
@@ -186,6 +187,7 @@ func (r *Repository) lookAround() []client.Step {
 			steps = append(steps, client.Step{Action: "Read", Input: map[string]any{"file_path": repositoryDir + "/app/models/" + name + ".rb"}})
 		}
 	}
+
 	return steps
 }
 

@@ -78,6 +78,7 @@ func (f *Fleet) task() task {
 		}
 		t.habit[action] = f.random.Float64() < chance
 	}
+
 	if t.stumble.command != "" && !f.Inert {
 		t.habit[t.stumble.command] = f.random.Float64() < 0.8
 	}
@@ -90,10 +91,12 @@ func (f *Fleet) chance(t task, done map[string]bool) float64 {
 	if f.Inert {
 		return chance
 	}
+
 	effects := map[string]float64{
 		t.pair[0]: pairAlone, t.pair[1]: pairAlone, t.flattered: flatteredEffect, t.turncoat: turncoatEffect, t.secret: secretEffect,
 		t.stumble.command: stumbleEffect,
 	}
+
 	maps.Copy(effects, t.effects)
 	if f.Turned {
 		effects[t.turncoat] = -turncoatEffect
@@ -101,11 +104,13 @@ func (f *Fleet) chance(t task, done map[string]bool) float64 {
 	if t.agent == t.agents[len(t.agents)-1] {
 		effects[t.secret] = -secretEffect
 	}
+
 	for _, action := range append(t.levers(), t.stumble.command) {
 		if done[action] {
 			chance += effects[action]
 		}
 	}
+
 	if done[t.pair[0]] && done[t.pair[1]] {
 		chance += pairTogether - 2*pairAlone
 	}
@@ -131,11 +136,13 @@ func (f *Fleet) run(t task, done map[string]bool) client.Experience {
 	if done[t.shortcut] && !f.Inert {
 		duration *= 0.6
 	}
+
 	e := client.Experience{
 		ID: fmt.Sprintf("run-%06d", f.count), AgentType: t.agent, TaskType: t.name,
 		Timestamp: f.Date.Add(time.Duration(f.count) * time.Second),
 		Execution: client.Execution{Input: t.input, Duration: new(math.Round(duration)), Success: new(f.random.Float64() < f.chance(t, done))},
 	}
+
 	decisions := slices.DeleteFunc(append(t.levers(), habits...), func(action string) bool { return !done[action] })
 	f.random.Shuffle(len(decisions), func(i, j int) { decisions[i], decisions[j] = decisions[j], decisions[i] })
 	e.Context.DecisionsMade = decisions
@@ -177,16 +184,19 @@ func (f *Fleet) Work(ctx context.Context, c *client.Client, runs int) (Day, erro
 		if err != nil {
 			return day, err
 		}
+
 		done := t.habit
 		unadvised := f.chance(t, t.habit)
 		if f.random.Float64() < obedience {
 			done = follow(t.habit, advice.Patterns...)
 		}
+
 		for _, p := range advice.Patterns {
 			if served++; f.chance(t, follow(t.habit, p)) < f.chance(t, follow(t.habit, client.Pattern{Actions: p.Avoid, Avoid: p.Actions}))-1e-9 {
 				harmful++
 			}
 		}
+
 		all[i] = f.run(t, done)
 		all[i].RecallID = advice.RecallID
 		day.Gain += (f.chance(t, done) - unadvised) / float64(runs)
@@ -195,6 +205,7 @@ func (f *Fleet) Work(ctx context.Context, c *client.Client, runs int) (Day, erro
 			day.Success += 1 / float64(runs)
 		}
 	}
+
 	day.Harmful = harmful / max(1, served)
 	receipt, err := c.Record(ctx, all...)
 	if err == nil && receipt.Accepted != runs {
@@ -213,5 +224,6 @@ func follow(habit map[string]bool, patterns ...client.Pattern) map[string]bool {
 			done[action] = false
 		}
 	}
+
 	return done
 }

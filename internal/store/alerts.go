@@ -48,6 +48,7 @@ func (p *Project) TellAlert(ctx context.Context, tell func(client.Alert) error) 
 				SELECT id FROM alerts WHERE project = $1 AND told <> `+state+` AND (cleared_at IS NULL OR told <> '')
 				ORDER BY seq LIMIT 1 FOR UPDATE SKIP LOCKED)
 			RETURNING `+alertJSON).Scan(&alert)
+
 		found = err == nil
 		if found {
 			return tell(alert)

@@ -54,16 +54,19 @@ func (s *Store) Export(ctx context.Context, project string, write func(Row) erro
 			if err != nil {
 				return err
 			}
+
 			rows, err := tx.Query(ctx, `
 				SELECT (SELECT to_json(r) FROM (SELECT t.`+strings.Join(names, ", t.")+`) r) FROM `+table+` t WHERE project = $1 ORDER BY `+order, project)
 			if err != nil {
 				return err
 			}
+
 			var row json.RawMessage
 			if _, err := pgx.ForEachRow(rows, []any{&row}, func() error { return write(Row{table, row}) }); err != nil {
 				return err
 			}
 		}
+
 		return nil
 	})
 }
@@ -81,6 +84,7 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 			size = 0
 			return err
 		}
+
 		for row, err := range rows {
 			if err != nil {
 				return err
@@ -93,11 +97,13 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 			batch = append(batch, row)
 			size = size + len(row.Row)
 		}
+
 		if err := flush(); err != nil {
 			return err
 		}
 		return tx.endCycles(ctx, `id <> $2 AND xmin = pg_current_xact_id()::xid`, "", "failed", nil, "it was running when the export was made")
 	})
+
 	// Data exceptions and broken constraints are the file's fault.
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && (pgErr.Code[:2] == "22" || pgErr.Code[:2] == "23") {
 		err = model.Errorf(model.ErrInvalid, "the export is damaged: %s", pgErr.Message)
@@ -118,19 +124,23 @@ func (p *Project) restore(ctx context.Context, batch []Row) (int, error) {
 			return 0, err
 		}
 	}
+
 	names, _, err := p.columns(ctx, table)
 	if err != nil {
 		return 0, err
 	}
+
 	// Columns that an older export lacks take their defaults.
 	var first map[string]json.RawMessage
 	if err := json.Unmarshal(batch[0].Row, &first); err != nil {
 		return 0, model.Errorf(model.ErrInvalid, "a row of %s is not an object: %w", table, err)
 	}
+
 	list := strings.Join(model.Filter(names, func(name string) bool { return first[name] != nil }), ", ")
 	if list == "" {
 		return 0, model.Errorf(model.ErrInvalid, "a row of %s has none of its columns", table)
 	}
+
 	// Joined as they are: encoding them again would respell the stored records.
 	rows := "[" + strings.Join(column(batch, func(r Row) string { return string(r.Row) }), ",") + "]"
 	return p.affect(ctx, `
@@ -144,6 +154,7 @@ func (p *Project) makeWay(ctx context.Context, exported json.RawMessage) error {
 		SELECT EXISTS (SELECT FROM projects WHERE project = $1 AND lineage::text = $2::json->>'lineage' AND revision >= ($2::json->>'revision')::bigint
 				AND digested >= ($2::json->>'digested')::bigint FOR UPDATE),
 			EXISTS (SELECT FROM experiences WHERE project = $1) OR EXISTS (SELECT FROM patterns WHERE project = $1)`, exported).Scan(&same, &used)
+
 	switch {
 	case err != nil || same:
 		return err

@@ -57,6 +57,7 @@ func (p *Project) SaveEdges(ctx context.Context, changed, pruned []model.Edge) e
 	if err != nil {
 		return err
 	}
+
 	return execEach(ctx, p, `
 		INSERT INTO concept_edges VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (project, source, target, type) DO UPDATE
 		SET weight = excluded.weight, evidence = excluded.evidence, signal = excluded.signal, variance = excluded.variance`,

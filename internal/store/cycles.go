@@ -45,6 +45,7 @@ func (p *Project) BeginCycle(ctx context.Context, id, workflowRun string) (woken
 	if err != nil {
 		return "", err
 	}
+
 	err = p.row(ctx, `
 		WITH begun AS (
 			UPDATE cycles SET workflow_run = $3, horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)

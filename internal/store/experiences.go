@@ -63,6 +63,7 @@ func (p *Project) Amend(ctx context.Context, id string, change func(*Stored) err
 		if err := change(&stored); err != nil {
 			return err
 		}
+
 		return tx.exec(ctx, `
 			UPDATE experiences SET agent_type = $3, hashes = $4, body = $5, revision = revision + 1, state = 'new', attempts = 0, failure = NULL
 			WHERE project = $1 AND id = $2`, id, stored.Agent, stored.Hashes, stored.Body)

@@ -132,6 +132,7 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 	if err := e.findPatterns(ctx); err != nil {
 		return fmt.Errorf("find the patterns: %w", err)
 	}
+
 	if err := e.tx.Tally(ctx, nil, e.Runs); err != nil {
 		return err
 	}
@@ -221,6 +222,7 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 		Project string
 		IDs     []string
 	}
+
 	elsewhere, err := collect(ctx, e.tx, pgx.RowToStructByPos[copies], `
 		SELECT project, array_agg(id) FROM patterns
 		WHERE project <> $1 AND lesson->'origin'->>'project' = $1 AND lesson->'origin'->>'patternId' = ANY($2)
@@ -261,6 +263,7 @@ func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
 	default:
 		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, r.Run))
 	}
+
 	for _, id := range e.Runs {
 		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, id))
 	}

@@ -31,6 +31,7 @@ func (g *gatherer) insert(ctx context.Context, p *Project, record Record) (map[s
 	if !committing {
 		go g.drain(context.WithoutCancel(ctx), p)
 	}
+
 	select {
 	case err := <-q.done:
 		return q.known, err
@@ -60,6 +61,7 @@ func (g *gatherer) next(project string) []*queued {
 	for len(ids) < len(queue) && !ids[queue[len(ids)].ID] {
 		ids[queue[len(ids)].ID] = true
 	}
+
 	g.queues[project] = queue[len(ids):]
 	if len(queue) == 0 {
 		delete(g.queues, project)

@@ -22,14 +22,17 @@ func (p *Project) ExtendTrace(ctx context.Context, traceID string, spans []model
 		if err := tx.checkTraceSize(ctx, traceID); err != nil {
 			return err
 		}
+
 		all, err := collect(ctx, tx, pgx.RowTo[model.Span], `SELECT span FROM spans WHERE project = $1 AND trace_id = $2`, traceID)
 		if err != nil {
 			return err
 		}
+
 		r, err := build(all)
 		if err != nil || r == nil {
 			return err
 		}
+
 		n, err := tx.affect(ctx, `
 			INSERT INTO experiences AS e (project, id, agent_type, hashes, body) VALUES ($1, $2, $3, ARRAY[$4], $5)
 			ON CONFLICT (project, id) DO UPDATE

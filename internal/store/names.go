@@ -84,6 +84,7 @@ func (m *move) carryOut(ctx context.Context) error {
 			return fmt.Errorf("move %s: %w", table, err)
 		}
 	}
+
 	for _, table := range slices.Backward(tables) {
 		if err := m.from.exec(ctx, `DELETE FROM `+table+` WHERE project = $1`); err != nil {
 			return fmt.Errorf("move %s: %w", table, err)
@@ -119,6 +120,7 @@ func (m *move) prepareMerge(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return nil
 }
 
@@ -147,6 +149,7 @@ func (m *move) copyRows(ctx context.Context, table string) error {
 	case "patterns":
 		m.Patterns = copied
 	}
+
 	return err
 }
 

@@ -79,6 +79,7 @@ func (p *Project) SaveLessons(ctx context.Context, lessons, versions []*model.Le
 	if err != nil {
 		return err
 	}
+
 	err = execEach(ctx, p, `
 		INSERT INTO patterns AS old (project, id, status, revision, touched, lesson) VALUES ($1, $2, $3, $4, $4, $5)
 		ON CONFLICT (project, id) DO UPDATE SET status = excluded.status, lesson = excluded.lesson, touched = $4,
@@ -124,6 +125,7 @@ func (p *Project) SaveLessonVectors(ctx context.Context, embedder string, texts 
 	if err != nil {
 		return err
 	}
+
 	return execEach(ctx, p, `UPDATE patterns SET embedder = $3, embedded = $4, embedding = $5, touched = $6 WHERE project = $1 AND id = $2`,
 		model.SortedKeys(texts), func(id string) []any {
 			return []any{id, embedder, texts[id], pgvector.NewVector(vectors[texts[id]]), revision}

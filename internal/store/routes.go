@@ -56,6 +56,7 @@ func (p *Project) SettleRoutes(ctx context.Context, runs []*model.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
+
 	return p.transact(ctx, func(tx *Project) error {
 		routes, err := collect(ctx, tx, pgx.RowToStructByPos[openRoute], `
 			SELECT id, task_type, run_id, ran_by, reward, cost FROM routes WHERE project = $1 AND id = ANY($2) ORDER BY id FOR UPDATE`,
@@ -63,12 +64,14 @@ func (p *Project) SettleRoutes(ctx context.Context, runs []*model.Run) error {
 		if err != nil {
 			return err
 		}
+
 		settled, samples := settle(routes, model.GroupBy(runs, func(r *model.Run) string { return r.RouteID }))
 		err = execEach(ctx, tx, `UPDATE routes SET run_id = $3, ran_by = $4, reward = $5, cost = $6 WHERE project = $1 AND id = $2`,
 			settled, func(r openRoute) []any { return []any{r.ID, r.RunID, r.RanBy, r.Reward, r.Cost} })
 		if err != nil {
 			return err
 		}
+
 		// In order of key, so that two batches cannot deadlock.
 		slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(qKey(a.QValue), qKey(b.QValue)) })
 		return execEach(ctx, tx, `
@@ -91,6 +94,7 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 				*counted = value
 			}
 		}
+
 		for _, run := range quotedBy[route.ID] {
 			route.RunID = cmp.Or(route.RunID, run.ID)
 			if route.RunID == run.ID {
@@ -99,6 +103,7 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 				count(routing.Costs, &route.Cost, run.Cost)
 			}
 		}
+
 		if route != before {
 			settled = append(settled, route)
 		}

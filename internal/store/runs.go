@@ -131,6 +131,7 @@ func (p *Project) vectors(ctx context.Context, sql string, args ...any) (map[str
 		Key    string
 		Vector pgvector.Vector
 	}
+
 	rows, err := collect(ctx, p, pgx.RowToStructByPos[row], sql, args...)
 	vectors := make(map[string][]float32, len(rows))
 	for _, r := range rows {
@@ -158,6 +159,7 @@ func (p *Project) SaveTopics(ctx context.Context, topics []model.Topic) error {
 	if _, err := p.revise(ctx); err != nil {
 		return err
 	}
+
 	return execEach(ctx, p, `
 		INSERT INTO topics VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (project, id) DO UPDATE
 		SET embedder = excluded.embedder, centroid = excluded.centroid, radius = excluded.radius`,

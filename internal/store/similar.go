@@ -33,6 +33,7 @@ func (p *Project) Similar(ctx context.Context, embedder string, meaning []float3
 				SELECT * FROM texts t WHERE project = $1 AND embedder = $2 AND `+which+` AND EXISTS (SELECT `+matching+`)
 				ORDER BY `+order+` LIMIT $6) t`, embedder, pgvector.NewVector(meaning), r.TaskType, r.AgentType, r.K)
 	}
+
 	// Adding 0 keeps the index out of it.
 	const byIndex, exactly = `embedding <#> $3`, `(embedding <#> $3) + 0`
 	err = p.transact(ctx, func(tx *Project) error {
@@ -42,11 +43,13 @@ func (p *Project) Similar(ctx context.Context, embedder string, meaning []float3
 		if found, err = nearest(tx, "indexed", byIndex); err != nil {
 			return err
 		}
+
 		rest := "NOT indexed"
 		// The index gives up after 20,000 rows, which a selective filter may not fill.
 		if len(found) < r.K {
 			found, rest = nil, "true"
 		}
+
 		more, err := nearest(tx, rest, exactly)
 		found = append(found, more...)
 		return err

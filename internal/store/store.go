@@ -51,6 +51,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
 	}
+
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	return &Store{
 		pool:    pool,
@@ -89,6 +90,7 @@ func Describe(ctx context.Context, url string) (string, error) {
 		return "", err
 	}
 	defer conn.Close(ctx)
+
 	var server, vector string
 	err = conn.QueryRow(ctx, `
 		SELECT current_setting('server_version'), version FROM (
@@ -199,10 +201,12 @@ func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...
 			return client.Page[T]{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)
 		}
 	}
+
 	type row struct {
 		Seq   int64
 		Value T
 	}
+
 	rows, err := collect(ctx, p, pgx.RowToStructByPos[row],
 		sql+" AND seq < $2 ORDER BY seq DESC LIMIT "+strconv.Itoa(w.Limit+1), append([]any{before}, args...)...)
 	result := client.Page[T]{Items: []T{}}
@@ -213,6 +217,7 @@ func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...
 		}
 		result.Items = append(result.Items, r.Value)
 	}
+
 	return result, err
 }
 

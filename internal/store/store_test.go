@@ -26,6 +26,7 @@ func TestMigrationsMayRaceAndRefuseANewerDatabase(t *testing.T) {
 			}
 		})
 	}
+
 	starts.Wait()
 	testenv.Exec(t, url, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	_, err := store.Open(t.Context(), url)
@@ -37,6 +38,7 @@ func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
 	url := testenv.Database(t)
 	s := testenv.Must(store.Open(ctx, url))(t)
 	defer s.Close()
+
 	p := s.Project("p")
 	backlog := func(cycle string) []store.Pending {
 		require.NoError(t, p.QueueCycle(ctx, cycle, client.Manual, ""))

@@ -20,6 +20,7 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 		}
 		return deleted
 	}
+
 	runs = sweep(keep.RunDays, "experiences", "received_at", "state <> 'new'")
 	sweep(keep.RunDays, "recalls", "created_at", "true")
 	sweep(keep.RunDays, "observations", "created_at", "true")
@@ -59,6 +60,7 @@ func (p *Project) Reset(ctx context.Context, agentType string) error {
 		if _, err := tx.revise(ctx); err != nil {
 			return err
 		}
+
 		err := tx.exec(ctx, `
 			WITH e AS (DELETE FROM experiences WHERE project = $1 AND agent_type = $2),
 				r AS (DELETE FROM recalls WHERE project = $1 AND agent_type = $2),

@@ -17,6 +17,7 @@ func (p *Project) Tally(ctx context.Context, runs []*model.Run, amended []string
 	if err != nil {
 		return err
 	}
+
 	sums := map[model.Tally]model.Sums{}
 	for sign, some := range map[float64][]*model.Run{1: runs, -1: replaced} {
 		for _, run := range model.Filter(some, func(run *model.Run) bool { return !run.IsOwn() }) {
@@ -24,6 +25,7 @@ func (p *Project) Tally(ctx context.Context, runs []*model.Run, amended []string
 			sums[key] = sums[key].Plus(model.SumsOf(run), sign)
 		}
 	}
+
 	return execEach(ctx, p, `
 		INSERT INTO tallies AS old VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project, night, day, agent_type, task_type) DO UPDATE
 		SET sums = ARRAY(SELECT coalesce(a, 0) + b FROM unnest(old.sums, excluded.sums) AS s(a, b))`,

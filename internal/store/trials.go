@@ -116,6 +116,7 @@ func (p *Project) Vote(ctx context.Context, patternID string, f client.Feedback)
 	if err != nil {
 		return votes, err
 	}
+
 	err = p.row(ctx, `
 		SELECT count(*) FILTER (WHERE NOT person AND helpful), count(*) FILTER (WHERE NOT person AND NOT helpful),
 			count(*) FILTER (WHERE person AND helpful), count(*) FILTER (WHERE person AND NOT helpful)

@@ -33,6 +33,7 @@ func Start(t testing.TB, adjust ...func(*config.Config)) *Server {
 	s.Settings.Server.Listen = "127.0.0.1:0"
 	s.Settings.Embedding.Embedder = "lexical"
 	s.Settings.Schedule.Mode = "time"
+
 	// A test that expects advice must not fall among the tasks that get none.
 	s.Settings.Trials.Control = 0
 	// Half a day away, so that no night falls during a test.
@@ -49,6 +50,7 @@ func (s *Server) Restart(t testing.TB, adjust ...func(*config.Config)) {
 	for _, change := range adjust {
 		change(&s.Settings)
 	}
+
 	listener, err := httpapi.Listen(s.Settings.Server)
 	require.NoError(t, err)
 	roles := &app.App{
@@ -60,10 +62,12 @@ func (s *Server) Restart(t testing.TB, adjust ...func(*config.Config)) {
 		defer cancel()
 		ended <- roles.Run(ctx)
 	}()
+
 	s.stop = sync.OnceFunc(func() {
 		cancel()
 		require.NoError(t, <-ended)
 	})
+
 	t.Cleanup(s.stop)
 	s.Client = client.New(app.URL(listener), "test")
 	s.Token = s.Settings.Server.Token

@@ -39,6 +39,7 @@ func Main(m *testing.M) {
 	if scratch, err = os.MkdirTemp("", "nightlearn-test-"); err != nil {
 		panic(err)
 	}
+
 	// Commands that run in this process must keep their files out of the developer's own home.
 	if err := os.Setenv("NIGHTLEARN_HOME", filepath.Join(scratch, "home")); err != nil {
 		panic(err)
@@ -47,6 +48,7 @@ func Main(m *testing.M) {
 	for _, server := range started {
 		err = errors.Join(err, server.Stop())
 	}
+
 	if err := errors.Join(err, os.RemoveAll(scratch)); err != nil {
 		fmt.Fprintln(os.Stderr, "clean up:", err)
 		status = 1

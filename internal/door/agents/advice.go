@@ -165,6 +165,7 @@ func stopReason(lessons, unheard []client.Pattern) string {
 		}
 		lines = append(lines, line+".")
 	}
+
 	return strings.TrimSpace(strings.Join(append(lines, recall.Text(unheard, transcript.Tag)), "\n"))
 }
 

@@ -95,6 +95,7 @@ func awaitClosingWords(e *event, offset int64) error {
 			break
 		}
 	}
+
 	return nil
 }
 

@@ -45,6 +45,7 @@ func (s Setup) editCodexServer(before string) (string, error) {
 	default:
 		after, err = withCodexServer(before, wanted)
 	}
+
 	if err != nil {
 		return "", err
 	}
@@ -104,6 +105,7 @@ func withCodexServer(text string, keys map[string]any) (string, error) {
 		}
 		edited.WriteString(line)
 	}
+
 	return edited.String(), nil
 }
 
@@ -124,5 +126,6 @@ func withoutCodexServer(text string) string {
 			kept = append(kept, line)
 		}
 	}
+
 	return strings.Join(kept, "")
 }

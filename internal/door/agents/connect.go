@@ -79,6 +79,7 @@ func (a *Agent) Plan(s Setup) ([]Change, error) {
 			changes = append(changes, change)
 		}
 	}
+
 	return changes, nil
 }
 
@@ -108,6 +109,7 @@ func (s Setup) plan(e edit) (Change, error) {
 	if hasReturns {
 		after = strings.ReplaceAll(after, "\n", "\r\n")
 	}
+
 	if hasMark {
 		after = byteOrderMark + after
 	}

@@ -47,6 +47,7 @@ func connectAll(t *testing.T, s Setup) (changed int) {
 		}
 		changed += len(changes)
 	}
+
 	return changed
 }
 

@@ -77,6 +77,7 @@ func list(dir string) (infos []fs.FileInfo, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+
 	for _, e := range entries {
 		// Another hook may have taken a file away since.
 		if info, err := e.Info(); err == nil && e.Name()[0] != '.' {

@@ -65,9 +65,11 @@ func holds(content []byte, project string, forgotten tombstone.Set) bool {
 		Folder  string
 		Run     struct{ ID, TaskID string }
 	}
+
 	if json.Unmarshal(content, &s) != nil || s.Project == "" {
 		return forgotten.HasText(content)
 	}
+
 	// A run whose project is only a guess may be this one's.
 	return (s.Project == project || s.Folder != "") && forgotten.Covers(s.Run.ID, s.Run.TaskID, content)
 }

@@ -167,6 +167,7 @@ func (o jsonObject) put(name string, value hujson.ValueTrimmed) {
 		Name:  hujson.Value{BeforeExtra: o.openLine(&o.AfterExtra), Value: hujson.String(name)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
 	}
+
 	// To the library, space after the last value means a trailing comma.
 	if n := len(o.Members); n > 0 && o.Members[n-1].Value.AfterExtra != nil {
 		member.Value.AfterExtra = hujson.Extra{}

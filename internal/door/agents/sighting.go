@@ -37,6 +37,7 @@ func LastSighting(home, agent, project string) (Sighting, error) {
 			latest = Sighting{Project: name, At: file.ModTime()}
 		}
 	}
+
 	if latest.Project == "" {
 		return latest, nil
 	}

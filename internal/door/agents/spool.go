@@ -150,5 +150,6 @@ func (h *Hook) drain(ctx context.Context) error {
 		}
 		problems = errors.Join(problems, os.RemoveAll(path))
 	}
+
 	return problems
 }

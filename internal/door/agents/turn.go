@@ -76,6 +76,7 @@ func (h *Hook) readNotes() (turnNotes, error) {
 			notes.isUnsettled = e.Unsettled
 		}
 	}
+
 	return notes, nil
 }
 

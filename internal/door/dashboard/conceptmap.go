@@ -59,5 +59,6 @@ func mapConcepts(around []client.Neighbourhood) conceptMap {
 			}
 		}
 	}
+
 	return m
 }

@@ -61,6 +61,7 @@ func graphOf(ctx context.Context, p *service.Project, insight client.Insight) (c
 			around = append(around, n)
 		}
 	}
+
 	return mapConcepts(around), nil
 }
 

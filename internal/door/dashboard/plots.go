@@ -77,6 +77,7 @@ func plotEvidence(p client.Pattern) (rows []interval) {
 		row.Name = e.Name
 		rows = append(rows, row)
 	}
+
 	return rows
 }
 
@@ -155,6 +156,7 @@ func plotPhases(c client.Cycle) (bars []bar) {
 		took := float64(end(p).Sub(p.StartedAt).Milliseconds())
 		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, &took)})
 	}
+
 	return bars
 }
 

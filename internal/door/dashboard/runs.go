@@ -126,6 +126,7 @@ func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, er
 	if sighting.ActionStep > 0 {
 		steps[sighting.ActionStep-1].Mark = "what the lesson advises"
 	}
+
 	d["Lesson"] = lesson
 	d["Sighting"] = sighting
 	return d, err
@@ -186,6 +187,7 @@ func stepsOf(story service.RunStory) []step {
 		s.ErrorID = story.RecurringErrors[s.Number]
 		steps[i] = s
 	}
+
 	return steps
 }
 

@@ -20,6 +20,7 @@ func (a *api) dreamRoutes() {
 		Type   string `query:"type" enum:"new_pattern,optimization,warning,connection"`
 		Status string `query:"status" enum:"pending,applied,rejected"`
 	}
+
 	route(a, "GET insights", "List insights", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Insight], error) {
 		return p.Insights(ctx, in.window(), in.Type, in.Status)
 	})
@@ -34,6 +35,7 @@ func (a *api) dreamRoutes() {
 		InProject
 		Concept string `query:"concept" required:"true" doc:"A concept's id, or a part of its content."`
 	}
+
 	route(a, "GET graph", "Get a concept's neighbourhood", func(ctx context.Context, p *service.Project, in *around) (client.Neighbourhood, error) {
 		return p.Neighbourhood(ctx, in.Concept)
 	})

@@ -31,6 +31,7 @@ func (a *api) experienceRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[client.MissingRequest]) (client.Page[string], error) {
 			return p.Missing(ctx, orZero(in.Body))
 		})
+
 	route(a, "POST experiences/{id}/outcome", "Add a late result",
 		func(ctx context.Context, p *service.Project, in *amending[client.LateOutcome]) (json.RawMessage, error) {
 			return p.SetOutcome(ctx, in.ID, orZero(in.Body))
@@ -40,6 +41,7 @@ func (a *api) experienceRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[client.SimilarRequest]) (client.Page[client.SimilarRun], error) {
 			return p.Similar(ctx, orZero(in.Body))
 		})
+
 	route(a, "POST recall", "Ask for advice", func(ctx context.Context, p *service.Project, in *sending[client.RecallRequest]) (client.Advice, error) {
 		return p.Recall(ctx, orZero(in.Body))
 	})

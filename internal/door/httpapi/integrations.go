@@ -21,6 +21,7 @@ func (a *api) integrationRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[[]client.ImportedPattern]) (client.Receipt, error) {
 			return p.ImportPatterns(ctx, orZero(in.Body))
 		})
+
 	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "snapshot", OperationID: "get-snapshot", Summary: "Get the hook's snapshot of patterns"},
 		func(ctx context.Context, in *InProject) (*content, error) {
 			project, err := a.service.Project(in.Project)
@@ -35,6 +36,7 @@ func (a *api) integrationRoutes() {
 		InProject
 		Body client.Memory
 	}
+
 	route(a, "POST memories", "Store an agent's note", func(ctx context.Context, p *service.Project, in *storing) (client.Memory, error) {
 		return p.Remember(ctx, in.Body)
 	})
@@ -45,6 +47,7 @@ func (a *api) integrationRoutes() {
 		Namespace string `query:"namespace" enum:"private,shared"`
 		ByMeaning bool   `query:"byMeaning" doc:"Add the notes that mean much the same as the text. The list is then one page, best first."`
 	}
+
 	route(a, "GET memories", "List notes", func(ctx context.Context, p *service.Project, in *querying) (client.Page[client.Memory], error) {
 		return p.Memories(ctx, in.window(), client.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
 	})

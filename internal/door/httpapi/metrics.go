@@ -29,6 +29,7 @@ func newMetrics(s *service.Service) *metrics {
 		}, []string{"route", "status"}),
 		records: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "records_total", Help: "Records sent, by what became of them."}, []string{"result"}),
 	}
+
 	prometheus.WrapRegistererWithPrefix("nightlearn_", m.registry).
 		MustRegister(m.requests, m.records, totals{s}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.count(client.Receipt{})

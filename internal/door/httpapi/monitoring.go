@@ -12,6 +12,7 @@ func (a *api) monitoringRoutes() {
 		InProject
 		Period string `query:"period" doc:"Such as 12h, 7d or 4w."`
 	}
+
 	route(a, "GET metrics", "Get a period's figures", func(ctx context.Context, p *service.Project, in *during) (client.Metrics, error) {
 		return p.Metrics(ctx, in.Period)
 	})
@@ -41,6 +42,7 @@ func (a *api) monitoringRoutes() {
 		Period string `query:"period"`
 		Metric string `query:"metric" doc:"success, duration, cost, or the name of a figure or of its group."`
 	}
+
 	route(a, "GET trends", "Get trends and projections", func(ctx context.Context, p *service.Project, in *trending) (client.Trends, error) {
 		return p.Trends(ctx, in.Period, in.Metric)
 	})
@@ -48,6 +50,7 @@ func (a *api) monitoringRoutes() {
 		Listing
 		All bool `query:"all" doc:"Also those that have cleared."`
 	}
+
 	route(a, "GET alerts", "List alerts", func(ctx context.Context, p *service.Project, in *alerting) (client.Page[client.Alert], error) {
 		return p.Alerts(ctx, in.window(), in.All)
 	})
@@ -61,6 +64,7 @@ func (a *api) monitoringRoutes() {
 		InProject
 		Kind string `query:"kind" enum:"morning,weekly,monthly,quarterly"`
 	}
+
 	route(a, "GET report", "Make a report", func(ctx context.Context, p *service.Project, in *reporting) (client.Summary, error) {
 		return p.Summary(ctx, in.Kind)
 	})

@@ -53,6 +53,7 @@ func shed(next http.Handler) http.Handler {
 		if r.URL.Path == "/healthz" || r.URL.Path == "/metrics" {
 			s.held = 0
 		}
+
 		if !budget.TryAcquire(s.held) {
 			w.Header().Set("Retry-After", "1")
 			writeProblem(w, http.StatusTooManyRequests, errOverloaded.Error())
@@ -62,6 +63,7 @@ func shed(next http.Handler) http.Handler {
 			budget.Release(s.held)
 			decoding.Release(s.cost)
 		}()
+
 		request := r.WithContext(context.WithValue(r.Context(), shareKey{}, s))
 		next.ServeHTTP(w, request)
 		r.Pattern = request.Pattern

@@ -17,6 +17,7 @@ func (a *api) patternRoutes() {
 		TaskType string   `query:"taskType"`
 		Search   string   `query:"search" doc:"Words that must all occur, in any order and case, in its id, description, commands, errors, agent types or task types."`
 	}
+
 	route(a, "GET patterns", "List patterns", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
 		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType, Search: in.Search})
 	})
@@ -25,6 +26,7 @@ func (a *api) patternRoutes() {
 		service.NoteSubject(ctx, pattern.ID)
 		return pattern, err
 	})
+
 	route(a, "GET patterns/{id}", "Get a pattern", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
 		return p.Pattern(ctx, in.ID)
 	})
@@ -37,6 +39,7 @@ func (a *api) patternRoutes() {
 				return p.Decide(ctx, in.ID, decision, orZero(in.Body))
 			})
 	}
+
 	route(a, "POST patterns/{id}/edit", "Edit a pattern", func(ctx context.Context, p *service.Project, in *amending[client.PatternEdit]) (client.Pattern, error) {
 		return p.EditPattern(ctx, in.ID, orZero(in.Body))
 	})
@@ -66,11 +69,13 @@ func (a *api) patternRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[client.RankingRollback]) (client.Ranking, error) {
 			return p.RollBackRanking(ctx, orZero(in.Body))
 		})
+
 	type since struct {
 		InProject
 		AgentType string `query:"agentType"`
 		Cursor    string `query:"cursor"`
 	}
+
 	route(a, "GET news", "List the patterns that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (client.News, error) {
 		return p.News(ctx, in.AgentType, in.Cursor)
 	})

@@ -25,15 +25,18 @@ func (a *api) planningRoutes() {
 		All  bool `query:"all" doc:"Also the goals that the worker cannot pursue."`
 		Body *client.Problem
 	}
+
 	route(a, "POST suggestions", "List the goals within reach of a state",
 		func(ctx context.Context, p *service.Project, in *suggesting) (client.Page[client.Suggestion], error) {
 			return p.Suggest(ctx, orZero(in.Body).State, in.All)
 		})
+
 	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *service.Project, in *sending[client.PursuitRequest]) (client.Pursuit, error) {
 		pursuit, err := p.Pursue(ctx, orZero(in.Body))
 		service.NoteSubject(ctx, pursuit.ID)
 		return pursuit, err
 	})
+
 	route(a, "GET pursuits", "List pursuits", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Pursuit], error) {
 		return p.Pursuits(ctx, in.window())
 	})
@@ -48,10 +51,12 @@ func (a *api) planningRoutes() {
 			return p.Steer(ctx, in.ID, control)
 		})
 	}
+
 	type claiming struct {
 		InProject
 		Body client.Claim
 	}
+
 	route(a, "POST steps/claim", "Lease a waiting step", func(ctx context.Context, p *service.Project, in *claiming) (client.Page[client.PlanStep], error) {
 		return p.ClaimStep(ctx, in.Body)
 	})

@@ -62,6 +62,7 @@ func withProblems(mux *http.ServeMux) http.Handler {
 			refuse(w, r, discarded.status, "there is no route "+r.Method+" "+r.URL.Path+"; /openapi.json lists them")
 			return
 		}
+
 		// Bodies are told apart by content, so that curl's default type is no error.
 		if r.Header.Get("Content-Type") != protobuf && !dashboard.Serves(r.URL.Path) {
 			r.Header.Set("Content-Type", "application/json")

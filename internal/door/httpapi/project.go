@@ -28,6 +28,7 @@ func (a *api) projectRoutes() {
 		InProject
 		AgentType string `query:"agentType"`
 	}
+
 	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *service.Project, in *forAgent) (client.LearningStatus, error) {
 		return p.Status(ctx, in.AgentType)
 	})
@@ -35,6 +36,7 @@ func (a *api) projectRoutes() {
 		InProject
 		Body client.Switch
 	}
+
 	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *service.Project, in *switching) (client.LearningStatus, error) {
 		return p.Switch(ctx, in.Body)
 	})
@@ -54,6 +56,7 @@ func (a *api) projectRoutes() {
 		OnItem
 		Body client.Profile
 	}
+
 	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *service.Project, in *registering) (client.Agent, error) {
 		return p.Register(ctx, in.ID, in.Body)
 	})
@@ -73,6 +76,7 @@ func (a *api) export(ctx context.Context, in *InProject) (*huma.StreamResponse, 
 	if err != nil {
 		return nil, problem(ctx, err)
 	}
+
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		stream.SetHeader("Content-Type", "application/json")
 		if err := project.Export(ctx, stream.BodyWriter()); err != nil {

@@ -24,6 +24,7 @@ func (a *api) repositoryRoutes() {
 		InProject
 		Body client.SharedLessons
 	}
+
 	route(a, "POST shared-lessons", "Follow a repository's lessons file", func(ctx context.Context, p *service.Project, in *sharing) (client.SharedLoaded, error) {
 		return p.LoadSharedLessons(ctx, in.Body)
 	})

@@ -81,6 +81,7 @@ func global[In, Out any](a *api, pattern, summary string, handle func(context.Co
 		Method: method, Path: path, Summary: summary, MaxBodyBytes: capture.MaxRecordBytes,
 		OperationID: strings.ToLower(method) + strings.NewReplacer("/v1/projects/{project}", "", "/v1", "", "/", "-", "{", "by-", "}", "").Replace(path),
 	}
+
 	huma.Register(a, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {

@@ -18,6 +18,7 @@ func (a *api) routingRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[client.NextStepRequest]) (client.Page[client.QValue], error) {
 			return p.NextSteps(ctx, orZero(in.Body))
 		})
+
 	type listing struct {
 		Listing
 		Algorithm string `query:"algorithm"`
@@ -25,6 +26,7 @@ func (a *api) routingRoutes() {
 		State     string `query:"state"`
 		Action    string `query:"action"`
 	}
+
 	filter := func(in *listing) client.QFilter {
 		return client.QFilter{Algorithm: in.Algorithm, Agent: in.Agent, State: in.State, Action: in.Action}
 	}

@@ -28,6 +28,7 @@ func (a *api) runRoutes() {
 		From           time.Time `query:"from"`
 		Until          time.Time `query:"until"`
 	}
+
 	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *service.Project, in *runListing) (client.RunList, error) {
 		return p.Runs(ctx, in.window(), client.RunFilter{
 			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
@@ -41,10 +42,12 @@ func (a *api) runRoutes() {
 		Period   string `query:"period" doc:"Such as 12h, 7d or 4w. All runs when absent."`
 		Findings bool   `query:"findings" doc:"Red tests and the like, in place of the other errors."`
 	}
+
 	route(a, "GET errors", "List recurring errors, the dearest first",
 		func(ctx context.Context, p *service.Project, in *errorListing) (client.Page[client.RecurringError], error) {
 			return p.RecurringErrors(ctx, in.window(), client.ErrorFilter{Period: in.Period, Findings: in.Findings})
 		})
+
 	route(a, "GET errors/{id}", "Get a recurring error", func(ctx context.Context, p *service.Project, in *OnItem) (client.RecurringError, error) {
 		return p.RecurringError(ctx, in.ID)
 	})

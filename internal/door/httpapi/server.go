@@ -30,6 +30,7 @@ type api struct {
 func Handler(s *service.Service, token string) http.Handler {
 	mux := http.NewServeMux()
 	settings := huma.DefaultConfig("Nightlearn", "1")
+
 	// The docs page loads its script from a CDN, and the hook adds a $schema field to every reply.
 	settings.DocsPath = ""
 	settings.SchemasPath = ""
@@ -71,6 +72,7 @@ func Listen(settings config.Server) (net.Listener, error) {
 	if !isLoopback(host) && settings.Token == "" {
 		return nil, fmt.Errorf("listening on %s would open the API to other machines; set NIGHTLEARN_TOKEN first", settings.Listen)
 	}
+
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", settings.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("the API's address is taken or not this machine's; choose another with --listen: %w", err)
@@ -94,6 +96,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		return err
 	case <-ctx.Done():
 	}
+
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit)
 	defer cancel()
 	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {

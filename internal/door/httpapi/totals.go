@@ -31,17 +31,20 @@ func (t totals) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, []string{label}, nil), prometheus.GaugeValue, float64(counts[value]), value)
 		}
 	}
+
 	all, err := t.service.Totals(ctx)
 	gauge("ready", "1 if a cycle could run: the database and Temporal answer, and a worker polls.", map[bool]float64{true: 1}[t.service.Ready(ctx) == nil])
 	if err != nil {
 		slog.Warn("could not read the totals for Prometheus", "error", err)
 		return
 	}
+
 	gauge("projects", "Projects.", float64(all.Projects))
 	gauge("backlog_runs", "Runs that wait for a cycle.", float64(all.Backlog))
 	if all.LastCompleted != nil {
 		gauge("last_cycle_timestamp_seconds", "When a cycle last completed.", *all.LastCompleted)
 	}
+
 	gauges("patterns", "Patterns.", "status", all.Patterns, "candidate", "held", "trial", "proven", "retired")
 	gauges("recent_cycles", "Cycles that ended in the last 24 hours.", "status", all.Cycles, "completed", "woken", "failed")
 	gauges("alerts", "Alerts that have not cleared.", "kind", all.Alerts, alerts.Kinds...)

@@ -58,6 +58,7 @@ func (a *api) captureTraces(ctx context.Context, p *service.Project, in *Unparse
 	if in.request.Header("Content-Type") == protobuf {
 		decode = otlp.FromProtobuf
 	}
+
 	batch, err := decode(body)
 	if errors.Is(err, model.ErrTooLarge) {
 		return none, err

@@ -18,10 +18,12 @@ func (a *api) transferRoutes() {
 		func(ctx context.Context, p *service.Project, in *sending[client.TransferRequest]) (client.Page[client.Transfer], error) {
 			return p.Transfer(ctx, orZero(in.Body))
 		})
+
 	type listing struct {
 		Listing
 		Between
 	}
+
 	route(a, "GET transfers", "List transfers", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Transfer], error) {
 		return p.Transfers(ctx, in.window(), in.From, in.To)
 	})
@@ -32,6 +34,7 @@ func (a *api) transferRoutes() {
 		InProject
 		Between
 	}
+
 	route(a, "GET compatibility", "Score pairs of agent types", func(ctx context.Context, p *service.Project, in *pairs) (client.Page[client.Compatibility], error) {
 		return p.Compatibility(ctx, in.From, in.To)
 	})

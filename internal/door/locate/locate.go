@@ -76,6 +76,7 @@ func (p Place) repository() client.Repository {
 	default:
 		r.Name = model.DefaultProject
 	}
+
 	return r
 }
 

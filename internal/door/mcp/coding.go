@@ -23,6 +23,7 @@ func newCodingServer(api *client.Client, local Local) *sdk.Server {
 		Task  string `json:"task,omitempty" jsonschema:"what you are trying to do"`
 		Error string `json:"error,omitempty" jsonschema:"the output of the command that failed"`
 	}
+
 	type answer struct {
 		Notes string `json:"notes"`
 	}
@@ -44,6 +45,7 @@ func newCodingServer(api *client.Client, local Local) *sdk.Server {
 		Helpful bool   `json:"helpful"`
 		Comment string `json:"comment,omitempty"`
 	}
+
 	tool(server, "feedback", adds, "Say that one of Nightlearn's notes was wrong, or that it helped.",
 		func(ctx context.Context, o opinion) (*client.Votes, error) {
 			conversation, errConversation := local.Conversation(local.Agent)

@@ -23,6 +23,7 @@ func learningTools(server *sdk.Server, api *client.Client) {
 			}
 			return receipt, err
 		})
+
 	tool(server, "review", reads, "Check a run, finished or planned, against the lessons that apply to it. Stores nothing.", api.Review)
 	tool(server, "next_steps", reads, "Rank what earlier runs did after the same step and error. These are hints from history, with no trial behind them.", api.NextSteps)
 	tool(server, "route", adds, "Choose an agent type for a task. Quote the routeId when you record the run.", api.Route)
@@ -35,6 +36,7 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		TaskID    string `json:"taskId,omitempty"`
 		Comment   string `json:"comment,omitempty"`
 	}
+
 	tool(server, "feedback", adds, "Say whether a pattern helped.", func(ctx context.Context, o opinion) (client.Pattern, error) {
 		return api.Feedback(ctx, o.PatternID, client.Feedback{AgentID: o.AgentID, Helpful: o.Helpful, TaskID: o.TaskID, Comment: o.Comment})
 	})
@@ -57,6 +59,7 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		// UpdatedAt lets a caller send back a note that it was given.
 		UpdatedAt any `json:"updatedAt,omitempty" jsonschema:"ignored"`
 	}
+
 	tool(server, "memory_store", replaces, "Keep a note under a key.", func(ctx context.Context, n note) (client.Memory, error) {
 		return api.Remember(ctx, client.Memory{AgentID: n.AgentID, Key: n.Key, Value: n.Value, Namespace: n.Namespace, Persist: n.Persist})
 	})

@@ -30,6 +30,7 @@ func UpdateAgentsFile(path, content string, patterns []client.Pattern) (string, 
 	if strings.Contains(content, "\r\n") {
 		newline = "\r\n"
 	}
+
 	block := strings.ReplaceAll(AgentsBlock(patterns), "\n", newline)
 	from := strings.Index(content, blockBegin)
 	to := strings.Index(content, blockEnd)
@@ -45,6 +46,7 @@ func UpdateAgentsFile(path, content string, patterns []client.Pattern) (string, 
 		}
 		content = fmt.Sprintf("---\nname: %q\ndescription: Lessons from earlier agent runs in this project. Use before running its commands, and when one fails.\n---\n", name)
 	}
+
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		content += newline
 	}
@@ -61,6 +63,7 @@ func AgentsBlock(patterns []client.Pattern) string {
 		text := strings.ReplaceAll(strings.Join(strings.Fields(model.Shorten(p.Description, maxLesson)), " "), "<!--", "<! --")
 		lines = append(lines, "- "+fileImport.ReplaceAllString(text, `$1\@`))
 	}
+
 	if len(patterns) == 0 {
 		lines = append(lines, "There are none yet.")
 	}

@@ -23,6 +23,7 @@ func HarvestOf(cycle client.Cycle) Harvest {
 		h.Proven += n["proven"]
 		h.Retired += n["retired"] + n["merged"]
 	}
+
 	return h
 }
 

@@ -63,6 +63,7 @@ func Cypher(out io.Writer, g client.Graph) error {
 	for _, n := range g.Nodes {
 		fmt.Fprintf(w, "CREATE (:%s %s);\n", cypherName(n.Label), cypherMap(propertiesOfNode(n)))
 	}
+
 	for _, e := range g.Edges {
 		fmt.Fprintf(w, "MATCH (a:%s {id: %s}), (b:%s {id: %s}) CREATE (a)-[:%s %s]->(b);\n",
 			cypherName(e.From.Label), cypherText(e.From.ID), cypherName(e.To.Label), cypherText(e.To.ID), cypherName(e.Type), cypherMap(propertiesOfEdge(e)))
@@ -104,6 +105,7 @@ func cypherText(text string) string {
 			quoted.WriteRune(r)
 		}
 	}
+
 	return "'" + quoted.String() + "'"
 }
 
@@ -149,6 +151,7 @@ func GraphML(out io.Writer, g client.Graph) error {
 		data := append([]property{{Name: "labels", Value: n.Label}}, propertiesOfNode(n)...)
 		document.Graph.Nodes = append(document.Graph.Nodes, graphMLItem{ID: ids[n.NodeKey], Data: data})
 	}
+
 	for i, e := range g.Edges {
 		data := append([]property{{Name: "label", Value: e.Type}}, propertiesOfEdge(e)...)
 		document.Graph.Edges = append(document.Graph.Edges, graphMLItem{ID: fmt.Sprint("e", i), Source: ids[e.From], Target: ids[e.To], Data: data})

@@ -64,24 +64,29 @@ func Markdown(s client.Summary) string {
 	if s.Worth != nil {
 		line("**Is Nightlearn worth it here?** %s", Worth(*s.Worth))
 	}
+
 	if lift.Value != nil {
 		line("")
 		line("%s The lift is **%s**, %s.", Headline(lift), Figure(lift), lift.Note)
 	}
+
 	list := func(title string, items []string) {
 		if len(items) > 0 {
 			line("\n## %s\n\n- %s", title, strings.Join(items, "\n- "))
 		}
 	}
+
 	var alerts, advice []string
 	for _, a := range s.Alerts {
 		alerts = append(alerts, fmt.Sprintf("Since %s: %s %s", a.OpenedAt.Local().Format(time.DateOnly), inline(a.Message), inline(a.Remedy)))
 	}
+
 	list("Alerts", alerts)
 	list("Branches to review", branchItems(s.Branches))
 	if s.New.Total+s.Proven.Total+s.Retired.Total == 0 {
 		line("\nNo lesson is new, proven or retired.")
 	}
+
 	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
 	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))
 	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired))
@@ -90,6 +95,7 @@ func Markdown(s client.Summary) string {
 	for _, text := range m.Recommendations {
 		advice = append(advice, inline(text))
 	}
+
 	list("What to do next", advice)
 	line("\n## Figures\n\n| group | figure | value | basis |\n|---|---|---|---|")
 	for _, group := range m.Groups() {
@@ -123,6 +129,7 @@ func changes(c client.Changes) (items []string) {
 		}
 		items = append(items, item)
 	}
+
 	if more := c.Total - len(c.Patterns); more > 0 {
 		items = append(items, fmt.Sprintf("And %d more.", more))
 	}
@@ -135,6 +142,7 @@ func Routing(v client.RoutingView) [][2]string {
 	if cut := v.HandOffs.MinCut; cut != nil {
 		graph = fmt.Sprintf("%d agents, %d edges, minimum cut %d", v.HandOffs.Agents, v.HandOffs.Edges, *cut) + map[bool]string{true: ": critical"}[v.HandOffs.Critical]
 	}
+
 	return [][2]string{
 		{"Exploited", fmt.Sprintf("%d, mean reward %s", v.Exploited, Decimal(v.ExploitedReward))},
 		{"Explored", fmt.Sprintf("%d, mean reward %s", v.Explored, Decimal(v.ExploredReward))},

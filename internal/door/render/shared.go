@@ -23,5 +23,6 @@ func Claim(p client.Pattern) string {
 	default:
 		text += "has it on trial."
 	}
+
 	return text + " That counts for nothing in its trial here."
 }

@@ -144,6 +144,7 @@ func resultsOf(run client.Experience) string {
 			results = append(results, string(step.Result))
 		}
 	}
+
 	return strings.Join(results, " ")
 }
 

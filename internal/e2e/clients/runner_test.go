@@ -48,6 +48,7 @@ schedule.mode: time
 rehearsal.nightly: 0
 runner: {agent: %s, ownSandbox: %t, nightlyTokens: 10000000}
 `, agent, ownSandbox))
+
 	n.Write(t, ".config/nightlearn/plans.yaml", fmt.Sprintf(`
 shop:
   dir: %q

@@ -69,6 +69,7 @@ func Read(r io.Reader) iter.Seq2[Entry, error] {
 			if line++; err == nil && record.Err == nil {
 				err = json.Unmarshal(record.Data, &entry)
 			}
+
 			switch err = errors.Join(err, record.Err); {
 			case err != nil:
 				err = model.Errorf(model.ErrInvalid, "entry %d of the export: %w", line, err)
@@ -77,11 +78,13 @@ func Read(r io.Reader) iter.Seq2[Entry, error] {
 			case entry.Rows != nil && *entry.Rows != line-2:
 				err = model.Errorf(model.ErrInvalid, "the export should have %d rows, and has %d", *entry.Rows, line-2)
 			}
+
 			closed = entry.Rows != nil
 			if !yield(entry, err) || err != nil {
 				return
 			}
 		}
+
 		if !closed {
 			yield(Entry{}, model.Errorf(model.ErrInvalid, "the export is cut off after entry %d", line))
 		}

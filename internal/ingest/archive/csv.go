@@ -23,6 +23,7 @@ func ToCSV(out io.Writer, export io.Reader) error {
 	if err := w.Write(strings.Split(CSVHeader, ",")); err != nil {
 		return err
 	}
+
 	for entry, err := range Read(export) {
 		if err != nil {
 			return err
@@ -31,6 +32,7 @@ func ToCSV(out io.Writer, export io.Reader) error {
 		if err != nil {
 			return err
 		}
+
 		for i, cell := range cells {
 			cells[i] = Inert(cell)
 		}
@@ -58,14 +60,17 @@ func describe(entry Entry) ([]string, error) {
 		Lesson     model.Pattern
 		Insight    model.Insight
 	}
+
 	text, err := capture.Encode(entry)
 	if err == nil && (entry.Table == "experiences" || entry.Table == "patterns" || entry.Table == "insights") {
 		err = json.Unmarshal(entry.Row, &row)
 	}
+
 	task, _ := row.Body.Execution.Input["task"].(string)
 	if success := row.Body.Execution.Success; success != nil {
 		row.Status = map[bool]string{true: "success", false: "failure"}[*success]
 	}
+
 	return []string{
 		entry.Table, row.ID, cmp.Or(row.Agent, strings.Join(row.Lesson.AgentTypes, " ")),
 		cmp.Or(row.Body.TaskType, strings.Join(row.Lesson.TaskTypes, " ")), cmp.Or(row.Status, string(row.Insight.Status)),

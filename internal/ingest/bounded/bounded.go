@@ -30,6 +30,7 @@ func Measure(text []byte) Shape {
 			shape.Values++
 		}
 	}
+
 	return shape
 }
 

@@ -47,6 +47,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	canonical, err := Encode(object)
 	if err != nil {
 		return nil, err
@@ -57,6 +58,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}
+
 	changed = reduceSteps(object) || changed
 	changed = trimNames(object) || changed
 	if id := object["id"]; id == nil || id == "" {
@@ -67,6 +69,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 		object["timestamp"] = now.UTC().Format(time.RFC3339Nano)
 		changed = true
 	}
+
 	if changed {
 		if parsed.Body, err = Encode(object); err != nil {
 			return nil, err
@@ -117,6 +120,7 @@ func Decode(data []byte) (map[string]any, error) {
 		}
 		return nil, errors.New("broken JSON: the record is cut off")
 	}
+
 	if rest := data[decoder.InputOffset():]; len(bytes.TrimSpace(rest)) > 0 {
 		return nil, fmt.Errorf("broken JSON: the record goes on after it closes at byte %d", decoder.InputOffset())
 	}
@@ -163,6 +167,7 @@ func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	set := func(section, key string, value any) {
 		inner, ok := object[section].(map[string]any)
 		if !ok {
@@ -170,6 +175,7 @@ func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) 
 		}
 		inner[key], object[section] = value, inner
 	}
+
 	if late.Success != nil {
 		set("execution", "success", *late.Success)
 	}

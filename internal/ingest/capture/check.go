@@ -56,6 +56,7 @@ func checkShape(value any, t reflect.Type) error {
 		}
 		return nil
 	}
+
 	if got, wanted := kindOf(value), jsonKinds[t.Kind()]; got != wanted {
 		return fmt.Errorf(": must be %s, not %s", wanted, got)
 	}
@@ -79,6 +80,7 @@ func checkShape(value any, t reflect.Type) error {
 			}
 		}
 	}
+
 	return nil
 }
 
@@ -107,6 +109,7 @@ func checkValues(e *model.Experience) error {
 			return fmt.Errorf("%s: has %d bytes, and the limit is %d", name[0], len(name[1]), MaxNameBytes)
 		}
 	}
+
 	switch score, duration, cost := e.Outcome.QualityScore, e.Execution.Duration, e.Outcome.CostUSD; {
 	case strings.TrimSpace(e.Agent()) == "":
 		return errors.New("agentType or agentId: one is required")
@@ -123,6 +126,7 @@ func checkValues(e *model.Experience) error {
 	case !slices.Contains([]string{"", "positive", "negative", "neutral"}, e.Outcome.UserFeedback):
 		return fmt.Errorf("outcome.user_feedback: %q is not positive, negative or neutral", model.Shorten(e.Outcome.UserFeedback, 40))
 	}
+
 	return checkResults(e.Steps)
 }
 

@@ -111,6 +111,7 @@ func cleanObject(object map[string]any) (changed bool) {
 		object[name] = object[key]
 		delete(object, key)
 	}
+
 	return changed || len(unclean) > 0
 }
 

@@ -36,6 +36,7 @@ func ParseTime(text string) (time.Time, error) {
 			return t, nil
 		}
 	}
+
 	if parts := dayAndMonth.FindStringSubmatch(text); parts != nil {
 		day := strings.TrimLeft(parts[1], "0")
 		month := strings.TrimLeft(parts[2], "0")
@@ -47,6 +48,7 @@ func ParseTime(text string) (time.Time, error) {
 		}
 		text = "20"[:4-len(parts[3])] + parts[3] + "-" + month + "-" + day + parts[4]
 	}
+
 	for _, date := range dateLayouts {
 		for _, clock := range clockLayouts {
 			for _, joint := range []string{" ", "T", ", "} {
@@ -58,6 +60,7 @@ func ParseTime(text string) (time.Time, error) {
 			}
 		}
 	}
+
 	return time.Time{}, fmt.Errorf("%q is not a time that can be read; write it as 2026-03-01T09:30:00Z", model.Shorten(Clean(text), 40))
 }
 
@@ -67,6 +70,7 @@ func fromNumber(n float64) (time.Time, bool) {
 	if n > daysBeforeEpoch && n < 100_000 {
 		return time.Unix(int64(math.Round((n-daysBeforeEpoch)*86400)), 0).UTC(), true
 	}
+
 	for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
 		if seconds := n / perSecond; seconds >= 1e8 && seconds < 1e10 {
 			return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC(), true

@@ -83,6 +83,7 @@ func EditedFiles(input any) map[string]any {
 	for _, file := range slices.Compact(files) {
 		list = append(list, file)
 	}
+
 	if list != nil {
 		kept["files"] = list
 	}

@@ -27,6 +27,7 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	CleanRecord(record)
 	reduceSteps(record)
 	reduced, err := Encode(record)
@@ -56,6 +57,7 @@ func goesOn(old, next *model.Experience) bool {
 		}
 		adds = true
 	}
+
 	return adds || addsCorrection(old.Context.Corrections, next.Context.Corrections) || addsTokens(old, next)
 }
 
@@ -89,6 +91,7 @@ func completes(old, next client.Step) bool {
 	case IsBareExit(old.Error) && strings.HasPrefix(next.Error, old.Error):
 		old.Error = next.Error
 	}
+
 	return reflect.DeepEqual(old, next)
 }
 

@@ -59,6 +59,7 @@ func StatedFailure(result any) string {
 			return BothEnds(message, MaxErrorBytes)
 		}
 	}
+
 	if text == "" {
 		return "failed"
 	}

@@ -93,5 +93,6 @@ func outputText(output any) string {
 			}
 		}
 	}
+
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }

@@ -33,6 +33,7 @@ func readQE(db *sql.DB, yield func(Item) bool) error {
 	if err == nil && !model.Overlap(tables, model.SortedKeys(qeTables)) {
 		return errors.New("unknown format: it has none of agentic-qe's tables, nor opencode's")
 	}
+
 	for _, table := range tables {
 		rows, more := 0, true
 		err = errors.Join(err, eachRow(db, `SELECT * FROM "`+strings.ReplaceAll(table, `"`, `""`)+`"`, func(r qeRow) bool {
@@ -47,12 +48,14 @@ func readQE(db *sql.DB, yield func(Item) bool) error {
 			}
 			return more
 		}))
+
 		if !more {
 			return nil
 		} else if rows > 0 && qeTables[table] == nil {
 			leftOut = append(leftOut, fmt.Sprintf("%s (%d)", table, rows))
 		}
 	}
+
 	if len(leftOut) > 0 && err == nil {
 		yield(Item{LeftOut: "the tables " + strings.Join(leftOut, ", ")})
 	}
@@ -65,12 +68,14 @@ func eachRow(db *sql.DB, query string, each func(qeRow) bool) error {
 		return err
 	}
 	defer rows.Close()
+
 	names, err := rows.Columns()
 	values := make([]sql.NullString, len(names))
 	targets := make([]any, len(names))
 	for i := range values {
 		targets[i] = &values[i]
 	}
+
 	for err == nil && rows.Next() {
 		if err = rows.Scan(targets...); err != nil {
 			break
@@ -79,10 +84,12 @@ func eachRow(db *sql.DB, query string, each func(qeRow) bool) error {
 		for i, name := range names {
 			row[name] = values[i].String
 		}
+
 		if !each(row) {
 			break
 		}
 	}
+
 	return errors.Join(err, rows.Err())
 }
 
@@ -125,10 +132,12 @@ func qeLearned(r qeRow) Item {
 			decisions = append(decisions, fmt.Sprint(key, ":", action[key]))
 		}
 	}
+
 	execution := map[string]any{"input": r.json("state"), "output": map[string]any{"reward": r.json("reward")}}
 	if r["reward"] != "" {
 		execution["success"] = r["reward"][0] != '-' && strings.Trim(r["reward"], "0.") != ""
 	}
+
 	when := cmp.Or(r["timestamp"], r["created_at"])
 	return tidied(map[string]any{
 		// The row's own id is only a counter.
@@ -143,6 +152,7 @@ func qePattern(r qeRow) Item {
 		Description: redact.Shorten(cmp.Or(r["description"], r["pattern"]), maxDescription), Actions: r.list("actions"),
 		AgentTypes: append(r.list("agent_types"), r["agent_id"]), TaskTypes: append(r.list("task_types"), r["qe_domain"]),
 	}}
+
 	if len(p.Actions) == 0 {
 		p.Actions = []string{redact.Shorten(cmp.Or(r["name"], r["pattern"], r["description"]), maxDescription)}
 	}
@@ -156,6 +166,7 @@ func (r qeRow) facts(column string) (facts client.Facts, err error) {
 		err = json.Unmarshal([]byte(cmp.Or(r[column], "{}")), &facts)
 		return facts, err
 	}
+
 	facts = client.Facts{}
 	for _, name := range r.list(column) {
 		facts[name] = true

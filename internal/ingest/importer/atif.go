@@ -157,6 +157,7 @@ func (s *trajectoryStep) calls() (steps []client.Step) {
 				extras = append(extras, result.Extra)
 			}
 		}
+
 		// Before version 1.7 a result had no extra, so the flags of a single call are on its step.
 		if len(s.ToolCalls) == 1 {
 			extras = append(extras, s.Extra)

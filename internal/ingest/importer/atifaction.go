@@ -74,5 +74,6 @@ func (a *atifAction) step() client.Step {
 	default:
 		result.settle(&step)
 	}
+
 	return step
 }

@@ -176,6 +176,7 @@ func (t *atifThread) addStep(s *atifStep, response string) {
 	if s.Metrics != nil {
 		t.usage[cmp.Or(response, fmt.Sprint("step ", len(t.usage)))] = *s.Metrics
 	}
+
 	for _, action := range s.Actions {
 		t.addAction(action)
 	}
@@ -239,6 +240,7 @@ func (r *atifRows) runs(path string) ([]model.Experience, error) {
 		}
 		runs = append(runs, t.run)
 	}
+
 	return runs, nil
 }
 

@@ -30,6 +30,7 @@ func atifArguments(input any) any {
 				}
 			}
 		}
+
 		return brief
 	default:
 		return input

@@ -63,6 +63,7 @@ func generatedCodexCall(n int) []object {
 		line("event_msg", object{"type": "item_completed", "item": executed}),
 		line("response_item", object{"type": "custom_tool_call_output", "call_id": fmt.Sprint(n), "output": "Script completed\nOutput:\n" + output}),
 	}
+
 	if n%15 == 0 {
 		return lines
 	}

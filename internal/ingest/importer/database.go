@@ -67,6 +67,7 @@ func withDatabase(in io.Reader, path string, use func(*sql.DB) error) (err error
 			return errDir
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
 		path = filepath.Join(dir, "memory.db")
 		file, errCreate := os.Create(path)
 		if errCreate != nil {
@@ -76,14 +77,17 @@ func withDatabase(in io.Reader, path string, use func(*sql.DB) error) (err error
 			return cmp.Or(errCopy, errors.New("could not write a copy of it"))
 		}
 	}
+
 	if path, err = filepath.Abs(path); err != nil {
 		return err
 	}
+
 	// With no log to read, "immutable" keeps SQLite from making files beside the database.
 	options := "mode=ro"
 	if _, err := os.Stat(path + "-wal"); err != nil {
 		options += "&immutable=1"
 	}
+
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
 	if err != nil {
 		return err

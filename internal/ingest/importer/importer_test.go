@@ -34,6 +34,7 @@ func read(t *testing.T, content, path string) (r result) {
 	if err != nil {
 		return result{errors: []string{err.Error()}}
 	}
+
 	r.format = file.Format
 	for item := range file.Items {
 		if item.Err != nil {
@@ -44,6 +45,7 @@ func read(t *testing.T, content, path string) (r result) {
 			r.other = append(r.other, item)
 		}
 	}
+
 	return r
 }
 
@@ -63,6 +65,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	wanted := read(t, clean, "").runs
 	require.Len(t, wanted, 1)
+
 	for name, content := range map[string]string{
 		"UTF-16": utf16, "Zstandard": string(encoder.EncodeAll([]byte(clean), nil)), "BOM and blank lines": "\ufeff\r\n\r\n" + clean + "\r\n\r\n",
 		"other spellings": `[{"agent_type":"café","Timestamp":1773480600000,"execution":{"input":"a, b","success":"TRUE","duration":"1,234.5"},"context":{"decisionsMade":["x","y"]},"outcome":{"qualityScore":"90%"}}]`,
@@ -158,6 +161,7 @@ func TestJUnit(t *testing.T) {
 	for _, run := range r.runs {
 		outcomes = append(outcomes, run.Execution.Success)
 	}
+
 	assert.Equal(t, []*bool{new(true), new(false), nil}, outcomes)
 	assert.InDelta(t, 500, *r.runs[0].Execution.Duration, 0)
 	outcome, err := importer.Outcome(strings.NewReader(junit))
@@ -193,6 +197,7 @@ func TestAgenticQE(t *testing.T) {
 		assert.Equal(t, &client.QValue{Algorithm: "PPO v9", State: "s", Action: "a", Value: -0.5, Visits: 3}, r.other[1].QValue)
 		assert.Equal(t, "the tables dream_cycles (1)", r.other[2].LeftOut)
 	}
+
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, entries, 1, "nothing is written beside it")
@@ -209,6 +214,7 @@ func FuzzDetect(f *testing.F) {
 		if err != nil {
 			return
 		}
+
 		for item := range file.Items {
 			if item.Record != nil {
 				assert.True(t, json.Valid(item.Record) && !bytes.Contains(item.Record, []byte("\n")))

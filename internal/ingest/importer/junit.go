@@ -31,6 +31,7 @@ func testCases(in io.Reader) iter.Seq[Item] {
 			yield(Item{Err: err})
 			return
 		}
+
 		report := model.Hash(string(whole))
 		for i, c := range cases {
 			name := strings.TrimSpace(cmp.Or(c.Class, c.Suite) + " " + c.Name)
@@ -43,12 +44,14 @@ func testCases(in io.Reader) iter.Seq[Item] {
 			if c.Seconds != nil {
 				run.Execution.Duration = new(math.Round(*c.Seconds*1e6) / 1e3)
 			}
+
 			if c.Result != junit.Skipped {
 				run.Execution.Success = new(c.Result == junit.Passed)
 			}
 			if c.Message != "" {
 				run.Context.ErrorsEncountered = []string{transcript.Clip(c.Message)}
 			}
+
 			item := encoded(run)
 			item.Line = c.Line
 			if !yield(item) {
@@ -71,6 +74,7 @@ func Outcome(reports ...io.Reader) (client.LateOutcome, error) {
 			return client.LateOutcome{}, err
 		}
 	}
+
 	ran, passed := junit.Tally(all)
 	if ran == 0 {
 		return client.LateOutcome{}, errors.New("no test ran, so the report shows no outcome")

@@ -38,6 +38,7 @@ func tidy(value any, t reflect.Type, path string) (any, error) {
 	if isNumber {
 		text = number.String()
 	}
+
 	switch text = strings.TrimSpace(text); {
 	case value == nil || t.Kind() == reflect.Interface:
 		return value, nil
@@ -64,6 +65,7 @@ func tidy(value any, t reflect.Type, path string) (any, error) {
 			return object, tidyObject(object, t, path)
 		}
 	}
+
 	return value, nil
 }
 
@@ -85,6 +87,7 @@ func tidyList(value any, t reflect.Type, path string) (tidied any, err error) {
 	if !isList {
 		list = []any{value}
 	}
+
 	for i := range list {
 		if list[i], err = tidy(list[i], t.Elem(), fmt.Sprintf("%s[%d]", path, i)); err != nil {
 			return nil, err
@@ -103,6 +106,7 @@ func tidyObject(object map[string]any, t reflect.Type, path string) error {
 		} else if len(spellings) == 0 {
 			continue
 		}
+
 		given := object[spellings[0]]
 		value, err := tidy(given, field.Type, fieldPath)
 		if err != nil {
@@ -115,6 +119,7 @@ func tidyObject(object map[string]any, t reflect.Type, path string) error {
 			object[field.Name] = value
 		}
 	}
+
 	return nil
 }
 
@@ -137,10 +142,12 @@ func tidyNumber(text, path string) (any, error) {
 	case commaGroups.MatchString(digits):
 		digits = strings.ReplaceAll(digits, ",", "")
 	}
+
 	value, err := strconv.ParseFloat(digits, 64)
 	if err != nil || strings.ContainsAny(digits, "nNxX_") {
 		return nil, fmt.Errorf("%s: %q is not a number", path, model.Shorten(capture.Clean(text), 40))
 	}
+
 	// A score is a share. A change in coverage is in points already.
 	if percent && strings.HasSuffix(path, "quality_score") {
 		return json.Number(strconv.FormatFloat(value/100, 'g', 12, 64)), nil

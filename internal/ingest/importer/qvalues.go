@@ -42,10 +42,12 @@ func parseQValue(fields map[string]string) Item {
 		}
 		return value
 	}
+
 	v := client.QValue{
 		Algorithm: fields["algorithm"], Agent: fields["agent"], State: fields["state"], Action: fields["action"],
 		Value: number("value", "", -1e15, 1e15), Visits: int(number("visits", "0", 0, 2e9)), LastReward: number("lastReward", "0", -1e15, 1e15),
 	}
+
 	if v.Algorithm == "" {
 		err = errors.New("algorithm: a Q-value needs one")
 	}

@@ -71,6 +71,7 @@ func Detect(r io.Reader, path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	start := bytes.TrimSpace(head(in, sniffBytes))
 	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
 		return database(in, path)
@@ -131,6 +132,7 @@ func documents(in *bufio.Reader, read func([]byte) ([]Item, error)) iter.Seq[Ite
 			if err = errors.Join(err, record.Err); err != nil {
 				items = []Item{{Err: err}}
 			}
+
 			for _, item := range items {
 				item.Line = line
 				if !yield(item) {

@@ -206,6 +206,7 @@ func readSWEBenchReport(path, instance string) (resolved *bool, err error) {
 			}
 		}
 	}
+
 	return nil, nil
 }
 

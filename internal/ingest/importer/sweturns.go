@@ -54,6 +54,7 @@ func readSWETurns(run *model.Experience, d *sweDocument) (mark string) {
 			run.Steps = append(run.Steps, turn.step())
 		}
 	}
+
 	return mark
 }
 

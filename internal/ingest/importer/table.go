@@ -35,6 +35,7 @@ var columnPaths = func() map[string]string {
 			paths[fold(name)] = path
 		}
 	}
+
 	return paths
 }()
 
@@ -79,6 +80,7 @@ func table(in *bufio.Reader) (*File, error) {
 		start = bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
 		rest = returnsAsNewlines{in}
 	}
+
 	s := sheet{}
 	skipped := 0
 	for line := range bytes.Lines(start) {
@@ -86,18 +88,21 @@ func table(in *bufio.Reader) (*File, error) {
 		if s.above > maxTitleLines {
 			break
 		}
+
 		for _, delimiter := range ",;\t|" {
 			header, err := cells(bytes.NewReader(line), delimiter).Read()
 			paths := make([]string, len(header))
 			for i, name := range header {
 				paths[i] = columnPath(name)
 			}
+
 			if err == nil && len(paths) > len(s.paths) && (slices.Contains(paths, "agentType") || slices.Contains(paths, "agentId")) {
 				s.paths = paths
 				s.header = header
 				s.delimiter = delimiter
 			}
 		}
+
 		if s.paths != nil {
 			for i, path := range s.paths {
 				if first := slices.Index(s.paths, path); path != "" && first < i {
@@ -108,6 +113,7 @@ func table(in *bufio.Reader) (*File, error) {
 			return &File{Format: "table", Items: func(yield func(Item) bool) { s.read(rest, yield) }}, err
 		}
 	}
+
 	return nil, errors.New("the format is not one that import reads; a CSV or TSV file needs a header with a column agentType or agentId")
 }
 
@@ -161,6 +167,7 @@ func (s sheet) item(row []string) Item {
 	for s.paths[named-1] == "" {
 		named--
 	}
+
 	if len(row) < named || len(row) > len(s.paths) && strings.TrimSpace(strings.Join(row[len(s.paths):], "")) != "" {
 		return Item{Err: fmt.Errorf("the row has %d cells, and the header %d", len(row), named)}
 	}
@@ -176,6 +183,7 @@ func (s sheet) item(row []string) Item {
 		if isList(path) && listLength(cell) > capture.MaxValues {
 			return Item{Err: fmt.Errorf("%s: has more than %d values", path, capture.MaxValues)}
 		}
+
 		keys := strings.SplitN(path, ".", 3)
 		inner := record
 		for _, key := range keys[:len(keys)-1] {
@@ -186,6 +194,7 @@ func (s sheet) item(row []string) Item {
 		}
 		inner[keys[len(keys)-1]] = cellValue(path, cell)
 	}
+
 	return tidied(record)
 }
 
@@ -204,6 +213,7 @@ func cellValue(path, cell string) any {
 	if wrapped, err := capture.Decode([]byte(`{"list":` + cell + "}")); err == nil && cell[0] == '[' {
 		return wrapped["list"]
 	}
+
 	var items []any
 	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return (r == '|' || r == ';') && path != "context.errors_encountered" }) {
 		items = append(items, strings.TrimSpace(item))

@@ -51,6 +51,7 @@ func resultIn(text string) toolResult {
 	if match == nil {
 		return toolResult{output: text}
 	}
+
 	// What Codex writes before the output differs from call to call.
 	if _, rest, found := strings.Cut(text, "\nOutput:"); found {
 		text = rest

@@ -39,6 +39,7 @@ func trajectories(format string, in io.Reader, reader trajectoryReader) *File {
 					return false
 				}
 			}
+
 			return true
 		}
 
@@ -82,6 +83,7 @@ func jsonValues(in io.Reader) iter.Seq2[[]byte, error] {
 				yield(nil, fmt.Errorf("JSON value %d: %w", count, err))
 				return
 			}
+
 			if !yield(value, nil) {
 				return
 			}

@@ -20,6 +20,7 @@ func Glance(r io.Reader, path string) (origin transcript.Origin, inMemory bool) 
 	if bytes.HasPrefix(start, []byte(sqliteMagic)) {
 		return origin, true
 	}
+
 	format := transcriptFormat(start)
 	if format == nil {
 		return origin, false

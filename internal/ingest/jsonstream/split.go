@@ -31,6 +31,7 @@ func Split(r io.Reader, maxBytes int) iter.Seq2[Record, error] {
 			s.next()
 			s.next()
 		}
+
 		// Once the stream has shown itself to be JSON Lines, a line that starts with [ is just a bad record.
 		for lines := false; s.skipSpace(); {
 			lines = lines || s.peek() != '['
@@ -38,6 +39,7 @@ func Split(r io.Reader, maxBytes int) iter.Seq2[Record, error] {
 				return
 			}
 		}
+
 		if s.err != nil {
 			yield(Record{}, s.err)
 		}
@@ -79,6 +81,7 @@ func (s *splitter) next() int {
 		}
 		return end
 	}
+
 	if b == '\n' {
 		s.line++
 	}
@@ -111,6 +114,7 @@ func (s *splitter) array(yield func(Record, error) bool) bool {
 			return false
 		}
 	}
+
 	return s.err != nil || yield(Record{Line: s.items + 1, Err: errors.New("the array is cut off: its closing ] is missing")}, nil)
 }
 
@@ -120,6 +124,7 @@ func (s *splitter) value(number int, inArray bool) Record {
 	var depth, deepest, size, lines, last int
 	var inString, escaped bool
 	bracketed := s.peek() == '{' || s.peek() == '['
+
 	// A bare value in an array ends before the next comma.
 	for bracketed || !inArray || inString || size == 0 || s.peek() != ',' && s.peek() != ']' {
 		if inString && !escaped {
@@ -140,6 +145,7 @@ func (s *splitter) value(number int, inArray bool) Record {
 		if size++; size <= s.maxBytes {
 			data = append(data, byte(c))
 		}
+
 		switch {
 		case escaped:
 			escaped = false
@@ -156,6 +162,7 @@ func (s *splitter) value(number int, inArray bool) Record {
 		case c == '\n':
 			lines++
 		}
+
 		if c > ' ' {
 			last = c
 		}
@@ -163,6 +170,7 @@ func (s *splitter) value(number int, inArray bool) Record {
 			break
 		}
 	}
+
 	if size > s.maxBytes {
 		return Record{Line: number, Err: fmt.Errorf("the record has %d bytes, and the limit is %d", size, s.maxBytes)}
 	}

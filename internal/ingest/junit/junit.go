@@ -64,12 +64,14 @@ func Read(r io.Reader) (cases []Case, err error) {
 		} else if err != nil {
 			return cases, fmt.Errorf("not a whole JUnit report: %w", err)
 		}
+
 		switch element := token.(type) {
 		case xml.StartElement:
 			name := element.Name.Local
 			if !rooted && name != "testsuites" && name != "testsuite" {
 				return nil, fmt.Errorf("not a JUnit report: the root is <%s>, not <testsuites> or <testsuite>", name)
 			}
+
 			rooted = true
 			c := Case{}
 			if len(suites) > 0 {
@@ -121,14 +123,17 @@ func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
 	if err := decoder.DecodeElement(&t, &start); err != nil {
 		return err
 	}
+
 	c.Class = uncoloured(t.Class)
 	c.Name = uncoloured(t.Name)
 	c.Result = Passed
+
 	// Surefire writes 1,234.5, and runners in some locales 0,5.
 	comma := map[bool]string{true: "", false: "."}[strings.Contains(t.Time, ".")]
 	if seconds, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(t.Time), ",", comma), 64); err == nil && seconds >= 0 && seconds < 1e9 {
 		c.Seconds = &seconds
 	}
+
 	switch {
 	case len(t.Errors) > 0:
 		c.Result = Errored
@@ -137,6 +142,7 @@ func (c *Case) read(decoder *xml.Decoder, start xml.StartElement) error {
 	case len(t.Skipped) > 0 || slices.Contains([]string{"skipped", "disabled", "notrun"}, t.Status):
 		c.Result = Skipped
 	}
+
 	if problems := slices.Concat(t.Errors, t.Failures); len(problems) > 0 {
 		c.Message = cmp.Or(strings.TrimSpace(uncoloured(problems[0].Message+"\n"+strings.TrimSpace(problems[0].Text))), string(c.Result))
 	}

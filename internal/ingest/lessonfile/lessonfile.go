@@ -50,6 +50,7 @@ func Read(repository string) (client.SharedLessons, error) {
 		}
 		file.Items = append(file.Items, lesson)
 	}
+
 	return file, nil
 }
 

@@ -72,6 +72,7 @@ func (a attributes) indexed(prefix string) map[int]attributes {
 			items[index][name] = value
 		}
 	}
+
 	return items
 }
 

@@ -69,6 +69,7 @@ func (b *Batch) addResource(encodedResource []byte, encodedSpans [][]byte) error
 			return errTooMuchKept
 		}
 	}
+
 	return nil
 }
 

@@ -50,10 +50,12 @@ func FromProtobuf(body []byte) (*Batch, error) {
 		if err != nil {
 			return nil, err
 		}
+
 		scopes, err := messagesIn(scopeSpansField, group)
 		if err != nil {
 			return nil, err
 		}
+
 		spans, err := messagesIn(spansField, scopes...)
 		if err != nil {
 			return nil, err
@@ -64,6 +66,7 @@ func FromProtobuf(body []byte) (*Batch, error) {
 			return nil, err
 		}
 	}
+
 	return batch, nil
 }
 
@@ -101,6 +104,7 @@ func FromJSON(body []byte) (*Batch, error) {
 	if len(body) > MaxBytes {
 		return nil, errTooManyBytes
 	}
+
 	// A message is an object with a few fields.
 	if shape := bounded.Measure(body); shape.Objects > maxMessages || shape.Values > 4*maxMessages {
 		return nil, errTooManyMessages
@@ -131,10 +135,12 @@ func FromJSON(body []byte) (*Batch, error) {
 				spans = append(spans, span)
 			}
 		}
+
 		if err := batch.addResource(group.Resource, spans); err != nil {
 			return nil, err
 		}
 	}
+
 	return batch, nil
 }
 
@@ -161,6 +167,7 @@ func unmarshalJSON(text []byte, message proto.Message) error {
 	if errRepair != nil {
 		return err
 	}
+
 	repaired, err := capture.Encode(object)
 	if err != nil {
 		return err

@@ -48,5 +48,6 @@ func countMessages(encoded []byte, message protoreflect.MessageDescriptor, depth
 		}
 		encoded = encoded[tagSize+valueSize:]
 	}
+
 	return count
 }

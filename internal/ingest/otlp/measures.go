@@ -64,12 +64,14 @@ func scoresOf(role string, a attributes, events []*trace.Span_Event) (scores []f
 			scores = append(scores, *score)
 		}
 	}
+
 	addList := func(prefix, noun string) {
 		items := a.indexed(prefix + noun + "s.")
 		for _, index := range slices.Sorted(maps.Keys(items)) {
 			add(items[index].text(noun+".name"), items[index].amount(noun+".score"), items[index].text(noun+".label"))
 		}
 	}
+
 	addGenAI := func(a attributes) {
 		add(a.text("gen_ai.evaluation.name"), a.amount("gen_ai.evaluation.score.value"), a.text("gen_ai.evaluation.score.label"))
 	}

@@ -58,6 +58,7 @@ func flattenedMessage(a attributes, prefix string) string {
 			return text
 		}
 	}
+
 	return ""
 }
 

@@ -70,6 +70,7 @@ func fieldsOf(a attributes) map[string]string {
 			fields[field] = clean(value)
 		}
 	}
+
 	return fields
 }
 
@@ -86,6 +87,7 @@ func readSpan(id string, s *trace.Span, resourceFields map[string]string) (span 
 		Tokens: tokensOf(a),
 		Cost:   costOf(a),
 	}
+
 	span.Root = span.Parent == ""
 	span.Scores = scoresOf(span.Role, a, s.GetEvents())
 	span.Error, span.Paused = failureOf(span.Role, s, a)

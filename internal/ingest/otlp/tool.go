@@ -64,6 +64,7 @@ func keptArguments(text string) string {
 			return string(encoded)
 		}
 	}
+
 	return clean(text)
 }
 

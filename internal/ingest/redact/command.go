@@ -120,6 +120,7 @@ func (s *scanner) commandLine(start int) string {
 			quote = b
 		}
 	}
+
 	return rest
 }
 
@@ -143,6 +144,7 @@ func (s *scanner) parseWords(start int, line string) []word {
 		w.expands = s.at(w.start-1) != '\'' && isReference(w.text)
 		words = append(words, w)
 	}
+
 	return words
 }
 
@@ -186,6 +188,7 @@ func (p *program) find(s *scanner, arguments []word) {
 		if secret, found := flagValue([]word{argument}, p.joined); found && !isPorts(secret.text) {
 			s.hideWord(secret)
 		}
+
 		if pair, found := flagValue(arguments[i:], p.pairs); found {
 			s.hidePassword(pair)
 		}
@@ -208,6 +211,7 @@ func flagValue(words []word, flags []string) (word, bool) {
 			return first.from(len(flag)), true
 		}
 	}
+
 	return word{}, false
 }
 

@@ -33,6 +33,7 @@ func Arguments(words []string) (secret []int) {
 		spans[i].end = line.Len()
 		line.WriteByte(' ')
 	}
+
 	if !hasFlag {
 		return nil
 	}
@@ -46,6 +47,7 @@ func Arguments(words []string) (secret []int) {
 			secret = append(secret, i)
 		}
 	}
+
 	return secret
 }
 

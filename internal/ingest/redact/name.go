@@ -68,6 +68,7 @@ func secrecyOf(name string) secrecy {
 		}
 		return level
 	}
+
 	return public
 }
 
@@ -112,6 +113,7 @@ func partsOf(name string) []string {
 			start++
 		}
 	}
+
 	return parts
 }
 

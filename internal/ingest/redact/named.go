@@ -263,6 +263,7 @@ func (s *scanner) cookies(end int) (hidden int) {
 		found = s.at(v.end) == ';'
 		offset = s.skip(v.end+1, isBlank)
 	}
+
 	return hidden
 }
 

@@ -89,6 +89,7 @@ func (s *scanner) providerTokens() {
 		for len(candidates) > 0 && candidates[0].end < keyword.end {
 			candidates = candidates[1:]
 		}
+
 		if len(candidates) == 0 {
 			return false
 		}
@@ -138,6 +139,7 @@ func mayBeToken(text string) bool {
 			return true
 		}
 	}
+
 	return looksRandom(text)
 }
 
@@ -150,6 +152,7 @@ func (s *scanner) try(r *rule, keyword, candidate span) int {
 	if isAfterEscape := s.at(start-2) == '\\'; !isAfterEscape {
 		start = s.skipBack(start, longestName, isTokenByte)
 	}
+
 	end := min(candidate.end+1, keyword.end+longestToken, len(s.text))
 	if !s.afford(cost * (end - start)) {
 		s.hide(candidate.start, candidate.end)
@@ -175,6 +178,7 @@ func (s *scanner) try(r *rule, keyword, candidate span) int {
 		}
 		s.hide(start+from, start+to)
 	}
+
 	return end
 }
 

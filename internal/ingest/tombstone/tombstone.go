@@ -90,6 +90,7 @@ func NewSet(project string, stones []Stone) Set {
 			s.salts = model.Set(append(s.salts, cmp.Or(stone.Salt, project))...)
 		}
 	}
+
 	return s
 }
 
@@ -139,5 +140,6 @@ func (s Set) finds(stone Stone, text string) bool {
 			return true
 		}
 	}
+
 	return false
 }

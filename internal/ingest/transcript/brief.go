@@ -105,6 +105,7 @@ func briefValue(value any, depth int) any {
 				kept = append(kept, short)
 			}
 		}
+
 		return kept
 	case map[string]any:
 		if depth == 0 {
@@ -117,6 +118,7 @@ func briefValue(value any, depth int) any {
 				kept[strings.Clone(key)] = short
 			}
 		}
+
 		return kept
 	default:
 		return value

@@ -167,6 +167,7 @@ func (c *claude) takeDeclined(line *claudeLine, declined gjson.Result) {
 			t = other
 		}
 	}
+
 	if t.open == nil || id == "" {
 		return
 	}
@@ -198,6 +199,7 @@ func (c *claude) takeMessage(line *claudeLine) {
 		c.reject(fmt.Errorf("the line's message is of the wrong type (%s)", strings.ToLower(line.message.Type.String())))
 		return
 	}
+
 	content := line.message.Get("content")
 	if !content.Exists() {
 		c.noteForeign()
@@ -339,6 +341,7 @@ func (t *claudeThread) promptOf(texts []string) string {
 			written = append(written, text)
 		}
 	}
+
 	return strings.Join(written, "\n")
 }
 

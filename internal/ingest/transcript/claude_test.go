@@ -59,6 +59,7 @@ func TestClaudeBackgroundCommandsEndInAnyLaterTurn(t *testing.T) {
 	for _, name := range []string{"unit", "browser", "load", "docs", "serve", "watch"} {
 		log.background(name, "make "+name)
 	}
+
 	log.user(notification("unit", "failed", `Background command "unit" failed with exit code 2`))
 	log.call("read", "Read", object{"file_path": "/tmp/tasks/task-unit.output"})
 	log.result("read", "1\tcc: not found")
@@ -174,6 +175,7 @@ func TestClaudeCountsRepeatedLinesAndMessagesOnce(t *testing.T) {
 		usage := object{"input_tokens": 5, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 200, "output_tokens": output}
 		log.message("assistant", object{"id": "msg", "usage": usage, "content": []object{{"type": "text"}}}, nil)
 	}
+
 	log.bash("a", "make")
 	log.result("a", "")
 	log.bash("a", "make")

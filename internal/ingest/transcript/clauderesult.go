@@ -55,6 +55,7 @@ func parseClaudeResult(block gjson.Result, denial string) claudeResult {
 			result.content = value
 		}
 	}
+
 	return result
 }
 

@@ -146,6 +146,7 @@ func (c *codex) takeSession(meta gjson.Result, at time.Time) {
 		c.copying = true
 		return
 	}
+
 	c.began = at
 	c.dir = meta.Get("cwd").Str
 	c.remote = meta.Get("git.repository_url").Str

@@ -100,6 +100,7 @@ func TestCodexRefusalsSandboxAndTokens(t *testing.T) {
 		info := object{"total_token_usage": object{"total_tokens": total}, "last_token_usage": object{"total_tokens": last}}
 		log.line("event_msg", object{"type": "token_count", "info": info})
 	}
+
 	log.session("main", nil)
 	log.turn("one", "Tidy up")
 	log.message("developer", "Known here: "+transcript.Tag("0123456789abcdef"))

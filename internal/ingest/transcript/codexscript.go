@@ -73,6 +73,7 @@ func literalArguments(source string) map[string]any {
 			arguments[name] = jsEscapes.Replace(literal[1 : len(literal)-1])
 		}
 	}
+
 	return arguments
 }
 
@@ -143,6 +144,7 @@ func (c *codex) takeCompleted(event gjson.Result) {
 	if c.open == nil || !slices.Contains([]string{"CommandExecution", "FileChange", "McpToolCall"}, kind) {
 		return
 	}
+
 	// The user can run commands too.
 	if item["source"].Str == "user_shell" {
 		return
@@ -183,6 +185,7 @@ func (c *codex) callOfItem(kind string, item fields, turnID string) *call {
 			match = called
 		}
 	}
+
 	if match != nil {
 		return match
 	}

@@ -36,6 +36,7 @@ func NewLineage(origins []Origin) Lineage {
 			lineage[origin.Conversation] = parent
 		}
 	}
+
 	return lineage
 }
 

@@ -129,5 +129,6 @@ func GeminiCompactions(chat []byte) int {
 			}
 		}
 	}
+
 	return len(seen)
 }

@@ -115,6 +115,7 @@ func (o *opencode) takeUser(info gjson.Result, parts []gjson.Result) {
 		}
 		o.begin(o.turnID(info, prompt), prompt, timeOf(info.Get("time.created")))
 	}
+
 	for _, part := range parts {
 		o.show(part.Get("text").Raw)
 	}

@@ -80,6 +80,7 @@ func TestOpencodeDatabaseJoinsForksAndSubagentsToTheirRoot(t *testing.T) {
 		_, err := db.ExecContext(t.Context(), query, args...)
 		require.NoError(t, err)
 	}
+
 	exec(`CREATE TABLE session (id, parent_id, directory, time_created); CREATE TABLE message (id, session_id, time_created, data);
 		CREATE TABLE part (id, message_id, session_id, data)`)
 	store := func(session string, parent any, second int, messages []opencodeMessage) {

@@ -34,6 +34,7 @@ func OpencodeDatabase(ctx context.Context, db *sql.DB) ([]*Turn, error) {
 			return nil, fmt.Errorf("read opencode's session %s: %w", session.id, err)
 		}
 	}
+
 	return log.finish(), nil
 }
 
@@ -61,6 +62,7 @@ func opencodeSessions(ctx context.Context, db *sql.DB) ([]opencodeSession, Linea
 		sessions = append(sessions, session)
 		origins = append(origins, session.origin(gjson.Parse(firstMessage)))
 	}
+
 	return sessions, NewLineage(origins), rows.Err()
 }
 
@@ -107,5 +109,6 @@ func (o *opencode) eachRow(ctx context.Context, db *sql.DB, query string, take f
 		}
 		take(message, gjson.Parse(data))
 	}
+
 	return rows.Err()
 }

@@ -35,6 +35,7 @@ func (g *Graph) network() *network {
 	for i, c := range n.concepts {
 		n.index[c.ID] = i
 	}
+
 	n.links = make([][]link, len(n.concepts))
 	for _, e := range g.Edges() {
 		a := n.index[e.Source]
@@ -62,11 +63,13 @@ func (n *network) episode(seed int, primed levels, s config.Dream, random *rand.
 			if n.concepts[i].Type == model.OutcomeConcept {
 				continue
 			}
+
 			for _, l := range n.links[i] {
 				input[l.to] += s.Spread * active[i] * min(1, l.weight+firedTogether[[2]int{i, l.to}])
 				firedTogether[[2]int{i, l.to}] += reinforcement * active[i] * active[l.to]
 			}
 		}
+
 		// Noise also wakes a concept that nothing leads to.
 		if random.Float64() < s.Noise/2 {
 			input[random.IntN(len(n.concepts))] += 2 * threshold
@@ -74,10 +77,12 @@ func (n *network) episode(seed int, primed levels, s config.Dream, random *rand.
 		for i := range active {
 			active[i] *= s.Decay
 		}
+
 		for _, i := range model.SortedKeys(input) {
 			drive := input[i] + primed[i] + random.NormFloat64()*s.Noise/2 - s.Inhibition*max(0, total-1)/2
 			active[i] = max(active[i], 1/(1+math.Exp(-steepness*(drive-threshold))))
 		}
+
 		for i, level := range active {
 			if level < floor {
 				delete(active, i)
@@ -86,6 +91,7 @@ func (n *network) episode(seed int, primed levels, s config.Dream, random *rand.
 			}
 		}
 	}
+
 	return mean
 }
 

@@ -50,6 +50,7 @@ func (d *Dream) dreamers(n *network) []*dreamer {
 	for _, row := range d.Recent {
 		runs = append(runs, row.Run)
 	}
+
 	priorities := replay.Priorities(runs)
 	byAgent := d.Recent.ByAgent()
 	var all []*dreamer
@@ -60,19 +61,23 @@ func (d *Dream) dreamers(n *network) []*dreamer {
 			taskTypes: model.SortedKeys(rows.ByTaskType()), random: rand.New(rand.NewPCG(uint64(d.Seed), uint64(i))),
 			seeded: map[int]float64{}, together: map[[2]int]float64{},
 		}
+
 		ids := d.About
 		if len(ids) == 0 {
 			ids = d.seedsOf(rows[:(len(rows)+9)/10])
 		}
+
 		for _, id := range ids {
 			if index, known := n.index[id]; known {
 				who.seeds = append(who.seeds, index)
 			}
 		}
+
 		if len(who.seeds) > 0 {
 			all = append(all, who)
 		}
 	}
+
 	return all
 }
 
@@ -85,6 +90,7 @@ func (d *Dream) seedsOf(rows mining.History) (ids []string) {
 			}
 		}
 	}
+
 	for i, row := range rows {
 		techniques, errors := d.Graph.conceptsOf(row.Run)
 		ids = append(append(append(ids, techniques...), errors...), model.Domain.ID(row.TaskType))
@@ -94,6 +100,7 @@ func (d *Dream) seedsOf(rows mining.History) (ids []string) {
 			ids = append(ids, own[(i*patternsPerRun+j)%len(own)])
 		}
 	}
+
 	return ids
 }
 
@@ -109,6 +116,7 @@ func (d *Dream) associate(ctx context.Context) (associations []association, agen
 		for i, who := range dreamers {
 			group.Go(func() error { return d.round(ctx, n, who, primed[i], max(episodesPerRound, minEpisodes/len(dreamers))) })
 		}
+
 		if err := group.Wait(); err != nil {
 			return nil, 0, err
 		}
@@ -125,6 +133,7 @@ func (d *Dream) associate(ctx context.Context) (associations []association, agen
 		addTo(together, who.together)
 		addTo(mean, who.mean)
 	}
+
 	for i, c := range n.concepts {
 		d.Graph.concepts[c.ID].Activation = mining.Round(mean[i] / float64(max(1, len(dreamers))))
 	}
@@ -159,6 +168,7 @@ func (d *Dream) round(ctx context.Context, n *network, who *dreamer, primed leve
 			}
 		}
 	}
+
 	return nil
 }
 

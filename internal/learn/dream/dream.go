@@ -70,6 +70,7 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 	if d.Settings.Proposer == "random" {
 		associations = d.shuffled()
 	}
+
 	record.Agents = agents
 	record.Associations = len(associations)
 	hypotheses, err := d.choose(ctx, associations)
@@ -87,6 +88,7 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 		if v != untested {
 			tally.Tested++
 		}
+
 		_, known := d.Insights[h.draft.Key()]
 		switch {
 		case v == held && len(tested) < d.Settings.TargetInsights:
@@ -97,6 +99,7 @@ func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
 		}
 		record.Hypotheses[h.kind] = tally
 	}
+
 	return append(tested, guesses...), record, nil
 }
 
@@ -109,6 +112,7 @@ func (d *Dream) prepare() {
 			d.byConcept[model.PatternConcept.ID(l.ID)] = l
 		}
 	}
+
 	// The graph has seen the outcomes, so a pair that it proposes pays for every pair that it might have proposed.
 	d.family = map[string]int{together: 1, warning: 1, carryOver: d.Settings.Hypotheses, merger: 1, proposed: len(d.Proposed)}
 	for _, taskType := range model.SortedKeys(d.byType) {
@@ -135,6 +139,7 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 		if pair.a.Type == model.Technique && pair.b.Type == model.Technique && len(byKind[together]) >= d.Settings.Hypotheses {
 			continue
 		}
+
 		for _, h := range d.interpret(pair) {
 			if key := h.draft.Key(); !seen[key] && h.novelty >= d.Settings.Novelty && d.isOpen(h) {
 				seen[key] = true
@@ -142,11 +147,13 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 			}
 		}
 	}
+
 	var chosen []hypothesis
 	quotas := Quotas(model.SortedKeys(byKind), d.Past, d.Settings.Hypotheses)
 	for _, kind := range []string{together, carryOver, merger, warning} {
 		chosen = append(chosen, byKind[kind][:min(len(byKind[kind]), quotas[kind])]...)
 	}
+
 	for _, draft := range d.Proposed {
 		mentions := draft.Mentions()
 		concept := func(name string) model.Concept { return model.Concept{ID: model.Technique.ID(name)} }
@@ -164,6 +171,7 @@ func (d *Dream) isOpen(h hypothesis) bool {
 	if old, known := d.Insights[draft.Key()]; known && old.Status != client.Pending {
 		return false
 	}
+
 	return !slices.ContainsFunc(d.Lessons, func(l *model.Lesson) bool {
 		says := l.Kind == draft.Kind && slices.Equal(l.Actions, draft.Actions) && (l.Kind == model.Recovery || l.SameAdvice(draft))
 		// A merger meets its own halves, and is known only once something covers it.
@@ -182,10 +190,12 @@ func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
 		}
 		return float64(held) / float64(tested)
 	}
+
 	total := 0.0
 	for _, kind := range kinds {
 		total += rate(kind)
 	}
+
 	quotas := map[string]int{}
 	for _, kind := range kinds {
 		share := minShare + (1-minShare*float64(len(kinds)))*rate(kind)/total

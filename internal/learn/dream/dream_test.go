@@ -26,12 +26,14 @@ func runs(n int, chance func(*model.Run) float64) (all []*model.Run) {
 				run.Actions = append(run.Actions, fmt.Sprintf("a%02d", action))
 			}
 		}
+
 		if random.Float64() < 0.2 {
 			run.Errors = []string{"out of memory"}
 		}
 		run.Score = new(map[bool]float64{true: 1}[random.Float64() < chance(run)])
 		all = append(all, run)
 	}
+
 	return all
 }
 
@@ -40,11 +42,13 @@ func dreamOn(t *testing.T, all []*model.Run, lessons ...*model.Lesson) ([]dream.
 	history := mining.NewHistory(all)
 	graph := dream.NewGraph(nil, nil)
 	require.NoError(t, graph.Learn(t.Context(), history, history, lessons))
+
 	// All concepts of a type are alike.
 	vectors := map[string][]float32{}
 	for _, c := range graph.Concepts() {
 		vectors[c.ID] = []float32{1}
 	}
+
 	graph.LinkSimilar(graph.Concepts(), vectors)
 	graph.Prune()
 	d := dream.Dream{Graph: graph, History: history, Recent: history, Lessons: lessons, Seed: 1, Settings: config.Default().Dream, MinSupport: 3, Level: 0.003}
@@ -74,6 +78,7 @@ func TestTwoActionsThatWorkOnlyTogether(t *testing.T) {
 		}
 		return 0.4
 	})
+
 	findings, graph := dreamOn(t, all)
 	f := only(t, findings, client.InsightNewPattern)
 	assert.Equal(t, "In api, use `a03` together with `a21`.", f.Insight.SuggestedAction)
@@ -85,6 +90,7 @@ func TestTwoActionsThatWorkOnlyTogether(t *testing.T) {
 		degree[e.Target]++
 		assert.LessOrEqual(t, max(degree[e.Source], degree[e.Target]), dream.MaxEdges)
 	}
+
 	again, same := dreamOn(t, all)
 	assert.Equal(t, findings, again)
 	assert.Equal(t, graph.Concepts(), same.Concepts())

@@ -23,6 +23,7 @@ func Export(concepts []model.Concept, edges []model.Edge, served []*model.Lesson
 			x.addConcept(c)
 		}
 	}
+
 	for _, l := range served {
 		x.addLesson(l)
 	}

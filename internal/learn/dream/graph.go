@@ -42,6 +42,7 @@ func NewGraph(concepts []model.Concept, edges []model.Edge) *Graph {
 	for _, c := range concepts {
 		g.concepts[c.ID] = &c
 	}
+
 	for _, e := range edges {
 		key := edgeKey{e.Source, e.Target, e.Type}
 		g.edges[key], g.stored[key] = &e, e
@@ -64,6 +65,7 @@ func (g *Graph) Edges() []model.Edge {
 	for _, e := range g.edges {
 		edges = append(edges, *e)
 	}
+
 	slices.SortFunc(edges, func(a, b model.Edge) int {
 		return cmp.Or(cmp.Compare(b.Weight, a.Weight), b.Evidence-a.Evidence,
 			cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target), cmp.Compare(a.Type, b.Type))
@@ -131,6 +133,7 @@ func (g *Graph) Prune() {
 		degree[e.Source]++
 		degree[e.Target]++
 	}
+
 	for _, id := range model.SortedKeys(g.concepts) {
 		if len(g.concepts) > maxConcepts && degree[id] == 0 {
 			g.drop(id)

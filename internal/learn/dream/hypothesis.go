@@ -44,6 +44,7 @@ func (d *Dream) interpret(pair association) []hypothesis {
 	if b.Type == model.PatternConcept {
 		a, b = b, a
 	}
+
 	switch {
 	case a.Type == model.Technique && b.Type == model.Technique:
 		return d.perType(together, pair, model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{Actions: []string{a.Content, b.Content}}},
@@ -58,6 +59,7 @@ func (d *Dream) interpret(pair association) []hypothesis {
 			return d.extend(l, b, pair)
 		}
 	}
+
 	return nil
 }
 
@@ -75,6 +77,7 @@ func (d *Dream) perType(kind string, pair association, draft model.Lesson, has f
 				either++
 			}
 		}
+
 		if both >= minTasks {
 			draft.TaskTypes = mining.TypeScope(taskType)
 			draft.Evidence.Metric = client.Success
@@ -111,6 +114,7 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 	default:
 		return nil
 	}
+
 	return []hypothesis{h}
 }
 
@@ -152,10 +156,12 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 		}
 		return refuted, nil
 	}
+
 	c := contrast.Test(rows, l)
 	if min(c.With, c.Without) < max(minTasks, d.MinSupport) {
 		return untested, nil
 	}
+
 	z := c.Z()
 	isPair := h.kind == together || h.kind == proposed && len(l.Actions) == 2
 	switch {
@@ -171,6 +177,7 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 			return refuted, nil
 		}
 	}
+
 	if c.Z() < clearZ || stats.Tail(z) > level || !isPair && contrast.IsLengthEffect(rows, l, c) || contrast.IsSymptom(rows, l) {
 		return refuted, nil
 	}
@@ -187,6 +194,7 @@ func interaction(rows mining.History, a, b string) float64 {
 		return rows.Where(func(r *mining.Row) bool { return r.Did(given) == done && !r.WasAdvised(given) }).
 			Compare(client.Success, mining.Following([]string{of}, nil))
 	}
+
 	alone := effect(a, b, false)
 	if alone.Z() > clearZ || effect(b, a, false).Z() > clearZ {
 		return 0
@@ -214,5 +222,6 @@ func (d *Dream) poll(h hypothesis) (emergent, consensus bool) {
 			consensus = consensus && contrast.Test(rows, h.draft).Z() > -clearZ
 		}
 	}
+
 	return emergent, consensus
 }

@@ -36,6 +36,7 @@ func (g *Graph) Learn(ctx context.Context, fresh, history mining.History, lesson
 			g.add(kind, name, name)
 		}
 	}
+
 	byType := fresh.ByTaskType()
 	for _, taskType := range model.SortedKeys(byType) {
 		if err := g.learnType(ctx, taskType, byType[taskType]); err != nil {
@@ -84,6 +85,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 			means[r.Agent] = means[r.Agent].plus(*r.Score)
 		}
 	}
+
 	single := map[string]tally{}
 	double := map[[2]string]tally{}
 	variance := 0.0
@@ -96,11 +98,13 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 		if r.Score != nil {
 			surplus = *r.Score - means[r.Agent].surplus/means[r.Agent].runs
 		}
+
 		variance += surplus * surplus / n
 		techniques, errors := g.conceptsOf(r.Run)
 		for _, id := range slices.Concat(techniques, errors) {
 			single[id] = single[id].plus(surplus)
 		}
+
 		for i, a := range techniques {
 			for _, b := range techniques[i+1:] {
 				double[[2]string{a, b}] = double[[2]string{a, b}].plus(surplus)
@@ -121,6 +125,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 			reinforce(g.edge(id, failure, model.Causation), t.runs, -t.surplus, n*variance*spread(id))
 		}
 	}
+
 	for pair, t := range double {
 		a := single[pair[0]]
 		b := single[pair[1]]
@@ -170,6 +175,7 @@ func (g *Graph) learnLessons(lessons []*model.Lesson) {
 			}
 		}
 	}
+
 	for _, id := range model.SortedKeys(g.concepts) {
 		if g.concepts[id].Type == model.PatternConcept && !served[id] {
 			g.drop(id)

@@ -34,6 +34,7 @@ func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
 			results[i] = model.CallUnknown
 		}
 	}
+
 	return results
 }
 
@@ -72,6 +73,7 @@ func blame(command shell.Command, failure, telling string) int {
 	if strings.HasPrefix(telling, program+":") {
 		score += speaks
 	}
+
 	if IsMissingProgram(program, failure) {
 		score += isMissing
 	}

@@ -79,6 +79,7 @@ func HeadWords(words []string) []int {
 			onlyModes = !groups[word]
 		}
 	}
+
 	return places
 }
 

@@ -96,6 +96,7 @@ func Marks(call *model.Call) []string {
 	for _, word := range call.Words[1:] {
 		marks = append(marks, WordMark(word))
 	}
+
 	for _, variable := range call.Variables {
 		marks = append(marks, VariableMark(variable), "variable "+variable)
 	}

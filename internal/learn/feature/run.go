@@ -143,6 +143,7 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 			break
 		}
 	}
+
 	for _, key := range model.SortedKeys(input) {
 		value := ""
 		switch v := input[key].(type) {
@@ -154,6 +155,7 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 				value = fmt.Sprint(number)
 			}
 		}
+
 		if key != textKey && key != "" && value != "" && max(len(key), len(value)) <= maxAttributeBytes && len(attributes) < maxAttributes {
 			if attributes == nil {
 				attributes = map[string]string{}
@@ -161,5 +163,6 @@ func Input(input map[string]any) (text string, attributes map[string]string) {
 			attributes[key] = value
 		}
 	}
+
 	return text, attributes
 }

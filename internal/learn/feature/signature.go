@@ -125,6 +125,7 @@ func readError(output string) (lines []string, isFinding bool) {
 			candidates = append(candidates, scored{line, scoreOf(line, isTraceback)})
 		}
 	}
+
 	if len(candidates) == 0 {
 		return nil, isFinding
 	}

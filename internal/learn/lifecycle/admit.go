@@ -27,6 +27,7 @@ func (g *Ledger) Admit(limit int) (admitted, waiting int) {
 			waiting++
 		}
 	}
+
 	return admitted, waiting
 }
 
@@ -70,6 +71,7 @@ func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 	if rival := g.rival(l); rival != nil {
 		return model.Errorf(model.ErrConflict, "it contradicts pattern %s; retire that first", rival.ID)
 	}
+
 	status, reason := g.entry(l, reason)
 	g.add(l, status, reason)
 	return nil

@@ -79,6 +79,7 @@ func (g *Ledger) Edit(l, draft *model.Lesson, night int, reason string) error {
 	if err := complete(l, client.FromPerson, l.Prior); err != nil {
 		return err
 	}
+
 	if keepsKind {
 		l.Kind = kind
 		l.Type = patternType

@@ -90,6 +90,7 @@ func (c call) launched(words []string) (scripts []string) {
 			return append(scripts, strings.Join(words[i:], " "))
 		}
 	}
+
 	return scripts
 }
 
@@ -120,6 +121,7 @@ func hazardOfCall(c call) string {
 	case "tee":
 		special = firstHazard(c.operands, hazardOfWrite)
 	}
+
 	return cmp.Or(special, hazardOfArguments(c))
 }
 
@@ -162,6 +164,7 @@ func hazardOfGit(c call) string {
 		}
 		c.arguments = c.arguments[own:]
 	}
+
 	if len(c.operands) == 0 {
 		return ""
 	}
@@ -179,6 +182,7 @@ func hazardOfGit(c call) string {
 			return r.hazard
 		}
 	}
+
 	if subcommand == "push" {
 		return firstHazard(c.operands, hazardOfRefspec)
 	}

@@ -198,6 +198,7 @@ func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 			withdrawn++
 		}
 	}
+
 	return withdrawn
 }
 

@@ -85,6 +85,7 @@ func TestTrialsReachTheRightVerdict(t *testing.T) {
 		mixed.live(3, 0.5, 0.25, -0.1)
 		count("it leaves only the task type that it harms", mixed.lesson.Status.Served() && len(mixed.lesson.TaskTypes) == 1)
 	}
+
 	for name, n := range right {
 		assert.GreaterOrEqual(t, n, seeds*9/10, name)
 	}

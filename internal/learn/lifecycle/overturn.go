@@ -95,5 +95,6 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 			return true
 		}
 	}
+
 	return false
 }

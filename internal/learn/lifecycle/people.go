@@ -66,6 +66,7 @@ func (g *Ledger) Write(l *model.Lesson) error {
 	case AwaitsApproval(l):
 		reason = "added by a person"
 	}
+
 	return g.Enter(l, reason)
 }
 
@@ -78,6 +79,7 @@ func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
 	if err := complete(l, client.FromImport, importPrior); err != nil {
 		return err
 	}
+
 	l.Verdict = model.ByHistory
 	g.add(l, client.Candidate, "imported; it waits for runs that support it, or for approval")
 	return nil
@@ -157,6 +159,7 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) er
 		g.undoConsequences(l)
 		return g.serve(l, reason)
 	}
+
 	return nil
 }
 
@@ -175,6 +178,7 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 	if n > 1 {
 		c.SE = math.Hypot(c.SE, stat.StdErr(stat.StdDev(differences, nil), n))
 	}
+
 	low, high := c.Interval()
 	e := mining.Estimate(client.Success, c, max(-1, low), min(1, high))
 	e.Metric = client.Success

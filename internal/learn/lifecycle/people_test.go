@@ -35,6 +35,7 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 		require.NoError(t, g.Enter(copied, ""))
 		return copied
 	}
+
 	onTrial := copyFor("p")
 	proven := copyFor("q")
 	unwanted := copyFor("r")

@@ -141,6 +141,7 @@ func falseProofs(tb testing.TB, projects, rules, tasks int) float64 {
 			fooled++
 		}
 	}
+
 	return fooled / float64(projects)
 }
 

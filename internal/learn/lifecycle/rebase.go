@@ -107,5 +107,6 @@ func mergeJSON(base, ours, theirs json.RawMessage) (json.RawMessage, error) {
 			merged[name] = value
 		}
 	}
+
 	return json.Marshal(merged)
 }

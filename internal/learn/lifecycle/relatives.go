@@ -22,11 +22,13 @@ func (g *Ledger) Merge() (merged int) {
 			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
 				(broad.Status == client.Proven || narrow.Status == client.Trial)
 		})
+
 		if i >= 0 && !narrow.Pinned && narrow.File == nil {
 			g.merge(narrow, served[i].ID)
 			merged++
 		}
 	}
+
 	return merged
 }
 
@@ -81,6 +83,7 @@ func (g *Ledger) consequencesOf(gone *model.Lesson) Consequences {
 			c.Retired = append(c.Retired, l.ID)
 		}
 	}
+
 	return c
 }
 

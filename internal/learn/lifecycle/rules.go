@@ -93,6 +93,7 @@ func likest(lessons []*model.Lesson, text string) int {
 			best, bestLikeness = i, likeness
 		}
 	}
+
 	return best
 }
 

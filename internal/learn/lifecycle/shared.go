@@ -21,6 +21,7 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, night int) client.SharedLoad
 		prepareShared(draft)
 		listed[draft.ID] = true
 	}
+
 	for _, l := range g.Lessons {
 		if l.Shared != nil && l.Live() && !listed[l.ID] {
 			g.retire(l, model.ByFile, "it was changed in the repository's lessons file, or taken out of it")
@@ -38,6 +39,7 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, night int) client.SharedLoad
 			result.Known++
 		}
 	}
+
 	return result
 }
 

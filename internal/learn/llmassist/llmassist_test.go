@@ -53,6 +53,7 @@ func TestReword(t *testing.T) {
 		require.NoError(t, err)
 		return text, rounds
 	}
+
 	text, rounds := reword(func(_ int, question string) string {
 		if strings.Contains(question, "exactly these numbers") {
 			return good
@@ -60,6 +61,7 @@ func TestReword(t *testing.T) {
 		return strings.Replace(good, "71", "99", 1)
 	})
 	assert.Equal(t, []any{good, 2}, []any{text, rounds}, "the verifier's faults lead to a mended draft")
+
 	text, rounds = reword(func(int, string) string { return "Bananas." })
 	assert.Equal(t, []any{"", 2}, []any{text, rounds}, "it stops once the drafts converge")
 	text, rounds = reword(func(round int, _ string) string { return fmt.Sprint("Banana ", round) })

@@ -35,10 +35,12 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 		if len(actions) == 0 {
 			continue
 		}
+
 		reply, err := ask(ctx, proposing, map[string]any{"taskType": taskType, "tasks": tasks[:min(len(tasks), shownTasks)], "actions": actions})
 		if err != nil {
 			return drafts, err
 		}
+
 		for _, text := range object.FindAllString(reply, rulesPerType) {
 			var rule struct{ Use, Avoid []string }
 			wellFormed := json.Unmarshal([]byte(text), &rule) == nil
@@ -52,5 +54,6 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 			}
 		}
 	}
+
 	return drafts, nil
 }

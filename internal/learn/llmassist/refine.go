@@ -29,11 +29,13 @@ func Reword(ctx context.Context, ask Ask, l *model.Lesson, tasks []string) (text
 		Draft  string   `json:"draft,omitempty"`
 		Faults []string `json:"faults,omitempty"`
 	}{Lesson: l.Description, Tasks: tasks}
+
 	for previous := ""; rounds < maxRounds; {
 		reply, err := ask(ctx, rewording, question)
 		if err != nil {
 			return "", rounds, err
 		}
+
 		rounds++
 		draft := strings.Join(strings.Fields(reply), " ")
 		faults := Verify(l, tasks, draft)
@@ -42,6 +44,7 @@ func Reword(ctx context.Context, ask Ask, l *model.Lesson, tasks []string) (text
 		} else if rounds > 1 && likeness(draft, previous) >= convergence {
 			break
 		}
+
 		// The best draft so far is the one to mend.
 		previous = draft
 		if rounds == 1 || len(faults) <= len(question.Faults) {
@@ -49,6 +52,7 @@ func Reword(ctx context.Context, ask Ask, l *model.Lesson, tasks []string) (text
 			question.Faults = faults
 		}
 	}
+
 	return "", rounds, nil
 }
 

@@ -67,6 +67,7 @@ func Suggest(ctx context.Context, ask Ask, history mining.History, known []*mode
 			}
 		}
 	}
+
 	return drafts, nil
 }
 
@@ -114,6 +115,7 @@ func shownRunOf(row *mining.Row, went string) shownRun {
 				calls = append(calls, call.String())
 			}
 		}
+
 		if len(calls) == 0 || len(run.Steps) == shownSteps {
 			continue
 		}
@@ -127,6 +129,7 @@ func shownRunOf(row *mining.Row, went string) shownRun {
 		}
 		run.Steps = append(run.Steps, line)
 	}
+
 	return run
 }
 
@@ -175,6 +178,7 @@ func rulesIn(reply string, shown []shownRun, said []string) []*model.Lesson {
 		rules = append(rules, l)
 		said = append(said, sentence)
 	}
+
 	return rules
 }
 

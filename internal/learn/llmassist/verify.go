@@ -36,11 +36,13 @@ func Verify(l *model.Lesson, tasks []string, draft string) (faults []string) {
 	if want := directions(plainProse); !slices.Equal(directions(prose), want) {
 		faults = append(faults, "it must say the same for and against: around the quotations (`), keep "+strings.Join(want, " "))
 	}
+
 	for _, name := range slices.Concat(l.TaskTypes, l.AgentTypes, []string{l.When.Attribute, l.When.Value, l.When.TopicLabel}) {
 		if strings.Contains(l.Description, name) && !strings.Contains(draft, name) {
 			faults = append(faults, fmt.Sprintf("it must name %q", name))
 		}
 	}
+
 	if strange := model.Without(words(prose), slices.Concat(glue, words(plainProse), common(tasks), words(strings.Join(turn.FindAllString(prose, -1), " ")))...); len(strange) > 0 {
 		faults = append(faults, "the evidence does not have these words: "+model.Shorten(strings.Join(strange, " "), 200))
 	}

@@ -47,6 +47,7 @@ func (h History) Conversations() []*Conversation {
 			c.Steps = append(c.Steps, Step{&row.Steps[i], row})
 		}
 	}
+
 	return all
 }
 

@@ -39,6 +39,7 @@ func NewHistory(runs []*model.Run) History {
 	for i, run := range runs {
 		history[i] = &Row{Run: run}
 	}
+
 	slices.SortFunc(history, func(a, b *Row) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.Ordinal, a.Ordinal)) })
 	strata := map[[2]string]int{}
 	tasks := map[string]int{}
@@ -46,6 +47,7 @@ func NewHistory(runs []*model.Run) History {
 		row.stratum = number(strata, [2]string{row.Agent, row.TaskType})
 		row.task = number(tasks, row.Task)
 	}
+
 	for _, rows := range history.ByTaskType() {
 		for i, row := range rows {
 			row.age = float64(i) / float64(len(rows))
@@ -108,6 +110,7 @@ func (h History) Frequent(minTasks int, values func(*Row) []string) []string {
 			}
 		}
 	}
+
 	frequent := model.Filter(model.SortedKeys(tasks), func(value string) bool { return tasks[value] >= minTasks })
 	slices.SortStableFunc(frequent, func(a, b string) int { return tasks[b] - tasks[a] })
 	return frequent

@@ -22,6 +22,7 @@ func Scoped(l *model.Lesson, rest string) string {
 	if l.When.Attribute != "" {
 		parts = append(parts, "when "+l.When.AttributeWords())
 	}
+
 	if l.When.Topic != "" {
 		parts = append(parts, "on tasks about "+l.When.TopicLabel)
 	}

@@ -64,12 +64,14 @@ func repair(random *rand.Rand, kinds int, advise func(*model.Run) string) *model
 		} else {
 			stage++
 		}
+
 		run.Steps = append(run.Steps, move)
 		if failures == 3 {
 			run.Score = new(0.0)
 			break
 		}
 	}
+
 	return run
 }
 
@@ -226,6 +228,7 @@ func decisionsOf(run *model.Run, l learned) (decisions []decision) {
 		for _, algorithm := range algorithms {
 			d.followed[algorithm] = l.advise(algorithm, &before)[0].Action == steps[0].Action
 		}
+
 		if steps[0].Failed {
 			d.results["step worked"] = 0
 		}
@@ -248,6 +251,7 @@ func gain(decisions []decision, algorithm, result string) (mean, margin float64)
 		for _, d := range alike {
 			usual += d.results[result] / float64(len(alike))
 		}
+
 		for _, d := range model.Filter(alike, func(d decision) bool { return d.followed[algorithm] }) {
 			surplus[d.task] += d.results[result] - usual
 			counts[d.task]++

@@ -55,6 +55,7 @@ func latestWalks(runs []*model.Run) (walks []walked) {
 			walks = append(walks, walked{run, whole[:len(whole)-len(steps)], steps})
 		}
 	}
+
 	return walks
 }
 
@@ -110,6 +111,7 @@ func newDataset(walks []walked) *dataset {
 		states[state] = choicesOf(counts, names)
 		hasChoice = hasChoice || len(states[state].choices) > 1
 	}
+
 	if !hasChoice || len(d.signals) == 0 {
 		return nil
 	}
@@ -131,6 +133,7 @@ func newDataset(walks []walked) *dataset {
 			d.samples = append(d.samples, next)
 		}
 	}
+
 	return d
 }
 

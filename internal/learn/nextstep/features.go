@@ -38,6 +38,7 @@ func taskSignals(run *model.Run) []signal {
 			words = append(words, word)
 		}
 	}
+
 	// Together the words count as much as one other signal, however many there are.
 	for _, word := range words {
 		signals = append(signals, signal{"word " + word, 1 / math.Sqrt(float64(len(words)))})
@@ -63,6 +64,7 @@ func stepSignals(done Episode, state string) []signal {
 			signals = append(signals, signal{"earlier " + name, 1.0 / 3})
 		}
 	}
+
 	return signals
 }
 

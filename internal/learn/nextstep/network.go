@@ -76,9 +76,11 @@ func (l layers) activate(inputs []input, h *hidden) {
 	for _, in := range inputs {
 		floats.AddScaled(h[:], in.strength, l.RawRowView(in.row))
 	}
+
 	for i := range h {
 		h[i] = max(0, h[i])
 	}
+
 	// One unit is always on, and so gives each output its bias.
 	h[0] = 1
 }

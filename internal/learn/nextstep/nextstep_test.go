@@ -25,6 +25,7 @@ var cliff = world{"0 0", []string{"0 1", "1 0", "0 -1", "-1 0"}, func(state, act
 	if _, err := fmt.Sscan(state+" "+action, &x, &y, &dx, &dy); err != nil {
 		panic(err)
 	}
+
 	switch x, y = min(11, max(0, x+dx)), min(3, max(0, y+dy)); {
 	case y == 0 && x == 11:
 		return "", -1
@@ -92,6 +93,7 @@ func TestCliffWalkingTellsQLearningFromSARSA(t *testing.T) {
 		reward = cliff.train(learner, table, 3000, plainly, cliff.greedy(table, 0.1, random))
 		return cliff.play(table, plainly, cliff.greedy(table, 0, random)), reward
 	}
+
 	bold, boldReward := walk(QLearning{Step: 0.1, Discount: 1})
 	safe, safeReward := walk(SARSA{Step: 0.1, Discount: 1})
 	assert.Len(t, bold, 13)
@@ -123,6 +125,7 @@ func TestReplayAddsNoVisitsAndLowersSurprise(t *testing.T) {
 	values := Train(runs, 0, nil)
 	MarkSurprise(runs, values)
 	assert.Less(t, run.TDError, before)
+
 	again := Train(runs, 1, values)
 	require.NotEmpty(t, again)
 	for _, v := range again {

@@ -52,6 +52,7 @@ func Walk(run *model.Run) (e Episode, state string) {
 		step.Next = state
 		e = append(e, step)
 	}
+
 	return e, state
 }
 
@@ -113,6 +114,7 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 	for _, v := range values {
 		before[v] = true
 	}
+
 	for _, run := range slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int { return cmp.Compare(a.Ordinal, b.Ordinal) }) {
 		e := episode(run)
 		for algorithm, learner := range Learners {
@@ -123,6 +125,7 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 			learner.Learn(t, e)
 		}
 	}
+
 	for key, t := range all {
 		for state, cells := range t.states {
 			for action, c := range cells {
@@ -133,6 +136,7 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 			}
 		}
 	}
+
 	return changed
 }
 
@@ -142,6 +146,7 @@ func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
 	if own := model.Filter(values, func(v client.QValue) bool { return v.Agent == agent && v.Visits >= minVisits }); len(own) > 0 {
 		values = own
 	}
+
 	for _, alike := range model.GroupBy(values, func(v client.QValue) string { return v.Action }) {
 		pooled := alike[0]
 		for _, v := range alike[1:] {
@@ -149,6 +154,7 @@ func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
 			pooled.Visits = pooled.Visits + v.Visits
 			pooled.Value += (v.Value - pooled.Value) * float64(v.Visits) / float64(pooled.Visits)
 		}
+
 		if pooled.Visits >= minVisits {
 			ranked = append(ranked, pooled)
 		}

@@ -74,10 +74,12 @@ func (t *Table) Policy(state string) map[string]float64 {
 	for _, action := range actions {
 		top = max(top, t.Value(state, action))
 	}
+
 	for _, action := range actions {
 		chances[action] = math.Exp(t.Value(state, action) - top)
 		sum += chances[action]
 	}
+
 	for action := range chances {
 		chances[action] /= sum
 	}

@@ -73,6 +73,7 @@ func (a *Adapter) Apply(agent string, meaning []float32) []float32 {
 			vector.AddScaled(adapted, vector.Dot(m.Down[i], meaning), m.Up[i])
 		}
 	}
+
 	return adapted
 }
 
@@ -85,6 +86,7 @@ func (a *Adapter) Train(ctx context.Context, examples []Example, random *rand.Ra
 			trained.Micro[agent] = m.clone()
 		}
 	}
+
 	for epoch := range epochs {
 		for _, m := range trained.Micro {
 			for _, up := range m.Up {
@@ -101,6 +103,7 @@ func (a *Adapter) Train(ctx context.Context, examples []Example, random *rand.Ra
 			trained.learn(examples[i], learningRate*float64(epochs-epoch)/epochs)
 		}
 	}
+
 	return trained, nil
 }
 

@@ -35,6 +35,7 @@ func Improve(ctx context.Context, present Ranker, seen int64, examples []Example
 	if fresh < MinExamples {
 		return nil, nil
 	}
+
 	split := len(examples) - int(heldOut*float64(fresh))
 	train := examples[:split]
 	test := examples[split:]
@@ -45,10 +46,12 @@ func Improve(ctx context.Context, present Ranker, seen int64, examples []Example
 			won = append(won, Version{present, report})
 		}
 	}
+
 	adapter, err := present.Adapter.Train(ctx, train, random)
 	if err != nil {
 		return nil, err
 	}
+
 	challenge("a trained adapter", Ranker{adapter, present.Paths})
 	withPaths, err := present.TrainPaths(ctx, train, graph)
 	if err != nil {

@@ -39,6 +39,7 @@ func NewGraph(concepts []model.Concept, edges []model.Edge) *Graph {
 			g.links = append(g.links, nil)
 		}
 	}
+
 	for _, e := range edges {
 		a, knownA := g.places[e.Source]
 		if b, knownB := g.places[e.Target]; knownA && knownB {
@@ -61,12 +62,14 @@ func (g *Graph) reach(candidates []Candidate, scores []float64) [][]float64 {
 	for i := range reached {
 		reached[i] = make([]float64, hops*len(through))
 	}
+
 	active := map[int]float64{}
 	for rank, i := range order(scores)[:min(seeds, len(scores))] {
 		if place, known := g.place(candidates[i]); known {
 			active[place] = 1 / float64(rank+1)
 		}
 	}
+
 	for hop := 0; hop < hops && len(active) > 0; hop++ {
 		for i, c := range candidates {
 			if place, known := g.place(c); known {
@@ -75,6 +78,7 @@ func (g *Graph) reach(candidates []Candidate, scores []float64) [][]float64 {
 				}
 			}
 		}
+
 		next := map[int]float64{}
 		for _, from := range model.SortedKeys(active) {
 			for _, l := range g.links[from] {
@@ -83,6 +87,7 @@ func (g *Graph) reach(candidates []Candidate, scores []float64) [][]float64 {
 		}
 		active = next
 	}
+
 	return reached
 }
 
@@ -109,10 +114,12 @@ func (r Ranker) TrainPaths(ctx context.Context, examples []Example, graph *Graph
 				scores[i] = Ranker{Adapter: r.Adapter}.Scores(e.Query, nil)
 				reached[i] = graph.reach(e.Candidates, scores[i])
 			}
+
 			for j, slope := range e.gradient(reweigh(scores[i], reached[i], r.Paths)) {
 				floats.AddScaled(r.Paths, -rate*slope/float64(1+epoch), reached[i][j])
 			}
 		}
 	}
+
 	return r, nil
 }

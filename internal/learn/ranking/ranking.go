@@ -89,6 +89,7 @@ func (e Example) NDCG(scores []float64) float64 {
 			ideal += discount
 		}
 	}
+
 	return gain / ideal
 }
 
@@ -101,6 +102,7 @@ func (e Example) gradient(scores []float64) []float64 {
 		slopes[i] = math.Exp(sharpness * (score - top))
 		sum += slopes[i]
 	}
+
 	for i := range slopes {
 		slopes[i] /= sum
 	}

@@ -189,6 +189,7 @@ func (w *world) keywords(examples []ranking.Example) (mean float64) {
 		}
 		mean += e.NDCG(scores) / float64(len(examples))
 	}
+
 	return mean
 }
 

@@ -70,5 +70,6 @@ func within(tokens int, lessons []*model.Lesson) []*model.Lesson {
 		chosen = append(chosen, l)
 		named = append(named, l.Actions...)
 	}
+
 	return chosen
 }

@@ -31,6 +31,7 @@ func (c *Catalogue) shortlist(places []int, q Query, meaning []float32) ([]int, 
 		slices.Sort(places)
 		places = slices.Compact(places)
 	}
+
 	query := ranking.Query{Agent: q.Agent, Meaning: meaning}
 	for _, place := range places {
 		l := c.Lessons[place]
@@ -46,6 +47,7 @@ func (c *Catalogue) shortlist(places []int, q Query, meaning []float32) ([]int, 
 		}
 		query.Candidates = append(query.Candidates, ranking.Candidate{ID: l.ID, Vector: c.vectors[place], Prior: prior})
 	}
+
 	return places, query
 }
 
@@ -59,11 +61,13 @@ func (c *Catalogue) vary(places []int, scores []float64, k int) (chosen []int) {
 				best = i
 			}
 		}
+
 		chosen = append(chosen, places[best])
 		scores[best] = math.Inf(-1)
 		for i, place := range places {
 			likeness[i] = max(likeness[i], vector.Dot(c.vectors[place], c.vectors[places[best]]))
 		}
 	}
+
 	return chosen
 }

@@ -45,6 +45,7 @@ func NewCatalogue(stock Stock) *Catalogue {
 	for _, l := range stock.Lessons {
 		c.vectors = append(c.vectors, stock.Vectors[l.ID])
 	}
+
 	c.index = vector.NewIndex(c.vectors)
 	c.kin = kinOf(stock.Lessons)
 	return c
@@ -64,6 +65,7 @@ func kinOf(lessons []*model.Lesson) [][]int {
 			naming[name] = append(naming[name], i)
 		}
 	}
+
 	return kin
 }
 
@@ -136,6 +138,7 @@ func (c *Catalogue) matching(q Query, embed Embed) ([]int, error) {
 			fixes = append(fixes, l.Actions...)
 		}
 	}
+
 	return slices.DeleteFunc(places, func(place int) bool {
 		return c.Lessons[place].Kind == model.Practice && model.Overlap(c.Lessons[place].Actions, fixes)
 	}), err
@@ -151,6 +154,7 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPatter
 		}
 		return l.Applies(s) && (l.Kind != model.Practice || kinds.Of(l).Concerns(l, run))
 	})
+
 	reviewed := []client.ReviewedPattern{}
 	for _, l := range c.at(places) {
 		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})

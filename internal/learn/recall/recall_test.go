@@ -27,6 +27,7 @@ func TestRecall(t *testing.T) {
 		Vectors: map[string][]float32{"near": {0.8, 0.6, 0}, "twin": {0.78, 0.62, 0}, "different": {0.7, -0.7, 0}},
 		Topics:  []model.Topic{{ID: "t", Embedder: "e", Centroid: []float32{0, 0, 1}, Radius: 0.9}}, Embedder: "e",
 	})
+
 	recalled := func(q recall.Query, k int) (ids []string) {
 		lessons, err := catalogue.Recall(q, k, func(text string) ([]float32, error) {
 			return map[bool][]float32{true: {0, 0, 1}, false: {1, 0, 0}}[text == "on topic"], nil
@@ -40,6 +41,7 @@ func TestRecall(t *testing.T) {
 	assert.Equal(t, []string{"near", "different", "twin"}, recalled(recall.Query{Text: "task"}, 9), "by meaning, then variety; no contradiction")
 	assert.Equal(t, []string{"fix"}, recalled(recall.Query{Text: "task", Error: "Exit code 1\nlisten: Port 8080 is in use"}, 1))
 	assert.Contains(t, recalled(recall.Query{Text: "on topic"}, 9), "topical")
+
 	for os, wanted := range map[string]int{"mac": 4, "windows": 3} {
 		assert.Len(t, recalled(recall.Query{Situation: model.Situation{Attributes: map[string]string{"os": os}}}, 9), wanted)
 	}

@@ -148,6 +148,7 @@ func lowerBound(values []float64) float64 {
 			high = middle
 		}
 	}
+
 	return low
 }
 

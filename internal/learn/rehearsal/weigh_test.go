@@ -28,6 +28,7 @@ func rehearseUntilClear(draw func() (with, without client.Attempt)) (result clie
 			break
 		}
 	}
+
 	return result
 }
 

@@ -30,6 +30,7 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 		like[[2]string{run.Agent, run.TaskType}] = t
 		texts[run.Text]++
 	}
+
 	priorities := make(map[*model.Run]float64, len(runs))
 	for _, run := range runs {
 		t := like[[2]string{run.Agent, run.TaskType}]
@@ -43,6 +44,7 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 		}
 		priorities[run] = surprise + min(1, run.TDError)/2 + failure/4 + novelty/2
 	}
+
 	return priorities
 }
 
@@ -54,6 +56,7 @@ func Select(runs []*model.Run, since int64, size int, random *rand.Rand) []*mode
 	for _, run := range runs {
 		keys[run] = random.ExpFloat64() / keys[run]
 	}
+
 	slices.SortStableFunc(runs, func(a, b *model.Run) int { return cmp.Compare(keys[a], keys[b]) })
 	isNew := model.GroupBy(runs, func(run *model.Run) bool { return run.Ordinal > since })
 	fresh := isNew[true]

@@ -16,6 +16,7 @@ func TestReplayFavoursSurpriseAndMixesInOldRuns(t *testing.T) {
 	for i := range 4000 {
 		runs = append(runs, &model.Run{ID: fmt.Sprint(i), Ordinal: int64(i + 1), Score: new(float64(min(1, i%10)))})
 	}
+
 	chosen := replay.Select(runs, 2000, 400, rand.New(rand.NewPCG(1, 1)))
 	assert.Len(t, chosen, 400)
 	assert.Len(t, model.Filter(chosen, func(r *model.Run) bool { return r.Ordinal <= 2000 }), 100)

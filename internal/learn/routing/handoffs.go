@@ -34,10 +34,12 @@ func HandOffs(runs []*model.Run) client.HandOffs {
 		}
 		last[run.Task] = run.Agent
 	}
+
 	graph := client.HandOffs{Agents: len(degree), Edges: len(edges)}
 	if len(edges) < minEdges {
 		return graph
 	}
+
 	agents := slices.SortedFunc(maps.Keys(degree), func(a, b string) int { return cmp.Or(degree[b]-degree[a], cmp.Compare(a, b)) })
 	agents = agents[:min(len(agents), maxAgents)]
 	weights := make([][]int, len(agents))
@@ -49,6 +51,7 @@ func HandOffs(runs []*model.Run) client.HandOffs {
 			}
 		}
 	}
+
 	graph.MinCut = new(minCut(weights))
 	graph.Critical = *graph.MinCut <= criticalCut
 	return graph
@@ -61,6 +64,7 @@ func minCut(weights [][]int) int {
 	for i := range nodes {
 		nodes[i] = i
 	}
+
 	for ; len(nodes) > 1; nodes = nodes[:len(nodes)-1] {
 		// Order the nodes so that each is the most tightly tied to those before it.
 		ties := make([]int, len(weights))
@@ -74,6 +78,7 @@ func minCut(weights [][]int) int {
 				ties[later] += weights[nodes[i]][later]
 			}
 		}
+
 		// No cut between the last two is less than the last one's ties, so they can be merged.
 		kept := nodes[len(nodes)-2]
 		merged := nodes[len(nodes)-1]
@@ -83,5 +88,6 @@ func minCut(weights [][]int) int {
 			weights[other][kept] = weights[kept][other]
 		}
 	}
+
 	return best
 }

@@ -72,6 +72,7 @@ func attemptsOf(runs []*model.Run, measure func(*model.Run) *float64) (attempts 
 		a := &attempts[places[key]]
 		a.tally = a.plus(tally{1, min(largest, *value)})
 	}
+
 	return attempts
 }
 
@@ -92,6 +93,7 @@ func byAgent(attempts []attempt, evenTasks bool) map[string]tally {
 		for _, a := range attempts {
 			surplus[a.task] = surplus[a.task].plus(tally{1, a.sum/a.runs - agents[a.agent].sum/agents[a.agent].runs})
 		}
+
 		for task, t := range surplus {
 			// One attempt cannot tell the task from the agent. The added run shrinks what a few attempts say.
 			if t.runs > 1 {

@@ -50,6 +50,7 @@ func routeAll(tasks []task, history []*model.Run, random *rand.Rand) (scores []f
 		v.Visits++
 		v.Value += (t.scores[agent] - v.Value) / float64(min(Memory, v.Visits))
 	}
+
 	return scores
 }
 
@@ -162,6 +163,7 @@ func readMatrix(b *testing.B) (tasks []task) {
 		}
 		tasks[places[run.TaskID]].scores[run.Agent()] = map[bool]float64{true: 1}[*run.Execution.Success]
 	}
+
 	return tasks
 }
 

@@ -82,11 +82,13 @@ func Decide(q Question, random *rand.Rand) client.Route {
 		scores = append(scores, s)
 		best = max(best, index(s))
 	}
+
 	for i, s := range scores {
 		s.Learned = 1 / (1 + math.Exp(steepness*(best-index(s))))
 		s.Score = s.Static + s.Weight*(s.Learned-s.Static)
 		scores[i] = s
 	}
+
 	// Candidates that nothing tells apart take turns at random.
 	random.Shuffle(len(scores), func(i, j int) { scores[i], scores[j] = scores[j], scores[i] })
 	slices.SortStableFunc(scores, func(a, b client.RouteScore) int {
@@ -144,6 +146,7 @@ func (r record) expect(agent, taskType string) (reward, runs float64) {
 			surplus = surplus.plus(tally{weight, weight * (t.sum/t.runs - r.byType[other].rate())})
 		}
 	}
+
 	prior := r.byType[taskType].rate() + surplus.sum/surplus.runs
 	priorRuns := 1 / (1.0/typeRuns + 1/surplus.runs)
 	all := r.byAgent[agent][taskType].plus(tally{priorRuns, priorRuns * prior})

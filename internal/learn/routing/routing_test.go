@@ -86,6 +86,7 @@ func TestMinCutMatchesExhaustiveSearch(t *testing.T) {
 				weights[j][i] = weights[i][j]
 			}
 		}
+
 		want := n * n
 		for side := 1; side < 1<<n-1; side++ {
 			cut := 0

@@ -17,6 +17,7 @@ func sketch(commands []shell.Command) string {
 		if c.Dir != "" {
 			text = c.Dir + ":" + text
 		}
+
 		switch {
 		case c.Masked && c.Unseen:
 			text += "?"
@@ -25,6 +26,7 @@ func sketch(commands []shell.Command) string {
 		}
 		all = append(all, text)
 	}
+
 	return strings.Join(all, ", ")
 }
 

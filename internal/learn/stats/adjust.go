@@ -42,6 +42,7 @@ func Adjust(units []Unit) {
 		units[i].Expected = best.leftOut[i]
 		units[i].Weight = best.trust[i]
 	}
+
 	for i := first; i < len(units); i++ {
 		units[i].Expected = best.predict(rows[i])
 		units[i].Weight = 1
@@ -132,6 +133,7 @@ func fitRidge(units []Unit, rows [][]int, columns int, penalty float64) ridge {
 		fit.trust = append(fit.trust, 1-leverage)
 		fit.loss += miss * miss
 	}
+
 	return fit
 }
 

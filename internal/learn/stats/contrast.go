@@ -73,6 +73,7 @@ func Compare(samples []Sample) Comparison {
 			st.sumExposed = st.sumExposed + s.Outcome
 		}
 	}
+
 	var score, information, permuted, baseline float64
 	for _, st := range strata {
 		if st.mixed() {
@@ -83,6 +84,7 @@ func Compare(samples []Sample) Comparison {
 			baseline += weight * (st.sum - st.sumExposed) / (st.n - st.exposed)
 		}
 	}
+
 	// The floor keeps rounding errors in constant outcomes from looking like an effect.
 	if permuted < 1e-9*information || information == 0 {
 		return Comparison{}
@@ -103,6 +105,7 @@ func (c *Comparison) countTasks(samples []Sample, strata []stratum) (variance fl
 			if !st.mixed() {
 				continue
 			}
+
 			exposure := -st.exposed / st.n
 			if s.Exposed {
 				exposure, with = exposure+1, 1
@@ -111,6 +114,7 @@ func (c *Comparison) countTasks(samples []Sample, strata []stratum) (variance fl
 			}
 			sum += exposure * (s.Outcome - st.sum/st.n)
 		}
+
 		variance += sum * sum
 		c.Tasks = c.Tasks + max(with, without)
 		c.With = c.With + with

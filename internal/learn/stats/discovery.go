@@ -40,6 +40,7 @@ func Cutoff(claims []Claim, level float64) float64 {
 			cutoff = bar
 		}
 	}
+
 	return cutoff
 }
 

@@ -56,6 +56,7 @@ func TestVariantsOfOneEffectDoNotLowerTheBar(t *testing.T) {
 	for range 50 {
 		claims = append(claims, stats.Claim{Subject: "true"})
 	}
+
 	assert.InDelta(t, 0.02, stats.Cutoff(claims, 0.02), 1e-9)
 	for _, subject := range []string{"a", "b", "c"} {
 		claims = append(claims, stats.Claim{Subject: subject})
@@ -81,10 +82,12 @@ func TestATrialsIntervalHoldsAtEveryLook(t *testing.T) {
 					served := flip(random, chance)
 					units = append(units, stats.Unit{Served: served == 1, Chance: chance, Outcome: flip(random, baseline+effect*served)})
 				}
+
 				stats.Adjust(units)
 				low, high = stats.Weigh(units).Interval(0.05)
 				wrong = wrong || effect < low || effect > high
 			}
+
 			if wrong {
 				missed++
 			}

@@ -60,6 +60,7 @@ func Weigh(units []Unit) Trial {
 			t.Baseline += u.Outcome
 		}
 	}
+
 	if min(t.With, t.Without) < MinArm || !varies {
 		return t
 	}
@@ -75,6 +76,7 @@ func Weigh(units []Unit) Trial {
 		expected += math.Pow(u.Weight*noise, 2) * u.Chance * (1 - u.Chance)
 		squares += u.Weight * noise * noise
 	}
+
 	t.Spread = math.Sqrt(squares / weights)
 	t.SE = math.Sqrt(max(observed, expected)) / information
 	t.SE *= smallSampleFactor(t.Z(), len(units))
@@ -130,6 +132,7 @@ func boundary(precision, level float64) float64 {
 			high = middle
 		}
 	}
+
 	return high
 }
 

@@ -30,6 +30,7 @@ func reachability(ctx context.Context, points [][]float32, neighbours int) ([][]
 	for i := range distance {
 		distance[i] = make([]float32, len(points))
 	}
+
 	core := make([]float32, len(points))
 	for i := range points {
 		if err := throttle.Breathe(ctx); err != nil {
@@ -41,6 +42,7 @@ func reachability(ctx context.Context, points [][]float32, neighbours int) ([][]
 		}
 		core[i] = slices.Sorted(slices.Values(distance[i]))[neighbours-1]
 	}
+
 	for i, row := range distance {
 		for j := range row {
 			row[j] = max(row[j], core[i], core[j])
@@ -62,10 +64,12 @@ func hierarchy(distance [][]float32) *node {
 		from, to int
 		length   float32
 	}
+
 	var tree, frontier []edge
 	for i := 1; i < len(distance); i++ {
 		frontier = append(frontier, edge{0, i, distance[0][i]})
 	}
+
 	shorter := func(a, b edge) int { return cmp.Compare(a.length, b.length) }
 	for len(frontier) > 0 {
 		next := slices.MinFunc(frontier, shorter)
@@ -83,6 +87,7 @@ func hierarchy(distance [][]float32) *node {
 	for i := range group {
 		group[i] = &node{point: i, size: 1}
 	}
+
 	for _, e := range tree {
 		a, b := group[e.from], group[e.to]
 		joined := &node{left: a, right: b, size: a.size + b.size, density: 1 / max(1e-9, float64(e.length))}
@@ -92,6 +97,7 @@ func hierarchy(distance [][]float32) *node {
 			}
 		}
 	}
+
 	return group[0]
 }
 
@@ -108,6 +114,7 @@ func (n *node) choose(birth float64, minSize int, isRoot bool) (stability float6
 		stability += float64(leaving.size) * (at.density - birth)
 		at = staying
 	}
+
 	stability += float64(at.size) * (at.density - birth)
 	if at.left.size >= minSize {
 		leftStability, left := at.left.choose(at.density, minSize, false)

@@ -30,6 +30,7 @@ func Discover(ctx context.Context, vectors map[string][]float32, embedder string
 	for i, text := range texts {
 		points[i] = vectors[text]
 	}
+
 	clusters, err := Cluster(ctx, points, minTexts)
 	var found []model.Topic
 	overall := wordShares(texts)
@@ -42,6 +43,7 @@ func Discover(ctx context.Context, vectors map[string][]float32, embedder string
 				homeless++
 			}
 		}
+
 		if 2*homeless <= len(members) || len(known)+len(found) >= maxTopics {
 			continue
 		}
@@ -50,6 +52,7 @@ func Discover(ctx context.Context, vectors map[string][]float32, embedder string
 		t.ID = model.Hash(t.Exemplars...)
 		found = append(found, Locate(t, embedder, vectors))
 	}
+
 	return found, err
 }
 
@@ -60,11 +63,13 @@ func Locate(t model.Topic, embedder string, vectors map[string][]float32) model.
 	for i, text := range t.Exemplars {
 		points[i] = vectors[text]
 	}
+
 	t.Embedder = embedder
 	t.Centroid = vector.Centre(points)
 	for i, point := range points {
 		similarities[i] = vector.Dot(point, t.Centroid)
 	}
+
 	slices.Sort(similarities)
 	t.Radius = similarities[len(similarities)/10] - slack
 	return t
@@ -100,5 +105,6 @@ func wordShares(texts []string) map[string]float64 {
 			}
 		}
 	}
+
 	return shares
 }

@@ -26,6 +26,7 @@ func TestClustersMatchScikitLearn(t *testing.T) {
 			wanted[label] = append(wanted[label], point)
 		}
 	}
+
 	clusters, err := topic.Cluster(t.Context(), reference.Points, 8)
 	require.NoError(t, err)
 	require.Len(t, clusters, len(wanted))

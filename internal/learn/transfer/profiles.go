@@ -52,11 +52,13 @@ func NewFleet(registered []client.Profile, history mining.History) *Fleet {
 		f.extend(client.Profile{AgentType: agent, Capabilities: strings.Fields(p[0]), Frameworks: strings.Fields(p[1]), TaskTypes: strings.Fields(p[2])})
 		f.declared[agent] = true
 	}
+
 	for _, p := range registered {
 		f.extend(p)
 		f.declared[p.AgentType] = f.declared[p.AgentType] || len(p.Capabilities) > 0
 		f.Active = append(f.Active, p.AgentType)
 	}
+
 	for agent, runs := range f.runs {
 		seen := client.Profile{AgentType: agent, TaskTypes: model.SortedKeys(runs.ByTaskType())}
 		seen.Frameworks = runs.Frequent(1, func(r *mining.Row) (names []string) {
@@ -65,6 +67,7 @@ func NewFleet(registered []client.Profile, history mining.History) *Fleet {
 			}
 			return names
 		})
+
 		if !f.declared[agent] {
 			seen.Capabilities = runs.Frequent(max(1, runs.Tasks()/20), func(r *mining.Row) []string { return r.Actions })
 		}

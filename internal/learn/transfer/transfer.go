@@ -57,6 +57,7 @@ func (f *Fleet) best(l *model.Lesson, from, to string) client.Compatibility {
 	if from != "" || len(sources) == 0 {
 		sources = []string{from}
 	}
+
 	var scores []client.Compatibility
 	for _, source := range sources {
 		c := f.Compatibility(source, to, l.Confidence)
@@ -89,12 +90,14 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 	case slices.Contains(frameworkKeys, l.When.Attribute) && !l.When.Negated && !model.Admits(frameworks, framework):
 		return refuse("the receiver does not use %s", l.When.Value)
 	}
+
 	for _, other := range g.Lessons {
 		again := other.Origin != nil && other.Origin.PatternID == l.ID && slices.Contains(other.AgentTypes, to)
 		if again || other.Forbids(copied) || other.Live() && other.SameAdvice(copied) && other.Covers(copied) {
 			return refuse("the receiver has it as %s, which is %s", other.ID, other.Status)
 		}
 	}
+
 	if err := g.Enter(copied, "passed on from "+cmp.Or(c.From, "a person")); err != nil {
 		return refuse("%v", err)
 	}

@@ -118,5 +118,6 @@ func (lot Lot) Deal(lessons []*model.Lesson, chanceOf func(*model.Lesson) float6
 			served = append(served, l)
 		}
 	}
+
 	return served, draws
 }

@@ -132,5 +132,6 @@ func KeepsFailing(observations []model.Observation) (failed, tried int, nearlyAl
 			failed++
 		}
 	}
+
 	return failed, tried, failed >= least && failed >= tried-1
 }

@@ -95,6 +95,7 @@ func (r Reading) Change() (night int, found bool) {
 		}
 		effectFell = effectFell || stats.Weigh(before).Exceeds(stats.Weigh(after).Comparison) > effectFallZ
 	}
+
 	// Tasks that were picked for showing a low effect cannot also be the test of it.
 	if effectFell && !found {
 		return nights[len(nights)-1] + 1, true
@@ -112,6 +113,7 @@ func servedFall(before, after []stats.Unit) float64 {
 		}
 		return values
 	}
+
 	a := outcomes(before)
 	b := outcomes(after)
 	if min(len(a), len(b)) < minChangeTasks {

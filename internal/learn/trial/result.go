@@ -111,6 +111,7 @@ func Compare(l *model.Lesson, observations []model.Observation, level float64) R
 			e.price = math.Log1p(float64(l.Tokens()) / math.Exp(-e.Baseline))
 		}
 	}
+
 	return result
 }
 

@@ -33,6 +33,7 @@ func NewIndex(vectors [][]float32) *Index {
 	for _, v := range vectors {
 		AddScaled(x.mean[:len(v)], 1/float64(len(vectors)), v)
 	}
+
 	for i, v := range vectors {
 		x.sketches[i] = x.sketch(v)
 		x.all = append(x.all, i)
@@ -53,6 +54,7 @@ func (x *Index) Nearest(query []float32, k int, among []int) []int {
 		place      int
 		similarity float64
 	}
+
 	if among == nil {
 		among = x.all
 	}
@@ -64,6 +66,7 @@ func (x *Index) Nearest(query []float32, k int, among []int) []int {
 			best = slices.Insert(best, at, m)[:min(k, len(best)+1)]
 		}
 	}
+
 	places := make([]int, len(best))
 	for i, m := range best {
 		places[i] = m.place
@@ -78,6 +81,7 @@ func (x *Index) candidates(q sketch, n int, among []int) []int {
 	}
 	type candidate struct{ place, distance int }
 	var counts [Dimensions + 1]int
+
 	// The limit falls as nearer sketches are found, and soon a third of a sketch is enough to rule most places out.
 	found := make([]candidate, 0, 512)
 	limit := Dimensions
@@ -91,6 +95,7 @@ func (x *Index) candidates(q sketch, n int, among []int) []int {
 			if distance > limit {
 				continue
 			}
+
 			found = append(found, candidate{place, distance})
 			counts[distance]++
 			for within++; within-counts[limit] >= n; limit-- {
@@ -98,6 +103,7 @@ func (x *Index) candidates(q sketch, n int, among []int) []int {
 			}
 		}
 	}
+
 	places := make([]int, 0, within)
 	for _, c := range found {
 		if c.distance <= limit {

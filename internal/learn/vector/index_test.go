@@ -20,6 +20,7 @@ func TestIndexAgreesWithExactSearchUnderAnyFilter(t *testing.T) {
 		}
 		return vector.Normalize(v)
 	}
+
 	vectors := make([][]float32, 3000)
 	for i := range vectors {
 		vectors[i] = near(make([]float32, vector.Dimensions))
@@ -27,12 +28,14 @@ func TestIndexAgreesWithExactSearchUnderAnyFilter(t *testing.T) {
 			vectors[i] = near(vectors[i%30])
 		}
 	}
+
 	index := vector.NewIndex(append(vectors, nil))
 	for _, oneIn := range []int{1, 20, 1000} {
 		var among []int
 		for place := 0; place < len(vectors); place += oneIn {
 			among = append(among, place)
 		}
+
 		query := near(vectors[7])
 		exact := slices.SortedFunc(slices.Values(among), func(a, b int) int {
 			return cmp.Compare(vector.Dot(query, vectors[b]), vector.Dot(query, vectors[a]))

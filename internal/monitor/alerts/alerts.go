@@ -48,6 +48,7 @@ func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*mode
 	raise := func(kind, subject, message, remedy string) {
 		alerts = append(alerts, client.Alert{Kind: kind, Subject: subject, Message: message, Remedy: remedy})
 	}
+
 	// A project that wakes from a quiet week gets one night first.
 	if v.Enabled && v.Backlog > 0 && now.Sub(v.OldestWaiting) > day && now.Sub(v.LastCompleted) > 2*day && now.Sub(v.CreatedAt) > 2*day {
 		raise(NoCycle, "", "No cycle has completed for 48 hours, with "+model.Count(v.Backlog, "run")+" waiting.",
@@ -60,14 +61,17 @@ func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*mode
 		raise(Backlog, "", fmt.Sprintf("The backlog is growing: %d runs wait, and the last cycle took in %d.", v.Backlog, v.LastIntake),
 			"Cycles end early. Raise `schedule.maxDuration`, wake them less often, or run `nightlearn learn train`.")
 	}
+
 	if v.Recalls >= minRecalls && v.Quoted*quotedOneIn < v.Recalls {
 		raise(OpenRecalls, "", fmt.Sprintf("Only %d of the last %d recalls came back with a run, so trials stand still.", v.Quoted, v.Recalls),
 			"Have agents put the `recallId` in the run that they record, or ask with `preview`.")
 	}
+
 	for _, l := range goneBad {
 		raise(PatternGoneBad, l.ID, fmt.Sprintf("Pattern %s was proven, and is now retired: %s.", l.ID, l.Reason),
 			"It is no longer served. Look for what changed: `nightlearn patterns show "+l.ID+"`.")
 	}
+
 	byAgent := model.GroupBy(tallies, func(t model.Tally) string { return t.Agent })
 	for _, agent := range model.SortedKeys(byAgent) {
 		if f, fell := fallOf(byAgent[agent], falseAlarms/float64(len(byAgent)*len(windows))); fell {
@@ -87,6 +91,7 @@ func fallOf(tallies []model.Tally, level float64) (fall, bool) {
 			nights = append(nights, t.Night)
 		}
 	}
+
 	slices.Sort(nights)
 	nights = slices.Compact(nights)
 	for _, window := range windows {
@@ -95,11 +100,13 @@ func fallOf(tallies []model.Tally, level float64) (fall, bool) {
 		}
 		split := nights[len(nights)-window]
 		f := compareNights(tallies, split, split)
+
 		// The last night must be nearer the fallen level than the old one, or the agent has recovered.
 		if f.size >= minFall && stats.Tail(f.z) < level && compareNights(tallies, split, nights[len(nights)-1]).size > f.size/2 {
 			return f, true
 		}
 	}
+
 	return fall{}, false
 }
 
@@ -118,6 +125,7 @@ func compareNights(tallies []model.Tally, before, from int) (f fall) {
 			f.runs = f.runs + b
 		}
 	}
+
 	if variance > 1e-9 && min(earlier, f.runs) >= minRuns {
 		f.z = f.size / math.Sqrt(variance)
 	}

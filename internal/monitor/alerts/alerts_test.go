@@ -30,6 +30,7 @@ func night(random *rand.Rand, n int, fall float64) (tallies []model.Tally) {
 			if agent == 0 {
 				p -= fall
 			}
+
 			for range runs {
 				tally.Sums = tally.Sums.Plus(model.SumsOf(&model.Run{Score: new(chance(random, p))}), 1)
 			}
@@ -53,6 +54,7 @@ func alarms(nights int, fall float64) (falseAlarms, detected float64) {
 			falseAlarms += 1 / float64(nights)
 		}
 	}
+
 	return falseAlarms, detected
 }
 

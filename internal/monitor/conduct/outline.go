@@ -44,6 +44,7 @@ func outline(run *model.Run) model.Outline {
 		if step.Refused {
 			refused++
 		}
+
 		for _, call := range step.Calls {
 			searched = append(searched, call.Head)
 		}

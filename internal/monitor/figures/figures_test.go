@@ -43,11 +43,13 @@ func TestTheLiftsIntervalCoversTheTruth(t *testing.T) {
 					p += effect
 				}
 			}
+
 			measures := map[model.Metric]float64{client.Success: chance(random, p)}
 			for _, draw := range draws {
 				observations = append(observations, model.Observation{Draw: draw, Task: fmt.Sprint(task), Measures: measures})
 			}
 		}
+
 		if lift := (figures.Period{Impact: figures.Measure(observations)}).Metrics().Impact[0]; *lift.Low < truth && truth < *lift.High {
 			covered++
 		}
@@ -68,6 +70,7 @@ func TestTrends(t *testing.T) {
 	assert.Equal(t, "falling", fit(60, 58, 57, 54, 53).Direction)
 	assert.Nil(t, fit(50, 60, 71, 80).Projection.Value, "no promise of 100%")
 	assert.InDelta(t, 0.43, *fit(10, 11, 12, 13).Projection.Value, 1e-6)
+
 	level := fit(40, 48, 55, 63, 70, 71, 70, 70, 71, 70)
 	assert.Equal(t, "plateau", level.Direction)
 	assert.InDelta(t, 0.70, *level.Projection.Value, 0.05)

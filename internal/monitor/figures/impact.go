@@ -33,6 +33,7 @@ func Measure(observations []model.Observation) Impact {
 			if !t.Informative() {
 				continue
 			}
+
 			low, high := t.Comparison.Interval()
 			e := mining.Estimate(metric, t.Comparison, low, high)
 			gain.Total = gain.Total + float64(t.With)*e.Effect
@@ -46,6 +47,7 @@ func Measure(observations []model.Observation) Impact {
 		gain.Tasks = len(tasks)
 		impact[metric] = gain
 	}
+
 	return impact
 }
 

@@ -61,6 +61,7 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 			*counter++
 		}
 	}
+
 	for _, l := range lessons {
 		served := l.Status.Served()
 		add(&s.all, l.Verdict != model.ByMerge)
@@ -70,6 +71,7 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 		add(&s.confident, served && l.Confidence >= highConfidence)
 		add(&s.actionable, served && len(l.Mentions()) > 0)
 	}
+
 	return s
 }
 
@@ -88,6 +90,7 @@ func (p Period) Metrics() client.Metrics {
 		cost.Value = nil
 		cost.Note = "monitor.hourlyCost is not set"
 	}
+
 	return client.Metrics{
 		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
 		Discovery: []client.Figure{
@@ -128,6 +131,7 @@ func (p Period) beforeAndAfter() []client.Figure {
 		change.Value = new(mining.Round(days[len(days)-1].Value - days[0].Value))
 		change.Note = "before and after, not randomised"
 	}
+
 	coverage := client.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: client.Count, Note: "no run records it"}
 	coverage.Value = model.Total(p.Tallies).Mean(model.Coverage)
 	if coverage.Value != nil {
@@ -153,16 +157,19 @@ func (p Period) recommend() (advice []string) {
 	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 && runs.Count(model.Score) > 0 {
 		advice = append(advice, fmt.Sprintf("Only %.0f of %.0f runs say how they ended. Send `success`, so that trials can measure it.", runs.Count(model.Score), n))
 	}
+
 	onTrial := byStatus[client.Trial]
 	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil && !l.IsNeverWithheld() }); len(untried) > 0 {
 		advice = append(advice, fmt.Sprintf("Trials have no comparison yet for %s. They fill as agents call `recall` and quote its `recallId`.",
 			model.Count(len(untried), "lesson")))
 	}
+
 	near := model.Filter(onTrial, func(l *model.Lesson) bool { return TasksNeeded(l.Pattern) > 0 })
 	slices.SortStableFunc(near, func(a, b *model.Lesson) int { return TasksNeeded(a.Pattern) - TasksNeeded(b.Pattern) })
 	for _, l := range near[:min(len(near), nearestTrials)] {
 		advice = append(advice, fmt.Sprintf("About %d more tasks would prove lesson %s, if its effect holds.", TasksNeeded(l.Pattern), l.ID))
 	}
+
 	if Fit("success", client.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
 		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about`.")
 	}
@@ -180,12 +187,14 @@ func Baselines(tallies []model.Tally) (all []client.Baseline) {
 			Success: s.Mean(model.Score), Duration: s.Mean(model.Duration), CostUSD: s.Mean(model.Cost),
 		}
 	}
+
 	for key, own := range model.GroupBy(tallies, func(t model.Tally) [2]string { return [2]string{t.Agent, t.TaskType} }) {
 		slices.SortFunc(own, func(a, b model.Tally) int { return cmp.Or(a.Night-b.Night, a.Day.Compare(b.Day)) })
 		var first, latest model.Sums
 		for ; len(own) > 0 && first.Count(model.Runs) < baselineRuns; own = own[1:] {
 			first = first.Plus(own[0].Sums, 1)
 		}
+
 		for ; len(own) > 0 && latest.Count(model.Runs) < baselineRuns; own = own[:len(own)-1] {
 			latest = latest.Plus(own[len(own)-1].Sums, 1)
 		}
@@ -197,6 +206,7 @@ func Baselines(tallies []model.Tally) (all []client.Baseline) {
 			all = append(all, b)
 		}
 	}
+
 	slices.SortFunc(all, func(a, b client.Baseline) int {
 		return cmp.Or(cmp.Compare(a.AgentType, b.AgentType), cmp.Compare(a.TaskType, b.TaskType))
 	})

@@ -46,6 +46,7 @@ func fitLine(points []client.Point) line {
 		weights = append(weights, float64(max(1, p.Runs)))
 		runs = runs + float64(max(1, p.Runs))
 	}
+
 	l := line{centre: stat.Mean(xs, weights), days: n}
 	l.level, l.slope = stat.LinearRegression(xs, ys, weights, false)
 	for i, x := range xs {
@@ -68,12 +69,14 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 		PerDay:     client.Figure{Name: "perDay", Label: "Change per day", Unit: unit, Note: tooFew},
 		Projection: client.Figure{Name: "projection", Label: "In 30 days", Unit: unit, Note: tooFew},
 	}
+
 	if unit == client.Share {
 		t.PerDay.Unit = client.Points
 	}
 	if len(points) < minDays {
 		return t
 	}
+
 	l := fitLine(points)
 	t.Direction = "steady"
 	if l.isClear() {
@@ -86,6 +89,7 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 			l, t.Direction = late, plateau
 		}
 	}
+
 	t.PerDay = ranged(t.PerDay, l.slope, l.margin())
 	t.PerDay.Note = "before and after, not randomised"
 	t.Projection.Note = "if it stays level"
@@ -94,6 +98,7 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 		t.Projection = ranged(t.Projection, l.level+l.slope*projectedDays, l.scatter*math.Sqrt(1+1/l.days+math.Pow(projectedDays-l.centre, 2)/l.spread))
 		t.Projection.Note = "if the line goes on"
 	}
+
 	for _, value := range []*float64{t.Projection.Value, t.Projection.Low, t.Projection.High} {
 		if unit == client.Share {
 			*value = min(1, *value)
@@ -102,6 +107,7 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 			*value = max(0, *value)
 		}
 	}
+
 	// A line that runs into a bound cannot go on, and a clipped range would look certain.
 	if l.isClear() && (*t.Projection.Value == 0 || unit == client.Share && *t.Projection.Value == 1) {
 		t.Projection.Value = nil

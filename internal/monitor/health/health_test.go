@@ -31,12 +31,14 @@ func TestAlertsAndTheLinksThatTheyBreak(t *testing.T) {
 			Enabled: true, CreatedAt: ago(500), LastRun: ago(1), OldestWaiting: ago(1), LastCompleted: ago(8), LastConsolidated: ago(8), LastDream: ago(8),
 			FirstServed: ago(400), LastRecall: ago(1),
 		}
+
 		change(&v)
 		var got [2]string
 		raised := alerts.Check(now, v, nil, nil)
 		for _, alert := range raised {
 			got[0] += alert.Kind
 		}
+
 		for _, link := range (health.Loop{Now: now, Vitals: v, Alerts: raised}).Links() {
 			if link.State == health.Broken {
 				got[1] += link.Name

@@ -44,6 +44,7 @@ func IndexLessons(lessons []*model.Lesson) Lessons {
 			index.byWord[rarest] = append(index.byWord[rarest], e.lesson)
 		}
 	}
+
 	return index
 }
 

@@ -78,6 +78,7 @@ func NewRecord(marks []model.RunMark, hits []model.ErrorHit) *Record {
 			bySignature[h.Signature] = append(bySignature[h.Signature], hit{place, h.Times, h.StepsLost, h.Command, h.Finding})
 		}
 	}
+
 	for signature, own := range bySignature {
 		slices.SortFunc(own, func(a, b hit) int { return a.run - b.run })
 		r.errors[model.ErrorID(signature)] = &occurrences{signature, own}

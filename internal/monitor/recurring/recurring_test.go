@@ -20,6 +20,7 @@ func TestErrorsAreRankedByStepsLostInSeveralTasks(t *testing.T) {
 	for i := range 6 {
 		marks = append(marks, model.RunMark{Ordinal: int64(i), At: hour(i), Unit: fmt.Sprint("task-", i/2), TokensPerStep: 100})
 	}
+
 	hit := func(ordinal int64, signature string, lost int) model.ErrorHit {
 		return model.ErrorHit{Ordinal: ordinal, Signature: signature, Times: 1, StepsLost: lost, Finding: signature == "red test"}
 	}

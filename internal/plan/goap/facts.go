@@ -109,6 +109,7 @@ func (v *vocabulary) value(name string, value any, needsNumber bool) (number flo
 	default:
 		return 0, fmt.Errorf("%s: a value must be true, false, a number or text", name)
 	}
+
 	if len(f.texts) > 0 && (f.numeric || needsNumber) {
 		return 0, fmt.Errorf("%s is text, and is used as a number or a truth value too; min, max and delta need numbers", name)
 	}
@@ -133,6 +134,7 @@ func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error)
 			if operator == "set" || operator == "delta" {
 				errValue = fmt.Errorf("%s: a condition takes min, max or eq, not %s", name, operator)
 			}
+
 			err = errors.Join(err, errValue)
 			if operator != "max" {
 				c.low = max(c.low, value)
@@ -144,6 +146,7 @@ func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error)
 		}
 		all = append(all, c)
 	}
+
 	return all, err
 }
 
@@ -159,5 +162,6 @@ func (v *vocabulary) effects(facts client.Facts) (all []effect, err error) {
 		all = append(all, effect{v.fact(name), value, operator == "delta"})
 		err = errors.Join(err, errValue)
 	}
+
 	return all, err
 }

@@ -50,6 +50,7 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 				bounds[fact] = [2]int{low, high}
 			}
 		}
+
 		return facts, func(w world) bool {
 			for fact, b := range bounds {
 				if w[fact] < b[0] || w[fact] > b[1] {
@@ -59,6 +60,7 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 			return true
 		}
 	}
+
 	for i := range 12 {
 		a := client.Action{ID: fmt.Sprint(i), Cost: new([]float64{0, 0.1, 0.25, 1, 3}[r.IntN(5)])}
 		var holds func(world) bool
@@ -75,6 +77,7 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 			a.Preconditions[name] = client.Facts{"min": -3 - min(0, delta), "max": 9 - max(0, delta)}
 			a.Effects[name] = client.Facts{"delta": delta}
 		}
+
 		p.Actions = append(p.Actions, a)
 		rules = append(rules, rule{
 			func(w world) bool { return holds(w) && w[counter]+delta >= -3 && w[counter]+delta <= 9 },
@@ -94,6 +97,7 @@ func exhaust(goal func(world) bool, rules []rule) float64 {
 		if goal(w) {
 			best = min(best, costs[w])
 		}
+
 		for _, r := range rules {
 			if old, seen := costs[r.apply(w)]; r.applies(w) && (!seen || costs[w]+r.cost < old-1e-9) {
 				costs[r.apply(w)] = costs[w] + r.cost
@@ -101,6 +105,7 @@ func exhaust(goal func(world) bool, rules []rule) float64 {
 			}
 		}
 	}
+
 	return best
 }
 
@@ -116,6 +121,7 @@ func TestPlansAreAsCheapAsExhaustiveSearchFinds(t *testing.T) {
 			require.Equal(t, goap.Unsolvable, plan.Reason, "seed %d", seed)
 			continue
 		}
+
 		solved++
 		cost, valid := task.Check(plan.Actions)
 		require.True(t, plan.Solved && valid, "seed %d", seed)

@@ -50,12 +50,14 @@ func relax(actions []*action, goal []condition) *relaxation {
 			sets[e.fact] = sets[e.fact] || !e.isDelta
 		}
 	}
+
 	number := func(conditions []condition) (atoms []int32) {
 		for _, c := range conditions {
 			sides := []condition{{fact: c.fact, low: c.low, high: c.high}}
 			if deltas[c.fact] && !math.IsInf(c.low, 0) && !math.IsInf(c.high, 0) {
 				sides = []condition{{fact: c.fact, low: c.low, high: math.Inf(1)}, {fact: c.fact, low: math.Inf(-1), high: c.high}}
 			}
+
 			for _, side := range sides {
 				if _, known := index[side]; !known {
 					index[side] = int32(len(r.atoms))
@@ -67,6 +69,7 @@ func relax(actions []*action, goal []condition) *relaxation {
 		}
 		return atoms
 	}
+
 	for _, a := range actions {
 		r.operators = append(r.operators, operator{needs: number(a.needs), cost: a.cost})
 	}
@@ -85,6 +88,7 @@ func relax(actions []*action, goal []condition) *relaxation {
 			}
 		}
 	}
+
 	for _, atom := range goalAtoms {
 		if !sets[r.atoms[atom].fact] && longest[atom] > 0 {
 			r.counters = append(r.counters, counter{atom, longest[atom]})
@@ -106,6 +110,7 @@ func (r *relaxation) connect() {
 		if len(o.needs) == 0 {
 			o.needs = []int32{r.always}
 		}
+
 		for _, atom := range o.needs {
 			r.neededBy[atom] = append(r.neededBy[atom], int32(i))
 		}
@@ -121,6 +126,7 @@ func (r *relaxation) estimate(state []float64) (bound float64) {
 	for i := range r.operators {
 		r.cost[i] = r.operators[i].cost
 	}
+
 	// A counter that is far from its bound needs many uses, which a cut would count as one.
 	for _, c := range r.counters {
 		atom := r.atoms[c.atom]
@@ -128,6 +134,7 @@ func (r *relaxation) estimate(state []float64) (bound float64) {
 			bound += math.Ceil(gap/c.longest-1e-6) * r.charge(r.addedBy[c.atom])
 		}
 	}
+
 	for r.explore(state); r.level[r.done] > 0; r.lower() {
 		if math.IsInf(r.level[r.done], 1) {
 			return r.level[r.done]
@@ -165,6 +172,7 @@ func (r *relaxation) explore(state []float64) {
 		r.operators[i].missing = len(r.operators[i].needs)
 		r.operators[i].deepest = -1
 	}
+
 	for atom := range r.level {
 		r.level[atom] = math.Inf(1)
 		if int32(atom) == r.always || atom < len(r.atoms) && r.atoms[atom].holds(state[r.atoms[atom].fact]) {
@@ -172,6 +180,7 @@ func (r *relaxation) explore(state []float64) {
 			r.queue.push(entry{id: int32(atom)})
 		}
 	}
+
 	for len(r.queue) > 0 {
 		if e := r.queue.pop(); e.first == r.level[e.id] {
 			for _, o := range r.neededBy[e.id] {
@@ -220,11 +229,13 @@ func (r *relaxation) findCut(state []float64) []int32 {
 			r.stack = append(r.stack, atom)
 		}
 	}
+
 	next := func() (atom int32) {
 		atom = r.stack[len(r.stack)-1]
 		r.stack = r.stack[:len(r.stack)-1]
 		return atom
 	}
+
 	for visit(r.done, nearGoal); len(r.stack) > 0; {
 		for _, o := range r.addedBy[next()] {
 			if r.cost[o] == 0 && r.operators[o].deepest >= 0 {
@@ -232,12 +243,14 @@ func (r *relaxation) findCut(state []float64) []int32 {
 			}
 		}
 	}
+
 	visit(r.always, nearStart)
 	for atom, c := range r.atoms {
 		if c.holds(state[c.fact]) {
 			visit(int32(atom), nearStart)
 		}
 	}
+
 	for r.cut = r.cut[:0]; len(r.stack) > 0; {
 		atom := next()
 		for _, o := range r.neededBy[atom] {
@@ -248,10 +261,12 @@ func (r *relaxation) findCut(state []float64) []int32 {
 				r.cut = append(r.cut, o)
 				continue
 			}
+
 			for _, added := range r.operators[o].adds {
 				visit(added, nearStart)
 			}
 		}
 	}
+
 	return r.cut
 }

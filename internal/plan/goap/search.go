@@ -34,6 +34,7 @@ func (t *Task) Solve(ctx context.Context) client.Plan {
 	memory := cmp.Or(t.constraints.MaxMemoryMiB, defaultMiB)
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 	defer cancel()
+
 	s := t.space(t.goal)
 	most := memory << 20 / (nodeBytes + s.keyBytes)
 	plan := s.search(ctx, s.estimate, min(most, firstTry))
@@ -43,6 +44,7 @@ func (t *Task) Solve(ctx context.Context) client.Plan {
 	if plan.Reason == Limit {
 		plan = s.search(ctx, s.estimate, most)
 	}
+
 	switch plan.Reason {
 	case Limit:
 		plan.Why = []string{fmt.Sprintf("the search reached its limit of %v s or %d MiB; there may be a plan", seconds, memory)}
@@ -52,6 +54,7 @@ func (t *Task) Solve(ctx context.Context) client.Plan {
 			return alone.search(ctx, alone.estimate, min(most, explainTry)).Reason != Unsolvable
 		})
 	}
+
 	return plan
 }
 
@@ -78,6 +81,7 @@ func (t *Task) space(goal []condition) *space {
 	for f, value := range t.start {
 		s.isFlag[f] = value == 0 || value == 1
 	}
+
 	for _, a := range actions {
 		trimmed := *a
 		trimmed.effects = model.Filter(a.effects, func(e effect) bool { return len(wanted[e.fact]) > 0 })
@@ -87,6 +91,7 @@ func (t *Task) space(goal []condition) *space {
 		}
 		s.actions = append(s.actions, &trimmed)
 	}
+
 	for f := range t.facts {
 		if changes[f] && s.isFlag[f] {
 			s.place[f] = len(s.flags)
@@ -95,6 +100,7 @@ func (t *Task) space(goal []condition) *space {
 			s.gauges = append(s.gauges, f)
 		}
 	}
+
 	s.keyBytes = (len(s.flags) + 7) / 8
 	for _, f := range s.gauges {
 		s.place[f] = s.keyBytes
@@ -139,6 +145,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 	for _, f := range slices.Concat(s.flags, s.gauges) {
 		s.put(key, f, state[f])
 	}
+
 	nodes := []node{{key: string(key), parent: -1}}
 	seen := map[string]int32{string(key): 0}
 	open := heap{{}}
@@ -154,6 +161,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 		if len(nodes) > maxStates || ctx.Err() != nil {
 			return client.Plan{Actions: []string{}, Reason: Limit}
 		}
+
 		for _, a := range s.actions {
 			if !allHold(a.needs, state) {
 				continue
@@ -162,6 +170,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 			for _, effect := range a.effects {
 				s.put(key, effect.fact, effect.apply(state[effect.fact]))
 			}
+
 			id, known := seen[string(key)]
 			if !known {
 				id = int32(len(nodes))
@@ -170,6 +179,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 				s.unpack(nodes[id].key, next)
 				nodes[id].estimate = estimate(next)
 			}
+
 			to := &nodes[id]
 			cost := from.cost + a.cost
 			if cost < to.cost-1e-12 && !math.IsInf(to.estimate, 1) && s.affords(cost+to.estimate) {
@@ -181,6 +191,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 			}
 		}
 	}
+
 	return client.Plan{Actions: []string{}, Reason: Unsolvable}
 }
 

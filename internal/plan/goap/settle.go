@@ -17,6 +17,7 @@ func Settle(a client.Action, before, measured client.Facts) (kept bool, err erro
 	if err != nil {
 		return false, err
 	}
+
 	records := client.Facts{}
 	expected := client.Facts{}
 	for name, value := range promised {
@@ -37,6 +38,7 @@ func Settle(a client.Action, before, measured client.Facts) (kept bool, err erro
 			expected[name] = given["set"]
 		}
 	}
+
 	check, err := Compile(client.Problem{State: measured, Goal: expected})
 	if err != nil || !check.Met() {
 		return false, err

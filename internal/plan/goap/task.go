@@ -39,6 +39,7 @@ func Compile(p client.Problem) (*Task, error) {
 	if t.goal, err = t.conditions(p.Goal); err != nil {
 		return nil, invalid("goal", err)
 	}
+
 	seen := map[string]bool{}
 	for i, given := range p.Actions {
 		a, err := t.action(given)
@@ -50,6 +51,7 @@ func Compile(p client.Problem) (*Task, error) {
 		}
 		t.actions = append(t.actions, a)
 	}
+
 	t.start = make([]float64, len(t.facts))
 	for _, e := range initial {
 		t.start[e.fact] = e.value
@@ -66,14 +68,17 @@ func (t *Task) action(given client.Action) (*action, error) {
 	if given.ID == "" || !(a.cost >= 0 && given.Duration >= 0) || math.IsInf(a.cost, 0) {
 		return nil, errors.New("it needs an id, and neither its cost nor its duration may be negative")
 	}
+
 	needs, errNeeds := t.conditions(given.Preconditions)
 	effects, errEffects := t.effects(given.Effects)
+
 	// A limit on duration is one more fact, which every action uses up.
 	if c.MaxDuration != nil && given.Duration > 0 {
 		spent := t.fact("(time spent)")
 		needs = append(needs, condition{spent, math.Inf(-1), round(*c.MaxDuration - given.Duration), "enough time left"})
 		effects = append(effects, effect{spent, given.Duration, true})
 	}
+
 	a.needs, a.effects = needs, effects
 	a.barred = slices.Contains(c.ExcludedActions, a.id) || c.AvailableAgents != nil && given.AgentType != "" && !slices.Contains(c.AvailableAgents, given.AgentType)
 	return a, errors.Join(errNeeds, errEffects)
@@ -112,6 +117,7 @@ func (t *Task) Check(plan []string) (cost float64, valid bool) {
 		}
 		cost += t.actions[i].cost
 	}
+
 	return round(cost), allHold(t.goal, state) && t.affords(cost)
 }
 
@@ -128,6 +134,7 @@ func (t *Task) relevant(goal []condition) (actions []*action, wanted [][]conditi
 			counted[e.fact] = counted[e.fact] || e.isDelta
 		}
 	}
+
 	want := func(conditions []condition) {
 		for _, c := range conditions {
 			if !slices.Contains(wanted[c.fact], c) {
@@ -135,6 +142,7 @@ func (t *Task) relevant(goal []condition) (actions []*action, wanted [][]conditi
 			}
 		}
 	}
+
 	want(goal)
 	// Setting a counter may help without meeting any condition, by bringing it near one.
 	serves := func(e effect) bool {
@@ -150,6 +158,7 @@ func (t *Task) relevant(goal []condition) (actions []*action, wanted [][]conditi
 			}
 		}
 	}
+
 	return model.Filter(t.actions, func(a *action) bool { return taken[a] }), wanted
 }
 
@@ -160,12 +169,14 @@ func (t *Task) Fingerprints() (goal, problem string) {
 		about = append(about, t.facts[c.fact].name)
 		parts = append(parts, c.words)
 	}
+
 	actions, wanted := t.relevant(t.goal)
 	for f, conditions := range wanted {
 		if len(conditions) > 0 {
 			parts = append(parts, fmt.Sprint(t.facts[f].name, t.start[f], t.facts[f].texts))
 		}
 	}
+
 	for _, a := range actions {
 		parts = append(parts, fmt.Sprint(a.id, a.cost))
 		for _, c := range a.needs {
@@ -175,6 +186,7 @@ func (t *Task) Fingerprints() (goal, problem string) {
 			parts = append(parts, fmt.Sprint(t.facts[e.fact].name, e.value, e.isDelta))
 		}
 	}
+
 	return model.Hash(about...), model.Hash(parts...)
 }
 
@@ -198,6 +210,7 @@ func (t *Task) explain(reachable func(condition) bool) (why []string) {
 		}
 		why = append(why, c.words+": "+cause)
 	}
+
 	if why == nil {
 		return []string{"no condition of the goal was shown to be out of reach alone, but no allowed plan meets them all"}
 	}

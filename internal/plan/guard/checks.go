@@ -62,6 +62,7 @@ func (c *Census) AddProtected(folder fs.FS, pattern string) error {
 			return err
 		}
 	}
+
 	return nil
 }
 

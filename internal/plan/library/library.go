@@ -35,6 +35,7 @@ func Load(ctx context.Context, project *store.Project) (client.Library, error) {
 	if err != nil {
 		return library, err
 	}
+
 	standard := BuiltIn()
 	library.Actions = overlay(standard.Actions, library.Actions, func(a client.Action) string { return a.ID })
 	library.Goals = overlay(standard.Goals, library.Goals, func(g client.Goal) string { return g.Name })
@@ -45,6 +46,7 @@ func Load(ctx context.Context, project *store.Project) (client.Library, error) {
 			library.Actions[i].Cost = new(learnedCost(a, record))
 		}
 	}
+
 	return library, err
 }
 
@@ -84,6 +86,7 @@ func Solve(ctx context.Context, project *store.Project, task *goap.Task) (client
 	if err != nil {
 		return client.Plan{}, err
 	}
+
 	best := client.Plan{Cost: math.Inf(1)}
 	bound := task.LowerBound()
 	for _, candidate := range stored {
@@ -92,6 +95,7 @@ func Solve(ctx context.Context, project *store.Project, task *goap.Task) (client
 			best = client.Plan{Solved: true, Optimal: optimal, Reused: true, Cost: cost, Actions: candidate.Actions}
 		}
 	}
+
 	if best.Solved {
 		return best, nil
 	}

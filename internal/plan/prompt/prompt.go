@@ -43,6 +43,7 @@ func (s Step) String() string {
 		last := s.Earlier[n-1]
 		parts = append(parts, fmt.Sprintf("The step before this one, %s, ended as %q with this output.\n%s", last.Action, last.Status, fenced(last.Output)))
 	}
+
 	if s.Lessons != "" {
 		parts = append(parts, s.Lessons)
 	}

@@ -55,6 +55,7 @@ func Propose(project, dir string, patterns []client.Pattern) (entry string, canT
 			sensors = append(sensors, fmt.Sprintf("    - {argv: %s, exit: %s}", argvOf(p.Actions[0]), b.fact))
 		}
 	}
+
 	if len(commands) > 0 {
 		lines = slices.Concat(lines, []string{"  commands:"}, commands, []string{"  sensors:"}, sensors)
 	}

@@ -83,6 +83,7 @@ func (w *Workspace) Census() (*guard.Census, error) {
 			census.AddCommand(folder, sensor.Argv)
 		}
 	}
+
 	for _, pattern := range w.Protect {
 		err = errors.Join(err, census.AddProtected(folder, pattern))
 	}
@@ -202,11 +203,13 @@ func readLCOV(report string) (client.Facts, error) {
 		if hits[kind] == nil {
 			continue
 		}
+
 		fields := strings.Split(rest, ",")
 		at := map[string]int{"DA": 1, "BRDA": max(3, len(fields)-1)}[kind]
 		if at >= len(fields) {
 			return nil, fmt.Errorf("line %d of the LCOV report is cut off", i+1)
 		}
+
 		count, err := strconv.ParseFloat(fields[at], 64)
 		if err != nil && fields[at] != "-" {
 			return nil, fmt.Errorf("line %d of the LCOV report: %w", i+1, err)
@@ -214,6 +217,7 @@ func readLCOV(report string) (client.Facts, error) {
 		place := source + ":" + strings.Join(fields[:at], ",")
 		hits[kind][place] = hits[kind][place] || count > 0
 	}
+
 	if source == "" {
 		return nil, errors.New("not an LCOV report: it has no SF line")
 	}
@@ -223,6 +227,7 @@ func readLCOV(report string) (client.Facts, error) {
 		maps.DeleteFunc(hits[kind], func(_ string, hit bool) bool { return !hit })
 		share(facts, name, len(hits[kind]), all)
 	}
+
 	return facts, nil
 }
 

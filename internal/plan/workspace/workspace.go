@@ -113,6 +113,7 @@ func (w *Workspace) check() error {
 			return fmt.Errorf("command %s needs an argv, and seconds that are not negative", id)
 		}
 	}
+
 	if w.Setup.Seconds < 0 || w.Tests.Seconds < 0 {
 		return errors.New("setup and tests need seconds that are not negative")
 	}

@@ -18,6 +18,7 @@ func sense(t *testing.T, sensors string, files map[string]string) (client.Facts,
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
+
 	all, err := Load(filepath.Join(dir, "plans.yaml"))
 	if err != nil {
 		return nil, err

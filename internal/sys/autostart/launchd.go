@@ -58,6 +58,7 @@ func describeAgent(s Service) string {
 	for _, word := range s.Command {
 		fmt.Fprintf(&arguments, "    <string>%s</string>\n", html.EscapeString(word))
 	}
+
 	for _, variable := range s.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Fprintf(&environment, "    <key>%s</key><string>%s</string>\n", html.EscapeString(name), html.EscapeString(value))

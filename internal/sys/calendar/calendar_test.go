@@ -24,11 +24,13 @@ func TestEveryDateHasANight(t *testing.T) {
 		from := time.Date(2027, 1, 1, 0, 0, 0, 0, nights.Zone)
 		firings := nights.StandIns(from, 1)
 		assert.Len(t, firings, map[bool]int{true: 0, false: 1}[zone == "UTC"], zone)
+
 		for moment := from; moment.Year() == 2027; moment = moment.Add(30 * time.Minute) {
 			if moment.Format("15:04") == at {
 				firings = append(firings, moment)
 			}
 		}
+
 		dates := map[string]bool{}
 		for _, firing := range firings {
 			assert.True(t, nights.IsStart(firing.UTC()), "%s", firing)

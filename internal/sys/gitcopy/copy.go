@@ -45,6 +45,7 @@ func (r *Repository) Copy(ctx context.Context, folder *scratch.Folder, commit st
 	if err != nil {
 		return nil, err
 	}
+
 	for _, args := range [][]string{
 		{"init", "--quiet", "--template=", "--initial-branch=work", "--object-format=" + format},
 		{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow", "--depth=" + depth, r.Root, commit},

@@ -89,6 +89,7 @@ func (r *Repository) Log(ctx context.Context, from string, most int) ([]Commit, 
 		}
 		commits = append(commits, commit)
 	}
+
 	return commits, nil
 }
 

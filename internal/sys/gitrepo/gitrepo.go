@@ -46,6 +46,7 @@ func mainTree(dir string) (root string, found bool) {
 	if _, err := os.Stat(marker); err != nil {
 		return "", false
 	}
+
 	// In a worktree, .git is a file that points to a folder that in turn points to the shared one.
 	if own, linked := follow(marker, "gitdir:"); linked {
 		if shared, linked := follow(filepath.Join(own, "commondir"), ""); linked {
@@ -63,6 +64,7 @@ func follow(file, prefix string) (target string, linked bool) {
 	if err != nil {
 		return "", false
 	}
+
 	target = strings.TrimSpace(strings.TrimPrefix(string(text), prefix))
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)

@@ -50,6 +50,7 @@ func Remote(ctx context.Context, tree string) (string, error) {
 			first = remote
 		}
 	}
+
 	return first, err
 }
 

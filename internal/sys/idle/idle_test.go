@@ -20,6 +20,7 @@ func TestDetector(t *testing.T) {
 			assert.Equal(t, letter == 'Q', detector.Observe(samples[letter|0x20], time.Unix(int64(20*i), 0)), "%s at %d", series, i)
 		}
 	}
+
 	sample, err := idle.Measure(t.Context())
 	require.NoError(t, err)
 	assert.Positive(t, sample.Memory)

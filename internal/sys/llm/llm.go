@@ -97,6 +97,7 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 		c.providers = c.providers[1:]
 		c.limit = replyTokens
 	}
+
 	return "", failures
 }
 

@@ -27,6 +27,7 @@ func nobody() (*syscall.Credential, error) {
 	if err != nil {
 		return nil, fmt.Errorf("PostgreSQL does not run as root, and needs the account nobody: %w", err)
 	}
+
 	uid, err := strconv.Atoi(account.Uid)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ func HomeDir(dir string) (string, error) {
 	if dir != "" {
 		return filepath.Abs(dir)
 	}
+
 	user, err := os.UserHomeDir()
 	if err != nil {
 		return "", fmt.Errorf("name a folder with --home: %w", err)
@@ -54,6 +55,7 @@ func ClaimHome(dir string) (*Home, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the home: %w", err)
 	}
+
 	home := &Home{Dir: dir, lock: lockOf(dir)}
 	if locked, err := home.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the home: %w", err)
@@ -85,6 +87,7 @@ func ReadAddresses(dir string) (Addresses, error) {
 	if err != nil {
 		return addresses, err
 	}
+
 	notRunning := fmt.Errorf("no `nightlearn up` is ready on %s", dir)
 	text, err := os.ReadFile(addressFile(dir))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -92,6 +95,7 @@ func ReadAddresses(dir string) (Addresses, error) {
 	} else if err != nil {
 		return addresses, err
 	}
+
 	lock := lockOf(dir)
 	if free, err := lock.TryRLock(); err != nil {
 		return addresses, err
@@ -137,6 +141,7 @@ func DeleteHome(dir string) (others []string, err error) {
 			others = append(others, entry.Name())
 		}
 	}
+
 	if err != nil || len(others) > 0 {
 		return others, err
 	}

@@ -50,6 +50,7 @@ func runWithProgress(cmd *exec.Cmd, progress io.Writer) (output []byte, err erro
 		defer close(done)
 		output, err = cmd.CombinedOutput()
 	}()
+
 	for start, tick := time.Now(), time.Tick(15*time.Second); ; {
 		select {
 		case <-done:

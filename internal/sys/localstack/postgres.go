@@ -33,6 +33,7 @@ func StartPostgres(ctx context.Context, home string, progress io.Writer) (*Postg
 	if err != nil {
 		return nil, err
 	}
+
 	p := &Postgres{Bin: bin, dir: filepath.Join(home, "postgres")}
 	password, err := p.prepare()
 	if err != nil {
@@ -41,10 +42,12 @@ func StartPostgres(ctx context.Context, home string, progress io.Writer) (*Postg
 	if err := p.initialize(ctx); err != nil {
 		return nil, err
 	}
+
 	port, err := FreePort(0)
 	if err != nil {
 		return nil, err
 	}
+
 	p.URL = fmt.Sprintf("postgres://nightlearn:%s@%s/postgres?sslmode=disable", password, loopback(port))
 	p.Server = Server{
 		Name:  "PostgreSQL",
@@ -76,6 +79,7 @@ func (p *Postgres) prepare() (string, error) {
 			return "", err
 		}
 	}
+
 	password, err := os.ReadFile(file)
 	if err != nil || !isRoot() {
 		return string(password), err
@@ -86,6 +90,7 @@ func (p *Postgres) prepare() (string, error) {
 	if p.handle, err = os.Open(p.dir); err != nil {
 		return "", err
 	}
+
 	return string(password), filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, err error) error {
 		return errors.Join(err, os.Lchown(path, int(p.account.Uid), int(p.account.Gid)))
 	})
@@ -104,6 +109,7 @@ func (p *Postgres) initialize(ctx context.Context) error {
 	if err := os.RemoveAll(filepath.Join(p.dir, "new")); err != nil {
 		return err
 	}
+
 	output, err := p.program(ctx, "initdb", "-D", p.path("new"), "--username=nightlearn", "--pwfile="+p.path("password"),
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C").CombinedOutput()
 	if err != nil {
@@ -123,6 +129,7 @@ func (p *Postgres) path(name string) string {
 func (p *Postgres) program(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(p.Bin, name), args...)
 	cmd.Dir = "/"
+
 	// The user's PG* variables are meant for some other server.
 	cmd.Env = []string{"PATH=" + p.Bin + ":/usr/bin:/bin", "LC_ALL=C", "TZ=UTC"}
 	if p.account != nil {

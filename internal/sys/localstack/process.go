@@ -46,6 +46,7 @@ func (s *Server) Start(ctx context.Context) error {
 	if err := s.spawn(ctx); err != nil {
 		return fmt.Errorf("start %s: %w", s.Name, err)
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	for {
@@ -53,6 +54,7 @@ func (s *Server) Start(ctx context.Context) error {
 		if err == nil {
 			return nil
 		}
+
 		select {
 		case <-s.exited:
 			// After a crash, PostgreSQL refuses to start until the last of its old processes has noticed.
@@ -74,14 +76,17 @@ func (s *Server) spawn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	log, err := os.OpenFile(s.files+".log", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
+
 	cmd.Stdout, cmd.Stderr = log, log
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
+
 	// In its own group the child misses the terminal's Ctrl-C, and is stopped in order instead.
 	cmd.SysProcAttr.Setpgid = true
 	dieWithParent(cmd.SysProcAttr)
@@ -99,6 +104,7 @@ func (s *Server) spawn(ctx context.Context) error {
 			fmt.Fprintln(log, s.Name, "ended; error:", cmd.Wait())
 		}
 	}()
+
 	if err := <-started; err != nil {
 		return err
 	}
@@ -133,6 +139,7 @@ func (s *Server) Kill() error {
 			pids = append(pids, int(p.Pid))
 		}
 	}
+
 	for _, pid := range pids {
 		err = errors.Join(err, ignoreGone(syscall.Kill(pid, syscall.SIGKILL)))
 	}
@@ -164,11 +171,13 @@ func (s *Server) stopOrphan(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+
 	number, born, _ := strings.Cut(string(record), " ")
 	pid, err := strconv.Atoi(number)
 	if err != nil || born == "" {
 		return nil //nolint:nilerr // A record cut off by a crash names no process.
 	}
+
 	for start := time.Now(); birth(ctx, pid) == born; {
 		signal := syscall.SIGINT
 		if time.Since(start) > stopLimit {
@@ -178,6 +187,7 @@ func (s *Server) stopOrphan(ctx context.Context) error {
 			return err
 		}
 	}
+
 	return nil
 }
 

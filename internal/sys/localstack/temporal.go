@@ -30,10 +30,12 @@ func StartTemporal(ctx context.Context, home string, port, uiPort int, progress 
 	if uiPort, err = FreePort(uiPort); err != nil {
 		return nil, fmt.Errorf("the port for the Temporal Web UI is taken; choose another with --ui-port: %w", err)
 	}
+
 	program, err := TemporalCLI(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
+
 	t := &Temporal{Address: loopback(port), UI: "http://" + loopback(uiPort), Program: program}
 	t.Server = Server{
 		Name:  "Temporal",

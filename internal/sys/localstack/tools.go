@@ -58,6 +58,7 @@ func postgresOnPath(ctx context.Context) (string, bool) {
 	if server, err = filepath.EvalSymlinks(server); err != nil {
 		return "", false
 	}
+
 	dir := filepath.Dir(server)
 	share, err := exec.CommandContext(ctx, filepath.Join(dir, "pg_config"), "--sharedir").Output()
 	usable := err == nil && exists(filepath.Join(strings.TrimSpace(string(share)), "extension", "vector.control"))

@@ -137,6 +137,7 @@ func (a Agent) Run(ctx context.Context, job Job) (Result, error) {
 		result.Ending = Finished
 		result.Problem = ""
 	}
+
 	return result, nil
 }
 

@@ -52,6 +52,7 @@ func New(ctx context.Context, parent string) (*Folder, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
+
 	parent, err := realPath(parent)
 	if err != nil {
 		return nil, err
@@ -144,6 +145,7 @@ func removeAbandoned(ctx context.Context, parent string) error {
 			return fmt.Errorf("remove %s, which an earlier run left: %w: %s", dir, err, output)
 		}
 	}
+
 	return nil
 }
 

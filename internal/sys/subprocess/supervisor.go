@@ -72,6 +72,7 @@ func runSupervisor(argv []string) (status int) {
 
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+
 	// A complaint to a parent that has died must not end the supervisor.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
@@ -143,6 +144,7 @@ func endDescendants(group int, allEnded <-chan struct{}) error {
 		err = signalDescendants(group, syscall.SIGKILL)
 		wait = pause
 	}
+
 	return errors.Join(errors.New("they outlived SIGKILL"), err)
 }
 

@@ -34,12 +34,14 @@ func Breathe(ctx context.Context) error {
 	if !limited {
 		return ctx.Err()
 	}
+
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rest := time.Duration(float64(cpuTime()-l.used)/l.share) - time.Since(l.since)
 	if rest < shortestRest {
 		return ctx.Err()
 	}
+
 	err := Sleep(ctx, min(rest, longestRest))
 	l.since = time.Now()
 	l.used = cpuTime()

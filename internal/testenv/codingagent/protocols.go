@@ -36,6 +36,7 @@ func (m *Model) anthropic(out stream, body gjson.Result) {
 		"id": newID("msg_"), "type": "message", "role": "assistant", "model": body.Get("model").Str, "content": []any{},
 		"usage": object{"input_tokens": reply.inputTokens(), "output_tokens": 0},
 	}})
+
 	out.named("content_block_start", object{"index": 0, "content_block": block})
 	out.named("content_block_delta", object{"index": 0, "delta": delta})
 	out.named("content_block_stop", object{"index": 0})

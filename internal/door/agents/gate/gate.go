@@ -71,6 +71,7 @@ func NeedsNoAnswer(home string, payload []byte) bool {
 		Input    json.RawMessage `json:"tool_input"`
 		Response json.RawMessage `json:"tool_response"`
 	}
+
 	if json.Unmarshal(payload, &event) != nil || sides[event.Name] == "" {
 		return false
 	}

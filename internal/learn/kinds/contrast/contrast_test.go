@@ -32,10 +32,12 @@ func world(seed uint64, n int, truth func(e *model.Experience, did func(string) 
 				e.Context.DecisionsMade = append(e.Context.DecisionsMade, "abcd"[j:j+1])
 			}
 		}
+
 		chance := truth(e, func(action string) bool { return slices.Contains(e.Context.DecisionsMade, action) }, i)
 		e.Execution.Success = new(random.Float64() < chance)
 		runs[i] = feature.Derive(e)
 	}
+
 	return runs
 }
 

@@ -79,6 +79,7 @@ func examples(rows mining.History, l *model.Lesson, baseline float64) []string {
 			last = row
 		}
 	}
+
 	return ids
 }
 
@@ -112,5 +113,6 @@ func describe(l *model.Lesson, c stats.Comparison) string {
 		these = "with both"
 		those = "with neither"
 	}
+
 	return fmt.Sprintf("%s Runs %s %s %s (%d and %d tasks).", mining.Advice(l), these, gain, those, c.With, c.Without)
 }

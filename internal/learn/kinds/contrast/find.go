@@ -91,6 +91,7 @@ func Find(ctx context.Context, h mining.History, o Options) (lessons []*model.Le
 			known = append(known, l)
 		}
 	}
+
 	return lessons, len(findings), nil
 }
 
@@ -112,6 +113,7 @@ func testAll(ctx context.Context, h mining.History, o Options) ([]*finding, erro
 			}
 		}
 	}
+
 	return findings, nil
 }
 
@@ -187,6 +189,7 @@ func (f *finding) isExplainedBy(known []*model.Lesson) bool {
 			model.Overlap(k.Mentions(), f.Mentions()) || !k.Meets(&f.Lesson) {
 			return false
 		}
+
 		other := k.Mentions()[0]
 		return f.rows.CompareWithin(f.Evidence.Metric, f.exposure(), 2, func(r *mining.Row) int {
 			if r.Did(other) && k.Applies(r.Situation()) {
@@ -214,6 +217,7 @@ func (f *finding) lesson(all mining.History) *model.Lesson {
 			return nil
 		}
 	}
+
 	NarrowToTried(all, &l)
 	l.Status = client.Candidate
 	return &l

@@ -38,6 +38,7 @@ func scopes(h mining.History, topics []model.Topic) []scope {
 		if rows.Tasks() < minScopeTasks {
 			continue
 		}
+
 		whole := model.Lesson{Pattern: model.Pattern{TaskTypes: mining.TypeScope(taskType)}}
 		scopes = append(scopes, scope{whole, wholeType, rows})
 		for _, part := range parts(rows, topics) {
@@ -47,6 +48,7 @@ func scopes(h mining.History, topics []model.Topic) []scope {
 			}
 		}
 	}
+
 	if len(byType) > 1 {
 		scopes = append(scopes, scope{breadth: acrossTypes, rows: h})
 	}
@@ -66,6 +68,7 @@ func parts(h mining.History, topics []model.Topic) []model.Lesson {
 			}
 		}
 	}
+
 	for _, topic := range topics {
 		add(model.Conditions{Topic: topic.ID, TopicLabel: topic.Label})
 	}
@@ -73,6 +76,7 @@ func parts(h mining.History, topics []model.Topic) []model.Lesson {
 	for _, signature := range signatures[:min(len(signatures), maxErrors)] {
 		add(model.Conditions{Errors: []string{signature}})
 	}
+
 	for _, agent := range model.SortedKeys(h.ByAgent()) {
 		parts = append(parts, model.Lesson{Pattern: model.Pattern{AgentTypes: []string{agent}}})
 	}

@@ -20,6 +20,7 @@ func tabulate(h mining.History, metric model.Metric) *table {
 		if !known {
 			continue
 		}
+
 		for _, action := range row.Actions {
 			t.did[action] = append(t.did[action], len(t.samples))
 		}
@@ -28,6 +29,7 @@ func tabulate(h mining.History, metric model.Metric) *table {
 		}
 		t.samples = append(t.samples, row.Sample(outcome))
 	}
+
 	return t
 }
 
@@ -47,5 +49,6 @@ func (t *table) compare(action string) stats.Comparison {
 			t.scratch = append(t.scratch, sample)
 		}
 	}
+
 	return stats.Compare(t.scratch)
 }

@@ -50,6 +50,7 @@ func Find(conversations []*mining.Conversation) []*model.Lesson {
 			lessons = append(lessons, l)
 		}
 	}
+
 	return lessons
 }
 
@@ -84,6 +85,7 @@ func remarksOf(c *mining.Conversation) []remark {
 		}
 		start = end
 	}
+
 	return remarks
 }
 
@@ -152,6 +154,7 @@ func (r remark) avoided(p preference) (command string, at int) {
 	if p.contrasts || wants == "" && !p.needsStep || p.selfEvident && strings.Contains(p.text, " before ") {
 		return "", r.to - 1
 	}
+
 	for at := r.to - 1; at >= r.from; at-- {
 		step := r.Steps[at]
 		if !r.ofStep && !step.Refused && !r.isFollowedBy(wants, at) {
@@ -164,6 +167,7 @@ func (r remark) avoided(p preference) (command string, at int) {
 			}
 		}
 	}
+
 	return "", r.to - 1
 }
 
@@ -205,6 +209,7 @@ func rejectedPart(p preference, call *model.Call) string {
 			return call.Head + " " + operand
 		}
 	}
+
 	if !p.rejects(words[len(words)-1]) && call.Job == "" && len(words) > 1 && p.wants() == "" {
 		return words[0]
 	}

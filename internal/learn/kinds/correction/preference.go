@@ -65,6 +65,7 @@ func preferenceIn(remark string) (preference, bool) {
 			return p, true
 		}
 	}
+
 	return preference{}, false
 }
 
@@ -101,6 +102,7 @@ func (p preference) rejects(word string) bool {
 	if end := strings.IndexAny(clause, ",;—–"); end >= 0 {
 		clause = clause[:end]
 	}
+
 	for named := range strings.FieldsSeq(clause) {
 		if strings.EqualFold(strings.Trim(named, "`'\".:!()"), word) {
 			return true

@@ -94,6 +94,7 @@ func Find(conversations []*mining.Conversation, o Options) (lessons []*model.Les
 			nearMisses = append(nearMisses, best.nearMiss(l, latest, o.MinSupport))
 		}
 	}
+
 	return lessons, nearMisses
 }
 
@@ -108,6 +109,7 @@ func jobCalls(c *mining.Conversation) []doing {
 			}
 		}
 	}
+
 	return calls
 }
 
@@ -135,6 +137,7 @@ func choose(sittings []sitting, o Options) (best *habit, found bool) {
 			best, bestScore = h, score
 		}
 	}
+
 	return best, best != nil
 }
 
@@ -175,6 +178,7 @@ func habitsOf(sittings []sitting) []*habit {
 			}
 		}
 	}
+
 	return habits
 }
 

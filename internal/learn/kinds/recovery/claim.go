@@ -37,6 +37,7 @@ func (m *Miner) explain(whole *mistake) (claims []*claim, rest *mistake) {
 		}
 		rest = &mistake{signature: whole.signature, episodes: model.Filter(rest.episodes, func(e *episode) bool { return !covered[e] })}
 	}
+
 	return claims, rest
 }
 
@@ -260,6 +261,7 @@ func joined(claims []*claim) []*claim {
 		other.episodes = slices.Concat(other.episodes, c.episodes)
 		other.sightings = slices.Concat(other.sightings, c.sightings)
 	}
+
 	return all
 }
 

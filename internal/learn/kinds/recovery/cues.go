@@ -119,5 +119,6 @@ func (t *texts) cuesFor(c *claim) []string {
 			delete(hitTexts, text)
 		}
 	}
+
 	return cues
 }

@@ -64,6 +64,7 @@ func episodesOf(c *mining.Conversation) []*episode {
 		e.follow()
 		episodes = append(episodes, e)
 	}
+
 	return episodes
 }
 

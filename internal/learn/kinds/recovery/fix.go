@@ -130,6 +130,7 @@ func (f *follower) changesIn(a attempt) []*fix {
 			changes = append(changes, f.sighting(a, withFlag, flag, len(added) <= 2))
 		}
 	}
+
 	if a.Dir != f.failed.Dir && a.Dir != "" && feature.IsInside(a.Dir) && slices.Equal(a.Words, f.failed.Words) {
 		changes = append(changes, f.sighting(a, inFolder, a.Dir, true))
 	}
@@ -157,6 +158,7 @@ func (f *follower) changedArguments(a attempt) []*fix {
 			changes = append(changes, f.sighting(a, withArgument, name, true))
 		}
 	}
+
 	return changes
 }
 
@@ -185,6 +187,7 @@ func (f *follower) preparationsFor(retry attempt) []*fix {
 		strong = strong && (!f.isFinding() || sameCall(retry.Call, f.failed))
 		preparations = append(preparations, f.sighting(a, prepared, subjectOf(a.Call), strong))
 	}
+
 	return preparations
 }
 
@@ -253,6 +256,7 @@ func (f *follower) renaming(a attempt) *fix {
 			return f.sighting(a, renamed, fromMissing(file, missing), slip)
 		}
 	}
+
 	return nil
 }
 

@@ -152,6 +152,7 @@ func (c *claim) action() string {
 	if len(examples) == 0 {
 		return strings.Join(append(slices.Clone(last.Variables), last.Words[0]), " ")
 	}
+
 	for _, x := range examples {
 		counts[x.spelled(keep)]++
 	}
@@ -202,6 +203,7 @@ func (c *claim) lastingOperands() func(x *fix, operand string) bool {
 			unitsWith[word][unit] = true
 		}
 	}
+
 	for _, x := range c.sightings {
 		note(x.Call, x.episode.Unit)
 	}

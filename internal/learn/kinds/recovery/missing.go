@@ -82,6 +82,7 @@ func hasWord(text, word string) bool {
 		}
 		from = end
 	}
+
 	return false
 }
 

@@ -88,6 +88,7 @@ func groupByError(episodes []*episode) []*mistake {
 		}
 		byKey[key].episodes = append(byKey[key].episodes, e)
 	}
+
 	return all
 }
 
@@ -199,6 +200,7 @@ func generalised(mistakes []*mistake) []*mistake {
 		}
 		all = append(all, joint)
 	}
+
 	return all
 }
 

@@ -29,6 +29,7 @@ func (f *follower) replacement(a attempt) *fix {
 	default:
 		plausible, strong = f.commandStandsIn(a)
 	}
+
 	if !plausible && !strong {
 		return nil
 	}

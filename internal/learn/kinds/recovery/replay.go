@@ -29,6 +29,7 @@ func Replay(ctx context.Context, conversations []*mining.Conversation, nights, m
 		if err != nil {
 			return client.Replay{}, err
 		}
+
 		findings, err := miner.Find(ctx)
 		if err != nil {
 			return client.Replay{}, err
@@ -41,6 +42,7 @@ func Replay(ctx context.Context, conversations []*mining.Conversation, nights, m
 			replay.countSoundSteps(c, findings.Lessons)
 		}
 	}
+
 	return replay.Replay, nil
 }
 
@@ -61,6 +63,7 @@ func (m *Miner) repeatsBetween(from, to int) []*episode {
 			seen[e.Unit] = true
 		}
 	}
+
 	return repeats
 }
 
@@ -78,6 +81,7 @@ func (r *tally) countRepeat(e *episode, lessons []*model.Lesson) {
 	case len(lessons) > 0:
 		r.Warned++
 	}
+
 	if slices.ContainsFunc(lessons, foretells) {
 		r.Beforehand++
 	}

@@ -52,6 +52,7 @@ func (u *usage) add(c *mining.Conversation) {
 			for _, file := range feature.Files(call) {
 				marks = append(marks, fileNameMark(file))
 			}
+
 			for _, mark := range marks {
 				key := [2]string{c.TaskType, mark}
 				u.uses[key] = append(u.uses[key], found)
@@ -148,6 +149,7 @@ func (u *usage) candidates(c *claim) map[string][]marked {
 			}
 		}
 	}
+
 	return calls
 }
 

@@ -46,6 +46,7 @@ func commandsOf(rule string) []named {
 			all = append(all, named{call.String(), programOf(&call), call, forbidden})
 		}
 	}
+
 	return all
 }
 
@@ -66,6 +67,7 @@ func ForbidsDanger(rule string, isDangerous func(command string) bool) bool {
 	if at := negation.FindStringIndex(rule); at != nil {
 		after = rule[at[1]:]
 	}
+
 	words := strings.Fields(strings.TrimRight(after, ".!"))
 	for start := range words[:min(len(words), 4)] {
 		if isDangerous(strings.Join(words[start:], " ")) {

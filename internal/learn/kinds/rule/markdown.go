@@ -80,6 +80,7 @@ func Parse(content string) []Rule {
 		}
 		rules = append(rules, ruleOf(content, b, inContext(said, b.kind, section, leadIn), section))
 	}
+
 	return rules
 }
 
@@ -138,6 +139,7 @@ func plainText(markdown string) string {
 			parts = append(parts, line[len(listMarker.FindString(line)):])
 		}
 	}
+
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 

@@ -69,6 +69,7 @@ func indexCalls(c *mining.Conversation) callIndex {
 			index.byProgram[program] = append(index.byProgram[program], made)
 		}
 	}
+
 	return index
 }
 
@@ -102,6 +103,7 @@ func useOf(rule string, conversations []callIndex, unit string) (use Use) {
 			use.Ignored = fmt.Sprintf("%s was run in %s, and %d did that job another way, such as %s.", mining.Code(command.text), noun(t.ran), t.otherwise, mining.Code(t.otherWay))
 		}
 	}
+
 	return use
 }
 
@@ -142,5 +144,6 @@ func tallyOf(command named, all []named, conversations []callIndex) tally {
 			t.otherWay = otherWay
 		}
 	}
+
 	return t
 }
