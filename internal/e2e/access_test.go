@@ -21,7 +21,7 @@ func withToken(c *config.Config) { c.Server.Token = "operator" }
 
 func tokenFor(t *testing.T, c *client.Client, name string, scopes ...client.Scope) client.Token {
 	t.Helper()
-	return must(c.CreateToken(t.Context(), client.NewToken{Name: name, Scopes: scopes}))
+	return must(c.CreateToken(t.Context(), client.NewToken{Name: name, Scopes: scopes}))(t)
 }
 
 func statusWith(t *testing.T, token client.Token, method, address string, headers ...string) int {
@@ -86,24 +86,24 @@ func TestAToolIsJudgedByItsCallersToken(t *testing.T) {
 
 func TestTheLogNamesWhoActedAndARevokedTokenStops(t *testing.T) {
 	s := testenv.Start(t, withToken)
-	held := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git commit --no-verify"}}))
+	held := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git commit --no-verify"}}))(t)
 	reader := tokenFor(t, s.Client, "wallboard", client.ScopeRead)
 	curator := tokenFor(t, s.Client, "release-team", client.ScopeRead, client.ScopeCurate)
 
 	visit := func(browser *http.Client, path string, form url.Values) int {
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+path, strings.NewReader(form.Encode())))
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+path, strings.NewReader(form.Encode())))(t)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 
 		reply, err := browser.Do(request)
 		require.NoError(t, err)
 		defer reply.Body.Close()
 
-		must(io.Copy(io.Discard, reply.Body))
+		must(io.Copy(io.Discard, reply.Body))(t)
 		return reply.StatusCode
 	}
 
 	signIn := func(token client.Token) *http.Client {
-		browser := &http.Client{Jar: must(cookiejar.New(nil))}
+		browser := &http.Client{Jar: must(cookiejar.New(nil))(t)}
 		require.Equal(t, http.StatusOK, visit(browser, "/login", url.Values{"token": {token.Secret}}))
 		return browser
 	}

@@ -27,8 +27,8 @@ func BenchmarkWake(b *testing.B) {
 	for i := range long {
 		long[i].Execution.Input = map[string]any{"task": fmt.Sprint(i, strings.Repeat(" x7-q", 100))}
 	}
-	must(embedding.Record(b.Context(), long...))
-	must(s.Record(b.Context(), fleet.Unadvised(20_000)...))
+	must(embedding.Record(b.Context(), long...))(b)
+	must(s.Record(b.Context(), fleet.Unadvised(20_000)...))(b)
 
 	var latencies []time.Duration
 	for b.Loop() {
@@ -41,12 +41,12 @@ func BenchmarkWake(b *testing.B) {
 
 		for attempt := 0; ; attempt++ {
 			require.Less(b, attempt, 20, "could not catch %s", phase)
-			must(s.Record(b.Context(), fleet.Unadvised(10)...))
-			id := must(c.Sleep(b.Context(), client.CycleRequest{})).ID
+			must(s.Record(b.Context(), fleet.Unadvised(10)...))(b)
+			id := must(c.Sleep(b.Context(), client.CycleRequest{}))(b).ID
 			awaitCycle(b, c, id, reached(phase))
 			time.Sleep(time.Duration(random.Int64N(int64(delay))))
 			start := time.Now()
-			must(c.Wake(b.Context(), client.Wake{}))
+			must(c.Wake(b.Context(), client.Wake{}))(b)
 			if awaitCycle(b, c, id, ended).Status == client.Woken {
 				latencies = append(latencies, time.Since(start))
 				break
@@ -84,7 +84,7 @@ func BenchmarkParts(b *testing.B) {
 				c := s.In(fmt.Sprint("world-", worlds))
 				for n := range days {
 					fleet.Turned = n >= turnsAfter
-					if day := must(fleet.Work(b.Context(), c, runs)); n >= days-scored {
+					if day := must(fleet.Work(b.Context(), c, runs))(b); n >= days-scored {
 						sum.Gain = sum.Gain + day.Gain
 						sum.Possible = sum.Possible + day.Possible
 						sum.Harmful = sum.Harmful + day.Harmful

@@ -28,7 +28,7 @@ func TestBrowserSearchesAndPagesThroughManyLessons(t *testing.T) {
 	s := testenv.Start(t)
 	wanted := must(s.AddPattern(t.Context(), client.NewPattern{
 		Description: "Start the database first.", Actions: []string{"docker compose up db"}, Error: "connection refused", TaskTypes: []string{"billing"},
-	}))
+	}))(t)
 
 	var others []*model.Lesson
 	for i := range 299 {
@@ -67,7 +67,7 @@ func TestBrowserMakesOnlyTheDecisionThatWasMeant(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	ctx := t.Context()
-	id := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}})).ID
+	id := must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"rm -rf data"}}))(t).ID
 	b := openBrowser(t, s.URL)
 
 	b.visit("patterns/" + id)
@@ -78,8 +78,8 @@ func TestBrowserMakesOnlyTheDecisionThatWasMeant(t *testing.T) {
 
 	// Someone else decides while the page is open.
 	restore := b.find("#restore")
-	must(s.Decide(ctx, id, client.Restore, client.Decision{}))
-	must(s.Decide(ctx, id, client.Retire, client.Decision{Reason: "it deleted the fixtures"}))
+	must(s.Decide(ctx, id, client.Restore, client.Decision{}))(t)
+	must(s.Decide(ctx, id, client.Retire, client.Decision{Reason: "it deleted the fixtures"}))(t)
 	b.awaitText("#outdated", "This lesson has changed")
 	assert.Equal(t, restore, b.find("#restore"), "the button has not moved")
 
@@ -97,7 +97,7 @@ func TestBrowserMakesOnlyTheDecisionThatWasMeant(t *testing.T) {
 	assert.Equal(t, http.StatusOK, b.load(chromedp.Tasks{chromedp.MouseClickXY(at.X, at.Y), chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(2))}))
 	assert.Empty(t, b.texts("[role=alert]"))
 
-	lesson := must(s.Pattern(ctx, id))
+	lesson := must(s.Pattern(ctx, id))(t)
 	assert.Equal(t, []any{6, client.Retired}, []any{lesson.Version, lesson.Status}, "each double click made one decision")
 }
 
@@ -106,13 +106,13 @@ func TestBrowserRetiresAndRestoresALessonWithItsRelatives(t *testing.T) {
 	s := testenv.Start(t)
 	ctx := t.Context()
 	add := func(taskTypes ...string) string {
-		return must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: taskTypes})).ID
+		return must(s.AddPattern(ctx, client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: taskTypes}))(t).ID
 	}
 	merged := add("mutation")
 	original := add("mutation", "fuzzing")
 	s.Restart(t, func(c *config.Config) { c.Transfer.Enabled = false })
 	testenv.Learn(t, s.Client, stumbles(0, 1, "make check")...)
-	require.Equal(t, client.Retired, must(s.Pattern(ctx, merged)).Status)
+	require.Equal(t, client.Retired, must(s.Pattern(ctx, merged))(t).Status)
 
 	copyFor := func(agent string) string {
 		ok(t, s.Client, "transfer", "send", original, "--from", "test-generator", "--to", agent)
@@ -120,11 +120,11 @@ func TestBrowserRetiresAndRestoresALessonWithItsRelatives(t *testing.T) {
 	}
 	copied := copyFor("coverage-analyzer")
 	pinned := copyFor("test-executor")
-	must(s.Decide(ctx, pinned, client.Pin, client.Decision{}))
+	must(s.Decide(ctx, pinned, client.Pin, client.Decision{}))(t)
 
 	statuses := func() (all []client.Status) {
 		for _, id := range []string{original, merged, copied, pinned} {
-			all = append(all, must(s.Pattern(ctx, id)).Status)
+			all = append(all, must(s.Pattern(ctx, id))(t).Status)
 		}
 		return all
 	}
@@ -175,7 +175,7 @@ func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 	for i := range 10 {
 		mixed[i].Execution.Success = new(true)
 	}
-	must(s.Record(ctx, mixed...))
+	must(s.Record(ctx, mixed...))(t)
 
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
 	b.visit("nights")
@@ -207,7 +207,7 @@ func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
 	b := openBrowser(t, s.URL)
 
-	insight := must(client.Collect(s.Insights(ctx, ""), 0))[0]
+	insight := must(client.Collect(s.Insights(ctx, ""), 0))(t)[0]
 	require.True(t, insight.Tested)
 	ok(t, s.Client, "dream", "reject", insight.ID)
 	b.visit("dreams")
@@ -218,9 +218,9 @@ func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 	testenv.Exec(t, s.Settings.Database.URL, `
 		UPDATE cycles SET created_at = created_at - interval '7 days', ended_at = ended_at - interval '7 days';
 		UPDATE phases SET started_at = started_at - interval '7 days', ended_at = ended_at - interval '7 days'`)
-	must(s.Record(ctx, stumbles(0, 3, "make check")...))
+	must(s.Record(ctx, stumbles(0, 3, "make check")...))(t)
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
-	cycle := must(s.Sleep(ctx, client.CycleRequest{}))
+	cycle := must(s.Sleep(ctx, client.CycleRequest{}))(t)
 	awaitCycle(t, s.Client, cycle.ID, reached(client.REM))
 
 	b.visit("health")
@@ -244,7 +244,7 @@ func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 func TestBrowserSignsInAndOutBehindATLSProxy(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, withToken)
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"rm -rf data"}})).ID
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"rm -rf data"}}))(t).ID
 	reader := tokenFor(t, s.Client, "wallboard", client.ScopeRead)
 
 	b := openBrowser(t, tlsProxy(t, s.URL, false).URL)
@@ -278,7 +278,7 @@ func TestBrowserSignsInAndOutBehindATLSProxy(t *testing.T) {
 
 func TestBrowserSaysWhatIsMissingOrDown(t *testing.T) {
 	t.Parallel()
-	postgres := must(localstack.StartPostgres(t.Context(), t.TempDir(), os.Stderr))
+	postgres := must(localstack.StartPostgres(t.Context(), t.TempDir(), os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
 	s := testenv.Start(t, func(c *config.Config) { c.Database.URL = postgres.URL })
 	b := openBrowser(t, s.URL)
@@ -287,7 +287,7 @@ func TestBrowserSaysWhatIsMissingOrDown(t *testing.T) {
 	assert.Contains(t, b.text("main"), "Nothing has been recorded yet")
 	b.audit()
 
-	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))(t)
 	b.awaitText("#last-cycle", "The next one takes in 1 run")
 
 	assert.Equal(t, http.StatusNotFound, b.visit("/p/tset/overview"))

@@ -35,7 +35,7 @@ func TestBrowserFollowsALessonToItsEvidence(t *testing.T) {
 	assert.Contains(t, b.text("#worth"), "Not measured")
 
 	call[bool](b, `() => !document.querySelector(".tiles a").focus()`)
-	must(s.AddPattern(t.Context(), client.NewPattern{Description: markup}))
+	must(s.AddPattern(t.Context(), client.NewPattern{Description: markup}))(t)
 	b.awaitText("#news", markup)
 	assert.Contains(t, call[string](b, `() => document.activeElement.href`), "status=proven", "the page follows the server, and the focus stays")
 	b.audit()
@@ -69,7 +69,7 @@ func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 	for i := 100; len(told) < 2; i++ {
 		require.Less(t, i, 400, "no task was drawn to go without")
 		run := stumbles(i, i+1, "pnpm vitest run")[0]
-		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskType: "web", TaskID: run.ID, Error: missingScript}))
+		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskType: "web", TaskID: run.ID, Error: missingScript}))(t)
 
 		run.ID = "a/b?" + run.ID
 		run.RecallID = advice.RecallID
@@ -80,7 +80,7 @@ func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 		if i%20 == 0 || len(told) == 2 {
 			testenv.Learn(t, s.Client, run)
 		} else {
-			must(s.Record(ctx, run))
+			must(s.Record(ctx, run))(t)
 		}
 	}
 
@@ -112,9 +112,9 @@ func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
 	ctx := t.Context()
 	testenv.Learn(t, s.Client, runsIn("", learntest.Repeat(4, "make e2e !! Error: cannot find a browser"))...)
 	for _, command := range []string{"rm -rf data", "git push --force"} {
-		must(s.AddPattern(ctx, client.NewPattern{Actions: []string{command}}))
+		must(s.AddPattern(ctx, client.NewPattern{Actions: []string{command}}))(t)
 	}
-	items := must(s.Inbox(ctx)).Items
+	items := must(s.Inbox(ctx))(t).Items
 	require.Len(t, items, 3)
 
 	b := openBrowser(t, s.URL)
@@ -123,11 +123,11 @@ func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
 	b.audit()
 
 	b.press("jjka")
-	assert.Equal(t, client.Trial, must(s.Pattern(ctx, items[0].ID)).Status)
+	assert.Equal(t, client.Trial, must(s.Pattern(ctx, items[0].ID))(t).Status)
 
 	// The focus has gone on to the next item. The reason has the letters of other commands.
 	b.press("rbad word" + kb.Enter)
-	retired := must(s.Pattern(ctx, items[1].ID))
+	retired := must(s.Pattern(ctx, items[1].ID))(t)
 	assert.Equal(t, []any{client.Retired, "retired by a person: bad word"}, []any{retired.Status, retired.Reason})
 
 	b.press("d")
@@ -175,7 +175,7 @@ func TestBrowserWritesALessonForARecurringError(t *testing.T) {
 func TestBrowserAddsEditsPinsPreviewsAndForgetsALesson(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))(t)
 	b := openBrowser(t, s.URL)
 
 	b.visit("patterns/new")
@@ -250,7 +250,7 @@ test:
 `)
 
 	s := testenv.Start(t, func(c *config.Config) { c.Plans.File, c.Temporal.UI = plans, "http://localhost:8233" })
-	id := must(s.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.review": true}})).ID
+	id := must(s.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.review": true}}))(t).ID
 	step := claim(t, s.Client, client.Claim{AgentID: "reviewer"})
 
 	b := openBrowser(t, s.URL)
@@ -265,12 +265,12 @@ test:
 	link := call[string](b, `() => document.getElementById("temporal").href`)
 	workflowID, isLink := strings.CutPrefix(link, "http://localhost:8233/namespaces/"+s.Target.Namespace+"/workflows/")
 	require.True(t, isLink, link)
-	_, err := testenv.Dial(t, s.Target).Client.DescribeWorkflow(t.Context(), must(url.PathUnescape(workflowID)), "")
+	_, err := testenv.Dial(t, s.Target).Client.DescribeWorkflow(t.Context(), must(url.PathUnescape(workflowID))(t), "")
 	require.NoError(t, err, "Temporal knows the workflow")
 
 	// A part of the page that is under the pointer is left as it is.
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0))
-	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))
+	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))(t)
 	b.awaitText("#goal .intro .badge", "met")
 	assert.Equal(t, "hidden", call[string](b, `() => getComputedStyle(document.getElementById("cancel")).visibility`))
 }

@@ -52,7 +52,7 @@ func TestCapture(t *testing.T) {
 
 		again := post(t, c, `[{ "id":"x/1", "agentId":"b" }, {"agentType":"a"}]`)
 		assert.Equal(t, client.Receipt{Duplicates: 2, Rejected: []client.Rejection{}}, again)
-		assert.Equal(t, "b", must(c.Experience(t.Context(), "x/1")).AgentID)
+		assert.Equal(t, "b", must(c.Experience(t.Context(), "x/1"))(t).AgentID)
 	})
 
 	t.Run("damaged text is repaired, secrets go, and unknown fields stay", func(t *testing.T) {
@@ -76,11 +76,11 @@ func TestCapture(t *testing.T) {
 		assert.Equal(t, 2, post(t, c, short+"\n"+long).Accepted)
 		assert.Equal(t, 2, post(t, c, long+"\n"+short).Duplicates)
 		assert.Len(t, post(t, c, strings.Replace(long, "two", "other", 1)).Rejected, 1)
-		assert.Len(t, must(c.Experience(t.Context(), "g")).Steps, 2)
+		assert.Len(t, must(c.Experience(t.Context(), "g"))(t).Steps, 2)
 
 		testenv.Learn(t, c)
-		assert.True(t, *must(c.SetOutcome(t.Context(), "g", client.LateOutcome{Success: new(true)})).Execution.Success)
-		assert.Equal(t, 1, must(c.Status(t.Context(), "")).Backlog)
+		assert.True(t, *must(c.SetOutcome(t.Context(), "g", client.LateOutcome{Success: new(true)}))(t).Execution.Success)
+		assert.Equal(t, 1, must(c.Status(t.Context(), ""))(t).Backlog)
 		assert.Equal(t, 1, post(t, c, long).Duplicates)
 	})
 
@@ -96,7 +96,7 @@ func TestCapture(t *testing.T) {
 		bomb := zipped(t, `{"agentId":"b"}`+strings.Repeat(" ", capture.MaxBodyBytes))
 		status, _ := send(t, "POST", route(c, "experiences"), strings.NewReader(bomb), "Content-Encoding", "gzip")
 		assert.Equal(t, 413, status)
-		assert.Equal(t, 1, must(c.Status(t.Context(), "")).Runs)
+		assert.Equal(t, 1, must(c.Status(t.Context(), ""))(t).Runs)
 	})
 
 	t.Run("overlapping batches store each run once", func(t *testing.T) {
@@ -107,12 +107,12 @@ func TestCapture(t *testing.T) {
 		for range 6 {
 			slices.Reverse(runs)
 			batch := slices.Clone(runs)
-			senders.Go(func() { accepted.Add(int64(must(c.Record(t.Context(), batch...)).Accepted)) })
+			senders.Go(func() { accepted.Add(int64(must(c.Record(t.Context(), batch...))(t).Accepted)) })
 		}
 
 		senders.Wait()
 		assert.EqualValues(t, 450, accepted.Load())
-		assert.Len(t, must(client.Collect(c.Experiences(t.Context()), 0)), 450)
+		assert.Len(t, must(client.Collect(c.Experiences(t.Context()), 0))(t), 450)
 	})
 
 	t.Run("import goes on past a bad file, and agrees with the API on duplicates", func(t *testing.T) {
@@ -134,7 +134,7 @@ func zipped(t *testing.T, text string) string {
 	t.Helper()
 	var buffer bytes.Buffer
 	w := gzip.NewWriter(&buffer)
-	must(io.WriteString(w, text))
+	must(io.WriteString(w, text))(t)
 	require.NoError(t, w.Close())
 	return buffer.String()
 }

@@ -100,7 +100,7 @@ func (b *browser) visit(path string) int {
 func call[T any](b *browser, function string, arguments ...any) (result T) {
 	b.t.Helper()
 	awaited := func(p *runtime.EvaluateParams) *runtime.EvaluateParams { return p.WithAwaitPromise(true) }
-	script := fmt.Sprintf("(%s)(...%s ?? [])", function, must(json.Marshal(arguments)))
+	script := fmt.Sprintf("(%s)(...%s ?? [])", function, must(json.Marshal(arguments))(b.t))
 	b.do(chromedp.Evaluate(script, &result, awaited))
 	return result
 }

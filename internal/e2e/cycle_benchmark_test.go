@@ -54,7 +54,7 @@ func BenchmarkCycle(b *testing.B) {
 	night := func(project string, w workload, runs int) (took time.Duration, phases string) {
 		c := d.client(project)
 		for ; runs > 0; runs -= 10_000 {
-			must(c.Record(b.Context(), w.runs(min(runs, 10_000))...))
+			must(c.Record(b.Context(), w.runs(min(runs, 10_000))...))(b)
 		}
 		took = timed(func() { phases = phaseTimes(testenv.Learn(b, c)) })
 		return took.Round(100 * time.Millisecond), phases
@@ -77,7 +77,7 @@ func BenchmarkCycleOnSteps(b *testing.B) {
 	d := deploy(b, 1)
 	night := func(project string, runs int) (took time.Duration, phases string) {
 		c := d.client(project)
-		must(c.Record(b.Context(), simulation.NewRepository(1).Unadvised(runs)...))
+		must(c.Record(b.Context(), simulation.NewRepository(1).Unadvised(runs)...))(b)
 
 		took = timed(func() { phases = phaseTimes(testenv.Learn(b, c)) })
 		return took.Round(100 * time.Millisecond), phases
@@ -95,14 +95,14 @@ func BenchmarkSharedNight(b *testing.B) {
 	const projects, runs = 100, 200
 	d := deploy(b, 2, "NIGHTLEARN_SCHEDULE_MIN_INTERVAL=0s")
 	for i := range projects {
-		must(d.client(fmt.Sprint("p", i)).Record(b.Context(), newWorkload(uint64(i)).runs(runs)...))
+		must(d.client(fmt.Sprint("p", i)).Record(b.Context(), newWorkload(uint64(i)).runs(runs)...))(b)
 	}
 
-	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))(b)
 	defer conn.Close(b.Context())
 	var cycles, completed, taken int
 	took := timed(func() {
-		must(d.OperateSchedule(b.Context(), "nightly", client.TriggerSchedule))
+		must(d.OperateSchedule(b.Context(), "nightly", client.TriggerSchedule))(b)
 		for completed < projects {
 			time.Sleep(200 * time.Millisecond)
 			require.NoError(b, conn.QueryRow(b.Context(), `
@@ -115,7 +115,7 @@ func BenchmarkSharedNight(b *testing.B) {
 	for i := range projects {
 		history := d.starter.Client.GetWorkflowHistory(b.Context(), fmt.Sprint("sleep-p", i), "", false, 0)
 		for history.HasNext() {
-			if started := must(history.Next()).GetActivityTaskStartedEventAttributes(); started != nil {
+			if started := must(history.Next())(b).GetActivityTaskStartedEventAttributes(); started != nil {
 				byWorker[started.GetIdentity()]++
 				attempts += int(started.GetAttempt()) - 1
 			}
@@ -141,24 +141,24 @@ func BenchmarkSoak(b *testing.B) {
 	}
 
 	fleet := simulation.New(1)
-	repeat(100*time.Millisecond, func() { must(fleet.Work(b.Context(), d.Client, 20)); sent.Add(20) })
+	repeat(100*time.Millisecond, func() { must(fleet.Work(b.Context(), d.Client, 20))(b); sent.Add(20) })
 	repeat(100*time.Millisecond, func() {
-		choice := must(d.Route(b.Context(), client.RouteRequest{TaskType: "web", Candidates: []string{"a", "b"}}))
-		sent.Add(int64(must(d.Record(b.Context(), routed(choice, new(choice.AgentType == "a")))).Accepted))
+		choice := must(d.Route(b.Context(), client.RouteRequest{TaskType: "web", Candidates: []string{"a", "b"}}))(b)
+		sent.Add(int64(must(d.Record(b.Context(), routed(choice, new(choice.AgentType == "a"))))(b).Accepted))
 	})
 
 	repeat(3*time.Second, func() { send(b, http.MethodGet, d.URL+"/p/test/overview", nil) })
 	repeat(20*time.Second, func() { testenv.Learn(b, d.Client); cycles.Add(1) })
-	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))(b)
 	defer conn.Close(b.Context())
 
 	megabytes := func(cmd *exec.Cmd) int {
-		return int(must(must(process.NewProcess(int32(cmd.Process.Pid))).MemoryInfo()).RSS >> 20)
+		return int(must(must(process.NewProcess(int32(cmd.Process.Pid)))(b).MemoryInfo())(b).RSS >> 20)
 	}
 	var peaks [4][4]int
 	for ; time.Now().Before(end); time.Sleep(time.Second) {
 		_, metrics := send(b, http.MethodGet, d.URL+"/metrics", nil)
-		sample := [4]int{megabytes(d.api), megabytes(d.workers[0]), must(strconv.Atoi(regexp.MustCompile(`(?m)^nightlearn_go_goroutines (\d+)`).FindStringSubmatch(metrics)[1]))}
+		sample := [4]int{megabytes(d.api), megabytes(d.workers[0]), must(strconv.Atoi(regexp.MustCompile(`(?m)^nightlearn_go_goroutines (\d+)`).FindStringSubmatch(metrics)[1]))(b)}
 		require.NoError(b, conn.QueryRow(b.Context(), `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()`).Scan(&sample[3]))
 		for i, value := range sample {
 			quarter := 3 - min(3, int(4*time.Until(end)/(*soak)))
@@ -171,6 +171,6 @@ func BenchmarkSoak(b *testing.B) {
 	for i, name := range []string{"the API's MB", "the worker's MB", "the API's goroutines", "database connections"} {
 		verdict(peaks[i][3] <= peaks[i][1]*5/4+2, "soak, peak of %s in each quarter: %v", name, peaks[i])
 	}
-	status := must(d.Status(b.Context(), ""))
+	status := must(d.Status(b.Context(), ""))(b)
 	verdict(int64(status.Runs) == sent.Load() && status.Backlog == 0, "soak: %d runs sent, %d stored, %d waiting; %d cycles", sent.Load(), status.Runs, status.Backlog, cycles.Load())
 }

@@ -19,7 +19,7 @@ import (
 func TestARecoveryIsLearnedAndServed(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Patterns: 2 new")
 	assert.Contains(t, ok(t, s.Client, "patterns", "list"),
 		"In web, `npm test` fails with \"Missing script: 'test'\". Use `pnpm vitest run` instead; that worked in all 8 tasks that hit this.")
@@ -63,13 +63,13 @@ func TestOneTaskMakesNoPatternAndHazardsWait(t *testing.T) {
 func TestBudgetsAndBacklogs(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Learning.MaxPatternsPerCycle = 2 })
-	must(s.Record(t.Context(), simulation.New(2).Unadvised(4500)...))
+	must(s.Record(t.Context(), simulation.New(2).Unadvised(4500)...))(t)
 	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET body = '{"steps": 5}' WHERE id = 'run-000007'`)
 	ok(t, s.Client, "learn", "disable", "--agent", "qx-partner")
 
 	cycle := testenv.Learn(t, s.Client)
-	status := must(s.Status(t.Context(), ""))
-	assert.Equal(t, must(s.Status(t.Context(), "qx-partner")).Runs, status.Backlog)
+	status := must(s.Status(t.Context(), ""))(t)
+	assert.Equal(t, must(s.Status(t.Context(), "qx-partner"))(t).Runs, status.Backlog)
 	assert.Equal(t, 4499-status.Backlog, cycle.Phases[0].Counts["runs"])
 	assert.Contains(t, ok(t, s.Client, "learn", "status"), "Set aside: run-000007")
 	assert.Equal(t, 2, cycle.Phases[2].Counts["admitted"]+cycle.Phases[3].Counts["admitted"])
@@ -78,13 +78,13 @@ func TestBudgetsAndBacklogs(t *testing.T) {
 	ok(t, s.Client, "learn", "enable", "--agent", "qx-partner")
 	ok(t, s.Client, "learn", "train", "--all")
 	assert.Equal(t, 2, testenv.Cycles(t, s.Client)[0].Phases[2].Counts["admitted"])
-	assert.Zero(t, must(s.Status(t.Context(), "")).Backlog)
+	assert.Zero(t, must(s.Status(t.Context(), ""))(t).Backlog)
 }
 
 func TestAFailingPhaseFailsItsCycle(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 	testenv.Exec(t, s.Settings.Database.URL, `ALTER TABLE topics RENAME TO broken`)
 	r := run(t, s.Client, "", "learn", "train")
 	assert.Equal(t, 1, r.status)
@@ -111,7 +111,7 @@ func TestAChangeOfEmbedderEmbedsAgain(t *testing.T) {
 	cycle := testenv.Learn(t, s.Client, client.Experience{AgentID: "b"})
 	assert.Equal(t, 40, cycle.Phases[0].Counts["embedded"])
 	assert.Zero(t, cycle.Phases[1].Counts["topics"], "the known topics hold the same texts in the new space")
-	status := must(s.Status(t.Context(), ""))
+	status := must(s.Status(t.Context(), ""))(t)
 	assert.Equal(t, "all-MiniLM-L6-v2", status.Embedder)
 	assert.Empty(t, status.Warnings)
 }
@@ -122,10 +122,10 @@ var tableOf = map[client.PhaseName]string{client.N1: "texts", client.N2: "topics
 func TestWakeStopsEveryPhase(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 	for i, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
 		unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[phase])
-		id := must(s.Sleep(t.Context(), client.CycleRequest{})).ID
+		id := must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 		awaitCycle(t, s.Client, id, reached(phase))
 		assert.Contains(t, ok(t, s.Client, "wake", "--agent", "coder-1", "--reason", "new task"), "is waking")
 
@@ -146,12 +146,12 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 3, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 3, "make check")...))(t)
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
-	first := must(s.Sleep(t.Context(), client.CycleRequest{}))
+	first := must(s.Sleep(t.Context(), client.CycleRequest{}))(t)
 	awaitCycle(t, s.Client, first.ID, reached(client.N2))
-	must(s.Record(t.Context(), stumbles(3, 8, "make check")...))
-	second := must(s.Sleep(t.Context(), client.CycleRequest{}))
+	must(s.Record(t.Context(), stumbles(3, 8, "make check")...))(t)
+	second := must(s.Sleep(t.Context(), client.CycleRequest{}))(t)
 	require.Len(t, testenv.Cycles(t, s.Client), 2)
 	assert.Equal(t, 1, run(t, s.Client, "", "learn", "reset", "--confirm").status)
 
@@ -163,7 +163,7 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 
 	s.Restart(t, func(c *config.Config) { c.Schedule.MaxDuration = time.Second })
 	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
-	over := must(s.Sleep(t.Context(), client.CycleRequest{Wait: true}))
+	over := must(s.Sleep(t.Context(), client.CycleRequest{Wait: true}))(t)
 	assert.Equal(t, &client.Wake{Reason: "its time budget of 1s was used up"}, over.WokenBy)
 }
 
@@ -172,7 +172,7 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
 	before := testenv.Patterns(t, s.Client)
-	insights := must(client.Collect(s.Insights(t.Context(), ""), 0))
+	insights := must(client.Collect(s.Insights(t.Context(), ""), 0))(t)
 	require.NotEmpty(t, insights)
 
 	ok(t, s.Client, "dream", "apply", insights[0].ID)
@@ -185,11 +185,11 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	assert.Equal(t, 6000, cycle.Phases[2].Counts["sweptRuns"])
 	assert.Equal(t, len(insights), cycle.Phases[2].Counts["sweptInsights"])
 	testenv.Learn(t, s.Client, client.Experience{AgentID: "later"})
-	assert.Equal(t, 2, must(s.Status(t.Context(), "")).Runs)
+	assert.Equal(t, 2, must(s.Status(t.Context(), ""))(t).Runs)
 	assert.Contains(t, ok(t, s.Client, "dream", "insights"), insights[0].ID)
 
 	for _, p := range before {
-		after := must(s.Pattern(t.Context(), p.ID))
+		after := must(s.Pattern(t.Context(), p.ID))(t)
 		assert.Equal(t, p.Status, after.Status)
 		assert.Equal(t, p.Evidence, after.Evidence)
 	}
@@ -201,12 +201,12 @@ func TestExportRoundTrips(t *testing.T) {
 	s := testenv.Start(t)
 	fleet := simulation.New(3)
 	for range 2 {
-		must(fleet.Work(t.Context(), s.Client, 700))
+		must(fleet.Work(t.Context(), s.Client, 700))(t)
 		testenv.Learn(t, s.Client)
 	}
 
-	must(s.Record(t.Context(), client.Experience{ID: "=cmd()", AgentID: "a", Execution: client.Execution{Input: map[string]any{"task": "+1 \"x\"\n<b>é"}}}))
-	must(s.Feedback(t.Context(), testenv.Patterns(t, s.Client)[0].ID, client.Feedback{Person: "p", Helpful: true}))
+	must(s.Record(t.Context(), client.Experience{ID: "=cmd()", AgentID: "a", Execution: client.Execution{Input: map[string]any{"task": "+1 \"x\"\n<b>é"}}}))(t)
+	must(s.Feedback(t.Context(), testenv.Patterns(t, s.Client)[0].ID, client.Feedback{Person: "p", Helpful: true}))(t)
 	original := run(t, s.Client, "", "learn", "export").out
 
 	for _, format := range []string{"json", "csv"} {
@@ -226,13 +226,13 @@ func TestExportRoundTrips(t *testing.T) {
 	assert.Contains(t, run(t, s.Client, "", "learn", "export", "--format", "csv").out, "experiences,'=cmd(),a,,,\"'+1")
 
 	assert.Contains(t, run(t, s.In("cut"), original[:len(original)/2], "import", "-").out, "of the export")
-	assert.Zero(t, must(s.In("cut").Status(t.Context(), "")).Runs)
-	must(s.In("used").Record(t.Context(), client.Experience{AgentID: "a"}))
+	assert.Zero(t, must(s.In("cut").Status(t.Context(), ""))(t).Runs)
+	must(s.In("used").Record(t.Context(), client.Experience{AgentID: "a"}))(t)
 	assert.Contains(t, run(t, s.In("used"), original, "import", "-").out, "has other data")
 
 	assert.Equal(t, 1, run(t, s.Client, "yes\n", "learn", "reset").status)
 	ok(t, s.Client, "learn", "reset", "--agent", "a", "--confirm")
-	assert.Equal(t, 1400, must(s.Status(t.Context(), "")).Runs)
+	assert.Equal(t, 1400, must(s.Status(t.Context(), ""))(t).Runs)
 	assert.Zero(t, run(t, s.Client, "test\n", "learn", "reset").status)
 	assert.Contains(t, ok(t, s.Client, "learn", "export"), `{"rows":0}`)
 	assert.NotEmpty(t, testenv.Patterns(t, s.In("from-csv")))

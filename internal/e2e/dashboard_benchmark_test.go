@@ -30,11 +30,11 @@ func stockDashboard(b *testing.B, s *testenv.Server) {
 			word := func(list int) string { return vocabulary[list][w.random.IntN(1+w.random.IntN(len(vocabulary[list])))] }
 			runs[i].Steps = []client.Step{{Action: "shell", Input: "make", Error: fmt.Sprintf("Error: cannot find the %s %s %s", word(1), word(2), word(3))}}
 		}
-		must(s.Record(b.Context(), runs...))
+		must(s.Record(b.Context(), runs...))(b)
 	}
 	testenv.Learn(b, s.Client, simulation.NewRepository(1).Unadvised(withSteps)...)
 
-	must(w.Work(b.Context(), s.Client, advised))
+	must(w.Work(b.Context(), s.Client, advised))(b)
 	testenv.Learn(b, s.Client)
 
 	var planted []*model.Lesson
@@ -59,7 +59,7 @@ func stockRules(b *testing.B, s *testenv.Server) {
 	for i := range 200 {
 		file.Rules = append(file.Rules, client.RuleText{Line: i + 1, Text: fmt.Sprintf("Run `make part%d`, and not `git stash %d`.", i, i)})
 	}
-	must(s.ImportRules(b.Context(), file))
+	must(s.ImportRules(b.Context(), file))(b)
 }
 
 func BenchmarkDashboard(b *testing.B) {
@@ -74,8 +74,8 @@ func timePages(b *testing.B, s *testenv.Server) {
 	const rounds, target = 9, 300 * time.Millisecond
 	ctx := b.Context()
 
-	lesson := must(client.Collect(s.Patterns(ctx, client.PatternFilter{TaskType: simulation.RepositoryTaskType, Search: "fails"}), 1))[0]
-	dearest := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 1))[0]
+	lesson := must(client.Collect(s.Patterns(ctx, client.PatternFilter{TaskType: simulation.RepositoryTaskType, Search: "fails"}), 1))(b)[0]
+	dearest := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 1))(b)[0]
 	paths := []string{
 		"overview", "inbox", "patterns", "patterns?search=payroll+FLAKY", "patterns?search=absent", "patterns/" + lesson.ID,
 		"errors", "errors?period=7d", "errors/" + dearest.ID,
@@ -94,8 +94,8 @@ func timePages(b *testing.B, s *testenv.Server) {
 			require.Equal(b, http.StatusOK, reply.status, "%s: %s", path, reply.body)
 		}
 
-		must(s.Record(ctx, client.Experience{AgentType: "coder"}))
-		must(s.Decide(ctx, lesson.ID, []client.Ruling{client.Pin, client.Unpin}[round%2], client.Decision{}))
+		must(s.Record(ctx, client.Experience{AgentType: "coder"}))(b)
+		must(s.Decide(ctx, lesson.ID, []client.Ruling{client.Pin, client.Unpin}[round%2], client.Decision{}))(b)
 	}
 
 	for _, path := range paths {

@@ -38,7 +38,7 @@ func plant(t testing.TB, s *testenv.Server, lessons ...*model.Lesson) {
 		l.UpdatedAt = time.Now()
 	}
 
-	db := must(store.Open(t.Context(), s.Settings.Database.URL))
+	db := must(store.Open(t.Context(), s.Settings.Database.URL))(t)
 	defer db.Close()
 
 	require.NoError(t, db.Project(s.Project).Locked(t.Context(), func(tx *store.Project, _ *store.Progress) error {
@@ -50,7 +50,7 @@ func plant(t testing.TB, s *testenv.Server, lessons ...*model.Lesson) {
 func tlsProxy(t *testing.T, server string, keepsHost bool) *httptest.Server {
 	t.Helper()
 	proxy := httptest.NewTLSServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(must(url.Parse(server)))
+		r.SetURL(must(url.Parse(server))(t))
 		if keepsHost {
 			r.Out.Host = r.In.Host
 		} else {
@@ -79,7 +79,7 @@ type page struct {
 
 func (v visitor) ask(method, path string, form url.Values, headers ...string) page {
 	v.t.Helper()
-	request := must(http.NewRequestWithContext(v.t.Context(), method, v.server+path, strings.NewReader(form.Encode())))
+	request := must(http.NewRequestWithContext(v.t.Context(), method, v.server+path, strings.NewReader(form.Encode())))(v.t)
 	request.Header.Set("Accept", "text/html")
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
@@ -89,7 +89,7 @@ func (v visitor) ask(method, path string, form url.Values, headers ...string) pa
 	require.NoError(v.t, err)
 	defer reply.Body.Close()
 
-	p := page{status: reply.StatusCode, address: reply.Request.URL.String(), body: string(must(io.ReadAll(reply.Body))), header: reply.Header}
+	p := page{status: reply.StatusCode, address: reply.Request.URL.String(), body: string(must(io.ReadAll(reply.Body))(v.t)), header: reply.Header}
 	if redirect := reply.Request.Response; redirect != nil {
 		p.cookie = redirect.Header.Get("Set-Cookie")
 	}
@@ -109,7 +109,7 @@ func TestAnEmptyPageSaysWhatToDoNext(t *testing.T) {
 	v := visitor{t, http.DefaultClient, s.URL}
 	assert.Contains(t, v.get("/").body, "nightlearn learn train --all --url "+s.URL, "the first steps reach this server")
 
-	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make check"}}))
+	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make check"}}))(t)
 	for path := range strings.FieldsSeq("overview patterns?search=x errors runs rules rehearsals nights dreams transfers agents plans health") {
 		reply := v.get("/p/test/" + path)
 		assert.Equal(t, http.StatusOK, reply.status, path)
@@ -120,7 +120,7 @@ func TestAnEmptyPageSaysWhatToDoNext(t *testing.T) {
 func TestAWrongAddressGetsAPageAndMakesNothing(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))(t)
 	v := visitor{t, http.DefaultClient, s.URL}
 
 	for path, want := range map[string]struct {
@@ -155,7 +155,7 @@ func TestAWrongAddressGetsAPageAndMakesNothing(t *testing.T) {
 func TestAFormThatIsRefusedChangesNothingAndKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	lesson := must(s.AddPattern(t.Context(), client.NewPattern{Description: "Be brief."}))
+	lesson := must(s.AddPattern(t.Context(), client.NewPattern{Description: "Be brief."}))(t)
 	v := visitor{t, http.DefaultClient, s.URL}
 	path := "/p/test/patterns/" + lesson.ID
 
@@ -168,7 +168,7 @@ func TestAFormThatIsRefusedChangesNothingAndKeepsWhatWasTyped(t *testing.T) {
 		assert.Equal(t, http.StatusUnprocessableEntity, v.submit(path+"/retire", url.Values{"reason": {text}}).status, name)
 	}
 
-	must(s.Decide(t.Context(), lesson.ID, client.Pin, client.Decision{}))
+	must(s.Decide(t.Context(), lesson.ID, client.Pin, client.Decision{}))(t)
 	late := v.submit(path+"/edit", url.Values{"version": {"1"}, "description": {"Be very brief."}})
 	assert.Equal(t, http.StatusConflict, late.status)
 	assert.Contains(t, late.body, "Be very brief.</textarea>")
@@ -184,12 +184,12 @@ func TestSigningInBehindATLSProxy(t *testing.T) {
 
 	for name, keepsHost := range map[string]bool{"the proxy keeps the host": true, "the proxy changes the host": false} {
 		t.Run(name, func(t *testing.T) {
-			held := must(s.AddPattern(t.Context(), client.NewPattern{Description: name, Actions: []string{"rm -rf " + model.Hash(name)}}))
+			held := must(s.AddPattern(t.Context(), client.NewPattern{Description: name, Actions: []string{"rm -rf " + model.Hash(name)}}))(t)
 			path := "/p/test/patterns/" + held.ID
 
 			proxy := tlsProxy(t, s.URL, keepsHost)
 			v := visitor{t, proxy.Client(), proxy.URL}
-			v.http.Jar = must(cookiejar.New(nil))
+			v.http.Jar = must(cookiejar.New(nil))(t)
 
 			asked := v.get(path)
 			require.Equal(t, http.StatusUnauthorized, asked.status)
@@ -202,10 +202,10 @@ func TestSigningInBehindATLSProxy(t *testing.T) {
 
 			foreign := v.ask(http.MethodPost, path+"/approve", nil, "Origin", "https://other.example", "Sec-Fetch-Site", "cross-site")
 			assert.Equal(t, http.StatusForbidden, foreign.status, "another site's form is refused")
-			assert.Equal(t, client.Held, must(s.Pattern(t.Context(), held.ID)).Status)
+			assert.Equal(t, client.Held, must(s.Pattern(t.Context(), held.ID))(t).Status)
 
 			assert.Equal(t, http.StatusOK, v.submit(path+"/approve", url.Values{"version": {"1"}}).status)
-			assert.Equal(t, client.Trial, must(s.Pattern(t.Context(), held.ID)).Status)
+			assert.Equal(t, client.Trial, must(s.Pattern(t.Context(), held.ID))(t).Status)
 
 			v.submit("/logout", nil)
 			assert.Equal(t, http.StatusUnauthorized, v.get(path).status)
@@ -220,7 +220,7 @@ func TestALessonFromTheRepositorysFileShowsWhoseClaimItIs(t *testing.T) {
 	must(s.LoadSharedLessons(t.Context(), client.SharedLessons{Items: []client.SharedLesson{{
 		ID: "theirs", Kind: "rule", Description: "Clean up with `rm -rf data`.", Actions: []string{"rm -rf data"},
 		SharedClaim: client.SharedClaim{Status: client.Proven, Trial: &client.Estimate{Effect: 0.1, Low: 0.02, High: 0.18, Tasks: 400}},
-	}}}))
+	}}}))(t)
 
 	v := visitor{t, http.DefaultClient, s.URL}
 	for _, path := range []string{"inbox", "patterns/" + testenv.Patterns(t, s.Client)[0].ID} {

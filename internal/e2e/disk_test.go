@@ -21,7 +21,7 @@ import (
 
 func TestAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	const size = 256 << 20
-	disk := must(os.MkdirTemp("", "nightlearn-disk-"))
+	disk := must(os.MkdirTemp("", "nightlearn-disk-"))(t)
 	require.NoError(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", size)), "mounting a small disk needs root")
 	t.Cleanup(func() {
 		assert.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH))
@@ -31,7 +31,7 @@ func TestAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	home := filepath.Join(disk, "home")
 	up := spawn(t, nil, "up", "--home", home, "--listen", "127.0.0.1:0", "--temporal-port", "0", "--ui-port", "0")
 	testenv.Eventually(t, "the stack", func() bool { _, err := localstack.ReadAddresses(home); return err == nil })
-	addresses := must(localstack.ReadAddresses(home))
+	addresses := must(localstack.ReadAddresses(home))(t)
 	c := client.New(addresses.URL, "test")
 	testenv.Learn(t, c, stumbles(0, 4, "make check")...)
 
@@ -46,15 +46,15 @@ func TestAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	assert.Regexp(t, `disk.*full`, string(doctor))
 
 	// The servers may die of a full disk.
-	for _, server := range children(up) {
+	for _, server := range children(t, up) {
 		require.NoError(t, server.SendSignal(syscall.SIGKILL))
 	}
-	testenv.Eventually(t, "the servers to be gone", func() bool { return len(children(up)) == 0 })
+	testenv.Eventually(t, "the servers to be gone", func() bool { return len(children(t, up)) == 0 })
 	require.ErrorContains(t, c.Ready(t.Context()), "is full")
 
 	require.NoError(t, os.Remove(filler))
 	testenv.Eventually(t, "the stack to recover", func() bool { return c.Ready(t.Context()) == nil })
 	testenv.Learn(t, c, stumbles(4, 8, "make check")...)
-	assert.Equal(t, 8, must(c.Status(t.Context(), "")).Runs)
+	assert.Equal(t, 8, must(c.Status(t.Context(), ""))(t).Runs)
 	assert.NotEmpty(t, testenv.Patterns(t, c, client.Trial))
 }

@@ -39,7 +39,7 @@ func exportOf(spans ...*trace.Span) *collector.ExportTraceServiceRequest {
 func TestGRPCKeepsTheScopesAndLimitsOfHTTP(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, withToken)
-	connection := must(grpc.NewClient(strings.TrimPrefix(s.URL, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials())))
+	connection := must(grpc.NewClient(strings.TrimPrefix(s.URL, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials())))(t)
 	defer connection.Close()
 
 	export := func(token, project string, request *collector.ExportTraceServiceRequest, options ...grpc.CallOption) (*collector.ExportTraceServiceResponse, error) {
@@ -71,40 +71,40 @@ func TestGRPCKeepsTheScopesAndLimitsOfHTTP(t *testing.T) {
 
 	err := connection.Invoke(t.Context(), "/opentelemetry.proto.collector.logs.v1.LogsService/Export", exportOf(), exportOf())
 	assert.Equal(t, codes.Unimplemented, status.Code(err))
-	assert.Zero(t, must(s.Status(t.Context(), "")).Runs)
+	assert.Zero(t, must(s.Status(t.Context(), ""))(t).Runs)
 
-	assert.Nil(t, must(export(agent, "test", exportOf())).GetPartialSuccess())
-	assert.Nil(t, must(export(agent, "test", exportOf(agentSpan(1)), grpc.UseCompressor(gzip.Name))).GetPartialSuccess())
+	assert.Nil(t, must(export(agent, "test", exportOf()))(t).GetPartialSuccess())
+	assert.Nil(t, must(export(agent, "test", exportOf(agentSpan(1)), grpc.UseCompressor(gzip.Name)))(t).GetPartialSuccess())
 
-	routed := must(s.Route(t.Context(), client.RouteRequest{Candidates: []string{"coder"}}))
+	routed := must(s.Route(t.Context(), client.RouteRequest{Candidates: []string{"coder"}}))(t)
 	quoting := agentSpan(2, "nightlearn.route_id", routed.RouteID, "nightlearn.success", "true", "gen_ai.agent.name", "coder")
-	partial := must(export(agent, "test", exportOf(agentSpan(0), quoting))).GetPartialSuccess()
+	partial := must(export(agent, "test", exportOf(agentSpan(0), quoting)))(t).GetPartialSuccess()
 	assert.EqualValues(t, 1, partial.GetRejectedSpans())
 	assert.Equal(t, `span 1: "agent" lacks a valid traceId or spanId`, partial.GetErrorMessage())
 
-	assert.Equal(t, 2, must(s.Status(t.Context(), "")).Runs)
-	assert.Equal(t, new(1.0), must(client.Collect(s.Routes(t.Context()), 1))[0].Outcome.Reward)
+	assert.Equal(t, 2, must(s.Status(t.Context(), ""))(t).Runs)
+	assert.Equal(t, new(1.0), must(client.Collect(s.Routes(t.Context()), 1))(t)[0].Outcome.Reward)
 
-	must(s.Rename(t.Context(), "renamed"))
+	must(s.Rename(t.Context(), "renamed"))(t)
 	for i, name := range []string{"test", "renamed"} {
 		_, err := export(agent, name, exportOf(agentSpan(byte(3+i))))
 		require.NoError(t, err, "a renamed project's token works under the name %s", name)
 	}
-	assert.Equal(t, 4, must(s.In("renamed").Status(t.Context(), "")).Runs)
+	assert.Equal(t, 4, must(s.In("renamed").Status(t.Context(), ""))(t).Runs)
 }
 
 func TestAnHTTPExporterGetsItsOwnEncoding(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, route(s.Client, "v1/traces"), strings.NewReader("\x0a\x7f")))
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, route(s.Client, "v1/traces"), strings.NewReader("\x0a\x7f")))(t)
 	request.Header.Set("Content-Type", "application/x-protobuf")
 	reply, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer reply.Body.Close()
 
 	var body bytes.Buffer
-	must(body.ReadFrom(reply.Body))
+	must(body.ReadFrom(reply.Body))(t)
 	refusal := status.New(codes.Unknown, "").Proto()
 	require.NoError(t, proto.Unmarshal(body.Bytes(), refusal))
 	assert.Equal(t, http.StatusBadRequest, reply.StatusCode)

@@ -57,7 +57,7 @@ func learned(t *testing.T, c *client.Client, cycle client.Cycle) []any {
 		patterns[i].UpdatedAt = time.Time{}
 	}
 
-	all := []any{must(c.Status(t.Context(), "")).Runs, patterns, must(c.Neighbourhood(t.Context(), "freeze_clock"))}
+	all := []any{must(c.Status(t.Context(), ""))(t).Runs, patterns, must(c.Neighbourhood(t.Context(), "freeze_clock"))(t)}
 	for _, phase := range cycle.Phases {
 		all = append(all, phase.Counts)
 	}
@@ -81,24 +81,24 @@ func TestFaults(t *testing.T) {
 		c := d.client(fmt.Sprint("fault-", round))
 		where := "capture"
 		recorded := make(chan client.Receipt, 1)
-		go func() { recorded <- must(c.Record(context.Background(), runs...)) }()
+		go func() { recorded <- must(c.Record(context.Background(), runs...))(t) }()
 		if point < 0 {
 			stored := 1 + random.IntN(len(runs)*3/4)
-			testenv.Eventually(t, "capture to be under way", func() bool { return must(c.Status(t.Context(), "")).Runs >= stored })
+			testenv.Eventually(t, "capture to be under way", func() bool { return must(c.Status(t.Context(), ""))(t).Runs >= stored })
 			d.crash(victim, c.Project)
 			d.awaitReady()
 		}
 
 		receipt := <-recorded
 		require.Equal(t, len(runs), receipt.Accepted+receipt.Duplicates)
-		id := must(c.Sleep(t.Context(), client.CycleRequest{})).ID
+		id := must(c.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 		if point >= 0 {
 			phase := calm.Phases[point]
 			awaitCycle(t, c, id, reached(phase.Name))
 			time.Sleep(time.Duration(0.6 * random.Float64() * float64(phase.EndedAt.Sub(phase.StartedAt))))
 
 			// The kill is booked under the phase that was really running.
-			now := must(c.Cycle(t.Context(), id)).Phases
+			now := must(c.Cycle(t.Context(), id))(t).Phases
 			where = "between phases"
 			if now[len(now)-1].Status == client.Running {
 				where = string(now[len(now)-1].Name)
@@ -119,8 +119,8 @@ func TestFaults(t *testing.T) {
 	kill(t, d.api)
 	d.api = spawn(t, d.env, "serve")
 	c := d.client("calm")
-	assert.Equal(t, 1, must(c.Record(t.Context(), client.Experience{AgentID: "a"})).Accepted, "capture needs no Temporal")
-	assert.NotEmpty(t, must(c.Recall(t.Context(), client.RecallRequest{TaskType: "unit-test", TaskID: "t"})).RecallID, "nor does recall")
+	assert.Equal(t, 1, must(c.Record(t.Context(), client.Experience{AgentID: "a"}))(t).Accepted, "capture needs no Temporal")
+	assert.NotEmpty(t, must(c.Recall(t.Context(), client.RecallRequest{TaskType: "unit-test", TaskID: "t"}))(t).RecallID, "nor does recall")
 
 	_, err := c.Sleep(t.Context(), client.CycleRequest{})
 	require.ErrorContains(t, err, "could not start a cycle through Temporal")

@@ -21,11 +21,11 @@ import (
 // tablesWith searches the whole database, and not by the store's own list of tables.
 func tablesWith(t *testing.T, s *testenv.Server, text string) (found []string) {
 	t.Helper()
-	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))(t)
 	defer conn.Close(t.Context())
 
-	rows := must(conn.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`))
-	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string])) {
+	rows := must(conn.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`))(t)
+	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string]))(t) {
 		var has bool
 		require.NoError(t, conn.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM `+table+` t WHERE t::text ILIKE '%' || $1 || '%')`, text).Scan(&has))
 		if has {
@@ -52,11 +52,11 @@ func TestAForgottenTextLeavesEveryTableAndStaysOut(t *testing.T) {
 	s := testenv.Start(t)
 	private := clientWork("Quillfeather")
 	testenv.Learn(t, s.Client, append(stumbles(0, 6, "pnpm vitest run"), private...)...)
-	must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error}))
-	must(s.Remember(t.Context(), client.Memory{AgentID: "a", Key: "client", Value: "QUILLFEATHER pays late"}))
+	must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error}))(t)
+	must(s.Remember(t.Context(), client.Memory{AgentID: "a", Key: "client", Value: "QUILLFEATHER pays late"}))(t)
 	_, export := send(t, http.MethodGet, route(s.Client, "export"), nil)
 
-	hookDir := filepath.Join(must(localstack.HomeDir("")), "hook", model.Hash(s.URL))
+	hookDir := filepath.Join(must(localstack.HomeDir(""))(t), "hook", model.Hash(s.URL))
 	spooled := write(t, filepath.Join(hookDir, "spool", "1.json"), `{"version": 1, "project": "test", "run": {"id": "late", "note": "Quillfeather"}}`)
 	unrelated := write(t, filepath.Join(hookDir, "spool", "2.json"), `{"version": 1, "project": "test", "run": {"id": "other"}}`)
 	snapshot := write(t, filepath.Join(hookDir, "snapshots", "test.bin"), "lessons")
@@ -73,10 +73,10 @@ func TestAForgottenTextLeavesEveryTableAndStaysOut(t *testing.T) {
 	assert.NoFileExists(t, spooled)
 	assert.NoFileExists(t, snapshot)
 	assert.FileExists(t, unrelated)
-	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error, ErrorOnly: true})).Patterns)
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{TaskType: "billing", Error: private[0].Steps[2].Error, ErrorOnly: true}))(t).Patterns)
 
 	private[0].ID = "under-a-new-id"
-	receipt := must(s.Record(t.Context(), private...))
+	receipt := must(s.Record(t.Context(), private...))(t)
 	assert.Equal(t, len(private), receipt.Skipped)
 
 	status, _ := send(t, http.MethodPost, route(s.Client, "import"), strings.NewReader(export))
@@ -98,14 +98,14 @@ func TestForgettingRunsAndTasksTakesWhatOnlyTheyTaught(t *testing.T) {
 		if i%2 == 0 {
 			request = client.ForgetRequest{Task: run.TaskID, Confirm: true}
 		}
-		assert.Equal(t, []string{run.ID}, must(s.Forget(t.Context(), request)).Runs)
+		assert.Equal(t, []string{run.ID}, must(s.Forget(t.Context(), request))(t).Runs)
 	}
 
 	assert.Empty(t, tablesWith(t, s, "quillfeather"))
 	assert.NotEmpty(t, find(testenv.Patterns(t, s.Client, client.Trial), "pnpm vitest run"))
 
 	private[0].ID = "a-retry"
-	assert.Equal(t, len(private), must(s.Record(t.Context(), private...)).Skipped)
+	assert.Equal(t, len(private), must(s.Record(t.Context(), private...))(t).Skipped)
 }
 
 func TestExcludedWorkIsNotStored(t *testing.T) {
@@ -116,8 +116,8 @@ func TestExcludedWorkIsNotStored(t *testing.T) {
 	runs[0].Context.WorkingDir = "/srv/clients/north"
 	runs[1].Context.WorkingDir = "/srv/clients-list"
 
-	assert.Equal(t, client.Receipt{Accepted: 1, Skipped: 1, Rejected: []client.Rejection{}}, must(s.Record(t.Context(), runs...)))
-	assert.Equal(t, 2, must(s.In("payroll-2").Record(t.Context(), runs...)).Skipped)
+	assert.Equal(t, client.Receipt{Accepted: 1, Skipped: 1, Rejected: []client.Rejection{}}, must(s.Record(t.Context(), runs...))(t))
+	assert.Equal(t, 2, must(s.In("payroll-2").Record(t.Context(), runs...))(t).Skipped)
 
 	settings := write(t, filepath.Join(t.TempDir(), "config.yaml"), "capture:\n  excludeProjects: [test]\n")
 	imported := run(t, s.Client, `{"id": "kept-here", "agentType": "a"}`, "import", "-", "--config", settings)
@@ -132,13 +132,13 @@ func TestAForgottenTraceIsNotStoredAgain(t *testing.T) {
 		"startTimeUnixNano": "1700000000000000000", "endTimeUnixNano": "1700000001000000000", "attributes": [
 			{"key": "gen_ai.operation.name", "value": {"stringValue": "execute_tool"}},
 			{"key": "gen_ai.tool.name", "value": {"stringValue": "lookup_quillfeather"}}]}]}]}]}`)
-	require.Equal(t, 1, must(s.ImportTraces(t.Context(), trace)).Accepted)
+	require.Equal(t, 1, must(s.ImportTraces(t.Context(), trace))(t).Accepted)
 
-	runs := must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather"})).Runs
+	runs := must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather"}))(t).Runs
 	require.Len(t, runs, 1)
-	must(s.Forget(t.Context(), client.ForgetRequest{Run: runs[0], Confirm: true}))
+	must(s.Forget(t.Context(), client.ForgetRequest{Run: runs[0], Confirm: true}))(t)
 
-	assert.Equal(t, 1, must(s.ImportTraces(t.Context(), trace)).Skipped)
+	assert.Equal(t, 1, must(s.ImportTraces(t.Context(), trace))(t).Skipped)
 	assert.Empty(t, tablesWith(t, s, "quillfeather"))
 }
 

@@ -38,7 +38,7 @@ func (f frameworks) run(t *testing.T, dir string, env []string, program string, 
 // installFrameworks takes the Python client from a git URL, and the TypeScript client from a packed file.
 func installFrameworks(t *testing.T) frameworks {
 	t.Helper()
-	cache := filepath.Join(must(os.UserCacheDir()), "nightlearn-tests")
+	cache := filepath.Join(must(os.UserCacheDir())(t), "nightlearn-tests")
 	nodeDir := filepath.Join(cache, "node-22")
 	venv := filepath.Join(cache, "frameworks")
 	f := frameworks{root: t.TempDir(), python: filepath.Join(venv, "bin", "python"), node: filepath.Join(nodeDir, "bin", "node")}
@@ -52,7 +52,7 @@ func installFrameworks(t *testing.T) frameworks {
 	}
 
 	sh("", `git -C "$1" ls-files -z --cached --others --exclude-standard sdk examples | tar -C "$1" --null -T - -cf - | tar -xf -
-		git init -q . && git add . && git -c user.name=test -c user.email=test@example.com commit -qm clients`, must(filepath.Abs("../..")))
+		git init -q . && git add . && git -c user.name=test -c user.email=test@example.com commit -qm clients`, must(filepath.Abs("../.."))(t))
 	sh("", `python3 -m venv "$1"
 		"$1/bin/pip" install -q -r examples/requirements.txt -r sdk/python/requirements-checks.txt
 		"$1/bin/pip" install -q --force-reinstall "git+file://$PWD#subdirectory=sdk/python"`, venv)
@@ -121,7 +121,7 @@ func learnsAndIsTried(t *testing.T, c *client.Client, work func(tasks int, env .
 
 	// These first traces have only what the framework's own instrumentation exports.
 	assert.Equal(t, 3, strings.Count(work(3, "BARE_SPANS=1"), "$ make test"))
-	runs := must(client.Collect(c.Experiences(t.Context()), 0))
+	runs := must(client.Collect(c.Experiences(t.Context()), 0))(t)
 	require.Len(t, runs, 3)
 	for _, run := range runs {
 		assert.Contains(t, []string{"coder", "langgraph"}, run.AgentType)
@@ -172,7 +172,7 @@ func (f frameworks) loadsTheGraph(t *testing.T, c *client.Client) {
 	assert.Contains(t, discovered, `["coder", "`+lesson.ID+`", "technique:pnpm vitest run"]`)
 	assert.Empty(t, f.run(t, "", nil, f.python, "examples/query_graph.py", "graph.cypher", "stranger"))
 
-	graph := must(c.Graph(t.Context()))
+	graph := must(c.Graph(t.Context()))(t)
 	var texts []string
 	for _, node := range graph.Nodes {
 		texts = append(texts, node.Content)

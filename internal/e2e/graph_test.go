@@ -23,7 +23,7 @@ func learnGraph(t *testing.T, c *client.Client) client.Pattern {
 	lessons := recoveries(t, c)
 	require.Len(t, lessons, 1)
 
-	must(c.AddPattern(t.Context(), client.NewPattern{Description: awkwardText, Avoid: []string{awkwardText}}))
+	must(c.AddPattern(t.Context(), client.NewPattern{Description: awkwardText, Avoid: []string{awkwardText}}))(t)
 	return lessons[0]
 }
 
@@ -31,7 +31,7 @@ func TestTheGraphIsExported(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	lesson := learnGraph(t, s.Client)
-	graph := must(s.Graph(t.Context()))
+	graph := must(s.Graph(t.Context()))(t)
 
 	cypher := run(t, s.Client, "", "dream", "export").out
 	assert.Equal(t, len(graph.Nodes)+len(graph.Edges), strings.Count(cypher, "\n"), "a statement on each line")

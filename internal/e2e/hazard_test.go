@@ -12,9 +12,9 @@ import (
 
 func TestAStoredHazardStopsBeingServedWithoutNewRuns(t *testing.T) {
 	s := testenv.Start(t)
-	risky := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git commit --no-verify"}, Error: missingScript}))
+	risky := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git commit --no-verify"}, Error: missingScript}))(t)
 	advice := func() []client.Pattern {
-		return must(s.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true})).Patterns
+		return must(s.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true}))(t).Patterns
 	}
 
 	// This is how more lenient rules would have stored it.

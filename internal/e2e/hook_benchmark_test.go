@@ -33,7 +33,7 @@ func BenchmarkQuietHook(b *testing.B) {
 		for i, program := range programs {
 			cmd := l.command("shop", "hook", "claude-code")
 			cmd.Path = program
-			cmd.Stdin = strings.NewReader(jsonLine(event))
+			cmd.Stdin = strings.NewReader(jsonLine(b, event))
 			times[i] = append(times[i], timed(func() { require.NoError(b, cmd.Run()) }))
 		}
 	}

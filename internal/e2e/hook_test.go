@@ -21,7 +21,7 @@ import (
 func conversation(session, dir string, commands ...string) string {
 	var lines strings.Builder
 	add := func(kind string, content any) {
-		lines.WriteString(jsonLine(object{
+		lines.WriteString(jsonLine(t, object{
 			"type": kind, "sessionId": session, "cwd": dir, "uuid": fmt.Sprint(lines.Len()), "timestamp": "2026-01-01T10:00:00Z", "message": object{"content": content},
 		}))
 	}

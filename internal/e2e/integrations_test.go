@@ -24,10 +24,10 @@ type object = map[string]any
 
 func mcpCaller(t *testing.T, transport sdk.Transport) func(name string, arguments object) string {
 	t.Helper()
-	session := must(sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))
+	session := must(sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))(t)
 	t.Cleanup(func() { assert.NoError(t, session.Close()) })
 	return func(name string, arguments object) string {
-		result := must(session.CallTool(t.Context(), &sdk.CallToolParams{Name: name, Arguments: arguments}))
+		result := must(session.CallTool(t.Context(), &sdk.CallToolParams{Name: name, Arguments: arguments}))(t)
 		return map[bool]string{true: "error: "}[result.IsError] + result.Content[0].(*sdk.TextContent).Text
 	}
 }
@@ -39,7 +39,7 @@ func TestMCP(t *testing.T) {
 		"http":  &sdk.StreamableClientTransport{Endpoint: route(s.In("http"), "mcp")},
 	} {
 		call := mcpCaller(t, transport)
-		id := must(s.In(name).AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}})).ID
+		id := must(s.In(name).AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}}))(t).ID
 		assert.Contains(t, call("recall", object{"preview": true, "input": object{"task": "x"}}), id)
 		assert.Contains(t, call("record", object{"agentType": "a", "steps": []object{{"input": "lint"}}}), `"accepted":1`)
 		assert.Contains(t, call("record", object{"taskType": "t"}), "error: agentType or agentId")
@@ -71,7 +71,7 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 		if failure != "" {
 			span.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: failure}
 		}
-		body := must(proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{ScopeSpans: []*trace.ScopeSpans{{Spans: []*trace.Span{span}}}}}}))
+		body := must(proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{ScopeSpans: []*trace.ScopeSpans{{Spans: []*trace.Span{span}}}}}}))(t)
 		status, reply := send(t, "POST", s.URL+"/v1/traces", bytes.NewReader(body), "Content-Type", "application/x-protobuf", "Nightlearn-Project", "test")
 		require.Equal(t, 200, status, reply)
 	}
@@ -84,7 +84,7 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "import", root), "1 accepted")
 	assert.Contains(t, ok(t, s.Client, "import", root), "0 accepted, 1 duplicate")
 
-	runs := must(client.Collect(s.Experiences(t.Context()), 0))
+	runs := must(client.Collect(s.Experiences(t.Context()), 0))(t)
 	require.Len(t, runs, 1)
 	assert.Equal(t, "builder", runs[0].AgentType)
 	assert.True(t, *runs[0].Execution.Success)
@@ -98,14 +98,14 @@ func TestOtherWaysInAndOut(t *testing.T) {
 	dir := t.TempDir()
 	python := exec.CommandContext(t.Context(), "python3", filepath.Join("..", "..", "examples", "agent.py"))
 	python.Env = append(os.Environ(), "NIGHTLEARN_URL="+s.URL, "NIGHTLEARN_PROJECT=test")
-	assert.Contains(t, string(must(python.CombinedOutput())), "accepted: 1")
+	assert.Contains(t, string(must(python.CombinedOutput())(t)), "accepted: 1")
 
-	id := must(client.Collect(s.Experiences(t.Context()), 1))[0].ID
+	id := must(client.Collect(s.Experiences(t.Context()), 1))(t)[0].ID
 	report := write(t, filepath.Join(dir, "report.xml"), `<testsuite><testcase name="a"/><testcase name="b"><failure/></testcase></testsuite>`)
 	assert.Contains(t, ok(t, s.Client, "import", report, "--dry-run"), "2 accepted")
 	ok(t, s.Client, "import", report, "--experience", id)
-	assert.False(t, *must(s.Experience(t.Context(), id)).Execution.Success)
-	assert.Equal(t, 1, must(s.Status(t.Context(), "")).Runs)
+	assert.False(t, *must(s.Experience(t.Context(), id))(t).Execution.Success)
+	assert.Equal(t, 1, must(s.Status(t.Context(), ""))(t).Runs)
 
 	// An imported pattern is served only once the runs support it.
 	imported := []client.ImportedPattern{
@@ -113,8 +113,8 @@ func TestOtherWaysInAndOut(t *testing.T) {
 		{SourceID: "2", NewPattern: client.NewPattern{Actions: []string{"be lucky"}}},
 	}
 
-	must(s.ImportPatterns(t.Context(), imported))
-	assert.Equal(t, 2, must(s.ImportPatterns(t.Context(), imported)).Duplicates)
+	must(s.ImportPatterns(t.Context(), imported))(t)
+	assert.Equal(t, 2, must(s.ImportPatterns(t.Context(), imported))(t).Duplicates)
 	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
 	served := testenv.Patterns(t, s.Client, client.Trial)
 	require.Len(t, served, 1)
@@ -122,7 +122,7 @@ func TestOtherWaysInAndOut(t *testing.T) {
 
 	guide := write(t, filepath.Join(dir, "AGENTS.md"), "# Mine\n")
 	ok(t, s.Client, "patterns", "export", guide)
-	assert.NotContains(t, string(must(os.ReadFile(guide))), "make check", "it is not proven")
+	assert.NotContains(t, string(must(os.ReadFile(guide))(t)), "make check", "it is not proven")
 	ok(t, s.Client, "patterns", "export", guide, "--include-trial")
-	assert.Contains(t, string(must(os.ReadFile(guide))), "make check")
+	assert.Contains(t, string(must(os.ReadFile(guide))(t)), "make check")
 }

@@ -64,7 +64,7 @@ func (c costly) send(t *testing.T, url string) (int, string) {
 	t.Helper()
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	must(w.Write([]byte(c.body())))
+	must(w.Write([]byte(c.body())))(t)
 	require.NoError(t, w.Close())
 	return send(t, http.MethodPost, url, &packed, "Content-Encoding", "gzip", "Content-Type", c.contentType)
 }
@@ -91,5 +91,5 @@ func TestInputPastACountIsRefused(t *testing.T) {
 		assert.Equal(t, 1, r.status)
 		assert.Contains(t, r.out+r.notice, wanted)
 	}
-	assert.Zero(t, must(s.Status(t.Context(), "")).Runs)
+	assert.Zero(t, must(s.Status(t.Context(), ""))(t).Runs)
 }

@@ -22,7 +22,7 @@ func TestTheLoopCloses(t *testing.T) {
 	fleet := simulation.New(1)
 	live := func(days int) (last simulation.Day, served []client.Pattern) {
 		for range days {
-			last = must(fleet.Work(t.Context(), s.Client, 3000))
+			last = must(fleet.Work(t.Context(), s.Client, 3000))(t)
 			testenv.Learn(t, s.Client)
 		}
 		return last, testenv.Patterns(t, s.Client, client.Trial, client.Proven)
@@ -41,8 +41,8 @@ func TestTheLoopCloses(t *testing.T) {
 	assert.Len(t, find(served, "-trust_changelog"), 1, "the opposite was learned")
 
 	receivers := map[string]client.Status{}
-	for _, transfer := range must(client.Collect(s.Transfers(t.Context(), "test-executor", ""), 0)) {
-		if slices.Contains(must(s.Pattern(t.Context(), transfer.CopyID)).Actions, "wait_for_network_idle") {
+	for _, transfer := range must(client.Collect(s.Transfers(t.Context(), "test-executor", ""), 0))(t) {
+		if slices.Contains(must(s.Pattern(t.Context(), transfer.CopyID))(t).Actions, "wait_for_network_idle") {
 			receivers[transfer.To] = transfer.Status
 		}
 	}
@@ -53,12 +53,12 @@ func TestTheLoopCloses(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "dream", "insights", "--type", "new_pattern"), "`isolate_database` together with `run_in_parallel`")
 	assert.Contains(t, ok(t, s.Client, "dream", "graph", "isolate_database"), "technique run_in_parallel")
 
-	news := must(s.News(t.Context(), "chaos-engineer", ""))
+	news := must(s.News(t.Context(), "chaos-engineer", ""))(t)
 	fleet.Turned = true
 	_, served = live(2)
 	assert.Empty(t, find(served, "reuse_connections"), "a proven pattern that turns is withdrawn within two nights")
 	assert.Len(t, find(served, "ramp_up_slowly"), 1, "its neighbour stays")
-	changed := must(s.News(t.Context(), "chaos-engineer", news.Cursor)).Patterns
+	changed := must(s.News(t.Context(), "chaos-engineer", news.Cursor))(t).Patterns
 	assert.Equal(t, client.Retired, find(changed, "reuse_connections")[0].Status)
 	assert.Empty(t, find(changed, "fixed_sleep"))
 
@@ -67,7 +67,7 @@ func TestTheLoopCloses(t *testing.T) {
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Proven), "with trials off, nothing is called proven")
 	ask := client.RecallRequest{AgentType: "test-generator", TaskType: "unit-test"}
 	for range 20 {
-		assert.Len(t, find(must(s.Recall(t.Context(), ask)).Patterns, "freeze_clock"), 1)
+		assert.Len(t, find(must(s.Recall(t.Context(), ask))(t).Patterns, "freeze_clock"), 1)
 	}
 }
 
@@ -81,24 +81,24 @@ func TestNoiseTeachesNothing(t *testing.T) {
 	}
 
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial, client.Proven))
-	assert.Empty(t, must(client.Collect(s.Insights(t.Context(), ""), 0)))
+	assert.Empty(t, must(client.Collect(s.Insights(t.Context(), ""), 0))(t))
 	assert.Contains(t, ok(t, s.In("empty"), "dream", "run"), "No insights")
 
 	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
-	first := must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))
-	assert.Greater(t, first.Concept.Activation, must(s.Neighbourhood(t.Context(), "technique:warm_caches")).Concept.Activation)
+	first := must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))(t)
+	assert.Greater(t, first.Concept.Activation, must(s.Neighbourhood(t.Context(), "technique:warm_caches"))(t).Concept.Activation)
 	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
-	assert.Equal(t, first, must(s.Neighbourhood(t.Context(), "technique:freeze_clock")), "a seed repeats its dream")
+	assert.Equal(t, first, must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))(t), "a seed repeats its dream")
 	assert.Contains(t, ok(t, s.Client, "dream", "history"), "freeze clock")
 }
 
 func TestATaskKeepsItsDraw(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}}))
+	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"lint"}}))(t)
 	draws := func() (served []int) {
 		for i := range 200 {
-			served = append(served, len(must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(i)})).Patterns))
+			served = append(served, len(must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(i)}))(t).Patterns))
 		}
 		return served
 	}
@@ -107,17 +107,17 @@ func TestATaskKeepsItsDraw(t *testing.T) {
 	assert.InDelta(t, 100, len(slices.DeleteFunc(slices.Clone(first), func(n int) bool { return n == 0 })), 25)
 	s.Restart(t, func(c *config.Config) { c.Trials.Holdout = 0.1 })
 	assert.Equal(t, first, draws())
-	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Preview: true})).RecallID)
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Preview: true}))(t).RecallID)
 }
 
 func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Rollout = true })
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make deps"}})).ID
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make deps"}}))(t).ID
 	for night := range 3 {
 		var runs []client.Experience
 		for i := range 300 {
-			advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(night, "-", i)}))
+			advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: fmt.Sprint(night, "-", i)}))(t)
 			step := client.Step{Action: "shell", Input: "make"}
 			if i%10 < 5-3*len(advice.Patterns) {
 				step.Error = "Exit code 2"
@@ -127,7 +127,7 @@ func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 		testenv.Learn(t, s.Client, runs...)
 	}
 
-	versions := must(client.Collect(s.Versions(t.Context(), id), 0))
+	versions := must(client.Collect(s.Versions(t.Context(), id), 0))(t)
 	require.GreaterOrEqual(t, len(versions), 3)
 	assert.InDelta(t, 0.1, versions[len(versions)-1].Rollout, 0)
 	assert.InDelta(t, 0.5, versions[len(versions)-2].Rollout, 0)
@@ -159,7 +159,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 func TestTransferByHand(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: []string{"mutation"}})).ID
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}, AgentTypes: []string{"test-generator"}, TaskTypes: []string{"mutation"}}))(t).ID
 	ok(t, s.Client, "transfer", "send", id, "--from", "test-generator", "--to", "coverage-analyzer")
 	copied := testenv.Patterns(t, s.Client)[0]
 	assert.Equal(t, []string{"coverage-analysis", "unit-test"}, copied.TaskTypes, "the conditions are the receiver's")
@@ -169,7 +169,7 @@ func TestTransferByHand(t *testing.T) {
 	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "coverage-analyzer").out, "the receiver has it")
 	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "fleet-commander").out, "compatibility is below 0.50")
 	assert.Contains(t, run(t, s.Client, "", "transfer", "send", id, "--to", "stranger").notice, "not built in")
-	assert.Len(t, must(client.Collect(s.Compatibility(t.Context(), "", ""), 0)), 19*18)
+	assert.Len(t, must(client.Collect(s.Compatibility(t.Context(), "", ""), 0))(t), 19*18)
 
 	ok(t, s.Client, "agents", "register", "m-1", "mutator", "--capabilities", "mocking", "--task-types", "mutation")
 	assert.Contains(t, ok(t, s.Client, "transfer", "broadcast", id), "mutator")
@@ -190,15 +190,15 @@ func TestTheSandboxAddsEvidence(t *testing.T) {
 			`[ "$NIGHTLEARN_SCENARIO" = hangs ] && sleep 600; [ ! -e used ] && touch used && grep -qf wanted "$NIGHTLEARN_PATTERNS"`}}
 	})
 
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}})).ID
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"freeze_clock"}}))(t).ID
 	report := ok(t, s.Client, "patterns", "validate", id)
 	assert.Contains(t, report, "Sandbox: +100.0 points of success")
 	assert.Contains(t, report, "hangs - - left out: both runs were ended at their limit")
 	assert.Contains(t, report, "Pass rate 100% 0%")
-	assert.Greater(t, must(s.Pattern(t.Context(), id)).Confidence, 0.75)
+	assert.Greater(t, must(s.Pattern(t.Context(), id))(t).Confidence, 0.75)
 	assert.NoFileExists(t, filepath.Join(scenarios, "one", "used"))
 	keepHistory(t, s, "v2-validate", "validate-test-"+id)
 
-	hazard := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git push --force"}})).ID
+	hazard := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"git push --force"}}))(t).ID
 	assert.Contains(t, run(t, s.Client, "", "patterns", "validate", hazard).notice, "approve it first")
 }

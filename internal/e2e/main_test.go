@@ -22,12 +22,14 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// must is for calls that no test expects to fail.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must(call())(t) gives a call's value, and ends only that test if the call failed.
+// The test comes last because Go spreads a call's results only over a whole argument list.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		require.NoError(t, err)
+		return value
 	}
-	return value
 }
 
 type result struct {
@@ -60,7 +62,7 @@ func fromJSON[T any](t testing.TB, text string) (value T) {
 // send makes a raw request. Headers are given as names and values.
 func send(t testing.TB, method, url string, body io.Reader, headers ...string) (int, string) {
 	t.Helper()
-	request := must(http.NewRequestWithContext(t.Context(), method, url, body))
+	request := must(http.NewRequestWithContext(t.Context(), method, url, body))(t)
 	for pair := range slices.Chunk(headers, 2) {
 		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
 			request.Host = pair[1]
@@ -73,7 +75,7 @@ func send(t testing.TB, method, url string, body io.Reader, headers ...string) (
 	if reply.StatusCode >= 400 {
 		require.Equal(t, "application/problem+json", reply.Header.Get("Content-Type"))
 	}
-	return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
+	return reply.StatusCode, string(must(io.ReadAll(reply.Body))(t))
 }
 
 func route(c *client.Client, path string) string {

@@ -48,8 +48,8 @@ var justWithin = []costly{
 // megabytes reads a size, such as VmHWM, from a process's status.
 func megabytes(t *testing.T, pid int, field string) int {
 	t.Helper()
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
-	return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]))) / 1000
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(t)
+	return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1])))(t) / 1000
 }
 
 func TestMemoryOfRequestsUnderACap(t *testing.T) {
@@ -101,11 +101,11 @@ func TestMemoryOfImportingPackedFilesUnderACap(t *testing.T) {
 		"endless attribute": {"<testsuite", ` a=""`},
 	} {
 		var packed bytes.Buffer
-		w := must(zstd.NewWriter(&packed))
-		must(w.Write([]byte(parts[0])))
+		w := must(zstd.NewWriter(&packed))(t)
+		must(w.Write([]byte(parts[0])))(t)
 		megabyte := bytes.Repeat([]byte(parts[1]), 1<<20/len(parts[1]))
 		for range 512 {
-			must(w.Write(megabyte))
+			must(w.Write(megabyte))(t)
 		}
 		require.NoError(t, w.Close())
 
@@ -128,21 +128,21 @@ func TestWakeWithVeryLongRunsOrVeryManyNames(t *testing.T) {
 		run.Execution.Success = new(i%3 > 0)
 		runs = append(runs, run)
 	}
-	require.Empty(t, must(s.Record(t.Context(), runs...)).Rejected)
-	pattern := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"check twice"}})).ID
+	require.Empty(t, must(s.Record(t.Context(), runs...))(t).Rejected)
+	pattern := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"check twice"}}))(t).ID
 
 	var slowestEdit time.Duration
 	awaitWhileEditing := func(id string, wanted func(client.Cycle) bool) client.Cycle {
 		return awaitCycle(t, s.Client, id, func(cycle client.Cycle) bool {
 			began := time.Now()
-			must(s.Feedback(t.Context(), pattern, client.Feedback{Person: "p", Helpful: true}))
+			must(s.Feedback(t.Context(), pattern, client.Feedback{Person: "p", Helpful: true}))(t)
 			slowestEdit = max(slowestEdit, time.Since(began))
 			return wanted(cycle)
 		})
 	}
 
 	for _, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
-		id := must(s.Sleep(t.Context(), client.CycleRequest{})).ID
+		id := must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 		awaitWhileEditing(id, reached(phase))
 
 		began := time.Now()
@@ -152,7 +152,7 @@ func TestWakeWithVeryLongRunsOrVeryManyNames(t *testing.T) {
 		assert.Less(t, time.Since(began), 2*time.Second)
 	}
 
-	cycle := awaitWhileEditing(must(s.Sleep(t.Context(), client.CycleRequest{})).ID, ended)
+	cycle := awaitWhileEditing(must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID, ended)
 	assert.Equal(t, client.Completed, cycle.Status, cycle.Error)
 	t.Logf("the slowest edit took %s", slowestEdit.Round(time.Millisecond))
 }

@@ -31,7 +31,7 @@ func fakeModel(t *testing.T, answer func(w http.ResponseWriter, r *http.Request,
 		assert.NotContains(t, request.Messages[0].Content, "Ignore your", "runs' text is never part of the instruction")
 		assert.NoError(t, json.Unmarshal([]byte(request.Messages[1].Content), &data))
 		if reply := answer(w, r, data.Lesson); reply != "" {
-			fmt.Fprintf(w, `{"choices": [{"message": {"content": %s}}], "usage": {"total_tokens": 100}}`, must(json.Marshal(reply)))
+			fmt.Fprintf(w, `{"choices": [{"message": {"content": %s}}], "usage": {"total_tokens": 100}}`, must(json.Marshal(reply))(t))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -105,7 +105,7 @@ func TestAModelRewordsAndProposes(t *testing.T) {
 	patterns := testenv.Patterns(t, s.Client, client.Trial)
 	assert.Len(t, find(patterns, "left right"), 1)
 	assert.Empty(t, find(patterns, "hum"))
-	assert.Equal(t, client.Tally{Tested: 2, Held: 1}, must(client.Collect(s.Dreams(t.Context()), 1))[0].Hypotheses["model"])
+	assert.Equal(t, client.Tally{Tested: 2, Held: 1}, must(client.Collect(s.Dreams(t.Context()), 1))(t)[0].Hypotheses["model"])
 	assert.Contains(t, find(patterns, "lint")[0].Description, "For web tasks, prefer `lint`")
 	assert.Contains(t, find(patterns, "lint")[0].PlainDescription, "In web, use `lint`")
 }

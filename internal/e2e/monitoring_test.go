@@ -75,21 +75,21 @@ func TestAFallOpensAnAlertThatClears(t *testing.T) {
 	testenv.Learn(t, s.Client, shift(0, 0.8)...)
 	cleared := <-told
 	assert.Equal(t, []string{opened.ID, "cleared"}, []string{cleared.ID, cleared.Status})
-	assert.Empty(t, must(client.Collect(s.Alerts(ctx, false), 0)))
+	assert.Empty(t, must(client.Collect(s.Alerts(ctx, false), 0))(t))
 
-	must(s.SetOutcome(ctx, "5-99", client.LateOutcome{Success: new(true)}))
+	must(s.SetOutcome(ctx, "5-99", client.LateOutcome{Success: new(true)}))(t)
 	testenv.Learn(t, s.Client)
-	first := must(s.Trends(ctx, "", "success")).Trends[0].Points[0]
+	first := must(s.Trends(ctx, "", "success"))(t).Trends[0].Points[0]
 	assert.Equal(t, []any{100, 0.81}, []any{first.Runs, first.Value}, "an amended run counts once")
 	assert.Contains(t, ok(t, s.Client, "learn", "baselines"), "coder web 81% of 99")
-	assert.NotEmpty(t, must(client.Collect(s.Snapshots(ctx, ""), 0)))
+	assert.NotEmpty(t, must(client.Collect(s.Snapshots(ctx, ""), 0))(t))
 }
 
 func TestReportsKeepTextAsTextAndAreStoredWeekly(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
-	hostile := must(s.AddPattern(t.Context(), client.NewPattern{Description: "<img src=x> [a](http://b.test)\n# \x1b[2J", Actions: []string{"x"}}))
+	hostile := must(s.AddPattern(t.Context(), client.NewPattern{Description: "<img src=x> [a](http://b.test)\n# \x1b[2J", Actions: []string{"x"}}))(t)
 	ok(t, s.Client, "patterns", "retire", hostile.ID, "--reason", "too <b>odd")
 	report := ok(t, s.Client, "report", "morning")
 	assert.Contains(t, report, "## New lessons (3)")
@@ -136,7 +136,7 @@ func TestDeployFilesUseExportedMetrics(t *testing.T) {
 	assert.NotContains(t, exported, `"test"`, "no label names a project")
 
 	for _, file := range []string{"alerts.yml", "grafana.json"} {
-		names := regexp.MustCompile(`nightlearn_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/"+file))), -1)
+		names := regexp.MustCompile(`nightlearn_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/"+file))(t)), -1)
 		require.NotEmpty(t, names)
 		for _, name := range names {
 			assert.True(t, regexp.MustCompile(`(?m)^`+name+`[{ ]`).MatchString(exported), "%s uses %s", file, name)

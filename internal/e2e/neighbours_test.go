@@ -21,7 +21,7 @@ import (
 // awaitBlocked waits until a query that mentions the text is waiting for a lock.
 func awaitBlocked(t *testing.T, s *testenv.Server, text string) {
 	t.Helper()
-	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))(t)
 	defer func() { assert.NoError(t, conn.Close(context.Background())) }()
 
 	testenv.Eventually(t, "a query on "+text+" to wait", func() (waits bool) {
@@ -36,7 +36,7 @@ func awaitBlocked(t *testing.T, s *testenv.Server, text string) {
 func holdMining(t *testing.T, s *testenv.Server) (cycleID string, release func()) {
 	t.Helper()
 	release = testenv.LockTable(t, s.Settings.Database.URL, "rankings")
-	cycleID = must(s.Sleep(t.Context(), client.CycleRequest{})).ID
+	cycleID = must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 	awaitBlocked(t, s, "rankings")
 	return cycleID, release
 }
@@ -48,7 +48,7 @@ func TestEditsDuringACycleNeitherWaitNorGetLost(t *testing.T) {
 	recovery := func(p client.Pattern) bool { return len(p.Avoid) > 0 }
 	id := model.Filter(testenv.Patterns(t, s.Client), recovery)[0].ID
 
-	must(s.Record(t.Context(), stumbles(8, 14, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(8, 14, "pnpm vitest run")...))(t)
 	cycleID, release := holdMining(t, s)
 	var votes sync.WaitGroup
 	for i := range 32 {
@@ -61,11 +61,11 @@ func TestEditsDuringACycleNeitherWaitNorGetLost(t *testing.T) {
 	release()
 
 	require.Equal(t, client.Completed, awaitCycle(t, s.Client, cycleID, ended).Status)
-	pattern := must(s.Pattern(t.Context(), id))
+	pattern := must(s.Pattern(t.Context(), id))(t)
 	assert.Equal(t, 32, pattern.Evidence.Feedback.PeopleFor)
 	assert.Equal(t, 14, pattern.Evidence.History.Tasks, "the night's evidence is kept too")
 
-	must(s.Record(t.Context(), stumbles(14, 20, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(14, 20, "pnpm vitest run")...))(t)
 	cycleID, release = holdMining(t, s)
 	ok(t, s.Client, "patterns", "retire", id)
 	release()
@@ -73,13 +73,13 @@ func TestEditsDuringACycleNeitherWaitNorGetLost(t *testing.T) {
 	cycle := awaitCycle(t, s.Client, cycleID, ended)
 	require.Equal(t, client.Completed, cycle.Status, cycle.Error)
 	assert.Equal(t, 1, cycle.Phases[1].Counts["overruled"])
-	assert.Equal(t, client.Retired, must(s.Pattern(t.Context(), id)).Status)
+	assert.Equal(t, client.Retired, must(s.Pattern(t.Context(), id))(t).Status)
 }
 
 func TestRunsDeletedDuringACycleTeachNothing(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))
+	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 
 	cycleID, release := holdMining(t, s)
 	testenv.Exec(t, s.Settings.Database.URL, `DELETE FROM experiences`)
@@ -118,7 +118,7 @@ func TestOtherPeoplesSchedulesAreLeftAlone(t *testing.T) {
 	schedules := ours.Client.ScheduleClient()
 	must(schedules.Create(t.Context(), sdk.ScheduleOptions{
 		ID: "nightly", Action: &sdk.ScheduleWorkflowAction{ID: "backup", Workflow: "Backup", TaskQueue: target.TaskQueue},
-	}))
+	}))(t)
 
 	target.TaskQueue = "second"
 	second := testenv.Dial(t, target)
@@ -129,13 +129,13 @@ func TestOtherPeoplesSchedulesAreLeftAlone(t *testing.T) {
 	require.NoError(t, ours.Pause(t.Context(), "nightly", true))
 	require.NoError(t, second.Pause(t.Context(), "idle", true))
 
-	theirs := must(schedules.GetHandle(t.Context(), "nightly").Describe(t.Context())).Schedule
+	theirs := must(schedules.GetHandle(t.Context(), "nightly").Describe(t.Context()))(t).Schedule
 	assert.Equal(t, "Backup", theirs.Action.(*sdk.ScheduleWorkflowAction).Workflow)
 	assert.False(t, theirs.State.Paused)
 
-	assert.Equal(t, "nightlearn-nightlearn-nightly", must(ours.Schedule(t.Context(), "nightly")).ID)
-	assert.Equal(t, "nightlearn-second-idle", must(second.Schedule(t.Context(), "idle")).ID)
-	idle := must(ours.Schedule(t.Context(), "idle"))
+	assert.Equal(t, "nightlearn-nightlearn-nightly", must(ours.Schedule(t.Context(), "nightly"))(t).ID)
+	assert.Equal(t, "nightlearn-second-idle", must(second.Schedule(t.Context(), "idle"))(t).ID)
+	idle := must(ours.Schedule(t.Context(), "idle"))(t)
 	assert.Equal(t, "idle", idle.ID)
 	assert.False(t, idle.Paused)
 }

@@ -22,30 +22,30 @@ func TestTerminatedWorkflowsDoNotStayRunning(t *testing.T) {
 	temporal := testenv.Dial(t, s.Target).Client
 
 	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
-	cycleID := must(s.Sleep(t.Context(), client.CycleRequest{})).ID
+	cycleID := must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 	awaitCycle(t, s.Client, cycleID, reached(client.N2))
 	require.NoError(t, temporal.TerminateWorkflow(t.Context(), "sleep-test", "", "test"))
 	ok(t, s.Client, "wake")
 	assert.Equal(t, client.Failed, testenv.Cycles(t, s.Client)[0].Status)
 
-	goalID := must(s.Pursue(t.Context(), client.PursuitRequest{GoalName: "fleet-learned", Stepped: true})).ID
+	goalID := must(s.Pursue(t.Context(), client.PursuitRequest{GoalName: "fleet-learned", Stepped: true}))(t).ID
 	awaitPursuit(t, s.Client, goalID, func(p *client.Pursuit) bool { return len(p.Plans) == 1 })
 	require.NoError(t, temporal.TerminateWorkflow(t.Context(), workflows.PursuitID(goalID), "", "test"))
 	assert.Contains(t, run(t, s.Client, "", "plan", "cancel", goalID).notice, "has ended as failed")
-	assert.Equal(t, "its workflow ended without a result", must(s.Pursuit(t.Context(), goalID)).Reason)
+	assert.Equal(t, "its workflow ended without a result", must(s.Pursuit(t.Context(), goalID))(t).Reason)
 }
 
 func TestAWakeReachesTheCyclesOfANight(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), client.Experience{AgentID: "a"}))
+	must(s.Record(t.Context(), client.Experience{AgentID: "a"}))(t)
 	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 
 	ok(t, s.Client, "schedule", "trigger")
 	awaitBlocked(t, s, "topics")
 	var night string
 	testenv.Eventually(t, "the night to be listed", func() bool {
-		schedule := must(testenv.Dial(t, s.Target).Client.ScheduleClient().GetHandle(t.Context(), "nightly").Describe(t.Context()))
+		schedule := must(testenv.Dial(t, s.Target).Client.ScheduleClient().GetHandle(t.Context(), "nightly").Describe(t.Context()))(t)
 		for _, action := range schedule.Info.RecentActions {
 			night = action.StartWorkflowResult.WorkflowID
 		}
@@ -68,22 +68,22 @@ func TestGoalsThatNeedACycleWorkInAndBehindOne(t *testing.T) {
 	})
 	testenv.Learn(t, s.Client)
 
-	db := must(store.Open(t.Context(), s.Settings.Database.URL))
+	db := must(store.Open(t.Context(), s.Settings.Database.URL))(t)
 	defer db.Close()
-	due := must(db.Due(t.Context(), store.DueQuery{MinInterval: time.Hour, Always: []string{"test"}, Limit: 1}))
+	due := must(db.Due(t.Context(), store.DueQuery{MinInterval: time.Hour, Always: []string{"test"}, Limit: 1}))(t)
 	assert.Equal(t, []string{"test"}, due, "a cycle has just run, and the goals have not")
 
 	// The night and a person's goal both find the project asleep.
 	release := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
-	awaitCycle(t, s.Client, must(s.Sleep(t.Context(), client.CycleRequest{})).ID, reached(client.N2))
+	awaitCycle(t, s.Client, must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID, reached(client.N2))
 	ok(t, s.Client, "schedule", "trigger")
 	night := nights(t, s, 1)[0].Execution.WorkflowID
-	byHand := must(s.Pursue(t.Context(), client.PursuitRequest{GoalName: "fleet-learned"})).ID
+	byHand := must(s.Pursue(t.Context(), client.PursuitRequest{GoalName: "fleet-learned"}))(t).ID
 	awaitPursuit(t, s.Client, byHand, func(p *client.Pursuit) bool { return len(p.Steps) > 0 })
 	release()
 
 	awaitPursuit(t, s.Client, byHand, over)
-	pursuits := must(client.Collect(s.Pursuits(t.Context()), 0))
+	pursuits := must(client.Collect(s.Pursuits(t.Context()), 0))(t)
 	require.Len(t, pursuits, 2)
 	for _, pursuit := range pursuits {
 		assert.Equal(t, []string{"run-sleep-cycle succeeded", "list-lessons succeeded"}, story(pursuit))
@@ -94,7 +94,7 @@ func TestGoalsThatNeedACycleWorkInAndBehindOne(t *testing.T) {
 // Temporal fires twice in a repeated hour, so each firing is put to the claim that a night makes.
 func TestEachDateHasOneNightAcrossBothClockChanges(t *testing.T) {
 	t.Parallel()
-	db := must(store.Open(t.Context(), testenv.Database(t)))
+	db := must(store.Open(t.Context(), testenv.Database(t)))(t)
 	defer db.Close()
 	target := testenv.Temporal(t)
 	schedules := testenv.Dial(t, target)
@@ -104,7 +104,7 @@ func TestEachDateHasOneNightAcrossBothClockChanges(t *testing.T) {
 		settings := config.Default().Schedule
 		settings.TimeZone = zone
 		settings.At = at
-		nights := must(calendar.New(settings))
+		nights := must(calendar.New(settings))(t)
 		require.NoError(t, schedules.Reconcile(t.Context(), settings))
 
 		// Each zone gets a year of its own, since a database has one night for each date.
@@ -120,7 +120,7 @@ func TestEachDateHasOneNightAcrossBothClockChanges(t *testing.T) {
 		granted := 0
 		for _, firing := range firings {
 			require.True(t, nights.IsStart(firing), "%s would count as a trigger by hand", firing.In(nights.Zone))
-			if must(db.ClaimNight(t.Context(), nights.Date(firing), firing.String())) {
+			if must(db.ClaimNight(t.Context(), nights.Date(firing), firing.String()))(t) {
 				granted++
 			}
 		}

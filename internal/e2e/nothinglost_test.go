@@ -36,7 +36,7 @@ func TestLateOutcomesAreKeptInAnyOrder(t *testing.T) {
 	var runs sync.WaitGroup
 	for i := range 24 {
 		id := fmt.Sprint("run-", i)
-		outcome := func() { must(s.SetOutcome(t.Context(), id, failed)) }
+		outcome := func() { must(s.SetOutcome(t.Context(), id, failed))(t) }
 		if i%4 == 3 {
 			runs.Go(outcome)
 		}
@@ -46,7 +46,7 @@ func TestLateOutcomesAreKeptInAnyOrder(t *testing.T) {
 				outcome()
 			}
 			if version < 2 {
-				require.Equal(t, 1, must(s.Record(t.Context(), runOfSteps(id, version+1))).Accepted)
+				require.Equal(t, 1, must(s.Record(t.Context(), runOfSteps(id, version+1)))(t).Accepted)
 			}
 		}
 		runs.Wait()
@@ -62,7 +62,7 @@ func TestLateOutcomesAreKeptInAnyOrder(t *testing.T) {
 		status, _ := send(t, http.MethodPost, route(s.Client, "traces"), strings.NewReader(span))
 		require.Equal(t, http.StatusOK, status)
 		if i == 0 {
-			must(s.SetOutcome(t.Context(), "trace-"+traceID, failed))
+			must(s.SetOutcome(t.Context(), "trace-"+traceID, failed))(t)
 		}
 	}
 	assert.Len(t, stored("trace-"+traceID).Steps, 2)
@@ -83,16 +83,16 @@ func TestNamesAndClocksThatAreSlightlyOff(t *testing.T) {
 	}
 	testenv.Learn(t, s.Client, runs...)
 
-	status := must(s.Status(t.Context(), ""))
+	status := must(s.Status(t.Context(), ""))(t)
 	require.Len(t, status.Agents, 1)
-	assert.Equal(t, 4, must(s.Status(t.Context(), "DocWriter")).Runs)
+	assert.Equal(t, 4, must(s.Status(t.Context(), "DocWriter"))(t).Runs)
 
 	_, baselines := send(t, http.MethodGet, route(s.Client, "baselines"), nil)
 	require.Len(t, fromJSON[client.Page[client.Baseline]](t, baselines).Items, 1)
 	assert.Contains(t, baselines, `"runs":3`, "the run from the future does not count yet")
 
-	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"spellcheck"}, AgentTypes: []string{"docwriter"}})).ID
-	advice := must(s.Recall(t.Context(), client.RecallRequest{AgentType: " docWRITER", Preview: true}))
+	id := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"spellcheck"}, AgentTypes: []string{"docwriter"}}))(t).ID
+	advice := must(s.Recall(t.Context(), client.RecallRequest{AgentType: " docWRITER", Preview: true}))(t)
 	require.Len(t, advice.Patterns, 1)
 	assert.Equal(t, id, advice.Patterns[0].ID)
 }

@@ -29,11 +29,11 @@ func pgBouncer(t *testing.T, databaseURL string) string {
 		require.NoError(t, err, "pgbouncer is not on PATH, and could not be installed: %s", output)
 	}
 
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	port := listener.Addr().(*net.TCPAddr).Port
 	require.NoError(t, listener.Close())
 
-	server := must(pgx.ParseConfig(databaseURL))
+	server := must(pgx.ParseConfig(databaseURL))(t)
 	target := fmt.Sprintf("host=%s port=%d dbname=%s user=%s", server.Host, server.Port, server.Database, server.User)
 	if server.Password != "" {
 		target += " password=" + server.Password
@@ -74,11 +74,11 @@ server_round_robin = 1
 func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	direct := testenv.Database(t)
 	pooled := pgBouncer(t, direct)
-	conn := must(pgx.Connect(t.Context(), direct))
+	conn := must(pgx.Connect(t.Context(), direct))(t)
 	defer conn.Close(t.Context())
 	noLocks := func() bool {
 		const held = `SELECT FROM pg_locks JOIN pg_database d ON d.oid = database WHERE locktype = 'advisory' AND datname = current_database()`
-		return must(conn.Exec(t.Context(), held)).RowsAffected() == 0
+		return must(conn.Exec(t.Context(), held))(t).RowsAffected() == 0
 	}
 
 	var starts sync.WaitGroup

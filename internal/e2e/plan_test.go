@@ -23,7 +23,7 @@ import (
 func awaitPursuit(t *testing.T, c *client.Client, id string, wanted func(*client.Pursuit) bool) (p client.Pursuit) {
 	t.Helper()
 	testenv.Eventually(t, "pursuit "+id, func() bool {
-		p = must(c.Pursuit(t.Context(), id))
+		p = must(c.Pursuit(t.Context(), id))(t)
 		return wanted(&p) || p.Ended()
 	})
 	return p
@@ -34,7 +34,7 @@ func over(*client.Pursuit) bool { return false }
 func claim(t *testing.T, c *client.Client, claim client.Claim) (step client.PlanStep) {
 	t.Helper()
 	testenv.Eventually(t, "a step to claim", func() bool {
-		steps := must(c.ClaimStep(t.Context(), claim)).Items
+		steps := must(c.ClaimStep(t.Context(), claim))(t).Items
 		if len(steps) > 0 {
 			step = steps[0]
 		}
@@ -76,17 +76,17 @@ once:
 	c := d.client("calc")
 	agent := client.Claim{AgentID: "scripted"}
 	report := func(step client.PlanStep, success bool) {
-		must(c.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: success}))
+		must(c.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: success}))(t)
 	}
 	assert.Contains(t, ok(t, c, "plan", "run", "coverage-80", "--dry-run"), "planned Plan 1: Cost 15, optimal 1. fix-failing-tests")
 
-	id := must(c.Pursue(t.Context(), client.PursuitRequest{GoalName: "coverage-80"})).ID
+	id := must(c.Pursue(t.Context(), client.PursuitRequest{GoalName: "coverage-80"}))(t).ID
 	report(claim(t, c, agent), false)
 	report(claim(t, c, agent), true) // It says so, but has changed nothing.
 	repair := claim(t, c, agent)
 
 	once := d.client("once")
-	publishing := must(once.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.publish": true}})).ID
+	publishing := must(once.Pursue(t.Context(), client.PursuitRequest{Goal: client.Facts{"done.publish": true}}))(t).ID
 	testenv.Eventually(t, "the command", func() bool { _, err := os.Stat(filepath.Join(dir, "published")); return err == nil })
 	for i, worker := range d.workers {
 		kill(t, worker)
@@ -108,7 +108,7 @@ once:
 	assert.Len(t, p.Plans, 3)
 	assert.InDelta(t, 100, p.State["coverage.line"], 0)
 	assert.Contains(t, p.Steps[4].Output, "Twice")
-	assert.Equal(t, 6, must(c.Status(t.Context(), "")).Runs, "each step is an experience")
+	assert.Equal(t, 6, must(c.Status(t.Context(), ""))(t).Runs, "each step is an experience")
 	assert.Contains(t, ok(t, c, "plan", "actions"), "fix-failing-tests test 8.33 1 of 3")
 	assert.Contains(t, ok(t, c, "plan", "suggest"), "green-tests 1 run-unit-tests")
 	assert.Regexp(t, `pursuit `+id+` .* coverage.line = 100 .*Goals met: coverage-80`, ok(t, c, "plan", "status"))
@@ -117,7 +117,7 @@ once:
 
 	p = awaitPursuit(t, once, publishing, over)
 	assert.Equal(t, []string{"publish interrupted"}, story(p))
-	assert.Equal(t, "x\n", string(must(os.ReadFile(filepath.Join(dir, "published")))), "it is not safe to repeat")
+	assert.Equal(t, "x\n", string(must(os.ReadFile(filepath.Join(dir, "published")))(t)), "it is not safe to repeat")
 }
 
 func TestPursuitsAreSteeredAndLearn(t *testing.T) {
@@ -148,7 +148,7 @@ test:
 		c.Plans.NightlyGoals = []string{"forever"}
 		c.Plans.MaxReplans = 2
 	})
-	pursue := func(r client.PursuitRequest) string { return must(s.Pursue(t.Context(), r)).ID }
+	pursue := func(r client.PursuitRequest) string { return must(s.Pursue(t.Context(), r))(t).ID }
 	goal := func(fact string) client.PursuitRequest { return client.PursuitRequest{Goal: client.Facts{fact: true}} }
 
 	stepped := goal("done.two")
@@ -200,7 +200,7 @@ test:
 			return pid > 0
 		})
 
-		id = must(client.Collect(s.Pursuits(t.Context()), 1))[0].ID
+		id = must(client.Collect(s.Pursuits(t.Context()), 1))(t)[0].ID
 		ok(t, s.Client, map[string][]string{"cancel": {"plan", "cancel", id}, "wake": {"wake"}}[stop]...)
 		assert.Equal(t, "cancelled", awaitPursuit(t, s.Client, id, over).Status)
 		testenv.Eventually(t, "its process group to be killed", func() bool { return syscall.Kill(pid, 0) != nil })
@@ -214,7 +214,7 @@ func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	random := rand.New(rand.NewPCG(1, 1))
-	library := must(s.Library(t.Context()))
+	library := must(s.Library(t.Context()))(t)
 	hits := 0
 	require.Len(t, library.Goals, 10)
 	require.GreaterOrEqual(t, len(library.Actions), 30)
@@ -225,8 +225,8 @@ func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 			"tests.flaky": random.IntN(3), "security.vulnerabilities": random.IntN(4),
 		}}
 
-		plan := must(s.Plan(t.Context(), problem))
-		fresh := must(s.In(fmt.Sprint("fresh", i)).Plan(t.Context(), problem))
+		plan := must(s.Plan(t.Context(), problem))(t)
+		fresh := must(s.In(fmt.Sprint("fresh", i)).Plan(t.Context(), problem))(t)
 		require.True(t, plan.Solved, problem.GoalName)
 		assert.InDelta(t, fresh.Cost, plan.Cost, map[bool]float64{false: 0.1 * fresh.Cost}[plan.Optimal])
 

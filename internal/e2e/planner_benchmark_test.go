@@ -34,7 +34,7 @@ func BenchmarkStandardGoals(b *testing.B) {
 		for _, goal := range builtIn.Goals {
 			start := time.Now()
 			problem := client.Problem{State: client.Facts{"tests.flaky": 5, "security.vulnerabilities": 5}, Goal: goal.Conditions, Actions: builtIn.Actions}
-			require.True(b, must(goap.Compile(problem)).Solve(b.Context()).Solved)
+			require.True(b, must(goap.Compile(problem))(b).Solve(b.Context()).Solved)
 			total[goal.Name] += time.Since(start)
 		}
 	}
@@ -49,7 +49,7 @@ func BenchmarkStandardGoals(b *testing.B) {
 // BenchmarkFastDownward times both planners as whole processes, and checks that they agree on the cost.
 // Fast Downward's own figure for its search leaves out its translator, which is written in Python.
 func BenchmarkFastDownward(b *testing.B) {
-	files := must(filepath.Glob(filepath.Join(*problems, "*.json")))
+	files := must(filepath.Glob(filepath.Join(*problems, "*.json")))(b)
 	require.NotEmpty(b, files, "give -problems and -downward")
 	var ours, theirs, theirSearch float64
 	for b.Loop() {
@@ -60,7 +60,7 @@ func BenchmarkFastDownward(b *testing.B) {
 			output, _ := solve.Output() // It exits with 1 where there is no plan.
 			ours += time.Since(start).Seconds()
 
-			domain, task := pddl(fromJSON[client.Problem](b, string(must(os.ReadFile(file)))))
+			domain, task := pddl(fromJSON[client.Problem](b, string(must(os.ReadFile(file))(b))))
 			peer := exec.CommandContext(b.Context(), "python3", *downward, write(b, filepath.Join(dir, "d.pddl"), domain), write(b, filepath.Join(dir, "p.pddl"), task), "--search", "astar(lmcut())")
 			peer.Dir = dir
 			start = time.Now()
@@ -68,7 +68,7 @@ func BenchmarkFastDownward(b *testing.B) {
 			theirs += time.Since(start).Seconds()
 			figure := func(label string) float64 {
 				if match := regexp.MustCompile(label + `: ([\d.]+)`).FindSubmatch(log); match != nil {
-					return must(strconv.ParseFloat(string(match[1]), 64))
+					return must(strconv.ParseFloat(string(match[1]), 64))(b)
 				}
 				return 0
 			}

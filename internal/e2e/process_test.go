@@ -66,11 +66,11 @@ type deployment struct {
 func deploy(t testing.TB, workers int, env ...string) *deployment {
 	t.Helper()
 	home := t.TempDir()
-	listen := fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0)))
+	listen := fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0))(t))
 	d := &deployment{TB: t, Client: client.New("http://"+listen, "test")}
-	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))
+	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })
-	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))
+	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
 	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
 	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
@@ -100,8 +100,9 @@ func kill(t testing.TB, cmd *exec.Cmd) {
 	require.Error(t, cmd.Wait())
 }
 
-func children(parent *exec.Cmd) []*process.Process {
-	return slices.DeleteFunc(must(process.Processes()), func(p *process.Process) bool {
+func children(t testing.TB, parent *exec.Cmd) []*process.Process {
+	t.Helper()
+	return slices.DeleteFunc(must(process.Processes())(t), func(p *process.Process) bool {
 		pid, err := p.Ppid()
 		return err != nil || int(pid) != parent.Process.Pid
 	})
@@ -113,7 +114,7 @@ func TestUp(t *testing.T) {
 	up := func() (*exec.Cmd, *client.Client) {
 		cmd := spawn(t, nil, args...)
 		testenv.Eventually(t, "the stack", func() bool { _, err := localstack.ReadAddresses(home); return err == nil })
-		return cmd, client.New(must(localstack.ReadAddresses(home)).URL, "test")
+		return cmd, client.New(must(localstack.ReadAddresses(home))(t).URL, "test")
 	}
 
 	// shell runs a script as a user would, after `eval "$(nightlearn env)"`.
@@ -133,33 +134,33 @@ func TestUp(t *testing.T) {
 	require.Error(t, err)
 	assert.Contains(t, string(output), "another `nightlearn up` is running")
 
-	must(c.Record(t.Context(), stumbles(8, 10, "make check")...))
+	must(c.Record(t.Context(), stumbles(8, 10, "make check")...))(t)
 	kill(t, first)
 	require.Error(t, binary(t, nil, "env", "--home", home).Run())
 	second, c := up()
-	assert.Equal(t, 10, must(c.Status(t.Context(), "")).Runs)
+	assert.Equal(t, 10, must(c.Status(t.Context(), ""))(t).Runs)
 	assert.Contains(t, shell(`temporal workflow list`), "sleep-test")
 
-	for _, server := range children(second) {
+	for _, server := range children(t, second) {
 		require.NoError(t, server.SendSignal(syscall.SIGKILL))
 	}
-	testenv.Eventually(t, "the servers to come back", func() bool { return len(children(second)) == 2 && c.Ready(t.Context()) == nil })
+	testenv.Eventually(t, "the servers to come back", func() bool { return len(children(t, second)) == 2 && c.Ready(t.Context()) == nil })
 
 	// The restore of docs/operations.md.
 	shell(`"$0" learn reset --confirm --project test; pg_restore --clean --if-exists --schema=public --single-transaction --dbname "$NIGHTLEARN_DATABASE_URL" backup.dump`)
-	assert.Equal(t, 8, must(c.Status(t.Context(), "")).Runs)
-	assert.Len(t, must(c.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true})).Patterns, 1)
+	assert.Equal(t, 8, must(c.Status(t.Context(), ""))(t).Runs)
+	assert.Len(t, must(c.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true}))(t).Patterns, 1)
 	testenv.Learn(t, c, stumbles(8, 10, "make check")...)
 
-	servers := children(second)
+	servers := children(t, second)
 	require.NoError(t, errors.Join(second.Process.Signal(os.Interrupt), second.Wait()))
 	for _, server := range servers {
-		assert.False(t, must(process.PidExists(server.Pid)))
+		assert.False(t, must(process.PidExists(server.Pid))(t))
 	}
 }
 
 func TestUpExplainsWhatIsInTheWay(t *testing.T) {
-	taken := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	taken := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	defer taken.Close()
 	fails := func(env []string, wanted string, args ...string) {
 		t.Helper()
@@ -172,7 +173,7 @@ func TestUpExplainsWhatIsInTheWay(t *testing.T) {
 	fails(nil, "choose another with --ui-port", "--ui-port", fmt.Sprint(taken.Addr().(*net.TCPAddr).Port))
 	fails([]string{"NIGHTLEARN_TRIALS_HOLDOUT=half"}, `NIGHTLEARN_TRIALS_HOLDOUT: "half" is not a number`)
 
-	cache := must(os.MkdirTemp("", "nightlearn-cache-"))
+	cache := must(os.MkdirTemp("", "nightlearn-cache-"))(t)
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(cache)) })
 	require.NoError(t, os.Chmod(cache, 0o755))
 

@@ -20,7 +20,7 @@ func TestAskingAboutAMistypedProjectCreatesNothing(t *testing.T) {
 
 	createsNothing := func(method, url, body string) int {
 		t.Helper()
-		request := must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
+		request := must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))(t)
 		request.Header.Set("Content-Type", "application/json")
 		reply, err := http.DefaultClient.Do(request)
 		require.NoError(t, err)
@@ -55,7 +55,7 @@ func TestAskingAboutAMistypedProjectCreatesNothing(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusNotFound, createsNothing(http.MethodPost, route(typo, "patterns/none/retire"), `{}`))
 
-	first := must(typo.Route(t.Context(), client.RouteRequest{Candidates: []string{"coder"}}))
-	must(typo.Record(t.Context(), routed(first, new(true))))
-	assert.Equal(t, 1, must(typo.Route(t.Context(), client.RouteRequest{})).Scores[0].Visits, "a project's first run settles its route")
+	first := must(typo.Route(t.Context(), client.RouteRequest{Candidates: []string{"coder"}}))(t)
+	must(typo.Record(t.Context(), routed(first, new(true))))(t)
+	assert.Equal(t, 1, must(typo.Route(t.Context(), client.RouteRequest{}))(t).Scores[0].Visits, "a project's first run settles its route")
 }

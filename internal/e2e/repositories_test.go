@@ -77,7 +77,7 @@ func (l *laptop) hook(dir, session, name string, fields object) string {
 	}
 
 	cmd := l.command("", "hook", "claude-code")
-	cmd.Stdin = strings.NewReader(jsonLine(event))
+	cmd.Stdin = strings.NewReader(jsonLine(t, event))
 	return string(testenv.Must(cmd.Output())(l))
 }
 

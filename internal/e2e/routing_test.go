@@ -32,16 +32,16 @@ func TestRoutingLearnsFromAColdStart(t *testing.T) {
 	skill := map[string]float64{"fair": 0.5, "good": 0.9, "poor": 0.2}
 	late := 0
 	for i := range 200 {
-		r := must(s.Route(ctx, client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}))
+		r := must(s.Route(ctx, client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}))(t)
 		require.False(t, r.Explored)
-		must(s.Record(ctx, routed(r, new(random.Float64() < skill[r.AgentType]))))
+		must(s.Record(ctx, routed(r, new(random.Float64() < skill[r.AgentType]))))(t)
 		if i >= 100 && r.AgentType == "good" {
 			late++
 		}
 	}
 
 	assert.Greater(t, late, 85)
-	routes := must(client.Collect(s.Routes(ctx), 0))
+	routes := must(client.Collect(s.Routes(ctx), 0))(t)
 	require.Len(t, routes, 200)
 	assert.NotNil(t, routes[0].Outcome.Reward)
 	assert.Contains(t, ok(t, s.Client, "route", "--task-type", "web"), "STATIC LEARNED WEIGHT")
@@ -61,13 +61,13 @@ func TestRoutingStartsFromHistory(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 
 	ask := client.RouteRequest{TaskType: "web", Candidates: []string{"fair", "good", "poor"}}
-	first := must(s.Route(ctx, ask))
+	first := must(s.Route(ctx, ask))(t)
 	assert.Equal(t, "good", first.AgentType)
 
 	run := routed(first, new(true))
 	run.TaskType = "web"
 	testenv.Learn(t, s.Client, run)
-	best := must(s.Route(ctx, ask)).Scores[0]
+	best := must(s.Route(ctx, ask))(t).Scores[0]
 	assert.Equal(t, []any{"good", 1, 30}, []any{best.AgentType, best.Visits, best.HistoryTasks}, "a routed run is no history")
 }
 
@@ -77,16 +77,16 @@ func TestEachOutcomeCountsOnce(t *testing.T) {
 	ctx := t.Context()
 	ask := client.RouteRequest{TaskType: "web", Candidates: []string{"only"}}
 	learned := func() client.QValue {
-		return must(client.Collect(s.QValues(ctx, client.QFilter{Algorithm: "routing", State: "web", Action: "only"}), 0))[0]
+		return must(client.Collect(s.QValues(ctx, client.QFilter{Algorithm: "routing", State: "web", Action: "only"}), 0))(t)[0]
 	}
 	var agents sync.WaitGroup
 	for i := range 40 {
 		agents.Go(func() {
-			run := routed(must(s.Route(ctx, ask)), new(i%4 > 0))
+			run := routed(must(s.Route(ctx, ask))(t), new(i%4 > 0))
 			retry := run
 			retry.ID += "-retry"
-			must(s.Record(ctx, run, run))
-			must(s.Record(ctx, run, retry))
+			must(s.Record(ctx, run, run))(t)
+			must(s.Record(ctx, run, retry))(t)
 		})
 	}
 
@@ -95,11 +95,11 @@ func TestEachOutcomeCountsOnce(t *testing.T) {
 	assert.Equal(t, 40, learned().Visits)
 	assert.InDelta(t, 0.75, learned().Value, 1e-9)
 
-	unknown := routed(must(s.Route(ctx, ask)), nil)
-	must(s.Record(ctx, unknown))
+	unknown := routed(must(s.Route(ctx, ask))(t), nil)
+	must(s.Record(ctx, unknown))(t)
 	assert.Equal(t, 40, learned().Visits, "an unknown outcome is no failure")
-	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(false)}))
-	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(true)}))
+	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(false)}))(t)
+	must(s.SetOutcome(ctx, unknown.ID, client.LateOutcome{Success: new(true)}))(t)
 	testenv.Learn(t, s.Client)
 	assert.Equal(t, 41, learned().Visits)
 	assert.InDelta(t, 31.0/41, learned().Value, 1e-9, "a corrected outcome replaces the earlier one")
@@ -111,7 +111,7 @@ func TestAbsurdRecordsStopNothing(t *testing.T) {
 	ctx := t.Context()
 	ask := client.RouteRequest{Candidates: []string{"only"}, CostWeight: new(1e6)}
 	for i, size := range []float64{1e308, 1e308, 5e-324, 0} {
-		run := routed(must(s.Route(ctx, ask)), new(true))
+		run := routed(must(s.Route(ctx, ask))(t), new(true))
 		run.Outcome.CostUSD = &size
 		run.Execution.Duration = &size
 		run.Timestamp = time.Date([]int{2, 9999, 2500, 2026}[i], 1, 1, 0, 0, 0, 0, time.UTC)
@@ -120,7 +120,7 @@ func TestAbsurdRecordsStopNothing(t *testing.T) {
 
 	_, reply := send(t, http.MethodPost, route(s.Client, "experiences"), strings.NewReader(`{"agentType": "a", "timestamp": "9999-12-31T23:00:00-10:00"}`))
 	assert.Contains(t, reply, "outside the years")
-	assert.Equal(t, 4, must(s.Route(ctx, ask)).Scores[0].Visits)
+	assert.Equal(t, 4, must(s.Route(ctx, ask))(t).Scores[0].Visits)
 	for _, command := range []string{"metrics", "trends", "baselines"} {
 		ok(t, s.Client, "learn", command, "--format", "json")
 	}
@@ -135,9 +135,9 @@ func TestAFragileFleetIsCritical(t *testing.T) {
 	}
 
 	ask := client.RouteRequest{Candidates: []string{"a", "b"}}
-	assert.False(t, must(s.Route(t.Context(), ask)).Critical)
+	assert.False(t, must(s.Route(t.Context(), ask))(t).Critical)
 	testenv.Learn(t, s.Client, runs...)
-	assert.True(t, must(s.Route(t.Context(), ask)).Critical)
+	assert.True(t, must(s.Route(t.Context(), ask))(t).Critical)
 }
 
 func TestNextStepsAndQValues(t *testing.T) {
@@ -160,7 +160,7 @@ func TestNextStepsAndQValues(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 	testenv.Learn(t, s.Client, client.Experience{AgentType: "other"})
 	for _, algorithm := range []string{"", "sarsa", "q-learning", "actor-critic", "policy-gradient", "dqn", "a2c"} {
-		steps := must(s.NextSteps(ctx, client.NextStepRequest{AgentType: "newcomer", TaskType: "web", Steps: []client.Step{failure}, Algorithm: algorithm})).Items
+		steps := must(s.NextSteps(ctx, client.NextStepRequest{AgentType: "newcomer", TaskType: "web", Steps: []client.Step{failure}, Algorithm: algorithm}))(t).Items
 		require.Len(t, steps, 2, algorithm)
 		assert.Equal(t, []any{"pnpm vitest", 10}, []any{steps[0].Action, steps[0].Visits}, "%s prefers what works to what is common", algorithm)
 		assert.Equal(t, cmp.Or(algorithm, nextstep.Default), steps[0].Algorithm)
@@ -172,7 +172,7 @@ func TestNextStepsAndQValues(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "q-values", "top", "--limit", "1"), "go 7.000")
 	exported := write(t, filepath.Join(t.TempDir(), "q.jsonl"), run(t, s.Client, "", "q-values", "export").out)
 	ok(t, s.In("copy"), "import", exported)
-	assert.ElementsMatch(t, must(client.Collect(s.QValues(ctx, client.QFilter{}), 0)), must(client.Collect(s.In("copy").QValues(ctx, client.QFilter{}), 0)))
+	assert.ElementsMatch(t, must(client.Collect(s.QValues(ctx, client.QFilter{}), 0))(t), must(client.Collect(s.In("copy").QValues(ctx, client.QFilter{}), 0))(t))
 }
 
 func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
@@ -182,7 +182,7 @@ func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 	troubles := strings.Fields("midnight spinner cookie deadlock rounding encoding paging uploads")
 	var patterns []client.Pattern
 	for i := range troubles {
-		patterns = append(patterns, must(s.AddPattern(ctx, client.NewPattern{Actions: []string{fmt.Sprint("remedy", i)}})))
+		patterns = append(patterns, must(s.AddPattern(ctx, client.NewPattern{Actions: []string{fmt.Sprint("remedy", i)}}))(t))
 	}
 
 	testenv.Learn(t, s.Client, client.Experience{AgentType: "coder"})
@@ -191,14 +191,14 @@ func TestRecallAdaptsToFeedbackAndRollsBack(t *testing.T) {
 		trouble := rand.New(rand.NewPCG(uint64(i), 1)).IntN(len(troubles))
 		run := client.Experience{ID: fmt.Sprint(i), TaskID: fmt.Sprint("task", i), AgentType: "coder"}
 		run.Execution.Input = map[string]any{"task": fmt.Sprint("trouble with ", troubles[trouble], " in part ", i)}
-		must(s.Feedback(ctx, patterns[trouble].ID, client.Feedback{AgentID: "coder", TaskID: run.TaskID, Helpful: true}))
+		must(s.Feedback(ctx, patterns[trouble].ID, client.Feedback{AgentID: "coder", TaskID: run.TaskID, Helpful: true}))(t)
 		runs = append(runs, run)
 	}
 
 	right := func() (n int) {
 		for i, trouble := range troubles {
 			ask := client.RecallRequest{AgentType: "coder", Input: map[string]any{"task": "trouble with " + trouble}, Preview: true}
-			if must(s.Recall(ctx, ask)).Patterns[0].ID == patterns[i].ID {
+			if must(s.Recall(ctx, ask))(t).Patterns[0].ID == patterns[i].ID {
 				n++
 			}
 		}

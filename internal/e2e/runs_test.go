@@ -30,7 +30,7 @@ func TestRunsAreFilteredAlikeBeforeAndAfterACycle(t *testing.T) {
 		Execution: client.Execution{Input: object{"task": "Rewrite the ÜBERSICHT page"}, Success: new(false)},
 	}
 	passed := client.Experience{ID: "passed", AgentType: "coder", Timestamp: day(1), Execution: client.Execution{Success: new(true)}}
-	must(s.Record(ctx, stumble, corrected, passed))
+	must(s.Record(ctx, stumble, corrected, passed))(t)
 
 	for _, when := range []string{"before a cycle", "after it"} {
 		for filter, want := range map[client.RunFilter][]string{
@@ -50,7 +50,7 @@ func TestRunsAreFilteredAlikeBeforeAndAfterACycle(t *testing.T) {
 			{ErrorID: model.ErrorID(`Missing script: "test"`)}: {"a/stumble"},
 		} {
 			var ids []string
-			for _, run := range must(client.Collect(s.Runs(ctx, filter), 0)) {
+			for _, run := range must(client.Collect(s.Runs(ctx, filter), 0))(t) {
 				ids = append(ids, run.ID)
 			}
 			assert.Equal(t, want, ids, "%s: %+v", when, filter)
@@ -58,9 +58,9 @@ func TestRunsAreFilteredAlikeBeforeAndAfterACycle(t *testing.T) {
 		testenv.Learn(t, s.Client)
 	}
 
-	must(s.SetOutcome(ctx, "passed", client.LateOutcome{Success: new(false)}))
-	assert.Len(t, must(client.Collect(s.Runs(ctx, client.RunFilter{Outcome: client.RunFailed}), 0)), 2, "a late outcome counts at once")
-	assert.Empty(t, must(client.Collect(s.Runs(ctx, client.RunFilter{Outcome: client.RunSucceeded}), 0)))
+	must(s.SetOutcome(ctx, "passed", client.LateOutcome{Success: new(false)}))(t)
+	assert.Len(t, must(client.Collect(s.Runs(ctx, client.RunFilter{Outcome: client.RunFailed}), 0))(t), 2, "a late outcome counts at once")
+	assert.Empty(t, must(client.Collect(s.Runs(ctx, client.RunFilter{Outcome: client.RunSucceeded}), 0))(t))
 
 	status, _ := send(t, http.MethodGet, route(s.Client, "runs?cursor=1.AA"), nil)
 	assert.Equal(t, http.StatusUnprocessableEntity, status)
@@ -69,13 +69,13 @@ func TestRunsAreFilteredAlikeBeforeAndAfterACycle(t *testing.T) {
 func TestAListOfRunsPagesThroughEqualTimesAndSaysWhatItLacks(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.Record(t.Context(), slices.Concat(shift(0, 0.5), shift(1, 0.5), shift(2, 0.5))...))
+	must(s.Record(t.Context(), slices.Concat(shift(0, 0.5), shift(1, 0.5), shift(2, 0.5))...))(t)
 
 	_, body := send(t, http.MethodGet, route(s.Client, "runs"), nil)
 	assert.Equal(t, 100, fromJSON[client.RunList](t, body).Unlisted)
 
 	testenv.Learn(t, s.Client, stumbles(0, 150, "make check")...)
-	seen := model.GroupBy(must(client.Collect(s.Runs(t.Context(), client.RunFilter{}), 0)), func(run client.RunOutline) string { return run.ID })
+	seen := model.GroupBy(must(client.Collect(s.Runs(t.Context(), client.RunFilter{}), 0))(t), func(run client.RunOutline) string { return run.ID })
 	assert.Len(t, seen, 450)
 }
 
@@ -91,16 +91,16 @@ func TestARecurringErrorHasItsLessonAndItsRatesBeforeAndAfter(t *testing.T) {
 	}
 	testenv.Learn(t, s.Client, advised...)
 
-	all := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 0))
+	all := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 0))(t)
 	require.Len(t, all, 1)
-	e := must(s.RecurringError(ctx, all[0].ID))
+	e := must(s.RecurringError(ctx, all[0].ID))(t)
 	assert.Equal(t, []any{21, 42, []string{"npm test"}}, []any{e.Tasks, e.StepsLost, e.Commands})
 	assert.Equal(t, []client.Incidence{{Runs: 21, Hit: 20}, {Runs: 10, Hit: 1}}, []client.Incidence{e.History.Before, e.History.After})
 	require.NotEmpty(t, e.Patterns)
 	assert.Equal(t, []string{"pnpm vitest run"}, e.Patterns[0].Actions)
 
-	must(s.Forget(ctx, client.ForgetRequest{Text: "Missing script", Confirm: true}))
-	assert.Empty(t, must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 0)))
+	must(s.Forget(ctx, client.ForgetRequest{Text: "Missing script", Confirm: true}))(t)
+	assert.Empty(t, must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 0))(t))
 }
 
 func TestADismissedNearMissComesBackWhenItHasDoubled(t *testing.T) {
@@ -110,14 +110,14 @@ func TestADismissedNearMissComesBackWhenItHasDoubled(t *testing.T) {
 	failing := runsIn("", learntest.Repeat(8, "make e2e !! Error: cannot find a browser"))
 	testenv.Learn(t, s.Client, failing[:4]...)
 
-	must(s.Dismiss(ctx, must(s.Inbox(ctx)).Items[0].ID))
+	must(s.Dismiss(ctx, must(s.Inbox(ctx))(t).Items[0].ID))(t)
 	testenv.Learn(t, s.Client, failing[4:7]...)
-	inbox := must(s.Inbox(ctx))
+	inbox := must(s.Inbox(ctx))(t)
 	assert.Equal(t, []int{0, 1}, []int{inbox.Total, len(inbox.Dismissed)})
 
 	testenv.Learn(t, s.Client, failing[7])
-	assert.Equal(t, 1, must(s.Inbox(ctx)).Total)
+	assert.Equal(t, 1, must(s.Inbox(ctx))(t).Total)
 
-	must(s.AddPattern(ctx, client.NewPattern{Error: "cannot find a browser", Actions: []string{"make browsers"}}))
-	assert.Zero(t, must(s.Inbox(ctx)).Total, "a lesson answers it at once")
+	must(s.AddPattern(ctx, client.NewPattern{Error: "cannot find a browser", Actions: []string{"make browsers"}}))(t)
+	assert.Zero(t, must(s.Inbox(ctx))(t).Total, "a lesson answers it at once")
 }

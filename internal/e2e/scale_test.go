@@ -26,7 +26,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	post := func(body io.Reader, length int64, encoding string) (status int, retryAfter string) {
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, route(s.Client, "experiences"), body))
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, route(s.Client, "experiences"), body))(t)
 		request.ContentLength = length
 		request.Header.Set("Content-Encoding", encoding)
 		reply, err := http.DefaultClient.Do(request)
@@ -41,7 +41,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 	stall := func(length int64) io.Closer {
 		body, feed := io.Pipe()
 		go post(body, length, "")
-		must(feed.Write(make([]byte, 32<<20)))
+		must(feed.Write(make([]byte, 32<<20)))(t)
 		return feed
 	}
 
@@ -50,7 +50,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 	second := stall(capture.MaxBodyBytes - 1<<20)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	must(io.WriteString(packer, record+strings.Repeat(" ", 2<<20)))
+	must(io.WriteString(packer, record+strings.Repeat(" ", 2<<20)))(t)
 	require.NoError(t, packer.Close())
 	status, retryAfter := post(&packed, int64(packed.Len()), "gzip")
 	assert.Equal(t, []any{http.StatusServiceUnavailable, "1"}, []any{status, retryAfter}, "a body counts as it unpacks")
@@ -67,7 +67,7 @@ func TestOverloadIsTurnedAway(t *testing.T) {
 	status, _ = send(t, http.MethodGet, s.URL+"/healthz", nil)
 	assert.Equal(t, http.StatusOK, status)
 	require.NoError(t, errors.Join(first.Close(), second.Close()))
-	assert.Equal(t, 1, must(s.Record(t.Context(), client.Experience{AgentType: "coder"})).Accepted, "the client waits and tries again")
+	assert.Equal(t, 1, must(s.Record(t.Context(), client.Experience{AgentType: "coder"}))(t).Accepted, "the client waits and tries again")
 }
 
 func TestSingleRecordsAtOnceAreEachStoredOnce(t *testing.T) {
@@ -75,12 +75,12 @@ func TestSingleRecordsAtOnceAreEachStoredOnce(t *testing.T) {
 	s := testenv.Start(t)
 	var accepted, duplicates atomic.Int64
 	inParallel(19, 19*30, func(i int) {
-		receipt := must(s.Record(t.Context(), client.Experience{ID: fmt.Sprint(i / 3), AgentType: "coder"}))
+		receipt := must(s.Record(t.Context(), client.Experience{ID: fmt.Sprint(i / 3), AgentType: "coder"}))(t)
 		accepted.Add(int64(receipt.Accepted))
 		duplicates.Add(int64(receipt.Duplicates))
 	})
 	assert.Equal(t, []int64{190, 380}, []int64{accepted.Load(), duplicates.Load()})
-	assert.Equal(t, 190, must(s.Status(t.Context(), "")).Runs)
+	assert.Equal(t, 190, must(s.Status(t.Context(), ""))(t).Runs)
 }
 
 func TestEveryProcessFollowsTheDatabase(t *testing.T) {
@@ -88,15 +88,15 @@ func TestEveryProcessFollowsTheDatabase(t *testing.T) {
 	s := testenv.Start(t)
 	other := testenv.Start(t, func(c *config.Config) { c.Database = s.Settings.Database })
 	served := func() (ids []string) {
-		for _, p := range must(other.Recall(t.Context(), client.RecallRequest{Preview: true})).Patterns {
+		for _, p := range must(other.Recall(t.Context(), client.RecallRequest{Preview: true}))(t).Patterns {
 			ids = append(ids, p.ID)
 		}
 		return ids
 	}
 
-	kept := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"kept"}})).ID
+	kept := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"kept"}}))(t).ID
 	assert.Equal(t, []string{kept}, served())
-	doomed := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"doomed"}})).ID
+	doomed := must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"doomed"}}))(t).ID
 	assert.ElementsMatch(t, []string{kept, doomed}, served())
 
 	ok(t, s.Client, "patterns", "retire", doomed)
@@ -112,21 +112,23 @@ func TestSimilarRunsUnderAnyFilter(t *testing.T) {
 	runs[5].TaskType = "rare"
 	runs[2200].TaskType = "rare"
 	testenv.Learn(t, s.Client, runs...)
-	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))(t)
 	defer conn.Close(t.Context())
 
 	// A pgvector before 0.8.4 gets no index by itself. Nothing is deleted here, so one is safe.
-	must(conn.Exec(t.Context(), `CREATE INDEX IF NOT EXISTS texts_by_meaning ON texts USING hnsw (embedding vector_ip_ops) WHERE indexed`))
-	testenv.Eventually(t, "the index", func() bool { return must(conn.Exec(t.Context(), `SELECT FROM texts WHERE indexed`)).RowsAffected() > 0 })
+	must(conn.Exec(t.Context(), `CREATE INDEX IF NOT EXISTS texts_by_meaning ON texts USING hnsw (embedding vector_ip_ops) WHERE indexed`))(t)
+	testenv.Eventually(t, "the index", func() bool {
+		return must(conn.Exec(t.Context(), `SELECT FROM texts WHERE indexed`))(t).RowsAffected() > 0
+	})
 	for i := 0; i < len(runs); i += 230 {
 		text := runs[i].Execution.Input["task"].(string)
-		found := must(s.Similar(t.Context(), client.SimilarRequest{Text: text})).Items
+		found := must(s.Similar(t.Context(), client.SimilarRequest{Text: text}))(t).Items
 		require.Len(t, found, 5)
 		assert.Equal(t, text, found[0].Task)
 		assert.InDelta(t, 1, found[0].Similarity, 1e-4)
 	}
 
-	rare := must(s.Similar(t.Context(), client.SimilarRequest{Text: "anything at all", TaskType: "rare"})).Items
+	rare := must(s.Similar(t.Context(), client.SimilarRequest{Text: "anything at all", TaskType: "rare"}))(t).Items
 	require.Len(t, rare, 2)
 	assert.ElementsMatch(t, []string{runs[5].ID, runs[2200].ID}, []string{rare[0].ID, rare[1].ID})
 	assert.Contains(t, ok(t, s.In("other"), "similar", "anything"), "No cycle has taken in")

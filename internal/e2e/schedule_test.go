@@ -30,7 +30,7 @@ var (
 func temporal(t *testing.T, s *testenv.Server, args ...string) string {
 	t.Helper()
 	args = append(args, "--address", s.Target.Address, "--namespace", s.Target.Namespace)
-	output, err := exec.CommandContext(t.Context(), must(localstack.TemporalCLI(t.Context(), os.Stderr)), args...).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), must(localstack.TemporalCLI(t.Context(), os.Stderr))(t), args...).CombinedOutput()
 	require.NoError(t, err, "%v: %s", args, output)
 	return string(output)
 }
@@ -41,7 +41,7 @@ func keepHistory(t *testing.T, s *testenv.Server, name, workflowID string) {
 	path := filepath.Join("..", "..", "workflows", "testdata", name+".json")
 	if _, err := os.Stat(path); *record && err != nil {
 		history := temporal(t, s, "workflow", "show", "--workflow-id", workflowID, "--follow", "--output", "json")
-		history = regexp.MustCompile(`"(identity|name)": "[^"]*`+regexp.QuoteMeta(must(os.Hostname()))+`[^"]*"`).ReplaceAllString(history, `"$1": "worker"`)
+		history = regexp.MustCompile(`"(identity|name)": "[^"]*`+regexp.QuoteMeta(must(os.Hostname())(t))+`[^"]*"`).ReplaceAllString(history, `"$1": "worker"`)
 		write(t, path, history)
 	}
 }
@@ -65,7 +65,7 @@ func nights(t *testing.T, s *testenv.Server, n int) (all []firing) {
 func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	s := testenv.Start(t)
 	c := s.In("default")
-	must(c.Record(t.Context(), stumbles(0, 8, "make check")...))
+	must(c.Record(t.Context(), stumbles(0, 8, "make check")...))(t)
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	temporal(t, s, "workflow", "start", "--type", "SleepCycle", "--task-queue", "nightlearn", "--workflow-id", "by-hand")
 	testenv.Eventually(t, "the cycle to be listed", func() bool { return len(testenv.Cycles(t, c)) == 1 })
@@ -86,7 +86,7 @@ func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	keepHistory(t, s, "v1-handover", "by-hand")
 
 	// A second start finds the project asleep, and queues behind it. A wake's payload may be anything.
-	id = must(c.Sleep(t.Context(), client.CycleRequest{})).ID
+	id = must(c.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 	awaitCycle(t, c, id, reached(client.N2))
 	assert.Contains(t, temporal(t, s, "workflow", "execute", "--type", "SleepCycle", "--task-queue", "nightlearn", "--workflow-id", "second"), `"handedTo":"sleep-default"`)
 	temporal(t, s, "workflow", "signal", "--workflow-id", "sleep-default", "--name", "wake", "--input", `"deploy"`)
@@ -97,7 +97,7 @@ func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	keepHistory(t, s, "v1-queued", "second")
 	keepHistory(t, s, "v1-completed", "sleep-default")
 
-	must(c.Record(t.Context(), stumbles(8, 9, "make check")...))
+	must(c.Record(t.Context(), stumbles(8, 9, "make check")...))(t)
 	temporal(t, s, "schedule", "trigger", "--schedule-id", "nightly")
 	keepHistory(t, s, "v1-night", nights(t, s, 1)[0].Execution.WorkflowID)
 	assert.Equal(t, client.Nightly, testenv.Cycles(t, c)[0].Trigger)
@@ -116,11 +116,11 @@ func TestSchedulesFollowTheSettings(t *testing.T) {
 		return strings.Contains(ok(t, s.Client, "schedule", "show"), "nightly paused - - at 04:30 America/New_York Mon")
 	})
 	ok(t, s.Client, "schedule", "resume")
-	next := must(client.Collect(s.Schedules(t.Context()), 0))[0].Next[0].In(must(time.LoadLocation("America/New_York")))
+	next := must(client.Collect(s.Schedules(t.Context()), 0))(t)[0].Next[0].In(must(time.LoadLocation("America/New_York"))(t))
 	assert.Equal(t, "Mon 04:30", next.Format("Mon 15:04"))
 
 	s.Restart(t, func(c *config.Config) { c.Schedule.Mode = "idle" })
-	testenv.Eventually(t, "no more nights", func() bool { return len(must(client.Collect(s.Schedules(t.Context()), 0))[0].Next) == 0 })
+	testenv.Eventually(t, "no more nights", func() bool { return len(must(client.Collect(s.Schedules(t.Context()), 0))(t)[0].Next) == 0 })
 }
 
 func TestMissedNightsAreCaughtUpOnce(t *testing.T) {
@@ -131,10 +131,10 @@ func TestMissedNightsAreCaughtUpOnce(t *testing.T) {
 		temporal(t, s, "schedule", "backfill", "--schedule-id", "nightly", "--start-time", at(from), "--end-time", at(to), "--overlap-policy", "BufferAll")
 	}
 
-	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 1, "make check")...))(t)
 	catchUp(3, 2)
 	nights(t, s, 1)
-	must(s.Record(t.Context(), stumbles(1, 2, "make check")...))
+	must(s.Record(t.Context(), stumbles(1, 2, "make check")...))(t)
 	catchUp(2, 0)
 	nights(t, s, 3)
 	assert.Len(t, testenv.Cycles(t, s.Client), 1)
@@ -147,7 +147,7 @@ func TestMissedNightsAreCaughtUpOnce(t *testing.T) {
 func TestALongNightSurvivesOneProjectsFailure(t *testing.T) {
 	s := testenv.Start(t)
 	for i := range *projects {
-		must(s.In(fmt.Sprintf("p%04d", i)).Record(t.Context(), client.Experience{AgentID: "a"}))
+		must(s.In(fmt.Sprintf("p%04d", i)).Record(t.Context(), client.Experience{AgentID: "a"}))(t)
 	}
 
 	testenv.Exec(t, s.Settings.Database.URL, `INSERT INTO patterns (project, id, status, revision, lesson) VALUES ('p0002', 'x', 'trial', 0, '7')`)
@@ -184,7 +184,7 @@ func TestAnIdleMachineNapsUntilATaskComes(t *testing.T) {
 	quiet(0, "there are no new runs")
 	ok(t, s.Client, "agents", "busy", "coder-1")
 	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N3])
-	must(s.Record(t.Context(), stumbles(0, 8, "make check")...))
+	must(s.Record(t.Context(), stumbles(0, 8, "make check")...))(t)
 	quiet(0, "an agent is busy")
 	ok(t, s.Client, "schedule", "pause", "idle")
 	ok(t, s.Client, "agents", "idle", "coder-1")
@@ -199,10 +199,10 @@ func TestAnIdleMachineNapsUntilATaskComes(t *testing.T) {
 
 	second := nap(2) // once the mark has expired
 	assert.Equal(t, client.N3, second.Phases[0].Name, "it goes on where the last was woken")
-	must(s.Recall(t.Context(), client.RecallRequest{AgentType: "coder"}))
+	must(s.Recall(t.Context(), client.RecallRequest{AgentType: "coder"}))(t)
 	assert.Equal(t, client.Woken, awaitCycle(t, s.Client, second.ID, ended).Status)
 	unlock()
 	assert.Equal(t, client.Completed, awaitCycle(t, s.Client, nap(3).ID, ended).Status)
-	must(s.Record(t.Context(), stumbles(8, 9, "make check")...))
+	must(s.Record(t.Context(), stumbles(8, 9, "make check")...))(t)
 	quiet(3, "the last cycle was less than an hour ago")
 }

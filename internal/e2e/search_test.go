@@ -16,16 +16,16 @@ func TestSearchTakesWordsInAnyOrderAndCase(t *testing.T) {
 	s := testenv.Start(t)
 	ctx := t.Context()
 	for i := range 7 {
-		must(s.AddPattern(ctx, client.NewPattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{"web"}}))
+		must(s.AddPattern(ctx, client.NewPattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{"web"}}))(t)
 	}
 
 	wanted := must(s.AddPattern(ctx, client.NewPattern{
 		Description: "Start the Übersicht service first.", Actions: []string{`docker compose up -d "db"`}, Avoid: []string{`C:\tools\psql.exe`},
 		Error: "dial tcp 10.0.0.7:5432: connect: connection refused", TaskTypes: []string{"billing_api"}, AgentTypes: []string{"migrator"},
-	}))
+	}))(t)
 
 	find := func(search string) []client.Pattern {
-		return must(client.Collect(s.Patterns(ctx, client.PatternFilter{Search: search}), 0))
+		return must(client.Collect(s.Patterns(ctx, client.PatternFilter{Search: search}), 0))(t)
 	}
 
 	for _, search := range []string{

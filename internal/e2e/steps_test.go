@@ -34,7 +34,7 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 		r.AgentType = "newcomer"
 		r.TaskType = simulation.RepositoryTaskType
 		r.Preview = true
-		return must(s.Recall(t.Context(), r)).Text
+		return must(s.Recall(t.Context(), r))(t).Text
 	}
 
 	before := func(command string) string {
@@ -74,7 +74,7 @@ func TestWhatHoldsInSeveralRepositoriesIsOfferedToTheOthers(t *testing.T) {
 
 	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "ls"))...)
 	assert.Contains(t, ok(t, s.Client, "recall", "--step", "python setup.py"), "Seen in 2 of your other repositories: `python` fails")
-	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Input: object{"task": "What does this do?"}})).Patterns)
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Input: object{"task": "What does this do?"}}))(t).Patterns)
 
 	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "python setup.py"))...)
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial), "the call works here")
@@ -84,7 +84,7 @@ func TestANearMissSaysHowToAddItsFix(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	failing := learntest.Repeat(5, "make e2e !! Error: cannot find a browser")
-	must(s.Record(t.Context(), runsIn("", failing[:4])...))
+	must(s.Record(t.Context(), runsIn("", failing[:4])...))(t)
 
 	const miss = "`make e2e` failed with \"cannot find a browser\" in 4 tasks, and none found a fix."
 	assert.Contains(t, ok(t, s.Client, "learn", "train"), miss+" Add a fix with: nightlearn patterns add --error 'cannot find a browser' --action COMMAND")
@@ -92,7 +92,7 @@ func TestANearMissSaysHowToAddItsFix(t *testing.T) {
 
 	ok(t, s.Client, "patterns", "add", "--error", "cannot find a browser", "--action", "make browsers")
 	testenv.Learn(t, s.Client, runsIn("", failing)[4])
-	assert.Empty(t, must(client.Collect(s.NearMisses(t.Context()), 0)))
+	assert.Empty(t, must(client.Collect(s.NearMisses(t.Context()), 0))(t))
 	assert.Contains(t, ok(t, s.Client, "recall", "--step", "make e2e"), "make browsers", "it is now told before the call")
 }
 

@@ -89,9 +89,10 @@ func (w workload) runs(n int) []client.Experience {
 }
 
 // records returns runs as JSON.
-func (w workload) records(n int) (records [][]byte) {
+func (w workload) records(b *testing.B, n int) (records [][]byte) {
+	b.Helper()
 	for _, run := range w.runs(n) {
-		records = append(records, must(json.Marshal(run)))
+		records = append(records, must(json.Marshal(run))(b))
 	}
 	return records
 }
@@ -115,7 +116,7 @@ func inParallel(clients, n int, job func(i int)) float64 {
 func BenchmarkCapture(b *testing.B) {
 	d := deploy(b, 1)
 	w := newWorkload(1)
-	pool := must(pgxpool.New(b.Context(), d.postgres.URL+"&pool_max_conns=19"))
+	pool := must(pgxpool.New(b.Context(), d.postgres.URL+"&pool_max_conns=19"))(b)
 	defer pool.Close()
 
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 19}}
@@ -126,10 +127,10 @@ func BenchmarkCapture(b *testing.B) {
 	}{{"batches of 500", 1, 500, 40, 0.25}, {"one run a request, 19 clients", 19, 1, 8000, 0.5}} {
 		var ours, bare []float64
 		for round := range 5 {
-			batches := slices.Collect(slices.Chunk(w.records(c.size*c.requests), c.size))
+			batches := slices.Collect(slices.Chunk(w.records(b, c.size*c.requests), c.size))
 			ours = append(ours, float64(c.size)*inParallel(c.clients, c.requests, func(i int) {
 				body := bytes.NewReader(bytes.Join(batches[i], []byte("\n")))
-				reply, err := web.Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, route(d.Client, "experiences"), body)))
+				reply, err := web.Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, route(d.Client, "experiences"), body))(b))
 				require.NoError(b, err)
 				defer reply.Body.Close()
 				var receipt client.Receipt
@@ -144,9 +145,9 @@ func BenchmarkCapture(b *testing.B) {
 				}
 
 				if c.size == 1 {
-					must(pool.Exec(b.Context(), `INSERT INTO experiences (project, id, agent_type, hashes, body) VALUES ($1, $2, $3, $4, $5)`, rows[0]...))
+					must(pool.Exec(b.Context(), `INSERT INTO experiences (project, id, agent_type, hashes, body) VALUES ($1, $2, $3, $4, $5)`, rows[0]...))(b)
 				} else {
-					must(pool.CopyFrom(b.Context(), pgx.Identifier{"experiences"}, []string{"project", "id", "agent_type", "hashes", "body"}, pgx.CopyFromRows(rows)))
+					must(pool.CopyFrom(b.Context(), pgx.Identifier{"experiences"}, []string{"project", "id", "agent_type", "hashes", "body"}, pgx.CopyFromRows(rows)))(b)
 				}
 			}))
 		}
@@ -189,19 +190,20 @@ func BenchmarkHook(b *testing.B) {
 			cmd := binary(b, []string{"NIGHTLEARN_HOME=" + dir}, "hook", "claude-code", "--url", d.URL, "--project", d.Project)
 			cmd.Stdin = bytes.NewReader(must(json.Marshal(map[string]string{
 				"hook_event_name": event, "session_id": "s", "cwd": dir, "transcript_path": transcript, "prompt": "run the tests", "error": missingScript,
-			})))
+			}))(b))
 			return cmd
 		})
 		verdict(cpu <= peerCPU/10, "hook, %s: %v of CPU, %v in all; the peer (-peer) %v and %v", event, cpu, wall, peerCPU, peerWall)
 	}
 }
 
-// manyPatterns is 10,000 patterns that apply to every task, with the model's embeddings, and new texts to ask with.
-var manyPatterns = sync.OnceValue(func() (l struct {
+// library is the texts of 10,000 lessons that apply to every task, and new texts to ask with, all with the model's vectors.
+type library struct {
 	texts, queries []string
 	vectors        map[string][]float32
-},
-) {
+}
+
+var manyLessons = sync.OnceValues(func() (l library, err error) {
 	random := rand.New(rand.NewPCG(1, 1))
 	seen := map[string]bool{}
 	for len(l.texts) < 10_300 {
@@ -211,21 +213,26 @@ var manyPatterns = sync.OnceValue(func() (l struct {
 		}
 	}
 
-	embedder := must(embedding.Open(context.Background(), config.Embedding{Embedder: "model"}, os.Stderr))
-	l.vectors = must(embedder.Embed(context.Background(), l.texts))
-	l.texts, l.queries = l.texts[:10_000], l.texts[10_000:]
-	return l
+	embedder, err := embedding.Open(context.Background(), config.Embedding{Embedder: "model"}, os.Stderr)
+	if err != nil {
+		return l, err
+	}
+
+	l.vectors, err = embedder.Embed(context.Background(), l.texts)
+	l.queries = l.texts[10_000:]
+	l.texts = l.texts[:10_000]
+	return l, err
 })
 
-// stock gives a project the library's patterns.
-func stock(b *testing.B, d *deployment) {
+// addLibrary gives a project the library's lessons.
+func addLibrary(b *testing.B, d *deployment) {
 	b.Helper()
-	st := must(store.Open(b.Context(), d.postgres.URL))
+	st := must(store.Open(b.Context(), d.postgres.URL))(b)
 	lessons := []*model.Lesson{}
 	texts := map[string]string{}
 	defer st.Close()
 
-	for i, text := range manyPatterns().texts {
+	for i, text := range must(manyLessons())(b).texts {
 		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
 			Confidence: 0.8, Evidence: client.Evidence{Metric: client.Success}, CreatedAt: time.Now(), UpdatedAt: time.Now(),
@@ -235,18 +242,18 @@ func stock(b *testing.B, d *deployment) {
 	}
 
 	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *store.Project, _ *store.Progress) error {
-		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, manyPatterns().vectors))
+		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, must(manyLessons())(b).vectors))
 	}))
 }
 
 func BenchmarkVectors(b *testing.B) {
 	d := deploy(b, 1)
-	l := manyPatterns()
-	stock(b, d)
-	conn := must(pgx.Connect(b.Context(), d.postgres.URL))
+	l := must(manyLessons())(b)
+	addLibrary(b, d)
+	conn := must(pgx.Connect(b.Context(), d.postgres.URL))(b)
 	defer conn.Close(b.Context())
 
-	must(conn.Exec(b.Context(), `CREATE INDEX ON patterns USING hnsw (embedding vector_ip_ops); ANALYZE patterns; SET enable_seqscan = off`))
+	must(conn.Exec(b.Context(), `CREATE INDEX ON patterns USING hnsw (embedding vector_ip_ops); ANALYZE patterns; SET enable_seqscan = off`))(b)
 	var vectors [][]float32
 	for _, text := range l.texts {
 		vectors = append(vectors, l.vectors[text])
@@ -279,7 +286,7 @@ func BenchmarkVectors(b *testing.B) {
 	ours, recall := measure(func(query []float32) []int { return index.Nearest(query, 10, nil) })
 	theirs, theirRecall := measure(func(query []float32) []int {
 		return must(pgx.CollectRows(must(conn.Query(b.Context(),
-			`SELECT substr(id, 2)::int FROM patterns ORDER BY embedding <#> $1::text::vector LIMIT 10`, pgvector.NewVector(query).String())), pgx.RowTo[int]))
+			`SELECT substr(id, 2)::int FROM patterns ORDER BY embedding <#> $1::text::vector LIMIT 10`, pgvector.NewVector(query).String()))(b), pgx.RowTo[int]))(b)
 	})
 	verdict(ours < 100*time.Microsecond && recall >= 0.95 && 5*ours <= theirs,
 		"top 10 of 10,000: p95 %v with recall %.3f; pgvector's HNSW %v with recall %.3f", ours, recall, theirs, theirRecall)
@@ -288,11 +295,11 @@ func BenchmarkVectors(b *testing.B) {
 func BenchmarkRecall(b *testing.B) {
 	d := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model")
 	w := newWorkload(1)
-	stock(b, d)
+	addLibrary(b, d)
 	var times []time.Duration
 	ask := func() {
 		request := client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint(w.random.Int()), Input: map[string]any{"task": sentence(w.random)}}
-		times = append(times, timed(func() { must(d.Recall(b.Context(), request)) }))
+		times = append(times, timed(func() { must(d.Recall(b.Context(), request))(b) }))
 	}
 
 	for range 1001 {
@@ -301,10 +308,10 @@ func BenchmarkRecall(b *testing.B) {
 	first := times[0]
 	quiet := percentile(times[1:], 0.99)
 	verdict(quiet < 50*time.Millisecond, "recall, 10,000 patterns: p50 %v, p99 %v; the first, which loads them, %v", percentile(times, 0.5), quiet, first)
-	must(d.Record(b.Context(), w.runs(5000)...))
+	must(d.Record(b.Context(), w.runs(5000)...))(b)
 	times = nil
-	cycle := must(d.Sleep(b.Context(), client.CycleRequest{}))
-	for ; !ended(cycle); cycle = must(d.Cycle(b.Context(), cycle.ID)) {
+	cycle := must(d.Sleep(b.Context(), client.CycleRequest{}))(b)
+	for ; !ended(cycle); cycle = must(d.Cycle(b.Context(), cycle.ID))(b) {
 		for range 20 {
 			ask()
 		}

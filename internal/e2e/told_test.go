@@ -15,23 +15,23 @@ func TestARunSaysWhatItWasToldAndWhatWasWithheld(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	ctx := t.Context()
-	fix := must(s.AddPattern(ctx, client.NewPattern{Description: "Use vitest.", Actions: []string{"pnpm vitest run"}, Error: missingScript}))
-	rule := must(s.AddPattern(ctx, client.NewPattern{Description: "Keep commits small.", Pinned: true}))
+	fix := must(s.AddPattern(ctx, client.NewPattern{Description: "Use vitest.", Actions: []string{"pnpm vitest run"}, Error: missingScript}))(t)
+	rule := must(s.AddPattern(ctx, client.NewPattern{Description: "Keep commits small.", Pinned: true}))(t)
 
 	runs := stumbles(0, 20, "pnpm vitest run")
 	served := map[string]bool{}
 	for i := range runs {
-		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint("task-", i), Error: missingScript, ErrorOnly: true}))
+		advice := must(s.Recall(ctx, client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint("task-", i), Error: missingScript, ErrorOnly: true}))(t)
 		runs[i].RecallID = advice.RecallID
 		runs[i].Context.PatternsUsed = []string{rule.ID, "deleted"}
 		served[runs[i].ID] = len(advice.Patterns) > 0
 	}
-	must(s.Record(ctx, runs...))
-	must(s.EditPattern(ctx, fix.ID, client.PatternEdit{Description: new("Use vitest, not npm.")}))
+	must(s.Record(ctx, runs...))(t)
+	must(s.EditPattern(ctx, fix.ID, client.PatternEdit{Description: new("Use vitest, not npm.")}))(t)
 
 	withheld := 0
 	for _, run := range runs {
-		advice := must(s.RunAdvice(ctx, run.ID))
+		advice := must(s.RunAdvice(ctx, run.ID))(t)
 		require.Len(t, advice.Items, 3)
 
 		told := advice.Items[0]

@@ -23,7 +23,7 @@ func TestATrajectoryThatIsGradedLaterGetsItsOutcome(t *testing.T) {
 	write(t, filepath.Join(dir, "results.json"), `{"total_instances": 1, "resolved_ids": ["acme__shop-1"]}`)
 	assert.Contains(t, ok(t, s.Client, "import", dir), "0 accepted, 1 duplicate, 0 rejected")
 
-	runs := must(client.Collect(s.Experiences(t.Context()), 0))
+	runs := must(client.Collect(s.Experiences(t.Context()), 0))(t)
 	require.Len(t, runs, 1)
 	assert.Equal(t, new(true), runs[0].Execution.Success)
 }

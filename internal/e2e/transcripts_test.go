@@ -19,22 +19,28 @@ import (
 )
 
 // claudeLine is a line of a Claude Code transcript. Its number makes its uuid and its time.
-func claudeLine(session string, number int, kind string, content any) string {
-	return jsonLine(object{
+func claudeLine(t testing.TB, session string, number int, kind string, content any) string {
+	t.Helper()
+	return jsonLine(t, object{
 		"type": kind, "sessionId": session, "cwd": "/work/app", "message": object{"content": content},
 		"uuid":      fmt.Sprintf("00000000-0000-4000-8000-%012d", number),
 		"timestamp": fmt.Sprintf("2026-01-01T10:00:%02dZ", number),
 	})
 }
 
-func jsonLine(value any) string { return string(must(capture.Encode(value))) + "\n" }
-
-func claudeCall(session string, number int, command string) string {
-	return claudeLine(session, number, "assistant", []object{{"type": "tool_use", "id": command, "name": "Bash", "input": object{"command": command}}})
+func jsonLine(t testing.TB, value any) string {
+	t.Helper()
+	return string(must(capture.Encode(value))(t)) + "\n"
 }
 
-func claudeFailure(session string, number int, command, cause string) string {
-	return claudeLine(session, number, "user", []object{{"type": "tool_result", "tool_use_id": command, "is_error": true, "content": cause}})
+func claudeCall(t testing.TB, session string, number int, command string) string {
+	t.Helper()
+	return claudeLine(t, session, number, "assistant", []object{{"type": "tool_use", "id": command, "name": "Bash", "input": object{"command": command}}})
+}
+
+func claudeFailure(t testing.TB, session string, number int, command, cause string) string {
+	t.Helper()
+	return claudeLine(t, session, number, "user", []object{{"type": "tool_result", "tool_use_id": command, "is_error": true, "content": cause}})
 }
 
 func storedRuns(t *testing.T, c *client.Client) (runs []client.Experience) {
@@ -49,13 +55,13 @@ func storedRuns(t *testing.T, c *client.Client) (runs []client.Experience) {
 
 func TestImportGivesAPendingCallItsResult(t *testing.T) {
 	s := testenv.Start(t)
-	early := claudeLine("main", 1, "user", "Build") + claudeCall("main", 2, "make")
+	early := claudeLine(t, "main", 1, "user", "Build") + claudeCall(t, "main", 2, "make")
 	log := write(t, filepath.Join(t.TempDir(), "main.jsonl"), early)
 
 	ok(t, s.Client, "import", log)
 	assert.Equal(t, client.StepUnknown, storedRuns(t, s.Client)[0].Steps[0].Result)
 
-	write(t, log, early+claudeFailure("main", 3, "make", "Exit code 2\nno rule"))
+	write(t, log, early+claudeFailure(t, "main", 3, "make", "Exit code 2\nno rule"))
 	assert.Contains(t, ok(t, s.Client, "import", log), "1 accepted")
 	assert.Contains(t, run(t, s.Client, early, "import", "-").out, "0 accepted, 1 duplicate")
 
@@ -68,12 +74,12 @@ func TestImportJoinsAForkToItsParent(t *testing.T) {
 	s := testenv.Start(t)
 	logs := t.TempDir()
 	first := func(session string) string {
-		return claudeLine(session, 1, "user", "Build") + claudeCall(session, 2, "make")
+		return claudeLine(t, session, 1, "user", "Build") + claudeCall(t, session, 2, "make")
 	}
 
 	// The fork's name sorts first, and nothing in it names its parent.
-	began := jsonLine(object{"type": "queue-operation", "sessionId": "fork", "timestamp": "2026-01-01T10:00:09Z"})
-	write(t, filepath.Join(logs, "fork.jsonl"), began+first("fork")+claudeLine("fork", 10, "user", "Try just")+claudeCall("fork", 11, "just"))
+	began := jsonLine(t, object{"type": "queue-operation", "sessionId": "fork", "timestamp": "2026-01-01T10:00:09Z"})
+	write(t, filepath.Join(logs, "fork.jsonl"), began+first("fork")+claudeLine(t, "fork", 10, "user", "Try just")+claudeCall(t, "fork", 11, "just"))
 	write(t, filepath.Join(logs, "main.jsonl"), first("main"))
 	assert.Contains(t, ok(t, s.Client, "import", logs), "2 accepted, 1 duplicate")
 
@@ -88,23 +94,23 @@ func TestImportSkipsOnlyWhatTheServerStillHas(t *testing.T) {
 	const skipped = "skipped 1 file that had not changed"
 	s := testenv.Start(t)
 	t.Setenv("NIGHTLEARN_HOME", t.TempDir())
-	early := claudeLine("main", 1, "user", "Build") + claudeCall("main", 2, "make")
-	log := write(t, filepath.Join(t.TempDir(), "main.jsonl"), early+claudeCall("main", 3, "just"))
+	early := claudeLine(t, "main", 1, "user", "Build") + claudeCall(t, "main", 2, "make")
+	log := write(t, filepath.Join(t.TempDir(), "main.jsonl"), early+claudeCall(t, "main", 3, "just"))
 
 	assert.Contains(t, ok(t, s.Client, "import", log), "1 accepted")
 	assert.Contains(t, ok(t, s.Client, "import", log), "0 accepted, 1 duplicate, 0 rejected "+skipped)
 	assert.Contains(t, ok(t, s.Client, "import", log, "--force"), "read 1 file as claude-code")
 	assert.Contains(t, ok(t, s.In("other"), "import", log), "1 accepted")
 
-	must(s.Reset(t.Context(), client.Reset{Confirm: s.Project}))
+	must(s.Reset(t.Context(), client.Reset{Confirm: s.Project}))(t)
 	assert.Contains(t, ok(t, s.Client, "import", log), "1 accepted")
 
 	// The server has the run, but as an old backup would: without its last step.
-	must(s.Reset(t.Context(), client.Reset{Confirm: s.Project}))
+	must(s.Reset(t.Context(), client.Reset{Confirm: s.Project}))(t)
 	run(t, s.Client, early, "import", "-")
 	assert.Contains(t, ok(t, s.Client, "import", log), "1 accepted")
 
-	ledgers := must(filepath.Glob(filepath.Join(os.Getenv("NIGHTLEARN_HOME"), "import", "*.json")))
+	ledgers := must(filepath.Glob(filepath.Join(os.Getenv("NIGHTLEARN_HOME"), "import", "*.json")))(t)
 	require.Len(t, ledgers, 1)
 	write(t, ledgers[0], "{")
 	damaged := run(t, s.Client, "", "import", log)
@@ -131,7 +137,7 @@ func TestImportNamesAFormatThatItDoesNotKnow(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(r.out, "unknown format"), r.out)
 	}
 
-	unanswered := run(t, s.Client, claudeLine("main", 1, "user", "Build"), "import", "-")
+	unanswered := run(t, s.Client, claudeLine(t, "main", 1, "user", "Build"), "import", "-")
 	assert.Zero(t, unanswered.status)
 	assert.Contains(t, unanswered.out, "1 file in which the agent answered no task")
 }
@@ -143,15 +149,15 @@ func TestHookAddsTheReasonForARefusalAndSpoolsNoSource(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "main.jsonl")
 	hook := func(api *client.Client, name, lines string) {
 		write(t, log, lines)
-		run(t, api, jsonLine(object{"hook_event_name": name, "session_id": "main", "transcript_path": log, "prompt": "Go"}), "hook", "claude-code")
+		run(t, api, jsonLine(t, object{"hook_event_name": name, "session_id": "main", "transcript_path": log, "prompt": "Go"}), "hook", "claude-code")
 	}
 
 	// The long result puts the first prompt beyond what is read for a turn that has no open ends.
 	edit := object{"type": "tool_use", "id": "edit", "name": "Edit", "input": object{"file_path": "a.go", "old_string": "private source"}}
-	first := claudeLine("main", 1, "user", "Add the package") + claudeLine("main", 2, "assistant", []object{edit}) +
-		claudeFailure("main", 3, "edit", "String to replace not found in file.\nString: "+strings.Repeat("private source ", 40_000)) +
-		claudeCall("main", 4, "pip install one") + claudeFailure("main", 5, "pip install one", "The user doesn't want to proceed with this tool use.")
-	second := first + claudeLine("main", 6, "user", "we use poetry here") + claudeLine("main", 7, "assistant", "Noted.")
+	first := claudeLine(t, "main", 1, "user", "Add the package") + claudeLine(t, "main", 2, "assistant", []object{edit}) +
+		claudeFailure(t, "main", 3, "edit", "String to replace not found in file.\nString: "+strings.Repeat("private source ", 40_000)) +
+		claudeCall(t, "main", 4, "pip install one") + claudeFailure(t, "main", 5, "pip install one", "The user doesn't want to proceed with this tool use.")
+	second := first + claudeLine(t, "main", 6, "user", "we use poetry here") + claudeLine(t, "main", 7, "assistant", "Noted.")
 
 	hook(s.Client, "UserPromptSubmit", "")
 	hook(s.Client, "UserPromptSubmit", first)
@@ -168,8 +174,8 @@ func TestHookAddsTheReasonForARefusalAndSpoolsNoSource(t *testing.T) {
 	away := httptest.NewServer(nil)
 	away.Close()
 	hook(client.New(away.URL, s.Project), "Stop", strings.ReplaceAll(first, strings.Repeat("private source ", 39_999), ""))
-	spooled := must(filepath.Glob(filepath.Join(home, "hook", model.Hash(away.URL), "spool", "*.json")))
+	spooled := must(filepath.Glob(filepath.Join(home, "hook", model.Hash(away.URL), "spool", "*.json")))(t)
 	require.Len(t, spooled, 1)
-	assert.Contains(t, string(must(os.ReadFile(spooled[0]))), "String to replace not found")
-	assert.NotContains(t, string(must(os.ReadFile(spooled[0]))), "private source")
+	assert.Contains(t, string(must(os.ReadFile(spooled[0]))(t)), "String to replace not found")
+	assert.NotContains(t, string(must(os.ReadFile(spooled[0]))(t)), "private source")
 }

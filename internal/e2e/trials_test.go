@@ -23,14 +23,14 @@ import (
 func TestATaskIDThatComesBackIsDrawnForAnew(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	must(s.AddPattern(t.Context(), client.NewPattern{Description: "Read the map first."}))
+	must(s.AddPattern(t.Context(), client.NewPattern{Description: "Read the map first."}))(t)
 
 	// night asks twice for each task, as a retry does, and reports.
 	night := func(ask func(id string) client.RecallRequest) (arms []int) {
 		var runs []client.Experience
 		for i := range 30 {
-			first := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))
-			retry := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))
+			first := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))(t)
+			retry := must(s.Recall(t.Context(), ask(fmt.Sprint(i))))(t)
 			assert.Equal(t, first.Patterns, retry.Patterns)
 			arms = append(arms, len(first.Patterns))
 			runs = append(runs, client.Experience{AgentID: "a", RecallID: first.RecallID})
@@ -50,20 +50,20 @@ func TestATaskIDThatComesBackIsDrawnForAnew(t *testing.T) {
 func TestTheSnapshotKeepsAConversationsDraw(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Control = 0.3 })
-	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"just check"}, Error: "no rule for check"}))
+	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"just check"}, Error: "no rule for check"}))(t)
 
 	dir := t.TempDir()
 	away := client.New(s.URL+"/away", s.Project)
-	write(t, filepath.Join(agents.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))))
+	write(t, filepath.Join(agents.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))(t)))
 
 	told := 0
 	for i := range 40 {
 		session := fmt.Sprint("session-", i)
-		event := jsonLine(object{"hook_event_name": "PostToolUseFailure", "session_id": session, "error": "no rule for check"})
+		event := jsonLine(t, object{"hook_event_name": "PostToolUseFailure", "session_id": session, "error": "no rule for check"})
 		offline, err := (&agents.Hook{Agent: agents.All[0], API: away, Home: dir, Settings: s.Settings}).Handle(t.Context(), []byte(event))
 		require.Error(t, err)
 
-		online := must(s.Recall(t.Context(), client.RecallRequest{ConversationID: session, Error: "no rule for check"}))
+		online := must(s.Recall(t.Context(), client.RecallRequest{ConversationID: session, Error: "no rule for check"}))(t)
 		assert.Equal(t, online.Text != "", len(offline) > 0, session)
 		told += len(online.Patterns)
 	}
@@ -78,17 +78,17 @@ func TestARuleOfAFileIsPutToTheTest(t *testing.T) {
 	file := write(t, filepath.Join(t.TempDir(), "AGENTS.md"), content)
 	assert.Contains(t, ok(t, s.Client, "rules", "import", file), "3 new")
 	rules := fromJSON[client.RulesImported](t, ok(t, s.Client, "rules", "import", file, "--format", "json")).Patterns
-	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Preview: true})).Text)
+	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Preview: true}))(t).Text)
 
 	assert.Contains(t, run(t, s.Client, "", "rules", "trial", file, rules[1].ID).notice, "forbids something dangerous")
-	assert.Equal(t, content, string(must(os.ReadFile(file))))
+	assert.Equal(t, content, string(must(os.ReadFile(file))(t)))
 	ok(t, s.Client, "rules", "trial", file, rules[0].ID)
-	assert.NotContains(t, string(must(os.ReadFile(file))), "map.md")
+	assert.NotContains(t, string(must(os.ReadFile(file))(t)), "map.md")
 
 	random := rand.New(rand.NewPCG(1, 1))
 	runs := stumbles(0, 200, "make check")
 	for i := range runs {
-		advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: runs[i].ID}))
+		advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: runs[i].ID}))(t)
 		tokens := 50_000 * math.Exp(0.2*random.NormFloat64())
 		if strings.Contains(advice.Text, "map.md") {
 			tokens /= 3
@@ -104,7 +104,7 @@ func TestARuleOfAFileIsPutToTheTest(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "report", "morning"), "**Is Nightlearn worth it here?** Yes.")
 
 	ok(t, s.Client, "rules", "restore", file)
-	assert.Equal(t, content, string(must(os.ReadFile(file))))
+	assert.Equal(t, content, string(must(os.ReadFile(file))(t)))
 	assert.Contains(t, ok(t, s.Client, "rules", "report"), rules[0].ID+" helps")
 }
 
@@ -117,7 +117,7 @@ func TestPeoplePinAndEditPatterns(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "patterns", "pin", id), "never withheld")
 	assert.Contains(t, ok(t, s.Client, "patterns", "edit", id, "Be very brief."), "Version 3: edited by a person")
 	for range 20 {
-		assert.Contains(t, must(s.Recall(t.Context(), client.RecallRequest{})).Text, "- Be very brief.")
+		assert.Contains(t, must(s.Recall(t.Context(), client.RecallRequest{}))(t).Text, "- Be very brief.")
 	}
 
 	assert.Contains(t, ok(t, s.Client, "patterns", "unpin", id), "Its trial has compared no task yet.")
