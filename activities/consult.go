@@ -76,10 +76,10 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 
 // announceConsultation shows that the model is being asked, and returns the last run to ask about. That is 0 if there is nothing to ask.
 func (p *phase) announceConsultation(ctx context.Context) (digested int64, err error) {
-	err = p.commit(ctx, func(s *step) error {
-		if s.Dreamed < s.Mined || p.cycle.Dream != nil {
-			digested = s.Digested
-			s.counts["consulting"] = 1
+	err = p.commit(ctx, func(cp *checkpoint) error {
+		if cp.Dreamed < cp.Mined || p.cycle.Dream != nil {
+			digested = cp.Digested
+			cp.counts["consulting"] = 1
 		}
 		return nil
 	})

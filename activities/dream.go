@@ -31,7 +31,7 @@ func (d *dreaming) run(ctx context.Context) error {
 
 	findings, record, err := d.runWithin(ctx, request.Minutes)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		d.step.counts["outOfTime"] = 1
+		d.checkpoint.counts["outOfTime"] = 1
 		return nil
 	}
 	if err != nil {
@@ -47,11 +47,11 @@ func (d *dreaming) run(ctx context.Context) error {
 	return d.admit(ctx)
 }
 
-// request returns what a person asked of the dream, with a seed. A night's seed follows from its runs,
-// so a retried night dreams the same dream. One that is asked for is new each time.
+// request returns what a person asked of the dream, with a seed. A cycle's seed follows from its runs,
+// so a retried cycle dreams the same dream. One that is asked for is new each time.
 func (d *dreaming) request() client.DreamRequest {
 	var request client.DreamRequest
-	source := fmt.Sprint(d.step.Dreamed, d.step.Nights)
+	source := fmt.Sprint(d.checkpoint.Dreamed, d.checkpoint.Nights)
 
 	if asked := d.phase.cycle.Dream; asked != nil {
 		request = *asked
@@ -69,7 +69,7 @@ func (d *dreaming) prepare(ctx context.Context, request client.DreamRequest) (er
 	settings := d.phase.Settings
 	d.Settings = settings.Dream
 	d.MinSupport = settings.Learning.MinSupport
-	d.Level = dreamShare * stats.Level(settings.Learning.FalseDiscoveryRate, d.step.Nights)
+	d.Level = dreamShare * stats.Level(settings.Learning.FalseDiscoveryRate, d.checkpoint.Nights)
 	d.Seed = request.Seed
 
 	// A dream that was asked for may have no new runs to start from.
@@ -82,13 +82,13 @@ func (d *dreaming) prepare(ctx context.Context, request client.DreamRequest) (er
 		}
 	}
 
-	past, err := d.step.Dreams(ctx, store.Window{Limit: rememberedDreams})
+	past, err := d.checkpoint.Dreams(ctx, store.Window{Limit: rememberedDreams})
 	if err != nil {
 		return err
 	}
 	d.Past = past.Items
 
-	d.Insights, err = d.step.KnownInsights(ctx)
+	d.Insights, err = d.checkpoint.KnownInsights(ctx)
 	return err
 }
 
@@ -124,18 +124,18 @@ func (d *dreaming) keep(ctx context.Context, findings []dream.Finding) int {
 
 		if !f.Insight.Tested {
 			insights = append(insights, store.StoredInsight{Insight: f.Insight, Lesson: f.Lesson})
-			d.step.counts["untested"]++
+			d.checkpoint.counts["untested"]++
 			continue
 		}
 
 		if l := d.ledger.Propose(f.Lesson, "dreamed, and borne out by the runs"); l != nil {
 			f.Insight.PatternID = l.ID
 			insights = append(insights, store.StoredInsight{Insight: f.Insight})
-			d.step.counts["insights"]++
+			d.checkpoint.counts["insights"]++
 		}
 	}
 
-	d.step.write(func(tx *store.Project) error { return saveUndecided(ctx, tx, insights) })
+	d.checkpoint.write(func(tx *store.Project) error { return saveUndecided(ctx, tx, insights) })
 	return len(insights)
 }
 
@@ -154,18 +154,18 @@ func saveUndecided(ctx context.Context, tx *store.Project, insights []store.Stor
 }
 
 func (d *dreaming) record(ctx context.Context, record client.Dream) {
-	d.step.counts["agents"] = record.Agents
+	d.checkpoint.counts["agents"] = record.Agents
 	for _, tally := range record.Hypotheses {
-		d.step.counts["hypotheses"] += tally.Tested
+		d.checkpoint.counts["hypotheses"] += tally.Tested
 	}
 
-	d.step.write(func(tx *store.Project) error { return tx.SaveActivations(ctx, d.Graph.Concepts()) })
-	d.step.write(func(tx *store.Project) error { return tx.SaveDream(ctx, record) })
+	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveActivations(ctx, d.Graph.Concepts()) })
+	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveDream(ctx, record) })
 }
 
 // admit puts the proposed lessons on trial, within what N3 left of the cycle's budget.
 func (d *dreaming) admit(ctx context.Context) error {
-	cycle, err := d.step.Cycle(ctx, d.phase.cycle.ID)
+	cycle, err := d.checkpoint.Cycle(ctx, d.phase.cycle.ID)
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (d *dreaming) admit(ctx context.Context) error {
 		budget -= earlier.Counts["admitted"]
 	}
 
-	d.step.counts["admitted"], _ = d.ledger.Admit(budget)
-	d.step.counts["merged"] = d.ledger.Merge()
+	d.checkpoint.counts["admitted"], _ = d.ledger.Admit(budget)
+	d.checkpoint.counts["merged"] = d.ledger.Merge()
 	return nil
 }

@@ -19,10 +19,10 @@ func (a *Activities) openLedger(ctx context.Context, project *store.Project) (*l
 	return lifecycle.Open(lessons, a.Settings, time.Now()), err
 }
 
-// changeLessons lets change work on the project's lessons, and queues what it changed for the step's commit.
+// changeLessons lets change work on the project's lessons, and queues what it changed for the checkpoint's commit.
 // People may edit lessons meanwhile, and none of their edits is lost.
-func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecycle.Ledger) error) error {
-	ledger, err := p.openLedger(ctx, s.Project)
+func (p *phase) changeLessons(ctx context.Context, cp *checkpoint, change func(*lifecycle.Ledger) error) error {
+	ledger, err := p.openLedger(ctx, cp.Project)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecyc
 		return err
 	}
 
-	texts, err := p.unembeddedAdvice(ctx, s.Project, ledger.Served())
+	texts, err := p.unembeddedAdvice(ctx, cp.Project, ledger.Served())
 	if err != nil {
 		return err
 	}
@@ -44,8 +44,8 @@ func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecyc
 		return err
 	}
 
-	s.write(func(tx *store.Project) error {
-		edited, err := tx.LessonsWrittenAfter(ctx, s.basis.Revision)
+	cp.write(func(tx *store.Project) error {
+		edited, err := tx.LessonsWrittenAfter(ctx, cp.basis.Revision)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (p *phase) changeLessons(ctx context.Context, s *step, change func(*lifecyc
 			return err
 		}
 		if overruled > 0 {
-			s.counts["overruled"] += overruled
+			cp.counts["overruled"] += overruled
 		}
 
 		if err := tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions); err != nil {

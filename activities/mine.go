@@ -21,8 +21,8 @@ import (
 const keptNearMisses = 20
 
 // mine learns from a pass's runs: lessons of every kind, hand-offs between agents, and the ranking of advice.
-func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *lifecycle.Ledger) error {
-	topics, err := p.assignTopics(ctx, s.Project, runs)
+func (p *phase) mine(ctx context.Context, cp *checkpoint, runs []*model.Run, ledger *lifecycle.Ledger) error {
+	topics, err := p.assignTopics(ctx, cp.Project, runs)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *li
 	learning := p.Settings.Learning
 	search := &kind.Search{
 		History: mining.NewHistory(runs), Topics: topics, Known: ledger.Lessons,
-		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, s.Nights),
+		MinSupport: learning.MinSupport, Level: stats.Level(learning.FalseDiscoveryRate, cp.Nights),
 	}
 
 	withdrawn, err := renewLessons(ctx, ledger, search)
@@ -38,20 +38,20 @@ func (p *phase) mine(ctx context.Context, s *step, runs []*model.Run, ledger *li
 		return err
 	}
 
-	s.counts["runs"] += len(runs)
-	s.counts["tests"] += search.Tests
-	s.counts["withdrawn"] += withdrawn
-	s.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
+	cp.counts["runs"] += len(runs)
+	cp.counts["tests"] += search.Tests
+	cp.counts["withdrawn"] += withdrawn
+	cp.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
 
 	nearMisses := commonest(search.NearMisses)
-	s.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
+	cp.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
 
 	handOffs := routing.HandOffs(runs)
-	s.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
+	cp.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
 	past := routing.FromHistory(runs)
-	s.write(func(tx *store.Project) error { return tx.SaveRouteHistory(ctx, past) })
+	cp.write(func(tx *store.Project) error { return tx.SaveRouteHistory(ctx, past) })
 
-	return p.improveRanking(ctx, s, runs, recall.Stock{Lessons: ledger.Served(), Topics: topics})
+	return p.improveRanking(ctx, cp, runs, recall.Contents{Lessons: ledger.Served(), Topics: topics})
 }
 
 // renewLessons retests the known lessons first, so that one which no longer holds cannot explain a new finding away.

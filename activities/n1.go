@@ -34,29 +34,29 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, erro
 		return summary
 	}
 	return a.runPhase(ctx, c, client.N1, summarize, func(p *phase, ctx context.Context) error {
-		return p.commit(ctx, func(s *step) error {
-			pending, err := s.Backlog(ctx, c.ID, runsPerBatch, bytesPerBatch)
+		return p.commit(ctx, func(cp *checkpoint) error {
+			pending, err := cp.Backlog(ctx, c.ID, runsPerBatch, bytesPerBatch)
 			if err != nil {
 				return err
 			}
 			if len(pending) > 0 {
-				return digest(ctx, s, pending)
+				return digest(ctx, cp, pending)
 			}
 
-			outdated, err := s.OutdatedRuns(ctx, feature.Version, outdatedPerBatch)
+			outdated, err := cp.OutdatedRuns(ctx, feature.Version, outdatedPerBatch)
 			if err != nil {
 				return err
 			}
 			if len(outdated) > 0 {
-				return deriveAgain(ctx, s, outdated)
+				return deriveAgain(ctx, cp, outdated)
 			}
 
-			return p.embedTexts(ctx, s)
+			return p.embedTexts(ctx, cp)
 		})
 	})
 }
 
-func digest(ctx context.Context, s *step, pending []store.Pending) error {
+func digest(ctx context.Context, cp *checkpoint, pending []store.Pending) error {
 	var runs []*model.Run
 	var done []store.Pending
 	var amended []string
@@ -69,14 +69,14 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 
 		run, experience, cause := derive(item.Body)
 		if cause != nil {
-			markFailed(ctx, s, item.ID, cause)
+			markFailed(ctx, cp, item.ID, cause)
 			continue
 		}
 
-		s.Digested++
+		cp.Digested++
 		run.ID = item.ID
-		run.Ordinal = s.Digested
-		run.Night = s.Nights + 1
+		run.Ordinal = cp.Digested
+		run.Night = cp.Nights + 1
 
 		runs = append(runs, run)
 		done = append(done, item)
@@ -85,15 +85,15 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 			amended = append(amended, item.ID)
 		}
 	}
-	s.counts["runs"] += len(runs)
+	cp.counts["runs"] += len(runs)
 	outlines := conduct.Outlines(runs...)
 
-	s.write(func(tx *store.Project) error {
+	cp.write(func(tx *store.Project) error {
 		observations, err := closeTrials(ctx, tx, runs, quoted)
 		if err != nil {
 			return err
 		}
-		s.counts["observations"] += len(observations)
+		cp.counts["observations"] += len(observations)
 
 		if err := tx.SaveObservations(ctx, observations); err != nil {
 			return err
@@ -116,18 +116,18 @@ func digest(ctx context.Context, s *step, pending []store.Pending) error {
 	return nil
 }
 
-func markFailed(ctx context.Context, s *step, id string, cause error) {
-	s.write(func(tx *store.Project) error {
+func markFailed(ctx context.Context, cp *checkpoint, id string, cause error) {
+	cp.write(func(tx *store.Project) error {
 		setAside, err := tx.MarkFailed(ctx, id, capture.Clean(cause.Error()), maxAttempts)
 		if setAside {
-			s.counts["setAside"]++
+			cp.counts["setAside"]++
 		}
 		return err
 	})
 }
 
 // deriveAgain brings runs that an earlier release derived up to date, and has N2 look at them again.
-func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error {
+func deriveAgain(ctx context.Context, cp *checkpoint, outdated []store.Outdated) error {
 	var runs []*model.Run
 	for _, old := range outdated {
 		if err := throttle.Breathe(ctx); err != nil {
@@ -149,11 +149,11 @@ func deriveAgain(ctx context.Context, s *step, outdated []store.Outdated) error 
 	}
 
 	// One run that counts as new is enough, since N2 reads the history behind it.
-	s.Mined = max(0, min(s.Mined, s.Digested-1))
-	s.counts["derivedAgain"] += len(runs)
+	cp.Mined = max(0, min(cp.Mined, cp.Digested-1))
+	cp.counts["derivedAgain"] += len(runs)
 	outlines := conduct.Outlines(runs...)
-	s.write(func(tx *store.Project) error { return tx.SaveRuns(ctx, runs, feature.Version) })
-	s.write(func(tx *store.Project) error { return tx.SaveOutlines(ctx, outlines) })
+	cp.write(func(tx *store.Project) error { return tx.SaveRuns(ctx, runs, feature.Version) })
+	cp.write(func(tx *store.Project) error { return tx.SaveOutlines(ctx, outlines) })
 	return nil
 }
 
@@ -173,10 +173,10 @@ func derive(body []byte) (run *model.Run, experience *model.Experience, err erro
 }
 
 // embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.
-func (p *phase) embedTexts(ctx context.Context, s *step) error {
-	texts, err := s.Unembedded(ctx, p.Embedder.Name(), textsPerBatch)
-	s.last = len(texts) == 0
-	if err != nil || s.last {
+func (p *phase) embedTexts(ctx context.Context, cp *checkpoint) error {
+	texts, err := cp.Unembedded(ctx, p.Embedder.Name(), textsPerBatch)
+	cp.last = len(texts) == 0
+	if err != nil || cp.last {
 		return err
 	}
 
@@ -190,7 +190,7 @@ func (p *phase) embedTexts(ctx context.Context, s *step) error {
 		return fmt.Errorf("embed task texts: %w", err)
 	}
 
-	s.counts["embedded"] += n
-	s.write(func(tx *store.Project) error { return tx.SaveVectors(ctx, p.Embedder.Name(), vectors) })
+	cp.counts["embedded"] += n
+	cp.write(func(tx *store.Project) error { return tx.SaveVectors(ctx, p.Embedder.Name(), vectors) })
 	return nil
 }

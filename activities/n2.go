@@ -29,11 +29,11 @@ func (a *Activities) N2Process(ctx context.Context, c Cycle) (client.Phase, erro
 
 	var current pass
 	return a.runPhase(ctx, c, client.N2, summarize, func(p *phase, ctx context.Context) error {
-		return p.commit(ctx, func(s *step) error { return p.process(ctx, s, &current) })
+		return p.commit(ctx, func(cp *checkpoint) error { return p.process(ctx, cp, &current) })
 	})
 }
 
-// pass is the new runs that N2 takes at once, with the history behind them. Its two steps share one load.
+// pass is the new runs that N2 takes at once, with the history behind them. Its two checkpoints share one load.
 type pass struct {
 	loaded    bool
 	after     int64
@@ -42,53 +42,53 @@ type pass struct {
 	runs      []*model.Run
 }
 
-func (c *pass) load(ctx context.Context, s *step, history int) error {
-	if c.loaded && c.after == s.Mined && c.deletions == s.basis.Deletions {
+func (c *pass) load(ctx context.Context, cp *checkpoint, history int) error {
+	if c.loaded && c.after == cp.Mined && c.deletions == cp.basis.Deletions {
 		return nil
 	}
 	*c = pass{} // The last pass's runs may be freed before the next are read.
 
-	through, err := s.PassEnd(ctx, s.Mined, s.Digested)
+	through, err := cp.PassEnd(ctx, cp.Mined, cp.Digested)
 	if err != nil {
 		return err
 	}
-	runs, err := s.Runs(ctx, s.Mined, through, history)
+	runs, err := cp.Runs(ctx, cp.Mined, through, history)
 	if err != nil {
 		return err
 	}
 
-	*c = pass{loaded: true, after: s.Mined, through: through, deletions: s.basis.Deletions, runs: runs}
+	*c = pass{loaded: true, after: cp.Mined, through: through, deletions: cp.basis.Deletions, runs: runs}
 	return nil
 }
 
-// process does the next step of a pass. The stage keeps a pass from being clustered again after a crash,
-// which could add topics that an undisturbed night would not.
-func (p *phase) process(ctx context.Context, s *step, current *pass) error {
-	if s.Mined == s.Digested {
-		s.last = true
-		_, err := p.relocateTopics(ctx, s)
+// process does the next checkpoint of a pass. The stage keeps a pass from being clustered again after a crash,
+// which could add topics that an undisturbed cycle would not.
+func (p *phase) process(ctx context.Context, cp *checkpoint, current *pass) error {
+	if cp.Mined == cp.Digested {
+		cp.last = true
+		_, err := p.relocateTopics(ctx, cp)
 		return err
 	}
 
-	if err := current.load(ctx, s, p.Settings.Learning.HistoryRuns); err != nil {
+	if err := current.load(ctx, cp, p.Settings.Learning.HistoryRuns); err != nil {
 		return err
 	}
 
-	if s.stage != store.Clustered {
-		s.stage = store.Clustered
-		return p.findTopics(ctx, s, current.runs)
+	if cp.stage != store.Clustered {
+		cp.stage = store.Clustered
+		return p.findTopics(ctx, cp, current.runs)
 	}
 
-	s.stage = store.Starting
-	s.Mined = current.through
-	s.Nights++
-	s.last = s.Mined == s.Digested
-	return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error { return p.mine(ctx, s, current.runs, ledger) })
+	cp.stage = store.Starting
+	cp.Mined = current.through
+	cp.Nights++
+	cp.last = cp.Mined == cp.Digested
+	return p.changeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.mine(ctx, cp, current.runs, ledger) })
 }
 
 // relocateTopics returns the known topics. Those that another embedder placed get new vectors.
-func (p *phase) relocateTopics(ctx context.Context, s *step) ([]model.Topic, error) {
-	topics, err := s.Topics(ctx)
+func (p *phase) relocateTopics(ctx context.Context, cp *checkpoint) ([]model.Topic, error) {
+	topics, err := cp.Topics(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -107,22 +107,22 @@ func (p *phase) relocateTopics(ctx context.Context, s *step) ([]model.Topic, err
 		moved = append(moved, topics[i])
 	}
 
-	s.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, moved) })
+	cp.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, moved) })
 	return topics, nil
 }
 
-func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) error {
-	known, err := p.relocateTopics(ctx, s)
+func (p *phase) findTopics(ctx context.Context, cp *checkpoint, runs []*model.Run) error {
+	known, err := p.relocateTopics(ctx, cp)
 	if err != nil || len(runs) == 0 {
 		return err
 	}
 
-	replayed, err := replayRuns(ctx, s, runs)
+	replayed, err := replayRuns(ctx, cp, runs)
 	if err != nil {
 		return err
 	}
 
-	vectors, err := p.textVectors(ctx, s.Project, replayed)
+	vectors, err := p.textVectors(ctx, cp.Project, replayed)
 	if err != nil {
 		return err
 	}
@@ -132,39 +132,39 @@ func (p *phase) findTopics(ctx context.Context, s *step, runs []*model.Run) erro
 		return err
 	}
 
-	s.counts["replayed"] += len(replayed)
-	s.counts["topics"] += len(found)
-	s.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, found) })
+	cp.counts["replayed"] += len(replayed)
+	cp.counts["topics"] += len(found)
+	cp.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, found) })
 	return nil
 }
 
 // replayRuns picks the runs that deserve it, and trains the learners of next steps on them.
-func replayRuns(ctx context.Context, s *step, runs []*model.Run) ([]*model.Run, error) {
-	values, err := s.QValuesAt(ctx, nextstep.States(runs), nextstep.Scout)
+func replayRuns(ctx context.Context, cp *checkpoint, runs []*model.Run) ([]*model.Run, error) {
+	values, err := cp.QValuesAt(ctx, nextstep.States(runs), nextstep.Scout)
 	if err != nil {
 		return nil, err
 	}
 	nextstep.MarkSurprise(runs, values)
 
-	random := rand.New(rand.NewPCG(uint64(s.Mined), uint64(s.Nights)))
-	replayed := replay.Select(runs, s.Mined, replaySize, random)
+	random := rand.New(rand.NewPCG(uint64(cp.Mined), uint64(cp.Nights)))
+	replayed := replay.Select(runs, cp.Mined, replaySize, random)
 
-	values, err = s.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...)
+	values, err = cp.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...)
 	if err != nil {
 		return nil, err
 	}
-	trained := nextstep.Train(replayed, s.Mined, values)
+	trained := nextstep.Train(replayed, cp.Mined, values)
 
-	s.write(func(tx *store.Project) error {
+	cp.write(func(tx *store.Project) error {
 		changed, err := tx.SaveQValues(ctx, trained, false)
-		s.counts["qValues"] += changed
+		cp.counts["qValues"] += changed
 		return err
 	})
-	return replayed, trainNetworks(ctx, s, runs, random)
+	return replayed, trainNetworks(ctx, cp, runs, random)
 }
 
-func trainNetworks(ctx context.Context, s *step, runs []*model.Run, random *rand.Rand) error {
-	if !nextstep.HasSteps(runs, s.Mined) {
+func trainNetworks(ctx context.Context, cp *checkpoint, runs []*model.Run, random *rand.Rand) error {
+	if !nextstep.HasSteps(runs, cp.Mined) {
 		return nil
 	}
 
@@ -173,7 +173,7 @@ func trainNetworks(ctx context.Context, s *step, runs []*model.Run, random *rand
 		return err
 	}
 
-	s.counts["networks"] += len(networks)
-	s.write(func(tx *store.Project) error { return tx.SaveStepNetworks(ctx, networks) })
+	cp.counts["networks"] += len(networks)
+	cp.write(func(tx *store.Project) error { return tx.SaveStepNetworks(ctx, networks) })
 	return nil
 }

@@ -30,51 +30,51 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, 
 	}
 
 	return a.runPhase(ctx, c, client.N3, summarize, func(p *phase, ctx context.Context) error {
-		return p.commit(ctx, func(s *step) error {
-			if s.stage == store.Consolidated {
-				s.last = true
-				return p.sweep(ctx, s)
+		return p.commit(ctx, func(cp *checkpoint) error {
+			if cp.stage == store.Consolidated {
+				cp.last = true
+				return p.sweep(ctx, cp)
 			}
 
-			s.stage = store.Consolidated
-			return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, s, ledger) })
+			cp.stage = store.Consolidated
+			return p.changeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
 		})
 	})
 }
 
-func (p *phase) consolidate(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
-	if err := judge(ctx, s, ledger); err != nil {
+func (p *phase) consolidate(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error {
+	if err := judge(ctx, cp, ledger); err != nil {
 		return err
 	}
 	ledger.HoldHazards()
 	ledger.FollowWithdrawals()
-	s.counts["retired"] = ledger.Moved(client.Retired)
+	cp.counts["retired"] = ledger.Moved(client.Retired)
 
-	s.counts["admitted"], s.counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
-	s.counts["merged"] = ledger.Merge()
-	if err := p.transfer(ctx, s, ledger); err != nil {
+	cp.counts["admitted"], cp.counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
+	cp.counts["merged"] = ledger.Merge()
+	if err := p.transfer(ctx, cp, ledger); err != nil {
 		return err
 	}
 
-	s.counts["held"] = ledger.Moved(client.Held)
+	cp.counts["held"] = ledger.Moved(client.Held)
 	return nil
 }
 
 // sweep deletes at once and not in the commit, since it may take long and is safe to repeat.
-func (p *phase) sweep(ctx context.Context, s *step) (err error) {
-	s.counts["sweptRuns"], s.counts["sweptInsights"], err = p.project.Sweep(ctx, p.Settings.Retention)
+func (p *phase) sweep(ctx context.Context, cp *checkpoint) (err error) {
+	cp.counts["sweptRuns"], cp.counts["sweptInsights"], err = p.project.Sweep(ctx, p.Settings.Retention)
 	if err != nil {
 		return err
 	}
 
-	// The step must not take its own deletions for someone else's.
-	after, err := s.Basis(ctx)
-	s.basis.Deletions = after.Deletions
+	// The checkpoint must not take its own deletions for someone else's.
+	after, err := cp.Basis(ctx)
+	cp.basis.Deletions = after.Deletions
 	return err
 }
 
-func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
-	observed, err := s.Observed(ctx)
+func judge(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error {
+	observed, err := cp.Observed(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,28 +85,28 @@ func judge(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
 		}
 		var observations []model.Observation
 		if observed[l.ID] {
-			if observations, err = s.Observations(ctx, l.ID, l.Trial.Since, trialWindow); err != nil {
+			if observations, err = cp.Observations(ctx, l.ID, l.Trial.Since, trialWindow); err != nil {
 				return err
 			}
 		}
 
 		before := l.Status
-		if ledger.Judge(l, observations, s.Nights); l.Status == client.Proven && before != client.Proven {
-			s.counts["proven"]++
+		if ledger.Judge(l, observations, cp.Nights); l.Status == client.Proven && before != client.Proven {
+			cp.counts["proven"]++
 		}
 	}
 
 	return nil
 }
 
-func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger) error {
+func (p *phase) transfer(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error {
 	if !p.Settings.Transfer.Enabled {
 		return nil
 	}
 
 	var neighbours []transfer.Neighbour
 	if p.Settings.Transfer.AcrossRepositories {
-		byProject, err := s.RecoveriesElsewhere(ctx)
+		byProject, err := cp.RecoveriesElsewhere(ctx)
 		if err != nil {
 			return err
 		}
@@ -122,17 +122,17 @@ func (p *phase) transfer(ctx context.Context, s *step, ledger *lifecycle.Ledger)
 		return nil
 	}
 
-	profiles, err := s.Profiles(ctx)
+	profiles, err := cp.Profiles(ctx)
 	if err != nil {
 		return err
 	}
-	runs, err := s.Runs(ctx, s.Digested, s.Digested, transfer.ProfileRuns)
+	runs, err := cp.Runs(ctx, cp.Digested, cp.Digested, transfer.ProfileRuns)
 	if err != nil {
 		return err
 	}
 
 	history := mining.NewHistory(runs)
-	s.counts["transferred"] = transfer.NewFleet(profiles, history).Spread(ledger, p.Settings.Transfer.Threshold)
-	s.counts["transferred"] += ledger.TakeOffers(transfer.Offers(history, neighbours))
+	cp.counts["transferred"] = transfer.NewFleet(profiles, history).Spread(ledger, p.Settings.Transfer.Threshold)
+	cp.counts["transferred"] += ledger.TakeOffers(transfer.Offers(history, neighbours))
 	return nil
 }

@@ -29,9 +29,9 @@ type phase struct {
 	report client.Phase
 }
 
-// step is a part of a phase. It reads and computes with no lock and no transaction, and queues its writes.
+// checkpoint is a part of a phase. It reads and computes with no lock and no transaction, and queues its writes.
 // Those commit together with its counts and progress, or not at all.
-type step struct {
+type checkpoint struct {
 	// Project only reads.
 	*store.Project
 	*store.Progress
@@ -44,14 +44,14 @@ type step struct {
 }
 
 // write queues work for the commit, which holds the project's lock. It must be short.
-func (s *step) write(work func(tx *store.Project) error) {
-	s.writes = append(s.writes, work)
+func (cp *checkpoint) write(work func(tx *store.Project) error) {
+	cp.writes = append(cp.writes, work)
 }
 
-// errOvertaken means that a step computed from a state that no longer holds, and must be done again.
-var errOvertaken = errors.New("the project changed during the step")
+// errOvertaken means that a checkpoint computed from a state that no longer holds, and must be done again.
+var errOvertaken = errors.New("the project changed during the work")
 
-// runPhase repeats work until it has committed a last step. A phase that is still running when its time is nearly up
+// runPhase repeats work until it has committed a last checkpoint. A phase that is still running when its time is nearly up
 // is reported as such, and the workflow calls it again. One that an earlier attempt completed is only reported.
 func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseName,
 	summarize func(map[string]int) string, work func(*phase, context.Context) error,
@@ -151,8 +151,8 @@ func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 	}
 }
 
-// commit computes a step, and then stores it under the project's lock.
-func (p *phase) commit(ctx context.Context, compute func(*step) error) error {
+// commit computes a checkpoint, and then stores it under the project's lock.
+func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) error {
 	basis, err := p.project.Basis(ctx)
 	if err != nil {
 		return err
@@ -167,30 +167,30 @@ func (p *phase) commit(ctx context.Context, compute func(*step) error) error {
 		return nil
 	}
 
-	s := &step{Project: p.project.ReadOnly(), Progress: new(basis.Progress), basis: basis, counts: maps.Clone(before.Counts), stage: stage}
-	if err := compute(s); err != nil {
+	cp := &checkpoint{Project: p.project.ReadOnly(), Progress: new(basis.Progress), basis: basis, counts: maps.Clone(before.Counts), stage: stage}
+	if err := compute(cp); err != nil {
 		return err
 	}
 
 	after := before
 	err = p.project.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
-		if err := p.checkUnchanged(ctx, tx, s.basis, stage); err != nil {
+		if err := p.checkUnchanged(ctx, tx, cp.basis, stage); err != nil {
 			return err
 		}
 
-		for _, write := range s.writes {
+		for _, write := range cp.writes {
 			if err := write(tx); err != nil {
 				return err
 			}
 		}
 
-		*progress = *s.Progress
-		after.Counts = s.counts
-		after.Summary = p.summarize(s.counts)
-		if s.last {
+		*progress = *cp.Progress
+		after.Counts = cp.counts
+		after.Summary = p.summarize(cp.counts)
+		if cp.last {
 			after.Status = client.Completed
 		}
-		return tx.SavePhase(ctx, p.cycle.ID, after, s.stage)
+		return tx.SavePhase(ctx, p.cycle.ID, after, cp.stage)
 	})
 	if err != nil {
 		return err
@@ -200,7 +200,7 @@ func (p *phase) commit(ctx context.Context, compute func(*step) error) error {
 	return nil
 }
 
-// checkUnchanged returns errOvertaken if runs or lessons were deleted since the step began, if the cycle has ended,
+// checkUnchanged returns errOvertaken if runs or lessons were deleted since the checkpoint began, if the cycle has ended,
 // or if an attempt that Temporal had given up on has committed. Edits of lessons do not count: the ledger takes them in.
 func (p *phase) checkUnchanged(ctx context.Context, tx *store.Project, basis store.Basis, stage store.Stage) error {
 	now, err := tx.Basis(ctx)

@@ -15,49 +15,49 @@ import (
 )
 
 // improveRanking trains rankers on what helped the runs, and puts in use those that beat the present one.
-func (p *phase) improveRanking(ctx context.Context, s *step, runs []*model.Run, stock recall.Stock) error {
+func (p *phase) improveRanking(ctx context.Context, cp *checkpoint, runs []*model.Run, contents recall.Contents) error {
 	if !p.Settings.Learning.AdaptiveRecall {
 		return nil
 	}
-	stock.Embedder = p.Embedder.Name()
-	votes, errVotes := s.TaskVotes(ctx)
-	present, seen, errRanker := s.Ranker(ctx, stock.Embedder)
+	contents.Embedder = p.Embedder.Name()
+	votes, errVotes := cp.TaskVotes(ctx)
+	present, seen, errRanker := cp.Ranker(ctx, contents.Embedder)
 	runs = labelled(runs, votes)
 	if err := errors.Join(errVotes, errRanker); err != nil || len(runs) < ranking.MinExamples {
 		return err
 	}
 
-	meanings, errMeanings := p.textVectors(ctx, s.Project, runs)
-	vectors, errVectors := s.LessonVectors(ctx, stock.Embedder, -1)
-	concepts, edges, errGraph := s.Graph(ctx)
-	if err := errors.Join(errMeanings, errVectors, errGraph); err != nil {
+	taskVectors, errTasks := p.textVectors(ctx, cp.Project, runs)
+	vectors, errVectors := cp.LessonVectors(ctx, contents.Embedder, -1)
+	concepts, edges, errGraph := cp.Graph(ctx)
+	if err := errors.Join(errTasks, errVectors, errGraph); err != nil {
 		return err
 	}
 
-	stock.Vectors = vectors
-	stock.Ranker = present
-	examples, err := examplesOf(ctx, runs, meanings, recall.NewCatalogue(stock))
+	contents.Vectors = vectors
+	contents.Ranker = present
+	examples, err := examplesOf(ctx, runs, taskVectors, recall.NewCatalogue(contents))
 	if err != nil {
 		return err
 	}
 
-	won, err := ranking.Improve(ctx, present, seen, examples, ranking.NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(s.Mined), 0)))
+	won, err := ranking.Improve(ctx, present, seen, examples, ranking.NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(cp.Mined), 0)))
 	if err != nil {
 		return err
 	}
 
-	s.write(func(tx *store.Project) error {
+	cp.write(func(tx *store.Project) error {
 		// A person's rollback in the meantime stands.
-		_, seenNow, err := tx.Ranker(ctx, stock.Embedder)
+		_, seenNow, err := tx.Ranker(ctx, contents.Embedder)
 		if err != nil || seenNow != seen {
 			return err
 		}
 
 		for _, v := range won {
-			if _, err := tx.SaveRanking(ctx, stock.Embedder, s.Mined, v.Ranker, v.Report); err != nil {
+			if _, err := tx.SaveRanking(ctx, contents.Embedder, cp.Mined, v.Ranker, v.Report); err != nil {
 				return err
 			}
-			s.counts["rankings"]++
+			cp.counts["rankings"]++
 		}
 		return nil
 	})
@@ -87,9 +87,9 @@ func labelled(runs []*model.Run, votes map[string]map[string]bool) (kept []*mode
 	return kept[:min(len(kept), ranking.MaxExamples)]
 }
 
-func examplesOf(ctx context.Context, runs []*model.Run, meanings map[string][]float32, catalogue *recall.Catalogue) (examples []ranking.Example, err error) {
+func examplesOf(ctx context.Context, runs []*model.Run, taskVectors map[string][]float32, catalogue *recall.Catalogue) (examples []ranking.Example, err error) {
 	for _, run := range runs {
-		query, err := catalogue.Candidates(run, meanings[run.Text])
+		query, err := catalogue.Candidates(run, taskVectors[run.Text])
 		if err = errors.Join(err, throttle.Breathe(ctx)); err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error
 				return err
 			}
 		}
-		return p.commit(ctx, func(s *step) error { return p.remPass(ctx, s, answers) })
+		return p.commit(ctx, func(cp *checkpoint) error { return p.remPass(ctx, cp, answers) })
 	})
 }
 
@@ -50,32 +50,32 @@ func (a *Activities) summarizeREM(counts map[string]int) string {
 func (a *Activities) dreamsAreOn() bool { return a.Settings.Dream.Proposer != "off" }
 
 // remPass takes the next runs into the graph. The last pass dreams.
-func (p *phase) remPass(ctx context.Context, s *step, answers *consultation) (err error) {
-	delete(s.counts, "consulting")
+func (p *phase) remPass(ctx context.Context, cp *checkpoint, answers *consultation) (err error) {
+	delete(cp.counts, "consulting")
 
-	since := s.Dreamed
-	s.Dreamed, err = s.PassEnd(ctx, since, s.Mined)
+	since := cp.Dreamed
+	cp.Dreamed, err = cp.PassEnd(ctx, since, cp.Mined)
 	if err != nil {
 		return err
 	}
-	s.last = s.Dreamed == s.Mined
+	cp.last = cp.Dreamed == cp.Mined
 
-	nothingNew := since == s.Mined
+	nothingNew := since == cp.Mined
 	askedToDream := p.cycle.Dream != nil && since > 0
 	if nothingNew && !askedToDream {
 		return nil
 	}
 
-	return p.changeLessons(ctx, s, func(ledger *lifecycle.Ledger) error {
-		if err := answers.applyTo(ledger, s.counts); err != nil {
+	return p.changeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error {
+		if err := answers.applyTo(ledger, cp.counts); err != nil {
 			return err
 		}
 
-		d := &dreaming{phase: p, step: s, ledger: ledger, Dream: dream.Dream{Lessons: ledger.Lessons, Proposed: answers.drafts}}
+		d := &dreaming{phase: p, checkpoint: cp, ledger: ledger, Dream: dream.Dream{Lessons: ledger.Lessons, Proposed: answers.drafts}}
 		if err := d.takeIn(ctx, since); err != nil {
 			return err
 		}
-		if !s.last || !p.dreamsAreOn() {
+		if !cp.last || !p.dreamsAreOn() {
 			return nil
 		}
 		return d.run(ctx)
@@ -94,26 +94,26 @@ func (c *consultation) applyTo(ledger *lifecycle.Ledger, counts map[string]int) 
 // dreaming is one pass of REM.
 type dreaming struct {
 	dream.Dream
-	phase  *phase
-	step   *step
-	ledger *lifecycle.Ledger
+	phase      *phase
+	checkpoint *checkpoint
+	ledger     *lifecycle.Ledger
 	// vectors has those of all concepts, by their ids.
 	vectors map[string][]float32
 }
 
 // takeIn grows the concept graph by the runs that came after a point, and stores what changed.
 func (d *dreaming) takeIn(ctx context.Context, since int64) error {
-	runs, err := d.step.Runs(ctx, since, d.step.Dreamed, d.phase.Settings.Learning.HistoryRuns)
+	runs, err := d.checkpoint.Runs(ctx, since, d.checkpoint.Dreamed, d.phase.Settings.Learning.HistoryRuns)
 	if err != nil {
 		return err
 	}
-	if _, err := d.phase.assignTopics(ctx, d.step.Project, runs); err != nil {
+	if _, err := d.phase.assignTopics(ctx, d.checkpoint.Project, runs); err != nil {
 		return err
 	}
 	d.History = mining.NewHistory(runs)
 	d.Recent = d.History.Where(func(r *mining.Row) bool { return r.Ordinal > since })
 
-	concepts, edges, err := d.step.Graph(ctx)
+	concepts, edges, err := d.checkpoint.Graph(ctx)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (d *dreaming) takeIn(ctx context.Context, since int64) error {
 // linkNewConcepts embeds the concepts that have no vector yet, and links them to those of like meaning.
 func (d *dreaming) linkNewConcepts(ctx context.Context) (err error) {
 	embedder := d.phase.Embedder
-	if d.vectors, err = d.step.ConceptVectors(ctx, embedder.Name()); err != nil {
+	if d.vectors, err = d.checkpoint.ConceptVectors(ctx, embedder.Name()); err != nil {
 		return err
 	}
 
@@ -151,16 +151,16 @@ func (d *dreaming) linkNewConcepts(ctx context.Context) (err error) {
 	}
 
 	d.Graph.LinkSimilar(fresh, d.vectors)
-	d.step.write(func(tx *store.Project) error { return tx.SaveConcepts(ctx, fresh, embedder.Name(), byContent) })
+	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveConcepts(ctx, fresh, embedder.Name(), byContent) })
 	return nil
 }
 
 func (d *dreaming) pruneGraph(ctx context.Context) {
 	d.Graph.Prune()
-	d.step.counts["concepts"] = len(d.Graph.Concepts())
-	d.step.counts["edges"] = len(d.Graph.Edges())
+	d.checkpoint.counts["concepts"] = len(d.Graph.Concepts())
+	d.checkpoint.counts["edges"] = len(d.Graph.Edges())
 
 	changed, pruned, dropped := d.Graph.Changes()
-	d.step.write(func(tx *store.Project) error { return tx.SaveEdges(ctx, changed, pruned) })
-	d.step.write(func(tx *store.Project) error { return tx.DeleteConcepts(ctx, dropped) })
+	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveEdges(ctx, changed, pruned) })
+	d.checkpoint.write(func(tx *store.Project) error { return tx.DeleteConcepts(ctx, dropped) })
 }

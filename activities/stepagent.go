@@ -119,19 +119,19 @@ func (a *Activities) brief(ctx context.Context, s *openStep, pursuit client.Purs
 // recallFor withholds nothing: a goal is there to be reached, and its runs are no part of a live trial.
 func (a *Activities) recallFor(ctx context.Context, s *openStep, agentType string) ([]*model.Lesson, error) {
 	project := s.world.project
-	stock := recall.Stock{Embedder: a.Embedder.Name()}
+	contents := recall.Contents{Embedder: a.Embedder.Name()}
 
 	served, errLessons := project.Lessons(ctx, client.Trial, client.Proven)
-	vectors, errVectors := project.LessonVectors(ctx, stock.Embedder, 0)
+	vectors, errVectors := project.LessonVectors(ctx, contents.Embedder, 0)
 	topics, errTopics := project.Topics(ctx)
 	if err := errors.Join(errLessons, errVectors, errTopics); err != nil {
 		return nil, err
 	}
 
-	stock.Lessons = lifecycle.WithoutHazards(served)
-	stock.Vectors = vectors
-	stock.Topics = topics
-	catalogue := recall.NewCatalogue(stock)
+	contents.Lessons = lifecycle.WithoutHazards(served)
+	contents.Vectors = vectors
+	contents.Topics = topics
+	catalogue := recall.NewCatalogue(contents)
 
 	embed := func(text string) ([]float32, error) {
 		vectors, err := a.Embedder.Embed(ctx, []string{text})

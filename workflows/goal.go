@@ -119,7 +119,7 @@ func (p *pursuit) begin(ctx workflow.Context) error {
 	pause := firstFolderLook
 	for range folderLooksPerRun {
 		var outset activities.Outset
-		if err := workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.BeginPursuit, p.Pursuit).Get(ctx, &outset); err != nil {
+		if err := workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), do.BeginPursuit, p.Pursuit).Get(ctx, &outset); err != nil {
 			return err
 		}
 		if outset.WaitsFor == "" {
@@ -141,7 +141,7 @@ func (p *pursuit) begin(ctx workflow.Context) error {
 }
 
 func (p *pursuit) planCourse(ctx workflow.Context, number int) (course activities.Course, err error) {
-	err = workflow.ExecuteActivity(labour(ctx, "Plan", senseLimit), do.PlanCourse, p.Pursuit, number, p.last.State).Get(ctx, &course)
+	err = workflow.ExecuteActivity(longActivity(ctx, "Plan", senseLimit), do.PlanCourse, p.Pursuit, number, p.last.State).Get(ctx, &course)
 	return course, err
 }
 
@@ -186,13 +186,13 @@ func (p *pursuit) deliver(ctx workflow.Context) error {
 	if !p.outset.InCopy {
 		return nil
 	}
-	return workflow.ExecuteActivity(labour(ctx, "Make a branch of the changes", senseLimit), do.DeliverBranch, p.Pursuit).Get(ctx, nil)
+	return workflow.ExecuteActivity(longActivity(ctx, "Make a branch of the changes", senseLimit), do.DeliverBranch, p.Pursuit).Get(ctx, nil)
 }
 
 // record stores the ending, even of a pursuit that was cancelled.
 func (p *pursuit) record(ctx workflow.Context, end PursuitEnd) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	return workflow.ExecuteActivity(chore(ctx, "Record the goal as "+end.Status), do.EndPursuit, p.Pursuit, end.Status, end.Reason).Get(ctx, nil)
+	return workflow.ExecuteActivity(shortActivity(ctx, "Record the goal as "+end.Status), do.EndPursuit, p.Pursuit, end.Status, end.Reason).Get(ctx, nil)
 }
 
 // takeControls passes each control to the running plan, and remembers it for the next.

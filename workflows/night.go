@@ -55,7 +55,7 @@ func (n *night) run(ctx workflow.Context) error {
 	idle := n.Trigger == client.Idle
 	if !idle && !n.Granted {
 		scheduled, _ := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledAt)
-		if err := workflow.ExecuteActivity(chore(ctx, "Claim the date"), do.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "Claim the date"), do.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func (n *night) run(ctx workflow.Context) error {
 	for done := 0; done < projectsPerRun; done += request.Limit {
 		var projects []string
 		request.After = n.After
-		if err := workflow.ExecuteActivity(chore(ctx, "List projects with work"), do.DueProjects, request).Get(ctx, &projects); err != nil {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "List projects with work"), do.DueProjects, request).Get(ctx, &projects); err != nil {
 			return err
 		}
 

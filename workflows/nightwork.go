@@ -37,7 +37,7 @@ func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string)
 func rehearseNightly(ctx workflow.Context, project string) error {
 	for done := 0; ; done++ {
 		r := activities.Rehearsal{Project: project}
-		err := workflow.ExecuteActivity(chore(ctx, "Choose a lesson to rehearse"), do.OpenNightlyRehearsal, project, done).Get(ctx, &r.ID)
+		err := workflow.ExecuteActivity(shortActivity(ctx, "Choose a lesson to rehearse"), do.OpenNightlyRehearsal, project, done).Get(ctx, &r.ID)
 		if err != nil || r.ID == "" {
 			return err
 		}

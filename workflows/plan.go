@@ -100,7 +100,7 @@ func runStep(ctx workflow.Context, step activities.Step) error {
 	}
 
 	began := workflow.Now(ctx)
-	options := labour(ctx, "Carry out "+step.Action, step.Limit+time.Minute)
+	options := longActivity(ctx, "Carry out "+step.Action, step.Limit+time.Minute)
 	for {
 		var ended bool
 		if err := workflow.ExecuteActivity(options, do.RunStep, step).Get(ctx, &ended); err != nil || ended {
@@ -138,6 +138,6 @@ func measureStep(ctx workflow.Context, step activities.Step, before client.Facts
 		rest = append(rest, planned.Action)
 	}
 
-	err = workflow.ExecuteActivity(labour(ctx, "Measure the state", senseLimit), do.MeasureStep, step, before, rest).Get(ctx, &measured)
+	err = workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), do.MeasureStep, step, before, rest).Get(ctx, &measured)
 	return measured, err
 }

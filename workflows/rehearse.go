@@ -46,7 +46,7 @@ func Rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 	}
 
 	ending, _ := workflow.NewDisconnectedContext(ctx)
-	record := workflow.ExecuteActivity(chore(ending, "Record the rehearsal as "+string(end.Status)), do.EndRehearsal, r, end.Status, end.Reason)
+	record := workflow.ExecuteActivity(shortActivity(ending, "Record the rehearsal as "+string(end.Status)), do.EndRehearsal, r, end.Status, end.Reason)
 	return end, cmp.Or(record.Get(ending, nil), err)
 }
 
@@ -58,7 +58,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 
 	for fresh := 0; fresh < pairsPerRun; {
 		var turn rehearsal.Turn
-		if err := workflow.ExecuteActivity(chore(ctx, "Weigh the pairs so far"), do.NextPairs, r, fresh).Get(ctx, &turn); err != nil {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "Weigh the pairs so far"), do.NextPairs, r, fresh).Get(ctx, &turn); err != nil {
 			return RehearsalEnd{}, err
 		}
 		if len(turn.Cues) == 0 {
@@ -83,7 +83,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 
 // setStage fixes the advice and the scenarios, unless an earlier run has.
 func setStage(ctx workflow.Context, r activities.Rehearsal) (stage activities.Stage, err error) {
-	err = workflow.ExecuteActivity(labour(ctx, "Fix what is rehearsed", readLimit), do.BeginRehearsal, r).Get(ctx, &stage)
+	err = workflow.ExecuteActivity(longActivity(ctx, "Fix what is rehearsed", readLimit), do.BeginRehearsal, r).Get(ctx, &stage)
 	if err != nil || stage.Search == nil {
 		return stage, err
 	}
@@ -92,7 +92,7 @@ func setStage(ctx workflow.Context, r activities.Rehearsal) (stage activities.St
 	if err := workflow.ExecuteChildWorkflow(asChild(ctx, RehearsalID(r.ID)+"-scenarios"), FindScenarios, *stage.Search).Get(ctx, &found); err != nil {
 		return stage, err
 	}
-	return stage, workflow.ExecuteActivity(chore(ctx, "Fix the scenarios"), do.CastRehearsal, r, found.Kept).Get(ctx, nil)
+	return stage, workflow.ExecuteActivity(shortActivity(ctx, "Fix the scenarios"), do.CastRehearsal, r, found.Kept).Get(ctx, nil)
 }
 
 // runPairs waits for all of them before any is weighed, so that quick pairs do not decide for slow ones.
@@ -121,14 +121,14 @@ func RehearsePair(ctx workflow.Context, pair activities.Pair, limit time.Duratio
 		}
 
 		var broken bool
-		if err := workflow.ExecuteActivity(labour(ctx, "Judge the work", limit), do.JudgeArm, arm).Get(ctx, &broken); err != nil {
+		if err := workflow.ExecuteActivity(longActivity(ctx, "Judge the work", limit), do.JudgeArm, arm).Get(ctx, &broken); err != nil {
 			return false, err
 		}
 		if broken {
 			break
 		}
 	}
-	return true, workflow.ExecuteActivity(chore(ctx, "Record the pair"), do.RecordPair, pair).Get(ctx, nil)
+	return true, workflow.ExecuteActivity(shortActivity(ctx, "Record the pair"), do.RecordPair, pair).Get(ctx, nil)
 }
 
 func runArm(ctx workflow.Context, arm activities.Arm, limit time.Duration) (status activities.ArmStatus, err error) {
@@ -138,7 +138,7 @@ func runArm(ctx workflow.Context, arm activities.Arm, limit time.Duration) (stat
 	}
 
 	for {
-		err := workflow.ExecuteActivity(labour(ctx, summary, limit), do.RunArm, arm).Get(ctx, &status)
+		err := workflow.ExecuteActivity(longActivity(ctx, summary, limit), do.RunArm, arm).Get(ctx, &status)
 		if err != nil || status != activities.ArmWaits {
 			return status, err
 		}

@@ -24,7 +24,7 @@ type ScenariosFound struct {
 // A commit that an earlier search has tried is not tried again.
 func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (ScenariosFound, error) {
 	var list activities.Candidates
-	if err := workflow.ExecuteActivity(labour(ctx, "Read the history", readLimit), do.ListCandidates, search).Get(ctx, &list); err != nil {
+	if err := workflow.ExecuteActivity(longActivity(ctx, "Read the history", readLimit), do.ListCandidates, search).Get(ctx, &list); err != nil {
 		return ScenariosFound{}, err
 	}
 
@@ -33,7 +33,7 @@ func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (Scen
 		batch := rest[:min(len(rest), list.AtOnce, list.Wanted-len(found.Kept))]
 		rest = rest[len(batch):]
 
-		err := inParallel(labour(ctx, "Run a commit's tests before and after it", list.Limit), len(batch), len(batch), func(ctx workflow.Context, i int) error {
+		err := inParallel(longActivity(ctx, "Run a commit's tests before and after it", list.Limit), len(batch), len(batch), func(ctx workflow.Context, i int) error {
 			if batch[i].Tried {
 				return nil
 			}

@@ -143,12 +143,12 @@ func (s *sleep) run(ctx workflow.Context) error {
 // recordBeginning and recordEnding run even in a cancelled workflow, so that every cycle is listed with how it ended.
 func (s *sleep) recordBeginning(ctx workflow.Context) error {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
-	return workflow.ExecuteActivity(chore(lasting, "List the cycle"), do.BeginCycle, s.cycle).Get(lasting, &s.opening)
+	return workflow.ExecuteActivity(shortActivity(lasting, "List the cycle"), do.BeginCycle, s.cycle).Get(lasting, &s.opening)
 }
 
 func (s *sleep) recordEnding(ctx workflow.Context) error {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
-	options := chore(lasting, "Record the cycle as "+string(s.status.Status))
+	options := shortActivity(lasting, "Record the cycle as "+string(s.status.Status))
 	if err := workflow.ExecuteActivity(options, do.EndCycle, s.cycle, s.status.Ending).Get(lasting, nil); err != nil {
 		return err
 	}
@@ -165,7 +165,7 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 	for _, phase := range phasesFrom(s.opening.From) {
 		s.show(ctx, phase.name)
 
-		err := s.runPhase(workflow.WithWaitForCancellation(labour(asleep, phase.summary, phase.limit), awaitPhase))
+		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), awaitPhase))
 		if asleep.Err() != nil {
 			return nil
 		}

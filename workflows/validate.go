@@ -19,10 +19,10 @@ func ValidateID(subject activities.Subject) string {
 // A scenario that is an error is left out. If most are, the harness is broken, and the evidence stays as it was.
 func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]client.SandboxScenario, error) {
 	var scenarios activities.Scenarios
-	if err := workflow.ExecuteActivity(chore(ctx, "List the scenarios"), do.ListScenarios).Get(ctx, &scenarios); err != nil {
+	if err := workflow.ExecuteActivity(shortActivity(ctx, "List the scenarios"), do.ListScenarios).Get(ctx, &scenarios); err != nil {
 		return nil, err
 	}
-	running := labour(ctx, "Run a scenario with and without the pattern", scenarios.Limit)
+	running := longActivity(ctx, "Run a scenario with and without the pattern", scenarios.Limit)
 	if scenarios.AtOnce == 0 {
 		return nil, validateAsFirstReleased(running, subject, scenarios.Names)
 	}
@@ -64,5 +64,5 @@ func validateAsFirstReleased(ctx workflow.Context, subject activities.Subject, n
 }
 
 func recordSandbox(ctx workflow.Context, subject activities.Subject, differences []float64) error {
-	return workflow.ExecuteActivity(chore(ctx, "Add the result to the evidence"), do.RecordSandbox, subject, differences).Get(ctx, nil)
+	return workflow.ExecuteActivity(shortActivity(ctx, "Add the result to the evidence"), do.RecordSandbox, subject, differences).Get(ctx, nil)
 }

@@ -24,7 +24,7 @@ var (
 const (
 	// heartbeatTimeout is how soon the work of a dead worker goes to another.
 	heartbeatTimeout = 10 * time.Second
-	choreTimeout     = 15 * time.Second
+	shortTimeout     = 15 * time.Second
 )
 
 // do names activities. Temporal needs only the methods, so it is nil.
@@ -48,13 +48,13 @@ func retries() *temporal.RetryPolicy {
 	return &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: 5 * time.Second}
 }
 
-// chore sets the options of a short activity.
-func chore(ctx workflow.Context, summary string) workflow.Context {
-	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: choreTimeout, RetryPolicy: retries(), Summary: summary})
+// shortActivity sets the options of a short activity.
+func shortActivity(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: shortTimeout, RetryPolicy: retries(), Summary: summary})
 }
 
-// labour sets the options of a long activity, which heartbeats and is waited for when it is cancelled.
-func labour(ctx workflow.Context, summary string, limit time.Duration) workflow.Context {
+// longActivity sets the options of a long activity, which heartbeats and is waited for when it is cancelled.
+func longActivity(ctx workflow.Context, summary string, limit time.Duration) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: limit, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true, RetryPolicy: retries(), Summary: summary,
 	})

@@ -96,7 +96,7 @@ func (c *cli) showTrained(ctx context.Context, api *client.Client, cycle client.
 
 // noteNearMisses says, with a cycle's progress, what came close when it admitted nothing.
 func (c *cli) noteNearMisses(ctx context.Context, api *client.Client, cycle client.Cycle) error {
-	if render.HarvestOf(cycle).New > 0 {
+	if render.ChangesOf(cycle).New > 0 {
 		return nil
 	}
 
@@ -179,12 +179,12 @@ func viewPhases(p *page, phases []client.Phase) {
 }
 
 func viewCycle(p *page, cycle client.Cycle) {
-	p.linef("The cycle %s. Patterns: %s.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1), render.HarvestOf(cycle))
+	p.linef("The cycle %s. Patterns: %s.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1), render.ChangesOf(cycle))
 }
 
 func viewCycles(empty string) func(*page, []client.Cycle) {
 	return tabulate(empty, "STARTED PROJECT TRIGGER RUNS NEW PROVEN RETIRED RESULT", func(cycle client.Cycle) []any {
-		h := render.HarvestOf(cycle)
+		h := render.ChangesOf(cycle)
 		return row(when(&cycle.CreatedAt), cycle.Project, cycle.Trigger, h.Runs, h.New, h.Proven, h.Retired, render.Ending(cycle))
 	})
 }

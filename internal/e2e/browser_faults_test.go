@@ -159,7 +159,7 @@ func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 	b.visit("overview")
 	counts := b.text("#news-counts b")
 	assert.Regexp(t, fmt.Sprintf("^%d new, 0 proven", len(lessons)), counts)
-	assert.Equal(t, "It took in 3,000 runs. Lessons: "+counts, b.text("#last-cycle .harvest"))
+	assert.Equal(t, "It took in 3,000 runs. Lessons: "+counts, b.text("#last-cycle .changes"))
 
 	b.follow("#news a")
 	named := b.text("h1")
@@ -186,11 +186,11 @@ func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 	b.awaitText("#cycles article:first-child", "was woken")
 	unlock()
 
-	woken := b.texts("#cycles .harvest")[0]
+	woken := b.texts("#cycles .changes")[0]
 	assert.Contains(t, woken, "It took in 30 runs.")
 	b.audit()
 	b.visit("overview")
-	assert.Equal(t, woken, b.text("#last-cycle .harvest"))
+	assert.Equal(t, woken, b.text("#last-cycle .changes"))
 
 	b.visit("agents")
 	assert.Contains(t, b.text("#baselines"), "coder web 100% of 10")

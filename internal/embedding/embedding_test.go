@@ -40,7 +40,7 @@ func TestTheModelMatchesItsReference(t *testing.T) {
 		wanted[reference.Text] = reference.Vector
 	}
 
-	vectors, err := embedder.(*miniLM).meanings(t.Context(), append(texts, "bad \xff\x00 bytes"))
+	vectors, err := embedder.(*miniLM).vectors(t.Context(), append(texts, "bad \xff\x00 bytes"))
 	require.NoError(t, err)
 	for text, reference := range wanted {
 		assert.InDeltaSlice(t, reference, vectors[text], 1e-4, text)

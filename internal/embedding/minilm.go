@@ -39,19 +39,19 @@ type miniLM struct {
 func (*miniLM) Name() string { return modelName }
 
 func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float32, error) {
-	vectors, err := m.meanings(ctx, texts)
+	vectors, err := m.vectors(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
 
-	for text, meaning := range vectors {
-		vectors[text] = blendWithWords(text, meaning, m.tokenizer.unknownShare(m.tokenizer.Encode(text)))
+	for text, vector := range vectors {
+		vectors[text] = blendWithWords(text, vector, m.tokenizer.unknownShare(m.tokenizer.Encode(text)))
 	}
 	return vectors, nil
 }
 
 // meanings returns the model's own vectors.
-func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]float32, error) {
+func (m *miniLM) vectors(ctx context.Context, texts []string) (map[string][]float32, error) {
 	texts = model.Set(texts...)
 	tokens := make(map[string][]int64, len(texts))
 	for _, text := range texts {
@@ -100,16 +100,16 @@ func (m *miniLM) meanings(ctx context.Context, texts []string) (map[string][]flo
 
 // blendWithWords moves a vector towards the lexical one as far as the model could not read the text.
 // To the model, all unknown words are the same word, so unrelated texts in Chinese or Thai would look identical.
-func blendWithWords(text string, meaning []float32, unknownShare float32) []float32 {
+func blendWithWords(text string, vector []float32, unknownShare float32) []float32 {
 	if unknownShare == 0 {
-		return meaning
+		return vector
 	}
 
 	// The characters that it does know say little once half of a text is missing.
 	weight := min(1, 2*unknownShare)
 	blended := lexicalVector(text)
 	for i := range blended {
-		blended[i] = weight*blended[i] + (1-weight)*meaning[i]
+		blended[i] = weight*blended[i] + (1-weight)*vector[i]
 	}
 	return vector.Normalize(blended)
 }

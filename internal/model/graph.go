@@ -42,6 +42,6 @@ type Edge struct {
 	Weight         float64
 	// Evidence counts the runs behind the edge.
 	Evidence int
-	// Signal and Variance add up, night by night, how much outcomes went with the link.
+	// Signal and Variance add up, cycle by cycle, how much outcomes went with the link.
 	Signal, Variance float64
 }

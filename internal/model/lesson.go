@@ -97,11 +97,11 @@ const (
 	ByFile Verdict = "file"
 )
 
-// TrialState is what a trial remembers between nights.
+// TrialState is what a trial remembers between cycles.
 type TrialState struct {
-	// Since is the first night whose observations count.
+	// Since is the first cycle whose observations count.
 	Since int `json:"since,omitempty"`
-	// ChangedAt is the night from which outcomes last looked different.
+	// ChangedAt is the cycle from which outcomes last looked different.
 	ChangedAt int `json:"changedAt,omitempty"`
 	// Rechecking holds until the evidence since ChangedAt speaks for the lesson again.
 	Rechecking bool `json:"rechecking,omitempty"`

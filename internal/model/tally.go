@@ -55,7 +55,7 @@ func (s Sums) Mean(q Quantity) *float64 {
 	return new(s[2*q+1] / s.Count(q))
 }
 
-// Tally sums one agent type's runs of one task type and day, which one night took in.
+// Tally sums one agent type's runs of one task type and day, which one cycle took in.
 type Tally struct {
 	Night           int
 	Day             time.Time

@@ -15,34 +15,34 @@ import (
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
-// catalogue is a project's served lessons as of a pulse.
+// catalogue is a project's served lessons as of an edition.
 type catalogue struct {
 	*recall.Catalogue
-	pulse store.Pulse
+	edition store.Edition
 }
 
 // catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
 func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping bool, err error) {
 	p.lastRecall.Store(time.Now().UnixNano())
 
-	pulse, napping, err := p.db.Pulse(ctx)
+	edition, napping, err := p.db.Edition(ctx)
 	if err != nil {
 		return nil, false, err
 	}
 
 	cached, found := p.catalogues.Get(p.db.Name)
-	if found && cached.pulse == pulse {
+	if found && cached.edition == edition {
 		return cached.Catalogue, napping, nil
 	}
-	if !found || cached.pulse.Lineage != pulse.Lineage || cached.pulse.Revision > pulse.Revision {
-		cached = catalogue{&recall.Catalogue{}, store.Pulse{Revision: -1}}
+	if !found || cached.edition.Lineage != edition.Lineage || cached.edition.Revision > edition.Revision {
+		cached = catalogue{&recall.Catalogue{}, store.Edition{Revision: -1}}
 	}
 
 	// Callers share one load, which must outlast the first of them.
-	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, pulse), func() (any, error) {
+	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, edition), func() (any, error) {
 		c, err := p.refresh(context.WithoutCancel(ctx), cached)
 		if err == nil {
-			p.catalogues.Add(p.db.Name, catalogue{c, pulse})
+			p.catalogues.Add(p.db.Name, catalogue{c, edition})
 		}
 		return c, err
 	})
@@ -51,19 +51,19 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 
 // refresh builds a catalogue from an older one, and the lessons that were written since.
 func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue, error) {
-	stock := recall.Stock{Embedder: p.embedder.Name()}
+	contents := recall.Contents{Embedder: p.embedder.Name()}
 	ids, errIDs := p.db.ServedIDs(ctx)
-	written, errLessons := p.db.ServedSince(ctx, old.pulse.Revision)
-	vectors, errVectors := p.db.LessonVectors(ctx, stock.Embedder, old.pulse.Revision)
+	written, errLessons := p.db.ServedSince(ctx, old.edition.Revision)
+	vectors, errVectors := p.db.LessonVectors(ctx, contents.Embedder, old.edition.Revision)
 	topics, errTopics := p.db.Topics(ctx)
-	ranker, _, errRanker := p.db.Ranker(ctx, stock.Embedder)
+	ranker, _, errRanker := p.db.Ranker(ctx, contents.Embedder)
 	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {
 		return nil, err
 	}
 
-	stock.Vectors = vectors
-	stock.Topics = topics
-	stock.Ranker = ranker
+	contents.Vectors = vectors
+	contents.Topics = topics
+	contents.Ranker = ranker
 	byID := make(map[string]*model.Lesson, len(ids))
 	for _, l := range append(lifecycle.WithoutHazards(written), old.Lessons...) {
 		byID[l.ID] = cmp.Or(byID[l.ID], l)
@@ -71,7 +71,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 
 	for _, id := range ids {
 		if byID[id] != nil {
-			stock.Lessons = append(stock.Lessons, byID[id])
+			contents.Lessons = append(contents.Lessons, byID[id])
 		}
 		if vectors[id] == nil {
 			vectors[id] = old.Vectors[id]
@@ -83,9 +83,9 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 		if err != nil {
 			return nil, err
 		}
-		stock.Graph = ranking.NewGraph(concepts, edges)
+		contents.Graph = ranking.NewGraph(concepts, edges)
 	}
-	return recall.NewCatalogue(stock), nil
+	return recall.NewCatalogue(contents), nil
 }
 
 // Rankings lists the versions of recall's ranking.

@@ -44,7 +44,7 @@ func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Fo
 	}
 
 	if r.Confirm {
-		p.meanings.Purge()
+		p.vectors.Purge()
 		p.outlines.Purge()
 	}
 	NoteSubject(ctx, forgetSubject(r, forgotten))

@@ -123,11 +123,11 @@ func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) 
 	if err := p.embedNotes(ctx, notesPerSearch); err != nil {
 		return client.Page[client.Memory]{}, err
 	}
-	meaning, err := p.embed(ctx)(model.Shorten(q.Text, maxNoteText))
+	vector, err := p.embed(ctx)(model.Shorten(q.Text, maxNoteText))
 	if err != nil {
 		return client.Page[client.Memory]{}, err
 	}
-	return whole(p.db.NearMemories(ctx, w.Limit, q, p.embedder.Name(), meaning, leastNoteSimilarity))
+	return whole(p.db.NearMemories(ctx, w.Limit, q, p.embedder.Name(), vector, leastNoteSimilarity))
 }
 
 func (p *Project) embedNotes(ctx context.Context, limit int) error {

@@ -28,8 +28,8 @@ func (p *Project) Worth(ctx context.Context) (client.Worth, error) {
 
 // Exists reports whether anything was ever written to the project.
 func (p *Project) Exists(ctx context.Context) (bool, error) {
-	pulse, _, err := p.db.Pulse(ctx)
-	return pulse.Lineage != "", err
+	edition, _, err := p.db.Edition(ctx)
+	return edition.Lineage != "", err
 }
 
 // Backlog counts the runs that the next cycle would take in.

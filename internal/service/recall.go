@@ -20,12 +20,12 @@ const defaultAdvice = 5
 
 func (s *Service) embed(ctx context.Context) recall.Embed {
 	return func(text string) ([]float32, error) {
-		if meaning, found := s.meanings.Get(text); found || text == "" {
-			return meaning, nil
+		if vector, found := s.vectors.Get(text); found || text == "" {
+			return vector, nil
 		}
 		vectors, err := s.embedder.Embed(ctx, []string{text})
 		if err == nil {
-			s.meanings.Add(text, vectors[text])
+			s.vectors.Add(text, vectors[text])
 		}
 		return vectors[text], err
 	}
@@ -129,9 +129,9 @@ func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.
 		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
 	}
 
-	meaning, err := p.embed(ctx)(text)
+	vector, err := p.embed(ctx)(text)
 	if err != nil {
 		return client.Page[client.SimilarRun]{}, err
 	}
-	return whole(p.db.Similar(ctx, p.embedder.Name(), meaning, r))
+	return whole(p.db.Similar(ctx, p.embedder.Name(), vector, r))
 }

@@ -27,7 +27,7 @@ func (s *Service) Rest(ctx context.Context) {
 
 		if time.Since(time.Unix(0, s.lastRecall.Load())) > idle {
 			s.catalogues.Purge()
-			s.meanings.Purge()
+			s.vectors.Purge()
 			s.outlines.Purge()
 			debug.FreeOSMemory()
 		}

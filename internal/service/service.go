@@ -39,7 +39,7 @@ type Service struct {
 	embedder embedding.Embedder
 
 	catalogues *lru.Cache[string, catalogue]
-	meanings   *lru.Cache[string, []float32]
+	vectors    *lru.Cache[string, []float32]
 	spellings  *lru.Cache[spellingKey, string]
 	outlines   *lru.Cache[outlineKey, model.Outline]
 	aliases    aliasCache
@@ -53,12 +53,12 @@ type Service struct {
 // New wires a service. Capture and recall never wait for the starter, so they work while Temporal is down.
 func New(settings *config.Config, st *store.Store, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
 	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
-	meanings, errMeanings := lru.New[string, []float32](cachedTexts)
+	vectors, errVectors := lru.New[string, []float32](cachedTexts)
 	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
 	outlines, errOutlines := lru.New[outlineKey, model.Outline](cachedOutlines)
 	m, errMonitor := monitor.New(settings)
-	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, meanings: meanings, spellings: spellings, outlines: outlines},
-		errors.Join(errCatalogues, errMeanings, errSpellings, errOutlines, errMonitor)
+	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, vectors: vectors, spellings: spellings, outlines: outlines},
+		errors.Join(errCatalogues, errVectors, errSpellings, errOutlines, errMonitor)
 }
 
 // Project is the service as one project sees it.

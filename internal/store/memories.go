@@ -43,14 +43,14 @@ func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) 
 }
 
 // NearMemories returns the notes that have the query's text, and then those that are at least so similar to its meaning.
-func (p *Project) NearMemories(ctx context.Context, limit int, q client.MemoryQuery, embedder string, meaning []float32, least float64) ([]client.Memory, error) {
+func (p *Project) NearMemories(ctx context.Context, limit int, q client.MemoryQuery, embedder string, vector []float32, least float64) ([]client.Memory, error) {
 	return collect(ctx, p, pgx.RowTo[client.Memory], `
 		SELECT json_build_object(`+memoryFields+`, 'similarity', round(similarity::numeric, 3)) FROM (
 			SELECT *, `+memoryHasText+` AS has_text, CASE WHEN embedder = $6 THEN -(embedding <#> $7) END AS similarity
 			FROM memories WHERE `+memoryReadable+`) m
 		WHERE has_text OR similarity >= $8
 		ORDER BY has_text DESC, similarity DESC NULLS LAST, seq DESC LIMIT $2`,
-		limit, q.AgentID, q.Namespace, q.Text, embedder, pgvector.NewVector(meaning), least)
+		limit, q.AgentID, q.Namespace, q.Text, embedder, pgvector.NewVector(vector), least)
 }
 
 // Note is one version of a note, which the next store under its key ends.

@@ -21,19 +21,19 @@ func (p *Project) revise(ctx context.Context) (revision int64, err error) {
 	return revision, err
 }
 
-// Pulse is what every recall checks: whether its copy of the patterns is current, and whether it should wake a nap.
-type Pulse struct {
+// Edition is what every recall checks: whether its copy of the patterns is current, and whether it should wake a nap.
+type Edition struct {
 	Revision int64
 	Lineage  string
 }
 
-// Pulse reads the project's revision, and whether any project is in an idle cycle.
-func (p *Project) Pulse(ctx context.Context) (pulse Pulse, napping bool, err error) {
+// Edition reads the project's revision, and whether any project is in an idle cycle.
+func (p *Project) Edition(ctx context.Context) (edition Edition, napping bool, err error) {
 	err = p.row(ctx, `
 		SELECT coalesce(max(revision), 0), coalesce(max(lineage::text), ''),
 			EXISTS (SELECT FROM cycles WHERE status = 'running' AND trigger = 'idle')
-		FROM projects WHERE project = $1`).Scan(&pulse.Revision, &pulse.Lineage, &napping)
-	return pulse, napping, err
+		FROM projects WHERE project = $1`).Scan(&edition.Revision, &edition.Lineage, &napping)
+	return edition, napping, err
 }
 
 // LastOrdinal returns the last run ordinal that N1 gave out.

@@ -25,13 +25,13 @@ func (s *Store) IndexTexts(ctx context.Context) error {
 }
 
 // Similar returns the latest run of each of the texts nearest to a vector.
-func (p *Project) Similar(ctx context.Context, embedder string, meaning []float32, r client.SimilarRequest) (found []client.SimilarRun, err error) {
+func (p *Project) Similar(ctx context.Context, embedder string, vector []float32, r client.SimilarRequest) (found []client.SimilarRun, err error) {
 	const matching = `FROM runs r WHERE r.project = $1 AND text_hash = t.hash AND $4 IN ('', task_type) AND $5 IN ('', features->>'agent')`
 	nearest := func(tx *Project, which, order string) ([]client.SimilarRun, error) {
 		return collect(ctx, tx, pgx.RowToStructByPos[client.SimilarRun], `
 			SELECT (SELECT id `+matching+` ORDER BY ordinal DESC LIMIT 1), text, -(embedding <#> $3) FROM (
 				SELECT * FROM texts t WHERE project = $1 AND embedder = $2 AND `+which+` AND EXISTS (SELECT `+matching+`)
-				ORDER BY `+order+` LIMIT $6) t`, embedder, pgvector.NewVector(meaning), r.TaskType, r.AgentType, r.K)
+				ORDER BY `+order+` LIMIT $6) t`, embedder, pgvector.NewVector(vector), r.TaskType, r.AgentType, r.K)
 	}
 
 	// Adding 0 keeps the index out of it.

@@ -52,7 +52,7 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 		require.NoError(t, claudeCode.read(e, e.payload))
 
 		query := recall.QueryOf(client.RecallRequest{Step: &e.step, ErrorOnly: e.moment == afterCall})
-		told, err := recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(query, 2, func(string) ([]float32, error) { return nil, nil })
+		told, err := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Recall(query, 2, func(string) ([]float32, error) { return nil, nil })
 		require.NoError(t, err)
 		hasLesson := len(told) > 0 && (e.moment == beforeCall || query.Error != "")
 

@@ -62,7 +62,7 @@ func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
 	}
 
 	noMeaning := func(string) ([]float32, error) { return nil, nil }
-	lessons, err = recall.NewCatalogue(recall.Stock{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, noMeaning)
+	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, noMeaning)
 	lessons = lifecycle.WithoutHazards(lessons)
 
 	// A snapshot of an earlier release has no chances, and withholds nothing.

@@ -24,7 +24,7 @@ var functions = template.FuncMap{
 	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
 	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
 	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "lead": render.Lead, "spans": render.Spans,
-	"ending": render.Ending, "harvest": render.HarvestOf, "loopState": render.LoopState, "routing": render.Routing,
+	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,
 
 	// Plots.
 	"plot": plotEstimate, "lift": plotLift, "evidence": plotEvidence, "bestEvidence": plotBestEvidence,

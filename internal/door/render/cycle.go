@@ -6,13 +6,13 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
-// Harvest is what a cycle did, counted as a report counts it: a copy is a new lesson, and a merged lesson is a retired one.
+// Changes is what a cycle did, counted as a report counts it: a copy is a new lesson, and a merged lesson is a retired one.
 // A cycle that was woken counts what it had stored by then.
-type Harvest struct{ Runs, New, Proven, Retired int }
+type Changes struct{ Runs, New, Proven, Retired int }
 
-// HarvestOf adds up a cycle's phases.
-func HarvestOf(cycle client.Cycle) Harvest {
-	var h Harvest
+// ChangesOf adds up a cycle's phases.
+func ChangesOf(cycle client.Cycle) Changes {
+	var h Changes
 	for _, phase := range cycle.Phases {
 		n := phase.Counts
 		if phase.Name == client.N1 {
@@ -27,6 +27,6 @@ func HarvestOf(cycle client.Cycle) Harvest {
 	return h
 }
 
-func (h Harvest) String() string {
+func (h Changes) String() string {
 	return fmt.Sprintf("%d new, %d proven, %d retired", h.New, h.Proven, h.Retired)
 }

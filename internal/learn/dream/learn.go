@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// A night adds at most this many techniques, and as many errors and domains.
+	// A cycle adds at most this many techniques, and as many errors and domains.
 	maxNewConcepts = 150
 	// maxPatterns is how many patterns have a node.
 	maxPatterns = 500
-	// memory is how much of an edge's old signal is left after a night that adds to it.
+	// memory is how much of an edge's old signal is left after a cycle that adds to it.
 	memory = 0.9
 	// restingWeight is that of concepts that merely occur together.
 	restingWeight = 0.15
@@ -135,7 +135,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 	return nil
 }
 
-// reinforce adds a night's signal to an edge. Its weight rises from rest to 1 as the z-score goes from 1 to 4.
+// reinforce adds a cycle's signal to an edge. Its weight rises from rest to 1 as the z-score goes from 1 to 4.
 func reinforce(e *model.Edge, runs, signal, variance float64) {
 	e.Evidence = e.Evidence + int(runs)
 	e.Signal = memory*e.Signal + signal

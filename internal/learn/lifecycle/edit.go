@@ -51,8 +51,8 @@ func forbidsDanger(l *model.Lesson) bool {
 }
 
 // Edit gives a lesson the advice and scope of a draft. The lesson is then the person's own, so history no longer rewords it,
-// and its trial starts again after the given night, since agents are now told something else.
-func (g *Ledger) Edit(l, draft *model.Lesson, night int, reason string) error {
+// and its trial starts again after the given cycle, since agents are now told something else.
+func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 	switch {
 	case l.File != nil:
 		return model.Errorf(model.ErrConflict, "pattern %s comes from %s; edit it there, and run `nightlearn rules import`", l.ID, l.File.Path)
@@ -87,6 +87,6 @@ func (g *Ledger) Edit(l, draft *model.Lesson, night int, reason string) error {
 	}
 
 	l.Pinned = l.Pinned || forbidsDanger(l)
-	g.restart(l, night)
+	g.restart(l, cycle)
 	return g.serve(l, because("edited by a person", reason))
 }

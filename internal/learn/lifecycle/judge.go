@@ -26,9 +26,9 @@ const (
 	doubtTasks = 30
 )
 
-// Judge weighs a served lesson's trial, up to and including the given night, and acts on it.
-func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, night int) {
-	if l.IsNeverWithheld() || g.reopenObedienceTrial(l, night) {
+// Judge weighs a served lesson's trial, up to and including the given cycle, and acts on it.
+func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle int) {
+	if l.IsNeverWithheld() || g.reopenObedienceTrial(l, cycle) {
 		return
 	}
 	if failed, tried, keepsFailing := trial.KeepsFailing(observations); keepsFailing {
@@ -62,19 +62,19 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, night 
 	latest := recordRecheck(l, lead, fell)
 	g.touch(l)
 
-	g.decide(l, judgement{result, lead, latest, fell, randomised, night})
+	g.decide(l, judgement{result, lead, latest, fell, randomised, cycle})
 }
 
-// judgement is what a night knows of a trial.
+// judgement is what a cycle knows of a trial.
 type judgement struct {
 	result trial.Result
 	lead   trial.Effect
 	// latest is the part of the lead that speaks for the present.
 	latest trial.Effect
-	// fell is set if a change in outcomes was noticed tonight.
+	// fell is set if a change in outcomes was noticed in this cycle.
 	fell         bool
 	observations []model.Observation
-	night        int
+	cycle        int
 }
 
 func (g *Ledger) decide(l *model.Lesson, j judgement) {
@@ -88,11 +88,11 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 		l.Trial.Verdict = client.Harms
 		g.retire(l, model.ByTrial, "its trial shows "+harmIn[j.lead.Metric]+" with it")
 	case verdict == client.Harms, isDoubted, j.latest.Odds() < partHarmOdds:
-		g.overturn(l, j.lead.Metric, j.latest.Trial, j.night)
+		g.overturn(l, j.lead.Metric, j.latest.Trial, j.cycle)
 	case verdict == client.NoEffect && l.Status == client.Trial:
 		l.Trial.Verdict = client.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", j.lead.Tasks))
-	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.night):
+	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.cycle):
 	case j.fell:
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
 	case l.Trial.Rechecking && j.latest.Odds() >= clearedOdds:
@@ -117,13 +117,13 @@ var harmIn = map[model.Metric]string{
 
 // reopenObedienceTrial starts a trial again if it was judged on the steps until its own fix was run, which showed only
 // that agents obey. It reports whether it did.
-func (g *Ledger) reopenObedienceTrial(l *model.Lesson, night int) bool {
+func (g *Ledger) reopenObedienceTrial(l *model.Lesson, cycle int) bool {
 	old := l.Evidence.Trial
 	if old == nil || cmp.Or(old.Metric, l.Evidence.Metric) != client.StepsLost {
 		return false
 	}
 
-	g.restart(l, night)
+	g.restart(l, cycle)
 	l.Trial.WarmedUp = true
 	g.revise(l, client.Trial, "back on trial: it was judged by a measure that counted running the fix as success, even where the fix failed")
 	return true
@@ -192,7 +192,7 @@ func recordRecheck(l *model.Lesson, lead trial.Effect, justFell bool) trial.Effe
 		l.Evidence.Recent = ownEstimate(l, latest.Estimate())
 	}
 
-	// The few withheld tasks of the night that raised the alarm count only if they are damning.
+	// The few withheld tasks of the cycle that raised the alarm count only if they are damning.
 	if justFell && latest.Odds() >= partHarmOdds {
 		setOdds(l, stats.Trial{})
 	} else {

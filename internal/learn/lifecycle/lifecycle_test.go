@@ -23,13 +23,13 @@ func found(action string, taskTypes ...string) *model.Lesson {
 	}}
 }
 
-// bench runs one lesson's trial, night by night.
+// bench runs one lesson's trial, cycle by cycle.
 type bench struct {
 	*lifecycle.Ledger
 	lesson       *model.Lesson
 	random       *rand.Rand
 	observations []model.Observation
-	night        int
+	cycle        int
 }
 
 func newBench(seed uint64, taskTypes ...string) *bench {
@@ -39,12 +39,12 @@ func newBench(seed uint64, taskTypes ...string) *bench {
 	return b
 }
 
-// live gives each task type a baseline and an effect for some nights.
-func (b *bench) live(nights int, baseline float64, effects ...float64) {
-	for ; nights > 0 && b.lesson.Status.Served(); nights-- {
-		b.night++
+// live gives each task type a baseline and an effect for some cycles.
+func (b *bench) live(cycles int, baseline float64, effects ...float64) {
+	for ; cycles > 0 && b.lesson.Status.Served(); cycles-- {
+		b.cycle++
 		for i := range 800 * len(effects) {
-			o := model.Observation{Task: fmt.Sprint(b.random.Uint64()), TaskType: fmt.Sprint("type", i%len(effects)), Night: b.night}
+			o := model.Observation{Task: fmt.Sprint(b.random.Uint64()), TaskType: fmt.Sprint("type", i%len(effects)), Night: b.cycle}
 			chance := baseline
 			o.Chance = trial.Chance(b.lesson, config.Default().Trials)
 			o.Served = b.random.Float64() < o.Chance
@@ -54,7 +54,7 @@ func (b *bench) live(nights int, baseline float64, effects ...float64) {
 			o.Measures = map[model.Metric]float64{client.Success: map[bool]float64{true: 1}[b.random.Float64() < chance]}
 			b.observations = append(b.observations, o)
 		}
-		b.Judge(b.lesson, b.observations, b.night)
+		b.Judge(b.lesson, b.observations, b.cycle)
 	}
 }
 

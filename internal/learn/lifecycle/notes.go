@@ -16,7 +16,7 @@ type Note struct {
 
 // FollowNote makes a note's advice a lesson, and withdraws what the note said before. Advice is nil if it now gives none.
 // If a lesson says the same already, that one is returned as it is, so an agent cannot bring back what a trial or a person retired.
-func (g *Ledger) FollowNote(n Note, advice *model.Lesson, night int) (*model.Lesson, error) {
+func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Lesson, error) {
 	var refusal error
 	if advice != nil {
 		refusal = complete(advice, client.FromImport, importPrior)
@@ -43,7 +43,7 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, night int) (*model.Les
 	}
 
 	if isWithdrawn {
-		g.restart(l, night)
+		g.restart(l, cycle)
 		g.revise(l, status, reason)
 		return l, nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // overturn retires a lesson and, if its trial points to harm, puts the opposite on trial.
-func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, night int) {
+func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, cycle int) {
 	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
 	if t.Odds() > harmOdds {
 		l.Trial.Verdict = client.NoEffect
@@ -33,7 +33,7 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, n
 	opposite.Evidence.Metric = metric
 	opposite.Source = client.FromExperience
 	opposite.Prior = oppositePrior
-	opposite.Trial.Since = night + 1
+	opposite.Trial.Since = cycle + 1
 	opposite.Type = kinds.Of(opposite).Type(opposite)
 	opposite.Effectiveness = mining.Share(metric, -t.Effect)
 	opposite.Description = fmt.Sprintf("%s Advising the opposite did worse in a randomised trial on %d tasks.", mining.Advice(opposite), t.Tasks)
@@ -45,19 +45,19 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, n
 		g.add(opposite, status, reason)
 	// Only once, or an action with no effect would swing back and forth for ever.
 	case !old.Live() && old.Verdict != model.ByPerson && !old.Trial.Reopened:
-		g.restart(old, night)
+		g.restart(old, cycle)
 		old.Trial.Reopened = true
 		status, reason := g.entry(old, reason)
 		g.revise(old, status, reason)
 	}
 }
 
-// restart clears a lesson's verdict and trial, so that only later nights count.
-func (g *Ledger) restart(l *model.Lesson, night int) {
+// restart clears a lesson's verdict and trial, so that only later cycles count.
+func (g *Ledger) restart(l *model.Lesson, cycle int) {
 	l.Verdict = ""
 	l.MergedInto = ""
 	l.Undo = nil
-	l.Trial = model.TrialState{Since: night + 1, Reopened: l.Trial.Reopened, EarlierNumber: max(l.Trial.Number, l.Trial.EarlierNumber)}
+	l.Trial = model.TrialState{Since: cycle + 1, Reopened: l.Trial.Reopened, EarlierNumber: max(l.Trial.Number, l.Trial.EarlierNumber)}
 	l.Evidence = client.Evidence{Metric: l.Evidence.Metric, History: l.Evidence.History, Feedback: l.Evidence.Feedback}
 	if l.Evidence.Feedback != nil {
 		l.Trial.Pardoned = *l.Evidence.Feedback
@@ -65,7 +65,7 @@ func (g *Ledger) restart(l *model.Lesson, night int) {
 }
 
 // splitOffHarm withdraws a lesson from one of its task types, if it harms there while the others hide that.
-func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations []model.Observation, night int) bool {
+func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations []model.Observation, cycle int) bool {
 	if len(l.TaskTypes) < 2 || l.IsFreeText() {
 		return false
 	}
@@ -91,7 +91,7 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 			estimate.Withheld = t.Without
 			part.Evidence.Trial = ownEstimate(part, estimate)
 			setOdds(part, t)
-			g.overturn(part, reading.Metric, t, night)
+			g.overturn(part, reading.Metric, t, cycle)
 			return true
 		}
 	}

@@ -109,8 +109,8 @@ func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 	return g.serve(l, because("approved by a person", reason))
 }
 
-// Restore gives a retired lesson a new trial, which starts after the given night.
-func (g *Ledger) Restore(l *model.Lesson, night int, reason string) error {
+// Restore gives a retired lesson a new trial, which starts after the given cycle.
+func (g *Ledger) Restore(l *model.Lesson, cycle int, reason string) error {
 	if l.Status != client.Retired {
 		return model.Errorf(model.ErrConflict, "pattern %s is %s, not retired", l.ID, l.Status)
 	}
@@ -123,7 +123,7 @@ func (g *Ledger) Restore(l *model.Lesson, night int, reason string) error {
 		reason += "; as they were before it was retired: " + strings.Join(ids, ", ")
 	}
 
-	g.restart(l, night)
+	g.restart(l, cycle)
 	return g.serve(l, reason)
 }
 
@@ -138,7 +138,7 @@ func (g *Ledger) serve(l *model.Lesson, reason string) error {
 
 // Rollback makes a new version with the advice, scope and status of an earlier one.
 // Proof is not rolled back to: a lesson that is served again starts a new trial.
-func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) error {
+func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) error {
 	reason = because(fmt.Sprintf("rolled back to version %d", earlier.Version), reason)
 	l.Actions = earlier.Actions
 	l.Avoid = earlier.Avoid
@@ -147,13 +147,13 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, night int, reason string) er
 	l.When = earlier.When
 	l.Description = earlier.Description
 	l.Approved = earlier.Approved
-	g.restart(l, night)
+	g.restart(l, cycle)
 	switch earlier.Status {
 	case client.Retired:
 		g.retire(l, model.ByPerson, reason+g.consequencesOf(l).String())
 		g.FollowWithdrawals()
 	case client.Candidate, client.Held:
-		// As a candidate it would be admitted again the next night.
+		// As a candidate it would be admitted again the next cycle.
 		g.revise(l, client.Held, reason)
 	default:
 		g.undoConsequences(l)

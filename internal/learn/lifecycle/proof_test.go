@@ -32,7 +32,7 @@ type project struct {
 	*lifecycle.Ledger
 	random       *rand.Rand
 	observations map[*model.Lesson][]model.Observation
-	night        int
+	cycle        int
 }
 
 func newProject(seed uint64) *project {
@@ -52,7 +52,7 @@ func (p *project) rule(tb testing.TB, text string) *model.Lesson {
 
 // work does a day's tasks, whose sizes differ twentyfold by their area, and then judges the rule.
 func (p *project) work(l *model.Lesson, tasks int, effect truth) {
-	p.night++
+	p.cycle++
 	for range tasks {
 		chance := trial.Chance(l, config.Default().Trials)
 		draw := model.Draw{PatternID: l.ID, Chance: chance, Served: p.random.Float64() < chance}
@@ -75,10 +75,10 @@ func (p *project) work(l *model.Lesson, tasks int, effect truth) {
 
 		o := trial.Observe(run, l, draw, nil)
 		o.Task = fmt.Sprint(p.random.Uint64())
-		o.Night = p.night
+		o.Night = p.cycle
 		p.observations[l] = append(p.observations[l], o)
 	}
-	p.Judge(l, p.observations[l], p.night)
+	p.Judge(l, p.observations[l], p.cycle)
 }
 
 // decide works until a rule's trial ends or has had most tasks, and returns how many it took.
@@ -155,7 +155,7 @@ func TestFalseProofsStayWithinTheProjectsBudget(t *testing.T) {
 	assert.InDelta(t, 0.05, spent, 1e-5)
 }
 
-// calibration sorts every night's confidence into fifths, and returns for each the mean confidence and the share of rules that do help.
+// calibration sorts every cycle's confidence into fifths, and returns for each the mean confidence and the share of rules that do help.
 // Of the rules, 40% save tokens, 45% do nothing and 15% waste them.
 func calibration(tb testing.TB, rules int) (said, found, counts [5]float64) {
 	tb.Helper()
@@ -173,7 +173,7 @@ func calibration(tb testing.TB, rules int) (said, found, counts [5]float64) {
 			effect.tokens = math.Exp(size)
 		}
 
-		for night := 0; night < 6 && l.Status.Served(); night++ {
+		for cycle := 0; cycle < 6 && l.Status.Served(); cycle++ {
 			p.work(l, 30, effect)
 			fifth := min(4, int(5*l.Confidence))
 			counts[fifth]++

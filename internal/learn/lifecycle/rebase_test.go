@@ -35,8 +35,8 @@ func TestRebaseLosesNoEditAndRepeatsNoVersion(t *testing.T) {
 	baseline, err := lifecycle.NewBaseline(stored.Lessons)
 	require.NoError(t, err)
 
-	night := reopen(t, stored.Lessons)
-	night.Admit(len(stored.Lessons))
+	cycle := reopen(t, stored.Lessons)
+	cycle.Admit(len(stored.Lessons))
 
 	people := reopen(t, stored.Lessons)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -51,13 +51,13 @@ func TestRebaseLosesNoEditAndRepeatsNoVersion(t *testing.T) {
 		}
 	}
 
-	overruled, err := night.Rebase(baseline, people.Changed())
+	overruled, err := cycle.Rebase(baseline, people.Changed())
 	require.NoError(t, err)
 	assert.Equal(t, retired, overruled)
-	assert.Len(t, night.Changed(), len(stored.Lessons)-retired)
-	assert.Len(t, night.Versions, len(stored.Lessons)-retired)
+	assert.Len(t, cycle.Changed(), len(stored.Lessons)-retired)
+	assert.Len(t, cycle.Versions, len(stored.Lessons)-retired)
 
-	for i, l := range night.Lessons {
+	for i, l := range cycle.Lessons {
 		edited := people.Lessons[i]
 		assert.Equal(t, edited.Evidence.Feedback, l.Evidence.Feedback)
 		assert.InDelta(t, edited.Confidence, l.Confidence, 1e-9)

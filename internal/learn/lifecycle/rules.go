@@ -21,8 +21,8 @@ func errInFile(l *model.Lesson) error {
 	return model.Errorf(model.ErrConflict, "pattern %s follows %s, where agents read it by themselves; `nightlearn rules trial` moves it out", l.ID, l.File.Path)
 }
 
-// ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given night.
-func (g *Ledger) ImportRules(file client.RuleImport, night int) client.RulesImported {
+// ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given cycle.
+func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImported {
 	var result client.RulesImported
 	unmatched := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.File != nil && l.File.Path == file.Path })
 	take := func(at int) *model.Lesson {
@@ -52,7 +52,7 @@ func (g *Ledger) ImportRules(file client.RuleImport, night int) client.RulesImpo
 		if at := likest(unmatched, r.Text); at >= 0 {
 			lessons[i] = take(at)
 			result.Edited++
-			g.followEdit(lessons[i], file.Path, r, night)
+			g.followEdit(lessons[i], file.Path, r, cycle)
 		} else {
 			lessons[i] = g.addRule(file.Path, r)
 			result.New++
@@ -133,8 +133,8 @@ func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
 	g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
 }
 
-func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, night int) {
-	g.restart(l, night)
+func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, cycle int) {
+	g.restart(l, cycle)
 	l.Description = r.Text
 	l.File = fileOf(path, r)
 	l.Verdict = model.ByFile
@@ -142,8 +142,8 @@ func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, nig
 	g.revise(l, client.Candidate, "edited in "+path+"; "+inFile)
 }
 
-// MoveRule puts a rule of a file on trial. One whose trial was decided before gets a new one, after the given night.
-func (g *Ledger) MoveRule(l *model.Lesson, night int) error {
+// MoveRule puts a rule of a file on trial. One whose trial was decided before gets a new one, after the given cycle.
+func (g *Ledger) MoveRule(l *model.Lesson, cycle int) error {
 	switch {
 	case l.File == nil || wasDeleted(l):
 		return model.Errorf(model.ErrConflict, "pattern %s is not a rule in a file", l.ID)
@@ -156,7 +156,7 @@ func (g *Ledger) MoveRule(l *model.Lesson, night int) error {
 	}
 
 	if l.Trial.Verdict != "" {
-		g.restart(l, night)
+		g.restart(l, cycle)
 	}
 
 	moved := *l.File

@@ -12,7 +12,7 @@ const fromSharedFile = "from the repository's lessons file; it has yet to be tes
 
 // TakeShared makes the lessons that came from a repository's file what the file now says.
 // Anyone may have written it, so each lesson starts a trial of its own, with no approval and no evidence.
-func (g *Ledger) TakeShared(drafts []*model.Lesson, night int) client.SharedLoaded {
+func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoaded {
 	var result client.SharedLoaded
 
 	// Those that have left the file go first, so that they are no rivals of the lessons that replace them.
@@ -30,7 +30,7 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, night int) client.SharedLoad
 	}
 
 	for _, draft := range drafts {
-		switch g.takeOneShared(draft, night) {
+		switch g.takeOneShared(draft, cycle) {
 		case client.Trial:
 			result.OnTrial++
 		case client.Held:
@@ -59,7 +59,7 @@ func prepareShared(l *model.Lesson) {
 }
 
 // takeOneShared returns the status that a lesson was given, or "" if it adds nothing.
-func (g *Ledger) takeOneShared(draft *model.Lesson, night int) client.Status {
+func (g *Ledger) takeOneShared(draft *model.Lesson, cycle int) client.Status {
 	known := g.byID[draft.ID]
 	if known != nil && known.Shared != nil {
 		known.Shared = draft.Shared
@@ -79,7 +79,7 @@ func (g *Ledger) takeOneShared(draft *model.Lesson, night int) client.Status {
 		return status
 	}
 
-	g.restart(known, night)
+	g.restart(known, cycle)
 	status, reason := g.entry(known, "back in the repository's lessons file")
 	g.revise(known, status, reason)
 	return status

@@ -63,14 +63,14 @@ func (m LowRank) descend(input, slope []float32, rate float64) {
 }
 
 // Apply returns the adapted embedding. A nil Adapter changes nothing.
-func (a *Adapter) Apply(agent string, meaning []float32) []float32 {
-	if a == nil || len(meaning) != vector.Dimensions {
-		return meaning
+func (a *Adapter) Apply(agent string, taskVector []float32) []float32 {
+	if a == nil || len(taskVector) != vector.Dimensions {
+		return taskVector
 	}
-	adapted := slices.Clone(meaning)
+	adapted := slices.Clone(taskVector)
 	for _, m := range []LowRank{a.Base, a.Micro[agent]} {
 		for i := range m.Down {
-			vector.AddScaled(adapted, vector.Dot(m.Down[i], meaning), m.Up[i])
+			vector.AddScaled(adapted, vector.Dot(m.Down[i], taskVector), m.Up[i])
 		}
 	}
 

@@ -15,7 +15,7 @@ import (
 const (
 	// MinExamples is how many new examples a challenge needs.
 	MinExamples = 100
-	// MaxExamples bounds a night's training. Task types share it evenly, so that an old one is replayed however busy a new one is.
+	// MaxExamples bounds a cycle's training. Task types share it evenly, so that an old one is replayed however busy a new one is.
 	MaxExamples = 2000
 	// The latest heldOut of the new examples are the test, which a challenger passes at one-sided p < 0.005.
 	heldOut, passZ = 0.3, 2.58

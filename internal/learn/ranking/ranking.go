@@ -49,10 +49,10 @@ func (r Ranker) Scores(q Query, graph *Graph) []float64 {
 	return reweigh(scores, graph.reach(q.Candidates, scores), r.Paths)
 }
 
-func plainScores(meaning []float32, candidates []Candidate) []float64 {
+func plainScores(taskVector []float32, candidates []Candidate) []float64 {
 	scores := make([]float64, len(candidates))
 	for i, c := range candidates {
-		scores[i] = c.Prior + meaningWeight*vector.Dot(meaning, c.Vector)
+		scores[i] = c.Prior + meaningWeight*vector.Dot(taskVector, c.Vector)
 	}
 	return scores
 }

@@ -23,7 +23,7 @@ func TestABriefingHasWishesThenTheCostliestTrapsThenPractices(t *testing.T) {
 	repeatsAFix := learned("again", model.Practice, 99, 0)
 	repeatsAFix.Actions = []string{"slow"}
 
-	catalogue := recall.NewCatalogue(recall.Stock{Lessons: []*model.Lesson{
+	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{
 		learned("lint", model.Practice, 5, 0), learned("test", model.Practice, 50, 0), repeatsAFix,
 		learned("frequent", model.Recovery, 20, 1), learned("slow", model.Recovery, 5, 9), learned("fair", model.Recovery, 4, 2),
 		learned("cheap", model.Recovery, 3, 1), learned("rare", model.Recovery, 2, 99),
@@ -50,7 +50,7 @@ func TestABriefingStaysWithinItsBudget(t *testing.T) {
 		}
 
 		tokens := 1 + random.IntN(1000)
-		briefing := recall.NewCatalogue(recall.Stock{Lessons: lessons}).Briefing("coder", tokens)
+		briefing := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Briefing("coder", tokens)
 		assert.LessOrEqual(t, len(recall.Text(model.Public(briefing), tag)), 3*tokens)
 	}
 }

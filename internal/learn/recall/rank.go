@@ -23,16 +23,16 @@ const (
 )
 
 // shortlist returns the places that are worth ranking, and the query that ranks them.
-func (c *Catalogue) shortlist(places []int, q Query, meaning []float32) ([]int, ranking.Query) {
+func (c *Catalogue) shortlist(places []int, q Query, taskVector []float32) ([]int, ranking.Query) {
 	answersError := func(place int) bool { return q.Error != "" && len(c.Lessons[place].When.Errors) > 0 }
 	if len(places) > 2*shortlisted {
-		nearest := c.index.Nearest(c.Ranker.Adapter.Apply(q.Agent, meaning), shortlisted, places)
+		nearest := c.index.Nearest(c.Ranker.Adapter.Apply(q.Agent, taskVector), shortlisted, places)
 		places = slices.Concat(places[:shortlisted], nearest, model.Filter(places, answersError))
 		slices.Sort(places)
 		places = slices.Compact(places)
 	}
 
-	query := ranking.Query{Agent: q.Agent, Meaning: meaning}
+	query := ranking.Query{Agent: q.Agent, Meaning: taskVector}
 	for _, place := range places {
 		l := c.Lessons[place]
 		prior := evidenceWeight*l.Confidence + sizeWeight*min(1, l.Effectiveness/largeEffect)

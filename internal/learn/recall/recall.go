@@ -17,15 +17,15 @@ import (
 
 // Catalogue is a project's served lessons, ready for lookups. It is not changed once built.
 type Catalogue struct {
-	Stock
+	Contents
 	// These are in the order of the lessons.
 	vectors [][]float32
 	index   *vector.Index
 	kin     [][]int
 }
 
-// Stock is what a catalogue is built from. Only Lessons is needed.
-type Stock struct {
+// Contents is what a catalogue is built from. Only Lessons is needed.
+type Contents struct {
 	Lessons []*model.Lesson
 	// Vectors is by lesson id.
 	Vectors  map[string][]float32
@@ -35,19 +35,19 @@ type Stock struct {
 	Graph    *ranking.Graph
 }
 
-// NewCatalogue takes the stock over.
-func NewCatalogue(stock Stock) *Catalogue {
+// NewCatalogue takes the contents over.
+func NewCatalogue(contents Contents) *Catalogue {
 	// Where two lessons clash, the earlier in this order is the one served.
-	slices.SortFunc(stock.Lessons, func(a, b *model.Lesson) int {
+	slices.SortFunc(contents.Lessons, func(a, b *model.Lesson) int {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 	})
-	c := &Catalogue{Stock: stock}
-	for _, l := range stock.Lessons {
-		c.vectors = append(c.vectors, stock.Vectors[l.ID])
+	c := &Catalogue{Contents: contents}
+	for _, l := range contents.Lessons {
+		c.vectors = append(c.vectors, contents.Vectors[l.ID])
 	}
 
 	c.index = vector.NewIndex(c.vectors)
-	c.kin = kinOf(stock.Lessons)
+	c.kin = kinOf(contents.Lessons)
 	return c
 }
 
@@ -108,16 +108,16 @@ func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error)
 	if err != nil || len(places) < 2 {
 		return c.at(places), err
 	}
-	meaning, err := embed(strings.TrimSpace(q.Text + " " + feature.Signature(q.Error)))
-	places, query := c.shortlist(places, q, meaning)
+	taskVector, err := embed(strings.TrimSpace(q.Text + " " + feature.Signature(q.Error)))
+	places, query := c.shortlist(places, q, taskVector)
 	return c.at(c.vary(places, c.Ranker.Scores(query, c.Graph), k)), err
 }
 
 // Candidates returns what a recall before the run's first step would rank now.
-func (c *Catalogue) Candidates(run *model.Run, meaning []float32) (ranking.Query, error) {
+func (c *Catalogue) Candidates(run *model.Run, taskVector []float32) (ranking.Query, error) {
 	q := Query{Situation: run.Situation(), Text: run.Text}
-	places, err := c.matching(q, func(string) ([]float32, error) { return meaning, nil })
-	_, query := c.shortlist(places, q, meaning)
+	places, err := c.matching(q, func(string) ([]float32, error) { return taskVector, nil })
+	_, query := c.shortlist(places, q, taskVector)
 	return query, err
 }
 
@@ -165,12 +165,12 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPatter
 // applicable is passing, for a situation whose topic is still to be found from its text.
 func (c *Catalogue) applicable(s model.Situation, text string, embed Embed, applies func(*model.Lesson, model.Situation) bool) ([]int, error) {
 	if text != "" && slices.ContainsFunc(c.Lessons, func(l *model.Lesson) bool { return l.When.Topic != "" && model.Admits(l.TaskTypes, s.TaskType) }) {
-		meaning, err := embed(text)
+		taskVector, err := embed(text)
 		if err != nil {
 			return nil, err
 		}
-		if meaning != nil {
-			s.Topic = topic.Assign(c.Topics, c.Embedder, meaning)
+		if taskVector != nil {
+			s.Topic = topic.Assign(c.Topics, c.Embedder, taskVector)
 		}
 	}
 	return c.passing(s, applies), nil

@@ -19,7 +19,7 @@ func TestRecall(t *testing.T) {
 	contrary := lesson("contrary", model.Conditions{})
 	contrary.Avoid = []string{"near"}
 	contrary.Confidence = 0.7
-	catalogue := recall.NewCatalogue(recall.Stock{
+	catalogue := recall.NewCatalogue(recall.Contents{
 		Lessons: []*model.Lesson{
 			contrary, lesson("near", none), lesson("twin", none), lesson("different", none), lesson("topical", model.Conditions{Topic: "t"}),
 			lesson("unix", model.Conditions{Attribute: "os", Value: "windows", Negated: true}), lesson("fix", model.Conditions{Errors: []string{"port <n> is in use"}}),

@@ -13,7 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// One replayed run in oldOneIn is an old one, so that a night's novelties do not crowd out what came before.
+// One replayed run in oldOneIn is an old one, so that a cycle's novelties do not crowd out what came before.
 const oldOneIn = 4
 
 // Priorities scores each run. All scores are above 0.

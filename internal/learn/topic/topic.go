@@ -1,4 +1,4 @@
-// Package topic clusters task texts into topics that keep their meaning from night to night.
+// Package topic clusters task texts into topics that keep their meaning from cycle to cycle.
 package topic
 
 import (

@@ -22,7 +22,7 @@ const (
 type Reading struct {
 	Metric model.Metric
 	units  []stats.Unit
-	nights []int
+	cycles []int
 }
 
 // Read gathers observations into tasks. A task keeps its first draw. It has the mean success of its runs, and the sum of all else.
@@ -41,7 +41,7 @@ func Read(metric model.Metric, observations []model.Observation) Reading {
 			position[o.Task] = len(r.units)
 			facts := append([]string{"agent " + o.Agent, "type " + o.TaskType}, o.Known...)
 			r.units = append(r.units, stats.Unit{Served: o.Served, Chance: o.Chance, Known: facts})
-			r.nights = append(r.nights, o.Night)
+			r.cycles = append(r.cycles, o.Night)
 			values = append(values, nil)
 		}
 		values[position[o.Task]] = append(values[position[o.Task]], value)
@@ -67,29 +67,29 @@ func total(metric model.Metric, scores []float64) float64 {
 	return -math.Log(sum)
 }
 
-// Since returns the tasks from a night on.
-func (r Reading) Since(night int) Reading {
-	i, _ := slices.BinarySearch(r.nights, night)
-	return Reading{r.Metric, r.units[i:], r.nights[i:]}
+// Since returns the tasks from a cycle on.
+func (r Reading) Since(cycle int) Reading {
+	i, _ := slices.BinarySearch(r.cycles, cycle)
+	return Reading{r.Metric, r.units[i:], r.cycles[i:]}
 }
 
 // Weigh compares the arms.
 func (r Reading) Weigh() stats.Trial { return stats.Weigh(r.units) }
 
-// Change returns the night from which to compare again, if outcomes are plainly worse than they were.
+// Change returns the cycle from which to compare again, if outcomes are plainly worse than they were.
 //
 // A proven pattern's holdout is too small to show harm quickly, but harm shows at once in the many served tasks.
 // Other causes show there too, so a change only calls for a closer look.
-func (r Reading) Change() (night int, found bool) {
-	nights := slices.Compact(slices.Clone(r.nights))
+func (r Reading) Change() (cycle int, found bool) {
+	cycles := slices.Compact(slices.Clone(r.cycles))
 	worst := float64(fallZ)
 	effectFell := false
-	for back := 1; back < len(nights); back += (back + 3) / 4 {
-		split, _ := slices.BinarySearch(r.nights, nights[len(nights)-back])
+	for back := 1; back < len(cycles); back += (back + 3) / 4 {
+		split, _ := slices.BinarySearch(r.cycles, cycles[len(cycles)-back])
 		before := r.units[:split]
 		after := r.units[split:]
 		if fall := servedFall(before, after); fall > worst {
-			night = nights[len(nights)-back]
+			cycle = cycles[len(cycles)-back]
 			worst = fall
 			found = true
 		}
@@ -98,9 +98,9 @@ func (r Reading) Change() (night int, found bool) {
 
 	// Tasks that were picked for showing a low effect cannot also be the test of it.
 	if effectFell && !found {
-		return nights[len(nights)-1] + 1, true
+		return cycles[len(cycles)-1] + 1, true
 	}
-	return night, found
+	return cycle, found
 }
 
 // servedFall is the z-score by which served tasks did better before than after.

@@ -67,9 +67,9 @@ func (e Effect) Estimate() model.Estimate {
 	return estimate
 }
 
-// Since returns the same comparison on the tasks from a night on.
-func (e Effect) Since(night int) Effect {
-	e.Reading = e.Reading.Since(night)
+// Since returns the same comparison on the tasks from a cycle on.
+func (e Effect) Since(cycle int) Effect {
+	e.Reading = e.Reading.Since(cycle)
 	e.Trial = e.Weigh()
 	return e
 }

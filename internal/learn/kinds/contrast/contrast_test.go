@@ -133,11 +133,11 @@ func TestObeyingAdviceIsNoEvidence(t *testing.T) {
 
 func TestLookingEveryNightRarelyFindsAnythingInNoise(t *testing.T) {
 	fooled := 0
-	const worlds, nights = 40, 15
+	const worlds, cycles = 40, 15
 	for seed := range uint64(worlds) {
-		runs := world(seed, 60*nights, func(*model.Experience, func(string) bool, int) float64 { return 0.5 })
-		for night := 1; night <= nights; night++ {
-			lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs[:60*night]), contrast.Options{MinSupport: 3, Level: stats.Level(0.02, night)})
+		runs := world(seed, 60*cycles, func(*model.Experience, func(string) bool, int) float64 { return 0.5 })
+		for cycle := 1; cycle <= cycles; cycle++ {
+			lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs[:60*cycle]), contrast.Options{MinSupport: 3, Level: stats.Level(0.02, cycle)})
 			require.NoError(t, err)
 			if len(lessons) > 0 {
 				fooled++

@@ -31,7 +31,7 @@ type Options struct {
 	MinSupport int
 	// Against holds recoveries and corrections. What one of them advises against is no practice.
 	Against []*model.Lesson
-	// Served holds the practices of the night before.
+	// Served holds the practices of the cycle before.
 	Served []*model.Lesson
 }
 

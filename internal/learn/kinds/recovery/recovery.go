@@ -129,7 +129,7 @@ func shortestEnding(signature string, seen map[string]bool) string {
 	}
 }
 
-// Findings is what a night's failures teach.
+// Findings is what a cycle's failures teach.
 type Findings struct {
 	// Lessons has known ones too.
 	Lessons []*model.Lesson

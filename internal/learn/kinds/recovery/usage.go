@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// recentUses bounds how many calls a claim is checked against, so that a night's time grows with its runs and no faster.
+	// recentUses bounds how many calls a claim is checked against, so that a cycle's time grows with its runs and no faster.
 	recentUses = 1500
 	// minPrecision is the share of a trigger's calls that must have failed with the lesson's error.
 	minPrecision = 0.6
