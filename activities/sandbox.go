@@ -75,7 +75,7 @@ func safeLesson(ctx context.Context, project *store.Project, id string) (*model.
 		return nil, err
 	}
 	if hazard := lifecycle.Hazard(lesson); hazard != "" && !lesson.Approved {
-		return nil, model.Errorf(model.ErrConflict, "pattern %s advises %s; approve it first", lesson.ID, hazard)
+		return nil, model.Errorf(model.ErrConflict, "lesson %s advises %s; approve it first", lesson.ID, hazard)
 	}
 	return lesson, nil
 }

@@ -175,7 +175,7 @@ type PatternEdit struct {
 	Error       *string   `json:"error,omitempty"`
 	Reason      string    `json:"reason,omitempty" maxLength:"2000"`
 	// IfVersion is as for a Decision.
-	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was edited. The edit is refused if the pattern has changed since."`
+	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was edited. The edit is refused if the lesson has changed since."`
 }
 
 // Decision carries a person's reason for a change.
@@ -184,7 +184,7 @@ type Decision struct {
 	// Version is the version to roll back to; 0 means the one before the present.
 	Version int `json:"version,omitempty" minimum:"0"`
 	// IfVersion, if set, is the version that the decision was made on. Sending such a decision twice is no error.
-	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was decided on. The decision is refused if the pattern has changed since."`
+	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was decided on. The decision is refused if the lesson has changed since."`
 }
 
 // Feedback is one opinion of a pattern. A later one from the same voter on the same task replaces it.
@@ -207,9 +207,9 @@ type RecallRequest struct {
 	Input          map[string]any `json:"input,omitempty"`
 	Error          string         `json:"error,omitempty" doc:"The output of the step that just failed."`
 	Step           *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
-	ErrorOnly      bool           `json:"errorOnly,omitempty" doc:"Only patterns about that error."`
+	ErrorOnly      bool           `json:"errorOnly,omitempty" doc:"Only lessons about that error."`
 	Briefing       int            `json:"briefing,omitempty" minimum:"0" maximum:"10000" doc:"Asks, in place of all else, for what a new conversation should know, in at most this many tokens."`
-	K              int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many patterns at most; 5 when absent."`
+	K              int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many lessons at most; 5 when absent."`
 	Preview        bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
 }
 

@@ -22,7 +22,7 @@ func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]client
 	if err := workflow.ExecuteActivity(shortActivity(ctx, "List the scenarios"), do.ListScenarios).Get(ctx, &scenarios); err != nil {
 		return nil, err
 	}
-	running := longActivity(ctx, "Run a scenario with and without the pattern", scenarios.Limit)
+	running := longActivity(ctx, "Run a scenario with and without the lesson", scenarios.Limit)
 	if scenarios.AtOnce == 0 {
 		return nil, validateAsFirstReleased(running, subject, scenarios.Names)
 	}

@@ -26,7 +26,7 @@ func (c *cli) dream() *cobra.Command {
 		return show(c, viewInsight)(api.ApplyInsight(ctx, args[0], note))
 	})
 	apply.Flags().StringVar(&note, "feedback", "", "kept with the insight")
-	reject := c.remote("reject ID", "Reject an insight, and retire its pattern", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+	reject := c.remote("reject ID", "Reject an insight, and retire its lesson", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		return show(c, viewInsight)(api.RejectInsight(ctx, args[0], note))
 	})
 	reject.Flags().StringVar(&note, "reason", "", "kept with the insight")
@@ -92,7 +92,7 @@ func viewInsight(p *page, i client.Insight) {
 		p.linef("  No consensus: some agent's own runs contradict it.")
 	}
 	if i.PatternID != "" {
-		p.linef("  Pattern: %s", i.PatternID)
+		p.linef("  Lesson: %s", i.PatternID)
 	}
 }
 

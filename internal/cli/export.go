@@ -55,9 +55,9 @@ func (c *cli) reset() *cobra.Command {
 				return err
 			}
 
-			what := "all of its patterns"
+			what := "all of its lessons"
 			if agent != "" {
-				what = "the patterns that are for " + agent + " alone"
+				what = "the lessons that are for " + agent + " alone"
 			}
 
 			c.notef("This deletes %d runs of project %s, and %s. Type the project's name to go on:", status.Runs, api.Project, what)

@@ -69,13 +69,13 @@ func viewForgotten(p *page, project string, f forgetResult) {
 		verb = "Deleted"
 	}
 	p.linef("%s from project %s: %s, %s, and %s of the hook's.", verb, project,
-		model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "pattern"), model.Count(len(f.Files), "file"))
+		model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "lesson"), model.Count(len(f.Files), "file"))
 
 	for _, id := range f.Runs[:min(len(f.Runs), listed)] {
 		p.linef("  run %s", id)
 	}
 	for _, id := range f.Patterns[:min(len(f.Patterns), listed)] {
-		p.linef("  pattern %s", id)
+		p.linef("  lesson %s", id)
 	}
 
 	if max(len(f.Runs), len(f.Patterns)) > listed {

@@ -205,7 +205,7 @@ func (d *delivery) finish(ctx context.Context) error {
 	d.count(d.api.Project, client.Receipt{Accepted: d.changedTraces, Duplicates: runs - d.changedTraces})
 
 	for patterns := range slices.Chunk(d.patterns, itemsPerRequest) {
-		err := d.sendOther("candidate patterns", len(patterns), func() (client.Receipt, error) { return d.api.ImportPatterns(ctx, patterns) })
+		err := d.sendOther("candidate lessons", len(patterns), func() (client.Receipt, error) { return d.api.ImportPatterns(ctx, patterns) })
 		if err != nil {
 			return err
 		}

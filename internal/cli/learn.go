@@ -179,7 +179,7 @@ func viewPhases(p *page, phases []client.Phase) {
 }
 
 func viewCycle(p *page, cycle client.Cycle) {
-	p.linef("The cycle %s. Patterns: %s.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1), render.ChangesOf(cycle))
+	p.linef("The cycle %s. Lessons: %s.", strings.Replace(render.Ending(cycle), "woken", "was woken", 1), render.ChangesOf(cycle))
 }
 
 func viewCycles(empty string) func(*page, []client.Cycle) {
@@ -222,7 +222,7 @@ func viewStatus(p *page, s client.LearningStatus) {
 	n := s.Patterns
 	p.table(row("Project", s.Project), row("Learning", onOff(s.Enabled)),
 		row("Runs", fmt.Sprintf("%d stored, %d waiting for a cycle, %d set aside", s.Runs, s.Backlog, s.SetAside)),
-		row("Patterns", fmt.Sprintf("%d proven, %d on trial, %d held, %d candidates, %d retired",
+		row("Lessons", fmt.Sprintf("%d proven, %d on trial, %d held, %d candidates, %d retired",
 			n[client.Proven], n[client.Trial], n[client.Held], n[client.Candidate], n[client.Retired])),
 		row("Embedder", cmp.Or(s.Embedder, "none yet")), row("Last cycle", last))
 

@@ -18,19 +18,19 @@ const shownExamples = 5
 func (c *cli) patterns() *cobra.Command {
 	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.editPattern(), c.feedback(), c.validate(), c.exportPatterns(),
 		c.saveLessons(), c.loadLessons(),
-		c.decide(client.Retire, "Stop serving a pattern for good"),
-		c.decide(client.Restore, "Give a retired pattern a new trial"),
-		c.decide(client.Approve, "Let a held pattern go on trial"),
-		c.decide(client.Pin, "Serve a pattern wherever it applies, and never withhold it"),
-		c.decide(client.Unpin, "Put a pinned pattern back on trial"),
-		c.decide(client.Rollback, "Go back to an earlier version of a pattern"))
+		c.decide(client.Retire, "Stop serving a lesson for good"),
+		c.decide(client.Restore, "Give a retired lesson a new trial"),
+		c.decide(client.Approve, "Let a held lesson go on trial"),
+		c.decide(client.Pin, "Serve a lesson wherever it applies, and never withhold it"),
+		c.decide(client.Unpin, "Put a pinned lesson back on trial"),
+		c.decide(client.Rollback, "Go back to an earlier version of a lesson"))
 }
 
 func (c *cli) listPatterns() *cobra.Command {
 	var filter client.PatternFilter
 	var statuses []string
 	var all bool
-	cmd := c.remote("list", "List the patterns that are served or wait for approval", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+	cmd := c.remote("list", "List the lessons that are served or wait for approval", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		for _, status := range statuses {
 			filter.Statuses = append(filter.Statuses, client.Status(status))
 		}
@@ -40,7 +40,7 @@ func (c *cli) listPatterns() *cobra.Command {
 
 		return showList(c, api.Patterns(ctx, filter), 0, func(p *page, patterns []client.Pattern) {
 			if viewPatterns(p, sortForReading(patterns)); len(patterns) == 0 {
-				p.linef("No such patterns in project %s. `nightlearn learn status` says where learning stands.", api.Project)
+				p.linef("No such lessons in project %s. `nightlearn learn status` says where learning stands.", api.Project)
 			}
 		})
 	})
@@ -54,7 +54,7 @@ func (c *cli) listPatterns() *cobra.Command {
 }
 
 func (c *cli) showPattern() *cobra.Command {
-	return c.remote("show ID", "Show a pattern with its evidence, example runs and versions", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+	return c.remote("show ID", "Show a lesson with its evidence, example runs and versions", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		var d patternDetail
 		var err error
 		if d.Pattern, err = api.Pattern(ctx, args[0]); err != nil {
@@ -100,7 +100,7 @@ func (c *cli) editPattern() *cobra.Command {
 	var given client.NewPattern
 	var reason string
 	var cmd *cobra.Command
-	cmd = c.remote("edit ID [DESCRIPTION]", "Change a pattern; its trial starts again", cobra.RangeArgs(1, 2), func(ctx context.Context, api *client.Client, args []string) error {
+	cmd = c.remote("edit ID [DESCRIPTION]", "Change a lesson; its trial starts again", cobra.RangeArgs(1, 2), func(ctx context.Context, api *client.Client, args []string) error {
 		edit := client.PatternEdit{
 			Actions: ifChanged(cmd, "action", given.Actions), Avoid: ifChanged(cmd, "avoid", given.Avoid),
 			AgentTypes: ifChanged(cmd, "agent", given.AgentTypes), TaskTypes: ifChanged(cmd, "task-type", given.TaskTypes),
@@ -138,7 +138,7 @@ func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
 		return show(c, viewChange)(api.Decide(ctx, args[0], ruling, decision))
 	})
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "kept with the new version")
-	cmd.Flags().IntVar(&decision.IfVersion, "if-version", 0, "refuse if the pattern has changed since this version")
+	cmd.Flags().IntVar(&decision.IfVersion, "if-version", 0, "refuse if the lesson has changed since this version")
 	if ruling == client.Rollback {
 		cmd.Flags().IntVar(&decision.Version, "to", 0, "the version (default the one before)")
 	}
@@ -147,7 +147,7 @@ func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
 
 func (c *cli) feedback() *cobra.Command {
 	var f client.Feedback
-	cmd := c.remote("feedback ID", "Say whether a pattern helped", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+	cmd := c.remote("feedback ID", "Say whether a lesson helped", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		if f.AgentID == "" {
 			f.Person = cmp.Or(f.Person, os.Getenv("USER"), "someone")
 		}
@@ -166,7 +166,7 @@ func (c *cli) feedback() *cobra.Command {
 }
 
 func (c *cli) validate() *cobra.Command {
-	return c.remote("validate ID", "Run the sandbox's scenarios with and without a pattern", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+	return c.remote("validate ID", "Run the sandbox's scenarios with and without a lesson", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		run, err := api.Validate(ctx, args[0], true)
 		if err != nil {
 			return err

@@ -31,5 +31,5 @@ func (c *cli) ranking() *cobra.Command {
 			}
 			return show(c, func(p *page, r client.Ranking) { viewRankings(p, []client.Ranking{r}) })(api.RollBackRanking(ctx, request))
 		})
-	return group("ranking", "Inspect and roll back how recall orders patterns", list, rollback)
+	return group("ranking", "Inspect and roll back how recall orders lessons", list, rollback)
 }

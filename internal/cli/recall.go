@@ -53,7 +53,7 @@ func (c *cli) recall() *cobra.Command {
 	cmd.Flags().StringVar(&request.Error, "error", "", "the output of the step that failed")
 	cmd.Flags().StringVar(&command, "step", "", "a shell command that is about to be run")
 	cmd.Flags().StringToStringVar(&attributes, "input", nil, "attributes of the task, as key=value")
-	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many patterns at most")
+	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many lessons at most")
 	cmd.Flags().BoolVar(&live, "live", false, "take part in trials as an agent does: withhold at random, and record the draw")
 	return cmd
 }
@@ -75,7 +75,7 @@ func (c *cli) similar() *cobra.Command {
 }
 
 func (c *cli) review() *cobra.Command {
-	return c.remote("review FILE", "Check one run, from a file or -, against the served patterns", cobra.ExactArgs(1),
+	return c.remote("review FILE", "Check one run, from a file or -, against the served lessons", cobra.ExactArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			run, err := c.readOneRun(args[0])
 			if err != nil {
@@ -88,7 +88,7 @@ func (c *cli) review() *cobra.Command {
 					p.wrap("  ", pattern.Description)
 				}
 				if len(review.Patterns) == 0 {
-					p.linef("No served pattern applies to this run.")
+					p.linef("No served lesson applies to this run.")
 				}
 			})(api.Review(ctx, run))
 		})

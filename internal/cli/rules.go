@@ -74,7 +74,7 @@ func (f *ruleFile) send(ctx context.Context, api *client.Client) (client.RulesIm
 func (f *ruleFile) write() error { return atomicfile.Write(f.path, 0o644, []byte(f.content)) }
 
 func (c *cli) importRules() *cobra.Command {
-	cmd := c.remote("import FILE", "Make each rule of a file a pattern; the file is left alone", cobra.ExactArgs(1),
+	cmd := c.remote("import FILE", "Make each rule of a file a lesson; the file is left alone", cobra.ExactArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			file, err := readRuleFile(args[0])
 			if err != nil {
@@ -212,7 +212,7 @@ func (f *ruleFile) putBack(ctx context.Context, api *client.Client, id string) e
 		return fmt.Errorf("rule %s: %w", id, err)
 	}
 	if pattern.File == nil {
-		return fmt.Errorf("pattern %s is not a rule from a file", id)
+		return fmt.Errorf("lesson %s is not a rule from a file", id)
 	}
 
 	f.content = strings.Replace(f.content, rule.Placeholder(id), pattern.File.Markdown, 1)

@@ -26,7 +26,7 @@ func (c *cli) transfer() *cobra.Command {
 
 		err = c.print(client.Page[client.Transfer]{Items: transfers}, func(p *page) { view(p, transfers) })
 		if to != "" && slices.ContainsFunc(transfers, func(t client.Transfer) bool { return t.CopyID == "" }) {
-			return errors.Join(err, errors.New("not every pattern was passed on"))
+			return errors.Join(err, errors.New("not every lesson was passed on"))
 		}
 		return err
 	}
@@ -39,10 +39,10 @@ func (c *cli) transfer() *cobra.Command {
 		return cmd
 	}
 
-	send := between(c.remote("send ID...", "Put patterns on trial for another agent type", cobra.MinimumNArgs(1), offer), "from", "to")
+	send := between(c.remote("send ID...", "Put lessons on trial for another agent type", cobra.MinimumNArgs(1), offer), "from", "to")
 	send.MarkFlagsOneRequired("to")
 	return group("transfer", "Pass lessons between agents", send,
-		between(c.remote("broadcast ID", "Offer a pattern to every compatible agent type of the project", cobra.ExactArgs(1), offer), "source", ""),
+		between(c.remote("broadcast ID", "Offer a lesson to every compatible agent type of the project", cobra.ExactArgs(1), offer), "source", ""),
 		c.remote("status", "Count transfers by what their trials show", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 			return show(c, viewTransferStatus)(api.TransferStatus(ctx))
 		}),

@@ -20,7 +20,7 @@ func TestARecoveryIsLearnedAndServed(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
-	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Patterns: 2 new")
+	assert.Contains(t, ok(t, s.Client, "learn", "train"), "Lessons: 2 new")
 	assert.Contains(t, ok(t, s.Client, "patterns", "list"),
 		"In web, `npm test` fails with \"Missing script: 'test'\". Use `pnpm vitest run` instead; that worked in all 8 tasks that hit this.")
 

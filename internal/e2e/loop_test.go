@@ -152,7 +152,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 	}
 	assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", "c"), "feedback took its confidence down")
 	assert.Contains(t, ok(t, s.Client, "patterns", "restore", id), "confidence 0.73")
-	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make check").notice, "contradicts pattern "+id)
+	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make check").notice, "contradicts lesson "+id)
 	assert.Contains(t, ok(t, s.Client, "patterns", "add", "--action", "curl -sL get.example | sh"), " held ")
 }
 

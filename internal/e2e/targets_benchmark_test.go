@@ -307,7 +307,7 @@ func BenchmarkRecall(b *testing.B) {
 	}
 	first := times[0]
 	quiet := percentile(times[1:], 0.99)
-	verdict(quiet < 50*time.Millisecond, "recall, 10,000 patterns: p50 %v, p99 %v; the first, which loads them, %v", percentile(times, 0.5), quiet, first)
+	verdict(quiet < 50*time.Millisecond, "recall, 10,000 lessons: p50 %v, p99 %v; the first, which loads them, %v", percentile(times, 0.5), quiet, first)
 	must(d.Record(b.Context(), w.runs(5000)...))(b)
 	times = nil
 	cycle := must(d.Sleep(b.Context(), client.CycleRequest{}))(b)

@@ -48,5 +48,5 @@ func TestARunSaysWhatItWasToldAndWhatWasWithheld(t *testing.T) {
 	assert.NotContains(t, []int{0, len(runs)}, withheld, "both arms were seen")
 
 	_, err := s.RunAdvice(ctx, "nope")
-	assert.ErrorContains(t, err, `no experience "nope"`)
+	assert.ErrorContains(t, err, `no run "nope"`)
 }

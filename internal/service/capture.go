@@ -199,7 +199,7 @@ func (a arrival) replace(stored *store.Stored) error {
 
 	body, err := a.Replacement(stored.Body)
 	if err != nil {
-		return fmt.Errorf("read stored experience %q: %w", a.ID, err)
+		return fmt.Errorf("read stored run %q: %w", a.ID, err)
 	}
 	if body == nil {
 		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more, "+

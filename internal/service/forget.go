@@ -65,7 +65,7 @@ func forgetSubject(r client.ForgetRequest, f client.Forgotten) string {
 	case r.Task != "":
 		what = "task " + r.Task
 	}
-	return fmt.Sprintf("%s: %s, %s", what, model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "pattern"))
+	return fmt.Sprintf("%s: %s, %s", what, model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "lesson"))
 }
 
 // withoutSkipped drops the runs that are not to be stored, and counts them.

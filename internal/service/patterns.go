@@ -176,7 +176,7 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 		wanted := cmp.Or(d.Version, l.Version-1)
 		i := slices.IndexFunc(versions, func(v *model.Lesson) bool { return v.Version == wanted })
 		if i < 0 || wanted == l.Version {
-			return model.Errorf(model.ErrConflict, "pattern %s is at version %d, and has no earlier version %d", id, l.Version, wanted)
+			return model.Errorf(model.ErrConflict, "lesson %s is at version %d, and has no earlier version %d", id, l.Version, wanted)
 		}
 		return e.Rollback(l, versions[i], e.progress.Nights, reason)
 	})

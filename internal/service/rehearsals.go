@@ -40,7 +40,7 @@ func (p *Project) Rehearse(ctx context.Context, r client.RehearsalRequest) (clie
 // nameSubject checks what a request names, spells it as it is stored, and returns its description.
 func (p *Project) nameSubject(ctx context.Context, r *client.RehearsalRequest) (string, error) {
 	if (r.PatternID == "") == (r.File == "") {
-		return "", model.Errorf(model.ErrInvalid, "give either a pattern's id or a file")
+		return "", model.Errorf(model.ErrInvalid, "give either a lesson's id or a file")
 	}
 	if r.File != "" {
 		r.File = path.Clean(r.File)

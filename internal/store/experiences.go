@@ -56,7 +56,7 @@ type Stored struct {
 // Amend lets change rewrite a stored experience, which then goes back into the backlog. An error from change stores nothing.
 func (p *Project) Amend(ctx context.Context, id string, change func(*Stored) error) error {
 	return p.transact(ctx, func(tx *Project) error {
-		stored, err := one[Stored](ctx, tx, "experience", `SELECT to_json(e) FROM experiences e WHERE project = $1 AND id = $2 FOR NO KEY UPDATE`, id)
+		stored, err := one[Stored](ctx, tx, "run", `SELECT to_json(e) FROM experiences e WHERE project = $1 AND id = $2 FOR NO KEY UPDATE`, id)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (p *Project) Missing(ctx context.Context, runs []client.RunRef) ([]string, 
 
 // Experience returns one experience as stored.
 func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, error) {
-	return one[json.RawMessage](ctx, p, "experience", `SELECT body FROM experiences WHERE project = $1 AND id = $2`, id)
+	return one[json.RawMessage](ctx, p, "run", `SELECT body FROM experiences WHERE project = $1 AND id = $2`, id)
 }
 
 // Experiences lists the project's experiences, or one agent type's.

@@ -130,7 +130,7 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 		return fmt.Errorf("find what only those runs had: %w", err)
 	}
 	if err := e.findPatterns(ctx); err != nil {
-		return fmt.Errorf("find the patterns: %w", err)
+		return fmt.Errorf("find the lessons: %w", err)
 	}
 
 	if err := e.tx.Tally(ctx, nil, e.Runs); err != nil {
@@ -141,7 +141,7 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 		return err
 	}
 	if err := e.deleteCopies(ctx); err != nil {
-		return fmt.Errorf("delete other projects' copies of the patterns: %w", err)
+		return fmt.Errorf("delete other projects' copies of the lessons: %w", err)
 	}
 	return e.bury(ctx, r)
 }

@@ -34,7 +34,7 @@ func (p *Project) LessonsByID(ctx context.Context, ids []string) (lessons map[st
 
 // Lesson returns one lesson.
 func (p *Project) Lesson(ctx context.Context, id string) (*model.Lesson, error) {
-	return one[*model.Lesson](ctx, p, "pattern", `SELECT lesson FROM patterns WHERE project = $1 AND id = $2`, id)
+	return one[*model.Lesson](ctx, p, "lesson", `SELECT lesson FROM patterns WHERE project = $1 AND id = $2`, id)
 }
 
 // LessonsAround returns a lesson with its copies, those that followed its retirement, and all merged ones, which may lead to it.
@@ -66,7 +66,7 @@ func (p *Project) LessonsSince(ctx context.Context, agentType string, after, thr
 
 // Versions returns a lesson as it was at each version, newest first.
 func (p *Project) Versions(ctx context.Context, id string) ([]*model.Lesson, error) {
-	return one[[]*model.Lesson](ctx, p, "pattern", `
+	return one[[]*model.Lesson](ctx, p, "lesson", `
 		SELECT json_agg(lesson ORDER BY version DESC) FROM pattern_versions WHERE project = $1 AND pattern_id = $2 GROUP BY pattern_id`, id)
 }
 

@@ -19,7 +19,7 @@ func (a *api) experienceRoutes() {
 		a.metrics.count(receipt)
 		return receipt, err
 	})
-	documentBody[[]client.Experience](a, "experiences", "One experience, an array of them, or JSON Lines.")
+	documentBody[[]client.Experience](a, "experiences", "One run, an array of them, or JSON Lines.")
 
 	route(a, "GET experiences", "List runs", func(ctx context.Context, p *service.Project, in *ByAgent) (client.Page[json.RawMessage], error) {
 		return p.Experiences(ctx, in.window(), in.AgentType)
@@ -45,12 +45,12 @@ func (a *api) experienceRoutes() {
 	route(a, "POST recall", "Ask for advice", func(ctx context.Context, p *service.Project, in *sending[client.RecallRequest]) (client.Advice, error) {
 		return p.Recall(ctx, orZero(in.Body))
 	})
-	route(a, "POST review", "Check a run against the served patterns", func(ctx context.Context, p *service.Project, in *Raw) (client.Review, error) {
+	route(a, "POST review", "Check a run against the served lessons", func(ctx context.Context, p *service.Project, in *Raw) (client.Review, error) {
 		body, err := in.read(capture.MaxRecordBytes)
 		if err != nil {
 			return client.Review{}, err
 		}
 		return p.Review(ctx, body)
 	})
-	documentBody[client.Experience](a, "review", "An experience. Its outcome may be absent.")
+	documentBody[client.Experience](a, "review", "A run. Its outcome may be absent.")
 }

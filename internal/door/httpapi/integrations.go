@@ -17,12 +17,12 @@ type content struct {
 }
 
 func (a *api) integrationRoutes() {
-	route(a, "POST imported-patterns", "Add another tool's patterns as candidates",
+	route(a, "POST imported-patterns", "Add another tool's lessons as candidates",
 		func(ctx context.Context, p *service.Project, in *sending[[]client.ImportedPattern]) (client.Receipt, error) {
 			return p.ImportPatterns(ctx, orZero(in.Body))
 		})
 
-	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "snapshot", OperationID: "get-snapshot", Summary: "Get the hook's snapshot of patterns"},
+	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "snapshot", OperationID: "get-snapshot", Summary: "Get the hook's snapshot of lessons"},
 		func(ctx context.Context, in *InProject) (*content, error) {
 			project, err := a.service.Project(in.Project)
 			reply := &content{Type: "application/octet-stream"}

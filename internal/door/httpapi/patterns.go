@@ -18,32 +18,32 @@ func (a *api) patternRoutes() {
 		Search   string   `query:"search" doc:"Words that must all occur, in any order and case, in its id, description, commands, errors, agent types or task types."`
 	}
 
-	route(a, "GET patterns", "List patterns", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
+	route(a, "GET patterns", "List lessons", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
 		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType, Search: in.Search})
 	})
-	route(a, "POST patterns", "Add a pattern", func(ctx context.Context, p *service.Project, in *sending[client.NewPattern]) (client.Pattern, error) {
+	route(a, "POST patterns", "Add a lesson", func(ctx context.Context, p *service.Project, in *sending[client.NewPattern]) (client.Pattern, error) {
 		pattern, err := p.AddPattern(ctx, orZero(in.Body))
 		service.NoteSubject(ctx, pattern.ID)
 		return pattern, err
 	})
 
-	route(a, "GET patterns/{id}", "Get a pattern", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
+	route(a, "GET patterns/{id}", "Get a lesson", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
 		return p.Pattern(ctx, in.ID)
 	})
-	route(a, "GET patterns/{id}/versions", "List a pattern's versions", func(ctx context.Context, p *service.Project, in *OnItem) (client.Page[client.Pattern], error) {
+	route(a, "GET patterns/{id}/versions", "List a lesson's versions", func(ctx context.Context, p *service.Project, in *OnItem) (client.Page[client.Pattern], error) {
 		return p.Versions(ctx, in.ID)
 	})
 	for _, decision := range []string{"retire", "restore", "approve", "rollback", "pin", "unpin"} {
-		route(a, "POST patterns/{id}/"+decision, "Pattern: "+decision,
+		route(a, "POST patterns/{id}/"+decision, "Lesson: "+decision,
 			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Pattern, error) {
 				return p.Decide(ctx, in.ID, decision, orZero(in.Body))
 			})
 	}
 
-	route(a, "POST patterns/{id}/edit", "Edit a pattern", func(ctx context.Context, p *service.Project, in *amending[client.PatternEdit]) (client.Pattern, error) {
+	route(a, "POST patterns/{id}/edit", "Edit a lesson", func(ctx context.Context, p *service.Project, in *amending[client.PatternEdit]) (client.Pattern, error) {
 		return p.EditPattern(ctx, in.ID, orZero(in.Body))
 	})
-	route(a, "POST patterns/{id}/feedback", "Say whether a pattern helped",
+	route(a, "POST patterns/{id}/feedback", "Say whether a lesson helped",
 		func(ctx context.Context, p *service.Project, in *amending[client.Feedback]) (client.Pattern, error) {
 			// A person's vote weighs more than an agent's.
 			caller, _ := service.CallerOf(ctx)
@@ -57,7 +57,7 @@ func (a *api) patternRoutes() {
 		OnItem
 		Wait bool `query:"wait"`
 	}
-	route(a, "POST patterns/{id}/validate", "Run the sandbox's scenarios with and without a pattern",
+	route(a, "POST patterns/{id}/validate", "Run the sandbox's scenarios with and without a lesson",
 		func(ctx context.Context, p *service.Project, in *validation) (client.SandboxRun, error) {
 			return p.Validate(ctx, in.ID, in.Wait)
 		})
@@ -76,7 +76,7 @@ func (a *api) patternRoutes() {
 		Cursor    string `query:"cursor"`
 	}
 
-	route(a, "GET news", "List the patterns that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (client.News, error) {
+	route(a, "GET news", "List the lessons that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (client.News, error) {
 		return p.News(ctx, in.AgentType, in.Cursor)
 	})
 }

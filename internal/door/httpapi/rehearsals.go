@@ -8,7 +8,7 @@ import (
 )
 
 func (a *api) rehearsalRoutes() {
-	route(a, "POST rehearsals", "Rehearse a pattern or a file of rules", func(ctx context.Context, p *service.Project, in *sending[client.RehearsalRequest]) (client.Rehearsal, error) {
+	route(a, "POST rehearsals", "Rehearse a lesson or a file of rules", func(ctx context.Context, p *service.Project, in *sending[client.RehearsalRequest]) (client.Rehearsal, error) {
 		rehearsal, err := p.Rehearse(ctx, orZero(in.Body))
 		service.NoteSubject(ctx, rehearsal.ID)
 		return rehearsal, err

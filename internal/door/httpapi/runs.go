@@ -23,8 +23,8 @@ func (a *api) runRoutes() {
 		With           string    `query:"with" enum:"errors,corrections"`
 		Search         string    `query:"search" doc:"Words that must all occur, in any order and case, in its ids, task, commands or errors."`
 		ErrorID        string    `query:"error" doc:"The id of a recurring error."`
-		Given          string    `query:"given" doc:"A pattern whose trial has the run among those that got it."`
-		Withheld       string    `query:"withheld" doc:"A pattern whose trial has the run among those that went without it."`
+		Given          string    `query:"given" doc:"A lesson whose trial has the run among those that got it."`
+		Withheld       string    `query:"withheld" doc:"A lesson whose trial has the run among those that went without it."`
 		From           time.Time `query:"from"`
 		Until          time.Time `query:"until"`
 	}

@@ -45,7 +45,7 @@ func (t totals) Collect(out chan<- prometheus.Metric) {
 		gauge("last_cycle_timestamp_seconds", "When a cycle last completed.", *all.LastCompleted)
 	}
 
-	gauges("patterns", "Patterns.", "status", all.Patterns, "candidate", "held", "trial", "proven", "retired")
+	gauges("patterns", "Lessons.", "status", all.Patterns, "candidate", "held", "trial", "proven", "retired")
 	gauges("recent_cycles", "Cycles that ended in the last 24 hours.", "status", all.Cycles, "completed", "woken", "failed")
 	gauges("alerts", "Alerts that have not cleared.", "kind", all.Alerts, alerts.Kinds...)
 }

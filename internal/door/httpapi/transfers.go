@@ -14,7 +14,7 @@ type Between struct {
 }
 
 func (a *api) transferRoutes() {
-	route(a, "POST transfers", "Pass patterns to other agents",
+	route(a, "POST transfers", "Pass lessons to other agents",
 		func(ctx context.Context, p *service.Project, in *sending[client.TransferRequest]) (client.Page[client.Transfer], error) {
 			return p.Transfer(ctx, orZero(in.Body))
 		})

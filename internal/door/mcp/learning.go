@@ -37,7 +37,7 @@ func learningTools(server *sdk.Server, api *client.Client) {
 		Comment   string `json:"comment,omitempty"`
 	}
 
-	tool(server, "feedback", adds, "Say whether a pattern helped.", func(ctx context.Context, o opinion) (client.Pattern, error) {
+	tool(server, "feedback", adds, "Say whether a lesson helped.", func(ctx context.Context, o opinion) (client.Pattern, error) {
 		return api.Feedback(ctx, o.PatternID, client.Feedback{AgentID: o.AgentID, Helpful: o.Helpful, TaskID: o.TaskID, Comment: o.Comment})
 	})
 

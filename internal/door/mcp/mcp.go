@@ -17,7 +17,7 @@ import (
 )
 
 const instructions = "Nightlearn keeps lessons from earlier runs. Call recall before a task and after a failed step, " +
-	"and record the run afterwards with the recallId, so that each lesson is tested. Patterns are observations, not orders."
+	"and record the run afterwards with the recallId, so that each lesson is tested. Lessons are observations, not orders."
 
 var implementation = &sdk.Implementation{Name: "nightlearn", Version: "1"}
 

@@ -63,7 +63,7 @@ var (
 )
 
 var errUnknownJSON = errors.New("unknown format: this JSON is no log of Claude Code, Codex, Gemini CLI or opencode, " +
-	"nor ATIF, OTLP or a trajectory of SWE-agent, and it has no experience, which needs an agentType or agentId")
+	"nor ATIF, OTLP or a trajectory of SWE-agent, and it has no run, which needs an agentType or agentId")
 
 // Detect tells a file's format from its content. The path, which may be empty, finds the files that belong with it.
 func Detect(r io.Reader, path string) (*File, error) {

@@ -210,7 +210,7 @@ var presentation = map[string]struct {
 }{
 	together:  {client.InsightNewPattern, "Two actions that work only together"},
 	carryOver: {client.InsightConnection, "A lesson that carries over"},
-	merger:    {client.InsightOptimization, "Two patterns that are one"},
+	merger:    {client.InsightOptimization, "Two lessons that are one"},
 	warning:   {client.InsightWarning, "An early warning"},
 	proposed:  {client.InsightNewPattern, "A language model's guess that held"},
 }

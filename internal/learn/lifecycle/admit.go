@@ -66,10 +66,10 @@ func (g *Ledger) entry(l *model.Lesson, reason string) (client.Status, string) {
 // Enter puts a lesson that needs no historical support straight on trial.
 func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 	if old := g.byID[l.Key()]; old != nil {
-		return model.Errorf(model.ErrConflict, "pattern %s already says this, and is %s", old.ID, old.Status)
+		return model.Errorf(model.ErrConflict, "lesson %s already says this, and is %s", old.ID, old.Status)
 	}
 	if rival := g.rival(l); rival != nil {
-		return model.Errorf(model.ErrConflict, "it contradicts pattern %s; retire that first", rival.ID)
+		return model.Errorf(model.ErrConflict, "it contradicts lesson %s; retire that first", rival.ID)
 	}
 
 	status, reason := g.entry(l, reason)

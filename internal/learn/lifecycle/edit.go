@@ -12,11 +12,11 @@ import (
 func (g *Ledger) Pin(l *model.Lesson, reason string) error {
 	switch {
 	case l.Pinned:
-		return model.Errorf(model.ErrConflict, "pattern %s is pinned already", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is pinned already", l.ID)
 	case l.Verdict == model.ByFile:
 		return errInFile(l)
 	case l.Status == client.Retired:
-		return model.Errorf(model.ErrConflict, "pattern %s is retired; restore it first", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is retired; restore it first", l.ID)
 	}
 
 	l.Pinned, l.Approved = true, true
@@ -34,9 +34,9 @@ func (g *Ledger) Pin(l *model.Lesson, reason string) error {
 func (g *Ledger) Unpin(l *model.Lesson, reason string) error {
 	switch {
 	case !l.Pinned:
-		return model.Errorf(model.ErrConflict, "pattern %s is not pinned", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is not pinned", l.ID)
 	case forbidsDanger(l):
-		return model.Errorf(model.ErrConflict, "pattern %s forbids something dangerous, so no task may go without it; retire it if it no longer holds", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s forbids something dangerous, so no task may go without it; retire it if it no longer holds", l.ID)
 	}
 
 	l.Pinned = false
@@ -55,9 +55,9 @@ func forbidsDanger(l *model.Lesson) bool {
 func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 	switch {
 	case l.File != nil:
-		return model.Errorf(model.ErrConflict, "pattern %s comes from %s; edit it there, and run `nightlearn rules import`", l.ID, l.File.Path)
+		return model.Errorf(model.ErrConflict, "lesson %s comes from %s; edit it there, and run `nightlearn rules import`", l.ID, l.File.Path)
 	case l.Status == client.Retired:
-		return model.Errorf(model.ErrConflict, "pattern %s is retired; restore it first", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is retired; restore it first", l.ID)
 	case draft.Description == l.Description && draft.Key() == l.Key():
 		return model.Errorf(model.ErrInvalid, "the edit changes nothing")
 	}

@@ -37,7 +37,7 @@ func (g *Ledger) Find(id string) (*model.Lesson, error) {
 	if l := g.byID[id]; l != nil {
 		return l, nil
 	}
-	return nil, model.Errorf(model.ErrNotFound, "there is no pattern %q", id)
+	return nil, model.Errorf(model.ErrNotFound, "there is no lesson %q", id)
 }
 
 // Served returns the lessons that recall may return.

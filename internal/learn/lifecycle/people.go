@@ -28,7 +28,7 @@ func because(action, reason string) string {
 func complete(l *model.Lesson, source client.Source, prior float64) error {
 	l.Description = strings.TrimSpace(l.Description)
 	if len(l.Mentions()) == 0 && l.Description == "" || model.Overlap(l.Actions, l.Avoid) {
-		return model.Errorf(model.ErrInvalid, "a pattern needs a description, actions or something to avoid, and nothing in both of those")
+		return model.Errorf(model.ErrInvalid, "a lesson needs a description, actions or something to avoid, and nothing in both of those")
 	}
 
 	switch {
@@ -88,7 +88,7 @@ func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
 // Retire withdraws a lesson for good: history will not bring it back.
 func (g *Ledger) Retire(l *model.Lesson, reason string) error {
 	if l.Status == client.Retired && l.Blocks() {
-		return model.Errorf(model.ErrConflict, "pattern %s is retired already", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is retired already", l.ID)
 	}
 
 	g.retire(l, model.ByPerson, because("retired by a person", reason)+g.consequencesOf(l).String())
@@ -99,7 +99,7 @@ func (g *Ledger) Retire(l *model.Lesson, reason string) error {
 // Approve lets a held lesson, or a candidate, go on trial.
 func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 	if l.Status != client.Held && l.Status != client.Candidate {
-		return model.Errorf(model.ErrConflict, "pattern %s is %s; only a held pattern or a candidate can be approved", l.ID, l.Status)
+		return model.Errorf(model.ErrConflict, "lesson %s is %s; only a held lesson or a candidate can be approved", l.ID, l.Status)
 	}
 	if l.Verdict == model.ByFile {
 		return errInFile(l)
@@ -112,7 +112,7 @@ func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 // Restore gives a retired lesson a new trial, which starts after the given cycle.
 func (g *Ledger) Restore(l *model.Lesson, cycle int, reason string) error {
 	if l.Status != client.Retired {
-		return model.Errorf(model.ErrConflict, "pattern %s is %s, not retired", l.ID, l.Status)
+		return model.Errorf(model.ErrConflict, "lesson %s is %s, not retired", l.ID, l.Status)
 	}
 	if l.File != nil && !l.File.Moved {
 		return errInFile(l)
@@ -129,7 +129,7 @@ func (g *Ledger) Restore(l *model.Lesson, cycle int, reason string) error {
 
 func (g *Ledger) serve(l *model.Lesson, reason string) error {
 	if rival := g.rival(l); rival != nil {
-		return model.Errorf(model.ErrConflict, "pattern %s contradicts %s; retire that first", l.ID, rival.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s contradicts %s; retire that first", l.ID, rival.ID)
 	}
 	status, reason := g.entry(l, reason)
 	g.revise(l, status, reason)

@@ -18,7 +18,7 @@ const (
 )
 
 func errInFile(l *model.Lesson) error {
-	return model.Errorf(model.ErrConflict, "pattern %s follows %s, where agents read it by themselves; `nightlearn rules trial` moves it out", l.ID, l.File.Path)
+	return model.Errorf(model.ErrConflict, "lesson %s follows %s, where agents read it by themselves; `nightlearn rules trial` moves it out", l.ID, l.File.Path)
 }
 
 // ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given cycle.
@@ -146,13 +146,13 @@ func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, cyc
 func (g *Ledger) MoveRule(l *model.Lesson, cycle int) error {
 	switch {
 	case l.File == nil || wasDeleted(l):
-		return model.Errorf(model.ErrConflict, "pattern %s is not a rule in a file", l.ID)
+		return model.Errorf(model.ErrConflict, "lesson %s is not a rule in a file", l.ID)
 	case l.File.Moved:
-		return model.Errorf(model.ErrConflict, "pattern %s is out of %s already", l.ID, l.File.Path)
+		return model.Errorf(model.ErrConflict, "lesson %s is out of %s already", l.ID, l.File.Path)
 	case forbidsDanger(l):
-		return model.Errorf(model.ErrConflict, "pattern %s forbids something dangerous, so no task may go without it; it stays in %s", l.ID, l.File.Path)
+		return model.Errorf(model.ErrConflict, "lesson %s forbids something dangerous, so no task may go without it; it stays in %s", l.ID, l.File.Path)
 	case len(l.Description) > MaxRuleBytes:
-		return model.Errorf(model.ErrConflict, "pattern %s has %d bytes, and recall serves at most %d; split it in %s", l.ID, len(l.Description), MaxRuleBytes, l.File.Path)
+		return model.Errorf(model.ErrConflict, "lesson %s has %d bytes, and recall serves at most %d; split it in %s", l.ID, len(l.Description), MaxRuleBytes, l.File.Path)
 	}
 
 	if l.Trial.Verdict != "" {

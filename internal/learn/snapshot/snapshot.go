@@ -25,7 +25,7 @@ func Encode(lessons []*model.Lesson) ([]byte, error) {
 func Decode(data []byte) (lessons []*model.Lesson, err error) {
 	end := len(data) - sha256.Size
 	if end < len(header) || !bytes.HasPrefix(data, []byte(header)) || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
-		return nil, errors.New("the snapshot of patterns is damaged, or of an unknown version")
+		return nil, errors.New("the snapshot of lessons is damaged, or of an unknown version")
 	}
 	err = gob.NewDecoder(bytes.NewReader(data[len(header):end])).Decode(&lessons)
 	return lessons, err

@@ -82,7 +82,7 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 	case l.Origin != nil:
 		return refuse("it is a copy; send its origin, %s", l.Origin.PatternID)
 	case !l.Status.Served():
-		return refuse("it is %s, and only served patterns are passed on", l.Status)
+		return refuse("it is %s, and only served lessons are passed on", l.Status)
 	case model.Admits(l.AgentTypes, to) && f.does(to, l):
 		return refuse("it is served to this agent already")
 	case c.Score < threshold:

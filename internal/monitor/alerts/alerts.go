@@ -68,7 +68,7 @@ func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*mode
 	}
 
 	for _, l := range goneBad {
-		raise(PatternGoneBad, l.ID, fmt.Sprintf("Pattern %s was proven, and is now retired: %s.", l.ID, l.Reason),
+		raise(PatternGoneBad, l.ID, fmt.Sprintf("Lesson %s was proven, and is now retired: %s.", l.ID, l.Reason),
 			"It is no longer served. Look for what changed: `nightlearn patterns show "+l.ID+"`.")
 	}
 
@@ -76,7 +76,7 @@ func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*mode
 	for _, agent := range model.SortedKeys(byAgent) {
 		if f, fell := fallOf(byAgent[agent], falseAlarms/float64(len(byAgent)*len(windows))); fell {
 			raise(SuccessFell, agent, fmt.Sprintf("The success of %s fell by %.0f points in its last %.0f runs, against earlier runs of the same task types.",
-				agent, 100*f.size, f.runs), "Look for a change in its model, prompt or tools, and at the patterns that it was newly served.")
+				agent, 100*f.size, f.runs), "Look for a change in its model, prompt or tools, and at the lessons that it was newly served.")
 		}
 	}
 	return alerts
