@@ -85,10 +85,14 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 }
 
 func (c *cli) root() *cobra.Command {
-	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it",
-		c.demo(), c.up(), c.env(), c.serve(), c.worker(), c.config(), c.doctor(),
-		c.importFiles(), c.learn(), c.patterns(), c.rules(), c.recall(), c.review(), c.similar(), c.wake(), c.schedule(), c.agents(), c.dream(), c.transfer(),
-		c.learning(), c.report(), c.route(), c.nextSteps(), c.ranking(), c.qValues(), c.plan(), c.rehearse(), c.forget(), c.tokens(), c.audit(), c.initialise(), c.uninstall(), c.service(), c.told(), c.projects(), c.connect(), c.hook(), c.mcp())
+	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it")
+	addSection(root, "Set up", c.initialise(), c.uninstall(), c.connect(), c.service(), c.doctor(), c.config(), c.demo())
+	addSection(root, "Learn", c.importFiles(), c.learn(), c.dream(), c.transfer(), c.wake(), c.schedule())
+	addSection(root, "Read and curate lessons", c.patterns(), c.rules(), c.told(), c.report(), c.learning(), c.forget())
+	addSection(root, "Ask for advice", c.recall(), c.review(), c.similar(), c.route(), c.nextSteps(), c.ranking(), c.qValues())
+	addSection(root, "Let an agent work", c.rehearse(), c.plan())
+	addSection(root, "Operate", c.up(), c.env(), c.serve(), c.worker(), c.projects(), c.agents(), c.tokens(), c.audit())
+	addSection(root, "Called by coding agents", c.hook(), c.mcp())
 
 	root.SilenceErrors = true
 	root.SilenceUsage = true
@@ -106,6 +110,15 @@ func (c *cli) root() *cobra.Command {
 	flags.Var(&c.format, "format", "table or json")
 	flags.BoolVar(&c.aiOutput, "ai-output", false, "the same as --format json")
 	return root
+}
+
+// addSection lists commands under a title in the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 func version() string {
