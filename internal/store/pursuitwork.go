@@ -66,11 +66,13 @@ func (p *Project) SavePursuitWork(ctx context.Context, id string, work PursuitWo
 	return p.exec(ctx, `UPDATE pursuits SET work = $3 WHERE project = $1 AND id = $2`, id, work)
 }
 
+// ownState is what a pursuit knows of the project's own folder. What it reached in a copy is not that folder's state.
+const ownState = `CASE WHEN work ? 'base' THEN coalesce(work->'first', '{}') ELSE state END`
+
 // LastMeasured returns the latest state of the project's own folder, and the worker's abilities then, if it recorded them.
-// What a pursuit reached in a copy is not that folder's state.
 func (p *Project) LastMeasured(ctx context.Context) (state client.Facts, abilities *Abilities, err error) {
 	err = p.row(ctx, `
-		SELECT CASE WHEN work ? 'base' THEN coalesce(work->'first', '{}') ELSE state END, work->'abilities' FROM pursuits
+		SELECT `+ownState+`, work->'abilities' FROM pursuits
 		WHERE project = $1 AND (work ? 'abilities' OR state <> '{}') ORDER BY seq DESC LIMIT 1`).Scan(&state, &abilities)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil, nil

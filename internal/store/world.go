@@ -6,11 +6,12 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
-// World returns the state of the latest pursuit that has measured one.
+// World returns the latest state that a pursuit measured in the project's own folder, and not in a copy of it.
 func (p *Project) World(ctx context.Context) (world client.World, err error) {
 	err = p.row(ctx, `
 		SELECT coalesce((
-			SELECT json_build_object('state', state, 'pursuitId', id, 'startedAt', created_at) FROM pursuits
-			WHERE project = $1 AND state::text NOT IN ('{}', 'null') ORDER BY seq DESC LIMIT 1), '{"state": {}}')`).Scan(&world)
+			SELECT json_build_object('state', own.state, 'pursuitId', id, 'startedAt', created_at)
+			FROM pursuits, LATERAL (SELECT `+ownState+` AS state) own
+			WHERE project = $1 AND own.state::text NOT IN ('{}', 'null') ORDER BY seq DESC LIMIT 1), '{"state": {}}')`).Scan(&world)
 	return world, err
 }
