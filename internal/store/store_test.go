@@ -70,7 +70,7 @@ func TestExportResetAndForgetKnowEveryTable(t *testing.T) {
 	var tables []string
 	require.NoError(t, conn.QueryRow(t.Context(), `
 		SELECT array_agg(table_name::text) FROM information_schema.columns WHERE table_schema = 'public' AND column_name = 'project'`).Scan(&tables))
-	assert.ElementsMatch(t, tables, append([]string{"tokens", "audit", "tombstones"}, store.ProjectTables...))
+	assert.ElementsMatch(t, tables, append([]string{"tokens", "audit", "tombstones", "aliases"}, store.ProjectTables...))
 
 	for _, table := range tables {
 		assert.Contains(t, store.ForgetRules, table, "say in forgetRules which of this table's rows `forget` deletes")
