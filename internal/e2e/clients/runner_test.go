@@ -99,12 +99,12 @@ func TestTheRunnerTakesEachAgentToAGreenBranch(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			n := newNightShift(t, agent, false, redCalculator(t))
 			before := n.repository.Checkout()
-			n.Run(t, n.repository.Dir, testenv.Binary(t), "connect", agent)
+			n.User.Run(t, n.repository.Dir, testenv.Binary(t), "connect", agent)
 			n.model.Follow(codingagent.Commands("sh check.sh", n.solving()))
 
 			pursuit := ask[client.Pursuit](n, "plan", "run", "green-tests")
 			require.NotNil(t, pursuit.Branch)
-			t.Log(n.Run(t, n.repository.Dir, testenv.Binary(t), "plan", "status", pursuit.ID))
+			t.Log(n.User.Run(t, n.repository.Dir, testenv.Binary(t), "plan", "status", pursuit.ID))
 			assert.Contains(t, n.model.Requests()[0].Context, "FAIL: tests/test_times3.sh")
 			assert.EqualValues(t, 3*(codingagent.InputTokens+codingagent.OutputTokens), pursuit.Branch.Tokens)
 
@@ -116,7 +116,7 @@ func TestTheRunnerTakesEachAgentToAGreenBranch(t *testing.T) {
 
 			assert.Equal(t, before, n.repository.Checkout())
 			n.repository.Git("switch", "--quiet", pursuit.Branch.Name)
-			n.Run(t, n.repository.Dir, "/bin/sh", "check.sh")
+			n.User.Run(t, n.repository.Dir, "/bin/sh", "check.sh")
 		})
 	}
 }
@@ -157,7 +157,7 @@ func TestARehearsalTellsHelpfulHarmfulAndIdleLessonsApart(t *testing.T) {
 		id := testenv.Must(n.api.AddPattern(t.Context(), client.NewPattern{Description: test.lesson}))(t).ID
 
 		rehearsal := ask[client.Rehearsal](n, "rehearse", id)
-		t.Log(n.Run(t, n.repository.Dir, testenv.Binary(t), "rehearse", "status", rehearsal.ID))
+		t.Log(n.User.Run(t, n.repository.Dir, testenv.Binary(t), "rehearse", "status", rehearsal.ID))
 		assert.Equal(t, test.verdict, rehearsal.Verdict, test.lesson)
 	}
 }
