@@ -65,7 +65,7 @@ else rm tests/test_times3.sh; fi`)
 	assert.Equal(t, "echo $((3 * $1))", w.Git("show", p.Branch.Name+":times3.sh"))
 	assert.Equal(t, before, w.Checkout())
 	assert.Empty(t, w.copies())
-	assert.Equal(t, false, must(s.World(t.Context()))(t).State["tests.passing"], "the checkout is red until the branch is merged")
+	assert.Subset(t, must(s.World(t.Context()))(t).State, map[string]any{"tests.passing": false}, "the checkout is red until the branch is merged")
 	keepHistory(t, s, "v2-goal-branch", "goal-"+p.ID)
 
 	ok(t, s.Client, "schedule", "trigger")
