@@ -100,16 +100,16 @@ func (m *miniLM) vectors(ctx context.Context, texts []string) (map[string][]floa
 
 // blendWithWords moves a vector towards the lexical one as far as the model could not read the text.
 // To the model, all unknown words are the same word, so unrelated texts in Chinese or Thai would look identical.
-func blendWithWords(text string, vector []float32, unknownShare float32) []float32 {
+func blendWithWords(text string, embedded []float32, unknownShare float32) []float32 {
 	if unknownShare == 0 {
-		return vector
+		return embedded
 	}
 
 	// The characters that it does know say little once half of a text is missing.
 	weight := min(1, 2*unknownShare)
 	blended := lexicalVector(text)
 	for i := range blended {
-		blended[i] = weight*blended[i] + (1-weight)*vector[i]
+		blended[i] = weight*blended[i] + (1-weight)*embedded[i]
 	}
 	return vector.Normalize(blended)
 }

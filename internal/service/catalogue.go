@@ -15,34 +15,34 @@ import (
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 
-// catalogue is a project's served lessons as of an edition.
+// catalogue is a project's served lessons as of a head.
 type catalogue struct {
 	*recall.Catalogue
-	edition store.Edition
+	head store.Head
 }
 
 // catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
 func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping bool, err error) {
 	p.lastRecall.Store(time.Now().UnixNano())
 
-	edition, napping, err := p.db.Edition(ctx)
+	head, napping, err := p.db.Head(ctx)
 	if err != nil {
 		return nil, false, err
 	}
 
 	cached, found := p.catalogues.Get(p.db.Name)
-	if found && cached.edition == edition {
+	if found && cached.head == head {
 		return cached.Catalogue, napping, nil
 	}
-	if !found || cached.edition.Lineage != edition.Lineage || cached.edition.Revision > edition.Revision {
-		cached = catalogue{&recall.Catalogue{}, store.Edition{Revision: -1}}
+	if !found || cached.head.Lineage != head.Lineage || cached.head.Revision > head.Revision {
+		cached = catalogue{&recall.Catalogue{}, store.Head{Revision: -1}}
 	}
 
 	// Callers share one load, which must outlast the first of them.
-	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, edition), func() (any, error) {
+	loaded, err, _ := p.loading.Do(fmt.Sprint(p.db.Name, head), func() (any, error) {
 		c, err := p.refresh(context.WithoutCancel(ctx), cached)
 		if err == nil {
-			p.catalogues.Add(p.db.Name, catalogue{c, edition})
+			p.catalogues.Add(p.db.Name, catalogue{c, head})
 		}
 		return c, err
 	})
@@ -53,8 +53,8 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue, error) {
 	contents := recall.Contents{Embedder: p.embedder.Name()}
 	ids, errIDs := p.db.ServedIDs(ctx)
-	written, errLessons := p.db.ServedSince(ctx, old.edition.Revision)
-	vectors, errVectors := p.db.LessonVectors(ctx, contents.Embedder, old.edition.Revision)
+	written, errLessons := p.db.ServedSince(ctx, old.head.Revision)
+	vectors, errVectors := p.db.LessonVectors(ctx, contents.Embedder, old.head.Revision)
 	topics, errTopics := p.db.Topics(ctx)
 	ranker, _, errRanker := p.db.Ranker(ctx, contents.Embedder)
 	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {

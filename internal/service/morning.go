@@ -28,8 +28,8 @@ func (p *Project) Worth(ctx context.Context) (client.Worth, error) {
 
 // Exists reports whether anything was ever written to the project.
 func (p *Project) Exists(ctx context.Context) (bool, error) {
-	edition, _, err := p.db.Edition(ctx)
-	return edition.Lineage != "", err
+	head, _, err := p.db.Head(ctx)
+	return head.Lineage != "", err
 }
 
 // Backlog counts the runs that the next cycle would take in.

@@ -71,15 +71,15 @@ func (p *Project) News(ctx context.Context, agentType, cursor string) (client.Ne
 		return client.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
 	}
 
-	edition, _, err := p.db.Edition(ctx)
+	head, _, err := p.db.Head(ctx)
 	if err != nil {
 		return client.News{}, err
 	}
-	if after > edition.Revision { // The project has been reset.
+	if after > head.Revision { // The project has been reset.
 		after = 0
 	}
-	lessons, err := p.db.LessonsSince(ctx, agentType, after, edition.Revision)
-	return client.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(edition.Revision, 10)}, err
+	lessons, err := p.db.LessonsSince(ctx, agentType, after, head.Revision)
+	return client.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
 }
 
 // editing is a project's lessons, locked for a change.

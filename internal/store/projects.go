@@ -21,19 +21,19 @@ func (p *Project) revise(ctx context.Context) (revision int64, err error) {
 	return revision, err
 }
 
-// Edition is what every recall checks: whether its copy of the patterns is current, and whether it should wake a nap.
-type Edition struct {
+// Head is what every recall checks: whether its copy of the lessons is current, and whether it should wake a nap.
+type Head struct {
 	Revision int64
 	Lineage  string
 }
 
-// Edition reads the project's revision, and whether any project is in an idle cycle.
-func (p *Project) Edition(ctx context.Context) (edition Edition, napping bool, err error) {
+// Head reads the project's revision, and whether any project is in an idle cycle.
+func (p *Project) Head(ctx context.Context) (head Head, napping bool, err error) {
 	err = p.row(ctx, `
 		SELECT coalesce(max(revision), 0), coalesce(max(lineage::text), ''),
 			EXISTS (SELECT FROM cycles WHERE status = 'running' AND trigger = 'idle')
-		FROM projects WHERE project = $1`).Scan(&edition.Revision, &edition.Lineage, &napping)
-	return edition, napping, err
+		FROM projects WHERE project = $1`).Scan(&head.Revision, &head.Lineage, &napping)
+	return head, napping, err
 }
 
 // LastOrdinal returns the last run ordinal that N1 gave out.
