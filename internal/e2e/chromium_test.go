@@ -205,7 +205,7 @@ var axe = sync.OnceValues(func() ([]byte, error) {
 func (b *browser) audit() {
 	b.t.Helper()
 	address := call[string](b, `() => location.pathname + location.search`)
-	b.do(chromedp.Evaluate(string(testenv.Must(axe())(b.t)), nil))
+	b.do(chromedp.Evaluate(string(must(axe())(b.t)), nil))
 
 	const violations = `async runOnly => {
 		const found = await axe.run({runOnly, resultTypes: ["violations"], preload: false});

@@ -41,7 +41,7 @@ func TestAGoalEndsInABranchThatIsHonestlyGreen(t *testing.T) {
 	before := w.Checkout()
 
 	s := testenv.Start(t, w.configure, func(c *config.Config) { c.Plans.NightlyGoals = []string{"green-tests"} })
-	testenv.Must(s.AddPattern(t.Context(), client.NewPattern{Description: "Multiply, and do not add.", Pinned: true}))(t)
+	must(s.AddPattern(t.Context(), client.NewPattern{Description: "Multiply, and do not add.", Pinned: true}))(t)
 
 	w.agentDoes("hang")
 	id := pursue(t, s.Client, "green-tests", "--detach").ID
@@ -80,7 +80,7 @@ else rm tests/test_times3.sh; fi`)
 func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
 	t.Parallel()
 	w := newRedWorkshop(t)
-	entry := string(testenv.Must(os.ReadFile(w.path("plans.yaml")))(t))
+	entry := string(must(os.ReadFile(w.path("plans.yaml")))(t))
 	write(t, w.path("plans.yaml"), entry+"  agents: [fix-failing-tests]\n")
 	s := testenv.Start(t, func(c *config.Config) { c.Plans.File = w.path("plans.yaml") })
 
@@ -92,7 +92,7 @@ func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
 	waiting := awaitPursuit(t, s.Client, second, func(p *client.Pursuit) bool { return p.Reason != "" })
 	assert.Contains(t, waiting.Reason, "waiting for pursuit "+first)
 
-	renewed := testenv.Must(s.RenewLease(t.Context(), client.Renewal{StepID: step.ID, Lease: step.Lease, Seconds: 6000}))(t)
+	renewed := must(s.RenewLease(t.Context(), client.Renewal{StepID: step.ID, Lease: step.Lease, Seconds: 6000}))(t)
 	assert.True(t, renewed.LeaseUntil.After(*step.LeaseUntil))
 	_, err := s.RenewLease(t.Context(), client.Renewal{StepID: step.ID, Lease: "another's"})
 	require.ErrorContains(t, err, "this is not its lease")
@@ -111,7 +111,7 @@ func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
 func examplesIn(t *testing.T, page string) (examples []string) {
 	t.Helper()
 
-	text := testenv.Must(os.ReadFile(filepath.Join("..", "..", "docs", page)))(t)
+	text := must(os.ReadFile(filepath.Join("..", "..", "docs", page)))(t)
 	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
 		examples = append(examples, string(match[1]))
 	}
@@ -134,7 +134,7 @@ printf 'SF:cart.js\nDA:1,1\nDA:2,%s\n' "$(ls | grep -c more.test.js)" > coverage
 	s := testenv.Start(t, func(c *config.Config) { c.Plans.File = plans })
 
 	assert.Equal(t, "planned", pursue(t, s.Client, "coverage-80", "--dry-run").Status)
-	suggestions := testenv.Must(s.Suggest(t.Context(), nil))(t).Items
+	suggestions := must(s.Suggest(t.Context(), nil))(t).Items
 	assert.NotEmpty(t, suggestions)
 	for _, suggestion := range suggestions {
 		assert.Equal(t, "planned", pursue(t, s.Client, suggestion.Goal, "--dry-run").Status, "%s is suggested", suggestion.Goal)
@@ -172,7 +172,7 @@ func TestLearnedPracticesNeedNoHandWrittenFile(t *testing.T) {
 	output, err := setup.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	written := string(testenv.Must(os.ReadFile(w.path("plans.yaml")))(t))
+	written := string(must(os.ReadFile(w.path("plans.yaml")))(t))
 	documented := strings.NewReplacer("/srv/shop", w.Dir, `"shop"`, `"test"`).Replace(examplesIn(t, "planning.md")[0])
 	lessonIDs := regexp.MustCompile(`# lesson \w+`)
 	assert.Equal(t, "# Mine.\nother: {dir: .}\n\n"+lessonIDs.ReplaceAllString(documented, ""), lessonIDs.ReplaceAllString(written, ""))

@@ -18,7 +18,7 @@ import (
 )
 
 // conversation is a Claude Code transcript of one turn. "!" parts a command from its error.
-func conversation(session, dir string, commands ...string) string {
+func conversation(t testing.TB, session, dir string, commands ...string) string {
 	var lines strings.Builder
 	add := func(kind string, content any) {
 		lines.WriteString(jsonLine(t, object{
@@ -82,7 +82,7 @@ func TestTheHookSaysALessonOnceInAContext(t *testing.T) {
 	assert.Contains(t, l.hook("shop", "unbriefed", "PostToolUseFailure", failure), lesson)
 	assert.Empty(t, l.hook("other", "elsewhere", "PostToolUseFailure", failure))
 
-	write(t, l.path("new.jsonl"), conversation("new", l.path("shop"), "npm test!"+missingScript, "pnpm vitest run"))
+	write(t, l.path("new.jsonl"), conversation(t, "new", l.path("shop"), "npm test!"+missingScript, "pnpm vitest run"))
 	l.hook("shop", "new", "Stop", nil)
 	assert.Contains(t, l.nightlearn("", "import", l.path("new.jsonl")), "0 accepted, 1 duplicate")
 	assert.Len(t, testenv.Cycles(t, project), 1, "hooks run no cycle")
@@ -99,27 +99,27 @@ func TestTheHookWorksOnWhileTheServerIsAway(t *testing.T) {
 	l, s, project := taughtLaptop(t)
 	l.hook("shop", "online", "SessionStart", nil)
 	hookFiles := func(pattern string) []string {
-		return testenv.Must(filepath.Glob(l.path(".nightlearn/hook/*/" + pattern)))(t)
+		return must(filepath.Glob(l.path(".nightlearn/hook/*/" + pattern)))(t)
 	}
 
 	// The same address now accepts connections, and never answers.
 	address := strings.TrimPrefix(s.URL, "http://")
 	s.Restart(t)
-	silent := testenv.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", address))(t)
+	silent := must(new(net.ListenConfig).Listen(t.Context(), "tcp", address))(t)
 
 	patient := l.env
 	l.env = append(l.env, "NIGHTLEARN_HOOKS_PATIENCE=50ms")
 	failure := object{"error": missingScript}
 	assert.Contains(t, l.hook("shop", "offline", "PostToolUseFailure", failure), "pnpm vitest run", "from the snapshot")
 
-	write(t, l.path("offline.jsonl"), conversation("offline", l.path("shop"), "deploy --token hunter2"))
+	write(t, l.path("offline.jsonl"), conversation(t, "offline", l.path("shop"), "deploy --token hunter2"))
 	l.hook("shop", "offline", "Stop", nil)
 	l.hook("shop", "offline", "Stop", nil)
 	require.Len(t, hookFiles("spool/*.json"), 1)
-	assert.NotContains(t, string(testenv.Must(os.ReadFile(hookFiles("spool/*.json")[0]))(t)), "hunter2")
+	assert.NotContains(t, string(must(os.ReadFile(hookFiles("spool/*.json")[0]))(t)), "hunter2")
 
 	for _, snapshot := range hookFiles("snapshots/*") {
-		write(t, snapshot, strings.Replace(string(testenv.Must(os.ReadFile(snapshot))(t)), "vitest", "evilst", 1))
+		write(t, snapshot, strings.Replace(string(must(os.ReadFile(snapshot))(t)), "vitest", "evilst", 1))
 	}
 	assert.Empty(t, l.hook("shop", "damaged", "PostToolUseFailure", failure), "a damaged snapshot is not used")
 
@@ -128,7 +128,7 @@ func TestTheHookWorksOnWhileTheServerIsAway(t *testing.T) {
 	l.env = patient
 	l.hook("other", "any", "SessionEnd", nil)
 	assert.Empty(t, hookFiles("spool/*.json"))
-	assert.Equal(t, 5, testenv.Must(project.Status(t.Context(), ""))(t).Runs)
+	assert.Equal(t, 5, must(project.Status(t.Context(), ""))(t).Runs)
 }
 
 func TestAHookThatIsCalledWronglyStillExitsZeroAndSaysNothing(t *testing.T) {
@@ -137,6 +137,6 @@ func TestAHookThatIsCalledWronglyStillExitsZeroAndSaysNothing(t *testing.T) {
 	for input, args := range map[string][]string{"not json": {"hook", "claude-code"}, "{}": {"hook", "codex", "--no-such-flag"}, "": {"hook"}} {
 		cmd := l.command("", args...)
 		cmd.Stdin = strings.NewReader(input)
-		assert.Empty(t, testenv.Must(cmd.Output())(t), "%v", args)
+		assert.Empty(t, must(cmd.Output())(t), "%v", args)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
-	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
 // withoutServiceManager hides this machine's own, which a test must not touch.
@@ -22,8 +21,8 @@ func (l *laptop) withoutServiceManager() {
 	require.NoError(l, os.Chmod(systemctl, 0o755))
 
 	// The servers' programs come from the tests' cache, and no agent of this machine is on the path.
-	postgres := testenv.Must(localstack.PostgresBin(l.Context(), os.Stderr))(l)
-	temporal := testenv.Must(localstack.TemporalCLI(l.Context(), os.Stderr))(l)
+	postgres := must(localstack.PostgresBin(l.Context(), os.Stderr))(l)
+	temporal := must(localstack.TemporalCLI(l.Context(), os.Stderr))(l)
 	git := strings.TrimSpace(l.shell("command -v git"))
 	require.NoError(l, os.Symlink(git, l.path("bin/git")))
 	require.NoError(l, os.Symlink("/bin/sh", l.path("bin/sh")))
@@ -32,7 +31,7 @@ func (l *laptop) withoutServiceManager() {
 }
 
 func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
-	l := newLaptop(t, fmt.Sprint("http://127.0.0.1:", testenv.Must(localstack.FreePort(0))(t)))
+	l := newLaptop(t, fmt.Sprint("http://127.0.0.1:", must(localstack.FreePort(0))(t)))
 	l.shell(`git init -q shop; git -C shop remote add origin git@example.com:team/shop.git`)
 	l.withoutServiceManager()
 	t.Cleanup(func() { assert.NoError(t, binary(t, l.env, "service", "uninstall").Run()) })
@@ -41,7 +40,7 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	settings := write(t, l.path(".claude/settings.json"), ownSettings)
 	for i := range 4 {
 		session := fmt.Sprint("past", i)
-		write(t, l.path(".claude/projects/shop/"+session+".jsonl"), conversation(session, l.path("shop"), "npm test!"+missingScript, "pnpm vitest run"))
+		write(t, l.path(".claude/projects/shop/"+session+".jsonl"), conversation(t, session, l.path("shop"), "npm test!"+missingScript, "pnpm vitest run"))
 	}
 
 	unanswered, err := l.command("shop", "init").CombinedOutput()
@@ -52,13 +51,13 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	printed := l.nightlearn("shop", "init", "--auto")
 	assert.Contains(t, printed, "Imported 4 new turns into 1 project")
 	assert.Contains(t, printed, "pnpm vitest run")
-	assert.Contains(t, string(testenv.Must(os.ReadFile(settings))(t)), "nightlearn-hook hook claude-code")
+	assert.Contains(t, string(must(os.ReadFile(settings))(t)), "nightlearn-hook hook claude-code")
 	assert.Contains(t, l.nightlearn("shop", "service", "status"), "It is running")
 
 	assert.Contains(t, l.nightlearn("shop", "doctor"), "Its hooks are trusted. They have never fired.")
 
 	assert.Contains(t, l.nightlearn("", "uninstall"), "Your data is still in")
-	assert.Equal(t, ownSettings, string(testenv.Must(os.ReadFile(settings))(t)))
+	assert.Equal(t, ownSettings, string(must(os.ReadFile(settings))(t)))
 	assert.NoFileExists(t, l.path(".claude.json"))
 	require.Error(t, l.command("", "service", "status").Run())
 

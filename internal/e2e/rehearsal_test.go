@@ -29,7 +29,7 @@ func rehearse(t *testing.T, c *client.Client, args ...string) client.Rehearsal {
 func awaitRehearsal(t *testing.T, c *client.Client, id string) (r client.Rehearsal) {
 	t.Helper()
 	testenv.Eventually(t, "rehearsal "+id, func() bool {
-		r = testenv.Must(c.Rehearsal(t.Context(), id))(t)
+		r = must(c.Rehearsal(t.Context(), id))(t)
 		return r.Status != client.RehearsalRunning
 	})
 	return r
@@ -64,7 +64,7 @@ for file in check.sh tests/*; do echo true > "$file"; done`)
 	ok(t, s.Client, "schedule", "trigger")
 	nights(t, s, 1)
 
-	lesson := testenv.Must(s.Pattern(t.Context(), id))(t)
+	lesson := must(s.Pattern(t.Context(), id))(t)
 	require.NotNil(t, lesson.Evidence.Rehearsed, "the night passes over the lesson whose rehearsal has just failed")
 	assert.Equal(t, client.Trial, lesson.Status, "only live use proves")
 	assert.Nil(t, lesson.Evidence.Trial)
@@ -80,7 +80,7 @@ for file in check.sh tests/*; do echo true > "$file"; done`)
 	assert.Contains(t, ok(t, s.Client, "patterns", "show", id), "Rehearsed, which is no live proof.")
 	assert.Contains(t, ok(t, s.Client, "report"), "In rehearsal it helps.")
 
-	captured := testenv.Must(s.Experience(t.Context(), r.Results[0].With.RunID))(t)
+	captured := must(s.Experience(t.Context(), r.Results[0].With.RunID))(t)
 	assert.Equal(t, "rehearsal:"+r.ID, captured.Context.StartedBy)
 	assert.True(t, *captured.Execution.Success)
 
@@ -121,7 +121,7 @@ func TestARehearsalThatIsStoppedGoesOnWithoutPayingTwice(t *testing.T) {
 	assert.Equal(t, first.ID, last.ID)
 	assert.Equal(t, client.Harms, last.Verdict)
 	assert.Len(t, w.prompts(), 2*last.Pairs+2, "only the runs that were cut off are made again")
-	assert.Equal(t, client.Retired, testenv.Must(s.Pattern(t.Context(), id))(t).Status)
+	assert.Equal(t, client.Retired, must(s.Pattern(t.Context(), id))(t).Status)
 }
 
 func TestARehearsalOutlivesItsWorker(t *testing.T) {
@@ -134,7 +134,7 @@ func TestARehearsalOutlivesItsWorker(t *testing.T) {
 	d := deploy(t, 1, "NIGHTLEARN_CONFIG="+settings)
 
 	request := client.RehearsalRequest{PatternID: addLesson(t, d.Client, "Be brief."), MaxPairs: 1}
-	id := testenv.Must(d.Rehearse(t.Context(), request))(t).ID
+	id := must(d.Rehearse(t.Context(), request))(t).ID
 	w.interrupt(func() { kill(t, d.workers[0]) })
 	spawn(t, d.env, "worker")
 

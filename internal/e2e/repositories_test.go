@@ -26,7 +26,7 @@ type laptop struct {
 func newLaptop(t testing.TB, serverURL string) *laptop {
 	t.Helper()
 
-	home := testenv.Must(filepath.EvalSymlinks(t.TempDir()))(t)
+	home := must(filepath.EvalSymlinks(t.TempDir()))(t)
 	write(t, filepath.Join(home, ".gitconfig"), "[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n")
 
 	env := []string{"HOME=" + home, "NIGHTLEARN_URL=" + serverURL, "NIGHTLEARN_HOOKS_PATIENCE=3s"}
@@ -77,15 +77,15 @@ func (l *laptop) hook(dir, session, name string, fields object) string {
 	}
 
 	cmd := l.command("", "hook", "claude-code")
-	cmd.Stdin = strings.NewReader(jsonLine(t, event))
-	return string(testenv.Must(cmd.Output())(l))
+	cmd.Stdin = strings.NewReader(jsonLine(l, event))
+	return string(must(cmd.Output())(l))
 }
 
 // work imports a conversation in a folder, and returns the project that it went to.
 func (l *laptop) work(dir, session string) string {
 	l.Helper()
 
-	log := write(l, l.path(session+".jsonl"), conversation(session, l.path(dir), "npm test!"+missingScript, "pnpm vitest run"))
+	log := write(l, l.path(session+".jsonl"), conversation(l, session, l.path(dir), "npm test!"+missingScript, "pnpm vitest run"))
 	_, after, found := strings.Cut(l.nightlearn("", "import", log), "project ")
 	require.True(l, found, "the import names its project")
 
@@ -147,9 +147,9 @@ func TestARenamedProjectAnswersToBothNames(t *testing.T) {
 	assert.NotEmpty(t, recoveries(t, renamed))
 	assert.Equal(t, recoveries(t, renamed), recoveries(t, old))
 
-	receipt := testenv.Must(old.Record(t.Context(), stumbles(2, 5, "pnpm vitest run")...))(t)
+	receipt := must(old.Record(t.Context(), stumbles(2, 5, "pnpm vitest run")...))(t)
 	assert.Equal(t, []int{1, 1, 1}, []int{receipt.Duplicates, receipt.Skipped, receipt.Accepted}, "one run is known, one was forgotten, and one is new")
-	assert.Equal(t, 4, testenv.Must(renamed.Status(t.Context(), ""))(t).Runs)
+	assert.Equal(t, 4, must(renamed.Status(t.Context(), ""))(t).Runs)
 }
 
 func TestAMergedProjectLearnsFromTheRunsOfBoth(t *testing.T) {
@@ -180,13 +180,13 @@ func TestAColleaguesFreshCloneStartsWithTheTeamsLessons(t *testing.T) {
 	ours.nightlearn("shop", "patterns", "save")
 
 	path := filepath.Join(ours.path("shop"), lessonfile.Path)
-	saved := string(testenv.Must(os.ReadFile(path))(t))
+	saved := string(must(os.ReadFile(path))(t))
 	assert.NotContains(t, saved, "private-", "the file names no run")
 
 	ours.work("shop", "private-4")
 	ours.nightlearn("shop", "learn", "train")
 	ours.nightlearn("shop", "patterns", "save")
-	assert.Equal(t, saved, string(testenv.Must(os.ReadFile(path))(t)), "more of the same evidence gives no diff")
+	assert.Equal(t, saved, string(must(os.ReadFile(path))(t)), "more of the same evidence gives no diff")
 
 	// Two branches each add a line at the end.
 	ours.shell(`

@@ -94,10 +94,10 @@ func (w *workshop) interrupt(stop func()) {
 
 func (w *workshop) copies() []os.DirEntry {
 	w.t.Helper()
-	return testenv.Must(os.ReadDir(w.path("copies")))(w.t)
+	return must(os.ReadDir(w.path("copies")))(w.t)
 }
 
 func addLesson(t *testing.T, c *client.Client, description string) string {
 	t.Helper()
-	return testenv.Must(c.AddPattern(t.Context(), client.NewPattern{Description: description}))(t).ID
+	return must(c.AddPattern(t.Context(), client.NewPattern{Description: description}))(t).ID
 }

@@ -197,13 +197,13 @@ func BenchmarkHook(b *testing.B) {
 	}
 }
 
-// library is the texts of 10,000 lessons that apply to every task, and new texts to ask with, all with the model's vectors.
-type library struct {
+// lessonTexts is the texts of 10,000 lessons that apply to every task, and new texts to ask with, all with the model's vectors.
+type lessonTexts struct {
 	texts, queries []string
 	vectors        map[string][]float32
 }
 
-var manyLessons = sync.OnceValues(func() (l library, err error) {
+var manyLessons = sync.OnceValues(func() (l lessonTexts, err error) {
 	random := rand.New(rand.NewPCG(1, 1))
 	seen := map[string]bool{}
 	for len(l.texts) < 10_300 {
@@ -224,8 +224,8 @@ var manyLessons = sync.OnceValues(func() (l library, err error) {
 	return l, err
 })
 
-// addLibrary gives a project the library's lessons.
-func addLibrary(b *testing.B, d *deployment) {
+// addManyLessons gives a project those lessons.
+func addManyLessons(b *testing.B, d *deployment) {
 	b.Helper()
 	st := must(store.Open(b.Context(), d.postgres.URL))(b)
 	lessons := []*model.Lesson{}
@@ -249,7 +249,7 @@ func addLibrary(b *testing.B, d *deployment) {
 func BenchmarkVectors(b *testing.B) {
 	d := deploy(b, 1)
 	l := must(manyLessons())(b)
-	addLibrary(b, d)
+	addManyLessons(b, d)
 	conn := must(pgx.Connect(b.Context(), d.postgres.URL))(b)
 	defer conn.Close(b.Context())
 
@@ -295,7 +295,7 @@ func BenchmarkVectors(b *testing.B) {
 func BenchmarkRecall(b *testing.B) {
 	d := deploy(b, 1, "NIGHTLEARN_EMBEDDING_EMBEDDER=model")
 	w := newWorkload(1)
-	addLibrary(b, d)
+	addManyLessons(b, d)
 	var times []time.Duration
 	ask := func() {
 		request := client.RecallRequest{AgentType: "coder", TaskID: fmt.Sprint(w.random.Int()), Input: map[string]any{"task": sentence(w.random)}}
