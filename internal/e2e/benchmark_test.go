@@ -85,9 +85,9 @@ func BenchmarkParts(b *testing.B) {
 				for n := range days {
 					fleet.Turned = n >= turnsAfter
 					if day := must(fleet.Work(b.Context(), c, runs))(b); n >= days-scored {
-						sum.Gain = sum.Gain + day.Gain
-						sum.Possible = sum.Possible + day.Possible
-						sum.Harmful = sum.Harmful + day.Harmful
+						sum.Gain += day.Gain
+						sum.Possible += day.Possible
+						sum.Harmful += day.Harmful
 					}
 					testenv.Learn(b, c)
 				}

@@ -33,13 +33,13 @@ func BenchmarkEmbedding(b *testing.B) {
 				text += words[random.IntN(len(words))] + " "
 			}
 			portion = append(portion, text)
-			tokens = tokens + len(m.tokenizer.Encode(text))
+			tokens += len(m.tokenizer.Encode(text))
 		}
 
 		start := time.Now()
 		_, err := m.Embed(b.Context(), portion)
-		ours = ours + time.Since(start)
-		texts = texts + len(portion)
+		ours += time.Since(start)
+		texts += len(portion)
 		require.NoError(b, err)
 
 		columns := tokens / len(portion)

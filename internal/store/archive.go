@@ -78,8 +78,8 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 		size := 0
 		flush := func() error {
 			n, err := tx.restore(ctx, batch)
-			added = added + n
-			known = known + len(batch) - n
+			added += n
+			known += len(batch) - n
 			batch = nil
 			size = 0
 			return err
@@ -95,7 +95,7 @@ func (p *Project) Restore(ctx context.Context, rows iter.Seq2[Row, error]) (adde
 				}
 			}
 			batch = append(batch, row)
-			size = size + len(row.Row)
+			size += len(row.Row)
 		}
 
 		if err := flush(); err != nil {

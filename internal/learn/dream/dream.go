@@ -185,8 +185,8 @@ func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
 	rate := func(kind string) float64 {
 		held, tested := 1, 20 // what a kind with no record is credited with
 		for _, dream := range past {
-			held = held + dream.Hypotheses[kind].Held
-			tested = tested + dream.Hypotheses[kind].Tested
+			held += dream.Hypotheses[kind].Held
+			tested += dream.Hypotheses[kind].Tested
 		}
 		return float64(held) / float64(tested)
 	}

@@ -117,7 +117,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 	for id, t := range single {
 		if domain := model.Domain.ID(taskType); g.concepts[domain] != nil {
 			e := g.edge(id, domain, model.CoOccurrence)
-			e.Evidence = e.Evidence + int(t.runs)
+			e.Evidence += int(t.runs)
 			e.Weight = 2*restingWeight + t.runs/n/4
 		}
 		if variance > 0 {
@@ -137,7 +137,7 @@ func (g *Graph) learnType(ctx context.Context, taskType string, rows mining.Hist
 
 // reinforce adds a cycle's signal to an edge. Its weight rises from rest to 1 as the z-score goes from 1 to 4.
 func reinforce(e *model.Edge, runs, signal, variance float64) {
-	e.Evidence = e.Evidence + int(runs)
+	e.Evidence += int(runs)
 	e.Signal = memory*e.Signal + signal
 	e.Variance = memory*memory*e.Variance + variance
 	e.Weight = restingWeight

@@ -64,7 +64,7 @@ func (g *Ledger) touch(l *model.Lesson) {
 
 // revise makes a new version.
 func (g *Ledger) revise(l *model.Lesson, status client.Status, reason string) {
-	l.Version = l.Version + 1
+	l.Version++
 	l.Status = status
 	l.Reason = reason
 	g.touch(l)

@@ -185,8 +185,8 @@ func calibration(tb testing.TB, rules int) (said, found, counts [5]float64) {
 	}
 
 	for i, n := range counts {
-		said[i] = said[i] / n
-		found[i] = found[i] / n
+		said[i] /= n
+		found[i] /= n
 	}
 	return said, found, counts
 }

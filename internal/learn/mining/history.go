@@ -105,7 +105,7 @@ func (h History) Frequent(minTasks int, values func(*Row) []string) []string {
 	for _, row := range h {
 		for _, value := range values(row) {
 			if tasks[value] == 0 || last[value] != row.task {
-				tasks[value] = tasks[value] + 1
+				tasks[value]++
 				last[value] = row.task
 			}
 		}

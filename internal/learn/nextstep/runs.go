@@ -62,7 +62,7 @@ func episode(run *model.Run) Episode {
 	if len(e) > 0 {
 		last := &e[len(e)-1]
 		last.Next = ""
-		last.Reward = last.Reward + *cmp.Or(run.Score, new(0.0))
+		last.Reward += *cmp.Or(run.Score, new(0.0))
 	}
 	return e[max(0, len(e)-maxSteps):]
 }
@@ -151,7 +151,7 @@ func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
 		pooled := alike[0]
 		for _, v := range alike[1:] {
 			pooled.Agent = ""
-			pooled.Visits = pooled.Visits + v.Visits
+			pooled.Visits += v.Visits
 			pooled.Value += (v.Value - pooled.Value) * float64(v.Visits) / float64(pooled.Visits)
 		}
 

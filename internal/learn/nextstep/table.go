@@ -41,7 +41,7 @@ func (t *Table) cell(state, action string) *Cell {
 func (t *Table) Visit(e Episode) {
 	for _, step := range e {
 		c := t.cell(step.State, step.Action)
-		c.Visits = c.Visits + 1
+		c.Visits++
 		c.LastReward = step.Reward
 	}
 }

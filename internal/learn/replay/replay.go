@@ -24,8 +24,8 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 	for _, run := range runs {
 		t := like[[2]string{run.Agent, run.TaskType}]
 		if t.runs++; run.Score != nil {
-			t.scored = t.scored + 1
-			t.sum = t.sum + *run.Score
+			t.scored++
+			t.sum += *run.Score
 		}
 		like[[2]string{run.Agent, run.TaskType}] = t
 		texts[run.Text]++

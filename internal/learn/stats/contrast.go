@@ -65,12 +65,12 @@ func Compare(samples []Sample) Comparison {
 			strata = append(strata, make([]stratum, s.Stratum+1-len(strata))...)
 		}
 		st := &strata[s.Stratum]
-		st.n = st.n + 1
-		st.sum = st.sum + s.Outcome
-		st.squares = st.squares + s.Outcome*s.Outcome
+		st.n++
+		st.sum += s.Outcome
+		st.squares += s.Outcome*s.Outcome
 		if s.Exposed {
-			st.exposed = st.exposed + 1
-			st.sumExposed = st.sumExposed + s.Outcome
+			st.exposed++
+			st.sumExposed += s.Outcome
 		}
 	}
 
@@ -116,9 +116,9 @@ func (c *Comparison) countTasks(samples []Sample, strata []stratum) (variance fl
 		}
 
 		variance += sum * sum
-		c.Tasks = c.Tasks + max(with, without)
-		c.With = c.With + with
-		c.Without = c.Without + without
+		c.Tasks += max(with, without)
+		c.With += with
+		c.Without += without
 	}
 	return variance
 }

@@ -120,9 +120,9 @@ func compareNights(tallies []model.Tally, before, from int) (f fall) {
 			weight := a * b / (a + b)
 			f.size += weight * (*old.Mean(model.Score) - *now.Mean(model.Score))
 			variance += weight * (*both.Mean(model.ScoreSquared) - math.Pow(*both.Mean(model.Score), 2))
-			weights = weights + weight
-			earlier = earlier + a
-			f.runs = f.runs + b
+			weights += weight
+			earlier += a
+			f.runs += b
 		}
 	}
 

@@ -44,7 +44,7 @@ func fitLine(points []client.Point) line {
 		xs = append(xs, p.Day.Sub(points[len(points)-1].Day).Hours()/24)
 		ys = append(ys, p.Value)
 		weights = append(weights, float64(max(1, p.Runs)))
-		runs = runs + float64(max(1, p.Runs))
+		runs += float64(max(1, p.Runs))
 	}
 
 	l := line{centre: stat.Mean(xs, weights), days: n}

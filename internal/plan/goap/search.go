@@ -104,7 +104,7 @@ func (t *Task) space(goal []condition) *space {
 	s.keyBytes = (len(s.flags) + 7) / 8
 	for _, f := range s.gauges {
 		s.place[f] = s.keyBytes
-		s.keyBytes = s.keyBytes + 8
+		s.keyBytes += 8
 	}
 	s.relaxation = relax(s.actions, goal)
 	return s
@@ -199,7 +199,7 @@ func trace(nodes []node, id int32) client.Plan {
 	plan := client.Plan{Solved: true, Optimal: true, Actions: []string{}}
 	for ; nodes[id].parent >= 0; id = nodes[id].parent {
 		plan.Actions = append(plan.Actions, nodes[id].via.id)
-		plan.Cost = plan.Cost + nodes[id].via.cost
+		plan.Cost += nodes[id].via.cost
 	}
 	slices.Reverse(plan.Actions)
 	plan.Cost = round(plan.Cost)

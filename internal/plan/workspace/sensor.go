@@ -184,8 +184,8 @@ func readGoCover(report string) (client.Facts, error) {
 	covered, all := 0, 0
 	for _, profile := range profiles {
 		for _, block := range profile.Blocks {
-			all = all + block.NumStmt
-			covered = covered + block.NumStmt*min(1, block.Count)
+			all += block.NumStmt
+			covered += block.NumStmt*min(1, block.Count)
 		}
 	}
 	return share(client.Facts{}, "coverage.line", covered, all), err

@@ -162,7 +162,7 @@ func TestTheMarksOfABigTaskAreNoCauses(t *testing.T) {
 		}
 		if usesCache := random.IntN(2) == 0; usesCache {
 			steps[1] = "make test-cached"
-			seconds = seconds / 2
+			seconds /= 2
 		}
 
 		e := learntest.Experience(i, steps...)
