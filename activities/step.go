@@ -140,8 +140,25 @@ func (s *openStep) awaitReport() outcome {
 	return stillRunning
 }
 
-// awaitCycle says how a step stands that asked for a cycle.
+// awaitCycle leaves the folder to others while the step waits, as its cycle may be behind one whose nightly goals need that folder.
 func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
+	result, err := s.cycleOutcome(ctx)
+	if err != nil || s.world.inCopy() {
+		return result, err
+	}
+	if result == stillRunning {
+		return result, s.world.project.LeaveFolder(ctx, s.Pursuit.ID)
+	}
+
+	holder, err := takeFolder(ctx, s.world)
+	if holder != "" {
+		return stillRunning, err
+	}
+	return result, err
+}
+
+// cycleOutcome says how a step stands that asked for a cycle.
+func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 	ending := s.Cycle
 	if ending == client.Running && s.Pursuit.InCycle {
 		// Waiting for the queued cycle would be waiting for ourselves.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
@@ -32,7 +33,7 @@ const (
 const (
 	// A pursuit that waits for its folder looks soon at first, and then seldom.
 	firstFolderLook, lastFolderLook = time.Second, time.Minute
-	// folderLooksPerRun keeps a run's history small. A longer wait continues as new.
+	// folderLooksPerRun keeps a run's history small. They take three hours, and a longer wait continues as new.
 	folderLooksPerRun = 200
 )
 
@@ -132,6 +133,11 @@ func (p *pursuit) begin(ctx workflow.Context) error {
 			return err
 		}
 		pause = min(pause+pause/4, lastFolderLook)
+	}
+
+	// A paused pursuit can keep a folder for days, and every later cycle would wait behind this one.
+	if p.InCycle {
+		return temporal.NewNonRetryableApplicationError("another pursuit kept the folder for three hours", "Busy", nil)
 	}
 
 	// A permit is not carried over. Nothing has been planned yet that it could be meant for.

@@ -288,3 +288,14 @@ func TestALongWaitForAFolderContinuesAsNewAndStaysPaused(t *testing.T) {
 	assert.True(t, next.Stepped)
 	assert.Empty(t, w.recorded, "it has not ended")
 }
+
+func TestANightlyGoalGivesUpOnAFolderThatStaysTaken(t *testing.T) {
+	w := newGoalWorld(t, "finish")
+	w.request.InCycle = true
+	w.outset.WaitsFor = "another"
+
+	w.ExecuteWorkflow(workflows.PursueGoal, w.request)
+
+	assert.ErrorContains(t, w.GetWorkflowError(), "another pursuit kept the folder")
+	assert.InDelta(t, 3, w.elapsed().Hours(), 0.25)
+}

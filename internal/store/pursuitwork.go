@@ -119,6 +119,11 @@ func (p *Project) TakeFolder(ctx context.Context, id, folder string) (holder str
 	return holder, err
 }
 
+// LeaveFolder lets other pursuits have this one's folder.
+func (p *Project) LeaveFolder(ctx context.Context, id string) error {
+	return p.exec(ctx, `UPDATE pursuits SET folder = '' WHERE project = $1 AND id = $2`, id)
+}
+
 // RejectStep records that a step's work was not accepted.
 func (p *Project) RejectStep(ctx context.Context, id, output string) error {
 	return p.exec(ctx, `UPDATE plan_steps SET status = 'failed', output = $3 WHERE project = $1 AND id = $2`, id, output)
