@@ -55,7 +55,7 @@ func TestATokenOpensOnlyItsScopesInItsProject(t *testing.T) {
 	fill := strings.NewReplacer("{project}", s.Project, "{id}", "x", "{name}", "nightly")
 	for path, operations := range paths {
 		for method := range operations {
-			if !slices.Contains([]string{"/healthz", "/readyz", "/v1/projects"}, path) {
+			if !slices.Contains([]string{"/healthz", "/readyz", "/v1/projects", "/v1/locate"}, path) {
 				assert.Equal(t, http.StatusForbidden, statusWith(t, stranger, strings.ToUpper(method), s.URL+fill.Replace(path)), "%s %s", method, path)
 			}
 		}
@@ -68,6 +68,11 @@ func TestATokenOpensOnlyItsScopesInItsProject(t *testing.T) {
 
 	_, projects := send(t, http.MethodGet, s.URL+"/v1/projects", nil, "Authorization", "Bearer "+stranger.Secret)
 	assert.NotContains(t, projects, `"test"`)
+
+	testenv.Learn(t, s.Client)
+	repository := strings.NewReader(`{"name": "shop", "key": "shop-key", "former": ["test"]}`)
+	_, located := send(t, http.MethodPost, s.URL+"/v1/locate", repository, "Authorization", "Bearer "+stranger.Secret)
+	assert.Equal(t, "shop", fromJSON[client.Located](t, located).Project, "it is not told that the former project exists")
 }
 
 func TestAToolIsJudgedByItsCallersToken(t *testing.T) {

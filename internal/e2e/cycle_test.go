@@ -137,7 +137,7 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 		assert.Equal(t, client.Woken, cycle.Phases[i].Status)
 	}
 
-	assert.Len(t, testenv.Patterns(t, s.Client, client.Trial), 1, "four woken cycles added up to a lesson")
+	assert.Len(t, testenv.Patterns(t, s.Client, client.Trial), 2, "four woken cycles added up to a fix and a practice")
 	last := testenv.Learn(t, s.Client)
 	assert.Zero(t, last.Phases[0].Counts["runs"]+last.Phases[1].Counts["runs"], "finished work is not done again")
 	assert.Positive(t, last.Phases[3].Counts["concepts"])

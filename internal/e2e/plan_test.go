@@ -213,6 +213,7 @@ test:
 func TestStoredPlansAreReusedOnlyWhereTheyHold(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
+	testenv.Learn(t, s.Client) // Only a project that exists keeps its plans.
 	random := rand.New(rand.NewPCG(1, 1))
 	library := must(s.Library(t.Context()))(t)
 	hits := 0

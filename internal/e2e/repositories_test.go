@@ -135,7 +135,7 @@ func TestARenamedProjectAnswersToBothNames(t *testing.T) {
 	s := testenv.Start(t)
 	old := s.In("old")
 	renamed := s.In("new")
-	testenv.Learn(t, old, stumbles(0, 4, "pnpm vitest run")...)
+	must(old.Record(t.Context(), stumbles(0, 4, "pnpm vitest run")...))(t)
 	testenv.Learn(t, s.In("taken"), stumbles(0, 1, "ls")...)
 	ok(t, old, "forget", "--run", "stumble-3", "--confirm")
 	testenv.Learn(t, old)
