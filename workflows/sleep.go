@@ -167,7 +167,7 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 
 		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), awaitPhase))
 		if asleep.Err() != nil {
-			return nil
+			break
 		}
 		if err != nil {
 			return err

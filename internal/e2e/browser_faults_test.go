@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -264,7 +263,7 @@ func TestBrowserSignsInAndOutBehindATLSProxy(t *testing.T) {
 
 	b.do(emulation.SetTimezoneOverride("Europe/Berlin"))
 	b.visit("audit")
-	assert.Regexp(t, regexp.MustCompile(`\d\d:\d\d CES?T server patterns.approve`), b.text("#audit"), "a time is in the reader's zone, and names it")
+	assert.Regexp(t, `\d\d:\d\d CES?T server patterns.approve`, b.text("#audit"), "a time is in the reader's zone, and names it")
 	b.audit()
 
 	b.follow("#sign-out")

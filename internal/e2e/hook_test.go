@@ -19,6 +19,8 @@ import (
 
 // conversation is a Claude Code transcript of one turn. "!" parts a command from its error.
 func conversation(t testing.TB, session, dir string, commands ...string) string {
+	t.Helper()
+
 	var lines strings.Builder
 	add := func(kind string, content any) {
 		lines.WriteString(jsonLine(t, object{

@@ -45,11 +45,11 @@ var justWithin = []costly{
 	}, "more than 20000 spans"},
 }
 
-// megabytes reads a size, such as VmHWM, from a process's status.
-func megabytes(t *testing.T, pid int, field string) int {
+// highWaterMegabytes reads the most memory that a process has held.
+func highWaterMegabytes(t *testing.T, pid int) int {
 	t.Helper()
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))(t)
-	return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1])))(t) / 1000
+	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) / 1000
 }
 
 func TestMemoryOfRequestsUnderACap(t *testing.T) {
@@ -61,14 +61,14 @@ func TestMemoryOfRequestsUnderACap(t *testing.T) {
 
 		pid = d.api.Process.Pid
 		require.NoError(t, unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 2 << 30, Max: 2 << 30}, nil))
-		return pid, megabytes(t, pid, "VmHWM")
+		return pid, highWaterMegabytes(t, pid)
 	}
 
 	all := slices.Concat(refused, justWithin)
 	for i, c := range all {
 		pid, idle := freshAPI()
 		_, reply := c.send(t, route(d.client(fmt.Sprint("one-", i)), c.route))
-		cost := megabytes(t, pid, "VmHWM") - idle
+		cost := highWaterMegabytes(t, pid) - idle
 
 		t.Logf("%s: %d MB", c.name, cost)
 		assert.Contains(t, reply, c.reply, c.name)
@@ -86,8 +86,8 @@ func TestMemoryOfRequestsUnderACap(t *testing.T) {
 	}
 
 	clients.Wait()
-	t.Logf("%d at once: %d MB in all", 3*len(all), megabytes(t, pid, "VmHWM"))
-	assert.Less(t, megabytes(t, pid, "VmHWM"), 1000)
+	t.Logf("%d at once: %d MB in all", 3*len(all), highWaterMegabytes(t, pid))
+	assert.Less(t, highWaterMegabytes(t, pid), 1000)
 }
 
 func TestMemoryOfImportingPackedFilesUnderACap(t *testing.T) {

@@ -158,7 +158,8 @@ func TestAFileOfRulesIsRehearsedWholeOrARuleAtATime(t *testing.T) {
 
 	for subject, passes := range map[string][]int{filepath.Join(w.Dir, "AGENTS.md"): {1, 0}, rules[0].ID: {1, 0}, rules[1].ID: {1, 1}} {
 		r := rehearse(t, s.Client, subject, "--max-pairs", "1")
-		assert.Equal(t, passes, []int{r.With.Passed, r.Without.Passed}, "the passes with and without %s (%s)", r.Subject, r.Reason)
+		passed := []int{r.With.Passed, r.Without.Passed}
+		assert.Equal(t, passes, passed, "the passes with and without %s (%s)", r.Subject, r.Reason)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -84,7 +84,7 @@ func (w *workshop) interrupt(stop func()) {
 		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
 		return pid > 0
 	})
-	assert.NoError(w.t, os.Remove(w.path("pid")))
+	require.NoError(w.t, os.Remove(w.path("pid")))
 
 	stop()
 	testenv.Eventually(w.t, "the agent's processes and its copy to go", func() bool {

@@ -40,11 +40,13 @@ func TestATaskIDThatComesBackIsDrawnForAnew(t *testing.T) {
 	}
 
 	job := func(id string) client.RecallRequest { return client.RecallRequest{TaskID: "job-" + id} }
-	assert.NotEqual(t, night(job), night(job))
+	jobArms := night(job)
+	assert.NotEqual(t, jobArms, night(job))
 	assert.Equal(t, 60, testenv.Patterns(t, s.Client)[0].Evidence.Progress.Tasks, "each night's run is a task of its own")
 
 	conversation := func(id string) client.RecallRequest { return client.RecallRequest{ConversationID: id} }
-	assert.Equal(t, night(conversation), night(conversation))
+	conversationArms := night(conversation)
+	assert.Equal(t, conversationArms, night(conversation))
 }
 
 func TestTheSnapshotKeepsAConversationsDraw(t *testing.T) {

@@ -31,8 +31,9 @@ func TestTheModelRestsAndGivesTheSameVectorsAfterwards(t *testing.T) {
 	for range 3 {
 		users.Go(func() {
 			after, err := m.Embed(t.Context(), texts)
-			assert.NoError(t, err)
-			assert.Equal(t, before, after)
+			if assert.NoError(t, err) {
+				assert.Equal(t, before, after)
+			}
 		})
 	}
 	users.Wait()

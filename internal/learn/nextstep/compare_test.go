@@ -140,16 +140,18 @@ func TestBackpropagationMatchesFiniteDifferences(t *testing.T) {
 	weights.backpropagate(n.layers(gradient), inputs, &h, slopes)
 
 	const nudge = 1e-7
-	for i, want := range gradient {
+	for i, slope := range gradient {
 		n.Weights[i] += nudge
-		require.InDelta(t, (loss()-before)/nudge, want, 1e-5, "weight %d", i)
+		require.InDelta(t, (loss()-before)/nudge, slope, 1e-5, "weight %d", i)
 		n.Weights[i] -= nudge
 	}
 }
 
 func TestTrainingRepeatsAndStopsWhenWoken(t *testing.T) {
 	runs := habits(50, 2, rand.New(rand.NewPCG(1, 1)))
-	assert.Equal(t, learn(t, runs, rand.New(rand.NewPCG(2, 2))).networks, learn(t, runs, rand.New(rand.NewPCG(2, 2))).networks)
+	first := learn(t, runs, rand.New(rand.NewPCG(2, 2)))
+	second := learn(t, runs, rand.New(rand.NewPCG(2, 2)))
+	assert.Equal(t, first.networks, second.networks)
 
 	woken, wake := context.WithCancel(t.Context())
 	wake()
