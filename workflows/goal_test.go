@@ -296,6 +296,6 @@ func TestANightlyGoalGivesUpOnAFolderThatStaysTaken(t *testing.T) {
 
 	w.ExecuteWorkflow(workflows.PursueGoal, w.request)
 
-	assert.ErrorContains(t, w.GetWorkflowError(), "another pursuit kept the folder")
 	assert.InDelta(t, 3, w.elapsed().Hours(), 0.25)
+	assert.ErrorContains(t, w.GetWorkflowError(), "another pursuit kept the folder")
 }

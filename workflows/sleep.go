@@ -166,8 +166,8 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 		s.show(ctx, phase.name)
 
 		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), awaitPhase))
-		if asleep.Err() != nil {
-			break
+		if isWoken := asleep.Err() != nil; isWoken {
+			return nil
 		}
 		if err != nil {
 			return err

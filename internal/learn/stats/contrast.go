@@ -67,7 +67,7 @@ func Compare(samples []Sample) Comparison {
 		st := &strata[s.Stratum]
 		st.n++
 		st.sum += s.Outcome
-		st.squares += s.Outcome*s.Outcome
+		st.squares += s.Outcome * s.Outcome
 		if s.Exposed {
 			st.exposed++
 			st.sumExposed += s.Outcome

@@ -36,7 +36,7 @@ func Measure(observations []model.Observation) Impact {
 
 			low, high := t.Comparison.Interval()
 			e := mining.Estimate(metric, t.Comparison, low, high)
-			gain.Total += float64(t.With)*e.Effect
+			gain.Total += float64(t.With) * e.Effect
 			gain.Margin = math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
 			for _, o := range byPattern[id] {
 				if _, measured := o.Measures[metric]; measured {

@@ -185,7 +185,7 @@ func readGoCover(report string) (client.Facts, error) {
 	for _, profile := range profiles {
 		for _, block := range profile.Blocks {
 			all += block.NumStmt
-			covered += block.NumStmt*min(1, block.Count)
+			covered += block.NumStmt * min(1, block.Count)
 		}
 	}
 	return share(client.Facts{}, "coverage.line", covered, all), err
