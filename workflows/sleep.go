@@ -166,7 +166,7 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 		s.show(ctx, phase.name)
 
 		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), awaitPhase))
-		if isWoken := asleep.Err() != nil; isWoken {
+		if temporal.IsCanceledError(asleep.Err()) {
 			return nil
 		}
 		if err != nil {
