@@ -60,6 +60,11 @@ func (h *Hook) brief(ctx context.Context) (string, error) {
 		errForget = h.forgetContext()
 	}
 
+	if h.Agent.briefsWithPrompt {
+		_, err := h.memory.add(briefingDueNote, "")
+		return "", errors.Join(errForget, err)
+	}
+
 	briefing, err := h.giveBriefing(ctx)
 	return briefing, errors.Join(errForget, err)
 }
@@ -78,7 +83,7 @@ func (h *Hook) forgetContext() error {
 	return errors.Join(errClear, err)
 }
 
-// dueBriefing returns the briefing if a compaction has come since the last one.
+// dueBriefing returns the briefing if it was held back, or if a compaction has come since the last one.
 func (h *Hook) dueBriefing(ctx context.Context) (string, error) {
 	if h.event.compactions > 0 {
 		isNew, err := h.memory.add(compactionNote, fmt.Sprint(h.event.compactions))

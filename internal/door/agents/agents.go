@@ -27,6 +27,8 @@ type Agent struct {
 
 	// moments lists the events that the hook wants.
 	moments map[string]moment
+	// briefsWithPrompt holds the briefing of a new context back until its first prompt.
+	briefsWithPrompt bool
 	// read completes an event from the fields that are this agent's own.
 	read  func(e *event, payload gjson.Result) error
 	write func(e *event, r reply) any

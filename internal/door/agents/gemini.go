@@ -23,6 +23,9 @@ var gemini = &Agent{
 	Name: transcript.GeminiAgent, Title: "Gemini CLI", Program: "gemini",
 	moments: geminiMoments, read: readGeminiEvent, write: writeGeminiReply, turns: geminiTurns,
 	folder: geminiFolder, history: geminiChats, edits: geminiEdits, distrust: geminiDistrust,
+
+	// Gemini CLI puts the text from SessionStart in front of the user's prompt, and drops such a message whole when it resumes.
+	briefsWithPrompt: true,
 }
 
 func geminiFolder(home string) string {

@@ -51,6 +51,19 @@ func TestASubagentIsBriefedAndCaptured(t *testing.T) {
 	})
 }
 
+func TestAResumedGeminiChatKeepsItsFirstPromptAndOneBriefing(t *testing.T) {
+	const task = "Count the invoices"
+
+	d := newDeveloper(t, "gemini")
+	d.connect()
+	d.pin(client.NewPattern{Description: wish})
+	d.converse(task, codingagent.Commands("ls"))
+
+	resumed := last(d.converse("Go on", codingagent.Commands(), "--resume", "latest"))
+	assert.Equal(t, 1, strings.Count(resumed.Context, task))
+	assert.Equal(t, 1, strings.Count(resumed.Context, wish))
+}
+
 // compacted is in the summary that replaces a conversation.
 const compacted = "A scripted conversation."
 
