@@ -95,6 +95,8 @@ type event struct {
 	isEmptied bool
 	// compactions counts those of the conversation so far, for an agent that has no event for them.
 	compactions int
+	// watch lets the gate notice the next one.
+	watch gate.Watch
 }
 
 func (e *event) isSubagent() bool { return e.Subagent != "" || e.Session != e.conversation }

@@ -3,6 +3,8 @@ package agents
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,7 +38,8 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 			{Kind: model.Recovery, Subject: "trap", When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
 			{Kind: model.Correction, Pattern: model.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
 		}
-		require.NoError(t, writeState(key.Path(home), key.Content(recall.Keywords(lessons))))
+		before, after := recall.Keywords(lessons)
+		require.NoError(t, writeState(key.Path(home), key.Content(before, after, gate.Watch{})))
 
 		name := pick([]string{"PreToolUse", "PostToolUse"})
 		fields := map[string]any{"hook_event_name": name, "session_id": key.Session, "cwd": key.Dir, "tool_name": "Bash"}
@@ -77,10 +80,41 @@ func TestTheGateAsksTheFullHookInAnyDoubt(t *testing.T) {
 	assert.False(t, gate.NeedsNoAnswer(home, []byte(quiet)), "the context has no keywords yet")
 
 	key := gate.Key{Session: "s", Dir: "/shop"}
-	require.NoError(t, writeState(key.Path(home), key.Content(nil, nil)))
+	require.NoError(t, writeState(key.Path(home), key.Content(nil, nil, gate.Watch{})))
 	assert.True(t, gate.NeedsNoAnswer(home, []byte(quiet)))
 
 	for old, other := range map[string]string{"/shop": "/other", `"s"`: `"t"`, "PreToolUse": "Stop", "}}": ""} {
 		assert.False(t, gate.NeedsNoAnswer(home, []byte(strings.Replace(quiet, old, other, 1))), "%s in place of %s", other, old)
 	}
+}
+
+func TestTheGateNoticesThatGeminiHasCompactedItsChat(t *testing.T) {
+	home := t.TempDir()
+	path := filepath.Join(home, "chat.jsonl")
+	payload, err := json.Marshal(map[string]string{"hook_event_name": "AfterTool", "session_id": "s", "cwd": "/shop", "transcript_path": path})
+	require.NoError(t, err)
+
+	var chat string
+	say := func(text string) {
+		chat += `{"type": "user", "content": [{"text": "` + text + `"}]}` + "\n"
+		require.NoError(t, os.WriteFile(path, []byte(chat), 0o600))
+	}
+	runFullHook := func() (compactions int) {
+		e, err := gemini.eventOf(payload)
+		require.NoError(t, err)
+		require.NoError(t, gemini.read(e, e.payload))
+		require.NoError(t, writeState(e.Path(home), e.Content(nil, nil, e.watch)))
+		return e.compactions
+	}
+
+	say("Count the invoices")
+	require.Zero(t, runFullHook())
+	say("And the refunds")
+	assert.True(t, gate.NeedsNoAnswer(home, payload))
+
+	say("<state_snapshot>The invoices are counted.</state_snapshot>")
+	assert.False(t, gate.NeedsNoAnswer(home, payload), "the briefing is due")
+
+	assert.Equal(t, 1, runFullHook())
+	assert.True(t, gate.NeedsNoAnswer(home, payload), "the full hook has seen this summary")
 }

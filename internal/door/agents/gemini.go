@@ -47,6 +47,8 @@ func geminiChats(home string) []string {
 }
 
 func readGeminiEvent(e *event, payload gjson.Result) error {
+	e.watch.Mark = transcript.GeminiSummaryMark
+
 	switch e.moment {
 	case prompt:
 		e.prompt = transcript.GeminiPrompt(e.prompt)
@@ -59,6 +61,9 @@ func readGeminiEvent(e *event, payload gjson.Result) error {
 	// PreCompress fires before every request, whether it compacts or not. Only the chat shows that it did.
 	chat, err := readWhole(e.transcript)
 	e.compactions = transcript.GeminiCompactions(chat)
+
+	// A line that is still being written is left for the next look.
+	e.watch.Offset = bytes.LastIndexByte(chat, '\n') + 1
 	return err
 }
 

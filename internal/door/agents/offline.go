@@ -90,5 +90,5 @@ func (h *Hook) writeKeywords() error {
 	if !h.Settings.Hooks.StopCalls {
 		before = nil
 	}
-	return writeState(path, h.event.Content(before, after))
+	return writeState(path, h.event.Content(before, after, h.event.watch))
 }

@@ -111,20 +111,21 @@ func CodexOutline(r io.Reader) ([]byte, error) {
 	}
 }
 
+// GeminiSummaryMark opens the summary that replaces a chat's history.
+const GeminiSummaryMark = "<state_snapshot>"
+
 // GeminiCompactions counts the summaries that have replaced a chat's history.
 func GeminiCompactions(chat []byte) int {
-	const summary = "<state_snapshot>"
-
 	// A rewritten history repeats the last summary, so they are told apart by their text.
 	seen := map[string]bool{}
 	for line := range bytes.Lines(chat) {
-		if !bytes.Contains(line, []byte(summary)) {
+		if !bytes.Contains(line, []byte(GeminiSummaryMark)) {
 			continue
 		}
 
 		record := gjson.ParseBytes(line)
 		for _, message := range append(record.Get("$set.messages").Array(), record) {
-			if text := textOf(message.Get("content")); message.Get("type").Str == "user" && strings.Contains(text, summary) {
+			if text := textOf(message.Get("content")); message.Get("type").Str == "user" && strings.Contains(text, GeminiSummaryMark) {
 				seen[text] = true
 			}
 		}

@@ -44,9 +44,9 @@ func (k Key) Path(home string) string {
 	return filepath.Join(Folder(home), digest(k.Session+"\n"+k.Subagent))
 }
 
-// Content writes lists of keywords. A call needs an answer if it has all words of one list.
-func (k Key) Content(beforeCall, afterCall [][]string) []byte {
-	lines := []string{digest(k.Dir)}
+// Content writes lists of keywords. A call needs an answer if it has all words of one list, or if the watch has seen its mark.
+func (k Key) Content(beforeCall, afterCall [][]string, watch Watch) []byte {
+	lines := []string{digest(k.Dir), watch.line()}
 	for _, words := range beforeCall {
 		lines = append(lines, before+" "+strings.Join(words, " "))
 	}
@@ -66,27 +66,33 @@ func digest(text string) string {
 func NeedsNoAnswer(home string, payload []byte) bool {
 	var event struct {
 		Key
-		Name     string          `json:"hook_event_name"`
-		Tool     string          `json:"tool_name"`
-		Input    json.RawMessage `json:"tool_input"`
-		Response json.RawMessage `json:"tool_response"`
+		Name       string          `json:"hook_event_name"`
+		Transcript string          `json:"transcript_path"`
+		Tool       string          `json:"tool_name"`
+		Input      json.RawMessage `json:"tool_input"`
+		Response   json.RawMessage `json:"tool_response"`
 	}
 
 	if json.Unmarshal(payload, &event) != nil || sides[event.Name] == "" {
 		return false
 	}
 
-	lists, isFresh := event.keywords(home, sides[event.Name])
+	lines, isFresh := event.freshLines(home)
 	if !isFresh {
+		return false
+	}
+
+	side := sides[event.Name]
+	if side == after && mayHaveMark(event.Transcript, fieldsAfter(watching, lines)) {
 		return false
 	}
 
 	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response))
 	isAbsent := func(word string) bool { return !strings.Contains(text, word) }
-	return !slices.ContainsFunc(lists, func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
+	return !slices.ContainsFunc(fieldsAfter(side, lines), func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
 }
 
-func (k Key) keywords(home, side string) (lists [][]string, isFresh bool) {
+func (k Key) freshLines(home string) (lines []string, isFresh bool) {
 	info, err := os.Stat(k.Path(home))
 	if err != nil || time.Since(info.ModTime()) > maxAge {
 		return nil, false
@@ -97,15 +103,16 @@ func (k Key) keywords(home, side string) (lists [][]string, isFresh bool) {
 	}
 
 	// Another folder may be in another project.
-	lines := strings.Split(string(content), "\n")
-	if lines[0] != digest(k.Dir) {
-		return nil, false
-	}
+	lines = strings.Split(string(content), "\n")
+	return lines[1:], lines[0] == digest(k.Dir)
+}
 
-	for _, line := range lines[1:] {
-		if words, isOfSide := strings.CutPrefix(line, side+" "); isOfSide {
+// fieldsAfter returns the other words of each line that starts with a word.
+func fieldsAfter(first string, lines []string) (lists [][]string) {
+	for _, line := range lines {
+		if words, isFound := strings.CutPrefix(line, first+" "); isFound {
 			lists = append(lists, strings.Fields(words))
 		}
 	}
-	return lists, true
+	return lists
 }
