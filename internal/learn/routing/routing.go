@@ -109,6 +109,14 @@ type tally struct{ runs, sum float64 }
 
 func (t tally) plus(other tally) tally { return tally{t.runs + other.runs, t.sum + other.sum} }
 
+func (t tally) minus(other tally) tally { return tally{t.runs - other.runs, t.sum - other.sum} }
+
+// discounted has the same mean, and counts for fewer than typeRuns runs.
+func (t tally) discounted() tally {
+	share := typeRuns / (t.runs + typeRuns)
+	return tally{share * t.runs, share * t.sum}
+}
+
 // rate is the mean reward, drawn towards a half while runs are few.
 func (t tally) rate() float64 { return (t.sum + 1) / (t.runs + 2) }
 
@@ -116,10 +124,12 @@ func (t tally) rate() float64 { return (t.sum + 1) / (t.runs + 2) }
 type record struct {
 	byAgent map[string]map[string]tally
 	byType  map[string]tally
+	// typical is byType with each agent's runs discounted. The best agent gets most runs, and beside it all others would look poor.
+	typical map[string]tally
 }
 
 func newRecord(values []client.QValue, algorithm string) record {
-	r := record{map[string]map[string]tally{}, map[string]tally{}}
+	r := record{map[string]map[string]tally{}, map[string]tally{}, map[string]tally{}}
 	for _, v := range values {
 		if v.Algorithm == algorithm && v.Agent == "" {
 			r.add(v.Action, v.State, tally{float64(v.Visits), float64(v.Visits) * min(largest, max(-largest, v.Value))})
@@ -132,22 +142,26 @@ func (r record) add(agent, taskType string, t tally) {
 	if r.byAgent[agent] == nil {
 		r.byAgent[agent] = map[string]tally{}
 	}
-	r.byAgent[agent][taskType] = r.byAgent[agent][taskType].plus(t)
+
+	before := r.byAgent[agent][taskType]
+	after := before.plus(t)
+	r.byAgent[agent][taskType] = after
+	r.typical[taskType] = r.typical[taskType].plus(after.discounted()).minus(before.discounted())
 	r.byType[taskType] = r.byType[taskType].plus(t)
 }
 
 // expect returns an agent's likely reward on a task type, and how many runs' worth of evidence that rests on.
-// The prior is the type's mean, moved by how far the agent is above the mean on other types.
+// The prior is a typical agent's reward on the type, moved by how far this agent is above a typical one on other types.
 func (r record) expect(agent, taskType string) (reward, runs float64) {
 	surplus := tally{runs: fleetRuns}
 	for other, t := range r.byAgent[agent] {
 		if other != taskType && t.runs > 0 {
-			weight := t.runs * typeRuns / (t.runs + typeRuns)
-			surplus = surplus.plus(tally{weight, weight * (t.sum/t.runs - r.byType[other].rate())})
+			t = t.discounted()
+			surplus = surplus.plus(tally{t.runs, t.sum - t.runs*r.typical[other].rate()})
 		}
 	}
 
-	prior := r.byType[taskType].rate() + surplus.sum/surplus.runs
+	prior := r.typical[taskType].rate() + surplus.sum/surplus.runs
 	priorRuns := 1 / (1.0/typeRuns + 1/surplus.runs)
 	all := r.byAgent[agent][taskType].plus(tally{priorRuns, priorRuns * prior})
 	return all.sum / all.runs, all.runs
