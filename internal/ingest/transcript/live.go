@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -58,6 +59,15 @@ func (l LiveCall) GeminiResult(response gjson.Result) client.Step {
 			c.succeed(output)
 		}
 	})
+}
+
+// GeminiExit parts a shell result into the command's own output and its exit code, which is 0 if the result names none.
+func GeminiExit(result string) (output string, code int64) {
+	output, fields := cutGeminiFields(geminiOutput(result))
+	if code, err := strconv.ParseInt(fields["Exit Code"], 10, 64); err == nil {
+		return output, code
+	}
+	return output, 0
 }
 
 // OpencodeResult returns the step of a call that opencode has run.

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -45,9 +44,10 @@ var presets = map[string]*preset{
 		unconfined: []string{"--sandbox", "danger-full-access"},
 		read:       readCodex,
 	},
+	// Without --debug, Gemini CLI does not report the exit code of a command that printed anything.
 	transcript.GeminiAgent: {
 		program:   "gemini",
-		args:      []string{"--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--allowed-mcp-server-names=none"},
+		args:      []string{"--output-format", "stream-json", "--debug", "--approval-mode", "yolo", "--skip-trust", "--allowed-mcp-server-names=none"},
 		sandboxed: []string{"--sandbox"},
 		read:      readGemini,
 	},
@@ -78,12 +78,17 @@ func sum(object gjson.Result, paths ...string) (total int64) {
 	return total
 }
 
-// exited ends a command with its exit code, in the words that steps from transcripts have.
+// exited ends a command with its exit code.
 func (s *stream) exited(call toolCall, code int64, output string) {
-	if code != 0 {
-		output = fmt.Sprintf("Exit code %d\n%s", code, output)
+	s.addStep(call, withExitCode(code, output), code != 0)
+}
+
+// withExitCode words a failure as steps from transcripts do.
+func withExitCode(code int64, output string) string {
+	if code == 0 {
+		return output
 	}
-	s.addStep(call, output, code != 0)
+	return fmt.Sprintf("Exit code %d\n%s", code, output)
 }
 
 func claudeTokens(usage gjson.Result) int64 {
@@ -148,9 +153,6 @@ func readCodexItem(s *stream, item gjson.Result) {
 	}
 }
 
-// geminiExit is how Gemini CLI tells of a command that failed. The call's status stays "success".
-var geminiExit = regexp.MustCompile(`(?m)^(?:Exit Code|Command exited with code): [1-9]\d*`)
-
 func readGemini(s *stream, event gjson.Result) {
 	switch event.Get("type").Str {
 	case "message":
@@ -161,8 +163,9 @@ func readGemini(s *stream, event gjson.Result) {
 		s.reply = ""
 		s.pending[event.Get("tool_id").Str] = toolCall{event.Get("tool_name").Str, event.Get("parameters").Value()}
 	case "tool_result":
-		output := cmp.Or(event.Get("error.message").Str, event.Get("output").Str)
-		s.endCall(event.Get("tool_id").Str, output, event.Get("status").Str == "error" || geminiExit.MatchString(output))
+		// The status of a command that failed stays "success".
+		output, code := transcript.GeminiExit(cmp.Or(event.Get("error.message").Str, event.Get("output").Str))
+		s.endCall(event.Get("tool_id").Str, withExitCode(code, output), code != 0 || event.Get("status").Str == "error")
 	case "result":
 		s.countAll(event.Get("stats.total_tokens").Int())
 		s.problem = event.Get("error.message").Str

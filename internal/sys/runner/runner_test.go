@@ -100,7 +100,7 @@ var outputs = map[string]string{
 {"type": "turn.completed", "usage": {"input_tokens": 300, "cached_input_tokens": 200, "output_tokens": 30}}`,
 
 	"gemini": `{"type": "tool_use", "tool_id": "a", "tool_name": "run_shell_command", "parameters": {"command": "make test"}}
-{"type": "tool_result", "tool_id": "a", "status": "success", "output": "no rule\nExit Code: 2"}
+{"type": "tool_result", "tool_id": "a", "status": "success", "output": "Output: no rule\nExit Code: 2\nProcess Group PGID: 77"}
 {"type": "tool_use", "tool_id": "b", "tool_name": "run_shell_command", "parameters": {"command": "make check"}}
 {"type": "tool_result", "tool_id": "b", "status": "success", "output": "ok"}
 {"type": "message", "role": "assistant", "content": "Do"}
