@@ -68,7 +68,7 @@ func (d *delivery) send(ctx context.Context) error {
 		}
 		if time.Since(d.reported) > progressEvery {
 			d.reported = time.Now()
-			d.notef("%s: at record %d", d.name, item.Line)
+			d.notef("Still reading %s, at record %d.", d.name, item.Line)
 		}
 	}
 
