@@ -54,6 +54,9 @@ func highWaterMegabytes(t *testing.T, pid int) int {
 
 func TestMemoryOfRequestsUnderACap(t *testing.T) {
 	d := deploy(t, 1)
+
+	// The limits are for Go's default collector, whatever the shell that runs the tests has set.
+	d.env = append(d.env, "GOGC=100")
 	freshAPI := func() (pid, idle int) {
 		kill(t, d.api)
 		d.api = spawn(t, d.env, "serve")
