@@ -20,8 +20,9 @@ const (
 	episodesPerRound = 60
 	// A small fleet dreams more each, so that one agent's concepts are still covered.
 	minEpisodes = 600
-	// sharing is the most that related agents' activations lower a concept's threshold.
-	sharing        = 0.1
+	// A very large fleet dreams less each, down to one episode, so that its dream ends.
+	maxEpisodes = 6000
+
 	patternsPerRun = 20
 )
 
@@ -109,19 +110,19 @@ func (d *Dream) seedsOf(rows mining.History) (ids []string) {
 func (d *Dream) associate(ctx context.Context) (associations []association, agents int, err error) {
 	n := d.Graph.network()
 	dreamers := d.dreamers(n)
-	primed := make([]levels, len(dreamers))
+	fleet := max(1, len(dreamers))
+	episodes := max(1, minEpisodes/fleet, min(episodesPerRound, maxEpisodes/fleet))
+
 	for range 2 {
+		heard := echoesOf(dreamers)
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(d.Settings.AgentsAtOnce)
-		for i, who := range dreamers {
-			group.Go(func() error { return d.round(ctx, n, who, primed[i], max(episodesPerRound, minEpisodes/len(dreamers))) })
+		for _, who := range dreamers {
+			group.Go(func() error { return d.round(ctx, n, who, heard.priming(who), episodes) })
 		}
 
 		if err := group.Wait(); err != nil {
 			return nil, 0, err
-		}
-		for i, who := range dreamers {
-			primed[i] = who.shared(dreamers)
 		}
 	}
 
@@ -135,7 +136,7 @@ func (d *Dream) associate(ctx context.Context) (associations []association, agen
 	}
 
 	for i, c := range n.concepts {
-		d.Graph.concepts[c.ID].Activation = mining.Round(mean[i] / float64(max(1, len(dreamers))))
+		d.Graph.concepts[c.ID].Activation = mining.Round(mean[i] / float64(fleet))
 	}
 	pairs := slices.SortedFunc(maps.Keys(together), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
 	for _, pair := range pairs {
@@ -170,19 +171,6 @@ func (d *Dream) round(ctx context.Context, n *network, who *dreamer, primed leve
 	}
 
 	return nil
-}
-
-// shared returns how much the related agents' last round primes each concept.
-func (who *dreamer) shared(all []*dreamer) levels {
-	primed := levels{}
-	for _, other := range all {
-		if other != who && model.Overlap(who.taskTypes, other.taskTypes) {
-			for i, level := range other.mean {
-				primed[i] = max(primed[i], sharing*level)
-			}
-		}
-	}
-	return primed
 }
 
 // shuffled returns every pair of concepts that has a chance of being a hypothesis, in random order.
