@@ -13,6 +13,8 @@ var (
 	codeSpan = regexp.MustCompile("`([^`]+)`")
 	// folderLabel starts an entry of a list that explains a repository's layout.
 	folderLabel = regexp.MustCompile("^`[\\w-]+(?:/[\\w-]*)+`:")
+	// commandLine is a program with arguments, or a script of the repository. Rules also quote files, folders and source code.
+	commandLine = regexp.MustCompile(`^(?:[a-z][a-z0-9-]* +\S|\./[\w./-]*\w(?: |$))`)
 	// argumentName is a word such as <file>, which stands for any argument.
 	argumentName = regexp.MustCompile(`<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}`)
 	// negation rules out what follows it, up to the end of its clause.
@@ -30,6 +32,8 @@ type named struct {
 	text, program string
 	call          model.Call
 	forbidden     bool
+	// isCommandLine is false for a span that may be no command at all.
+	isCommandLine bool
 }
 
 // commandsOf returns the commands in a rule's code spans, and whether it rules each out.
@@ -43,7 +47,7 @@ func commandsOf(rule string) []named {
 
 		step := feature.ReadStep(client.Step{Input: argumentName.ReplaceAllString(rule[at[2]:at[3]], "")}, "")
 		for _, call := range step.Calls {
-			all = append(all, named{call.String(), programOf(&call), call, forbidden})
+			all = append(all, named{call.String(), programOf(&call), call, forbidden, commandLine.MatchString(call.String())})
 		}
 	}
 

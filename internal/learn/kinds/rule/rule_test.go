@@ -94,6 +94,11 @@ func TestStepsShowWhetherARuleIsIgnoredOrStale(t *testing.T) {
 		"Test with `just test`.":                {"`just test` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
 		"Do not guess. Run `make docs`.":        {"", ""},
 		"`cli/smoke_test`: the slow tests":      {"", ""},
+		"Test with `./test.sh`.":                {"`./test.sh` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
+		"See `price_test.go` and `*_test.go`.":  {"", ""},
+		"Slow ones are in `web/smoke_test/`.":   {"", ""},
+		"Explain each `//nolint:lll`.":          {"", ""},
+		"Print with `fmt.Fprint(out, ...)`.":    {"", ""},
 		"Name things in `camelCase`.":           {"", ""},
 	} {
 		use := rule.Uses([]string{text}, conversations)[text]

@@ -99,6 +99,7 @@ func useOf(rule string, conversations []callIndex, unit string) (use Use) {
 		case command.forbidden:
 		case t.failing >= minRuns:
 			use.Stale = fmt.Sprintf("%s failed in the last %s that ran it, with %s.", mining.Code(command.text), noun(t.failing), mining.QuoteError(t.failure))
+		case t.ran == 0 && !command.isCommandLine:
 		case t.otherwise > minRuns && t.otherwise > 3*t.ran:
 			use.Ignored = fmt.Sprintf("%s was run in %s, and %d did that job another way, such as %s.", mining.Code(command.text), noun(t.ran), t.otherwise, mining.Code(t.otherWay))
 		}
