@@ -49,7 +49,7 @@ func viewPursuit(p *page, pursuit client.Pursuit) {
 
 	if pursuit.Base != "" {
 		p.linef("")
-		p.linef("Its work is done in a copy of commit %s, without any changes that you have not committed.", scenarioName(pursuit.Base))
+		p.linef("Its work is done in a copy of commit %s, without any changes that you have not committed.", render.ShortCommit(pursuit.Base))
 	}
 	if pursuit.Branch != nil {
 		viewBranch(p, *pursuit.Branch)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -102,7 +101,7 @@ func (c *cli) followRehearsal(ctx context.Context, api *client.Client, rehearsal
 		}
 
 		for _, pair := range rehearsal.Results[min(shown, len(rehearsal.Results)):] {
-			c.notef("  pair %d, %s: %s with it, %s without it", pair.Number, scenarioName(pair.Scenario), attemptWord(pair.With), attemptWord(pair.Without))
+			c.notef("  pair %d, %s: %s with it, %s without it", pair.Number, render.ShortCommit(pair.Scenario), attemptWord(pair.With), attemptWord(pair.Without))
 		}
 		shown = len(rehearsal.Results)
 	}
@@ -197,8 +196,8 @@ func viewRehearsalAndPairs(p *page, r client.Rehearsal) {
 		if ignored := model.Set(append(pair.With.Ignored, pair.Without.Ignored...)...); note == "" && len(ignored) > 0 {
 			note = "judged without its changes to " + strings.Join(ignored, ", ")
 		}
-		return row(pair.Number, scenarioName(pair.Scenario), first, attemptWord(pair.With), attemptWord(pair.Without), note)
-	})(p, r.Results)
+		return row(pair.Number, render.ShortCommit(pair.Scenario), first, attemptWord(pair.With), attemptWord(pair.Without), note)
+	})(p, render.ByNumber(r.Results))
 }
 
 func attemptWord(a client.Attempt) string {
@@ -216,15 +215,6 @@ func attemptWord(a client.Attempt) string {
 	}
 }
 
-var commitHash = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-
-func scenarioName(name string) string {
-	if commitHash.MatchString(name) {
-		return name[:10]
-	}
-	return name
-}
-
 func oneLine(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
 	return model.Shorten(first, textWidth)
@@ -234,11 +224,11 @@ func viewYield(p *page, yield client.ScenarioYield) {
 	var broken *client.Scenario
 	for _, s := range yield.Scenarios {
 		if s.Kept {
-			p.linef("kept     %s  %s", scenarioName(s.Commit), oneLine(s.Task))
+			p.linef("kept     %s  %s", render.ShortCommit(s.Commit), oneLine(s.Task))
 			continue
 		}
 
-		p.linef("dropped  %s  %s", scenarioName(s.Commit), oneLine(s.Reason))
+		p.linef("dropped  %s  %s", render.ShortCommit(s.Commit), oneLine(s.Reason))
 		if broken == nil && strings.Contains(s.Reason, "\n") {
 			broken = &s
 		}
@@ -249,7 +239,7 @@ func viewYield(p *page, yield client.ScenarioYield) {
 	// When nothing passes, the cause is nearly always the test command or the setup.
 	if yield.Kept == 0 && broken != nil {
 		p.linef("")
-		p.linef("For %s:", scenarioName(broken.Commit))
+		p.linef("For %s:", render.ShortCommit(broken.Commit))
 		for line := range strings.SplitSeq(broken.Reason, "\n") {
 			p.linef("  %s", strings.ReplaceAll(line, "\t", "    "))
 		}

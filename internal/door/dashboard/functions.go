@@ -25,6 +25,7 @@ var functions = template.FuncMap{
 	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
 	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,
+	"shortCommit": render.ShortCommit, "byNumber": render.ByNumber,
 
 	// Plots.
 	"plot": plotEstimate, "lift": plotLift, "evidence": plotEvidence, "bestEvidence": plotBestEvidence,

@@ -3,6 +3,8 @@ package render
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -123,4 +125,19 @@ func rehearsalItems(rehearsals []client.Rehearsal) (items []string) {
 		items = append(items, item+" It used "+Spent(r.Tokens, r.CostUSD)+".")
 	}
 	return items
+}
+
+var commitHash = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// ShortCommit abbreviates a commit's hash. Any other name of a scenario stays as it is.
+func ShortCommit(name string) string {
+	if commitHash.MatchString(name) {
+		return name[:10]
+	}
+	return name
+}
+
+// ByNumber sorts pairs for a reader. They are stored in the order in which they ended.
+func ByNumber(pairs []client.Pair) []client.Pair {
+	return slices.SortedFunc(slices.Values(pairs), func(a, b client.Pair) int { return a.Number - b.Number })
 }
