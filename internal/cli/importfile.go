@@ -107,6 +107,7 @@ func (d *delivery) restore(ctx context.Context) error {
 	return nil
 }
 
+// take passes one item of the file on, by its kind. Patterns, Q-values and library entries are held until the file ends.
 func (d *delivery) take(ctx context.Context, item importer.Item) error {
 	to := destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir)}
 	if d.file.Live {
@@ -116,7 +117,7 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		}
 	}
 
-	switch project := to.project; {
+	switch {
 	case item.Err != nil:
 		d.reject(d.name, item.Line, item.Err)
 	case item.LeftOut != "":
@@ -128,26 +129,38 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 	case item.QValue != nil:
 		d.qValues = append(d.qValues, *item.QValue)
 	case item.Library != nil:
-		d.library.Actions, d.library.Goals = append(d.library.Actions, item.Library.Actions...), append(d.library.Goals, item.Library.Goals...)
+		d.library.Actions = append(d.library.Actions, item.Library.Actions...)
+		d.library.Goals = append(d.library.Goals, item.Library.Goals...)
 	case item.Traces != nil:
 		return d.takeTraces(ctx, item)
 	case d.dryRun:
-		if _, err := capture.Parse(item.Record, time.Now()); err != nil {
-			d.reject(d.name, item.Line, err)
-		} else {
-			d.count(project, client.Receipt{Accepted: 1})
-		}
+		d.checkRun(to.project, item)
 	default:
-		if d.batches[project] == nil {
-			d.batches[project] = inProject(d.api, project).NewBatch()
-		}
-		if item.Grade != nil {
-			d.trajectories[item.Line] = importer.Item{ID: item.ID, Grade: item.Grade}
-		}
-		return d.batches[project].Add(ctx, item.Line, item.Record)
+		return d.sendRun(ctx, to.project, item)
 	}
 
 	return nil
+}
+
+// checkRun counts a run as the server would, and sends nothing.
+func (d *delivery) checkRun(project string, item importer.Item) {
+	if _, err := capture.Parse(item.Record, time.Now()); err != nil {
+		d.reject(d.name, item.Line, err)
+		return
+	}
+	d.count(project, client.Receipt{Accepted: 1})
+}
+
+// sendRun adds a run to its project's batch.
+func (d *delivery) sendRun(ctx context.Context, project string, item importer.Item) error {
+	if item.Grade != nil {
+		d.trajectories[item.Line] = importer.Item{ID: item.ID, Grade: item.Grade}
+	}
+
+	if d.batches[project] == nil {
+		d.batches[project] = inProject(d.api, project).NewBatch()
+	}
+	return d.batches[project].Add(ctx, item.Line, item.Record)
 }
 
 func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
