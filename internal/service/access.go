@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -17,7 +18,11 @@ const tokenPrefix = "nlt_"
 
 var (
 	allScopes = []client.Scope{client.ScopeCapture, client.ScopeRead, client.ScopeCurate, client.ScopePlans}
-	tokenName = regexp.MustCompile(`^[\pL\pN._@-]{1,64}$`)
+
+	// tokenName takes milliseconds to compile, which every hook would pay at its start.
+	tokenName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\pL\pN._@-]{1,64}$`)
+	})
 )
 
 // Caller is who makes a request.
@@ -87,7 +92,7 @@ func (p *Project) CreateToken(ctx context.Context, n client.NewToken) (client.To
 	switch {
 	case p.settings.Server.Token == "":
 		return client.Token{}, model.Errorf(model.ErrConflict, "this server asks for no token, so one would limit nobody; restart it with NIGHTLEARN_TOKEN set")
-	case !tokenName.MatchString(n.Name):
+	case !tokenName().MatchString(n.Name):
 		return client.Token{}, model.Errorf(model.ErrInvalid, "name: must be 1 to 64 letters, digits and . _ @ -")
 	case len(n.Scopes) == 0 || slices.ContainsFunc(n.Scopes, isUnknown):
 		return client.Token{}, model.Errorf(model.ErrInvalid, "scopes: must be one or more of %v", allScopes)

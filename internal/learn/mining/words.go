@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,7 +34,10 @@ func Scoped(l *model.Lesson, rest string) string {
 }
 
 // plainName is a name that cannot be taken for a sentence.
-var plainName = regexp.MustCompile(`^[\pL\pN_./:+#-]{1,64}(?: [\pL\pN_/+#-]{1,32}){0,3}$`)
+// It takes milliseconds to compile, which every hook would pay at its start.
+var plainName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_./:+#-]{1,64}(?: [\pL\pN_/+#-]{1,32}){0,3}$`)
+})
 
 // asNames quotes and bounds those of the names that are not plain, since runs may put any text there.
 func asNames(names []string) []string {
@@ -42,7 +46,7 @@ func asNames(names []string) []string {
 	worded := make([]string, len(names))
 	for i, name := range names {
 		worded[i] = name
-		if name != "" && !plainName.MatchString(name) {
+		if name != "" && !plainName().MatchString(name) {
 			worded[i] = Quote(model.Shorten(name, length))
 		}
 	}
