@@ -73,7 +73,12 @@ func TestDisconnectingLeavesEveryFileAsItWas(t *testing.T) {
 		savedOnWindows[name] = byteOrderMark + strings.ReplaceAll(content, "\n", "\r\n")
 	}
 
-	for name, files := range map[string]map[string]string{"no files": {}, "own files": ownSettings, "saved on Windows": savedOnWindows} {
+	onOneLine := map[string]string{
+		".claude/settings.json": `{"hooks": { "Stop": [{"hooks": [{"type": "command", "command": "say done"}]}] }}`,
+	}
+
+	homes := map[string]map[string]string{"no files": {}, "own files": ownSettings, "saved on Windows": savedOnWindows, "on one line": onOneLine}
+	for name, files := range homes {
 		t.Run(name, func(t *testing.T) {
 			s := newSetup(t, files)
 			assert.Equal(t, 7, connectAll(t, s))

@@ -87,9 +87,14 @@ func (l layout) encode(value any) (hujson.ValueTrimmed, error) {
 }
 
 // openLine makes room for one more entry, and returns what goes before it. Comments at the container's end stay where they were.
-func (l layout) openLine(end *hujson.Extra) hujson.Extra {
+func (l layout) openLine(end *hujson.Extra, isEmpty bool) hujson.Extra {
 	comments := strings.TrimRight(string(*end), " \t\n")
-	*end = hujson.Extra("\n" + l.indent)
+
+	// Where it can, the closing bracket stays as its owner placed it, so that removing the entry gives the old text back.
+	if isEmpty || comments != "" {
+		*end = hujson.Extra("\n" + l.indent)
+	}
+
 	return hujson.Extra(comments + "\n" + l.inner().indent)
 }
 
@@ -164,7 +169,7 @@ func (o jsonObject) put(name string, value hujson.ValueTrimmed) {
 	}
 
 	member := hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: o.openLine(&o.AfterExtra), Value: hujson.String(name)},
+		Name:  hujson.Value{BeforeExtra: o.openLine(&o.AfterExtra, len(o.Members) == 0), Value: hujson.String(name)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
 	}
 
@@ -254,7 +259,7 @@ func (l jsonList) add(value any) error {
 		return err
 	}
 
-	element := hujson.Value{BeforeExtra: l.openLine(&l.AfterExtra), Value: encoded}
+	element := hujson.Value{BeforeExtra: l.openLine(&l.AfterExtra, len(l.Elements) == 0), Value: encoded}
 	if n := len(l.Elements); n > 0 && l.Elements[n-1].AfterExtra != nil {
 		element.AfterExtra = hujson.Extra{}
 	}
