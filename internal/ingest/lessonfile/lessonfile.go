@@ -12,7 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
+	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -39,19 +41,40 @@ func Read(repository string) (client.SharedLessons, error) {
 	}
 
 	file := client.SharedLessons{Items: []client.SharedLesson{}}
+	validator := huma.NewModelValidator()
 	for i, line := range bytes.Split(content, []byte("\n")) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 
-		var lesson client.SharedLesson
-		if err := json.Unmarshal(line, &lesson); err != nil {
+		lesson, err := parseLesson(line, validator)
+		if err != nil {
 			return client.SharedLessons{}, fmt.Errorf("%s:%d: the line is no lesson: %w", filepath.Join(repository, Path), i+1, err)
 		}
 		file.Items = append(file.Items, lesson)
 	}
 
 	return file, nil
+}
+
+// parseLesson applies the API's rules for a lesson, because a refusal by the server could not name the line.
+func parseLesson(line []byte, validator *huma.ModelValidator) (client.SharedLesson, error) {
+	var lesson client.SharedLesson
+	if err := json.Unmarshal(line, &lesson); err != nil {
+		return lesson, err
+	}
+
+	// What is checked is what would be sent, which lacks any field that a later release has added.
+	sent, err := json.Marshal(lesson)
+	if err != nil {
+		return lesson, err
+	}
+	var fields any
+	if err := json.Unmarshal(sent, &fields); err != nil {
+		return lesson, err
+	}
+
+	return lesson, errors.Join(validator.Validate(reflect.TypeOf(lesson), fields)...)
 }
 
 // readContent follows no link out of the repository, which anyone may have written.

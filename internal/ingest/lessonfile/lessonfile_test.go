@@ -34,10 +34,19 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAFieldFromALaterReleaseIsPassedOver(t *testing.T) {
+	file, err := lessonfile.Read(repositoryWith(t, strings.Replace(line, "{", `{"reviewedOn": "Monday", `, 1)))
+
+	require.NoError(t, err)
+	assert.Len(t, file.Items, 1)
+}
+
 func TestABadFileIsRefusedWithThePlace(t *testing.T) {
 	for content, want := range map[string]string{
-		line + "\n<<<<<<< HEAD\n":         "lessons.jsonl:2",
-		strings.Repeat(line+"\n", 20_000): "larger than the limit",
+		line + "\n<<<<<<< HEAD\n":                                  "lessons.jsonl:2",
+		line + "\n\n" + strings.Replace(line, "trial", "Trial", 1): `lessons.jsonl:3: the line is no lesson: expected value to be one of "trial, proven" (status: Trial)`,
+		`{"kind": "rule", "status": "trial", "id": "a"}`:           "lessons.jsonl:1: the line is no lesson: expected length >= 1 (description",
+		strings.Repeat(line+"\n", 20_000):                          "larger than the limit",
 	} {
 		_, err := lessonfile.Read(repositoryWith(t, content))
 		assert.ErrorContains(t, err, want)
