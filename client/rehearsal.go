@@ -77,6 +77,7 @@ type RehearsalResult struct {
 	// Effect is the pass rate with the advice, less that without it.
 	Effect *Estimate `json:"effect,omitempty"`
 	// TokensSaved is the share of tokens that the advice saved, in the pairs where both runs passed.
+	// A pair counts as no more than doubling or halving them, so the figures lie between -1 and 0.5.
 	TokensSaved *Estimate `json:"tokensSaved,omitempty"`
 	// Tokens and CostUSD are what all the runs used. The cost is absent if neither the agent nor the settings give a price.
 	Tokens  int64    `json:"tokens"`

@@ -38,7 +38,7 @@ var functions = template.FuncMap{
 	"list":        func(items ...string) []string { return items },
 	"stop":        stop,
 	"isTrue":      func(b *bool) bool { return *b },
-	"hundredfold": func(share float64) float64 { return 100 * share },
+	"tokenEffect": render.TokenEffect,
 	"odd":         func(i int) bool { return i%2 == 1 },
 	"plus":        func(a, b int) int { return a + b },
 	"float":       func(n int64) float64 { return float64(n) },

@@ -58,8 +58,21 @@ func hundredths(share float64) string {
 
 // TokenEffect writes a share of tokens saved as the change in their use, with its interval.
 func TokenEffect(saved client.Estimate) string {
-	change := func(share float64) string { return hundredths(0 - share) }
-	return fmt.Sprintf("%s%% tokens (%s%% to %s%%)", change(saved.Effect), change(saved.High), change(saved.Low))
+	return fmt.Sprintf("%s tokens (%s to %s)", tokenChange(saved.Effect), tokenChange(saved.High), tokenChange(saved.Low))
+}
+
+// tokenChange marks a figure at either end of its range as a bound, since a pair counts as no more than doubling or halving.
+func tokenChange(saved float64) string {
+	const doubled, halved = -1, 0.5
+
+	change := hundredths(0-saved) + "%"
+	switch {
+	case saved <= doubled:
+		return "≥" + change
+	case saved >= halved:
+		return "≤" + change
+	}
+	return change
 }
 
 // Spent writes what an agent's runs used.
