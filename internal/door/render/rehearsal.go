@@ -133,7 +133,7 @@ func rehearsalItems(rehearsals []client.Rehearsal) (items []string) {
 	for _, r := range rehearsals {
 		item := "“" + inline(model.Shorten(r.Subject, maxBytes)) + "” " + Rehearsed(r.RehearsalResult)
 		if r.Verdict == client.Undecided {
-			item += fmt.Sprintf(" It ended as %s: %s.", r.Status, inline(model.Shorten(r.Reason, maxBytes)))
+			item += fmt.Sprintf(" The rehearsal %s: %s.", r.Status, inline(model.Shorten(r.Reason, maxBytes)))
 		}
 		items = append(items, item+" It used "+Spent(r.Tokens, r.CostUSD)+".")
 	}
