@@ -1,4 +1,4 @@
-"""Tiny tasks on which a small model can learn a lesson and then rehearse it. See docs/rehearsal.md.
+"""Tiny tasks on which a small model can learn a lesson and then rehearse it. scripts/local-rehearsal runs them.
 
     python3 local_rehearsal.py practise URL    does the practice tasks, and prints each as a run to import
     python3 local_rehearsal.py scenarios DIR   writes the other tasks as folders for sandbox.scenarios
