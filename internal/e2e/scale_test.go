@@ -83,6 +83,30 @@ func TestSingleRecordsAtOnceAreEachStoredOnce(t *testing.T) {
 	assert.Equal(t, 190, must(s.Status(t.Context(), ""))(t).Runs)
 }
 
+func TestSingleRecordsAtOnceEachGetTheirOwnReceipt(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	must(s.Record(t.Context(), client.Experience{ID: "taken", AgentType: "coder"}))(t)
+	must(s.Forget(t.Context(), client.ForgetRequest{Task: "forgotten", Confirm: true}))(t)
+
+	inParallel(19, 19*12, func(i int) {
+		run := client.Experience{ID: fmt.Sprint(i), AgentType: "tester"}
+		switch i % 3 {
+		case 0:
+			run.ID = "taken"
+			assert.Len(t, must(s.Record(t.Context(), run))(t).Rejected, 1, "a conflict")
+		case 1:
+			run.TaskID = "forgotten"
+			assert.Equal(t, 1, must(s.Record(t.Context(), run))(t).Skipped, "a forgotten task")
+		case 2:
+			must(s.SetOutcome(t.Context(), run.ID, client.LateOutcome{Success: new(true)}))(t)
+			assert.Equal(t, 1, must(s.Record(t.Context(), run))(t).Accepted, "a new run")
+			assert.Equal(t, new(true), must(s.Experience(t.Context(), run.ID))(t).Execution.Success, "its early outcome")
+		}
+	})
+	assert.Equal(t, 1+19*4, must(s.Status(t.Context(), ""))(t).Runs)
+}
+
 func TestEveryProcessFollowsTheDatabase(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,9 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // MaxRecords is the most records in one request.
@@ -28,14 +25,6 @@ const (
 	recordsPerInsert = 1000
 	bytesPerInsert   = 512 << 10
 )
-
-var errDuplicate = errors.New("duplicate")
-
-type arrival struct {
-	*capture.Parsed
-	line int
-	err  error
-}
 
 // Capture stores the records of a body: one experience, an array of them, or JSON Lines. What it counts as accepted is committed.
 func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, error) {
@@ -93,7 +82,7 @@ func checkRecordCount(body []byte) error {
 }
 
 func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record, now time.Time, receipt *client.Receipt) error {
-	var valid []arrival
+	var valid []*arrival
 	for _, a := range parse(records, now) {
 		if a.err != nil {
 			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
@@ -102,24 +91,45 @@ func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record,
 		valid = append(valid, a)
 	}
 
-	if err := p.insert(ctx, valid, receipt); err != nil {
+	var err error
+	if len(valid) == 1 {
+		err = p.singles.store(ctx, p, valid[0])
+	} else {
+		err = p.storeArrivals(ctx, valid)
+	}
+	if err != nil {
 		return err
 	}
 
-	ids := make([]string, len(valid))
-	for i, a := range valid {
-		ids[i] = a.ID
+	return countArrivals(valid, receipt)
+}
+
+// countArrivals adds what became of each arrival to a receipt, and fails on one that met a fault.
+func countArrivals(arrivals []*arrival, receipt *client.Receipt) error {
+	for _, a := range arrivals {
+		switch {
+		case a.err == nil:
+			receipt.Accepted++
+		case errors.Is(a.err, errDuplicate):
+			receipt.Duplicates++
+		case errors.Is(a.err, errSkipped):
+			receipt.Skipped++
+		case errors.Is(a.err, model.ErrConflict):
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error(), Conflict: true})
+		default:
+			return a.err
+		}
 	}
-	return p.applyOutcomes(ctx, ids...)
+	return nil
 }
 
 // parse uses every core, as checking and cleaning records takes longer than storing them.
-func parse(records []jsonstream.Record, now time.Time) []arrival {
-	arrivals := make([]arrival, len(records))
+func parse(records []jsonstream.Record, now time.Time) []*arrival {
+	arrivals := make([]*arrival, len(records))
 	lanes := min(len(records), runtime.GOMAXPROCS(0))
 	lane := func(first int) {
 		for i := first; i < len(records); i += lanes {
-			arrivals[i] = (arrival{line: records[i].Line, err: records[i].Err})
+			arrivals[i] = &arrival{line: records[i].Line, err: records[i].Err}
 			if records[i].Err == nil {
 				arrivals[i].Parsed, arrivals[i].err = capture.Parse(records[i].Data, now)
 			}
@@ -134,80 +144,6 @@ func parse(records []jsonstream.Record, now time.Time) []arrival {
 	lane(0)
 	others.Wait()
 	return arrivals
-}
-
-func (p *Project) insert(ctx context.Context, arrivals []arrival, receipt *client.Receipt) error {
-	arrivals, err := p.withoutSkipped(ctx, arrivals, receipt)
-	if err != nil || len(arrivals) == 0 {
-		return err
-	}
-
-	for _, a := range arrivals {
-		if err := p.respell(ctx, a.Parsed); err != nil {
-			return err
-		}
-	}
-
-	var records []store.Record
-	first := map[string]int{}
-	for i, a := range arrivals {
-		if _, seen := first[a.ID]; !seen {
-			first[a.ID] = i
-			records = append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
-		}
-	}
-
-	known, err := p.db.Insert(ctx, records)
-	if err != nil {
-		return err
-	}
-
-	var routed []*model.Run
-	for i, a := range arrivals {
-		var err error
-		switch hashes, taken := known[a.ID]; {
-		case !taken && first[a.ID] == i:
-		case slices.Contains(hashes, a.Hash), !taken && arrivals[first[a.ID]].Hash == a.Hash:
-			err = errDuplicate
-		default:
-			err = p.db.Amend(ctx, a.ID, a.replace)
-		}
-
-		switch {
-		case err == nil:
-			if receipt.Accepted++; a.RouteID != "" {
-				routed = append(routed, feature.Derive(&a.Experience))
-			}
-		case errors.Is(err, errDuplicate):
-			receipt.Duplicates++
-		case errors.Is(err, model.ErrConflict):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: err.Error(), Conflict: true})
-		default:
-			return err
-		}
-	}
-
-	// If this fails after the runs are stored, N1 settles their routes.
-	return p.db.SettleRoutes(ctx, routed)
-}
-
-// replace lets a run that has gone on take the place of its stored beginning.
-func (a arrival) replace(stored *store.Stored) error {
-	if slices.Contains(stored.Hashes, a.Hash) {
-		return errDuplicate
-	}
-
-	body, err := a.Replacement(stored.Body)
-	if err != nil {
-		return fmt.Errorf("read stored run %q: %w", a.ID, err)
-	}
-	if body == nil {
-		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more, "+
-			"or with a late result or a correction for them, replaces it", a.ID)
-	}
-
-	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
-	return nil
 }
 
 // Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.

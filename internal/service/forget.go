@@ -68,15 +68,21 @@ func forgetSubject(r client.ForgetRequest, f client.Forgotten) string {
 	return fmt.Sprintf("%s: %s, %s", what, model.Count(len(f.Runs), "run"), model.Count(len(f.Patterns), "lesson"))
 }
 
-// withoutSkipped drops the runs that are not to be stored, and counts them.
-func (p *Project) withoutSkipped(ctx context.Context, arrivals []arrival, receipt *client.Receipt) ([]arrival, error) {
+// withoutSkipped drops the runs that are not to be stored, and marks them.
+func (p *Project) withoutSkipped(ctx context.Context, arrivals []*arrival) ([]*arrival, error) {
 	forgotten, err := p.db.Tombstones(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	kept := model.Filter(arrivals, func(a arrival) bool { return !p.skips(forgotten, a.Parsed) })
-	receipt.Skipped += len(arrivals) - len(kept)
+	var kept []*arrival
+	for _, a := range arrivals {
+		if p.skips(forgotten, a.Parsed) {
+			a.err = errSkipped
+		} else {
+			kept = append(kept, a)
+		}
+	}
 	return kept, nil
 }
 

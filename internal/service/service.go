@@ -37,6 +37,7 @@ type Service struct {
 	store    *store.Store
 	starter  *starter.Starter
 	embedder embedding.Embedder
+	singles  *gatherer
 
 	catalogues *lru.Cache[string, catalogue]
 	vectors    *lru.Cache[string, []float32]
@@ -57,8 +58,13 @@ func New(settings *config.Config, st *store.Store, start *starter.Starter, embed
 	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
 	outlines, errOutlines := lru.New[outlineKey, model.Outline](cachedOutlines)
 	m, errMonitor := monitor.New(settings)
-	return &Service{settings: settings, store: st, starter: start, embedder: embedder, monitor: m, catalogues: catalogues, vectors: vectors, spellings: spellings, outlines: outlines},
-		errors.Join(errCatalogues, errVectors, errSpellings, errOutlines, errMonitor)
+
+	s := &Service{
+		settings: settings, store: st, starter: start, embedder: embedder, monitor: m,
+		catalogues: catalogues, vectors: vectors, spellings: spellings, outlines: outlines,
+		singles: &gatherer{queues: map[string][]queued{}},
+	}
+	return s, errors.Join(errCatalogues, errVectors, errSpellings, errOutlines, errMonitor)
 }
 
 // Project is the service as one project sees it.

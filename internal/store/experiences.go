@@ -20,13 +20,6 @@ type Record struct {
 // Insert commits the records whose ids are new. For each other id it returns the hashes of the versions seen so far.
 // The records' ids must be distinct.
 func (p *Project) Insert(ctx context.Context, records []Record) (known map[string][]string, err error) {
-	if len(records) == 1 && p.singles != nil {
-		return p.singles.insert(ctx, p, records[0])
-	}
-	return p.insert(ctx, records)
-}
-
-func (p *Project) insert(ctx context.Context, records []Record) (known map[string][]string, err error) {
 	// Rows are numbered as they came but inserted by id, so that overlapping batches cannot deadlock.
 	taken, err := collect(ctx, p, pgx.RowTo[string], `
 		WITH project AS (`+ensureProject+`),

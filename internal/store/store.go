@@ -27,9 +27,8 @@ var errNoDatabase = errors.New("no database: set NIGHTLEARN_DATABASE_URL, or use
 
 // Store is a pool of connections to a migrated database.
 type Store struct {
-	pool    *pgxpool.Pool
-	singles *gatherer
-	turns   *turns
+	pool  *pgxpool.Pool
+	turns *turns
 }
 
 // Open connects, and migrates the database. It refuses one that a newer binary has migrated.
@@ -54,9 +53,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	return &Store{
-		pool:    pool,
-		singles: &gatherer{queues: map[string][]*queued{}},
-		turns:   &turns{queues: map[string]*turnQueue{}},
+		pool:  pool,
+		turns: &turns{queues: map[string]*turnQueue{}},
 	}, err
 }
 
@@ -129,14 +127,13 @@ type querier interface {
 type Project struct {
 	Name string
 	db   querier
-	// These two are nil inside a transaction.
-	singles *gatherer
-	turns   *turns
+	// turns is nil inside a transaction.
+	turns *turns
 }
 
 // Project returns a handle. The project itself is made by its first write.
 func (s *Store) Project(name string) *Project {
-	return &Project{Name: name, db: s.pool, singles: s.singles, turns: s.turns}
+	return &Project{Name: name, db: s.pool, turns: s.turns}
 }
 
 func (p *Project) args(more []any) []any { return append([]any{p.Name}, more...) }

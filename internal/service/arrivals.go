@@ -1,0 +1,108 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
+)
+
+var errDuplicate = errors.New("duplicate")
+
+// arrival is one record of a request.
+type arrival struct {
+	*capture.Parsed
+	line int
+	// err says why the record is not stored. It concerns this record alone.
+	err error
+}
+
+// storeArrivals commits what is new, and notes in each other arrival why it is not stored. Its own error concerns them all.
+func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error {
+	kept, err := p.withoutSkipped(ctx, arrivals)
+	if err != nil || len(kept) == 0 {
+		return err
+	}
+
+	for _, a := range kept {
+		if err := p.respell(ctx, a.Parsed); err != nil {
+			return err
+		}
+	}
+	if err := p.insert(ctx, kept); err != nil {
+		return err
+	}
+
+	var ids []string
+	var routed []*model.Run
+	for _, a := range kept {
+		ids = append(ids, a.ID)
+		if a.err == nil && a.RouteID != "" {
+			routed = append(routed, feature.Derive(&a.Experience))
+		}
+	}
+
+	// If this fails after the runs are stored, N1 settles their routes. A late outcome comes second, since it wins.
+	if err := p.db.SettleRoutes(ctx, routed); err != nil {
+		return err
+	}
+	return p.applyOutcomes(ctx, ids...)
+}
+
+// insert stores the first arrival of each new id. Any other is a duplicate, or tries to replace what is stored.
+func (p *Project) insert(ctx context.Context, arrivals []*arrival) error {
+	var records []store.Record
+	first := map[string]*arrival{}
+	for _, a := range arrivals {
+		if first[a.ID] == nil {
+			first[a.ID] = a
+			records = append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
+		}
+	}
+
+	known, err := p.db.Insert(ctx, records)
+	if err != nil {
+		return err
+	}
+
+	for _, a := range arrivals {
+		hashes, wasStored := known[a.ID]
+		if !wasStored {
+			if a == first[a.ID] {
+				continue
+			}
+			hashes = []string{first[a.ID].Hash}
+		}
+
+		if slices.Contains(hashes, a.Hash) {
+			a.err = errDuplicate
+		} else {
+			a.err = p.db.Amend(ctx, a.ID, a.replace)
+		}
+	}
+	return nil
+}
+
+// replace lets a run that has gone on take the place of its stored beginning.
+func (a *arrival) replace(stored *store.Stored) error {
+	if slices.Contains(stored.Hashes, a.Hash) {
+		return errDuplicate
+	}
+
+	body, err := a.Replacement(stored.Body)
+	if err != nil {
+		return fmt.Errorf("read stored run %q: %w", a.ID, err)
+	}
+	if body == nil {
+		return model.Errorf(model.ErrConflict, "id: %q is stored with other content; only a record with all of its steps and more, "+
+			"or with a late result or a correction for them, replaces it", a.ID)
+	}
+
+	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
+	return nil
+}
