@@ -60,9 +60,13 @@ func (p *Project) SaveOutlines(ctx context.Context, outlines []model.Outline) er
 		}
 	}
 
+	// Each id is looked up by itself. Given ANY, a planner whose statistics lack the project would read all its rows for each batch.
 	err := p.exec(ctx, `
-		WITH errors AS (DELETE FROM run_errors WHERE project = $1 AND run_id = ANY($2))
-		DELETE FROM run_outlines WHERE project = $1 AND id = ANY($2)`, column(outlines, func(o model.Outline) string { return o.ID }))
+		WITH errors AS (DELETE FROM run_errors WHERE ctid = ANY(ARRAY(
+			SELECT e.ctid FROM unnest($2::text[]) AS old(id), LATERAL (SELECT ctid FROM run_errors WHERE project = $1 AND run_id = old.id OFFSET 0) e)))
+		DELETE FROM run_outlines WHERE ctid = ANY(ARRAY(
+			SELECT o.ctid FROM unnest($2::text[]) AS old(id), LATERAL (SELECT ctid FROM run_outlines WHERE project = $1 AND id = old.id OFFSET 0) o))`,
+		column(outlines, func(o model.Outline) string { return o.ID }))
 	if err != nil {
 		return err
 	}
