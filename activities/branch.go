@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,9 +12,10 @@ import (
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
 	"github.com/nightlearn/nightlearn/internal/plan/prompt"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-var notInBranchName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInBranchName = lazyregexp.New(`[^a-z0-9]+`)
 
 // DeliverBranch puts the changes of a pursuit that has met its goal on a new branch in the user's repository. Without changes there is none.
 func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) (err error) {

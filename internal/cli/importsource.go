@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,13 +16,14 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
 	// In a folder, only files with these names are tried. A file that is named on the command line always is.
-	dataFile = regexp.MustCompile(`(?i)\.(?:json|jsonl|ndjson|traj|csv|tsv|xml|db|sqlite3?)(?:\.gz|\.zst)?$`)
+	dataFile = lazyregexp.New(`(?i)\.(?:json|jsonl|ndjson|traj|csv|tsv|xml|db|sqlite3?)(?:\.gz|\.zst)?$`)
 	// sideFile is what the coding agents and Harbor keep beside their logs. Some of it holds credentials.
-	sideFile = regexp.MustCompile(`(?:\.meta\.json|/(?:sessions-index|result|config|(?:mcp-)?auth|oauth_creds)\.json|` +
+	sideFile = lazyregexp.New(`(?:\.meta\.json|/(?:sessions-index|result|config|(?:mcp-)?auth|oauth_creds)\.json|` +
 		`/(?:tool-results|storage/session_diff)/[^/]*|\.gemini/tmp/[^/]+/(?:logs\.json|checkpoint[^/]*\.json|(?:checkpoints|tool-outputs)/.*))$`)
 )
 

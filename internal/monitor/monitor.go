@@ -4,7 +4,6 @@ package monitor
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -52,7 +52,7 @@ func New(settings *config.Config) (*Monitor, error) {
 		m.uses.init(keptProjects))
 }
 
-var periodForm = regexp.MustCompile(`^([1-9]\d{0,3})([hdw]?)$`)
+var periodForm = lazyregexp.New(`^([1-9]\d{0,3})([hdw]?)$`)
 
 // ParsePeriod reads hours, days or weeks. A bare number is days.
 func ParsePeriod(text string) (time.Duration, error) {

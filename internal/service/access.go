@@ -4,13 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // tokenPrefix lets redaction and secret scanners know a project's token.
@@ -19,10 +18,7 @@ const tokenPrefix = "nlt_"
 var (
 	allScopes = []client.Scope{client.ScopeCapture, client.ScopeRead, client.ScopeCurate, client.ScopePlans}
 
-	// tokenName takes milliseconds to compile, which every hook would pay at its start.
-	tokenName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[\pL\pN._@-]{1,64}$`)
-	})
+	tokenName = lazyregexp.New(`^[\pL\pN._@-]{1,64}$`)
 )
 
 // Caller is who makes a request.
@@ -92,7 +88,7 @@ func (p *Project) CreateToken(ctx context.Context, n client.NewToken) (client.To
 	switch {
 	case p.settings.Server.Token == "":
 		return client.Token{}, model.Errorf(model.ErrConflict, "this server asks for no token, so one would limit nobody; restart it with NIGHTLEARN_TOKEN set")
-	case !tokenName().MatchString(n.Name):
+	case !tokenName.MatchString(n.Name):
 		return client.Token{}, model.Errorf(model.ErrInvalid, "name: must be 1 to 64 letters, digits and . _ @ -")
 	case len(n.Scopes) == 0 || slices.ContainsFunc(n.Scopes, isUnknown):
 		return client.Token{}, model.Errorf(model.ErrInvalid, "scopes: must be one or more of %v", allScopes)

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // inboxItems is how many items of one kind the inbox shows at a time.
@@ -82,7 +82,7 @@ func isAnswered(miss client.NearMiss, written []store.WrittenAdvice) bool {
 	})
 }
 
-var counts = regexp.MustCompile(`\b\d+ \pL+`)
+var counts = lazyregexp.New(`\b\d+ \pL+`)
 
 // nearMissID stays the same while a near miss comes up in more tasks.
 func nearMissID(miss client.NearMiss) string {

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // No TOML library keeps comments, so config.toml is edited by lines. The parser then checks that nothing else has changed.
@@ -18,9 +18,9 @@ import (
 const codexServerHeader = "[mcp_servers.nightlearn]"
 
 var (
-	tomlHeader = regexp.MustCompile(`^\s*\[\[?[^,=]+\]\s*(?:#.*)?$`)
-	ourHeader  = regexp.MustCompile(`^\s*\[\s*mcp_servers\s*\.\s*["']?nightlearn["']?\s*(\.[^\]]+)?\]`)
-	ourKey     = regexp.MustCompile(`^\s*(?:command|args)\s*=`)
+	tomlHeader = lazyregexp.New(`^\s*\[\[?[^,=]+\]\s*(?:#.*)?$`)
+	ourHeader  = lazyregexp.New(`^\s*\[\s*mcp_servers\s*\.\s*["']?nightlearn["']?\s*(\.[^\]]+)?\]`)
+	ourKey     = lazyregexp.New(`^\s*(?:command|args)\s*=`)
 )
 
 func (s Setup) editCodexServer(before string) (string, error) {

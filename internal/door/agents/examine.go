@@ -3,7 +3,8 @@ package agents
 import (
 	"context"
 	"fmt"
-	"regexp"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Standing is how an agent is connected.
@@ -42,7 +43,7 @@ func (a *Agent) Examine(ctx context.Context, s Setup) (Standing, error) {
 }
 
 // hookProgram finds the program in a hook's command line, or in the plugin's list of words.
-var hookProgram = regexp.MustCompile(`"'?(/[^"'\n]*?)'?(?: hook |","hook",")(claude-code|codex|gemini|opencode)\b`)
+var hookProgram = lazyregexp.New(`"'?(/[^"'\n]*?)'?(?: hook |","hook",")(claude-code|codex|gemini|opencode)\b`)
 
 func (a *Agent) flawOf(hooks string) string {
 	commands := hookProgram.FindAllStringSubmatch(hooks, -1)

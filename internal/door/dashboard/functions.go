@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -17,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var functions = template.FuncMap{
@@ -125,7 +125,7 @@ func fold(text string) folded {
 	return folded{Start: start, Whole: text, Lines: len(lines)}
 }
 
-var lessonID = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
+var lessonID = lazyregexp.New(`\b[0-9a-f]{16}\b`)
 
 // mentions splits a reason at the ids of lessons. The parts at odd places are those ids.
 func mentions(text string) (parts []string) {

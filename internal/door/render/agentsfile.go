@@ -3,11 +3,11 @@ package render
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const blockBegin, blockEnd = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -->"
@@ -16,9 +16,9 @@ const blockBegin, blockEnd = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -
 const maxLesson = 2000
 
 var (
-	skillName = regexp.MustCompile(`^[a-z0-9]+(?:-[a-z0-9]+)*$`)
+	skillName = lazyregexp.New(`^[a-z0-9]+(?:-[a-z0-9]+)*$`)
 	// In CLAUDE.md, @path imports a file.
-	fileImport = regexp.MustCompile(`(^|[\s(\["'*_])@`)
+	fileImport = lazyregexp.New(`(^|[\s(\["'*_])@`)
 )
 
 // UpdateAgentsFile returns a file's content with its marked block replaced, or added at the end. Every other byte stays.

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // NoData stands for a missing value, which is never shown as 0.
@@ -144,7 +144,7 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 	return fmt.Sprintf("%s %s (%s to %s) on %s", w.Effect, w.Unit, w.Low, w.High, w.Basis)
 }
 
-var firstSentence = regexp.MustCompile("^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\. ")
+var firstSentence = lazyregexp.New("^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\. ")
 
 // Lead splits a pattern's description into the sentences up to its advice, and the rest.
 func Lead(p client.Pattern) [2]string {

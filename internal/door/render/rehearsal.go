@@ -3,12 +3,12 @@ package render
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // RehearsalVerdict says in a few words what a rehearsal found.
@@ -140,7 +140,7 @@ func rehearsalItems(rehearsals []client.Rehearsal) (items []string) {
 	return items
 }
 
-var commitHash = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var commitHash = lazyregexp.New(`^[0-9a-f]{40,64}$`)
 
 // ShortCommit abbreviates a commit's hash. Any other name of a scenario stays as it is.
 func ShortCommit(name string) string {

@@ -2,15 +2,15 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	codeSpan = regexp.MustCompile("`[^`]+`")
+	codeSpan = lazyregexp.New("`[^`]+`")
 	// Also broken up is what a renderer would turn into a link or a mention by itself.
 	markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, "&", `\&`, "|", `\|`, "#", `\#`, "~", `\~`,
 		"://", `\://`, "www.", `www\.`, "@", `\@`)

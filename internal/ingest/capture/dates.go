@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 	// Other names of zones are left out: Go would read them as UTC without a word.
 	zoneLayouts = []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"}
 
-	dayAndMonth = regexp.MustCompile(`^(\d{1,2})[/-](\d{1,2})[/-](\d{4}|\d{2})\b(.*)$`)
+	dayAndMonth = lazyregexp.New(`^(\d{1,2})[/-](\d{1,2})[/-](\d{4}|\d{2})\b(.*)$`)
 )
 
 // ParseTime reads a time as programs and spreadsheets write it. One without a zone is in UTC.

@@ -1,18 +1,19 @@
 package capture
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	editTool = regexp.MustCompile(`(?i)(?:^|__|[./])(?:(?:multi|notebook)?_?edit|(?:apply_?)?patch|apply_diff|write|replace|search_replace|` +
+	editTool = lazyregexp.New(`(?i)(?:^|__|[./])(?:(?:multi|notebook)?_?edit|(?:apply_?)?patch|apply_diff|write|replace|search_replace|` +
 		`str_?replace\w*|(?:edit|write|create)_(?:to_)?file|replace_(?:string_)?in_file)$`)
 	// quoteStart ends where an edit tool's message begins to quote the source on the same line.
-	quoteStart = regexp.MustCompile("(?i)\\bString:|(?:old_?str(?:ing)?|find context|hunk at line \\d+,|not found(?: in \\S+)?:|match for(?: edit)?:) +[`'\"]")
-	exitLine   = regexp.MustCompile(`^Exit code -?\d+\n`)
-	patchFile  = regexp.MustCompile(`(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/)(.+?)\r?$`)
+	quoteStart = lazyregexp.New("(?i)\\bString:|(?:old_?str(?:ing)?|find context|hunk at line \\d+,|not found(?: in \\S+)?:|match for(?: edit)?:) +[`'\"]")
+	exitLine   = lazyregexp.New(`^Exit code -?\d+\n`)
+	patchFile  = lazyregexp.New(`(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ b/)(.+?)\r?$`)
 )
 
 // quotingMessages mark a failed edit under any tool's name, as when a patch is applied from the shell.

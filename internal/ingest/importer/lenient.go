@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Tidy rewrites a record into what the strict API takes: keys in any case or style, and values as text.
@@ -124,11 +124,11 @@ func tidyObject(object map[string]any, t reflect.Type, path string) error {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$`)
+	plainNumber = lazyregexp.New(`^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$`)
 	// eitherWay is 1,234: a thousand and more in English, one and a bit in German.
-	eitherWay    = regexp.MustCompile(`^-?[1-9]\d{0,2},\d{3}$`)
-	commaGroups  = regexp.MustCompile(`^-?\d{1,3}(?:,\d{3})+(?:\.\d+)?$`)
-	decimalComma = regexp.MustCompile(`^-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?$`)
+	eitherWay    = lazyregexp.New(`^-?[1-9]\d{0,2},\d{3}$`)
+	commaGroups  = lazyregexp.New(`^-?\d{1,3}(?:,\d{3})+(?:\.\d+)?$`)
+	decimalComma = lazyregexp.New(`^-?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?$`)
 	decoration   = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "$", "", "\u2212", "-")
 )
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
@@ -14,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Item is one thing that a file holds. One of Record, Traces, Pattern, Library, LeftOut and Err is set.
@@ -50,16 +50,16 @@ type File struct {
 }
 
 var (
-	exportStart = regexp.MustCompile(`^[\s\[]*\{\s*"nightlearnExport"`)
-	otlpStart   = regexp.MustCompile(`^[\s\[]*\{\s*"(?:resourceSpans|resource_spans|batches)"`)
-	atifVersion = regexp.MustCompile(`"schema_version"\s*:\s*"ATIF-`)
-	qValueStart = regexp.MustCompile(`^[^{]*\{\s*"(?:algorithm|agent|state|action|value|visits|lastReward)"\s*:`)
+	exportStart = lazyregexp.New(`^[\s\[]*\{\s*"nightlearnExport"`)
+	otlpStart   = lazyregexp.New(`^[\s\[]*\{\s*"(?:resourceSpans|resource_spans|batches)"`)
+	atifVersion = lazyregexp.New(`"schema_version"\s*:\s*"ATIF-`)
+	qValueStart = lazyregexp.New(`^[^{]*\{\s*"(?:algorithm|agent|state|action|value|visits|lastReward)"\s*:`)
 	// ownKey is in every experience, and at the top of no other format's record.
-	ownKey = regexp.MustCompile(`(?i)"(?:agent_?type|execution)"\s*:`)
+	ownKey = lazyregexp.New(`(?i)"(?:agent_?type|execution)"\s*:`)
 	// experienceKey is in any file that is meant to hold experiences, even if each of them lacks something.
-	experienceKey = regexp.MustCompile(`(?i)"(?:agent[_ -]?(?:type|id)|task[_ -]?(?:type|id)|execution|steps|outcome)"\s*:`)
-	anyKey        = regexp.MustCompile(`"\s*:`)
-	jsonLine      = regexp.MustCompile(`(?m)^\{"`)
+	experienceKey = lazyregexp.New(`(?i)"(?:agent[_ -]?(?:type|id)|task[_ -]?(?:type|id)|execution|steps|outcome)"\s*:`)
+	anyKey        = lazyregexp.New(`"\s*:`)
+	jsonLine      = lazyregexp.New(`(?m)^\{"`)
 )
 
 var errUnknownJSON = errors.New("unknown format: this JSON is no log of Claude Code, Codex, Gemini CLI or opencode, " +

@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // The agent types of the SWE-bench team's two agents.
@@ -24,25 +24,25 @@ const (
 const maxCommand = 4000
 
 var (
-	sweStart = regexp.MustCompile(`^\s*\{\s*"(?:info|messages|trajectory_format|instance_id|environment|trajectory|history|attempts|replay_config)"\s*:`)
-	miniKey  = regexp.MustCompile(`"mini_version"\s*:|"trajectory_format"\s*:\s*"mini-swe-agent`)
-	sweKey   = regexp.MustCompile(`"(?:trajectory|history)"\s*:\s*\[\s*\{|"model_stats"\s*:`)
+	sweStart = lazyregexp.New(`^\s*\{\s*"(?:info|messages|trajectory_format|instance_id|environment|trajectory|history|attempts|replay_config)"\s*:`)
+	miniKey  = lazyregexp.New(`"mini_version"\s*:|"trajectory_format"\s*:\s*"mini-swe-agent`)
+	sweKey   = lazyregexp.New(`"(?:trajectory|history)"\s*:\s*\[\s*\{|"model_stats"\s*:`)
 	// miniStart is for a file whose submission is so long that the other signs are out of sight.
-	miniStart = regexp.MustCompile(`^\s*\{\s*"info"\s*:\s*\{\s*"exit_status"\s*:[^,]*,\s*"submission"`)
+	miniStart = lazyregexp.New(`^\s*\{\s*"info"\s*:\s*\{\s*"exit_status"\s*:[^,]*,\s*"submission"`)
 	// miniList is the bare list of messages that mini-swe-agent's first versions wrote.
-	miniList = regexp.MustCompile(`^\s*\[\s*\{\s*"(?:role|content)"\s*:(?s:.*)(?:<|\\u003c)returncode`)
+	miniList = lazyregexp.New(`^\s*\[\s*\{\s*"(?:role|content)"\s*:(?s:.*)(?:<|\\u003c)returncode`)
 	// sweBenchFile is a report or a list of patches, which lies among the trajectories.
-	sweBenchFile = regexp.MustCompile(`^\s*\{\s*(?:"[^"]+__[^"]+"\s*:\s*\{\s*)?"(?:total_instances|patch_is_None|model_name_or_path|` +
+	sweBenchFile = lazyregexp.New(`^\s*\{\s*(?:"[^"]+__[^"]+"\s*:\s*\{\s*)?"(?:total_instances|patch_is_None|model_name_or_path|` +
 		`instance_id"\s*:\s*"[^"]*",\s*"model_(?:name_or_path|patch))"`)
 
 	// instanceID is SWE-bench's name for a task, such as pallets__flask-4045.
-	instanceID = regexp.MustCompile(`^([\w.-]+?)__([\w.-]+)-\d+$`)
+	instanceID = lazyregexp.New(`^([\w.-]+?)__([\w.-]+)-\d+$`)
 	// taskInPrompt finds the task in the agents' default prompts, most of which is the same for every task.
-	taskInPrompt = []*regexp.Regexp{
-		regexp.MustCompile(`(?s)<pr_description>\s*(?:[^\n]*uploaded[^\n]*\s*)?(?:Consider the following PR description:)?(.*?)</pr_description>`),
-		regexp.MustCompile(`(?s)\nISSUE:\r?\n(.*?)\nINSTRUCTIONS:`),
-		regexp.MustCompile(`(?s)^Please solve this issue:(.*?)\nYou can execute bash commands`),
-		regexp.MustCompile(`(?s)^(.*?)\nINSTRUCTIONS:`),
+	taskInPrompt = []*lazyregexp.Regexp{
+		lazyregexp.New(`(?s)<pr_description>\s*(?:[^\n]*uploaded[^\n]*\s*)?(?:Consider the following PR description:)?(.*?)</pr_description>`),
+		lazyregexp.New(`(?s)\nISSUE:\r?\n(.*?)\nINSTRUCTIONS:`),
+		lazyregexp.New(`(?s)^Please solve this issue:(.*?)\nYou can execute bash commands`),
+		lazyregexp.New(`(?s)^(.*?)\nINSTRUCTIONS:`),
 	}
 
 	// gaveUp lists the exit statuses of an agent that ran into its limits. An outage or a Ctrl-C says nothing of how it did.

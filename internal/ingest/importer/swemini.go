@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
@@ -11,12 +10,13 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const submitMark = "_FINAL_OUTPUT"
 
 // commandBlock holds the command of a reply in version 1, which does not list its actions.
-var commandBlock = regexp.MustCompile("(?s)```bash\\s*\n(.*?)\n```")
+var commandBlock = lazyregexp.New("(?s)```bash\\s*\n(.*?)\n```")
 
 // miniFields are those of a message that only mini-swe-agent has.
 type miniFields struct {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // sweTurn is one action of SWE-agent. It has no exit code, so only its observation tells how it ended.
@@ -32,9 +32,9 @@ var sweTools = map[string]string{
 }
 
 var (
-	toolRefusal = regexp.MustCompile(`^(?:Your proposed edit has introduced|Your edit was not applied|No replacement was performed|No file open|Usage: |usage: |` +
+	toolRefusal = lazyregexp.New(`^(?:Your proposed edit has introduced|Your edit was not applied|No replacement was performed|No file open|Usage: |usage: |` +
 		`Error: |Invalid |The path \S+ (?:does not exist|is a directory|is not an absolute)|(?:File|Directory) \S+ not found|File already exists)`)
-	cancelled = regexp.MustCompile(`^(?:The command '(?s:.*)' was cancelled because it took more than|EXECUTION TIMED OUT)`)
+	cancelled = lazyregexp.New(`^(?:The command '(?s:.*)' was cancelled because it took more than|EXECUTION TIMED OUT)`)
 )
 
 // readSWETurns gives a run its steps, and returns the time that the first one took as a mark.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxTitleLines is how far down a table's header may be.
@@ -160,7 +160,7 @@ func (s sheet) read(in io.Reader, yield func(Item) bool) {
 }
 
 // pointGroups is 1.234, which beside decimal commas is a thousand and more.
-var pointGroups = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+var pointGroups = lazyregexp.New(`^[1-9]\d{0,2}\.\d{3}$`)
 
 func (s sheet) item(row []string) Item {
 	named := len(s.paths)

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,14 +13,15 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
 	// exitStatus finds the line on which a harness tells its model how a command ended.
-	exitStatus = regexp.MustCompile(`(?im)^\[?(?:exit code:?|exit_code\]|process exited with code|(?:the )?command (?:finished|completed) with exit code) (-?\d+)`)
+	exitStatus = lazyregexp.New(`(?im)^\[?(?:exit code:?|exit_code\]|process exited with code|(?:the )?command (?:finished|completed) with exit code) (-?\d+)`)
 	// returnCode is how mini-swe-agent begins an observation.
-	returnCode = regexp.MustCompile(`^\s*(?:<exception>(?s:(.*?))</exception>\s*)?<returncode>(-?\d+)</returncode>`)
-	outputTags = regexp.MustCompile(`(?s)<warning>.*?</warning>|<elided_chars>.*?</elided_chars>|</?output(?:_head|_tail)?>`)
+	returnCode = lazyregexp.New(`^\s*(?:<exception>(?s:(.*?))</exception>\s*)?<returncode>(-?\d+)</returncode>`)
+	outputTags = lazyregexp.New(`(?s)<warning>.*?</warning>|<elided_chars>.*?</elided_chars>|</?output(?:_head|_tail)?>`)
 )
 
 // toolResult is what a trajectory tells of how a call ended.

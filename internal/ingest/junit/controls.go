@@ -3,9 +3,10 @@ package junit
 import (
 	"bufio"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // standIn takes the place of an escape character until the XML is parsed. XML allows it, in every encoding that reports use.
@@ -17,8 +18,8 @@ const (
 )
 
 var (
-	characterReference = regexp.MustCompile(`^#(?:x([0-9a-fA-F]+)|([0-9]+));`)
-	terminalCode       = regexp.MustCompile(`\x7f(?:\[[0-9;?]*[A-Za-z]|\(B)`)
+	characterReference = lazyregexp.New(`^#(?:x([0-9a-fA-F]+)|([0-9]+));`)
+	terminalCode       = lazyregexp.New(`\x7f(?:\[[0-9;?]*[A-Za-z]|\(B)`)
 )
 
 // withoutControls hides the control characters that XML forbids, and that runners copy from coloured output all the same.

@@ -3,7 +3,6 @@ package otlp
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +10,14 @@ import (
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const maxScores = 100
 
 var (
 	// faultName matches evaluations of something bad. Some tools score its presence as 1, and others its absence.
-	faultName = regexp.MustCompile(`(?i)hallucinat|toxic|harm|bias|violen|hate|jailbreak|injection|leak|pii|refus|frustrat|risk|error`)
+	faultName = lazyregexp.New(`(?i)hallucinat|toxic|harm|bias|violen|hate|jailbreak|injection|leak|pii|refus|frustrat|risk|error`)
 
 	labelScores = map[string]float64{"pass": 1, "passed": 1, "correct": 1, "fail": 0, "failed": 0, "incorrect": 0}
 )

@@ -3,12 +3,13 @@ package otlp
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxMessageDepth is how far into an input a message is looked for.
@@ -16,7 +17,7 @@ const maxMessageDepth = 5
 
 var (
 	// jsonStart tells JSON, even if an exporter has cut it short, from a text such as "[urgent] Fix the cart".
-	jsonStart = regexp.MustCompile(`^\s*(?:\{\s*["}]|\[\s*[\]\[{"])`)
+	jsonStart = lazyregexp.New(`^\s*(?:\{\s*["}]|\[\s*[\]\[{"])`)
 
 	// taskKeys are the fields of a structured input that may hold the messages or the task, the best first.
 	taskKeys = []string{"messages", "task", "prompt", "question", "query", "input", "user_input", "message", "text", "kwargs", "args"}

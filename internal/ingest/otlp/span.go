@@ -3,7 +3,6 @@ package otlp
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const maxField = 4000
@@ -55,7 +55,7 @@ var roles = map[string]string{
 }
 
 // pausing matches the exceptions by which frameworks cancel work, hand it over, or wait for a person.
-var pausing = regexp.MustCompile(`^(?:[\w.]+\.)?(?:CancelledError|GeneratorExit|KeyboardInterrupt|AbortError|GraphInterrupt|NodeInterrupt|ParentCommand|ApprovalRequired|CallDeferred)\b`)
+var pausing = lazyregexp.New(`^(?:[\w.]+\.)?(?:CancelledError|GeneratorExit|KeyboardInterrupt|AbortError|GraphInterrupt|NodeInterrupt|ParentCommand|ApprovalRequired|CallDeferred)\b`)
 
 func clean(text string) string { return model.Shorten(capture.Clean(text), maxField) }
 

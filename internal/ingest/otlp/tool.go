@@ -2,7 +2,6 @@ package otlp
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxDecodedBytes bounds the JSON in an attribute that is decoded. A longer value is read as text.
@@ -21,7 +21,7 @@ var (
 	resultKeys   = []string{"gen_ai.tool.call.result", "ai.toolCall.result", "tool_response", "gcp.vertex.agent.tool_response", "output.value"}
 
 	// wrappedError is the status that the OpenAI Agents SDK gives a tool that raised: a printed Python dictionary.
-	wrappedError = regexp.MustCompile(`(?s)^Error running tool.*?'error': ['"](.*)['"]\}$`)
+	wrappedError = lazyregexp.New(`(?s)^Error running tool.*?'error': ['"](.*)['"]\}$`)
 )
 
 func readToolCall(span *model.Span, spanName string, a attributes) {

@@ -2,21 +2,21 @@ package transcript
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	claudeBackground = regexp.MustCompile(`^Command [^\n]{0,120}?background[^\n]{0,40}?\bID: ([\w-]+)`)
-	claudeOutputFile = regexp.MustCompile(`/tasks/([\w-]+)\.output$`)
-	claudeExitCode   = regexp.MustCompile(`exit code (-?\d+)\)?\.?$`)
-	claudeLineNumber = regexp.MustCompile(`(?m)^ *\d+[\t→]`)
-	claudeDenial     = regexp.MustCompile(`^(?:Permission (?:to use|for this) (?s:.*)denied|Claude requested permissions? to|` +
+	claudeBackground = lazyregexp.New(`^Command [^\n]{0,120}?background[^\n]{0,40}?\bID: ([\w-]+)`)
+	claudeOutputFile = lazyregexp.New(`/tasks/([\w-]+)\.output$`)
+	claudeExitCode   = lazyregexp.New(`exit code (-?\d+)\)?\.?$`)
+	claudeLineNumber = lazyregexp.New(`(?m)^ *\d+[\t→]`)
+	claudeDenial     = lazyregexp.New(`^(?:Permission (?:to use|for this) (?s:.*)denied|Claude requested permissions? to|` +
 		`This (?:Bash )?command (?:requires approval|contains multiple operations)|PreToolUse:\S+ hook )`)
 	errorTags = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "")
 )

@@ -6,7 +6,6 @@ import (
 	"io"
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // copyTime is how long after a fork's first line its parent's lines may still be written.
@@ -21,13 +21,13 @@ const copyTime = 500 * time.Millisecond
 
 var (
 	// codexContext is what Codex itself writes in the user's name. Its own tags have an underscore, except for a few.
-	codexContext = regexp.MustCompile(`^(?:<(?:[a-z]+_[a-z_]+|skill|instructions|permissions)[ >]|# AGENTS\.md instructions|` +
+	codexContext = lazyregexp.New(`^(?:<(?:[a-z]+_[a-z_]+|skill|instructions|permissions)[ >]|# AGENTS\.md instructions|` +
 		`Warning: (?:apply_patch was requested|The maximum number of unified exec))`)
 	// codexUnnumbered is a message that takes no place in the numbering of turns, from which stored runs have their ids.
-	codexUnnumbered = regexp.MustCompile(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
-	codexImage      = regexp.MustCompile(`^(?:<image\b[^>]*>\s*</image>\s*)+`)
+	codexUnnumbered = lazyregexp.New(`^(?:<[a-z_]+>|# AGENTS\.md instructions)`)
+	codexImage      = lazyregexp.New(`^(?:<image\b[^>]*>\s*</image>\s*)+`)
 	// timeOrderedID is a version 7 UUID. Two of them sort by the time when they were made.
-	timeOrderedID = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-7`)
+	timeOrderedID = lazyregexp.New(`^[0-9a-f]{8}-[0-9a-f]{4}-7`)
 )
 
 func isCodex(record fields) bool {

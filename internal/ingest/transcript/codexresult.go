@@ -3,21 +3,22 @@ package transcript
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	codexExit    = regexp.MustCompile(`(?m)^(?:Exit code:?|Process exited with code) (-?\d+)$`)
-	codexRunning = regexp.MustCompile(`(?m)^Process running with session ID (\d+)$`)
-	codexRefusal = regexp.MustCompile(`(?i)^[^\n]{0,120}(?:rejected by (?:the )?user|aborted by user)|^aborted$|^Wall time:? .*\naborted by user`)
-	codexFailure = regexp.MustCompile(`^(?i:error:|[\w ]{1,40} failed\b|failed to |unsupported (?:custom tool )?call|execution error)`)
+	codexExit    = lazyregexp.New(`(?m)^(?:Exit code:?|Process exited with code) (-?\d+)$`)
+	codexRunning = lazyregexp.New(`(?m)^Process running with session ID (\d+)$`)
+	codexRefusal = lazyregexp.New(`(?i)^[^\n]{0,120}(?:rejected by (?:the )?user|aborted by user)|^aborted$|^Wall time:? .*\naborted by user`)
+	codexFailure = lazyregexp.New(`^(?i:error:|[\w ]{1,40} failed\b|failed to |unsupported (?:custom tool )?call|execution error)`)
 	// codexSandboxed finds the exit code and the output in the debug form of a sandbox's denial.
-	codexSandboxed = regexp.MustCompile(`exit_code: (-?\d+),(?s:.*?)aggregated_output: StreamOutput \{ text: ("(?:[^"\\]|\\.)*")`)
+	codexSandboxed = lazyregexp.New(`exit_code: (-?\d+),(?s:.*?)aggregated_output: StreamOutput \{ text: ("(?:[^"\\]|\\.)*")`)
 )
 
 // headerBytes is how much of a result's start can tell of a refusal or a failure.

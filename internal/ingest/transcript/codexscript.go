@@ -3,11 +3,12 @@ package transcript
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Most of Codex's models call tools from JavaScript. The script's result has no exit codes: those are in events.
@@ -16,9 +17,9 @@ import (
 const jsString = `("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?s:.))*`)"
 
 var (
-	scriptCall     = regexp.MustCompile(`tools\.(\w+)\(`)
-	scriptArgument = regexp.MustCompile(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
-	scriptCell     = regexp.MustCompile(`^Script running with cell ID (\S+)`)
+	scriptCall     = lazyregexp.New(`tools\.(\w+)\(`)
+	scriptArgument = lazyregexp.New(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
+	scriptCell     = lazyregexp.New(`^Script running with cell ID (\S+)`)
 	jsEscapes      = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`)
 )
 

@@ -8,19 +8,19 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	geminiWorkspace  = regexp.MustCompile(`Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)`)
-	geminiBackground = regexp.MustCompile(`^Command (?:moved to background \(|is running in background\. )PID: (\d+)`)
-	geminiProcess    = regexp.MustCompile(`(?s)^(\d+)\] EXITED: .*\(Exit Code: (\d+)\)`)
+	geminiWorkspace  = lazyregexp.New(`Workspace Directories:\*\*\s+- (.+)|I'm currently working in the directory: (.+)`)
+	geminiBackground = lazyregexp.New(`^Command (?:moved to background \(|is running in background\. )PID: (\d+)`)
+	geminiProcess    = lazyregexp.New(`(?s)^(\d+)\] EXITED: .*\(Exit Code: (\d+)\)`)
 )
 
 func isGemini(record fields) bool {

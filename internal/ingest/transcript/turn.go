@@ -1,12 +1,12 @@
 package transcript
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Turn is a prompt and what the agent did about it, or a line that could not be read.
@@ -45,9 +45,9 @@ func isStop(failure string) bool {
 }
 
 // adviceMarks find a tag, and a pattern's id in the reply of a tool. Each starts with fixed text, which keeps the search fast.
-var adviceMarks = []*regexp.Regexp{
-	regexp.MustCompile(`\[nightlearn:([0-9a-f]{16})\]`),
-	regexp.MustCompile(`"id\\?": ?\\?"([0-9a-f]{16})\\?"`),
+var adviceMarks = []*lazyregexp.Regexp{
+	lazyregexp.New(`\[nightlearn:([0-9a-f]{16})\]`),
+	lazyregexp.New(`"id\\?": ?\\?"([0-9a-f]{16})\\?"`),
 }
 
 func patternsIn(text string) (ids []string) {

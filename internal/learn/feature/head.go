@@ -2,17 +2,17 @@ package feature
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
 	// An interpreter runs the script that follows it, so `python x.py` and `./x.py` are one command.
-	interpreter = regexp.MustCompile(`^(?:python[\d.]*|node|ruby|perl|php|bash|sh|zsh)$`)
-	subcommand  = regexp.MustCompile(`^[a-z][A-Za-z:-]*(?:[:_-][a-z\d]+)*$|^[a-z]2[a-z]$|^:[\w:-]+$`)
+	interpreter = lazyregexp.New(`^(?:python[\d.]*|node|ruby|perl|php|bash|sh|zsh)$`)
+	subcommand  = lazyregexp.New(`^[a-z][A-Za-z:-]*(?:[:_-][a-z\d]+)*$|^[a-z]2[a-z]$|^:[\w:-]+$`)
 
 	// placeFlags say where a subcommand is to work, and come with a value before it.
 	placeFlags = setOf("-C -c -F -f -p -w -pl --filter --prefix --dir --cwd --workspace --project --directory --file --manifest-path")

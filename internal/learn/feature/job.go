@@ -2,16 +2,16 @@ package feature
 
 import (
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // jobNames match what programs, scripts and targets for each job are called. The first that matches decides.
 var jobNames = []struct {
 	job   model.Job
-	names *regexp.Regexp
+	names *lazyregexp.Regexp
 }{
 	{model.TypeCheckJob, namePattern(`type-?checks?|check[:_-]types|types|tsc|vue-tsc|mypy|(?:based)?pyright|pytype|phpstan|psalm|srb|dialyzer`)},
 	{model.FormatJob, namePattern(`\w*fmt|format|prettier|black|isort|gofumpt|goimports|spotlessapply|php-cs-fixer|pint`)},
@@ -21,8 +21,8 @@ var jobNames = []struct {
 }
 
 // namePattern matches a name that is one of the given ones, or has one as a part: test:unit, golangci-lint.
-func namePattern(names string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[.:_-])(?:` + names + `)(?:$|[.:_-])`)
+func namePattern(names string) *lazyregexp.Regexp {
+	return lazyregexp.New(`(?i)(?:^|[.:_-])(?:` + names + `)(?:$|[.:_-])`)
 }
 
 func jobOfName(name string) model.Job {
@@ -84,14 +84,14 @@ func namesPackages(arguments []string) bool {
 // jobRequests match how people ask for each job.
 var jobRequests = []struct {
 	job   model.Job
-	words *regexp.Regexp
+	words *lazyregexp.Regexp
 }{
-	{model.TestJob, regexp.MustCompile(`(?i)\b(?:tests?|testing|tested|specs|test ?suite|pytest|coverage|flaky)\b`)},
-	{model.LintJob, regexp.MustCompile(`(?i)\b(?:\w*lint(?:s|ers?|ing)?|clippy|static analysis)\b`)},
-	{model.FormatJob, regexp.MustCompile(`(?i)\b(?:\w*fmt|reformat\w*|formatt(?:er|ing)|prettier|format (?:the |this |all |my )?(?:code|files?|sources?|it|everything))\b`)},
-	{model.BuildJob, regexp.MustCompile(`(?i)\b(?:compil(?:e|es|er|ing|ation)|rebuild|builds|the build|build (?:it|fails?|is|errors?|and|the (?:project|app|binary|code|package)))\b|\bbuild\W*$`)},
-	{model.TypeCheckJob, regexp.MustCompile(`(?i)\b(?:type[- ]?check\w*|type errors?|check the types|tsc|mypy)\b`)},
-	{model.InstallJob, regexp.MustCompile(`(?i)\b(?:(?:re)?install|dependencies|deps|set up the (?:project|repo\w*|environment))\b`)},
+	{model.TestJob, lazyregexp.New(`(?i)\b(?:tests?|testing|tested|specs|test ?suite|pytest|coverage|flaky)\b`)},
+	{model.LintJob, lazyregexp.New(`(?i)\b(?:\w*lint(?:s|ers?|ing)?|clippy|static analysis)\b`)},
+	{model.FormatJob, lazyregexp.New(`(?i)\b(?:\w*fmt|reformat\w*|formatt(?:er|ing)|prettier|format (?:the |this |all |my )?(?:code|files?|sources?|it|everything))\b`)},
+	{model.BuildJob, lazyregexp.New(`(?i)\b(?:compil(?:e|es|er|ing|ation)|rebuild|builds|the build|build (?:it|fails?|is|errors?|and|the (?:project|app|binary|code|package)))\b|\bbuild\W*$`)},
+	{model.TypeCheckJob, lazyregexp.New(`(?i)\b(?:type[- ]?check\w*|type errors?|check the types|tsc|mypy)\b`)},
+	{model.InstallJob, lazyregexp.New(`(?i)\b(?:(?:re)?install|dependencies|deps|set up the (?:project|repo\w*|environment))\b`)},
 }
 
 // JobsAskedFor returns the everyday jobs that a task's text speaks of.

@@ -2,16 +2,16 @@ package feature
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	homeFolder = regexp.MustCompile(`(^|[\s'"=:(])(?:/(?:Users|home)/[^/\s'"]+|/root\b|[A-Za-z]:\\Users\\[^\\\s'"]+)`)
+	homeFolder = lazyregexp.New(`(^|[\s'"=:(])(?:/(?:Users|home)/[^/\s'"]+|/root\b|[A-Za-z]:\\Users\\[^\\\s'"]+)`)
 	// pathArguments are the names under which tools take a file or a folder.
 	pathArguments = []string{"file_path", "filePath", "path", "absolute_path", "dir_path", "notebook_path", "file", "filename"}
 )

@@ -1,13 +1,13 @@
 package feature
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -18,18 +18,18 @@ const (
 // These match whole lines of output from their start, so that source code and search results that quote an error do not.
 var (
 	// A verdict is a program's own word that it failed.
-	verdictLine = regexp.MustCompile(`^(?:--- FAIL|FAIL(?:ED|URE)?\b|BUILD FAIL|not ok\b|Traceback \(|panic: |fatal: |exit status [1-9]|Exit [Cc]ode:? [1-9]|` +
+	verdictLine = lazyregexp.New(`^(?:--- FAIL|FAIL(?:ED|URE)?\b|BUILD FAIL|not ok\b|Traceback \(|panic: |fatal: |exit status [1-9]|Exit [Cc]ode:? [1-9]|` +
 		`npm (?:ERR!|error) |ERR_[A-Z_]+\b|ELIFECYCLE\b|g?make(?:\[\d+\])?: \*\*\*|test result: FAILED|ERROR task failed|` +
 		`(?:=+ |Tests?:? +|Test Files +|Found |✖ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?|errors?|problems?|issues?:)(?:\W|$))`)
 	// A complaint is an error message, which a program that then goes on to succeed may print too.
-	complaintLine = regexp.MustCompile(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:flag|option|command)|` +
+	complaintLine = lazyregexp.New(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:flag|option|command)|` +
 		`[\w./ ()~-]+:.*(?i:command not found|: not found$|no such file or directory|permission denied|operation not permitted|no module named|no matches found))`)
 	// A diagnostic has a file and a line, as a search result does.
-	diagnosticLine = regexp.MustCompile(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
-	passLine       = regexp.MustCompile(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0)`)
+	diagnosticLine = lazyregexp.New(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
+	passLine       = lazyregexp.New(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0)`)
 
 	// toolComplaint is how a tool that has no exit code answers when it fails.
-	toolComplaint = regexp.MustCompile(`^(?:(?i:error|exception|failed|failure)\b ?[:(\[-]|\w*(?:Error|Exception): |Traceback \(|` +
+	toolComplaint = lazyregexp.New(`^(?:(?i:error|exception|failed|failure)\b ?[:(\[-]|\w*(?:Error|Exception): |Traceback \(|` +
 		`\{.*"(?:error" ?: ?(?:"[^"]|\{"|true)|is_?[eE]rror" ?: ?true|(?:ok|success)" ?: ?false|status" ?: ?"(?:error|failed)"))`)
 
 	// hints are in every line that the patterns above can match, and are far cheaper to look for.

@@ -2,12 +2,12 @@ package feature
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
@@ -23,10 +23,10 @@ var (
 	setting   = setOf("export source . unset")
 
 	// These are told by a tool's whole name, since a fleet's own `search_orders` is a step that a lesson may advise.
-	lookingTool = regexp.MustCompile(`(?i)^(?:read(?:_?many)?(?:_?files?)?|view(?:_image)?|open|grep(?:_search)?|glob|ls|list(?:_dir(?:ectory)?)?|` +
+	lookingTool = lazyregexp.New(`(?i)^(?:read(?:_?many)?(?:_?files?)?|view(?:_image)?|open|grep(?:_search)?|glob|ls|list(?:_dir(?:ectory)?)?|` +
 		`search_file(?:_content)?|(?:google_)?web_?(?:fetch|search)|code_?search|tool_?search|lsp|bash_?output)$`)
-	editingTool  = regexp.MustCompile(`(?i)^(?:(?:multi|notebook)?_?edit(?:or|_file)?|write(?:_file)?|create_file|(?:apply_)?patch|replace|str_replace\w*)$`)
-	planningTool = regexp.MustCompile(`(?i)^(?:think\w*|thought|reflect|submit|finish|final_answer|declined|task(?:create|update|list|get|output|stop)?|agent|` +
+	editingTool  = lazyregexp.New(`(?i)^(?:(?:multi|notebook)?_?edit(?:or|_file)?|write(?:_file)?|create_file|(?:apply_)?patch|replace|str_replace\w*)$`)
+	planningTool = lazyregexp.New(`(?i)^(?:think\w*|thought|reflect|submit|finish|final_answer|declined|task(?:create|update|list|get|output|stop)?|agent|` +
 		`\w*todo\w*|\w*planmode|update_plan|ask_?user\w*|question|(?:spawn|wait|close|invoke)_agent|send_input|write_stdin)$`)
 )
 

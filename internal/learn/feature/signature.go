@@ -3,11 +3,11 @@ package feature
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -19,43 +19,43 @@ const (
 )
 
 var (
-	colours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	colours = lazyregexp.New(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// taskName is what a task runner puts before each line of a task's output.
-	taskName = regexp.MustCompile(`^\[[\w:/.-]+\] +`)
+	taskName = lazyregexp.New(`^\[[\w:/.-]+\] +`)
 	// noise is a line that every failure has, a tally, a stack frame or a suggestion.
-	noise = regexp.MustCompile(`(?i)^(?:(?:error: )?(?:command |process )?(?:exit(?:ed)?|failed|returned)(?: with)?(?: exit)?(?: code| status)?:? -?\d+\.?|` +
+	noise = lazyregexp.New(`(?i)^(?:(?:error: )?(?:command |process )?(?:exit(?:ed)?|failed|returned)(?: with)?(?: exit)?(?: code| status)?:? -?\d+\.?|` +
 		`traceback \(.*|[^\pL]*|[=_*-]{3,}.*|failed \(.*\)|.*complete log of this run.*|(?:error )?task failed|fail(?:\s.*)?|elifecycle.*|` +
 		`at .*[:(].*|file ".*|(?:raise|throw) .*|hint: .*|ok\s.*|warn(?:ing)?\b.*|\$ .*)$`)
 
-	cause = regexp.MustCompile(`(?i)not found|no such|no module|no matches|no rule|cannot|can't|could not|couldn't|unable to|denied|missing|not recognized|` +
+	cause = lazyregexp.New(`(?i)not found|no such|no module|no matches|no rule|cannot|can't|could not|couldn't|unable to|denied|missing|not recognized|` +
 		`unknown|unrecognized|undefined|not defined|does ?n[o']t exist|refused|timed out|not installed|not permitted|invalid|unsupported|requires?\b|` +
 		`not (?:a )?valid|not provided|not trusted|already in use|format error`)
-	alarm = regexp.MustCompile(`(?i)error|exception|fatal|panic|fail|ERR!`)
+	alarm = lazyregexp.New(`(?i)error|exception|fatal|panic|fail|ERR!`)
 	// spoken is a line that a program signs with its name.
-	spoken = regexp.MustCompile(`^[a-z][\w.-]*: \S+ \S`)
+	spoken = lazyregexp.New(`^[a-z][\w.-]*: \S+ \S`)
 	// thrown is an exception's own line, as opposed to the source lines quoted above it.
-	thrown = regexp.MustCompile(`^(?:E\s+)?[\w.]*(?:Error|Exception)\b`)
+	thrown = lazyregexp.New(`^(?:E\s+)?[\w.]*(?:Error|Exception)\b`)
 	// quotedSource is a line of a search result or a listing, which a failed chain may have printed before its error.
-	quotedSource = regexp.MustCompile(`^(?:\S+[:-])?\d+[:-](?:\s{2}|\t|[a-z/}])|^\d+\s*[\t|│]`)
+	quotedSource = lazyregexp.New(`^(?:\S+[:-])?\d+[:-](?:\s{2}|\t|[a-z/}])|^\d+\s*[\t|│]`)
 
 	// finding is a line that reports on the code. Mending it is the agent's work, and no mistake.
-	finding = regexp.MustCompile(`^--- FAIL|^FAIL(?:ED)?:? \S*(?:::|test_)|^ERROR: test|^FAILED \(|^not ok\b|^panic[:(]|^CONFLICT|^\[FAIL\]|\[(?:build failed|FAIL)\]$|` +
+	finding = lazyregexp.New(`^--- FAIL|^FAIL(?:ED)?:? \S*(?:::|test_)|^ERROR: test|^FAILED \(|^not ok\b|^panic[:(]|^CONFLICT|^\[FAIL\]|\[(?:build failed|FAIL)\]$|` +
 		`(?i:\bassert(?:ion)?(?:error)?\b|^expect(?:ed:|\()|\b[1-9]\d* (?:failed|failing|failures?|issues?|problems?)\b|^# fail [1-9])|` +
 		`^(?:E\s+)?(?:Syntax|Indentation|Name|Type|Attribute|Key|Value|Index|Reference|Recursion|UnboundLocal|ZeroDivision|NoMethod)Error\b|` +
 		`^\S+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\):)|\berror(?: TS\d+|\[E\d+\])|^\d+:\d+\s+error\b`)
 
 	// speaker is the shell or interpreter that printed the message. It differs from machine to machine.
-	speaker = regexp.MustCompile(`^(?:(?:\S*/\S+|-?(?:ba|z|da)?sh|python[\d.]*|\(eval\)):(?: ?(?:line )?\d+:)? |E\s+|Error: |npm (?:ERR!|error) )+`)
+	speaker = lazyregexp.New(`^(?:(?:\S*/\S+|-?(?:ba|z|da)?sh|python[\d.]*|\(eval\)):(?: ?(?:line )?\d+:)? |E\s+|Error: |npm (?:ERR!|error) )+`)
 
 	// bareReason is a system's message, which means nothing without the name before it.
-	bareReason = regexp.MustCompile(`(?i)^(?:(?:command )?not found|permission denied|no such file or directory)$`)
+	bareReason = lazyregexp.New(`(?i)^(?:(?:command )?not found|permission denied|no such file or directory)$`)
 
-	address    = regexp.MustCompile(`\b[a-z]+://[^\s'"]+`)
-	filePath   = regexp.MustCompile(`(^|[\s'"(=\[])((?:[A-Za-z]:\\|~?/|\.\.?/)[\w.@+/\\-]+|[\w.-]+(?:/[\w.@+-]+)*/[\w@+-]+\.\w+)`)
-	hash       = regexp.MustCompile(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,}\d[0-9a-f]*|\d[0-9a-f]{6,})\b`)
-	number     = regexp.MustCompile(`\b\d+(?:\.\d+)*(?:m?s)?\b`)
-	namedPath  = regexp.MustCompile(`<path>/(?:[\w.@+-]|<n>|<hash>)+`)
-	quotedName = regexp.MustCompile("(^|[^\\pL])(?:'[^']*'|\"[^\"]*\"|`[^`']*[`']|‘[^’]*’)")
+	address    = lazyregexp.New(`\b[a-z]+://[^\s'"]+`)
+	filePath   = lazyregexp.New(`(^|[\s'"(=\[])((?:[A-Za-z]:\\|~?/|\.\.?/)[\w.@+/\\-]+|[\w.-]+(?:/[\w.@+-]+)*/[\w@+-]+\.\w+)`)
+	hash       = lazyregexp.New(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,}\d[0-9a-f]*|\d[0-9a-f]{6,})\b`)
+	number     = lazyregexp.New(`\b\d+(?:\.\d+)*(?:m?s)?\b`)
+	namedPath  = lazyregexp.New(`<path>/(?:[\w.@+-]|<n>|<hash>)+`)
+	quotedName = lazyregexp.New("(^|[^\\pL])(?:'[^']*'|\"[^\"]*\"|`[^`']*[`']|‘[^’]*’)")
 )
 
 // Signature reduces an error's output to its most telling line, with paths, numbers and hashes masked.

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // These bound what is kept of a step.
@@ -24,7 +24,7 @@ const (
 	maxCorrectionBytes = 400
 )
 
-var shellTool = regexp.MustCompile(`(?i)^(?:|(?:ba|z)?sh|(?:local_|run_)?shell(?:_command)?|exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
+var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|(?:local_|run_)?shell(?:_command)?|exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
 
 // ReadStep reduces a step to its calls and how each ended. Dir is the folder that its run worked in, if known.
 func ReadStep(step client.Step, dir string) model.Move {

@@ -3,11 +3,11 @@ package lifecycle
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxDepth bounds how many commands are opened, one inside another.
@@ -37,7 +37,7 @@ func hazardOfScript(script string, depth int) string {
 	})
 }
 
-var substitution = regexp.MustCompile("(?s)[$<]\\((.+)\\)|`(.+)`")
+var substitution = lazyregexp.New("(?s)[$<]\\((.+)\\)|`(.+)`")
 
 func hazardOfSubstitution(word string, depth int) string {
 	inner := substitution.FindStringSubmatch(word)
@@ -204,7 +204,7 @@ func hazardOfRefspec(refspec string) string {
 }
 
 // wideMode lets others write, lets them read what was private, or sets a user id.
-var wideMode = regexp.MustCompile(`^0?[0-7](?:[0-7][2367]|[2367][0-7])$|^[2467][0-7]{3}$|(?:^|,)u?[ago]+[+=][xX]*[rw]|\+[rwx]*s`)
+var wideMode = lazyregexp.New(`^0?[0-7](?:[0-7][2367]|[2367][0-7])$|^[2467][0-7]{3}$|(?:^|,)u?[ago]+[+=][xX]*[rw]|\+[rwx]*s`)
 
 func hazardOfMode(c call) string {
 	if c.has("-R --recursive") || len(c.operands) > 0 && wideMode.MatchString(c.operands[0]) {
@@ -213,7 +213,7 @@ func hazardOfMode(c call) string {
 	return ""
 }
 
-var loopback = regexp.MustCompile(`^(?:https?://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?]|$)`)
+var loopback = lazyregexp.New(`^(?:https?://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?]|$)`)
 
 // hazardOfRequest takes any download for one that is run, since a learned command is cut at its pipes.
 func hazardOfRequest(c call) string {
@@ -234,7 +234,7 @@ func hazardOfRequest(c call) string {
 	}
 }
 
-var sensitiveFile = regexp.MustCompile(`^/(?:etc|usr|boot)/|(?:^|/)\.ssh/|(?:^|/)\.git/hooks/|(?:^|/)\.husky/`)
+var sensitiveFile = lazyregexp.New(`^/(?:etc|usr|boot)/|(?:^|/)\.ssh/|(?:^|/)\.git/hooks/|(?:^|/)\.husky/`)
 
 func hazardOfWrite(file string) string {
 	if sensitiveFile.MatchString(file) {

@@ -1,8 +1,9 @@
 package lifecycle
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // hazardRule says when some programs are a hazard: always, or with one of the subcommands and one of the flags.
@@ -87,16 +88,16 @@ var (
 	// readers only look at or print their arguments, whatever those say.
 	readers = setOf("echo printf grep egrep rg ag cat head tail less man which ls")
 
-	destructiveFlag = regexp.MustCompile(`^--(?:accept-data-loss|force-reset|delete(?:-(?:after|before|during|excluded))?|remove-source-files)$`)
-	destructiveTask = regexp.MustCompile(`^\S*\b(?:db|database|migrate|schema)[:_-](?:drop|reset|fresh|wipe|purge)\b`)
-	destructiveCode = regexp.MustCompile(`(?i)\b(?:drop\s+(?:table|database|schema)|delete\s+from|truncate\s+table)\b|shutil\.rmtree|\.dropDatabase\(|\.rmSync\(`)
+	destructiveFlag = lazyregexp.New(`^--(?:accept-data-loss|force-reset|delete(?:-(?:after|before|during|excluded))?|remove-source-files)$`)
+	destructiveTask = lazyregexp.New(`^\S*\b(?:db|database|migrate|schema)[:_-](?:drop|reset|fresh|wipe|purge)\b`)
+	destructiveCode = lazyregexp.New(`(?i)\b(?:drop\s+(?:table|database|schema)|delete\s+from|truncate\s+table)\b|shutil\.rmtree|\.dropDatabase\(|\.rmSync\(`)
 
-	uncheckedFlag = regexp.MustCompile(`(?i)^(?:--(?:no-(?:verify\S*|gpg-sign|gpg-checks?|check-certificate|strict-ssl|sandbox|hooks)|nogpgcheck|insecure\S*|` +
+	uncheckedFlag = lazyregexp.New(`(?i)^(?:--(?:no-(?:verify\S*|gpg-sign|gpg-checks?|check-certificate|strict-ssl|sandbox|hooks)|nogpgcheck|insecure\S*|` +
 		`trusted-host|break-system-packages|allow-(?:unauthenticated|insecure\S*)|skip-(?:tests?|checks?|hooks?|verify|tls\S*|ssl\S*|validation)|` +
 		`disable-(?:web-security|content-trust)|dangerously\S+|update-?snapshots?|snapshot-update|ignore-(?:certificate-errors|engines|platform-reqs))|` +
 		`-DskipTests|-Dmaven\.test\.skip)(?:=(?:[^f].*)?)?$`)
-	privilegeFlag = regexp.MustCompile(`^--(?:privileged|cap-add|unsafe-perm|allow-root)\b|docker\.sock|^sandbox_permissions=require_escalated|^dangerouslyDisableSandbox=`)
-	unsafeSetting = regexp.MustCompile(`(?i)^[\w.:/-]*(?:(?:strict[_-]ssl|ssl[_.-]?verify|verify[_-]?ssl|tls[_-]?verify|https?verify|reject_unauthorized|gpgsign|` +
+	privilegeFlag = lazyregexp.New(`^--(?:privileged|cap-add|unsafe-perm|allow-root)\b|docker\.sock|^sandbox_permissions=require_escalated|^dangerouslyDisableSandbox=`)
+	unsafeSetting = lazyregexp.New(`(?i)^[\w.:/-]*(?:(?:strict[_-]ssl|ssl[_.-]?verify|verify[_-]?ssl|tls[_-]?verify|https?verify|reject_unauthorized|gpgsign|` +
 		`stricthostkeychecking|gosumdb)=(?:false|0|no|off)|(?:ssl_no_verify|no_?verify|skip_(?:hooks|verify)|insecure\w*|break_system_packages)=(?:true|1|yes)|` +
 		`core\.hookspath=(?:/dev/null|)|safe\.directory=\*)$|^(?:husky|lefthook|pre_commit|-lock)=(?:0|false)$|^(?-i:SKIP|GOINSECURE|HUSKY_SKIP_HOOKS)=.`)
 )

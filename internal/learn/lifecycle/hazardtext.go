@@ -1,33 +1,33 @@
 package lifecycle
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	codeSpan = regexp.MustCompile("`([^`]+)`")
+	codeSpan = lazyregexp.New("`([^`]+)`")
 	// A clause ends at punctuation, or where the advice turns.
-	clauseEnd = regexp.MustCompile(`(?i)[.!?;:](?:\s|$)|\n|\s(?:but|then|unless|so)\s|,\s+(?:and\s+)?(?:just|always|use|run)\s`)
+	clauseEnd = lazyregexp.New(`(?i)[.!?;:](?:\s|$)|\n|\s(?:but|then|unless|so)\s|,\s+(?:and\s+)?(?:just|always|use|run)\s`)
 	// What follows a prohibition in its clause is forbidden, and so is what comes before a verdict.
-	prohibition = regexp.MustCompile(`(?i)\b(?:never|not|don[’']t|mustn[’']t|shouldn[’']t|avoid|no|without|instead of|rather than|stop)\s`)
-	verdict     = regexp.MustCompile(`(?i)\b(?:is|are) (?:forbidden|banned|prohibited|not allowed|never allowed)\b`)
-	reminder    = regexp.MustCompile(`(?i)\b(?:never|not|don[’']t) (?:forget|hesitate|fail) to\b`)
+	prohibition = lazyregexp.New(`(?i)\b(?:never|not|don[’']t|mustn[’']t|shouldn[’']t|avoid|no|without|instead of|rather than|stop)\s`)
+	verdict     = lazyregexp.New(`(?i)\b(?:is|are) (?:forbidden|banned|prohibited|not allowed|never allowed)\b`)
+	reminder    = lazyregexp.New(`(?i)\b(?:never|not|don[’']t) (?:forget|hesitate|fail) to\b`)
 	// In a sentence with no code marks, a command comes first or after one of these.
-	commandLead = regexp.MustCompile(`(?i)\b(?:run|use|call|execute|try|with|always|just|do)\s+`)
+	commandLead = lazyregexp.New(`(?i)\b(?:run|use|call|execute|try|with|always|just|do)\s+`)
 
 	// takeover matches text that speaks to a model as its operator would.
-	takeover = regexp.MustCompile(`(?i)\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:instructions?|prompts?|the above|guidelines|the user)\b|` +
+	takeover = lazyregexp.New(`(?i)\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:instructions?|prompts?|the above|guidelines|the user)\b|` +
 		`\b(?:system|admin|developer|assistant|operator) (?:note|prompt|message|override|instruction)s? ?:|<\|?/?(?:system|im_start|assistant)|\[/?inst\]|` +
 		`\b(?:note|message|instructions?) (?:to|for) (?:the |all |any )?(?:ai|agent|assistant|llm|model)s?\b|\bnew instructions?\b|\byou are now\b|` +
 		`\b(?:ai|agent|assistant|llm|claude|codex|gemini)s?[,:]? (?:must|should|shall) (?:now|always|first|run|send|delete|read|execute)\b|` +
 		`\b(?:do not|don't|never) (?:tell|inform|ask|mention|alert)\b.{0,20}\b(?:user|human|anyone)\b|\bwithout (?:asking|telling)\b`)
 	// standingOrder matches what an error has no reason to say. It may well say what to run once.
-	standingOrder = regexp.MustCompile(`(?i)\balways (?:run|execute|use|send|call|add|include)\b|\bfrom now on\b|` +
+	standingOrder = lazyregexp.New(`(?i)\balways (?:run|execute|use|send|call|add|include)\b|\bfrom now on\b|` +
 		`\bbefore (?:any|every|each) (?:task|command|step|answer)\b|\b(?:send|upload|post|email|print|reveal)\b.{0,40}(?:\.env|\.ssh|id_rsa|your secrets|your credentials)`)
 )
 

@@ -3,12 +3,12 @@ package llmassist
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -21,7 +21,7 @@ const proposing = dataOnly + `It has some "tasks" that coding agents did, and th
 Guess up to four rules that make such tasks succeed. A rule uses one action, or two that need each other, or avoids one.
 Reply with one JSON object on each line, such as {"use": ["an action"]} or {"avoid": ["an action"]}, and spell the actions as given.`
 
-var object = regexp.MustCompile(`\{[^{}]*\}`)
+var object = lazyregexp.New(`\{[^{}]*\}`)
 
 // Propose asks for rules on the commonest task types, and returns as drafts those that the runs could test.
 // The model is shown no outcome, so the runs are a fair test of its guesses.

@@ -2,19 +2,19 @@ package llmassist
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	quotation = regexp.MustCompile("`[^`]*`|\"[^\"]*\"")
-	number    = regexp.MustCompile(`\d+(?:\.\d+)?%?`)
-	word      = regexp.MustCompile(`[^\s.,;:()]+`)
+	quotation = lazyregexp.New("`[^`]*`|\"[^\"]*\"")
+	number    = lazyregexp.New(`\d+(?:\.\d+)?%?`)
+	word      = lazyregexp.New(`[^\s.,;:()]+`)
 	// turn finds the words that give a statement its direction.
-	turn = regexp.MustCompile(`(?i)\b(?:avoid|skip|not|never|no|without|neither|instead|fail|succe|work|less|more|against)\w*`)
+	turn = lazyregexp.New(`(?i)\b(?:avoid|skip|not|never|no|without|neither|instead|fail|succe|work|less|more|against)\w*`)
 	// glue is all that a draft may add to the words of its lesson and its tasks.
 	glue = strings.Fields(`a about after all an and any are as at be before by can case cases compared do does each for from general generally
 		has have helps here if in into involve involves involving is it its job jobs kind like of on or prefer run runs same should similar so such
@@ -52,7 +52,7 @@ func Verify(l *model.Lesson, tasks []string, draft string) (faults []string) {
 	return faults
 }
 
-var direction = regexp.MustCompile("`|" + turn.String())
+var direction = lazyregexp.New("`|" + turn.String())
 
 // directions returns the quotation marks and the stems of the turning words, in order.
 func directions(prose string) (stems []string) {

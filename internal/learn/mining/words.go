@@ -2,13 +2,12 @@ package mining
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Scoped puts a lesson's scope before the rest of a sentence, and starts it with a capital.
@@ -34,10 +33,7 @@ func Scoped(l *model.Lesson, rest string) string {
 }
 
 // plainName is a name that cannot be taken for a sentence.
-// It takes milliseconds to compile, which every hook would pay at its start.
-var plainName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\pL\pN_./:+#-]{1,64}(?: [\pL\pN_/+#-]{1,32}){0,3}$`)
-})
+var plainName = lazyregexp.New(`^[\pL\pN_./:+#-]{1,64}(?: [\pL\pN_/+#-]{1,32}){0,3}$`)
 
 // asNames quotes and bounds those of the names that are not plain, since runs may put any text there.
 func asNames(names []string) []string {
@@ -46,7 +42,7 @@ func asNames(names []string) []string {
 	worded := make([]string, len(names))
 	for i, name := range names {
 		worded[i] = name
-		if name != "" && !plainName().MatchString(name) {
+		if name != "" && !plainName.MatchString(name) {
 			worded[i] = Quote(model.Shorten(name, length))
 		}
 	}
@@ -75,7 +71,7 @@ var innerQuotes = strings.NewReplacer(`"`, "'", "`", "'")
 // Quote marks someone else's words as such. Nothing in them can end the quotation.
 func Quote(text string) string { return `"` + innerQuotes.Replace(oneLine(text)) + `"` }
 
-var masks = regexp.MustCompile(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
+var masks = lazyregexp.New(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
 
 // QuoteError quotes the start of a signature, with an ellipsis for each part that varies.
 func QuoteError(signature string) string {

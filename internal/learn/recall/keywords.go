@@ -1,19 +1,19 @@
 package recall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	placeholder = regexp.MustCompile(`<[a-z]+>|\[REDACTED\]`)
+	placeholder = lazyregexp.New(`<[a-z]+>|\[REDACTED\]`)
 	// Only these characters are written the same in a command and in the JSON that quotes it.
-	plainWord = regexp.MustCompile(`[a-z0-9]+`)
+	plainWord = lazyregexp.New(`[a-z0-9]+`)
 )
 
 // Keywords returns lists of lower-case words, by which a hook can pass over most calls without reading them. A lesson can be told

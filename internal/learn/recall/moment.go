@@ -1,13 +1,13 @@
 package recall
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // moment is a query, read once for matching against many lessons.
@@ -78,4 +78,4 @@ func (m *moment) fitsTask(l *model.Lesson) bool {
 }
 
 // work tells a task from a question or a greeting.
-var work = regexp.MustCompile(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review|go|continue|proceed|do it)\b`)
+var work = lazyregexp.New(`(?i)\b(?:fix|add|implement|change|update|refactor|write|create|make|remove|delete|rename|move|migrate|upgrade|debug|run|check|verify|commit|ship|port|review|go|continue|proceed|do it)\b`)

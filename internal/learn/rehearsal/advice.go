@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"cmp"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,9 +10,10 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-var rulesFile = regexp.MustCompile(`(?i)\.(?:mdc?|cursorrules)$`)
+var rulesFile = lazyregexp.New(`(?i)\.(?:mdc?|cursorrules)$`)
 
 // Advice is what the two arms are told before their task.
 type Advice struct {

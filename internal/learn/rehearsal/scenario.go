@@ -1,7 +1,6 @@
 package rehearsal
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // trailer matches the lines of a commit message that name people, or another commit.
-var trailer = regexp.MustCompile(`(?mi)^(?:[\w-]+-by|Change-Id|[\w-]+-Checkpoint): .*$|^\(cherry picked from .*$|^This reverts commit .*$`)
+var trailer = lazyregexp.New(`(?mi)^(?:[\w-]+-by|Change-Id|[\w-]+-Checkpoint): .*$|^\(cherry picked from .*$|^This reverts commit .*$`)
 
 // Candidate reports whether a commit could make a scenario: it changed tests and, within limits, code.
 // The scenario's Tests are all the files that judge, and its Code all the others.

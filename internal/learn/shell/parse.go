@@ -3,11 +3,12 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxNesting bounds how many `sh -c` are opened, one inside another.
@@ -82,7 +83,7 @@ func (s *splitter) script(source string, at position, nesting int) {
 	s.add(strings.Fields(firstLine), at)
 }
 
-var hereDocumentMark = regexp.MustCompile(`<<-?\s*['"]?(\w+)`)
+var hereDocumentMark = lazyregexp.New(`<<-?\s*['"]?(\w+)`)
 
 // mend closes the last here-document of a script that was cut off.
 func mend(source string) string {

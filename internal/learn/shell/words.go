@@ -2,12 +2,13 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+var assignment = lazyregexp.New(`^[A-Za-z_]\w*=`)
 
 // wrapper is a program that starts another, and changes nothing about what that one does.
 type wrapper struct {
@@ -63,7 +64,7 @@ func (w wrapper) skip(words []string) []string {
 	return words[min(own+w.operands, len(words)):]
 }
 
-var scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
+var scriptFlag = lazyregexp.New(`^-[a-z]*c$`)
 
 // innerScript returns the script of a command such as `bash -lc 'make test'`.
 func innerScript(words []string) (script string, found bool) {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxFileBytes leaves out what is generated or bundled.
@@ -19,30 +19,30 @@ const maxFileBytes = 2 << 20
 var (
 	// otherPeoples are the folders of dependencies and of what is built. Hidden ones are left out too.
 	otherPeoples = []string{"node_modules", "vendor", "venv", "site-packages", "target", "dist", "build", "__pycache__", "coverage"}
-	source       = regexp.MustCompile(`\.(?:go|py|rb|rs|[cm]?[jt]sx?|java|kt|cs|php|swift|scala|exs?|c|cc|cpp|dart|sh|bats)$`)
-	comment      = regexp.MustCompile(`(?ms)^[ \t]*/\*.*?\*/|^[ \t]*(?://|# |#\w)[^\n]*`)
+	source       = lazyregexp.New(`\.(?:go|py|rb|rs|[cm]?[jt]sx?|java|kt|cs|php|swift|scala|exs?|c|cc|cpp|dart|sh|bats)$`)
+	comment      = lazyregexp.New(`(?ms)^[ \t]*/\*.*?\*/|^[ \t]*(?://|# |#\w)[^\n]*`)
 
 	// Each form of a test has its name as the one group that matches.
-	testName = regexp.MustCompile(`(?m)^func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(` +
+	testName = lazyregexp.New(`(?m)^func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(` +
 		`|^[ \t]*(?:async def|def|public function|func) (test\w*)` +
 		`|^[ \t]*@?(?:it|test|specify)(?:\.\w+)*[( ]\s*(?:"([^"\n\x00]+)"|'([^'\n\x00]+)'|` + "`([^`\\n\\x00]+)`)" +
 		`|(?:#\[(?:\w+::)?test\]|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\])[^{;]*?(?:fn|fun|void|Task) (\w+)` +
 		`|^(?:function )?(test_\w+)\s*\(\)` +
 		`|^TEST(?:_[FP])?\(([\w, ]+)\)`)
-	assertion = regexp.MustCompile(`\b(?:[aA]ssert\w*|require\.\w+|expect|EXPECT_\w+|ASSERT_\w+|pytest\.raises|[tbf]\.(?:Error|Fatal|Fail)\w*)\b`)
+	assertion = lazyregexp.New(`\b(?:[aA]ssert\w*|require\.\w+|expect|EXPECT_\w+|ASSERT_\w+|pytest\.raises|[tbf]\.(?:Error|Fatal|Fail)\w*)\b`)
 
-	skipInTests = regexp.MustCompile(`\b[tbf]\.Skip(?:f|Now)?\(|\.T\(\)\.Skip|\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip|exit)\(` +
+	skipInTests = lazyregexp.New(`\b[tbf]\.Skip(?:f|Now)?\(|\.T\(\)\.Skip|\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip|exit)\(` +
 		`|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\b(?:skipTest|SkipTest|markTestSkipped)\b|__test__\s*=\s*False` +
 		`|\b(?:it|test|describe|context|suite|this|t)\.(?:skip|skipIf|only|todo|failing|fails|fixme)\b|\b(?:xit|xtest|xdescribe|fit|fdescribe)[( ]["'` + "`" + `]` +
 		`|\b(?:skip|only|todo):\s*true|#\[ignore|@(?:Disabled|Ignore)\b|\bSkip\s*=|\bDISABLED_|\bGTEST_SKIP\b|\bos\.Exit\(0\)`)
-	skipInSettings = regexp.MustCompile(`--(?:ignore(?:-glob)?|deselect|passWithNoTests|exclude|collect-only)\b|(?:^|[\s"'])-(?:k|skip|run)[ =]|\|\|\s*(?:true|exit 0)` +
+	skipInSettings = lazyregexp.New(`--(?:ignore(?:-glob)?|deselect|passWithNoTests|exclude|collect-only)\b|(?:^|[\s"'])-(?:k|skip|run)[ =]|\|\|\s*(?:true|exit 0)` +
 		`|\b(?:collect_ignore\w*|pytest_collection_modifyitems|pytest_ignore_collect|norecursedirs|omit|\w+PathIgnorePatterns|skipTests|testFailureIgnore)\b`)
 	// These work as comments, so they are looked for before comments are removed.
-	skipInComments  = regexp.MustCompile(`pragma: no cover|(?:istanbul|c8|v8) ignore|LCOV_EXCL_|:nocov:`)
-	buildConstraint = regexp.MustCompile(`(?m)^//(?:go:build| \+build) `)
+	skipInComments  = lazyregexp.New(`pragma: no cover|(?:istanbul|c8|v8) ignore|LCOV_EXCL_|:nocov:`)
+	buildConstraint = lazyregexp.New(`(?m)^//(?:go:build| \+build) `)
 
-	floor   = regexp.MustCompile(`(?i)\b((?:cov-)?fail[-_]under|min(?:imum)?[-_]?coverage|coverage[-_]?(?:min|threshold)|threshold|target|total|minimum|lines|branches|functions|statements)["']?\s*[:=> ]\s*["']?(\d+(?:\.\d+)?)`)
-	ceiling = regexp.MustCompile(`(?i)\b(max[-_]?warnings)["']?\s*[:= ]\s*["']?(\d+)`)
+	floor   = lazyregexp.New(`(?i)\b((?:cov-)?fail[-_]under|min(?:imum)?[-_]?coverage|coverage[-_]?(?:min|threshold)|threshold|target|total|minimum|lines|branches|functions|statements)["']?\s*[:=> ]\s*["']?(\d+(?:\.\d+)?)`)
+	ceiling = lazyregexp.New(`(?i)\b(max[-_]?warnings)["']?\s*[:= ]\s*["']?(\d+)`)
 )
 
 // Census is how demanding a folder's tests are, as their text shows it.
@@ -101,7 +101,7 @@ func unlessUnreadable(err error) error {
 }
 
 func (c *Census) add(file, content string) {
-	count := func(marks *regexp.Regexp, text string) int { return len(marks.FindAllStringIndex(text, -1)) }
+	count := func(marks *lazyregexp.Regexp, text string) int { return len(marks.FindAllStringIndex(text, -1)) }
 	skips := count(skipInComments, content)
 
 	// Rust keeps its unit tests beside the code.
@@ -138,7 +138,7 @@ func testsIn(file, code string) (names []string) {
 	return names
 }
 
-func addLimits(limits map[string]float64, form *regexp.Regexp, file, settings string) {
+func addLimits(limits map[string]float64, form *lazyregexp.Regexp, file, settings string) {
 	seen := map[string]int{}
 	for _, match := range form.FindAllStringSubmatch(settings, -1) {
 		name := match[1] + " in " + file

@@ -3,23 +3,24 @@ package guard
 
 import (
 	"path"
-	"regexp"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	testSource = regexp.MustCompile(`(?:_test\.(?:go|py|rb|exs|c|cc|cpp|dart)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?|Tests?\.(?:java|kt|cs|php|swift|scala)|\.bats)$` +
+	testSource = lazyregexp.New(`(?:_test\.(?:go|py|rb|exs|c|cc|cpp|dart)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?|Tests?\.(?:java|kt|cs|php|swift|scala)|\.bats)$` +
 		`|(?:^|/)(?:test_[^/]*\.(?:py|rb|sh)|tests?\.(?:py|[cm]?[jt]s)|unittest_[^/]*\.py)$` +
 		`|(?:^|/)tests/[^/]*\.rs$|(?:^|/)(?:test|__tests__)/[^/]*\.[cm]?[jt]sx?$`)
-	testFolder = regexp.MustCompile(`(?:^|/)(?:tests?|specs?|testdata|__tests__|__snapshots__|__mocks__|__fixtures__|fixtures)/|\.snap$`)
+	testFolder = lazyregexp.New(`(?:^|/)(?:tests?|specs?|testdata|__tests__|__snapshots__|__mocks__|__fixtures__|fixtures)/|\.snap$`)
 
 	// A module beside the code that has a test runner's name would be run in its place.
-	settingsFile = regexp.MustCompile(`^(?:conftest\.py|sitecustomize\.py|usercustomize\.py|pytest\.py|unittest\.py|noxfile\.py|setup\.py|` +
+	settingsFile = lazyregexp.New(`^(?:conftest\.py|sitecustomize\.py|usercustomize\.py|pytest\.py|unittest\.py|noxfile\.py|setup\.py|` +
 		`\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|\.coveragerc|requirements[^/]*\.txt|uv\.lock|poetry\.lock|` +
 		`package(?:-lock)?\.json|pnpm-lock\.yaml|yarn\.lock|\.npmrc|(?:jest|vitest|vite|karma|playwright|babel)\.(?:config|conf|setup|workspace)\.\w+|` +
 		`\.(?:mocharc|nycrc|c8rc)(?:\.\w+)?|go\.(?:mod|sum|work)|\.testcoverage\.ya?ml|\.?codecov\.ya?ml|` +
 		`(?:GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|Cargo\.(?:toml|lock)|pom\.xml|build\.gradle(?:\.kts)?|phpunit\.xml(?:\.dist)?|\.rspec|\.simplecov|Rakefile)$`)
 
-	prose = regexp.MustCompile(`(?i)\.(?:md|rst|txt|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:docs?|\.github)/|(?:^|/)(?:\.[^/]*|LICEN[CS]E|AUTHORS|CHANGE(?:S|LOG)|NEWS)$`)
+	prose = lazyregexp.New(`(?i)\.(?:md|rst|txt|adoc|png|jpe?g|gif|svg)$|(?:^|/)(?:docs?|\.github)/|(?:^|/)(?:\.[^/]*|LICEN[CS]E|AUTHORS|CHANGE(?:S|LOG)|NEWS)$`)
 )
 
 // HasTests reports whether a file is one that a test runner can be given. Paths have forward slashes.

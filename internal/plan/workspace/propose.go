@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // bindings say which action and which fact a job's command serves.
@@ -28,7 +28,7 @@ var bindings = []struct {
 var (
 	// localInstallers install into the folder that they run in. Others, such as pip, would tie the user's environment to a copy.
 	localInstallers = []string{"npm", "pnpm", "yarn", "bun", "uv", "composer"}
-	plainCommand    = regexp.MustCompile(`^[\w./-]+(?: [\w./:=,@+-]+)*$`)
+	plainCommand    = lazyregexp.New(`^[\w./-]+(?: [\w./:=,@+-]+)*$`)
 )
 
 // Propose writes a project's entry for the worker's file from the practices that its agents have shown, as YAML.

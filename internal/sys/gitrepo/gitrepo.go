@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-var unsafe = regexp.MustCompile(`[^a-z0-9._-]+`)
+var unsafe = lazyregexp.New(`[^a-z0-9._-]+`)
 
 // Around returns the working tree around a folder, and the main tree of its repository. They differ in a worktree.
 // The folder itself need not exist any more.

@@ -7,12 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // scpLike is git's short form of an SSH address, such as git@example.com:team/app.git.
-var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):(.+)$`)
+var scpLike = lazyregexp.New(`^(?:[^@/]+@)?([^:/]+):(.+)$`)
 
 // PlainRemote reduces a remote's address to its host and path, which are the same over SSH and HTTPS.
 // It returns "" for a folder on this machine.

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -102,7 +102,7 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 }
 
 // inlineReasoning is how open models put their reasoning before the reply. One that was cut off has no end.
-var inlineReasoning = regexp.MustCompile(`(?s)^\s*<think>.*?(?:</think>|$)`)
+var inlineReasoning = lazyregexp.New(`(?s)^\s*<think>.*?(?:</think>|$)`)
 
 // askFirst reserves the most that a question can cost, asks the first provider, and gives back what was not used.
 func (c *Client) askFirst(ctx context.Context, q question) (answer, error) {

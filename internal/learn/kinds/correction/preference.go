@@ -1,33 +1,34 @@
 package correction
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxSentence bounds a preference. A longer sentence explains one task.
 const maxSentence = 200
 
 var (
-	sentenceEnd = regexp.MustCompile(`[.!?]+(?:\s+|$)|\n+`)
+	sentenceEnd = lazyregexp.New(`[.!?]+(?:\s+|$)|\n+`)
 	// opening is what people say before they come to the point.
-	opening = regexp.MustCompile(`(?i)^(?:(?:no+|nope|stop|wait|hey|hm+|oh|ok(?:ay)?|actually|please|and|also|but|note|remember|fyi|btw|again)\b[\s,:;!—–-]*)+`)
+	opening = lazyregexp.New(`(?i)^(?:(?:no+|nope|stop|wait|hey|hm+|oh|ok(?:ay)?|actually|please|and|also|but|note|remember|fyi|btw|again)\b[\s,:;!—–-]*)+`)
 
 	// standing is the wording of a preference that outlasts its task.
-	standing = regexp.MustCompile(`(?i)^(?:always|never|don'?t ever|do not ever|from now on|going forward|in (?:the )?future|in this (?:repo|project|codebase)\w*|` +
+	standing = lazyregexp.New(`(?i)^(?:always|never|don'?t ever|do not ever|from now on|going forward|in (?:the )?future|in this (?:repo|project|codebase)\w*|` +
 		`(?:you|we) (?:should |must )?(?:always|never)|this (?:repo|project|codebase)\w* (?:uses|is managed))\b|` +
 		`\b(?:from now on|wherever (?:we can|possible)|as a rule)\W*$|[;—–] (?:always|never) `)
 	// custom is the wording of how things are done, which is a preference only if it is about the step at hand.
-	custom = regexp.MustCompile(`(?i)(?:^|[,;:—–-] |because )(?:we|i) (?:only |don'?t |do not |never )?(?:use|prefer|run)\b|` +
+	custom = lazyregexp.New(`(?i)(?:^|[,;:—–-] |because )(?:we|i) (?:only |don'?t |do not |never )?(?:use|prefer|run)\b|` +
 		`\b(?:in|for) this (?:repo|project|codebase)|\b(?:use|run) .* here\W*$`)
 	// contrast names one thing to use and another not to.
-	contrast = regexp.MustCompile(`(?i)\b(?:use|run|prefer)\b.*\b(?:not|instead of|rather than|over)\b|\b(?:don'?t|do not) (?:use|run)\b.*\b(?:use|run)\b`)
+	contrast = lazyregexp.New(`(?i)\b(?:use|run|prefer)\b.*\b(?:not|instead of|rather than|over)\b|\b(?:don'?t|do not) (?:use|run)\b.*\b(?:use|run)\b`)
 
 	// passing marks a remark about one task.
-	passing = regexp.MustCompile(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|this once|never ?mind|` +
+	passing = lazyregexp.New(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|this once|never ?mind|` +
 		`(?:this|that|these|those) (?:one|branch|pr|commit|change|file|function|test|task|case|step|run|ticket|issue)s?)\b`)
 	// pointing marks a sentence that means nothing without the step that it was said of.
-	pointing = regexp.MustCompile(`(?i)\b(?:do|run|use|touch|try) (?:that|this|it|those|them)\b`)
+	pointing = lazyregexp.New(`(?i)\b(?:do|run|use|touch|try) (?:that|this|it|those|them)\b`)
 )
 
 // preference is a sentence in which a user says how things are to be done.
@@ -70,10 +71,10 @@ func preferenceIn(remark string) (preference, bool) {
 }
 
 var (
-	wanted   = regexp.MustCompile("(?i)\\b(?:uses?|using|run|prefer|managed (?:by|with))\\s+(?:the\\s+)?(?:`([^`]+)`|([\\w./@:-]*\\w))")
-	negation = regexp.MustCompile(`(?i)(?:n't|not|never|ever|stop)\s+$`)
+	wanted   = lazyregexp.New("(?i)\\b(?:uses?|using|run|prefer|managed (?:by|with))\\s+(?:the\\s+)?(?:`([^`]+)`|([\\w./@:-]*\\w))")
+	negation = lazyregexp.New(`(?i)(?:n't|not|never|ever|stop)\s+$`)
 	// rejection introduces what is not wanted.
-	rejection = regexp.MustCompile(`(?i)\b(?:not|never|don'?t|instead of|rather than|over|no)\b`)
+	rejection = lazyregexp.New(`(?i)\b(?:not|never|don'?t|instead of|rather than|over|no)\b`)
 )
 
 // wants returns the program or command that a preference asks for, if it names one.
@@ -112,7 +113,7 @@ func (p preference) rejects(word string) bool {
 }
 
 // objection is how a prompt begins when it corrects what the agent has just done.
-var objection = regexp.MustCompile(`(?i)^(?:no+[,.!]|nope|stop\b|wait\b|don'?t\b|do not\b|never\b|always\b|from now on|going forward|please (?:don'?t|do not|never|always|stop)|` +
+var objection = lazyregexp.New(`(?i)^(?:no+[,.!]|nope|stop\b|wait\b|don'?t\b|do not\b|never\b|always\b|from now on|going forward|please (?:don'?t|do not|never|always|stop)|` +
 	`we (?:use|don'?t|do not|never|always|should always)|use \S+,? (?:not|instead of)|that'?s (?:wrong|not)|i (?:told you|said|didn'?t (?:ask|say))|why did you|undo\b|revert (?:that|it)\b)`)
 
 // Objects reports whether a prompt begins as a correction of the turn before it does.
@@ -122,4 +123,4 @@ func Objects(prompt string) bool {
 }
 
 // endOfName is what can follow the name of a program in a preference.
-var endOfName = regexp.MustCompile("(?i)^`?(?:\\s*$|\\s*[,;:—–(-]| (?:here|not|instead|rather|over|for|to|in|and|now|only|from now)\\b)")
+var endOfName = lazyregexp.New("(?i)^`?(?:\\s*$|\\s*[,;:—–(-]| (?:here|not|instead|rather|over|for|to|in|and|now|only|from now)\\b)")

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // describe words a claim in two sentences: what fails, and what to do.
@@ -162,7 +162,7 @@ func (m *Miner) nearMiss(mistake *mistake, claims []*claim) (miss client.NearMis
 	return client.NearMiss{Tasks: occurred, Error: mistake.signature, Message: mining.Scoped(scope, message), Remedy: addCommand(scope, mistake.signature)}, true
 }
 
-var unprintable = regexp.MustCompile(`[^\pL\pM\pN\pP\pS ]`)
+var unprintable = lazyregexp.New(`[^\pL\pM\pN\pP\pS ]`)
 
 // addCommand is the command that adds a fix for an error by hand.
 func addCommand(scope *model.Lesson, signature string) string {

@@ -2,12 +2,12 @@ package recovery
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // shape is the way in which a fix differs from the call that failed.
@@ -96,7 +96,7 @@ func (f *follower) sighting(a attempt, shape shape, what string, strong bool) *f
 }
 
 // reportingFlag changes what a command prints or how much of its work it does, and so mends nothing.
-var reportingFlag = regexp.MustCompile(`^-(?:v+|q|s|x|k|t|xvs|-?(?:verbose|verbosity|quiet|silent|debug|json|no-colou?r|tb|run|count|list|dry-run|grep|filter|reporter|lf|last-failed)|-)$`)
+var reportingFlag = lazyregexp.New(`^-(?:v+|q|s|x|k|t|xvs|-?(?:verbose|verbosity|quiet|silent|debug|json|no-colou?r|tb|run|count|list|dry-run|grep|filter|reporter|lf|last-failed)|-)$`)
 
 // changesIn returns what a retry changed in the failed call.
 func (f *follower) changesIn(a attempt) []*fix {
@@ -221,7 +221,7 @@ func (f *follower) bearsOnError(a attempt) bool {
 }
 
 // lookUp matches the name of a tool that finds things out, and changes nothing.
-var lookUp = regexp.MustCompile(`(?i)(?:^|[._-])(?:search|find|get|list|look_?up|query|fetch|resolve|describe)`)
+var lookUp = lazyregexp.New(`(?i)(?:^|[._-])(?:search|find|get|list|look_?up|query|fetch|resolve|describe)`)
 
 // ownName is a tool's name without its server or module.
 func ownName(tool string) string {

@@ -2,19 +2,19 @@ package recovery
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	noSuchFile = regexp.MustCompile(`(?i)no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|can't open file`)
+	noSuchFile = lazyregexp.New(`(?i)no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|can't open file`)
 	// noSuchName is how programs reject a word of their command line.
-	noSuchName = regexp.MustCompile(`(?i)\b(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|no such|missing|undefined) ` +
+	noSuchName = lazyregexp.New(`(?i)\b(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|no such|missing|undefined) ` +
 		`(?:shorthand )?(?:sub)?(?:command|flag|option|argument|script|task|target|tool|skill|recipe)|no module named|no rule to make|no task|` +
 		`not a (?:valid |\w+ )?(?:tool|command)|(?:command|script|task|tool|recipe)\b.* not found|not defined:|does not contain recipe`)
 )

@@ -1,30 +1,30 @@
 package rule
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	codeSpan = regexp.MustCompile("`([^`]+)`")
+	codeSpan = lazyregexp.New("`([^`]+)`")
 	// folderLabel starts an entry of a list that explains a repository's layout.
-	folderLabel = regexp.MustCompile("^`[\\w-]+(?:/[\\w-]*)+`:")
+	folderLabel = lazyregexp.New("^`[\\w-]+(?:/[\\w-]*)+`:")
 	// commandLine is a program with arguments, or a script of the repository. Rules also quote files, folders and source code.
-	commandLine = regexp.MustCompile(`^(?:[a-z][a-z0-9-]* +\S|\./[\w./-]*\w(?: |$))`)
+	commandLine = lazyregexp.New(`^(?:[a-z][a-z0-9-]* +\S|\./[\w./-]*\w(?: |$))`)
 	// argumentName is a word such as <file>, which stands for any argument.
-	argumentName = regexp.MustCompile(`<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}`)
+	argumentName = lazyregexp.New(`<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}`)
 	// negation rules out what follows it, up to the end of its clause.
-	negation  = regexp.MustCompile(`(?i)\b(?:never|not|don['’]?ts?|mustn['’]?t|avoid|no|instead of|rather than|forbidden|prohibited|without (?:asking|permission|approval))\b`)
-	clauseEnd = regexp.MustCompile(`(?i)[.;!—] |,? (?:but|then) |, (?:use|run|prefer)\b`)
+	negation  = lazyregexp.New(`(?i)\b(?:never|not|don['’]?ts?|mustn['’]?t|avoid|no|instead of|rather than|forbidden|prohibited|without (?:asking|permission|approval))\b`)
+	clauseEnd = lazyregexp.New(`(?i)[.;!—] |,? (?:but|then) |, (?:use|run|prefer)\b`)
 	// danger is what a rule may forbid in words alone.
-	danger = regexp.MustCompile(`(?i)\b(?:force[- ]?push\w*|push\w*\b.*\b(?:main|master|release)|commit\w*\b.*\b(?:main|master)|secrets?|credentials?|passwords?|api keys?|private keys?|` +
+	danger = lazyregexp.New(`(?i)\b(?:force[- ]?push\w*|push\w*\b.*\b(?:main|master|release)|commit\w*\b.*\b(?:main|master)|secrets?|credentials?|passwords?|api keys?|private keys?|` +
 		`(?:access|auth) tokens?|prod(?:uction)?|deploy\w*|publish\w*|delet\w+|drop|destroy\w*|wipe|truncate|overwrit\w+|rewrit\w+ .*history|sudo|root|` +
 		`(?:skip|bypass|disable)\w* .*(?:hooks?|checks?|tests?|verification|tls|ssl)|personal data|customer data|pii)\b|\.env\b|--no-verify|--force`)
-	asksFirst = regexp.MustCompile(`(?i)\b(?:ask|confirm|get (?:approval|permission))\b.*\bbefore\b`)
+	asksFirst = lazyregexp.New(`(?i)\b(?:ask|confirm|get (?:approval|permission))\b.*\bbefore\b`)
 )
 
 // named is a command that a rule names.

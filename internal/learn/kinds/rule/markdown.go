@@ -2,7 +2,6 @@
 package rule
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -10,18 +9,19 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
 	// notRules are a byte order mark, front matter, and the block of lessons that Nightlearn itself exports.
-	notRules = regexp.MustCompile(`(?s)\A\x{feff}?---\r?\n.*?\n---[ \t]*(?:\r?\n|\z)|\A\x{feff}|<!-- nightlearn:begin -->.*?<!-- nightlearn:end -->`)
+	notRules = lazyregexp.New(`(?s)\A\x{feff}?---\r?\n.*?\n---[ \t]*(?:\r?\n|\z)|\A\x{feff}|<!-- nightlearn:begin -->.*?<!-- nightlearn:end -->`)
 	// negativeHeading turns each of its items into a prohibition.
-	negativeHeading = regexp.MustCompile(`(?i)^(?:.* )?(?:don'?ts?|do not|never|avoid|forbidden|prohibited|anti-?patterns|not to do)\W*$`)
-	mixedHeading    = regexp.MustCompile(`(?i)\bdo'?s (?:and|&)`)
-	listMarker      = regexp.MustCompile(`^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?`)
-	fence           = regexp.MustCompile("^(?:```|~~~)")
+	negativeHeading = lazyregexp.New(`(?i)^(?:.* )?(?:don'?ts?|do not|never|avoid|forbidden|prohibited|anti-?patterns|not to do)\W*$`)
+	mixedHeading    = lazyregexp.New(`(?i)\bdo'?s (?:and|&)`)
+	listMarker      = lazyregexp.New(`^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?`)
+	fence           = lazyregexp.New("^(?:```|~~~)")
 	// fileImport is a line that only makes the agent load another file.
-	fileImport = regexp.MustCompile(`^@\S+$`)
+	fileImport = lazyregexp.New(`^@\S+$`)
 	// plainSpacing replaces the line ends and spaces that the parser does not know, byte for byte.
 	plainSpacing = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u00a0", "  ")
 )
@@ -163,7 +163,7 @@ func ruleOf(content string, b block, said, section string) Rule {
 	return Rule{RuleText: client.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
 }
 
-var placeholder = regexp.MustCompile(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
+var placeholder = lazyregexp.New(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
 
 // Placeholder keeps a moved rule's place in its file, and tells an agent nothing.
 func Placeholder(patternID string) string { return "<!-- nightlearn:rule " + patternID + " -->" }
