@@ -22,28 +22,62 @@ func Amount(unit client.Unit, value *float64) string {
 	if value == nil {
 		return NoData
 	}
-	switch v, size := *value, math.Abs(*value); {
-	case unit == client.Share && (size > 0 && size < 0.01 || size > 0.99 && size < 1):
-		return fmt.Sprintf("%.1f%%", min(99.9, max(0.1, 100*v)))
-	case unit == client.Share:
-		return fmt.Sprintf("%.0f%%", 100*v)
-	case unit == client.Points:
-		return fmt.Sprintf("%+.1f", 100*v)
-	case unit == client.Dollars:
-		return strings.Replace(fmt.Sprintf("$%.*f", map[bool]int{true: 3, false: 2}[size < 1], v), "$-", "-$", 1)
-	case unit == client.Milliseconds && size >= 2*3.6e6:
-		return fmt.Sprintf("%.1f h", v/3.6e6)
-	case unit == client.Milliseconds && size >= 2*6e4:
-		return fmt.Sprintf("%.0f min", v/6e4)
-	case unit == client.Milliseconds && size >= 100:
-		return fmt.Sprintf("%.1f s", v/1e3)
-	case unit == client.Milliseconds:
-		return fmt.Sprintf("%.0f ms", v)
-	case size >= 100:
-		return fmt.Sprintf("%.0f", v)
+
+	switch unit {
+	case client.Share:
+		return percentage(*value)
+	case client.Points:
+		return fmt.Sprintf("%+.1f", *value*100)
+	case client.Dollars:
+		return dollars(*value)
+	case client.Milliseconds:
+		return timeSpan(*value)
 	default:
-		return strconv.FormatFloat(math.Round(v*10)/10, 'f', -1, 64)
+		return plainNumber(*value)
 	}
+}
+
+// percentage never rounds a share to 0% or 100%, which would read as never or always.
+func percentage(share float64) string {
+	isNearlyNone := share > 0 && share < 0.01
+	isNearlyAll := share > 0.99 && share < 1
+	if isNearlyNone || isNearlyAll {
+		return fmt.Sprintf("%.1f%%", min(99.9, max(0.1, 100*share)))
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+func dollars(amount float64) string {
+	switch {
+	case amount < 0:
+		return "-" + dollars(-amount)
+	case amount < 1:
+		return fmt.Sprintf("$%.3f", math.Abs(amount))
+	default:
+		return fmt.Sprintf("$%.2f", amount)
+	}
+}
+
+func timeSpan(milliseconds float64) string {
+	const second, minute, hour = 1e3, 60e3, 3600e3
+
+	switch size := math.Abs(milliseconds); {
+	case size >= 2*hour:
+		return fmt.Sprintf("%.1f h", milliseconds/hour)
+	case size >= 2*minute:
+		return fmt.Sprintf("%.0f min", milliseconds/minute)
+	case size >= second/10:
+		return fmt.Sprintf("%.1f s", milliseconds/second)
+	default:
+		return fmt.Sprintf("%.0f ms", milliseconds)
+	}
+}
+
+func plainNumber(number float64) string {
+	if math.Abs(number) >= 100 {
+		return fmt.Sprintf("%.0f", number)
+	}
+	return strconv.FormatFloat(math.Round(number*10)/10, 'f', -1, 64)
 }
 
 // Value writes a figure without its interval.
@@ -100,38 +134,31 @@ type Wording struct {
 	Basis string
 }
 
+// notation is how the effects in one metric are written.
+type notation struct {
+	scale  float64
+	digits int
+	unit   string
+}
+
+var notations = map[client.Metric]notation{
+	client.Success:     {scale: 100, digits: 1, unit: "points of success"},
+	client.ErrorRate:   {scale: 100, digits: 1, unit: "points fewer failed steps"},
+	client.Duration:    {scale: 0.001, digits: 1, unit: "s saved"},
+	client.Cost:        {scale: 1, digits: 3, unit: "USD saved"},
+	client.Steps:       {scale: 1, digits: 1, unit: "steps saved"},
+	client.StepsLost:   {scale: 1, digits: 1, unit: "steps saved"},
+	client.FailedSteps: {scale: 1, digits: 2, unit: "fewer failed steps"},
+	client.Corrections: {scale: 1, digits: 2, unit: "fewer corrections"},
+	client.Tokens:      {scale: 1, digits: 0, unit: "tokens saved"},
+}
+
 // Word puts an estimate into parts. Its own metric, if it has one, overrules the given one.
 func Word(metric client.Metric, e *client.Estimate) Wording {
-	scale := 100.0
-	digits := 1
-	unit := "points of success"
-	switch cmp.Or(e.Metric, metric) {
-	case client.Duration:
-		scale, unit = 0.001, "s saved"
-	case client.Cost:
-		scale = 1
-		digits = 3
-		unit = "USD saved"
-	case client.StepsLost, client.Steps:
-		scale, unit = 1, "steps saved"
-	case client.FailedSteps:
-		scale = 1
-		digits = 2
-		unit = "fewer failed steps"
-	case client.Corrections:
-		scale = 1
-		digits = 2
-		unit = "fewer corrections"
-	case client.Tokens:
-		scale = 1
-		digits = 0
-		unit = "tokens saved"
-	case client.ErrorRate:
-		unit = "points fewer failed steps"
-	}
+	n := cmp.Or(notations[cmp.Or(e.Metric, metric)], notations[client.Success])
+	signed := func(value float64) string { return fmt.Sprintf("%+.*f", n.digits, n.scale*value) }
 
-	signed := func(value float64) string { return fmt.Sprintf("%+.*f", digits, scale*value) }
-	w := Wording{Effect: signed(e.Effect), Low: signed(e.Low), High: signed(e.High), Unit: unit, Basis: model.Count(e.Tasks, "task")}
+	w := Wording{Effect: signed(e.Effect), Low: signed(e.Low), High: signed(e.High), Unit: n.unit, Basis: model.Count(e.Tasks, "task")}
 	if e.Withheld > 0 {
 		w.Basis += fmt.Sprintf(", %d of them withheld", e.Withheld)
 	}
