@@ -39,20 +39,29 @@ func IsFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // HeadWords returns the places of the words that name what a command does. The others are its flags and operands.
 func HeadWords(words []string) []int {
-	places := []int{0}
-	isInterpreter := interpreter.MatchString(path.Base(words[0]))
-
-	switch {
-	case len(words) == 1, looking[words[0]], fileTools[words[0]]:
-		return places
-	case isInterpreter && words[1] == "-m" && len(words) > 2:
-		places = []int{0, 1, 2}
-	case isInterpreter:
-		places = []int{0, 1}
+	if len(words) == 1 || looking[words[0]] || fileTools[words[0]] {
+		return []int{0}
 	}
+	return withSubcommands(words, programWords(words))
+}
 
+// programWords returns the places of the program, and of the module or the script that an interpreter runs.
+func programWords(words []string) []int {
+	switch {
+	case !interpreter.MatchString(path.Base(words[0])):
+		return []int{0}
+	case words[1] == "-m" && len(words) > 2:
+		return []int{0, 1, 2}
+	default:
+		return []int{0, 1}
+	}
+}
+
+// withSubcommands adds the places of the subcommands that follow the given places, up to the first operand.
+func withSubcommands(words []string, places []int) []int {
 	name := words[places[len(places)-1]]
 	onlyModes := jobOfName(name) != "" || isScript(name)
+
 	for next := places[len(places)-1] + 1; next < len(words); next++ {
 		word := words[next]
 		switch {
@@ -66,8 +75,10 @@ func HeadWords(words []string) []int {
 			}
 			return places
 		case placeFlags[word]:
+			// The flag's value is no subcommand.
 			next++
 		case IsFlag(word) && (len(word) == 2 || strings.HasPrefix(word, "--")):
+			// A subcommand may still follow such a flag.
 		case !subcommand.MatchString(word):
 			return places
 		default:
