@@ -78,37 +78,46 @@ func toolFailure(output string) string {
 
 // scriptFailure returns the lines of an output which show that one of the suspects failed.
 func scriptFailure(suspects, all []shell.Command, output string) string {
-	printsFiles := slices.ContainsFunc(all, func(c shell.Command) bool { return !c.Piped && printsOtherText(c) })
-	onlyPrints := !slices.ContainsFunc(suspects, func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) != model.Looking })
+	lines := excerptLines(output)
 
+	doesWork := func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) != model.Looking }
+	if !slices.ContainsFunc(suspects, doesWork) {
+		// Whatever else such a script prints is the text that it was asked for.
+		return strings.Join(ownComplaints(suspects, lines), "\n")
+	}
+
+	printsFiles := slices.ContainsFunc(all, func(c shell.Command) bool { return !c.Piped && printsOtherText(c) })
+	return strings.Join(failureLines(lines, printsFiles), "\n")
+}
+
+// ownComplaints returns the lines in which one of the commands itself complains.
+func ownComplaints(commands []shell.Command, lines []string) []string {
+	return model.Filter(lines, func(line string) bool {
+		return slices.ContainsFunc(commands, func(c shell.Command) bool { return complainsOf(c, line) })
+	})
+}
+
+// failureLines returns the verdicts of failure and the complaints. A diagnostic is no complaint where it may be a printed file's text.
+func failureLines(lines []string, printsFiles bool) []string {
 	var shown []string
-	failed := false
-	complained := false
-	passed := false
-	for _, line := range excerptLines(output) {
-		bare := withoutTaskName(line)
-		switch {
-		case onlyPrints:
-			// Whatever else such a script prints is the text that it was asked for.
-			if !slices.ContainsFunc(suspects, func(c shell.Command) bool { return complainsOf(c, line) }) {
-				continue
-			}
-			failed = true
+	var failed, passed bool
+	for _, line := range lines {
+		switch bare := withoutTaskName(line); {
 		case verdictLine.MatchString(bare):
 			failed = true
+			shown = append(shown, line)
 		case complaintLine.MatchString(bare), diagnosticLine.MatchString(bare) && !printsFiles:
-			complained = true
-		default:
-			passed = passed || passLine.MatchString(bare)
-			continue
+			shown = append(shown, line)
+		case passLine.MatchString(bare):
+			passed = true
 		}
-		shown = append(shown, line)
 	}
 
-	if !failed && (passed || !complained) {
-		return ""
+	// A pass outweighs complaints, but not a verdict of failure.
+	if passed && !failed {
+		return nil
 	}
-	return strings.Join(shown, "\n")
+	return shown
 }
 
 func printsOtherText(c shell.Command) bool {
