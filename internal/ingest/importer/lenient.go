@@ -32,14 +32,16 @@ func fold(key string) string {
 	}, key)
 }
 
+// tidy converts a value, as people write it, to what a field of type t takes.
 func tidy(value any, t reflect.Type, path string) (any, error) {
 	text, isText := value.(string)
 	number, isNumber := value.(json.Number)
 	if isNumber {
 		text = number.String()
 	}
+	text = strings.TrimSpace(text)
 
-	switch text = strings.TrimSpace(text); {
+	switch {
 	case value == nil || t.Kind() == reflect.Interface:
 		return value, nil
 	case t.Kind() == reflect.String && isNumber:
@@ -59,6 +61,7 @@ func tidy(value any, t reflect.Type, path string) (any, error) {
 	case t.Kind() == reflect.Slice:
 		return tidyList(value, t, path)
 	case t.Kind() == reflect.Map && (isText || isNumber):
+		// A bare value in place of the input is the task's text.
 		return map[string]any{"task": value}, nil
 	case t.Kind() == reflect.Struct:
 		if object, ok := value.(map[string]any); ok {

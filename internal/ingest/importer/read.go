@@ -83,13 +83,14 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return transcriptFile(format, in, path), nil
 	}
 
-	switch nothing := func(func(Item) bool) {}; {
+	// The first match wins, so the narrow formats come before plain runs and tables.
+	switch {
 	case exportStart.Match(start):
-		return &File{Format: "export", Items: nothing, Export: in}, nil
+		return &File{Format: "export", Items: noItems, Export: in}, nil
 	case bytes.HasPrefix(start, []byte(archive.CSVHeader)):
 		entries, out := io.Pipe()
 		go func() { out.CloseWithError(archive.FromCSV(out, in)) }()
-		return &File{Format: "export", Items: nothing, Export: entries}, nil
+		return &File{Format: "export", Items: noItems, Export: entries}, nil
 	case bytes.HasPrefix(start, []byte("<")):
 		return &File{Format: "junit", Items: testCases(in)}, nil
 	case otlpStart.Match(start):
@@ -100,7 +101,7 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return trajectories("atif", in, &atifReader{path: path}), nil
 	case sweBenchFile.Match(start):
 		// The trajectories look up their results themselves.
-		return &File{Format: "swe-bench-results", Items: nothing}, nil
+		return &File{Format: "swe-bench-results", Items: noItems}, nil
 	case isJSON(start) && anyKey.Match(start) && !experienceKey.Match(start) && !opensLongRecord(start):
 		return nil, errUnknownJSON
 	case isJSON(start):
@@ -109,6 +110,8 @@ func Detect(r io.Reader, path string) (*File, error) {
 		return table(in)
 	}
 }
+
+func noItems(func(Item) bool) {}
 
 func isJSON(start []byte) bool {
 	return len(start) == 0 || start[0] == '[' || start[0] == '{' || jsonLine.Match(start)
