@@ -2,7 +2,6 @@ package redact
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,8 @@ import (
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 const (
@@ -26,7 +27,7 @@ type rule struct {
 	Entropy     float64
 	SecretGroup int
 
-	compiled func() *regexp.Regexp
+	compiled *lazyregexp.Regexp
 }
 
 // looseRules take tokens that gitleaks knows only at their exact length, or not at all.
@@ -60,7 +61,7 @@ var loadRules = sync.OnceValue(func() ruleSet {
 
 		// This start matches any text, at great cost, and adds nothing to the secret.
 		expression := strings.ReplaceAll(r.Regex, `[\w.-]{0,50}?`, "")
-		r.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+		r.compiled = lazyregexp.New(expression)
 
 		for _, keyword := range r.Keywords {
 			keyword = strings.ToLower(keyword)
@@ -160,7 +161,7 @@ func (s *scanner) try(r *rule, keyword, candidate span) int {
 	}
 
 	window := s.text[start:end]
-	for _, match := range r.compiled().FindAllStringSubmatchIndex(window, -1) {
+	for _, match := range r.compiled.FindAllStringSubmatchIndex(window, -1) {
 		group := r.SecretGroup
 		for g := 1; group == 0 && 2*g < len(match); g++ {
 			if match[2*g+1] > match[2*g] {

@@ -148,7 +148,7 @@ func TestEveryRuleCompiles(t *testing.T) {
 	assert.Greater(t, len(loadRules().rules), 150)
 	for _, rules := range loadRules().rules {
 		for _, r := range rules {
-			assert.NotNil(t, r.compiled())
+			assert.False(t, r.compiled.MatchString(""), "%s matches an empty text", r.ID)
 		}
 	}
 }
