@@ -51,8 +51,23 @@ type RunContext struct {
 	ConversationID string `json:"conversation_id,omitempty"`
 	// WorkingDir is the folder that the run worked in. Lessons name paths relative to it.
 	WorkingDir string `json:"working_dir,omitempty"`
+	// Remarks are what the user typed while the agent was at work on this run.
+	Remarks []Remark `json:"remarks,omitempty"`
+	// Rewound marks a turn that its user took back, by going on from an earlier point of the conversation.
+	Rewound bool `json:"rewound,omitempty"`
+	// RepositoryRoot is the top of the working tree that WorkingDir lies in, if that is known.
+	RepositoryRoot string `json:"repository_root,omitempty"`
+	// MainCheckout is the repository's lasting folder, if RepositoryRoot is another one, such as a worktree.
+	MainCheckout string `json:"main_checkout,omitempty"`
 	// StartedBy marks a run that Nightlearn itself started. It is "rehearsal:" or "pursuit:", and an id.
 	StartedBy string `json:"started_by,omitempty"`
+}
+
+// Remark is something that a user typed in the middle of a run.
+type Remark struct {
+	Text string `json:"text"`
+	// AfterSteps counts the run's steps that came before it.
+	AfterSteps int `json:"after_steps"`
 }
 
 // Step is one tool call. It failed if Error is set.
@@ -64,9 +79,11 @@ type Step struct {
 	// Output is what a call without an Error printed. The server looks for a failure in it, and keeps only the lines that tell.
 	Output any `json:"output,omitempty"`
 	// Result is for a recorder that knows more than Error and Output show.
-	Result StepResult `json:"result_status,omitempty" enum:"worked,unknown,refused,stopped"`
+	Result StepResult `json:"result_status,omitempty" enum:"worked,exit_zero,unknown,refused,stopped"`
 	// Correction is what the user said when refusing or interrupting this call.
 	Correction string `json:"correction,omitempty"`
+	// WorkingDir is the folder that the call started in, if that is not the run's.
+	WorkingDir string `json:"working_dir,omitempty"`
 }
 
 // StepResult says how a step without an error ended.
@@ -74,10 +91,11 @@ type StepResult string
 
 // The results. A step that has none is judged by its input and its output.
 const (
-	StepWorked  StepResult = "worked"  // it worked, although its exit code alone could not show that
-	StepUnknown StepResult = "unknown" // it is still running, or its result was never seen
-	StepRefused StepResult = "refused" // the user, or a rule of theirs, did not let it run
-	StepStopped StepResult = "stopped" // Nightlearn's own advice kept it from running
+	StepWorked     StepResult = "worked"    // it worked, although its exit code alone could not show that
+	StepExitedZero StepResult = "exit_zero" // its exit code was 0, so its output can only show the failure of a command that was piped or chained
+	StepUnknown    StepResult = "unknown"   // it is still running, or its result was never seen
+	StepRefused    StepResult = "refused"   // the user, or a rule of theirs, did not let it run
+	StepStopped    StepResult = "stopped"   // Nightlearn's own advice kept it from running
 )
 
 // Outcome grades a run.

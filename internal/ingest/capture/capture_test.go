@@ -57,7 +57,7 @@ func TestNewFieldsAreChecked(t *testing.T) {
 	for fields, wanted := range map[string]string{
 		`"outcome":{"tokens":-1}`:               "outcome.tokens: -1 is negative",
 		`"outcome":{"tokens":{"input":1}}`:      "outcome.tokens: must be a number",
-		`"steps":[{},{"result_status":"fine"}]`: `steps[1].result_status: "fine" is not worked, unknown, refused or stopped`,
+		`"steps":[{},{"result_status":"fine"}]`: `steps[1].result_status: "fine" is not worked, exit_zero, unknown, refused or stopped`,
 	} {
 		_, err := capture.Parse(record(fields), time.Now())
 		assert.ErrorContains(t, err, wanted)

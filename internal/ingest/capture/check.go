@@ -131,10 +131,10 @@ func checkValues(e *model.Experience) error {
 }
 
 func checkResults(steps []client.Step) error {
-	known := []client.StepResult{"", client.StepWorked, client.StepUnknown, client.StepRefused, client.StepStopped}
+	known := []client.StepResult{"", client.StepWorked, client.StepExitedZero, client.StepUnknown, client.StepRefused, client.StepStopped}
 	for i, step := range steps {
 		if !slices.Contains(known, step.Result) {
-			return fmt.Errorf("steps[%d].result_status: %q is not worked, unknown, refused or stopped", i, model.Shorten(string(step.Result), 40))
+			return fmt.Errorf("steps[%d].result_status: %q is not worked, exit_zero, unknown, refused or stopped", i, model.Shorten(string(step.Result), 40))
 		}
 	}
 	return nil

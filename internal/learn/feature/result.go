@@ -39,6 +39,29 @@ var (
 	}
 )
 
+// Judged returns a stored step with what its output shows: Error for a failure, or the result "worked" for a clean output.
+// Any code that asks whether a stored step failed calls this first.
+func Judged(step client.Step) client.Step {
+	output, seen := outputOf(step)
+	if seen && step.Error == "" && (step.Result == "" || step.Result == client.StepExitedZero) {
+		Settle(&step, output)
+	}
+	return step
+}
+
+// PrintsFiles reports whether a step's output may be the text of files that it read or searched, which is not stored.
+func PrintsFiles(step client.Step) bool {
+	script, isScript := scriptOf(step, argumentsOf(step.Input))
+	if !isScript {
+		return roleOfTool(step.Action, nil) != model.Acting
+	}
+
+	commands := shell.Parse(model.Shorten(script, maxScriptBytes))
+	return slices.ContainsFunc(commands, func(c shell.Command) bool {
+		return !c.Piped && len(c.Writes) == 0 && printsOtherText(c) && roleOfCommand(c, headOf(c.Words)) == model.Looking
+	})
+}
+
 // Settle reads the output of a call that was reported as a success, and notes in the step what really happened.
 // It sets Error if the output shows a failure, and Result if the call's exit code says nothing. It keeps no other output.
 func Settle(step *client.Step, output string) {
@@ -51,7 +74,7 @@ func Settle(step *client.Step, output string) {
 	}
 
 	// A recorder that sends an output may not have looked at the exit code. A coding agent's transcript has.
-	exitCodeKnown := step.Output == nil
+	exitCodeKnown := step.Output == nil || step.Result == client.StepExitedZero
 	if exitCodeKnown && !strings.ContainsAny(script, "|;&\n") {
 		return
 	}

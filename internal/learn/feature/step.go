@@ -28,9 +28,7 @@ var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|(?:local_|run_)?shell(?:_co
 
 // ReadStep reduces a step to its calls and how each ended. Dir is the folder that its run worked in, if known.
 func ReadStep(step client.Step, dir string) model.Move {
-	if output, seen := outputOf(step); seen && step.Error == "" && step.Result == "" {
-		Settle(&step, output)
-	}
+	step = Judged(step)
 
 	move := model.Move{Refused: step.Result == client.StepRefused, Correction: model.Shorten(step.Correction, maxCorrectionBytes)}
 	move.Stopped = step.Result == client.StepStopped
