@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Change counts the patterns that reached a status, and holds the latest as they were then.
+// Change counts the patterns that reached a status, and holds the latest of them as they stand now.
 type Change struct {
 	Total   int
 	Lessons []*model.Lesson
@@ -23,7 +23,7 @@ const changesSince = `
 		SELECT pattern_id, version, status, at, lag(status, 1, 'candidate') OVER (PARTITION BY pattern_id ORDER BY version) AS before
 		FROM pattern_versions WHERE project = $1),
 	changes AS (
-		SELECT CASE WHEN status IN ('trial', 'held') THEN 'new' ELSE status END AS kind, pattern_id, max(version) AS version, max(at) AS at FROM steps
+		SELECT CASE WHEN status IN ('trial', 'held') THEN 'new' ELSE status END AS kind, pattern_id, max(at) AS at FROM steps
 		WHERE at >= $2 AND status <> before AND CASE WHEN status IN ('trial', 'held') THEN before = 'candidate' ELSE status <> 'candidate' END
 		GROUP BY 1, 2)`
 
@@ -43,9 +43,8 @@ func (p *Project) Changes(ctx context.Context, from time.Time, limit int) (chang
 	err = p.row(ctx, changesSince+`,
 		ranked AS (SELECT *, row_number() OVER (PARTITION BY kind ORDER BY at DESC, pattern_id) AS place, count(*) OVER (PARTITION BY kind) AS total FROM changes)
 		SELECT json_object_agg(kind, change) FROM (
-			SELECT kind, json_build_object('total', max(total), 'lessons', json_agg(
-				(SELECT lesson FROM pattern_versions v WHERE v.project = $1 AND v.pattern_id = r.pattern_id AND v.version = r.version) ORDER BY place)) AS change
-			FROM ranked r WHERE place <= $3 GROUP BY kind) c`, from, limit).Scan(&changes)
+			SELECT kind, json_build_object('total', max(total), 'lessons', json_agg(lesson ORDER BY place)) AS change
+			FROM ranked JOIN patterns p ON p.project = $1 AND p.id = pattern_id WHERE place <= $3 GROUP BY kind) c`, from, limit).Scan(&changes)
 	return changes, err
 }
 

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,9 +88,9 @@ func Markdown(s client.Summary) string {
 		line("\nNo lesson is new, proven or retired.")
 	}
 
-	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven))
-	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New))
-	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired))
+	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven, client.Proven))
+	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New, client.Trial, client.Held, client.Proven))
+	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired, client.Retired))
 	list("Rehearsed", rehearsalItems(s.Rehearsals))
 	list("What came close", nearMisses(s.NearMisses))
 	for _, text := range m.Recommendations {
@@ -121,9 +122,15 @@ func nearMisses(misses []client.NearMiss) (items []string) {
 	return items
 }
 
-func changes(c client.Changes) (items []string) {
+// changes lists lessons as they stand now. One whose status is no longer among the expected says so.
+func changes(c client.Changes, expected ...client.Status) (items []string) {
 	for _, p := range c.Patterns {
-		item := fmt.Sprintf("`%s`: %s Why: %s.", p.ID, inline(p.Description), inline(p.Reason))
+		lead := "Why"
+		if !slices.Contains(expected, p.Status) {
+			lead = "Its status is now " + string(p.Status)
+		}
+
+		item := fmt.Sprintf("`%s`: %s %s: %s.", p.ID, inline(p.Description), lead, inline(p.Reason))
 		if p.Evidence.Trial != nil {
 			item += " Trial: " + Estimate(p.Evidence.Metric, p.Evidence.Trial) + "."
 		}
