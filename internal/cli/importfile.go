@@ -115,6 +115,7 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 		if to, err = d.destinationOf(ctx, item.Dir, item.Remote); err != nil {
 			return err
 		}
+		item = item.InCheckout(to.root, to.main)
 	}
 
 	switch {

@@ -20,7 +20,7 @@ import (
 )
 
 // ledgerVersion goes up when the readers find more in the same files, so that those are read again.
-const ledgerVersion = "1"
+const ledgerVersion = "2"
 
 // ledger remembers which runs each transcript held when it was imported to a server. It is never trusted alone:
 // a file is skipped only after the server has confirmed that it still has those runs.
@@ -173,6 +173,12 @@ func (job *importing) sendAndRemember(ctx context.Context, r *reading) error {
 
 	file := &importedFile{Stamp: r.stamp, Runs: map[string][]client.RunRef{}}
 	for item := range r.file.Items {
+		to, err := job.destinationOf(ctx, item.Dir, item.Remote)
+		if err != nil {
+			return err
+		}
+		item = item.InCheckout(to.root, to.main)
+
 		run := client.RunRef{ID: item.ID}
 		// Where the server kept its own copy of a turn, it has not noted this content.
 		if !d.conflicts[item.Line] {

@@ -10,6 +10,8 @@ import (
 type destination struct {
 	project    string
 	isExcluded bool
+	// root is the top of the working tree, and main the lasting checkout if that is another folder.
+	root, main string
 }
 
 // destinations asks about each folder once. Files are read on several goroutines.
@@ -20,10 +22,6 @@ type destinations struct {
 
 // destinationOf goes by the remote, which may be empty, only if the folder is gone and was never seen.
 func (job *importing) destinationOf(ctx context.Context, dir, remote string) (destination, error) {
-	if named := job.namedProject(); named != "" {
-		return destination{project: named, isExcluded: job.capture.Excludes(named, dir)}, nil
-	}
-
 	d := &job.destinations
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -58,11 +56,16 @@ func (job *importing) findDestination(ctx context.Context, dir, remote string) (
 		return destination{}, err
 	}
 
+	root, main := place.Checkouts()
+	if named := job.namedProject(); named != "" {
+		return destination{project: named, isExcluded: job.capture.Excludes(named, dir), root: root, main: main}, nil
+	}
+
 	isExcluded := func() bool {
 		return slices.ContainsFunc(place.Names(), func(name string) bool { return job.capture.Excludes(name, dir) })
 	}
 	if !job.dryRun && !isExcluded() {
 		err = finder.Confirm(ctx, &place)
 	}
-	return destination{project: place.Project(), isExcluded: isExcluded()}, err
+	return destination{project: place.Project(), isExcluded: isExcluded(), root: root, main: main}, err
 }

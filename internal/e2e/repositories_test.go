@@ -212,3 +212,35 @@ func TestAColleaguesFreshCloneStartsWithTheTeamsLessons(t *testing.T) {
 	theirs.shell(`cd shop; grep -v cents ` + lessonfile.Path + ` >kept; mv kept ` + lessonfile.Path)
 	assert.Contains(t, theirs.nightlearn("shop", "patterns", "load"), "1 withdrawn")
 }
+
+// checkouts returns the working tree and the lasting checkout that a conversation's run names.
+func checkouts(t *testing.T, api *client.Client, session string) [2]string {
+	t.Helper()
+
+	for _, run := range must(client.Collect(api.Experiences(t.Context()), 0))(t) {
+		if context := run.Context; context.ConversationID == session {
+			return [2]string{context.RepositoryRoot, context.MainCheckout}
+		}
+	}
+
+	require.Fail(t, "no run is stored", "conversation %s, project %s", session, api.Project)
+	return [2]string{}
+}
+
+func TestARunNamesItsWorkingTreeAndTheLastingCheckout(t *testing.T) {
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	l.env = append(l.env, "NIGHTLEARN_PROJECT="+s.Project)
+	l.shell(`git init -q shop; git -C shop commit -q --allow-empty -m start; git -C shop worktree add -q ../tree; mkdir shop/src tree/src plain`)
+
+	l.work("shop/src", "main")
+	l.work("tree/src", "worktree")
+	l.work("plain", "outside")
+	write(t, l.path("hooked.jsonl"), conversation(t, "hooked", l.path("tree"), "make"))
+	l.hook("tree", "hooked", "Stop", nil)
+
+	assert.Equal(t, [2]string{l.path("shop"), ""}, checkouts(t, s.Client, "main"))
+	assert.Equal(t, [2]string{l.path("tree"), l.path("shop")}, checkouts(t, s.Client, "worktree"))
+	assert.Equal(t, [2]string{l.path("tree"), l.path("shop")}, checkouts(t, s.Client, "hooked"))
+	assert.Equal(t, [2]string{}, checkouts(t, s.Client, "outside"))
+}

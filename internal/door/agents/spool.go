@@ -58,6 +58,8 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 	if h.API.Project == "" && place.Tree != "" && place.Confirmed == "" {
 		s.Folder = dir
 	}
+
+	turn.Context.RepositoryRoot, turn.Context.MainCheckout = place.Checkouts()
 	if s.Run, err = capture.Encode(turn.Experience); err != nil {
 		return false, err
 	}

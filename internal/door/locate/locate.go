@@ -54,6 +54,17 @@ func (p Place) Names() []string {
 // PathName is the project's name by its path alone, which is all that earlier releases knew.
 func (p Place) PathName() string { return gitrepo.Name(p.Main) }
 
+// Checkouts returns the top of the working tree, and the repository's lasting checkout if that is another folder.
+func (p Place) Checkouts() (root, main string) { return p.Tree, p.MainBeside(p.Tree) }
+
+// MainBeside returns the repository's lasting checkout, unless that is the given tree or there is none on this machine.
+func (p Place) MainBeside(tree string) string {
+	if p.Main == "" || p.Main == gitrepo.RealPath(tree) || !exists(filepath.Join(p.Main, ".git")) {
+		return ""
+	}
+	return p.Main
+}
+
 func (p Place) repository() client.Repository {
 	var r client.Repository
 	if p.Confirmed != "" {

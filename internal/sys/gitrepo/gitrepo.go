@@ -30,6 +30,22 @@ func Around(dir string) (tree, main string, found bool) {
 	}
 }
 
+// RealPath resolves the links in as much of a path as still exists.
+func RealPath(path string) string {
+	if !filepath.IsAbs(path) {
+		return path
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+
+	path = filepath.Clean(path)
+	if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
+}
+
 // Name makes a project name of a path or a remote. It ends in a hash, so that two repositories of one name are two projects.
 func Name(location string) string { return NameFor(location, location) }
 
