@@ -76,7 +76,7 @@ type Step struct {
 	// Input is a command line, or the tool's arguments as an object.
 	Input any    `json:"input,omitempty"`
 	Error string `json:"error,omitempty"`
-	// Output is what a call without an Error printed. The server looks for a failure in it, and keeps only the lines that tell.
+	// Output is what a call without an Error printed. The server keeps its start and its end, and looks for a failure in it.
 	Output any `json:"output,omitempty"`
 	// Result is for a recorder that knows more than Error and Output show.
 	Result StepResult `json:"result_status,omitempty" enum:"worked,exit_zero,unknown,refused,stopped"`
@@ -84,6 +84,22 @@ type Step struct {
 	Correction string `json:"correction,omitempty"`
 	// WorkingDir is the folder that the call started in, if that is not the run's.
 	WorkingDir string `json:"working_dir,omitempty"`
+	// AddedLines are what an edit adds to each file, or would have added if it had worked.
+	AddedLines []Addition `json:"added_lines,omitempty"`
+	// Duration is the time from the call to its result, in milliseconds.
+	Duration float64 `json:"duration_ms,omitempty"`
+	// ResultBytes is the size of the whole text that the call returned.
+	ResultBytes int64 `json:"result_bytes,omitempty"`
+}
+
+// Addition is the lines that an edit adds to one file.
+type Addition struct {
+	// File is spelled as the agent spelled it, so it may be relative to the step's folder.
+	File string `json:"file"`
+	// Text holds whole lines, with a line feed between them.
+	Text string `json:"text"`
+	// Cut says that the edit added more lines than are kept.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // StepResult says how a step without an error ended.
@@ -105,6 +121,32 @@ type Outcome struct {
 	CostUSD       *float64 `json:"cost_usd,omitempty"`
 	Tokens        *float64 `json:"tokens,omitempty" doc:"All the tokens that the run used."`
 	UserFeedback  string   `json:"user_feedback,omitempty" doc:"positive, negative or neutral"`
+	// TokensByModel splits the run's tokens by the model's name, and by kind.
+	TokensByModel map[string]TokenCounts `json:"tokens_by_model,omitempty"`
+}
+
+// TokenCounts are tokens by the kinds that have different prices. No token is of two kinds.
+type TokenCounts struct {
+	Input      int64 `json:"input" required:"false"`
+	CacheWrite int64 `json:"cacheWrite" required:"false"`
+	CacheRead  int64 `json:"cacheRead" required:"false"`
+	// Output includes the model's reasoning.
+	Output int64 `json:"output" required:"false"`
+	// Requests counts the requests that used these tokens.
+	Requests int64 `json:"requests,omitempty"`
+}
+
+// Total returns the tokens of all kinds.
+func (c TokenCounts) Total() int64 { return c.Input + c.CacheWrite + c.CacheRead + c.Output }
+
+// Plus returns the sum of two counts.
+func (c TokenCounts) Plus(other TokenCounts) TokenCounts {
+	c.Input += other.Input
+	c.CacheWrite += other.CacheWrite
+	c.CacheRead += other.CacheRead
+	c.Output += other.Output
+	c.Requests += other.Requests
+	return c
 }
 
 // LateOutcome is a result that arrives after its run. Absent fields stay as they were.

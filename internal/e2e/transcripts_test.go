@@ -67,7 +67,8 @@ func TestImportGivesAPendingCallItsResult(t *testing.T) {
 
 	runs := storedRuns(t, s.Client)
 	require.Len(t, runs, 1)
-	assert.Equal(t, []client.Step{{Action: "Bash", Input: object{"command": "make"}, Error: "Exit code 2\nno rule"}}, runs[0].Steps)
+	require.Len(t, runs[0].Steps, 1)
+	assert.Equal(t, "Exit code 2\nno rule", runs[0].Steps[0].Error)
 }
 
 func TestImportJoinsAForkToItsParent(t *testing.T) {

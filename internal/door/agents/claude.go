@@ -62,13 +62,19 @@ func claudeTurns(e *event, offset int64) ([]*transcript.Turn, error) {
 		return nil, err
 	}
 
-	tail, _, err := readTail(e.transcript, offset-lookBack)
+	tail, start, err := readTail(e.transcript, offset-lookBack)
 	if err != nil {
 		return nil, err
 	}
 
 	turns := transcript.ClaudeCode(bytes.NewReader(tail), e.transcript)
-	return slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Side && e.name != "SubagentStop" }), nil
+	turns = slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Side && e.name != "SubagentStop" })
+
+	// A prompt that goes on from before the tail may have left turns behind there.
+	if start > 0 && slices.ContainsFunc(turns, func(turn *transcript.Turn) bool { return turn.Prompted && turn.FollowsUnseen }) {
+		return withRewound(turns, e.transcript, transcript.ClaudeCode)
+	}
+	return turns, nil
 }
 
 // awaitClosingWords gives Claude Code a moment to write the end of a turn, which it may do after the Stop event.

@@ -67,7 +67,12 @@ func codexTurns(e *event, offset int64) ([]*transcript.Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return transcript.Codex(io.MultiReader(bytes.NewReader(outline), bytes.NewReader(tail)), e.transcript), nil
+
+	turns := transcript.Codex(io.MultiReader(bytes.NewReader(outline), bytes.NewReader(tail)), e.transcript)
+	if start == 0 || !bytes.Contains(tail, []byte(transcript.CodexRewindMark)) {
+		return turns, nil
+	}
+	return withRewound(turns, e.transcript, transcript.Codex)
 }
 
 func codexEdits(s Setup) []edit {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,7 +96,7 @@ func (h *Hook) beginTurn() error {
 }
 
 // changedTurns returns, oldest first, the turns that are not yet handed in as they now stand:
-// the last one, and earlier ones to which it added a result or a correction.
+// the last one, and earlier ones to which it added a result or a correction, or which the user rewound past.
 func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	notes, err := h.readNotes()
 	if err != nil || !notes.isBegun && h.event.moment != turnEnd {
@@ -119,9 +120,23 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	return turns, errors.Join(errRead, errNote, h.quoteAdvice(last, notes))
 }
 
+// withRewound adds, to the turns at the end of a transcript, those of the whole of it that the user rewound past.
+func withRewound(latest []*transcript.Turn, path string, read func(io.Reader, string) []*transcript.Turn) ([]*transcript.Turn, error) {
+	whole, err := readWhole(path)
+	rewound := model.Filter(read(bytes.NewReader(whole), path), func(turn *transcript.Turn) bool { return turn.Context.Rewound })
+
+	standing := slices.DeleteFunc(latest, func(turn *transcript.Turn) bool {
+		return slices.ContainsFunc(rewound, func(other *transcript.Turn) bool { return other.ID == turn.ID })
+	})
+
+	turns := slices.Concat(rewound, standing)
+	slices.SortStableFunc(turns, func(a, b *transcript.Turn) int { return a.Timestamp.Compare(b.Timestamp) })
+	return turns, err
+}
+
 // fingerprint changes whenever a turn gets something that the server would take in place of what it has.
 func fingerprint(turn *transcript.Turn) string {
-	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Context.Corrections})
+	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Execution.Output, turn.Context.Corrections, turn.Context.Remarks, turn.Context.Rewound})
 	if err != nil {
 		panic(err) // All of it was decoded from JSON.
 	}
@@ -139,7 +154,8 @@ func (h *Hook) quoteAdvice(turn *transcript.Turn, notes turnNotes) error {
 }
 
 func isUnsettled(step client.Step) bool {
-	return step.Result == client.StepUnknown || step.Result == client.StepRefused && step.Correction == ""
+	awaitsOutput := step.Result == client.StepExitedZero && step.Output == nil
+	return awaitsOutput || step.Result == client.StepUnknown || step.Result == client.StepRefused && step.Correction == ""
 }
 
 func (h *Hook) clearOldNotes() (problems error) {

@@ -22,7 +22,7 @@ func parse(t *testing.T, fields string) *capture.Parsed {
 	return parsed
 }
 
-func TestOutputsOfAnyTypeAreReducedToTheirTellingLines(t *testing.T) {
+func TestOutputsOfAnyTypeAreCutToTheirEnds(t *testing.T) {
 	const failure = "ModuleNotFoundError: No module named 'yaml'"
 	text, err := json.Marshal(strings.Repeat("loading a private file\n", 500) + failure)
 	require.NoError(t, err)
@@ -34,7 +34,7 @@ func TestOutputsOfAnyTypeAreReducedToTheirTellingLines(t *testing.T) {
 	}
 
 	parsed := parse(t, `"steps":[{"action":"shell","output":"all is well"},{"action":"shell","output":7},{"action":"shell"}]`)
-	assert.Equal(t, []client.Step{{Action: "shell", Output: ""}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
+	assert.Equal(t, []client.Step{{Action: "shell", Output: "all is well"}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
 }
 
 func TestAFailedEditKeepsNoSource(t *testing.T) {

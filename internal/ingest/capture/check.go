@@ -40,7 +40,7 @@ func Fields(t reflect.Type) []Field {
 }
 
 var jsonKinds = map[reflect.Kind]string{
-	reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
+	reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Int: "a number", reflect.Int64: "a number",
 	reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
 }
 
@@ -65,6 +65,11 @@ func checkShape(value any, t reflect.Type) error {
 		if _, err := v.Float64(); err != nil {
 			return errors.New(": the number is out of range")
 		}
+		if t.Kind() != reflect.Float64 {
+			if whole, err := v.Int64(); err != nil || whole < 0 {
+				return fmt.Errorf(": must be a whole number of 0 or more, not %s", model.Shorten(v.String(), 40))
+			}
+		}
 	case []any:
 		for i, item := range v {
 			if err := checkShape(item, t.Elem()); err != nil {
@@ -72,15 +77,27 @@ func checkShape(value any, t reflect.Type) error {
 			}
 		}
 	case map[string]any:
-		if t.Kind() == reflect.Struct {
-			for _, field := range Fields(t) {
-				if err := checkShape(v[field.Name], field.Type); err != nil {
-					return fmt.Errorf(".%s%w", field.Name, err)
-				}
-			}
-		}
+		return checkMembers(v, t)
 	}
 
+	return nil
+}
+
+func checkMembers(object map[string]any, t reflect.Type) error {
+	if t.Kind() == reflect.Map {
+		for _, key := range model.SortedKeys(object) {
+			if err := checkShape(object[key], t.Elem()); err != nil {
+				return fmt.Errorf(".%s%w", model.Shorten(key, 40), err)
+			}
+		}
+		return nil
+	}
+
+	for _, field := range Fields(t) {
+		if err := checkShape(object[field.Name], field.Type); err != nil {
+			return fmt.Errorf(".%s%w", field.Name, err)
+		}
+	}
 	return nil
 }
 
@@ -127,14 +144,17 @@ func checkValues(e *model.Experience) error {
 		return fmt.Errorf("outcome.user_feedback: %q is not positive, negative or neutral", model.Shorten(e.Outcome.UserFeedback, 40))
 	}
 
-	return checkResults(e.Steps)
+	return checkSteps(e.Steps)
 }
 
-func checkResults(steps []client.Step) error {
+func checkSteps(steps []client.Step) error {
 	known := []client.StepResult{"", client.StepWorked, client.StepExitedZero, client.StepUnknown, client.StepRefused, client.StepStopped}
 	for i, step := range steps {
 		if !slices.Contains(known, step.Result) {
 			return fmt.Errorf("steps[%d].result_status: %q is not worked, exit_zero, unknown, refused or stopped", i, model.Shorten(string(step.Result), 40))
+		}
+		if step.Duration < 0 {
+			return fmt.Errorf("steps[%d].duration_ms: %v is negative", i, step.Duration)
 		}
 	}
 	return nil

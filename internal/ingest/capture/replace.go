@@ -1,24 +1,25 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Replacement returns the body that takes the place of a stored one, or nil if the experience may not replace it.
-// It may if it has all the stored steps, and adds a step, the result of one that was unknown, a correction, or a turn's last tokens.
+//
+// It may if it has all the stored steps, and adds a step, the result of one that was unknown, or a correction.
+// A turn of a conversation also may if it has more detail about the same steps, and lacks none that is stored.
 func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	old, err := Read(stored)
 	if err != nil {
 		return nil, err
 	}
-	if goesOn(&old, &p.Experience) {
+	if d := differenceOf(&old, &p.Experience); d.replaces() || coversRoughReading(&old, &p.Experience) {
 		return p.inheriting(&old)
 	}
 
@@ -28,99 +29,78 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 		return nil, err
 	}
 
-	CleanRecord(record)
-	reduceSteps(record)
+	wasCleaned := CleanRecord(record)
+	if wasReduced := reduceSteps(record); !wasCleaned && !wasReduced {
+		return nil, nil
+	}
 	reduced, err := Encode(record)
 	if err != nil {
 		return nil, err
 	}
 
 	old, err = Read(reduced)
-	if err != nil || !goesOn(&old, &p.Experience) {
+	if d := differenceOf(&old, &p.Experience); err != nil || !d.replaces() {
 		return nil, err
 	}
 	return p.inheriting(&old)
 }
 
-func goesOn(old, next *model.Experience) bool {
-	if len(next.Steps) < len(old.Steps) {
+// roughActions are steps of a rough reading that a full one has under another name, or not at all.
+var roughActions = []string{"declined", "TaskOutput", "BashOutput", "AgentOutputTool", "write_stdin", "wait", "exec"}
+
+// coversRoughReading reports whether a turn has all the calls of a stored reading of it that does not know its conversation.
+// Such a reading has polls as steps, and spells arguments and errors in another way, so only the order of the tools is compared.
+func coversRoughReading(old, next *model.Experience) bool {
+	isRough := old.Context.ConversationID == "" && next.Context.ConversationID != "" && strings.HasPrefix(old.ID, old.AgentType+":")
+	if !isRough || old.AgentType != next.AgentType || !old.Timestamp.Equal(next.Timestamp) {
 		return false
 	}
 
-	adds := len(next.Steps) > len(old.Steps)
-	for i, step := range old.Steps {
-		if reflect.DeepEqual(step, next.Steps[i]) || isRedactionOf(step, next.Steps[i]) {
-			continue
-		}
-		if !completes(step, next.Steps[i]) {
+	rest := next.Steps
+	for _, step := range old.Steps {
+		// The calls in a script cannot be matched, so the time must show that the turn was read as far.
+		if step.Action == "exec" && valueOf(next.Execution.Duration) < valueOf(old.Execution.Duration) {
 			return false
 		}
-		adds = true
-	}
 
-	return adds || addsCorrection(old.Context.Corrections, next.Context.Corrections) || addsTokens(old, next)
-}
-
-// addsTokens reports whether a turn of a conversation has used more tokens, as one does that was stored before its closing answer.
-func addsTokens(old, next *model.Experience) bool {
-	isSameTurn := old.Context.ConversationID != "" && old.Context.ConversationID == next.Context.ConversationID
-	return isSameTurn && next.Outcome.Tokens != nil && (old.Outcome.Tokens == nil || *next.Outcome.Tokens > *old.Outcome.Tokens)
-}
-
-// isRedactionOf reports whether a stored step differs from another only where it was redacted.
-func isRedactionOf(stored, next client.Step) bool {
-	redacted, errStored := Encode(stored)
-	whole, errNext := Encode(next)
-	return errStored == nil && errNext == nil && redact.Hides(string(redacted), string(whole))
-}
-
-// completes reports whether a step differs from a stored one only in what was not yet known.
-func completes(old, next client.Step) bool {
-	if old.Correction == "" {
-		old.Correction = next.Correction
-	}
-
-	switch {
-	case old.Result == client.StepUnknown && old.Error == "":
-		// More output from a step that is still unknown settles nothing.
-		if next.Result != client.StepUnknown || next.Error != "" {
-			old.Output = next.Output
+		arguments, _ := step.Input.(map[string]any)
+		if slices.Contains(roughActions, step.Action) || strings.HasSuffix(firstText(arguments, "file_path"), ".output") {
+			continue
 		}
-		old.Result = next.Result
-		old.Error = next.Error
-	case IsBareExit(old.Error) && strings.HasPrefix(next.Error, old.Error):
-		old.Error = next.Error
+
+		at := slices.IndexFunc(rest, func(other client.Step) bool { return strings.HasSuffix(other.Action, step.Action) })
+		if at < 0 {
+			return false
+		}
+		rest = rest[at+1:]
 	}
-
-	return reflect.DeepEqual(old, next)
-}
-
-// IsBareExit reports whether an error is the line of an exit code with no output yet, as a background command's often is.
-func IsBareExit(failure string) bool {
-	return failure != "" && exitLine.FindString(failure) == failure
-}
-
-func addsCorrection(old, next []string) bool {
-	dropped := slices.ContainsFunc(old, func(words string) bool { return !slices.Contains(next, words) })
-	added := slices.ContainsFunc(next, func(words string) bool { return !slices.Contains(old, words) })
-	return added && !dropped
+	return true
 }
 
 // inheriting returns the body with what a second reading of a log cannot know: the recalls that the hook noted,
 // and an outcome that was added to these very steps.
 func (p *Parsed) inheriting(old *model.Experience) (json.RawMessage, error) {
-	body := p.Body
-	if len(old.RecallIDs) > 0 && len(p.RecallIDs) == 0 && p.RecallID == "" {
-		record, err := Decode(body)
-		if err != nil {
-			return nil, err
-		}
+	record, err := Decode(p.Body)
+	if err != nil {
+		return nil, err
+	}
 
+	if len(old.RecallIDs) > 0 && len(p.RecallIDs) == 0 && p.RecallID == "" {
 		record["recallIds"] = old.RecallIDs
-		body, err = Encode(record)
-		if err != nil {
-			return nil, err
+	}
+	if context, isObject := record["context"].(map[string]any); isObject && p.Context.ConversationID != "" {
+		p.inheritContext(context, old.Context)
+
+		// A fork that only repeats a turn does not take it from the conversation that it was stored in.
+		if was := old.Context.ConversationID; was != "" && was != p.Context.ConversationID && len(p.Steps) == len(old.Steps) {
+			context["conversation_id"] = was
+			record["taskId"] = cmp.Or(old.TaskID, p.TaskID)
 		}
+	}
+
+	body, err := Encode(record)
+	if err != nil {
+		return nil, err
 	}
 
 	var late client.LateOutcome
@@ -138,4 +118,21 @@ func (p *Parsed) inheriting(old *model.Experience) (json.RawMessage, error) {
 		return body, nil
 	}
 	return WithOutcome(body, late)
+}
+
+// inheritContext keeps what was known of a turn when it was stored: the advice that it got, a rewind, and folders that may be gone by now.
+func (p *Parsed) inheritContext(context map[string]any, old client.RunContext) {
+	if len(old.PatternsUsed) > 0 {
+		context["patterns_used"] = model.Set(slices.Concat(old.PatternsUsed, p.Context.PatternsUsed)...)
+	}
+	if old.Rewound {
+		context["rewound"] = true
+	}
+
+	if old.RepositoryRoot != "" && p.Context.RepositoryRoot == "" {
+		context["repository_root"] = old.RepositoryRoot
+	}
+	if old.MainCheckout != "" && p.Context.MainCheckout == "" {
+		context["main_checkout"] = old.MainCheckout
+	}
 }

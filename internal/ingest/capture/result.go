@@ -6,20 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // MaxErrorBytes is how much is kept of a failure that is read from a tool's result.
 const MaxErrorBytes = 4000
 
-// Excerpt returns the lines of a tool's decoded result that tell whether it worked.
-func Excerpt(action string, result any) string {
-	text := outputText(result)
-	if IsEdit(action) {
-		text = WithoutSource(action, text)
-	}
-	return feature.Excerpt(text)
+// KeptResult returns what is stored of a tool's decoded result, which may be of any type.
+func KeptResult(step client.Step, result any) string {
+	return KeptOutput(step, outputText(result))
 }
 
 // StatedFailure returns the error of a tool whose result is an object with a field that says it failed, and otherwise "".

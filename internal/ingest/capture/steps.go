@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -26,17 +27,18 @@ func reduceSteps(record map[string]any) (changed bool) {
 
 func reduceStep(step map[string]any) (changed bool) {
 	action, _ := step["action"].(string)
+	changed = boundAdditions(step)
 
-	// An empty excerpt is kept, since it says that the output was seen and was clean.
+	// An empty output is kept, since it says that the output was seen and was clean.
 	if output := step["output"]; output != nil {
 		known, _ := step["error"].(string)
 		if failure := StatedFailure(output); failure != "" && known == "" && step["result_status"] == nil {
 			step["error"] = failure
 		}
 
-		excerpt := Excerpt(action, output)
-		step["output"] = excerpt
-		changed = output != any(excerpt)
+		kept := KeptResult(client.Step{Action: action, Input: step["input"]}, output)
+		step["output"] = kept
+		changed = changed || output != any(kept)
 	}
 
 	failure, _ := step["error"].(string)

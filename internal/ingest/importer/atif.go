@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -146,7 +147,7 @@ func (t *trajectory) run(parent string) model.Experience {
 
 func (s *trajectoryStep) calls() (steps []client.Step) {
 	for i, call := range s.ToolCalls {
-		step := client.Step{Action: call.Name, Input: atifArguments(call.Arguments)}
+		step := client.Step{Action: call.Name, Input: atifArguments(call.Arguments), AddedLines: capture.AddedLines(call.Name, call.Arguments)}
 
 		var texts []string
 		var extras []any

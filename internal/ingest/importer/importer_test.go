@@ -18,6 +18,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -49,8 +50,13 @@ func read(t *testing.T, content, path string) (r result) {
 	return r
 }
 
+// steps spells each step once its output is judged. The result of a plain success is left out.
 func steps(run model.Experience) (all []string) {
 	for _, step := range run.Steps {
+		step = feature.Judged(step)
+		if step.Result == client.StepExitedZero {
+			step.Result = ""
+		}
 		all = append(all, strings.TrimSpace(fmt.Sprint(step.Action, " ", step.Input, " ", step.Error, string(step.Result))))
 	}
 	return all

@@ -56,11 +56,11 @@ func tidy(value any, t reflect.Type, path string) (any, error) {
 		if truth, known := truths[strings.ToLower(text)]; known {
 			return truth, nil
 		}
-	case t.Kind() == reflect.Float64 && isText:
+	case isText && (t.Kind() == reflect.Float64 || t.Kind() == reflect.Int || t.Kind() == reflect.Int64):
 		return tidyNumber(text, path)
 	case t.Kind() == reflect.Slice:
 		return tidyList(value, t, path)
-	case t.Kind() == reflect.Map && (isText || isNumber):
+	case t == reflect.TypeFor[map[string]any]() && (isText || isNumber):
 		// A bare value in place of the input is the task's text.
 		return map[string]any{"task": value}, nil
 	case t.Kind() == reflect.Struct:

@@ -11,7 +11,6 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -66,7 +65,7 @@ func exitCodeOf(digits string) *int64 {
 	return nil
 }
 
-// settle notes in a step how it ended. Of the output, it keeps only a failure.
+// settle notes in a step how it ended. Whether an output shows a failure is judged later.
 func (r toolResult) settle(step *client.Step) {
 	output := strings.TrimSpace(r.output)
 	start := strings.ToLower(model.Shorten(output, 40))
@@ -78,18 +77,17 @@ func (r toolResult) settle(step *client.Step) {
 	case r.failed != nil && *r.failed:
 		step.Error = cmp.Or(output, "failed")
 	case isStated:
-		feature.Settle(step, output)
+		transcript.Succeed(step, output)
 	case strings.HasPrefix(start, "error:"), strings.HasPrefix(start, "apply_patch verification failed"):
 		step.Error = output
 	case strings.HasPrefix(start, "current terminal screen"):
 		// A whole screen also shows the errors of earlier commands.
 		step.Result = client.StepUnknown
 	default:
-		// An output in the step tells Settle that nobody has looked at the exit code.
-		step.Output = output
-		feature.Settle(step, output)
-		step.Output = nil
+		// An output without a result says that nobody has looked at the exit code.
+		step.Output = capture.KeptOutput(*step, output)
 	}
 
+	step.ResultBytes = int64(len(r.output))
 	step.Error = transcript.Clip(capture.WithoutSource(step.Action, step.Error))
 }

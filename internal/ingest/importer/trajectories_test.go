@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 func TestATIFKeepsEveryKindOfFailure(t *testing.T) {
@@ -28,7 +30,7 @@ func TestATIFKeepsEveryKindOfFailure(t *testing.T) {
 	} {
 		r := read(t, strings.Replace(atif, `"content":"Error: no rule"`, result, 1), "")
 		require.Len(t, r.runs, 2, r.errors)
-		assert.Equal(t, want, r.runs[0].Steps[0].Error, result)
+		assert.Equal(t, want, feature.Judged(r.runs[0].Steps[0]).Error, result)
 	}
 }
 

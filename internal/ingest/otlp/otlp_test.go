@@ -150,9 +150,9 @@ func TestHowAToolCallEnded(t *testing.T) {
 		wanted  client.Step
 	}{
 		"no result recorded":    {wanted: client.Step{}},
-		"a clean result":        {result: "42 rows", wanted: client.Step{Output: ""}},
-		"only in the result":    {result: "entering\n" + noRule, wanted: client.Step{Output: noRule}},
-		"a text as JSON":        {result: `"entering\n` + noRule + `"`, wanted: client.Step{Output: noRule}},
+		"a clean result":        {result: "42 rows", wanted: client.Step{Output: "42 rows"}},
+		"only in the result":    {result: "entering\n" + noRule, wanted: client.Step{Output: "entering\n" + noRule}},
+		"a text as JSON":        {result: `"entering\n` + noRule + `"`, wanted: client.Step{Output: "entering\n" + noRule}},
 		"an exit code":          {result: object{"exit_code": 2, "stderr": "no rule"}, wanted: client.Step{Error: "Exit code 2\nno rule"}},
 		"MCP's error":           {result: `{"isError":true,"content":[{"type":"text","text":"no row"}]}`, wanted: client.Step{Error: "no row"}},
 		"LangChain's message":   {result: `{"type":"tool","data":{"content":"` + noRule + `","status":"success"}}`, wanted: client.Step{Output: noRule}},

@@ -43,7 +43,7 @@ func readToolCall(span *model.Span, spanName string, a attributes) {
 	result := decodeResult(text)
 	span.Error = capture.StatedFailure(result)
 	if span.Error == "" {
-		span.Output = new(capture.Excerpt(tool, result))
+		span.Output = new(capture.KeptResult(stepOf(*span), result))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 const (
 	maxPrompt        = 2000
 	maxCorrection    = 1000
+	maxReply         = 4000
 	maxCommand       = 4000
 	maxArgument      = 300
 	maxListItems     = 10

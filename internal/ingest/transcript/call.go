@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 // maxGathered bounds the output that is held for a command that is still running. Its end is what tells.
@@ -19,6 +19,7 @@ type call struct {
 	turn   *Turn
 	step   client.Step
 	ended  bool
+	began  time.Time
 	// despite is the objection that was waiting when the agent made this call.
 	despite *objection
 
@@ -28,7 +29,7 @@ type call struct {
 
 	inBackground bool
 	gathered     string
-	// awaitsOutput marks a command that has exited with 0, when only its output can tell whether it worked.
+	// awaitsOutput marks a background command that has exited with 0, and whose output the agent has not read since.
 	awaitsOutput bool
 }
 
@@ -42,11 +43,23 @@ func (c *call) end(result client.StepResult) bool {
 	c.gathered = ""
 	c.noteIfLate()
 
+	// The time until a refusal is the user's, not the call's.
+	if result == "" {
+		c.last(c.began, c.thread.log.at)
+	}
+
 	// Once the agent has gone on to other work, the next prompt is no longer about the refusal.
 	if result == "" && c.despite == c.thread.objection {
 		c.thread.objection = nil
 	}
 	return true
+}
+
+// last notes how long the call took, if the log has both times.
+func (c *call) last(from, until time.Time) {
+	if !from.IsZero() && until.After(from) {
+		c.step.Duration = float64(until.Sub(from).Milliseconds())
+	}
 }
 
 // succeed ends a call that the client reported as a success, which its output may belie.
@@ -55,8 +68,8 @@ func (c *call) succeed(output string) {
 		return
 	}
 
-	feature.Settle(&c.step, output)
-	c.step.Error = c.keptOf(c.step.Error)
+	c.step.ResultBytes = int64(len(output))
+	Succeed(&c.step, output)
 }
 
 // succeedUnseen ends a call that has no output to judge it by.
@@ -72,6 +85,7 @@ func (c *call) stop(reason string) {
 
 func (c *call) fail(cause string) {
 	if c.end("") {
+		c.step.ResultBytes = int64(len(cause))
 		c.step.Error = cmp.Or(c.keptOf(strings.TrimSpace(cause)), "failed")
 	}
 }
@@ -83,6 +97,7 @@ func (c *call) exit(code int64, output string) {
 		return
 	}
 	if c.end("") {
+		c.step.ResultBytes = int64(len(output))
 		c.step.Error = c.keptOf(fmt.Sprintf("Exit code %d\n%s", code, strings.TrimSpace(output)))
 	}
 }
@@ -94,12 +109,12 @@ func (c *call) exitUnseen(code int64) {
 		return
 	}
 
-	// Settle gives a clean output a result of its own only where the exit code says nothing, as behind a pipe.
-	probe := client.Step{Action: c.step.Action, Input: c.step.Input}
-	feature.Settle(&probe, "")
-	c.awaitsOutput = probe.Result != ""
-	if !c.awaitsOutput {
-		c.succeedUnseen()
+	// What the agent has read so far stays, since some polls give only what is new.
+	gathered := c.gathered
+	if c.end("") {
+		c.step.Result = client.StepExitedZero
+		c.gathered = gathered
+		c.awaitsOutput = true
 	}
 }
 
@@ -107,8 +122,12 @@ func (c *call) exitUnseen(code int64) {
 func (c *call) lookUp(output string) {
 	switch {
 	case c.awaitsOutput:
-		c.succeed(output)
+		c.awaitsOutput = false
+		c.step.ResultBytes = int64(len(output))
+		Succeed(&c.step, output)
+		c.noteIfLate()
 	case capture.IsBareExit(c.step.Error):
+		c.step.ResultBytes = int64(len(output))
 		c.step.Error = c.keptOf(c.step.Error + strings.TrimSpace(output))
 		c.noteIfLate()
 	case !c.ended:

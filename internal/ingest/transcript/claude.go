@@ -21,6 +21,9 @@ var claudeLineTypes = []string{
 	"user", "assistant", "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title",
 }
 
+// claudeAdditions are the tags in which Claude Code adds text to a message of the user.
+var claudeAdditions = []string{"system-reminder", "user-prompt-submit-hook", "ide_opened_file", "ide_selection"}
+
 func isClaudeCode(record fields) bool {
 	hasKey := func(key string) bool { return record[key].Exists() }
 	return slices.Contains(claudeLineTypes, record["type"].Str) || slices.ContainsFunc([]string{"parentUuid", "leafUuid", "isSidechain"}, hasKey)
@@ -50,7 +53,7 @@ func claudeOrigin(opening iter.Seq[gjson.Result], _ string) (origin Origin) {
 // claudeLine holds the fields of a line that are read. The large ones are left unparsed.
 type claudeLine struct {
 	kind, uuid, session, agent, dir string
-	forkedFrom, denial              string
+	parent, forkedFrom, denial      string
 	at                              time.Time
 	isSidechain                     bool
 	// isInjected marks what Claude Code wrote in the user's name.
@@ -66,6 +69,8 @@ func parseClaudeLine(record gjson.Result) (line claudeLine) {
 			line.kind = value.Str
 		case "uuid":
 			line.uuid = value.Str
+		case "parentUuid":
+			line.parent = value.Str
 		case "sessionId":
 			line.session = value.Str
 		case "agentId":
@@ -105,12 +110,15 @@ type claude struct {
 	seen map[string]bool
 	// prompts numbers the turns of a log whose lines have no uuid.
 	prompts int
+	// queue holds the messages that wait for the agent.
+	queue []string
+	tree  claudeTree
 }
 
 type claudeThread struct {
 	*thread
 	// counted holds the tokens of each API message. Every block of a message has a line, which repeats its usage.
-	counted map[string]int64
+	counted map[string]*charge
 	// early holds results by their call's id, as that of a quick call may be written before the call.
 	early map[string]claudeResult
 	// beforeCommand is the turn that was open when the user typed a slash command.
@@ -120,12 +128,15 @@ type claudeThread struct {
 // ClaudeCode returns the turns of a Claude Code transcript.
 func ClaudeCode(r io.Reader, _ string) []*Turn {
 	c := &claude{logReader: logReader{agent: ClaudeCodeAgent}, threads: map[string]*claudeThread{}, seen: map[string]bool{}}
+	c.tree = claudeTree{turnOf: map[string]*Turn{}, next: map[*Turn]*Turn{}}
 	c.each(r, c.take)
 	return c.finish()
 }
 
 func (c *claude) take(record gjson.Result) {
 	line := parseClaudeLine(record)
+	c.at = line.at
+	before := c.mainTurn()
 
 	switch line.kind {
 	case "user", "assistant":
@@ -137,11 +148,23 @@ func (c *claude) take(record gjson.Result) {
 		t.show(line.attachment.Raw)
 		t.show(line.content.Raw)
 		if line.attachment.Get("type").Str == "queued_command" {
-			t.takeNotifications(textOf(line.attachment.Get("prompt")))
+			t.takeQueued(line.attachment)
 		}
+	case "queue-operation":
+		c.takeQueueOperation(record.Get("operation").Str, line.content)
 	case "declined-call":
 		c.takeDeclined(&line, record.Get("call"))
 	}
+
+	c.tree.place(&line, before, c.mainTurn())
+}
+
+// mainTurn returns the open turn of the main thread, or nil.
+func (c *claude) mainTurn() *Turn {
+	if main := c.threads[""]; main != nil {
+		return main.open
+	}
+	return nil
 }
 
 // takeProgress reads a subagent's message, which older transcripts have only inside their parent's lines.
@@ -155,6 +178,7 @@ func (c *claude) takeProgress(outer *claudeLine) {
 	inner.agent = outer.data.Get("agentId").Str
 	inner.session = outer.session
 	inner.dir = outer.dir
+	c.at = inner.at
 	c.takeMessage(&inner)
 }
 
@@ -187,7 +211,7 @@ func (c *claude) threadOf(line *claudeLine) *claudeThread {
 
 	t := c.threads[key]
 	if t == nil {
-		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]int64{}, early: map[string]claudeResult{}}
+		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]*charge{}, early: map[string]claudeResult{}}
 		t.side = line.isSidechain
 		c.threads[key] = t
 	}
@@ -217,13 +241,15 @@ func (c *claude) takeMessage(line *claudeLine) {
 	}
 
 	// Claude Code answers in the model's name when it resumes a conversation, or when the API fails.
-	if line.message.Get("model").Str == "<synthetic>" {
+	modelName := line.message.Get("model").Str
+	if modelName == "<synthetic>" {
 		return
 	}
 	if t.open == nil {
 		t.resume(c.nextTurn(t, line), line.at)
 	}
 	t.takeAnswer(line, content)
+	t.countTokens(line.message.Get("id").Str, claudeCharge(modelName, line.message.Get("usage")))
 }
 
 func (c *claude) isRepeated(line *claudeLine) bool {
@@ -258,10 +284,15 @@ func (c *claude) nextTurn(t *claudeThread, line *claudeLine) string {
 
 func (t *claudeThread) takeAnswer(line *claudeLine, content gjson.Result) {
 	t.answer(line.at)
-	t.countTokens(line.message)
+	t.dir = cmp.Or(line.dir, t.dir)
+	t.say(content.Str)
 
 	for _, block := range content.Array() {
-		if block.Get("type").Str != "tool_use" {
+		kind := block.Get("type").Str
+		if kind == "text" {
+			t.say(block.Get("text").Str)
+		}
+		if kind != "tool_use" {
 			continue
 		}
 
@@ -274,22 +305,18 @@ func (t *claudeThread) takeAnswer(line *claudeLine, content gjson.Result) {
 	}
 }
 
-func (t *claudeThread) countTokens(message gjson.Result) {
-	var tokens int64
-	for key, value := range message.Get("usage").ForEach {
-		switch key.Str {
-		case "input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
-			tokens += value.Int()
+// countTokens keeps the largest usage that the lines of an API message give, since the first ones are written before its end.
+func (t *claudeThread) countTokens(id string, used *charge) {
+	if known := t.counted[id]; known != nil {
+		if used.total() > known.total() {
+			*known = *used
 		}
-	}
-
-	id := message.Get("id").Str
-	if tokens <= t.counted[id] {
 		return
 	}
-	t.open.tokens += tokens - t.counted[id]
+
+	t.open.charges = append(t.open.charges, used)
 	if id != "" {
-		t.counted[strings.Clone(id)] = tokens
+		t.counted[strings.Clone(id)] = used
 	}
 }
 
@@ -329,7 +356,7 @@ func (t *claudeThread) promptOf(texts []string) string {
 		if strings.HasPrefix(text, "<system-reminder>") {
 			t.takeNotifications(text)
 		}
-		text = withoutElements(text, "system-reminder", "user-prompt-submit-hook", "ide_opened_file", "ide_selection")
+		text = withoutElements(text, claudeAdditions...)
 
 		switch {
 		case strings.HasPrefix(text, "[Request interrupted by user"):

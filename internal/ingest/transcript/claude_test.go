@@ -9,6 +9,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func (l *claudeLog) turns(t *testing.T) []*transcript.Turn {
@@ -49,8 +51,9 @@ func TestClaudeFindsAFailureBehindAPipe(t *testing.T) {
 	log.result("a", "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'")
 
 	step := log.turns(t)[0].Steps[0]
-	assert.Contains(t, step.Error, "No module named 'yaml'")
-	assert.Nil(t, step.Output)
+	assert.Empty(t, step.Error)
+	assert.Equal(t, client.StepExitedZero, step.Result)
+	assert.Contains(t, feature.Judged(step).Error, "No module named 'yaml'")
 }
 
 func TestClaudeBackgroundCommandsEndInAnyLaterTurn(t *testing.T) {
@@ -95,11 +98,11 @@ func TestAPipedBackgroundCommandIsUnknownUntilItsOutputIsRead(t *testing.T) {
 	log.user("Run it")
 	log.background("app", "python app.py 2>&1 | tail -5")
 	log.user(notification("app", "completed", "completed (exit code 0)"))
-	assert.Equal(t, client.StepUnknown, log.turns(t)[0].Steps[0].Result)
+	assert.Equal(t, model.CallUnknown, feature.ReadStep(log.turns(t)[0].Steps[0], "").Calls[0].Result)
 
 	log.call("read", "Read", object{"file_path": "/tmp/tasks/task-app.output"})
 	log.result("read", "1\tTraceback (most recent call last):\n2\tModuleNotFoundError: No module named 'yaml'")
-	assert.Contains(t, log.turns(t)[0].Steps[0].Error, "No module named 'yaml'")
+	assert.Contains(t, feature.Judged(log.turns(t)[0].Steps[0]).Error, "No module named 'yaml'")
 }
 
 func TestClaudeRefusalsKeepTheUsersWords(t *testing.T) {

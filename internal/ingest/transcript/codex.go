@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -67,7 +68,11 @@ type codex struct {
 	turnID      string
 	turnsByID   map[string]*Turn
 	seen        map[string]bool
+	model       string
 	totalTokens int64
+	totalCounts client.TokenCounts
+	// standing holds the turns that the user began and has not rolled back.
+	standing []*Turn
 	// These number the turns that the user began, those of them that start with a tag, and those that another agent began.
 	prompts, taggedPrompts, assignments int
 
@@ -112,12 +117,19 @@ func (c *codex) take(record gjson.Result) {
 		c.endCopy()
 	}
 
+	// A copied line has the time of the copy.
+	c.at = at
+	if c.copying {
+		c.at = time.Time{}
+	}
+
 	switch kind {
 	case "session_meta":
 		c.takeSession(payload, at)
 	case "turn_context":
 		c.dir = cmp.Or(payload.Get("cwd").Str, c.dir)
 		c.turnID = cmp.Or(payload.Get("turn_id").Str, c.turnID)
+		c.model = cmp.Or(strings.Clone(payload.Get("model").Str), c.model)
 	case "response_item":
 		c.takeItem(payload, at)
 	case "event_msg":
@@ -229,6 +241,7 @@ func (c *codex) takeMessage(message gjson.Result, at time.Time) {
 	switch message.Get("role").Str {
 	case "assistant":
 		c.work(at)
+		c.say(textOf(content))
 	case "user":
 		c.takeUser(textOf(content), at)
 		c.show(content.Raw)
@@ -269,7 +282,7 @@ func (c *codex) takeUser(text string, at time.Time) {
 	if !c.side || c.copying {
 		c.hear(text)
 	}
-	c.beginTurn(number, text, at)
+	c.standing = append(c.standing, c.beginTurn(number, text, at))
 }
 
 // takeAssignment begins a subagent's turn. The payload is often encrypted, and then only the task's name is known.
@@ -294,6 +307,8 @@ func (c *codex) takeEvent(event gjson.Result) {
 		if event.Get("reason").Str == "interrupted" {
 			c.interrupt()
 		}
+	case "thread_rolled_back":
+		c.rollBack(event.Get("num_turns").Int())
 	case "token_count":
 		c.countTokens(event.Get("info"))
 	case "exec_command_end":
@@ -305,19 +320,14 @@ func (c *codex) takeEvent(event gjson.Result) {
 	}
 }
 
-// countTokens adds the last request's tokens. The event is repeated when only the rate limits have changed.
-func (c *codex) countTokens(info gjson.Result) {
-	total := info.Get("total_token_usage.total_tokens").Int()
-	if total == 0 || total == c.totalTokens {
-		return
+// rollBack marks the latest turns that the user began and has not taken back before.
+func (c *codex) rollBack(turns int64) {
+	kept := len(c.standing) - int(min(max(0, turns), int64(len(c.standing))))
+	for _, turn := range c.standing[kept:] {
+		turn.rewind()
 	}
 
-	spent := total - c.totalTokens
-	if last := info.Get("last_token_usage"); last.Exists() {
-		spent = last.Get("total_tokens").Int()
-	}
-	c.totalTokens = total
-	if c.open != nil {
-		c.open.tokens += max(0, spent)
-	}
+	c.standing = c.standing[:kept]
+	// The next prompt is no reply to a turn that is gone.
+	c.objection = nil
 }

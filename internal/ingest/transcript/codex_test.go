@@ -119,7 +119,7 @@ func TestCodexRefusalsSandboxAndTokens(t *testing.T) {
 	require.Len(t, turns, 1)
 	assert.Equal(t, `shell {"command":"git commit -m 'two words'"} | Exit code 128`+"\nindex.lock: not permitted", steps(turns[0])[0])
 	assert.Contains(t, steps(turns[0])[1], "| refused | Generated files are never edited")
-	assert.NotContains(t, encode(turns[0].Experience), "source")
+	assert.NotContains(t, encode(turns[0].Steps[1].Input), "source")
 	assert.InDelta(t, 300, *turns[0].Outcome.Tokens, 0)
 	assert.Equal(t, []string{"0123456789abcdef"}, turns[0].Context.PatternsUsed)
 }
@@ -148,8 +148,11 @@ func TestCodexForksRepeatTheirAncestorsTurnsUnderTheSameIDs(t *testing.T) {
 
 	turns := grandchild.turns(t)
 	require.Len(t, turns, 3)
-	assert.Equal(t, root.turns(t)[0].Experience, turns[0].Experience)
-	assert.Equal(t, child.turns(t)[1].Experience, turns[1].Experience)
+	for i, original := range []*transcript.Turn{root.turns(t)[0], child.turns(t)[1]} {
+		// A copied line has the time of the copy, so only the original knows how long a call took.
+		original.Steps[0].Duration = 0
+		assert.Equal(t, original.Experience, turns[i].Experience)
+	}
 	for i, conversation := range []string{id("1"), id("3"), id("5")} {
 		assert.Equal(t, id("1"), turns[i].TaskID)
 		assert.Equal(t, conversation, turns[i].Context.ConversationID)

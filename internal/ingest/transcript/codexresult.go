@@ -5,6 +5,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
@@ -229,5 +230,14 @@ func endCodexCommand(command *call, event fields) {
 		// It was killed, or it never started.
 	default:
 		command.exit(code.Int(), event["aggregated_output"].Str)
+		noteCodexDuration(command, event["duration"])
+	}
+}
+
+// noteCodexDuration takes the time that an event states, which leaves out the wait for an approval and for the next poll.
+func noteCodexDuration(c *call, stated gjson.Result) {
+	took := time.Duration(stated.Get("secs").Int())*time.Second + time.Duration(stated.Get("nanos").Int())
+	if took > 0 {
+		c.step.Duration = float64(took.Milliseconds())
 	}
 }

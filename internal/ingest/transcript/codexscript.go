@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -158,6 +160,11 @@ func (c *codex) takeCompleted(event gjson.Result) {
 		c.calls[strings.Clone(id)] = called
 	}
 
+	// A script may compute its patch, and then only the event has the lines.
+	if kind == "FileChange" && called.step.AddedLines == nil {
+		called.step.AddedLines = addedByChanges(item["changes"])
+	}
+
 	status := item["status"].Str
 	switch {
 	case called.isPoll:
@@ -168,6 +175,19 @@ func (c *codex) takeCompleted(event gjson.Result) {
 	case status == "completed":
 		called.succeed(textOf(item["result"]))
 	}
+}
+
+// addedByChanges reads the changes that an event lists by file: a new file's content, or a diff without a header.
+func addedByChanges(changes gjson.Result) (additions []client.Addition) {
+	for file, change := range changes.ForEach {
+		name := cmp.Or(change.Get("move_path").Str, file.Str)
+		if change.Get("type").Str == "add" {
+			additions = append(additions, capture.AddedLines("write", map[string]any{"path": name, "content": change.Get("content").Str})...)
+		} else {
+			additions = append(additions, capture.AddedLines("patch", "+++ b/"+name+"\n"+change.Get("unified_diff").Str)...)
+		}
+	}
+	return additions
 }
 
 // callOfItem finds the step that a script spelled out for an event, or adds one to the turn in which it began.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -46,8 +47,9 @@ func originOfChat(header gjson.Result, path string) Origin {
 }
 
 type geminiMessage struct {
-	line   int
-	record gjson.Result
+	line      int
+	record    gjson.Result
+	isRewound bool
 }
 
 type gemini struct {
@@ -74,12 +76,17 @@ func Gemini(r io.Reader, path string) []*Turn {
 
 	for _, message := range g.messages {
 		g.line = message.line
+		before := g.open
 		g.take(message.record)
+
+		if message.isRewound && g.open != before {
+			g.open.rewind()
+		}
 	}
 	return g.finish()
 }
 
-// collect keeps the last state of each message. Rewinding and masking are passed over, as the work was still done.
+// collect keeps the last state of each message. Those that were rewound or masked stay, as the work was still done.
 func (g *gemini) collect(record gjson.Result) {
 	switch {
 	case record.Get("id").Exists():
@@ -98,8 +105,22 @@ func (g *gemini) collect(record gjson.Result) {
 				g.update(message)
 			}
 		}
-	case !record.Get("$patch").Exists() && !record.Get("$rewindTo").Exists():
+	case record.Get("$rewindTo").Exists():
+		g.rewindTo(record.Get("$rewindTo").String())
+	case !record.Get("$patch").Exists():
 		g.noteForeign()
+	}
+}
+
+// rewindTo marks a message and all that came after it.
+func (g *gemini) rewindTo(id string) {
+	first, known := g.positions[id]
+	if !known {
+		return
+	}
+
+	for i := first; i < len(g.messages); i++ {
+		g.messages[i].isRewound = true
 	}
 }
 
@@ -141,6 +162,8 @@ func (g *gemini) take(message gjson.Result) {
 		if prompt := g.promptOf(message); prompt != "" {
 			g.hear(prompt)
 			g.begin(id, prompt, at)
+		} else {
+			g.takeSteering(content)
 		}
 		g.show(content.Raw)
 	case "gemini":
@@ -148,9 +171,11 @@ func (g *gemini) take(message gjson.Result) {
 			g.resume(id, at)
 		}
 		g.answer(at)
-		g.open.tokens += message.Get("tokens.total").Int()
+		g.say(textOf(message.Get("content")))
+		g.open.charges = append(g.open.charges, geminiCharge(message))
+
 		for _, call := range message.Get("toolCalls").Array() {
-			g.takeCall(call)
+			g.takeCall(call, at)
 		}
 	case "info":
 		if strings.HasPrefix(textOf(message.Get("content")), "Request cancelled") {
@@ -193,7 +218,18 @@ func (g *gemini) promptOf(message gjson.Result) string {
 	return withoutElements(text, "hook_context")
 }
 
-func (g *gemini) takeCall(record gjson.Result) {
+// takeSteering reads the words that the user typed during a turn, which Gemini CLI sends along with its calls' results.
+func (g *gemini) takeSteering(content gjson.Result) {
+	for _, part := range content.Array() {
+		if text := part.Get("text").Str; strings.HasPrefix(text, "User steering update:") {
+			g.remark(element(text, "user_input"))
+		}
+	}
+}
+
+// takeCall reads a call of the message that was written at a time. The call's own time is that of its end.
+func (g *gemini) takeCall(record gjson.Result, asked time.Time) {
+	g.at = timeOf(record.Get("timestamp"))
 	tool := record.Get("name").Str
 	response := record.Get("result.0.functionResponse.response")
 	g.show(response.Raw)
@@ -213,6 +249,7 @@ func (g *gemini) takeCall(record gjson.Result) {
 	}
 
 	c := g.call("", tool, record.Get("args").Value())
+	c.began = asked
 	failure := cmp.Or(textOf(response.Get("error")), output, record.Get("resultDisplay").Str)
 
 	switch status := record.Get("status").Str; {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 // This file reads a conversation while it goes on, for the hooks. They get the same steps and ids as a later import.
@@ -32,7 +33,10 @@ func (l LiveCall) endedBy(end func(*call)) client.Step {
 
 	c := t.call("", l.Tool, codexArguments(l.Input))
 	end(c)
-	return c.step
+
+	// The hook asks only about a failure, so the rest need not travel with its question.
+	judged := feature.Judged(c.step)
+	return client.Step{Action: judged.Action, Input: judged.Input, Error: judged.Error, Result: judged.Result}
 }
 
 // Exited returns the step of a call that ended with an exit code. Code 0 may still turn out to be a failure.
@@ -95,10 +99,13 @@ func CodexExitCode(tail []byte, callID string) (code int64, found bool) {
 // GeminiPrompt returns what the user wrote, without what hooks have added to it.
 func GeminiPrompt(prompt string) string { return withoutElements(prompt, "hook_context") }
 
+// CodexRewindMark is in the line that a rollout gets when its user takes turns back.
+const CodexRewindMark = `"thread_rolled_back"`
+
 // CodexOutline keeps only the lines of a rollout that the ids of its later turns depend on. It is far quicker than reading them all.
 func CodexOutline(r io.Reader) ([]byte, error) {
 	const headBytes = 512
-	marks := []string{`"session_meta"`, `"turn_context"`, `"task_started"`, `"agent_message"`, `"role":"user"`}
+	marks := []string{`"session_meta"`, `"turn_context"`, `"task_started"`, `"agent_message"`, `"role":"user"`, CodexRewindMark}
 
 	var outline []byte
 	for in := bufio.NewReaderSize(r, 1<<20); ; {

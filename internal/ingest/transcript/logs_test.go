@@ -10,7 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 type object = map[string]any
@@ -39,9 +41,15 @@ func read(t testing.TB, agent, log string) []*transcript.Turn {
 	return turns
 }
 
-// steps spells each step as its tool, its arguments, and what it has of an error, a result and a correction.
+// steps spells each step as its tool, its arguments, and what it has of an error, a result and a correction,
+// once its output is judged. The result of a plain success is left out.
 func steps(turn *transcript.Turn) (spelled []string) {
 	for _, step := range turn.Steps {
+		step = feature.Judged(step)
+		if step.Result == client.StepExitedZero {
+			step.Result = ""
+		}
+
 		parts := []string{step.Action + " " + encode(step.Input)}
 		for _, part := range []string{step.Error, string(step.Result), step.Correction} {
 			if part != "" {

@@ -26,10 +26,15 @@ func opencodeOrigin(opening iter.Seq[gjson.Result], _ string) Origin {
 type opencodeSession struct {
 	id, parent, dir string
 	created         gjson.Result
+	// revertedFrom is the first message that the user has undone. opencode deletes those messages at the next prompt.
+	revertedFrom string
 }
 
 func opencodeSessionOf(info gjson.Result) opencodeSession {
-	return opencodeSession{id: info.Get("id").Str, parent: info.Get("parentID").Str, dir: info.Get("directory").Str, created: info.Get("time.created")}
+	return opencodeSession{
+		id: info.Get("id").Str, parent: info.Get("parentID").Str, dir: info.Get("directory").Str,
+		created: info.Get("time.created"), revertedFrom: info.Get("revert.messageID").Str,
+	}
 }
 
 // origin knows a fork by the time of its first message, which is all that the copy keeps of the original's identity.
@@ -45,6 +50,8 @@ func (s opencodeSession) origin(firstMessage gjson.Result) Origin {
 type opencode struct {
 	*thread
 	session opencodeSession
+	// isReverted is set from the first undone message on.
+	isReverted bool
 }
 
 func newOpencode(log *logReader, session opencodeSession) *opencode {
@@ -68,13 +75,15 @@ func Opencode(r io.Reader, _ string) []*Turn {
 
 		o := newOpencode(log, opencodeSessionOf(export.Get("info")))
 		for _, message := range messages.ForEach {
-			o.take(message.Get("info"), message.Get("parts").Array())
+			o.take(message.Get("info.id").Str, message.Get("info"), message.Get("parts").Array())
 		}
 	})
 	return log.finish()
 }
 
-func (o *opencode) take(info gjson.Result, parts []gjson.Result) {
+func (o *opencode) take(id string, info gjson.Result, parts []gjson.Result) {
+	o.isReverted = o.isReverted || id != "" && id == o.session.revertedFrom
+
 	switch info.Get("role").Str {
 	case "user":
 		o.takeUser(info, parts)
@@ -113,7 +122,10 @@ func (o *opencode) takeUser(info gjson.Result, parts []gjson.Result) {
 		if !isCommand && !o.side {
 			o.hear(prompt)
 		}
-		o.begin(o.turnID(info, prompt), prompt, timeOf(info.Get("time.created")))
+		turn := o.begin(o.turnID(info, prompt), prompt, timeOf(info.Get("time.created")))
+		if o.isReverted {
+			turn.rewind()
+		}
 	}
 
 	for _, part := range parts {
@@ -128,26 +140,22 @@ func (o *opencode) takeAnswer(info gjson.Result, parts []gjson.Result) {
 	}
 	o.answer(created)
 	o.answer(timeOf(info.Get("time.completed")))
-	o.open.tokens += opencodeTokens(info.Get("tokens"))
+	o.open.charges = append(o.open.charges, opencodeCharge(info))
 
 	for _, part := range parts {
-		if part.Get("type").Str == "tool" {
+		switch part.Get("type").Str {
+		case "tool":
 			o.takeCall(part.Get("tool").Str, part.Get("state").Map())
+		case "text":
+			// The summary that replaces a long history is no reply.
+			if !info.Get("summary").Bool() && !part.Get("synthetic").Bool() {
+				o.say(part.Get("text").Str)
+			}
 		}
 	}
 	if info.Get("error.name").Str == "MessageAbortedError" {
 		o.interrupt()
 	}
-}
-
-func opencodeTokens(tokens gjson.Result) (sum int64) {
-	if total := tokens.Get("total"); total.Exists() {
-		return total.Int()
-	}
-	for _, kind := range []string{"input", "output", "reasoning", "cache.read", "cache.write"} {
-		sum += tokens.Get(kind).Int()
-	}
-	return sum
 }
 
 func (o *opencode) takeCall(tool string, state fields) {
@@ -158,6 +166,9 @@ func (o *opencode) takeCall(tool string, state fields) {
 	}
 
 	c := o.call("", tool, state["input"].Value())
+	c.began = timeOf(state["time"].Get("start"))
+	o.log.at = timeOf(state["time"].Get("end"))
+
 	switch status {
 	case "completed":
 		output := state["output"]

@@ -40,8 +40,15 @@ func OpencodeDatabase(ctx context.Context, db *sql.DB) ([]*Turn, error) {
 
 // opencodeSessions lists the oldest first, so that a turn is met in its own session before it is met in a fork.
 func opencodeSessions(ctx context.Context, db *sql.DB) ([]opencodeSession, Lineage, error) {
+	// Not every version has the column for what the user has undone.
+	var revert string
+	err := db.QueryRowContext(ctx, `SELECT iif(count(*) > 0, 'revert', 'NULL') FROM pragma_table_info('session') WHERE name = 'revert'`).Scan(&revert)
+	if err != nil {
+		return nil, nil, err
+	}
+
 	rows, err := db.QueryContext(ctx, `
-		SELECT id, coalesce(parent_id, ''), directory, time_created,
+		SELECT id, coalesce(parent_id, ''), directory, time_created, coalesce(`+revert+`, ''),
 			coalesce((SELECT min(time_created) FROM message WHERE session_id = session.id), '')
 		FROM session ORDER BY time_created, id`)
 	if err != nil {
@@ -53,12 +60,13 @@ func opencodeSessions(ctx context.Context, db *sql.DB) ([]opencodeSession, Linea
 	var origins []Origin
 	for rows.Next() {
 		var session opencodeSession
-		var created, firstMessage string
-		if err := rows.Scan(&session.id, &session.parent, &session.dir, &created, &firstMessage); err != nil {
+		var created, undone, firstMessage string
+		if err := rows.Scan(&session.id, &session.parent, &session.dir, &created, &undone, &firstMessage); err != nil {
 			return nil, nil, err
 		}
 
 		session.created = gjson.Parse(created)
+		session.revertedFrom = gjson.Get(undone, "messageID").Str
 		sessions = append(sessions, session)
 		origins = append(origins, session.origin(gjson.Parse(firstMessage)))
 	}
@@ -75,7 +83,7 @@ func (o *opencode) readMessages(ctx context.Context, db *sql.DB) error {
 	query := `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id`
 	return o.eachRow(ctx, db, query, func(id string, info gjson.Result) {
 		o.log.line++
-		o.take(info, parts[id])
+		o.take(id, info, parts[id])
 	})
 }
 

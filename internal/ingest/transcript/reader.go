@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -24,6 +25,8 @@ type logReader struct {
 	turns []*Turn
 	// line is the number of the record that is being read.
 	line int
+	// at is the time of that record, if the reader knows it.
+	at time.Time
 	// foreign is the first line that should hold a message, and has none in the shape that is known.
 	foreign int
 }

@@ -6,19 +6,29 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 // StepOf makes a step of a tool call that was seen whole, and keeps as little of it as a step from a log has.
 // The output of a call that failed is its error.
 func StepOf(tool string, input any, output string, failed bool) client.Step {
-	step := client.Step{Action: tool, Input: brief(tool, input)}
+	step := client.Step{Action: tool, Input: brief(tool, input), AddedLines: capture.AddedLines(tool, input), ResultBytes: int64(len(output))}
 	if failed {
-		step.Error = cmp.Or(strings.TrimSpace(output), "failed")
+		step.Error = strings.Clone(Clip(capture.WithoutSource(tool, cmp.Or(strings.TrimSpace(output), "failed"))))
 	} else {
-		feature.Settle(&step, output)
+		Succeed(&step, output)
 	}
-
-	step.Error = strings.Clone(Clip(capture.WithoutSource(tool, step.Error)))
 	return step
+}
+
+// Succeed notes in a step that its call was reported as a success, and keeps what is stored of the output.
+// That output may still show a failure, as it does behind a pipe. feature.Judged reads it when the step is used.
+func Succeed(step *client.Step, output string) {
+	kept := capture.KeptOutput(*step, output)
+
+	if _, isCommand := capture.CommandOf(*step); isCommand {
+		step.Result = client.StepExitedZero
+		step.Output = kept
+	} else if kept != "" {
+		step.Output = kept
+	}
 }

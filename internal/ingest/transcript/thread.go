@@ -2,10 +2,12 @@ package transcript
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
@@ -27,6 +29,8 @@ type thread struct {
 	objection *objection
 	// earlyAdvice was shown before the first prompt.
 	earlyAdvice []string
+	// remarks were typed during the open turn, and the agent has not yet gone on after them.
+	remarks []string
 }
 
 // objection is a refusal or an interruption. Its call is nil if the agent was between calls.
@@ -41,6 +45,12 @@ func newThread(log *logReader) *thread {
 
 // begin opens a turn.
 func (t *thread) begin(id, task string, at time.Time) *Turn {
+	// Words that the agent never got to may come again as this prompt.
+	t.remarks = slices.DeleteFunc(t.remarks, func(words string) bool { return strings.Contains(task, words) })
+	if t.keepRemarks() {
+		t.open.Amended = true
+	}
+
 	turn := &Turn{Line: t.log.line, Side: t.side, Prompted: true, Remote: t.remote, end: at}
 	turn.ID = t.log.agent + ":" + id
 	turn.AgentType = t.log.agent
@@ -62,10 +72,37 @@ func (t *thread) resume(id string, at time.Time) {
 
 // answer notes that the agent was at work on the open turn.
 func (t *thread) answer(at time.Time) {
+	t.keepRemarks()
 	t.open.answered = true
 	if at.After(t.open.end) {
 		t.open.end = at
 	}
+}
+
+// say notes something that the agent wrote to the user. The last of it is the turn's reply.
+func (t *thread) say(text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		t.open.reply = text
+	}
+}
+
+// remark notes words that the user typed while the agent was at work. A log may tell of them in two ways.
+func (t *thread) remark(words string) {
+	if t.open != nil && words != "" && !slices.Contains(t.remarks, words) {
+		t.remarks = append(t.remarks, words)
+	}
+}
+
+// keepRemarks adds the waiting remarks to the open turn, and reports whether there were any.
+func (t *thread) keepRemarks() bool {
+	waiting := t.remarks
+	t.remarks = nil
+
+	for _, words := range waiting {
+		remark := client.Remark{Text: shorten(words, maxPrompt), AfterSteps: len(t.open.calls)}
+		t.open.Context.Remarks = append(t.open.Context.Remarks, remark)
+	}
+	return len(waiting) > 0
 }
 
 // show notes the advice in something that the agent was shown.
@@ -87,6 +124,11 @@ func (t *thread) call(id, tool string, input any) *call {
 		return known
 	}
 
+	step.AddedLines = capture.AddedLines(tool, input)
+	if t.dir != t.open.Context.WorkingDir {
+		step.WorkingDir = strings.Clone(t.dir)
+	}
+
 	c := t.track(id, step)
 	t.open.calls = append(t.open.calls, c)
 	return c
@@ -101,7 +143,7 @@ func (t *thread) poll(id, handle string) *call {
 }
 
 func (t *thread) track(id string, step client.Step) *call {
-	c := &call{thread: t, turn: t.open, step: step, despite: t.objection}
+	c := &call{thread: t, turn: t.open, step: step, began: t.log.at, despite: t.objection}
 	if id != "" {
 		t.calls[strings.Clone(id)] = c
 	}

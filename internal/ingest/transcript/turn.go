@@ -5,8 +5,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+)
+
+// These keep the longest turns within the size of a record.
+const (
+	// maxAddedPerTurn is the bytes of added lines that a turn keeps.
+	maxAddedPerTurn = 2 << 20
+	// stepsWithOutput counts the steps that keep both ends of their output. Later ones keep the lines that speak of failure.
+	stepsWithOutput = 1000
 )
 
 // Turn is a prompt and what the agent did about it, or a line that could not be read.
@@ -19,15 +29,20 @@ type Turn struct {
 	Prompted bool
 	// Remote is the address of the turn's repository, if the log names it.
 	Remote string
-	// Amended marks a turn that got a result or a correction after the next one began.
+	// Amended marks a turn that got a result, a correction or the mark of a rewind after the next one began.
 	Amended bool
-	Err     error
+	// FollowsUnseen marks a turn that goes on from a line which is not in the log, as after a rewind to before the part that was read.
+	FollowsUnseen bool
+	Err           error
 
-	calls  []*call
-	tokens int64
-	end    time.Time
+	calls   []*call
+	charges []*charge
+	reply   string
+	end     time.Time
 	// A turn is a run if the agent answered, unless it is discarded as no task or as a poor copy.
 	answered, discarded bool
+	// isPlaced says that the turn is in the tree of its conversation.
+	isPlaced bool
 }
 
 // Tag marks a pattern in text that is shown to an agent, so that a transcript tells which runs were advised.
@@ -65,20 +80,48 @@ func (t *Turn) addCorrection(words string) {
 	}
 }
 
+// rewind marks a turn that its user took back.
+func (t *Turn) rewind() {
+	t.Context.Rewound = true
+	t.Amended = true
+}
+
 // complete writes what was gathered into the run, once no later line can add to it.
 func (t *Turn) complete() {
 	for _, c := range t.calls {
 		t.Steps = append(t.Steps, c.step)
 	}
+	boundDetail(t.Steps)
+
 	if len(t.Context.PatternsUsed) > 0 {
 		t.Context.PatternsUsed = model.Set(t.Context.PatternsUsed...)
 	}
 
-	if t.tokens > 0 {
-		t.Outcome.Tokens = new(float64(t.tokens))
+	t.countTokens()
+	if t.reply != "" {
+		t.Execution.Output = shorten(t.reply, maxReply)
+		t.reply = ""
 	}
 	if !t.Timestamp.IsZero() && t.end.After(t.Timestamp) {
 		t.Execution.Duration = new(float64(t.end.Sub(t.Timestamp).Milliseconds()))
+	}
+}
+
+// boundDetail goes by the steps before each alone, so that a step keeps the same detail as its turn grows.
+func boundDetail(steps []client.Step) {
+	added := 0
+	for i := range steps {
+		for j := range steps[i].AddedLines {
+			addition := &steps[i].AddedLines[j]
+			if added += len(addition.Text); added > maxAddedPerTurn {
+				addition.Text = ""
+				addition.Cut = true
+			}
+		}
+
+		if output, isText := steps[i].Output.(string); isText && i >= stepsWithOutput {
+			steps[i].Output = feature.Excerpt(output)
+		}
 	}
 }
 

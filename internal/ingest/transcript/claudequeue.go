@@ -1,0 +1,64 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+)
+
+// What a user types while Claude Code works waits in a queue. It leaves that as the next prompt, or is shown to the model
+// in the middle of the turn. Newer versions log the second case as an attachment, and older ones only as its removal from the queue.
+
+// claudeOwnMessage matches what Claude Code or another agent puts in the queue.
+var claudeOwnMessage = lazyregexp.New(`^(?:<[a-z]+(?:[-_][a-z]+)+[ >]|\{"|\[SYSTEM )`)
+
+// typedWords returns what the user wrote in a queued message, which is nothing if it is not theirs.
+func typedWords(content gjson.Result) string {
+	text := withoutElements(textOf(content), claudeAdditions...)
+	if claudeOwnMessage.MatchString(text) {
+		return ""
+	}
+	return text
+}
+
+// takeQueued reads a queued message that the model was shown in the middle of a turn.
+func (t *claudeThread) takeQueued(attachment gjson.Result) {
+	prompt := attachment.Get("prompt")
+	t.takeNotifications(textOf(prompt))
+
+	mode, origin := attachment.Get("commandMode").Str, attachment.Get("origin.kind").Str
+	isTyped := (mode == "" || mode == "prompt") && (origin == "" || origin == "human") && !attachment.Get("isMeta").Bool()
+	if isTyped && !t.side {
+		t.remark(typedWords(prompt))
+	}
+}
+
+// takeQueueOperation follows the queue, in which a message that is not the user's is held as "".
+func (c *claude) takeQueueOperation(operation string, content gjson.Result) {
+	words := strings.Clone(typedWords(content))
+
+	switch operation {
+	case "enqueue":
+		c.queue = append(c.queue, words)
+	case "popAll":
+		// The user took their messages back to edit them.
+		c.queue = slices.DeleteFunc(c.queue, func(waiting string) bool { return waiting != "" })
+	case "dequeue", "remove":
+		// A line that does not name its message is about the first, and the user's go before all others.
+		at := max(0, slices.IndexFunc(c.queue, func(waiting string) bool { return waiting != "" }))
+		if content.Exists() {
+			at = slices.Index(c.queue, words)
+		}
+		if at < 0 || at >= len(c.queue) {
+			return
+		}
+
+		if main := c.threads[""]; main != nil && operation == "remove" {
+			main.remark(c.queue[at])
+		}
+		c.queue = slices.Delete(c.queue, at, at+1)
+	}
+}
