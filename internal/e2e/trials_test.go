@@ -101,13 +101,35 @@ func TestARuleOfAFileIsPutToTheTest(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 
 	report := ok(t, s.Client, "rules", "report")
-	assert.Regexp(t, rules[0].ID+` helps about 9 tokens .* tokens saved`, report)
+	assert.Regexp(t, rules[0].ID+` helps about 11 tokens .* tokens saved`, report)
 	assert.Regexp(t, rules[2].ID+" not yet known .* line 5, so it cannot be withheld. Stale: `npm test` failed", report)
 	assert.Contains(t, ok(t, s.Client, "report", "morning"), "**Is Nightlearn worth it here?** Yes.")
 
 	ok(t, s.Client, "rules", "restore", file)
 	assert.Equal(t, content, string(must(os.ReadFile(file))(t)))
 	assert.Contains(t, ok(t, s.Client, "rules", "report"), rules[0].ID+" helps")
+}
+
+func TestARuleThatLeavesItsFileKeepsTheSenseOfItsHeadings(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+
+	const content = "# Library\n\n## Never do these\n\n- Rename a column\n- Drop the loans table\n\n## Releases\n\n### On Windows\n\n- Sign the installer\n"
+	file := write(t, filepath.Join(t.TempDir(), "AGENTS.md"), content)
+	rules := fromJSON[client.RulesImported](t, ok(t, s.Client, "rules", "import", file, "--format", "json")).Patterns
+
+	assert.Contains(t, run(t, s.Client, "", "rules", "trial", file, rules[1].ID).notice, "forbids something dangerous")
+	ok(t, s.Client, "rules", "trial", file, rules[0].ID, rules[2].ID)
+
+	told := must(s.Recall(t.Context(), client.RecallRequest{Preview: true}))(t).Text
+	assert.Contains(t, told, "Never do these: Rename a column")
+	assert.Contains(t, told, "[Releases > On Windows] Sign the installer")
+
+	ok(t, s.Client, "rules", "restore", file)
+	assert.Equal(t, content, string(must(os.ReadFile(file))(t)))
+
+	write(t, file, strings.Replace(content, "Never do these", "Ask a maintainer before you", 1))
+	assert.Contains(t, ok(t, s.Client, "rules", "import", file), "0 new, 2 edited, 1 unchanged, 0 removed")
 }
 
 func TestPeoplePinAndEditPatterns(t *testing.T) {

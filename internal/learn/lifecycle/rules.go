@@ -5,6 +5,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -35,7 +36,7 @@ func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImpo
 	rules := distinctRules(file.Rules)
 	lessons := make([]*model.Lesson, len(rules))
 	for i, r := range rules {
-		if at := slices.IndexFunc(unmatched, func(l *model.Lesson) bool { return l.Description == r.Text }); at >= 0 {
+		if at := slices.IndexFunc(unmatched, func(l *model.Lesson) bool { return isSameRule(l, r) }); at >= 0 {
 			lessons[i] = take(at)
 			result.Unchanged++
 			g.keepInFile(lessons[i], file.Path, r)
@@ -49,7 +50,7 @@ func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImpo
 		if lessons[i] != nil {
 			continue
 		}
-		if at := likest(unmatched, r.Text); at >= 0 {
+		if at := likest(unmatched, r); at >= 0 {
 			lessons[i] = take(at)
 			result.Edited++
 			g.followEdit(lessons[i], file.Path, r, cycle)
@@ -78,16 +79,24 @@ func distinctRules(rules []client.RuleText) []client.RuleText {
 	})
 }
 
+// isSameRule holds although the headings further above a rule have changed, as long as its own has not.
+func isSameRule(l *model.Lesson, r client.RuleText) bool {
+	return l.Description == r.Text || l.File.Section == r.Section && rule.OwnWords(l.Description) == rule.OwnWords(r.Text)
+}
+
 func wasDeleted(l *model.Lesson) bool { return l.Status == client.Retired && l.Verdict == model.ByFile }
 
-// likest returns the place of the lesson that a text is most likely an edit of, or -1.
-func likest(lessons []*model.Lesson, text string) int {
-	words := feature.Words(text)
+// likest returns the place of the lesson that a rule is most likely an edit of, or -1.
+func likest(lessons []*model.Lesson, r client.RuleText) int {
+	if at := slices.IndexFunc(lessons, func(l *model.Lesson) bool { return r.Markdown != "" && l.File.Markdown == r.Markdown }); at >= 0 {
+		return at
+	}
 
+	words := feature.Words(rule.OwnWords(r.Text))
 	best := -1
 	bestLikeness := minLikeness
 	for i, l := range lessons {
-		own := feature.Words(l.Description)
+		own := feature.Words(rule.OwnWords(l.Description))
 		shared := len(own) - len(model.Without(own, words...))
 		if likeness := float64(shared) / float64(max(1, len(own), len(words))); likeness >= bestLikeness {
 			best, bestLikeness = i, likeness
@@ -122,15 +131,20 @@ func (g *Ledger) addRule(path string, r client.RuleText) *model.Lesson {
 // keepInFile notes where a rule stands. One that is back in its file keeps what its trial has shown.
 func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
 	isBack := l.File.Moved || wasDeleted(l)
+	isReworded := l.Description != r.Text
 	l.File = fileOf(path, r)
-	if !isBack {
-		g.touch(l)
-		return
-	}
+	l.Description = r.Text
 
-	l.Verdict = model.ByFile
-	l.Pinned = false
-	g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
+	switch {
+	case isBack:
+		l.Verdict = model.ByFile
+		l.Pinned = false
+		g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
+	case isReworded:
+		g.revise(l, l.Status, "named with its headings in "+path+"; "+inFile)
+	default:
+		g.touch(l)
+	}
 }
 
 func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, cycle int) {

@@ -18,7 +18,8 @@ var (
 	// argumentName is a word such as <file>, which stands for any argument.
 	argumentName = lazyregexp.New(`<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}`)
 	// negation rules out what follows it, up to the end of its clause.
-	negation  = lazyregexp.New(`(?i)\b(?:never|not|don['’]?ts?|mustn['’]?t|avoid|no|instead of|rather than|forbidden|prohibited|without (?:asking|permission|approval))\b`)
+	negation = lazyregexp.New(`(?i)\b(?:never|not|don['’]?ts?|mustn['’]?t|avoid|no|instead of|rather than|forbidden|prohibited|banned|disallowed|off[- ]limits|` +
+		`anti-?patterns?|bad (?:practice|example|habit)s?|without (?:asking|permission|approval))\b|❌|🚫|⛔`)
 	clauseEnd = lazyregexp.New(`(?i)[.;!—] |,? (?:but|then) |, (?:use|run|prefer)\b`)
 	// danger is what a rule may forbid in words alone.
 	danger = lazyregexp.New(`(?i)\b(?:force[- ]?push\w*|push\w*\b.*\b(?:main|master|release)|commit\w*\b.*\b(?:main|master)|secrets?|credentials?|passwords?|api keys?|private keys?|` +
@@ -38,7 +39,7 @@ type named struct {
 
 // commandsOf returns the commands in a rule's code spans, and whether it rules each out.
 func commandsOf(rule string) []named {
-	rule = folderLabel.ReplaceAllString(rule, "")
+	rule = folderLabel.ReplaceAllString(OwnWords(rule), "")
 
 	var all []named
 	for _, at := range codeSpan.FindAllStringSubmatchIndex(rule, -1) {
@@ -72,10 +73,13 @@ func ForbidsDanger(rule string, isDangerous func(command string) bool) bool {
 		after = rule[at[1]:]
 	}
 
-	words := strings.Fields(strings.TrimRight(after, ".!"))
-	for start := range words[:min(len(words), 4)] {
-		if isDangerous(strings.Join(words[start:], " ")) {
-			return true
+	// A heading or a lead-in may stand between the negation and the command.
+	for _, part := range append(strings.Split(after, ": "), after, OwnWords(rule)) {
+		words := strings.Fields(strings.TrimRight(part, ".!"))
+		for start := range words[:min(len(words), 4)] {
+			if isDangerous(strings.Join(words[start:], " ")) {
+				return true
+			}
 		}
 	}
 	return danger.MatchString(rule)

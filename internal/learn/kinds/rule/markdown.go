@@ -9,17 +9,17 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
 	// notRules are a byte order mark, front matter, and the block of lessons that Nightlearn itself exports.
 	notRules = lazyregexp.New(`(?s)\A\x{feff}?---\r?\n.*?\n---[ \t]*(?:\r?\n|\z)|\A\x{feff}|<!-- nightlearn:begin -->.*?<!-- nightlearn:end -->`)
-	// negativeHeading turns each of its items into a prohibition.
-	negativeHeading = lazyregexp.New(`(?i)^(?:.* )?(?:don'?ts?|do not|never|avoid|forbidden|prohibited|anti-?patterns|not to do)\W*$`)
-	mixedHeading    = lazyregexp.New(`(?i)\bdo'?s (?:and|&)`)
-	listMarker      = lazyregexp.New(`^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?`)
-	fence           = lazyregexp.New("^(?:```|~~~)")
+	// pointsAhead marks a sentence that introduces a list without ending in a colon.
+	pointsAhead = lazyregexp.New(`(?i)\b(?:the following|these|below)\b[^.!?]*[.!]?\W*$`)
+	listMarker  = lazyregexp.New(`^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?`)
+	fence       = lazyregexp.New("^(?:```|~~~)")
 	// fileImport is a line that only makes the agent load another file.
 	fileImport = lazyregexp.New(`^@\S+$`)
 	// plainSpacing replaces the line ends and spaces that the parser does not know, byte for byte.
@@ -37,51 +37,119 @@ type Rule struct {
 type block struct {
 	kind       ast.NodeKind
 	start, end int
+	// level is that of a heading.
+	level int
 }
 
+func (b block) isCode() bool { return b.kind == ast.KindFencedCodeBlock || b.kind == ast.KindCodeBlock }
+
 // Parse returns the rules of a Markdown file: each item of a list, and each paragraph with the code that it introduces.
+// A rule's text starts with its headings and with the words that introduce it, so that it means the same outside its file.
 func Parse(content string) []Rule {
 	source := notRules.ReplaceAllStringFunc(plainSpacing.Replace(content), blanked)
-	blocks := blocksOf(source)
+	d := document{content: content, source: source, blocks: blocksOf(source)}
+	d.hasTitle = len(model.Filter(d.blocks, func(b block) bool { return b.level == 1 })) == 1
 
-	var rules []Rule
-	var section, leadIn string
-	for i := 0; i < len(blocks); i++ {
-		b := blocks[i]
-		said := plainText(source[b.start:b.end])
-		introduces := func(kind ast.NodeKind) bool {
-			if b.kind != ast.KindParagraph || !strings.HasSuffix(strings.TrimRight(said, "*_"), ":") || i+1 == len(blocks) {
-				return false
-			}
-
-			// A moved item leaves a placeholder in its list.
-			next := blocks[i+1]
-			return next.kind == kind || kind == ast.KindListItem && placeholder.MatchString(source[next.start:next.end])
-		}
-
-		switch {
-		case b.kind == ast.KindHeading:
-			section = strings.Trim(said, "#=- ")
-			leadIn = ""
-			continue
-		case b.kind == ast.KindHTMLBlock, b.kind == ast.KindThematicBreak, b.kind == ast.KindLinkReferenceDefinition, said == "", fileImport.MatchString(said):
-			continue
-		case introduces(ast.KindListItem):
-			leadIn = said
-			continue
-		case introduces(ast.KindFencedCodeBlock):
-			i++
-			b.end = blocks[i].end
-			said = plainText(source[b.start:b.end])
-		}
-
-		if b.kind != ast.KindListItem {
-			leadIn = ""
-		}
-		rules = append(rules, ruleOf(content, b, inContext(said, b.kind, section, leadIn), section))
+	for len(d.blocks) > 0 {
+		d.read(d.take())
 	}
+	return d.rules
+}
 
-	return rules
+// document is a file while it is being read.
+type document struct {
+	// source is the content as the parser sees it, with the same places.
+	content, source string
+	// blocks are those that are still to be read.
+	blocks   []block
+	hasTitle bool
+
+	headings headings
+	// section is the nearest of Markdown's own headings.
+	section string
+	// leadIn introduces the blocks that follow it, for as long as they are of the kind leadsTo.
+	leadIn  string
+	leadsTo ast.NodeKind
+
+	rules []Rule
+}
+
+func (d *document) take() block {
+	b := d.blocks[0]
+	d.blocks = d.blocks[1:]
+	return b
+}
+
+func (d *document) textOf(b block) string { return plainText(d.source[b.start:b.end]) }
+
+// nextKind looks past comments. A moved item leaves a placeholder in its list, which counts as an item.
+func (d *document) nextKind() (kind ast.NodeKind, found bool) {
+	for _, b := range d.blocks {
+		switch {
+		case b.kind != ast.KindHTMLBlock:
+			return b.kind, true
+		case placeholder.MatchString(d.source[b.start:b.end]):
+			return ast.KindListItem, true
+		}
+	}
+	return kind, false
+}
+
+func (d *document) read(b block) {
+	said := d.textOf(b)
+	switch {
+	case b.kind == ast.KindHeading:
+		d.section = strings.Trim(said, "#=- ")
+		d.headings.enter(heading{level: b.level, text: d.section, isTitle: d.hasTitle && b.level == 1})
+		d.leadIn = ""
+	// A tag with an underscore in its name is a paragraph to the parser.
+	case b.kind == ast.KindHTMLBlock, b.kind == ast.KindParagraph && loneTag.MatchString(said):
+		d.headings.enterHTML(said)
+	case b.kind == ast.KindThematicBreak, b.kind == ast.KindLinkReferenceDefinition, said == "", fileImport.MatchString(said):
+	case b.kind == ast.KindParagraph:
+		d.readParagraph(b, said)
+	default:
+		d.add(b, said)
+	}
+}
+
+// readParagraph tells a rule from a paragraph that only says how to take what follows it.
+func (d *document) readParagraph(b block, said string) {
+	next, hasNext := d.nextKind()
+	isLast := !hasNext || next == ast.KindHeading || next == ast.KindThematicBreak
+	bare := strings.TrimRight(said, "*_")
+	hasColon := strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：")
+
+	switch {
+	case isLast:
+		d.add(b, said)
+	case boldLine.MatchString(said):
+		d.headings.enter(heading{level: labelLevel, text: said})
+		d.leadIn = ""
+	case hasColon && d.blocks[0].isCode():
+		b.end = d.take().end
+		d.add(b, d.textOf(b))
+		d.leadIn, d.leadsTo = said, next
+	case hasColon && next != ast.KindParagraph:
+		d.leadIn, d.leadsTo = said, next
+	case hasColon && d.blocks[0].kind == ast.KindParagraph && heading{text: said}.forbids():
+		b.end = d.take().end
+		d.readParagraph(b, d.textOf(b))
+	case next == ast.KindListItem && (pointsAhead.MatchString(said) || heading{text: said}.forbids()):
+		d.leadIn, d.leadsTo = strings.TrimRight(said, ".!")+":", next
+	default:
+		d.add(b, said)
+	}
+}
+
+func (d *document) add(b block, said string) {
+	if b.kind != d.leadsTo {
+		d.leadIn = ""
+	}
+	if d.leadIn != "" {
+		said = d.leadIn + " " + said
+	}
+	d.rules = append(d.rules, ruleOf(d.content, b, d.headings.before(said), d.section))
 }
 
 // blanked keeps a text's length and its lines, so that places in the rest of the file stay as they are.
@@ -102,11 +170,16 @@ func blocksOf(source string) []block {
 		if len(blocks) > 0 {
 			blocks[len(blocks)-1].end = start
 		}
-		blocks = append(blocks, block{node.Kind(), start, len(source)})
+
+		b := block{kind: node.Kind(), start: start, end: len(source)}
+		if h, isHeading := node.(*ast.Heading); isHeading {
+			b.level = h.Level
+		}
+		blocks = append(blocks, b)
 	}
 
-	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(source)))
-	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
+	root := goldmark.DefaultParser().Parse(text.NewReader([]byte(source)))
+	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
 		if node.Kind() != ast.KindList {
 			add(node)
 			continue
@@ -141,19 +214,6 @@ func plainText(markdown string) string {
 	}
 
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
-}
-
-// inContext adds to a rule what it would mean nothing, or the opposite, without.
-func inContext(said string, kind ast.NodeKind, section, leadIn string) string {
-	isBareCode := kind == ast.KindFencedCodeBlock || kind == ast.KindCodeBlock
-	switch {
-	case leadIn != "":
-		return leadIn + " " + said
-	case section != "" && (isBareCode || negativeHeading.MatchString(section) && !mixedHeading.MatchString(section)):
-		return strings.TrimSuffix(section, ":") + ": " + said
-	default:
-		return said
-	}
 }
 
 func ruleOf(content string, b block, said, section string) Rule {
