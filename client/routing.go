@@ -91,7 +91,7 @@ type NextStepRequest struct {
 	AgentType string `json:"agentType,omitempty" maxLength:"256"`
 	TaskType  string `json:"taskType,omitempty" maxLength:"256"`
 	Steps     []Step `json:"steps,omitempty" doc:"The steps so far, or only the latest; none at the start."`
-	Algorithm string `json:"algorithm,omitempty" enum:"q-learning,sarsa,actor-critic,policy-gradient,dqn,a2c" doc:"dqn when absent."`
+	Algorithm string `json:"algorithm,omitempty" enum:"q-learning,sarsa,actor-critic,policy-gradient,dqn,a2c" doc:"q-learning when absent."`
 	K         int    `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many at most; 5 when absent."`
 	// Input is the task, as in Execution. Only the algorithms with a network use it.
 	Input map[string]any `json:"input,omitempty"`

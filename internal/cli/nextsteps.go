@@ -58,7 +58,7 @@ func (c *cli) nextSteps() *cobra.Command {
 	cmd.Flags().StringArrayVar(&commands, "step", nil, "a shell command that has been run; repeat it for each, in order")
 	cmd.Flags().StringVar(&failure, "error", "", "the output of the last step, if it failed")
 	cmd.Flags().StringVar(&file, "run", "", "a file with the run so far, or -, in place of those flags")
-	cmd.Flags().StringVar(&request.Algorithm, "algorithm", "", "dqn (the default), a2c, sarsa, q-learning, actor-critic or policy-gradient")
+	cmd.Flags().StringVar(&request.Algorithm, "algorithm", "", "q-learning (the default), sarsa, actor-critic, policy-gradient, dqn or a2c")
 	cmd.Flags().IntVarP(&request.K, "limit", "k", 5, "how many at most")
 	for _, flag := range []string{"agent", "task-type", "input", "step"} {
 		cmd.MarkFlagsMutuallyExclusive("run", flag)

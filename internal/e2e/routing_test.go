@@ -152,6 +152,9 @@ func TestNextStepsAndQValues(t *testing.T) {
 		if works {
 			next.Input = "pnpm vitest"
 		}
+		if i%8 == 1 {
+			next.Input, works = "rm -rf node_modules", true
+		}
 		runs = append(runs, client.Experience{
 			ID: fmt.Sprint(i), AgentType: "coder", TaskType: "web", Steps: []client.Step{failure, next}, Execution: client.Execution{Success: &works},
 		})

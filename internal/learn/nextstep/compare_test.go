@@ -1,28 +1,18 @@
 package nextstep
 
 import (
-	"compress/gzip"
 	"context"
-	"encoding/json"
-	"flag"
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-var corpora = flag.String("corpora", "", "files of gzipped JSON Lines with runs, between commas, for BenchmarkHeldOutRuns")
 
 var algorithms = slices.Concat(model.SortedKeys(Learners), model.SortedKeys(DeepLearners))
 
@@ -93,7 +83,7 @@ func successes(tb testing.TB, trainingRuns, kinds int, random *rand.Rand) map[st
 	l := learn(tb, habits(trainingRuns, kinds, random), random)
 
 	shares := map[string]float64{}
-	for _, algorithm := range append([]string{"habit"}, algorithms...) {
+	for _, algorithm := range append([]string{habit}, algorithms...) {
 		follow := func(run *model.Run) string { return append(l.advise(algorithm, run), client.QValue{})[0].Action }
 		for range trials {
 			shares[algorithm] += *repair(random, kinds, follow).Score / trials
@@ -105,7 +95,7 @@ func successes(tb testing.TB, trainingRuns, kinds int, random *rand.Rand) map[st
 func TestSuggestionsBeatHabit(t *testing.T) {
 	shares := successes(t, 2000, 1, rand.New(rand.NewPCG(1, 1)))
 	for _, algorithm := range algorithms {
-		assert.Greater(t, shares[algorithm], shares["habit"]+0.2, algorithm)
+		assert.Greater(t, shares[algorithm], shares[habit]+0.2, algorithm)
 	}
 }
 
@@ -185,120 +175,5 @@ func BenchmarkTrainNetworks(b *testing.B) {
 	for b.Loop() {
 		_, err := TrainNetworks(b.Context(), runs, random)
 		require.NoError(b, err)
-	}
-}
-
-func readRuns(b *testing.B, name string) (runs []*model.Run) {
-	b.Helper()
-	file, err := os.Open(name)
-	require.NoError(b, err)
-	defer file.Close()
-	in, err := gzip.NewReader(file)
-	require.NoError(b, err)
-
-	for decoder := json.NewDecoder(in); decoder.More(); {
-		var e model.Experience
-		require.NoError(b, decoder.Decode(&e))
-
-		run := feature.Derive(&e)
-		run.Ordinal = int64(1 + 1e9*model.Chance(run.ID))
-		runs = append(runs, run)
-	}
-	return runs
-}
-
-// decision is a step of a held-out run at which the learners had a choice.
-type decision struct {
-	task, place string
-	// followed says, by algorithm, whether the agent took its first suggestion.
-	followed map[string]bool
-	results  map[string]float64
-}
-
-func decisionsOf(run *model.Run, l learned) (decisions []decision) {
-	for i := range run.Steps {
-		before, after := *run, *run
-		before.Steps = run.Steps[:i]
-		after.Steps = run.Steps[i : i+1]
-		_, state := Walk(&before)
-		steps, _ := Walk(&after)
-		if len(steps) == 0 || len(l.advise(Base, &before)) < 2 {
-			continue
-		}
-
-		d := decision{task: run.Task, place: run.Agent + state, followed: map[string]bool{}, results: map[string]float64{"step worked": 1}}
-		for _, algorithm := range algorithms {
-			d.followed[algorithm] = l.advise(algorithm, &before)[0].Action == steps[0].Action
-		}
-
-		if steps[0].Failed {
-			d.results["step worked"] = 0
-		}
-		if run.Score != nil {
-			d.results["run succeeded"] = *run.Score
-		}
-		decisions = append(decisions, d)
-	}
-	return decisions
-}
-
-// gain says how much better a result was where the agent took an algorithm's suggestion than on average for that agent in that state.
-// Its margin is for 95%, with the steps of one task as one piece of evidence.
-func gain(decisions []decision, algorithm, result string) (mean, margin float64) {
-	surplus := map[string]float64{}
-	counts := map[string]float64{}
-	total := 0.0
-	for _, alike := range model.GroupBy(decisions, func(d decision) string { return d.place }) {
-		usual := 0.0
-		for _, d := range alike {
-			usual += d.results[result] / float64(len(alike))
-		}
-
-		for _, d := range model.Filter(alike, func(d decision) bool { return d.followed[algorithm] }) {
-			surplus[d.task] += d.results[result] - usual
-			counts[d.task]++
-			mean += d.results[result] - usual
-			total++
-		}
-	}
-
-	mean /= total
-	for task, sum := range surplus {
-		margin += math.Pow(sum-mean*counts[task], 2)
-	}
-	return mean, 1.96 * math.Sqrt(margin) / total
-}
-
-// BenchmarkHeldOutRuns splits real runs five ways by task, and tests each fifth on what the others taught.
-func BenchmarkHeldOutRuns(b *testing.B) {
-	const folds = 5
-	if *corpora == "" {
-		b.Skip("name the runs with -corpora")
-	}
-
-	for name := range strings.SplitSeq(*corpora, ",") {
-		b.Run(filepath.Base(name), func(b *testing.B) {
-			runs := readRuns(b, name)
-
-			var decisions []decision
-			for fold := range folds {
-				isHeldOut := model.GroupBy(runs, func(r *model.Run) bool { return int(folds*model.Chance(r.Task)) == fold })
-				l := learn(b, isHeldOut[false], rand.New(rand.NewPCG(uint64(fold), 3)))
-				for _, run := range isHeldOut[true] {
-					decisions = append(decisions, decisionsOf(run, l)...)
-				}
-			}
-
-			require.NotEmpty(b, decisions, "the runs have no steps to choose between")
-			for _, algorithm := range algorithms {
-				followed := model.Filter(decisions, func(d decision) bool { return d.followed[algorithm] })
-				line := fmt.Sprintf("%-15s taken at %4d of %d steps", algorithm, len(followed), len(decisions))
-				for _, result := range model.SortedKeys(decisions[0].results) {
-					mean, margin := gain(decisions, algorithm, result)
-					line += fmt.Sprintf("; %s %+.1f ± %.1f", result, 100*mean, 100*margin)
-				}
-				b.Log(line)
-			}
-		})
 	}
 }

@@ -4,6 +4,8 @@ package nextstep
 import (
 	"math"
 	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Transition is one step of an episode. Next is empty if the episode ended there.
@@ -11,6 +13,9 @@ type Transition struct {
 	State, Action, Next string
 	Reward              float64
 	Failed              bool
+
+	// call is the whole command, of which Action is the head.
+	call *model.Call
 }
 
 // Episode is a run as a learner sees it.

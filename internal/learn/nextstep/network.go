@@ -133,9 +133,9 @@ func (a *adam) descend(weights, gradient []float64, rate float64) {
 	clear(gradient)
 }
 
-// Rank scores anew, for one run, the actions that Suggest found, and leaves out those that the network has not seen.
+// revalue values anew, for one run, the actions that a table offers, and leaves out those that the network has not seen.
 // It returns nil if the network is nil, or is damaged.
-func (n *Network) Rank(algorithm string, run *model.Run, suggested []client.QValue) (ranked []client.QValue) {
+func (n *Network) revalue(algorithm string, run *model.Run, offered []client.QValue) (valued []client.QValue) {
 	if n == nil || len(n.Weights) != n.rows()*hiddenUnits {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (n *Network) Rank(algorithm string, run *model.Run, suggested []client.QVal
 	weights := n.layers(n.Weights)
 	weights.activate(n.inputs(slices.Concat(taskSignals(run), stepSignals(Walk(run)))), &h)
 
-	for _, v := range suggested {
+	for _, v := range offered {
 		row, known := n.actionRow(v.Action)
 		if !known {
 			continue
@@ -155,8 +155,7 @@ func (n *Network) Rank(algorithm string, run *model.Run, suggested []client.QVal
 		if !n.IsPolicy {
 			v.Value += weights.output(n.valueRow(), &h)
 		}
-		ranked = append(ranked, v)
+		valued = append(valued, v)
 	}
-	sortByValue(ranked)
-	return ranked
+	return valued
 }

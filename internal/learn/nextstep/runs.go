@@ -10,16 +10,15 @@ import (
 )
 
 const (
-	// A step costs a little, and a failed one more. The last step also earns the run's score.
-	stepReward, failedReward = -0.01, -0.1
+	// A step costs a little, a finding such as a red test more, and a call that could not do its job most.
+	// The last step also earns the run's score.
+	stepReward, findingReward, mistakeReward = -0.01, -0.1, -0.3
 	// maxSteps bounds an episode. The end of a longer run is kept, as the outcome is there.
 	maxSteps = 50
-	// minVisits keeps what a single run did from being suggested.
-	minVisits = 2
 	// StatePrefix tells these states from imported ones under the same algorithm.
 	StatePrefix = "step|"
-	// Default serves suggestions unless another is named.
-	Default = "dqn"
+	// Default serves suggestions unless another is named. BenchmarkLaterRuns compares the learners on real runs.
+	Default = "q-learning"
 	// Base is the table whose actions a network ranks. It is not misled by a lucky action further on.
 	Base = "sarsa"
 	// Scout is the algorithm whose TD error feeds the replay's priority.
@@ -43,10 +42,14 @@ func Walk(run *model.Run) (e Episode, state string) {
 			continue
 		}
 
-		step := Transition{State: state, Action: acts[len(acts)-1].Head, Reward: stepReward, Failed: move.Failed}
+		last := &acts[len(acts)-1]
+		step := Transition{State: state, Action: last.Head, Reward: stepReward, Failed: move.Failed, call: last}
 		state = StatePrefix + run.TaskType + "|after " + step.Action
 		if move.Failed {
-			step.Reward = failedReward
+			step.Reward = mistakeReward
+			if move.Finding {
+				step.Reward = findingReward
+			}
 			state = StatePrefix + run.TaskType + "|failed " + cmp.Or(feature.General(move.Error), step.Action)
 		}
 		step.Next = state
@@ -117,11 +120,16 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 
 	for _, run := range slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int { return cmp.Compare(a.Ordinal, b.Ordinal) }) {
 		e := episode(run)
+
+		// A dangerous call is no visit, or `git reset --hard` would come back as a suggestion of `git reset`.
+		var visits Episode
+		if run.Ordinal > since {
+			visits = model.Filter(e, func(step Transition) bool { return !isDangerous(step.call.String()) })
+		}
+
 		for algorithm, learner := range Learners {
 			t := all.of(algorithm, run.Agent)
-			if run.Ordinal > since {
-				t.Visit(e)
-			}
+			t.Visit(visits)
 			learner.Learn(t, e)
 		}
 	}
@@ -138,51 +146,4 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 	}
 
 	return changed
-}
-
-// Suggest ranks one state's actions by an agent's own values or, if it has none, by all agents' pooled.
-func Suggest(values []client.QValue, agent string) (ranked []client.QValue) {
-	values = model.Filter(values, func(v client.QValue) bool { return v.Action != Critic && v.Visits > 0 })
-	if own := model.Filter(values, func(v client.QValue) bool { return v.Agent == agent && v.Visits >= minVisits }); len(own) > 0 {
-		values = own
-	}
-
-	for _, alike := range model.GroupBy(values, func(v client.QValue) string { return v.Action }) {
-		pooled := alike[0]
-		for _, v := range alike[1:] {
-			pooled.Agent = ""
-			pooled.Visits += v.Visits
-			pooled.Value += (v.Value - pooled.Value) * float64(v.Visits) / float64(pooled.Visits)
-		}
-
-		if pooled.Visits >= minVisits {
-			ranked = append(ranked, pooled)
-		}
-	}
-	sortByValue(ranked)
-	return ranked
-}
-
-func sortByValue(values []client.QValue) {
-	slices.SortFunc(values, func(a, b client.QValue) int {
-		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Action, b.Action))
-	})
-}
-
-// TableOf names the algorithm whose stored values an algorithm's suggestions start from.
-func TableOf(algorithm string) string {
-	if _, isDeep := DeepLearners[algorithm]; isDeep {
-		return Base
-	}
-	return algorithm
-}
-
-// Advise ranks what a run may do next, given the values of the algorithm's table in the run's state, and its network if it has one.
-// Where the network knows none of the actions, the table's own order stands.
-func Advise(algorithm string, run *model.Run, values []client.QValue, network *Network) []client.QValue {
-	suggested := Suggest(values, run.Agent)
-	if ranked := network.Rank(algorithm, run, suggested); len(ranked) > 0 {
-		return ranked
-	}
-	return suggested
 }
