@@ -28,7 +28,8 @@ type texts struct {
 type vocabulary struct {
 	texts map[string]bool
 	with  map[string]int
-	units map[string]bool
+	// units has what each unit was advised.
+	units map[string][]string
 }
 
 func (t *texts) of(taskType string) *vocabulary {
@@ -44,12 +45,12 @@ func (t *texts) of(taskType string) *vocabulary {
 func (t *texts) add(c *mining.Conversation) {
 	v := t.byType[c.TaskType]
 	if v == nil {
-		v = &vocabulary{texts: map[string]bool{}, with: map[string]int{}, units: map[string]bool{}}
+		v = &vocabulary{texts: map[string]bool{}, with: map[string]int{}, units: map[string][]string{}}
 		t.byType[c.TaskType] = v
 	}
 
-	v.units[c.Unit] = true
 	for _, run := range c.Runs {
+		v.units[c.Unit] = append(v.units[c.Unit], run.Advised...)
 		if v.texts[run.Text] {
 			continue
 		}
@@ -60,11 +61,16 @@ func (t *texts) add(c *mining.Conversation) {
 	}
 }
 
-// unitsIn counts the units of a claim's task types, whether they hit its error or not.
-func (t *texts) unitsIn(c *claim) int {
+// unitsIn counts the units of a claim's task types, whether they hit its error or not. It leaves out those that were told
+// the advice, or a warning that works would seem to be no longer needed.
+func (t *texts) unitsIn(c *claim, advice []string) int {
 	all := 0
 	for _, taskType := range c.taskTypes() {
-		all += len(t.of(taskType).units)
+		for _, advised := range t.of(taskType).units {
+			if !model.Overlap(advised, advice) {
+				all++
+			}
+		}
 	}
 	return all
 }

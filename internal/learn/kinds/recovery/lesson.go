@@ -37,6 +37,9 @@ func (m *Miner) lesson(c *claim) *model.Lesson {
 	}
 	l.Avoid = c.avoided(l)
 
+	occurred := units(c.episodes)
+	l.When.Forewarn = occurred >= forewarnUnits && 2*occurred > m.texts.unitsIn(c, l.Actions)
+
 	c.weigh(l)
 	l.Description = mining.Scoped(l, c.describe(l))
 	return l
@@ -44,10 +47,8 @@ func (m *Miner) lesson(c *claim) *model.Lesson {
 
 // conditions says when a claim is told: after its error, before the calls that would hit it, and before the tasks that would make those.
 func (m *Miner) conditions(c *claim) model.Conditions {
-	occurred := units(c.episodes)
 	when := model.Conditions{
 		Errors:   c.signatures[:min(len(c.signatures), maxSignatures)],
-		Forewarn: occurred >= forewarnUnits && 2*occurred > m.texts.unitsIn(c),
 		Triggers: m.usage.triggersFor(c),
 		Cues:     m.texts.cuesFor(c),
 	}
