@@ -49,3 +49,19 @@ func (c *Client) Rename(ctx context.Context, to string) (Moved, error) {
 func (c *Client) MergeInto(ctx context.Context, to string) (Moved, error) {
 	return call[Moved](ctx, c, post("merge", Move{To: to}))
 }
+
+// RunMove lists the ids of runs by the project that they belong in.
+type RunMove struct {
+	Runs map[string][]string `json:"runs"`
+}
+
+// RunsMoved counts the runs that left a project, and the lessons that it lost with them.
+type RunsMoved struct {
+	Runs     int `json:"runs"`
+	Patterns int `json:"patterns"`
+}
+
+// MoveRuns moves those of the runs that the project has to other projects, which learn from them in its place.
+func (c *Client) MoveRuns(ctx context.Context, runs map[string][]string) (RunsMoved, error) {
+	return call[RunsMoved](ctx, c, post("move-runs", RunMove{Runs: runs}).safe())
+}

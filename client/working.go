@@ -83,6 +83,11 @@ func (c *Client) Experiences(ctx context.Context) iter.Seq2[Experience, error] {
 	return list[Experience](ctx, c, "experiences")
 }
 
+// ExperiencesOf lists the stored runs of one agent type, newest first.
+func (c *Client) ExperiencesOf(ctx context.Context, agentType string) iter.Seq2[Experience, error] {
+	return list[Experience](ctx, c, "experiences", "agentType", agentType)
+}
+
 // Similar finds runs by the meaning of their tasks, among those that a cycle has taken in.
 func (c *Client) Similar(ctx context.Context, r SimilarRequest) (Page[SimilarRun], error) {
 	return call[Page[SimilarRun]](ctx, c, post("similar", r).safe())

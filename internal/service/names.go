@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -132,6 +133,35 @@ func (p *Project) Merge(ctx context.Context, m client.Move) (client.Moved, error
 		return client.Moved{}, err
 	}
 	return p.moveTo(ctx, other.db.Name)
+}
+
+// MoveRuns moves runs to the projects that they belong in, and deletes what this project learned from them.
+func (p *Project) MoveRuns(ctx context.Context, m client.RunMove) (client.RunsMoved, error) {
+	runs := map[string][]string{}
+	for name, ids := range m.Runs {
+		other, err := p.Project(name)
+		if err != nil {
+			return client.RunsMoved{}, err
+		}
+		if slices.ContainsFunc(ids, func(id string) bool { return strings.ContainsRune(id, 0) }) {
+			return client.RunsMoved{}, model.Errorf(model.ErrInvalid, "runs.%s: an id has a NUL character", name)
+		}
+
+		if other.db.Name != p.db.Name {
+			runs[other.db.Name] = append(runs[other.db.Name], ids...)
+		}
+	}
+
+	if exists, err := p.Exists(ctx); err != nil || !exists || len(runs) == 0 {
+		return client.RunsMoved{}, err
+	}
+
+	moved, err := p.db.MoveRuns(ctx, runs)
+	if moved.Runs > 0 {
+		p.vectors.Purge()
+		p.outlines.Purge()
+	}
+	return moved, err
 }
 
 func (p *Project) checkMovable(ctx context.Context) error {

@@ -18,6 +18,9 @@ var remadeTables = []string{
 	"rankings", "step_networks", "tallies", "snapshots", "alerts", "reports", "near_misses",
 }
 
+// decided holds for a lesson that a person has decided on.
+const decided = `(lesson ? 'pinned' OR lesson ? 'approved' OR coalesce(lesson->>'verdict', '') = 'person')`
+
 // Aliases returns the project that each alias stands for.
 func (s *Store) Aliases(ctx context.Context) (aliases map[string]string, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT coalesce(json_object_agg(alias, project), '{}') FROM aliases`).Scan(&aliases)
@@ -106,7 +109,6 @@ func (m *move) prepareMerge(ctx context.Context) error {
 		return model.Errorf(model.ErrConflict, "both projects have a run %q, with other content, and a merge would lose one; nothing was changed", clashes[0])
 	}
 
-	const decided = `(lesson ? 'pinned' OR lesson ? 'approved' OR coalesce(lesson->>'verdict', '') = 'person')`
 	for _, statement := range []string{
 		// Of two copies of a lesson, one that a person has decided on stays.
 		`DELETE FROM patterns WHERE project = $2 AND NOT ` + decided + ` AND id IN (SELECT id FROM patterns WHERE project = $1 AND ` + decided + `)`,

@@ -19,6 +19,9 @@ func (a *api) repositoryRoutes() {
 	route(a, "POST merge", "Merge a project into another", func(ctx context.Context, p *service.Project, in *sending[client.Move]) (client.Moved, error) {
 		return p.Merge(ctx, orZero(in.Body))
 	})
+	route(a, "POST move-runs", "Move runs to other projects", func(ctx context.Context, p *service.Project, in *sending[client.RunMove]) (client.RunsMoved, error) {
+		return p.MoveRuns(ctx, orZero(in.Body))
+	})
 
 	type sharing struct {
 		InProject

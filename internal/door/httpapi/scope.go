@@ -83,8 +83,9 @@ var projectPermissions = map[string]permission{
 
 	"POST shared-lessons/draft": forReaders,
 
-	"POST rename": forOperator,
-	"POST merge":  forOperator,
+	"POST rename":    forOperator,
+	"POST merge":     forOperator,
+	"POST move-runs": forOperator,
 
 	"GET tokens":              {},
 	"POST tokens":             forOperator,
