@@ -102,7 +102,14 @@ func withoutRepeats(err error) error {
 
 func (c *cli) mcp() *cobra.Command {
 	var local mcp.Local
+	var isInFolder bool
 	cmd := c.remote("mcp", "Serve the Model Context Protocol on standard input and output", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		if local.Agent != "" || isInFolder {
+			var err error
+			if api.Project, err = c.projectOfAgent(api.Project); err != nil {
+				return err
+			}
+		}
 		local.Conversation = func(agent string) (string, error) { return c.latestConversation(agent, api.Project) }
 
 		if err := mcp.Serve(ctx, api, local, c.in, c.out); ctx.Err() == nil {
@@ -112,6 +119,7 @@ func (c *cli) mcp() *cobra.Command {
 	})
 
 	cmd.Flags().StringVar(&local.Agent, "agent", "", "the coding agent that calls; it gets only the few tools that its hooks leave a need for")
+	cmd.Flags().BoolVar(&isInFolder, "in-folder", false, "outside any repository, use this folder's project as the hooks do; --agent implies it")
 	cmd.Flags().StringVar(&c.home, "home", "", homeHelp)
 	return cmd
 }

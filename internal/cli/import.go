@@ -28,6 +28,13 @@ type importing struct {
 	force        bool
 	ledger       ledger
 	destinations destinations
+	// waiting holds the transcripts that have a folder yet to be placed, and waitingBytes the size of their turns.
+	waiting      []*reading
+	waitingBytes int
+	// placesStored also places the stored turns that have no repository, and whose transcripts are gone.
+	placesStored bool
+	// formerHomes holds the projects that turns may be moved out of, and their aliases. It is nil until it is needed.
+	formerHomes map[string]string
 	// result is the capture reply for all files together, and where its runs came from and went.
 	result struct {
 		client.Receipt
@@ -35,6 +42,10 @@ type importing struct {
 		Formats  map[string]int `json:"formats"`
 		// Unchanged counts the transcripts that were not read again. Their runs count as duplicates.
 		Unchanged int `json:"unchanged"`
+		// Moved counts the turns that were stored before, in default or kept apart, and are now in their projects.
+		Moved int `json:"moved"`
+		// Apart lists the folders of this import that could not be placed.
+		Apart []lostFolder `json:"apart"`
 		// Other counts what is new and is not a run, by kind.
 		Other   map[string]int `json:"other"`
 		LeftOut []string       `json:"leftOut"`
@@ -93,6 +104,11 @@ func (job *importing) read(ctx context.Context, paths []string) error {
 	r.Projects = map[string]int{}
 	r.Formats = map[string]int{}
 	r.Other = map[string]int{}
+	r.Apart = []lostFolder{}
+
+	if err := job.openDestinations(); err != nil {
+		return err
+	}
 
 	// The ledger only saves time, so an import goes on without it.
 	if !job.dryRun {
@@ -112,7 +128,16 @@ func (job *importing) read(ctx context.Context, paths []string) error {
 	if job.empty > 0 {
 		r.LeftOut = append(r.LeftOut, "the transcripts: "+model.Count(job.empty, "file")+" in which the agent answered no task")
 	}
-	return nil
+	if job.namedProject() != "" || job.dryRun {
+		return nil
+	}
+
+	var err error
+	r.Apart, err = lostFolders(ctx, job.api, func(project string) bool {
+		_, wasFilled := r.Projects[project]
+		return wasFilled || job.placesStored
+	})
+	return err
 }
 
 func (job *importing) importPaths(ctx context.Context, paths []string) error {
@@ -129,7 +154,10 @@ func (job *importing) importPaths(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	return job.importAll(ctx, sources, lineage)
+	if err := job.importAll(ctx, sources, lineage); err != nil {
+		return err
+	}
+	return job.deliverWaiting(ctx, lineage)
 }
 
 func (job *importing) outcome(ctx context.Context, id string, paths []string) error {
@@ -171,6 +199,9 @@ func (job *importing) view(p *page) {
 	if r.Unchanged > 0 {
 		p.linef("  skipped %s that had not changed", model.Count(r.Unchanged, "file"))
 	}
+	if r.Moved > 0 {
+		p.linef("  moved %s from where an earlier import had put them", model.Count(r.Moved, "stored turn"))
+	}
 	if r.Skipped > 0 {
 		p.linef("  %d skipped: forgotten, or excluded from capture", r.Skipped)
 	}
@@ -197,4 +228,5 @@ func (job *importing) view(p *page) {
 	if len(lines) > shownLines {
 		p.linef("  and %d more; --format json lists them all", len(lines)-shownLines)
 	}
+	viewLost(p, r.Apart)
 }

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -24,6 +26,14 @@ type reading struct {
 	unchanged *importedFile
 	file      *importer.File
 	stamp     fileStamp
+	absolute  string
+	// A transcript's folders are in placings once it is known where they belong, and until then in unplaced.
+	placings placings
+	unplaced map[string]*unplaced
+	// runs lists the ids of its turns by folder.
+	runs map[string][]string
+	// isMoved is set once its turns have left the projects that earlier imports put them in.
+	isMoved bool
 	// errFile is a reason to reject the file, and errServer one to stop.
 	errFile, errServer error
 }
@@ -69,17 +79,24 @@ func (job *importing) readAhead(ctx context.Context, r *reading, lineage transcr
 		return
 	}
 
+	if r.absolute, r.errFile = filepath.Abs(r.path); r.errFile != nil {
+		return
+	}
+
 	// The stamp is taken first, so that what is written during the reading counts as a change.
 	r.stamp, r.errFile = stampOf(r.path)
 	if r.errFile != nil {
 		return
 	}
-	r.unchanged, r.errServer = job.unchanged(ctx, r.path, r.stamp)
+	r.unchanged, r.errServer = job.unchanged(ctx, r.absolute, r.stamp)
 	if r.unchanged != nil || r.errServer != nil {
 		return
 	}
 
 	r.file, r.errFile = readWhole(r.path, lineage)
+	if r.errFile == nil && r.file.Live {
+		r.errServer = job.place(ctx, r)
+	}
 }
 
 func readWhole(path string, lineage transcript.Lineage) (*importer.File, error) {
@@ -109,7 +126,13 @@ func (job *importing) deliver(ctx context.Context, r *reading) error {
 	case r.unchanged != nil:
 		job.countUnchanged(r.unchanged)
 		return nil
+	case len(r.unplaced) > 0:
+		job.postpone(r)
+		return nil
 	case r.file != nil:
+		if err := job.moveAhead(ctx, r); err != nil {
+			return fmt.Errorf("move the stored turns of %s to their project: %w", r.path, err)
+		}
 		return job.sendAndRemember(ctx, r)
 	case r.path == "":
 		return job.stream(ctx, "standard input", "", job.in)

@@ -21,10 +21,14 @@ const itemsPerRequest = 500
 // delivery sends one file's items where they belong.
 type delivery struct {
 	*importing
-	name string
-	file *importer.File
+	name     string
+	file     *importer.File
+	placings placings
 
 	batches map[string]*client.Batch
+	// turns are those that were sent, for the ledger.
+	turns       []sentTurn
+	hasExcluded bool
 	// conflicts holds the lines of the turns that the server has with other content.
 	conflicts map[int]bool
 	// trajectories holds, by line, the id and the grade of each.
@@ -43,7 +47,15 @@ func (job *importing) stream(ctx context.Context, name, path string, r io.Reader
 		job.reject(name, 0, err)
 		return nil
 	}
-	return job.newDelivery(name, file).send(ctx)
+	if !file.Live {
+		return job.newDelivery(name, file).send(ctx)
+	}
+
+	// A transcript from a pipe is kept whole, since its folders must be placed before it is sent.
+	file.Items = slices.Values(slices.Collect(file.Items))
+	piped := &reading{source: &source{path: name}, file: file}
+	piped.errServer = job.place(ctx, piped)
+	return job.deliver(ctx, piped)
 }
 
 func (job *importing) newDelivery(name string, file *importer.File) *delivery {
@@ -109,13 +121,9 @@ func (d *delivery) restore(ctx context.Context) error {
 
 // take passes one item of the file on, by its kind. Patterns, Q-values and library entries are held until the file ends.
 func (d *delivery) take(ctx context.Context, item importer.Item) error {
-	to := destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir)}
-	if d.file.Live {
-		var err error
-		if to, err = d.destinationOf(ctx, item.Dir, item.Remote); err != nil {
-			return err
-		}
-		item = item.InCheckout(to.root, to.main)
+	item, to, err := d.route(ctx, item)
+	if err != nil {
+		return err
 	}
 
 	switch {
@@ -124,6 +132,7 @@ func (d *delivery) take(ctx context.Context, item importer.Item) error {
 	case item.LeftOut != "":
 		d.result.LeftOut = append(d.result.LeftOut, d.name+": "+item.LeftOut)
 	case to.isExcluded:
+		d.hasExcluded = true
 		d.result.Skipped++
 	case item.Pattern != nil:
 		d.patterns = append(d.patterns, *item.Pattern)
@@ -154,6 +163,13 @@ func (d *delivery) checkRun(project string, item importer.Item) {
 
 // sendRun adds a run to its project's batch.
 func (d *delivery) sendRun(ctx context.Context, project string, item importer.Item) error {
+	if d.file.Live {
+		hash, err := capture.Hash(item.Record)
+		if err != nil {
+			return err
+		}
+		d.turns = append(d.turns, sentTurn{RunRef: client.RunRef{ID: item.ID, Hash: hash}, dir: item.Dir, line: item.Line})
+	}
 	if item.Grade != nil {
 		d.trajectories[item.Line] = importer.Item{ID: item.ID, Grade: item.Grade}
 	}

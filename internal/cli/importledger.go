@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/door/placing"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -34,11 +34,18 @@ type importedFile struct {
 	Stamp fileStamp `json:"stamp"`
 	// Runs are listed by their working folder, which may come to name another project.
 	Runs map[string][]client.RunRef `json:"runs"`
-	// Remote is that of the transcript's repository, if it names one.
-	Remote string `json:"remote,omitempty"`
+	// Placings say where each of those folders belonged.
+	Placings placings `json:"placings"`
 
 	// projects are those that were found to hold the runs.
 	projects []string
+}
+
+// sentTurn is a turn as it was sent, with its folder and its line.
+type sentTurn struct {
+	client.RunRef
+	dir  string
+	line int
 }
 
 // fileStamp changes when a file does, or the write-ahead log of a database.
@@ -83,6 +90,14 @@ func (l *ledger) load(dir, server string) error {
 	return nil
 }
 
+// placing returns where an earlier import put one folder of a transcript.
+func (l *ledger) placing(path, dir string) (found placing.Placing, wasImported bool) {
+	if file := l.earlier[path]; file != nil {
+		found, wasImported = file.Placings[dir]
+	}
+	return found, wasImported
+}
+
 // save also forgets the files that are gone.
 func (l *ledger) save() error {
 	if l.path == "" || len(l.added) == 0 {
@@ -107,11 +122,7 @@ func (l *ledger) save() error {
 }
 
 // unchanged returns a file's entry if there is no need to read it again, and else nil.
-func (job *importing) unchanged(ctx context.Context, path string, stamp fileStamp) (*importedFile, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
+func (job *importing) unchanged(ctx context.Context, absolute string, stamp fileStamp) (*importedFile, error) {
 	file := job.ledger.earlier[absolute]
 	if job.force || file == nil || file.Stamp != stamp {
 		return nil, nil
@@ -119,7 +130,20 @@ func (job *importing) unchanged(ctx context.Context, path string, stamp fileStam
 
 	checked := *file
 	for dir, runs := range file.Runs {
-		to, err := job.destinationOf(ctx, dir, file.Remote)
+		found, isKnown, err := job.destinations.placingOf(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		if !isKnown {
+			found = file.Placings[dir]
+		}
+
+		// A repository may have turned up since, which the file's clues point to. An earlier release noted no placing.
+		if (found.IsLost() || found.Place.Project() == model.DefaultProject) && job.namedProject() == "" {
+			return nil, nil
+		}
+
+		to, err := job.destinationOf(ctx, dir, found)
 		if err != nil {
 			return nil, err
 		}
@@ -164,38 +188,23 @@ func (job *importing) countUnchanged(file *importedFile) {
 func (job *importing) sendAndRemember(ctx context.Context, r *reading) error {
 	rejected := len(job.result.Rejected)
 	d := job.newDelivery(r.path, r.file)
+	d.placings = r.placings
 	if err := d.send(ctx); err != nil {
 		return err
 	}
-	if job.dryRun || !r.file.Live || len(job.result.Rejected) > rejected {
+	if job.dryRun || !r.inMemory || !r.file.Live || d.hasExcluded || len(job.result.Rejected) > rejected {
 		return nil
 	}
 
-	file := &importedFile{Stamp: r.stamp, Runs: map[string][]client.RunRef{}}
-	for item := range r.file.Items {
-		to, err := job.destinationOf(ctx, item.Dir, item.Remote)
-		if err != nil {
-			return err
-		}
-		item = item.InCheckout(to.root, to.main)
-
-		run := client.RunRef{ID: item.ID}
+	file := &importedFile{Stamp: r.stamp, Runs: map[string][]client.RunRef{}, Placings: r.placings}
+	for _, turn := range d.turns {
 		// Where the server kept its own copy of a turn, it has not noted this content.
-		if !d.conflicts[item.Line] {
-			hash, err := capture.Hash(item.Record)
-			if err != nil {
-				return err
-			}
-			run.Hash = hash
+		if d.conflicts[turn.line] {
+			turn.Hash = ""
 		}
-		file.Runs[item.Dir] = append(file.Runs[item.Dir], run)
-		file.Remote = item.Remote
+		file.Runs[turn.dir] = append(file.Runs[turn.dir], turn.RunRef)
 	}
 
-	absolute, err := filepath.Abs(r.path)
-	if err != nil {
-		return err
-	}
-	job.ledger.added[absolute] = file
+	job.ledger.added[r.absolute] = file
 	return nil
 }

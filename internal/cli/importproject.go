@@ -2,8 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
+
+	"github.com/nightlearn/nightlearn/internal/door/locate"
+	"github.com/nightlearn/nightlearn/internal/door/placing"
+	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 )
 
 // destination is where the turns that worked in one folder go.
@@ -14,58 +19,94 @@ type destination struct {
 	root, main string
 }
 
-// destinations asks about each folder once. Files are read on several goroutines.
+// placings says where each folder of one transcript belongs.
+type placings map[string]placing.Placing
+
+// destinations asks git about each folder once, and the server about each place. Files are read on several goroutines.
 type destinations struct {
-	mu    sync.Mutex
-	known map[[2]string]destination
+	mu     sync.Mutex
+	finder locate.Finder
+	// trees holds what is known of each folder without looking into a transcript.
+	trees     map[string]locate.Place
+	confirmed map[[4]string]locate.Place
 }
 
-// destinationOf goes by the remote, which may be empty, only if the folder is gone and was never seen.
-func (job *importing) destinationOf(ctx context.Context, dir, remote string) (destination, error) {
+func (job *importing) openDestinations() (err error) {
 	d := &job.destinations
+	d.trees = map[string]locate.Place{}
+	d.confirmed = map[[4]string]locate.Place{}
+
+	d.finder, err = job.finder(job.api)
+	d.finder.API = job.api
+	d.finder.Writes = true
+	return err
+}
+
+// placingOf places a folder that is in a repository, or that was seen in one before it went. Any other needs its transcript's clues.
+func (d *destinations) placingOf(ctx context.Context, dir string) (found placing.Placing, isKnown bool, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 
-	key := [2]string{dir, remote}
-	if known, found := d.known[key]; found {
-		return known, nil
+	place, wasAsked := d.trees[dir]
+	if !wasAsked {
+		if place, err = d.finder.Certain(ctx, dir); err != nil {
+			return found, false, err
+		}
+		d.trees[dir] = place
 	}
-
-	found, err := job.findDestination(ctx, dir, remote)
-	if err != nil {
-		return destination{}, err
-	}
-
-	if d.known == nil {
-		d.known = map[[2]string]destination{}
-	}
-	d.known[key] = found
-	return found, nil
+	return placing.Placing{Place: place, Root: place.Tree, Proven: true}, place.Tree != "", nil
 }
 
-func (job *importing) findDestination(ctx context.Context, dir, remote string) (destination, error) {
-	finder, err := job.finder(job.api)
-	if err != nil {
-		return destination{}, err
-	}
-	finder.API = job.api
-	finder.Writes = true
-
-	place, err := finder.Inspect(ctx, dir, remote)
-	if err != nil {
-		return destination{}, err
+// destinationOf returns the project of a folder that has been placed.
+func (job *importing) destinationOf(ctx context.Context, dir string, p placing.Placing) (destination, error) {
+	to := destination{project: job.namedProject(), root: p.Root, main: p.Place.MainBeside(p.Root)}
+	if to.project != "" {
+		to.isExcluded = job.capture.Excludes(to.project, dir)
+		return to, nil
 	}
 
-	root, main := place.Checkouts()
-	if named := job.namedProject(); named != "" {
-		return destination{project: named, isExcluded: job.capture.Excludes(named, dir), root: root, main: main}, nil
-	}
-
+	place := p.Place
 	isExcluded := func() bool {
 		return slices.ContainsFunc(place.Names(), func(name string) bool { return job.capture.Excludes(name, dir) })
 	}
+
+	var err error
 	if !job.dryRun && !isExcluded() {
-		err = finder.Confirm(ctx, &place)
+		place, err = job.destinations.confirm(ctx, place)
 	}
-	return destination{project: place.Project(), isExcluded: isExcluded(), root: root, main: main}, err
+	to.project, to.isExcluded = place.Project(), isExcluded()
+	return to, err
+}
+
+func (d *destinations) confirm(ctx context.Context, place locate.Place) (locate.Place, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+
+	key := [4]string{place.Tree, place.Key(), place.Folder, place.Confirmed}
+	if confirmed, found := d.confirmed[key]; found {
+		return confirmed, nil
+	}
+
+	if err := d.finder.Confirm(ctx, &place); err != nil {
+		return place, err
+	}
+	d.confirmed[key] = place
+	return place, nil
+}
+
+// route says where an item goes, and adds its working tree to a turn.
+func (d *delivery) route(ctx context.Context, item importer.Item) (importer.Item, destination, error) {
+	if !d.file.Live || item.Record == nil {
+		return item, destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir)}, nil
+	}
+
+	// A file that was read a second time may have grown into another folder.
+	found, isPlaced := d.placings[item.Dir]
+	if !isPlaced {
+		item.Err = errors.New("the transcript changed while it was imported; import it again")
+		return item, destination{}, nil
+	}
+
+	to, err := d.destinationOf(ctx, item.Dir, found)
+	return item.InCheckout(to.root, to.main), to, err
 }

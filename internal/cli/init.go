@@ -35,6 +35,7 @@ type initialising struct {
 		URL       string           `json:"url"`
 		Connected []string         `json:"connected"`
 		Imported  int              `json:"imported"`
+		Apart     []lostFolder     `json:"apart"`
 		Project   string           `json:"project"`
 		Patterns  []client.Pattern `json:"patterns"`
 	}
@@ -201,18 +202,21 @@ func (job *initialising) connectAll() {
 }
 
 func (job *initialising) importHistory(ctx context.Context) error {
-	if len(job.history) == 0 {
-		return nil
-	}
-
 	history := &importing{cli: job.cli, api: inProject(job.api, cmp.Or(job.api.Project, model.DefaultProject)), capture: job.daemon.Settings.Capture}
+	history.placesStored = true
 	if err := history.read(ctx, job.history); err != nil {
 		return err
 	}
 
 	r := history.result
 	job.result.Imported = r.Accepted
-	job.notef("Imported %s into %s.", model.Count(r.Accepted, "new turn"), model.Count(len(r.Projects), "project"))
+	if len(job.history) > 0 {
+		job.notef("Imported %s into %s.", model.Count(r.Accepted, "new turn"), model.Count(len(r.Projects), "project"))
+	}
+	if r.Moved > 0 {
+		job.notef("Moved %s from where an earlier import had put them.", model.Count(r.Moved, "stored turn"))
+	}
+	job.result.Apart = r.Apart
 
 	if len(r.Rejected) > 0 {
 		first := r.Rejected[0]

@@ -98,6 +98,11 @@ func (job *initialising) showLessons(ctx context.Context) error {
 			viewNearMisses(p, misses)
 		}
 
+		if len(job.result.Apart) > 0 {
+			p.linef("")
+			viewLost(p, job.result.Apart)
+		}
+
 		p.linef("")
 		for _, agent := range job.agents {
 			if agent.AfterConnect != "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,21 +29,27 @@ func (c *cli) finder(api *client.Client) (locate.Finder, error) {
 	return locate.Finder{API: impatient, Dir: agents.ServerDir(home, api.URL)}, err
 }
 
-// placeHere describes the repository around the working folder.
+// placeHere describes the repository around the working folder, or else that folder if an agent has worked in it.
 func (c *cli) placeHere(ctx context.Context, api *client.Client) (locate.Place, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return locate.Place{}, fmt.Errorf("find the project of the working folder: %w", err)
 	}
-	if _, _, inRepository := gitrepo.Around(dir); !inRepository {
+	_, _, inRepository := gitrepo.Around(dir)
+
+	// Only a repository cannot do without Nightlearn's own folder.
+	finder, err := c.finder(api)
+	if !inRepository {
+		if apart := locate.Apart(dir); err == nil && finder.HasWork(apart) {
+			return apart, nil
+		}
 		return locate.Place{}, nil
 	}
-
-	finder, err := c.finder(api)
 	if err != nil {
 		return locate.Place{}, err
 	}
-	place, err := finder.Inspect(ctx, dir, "")
+
+	place, err := finder.Inspect(ctx, dir)
 	if err != nil {
 		return place, err
 	}
@@ -56,9 +63,28 @@ func (c *cli) placeHere(ctx context.Context, api *client.Client) (locate.Place, 
 	return place, nil
 }
 
+// projectHere is the project of a command that names none: the repository's, or else the default.
 func (c *cli) projectHere(ctx context.Context, api *client.Client) (string, error) {
 	place, err := c.placeHere(ctx, api)
-	return place.Project(), err
+	if place.Folder == "" {
+		return place.Project(), err
+	}
+
+	c.notef("This folder is in no repository, so the project is %s. For what coding agents learned in it, add --project %s.", model.DefaultProject, place.Project())
+	return model.DefaultProject, err
+}
+
+// projectOfAgent is the project of a coding agent in the working folder, which is the one that its hooks use.
+func (c *cli) projectOfAgent(ofCommands string) (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("find the project of the working folder: %w", err)
+	}
+
+	if _, _, inRepository := gitrepo.Around(dir); inRepository || c.namedProject() != "" {
+		return ofCommands, nil
+	}
+	return locate.Apart(dir).Project(), nil
 }
 
 func (c *cli) projects() *cobra.Command {
@@ -95,7 +121,7 @@ func (c *cli) listProjects() *cobra.Command {
 
 		table := tabulate("There is no project yet.", "PROJECT HERE SINCE ALIASES", func(project client.Project) []any {
 			mark := ""
-			if project.Name == here.Project() {
+			if project.Name == here.Project() || slices.Contains(project.Aliases, here.Project()) {
 				mark = "*"
 			}
 			return row(project.Name, mark, when(&project.CreatedAt), strings.Join(project.Aliases, ", "))

@@ -135,6 +135,7 @@ func (c *cli) doctor() *cobra.Command {
 		links := (&app.Doctor{ConfigFile: c.configFile, Home: home, API: api, Progress: c.notice}).Examine(ctx)
 		ofAgents, err := c.examineAgents(ctx)
 		links = append(links, ofAgents...)
+		links = append(links, c.examineHistory(ctx, api)...)
 
 		return cmp.Or(c.print(client.Page[client.Link]{Items: links}, func(p *page) { viewLinks(p, links) }), err, brokenLinks("broken", links))
 	})

@@ -107,6 +107,10 @@ func (c *cli) trialRules() *cobra.Command {
 	var dryRun bool
 	cmd := c.remote("trial FILE ID...", "Take rules out of their file, and have recall serve them on trial", cobra.MinimumNArgs(2),
 		func(ctx context.Context, api *client.Client, args []string) error {
+			if err := c.checkAgentsAreServed(api.Project); err != nil {
+				return err
+			}
+
 			file, err := readRuleFile(args[0])
 			if err != nil {
 				return err
@@ -140,6 +144,16 @@ func (c *cli) trialRules() *cobra.Command {
 		})
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be moved, and move nothing")
 	return cmd
+}
+
+// checkAgentsAreServed keeps a rule from leaving its file for a project that the agents in this folder are not served from.
+func (c *cli) checkAgentsAreServed(project string) error {
+	ofAgents, err := c.projectOfAgent(project)
+	if err != nil || ofAgents == project {
+		return err
+	}
+	return fmt.Errorf("this folder is in no repository, so coding agents that work in it would not get a rule of project %s; "+
+		"add --project %s for them, or --project %s for other agents", project, ofAgents, project)
 }
 
 // takeOut replaces a rule with its placeholder in the file's content, which is not yet written.

@@ -10,6 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/simulation"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -71,6 +72,10 @@ func TestWhatHoldsInSeveralRepositoriesIsOfferedToTheOthers(t *testing.T) {
 
 	testenv.Learn(t, s.In("strangers"), runsIn("/home/other/c", learntest.Repeat(1, "ls"))...)
 	assert.Empty(t, testenv.Patterns(t, s.In("strangers")))
+
+	ofFolder := s.In("notes" + model.FolderSuffix)
+	testenv.Learn(t, ofFolder, runsIn("/home/dev/notes", learntest.Repeat(1, "ls"))...)
+	assert.Empty(t, testenv.Patterns(t, ofFolder), "work outside any repository shares nothing")
 
 	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "ls"))...)
 	assert.Contains(t, ok(t, s.Client, "recall", "--step", "python setup.py"), "Seen in 2 of your other repositories: `python` fails")

@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"regexp"
 )
 
@@ -28,6 +29,12 @@ func Errorf(kind error, format string, args ...any) error {
 
 // DefaultProject is used when nothing names a project.
 const DefaultProject = "default"
+
+// FolderSuffix ends the name of a project that holds the work in one folder, which belongs to no known repository.
+const FolderSuffix = ".folder"
+
+// IsFolderProject reports whether a project is that of a folder, and so shares its lessons with no other.
+func IsFolderProject(name string) bool { return strings.HasSuffix(name, FolderSuffix) }
 
 // Names made only of dots are left out: they cannot be a segment of a URL path.
 var projectName = regexp.MustCompile(`^[a-z0-9._-]{1,64}$`)

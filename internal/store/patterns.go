@@ -46,12 +46,18 @@ func (p *Project) LessonsAround(ctx context.Context, id string) ([]*model.Lesson
 }
 
 // RecoveriesElsewhere returns, by project, the served recoveries that other projects learned in a repository's folder.
+// Work that belongs to no repository neither gives nor gets any.
 func (p *Project) RecoveriesElsewhere(ctx context.Context) (lessons map[string][]*model.Lesson, err error) {
+	if model.IsFolderProject(p.Name) {
+		return nil, nil
+	}
+
 	err = p.row(ctx, `
 		SELECT json_object_agg(project, lessons) FROM (
 			SELECT project, json_agg(lesson ORDER BY seq) AS lessons FROM patterns
 			WHERE project <> $1 AND status IN ('trial', 'proven') AND lesson ? 'folders' AND lesson->>'kind' = 'recovery'
-			GROUP BY project) others`).Scan(&lessons)
+				AND project <> $2 AND project NOT LIKE '%' || $3
+			GROUP BY project) others`, model.DefaultProject, model.FolderSuffix).Scan(&lessons)
 	return lessons, err
 }
 

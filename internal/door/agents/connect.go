@@ -48,7 +48,7 @@ func (s Setup) hookWords(agent string) []string {
 
 func (s Setup) serverArgs(agent string) []string {
 	if s.AllTools {
-		return slices.Concat([]string{"mcp"}, s.Flags)
+		return slices.Concat([]string{"mcp", "--in-folder"}, s.Flags)
 	}
 	return slices.Concat([]string{"mcp", "--agent", agent}, s.Flags)
 }

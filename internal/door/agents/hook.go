@@ -158,7 +158,7 @@ func (h *Hook) findProject(ctx context.Context) (err error) {
 		return err
 	}
 
-	h.place, err = h.finder().Inspect(ctx, h.event.Dir, "")
+	h.place, err = h.finder().Inspect(ctx, h.event.Dir)
 	if err != nil || h.isExcluded() {
 		return err
 	}
@@ -166,8 +166,9 @@ func (h *Hook) findProject(ctx context.Context) (err error) {
 }
 
 func (h *Hook) confirm(ctx context.Context, place *locate.Place) error {
+	// The server is not asked about a folder outside any repository.
 	if place.Tree == "" {
-		return nil
+		return h.finder().Confirm(ctx, place)
 	}
 	return h.ask(ctx, func(ctx context.Context) error { return h.finder().Confirm(ctx, place) })
 }

@@ -80,7 +80,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 // send reports whether the server has dealt with the run, which includes rejecting it.
 func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) {
 	if s.Folder != "" {
-		place, err := h.finder().Inspect(ctx, s.Folder, "")
+		place, err := h.finder().Inspect(ctx, s.Folder)
 		if err == nil {
 			err = h.confirm(ctx, &place)
 		}

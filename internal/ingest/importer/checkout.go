@@ -1,12 +1,30 @@
 package importer
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 )
+
+// CluesOfLog reads a transcript for what it shows, beyond its turns, about the repository in each of its folders.
+func CluesOfLog(path string) (map[string]*clues.Clues, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	in, err := Open(file)
+	if err != nil || bytes.HasPrefix(head(in, len(sqliteMagic)), []byte(sqliteMagic)) {
+		return nil, err
+	}
+	return clues.OfLog(in)
+}
 
 // InCheckout returns a turn's item with the top of its working tree and its repository's lasting checkout, which no log names.
 func (item Item) InCheckout(root, main string) Item {

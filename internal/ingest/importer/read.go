@@ -10,6 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
@@ -23,8 +24,8 @@ type Item struct {
 	Record []byte
 	// ID and Dir are a turn's id, and the folder that it worked in.
 	ID, Dir string
-	// Remote is the address of a turn's repository, if its log names that.
-	Remote string
+	// Clues are what a turn shows about its repository.
+	Clues clues.Clues
 	// Grade is set for a trajectory, which may have been stored before a benchmark graded it. It is empty if none has.
 	Grade *client.LateOutcome
 	// Traces is an OTLP document. The server joins its spans with those that it has.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
 
@@ -55,7 +56,7 @@ func turnItems(turns []*transcript.Turn, lineage transcript.Lineage) iter.Seq[It
 			item.Line = turn.Line
 			item.ID = turn.ID
 			item.Dir = turn.Context.WorkingDir
-			item.Remote = turn.Remote
+			item.Clues = clues.OfRun(&turn.Experience, turn.Remote)
 			if !yield(item) {
 				return
 			}
