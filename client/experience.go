@@ -52,9 +52,11 @@ type RunContext struct {
 	// WorkingDir is the folder that the run worked in. Lessons name paths relative to it.
 	WorkingDir string `json:"working_dir,omitempty"`
 	// Remarks are what the user typed while the agent was at work on this run.
-	Remarks []Remark `json:"remarks,omitempty"`
+	Remarks []Remark `json:"remarks,omitempty" doc:"What the user typed while the agent was at work."`
+	// Requests are the run's requests to its model, in order. A step's result is paid for in each later one, until the prompt shrinks.
+	Requests []Request `json:"requests,omitempty" doc:"The run's requests to its model, in order."`
 	// Rewound marks a turn that its user took back, by going on from an earlier point of the conversation.
-	Rewound bool `json:"rewound,omitempty"`
+	Rewound bool `json:"rewound,omitempty" doc:"The user took this turn back."`
 	// RepositoryRoot is the top of the working tree that WorkingDir lies in, if that is known.
 	RepositoryRoot string `json:"repository_root,omitempty"`
 	// MainCheckout is the repository's lasting folder, if RepositoryRoot is another one, such as a worktree.
@@ -70,14 +72,22 @@ type Remark struct {
 	AfterSteps int `json:"after_steps"`
 }
 
+// Request is one request of a run to its model.
+type Request struct {
+	// AfterSteps counts the run's steps that came before it.
+	AfterSteps int `json:"after_steps"`
+	// PromptTokens is the size of all that the model was sent, cached or not.
+	PromptTokens int64 `json:"prompt_tokens"`
+}
+
 // Step is one tool call. It failed if Error is set.
 type Step struct {
 	Action string `json:"action,omitempty"`
 	// Input is a command line, or the tool's arguments as an object.
 	Input any    `json:"input,omitempty"`
 	Error string `json:"error,omitempty"`
-	// Output is what a call without an Error printed. The server keeps its start and its end, and looks for a failure in it.
-	Output any `json:"output,omitempty"`
+	// Output is what a call without an Error printed. The server looks for a failure in it.
+	Output any `json:"output,omitempty" doc:"A command keeps 600 bytes of its start, 1,000 of its end, and its lines of failure. A reader of files and any other tool keep only such lines."`
 	// Result is for a recorder that knows more than Error and Output show.
 	Result StepResult `json:"result_status,omitempty" enum:"worked,exit_zero,unknown,refused,stopped"`
 	// Correction is what the user said when refusing or interrupting this call.
@@ -85,11 +95,13 @@ type Step struct {
 	// WorkingDir is the folder that the call started in, if that is not the run's.
 	WorkingDir string `json:"working_dir,omitempty"`
 	// AddedLines are what an edit adds to each file, or would have added if it had worked.
-	AddedLines []Addition `json:"added_lines,omitempty"`
-	// Duration is the time from the call to its result, in milliseconds.
-	Duration float64 `json:"duration_ms,omitempty"`
+	AddedLines []Addition `json:"added_lines,omitempty" doc:"What an edit adds. Up to 32 KiB are kept for each file, and nothing for a file of secrets."`
+	// Duration is how long the call took, in milliseconds. A refused call and a question to the user have none.
+	Duration float64 `json:"duration_ms,omitempty" doc:"How long the call took."`
+	// MayIncludeWait says that Duration is only an upper bound: the call may have waited for approval, or ran in the background.
+	MayIncludeWait bool `json:"may_include_wait,omitempty" doc:"The duration is only an upper bound."`
 	// ResultBytes is the size of the whole text that the call returned.
-	ResultBytes int64 `json:"result_bytes,omitempty"`
+	ResultBytes int64 `json:"result_bytes,omitempty" doc:"The size of the whole text that the call returned."`
 }
 
 // Addition is the lines that an edit adds to one file.
@@ -122,7 +134,7 @@ type Outcome struct {
 	Tokens        *float64 `json:"tokens,omitempty" doc:"All the tokens that the run used."`
 	UserFeedback  string   `json:"user_feedback,omitempty" doc:"positive, negative or neutral"`
 	// TokensByModel splits the run's tokens by the model's name, and by kind.
-	TokensByModel map[string]TokenCounts `json:"tokens_by_model,omitempty"`
+	TokensByModel map[string]TokenCounts `json:"tokens_by_model,omitempty" doc:"The run's tokens by the model's name. No token is of two kinds."`
 }
 
 // TokenCounts are tokens by the kinds that have different prices. No token is of two kinds.

@@ -88,7 +88,10 @@ func TestATraceInSeveralBatchesIsOneRun(t *testing.T) {
 	require.Len(t, runs, 1)
 	assert.Equal(t, "builder", runs[0].AgentType)
 	assert.True(t, *runs[0].Execution.Success)
-	assert.Equal(t, []client.Step{{Action: "shell", Input: object{"command": "make"}, Error: "no rule"}, {Action: "shell", Input: "just PASSWORD=[REDACTED]"}}, runs[0].Steps)
+	assert.Equal(t, []client.Step{
+		{Action: "shell", Input: object{"command": "make"}, Error: "no rule", Duration: 7000},
+		{Action: "shell", Input: "just PASSWORD=[REDACTED]", Duration: 6000},
+	}, runs[0].Steps)
 	status, _ := send(t, "POST", route(s.Client, "v1/traces"), strings.NewReader("{"))
 	assert.Equal(t, 400, status)
 }

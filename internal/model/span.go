@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/nightlearn/nightlearn/client"
+)
 
 // Span is the part of an OpenTelemetry span that bears on a run.
 type Span struct {
@@ -14,8 +18,12 @@ type Span struct {
 	Error string    `json:"error,omitempty"`
 	// Paused marks a span that was cancelled or waits for a person, which is no failure.
 	Paused bool `json:"paused,omitempty"`
-	// Output has the telling lines of a tool's result, and is nil if that was not recorded.
-	Output *string `json:"output,omitempty"`
+	// Output is what is kept of a tool's result, and is nil if that was not recorded.
+	Output      *string           `json:"output,omitempty"`
+	ResultBytes int64             `json:"resultBytes,omitempty"`
+	AddedLines  []client.Addition `json:"addedLines,omitempty"`
+	// TokenKinds splits Tokens, as far as the span does.
+	TokenKinds client.TokenCounts `json:"tokenKinds,omitzero"`
 	// Tokens and Cost are as the span states them, which may be the sum of its children's.
 	Tokens *float64 `json:"tokens,omitempty"`
 	Cost   *float64 `json:"cost,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // MaxAddedBytes is how much a step keeps of the lines that it adds to one file.
@@ -15,11 +16,17 @@ const MaxAddedBytes = 32 << 10
 // The arguments in which edit tools take the text before and after the change.
 var (
 	oldTextKeys = []string{"old_string", "oldString", "old_str", "oldText"}
-	newTextKeys = []string{"new_string", "newString", "new_str", "newText", "new_source", "content", "file_text"}
+	newTextKeys = []string{"new_string", "newString", "new_str", "newText", "new_source", "content", "file_text", "insert_text"}
+)
+
+var (
+	secretFile = lazyregexp.New(`(?i)(?:^|[/\\])(?:\.env(?:rc|\.[\w.-]+)?|\.(?:npmrc|netrc|pypirc|pgpass|git-credentials|dev\.vars)|id_(?:rsa|ecdsa|ed25519)|` +
+		`\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|txt))?|[^/\\]+\.(?:env|pem|key|tfvars))$`)
+	exampleFile = lazyregexp.New(`(?i)\.(?:example|sample|template|dist)$`)
 )
 
 // AddedLines returns the lines that a tool call adds to each file, as its arguments spell them.
-// A call that writes a whole file adds all of its lines. The shell counts only where it applies a patch.
+// A call that writes a whole file adds all of its lines. The shell counts where it applies a patch, or writes a here-document.
 func AddedLines(tool string, input any) []client.Addition {
 	arguments, isObject := input.(map[string]any)
 	if !IsEdit(tool) {
@@ -27,7 +34,7 @@ func AddedLines(tool string, input any) []client.Addition {
 		if strings.Contains(command, "apply_patch") || strings.Contains(command, "applypatch") {
 			return addedByPatch(command)
 		}
-		return nil
+		return addedByHereDocuments(command)
 	}
 
 	if !isObject {
@@ -54,8 +61,16 @@ func Addition(file string, lines []string) []client.Addition {
 		return nil
 	}
 
-	text, isCut := firstLines(text, MaxAddedBytes)
+	text, isCut := keptLines(file, text)
 	return []client.Addition{{File: strings.Clone(model.Shorten(file, maxScript)), Text: strings.Clone(text), Cut: isCut}}
+}
+
+// keptLines returns what is stored of the lines that are added to a file. That is none of a file which is meant for secrets.
+func keptLines(file, text string) (kept string, isCut bool) {
+	if secretFile.MatchString(file) && !exampleFile.MatchString(file) {
+		return "", text != ""
+	}
+	return firstLines(text, MaxAddedBytes)
 }
 
 // firstLines keeps the whole lines that fit in a limit, since a part of a line could match a pattern that the line does not.
@@ -134,7 +149,7 @@ func boundAdditions(step map[string]any) (changed bool) {
 	additions, _ := step["added_lines"].([]any)
 	for _, item := range additions {
 		addition, _ := item.(map[string]any)
-		if text, isCut := firstLines(firstText(addition, "text"), MaxAddedBytes); isCut {
+		if text, isCut := keptLines(firstText(addition, "file"), firstText(addition, "text")); isCut {
 			addition["text"] = text
 			addition["cut"] = true
 			changed = true

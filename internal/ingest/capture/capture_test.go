@@ -33,8 +33,8 @@ func TestOutputsOfAnyTypeAreCutToTheirEnds(t *testing.T) {
 		assert.Less(t, len(parsed.Body), len(text)/3)
 	}
 
-	parsed := parse(t, `"steps":[{"action":"shell","output":"all is well"},{"action":"shell","output":7},{"action":"shell"}]`)
-	assert.Equal(t, []client.Step{{Action: "shell", Output: "all is well"}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
+	parsed := parse(t, `"steps":[{"action":"shell","input":"make","output":"all is well"},{"action":"shell","output":7},{"action":"shell"}]`)
+	assert.Equal(t, []client.Step{{Action: "shell", Input: "make", Output: "all is well"}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
 }
 
 func TestAFailedEditKeepsNoSource(t *testing.T) {

@@ -32,7 +32,7 @@ func differenceOf(old, next *model.Experience) difference {
 		d.compareStep(step, next.Steps[i], isTurn)
 	}
 
-	// Only a transcript can be read again for more detail.
+	// Only a transcript or a trajectory can be read again for more detail.
 	if !isTurn {
 		d.richer = false
 		return d
@@ -47,7 +47,12 @@ func (d *difference) replaces() bool {
 }
 
 // isSameTurn reports whether two records are readings of one turn. A fork repeats a turn in another conversation, at the same time.
+// The id of an imported trajectory follows from its content, so that is enough to know one by.
 func isSameTurn(old, next *model.Experience) bool {
+	if strings.HasPrefix(old.ID, "atif-") || strings.HasPrefix(old.ID, "swe-") {
+		return true
+	}
+
 	was, is := old.Context.ConversationID, next.Context.ConversationID
 	return was != "" && is != "" && (was == is || old.Timestamp.Equal(next.Timestamp))
 }
@@ -67,8 +72,13 @@ func (d *difference) weighPresence(old, next bool) {
 func (d *difference) compareTurn(old, next *model.Experience) {
 	was, is := valueOf(old.Outcome.Tokens), valueOf(next.Outcome.Tokens)
 	d.goesOn = d.goesOn || is > was && old.Context.ConversationID == next.Context.ConversationID
-	d.weigh(was, is)
 
+	// Readings that do not split the tokens may have put a request under the next turn, so theirs are no reason to keep them.
+	if is > was || old.Outcome.TokensByModel != nil {
+		d.weigh(was, is)
+	}
+
+	d.weigh(float64(len(old.Context.Requests)), float64(len(next.Context.Requests)))
 	d.weigh(float64(len(old.Context.Remarks)), float64(len(next.Context.Remarks)))
 	d.weighPresence(old.Outcome.TokensByModel != nil, next.Outcome.TokensByModel != nil)
 	d.weighPresence(old.Execution.Output != nil, next.Execution.Output != nil)

@@ -20,6 +20,8 @@ const (
 	// maxCutOutput has room for both ends and for the lines between them that speak of failure.
 	maxCutOutput  = 8000
 	maxToolOutput = 400
+	// maxReaderError is the longest error of a command that only reads which is taken to be all complaint.
+	maxReaderError = 600
 	// maxScript is how much of a command line is read to tell what it prints.
 	maxScript = 4096
 )
@@ -28,8 +30,15 @@ const (
 const gap = "\n[…]\n"
 
 var (
-	// readingTool matches a tool that reads or searches files under a name of its own, such as mcp__fs__read_text_file.
-	readingTool = lazyregexp.New(`(?i)(?:^|[_./-])(?:read|cat|view|open|grep|outline|unfold|(?:get|fetch|show|download|search|find)_?\w*(?:file|code|symbol|content|diff))`)
+	// secretWord matches a word of a command that may print a secret bare, with no name beside it by which to redact it.
+	secretWord = lazyregexp.New(`(?i)(?:^|[^a-z])(?:secrets?|secretsmanager|tokens?|passw(?:or)?ds?|credentials?|decrypt(?:ion)?|(?:api|access|private)[_-]?keys?)(?:$|[^a-z])`)
+	// printsVariable matches the use of a variable that is named as a secret.
+	printsVariable = lazyregexp.New(`\$\{?\w*(?:KEY|TOKEN|SECRET|PASS)`)
+	// secretPrinters are the programs that print the environment, or secrets that they keep or make.
+	secretPrinters = strings.Fields("env printenv set op bw pass gopass vault sops gpg age doppler security openssl pwgen wg")
+
+	// ownComplaint matches a line in which a shell or git says what went wrong.
+	ownComplaint = lazyregexp.New(`^(?:(?:/\S*/)?(?:ba|z|da)?sh:|\(eval\):|fatal: |error: )`)
 
 	// filePrinters are the programs that print the text of the files that they are given.
 	filePrinters = strings.Fields("cat bat tac less more head tail nl sed awk grep egrep fgrep zgrep zcat rg ag ack jq yq diff comm sort uniq cut " +
@@ -40,8 +49,8 @@ var (
 
 // KeptOutput returns what is stored of the output of a step that has no error.
 //
-// A command keeps its start, its end, and the lines between them that speak of failure. Another tool keeps its start.
-// An output that may be the text of files keeps only the lines that could show a failure.
+// A command keeps its start, its end, and the lines between them that speak of failure.
+// Any other tool, and a command that may print files or secrets, keeps only the lines that could show a failure.
 // An output that has been through this function comes out of it unchanged.
 func KeptOutput(step client.Step, output string) string {
 	output = strings.TrimLeft(strings.TrimRight(output, " \t\r\n"), "\r\n")
@@ -57,14 +66,14 @@ func KeptOutput(step client.Step, output string) string {
 		output = redact.Text(output)
 	}
 
-	script, isCommand := CommandOf(step)
-	switch {
-	case mayPrintFiles(step, script, isCommand):
-		output = failureAmongFiles(step, output, isCommand)
-	case isCommand:
-		output = startAndEnd(output)
+	step = client.Step{Action: step.Action, Input: step.Input}
+	switch script, isCommand := CommandOf(step); {
+	case !isCommand:
+		output = failureOfTool(step, output)
+	case mayPrintPrivateText(step, script):
+		output = failureAmongFiles(step, output)
 	default:
-		output = redact.Shorten(output, maxToolOutput)
+		output = startAndEnd(output)
 	}
 
 	// The copy lets go of the long text that the kept one is a part of.
@@ -95,17 +104,25 @@ func CommandOf(step client.Step) (script string, isCommand bool) {
 	return "", false
 }
 
-// mayPrintFiles errs on the side of yes, since a wrong no stores a part of a file.
-func mayPrintFiles(step client.Step, script string, isCommand bool) bool {
-	if feature.PrintsFiles(step) {
+// mayPrintPrivateText reports whether a command may print files or secrets. It errs on the side of yes, since a wrong no stores them.
+func mayPrintPrivateText(step client.Step, script string) bool {
+	if slices.ContainsFunc(inlineReads, func(call string) bool { return strings.Contains(script, call) }) || feature.PrintsFiles(step) {
 		return true
 	}
-	if !isCommand {
-		return IsEdit(step.Action) || readingTool.MatchString(step.Action)
+
+	commands := shell.Parse(model.Shorten(script, maxScript))
+	return slices.ContainsFunc(commands, printsFile) || slices.ContainsFunc(commands, printsSecret) || printsVariable.MatchString(script)
+}
+
+func printsSecret(command shell.Command) bool {
+	program := path.Base(command.Words[0])
+	if program == "set" {
+		return len(command.Words) == 1
 	}
 
-	readsInline := slices.ContainsFunc(inlineReads, func(call string) bool { return strings.Contains(script, call) })
-	return readsInline || slices.ContainsFunc(shell.Parse(model.Shorten(script, maxScript)), printsFile)
+	// A word with a space in it is a message, such as a commit's.
+	namesSecret := func(word string) bool { return !strings.ContainsAny(word, " \n") && secretWord.MatchString(word) }
+	return slices.Contains(secretPrinters, program) || slices.ContainsFunc(command.Words, namesSecret)
 }
 
 func printsFile(command shell.Command) bool {
@@ -117,36 +134,60 @@ func printsFile(command shell.Command) bool {
 	case program == "xargs", program == "find", program == "fd":
 		return slices.ContainsFunc(command.Words[1:], isPrinter)
 	case program == "gh":
-		return slices.Contains(command.Words, "diff")
+		return slices.ContainsFunc(command.Words, func(word string) bool { return word == "diff" || strings.Contains(word, "/contents/") })
 	default:
 		return !command.Piped && isPrinter(program)
 	}
 }
 
-// failureAmongFiles returns the lines that could show a failure, of an output that may be the text of files.
-// A file can hold such lines too, so a step that does nothing but read keeps only the reader's own complaint.
-func failureAmongFiles(step client.Step, output string, isCommand bool) string {
-	step = client.Step{Action: step.Action, Input: step.Input}
-	if !isCommand {
-		step.Output = redact.Shorten(output, maxToolOutput)
-		isOneMessage := len(output) <= maxToolOutput && !strings.ContainsAny(output, "\n{")
-		if isOneMessage {
-			return feature.Excerpt(output)
-		}
-		return feature.Judged(step).Error
+// failureOfTool returns what could show a failure in the result of a tool other than the shell, which may be anybody's data.
+func failureOfTool(step client.Step, output string) string {
+	if isOneMessage := len(output) <= maxToolOutput && !strings.ContainsAny(output, "\n{"); isOneMessage {
+		return feature.Excerpt(output)
 	}
 
+	step.Output = redact.Shorten(output, maxToolOutput)
+	return feature.Judged(step).Error
+}
+
+// failureAmongFiles returns the lines that could show a failure, of an output that may be the text of files.
+// A file can hold such lines too, so a step that does nothing but read keeps only the reader's own complaint.
+func failureAmongFiles(step client.Step, output string) string {
 	excerpt := feature.Excerpt(output)
 	if excerpt == "" {
 		return ""
 	}
 
-	doesWork := func(call model.Call) bool { return call.Role != model.Looking }
-	if !slices.ContainsFunc(feature.ReadStep(step, "").Calls, doesWork) {
+	if onlyLooks(step) {
 		step.Output = excerpt
 		excerpt = feature.Judged(step).Error
 	}
 	return withoutCutWords(excerpt)
+}
+
+func onlyLooks(step client.Step) bool {
+	return !slices.ContainsFunc(feature.ReadStep(step, "").Calls, func(call model.Call) bool { return call.Role != model.Looking })
+}
+
+// WithoutFileText returns the error of a step. If the step only read files, and printed some before it failed,
+// that is the exit code and the commands' own complaints.
+func WithoutFileText(step client.Step, failure string) string {
+	if len(failure) <= maxReaderError || !exitLine.MatchString(failure) {
+		return failure
+	}
+
+	step = client.Step{Action: step.Action, Input: step.Input}
+	script, isCommand := CommandOf(step)
+	if !isCommand || !mayPrintPrivateText(step, script) || !onlyLooks(step) {
+		return failure
+	}
+
+	commands := shell.Parse(model.Shorten(script, maxScript))
+	complaints := model.Filter(strings.Split(failure, "\n"), func(line string) bool {
+		isNamed := func(command shell.Command) bool { return strings.HasPrefix(line, path.Base(command.Words[0])+": ") }
+		return ownComplaint.MatchString(line) || slices.ContainsFunc(commands, isNamed)
+	})
+	return exitLine.FindString(failure) + strings.Join(complaints, "\n")
 }
 
 // startAndEnd cuts the middle out of a long output, at the ends of lines where it can, and keeps what the middle says of a failure.

@@ -43,11 +43,11 @@ func readWithoutMisfits(body []byte) (model.Experience, error) {
 	}
 
 	dropMisfits(record["context"], reflect.TypeFor[client.RunContext](), "corrections", "conversation_id", "working_dir", "started_by",
-		"remarks", "rewound", "repository_root", "main_checkout")
+		"remarks", "requests", "rewound", "repository_root", "main_checkout")
 	dropMisfits(record["outcome"], reflect.TypeFor[client.Outcome](), "tokens", "tokens_by_model")
 	steps, _ := record["steps"].([]any)
 	for _, step := range steps {
-		dropMisfits(step, reflect.TypeFor[client.Step](), "result_status", "correction", "working_dir", "added_lines", "duration_ms", "result_bytes")
+		dropMisfits(step, reflect.TypeFor[client.Step](), "result_status", "correction", "working_dir", "added_lines", "duration_ms", "may_include_wait", "result_bytes")
 	}
 
 	body, err = Encode(record)

@@ -45,7 +45,8 @@ func reduceStep(step map[string]any) (changed bool) {
 	if failure == "" {
 		return changed
 	}
-	if kept := WithoutSource(action, failure); kept != failure && kept != "" {
+	kept := WithoutFileText(client.Step{Action: action, Input: step["input"]}, WithoutSource(action, failure))
+	if kept != failure && kept != "" {
 		step["error"] = kept
 		changed = true
 	}

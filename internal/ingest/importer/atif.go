@@ -12,6 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -39,7 +40,10 @@ func (r *atifReader) rest() ([]model.Experience, error) { return r.rows.runs(r.p
 type trajectory struct {
 	SessionID    string `json:"session_id"`
 	TrajectoryID string `json:"trajectory_id"`
-	Agent        struct{ Name string }
+	Agent        struct {
+		Name  string
+		Model looseJSON `json:"model_name"`
+	}
 	Steps        []trajectoryStep
 	FinalMetrics struct {
 		Cost             *json.Number `json:"total_cost_usd"`
@@ -53,6 +57,8 @@ type trajectoryStep struct {
 	Source    string
 	Timestamp atifTime
 	Message   atifText
+	Model     looseJSON `json:"model_name"`
+	Metrics   looseJSON
 	Copied    bool `json:"is_copied_context"`
 	ToolCalls []struct {
 		ID        string `json:"tool_call_id"`
@@ -138,11 +144,25 @@ func (t *trajectory) run(parent string) model.Experience {
 		if !step.Copied {
 			extend(&run, step.Timestamp.Time)
 			run.Steps = append(run.Steps, step.calls()...)
+			capture.AddRequest(&run.Outcome, cmp.Or(step.Model.Str, t.Agent.Model.Str), step.tokens())
+			noteReply(&run, step.Source, step.Message)
 		}
 	}
 
 	run.ID = "atif-" + model.Hash(parent, t.SessionID, t.TrajectoryID, t.Agent.Name, fmt.Sprint(run.Execution.Input), run.Timestamp.String())
 	return run
+}
+
+func (s *trajectoryStep) tokens() client.TokenCounts {
+	of := func(path string) float64 { return s.Metrics.Get(path).Float() }
+	return capture.SplitPrompt(of("prompt_tokens"), of("extra.cache_creation_input_tokens"), of("cached_tokens"), of("completion_tokens"))
+}
+
+// noteReply keeps what the agent says, so that the last of it is the run's reply.
+func noteReply(run *model.Experience, source string, message atifText) {
+	if text := strings.TrimSpace(string(message)); source == "agent" && text != "" {
+		run.Execution.Output = redact.Shorten(text, transcript.MaxReply)
+	}
 }
 
 func (s *trajectoryStep) calls() (steps []client.Step) {

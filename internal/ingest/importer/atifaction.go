@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
@@ -25,6 +26,11 @@ type atifAction struct {
 			ExitCode *int64 `json:"exit_code"`
 		} `json:"shell_command"`
 	}
+	Start atifTime `json:"start_time"`
+	End   atifTime `json:"end_time"`
+
+	added       []client.Addition
+	outputBytes int
 }
 
 // update takes in what a row says of the action. An events document tells of its call and of its result apart.
@@ -35,11 +41,15 @@ func (a *atifAction) update(next atifAction) {
 	a.Detached = cmp.Or(next.Detached, a.Detached)
 	a.Approval = cmp.Or(next.Approval, a.Approval)
 	a.Canonical.Shell.ExitCode = cmp.Or(next.Canonical.Shell.ExitCode, a.Canonical.Shell.ExitCode)
+	a.Start = cmp.Or(a.Start, next.Start)
+	a.End = cmp.Or(next.End, a.End)
 
 	if next.Arguments != nil {
+		a.added = capture.AddedLines(a.Name, next.Arguments)
 		a.Arguments = atifArguments(next.Arguments)
 	}
 	if next.Output != nil {
+		a.outputBytes += len(next.output())
 		output := a.output() + next.output()
 		if len(output) > 2*atifOutputEdge {
 			output = redact.Shorten(output, atifOutputEdge) + "\n" + redact.Tail(output, atifOutputEdge)
@@ -56,7 +66,7 @@ func (a *atifAction) output() string {
 }
 
 func (a *atifAction) step() client.Step {
-	step := client.Step{Action: a.Name, Input: a.Arguments}
+	step := client.Step{Action: a.Name, Input: a.Arguments, AddedLines: a.added}
 
 	result := resultIn(a.output())
 	result.failed = a.Errored
@@ -73,6 +83,12 @@ func (a *atifAction) step() client.Step {
 		step.Result = client.StepUnknown
 	default:
 		result.settle(&step)
+		step.ResultBytes = int64(a.outputBytes)
+
+		if !a.Start.IsZero() && a.End.After(a.Start.Time) {
+			step.Duration = float64(a.End.Sub(a.Start.Time).Milliseconds())
+			step.MayIncludeWait = a.Approval != nil && a.Approval.Authority == "user"
+		}
 	}
 
 	return step

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -47,7 +48,10 @@ type atifHeader struct {
 	Parent       string `json:"parent_trajectory_id"`
 	ParentReason string `json:"parent_reason"`
 	Error        string
-	Agent        struct{ Name string }
+	Agent        struct {
+		Name  string
+		Model looseJSON
+	}
 	Environments []struct{ Cwd string }
 	Extensions   map[string]json.RawMessage
 }
@@ -61,13 +65,17 @@ type atifStep struct {
 	Content    atifText
 	Actions    []atifAction
 	Error      string
+	Model      looseJSON
 	Metrics    *atifMetrics
 }
 
 type atifMetrics struct {
-	Input  json.Number `json:"input_tokens"`
-	Output json.Number `json:"output_tokens"`
-	Cost   json.Number `json:"cost_usd"`
+	Input      json.Number `json:"input_tokens"`
+	Output     json.Number `json:"output_tokens"`
+	CacheWrite json.Number `json:"cache_write_tokens"`
+	CacheRead  json.Number `json:"cache_read_tokens"`
+	Cost       json.Number `json:"cost_usd"`
+	model      string
 }
 
 type atifEvaluation struct {
@@ -87,6 +95,7 @@ type atifRows struct {
 type atifThread struct {
 	run                               model.Experience
 	id, session, parent, parentReason string
+	model                             string
 	evaluation                        atifEvaluation
 
 	actions     []*atifAction
@@ -154,6 +163,7 @@ func (t *atifThread) add(p atifPayload, response string) error {
 	t.parent = cmp.Or(h.Parent, t.parent)
 	t.parentReason = cmp.Or(h.ParentReason, t.parentReason)
 	t.run.AgentType = cmp.Or(h.Agent.Name, t.run.AgentType)
+	t.model = cmp.Or(h.Agent.Model.Get("name").Str, t.model)
 	if len(h.Environments) > 0 {
 		t.run.Context.WorkingDir = h.Environments[0].Cwd
 	}
@@ -173,7 +183,9 @@ func (t *atifThread) addStep(s *atifStep, response string) {
 	extend(&t.run, s.Start.Time)
 	extend(&t.run, s.End.Time)
 	t.addError(s.Error)
+	noteReply(&t.run, s.Source, s.Content)
 	if s.Metrics != nil {
+		s.Metrics.model = s.Model.Get("name").Str
 		t.usage[cmp.Or(response, fmt.Sprint("step ", len(t.usage)))] = *s.Metrics
 	}
 
@@ -257,8 +269,12 @@ func (t *atifThread) finish(v verdict) {
 
 	var tokens, cost float64
 	for _, response := range model.SortedKeys(t.usage) {
-		tokens += sum(t.usage[response].Input, t.usage[response].Output)
-		cost += sum(t.usage[response].Cost)
+		used := t.usage[response]
+		tokens += sum(used.Input, used.Output)
+		cost += sum(used.Cost)
+
+		counts := capture.SplitPrompt(sum(used.Input), sum(used.CacheWrite), sum(used.CacheRead), sum(used.Output))
+		capture.AddRequest(&run.Outcome, cmp.Or(used.model, t.model), counts)
 	}
 	run.Outcome.Tokens = positive(tokens)
 	run.Outcome.CostUSD = positive(cost)

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -161,8 +164,25 @@ func (r sweReader) run(d *sweDocument, instance string) model.Experience {
 	} else {
 		mark = readSWETurns(&run, d)
 	}
-	run.ID = "swe-" + model.Hash(r.agent, task, cmp.Or(mark, fmt.Sprint(run.Steps)))
+	if mark == "" {
+		mark = markOfSteps(run.Steps)
+	}
+
+	run.ID = "swe-" + model.Hash(r.agent, task, mark)
 	return run
+}
+
+// markOfSteps spells what each step did and how it ended. Stored ids were made from this very text, so it leaves out all other detail.
+func markOfSteps(steps []client.Step) string {
+	var spelled []string
+	for _, step := range steps {
+		step = feature.Judged(step)
+		if step.Result == client.StepExitedZero {
+			step.Result = ""
+		}
+		spelled = append(spelled, fmt.Sprintf("{%s %v %s <nil> %s }", step.Action, step.Input, transcript.Clip(step.Error), step.Result))
+	}
+	return "[" + strings.Join(spelled, " ") + "]"
 }
 
 func taskOf(messages []sweMessage) string {

@@ -51,7 +51,9 @@ func readSWETurns(run *model.Experience, d *sweDocument) (mark string) {
 		run.Context.WorkingDir = cmp.Or(run.Context.WorkingDir, turn.state("working_dir"))
 
 		if strings.TrimSpace(turn.Action) != "" {
-			run.Steps = append(run.Steps, turn.step())
+			step := turn.step()
+			step.Duration = math.Round(1000 * min(max(0, turn.Seconds), math.MaxInt32))
+			run.Steps = append(run.Steps, step)
 		}
 	}
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
@@ -159,4 +160,32 @@ func TestSWEAgentTakesItsOutcomeFromTheReport(t *testing.T) {
 			"shell python -m pytest worked",
 		}, steps(run))
 	}
+}
+
+func TestATIFKeepsItsDetail(t *testing.T) {
+	const version1 = `{"schema_version":"ATIF-v1.7","agent":{"name":"solver","model_name":"coder"},"steps":[{"source":"user","message":"Fix it"},
+	{"source":"agent","message":"It is mended.","metrics":{"prompt_tokens":100,"cached_tokens":60,"completion_tokens":5},
+	"tool_calls":[{"tool_call_id":"1","function_name":"Write","arguments":{"file_path":"a.py","content":"import os"}}],
+	"observation":{"results":[{"source_call_id":"1","content":"written"}]}}]}`
+
+	const version2 = `{"type":"meta","meta":{"schema_version":"ATIF-v2.0"}}
+{"type":"step","trajectory_id":"main","step":{"source":"agent","content":[{"type":"text","text":"It is mended."}],"model":{"name":"coder"},
+	"metrics":{"input_tokens":100,"cache_read_tokens":60,"output_tokens":5},"actions":[{"action_id":"1","name":"Write",
+	"arguments":{"file_path":"a.py","content":"import os"},"output":[{"text":"written"}],"start_time":"2026-03-01T10:00:00Z","end_time":"2026-03-01T10:00:02Z"}]}}
+{"type":"trajectory","trajectory_id":"main","trajectory":{"agent":{"name":"solver"}}}`
+
+	for file, duration := range map[string]float64{version1: 0, version2: 2000} {
+		r := read(t, file, "")
+		require.Len(t, r.runs, 1, r.errors)
+
+		run := r.runs[0]
+		assert.Equal(t, "It is mended.", run.Execution.Output)
+		assert.Equal(t, map[string]client.TokenCounts{"coder": {Input: 40, CacheRead: 60, Output: 5, Requests: 1}}, run.Outcome.TokensByModel)
+		assert.Equal(t, []client.Addition{{File: "a.py", Text: "import os"}}, run.Steps[0].AddedLines)
+		assert.Equal(t, []any{duration, int64(7)}, []any{run.Steps[0].Duration, run.Steps[0].ResultBytes})
+	}
+}
+
+func TestATrajectoryWithoutTimesKeepsTheIDThatItIsStoredUnder(t *testing.T) {
+	assert.Equal(t, "swe-57acb807866c8a27", read(t, sweAgent, "").runs[0].ID)
 }

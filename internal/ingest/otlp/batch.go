@@ -104,6 +104,9 @@ func (b *Batch) addSpan(s *trace.Span, sharedFields map[string]string) error {
 	if span.Output != nil {
 		b.keptBytes += len(*span.Output)
 	}
+	for _, addition := range span.AddedLines {
+		b.keptBytes += len(addition.Text)
+	}
 	for _, value := range span.Fields {
 		b.keptBytes += len(value)
 	}

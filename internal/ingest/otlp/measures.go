@@ -9,6 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -22,17 +24,38 @@ var (
 	labelScores = map[string]float64{"pass": 1, "passed": 1, "correct": 1, "fail": 0, "failed": 0, "incorrect": 0}
 )
 
+var (
+	modelKeys = []string{"gen_ai.response.model", "llm.model_name", "ai.response.model", "gen_ai.request.model", "ai.model.id"}
+
+	promptKeys = []string{
+		"gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "gen_ai.aggregated_usage.input_tokens",
+		"llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens",
+	}
+	outputKeys = []string{
+		"gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "gen_ai.aggregated_usage.output_tokens",
+		"llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens",
+	}
+	cacheWriteKeys = []string{
+		"gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens",
+		"llm.token_count.prompt_details.cache_write", "ai.usage.inputTokenDetails.cacheWriteTokens",
+	}
+	cacheReadKeys = []string{
+		"gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens",
+		"llm.token_count.prompt_details.cache_read", "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens",
+	}
+)
+
 // tokensOf does not add cached or reasoning tokens, which all three conventions count within input and output.
 func tokensOf(a attributes) *float64 {
 	return cmp.Or(
 		a.amount("llm.token_count.total", "gen_ai.usage.total_tokens", "llm.usage.total_tokens", "ai.usage.totalTokens", "ai.usage.tokens"),
-		sum(
-			a.amount("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "gen_ai.aggregated_usage.input_tokens",
-				"llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
-			a.amount("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "gen_ai.aggregated_usage.output_tokens",
-				"llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
-		),
+		sum(a.amount(promptKeys...), a.amount(outputKeys...)),
 	)
+}
+
+func tokenKindsOf(a attributes) client.TokenCounts {
+	of := func(keys []string) float64 { return *cmp.Or(a.amount(keys...), new(0.0)) }
+	return capture.SplitPrompt(of(promptKeys), of(cacheWriteKeys), of(cacheReadKeys), of(outputKeys))
 }
 
 func costOf(a attributes) *float64 {
@@ -103,6 +126,15 @@ func scoresOf(role string, a attributes, events []*trace.Span_Event) (scores []f
 
 // total adds up a measure over spans, outer ones first, without those that only repeat the sum of others.
 func total(spans []model.Span, byID map[string]*model.Span, measure func(model.Span) *float64) *float64 {
+	var amounts []*float64
+	for _, span := range withOwnMeasure(spans, byID, measure) {
+		amounts = append(amounts, measure(span))
+	}
+	return sum(amounts...)
+}
+
+// withOwnMeasure returns the spans whose measure is not the sum of others'.
+func withOwnMeasure(spans []model.Span, byID map[string]*model.Span, measure func(model.Span) *float64) (own []model.Span) {
 	measured := model.Filter(spans, func(s model.Span) bool { return measure(s) != nil })
 
 	// The AI SDK puts a tool's span under the model call that asked for it, whose tokens do not include a subagent's.
@@ -113,15 +145,14 @@ func total(spans []model.Span, byID map[string]*model.Span, measure func(model.S
 		}
 	}
 
-	var own []*float64
 	for i, span := range measured {
 		// The spans between an agent and its model calls may be missing, so the times must tell too.
 		holdsCalls := span.Role != roleModel && i+1 < len(measured) && measured[i+1].Role == roleModel && measured[i+1].Start.Before(span.End)
 		if !isSum[span.ID] && !holdsCalls {
-			own = append(own, measure(span))
+			own = append(own, span)
 		}
 	}
-	return sum(own...)
+	return own
 }
 
 func meanScore(spans []model.Span) *float64 {

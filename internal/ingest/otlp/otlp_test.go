@@ -174,6 +174,7 @@ func TestHowAToolCallEnded(t *testing.T) {
 		c.wanted.Action = "shell"
 		c.wanted.Input = object{"command": "make test"}
 		run := runOf(t, span(1, 0, attributes, c.changes...))
+		run.Steps[0].Duration, run.Steps[0].ResultBytes = 0, 0
 		assert.Equal(t, []client.Step{c.wanted}, run.Steps, name)
 		assert.Nil(t, run.Execution.Success, name)
 	}
@@ -202,7 +203,11 @@ func TestUsageIsCountedOnce(t *testing.T) {
 	} {
 		shuffled := slices.Clone(spans)
 		rand.New(rand.NewPCG(1, 2)).Shuffle(len(spans), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
-		assert.Equal(t, client.Outcome{Tokens: new(240.0), CostUSD: new(0.5)}, runOf(t, shuffled...).Outcome, name)
+		outcome := runOf(t, shuffled...).Outcome
+		assert.InDelta(t, *outcome.Tokens, outcome.TokensByModel["unknown"].Total(), 0, name)
+
+		outcome.TokensByModel = nil
+		assert.Equal(t, client.Outcome{Tokens: new(240.0), CostUSD: new(0.5)}, outcome, name)
 	}
 
 	assert.NotNil(t, runOf(t, span(1, 2, chat), span(2, 1, chat)), "parents in a circle end")
@@ -298,4 +303,25 @@ func TestDamageNeverPanics(t *testing.T) {
 		}
 	}
 	assert.Greater(t, readable, 2000)
+}
+
+func TestATraceKeepsItsDetail(t *testing.T) {
+	chat := func(reply string) object {
+		return object{
+			operation: "chat", "gen_ai.response.model": "coder", "gen_ai.usage.input_tokens": 100, "gen_ai.usage.cache_read.input_tokens": 60,
+			"gen_ai.usage.output_tokens": 5, "gen_ai.output.messages": `[{"role":"assistant","parts":[{"type":"text","content":"` + reply + `"}]}]`,
+		}
+	}
+	edit := object{
+		operation: "execute_tool", "gen_ai.tool.name": "write_file", "gen_ai.tool.call.result": "written",
+		"gen_ai.tool.call.arguments": object{"path": "a.py", "content": "import os\nPASSWORD=hunter2"},
+	}
+
+	agent := object{operation: "invoke_agent", "gen_ai.usage.total_tokens": 210}
+	run := runOf(t, span(1, 0, agent), span(2, 1, chat("I will look.")), span(3, 1, edit), span(4, 1, chat("It is mended.")))
+
+	assert.Equal(t, "It is mended.", run.Execution.Output)
+	assert.Equal(t, map[string]client.TokenCounts{"coder": {Input: 80, CacheRead: 120, Output: 10, Requests: 2}}, run.Outcome.TokensByModel)
+	assert.Equal(t, []client.Addition{{File: "a.py", Text: "import os\nPASSWORD=[REDACTED]"}}, run.Steps[0].AddedLines)
+	assert.Equal(t, []any{500.0, int64(7)}, []any{run.Steps[0].Duration, run.Steps[0].ResultBytes})
 }

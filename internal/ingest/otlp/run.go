@@ -51,7 +51,16 @@ func Run(traceID string, all []model.Span) *model.Experience {
 
 	run.RecallIDs = model.Set(run.RecallIDs...)
 	run.Execution.Duration = new(float64(max(0, end.Sub(run.Timestamp).Milliseconds())))
-	run.Outcome.Tokens = total(spans, byID, func(s model.Span) *float64 { return s.Tokens })
+	if reply := finalReply(spans); reply != "" {
+		run.Execution.Output = reply
+	}
+
+	tokens := func(s model.Span) *float64 { return s.Tokens }
+	run.Outcome.Tokens = total(spans, byID, tokens)
+	for _, span := range withOwnMeasure(spans, byID, tokens) {
+		capture.AddRequest(&run.Outcome, span.Fields["model"], span.TokenKinds)
+	}
+
 	run.Outcome.CostUSD = total(spans, byID, func(s model.Span) *float64 { return s.Cost })
 	run.Outcome.QualityScore = meanScore(all)
 	describe(run, firstFields(spans), firstFields(all))

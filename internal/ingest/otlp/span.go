@@ -78,14 +78,15 @@ func fieldsOf(a attributes) map[string]string {
 func readSpan(id string, s *trace.Span, resourceFields map[string]string) (span model.Span, matters bool) {
 	a := attributesOf(s.GetAttributes())
 	span = model.Span{
-		ID:     id,
-		Parent: hexID(s.GetParentSpanId(), spanIDBytes),
-		Role:   roleOf(a),
-		Start:  time.Unix(0, int64(s.GetStartTimeUnixNano())).UTC(),
-		End:    time.Unix(0, int64(s.GetEndTimeUnixNano())).UTC(),
-		Fields: maps.Clone(resourceFields),
-		Tokens: tokensOf(a),
-		Cost:   costOf(a),
+		ID:         id,
+		Parent:     hexID(s.GetParentSpanId(), spanIDBytes),
+		Role:       roleOf(a),
+		Start:      time.Unix(0, int64(s.GetStartTimeUnixNano())).UTC(),
+		End:        time.Unix(0, int64(s.GetEndTimeUnixNano())).UTC(),
+		Fields:     maps.Clone(resourceFields),
+		Tokens:     tokensOf(a),
+		TokenKinds: tokenKindsOf(a),
+		Cost:       costOf(a),
 	}
 
 	span.Root = span.Parent == ""
@@ -95,6 +96,10 @@ func readSpan(id string, s *trace.Span, resourceFields map[string]string) (span 
 	own := fieldsOf(a)
 	maps.Copy(span.Fields, own)
 
+	if span.Tokens != nil {
+		setField(&span, "model", a.text(modelKeys...))
+	}
+
 	switch span.Role {
 	case roleTool:
 		readToolCall(&span, s.GetName(), a)
@@ -102,9 +107,13 @@ func readSpan(id string, s *trace.Span, resourceFields map[string]string) (span 
 	case "":
 		if span.Root {
 			setField(&span, "input", userMessage(span.Role, a, nil))
+			setField(&span, "reply", replyOf(span.Role, a))
 		}
 	default:
 		setField(&span, "input", userMessage(span.Role, a, s.GetEvents()))
+		if span.Role != roleStep || span.Root {
+			setField(&span, "reply", replyOf(span.Role, a))
+		}
 		readLangGraph(&span, s.GetName(), a.text("metadata"))
 	}
 

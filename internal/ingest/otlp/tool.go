@@ -31,7 +31,14 @@ func readToolCall(span *model.Span, spanName string, a attributes) {
 		span.Fields["arguments"] = arguments
 	}
 
+	if text := a.text(argumentKeys...); strings.HasPrefix(text, "{") {
+		span.AddedLines = capture.AddedLines(tool, decodeObject(text))
+	} else if capture.IsEdit(tool) {
+		span.AddedLines = capture.AddedLines(tool, capture.Clean(text))
+	}
+
 	text, recorded := a.lookUp(resultKeys...)
+	span.ResultBytes = int64(len(text))
 	if span.Error != "" {
 		span.Error = unwrapError(span.Error, text)
 		return
@@ -122,7 +129,7 @@ func unwrapError(failure, result string) string {
 }
 
 func stepOf(tool model.Span) client.Step {
-	step := client.Step{Action: tool.Fields["tool"], Error: tool.Error}
+	step := client.Step{Action: tool.Fields["tool"], Error: tool.Error, AddedLines: tool.AddedLines, ResultBytes: tool.ResultBytes}
 
 	// Spans that an earlier version stored may have their arguments under "input".
 	text := cmp.Or(tool.Fields["arguments"], tool.Fields["input"])
@@ -136,6 +143,8 @@ func stepOf(tool model.Span) client.Step {
 	}
 	if tool.Paused {
 		step.Result = client.StepUnknown
+	} else if tool.Start.Unix() > 0 {
+		step.Duration = float64(max(0, tool.End.Sub(tool.Start).Milliseconds()))
 	}
 	return step
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
+// MaxReply is how many bytes a run keeps of its final reply.
+const MaxReply = 4000
+
 // What a run keeps, in bytes unless the name says otherwise.
 const (
 	maxPrompt        = 2000
 	maxCorrection    = 1000
-	maxReply         = 4000
 	maxCommand       = 4000
 	maxArgument      = 300
 	maxListItems     = 10

@@ -20,6 +20,8 @@ type call struct {
 	step   client.Step
 	ended  bool
 	began  time.Time
+	// mayAsk says that the agent may have asked the user for approval after the call began.
+	mayAsk bool
 	// despite is the objection that was waiting when the agent made this call.
 	despite *objection
 
@@ -45,7 +47,7 @@ func (c *call) end(result client.StepResult) bool {
 
 	// The time until a refusal is the user's, not the call's.
 	if result == "" {
-		c.last(c.began, c.thread.log.at)
+		c.noteDuration()
 	}
 
 	// Once the agent has gone on to other work, the next prompt is no longer about the refusal.
@@ -53,13 +55,6 @@ func (c *call) end(result client.StepResult) bool {
 		c.thread.objection = nil
 	}
 	return true
-}
-
-// last notes how long the call took, if the log has both times.
-func (c *call) last(from, until time.Time) {
-	if !from.IsZero() && until.After(from) {
-		c.step.Duration = float64(until.Sub(from).Milliseconds())
-	}
 }
 
 // succeed ends a call that the client reported as a success, which its output may belie.
@@ -145,7 +140,7 @@ func (c *call) keptOf(failure string) string {
 	if failure == "" {
 		return ""
 	}
-	return strings.Clone(Clip(capture.WithoutSource(c.step.Action, failure)))
+	return strings.Clone(capture.WithoutFileText(c.step, Clip(capture.WithoutSource(c.step.Action, failure))))
 }
 
 // cancel ends a call whose result will never be known.

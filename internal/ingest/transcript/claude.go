@@ -54,6 +54,7 @@ func claudeOrigin(opening iter.Seq[gjson.Result], _ string) (origin Origin) {
 type claudeLine struct {
 	kind, uuid, session, agent, dir string
 	parent, forkedFrom, denial      string
+	permissionMode, parentCall      string
 	at                              time.Time
 	isSidechain                     bool
 	// isInjected marks what Claude Code wrote in the user's name.
@@ -81,6 +82,10 @@ func parseClaudeLine(record gjson.Result) (line claudeLine) {
 			line.forkedFrom = value.Get("sessionId").Str
 		case "toolDenialKind":
 			line.denial = value.Str
+		case "permissionMode":
+			line.permissionMode = value.Str
+		case "parentToolUseID":
+			line.parentCall = value.Str
 		case "timestamp":
 			line.at = timeOf(value)
 		case "isSidechain":
@@ -121,6 +126,8 @@ type claudeThread struct {
 	counted map[string]*charge
 	// early holds results by their call's id, as that of a quick call may be written before the call.
 	early map[string]claudeResult
+	// unmatched counts, for queued words, how many more of their attachments than of their removals were read.
+	unmatched map[string]int
 	// beforeCommand is the turn that was open when the user typed a slash command.
 	beforeCommand *Turn
 }
@@ -128,8 +135,10 @@ type claudeThread struct {
 // ClaudeCode returns the turns of a Claude Code transcript.
 func ClaudeCode(r io.Reader, _ string) []*Turn {
 	c := &claude{logReader: logReader{agent: ClaudeCodeAgent}, threads: map[string]*claudeThread{}, seen: map[string]bool{}}
-	c.tree = claudeTree{turnOf: map[string]*Turn{}, next: map[*Turn]*Turn{}}
+	c.tree = claudeTree{turnOf: map[string]*Turn{}, earlier: map[*Turn]*Turn{}}
 	c.each(r, c.take)
+
+	c.tree.markRewound()
 	return c.finish()
 }
 
@@ -137,12 +146,16 @@ func (c *claude) take(record gjson.Result) {
 	line := parseClaudeLine(record)
 	c.at = line.at
 	before := c.mainTurn()
+	if line.permissionMode != "" {
+		c.neverAsks = line.permissionMode == "bypassPermissions" || line.permissionMode == "dontAsk"
+	}
 
 	switch line.kind {
 	case "user", "assistant":
 		c.takeMessage(&line)
 	case "progress":
 		c.takeProgress(&line)
+		c.takeElapsed(&line)
 	case "attachment", "system":
 		t := c.threadOf(&line)
 		t.show(line.attachment.Raw)
@@ -182,6 +195,17 @@ func (c *claude) takeProgress(outer *claudeLine) {
 	c.takeMessage(&inner)
 }
 
+// takeElapsed reads how long a command has been running, which tells when it began after the wait for its approval.
+func (c *claude) takeElapsed(line *claudeLine) {
+	if line.data.Get("type").Str != "bash_progress" || line.at.IsZero() {
+		return
+	}
+
+	if command := c.threadOf(line).calls[line.parentCall]; command != nil {
+		command.startedAt(line.at.Add(-secondsOf(line.data.Get("elapsedTimeSeconds").Float())))
+	}
+}
+
 // takeDeclined reads the note of a refusal, which is written before the call's result and sometimes without one.
 func (c *claude) takeDeclined(line *claudeLine, declined gjson.Result) {
 	id := declined.Get("id").Str
@@ -211,7 +235,7 @@ func (c *claude) threadOf(line *claudeLine) *claudeThread {
 
 	t := c.threads[key]
 	if t == nil {
-		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]*charge{}, early: map[string]claudeResult{}}
+		t = &claudeThread{thread: newThread(&c.logReader), counted: map[string]*charge{}, early: map[string]claudeResult{}, unmatched: map[string]int{}}
 		t.side = line.isSidechain
 		c.threads[key] = t
 	}
@@ -248,8 +272,8 @@ func (c *claude) takeMessage(line *claudeLine) {
 	if t.open == nil {
 		t.resume(c.nextTurn(t, line), line.at)
 	}
-	t.takeAnswer(line, content)
 	t.countTokens(line.message.Get("id").Str, claudeCharge(modelName, line.message.Get("usage")))
+	t.takeAnswer(line, content)
 }
 
 func (c *claude) isRepeated(line *claudeLine) bool {
@@ -309,12 +333,12 @@ func (t *claudeThread) takeAnswer(line *claudeLine, content gjson.Result) {
 func (t *claudeThread) countTokens(id string, used *charge) {
 	if known := t.counted[id]; known != nil {
 		if used.total() > known.total() {
-			*known = *used
+			known.requests = used.requests
 		}
 		return
 	}
 
-	t.open.charges = append(t.open.charges, used)
+	t.open.charge(used)
 	if id != "" {
 		t.counted[strings.Clone(id)] = used
 	}
@@ -388,6 +412,7 @@ func (c *claude) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
 	default:
 		t.hear(prompt)
 		t.beforeCommand = nil
+		clear(t.unmatched)
 		t.begin(id, prompt, line.at)
 	}
 }

@@ -12,8 +12,8 @@ import (
 // What a user types while Claude Code works waits in a queue. It leaves that as the next prompt, or is shown to the model
 // in the middle of the turn. Newer versions log the second case as an attachment, and older ones only as its removal from the queue.
 
-// claudeOwnMessage matches what Claude Code or another agent puts in the queue.
-var claudeOwnMessage = lazyregexp.New(`^(?:<[a-z]+(?:[-_][a-z]+)+[ >]|\{"|\[SYSTEM )`)
+// claudeOwnMessage matches what Claude Code or another agent puts in the queue, and a bare command such as /help.
+var claudeOwnMessage = lazyregexp.New(`^(?:<[a-z]+(?:[-_][a-z]+)+[ >]|\{"|\[SYSTEM |/[\w:-]+$)`)
 
 // typedWords returns what the user wrote in a queued message, which is nothing if it is not theirs.
 func typedWords(content gjson.Result) string {
@@ -32,8 +32,19 @@ func (t *claudeThread) takeQueued(attachment gjson.Result) {
 	mode, origin := attachment.Get("commandMode").Str, attachment.Get("origin.kind").Str
 	isTyped := (mode == "" || mode == "prompt") && (origin == "" || origin == "human") && !attachment.Get("isMeta").Bool()
 	if isTyped && !t.side {
-		t.remark(typedWords(prompt))
+		t.takeTyped(typedWords(prompt), asAttachment)
 	}
+}
+
+// The two ways in which a log tells of queued words.
+const asAttachment, asRemoval = 1, -1
+
+// takeTyped makes a remark of queued words, unless the log has told of them in the other way already.
+func (t *claudeThread) takeTyped(words string, way int) {
+	if t.unmatched[words]*way >= 0 {
+		t.remark(words)
+	}
+	t.unmatched[strings.Clone(words)] += way
 }
 
 // takeQueueOperation follows the queue, in which a message that is not the user's is held as "".
@@ -57,7 +68,7 @@ func (c *claude) takeQueueOperation(operation string, content gjson.Result) {
 		}
 
 		if main := c.threads[""]; main != nil && operation == "remove" {
-			main.remark(c.queue[at])
+			main.takeTyped(c.queue[at], asRemoval)
 		}
 		c.queue = slices.Delete(c.queue, at, at+1)
 	}

@@ -4,14 +4,15 @@ import "strings"
 
 // Each line of Claude Code names the line before it. A user who rewinds goes on from an earlier line, and the lines
 // that they left stay in the log. Parallel results, hooks and compactions branch too, but only within a turn,
-// so the tree that matters is that of the turns: one was rewound when a later turn follows the same turn as it does.
+// so the tree that matters is that of the turns: a turn was rewound if the last one does not descend from it.
 
 // claudeTree is the tree of the main thread's turns.
 type claudeTree struct {
 	// turnOf holds the turn that each line is a part of, which is nil for a line before the first.
 	turnOf map[string]*Turn
-	// next holds the latest turn that follows each. Under nil is the conversation's first.
-	next map[*Turn]*Turn
+	// earlier holds the turn that each one goes on from, which is nil at the start of the conversation.
+	earlier map[*Turn]*Turn
+	inOrder []*Turn
 	// isLinked is set once a line has named its parent, since a log without links has no branches.
 	isLinked bool
 }
@@ -23,18 +24,18 @@ func (tree *claudeTree) place(line *claudeLine, before, open *Turn) {
 	}
 
 	turn, hasParent := tree.turnOf[line.parent]
-	beginsTurn := open != before && open != nil && !open.isPlaced
+	_, isPlaced := tree.earlier[open]
 
 	switch {
-	case beginsTurn:
-		open.isPlaced = true
+	case open != before && open != nil && !isPlaced:
 		open.FollowsUnseen = line.parent != "" && !hasParent
 
 		startsOver := line.parent == "" && tree.isLinked && before != nil && before.Context.ConversationID == line.session
 		if !hasParent && !startsOver {
 			turn = before
 		}
-		tree.follow(turn, open)
+		tree.earlier[open] = turn
+		tree.inOrder = append(tree.inOrder, open)
 		turn = open
 	case line.kind == "assistant", !hasParent:
 		turn = open
@@ -44,10 +45,25 @@ func (tree *claudeTree) place(line *claudeLine, before, open *Turn) {
 	tree.isLinked = tree.isLinked || hasParent
 }
 
-// follow makes a turn the one after an earlier turn, and marks those that had followed it until now.
-func (tree *claudeTree) follow(earlier, turn *Turn) {
-	for left := tree.next[earlier]; left != nil && !left.Context.Rewound; left = tree.next[left] {
-		left.rewind()
+// markRewound marks the turns that the conversation has left behind.
+// Only a turn that the agent answered moves the conversation, since a command such as /context may branch off anywhere.
+func (tree *claudeTree) markRewound() {
+	last := len(tree.inOrder) - 1
+	for last >= 0 && (!tree.inOrder[last].answered || tree.inOrder[last].discarded) {
+		last--
 	}
-	tree.next[earlier] = turn
+	if last < 0 {
+		return
+	}
+
+	stands := map[*Turn]bool{}
+	for turn := tree.inOrder[last]; turn != nil; turn = tree.earlier[turn] {
+		stands[turn] = true
+	}
+
+	for _, turn := range tree.inOrder[:last] {
+		if !stands[turn] {
+			turn.rewind()
+		}
+	}
 }

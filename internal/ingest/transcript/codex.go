@@ -129,6 +129,7 @@ func (c *codex) take(record gjson.Result) {
 	case "turn_context":
 		c.dir = cmp.Or(payload.Get("cwd").Str, c.dir)
 		c.turnID = cmp.Or(payload.Get("turn_id").Str, c.turnID)
+		c.neverAsks = payload.Get("approval_policy").Str == "never"
 		c.model = cmp.Or(strings.Clone(payload.Get("model").Str), c.model)
 	case "response_item":
 		c.takeItem(payload, at)

@@ -5,7 +5,6 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/syntax"
@@ -14,10 +13,11 @@ import (
 )
 
 var (
-	codexExit    = lazyregexp.New(`(?m)^(?:Exit code:?|Process exited with code) (-?\d+)$`)
-	codexRunning = lazyregexp.New(`(?m)^Process running with session ID (\d+)$`)
-	codexRefusal = lazyregexp.New(`(?i)^[^\n]{0,120}(?:rejected by (?:the )?user|aborted by user)|^aborted$|^Wall time:? .*\naborted by user`)
-	codexFailure = lazyregexp.New(`^(?i:error:|[\w ]{1,40} failed\b|failed to |unsupported (?:custom tool )?call|execution error)`)
+	codexExit     = lazyregexp.New(`(?m)^(?:Exit code:?|Process exited with code) (-?\d+)$`)
+	codexWallTime = lazyregexp.New(`(?m)^Wall time: ([\d.]+) seconds$`)
+	codexRunning  = lazyregexp.New(`(?m)^Process running with session ID (\d+)$`)
+	codexRefusal  = lazyregexp.New(`(?i)^[^\n]{0,120}(?:rejected by (?:the )?user|aborted by user)|^aborted$|^Wall time:? .*\naborted by user`)
+	codexFailure  = lazyregexp.New(`^(?i:error:|[\w ]{1,40} failed\b|failed to |unsupported (?:custom tool )?call|execution error)`)
 	// codexSandboxed finds the exit code and the output in the debug form of a sandbox's denial.
 	codexSandboxed = lazyregexp.New(`exit_code: (-?\d+),(?s:.*?)aggregated_output: StreamOutput \{ text: ("(?:[^"\\]|\\.)*")`)
 )
@@ -161,7 +161,12 @@ func takeCodexProcess(command *call, result string) bool {
 	output = strings.TrimPrefix(output, "\n")
 
 	if exit := codexExit.FindStringSubmatch(header); exit != nil {
+		// The time in the reply to a poll is that of the poll alone.
+		isWhole := !command.ended && !command.inBackground
 		command.exit(gjson.Parse(exit[1]).Int(), command.gather(output))
+		if wall := codexWallTime.FindStringSubmatch(header); wall != nil && isWhole {
+			command.took(secondsOf(gjson.Parse(wall[1]).Float()))
+		}
 		return true
 	}
 	if running := codexRunning.FindStringSubmatch(header); running != nil {
@@ -230,14 +235,6 @@ func endCodexCommand(command *call, event fields) {
 		// It was killed, or it never started.
 	default:
 		command.exit(code.Int(), event["aggregated_output"].Str)
-		noteCodexDuration(command, event["duration"])
-	}
-}
-
-// noteCodexDuration takes the time that an event states, which leaves out the wait for an approval and for the next poll.
-func noteCodexDuration(c *call, stated gjson.Result) {
-	took := time.Duration(stated.Get("secs").Int())*time.Second + time.Duration(stated.Get("nanos").Int())
-	if took > 0 {
-		c.step.Duration = float64(took.Milliseconds())
+		command.took(secondsOf(event["duration"].Get("secs").Float() + event["duration"].Get("nanos").Float()/1e9))
 	}
 }

@@ -172,7 +172,7 @@ func (g *gemini) take(message gjson.Result) {
 		}
 		g.answer(at)
 		g.say(textOf(message.Get("content")))
-		g.open.charges = append(g.open.charges, geminiCharge(message))
+		g.open.charge(geminiCharge(message))
 
 		for _, call := range message.Get("toolCalls").Array() {
 			g.takeCall(call, at)

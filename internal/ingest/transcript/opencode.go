@@ -140,7 +140,7 @@ func (o *opencode) takeAnswer(info gjson.Result, parts []gjson.Result) {
 	}
 	o.answer(created)
 	o.answer(timeOf(info.Get("time.completed")))
-	o.open.charges = append(o.open.charges, opencodeCharge(info))
+	o.open.charge(opencodeCharge(info))
 
 	for _, part := range parts {
 		switch part.Get("type").Str {

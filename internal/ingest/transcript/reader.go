@@ -27,6 +27,8 @@ type logReader struct {
 	line int
 	// at is the time of that record, if the reader knows it.
 	at time.Time
+	// neverAsks is set while the agent runs in a mode in which no call waits for approval.
+	neverAsks bool
 	// foreign is the first line that should hold a message, and has none in the shape that is known.
 	foreign int
 }

@@ -86,7 +86,7 @@ func (t *thread) say(text string) {
 	}
 }
 
-// remark notes words that the user typed while the agent was at work. A log may tell of them in two ways.
+// remark notes words that the user typed while the agent was at work.
 func (t *thread) remark(words string) {
 	if t.open != nil && words != "" && !slices.Contains(t.remarks, words) {
 		t.remarks = append(t.remarks, words)
@@ -143,7 +143,7 @@ func (t *thread) poll(id, handle string) *call {
 }
 
 func (t *thread) track(id string, step client.Step) *call {
-	c := &call{thread: t, turn: t.open, step: step, began: t.log.at, despite: t.objection}
+	c := &call{thread: t, turn: t.open, step: step, began: t.log.at, mayAsk: !t.log.neverAsks, despite: t.objection}
 	if id != "" {
 		t.calls[strings.Clone(id)] = c
 	}

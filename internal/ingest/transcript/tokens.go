@@ -7,10 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
-
-// unknownModel stands for the model of a request whose log does not name it.
-const unknownModel = "unknown"
 
 // request is one request to a model, and the tokens that it used.
 type request struct {
@@ -23,6 +21,14 @@ type charge struct {
 	requests []request
 	// stated is the log's own total, which may come without the kinds.
 	stated int64
+	// afterSteps counts the turn's steps that came before the message.
+	afterSteps int
+}
+
+// charge adds a message that comes after the turn's steps so far.
+func (t *Turn) charge(used *charge) {
+	used.afterSteps = len(t.calls)
+	t.charges = append(t.charges, used)
 }
 
 func (c *charge) total() int64 {
@@ -33,35 +39,28 @@ func (c *charge) total() int64 {
 	return cmp.Or(max(0, c.stated), sum)
 }
 
-// countTokens writes the sums of a turn's charges into its outcome.
+// countTokens writes the sums of a turn's charges into its outcome, and the size of each message's prompt into its context.
 func (t *Turn) countTokens() {
 	var total int64
-	byModel := map[string]client.TokenCounts{}
 	for _, c := range t.charges {
 		total += c.total()
 
+		// A later request of one message is an advisor's or a compaction's, or repeats the first one's prompt.
+		if prompt := c.requests[0].Total() - c.requests[0].Output; prompt > 0 && len(t.Context.Requests) < maxRequests {
+			t.Context.Requests = append(t.Context.Requests, client.Request{AfterSteps: c.afterSteps, PromptTokens: prompt})
+		}
+
 		for _, r := range c.requests {
-			if r.Total() > 0 {
-				name := cmp.Or(r.model, unknownModel)
-				r.Requests = 1
-				byModel[name] = byModel[name].Plus(r.TokenCounts)
-			}
+			capture.AddRequest(&t.Outcome, r.model, r.TokenCounts)
 		}
 	}
 
 	if total > 0 {
 		t.Outcome.Tokens = new(float64(total))
 	}
-	if len(byModel) > 0 {
-		t.Outcome.TokensByModel = byModel
-	}
 }
 
-// count reads a number of tokens. A damaged log may hold anything there.
-func count(value gjson.Result) int64 {
-	const most = 1 << 40
-	return min(max(0, value.Int()), most)
-}
+func count(value gjson.Result) int64 { return capture.TokenCount(value.Float()) }
 
 // claudeCharge reads a message's usage. Where that lists iterations, they are the requests:
 // its own figures leave out those of an advisor and of a compaction.
@@ -75,7 +74,7 @@ func claudeCharge(model string, usage gjson.Result) *charge {
 		listed.requests = append(listed.requests, r)
 	}
 
-	if listed.total() < plain.total() {
+	if len(listed.requests) == 0 || listed.total() < plain.total() {
 		return plain
 	}
 	return listed
@@ -105,9 +104,8 @@ func claudeRequest(model string, usage gjson.Result) (r request, iterations gjso
 
 // codexCounts reads a usage of Codex, whose input includes the cached tokens and whose output includes the reasoning.
 func codexCounts(usage gjson.Result) client.TokenCounts {
-	read, written := count(usage.Get("cached_input_tokens")), count(usage.Get("cache_write_input_tokens"))
-	input := max(0, count(usage.Get("input_tokens"))-read-written)
-	return client.TokenCounts{Input: input, CacheWrite: written, CacheRead: read, Output: count(usage.Get("output_tokens"))}
+	of := func(kind string) float64 { return usage.Get(kind).Float() }
+	return capture.SplitPrompt(of("input_tokens"), of("cache_write_input_tokens"), of("cached_input_tokens"), of("output_tokens"))
 }
 
 // countTokens adds the last request's tokens. The event is repeated when only the rate limits have changed.
@@ -131,7 +129,10 @@ func (c *codex) countTokens(info gjson.Result) {
 
 	c.totalTokens, c.totalCounts = total, now
 	if c.open != nil {
-		c.open.charges = append(c.open.charges, &charge{requests: []request{{c.model, spent}}, stated: stated})
+		// The event follows the calls that its request made.
+		used := &charge{requests: []request{{c.model, spent}}, stated: stated, afterSteps: c.open.chargedSteps}
+		c.open.charges = append(c.open.charges, used)
+		c.open.chargedSteps = len(c.open.calls)
 	}
 }
 

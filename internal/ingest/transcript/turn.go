@@ -17,6 +17,7 @@ const (
 	maxAddedPerTurn = 2 << 20
 	// stepsWithOutput counts the steps that keep both ends of their output. Later ones keep the lines that speak of failure.
 	stepsWithOutput = 1000
+	maxRequests     = 5000
 )
 
 // Turn is a prompt and what the agent did about it, or a line that could not be read.
@@ -37,12 +38,12 @@ type Turn struct {
 
 	calls   []*call
 	charges []*charge
-	reply   string
-	end     time.Time
+	// chargedSteps counts the steps that were made by the charged requests, in a log that tells of a request after its calls.
+	chargedSteps int
+	reply        string
+	end          time.Time
 	// A turn is a run if the agent answered, unless it is discarded as no task or as a poor copy.
 	answered, discarded bool
-	// isPlaced says that the turn is in the tree of its conversation.
-	isPlaced bool
 }
 
 // Tag marks a pattern in text that is shown to an agent, so that a transcript tells which runs were advised.
@@ -99,7 +100,7 @@ func (t *Turn) complete() {
 
 	t.countTokens()
 	if t.reply != "" {
-		t.Execution.Output = shorten(t.reply, maxReply)
+		t.Execution.Output = shorten(t.reply, MaxReply)
 		t.reply = ""
 	}
 	if !t.Timestamp.IsZero() && t.end.After(t.Timestamp) {

@@ -26,6 +26,7 @@ export interface TaskOptions {
 
 /** A step failed if it has an error, or if the server finds a failure in its output. */
 export interface StepResult {
+  /** The server keeps both ends of a command's output. Of a read file or another tool's result, it keeps only a failure. */
   output?: unknown;
   error?: unknown;
 }

@@ -1,0 +1,58 @@
+package transcript
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// quickestApproval is the least time in which a person is taken to approve a call.
+const quickestApproval = time.Second
+
+// questionTools put a question to the user, so all of their time is the user's.
+var questionTools = []string{"AskUserQuestion", "ExitPlanMode", "EnterPlanMode", "request_user_input", "ask_user", "exit_plan_mode", "question"}
+
+// noteDuration gives a call that has just ended the time since it began, if the log has both times.
+func (c *call) noteDuration() {
+	now := c.thread.log.at
+	isQuestion := slices.ContainsFunc(questionTools, func(tool string) bool {
+		return c.step.Action == tool || strings.HasSuffix(c.step.Action, "__"+tool)
+	})
+	if isQuestion || c.began.IsZero() || !now.After(c.began) {
+		return
+	}
+
+	took := now.Sub(c.began)
+	c.step.Duration = float64(took.Milliseconds())
+	c.step.MayIncludeWait = took >= quickestApproval && (c.mayAsk || c.inBackground)
+}
+
+// startedAt notes when a call was seen to start, which is after any approval.
+func (c *call) startedAt(moment time.Time) {
+	if c.mayAsk && !c.ended {
+		c.mayAsk = false
+
+		// A log that counts in whole seconds may put the start a little late.
+		if moment.Sub(c.began) > quickestApproval {
+			c.began = moment
+		}
+	}
+}
+
+// took gives a call the time that the agent itself measured, which has no wait in it.
+func (c *call) took(stated time.Duration) {
+	if stated >= time.Millisecond {
+		c.step.Duration = float64(stated.Milliseconds())
+		c.step.MayIncludeWait = false
+	}
+}
+
+// secondsOf reads a number of seconds. A damaged log may hold anything there.
+func secondsOf(seconds float64) time.Duration {
+	const year = 365 * 24 * 3600
+	if math.IsNaN(seconds) {
+		return 0
+	}
+	return time.Duration(min(max(0, seconds), year) * float64(time.Second))
+}
