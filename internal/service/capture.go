@@ -160,10 +160,18 @@ func (p *Project) Missing(ctx context.Context, r client.MissingRequest) (client.
 
 // Experience returns a run as stored.
 func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, error) {
-	return p.db.Experience(ctx, id)
+	body, err := p.db.Experience(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return capture.WithVerdicts(body)
 }
 
-// Experiences lists runs as stored.
+// Experiences lists runs as stored, with the failures that their steps' outputs show.
 func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (client.Page[json.RawMessage], error) {
-	return p.db.Experiences(ctx, w, agentType)
+	page, err := p.db.Experiences(ctx, w, agentType)
+	for i := 0; i < len(page.Items) && err == nil; i++ {
+		page.Items[i], err = capture.WithVerdicts(page.Items[i])
+	}
+	return page, err
 }

@@ -1,0 +1,50 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
+)
+
+// WithVerdicts returns a stored body for a reader who goes by errors alone. Each step that was read from an agent's log,
+// and whose output shows a failure, has the lines that show it as its error.
+func WithVerdicts(body json.RawMessage) (json.RawMessage, error) {
+	if !bytes.Contains(body, []byte(`"result_bytes"`)) && !bytes.Contains(body, []byte(client.StepExitedZero)) {
+		return body, nil
+	}
+
+	// A record that cannot be read is still shown as it is. A cycle sets it aside, and says why.
+	run, errRead := Read(body)
+	if isUnreadable := errRead != nil; isUnreadable {
+		return body, nil
+	}
+
+	failures := map[int]string{}
+	for i, step := range run.Steps {
+		isFromLog := step.Result == client.StepExitedZero || step.ResultBytes > 0
+		if isFromLog && step.Error == "" {
+			if failure := feature.Judged(step).Error; failure != "" {
+				failures[i] = failure
+			}
+		}
+	}
+	if len(failures) == 0 {
+		return body, nil
+	}
+
+	record, err := Decode(body)
+	if err != nil {
+		return nil, fmt.Errorf("judge the steps of run %q: %w", run.ID, err)
+	}
+
+	steps, _ := record["steps"].([]any)
+	for i, item := range steps {
+		if step, isObject := item.(map[string]any); isObject && failures[i] != "" {
+			step["error"] = failures[i]
+		}
+	}
+	return Encode(record)
+}
