@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -90,6 +91,11 @@ type step struct {
 	// Output is the error of a step that failed, and ErrorID names that among the recurring ones.
 	Output, ErrorID string
 	Correction      string
+	// Facts are its folder, its time and the size of its result, as far as they are known.
+	Facts string
+	Added []client.Addition
+	// Remarks are what the user typed between this step and the next.
+	Remarks []string
 	// Mark says what the step is to the lesson that the visitor came from.
 	Mark string
 }
@@ -107,6 +113,7 @@ func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, er
 	d := data{
 		"Title": model.Shorten(heading, 60), "Heading": heading, "Story": story, "Steps": steps,
 		"Task": strings.TrimSpace(task), "Input": input, "Output": textOf(story.Experience.Execution.Output),
+		"EarlyRemarks": remarksAfter(story.Experience, 0), "Tokens": tokensOf(story.Experience.Outcome),
 		"Trouble": model.Filter(steps, func(s step) bool { return s.State == "failed" || s.State == "refused" }),
 	}
 
@@ -184,11 +191,57 @@ func stepsOf(story service.RunStory) []step {
 			s.State = "unknown"
 		}
 
+		s.Facts = factsOf(recorded)
+		s.Added = recorded.AddedLines
+		s.Remarks = remarksAfter(story.Experience, s.Number)
 		s.ErrorID = story.RecurringErrors[s.Number]
 		steps[i] = s
 	}
 
 	return steps
+}
+
+// modelTokens is a row of a run's table of tokens.
+type modelTokens struct {
+	Model                                          string
+	Requests, Input, CacheWrite, CacheRead, Output int
+}
+
+func tokensOf(outcome client.Outcome) (rows []modelTokens) {
+	for _, name := range model.SortedKeys(outcome.TokensByModel) {
+		used := outcome.TokensByModel[name]
+		rows = append(rows, modelTokens{name, int(used.Requests), int(used.Input), int(used.CacheWrite), int(used.CacheRead), int(used.Output)})
+	}
+	return rows
+}
+
+func factsOf(recorded client.Step) string {
+	var facts []string
+	if recorded.WorkingDir != "" {
+		facts = append(facts, "in "+recorded.WorkingDir)
+	}
+
+	switch took := render.Amount(client.Milliseconds, &recorded.Duration); {
+	case recorded.MayIncludeWait:
+		facts = append(facts, "at most "+took)
+	case recorded.Duration > 0:
+		facts = append(facts, took)
+	}
+
+	if recorded.ResultBytes > 0 {
+		facts = append(facts, "returned "+count(int(recorded.ResultBytes), "byte"))
+	}
+	return strings.Join(facts, " · ")
+}
+
+// remarksAfter returns what the user typed after some number of steps. The last step also gets those that claim a later place.
+func remarksAfter(run *model.Experience, steps int) (texts []string) {
+	for _, remark := range run.Context.Remarks {
+		if min(remark.AfterSteps, len(run.Steps)) == steps {
+			texts = append(texts, remark.Text)
+		}
+	}
+	return texts
 }
 
 // splitInput returns the first of the named fields that is text, and the other fields on a line each. Any other input is all subject.
