@@ -148,11 +148,8 @@ func TestCodexForksRepeatTheirAncestorsTurnsUnderTheSameIDs(t *testing.T) {
 
 	turns := grandchild.turns(t)
 	require.Len(t, turns, 3)
-	for i, original := range []*transcript.Turn{root.turns(t)[0], child.turns(t)[1]} {
-		// A copied line has the time of the copy, so only the original knows how long a call took.
-		original.Steps[0].Duration = 0
-		assert.Equal(t, original.Experience, turns[i].Experience)
-	}
+	assert.Equal(t, root.turns(t)[0].Experience, turns[0].Experience)
+	assert.Equal(t, child.turns(t)[1].Experience, turns[1].Experience)
 	for i, conversation := range []string{id("1"), id("3"), id("5")} {
 		assert.Equal(t, id("1"), turns[i].TaskID)
 		assert.Equal(t, conversation, turns[i].Context.ConversationID)
