@@ -46,6 +46,13 @@ func Judged(step client.Step) client.Step {
 	if seen && step.Error == "" && (step.Result == "" || step.Result == client.StepExitedZero) {
 		Settle(&step, output)
 	}
+
+	// Without an exit code, an output can show that a command failed, but not that it worked.
+	if seen && step.Error == "" && step.Result == client.StepUnknown {
+		if judged := Judged(client.Step{Action: step.Action, Input: step.Input, Output: step.Output}); judged.Error != "" {
+			step.Error, step.Result = judged.Error, ""
+		}
+	}
 	return step
 }
 
@@ -196,7 +203,26 @@ func mayTell(line string) bool {
 	if strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "        ") {
 		return false
 	}
-	return hasPosition(line) || slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) })
+	return hasPosition(line) || hasHint(line)
+}
+
+// hintsByStart lets one pass over a line look for all hints.
+var hintsByStart = func() (index [256][]string) {
+	for _, hint := range hints {
+		index[hint[0]] = append(index[hint[0]], hint)
+	}
+	return index
+}()
+
+func hasHint(line string) bool {
+	for i := range len(line) - 1 {
+		for _, hint := range hintsByStart[line[i]] {
+			if line[i+1] == hint[1] && strings.HasPrefix(line[i:], hint) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hasPosition reports whether a line's first two colons are each followed by a digit, as in main.go:12:3.
