@@ -42,6 +42,7 @@ func (c *call) end(result client.StepResult) bool {
 	}
 	c.ended = true
 	c.step.Result = result
+	c.step.Output = nil
 	c.gathered = ""
 	c.noteIfLate()
 

@@ -13,22 +13,26 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-// Most of Codex's models call tools from JavaScript. The script's result has no exit codes: those are in events.
+// Most of Codex's models call tools from JavaScript. Exit codes are in events, or in what the script printed.
 // The calls that a script spells out become steps at once, so that one which is refused or never ends is still seen.
 
 const jsString = `("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?s:.))*`)"
 
 var (
-	scriptCall     = lazyregexp.New(`tools\.(\w+)\(`)
-	scriptArgument = lazyregexp.New(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
-	scriptCell     = lazyregexp.New(`^Script running with cell ID (\S+)`)
-	jsEscapes      = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`)
+	scriptCall      = lazyregexp.New(`tools\.(\w+)\(`)
+	scriptArgument  = lazyregexp.New(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
+	scriptCell      = lazyregexp.New(`^Script running with cell ID (\S+)`)
+	scriptPoll      = lazyregexp.New(`^tools\.write_stdin\([^)]*?\bsession_id["']?\s*:\s*(\d+)`)
+	scriptInterrupt = lazyregexp.New(`\\(?:u0003|x03)`)
+	jsEscapes       = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`)
 )
 
 // codexScript is one call of the exec tool.
 type codexScript struct {
 	calls []*call
 	ended bool
+	// only is the script's call if it has no other and catches no error, so that the script's result is that call's.
+	only *call
 }
 
 func (c *codex) takeScript(id, source string) {
@@ -58,6 +62,66 @@ func (c *codex) takeScript(id, source string) {
 		}
 	}
 	c.scripted = append(c.scripted, script.calls...)
+
+	if len(sites) == 1 && !strings.Contains(source, "catch") && !strings.Contains(source, "allSettled") {
+		script.only = c.onlyCall(script, source[sites[0][0]:])
+	}
+}
+
+// onlyCall returns the step or the poll that a script's one call makes, or nil if it is neither.
+func (c *codex) onlyCall(script *codexScript, source string) *call {
+	if len(script.calls) == 1 {
+		return script.calls[0]
+	}
+
+	session := scriptPoll.FindStringSubmatch(source)
+	if session == nil {
+		return nil
+	}
+
+	// The exit code of a command that the agent stopped with Ctrl-C says nothing about it.
+	poll := c.poll("", session[1])
+	if poll.polled != nil && scriptInterrupt.MatchString(source) {
+		poll.polled.cancel()
+	}
+	return poll
+}
+
+// takeOnlyResult reads what a script printed of its one call. Some rollouts have no event that tells how the call ended.
+func takeOnlyResult(only *call, printed string) {
+	command := only
+	if only.isPoll {
+		command = only.polled
+	}
+	if command == nil || command.ended {
+		return
+	}
+
+	// A script prints the whole result, or all but its output and then that, or only the output.
+	first, rest, _ := strings.Cut(printed, "\n")
+	result := gjson.Parse(first)
+
+	switch {
+	case command.step.Action == "apply_patch":
+		// A patch that fails throws.
+		command.succeedUnseen()
+	case result.IsObject() && result.Get("wall_time_seconds").Exists():
+		output := command.gather(cmp.Or(result.Get("output").Str, rest))
+		if code := result.Get("exit_code"); code.Type == gjson.Number {
+			command.exit(code.Int(), output)
+			if !only.isPoll {
+				command.took(secondsOf(result.Get("wall_time_seconds").Float()))
+			}
+		} else if session := result.Get("session_id"); session.Exists() {
+			command.detach(session.String())
+		}
+	case only.isPoll:
+		command.gather(printed)
+	default:
+		// Without an exit code the result stays unknown, but the output may show a failure.
+		command.step.Output = capture.KeptOutput(command.step, printed)
+		command.step.ResultBytes = int64(len(printed))
+	}
 }
 
 // literalArguments returns the arguments of a shell call that are written out, and not computed.
@@ -104,6 +168,10 @@ func (c *codex) takeScriptOutput(script *codexScript, output string) {
 	if strings.HasPrefix(output, "Script failed") {
 		_, cause, _ := strings.Cut(output, "Script error:")
 		c.failScript(script, strings.TrimSpace(cause))
+	}
+	if script.only != nil && strings.HasPrefix(output, "Script completed") {
+		_, printed, _ := strings.Cut(output, "Output:")
+		takeOnlyResult(script.only, strings.TrimLeft(printed, "\n"))
 	}
 
 	// What has not ended by now goes on in the background, or was never reached.

@@ -226,3 +226,34 @@ func TestOpencodeDetail(t *testing.T) {
 	assert.Equal(t, "It is mended.", turn.Execution.Output)
 	assert.Equal(t, []any{"Use npm"}, rewound(turns))
 }
+
+func TestACodexScriptWithoutEventsTellsHowItsOneCallEnded(t *testing.T) {
+	var log codexLog
+	script := func(source, printed string) {
+		id := fmt.Sprint(len(log.logLines))
+		log.script(id, source)
+		log.output(id, scriptCompleted+printed)
+	}
+
+	log.session("main", nil)
+	log.turn("one", "Mend the cart")
+	script(`text(await tools.exec_command({cmd: "make"}))`, `{"wall_time_seconds":0.25,"exit_code":2,"output":"no rule"}`)
+	script(`text(await tools.exec_command({cmd: "just"}))`, `{"wall_time_seconds":1,"session_id":7,"output":"building"}`)
+	script(`let {output, ...rest} = await tools.write_stdin({session_id: 7}); text(rest); text(output)`, `{"wall_time_seconds":1,"exit_code":0}`+"\nbuilt")
+	script(`text(await tools.exec_command({cmd: "just serve"}))`, `{"wall_time_seconds":1,"session_id":8,"output":""}`)
+	script(`text(await tools.write_stdin({session_id: 8, chars: "\u0003"}))`, `{"wall_time_seconds":1,"exit_code":1,"output":""}`)
+	script(`text((await tools.exec_command({cmd: "just lint"})).output)`, "all is clean")
+	script(`text((await tools.exec_command({cmd: "cargo test --lib"})).output)`, "error: no library targets found")
+	script("await tools.apply_patch("+encode(patch)+")", "{}")
+
+	turn := log.turns(t)[0]
+	assert.Equal(t, []string{
+		`exec_command {"cmd":"make"} | Exit code 2` + "\nno rule",
+		`exec_command {"cmd":"just"}`,
+		`exec_command {"cmd":"just serve"} | unknown`,
+		`exec_command {"cmd":"just lint"} | unknown`,
+		`exec_command {"cmd":"cargo test --lib"} | error: no library targets found`,
+		`apply_patch {"files":["cart.go"]}`,
+	}, steps(turn))
+	assert.Equal(t, []any{250.0, "building\nbuilt", "all is clean"}, []any{turn.Steps[0].Duration, turn.Steps[1].Output, turn.Steps[3].Output})
+}
