@@ -31,7 +31,7 @@ const gap = "\n[…]\n"
 
 var (
 	// secretWord matches a word of a command that may print a secret bare, with no name beside it by which to redact it.
-	secretWord = lazyregexp.New(`(?i)(?:^|[^a-z])(?:secrets?|secretsmanager|tokens?|passw(?:or)?ds?|credentials?|decrypt(?:ion)?|(?:api|access|private)[_-]?keys?)(?:$|[^a-z])`)
+	secretWord = lazyregexp.New(`(?i)(?:^|[^a-z])(?:secrets?|secretsmanager|tokens?|passw(?:or)?ds?|credentials?|(?:api|access|private)[_-]?keys?)(?:$|[^a-z])`)
 	// printsVariable matches the use of a variable that is named as a secret.
 	printsVariable = lazyregexp.New(`\$\{?\w*(?:KEY|TOKEN|SECRET|PASS)`)
 	// secretPrinters are the programs that print the environment, or secrets that they keep or make.
@@ -106,12 +106,18 @@ func CommandOf(step client.Step) (script string, isCommand bool) {
 
 // mayPrintPrivateText reports whether a command may print files or secrets. It errs on the side of yes, since a wrong no stores them.
 func mayPrintPrivateText(step client.Step, script string) bool {
-	if slices.ContainsFunc(inlineReads, func(call string) bool { return strings.Contains(script, call) }) || feature.PrintsFiles(step) {
+	if slices.ContainsFunc(inlineReads, func(call string) bool { return strings.Contains(script, call) }) {
+		return true
+	}
+
+	// Only git's role tells whether it prints files. Asking for it costs another parse, which other commands are spared.
+	if strings.Contains(script, "git") && feature.PrintsFiles(step) {
 		return true
 	}
 
 	commands := shell.Parse(model.Shorten(script, maxScript))
-	return slices.ContainsFunc(commands, printsFile) || slices.ContainsFunc(commands, printsSecret) || printsVariable.MatchString(script)
+	return slices.ContainsFunc(commands, printsFile) || slices.ContainsFunc(commands, printsSecret) ||
+		strings.Contains(script, "$") && printsVariable.MatchString(script)
 }
 
 func printsSecret(command shell.Command) bool {
@@ -121,8 +127,11 @@ func printsSecret(command shell.Command) bool {
 	}
 
 	// A word with a space in it is a message, such as a commit's.
-	namesSecret := func(word string) bool { return !strings.ContainsAny(word, " \n") && secretWord.MatchString(word) }
-	return slices.Contains(secretPrinters, program) || slices.ContainsFunc(command.Words, namesSecret)
+	namesSecret := func(word string) bool {
+		return redact.MayNameSecret(word) && !strings.ContainsAny(word, " \n") && secretWord.MatchString(word)
+	}
+	decrypts := slices.Contains(command.Words, "decrypt") || slices.Contains(command.Words, "--with-decryption")
+	return decrypts || slices.Contains(secretPrinters, program) || slices.ContainsFunc(command.Words, namesSecret)
 }
 
 func printsFile(command shell.Command) bool {
@@ -208,8 +217,11 @@ func startAndEnd(output string) string {
 		tail = wholeLines
 	}
 
-	atEnds := strings.Split(feature.Excerpt(head+gap+tail), "\n")
-	between := model.Without(strings.Split(feature.Excerpt(output), "\n"), append(atEnds, "")...)
+	var between []string
+	if excerpt := feature.Excerpt(output); excerpt != "" {
+		atEnds := strings.Split(feature.Excerpt(head+gap+tail), "\n")
+		between = model.Without(strings.Split(excerpt, "\n"), append(atEnds, "")...)
+	}
 	if len(between) == 0 {
 		return head + gap + tail
 	}

@@ -48,8 +48,7 @@ func secrecyOf(name string) secrecy {
 	if len(name) > longestName {
 		return public
 	}
-	lower := strings.ToLower(name)
-	if !slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+	if !MayNameSecret(name) {
 		return public
 	}
 
@@ -70,6 +69,30 @@ func secrecyOf(name string) secrecy {
 	}
 
 	return public
+}
+
+// hintStarts marks the pairs of letters with which a hint starts, in either case. Most words have none.
+var hintStarts = func() (starts [32][32]bool) {
+	for _, hint := range nameHints {
+		starts[hint[0]%32][hint[1]%32] = true
+	}
+	return starts
+}()
+
+// MayNameSecret reports whether a name has a part such as "key" or "pass". It is quick, since it is asked about every word of every text.
+func MayNameSecret(name string) bool {
+	for i := 0; i+1 < len(name); i++ {
+		if !hintStarts[name[i]%32][name[i+1]%32] {
+			continue
+		}
+
+		for _, hint := range nameHints {
+			if end := i + len(hint); end <= len(name) && hint[0] == name[i]|0x20 && strings.EqualFold(name[i:end], hint) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func secrecyOfPart(before []string, part string, inVariable bool) secrecy {

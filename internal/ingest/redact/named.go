@@ -41,7 +41,7 @@ func (s *scanner) named(start, end int) int {
 		}
 	}
 
-	isParameter := isAnyOf(s.at(start-1), "?&")
+	isParameter := s.at(start-1) == '?' || s.at(start-1) == '&'
 	if isParameter && (word == "sig" || strings.HasSuffix(word, "signature")) {
 		level = doubtful
 	}

@@ -74,7 +74,15 @@ var loadRules = sync.OnceValue(func() ruleSet {
 	return set
 })
 
-func isTokenByte(b byte) bool { return isNameByte(b) || isAnyOf(b, "+/=~:") }
+// tokenBytes is a table, since every byte of every text is looked up.
+var tokenBytes = func() (table [256]bool) {
+	for b := range table {
+		table[b] = isNameByte(byte(b)) || isAnyOf(byte(b), "+/=~:")
+	}
+	return table
+}()
+
+func isTokenByte(b byte) bool { return tokenBytes[b] }
 
 // providerTokens tries each rule on the random words that stand by its keywords.
 func (s *scanner) providerTokens() {
