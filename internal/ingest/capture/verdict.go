@@ -16,10 +16,31 @@ func WithVerdicts(body json.RawMessage) (json.RawMessage, error) {
 		return body, nil
 	}
 
-	// A record that cannot be read is still shown as it is. A cycle sets it aside, and says why.
-	run, errRead := Read(body)
-	if isUnreadable := errRead != nil; isUnreadable {
+	failures := hiddenFailures(body)
+	if len(failures) == 0 {
 		return body, nil
+	}
+
+	record, err := Decode(body)
+	if err != nil {
+		return nil, fmt.Errorf("add the failures to a stored run: %w", err)
+	}
+
+	steps, _ := record["steps"].([]any)
+	for i, item := range steps {
+		if step, isObject := item.(map[string]any); isObject && failures[i] != "" {
+			step["error"] = failures[i]
+		}
+	}
+	return Encode(record)
+}
+
+// hiddenFailures returns the failures that only outputs show, by the step's index.
+// A record that cannot be read has none, so it is still shown. A cycle sets it aside, and says why.
+func hiddenFailures(body json.RawMessage) map[int]string {
+	run, err := Read(body)
+	if err != nil {
+		return nil
 	}
 
 	failures := map[int]string{}
@@ -31,20 +52,5 @@ func WithVerdicts(body json.RawMessage) (json.RawMessage, error) {
 			}
 		}
 	}
-	if len(failures) == 0 {
-		return body, nil
-	}
-
-	record, err := Decode(body)
-	if err != nil {
-		return nil, fmt.Errorf("judge the steps of run %q: %w", run.ID, err)
-	}
-
-	steps, _ := record["steps"].([]any)
-	for i, item := range steps {
-		if step, isObject := item.(map[string]any); isObject && failures[i] != "" {
-			step["error"] = failures[i]
-		}
-	}
-	return Encode(record)
+	return failures
 }
