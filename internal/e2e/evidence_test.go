@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -103,4 +105,40 @@ func TestImportingAgainAddsDetailToARunThatHasNone(t *testing.T) {
 	whole.RecallIDs = bare.RecallIDs
 	whole.Execution.Success = new(false)
 	assert.Equal(t, []client.Experience{whole}, storedRuns(t, s.Client))
+}
+
+func TestTheHookKeepsDetailAndMarksARewoundTurn(t *testing.T) {
+	s := testenv.Start(t)
+	t.Setenv("NIGHTLEARN_HOME", t.TempDir())
+	log := filepath.Join(t.TempDir(), "main.jsonl")
+	hook := func(name, lines string) {
+		write(t, log, lines)
+		run(t, s.Client, jsonLine(t, object{"hook_event_name": name, "session_id": "main", "transcript_path": log, "prompt": "Go"}), "hook", "claude-code")
+	}
+	exchange := func(number, parent int, prompt, reply string) string {
+		link := fmt.Sprintf(`{"parentUuid":"00000000-0000-4000-8000-%012d",`, parent)
+		return link + claudeLine(t, "main", number, "user", prompt)[1:] + claudeLine(t, "main", number+1, "assistant", reply)
+	}
+
+	// The long reply puts the rewound turn beyond what the hook reads of the last one.
+	var lines string
+	for _, turn := range []string{
+		exchange(1, 0, "Begin", "Ready."),
+		exchange(3, 2, "Use npm", strings.Repeat("I will. ", 100_000)),
+		exchange(5, 2, "Use pnpm", "Very well."),
+	} {
+		hook("UserPromptSubmit", lines)
+		lines += turn
+		hook("Stop", lines)
+	}
+
+	// On a loaded machine the hook gives up on the server, and later events empty its spool.
+	var runs []client.Experience
+	testenv.Eventually(t, "the rewind", func() bool {
+		hook("SessionEnd", lines)
+		runs = storedRuns(t, s.Client)
+		return len(runs) == 3 && runs[1].Context.Rewound
+	})
+	assert.False(t, runs[0].Context.Rewound || runs[2].Context.Rewound)
+	assert.Equal(t, "Very well.", runs[2].Execution.Output)
 }

@@ -138,7 +138,7 @@ func resultsOf(run client.Experience) string {
 		switch {
 		case step.Error != "":
 			results = append(results, "failed")
-		case step.Result == "":
+		case step.Result == "", step.Result == client.StepExitedZero:
 			results = append(results, "worked")
 		default:
 			results = append(results, string(step.Result))
