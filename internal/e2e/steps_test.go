@@ -9,8 +9,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
-	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 

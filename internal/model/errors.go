@@ -3,8 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"regexp"
+	"strings"
 )
 
 // The kinds of error that a caller can act on. The doors map them to status codes.
