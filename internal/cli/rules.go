@@ -107,7 +107,7 @@ func (c *cli) trialRules() *cobra.Command {
 	var dryRun bool
 	cmd := c.remote("trial FILE ID...", "Take rules out of their file, and have recall serve them on trial", cobra.MinimumNArgs(2),
 		func(ctx context.Context, api *client.Client, args []string) error {
-			if err := c.checkAgentsAreServed(api.Project); err != nil {
+			if err := c.checkAgentsAreServed(ctx, api); err != nil {
 				return err
 			}
 
@@ -147,13 +147,17 @@ func (c *cli) trialRules() *cobra.Command {
 }
 
 // checkAgentsAreServed keeps a rule from leaving its file for a project that the agents in this folder are not served from.
-func (c *cli) checkAgentsAreServed(project string) error {
-	ofAgents, err := c.projectOfAgent(project)
-	if err != nil || ofAgents == project {
+func (c *cli) checkAgentsAreServed(ctx context.Context, api *client.Client) error {
+	if c.namedProject() != "" {
+		return nil
+	}
+
+	here, err := c.placeHere(ctx, api)
+	if err != nil || here.Folder == "" {
 		return err
 	}
-	return fmt.Errorf("this folder is in no repository, so coding agents that work in it would not get a rule of project %s; "+
-		"add --project %s for them, or --project %s for other agents", project, ofAgents, project)
+	return fmt.Errorf("the coding agents that work in this folder would not get a rule of project %s; "+
+		"add --project %s for them, or --project %s for other agents", api.Project, here.Project(), api.Project)
 }
 
 // takeOut replaces a rule with its placeholder in the file's content, which is not yet written.
