@@ -33,8 +33,8 @@ type importing struct {
 	waitingBytes int
 	// placesStored also places the stored turns that have no repository, and whose transcripts are gone.
 	placesStored bool
-	// formerHomes holds the projects that turns may be moved out of, and their aliases. It is nil until it is needed.
-	formerHomes map[string]string
+	// projectNames holds the projects that turns may be moved out of, by each of their names. It is nil until it is needed.
+	projectNames map[string]string
 	// result is the capture reply for all files together, and where its runs came from and went.
 	result struct {
 		client.Receipt

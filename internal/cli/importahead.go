@@ -29,9 +29,9 @@ type reading struct {
 	absolute  string
 	// A transcript's folders are in placings once it is known where they belong, and until then in unplaced.
 	placings placings
-	unplaced map[string]*unplaced
-	// runs lists the ids of its turns by folder.
-	runs map[string][]string
+	unplaced map[string]*visit
+	// visits holds its work in each folder, placed or not.
+	visits map[string]*visit
 	// isMoved is set once its turns have left the projects that earlier imports put them in.
 	isMoved bool
 	// errFile is a reason to reject the file, and errServer one to stop.

@@ -121,8 +121,8 @@ func (c *cli) examineHistory(ctx context.Context, api *client.Client) (links []c
 }
 
 func hasTurnsInDefault(ctx context.Context, api *client.Client) (bool, error) {
-	homes, err := listFormerHomes(ctx, api)
-	if err != nil || homes[model.DefaultProject] != model.DefaultProject {
+	names, err := listProjectNames(ctx, api)
+	if err != nil || names[model.DefaultProject] != model.DefaultProject {
 		return false, err
 	}
 

@@ -139,7 +139,8 @@ func (job *importing) unchanged(ctx context.Context, absolute string, stamp file
 		}
 
 		// A repository may have turned up since, which the file's clues point to. An earlier release noted no placing.
-		if (found.IsLost() || found.Place.Project() == model.DefaultProject) && job.namedProject() == "" {
+		hadNoClone := job.placesStored && found.Place.Remote != "" && found.Place.Main == ""
+		if (found.IsLost() || hadNoClone || found.Place.Project() == model.DefaultProject) && job.namedProject() == "" {
 			return nil, nil
 		}
 

@@ -31,32 +31,30 @@ func (m moves) add(from string, to destination, runs []string) {
 	m[from][to.project] = append(m[from][to.project], runs...)
 }
 
-// listFormerHomes returns the names under which turns without a repository are stored, each with the project that it now stands for.
-// That is the name itself, unless a person has merged or renamed the project.
-func listFormerHomes(ctx context.Context, api *client.Client) (map[string]string, error) {
+// listProjectNames returns each name that the server knows, with the project that it stands for.
+// That is the name itself, unless a project was merged or renamed.
+func listProjectNames(ctx context.Context, api *client.Client) (map[string]string, error) {
 	projects, err := client.Collect(api.Projects(ctx), 0)
 
-	homes := map[string]string{}
+	names := map[string]string{}
 	for _, project := range projects {
 		for _, name := range append(project.Aliases, project.Name) {
-			if name == model.DefaultProject || model.IsFolderProject(name) {
-				homes[name] = project.Name
-			}
+			names[name] = project.Name
 		}
 	}
-	return homes, err
+	return names, err
 }
 
-// mayMove reports whether this import moves stored turns, and the server has any that it could.
+// mayMove reports whether this import moves stored turns, and the server has any.
 func (job *importing) mayMove(ctx context.Context) (may bool, err error) {
 	if job.dryRun || job.namedProject() != "" {
 		return false, nil
 	}
 
-	if job.formerHomes == nil {
-		job.formerHomes, err = listFormerHomes(ctx, job.api)
+	if job.projectNames == nil {
+		job.projectNames, err = listProjectNames(ctx, job.api)
 	}
-	return len(job.formerHomes) > 0, err
+	return len(job.projectNames) > 0, err
 }
 
 // storedTurns lists the runs of a project that are a coding agent's, and name their folder.
@@ -74,7 +72,7 @@ func storedTurns(ctx context.Context, api *client.Client) iter.Seq2[client.Exper
 }
 
 // strayTurns returns the stored turns that may belong elsewhere, and that no waiting transcript has. Agents delete old transcripts.
-func (job *importing) strayTurns(ctx context.Context) ([]*unplaced, error) {
+func (job *importing) strayTurns(ctx context.Context) ([]*visit, error) {
 	if may, err := job.mayMove(ctx); err != nil || !may || !job.placesStored {
 		return nil, err
 	}
@@ -88,9 +86,10 @@ func (job *importing) strayTurns(ctx context.Context) ([]*unplaced, error) {
 		}
 	}
 
-	var strays []*unplaced
-	for _, project := range model.SortedKeys(job.formerHomes) {
-		if job.formerHomes[project] != project {
+	var strays []*visit
+	for _, project := range model.SortedKeys(job.projectNames) {
+		hasNoRepository := project == model.DefaultProject || model.IsFolderProject(project)
+		if !hasNoRepository || job.projectNames[project] != project {
 			continue
 		}
 
@@ -104,8 +103,8 @@ func (job *importing) strayTurns(ctx context.Context) ([]*unplaced, error) {
 }
 
 // straysOf groups a project's turns by conversation and folder. It returns none for the project of a folder that is still outside any repository.
-func straysOf(ctx context.Context, api *client.Client, except map[string]bool) (strays []*unplaced, err error) {
-	byVisit := map[[2]string]*unplaced{}
+func straysOf(ctx context.Context, api *client.Client, except map[string]bool) (strays []*visit, err error) {
+	byVisit := map[[2]string]*visit{}
 	for run, err := range storedTurns(ctx, api) {
 		if err != nil {
 			return nil, err
@@ -121,7 +120,7 @@ func straysOf(ctx context.Context, api *client.Client, except map[string]bool) (
 
 		key := [2]string{run.Context.ConversationID, dir}
 		if byVisit[key] == nil {
-			byVisit[key] = &unplaced{Visit: placing.Visit{Dir: dir}, heldBy: api.Project}
+			byVisit[key] = &visit{Visit: placing.Visit{Dir: dir}, heldBy: api.Project}
 			strays = append(strays, byVisit[key])
 		}
 		byVisit[key].Clues.Add(clues.OfRun(&run, ""))
@@ -136,7 +135,7 @@ func isPlainFolder(dir string) bool {
 }
 
 // moveWaiting moves the stored turns of all the folders that have just been placed, with one request for each project that they leave.
-func (job *importing) moveWaiting(ctx context.Context, stored []*unplaced) error {
+func (job *importing) moveWaiting(ctx context.Context, stored []*visit) error {
 	if may, err := job.mayMove(ctx); err != nil || !may {
 		return err
 	}
@@ -176,20 +175,19 @@ func (job *importing) moveAhead(ctx context.Context, r *reading) error {
 	return job.move(ctx, all)
 }
 
-// planMoves takes a transcript's turns out of the projects that may have them from before: default, and their folder's own.
+// planMoves takes a transcript's turns out of the projects that may have them from before.
 func (job *importing) planMoves(ctx context.Context, r *reading, all moves) error {
 	r.isMoved = true
-	for _, dir := range model.SortedKeys(r.runs) {
+	for _, dir := range model.SortedKeys(r.visits) {
 		to, err := job.destinationOf(ctx, dir, r.placings[dir])
 		if err != nil {
 			return err
 		}
 
-		earlier, _ := job.ledger.placing(r.absolute, dir)
 		var homes []string
-		for _, place := range []locate.Place{locate.Apart(dir), locate.Apart(r.placings[dir].Root), {Folder: earlier.Place.Folder}, {}} {
+		for _, place := range job.formerPlaces(r, dir) {
 			name := place.Project()
-			switch now := job.formerHomes[name]; {
+			switch now := job.projectNames[name]; {
 			case now == name:
 				homes = append(homes, name)
 			case now != "" && now != to.project && place.Folder != "" && !isPresent(r.placings[dir].Root):
@@ -201,10 +199,20 @@ func (job *importing) planMoves(ctx context.Context, r *reading, all moves) erro
 		}
 
 		for _, from := range model.Set(homes...) {
-			all.add(from, to, r.runs[dir])
+			all.add(from, to, r.visits[dir].runs)
 		}
 	}
 	return nil
+}
+
+// formerPlaces lists where a folder's turns may be: in default, kept apart, or under an address that their repository once had.
+func (job *importing) formerPlaces(r *reading, dir string) []locate.Place {
+	earlier, _ := job.ledger.placing(r.absolute, dir)
+	places := []locate.Place{{}, locate.Apart(dir), locate.Apart(r.placings[dir].Root), {Folder: earlier.Place.Folder}}
+	for _, address := range r.visits[dir].Clues.Origins {
+		places = append(places, locate.OfAddress(address))
+	}
+	return places
 }
 
 func isPresent(path string) bool {
@@ -220,7 +228,7 @@ func (job *importing) move(ctx context.Context, all moves) error {
 		refusal, refused := errors.AsType[*client.Error](err)
 		if refused && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status) {
 			job.notef("Project %s keeps its copies of these turns, if it has any: %v", from, err)
-			delete(job.formerHomes, from)
+			delete(job.projectNames, from)
 			continue
 		}
 		if err != nil {

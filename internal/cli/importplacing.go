@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -16,8 +17,8 @@ import (
 // maxWaitingBytes bounds the turns that are held in memory until their folders are placed. Further files are read a second time.
 const maxWaitingBytes = 256 << 20
 
-// unplaced is a transcript's work in a folder whose repository has yet to be found.
-type unplaced struct {
+// visit is a conversation's work in one folder, with the ids of its turns.
+type visit struct {
 	placing.Visit
 	runs []string
 	// heldBy is set for stored turns whose transcript is gone, and names the project that has them.
@@ -27,8 +28,7 @@ type unplaced struct {
 // place notes where the folders of a transcript belong, and gathers the clues about those that cannot be told at once.
 func (job *importing) place(ctx context.Context, r *reading) error {
 	r.placings = placings{}
-	r.runs = map[string][]string{}
-	r.unplaced = map[string]*unplaced{}
+	r.unplaced = map[string]*visit{}
 
 	for item := range r.file.Items {
 		if item.Record == nil {
@@ -36,15 +36,15 @@ func (job *importing) place(ctx context.Context, r *reading) error {
 		}
 
 		if r.unplaced[item.Dir] == nil {
-			r.unplaced[item.Dir] = &unplaced{Visit: placing.Visit{Dir: item.Dir}}
+			r.unplaced[item.Dir] = &visit{Visit: placing.Visit{Dir: item.Dir}}
 		}
 		u := r.unplaced[item.Dir]
 		u.Clues.Add(item.Clues)
 		u.runs = append(u.runs, item.ID)
 	}
 
+	r.visits = maps.Clone(r.unplaced)
 	for dir, u := range r.unplaced {
-		r.runs[dir] = u.runs
 		found, isKnown, err := job.destinations.placingOf(ctx, dir)
 		if err != nil {
 			return err
@@ -113,7 +113,7 @@ func (job *importing) deliverWaiting(ctx context.Context, lineage transcript.Lin
 	return nil
 }
 
-func (job *importing) placeWaiting(ctx context.Context, stored []*unplaced) error {
+func (job *importing) placeWaiting(ctx context.Context, stored []*visit) error {
 	var visits []*placing.Visit
 	for _, u := range stored {
 		visits = append(visits, &u.Visit)

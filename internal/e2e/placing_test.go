@@ -100,6 +100,22 @@ func TestTurnsThatWereKeptApartMoveWhenTheirFolderIsBack(t *testing.T) {
 	assert.Equal(t, map[string]int{projectOf("shop"): 1}, runsByProject(t, s))
 }
 
+func TestTurnsUnderAFormerRemoteMoveOnceACloneKnowsTheirCommits(t *testing.T) {
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	commit, _, _ := strings.Cut(l.repository("far/away/shop", "shop"), " ")
+	commit = strings.TrimSpace(l.shell("git -C far/away/shop rev-parse " + commit))
+	l.withoutServiceManager()
+
+	log := conversation(t, "a", l.path("tree"), "git commit -m x && git push![fix "+commit+"] x\nTo example.com:team/store.git")
+	write(t, l.path(".claude/projects/any/a.jsonl"), log)
+	l.nightlearn("", "init", "--auto")
+	require.Equal(t, map[string]int{projectOf("store"): 1}, runsByProject(t, s))
+
+	l.nightlearn("far/away/shop", "init", "--auto")
+	assert.Equal(t, map[string]int{projectOf("shop"): 1}, runsByProject(t, s))
+}
+
 func TestWhatAnEarlierReleasePutIntoDefaultIsSortedOut(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) { c.Trials.Control = 0 })
 	mixed := s.In("default")
