@@ -13,23 +13,36 @@ const mergedInto = "merged into "
 
 // Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
 func (g *Ledger) Merge() (merged int) {
+	served := g.Served()
 	advice := func(l *model.Lesson) string { return strings.Join(l.Mentions(), "\x00") }
-	alike := model.GroupBy(g.Served(), advice)
+	alike := model.GroupBy(served, advice)
+	pairs := model.Filter(served, isPair)
 
-	for _, narrow := range g.Served() {
-		served := alike[advice(narrow)]
-		i := slices.IndexFunc(served, func(broad *model.Lesson) bool {
-			return broad != narrow && broad.Status.Served() && broad.SameAdvice(narrow) && broad.Covers(narrow) &&
+	for _, narrow := range served {
+		others := slices.Concat(alike[advice(narrow)], pairs)
+		i := slices.IndexFunc(others, func(broad *model.Lesson) bool {
+			return broad != narrow && broad.Status.Served() && (broad.SameAdvice(narrow) || isHalfOf(narrow, broad)) && broad.Covers(narrow) &&
 				(broad.Status == client.Proven || narrow.Status == client.Trial)
 		})
 
 		if i >= 0 && !narrow.Pinned && narrow.File == nil {
-			g.merge(narrow, served[i].ID)
+			g.merge(narrow, others[i].ID)
 			merged++
 		}
 	}
 
 	return merged
+}
+
+// isPair reports whether a lesson is a dream's finding that two actions help only together.
+func isPair(l *model.Lesson) bool {
+	return l.Kind == model.Contrast && l.Source == client.FromDream && len(l.Actions) == 2
+}
+
+// isHalfOf reports whether a learned contrast advises one action of a pair. That action looked good only because some runs took the other too.
+func isHalfOf(half, pair *model.Lesson) bool {
+	return isPair(pair) && half.Kind == model.Contrast && half.Source != client.FromPerson && half.Evidence.Metric == pair.Evidence.Metric &&
+		len(half.Actions) == 1 && len(half.Avoid) == 0 && slices.Contains(pair.Actions, half.Actions[0])
 }
 
 func (g *Ledger) merge(narrow *model.Lesson, broadID string) {
