@@ -105,6 +105,8 @@ type TrialState struct {
 	ChangedAt int `json:"changedAt,omitempty"`
 	// Rechecking holds until the evidence since ChangedAt speaks for the lesson again.
 	Rechecking bool `json:"rechecking,omitempty"`
+	// Alibi is the odds that something other than the lesson caused the fall that led to its recheck. It is 0 if there was none.
+	Alibi float64 `json:"alibi,omitempty"`
 	// Number counts the project's trials in the order that they began, and sets this one's share of the error budget.
 	Number int `json:"number,omitempty"`
 	// EarlierNumber is that of the lesson's trial before this one, whose share stays spent.
