@@ -16,12 +16,14 @@ import (
 const (
 	// clearedOdds ends a recheck; harmOdds shows the opposite to be true; partHarmOdds is stricter, as a lesson has many parts.
 	clearedOdds, harmOdds, partHarmOdds = 4, 0.1, 0.02
+	// A rechecked lesson has turned if the arms alone give it turnedArmOdds, and together with its alibi turnedOdds.
+	turnedArmOdds, turnedOdds = 1.0 / 3, 0.05
 	// rolloutTasks is how many served tasks each step of a rollout waits for.
 	rolloutTasks = 20
 	// warmUpTasks is how many tasks get a learned fix or practice before its trial begins.
 	warmUpTasks = 10
 	// oppositePrior is the confidence in advice that a trial of its opposite suggested.
-	oppositePrior = 0.8
+	oppositePrior = 0.9
 	// doubtTasks is how many tasks a trial needs before a mere lean against a lesson retires it.
 	doubtTasks = 30
 )
@@ -83,12 +85,22 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	// What history proposed can be proposed again the other way round. A rule is somebody's own, and stays until harm shows.
 	isDoubted := l.Kind != model.Rule && g.isDoubted(l) && j.latest.Tasks >= doubtTasks
 
+	// After a fall, less evidence from the arms is enough if the fall spared the tasks that did not follow the lesson.
+	hasTurned := l.Trial.Rechecking && !j.fell && j.latest.Odds() <= min(turnedArmOdds, turnedOdds/cmp.Or(l.Trial.Alibi, 1))
+
 	switch {
 	case verdict == client.Harms && j.lead.Metric != j.result[0].Metric:
 		l.Trial.Verdict = client.Harms
 		g.retire(l, model.ByTrial, "its trial shows "+harmIn[j.lead.Metric]+" with it")
-	case verdict == client.Harms, isDoubted, j.latest.Odds() < partHarmOdds:
+	case verdict == client.Harms:
+		// The whole trial shows this, even if a recheck has just begun and has no tasks yet.
+		setOdds(l, j.lead.Trial)
+		g.overturn(l, j.lead.Metric, j.lead.Trial, j.cycle)
+	case hasTurned, j.latest.Odds() < partHarmOdds, isDoubted && j.latest.Odds() <= harmOdds:
 		g.overturn(l, j.lead.Metric, j.latest.Trial, j.cycle)
+	case isDoubted:
+		l.Trial.Verdict = client.NoEffect
+		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
 	case verdict == client.NoEffect && l.Status == client.Trial:
 		l.Trial.Verdict = client.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", j.lead.Tasks))
@@ -97,6 +109,7 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
 	case l.Trial.Rechecking && j.latest.Odds() >= clearedOdds:
 		l.Trial.Rechecking = false
+		l.Trial.Alibi = 0
 		l.Evidence.Recent = nil
 		g.revise(l, l.Status, "it still helps after the change in outcomes")
 	case verdict == client.Helps && l.Status == client.Trial && !l.Trial.Rechecking && g.settings.Trials.Holdout > 0:
@@ -148,7 +161,16 @@ func (g *Ledger) levelOf(l *model.Lesson) float64 {
 		}
 		l.Trial.Number = latest + 1
 	}
-	return trial.Level(g.settings.Trials.FalseProof, l.Trial.Number)
+
+	// As in Holm's method, a trial that ended in proof hands its share on to all others. That keeps the budget:
+	// until the first false proof, only shares of lessons that truly help have been handed on.
+	open := 1.0
+	for _, other := range g.Lessons {
+		if other != l && other.Status == client.Proven && other.Trial.Number > 0 {
+			open -= trial.Level(1, other.Trial.Number)
+		}
+	}
+	return trial.Level(g.settings.Trials.FalseProof, l.Trial.Number) / max(open, trial.Level(1, l.Trial.Number))
 }
 
 // noteChange starts a recheck if outcomes are plainly worse than they were, and reports whether it did.
@@ -157,6 +179,7 @@ func noteChange(l *model.Lesson, lead trial.Effect) bool {
 	if found {
 		l.Trial.ChangedAt = changedAt
 		l.Trial.Rechecking = true
+		l.Trial.Alibi = lead.Alibi(changedAt)
 	}
 	return found
 }

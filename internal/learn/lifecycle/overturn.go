@@ -11,15 +11,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// overturn retires a lesson and, if its trial points to harm, puts the opposite on trial.
+// overturn retires a lesson whose trial points to harm, and puts the opposite on trial.
 func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, cycle int) {
 	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
-	if t.Odds() > harmOdds {
-		l.Trial.Verdict = client.NoEffect
-		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
-		return
-	}
-
 	l.Trial.Verdict = client.Harms
 	g.retire(l, model.ByTrial, reason)
 

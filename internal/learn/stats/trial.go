@@ -14,9 +14,13 @@ const (
 	maxOdds         = 200
 )
 
-// effectScales are the sizes of effect, in standard deviations, that a trial is made to find: a small one in a large fleet,
-// and large ones in a few tasks. Any other size is found too, a little later.
-var effectScales = []float64{0.2, 0.7, 1}
+// These are the sizes of effect, in standard deviations, that a trial is made to find. Any other size is found too, a little later.
+var (
+	// An amount, such as tokens, may change a little in a large fleet, or by so much that a few tasks show it.
+	amountScales = []float64{0.2, 0.7, 1}
+	// A rate, such as success, seldom moves by more than 20 points, which is 0.4 standard deviations.
+	rateScales = []float64{0.15, 0.35}
+)
 
 // Unit is one task of a randomised trial.
 type Unit struct {
@@ -36,6 +40,8 @@ type Trial struct {
 	Comparison
 	// Spread is the standard deviation of the outcome among like tasks.
 	Spread float64
+	// IsRate says that the outcome is a rate and not an amount. The caller sets it.
+	IsRate bool
 }
 
 // Weigh compares the arms of a trial whose units have been adjusted.
@@ -108,25 +114,30 @@ func (t Trial) Informative() bool { return t.SE > 0 }
 
 // likelihoodRatio is how many times likelier a score is if the advice helps than if it does nothing.
 // If it does nothing, the chance that this ever reaches 1/level is at most level.
-func likelihoodRatio(z, precision float64) float64 {
+func (t Trial) likelihoodRatio(z, precision float64) float64 {
+	scales := amountScales
+	if t.IsRate {
+		scales = rateScales
+	}
+
 	var ratio float64
-	for _, scale := range effectScales {
+	for _, scale := range scales {
 		signal := scale * scale * precision
 		shrunk := z * math.Sqrt(signal/(1+signal))
 		ratio += 2 * Tail(-shrunk) * math.Exp(min(600, shrunk*shrunk/2)) / math.Sqrt(1+signal)
 	}
-	return ratio / float64(len(effectScales))
+	return ratio / float64(len(scales))
 }
 
 // precision is about a quarter of the tasks, when half of them are withheld.
 func (t Trial) precision() float64 { return math.Pow(t.Spread/t.SE, 2) }
 
 // boundary is the score from which a trial of some precision is evidence at a level.
-func boundary(precision, level float64) float64 {
+func (t Trial) boundary(precision, level float64) float64 {
 	low, high := 0.0, 1000.0
 	for range 40 {
 		middle := (low + high) / 2
-		if likelihoodRatio(middle, precision)*level < 1 {
+		if t.likelihoodRatio(middle, precision)*level < 1 {
 			low = middle
 		} else {
 			high = middle
@@ -142,7 +153,7 @@ func (t Trial) Interval(level float64) (low, high float64) {
 		return 0, 0
 	}
 
-	radius := t.SE * boundary(t.precision(), level)
+	radius := t.SE * t.boundary(t.precision(), level)
 	return t.Effect - radius, t.Effect + radius
 }
 
@@ -153,7 +164,7 @@ func (t Trial) TasksToShow(effect, level float64) int {
 	tasks := float64(t.Tasks)
 	for ; tasks < most; tasks *= 1.05 {
 		growth := tasks / float64(t.Tasks)
-		if math.Abs(effect)/t.SE*math.Sqrt(growth) >= boundary(t.precision()*growth, level) {
+		if math.Abs(effect)/t.SE*math.Sqrt(growth) >= t.boundary(t.precision()*growth, level) {
 			break
 		}
 	}
@@ -166,7 +177,7 @@ func (t Trial) Ratios() (helps, harms float64) {
 	if !t.Informative() {
 		return 1, 1
 	}
-	return min(most, likelihoodRatio(t.Z(), t.precision())), min(most, likelihoodRatio(-t.Z(), t.precision()))
+	return min(most, t.likelihoodRatio(t.Z(), t.precision())), min(most, t.likelihoodRatio(-t.Z(), t.precision()))
 }
 
 // Odds is how many times likelier the trial is if the advice helps than if it harms.

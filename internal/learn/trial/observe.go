@@ -13,8 +13,13 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// adviceWorked is 1 if a run tried the advised command and it worked, and 0 if it only ever failed. No arms are compared on it.
-const adviceWorked model.Metric = "advice_worked"
+// No arms are compared on these two measures, since they know the advice.
+const (
+	// adviceWorked is 1 if a run tried the advised command and it worked, and 0 if it only ever failed.
+	adviceWorked model.Metric = "advice_worked"
+	// adviceFollowed is 1 if a run did as the lesson says, whether or not it was told, and 0 if it did not.
+	adviceFollowed model.Metric = "advice_followed"
+)
 
 // Observe measures a run for the trial of a lesson that was drawn for it, among the other draws of one recall.
 // For model.AllAdvice the lesson is nil.
@@ -34,7 +39,22 @@ func Observe(run *model.Run, l *model.Lesson, draw model.Draw, others []model.Dr
 			o.Measures[adviceWorked] = worked
 		}
 	}
+
+	if l != nil && len(l.Mentions()) > 0 {
+		o.Measures[adviceFollowed] = 0
+		if feature.Followed(run, l) {
+			o.Measures[adviceFollowed] = 1
+		}
+	}
 	return o
+}
+
+// didFollow reports whether a run did as the lesson says. Where that cannot be seen, as with free text, it goes by whether the run was told.
+func didFollow(o model.Observation) bool {
+	if followed, isKnown := o.Measures[adviceFollowed]; isKnown {
+		return followed == 1
+	}
+	return o.Served
 }
 
 // Measure scores a run from one of its steps on, so that higher is better. It is given neither the advice nor the arm.
