@@ -98,7 +98,7 @@ func TestAScenarioThatTaughtALessonIsKnown(t *testing.T) {
 
 func TestOneRuleIsTakenOutOfItsFile(t *testing.T) {
 	const content = "# Rules\r\n\r\n- Always run the tests with `make check`.\r\n- Never edit generated files.\r\n"
-	rule := &model.Lesson{Pattern: client.Pattern{Description: "Never edit generated files.", File: &client.RuleFile{Path: "AGENTS.md"}}}
+	rule := &model.Lesson{Pattern: client.Pattern{Description: "[Rules] Never edit generated files.", File: &client.RuleFile{Path: "AGENTS.md"}}}
 
 	advice, err := OfRule(rule, content)
 	require.NoError(t, err)
