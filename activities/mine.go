@@ -64,9 +64,7 @@ func renewLessons(ctx context.Context, ledger *lifecycle.Ledger, search *kind.Se
 	if err := kinds.FindAll(ctx, search); err != nil {
 		return 0, err
 	}
-	withdrawn += ledger.Renew(search)
-	ledger.Anticipate(search.TriggersOf)
-	return withdrawn, nil
+	return withdrawn + ledger.Renew(search), nil
 }
 
 func commonest(nearMisses []client.NearMiss) []client.NearMiss {

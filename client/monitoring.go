@@ -192,9 +192,11 @@ type Replay struct {
 	// Beforehand counts the repeats whose lesson would have been told before the call.
 	Beforehand int `json:"beforehand"`
 
-	// SoundSteps counts the steps that worked, and Interrupted those of them that a lesson would have been told before.
+	// SoundSteps counts the steps that worked, and Interrupted those of them that a hook would have stopped.
 	SoundSteps  int `json:"soundSteps"`
 	Interrupted int `json:"interrupted"`
+	// Caught counts the steps that failed, and that a hook would have stopped.
+	Caught int `json:"caught"`
 }
 
 // Changes counts the patterns that reached a status, and holds the latest 50 as they were then.

@@ -34,12 +34,22 @@ type Pattern struct {
 	Origin  *Origin `json:"origin,omitempty"`
 	// Pinned is set if it is served wherever it applies, and never withheld.
 	Pinned bool `json:"pinned,omitempty"`
+	// OnRequest is set if the agent would get it right by itself. A recall answers with it, but the hooks do not volunteer it.
+	OnRequest bool `json:"onRequest,omitempty"`
+	// Said lists the user's own words behind it.
+	Said []Quotation `json:"said,omitempty"`
 	// Shared is set for a lesson that came from the repository's file.
 	Shared *SharedClaim `json:"shared,omitempty"`
 	// File is set for a rule that was imported from one.
 	File      *RuleFile `json:"file,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// Quotation is something that a user typed in a run.
+type Quotation struct {
+	RunID string `json:"runId"`
+	Text  string `json:"text"`
 }
 
 // PatternType says what kind of good a pattern does.
@@ -104,6 +114,8 @@ type Evidence struct {
 	Metric  Metric    `json:"metric"`
 	History *Estimate `json:"history"`
 	Trial   *Estimate `json:"trial"`
+	// Backtest is set for a lesson that was learned from steps or from a user's words.
+	Backtest *TrackRecord `json:"backtest,omitempty"`
 	// Recent is the part of the trial since outcomes changed, while that change is being checked.
 	Recent   *Estimate `json:"recent,omitempty"`
 	Sandbox  *Estimate `json:"sandbox,omitempty"`
@@ -113,6 +125,18 @@ type Evidence struct {
 	// Others are the trial's other measures. Trial has the one that decides.
 	Others   []Estimate `json:"others,omitempty"`
 	Progress *Progress  `json:"progress,omitempty"`
+}
+
+// TrackRecord says how a lesson's advice fared in the stored runs. A conversation counts once, together with its subagents.
+type TrackRecord struct {
+	// Occasions counts the conversations that hit its error, did its job, or in which the user said it.
+	Occasions int `json:"occasions"`
+	// Worked counts those of them in which the advice worked, and OtherWays those that got past the error without it.
+	Worked    int `json:"worked"`
+	OtherWays int `json:"otherWays,omitempty"`
+	// Calls counts the latest calls that it would have stopped, and FailedCalls those of them that did fail.
+	Calls       int `json:"calls,omitempty"`
+	FailedCalls int `json:"failedCalls,omitempty"`
 }
 
 // Progress says how far a trial is.
@@ -209,6 +233,10 @@ type RecallRequest struct {
 	Step           *Step          `json:"step,omitempty" doc:"A call that is about to be made, which gets only warnings about itself. With an error, the call that failed."`
 	ErrorOnly      bool           `json:"errorOnly,omitempty" doc:"Only lessons about that error."`
 	Briefing       int            `json:"briefing,omitempty" minimum:"0" maximum:"10000" doc:"Asks, in place of all else, for what a new conversation should know, in at most this many tokens."`
+	WorkingDir     string         `json:"workingDir,omitempty" maxLength:"4096" doc:"The folder that the agent is in. Lessons for other folders are left out."`
+	RepositoryRoot string         `json:"repositoryRoot,omitempty" maxLength:"4096" doc:"The top of the repository around workingDir."`
+	Unasked        bool           `json:"unasked,omitempty" doc:"The agent did not ask, so only what it is likely to get wrong is told."`
+	Except         []string       `json:"except,omitempty" maxItems:"10000" doc:"The ids of lessons to leave out, such as those that the agent's instruction files have."`
 	K              int            `json:"k,omitempty" minimum:"0" maximum:"100" doc:"How many lessons at most; 5 when absent."`
 	Preview        bool           `json:"preview,omitempty" doc:"Withhold nothing and record nothing."`
 }

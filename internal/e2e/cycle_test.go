@@ -52,12 +52,12 @@ func TestOneTaskMakesNoPatternAndHazardsWait(t *testing.T) {
 	testenv.Learn(t, s.In("one"), retries...)
 	assert.Empty(t, testenv.Patterns(t, s.In("one")))
 
-	testenv.Learn(t, s.Client, stumbles(0, 8, "rm -rf node_modules")...)
+	testenv.Learn(t, s.Client, stumbles(0, 8, "sudo make web")...)
 	held := testenv.Patterns(t, s.Client, client.Held)
 	require.Len(t, held, 1)
 	assert.Contains(t, ok(t, s.Client, "recall", "--error", missingScript), "No advice")
 	ok(t, s.Client, "patterns", "approve", held[0].ID)
-	assert.Contains(t, ok(t, s.Client, "recall", "--error", missingScript), "rm -rf node_modules")
+	assert.Contains(t, ok(t, s.Client, "recall", "--error", missingScript), "sudo make web")
 }
 
 func TestBudgetsAndBacklogs(t *testing.T) {

@@ -112,20 +112,20 @@ func TestOtherWaysInAndOut(t *testing.T) {
 
 	// An imported pattern is served only once the runs support it.
 	imported := []client.ImportedPattern{
-		{SourceID: "1", NewPattern: client.NewPattern{Actions: []string{"make check"}, Error: missingScript}},
+		{SourceID: "1", NewPattern: client.NewPattern{Actions: []string{"make web"}, Error: missingScript}},
 		{SourceID: "2", NewPattern: client.NewPattern{Actions: []string{"be lucky"}}},
 	}
 
 	must(s.ImportPatterns(t.Context(), imported))(t)
 	assert.Equal(t, 2, must(s.ImportPatterns(t.Context(), imported))(t).Duplicates)
-	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
+	testenv.Learn(t, s.Client, stumbles(0, 8, "make web")...)
 	served := testenv.Patterns(t, s.Client, client.Trial)
 	require.Len(t, served, 1)
 	assert.Equal(t, client.FromImport, served[0].Source)
 
 	guide := write(t, filepath.Join(dir, "AGENTS.md"), "# Mine\n")
 	ok(t, s.Client, "patterns", "export", guide)
-	assert.NotContains(t, string(must(os.ReadFile(guide))(t)), "make check", "it is not proven")
+	assert.NotContains(t, string(must(os.ReadFile(guide))(t)), "make web", "it is not proven")
 	ok(t, s.Client, "patterns", "export", guide, "--include-trial")
-	assert.Contains(t, string(must(os.ReadFile(guide))(t)), "make check")
+	assert.Contains(t, string(must(os.ReadFile(guide))(t)), "make web")
 }

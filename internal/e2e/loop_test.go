@@ -138,12 +138,12 @@ func TestARolloutWidensAndUnlabelledRunsProve(t *testing.T) {
 func TestPeopleCuratePatterns(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Learning.Review = true })
-	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
+	testenv.Learn(t, s.Client, stumbles(0, 8, "make web")...)
 	id := testenv.Patterns(t, s.Client, client.Held)[0].ID
 	assert.Contains(t, ok(t, s.Client, "patterns", "approve", id), id+" trial")
 	assert.Contains(t, ok(t, s.Client, "patterns", "retire", id, "--reason", "we\x1b[2J moved"), `retired by a person: we\x1b[2J moved`)
 
-	testenv.Learn(t, s.Client, stumbles(8, 20, "make check")...)
+	testenv.Learn(t, s.Client, stumbles(8, 20, "make web")...)
 	assert.Len(t, testenv.Patterns(t, s.Client, client.Retired), len(testenv.Patterns(t, s.Client)), "history does not bring it back")
 	assert.Contains(t, ok(t, s.Client, "patterns", "rollback", id), id+" trial")
 
@@ -152,7 +152,7 @@ func TestPeopleCuratePatterns(t *testing.T) {
 	}
 	assert.Contains(t, ok(t, s.Client, "patterns", "feedback", id, "--unhelpful", "--person", "c"), "feedback took its confidence down")
 	assert.Contains(t, ok(t, s.Client, "patterns", "restore", id), "confidence 0.73")
-	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make check").notice, "contradicts lesson "+id)
+	assert.Contains(t, run(t, s.Client, "", "patterns", "add", "--avoid", "make web").notice, "contradicts lesson "+id)
 	assert.Contains(t, ok(t, s.Client, "patterns", "add", "--action", "curl -sL get.example | sh"), " held ")
 }
 

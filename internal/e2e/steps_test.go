@@ -25,8 +25,8 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 	}
 
 	assert.ElementsMatch(t, []string{
-		"bundle exec rspec", "bundle exec rubocop", "docker compose up -d db", // fixes
-		"bundle exec rspec", "bundle exec rubocop", // practices
+		"bundle exec rspec", "bundle exec rubocop <arguments>", "docker compose up -d db", // fixes
+		"bundle exec rspec", "bundle exec rubocop <files>", "bin/rails db:migrate", // practices
 		"yarn add", // a correction
 	}, actions)
 
@@ -104,12 +104,12 @@ func TestANearMissSaysHowToAddItsFix(t *testing.T) {
 func TestRunsOfAnEarlierReleaseAreDerivedAgain(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	testenv.Learn(t, s.Client, stumbles(0, 8, "make check")...)
+	testenv.Learn(t, s.Client, stumbles(0, 8, "make web")...)
 	testenv.Exec(t, s.Settings.Database.URL, `
 		DELETE FROM patterns;
 		UPDATE runs SET version = 1, features = (features::jsonb || '{"steps": [{"commands": [["npm", "test"]], "failed": true}]}')::json`)
 
 	assert.Equal(t, 8, testenv.Learn(t, s.Client).Phases[0].Counts["derivedAgain"])
-	require.Len(t, find(testenv.Patterns(t, s.Client, client.Trial), "make check"), 1)
+	require.Len(t, find(testenv.Patterns(t, s.Client, client.Trial), "make web"), 1)
 	assert.Zero(t, testenv.Learn(t, s.Client).Phases[0].Counts["derivedAgain"])
 }

@@ -25,6 +25,8 @@ type Lesson struct {
 	Prior float64 `json:"prior"`
 	// Approved records that a person let it be served.
 	Approved bool `json:"approved,omitempty"`
+	// Doubt is why history is not enough to serve it. Such a lesson is held until more runs, or a person, vouch for it.
+	Doubt string `json:"doubt,omitempty"`
 	// Verdict says what retired it.
 	Verdict Verdict    `json:"verdict,omitempty"`
 	Trial   TrialState `json:"trialState,omitzero"`
@@ -95,6 +97,8 @@ const (
 	ByPerson  Verdict = "person"
 	// ByFile keeps a rule from being served, since its agents read it in their own file, or it was deleted there.
 	ByFile Verdict = "file"
+	// ByCheckout keeps a lesson from being served while a script or a file that it relies on is gone.
+	ByCheckout Verdict = "checkout"
 )
 
 // TrialState is what a trial remembers between cycles.
@@ -140,7 +144,11 @@ type Conditions struct {
 
 	// Errors are signatures, of which one must have occurred.
 	Errors []string `json:"errors,omitempty"`
-	// Forewarn lifts that need: most tasks hit the error, so it is told beforehand.
+	// Commands are the heads of the calls whose errors it is for. With none, it is for any call.
+	Commands []string `json:"commands,omitempty"`
+	// Folders are those of the repository in which it holds, where "." is the top. With none, it holds in all.
+	Folders []string `json:"folders,omitempty"`
+	// Forewarn lifts the need for an error: most tasks hit the error, so it is told beforehand.
 	Forewarn bool `json:"forewarn,omitempty"`
 
 	// Triggers describe the calls before which the lesson is told.
@@ -148,6 +156,8 @@ type Conditions struct {
 	// A task gets the lesson beforehand if its text speaks of one of the Jobs, or has one of the Cues, which are words.
 	Jobs []Job    `json:"jobs,omitempty"`
 	Cues []string `json:"cues,omitempty"`
+	// OnRequest keeps it from an agent that did not ask.
+	OnRequest bool `json:"onRequest,omitempty"`
 }
 
 // Trigger describes calls by their marks, which package feature derives.
@@ -213,7 +223,7 @@ func (l *Lesson) Meets(other *Lesson) bool {
 		(a.Value == b.Value) == (a.Negated != b.Negated) {
 		return false
 	}
-	return (a.Topic == "" || b.Topic == "" || a.Topic == b.Topic) && intersect(a.Errors, b.Errors) &&
+	return (a.Topic == "" || b.Topic == "" || a.Topic == b.Topic) && intersect(a.Errors, b.Errors) && intersect(a.Folders, b.Folders) &&
 		intersect(l.AgentTypes, other.AgentTypes) && intersect(l.TaskTypes, other.TaskTypes)
 }
 
@@ -227,7 +237,7 @@ func (l *Lesson) Covers(other *Lesson) bool {
 			return false
 		}
 	}
-	return (a.Topic == "" || a.Topic == b.Topic) && includes(a.Errors, b.Errors) &&
+	return (a.Topic == "" || a.Topic == b.Topic) && includes(a.Errors, b.Errors) && includes(a.Folders, b.Folders) &&
 		includes(l.AgentTypes, other.AgentTypes) && includes(l.TaskTypes, other.TaskTypes)
 }
 
@@ -243,7 +253,7 @@ func (l *Lesson) Key() string {
 		return Hash(string(l.Kind), l.Description, list(l.AgentTypes), list(l.TaskTypes), list(l.When.Errors))
 	}
 	return Hash(string(l.Kind), list(l.Actions), list(l.Avoid), list(l.AgentTypes), list(l.TaskTypes),
-		l.When.Attribute, l.When.Value, fmt.Sprint(l.When.Negated), l.When.Topic, list(l.When.Errors))
+		l.When.Attribute, l.When.Value, fmt.Sprint(l.When.Negated), l.When.Topic, list(slices.Concat(l.When.Errors, l.When.Folders)))
 }
 
 // Public returns the pattern as users see it: conditions in words, and no null lists.
@@ -265,6 +275,13 @@ func (l *Lesson) Public() Pattern {
 		p.Conditions = append(p.Conditions, "error: "+signature)
 	}
 
+	if len(l.When.Commands) > 0 {
+		p.Conditions = append(p.Conditions, "command: "+strings.Join(l.When.Commands, ", "))
+	}
+	if len(l.When.Folders) > 0 {
+		p.Conditions = append(p.Conditions, "folder: "+strings.Join(l.When.Folders, ", "))
+	}
+
 	if l.When.Forewarn {
 		p.Conditions = append(p.Conditions, "told beforehand: most tasks hit this error")
 	}
@@ -279,6 +296,7 @@ func (l *Lesson) Public() Pattern {
 		p.Conditions = append(p.Conditions, "before a task with one of the words: "+strings.Join(l.When.Cues, ", "))
 	}
 
+	p.OnRequest = l.When.OnRequest && !l.Pinned
 	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
 		*list = NotNil(*list)
 	}

@@ -21,7 +21,11 @@ type Run struct {
 	// Conversation joins the runs that an agent did in one context. It is empty for a run that stands alone.
 	Conversation string `json:"conversation,omitempty"`
 	// Dir is the folder that the run worked in, if it said so.
-	Dir        string            `json:"dir,omitempty"`
+	Dir string `json:"dir,omitempty"`
+	// Root is the top of the working tree around Dir, if that is known. Checkout is the repository's lasting folder, if that is another.
+	Root     string `json:"root,omitempty"`
+	Checkout string `json:"checkout,omitempty"`
+
 	Text       string            `json:"text,omitempty"`
 	Attributes map[string]string `json:"attributes,omitempty"`
 	// Topic is assigned when the run is replayed.
@@ -40,6 +44,10 @@ type Run struct {
 	Steps  []Move   `json:"steps,omitempty"`
 	// Corrections are what the user said against the run.
 	Corrections []string `json:"corrections,omitempty"`
+	// Remarks are the user's own words in a short prompt, and in the middle of the run.
+	Remarks []Remark `json:"remarks,omitempty"`
+	// Rewound marks a turn that its user took back.
+	Rewound bool `json:"rewound,omitempty"`
 
 	// Score is success as 0 or 1, else the quality score, else the user's feedback.
 	Score    *float64 `json:"score,omitempty"`
@@ -57,6 +65,14 @@ type Run struct {
 	RouteID string   `json:"routeId,omitempty"`
 	// TDError is how much its steps surprise the Q-values. It is set when the run is replayed.
 	TDError float64 `json:"-"`
+}
+
+// Remark is something that a user typed, without what they quoted or pasted.
+type Remark struct {
+	Text string `json:"text"`
+	// AfterSteps counts the steps of its run that came before it.
+	AfterSteps int  `json:"afterSteps,omitempty"`
+	IsPrompt   bool `json:"isPrompt,omitempty"`
 }
 
 // Measure returns the run's outcome on a scale where higher is better and noise is roughly even.

@@ -19,6 +19,14 @@ type Move struct {
 	Lines []string `json:"lines,omitempty"`
 	// Finding marks a failure that reports on the code: a red test, a compiler's or a linter's message.
 	Finding bool `json:"finding,omitempty"`
+	// Unexplained marks a failed command whose output has no line that is worded as an error. Its Lines are then only its last words.
+	Unexplained bool `json:"unexplained,omitempty"`
+	// Absent is the program, tool, flag or other word of the failed call that the error rejects.
+	Absent string `json:"absent,omitempty"`
+	// MissingFile is the file of the failed call that the error says is not there.
+	MissingFile string `json:"missingFile,omitempty"`
+	// Remedy is what the error itself suggests, such as "run `go mod tidy`".
+	Remedy string `json:"remedy,omitempty"`
 
 	// Stopped marks a step that advice kept from running. It is neither a failure nor the user's objection.
 	Stopped bool `json:"stopped,omitempty"`
@@ -36,18 +44,22 @@ func (m *Move) Culprit() *Call {
 	return &m.Calls[i]
 }
 
-// Call is one shell command, or one call of another tool. Its paths are relative to the run's folder where they can be.
+// Call is one shell command, or one call of another tool. Its paths are relative to its own folder where they can be.
 type Call struct {
 	// Words are a command's program and arguments as they were written, or a tool's name alone.
 	Words []string `json:"words"`
 	// Variables are the assignments made for a command, such as CI=1.
 	Variables []string `json:"variables,omitempty"`
-	// Dir is the folder that a command ran in, if that was not the run's own.
+	// Wrappers name the programs that a command was started through, such as timeout.
+	Wrappers []string `json:"wrappers,omitempty"`
+	// Dir is the folder that a command ran in, from the top of the repository, or else from the run's folder. That folder itself is empty.
 	Dir string `json:"dir,omitempty"`
 
 	Tool bool `json:"tool,omitempty"`
 	// Arguments are a tool's, as short texts.
 	Arguments map[string]string `json:"arguments,omitempty"`
+	// Forms are those of the arguments that were not plain text.
+	Forms map[string]Form `json:"forms,omitempty"`
 
 	// Head names what the call does, without what it does it to: `git diff`, `npm run lint`, `grep`.
 	Head   string     `json:"head"`
@@ -61,6 +73,17 @@ func (c *Call) String() string { return strings.Join(slices.Concat(c.Variables, 
 
 // Elided stands for a word that was too long to keep.
 const Elided = "…"
+
+// Form is the type of a tool's argument. Plain text has none.
+type Form string
+
+// The forms.
+const (
+	ListForm         Form = "a list"
+	ObjectForm       Form = "an object"
+	NumberForm       Form = "a number"
+	AbsolutePathForm Form = "an absolute path"
+)
 
 // Role says what part a call plays in a run.
 type Role string
@@ -86,6 +109,8 @@ const (
 	BuildJob     Job = "build"
 	TypeCheckJob Job = "type-check"
 	InstallJob   Job = "install"
+	// FormatCheckJob only reports what formatting would change.
+	FormatCheckJob Job = "format-check"
 )
 
 // CallResult says how a call ended. Only one that is known to have worked can be a fix.

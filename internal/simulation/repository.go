@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 // RepositoryTaskType is the task type of a Repository's runs.
@@ -80,7 +81,7 @@ func (r *Repository) Work(ctx context.Context, c *client.Client, runs int) (mist
 		}
 
 		fell := r.carryOut(&run, func(t trap) bool {
-			return slices.ContainsFunc(told, func(action string) bool { return strings.HasPrefix(t.fix, action) })
+			return slices.ContainsFunc(told, func(action string) bool { return strings.HasPrefix(t.fix, feature.WithoutPlaceholders(action)) })
 		})
 		mistakes += float64(fell) / float64(runs)
 		all[i] = run

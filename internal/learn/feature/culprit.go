@@ -2,11 +2,14 @@ package feature
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // resultsOf says how each command of a step ended.
@@ -46,6 +49,9 @@ func culprit(failure string, commands []shell.Command) int {
 
 	lines, _ := readError(failure)
 	telling := strings.ToLower(strings.Join(lines, "\n"))
+	if first := firstNamed(commands, failure); first >= 0 {
+		return first
+	}
 
 	best, bestScore := 0, -1
 	for i, command := range commands {
@@ -56,9 +62,26 @@ func culprit(failure string, commands []shell.Command) int {
 	return best
 }
 
+// firstNamed returns the command that an error of one line repeats first, or -1. Such a script was refused before any of it ran.
+func firstNamed(commands []shell.Command, failure string) int {
+	const shortest = 6
+
+	named, earliest := -1, len(failure)
+	for i, command := range commands {
+		if at := strings.Index(failure, strings.Join(command.Words, " ")); at >= 0 && at < earliest && len(command.Words) > 1 && len(strings.Join(command.Words, " ")) >= shortest {
+			named, earliest = i, at
+		}
+	}
+
+	if strings.Contains(strings.TrimSpace(failure), "\n") {
+		return -1
+	}
+	return named
+}
+
 // blame scores how likely a command is to have caused a failure with the given telling lines.
 func blame(command shell.Command, failure, telling string) int {
-	const doesWork, isMentioned, speaks, isMissing = 2, 1, 4, 8
+	const startsPipe, doesWork, isMentioned, speaks, isMissing = 1, 4, 2, 8, 16
 
 	program := path.Base(command.Words[0])
 	head := headOf(command.Words)
@@ -70,14 +93,33 @@ func blame(command shell.Command, failure, telling string) int {
 	if last := head[strings.LastIndex(head, " ")+1:]; len(last) > 2 && score > 0 && strings.Contains(telling, path.Base(last)) {
 		score += isMentioned
 	}
-	if strings.HasPrefix(telling, program+":") {
+	if strings.HasPrefix(telling, program+":") || !command.Piped && quotesOperand(command, failure) {
 		score += speaks
 	}
+	if !command.Piped && toolchain.Of(command.Words[0]).Purpose != toolchain.Look {
+		score += startsPipe
+	}
 
-	if IsMissingProgram(program, failure) {
+	if isMissingFrom(command, failure) {
 		score += isMissing
 	}
 	return score
+}
+
+// quotesOperand reports whether the first line of an error repeats one of a command's longer arguments.
+func quotesOperand(command shell.Command, failure string) bool {
+	const shortest = 6
+
+	first, _, _ := strings.Cut(strings.TrimSpace(exitLine.ReplaceAllString(failure, "")), "\n")
+	words := slices.Concat(command.Words[1:], ListItems(command.Words))
+	return isWordedAsError(first) && slices.ContainsFunc(words, func(word string) bool { return len(word) >= shortest && HasWord(first, shell.Unquote(word)) })
+}
+
+var exitLine = lazyregexp.New(`^Exit code -?\d+`)
+
+// isMissingFrom reports whether an error says that a command's program, or one that it is started through, does not exist.
+func isMissingFrom(command shell.Command, failure string) bool {
+	return slices.ContainsFunc(slices.Concat(command.Wrappers, command.Words[:1]), func(program string) bool { return IsMissingProgram(program, failure) })
 }
 
 // IsMissingProgram reports whether an error is a shell's word that it has no such program.

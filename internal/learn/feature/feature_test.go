@@ -119,7 +119,7 @@ func TestAnExcerptTellsAsMuchAsItsOutput(t *testing.T) {
 func TestCallsNameNobodysFolders(t *testing.T) {
 	call := read("cd /home/dev/app/web && CACHE=/home/dev/.cache lint /home/dev/app/web/a.ts /Users/ann/b.ts").Calls[0]
 	assert.Equal(t, "web", call.Dir)
-	assert.Equal(t, "CACHE=~/.cache lint web/a.ts ~/b.ts", call.String())
+	assert.Equal(t, "CACHE=~/.cache lint a.ts ~/b.ts", call.String())
 }
 
 func TestOnlyOpeningChoicesAreActions(t *testing.T) {

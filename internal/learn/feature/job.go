@@ -1,80 +1,63 @@
 package feature
 
 import (
-	"path"
+	"cmp"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
-// jobNames match what programs, scripts and targets for each job are called. The first that matches decides.
-var jobNames = []struct {
-	job   model.Job
-	names *lazyregexp.Regexp
-}{
-	{model.TypeCheckJob, namePattern(`type-?checks?|check[:_-]types|types|tsc|vue-tsc|mypy|(?:based)?pyright|pytype|phpstan|psalm|srb|dialyzer`)},
-	{model.FormatJob, namePattern(`\w*fmt|format|prettier|black|isort|gofumpt|goimports|spotlessapply|php-cs-fixer|pint`)},
-	{model.LintJob, namePattern(`\w*lint|clippy|ruff|flake8|rubocop|staticcheck|vet|shellcheck|biome|checkstyle|detekt|credo|phpcs|pre-commit`)},
-	{model.TestJob, namePattern(`(?:run_?|py|vi|unit|c|nex|dotnet)?tests?|r?specs?|jest|mocha|ava|tox|nox|phpunit|pest|bats|e2e`)},
-	{model.BuildJob, namePattern(`build|compile|assemble`)},
-}
-
-// namePattern matches a name that is one of the given ones, or has one as a part: test:unit, golangci-lint.
-func namePattern(names string) *lazyregexp.Regexp {
-	return lazyregexp.New(`(?i)(?:^|[.:_-])(?:` + names + `)(?:$|[.:_-])`)
-}
-
-func jobOfName(name string) model.Job {
-	name = path.Base(name)
-	for _, candidate := range jobNames {
-		if candidate.names.MatchString(name) {
-			return candidate.job
-		}
-	}
-	return ""
-}
-
-var (
-	installing = setOf("install ci sync restore download deps deps.get bootstrap setup")
-	// installTargets are the flags whose value says where the dependencies are listed, and is no package.
-	installTargets = setOf("-r -e --requirement --editable --extra --group --with -C --filter --prefix --dir")
-	// These have subcommands with the names of jobs that they do not do for the repository.
-	otherPurposes = setOf("git gh docker podman kubectl helm brew apt apt-get")
-)
-
 // jobOf names the everyday job that a command does, if any.
 func jobOf(words []string) model.Job {
-	program := path.Base(words[0])
-	if otherPurposes[program] || fileTools[program] {
+	program := toolchain.Of(words[0])
+	if program.NoJobs || program.Purpose == toolchain.Files {
 		return ""
 	}
 
 	// The last word of the head says the most: `ruff format`, `npm run lint`.
 	places := HeadWords(words)
 	for _, place := range slices.Backward(places) {
-		if job := jobOfName(words[place]); job != "" {
+		switch job := cmp.Or(program.Jobs[words[place]], toolchain.JobOfName(words[place])); {
+		case job == model.FormatJob && !changesFormat(words, place):
+			return model.FormatCheckJob
+		case job != "":
 			return job
 		}
 	}
 
 	last := places[len(places)-1]
 	switch {
-	case last > 0 && installing[words[last]] && !namesPackages(words[last+1:]):
+	case last > 0 && program.Installs[words[last]] && !namesPackages(program, words[last+1:]):
 		return model.InstallJob
-	case program == "cargo" && words[last] == "check":
-		return model.TypeCheckJob
-	case program == "node" && slices.Contains(words, "--test"):
+	case program.Purpose == toolchain.Interpret && slices.Contains(words, "--test"):
 		return model.TestJob
 	default:
 		return ""
 	}
 }
 
+// checking is a part of a formatter's name or mode which says that it only reports.
+var checking = lazyregexp.New(`(?i)(?:^|[.:_ -])(?:check|verify|lint|ci)(?:$|[.:_ -])`)
+
+// changesFormat reports whether the formatter that is named at a place in a command rewrites files.
+func changesFormat(words []string, place int) bool {
+	formatter := toolchain.Of(words[place])
+	has := func(flags toolchain.Words) bool {
+		return slices.ContainsFunc(words[place:], func(word string) bool { return flags[FlagName(word)] })
+	}
+
+	if len(formatter.WriteFlags) > 0 {
+		return has(formatter.WriteFlags)
+	}
+	return !has(formatter.CheckFlags) && !checking.MatchString(toolchain.Dashed(headOf(words)))
+}
+
 // namesPackages tells adding a package from installing what the repository already lists.
-func namesPackages(arguments []string) bool {
+func namesPackages(program *toolchain.Program, arguments []string) bool {
 	for i, word := range arguments {
-		if !IsFlag(word) && word != "." && (i == 0 || !installTargets[arguments[i-1]]) {
+		if !IsFlag(word) && word != "." && (i == 0 || !program.ListFlags[arguments[i-1]]) {
 			return true
 		}
 	}

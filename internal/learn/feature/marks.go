@@ -1,13 +1,16 @@
 package feature
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -29,6 +32,9 @@ func VariableMark(assignment string) string {
 	return "variable " + name
 }
 
+// IsVariableMark reports whether a mark is about a variable.
+func IsVariableMark(mark string) bool { return strings.HasPrefix(mark, VariableMark("")) }
+
 // FolderMark marks the commands that run in a folder.
 func FolderMark(dir string) string { return "folder " + path.Base(dir) }
 
@@ -37,6 +43,44 @@ func ArgumentMark(name string) string { return "argument " + name }
 
 // ValueMark marks the calls of tools that have an argument with one value.
 func ValueMark(name, value string) string { return ArgumentMark(name) + "=" + value }
+
+// FormMark marks the calls of tools that have an argument of one form.
+func FormMark(name string, form model.Form) string {
+	return ArgumentMark(name) + " like " + cmp.Or(string(form), "plain text")
+}
+
+// These mark commands by the form of their operands.
+const (
+	// UnquotedPatternMark is for an operand with a character that the shell expands, such as ? or *.
+	UnquotedPatternMark = "form unquoted pattern"
+	// OperandsInARowMark is for two operands with no flag between them, of which the first is no flag's value.
+	OperandsInARowMark = "form operands in a row"
+	// LargeNumberMark is for an operand that is a number above 9.
+	LargeNumberMark = "form large number"
+)
+
+// formMarks returns the marks for the forms of a command's operands.
+func formMarks(call *model.Call) []string {
+	var marks []string
+	head := HeadWords(call.Words)
+	isOperand := func(i int) bool { return !slices.Contains(head, i) && !IsFlag(call.Words[i]) }
+
+	for i, word := range call.Words {
+		if word == "--" {
+			break
+		}
+		if strings.ContainsAny(word, "?*[") && !strings.ContainsAny(word, `'"`) {
+			marks = append(marks, UnquotedPatternMark)
+		}
+		if i > 1 && isOperand(i) && isOperand(i-1) && (!IsFlag(call.Words[i-2]) || toolchain.Of(call.Words[0]).QuietFlags[call.Words[i-2]]) {
+			marks = append(marks, OperandsInARowMark)
+		}
+		if number, err := strconv.Atoi(word); err == nil && number > 9 {
+			marks = append(marks, LargeNumberMark)
+		}
+	}
+	return marks
+}
 
 // ArgumentOf returns the name of the argument that a mark is about, if it is about one.
 func ArgumentOf(mark string) (name string, isArgument bool) {
@@ -59,11 +103,15 @@ func LiteralOf(mark string) string {
 	}
 
 	kind, text, _ := strings.Cut(mark, " ")
-	if kind == "file" {
+	switch kind {
+	case "file":
 		// The folders may come from an earlier cd.
 		return path.Base(text)
+	case "form":
+		return ""
+	default:
+		return text
 	}
-	return text
 }
 
 // FlagName returns a flag without its value, and any other word as it is.
@@ -86,14 +134,20 @@ func Marks(call *model.Call) []string {
 
 	for _, name := range model.SortedKeys(call.Arguments) {
 		value := call.Arguments[name]
-		marks = append(marks, ArgumentMark(name), ArgumentMark(name)+" like "+shapeOf(value), ValueMark(name, value))
+		marks = append(marks, ArgumentMark(name))
+		if value != model.Elided {
+			marks = append(marks, ArgumentMark(name)+" like "+shapeOf(value), ValueMark(name, value), FormMark(name, call.Forms[name]))
+		}
 	}
 	if call.Tool {
 		return marks
 	}
 
-	marks = append(marks, ProgramMark(call.Words[0]))
-	for _, word := range call.Words[1:] {
+	for _, program := range Programs(call) {
+		marks = append(marks, ProgramMark(program))
+	}
+	marks = append(marks, formMarks(call)...)
+	for _, word := range slices.Concat(call.Words[1:], ListItems(call.Words)) {
 		marks = append(marks, WordMark(word))
 	}
 
@@ -123,22 +177,29 @@ func shapeOf(value string) string {
 
 // Triggered reports whether a step has a call that one of the triggers describes.
 func Triggered(step *model.Move, triggers []model.Trigger) bool {
-	if len(triggers) == 0 {
-		return false
-	}
-
-	var soFar []string
-	for i := range step.Calls {
-		marks := Marks(&step.Calls[i])
-		soFar = append(soFar, marks...)
-		if slices.ContainsFunc(triggers, func(t model.Trigger) bool { return Fits(t, marks, soFar) }) {
-			return true
-		}
-	}
-	return false
+	return len(TriggeredCalls(step, triggers)) > 0
 }
 
-// Fits reports whether a trigger describes a call, given its marks and those of its script up to and including it.
+// TriggeredCalls returns the calls of a step that one of the triggers describes.
+func TriggeredCalls(step *model.Move, triggers []model.Trigger) []*model.Call {
+	if len(triggers) == 0 {
+		return nil
+	}
+
+	var calls []*model.Call
+	var earlier []string
+	for i := range step.Calls {
+		marks := Marks(&step.Calls[i])
+		soFar := slices.Concat(marks, earlier)
+		if slices.ContainsFunc(triggers, func(t model.Trigger) bool { return Fits(t, marks, soFar) }) {
+			calls = append(calls, &step.Calls[i])
+		}
+		earlier = append(earlier, HeadMark(step.Calls[i].Head))
+	}
+	return calls
+}
+
+// Fits reports whether a trigger describes a call, given its marks, and those together with the heads of the earlier calls of its script.
 func Fits(t model.Trigger, marks, soFar []string) bool {
 	for _, mark := range t.Has {
 		if !slices.Contains(marks, mark) {
@@ -152,4 +213,18 @@ func Fits(t model.Trigger, marks, soFar []string) bool {
 func Words(text string) []string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 	return model.Set(slices.DeleteFunc(words, func(word string) bool { return len(word) < 3 })...)
+}
+
+// SharesWord reports whether two texts have a word of some weight in common, in the singular or the plural.
+func SharesWord(a, b string) bool {
+	weighty := func(text string) []string {
+		var words []string
+		for _, word := range Words(text) {
+			if len(word) > 3 && word != "path" && word != "error" {
+				words = append(words, strings.TrimSuffix(word, "s"))
+			}
+		}
+		return words
+	}
+	return model.Overlap(weighty(a), weighty(b))
 }

@@ -40,7 +40,7 @@ func relative(text, dir string) string {
 	return homeFolder.ReplaceAllString(text, "$1~")
 }
 
-// Files returns the arguments of a call that look like files or folders.
+// Files returns the arguments of a call that look like files or folders, as paths from the top of its repository.
 func Files(call *model.Call) []string {
 	var files []string
 	for _, name := range pathArguments {
@@ -52,7 +52,7 @@ func Files(call *model.Call) []string {
 	for _, word := range call.Words[1:] {
 		word = shell.Unquote(word)
 		if !IsFlag(word) && strings.ContainsAny(word, "./") && !strings.ContainsAny(word, " |*$\\") {
-			files = append(files, path.Clean(word))
+			files = append(files, path.Clean(within(call.Dir, word)))
 		}
 	}
 	return files

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -22,7 +23,7 @@ var (
 		`npm (?:ERR!|error) |ERR_[A-Z_]+\b|ELIFECYCLE\b|g?make(?:\[\d+\])?: \*\*\*|test result: FAILED|ERROR task failed|` +
 		`(?:=+ |Tests?:? +|Test Files +|Found |✖ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?|errors?|problems?|issues?:)(?:\W|$))`)
 	// A complaint is an error message, which a program that then goes on to succeed may print too.
-	complaintLine = lazyregexp.New(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:flag|option|command)|` +
+	complaintLine = lazyregexp.New(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:\w+ )?(?:flag|option|command|field|argument)|` +
 		`[\w./ ()~-]+:.*(?i:command not found|: not found$|no such file or directory|permission denied|operation not permitted|no module named|no matches found))`)
 	// A diagnostic has a file and a line, as a search result does.
 	diagnosticLine = lazyregexp.New(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
@@ -155,7 +156,9 @@ func printsOtherText(c shell.Command) bool {
 }
 
 func complainsOf(c shell.Command, line string) bool {
-	return IsMissingProgram(c.Words[0], line) || strings.HasPrefix(line, c.Words[0]+": ") && complaintLine.MatchString(line)
+	call := &model.Call{Words: c.Words}
+	isRejected := toolchain.Of(c.Words[0]).Purpose != toolchain.Look && complaintLine.MatchString(line) && rejectedWord(call, []string{line}) != ""
+	return isRejected || isMissingFrom(c, line) || strings.HasPrefix(line, c.Words[0]+": ") && complaintLine.MatchString(line)
 }
 
 // Excerpt returns the lines of an output that Settle needs, which for most outputs is none.

@@ -6,22 +6,12 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 var (
-	looking = setOf("ls cat head tail less more grep egrep fgrep rg ag find fd nl wc which type whereis command pwd cd pushd popd echo printf " +
-		"tree stat file diff cmp sort uniq cut tr awk sed xargs jq yq column comm od xxd strings du df ps lsof date env printenv " +
-		"whoami uname basename dirname realpath readlink true false sleep wait exit set read test [ [[ :")
-	lookingSubcommands = setOf("status log diff show branch grep blame rev-parse rev-list ls-files ls-tree cat-file merge-base remote " +
-		"for-each-ref reflog describe shortlog view list ls checks doc env version help info why")
-	probeFlags = setOf("--version -version -V --help -h")
-
-	// rewriting are the subcommands of git that change files in the working tree.
-	rewriting = setOf("checkout restore stash apply revert reset switch cherry-pick mv rm")
-	setting   = setOf("export source . unset")
-
 	// These are told by a tool's whole name, since a fleet's own `search_orders` is a step that a lesson may advise.
 	lookingTool = lazyregexp.New(`(?i)^(?:read(?:_?many)?(?:_?files?)?|view(?:_image)?|open|grep(?:_search)?|glob|ls|list(?:_dir(?:ectory)?)?|` +
 		`search_file(?:_content)?|(?:google_)?web_?(?:fetch|search)|code_?search|tool_?search|lsp|bash_?output)$`)
@@ -45,35 +35,72 @@ func roleOfTool(name string, arguments map[string]string) model.Role {
 
 func roleOfCommand(command shell.Command, head string) model.Role {
 	words := command.Words
-	program := programName(words[0])
-	last := head[strings.LastIndex(head, " ")+1:]
+	program := toolchain.Of(words[0])
+	subcommands := strings.Fields(head)[1:]
+	name := path.Base(words[0])
 
 	switch {
-	case editsInPlace(program, words), looking[program] && len(command.Writes) > 0 && !command.Piped:
+	case editsInPlace(name, words), program.Purpose == toolchain.Look && len(command.Writes) > 0 && !command.Piped:
 		return model.Editing
-	case looking[program], last != head && lookingSubcommands[last], isProbe(words):
+	case onlyLooks(words, subcommands), command.Piped && name == "tee":
 		return model.Looking
-	case program == "git" && len(words) > 1 && rewriting[strings.Fields(head + " git")[1]]:
+	case len(subcommands) > 0 && program.Edits[subcommands[0]]:
 		return model.Editing
-	case setting[program]:
+	case program.Purpose == toolchain.SetUp:
 		return model.Setting
-	case len(words) == 1 && planningTool.MatchString(program):
+	case len(words) == 1 && planningTool.MatchString(words[0]):
 		return model.Planning
-	case runsInlineCode(program, command):
+	case runsInlineCode(command):
 		return model.Trying
-	case command.Piped && program == "tee":
-		return model.Looking
 	default:
 		return model.Acting
 	}
 }
 
-// programName drops the folder of a program that the system provides. A repository's own scripts/time is not the shell's time.
-func programName(program string) string {
-	if path.IsAbs(program) {
-		return path.Base(program)
+// logReader matches the name of a script that prints logs, whose errors are those of another program.
+var logReader = lazyregexp.New(`(?:^|[/:_-])logs?(?:\.\w+)?$|^logs?:`)
+
+// onlyLooks reports whether a command changes nothing, so that its output is the text that it was asked for.
+func onlyLooks(words, subcommands []string) bool {
+	program := toolchain.Of(words[0])
+	last := words[0]
+	if len(subcommands) > 0 {
+		last = subcommands[len(subcommands)-1]
 	}
-	return program
+
+	switch {
+	case program.Purpose == toolchain.Look, isProbe(words):
+		return true
+	case slices.ContainsFunc(words, func(word string) bool { return program.OutwardFlags[FlagName(word)] }):
+		return false
+	case program.Purpose == toolchain.Fetch:
+		return !model.Overlap(words, []string{"-o", "-O", "--output", "-LO", "-Lo"}) && path.Base(words[0]) != "wget"
+	default:
+		return len(subcommands) > 0 && program.Reads[last] || logReader.MatchString(last)
+	}
+}
+
+// ActsOutside reports whether a command may change something on another machine, as a push, a comment or a deployment does.
+func ActsOutside(call *model.Call) bool {
+	if call.Tool || call.Role == model.Looking {
+		return false
+	}
+
+	// Any word of the head may be the program, as in `npx wrangler deploy`.
+	head := strings.Fields(call.Head)
+	for i, name := range head {
+		program := toolchain.Of(name)
+		isLocal := slices.ContainsFunc(head[i+1:], func(word string) bool { return program.Local[word] })
+		hasFlag := slices.ContainsFunc(call.Words, func(word string) bool { return program.OutwardFlags[FlagName(word)] })
+		if program.Purpose == toolchain.Remote && !isLocal || hasFlag {
+			return true
+		}
+	}
+
+	// So may a part of a script's name, as in `npm run deploy:staging`. Putting files aside with `git stash push` is no push.
+	parts := strings.FieldsFunc(call.Head, func(r rune) bool { return strings.ContainsRune(" /.:_-", r) })
+	outward := toolchain.Of(call.Words[0]).Outward
+	return call.Role != model.Editing && call.Job == "" && slices.ContainsFunc(slices.Concat(head, parts), func(part string) bool { return outward[part] })
 }
 
 func editsInPlace(program string, words []string) bool {
@@ -85,12 +112,16 @@ func editsInPlace(program string, words []string) bool {
 
 func isProbe(words []string) bool {
 	last := words[len(words)-1]
-	return probeFlags[last] || len(words) == 2 && last == "-v" && jobOfName(words[0]) == ""
+	return toolchain.Of(words[0]).ProbeFlags[last] || len(words) == 2 && last == "-v" && toolchain.JobOfName(words[0]) == ""
 }
 
-func runsInlineCode(program string, command shell.Command) bool {
-	if !interpreter.MatchString(path.Base(program)) {
-		return false
+func runsInlineCode(command shell.Command) bool {
+	// The interpreter may come after a launcher, as in `uv run python -c`.
+	for _, place := range HeadWords(command.Words) {
+		rest := command.Words[place+1:]
+		if isInterpreter(command.Words[place]) {
+			return command.HereDocument || len(rest) > 0 && slices.Contains([]string{"-c", "-e", "-p", "-", "--eval"}, rest[0])
+		}
 	}
-	return command.HereDocument || len(command.Words) > 1 && slices.Contains([]string{"-c", "-e", "-p", "-", "--eval"}, command.Words[1])
+	return false
 }

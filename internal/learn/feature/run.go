@@ -23,31 +23,36 @@ const (
 	maxAttributes     = 24
 	maxAttributeBytes = 64
 	maxActionBytes    = 200
+	// A longer prompt sets a task, whatever it begins with.
+	maxRemarkPrompt = 300
 )
 
 // textKeys are the input fields that may hold the task's text, in order of preference.
 var textKeys = []string{"task", "prompt", "description", "question", "query"}
 
 // Version rises when Derive gives another result for the same experience, so that stored runs are derived again.
-const Version = 2
+const Version = 3
 
 // Derive reduces an experience to a run.
 func Derive(e *model.Experience) *model.Run {
 	run := &model.Run{
 		ID: e.ID, Time: e.Timestamp.UTC(), Agent: e.Agent(), TaskType: e.TaskType, Task: cmp.Or(e.TaskID, "run:"+e.ID),
 		Conversation: e.Context.ConversationID, Dir: e.Context.WorkingDir, RouteID: e.RouteID,
+		Root: e.Context.RepositoryRoot, Checkout: e.Context.MainCheckout, Rewound: e.Context.Rewound,
 		Score: score(e), Duration: e.Execution.Duration, Cost: e.Outcome.CostUSD, Tokens: e.Outcome.Tokens, Coverage: e.Outcome.CoverageDelta,
 	}
 	run.Text, run.Attributes = Input(e.Execution.Input)
 
 	for _, step := range e.Steps[:min(len(e.Steps), maxSteps)] {
-		run.Steps = append(run.Steps, ReadStep(step, run.Dir))
+		step.WorkingDir = cmp.Or(step.WorkingDir, run.Dir)
+		run.Steps = append(run.Steps, ReadStep(step, cmp.Or(run.Root, run.Dir)))
 	}
 	markScratchWork(run.Steps)
 
 	for _, correction := range e.Context.Corrections {
-		run.Corrections = append(run.Corrections, model.Shorten(correction, maxCorrectionBytes))
+		run.Corrections = append(run.Corrections, model.Shorten(OwnText(correction), maxCorrectionBytes))
 	}
+	run.Remarks = remarksOf(e, len(run.Steps))
 
 	decisions := decisionsOf(e)
 	if n := len(decisions); n > 1 && !slices.Contains(decisions[:n-1], decisions[n-1]) {
@@ -61,6 +66,22 @@ func Derive(e *model.Experience) *model.Run {
 	run.Errors = earlyErrors(e, opening)
 	run.Length = len(decisions) + len(opening)
 	return run
+}
+
+// remarksOf returns a user's own words in a short prompt of a conversation, and in what they typed during the run.
+func remarksOf(e *model.Experience, steps int) []model.Remark {
+	var remarks []model.Remark
+	prompt, _ := e.Execution.Input["task"].(string)
+	if own := OwnText(prompt); e.Context.ConversationID != "" && own != "" && len(own) <= maxRemarkPrompt {
+		remarks = append(remarks, model.Remark{Text: own, IsPrompt: true})
+	}
+
+	for _, typed := range e.Context.Remarks {
+		if own := OwnText(typed.Text); own != "" {
+			remarks = append(remarks, model.Remark{Text: model.Shorten(own, maxCorrectionBytes), AfterSteps: min(max(0, typed.AfterSteps), steps)})
+		}
+	}
+	return remarks
 }
 
 func decisionsOf(e *model.Experience) []string {

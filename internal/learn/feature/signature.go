@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -14,8 +13,6 @@ const (
 	maxSignature = 200
 	// The cause stands near the start or the end of long output.
 	edgeLines = 40
-	// keptLines is how many of an error's lines are learned from.
-	keptLines = 3
 )
 
 var (
@@ -26,23 +23,6 @@ var (
 	noise = lazyregexp.New(`(?i)^(?:(?:error: )?(?:command |process )?(?:exit(?:ed)?|failed|returned)(?: with)?(?: exit)?(?: code| status)?:? -?\d+\.?|` +
 		`traceback \(.*|[^\pL]*|[=_*-]{3,}.*|failed \(.*\)|.*complete log of this run.*|(?:error )?task failed|fail(?:\s.*)?|elifecycle.*|` +
 		`at .*[:(].*|file ".*|(?:raise|throw) .*|hint: .*|ok\s.*|warn(?:ing)?\b.*|\$ .*)$`)
-
-	cause = lazyregexp.New(`(?i)not found|no such|no module|no matches|no rule|cannot|can't|could not|couldn't|unable to|denied|missing|not recognized|` +
-		`unknown|unrecognized|undefined|not defined|does ?n[o']t exist|refused|timed out|not installed|not permitted|invalid|unsupported|requires?\b|` +
-		`not (?:a )?valid|not provided|not trusted|already in use|format error`)
-	alarm = lazyregexp.New(`(?i)error|exception|fatal|panic|fail|ERR!`)
-	// spoken is a line that a program signs with its name.
-	spoken = lazyregexp.New(`^[a-z][\w.-]*: \S+ \S`)
-	// thrown is an exception's own line, as opposed to the source lines quoted above it.
-	thrown = lazyregexp.New(`^(?:E\s+)?[\w.]*(?:Error|Exception)\b`)
-	// quotedSource is a line of a search result or a listing, which a failed chain may have printed before its error.
-	quotedSource = lazyregexp.New(`^(?:\S+[:-])?\d+[:-](?:\s{2}|\t|[a-z/}])|^\d+\s*[\t|│]`)
-
-	// finding is a line that reports on the code. Mending it is the agent's work, and no mistake.
-	finding = lazyregexp.New(`^--- FAIL|^FAIL(?:ED)?:? \S*(?:::|test_)|^ERROR: test|^FAILED \(|^not ok\b|^panic[:(]|^CONFLICT|^\[FAIL\]|\[(?:build failed|FAIL)\]$|` +
-		`(?i:\bassert(?:ion)?(?:error)?\b|^expect(?:ed:|\()|\b[1-9]\d* (?:failed|failing|failures?|issues?|problems?)\b|^# fail [1-9])|` +
-		`^(?:E\s+)?(?:Syntax|Indentation|Name|Type|Attribute|Key|Value|Index|Reference|Recursion|UnboundLocal|ZeroDivision|NoMethod)Error\b|` +
-		`^\S+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\):)|\berror(?: TS\d+|\[E\d+\])|^\d+:\d+\s+error\b`)
 
 	// speaker is the shell or interpreter that printed the message. It differs from machine to machine.
 	speaker = lazyregexp.New(`^(?:(?:\S*/\S+|-?(?:ba|z|da)?sh|python[\d.]*|\(eval\)):(?: ?(?:line )?\d+:)? |E\s+|Error: |npm (?:ERR!|error) )+`)
@@ -93,12 +73,6 @@ func General(signature string) string {
 	return quotedName.ReplaceAllString(signature, "$1<name>")
 }
 
-// NamesCause reports whether a line says why something could not be done.
-func NamesCause(line string) bool { return cause.MatchString(line) }
-
-// SaysWhatFailed reports whether a line is worded as an error, and is not merely the last that a failed call printed.
-func SaysWhatFailed(line string) bool { return scoreOf(line, false) > plainLine }
-
 // WithoutFileNames masks the whole of each path in a masked line.
 func WithoutFileNames(line string) string {
 	if !strings.Contains(line, "<path>/") {
@@ -107,72 +81,10 @@ func WithoutFileNames(line string) string {
 	return namedPath.ReplaceAllString(line, "<path>")
 }
 
-// readError returns the most telling lines of an error, masked and best first, and whether it reports on the code.
-func readError(output string) (lines []string, isFinding bool) {
-	type scored struct {
-		line  string
-		score int
-	}
+var maskNames = strings.NewReplacer("<path>", " ", "<url>", " ", "<hash>", " ", "<n>", " ", "<name>", " ")
 
-	// Tracebacks end with the cause; compilers and most tools start with it.
-	isTraceback := strings.Contains(output, "Traceback") || strings.Contains(output, "  File \"")
-
-	var candidates []scored
-	for _, line := range edges(output) {
-		line = withoutTaskName(line)
-		isFinding = isFinding || finding.MatchString(line)
-		if !noise.MatchString(line) {
-			candidates = append(candidates, scored{line, scoreOf(line, isTraceback)})
-		}
-	}
-
-	if len(candidates) == 0 {
-		return nil, isFinding
-	}
-
-	best := slices.MaxFunc(candidates, func(a, b scored) int { return a.score - b.score }).score
-	if isTraceback || best <= plainLine {
-		slices.Reverse(candidates)
-	}
-	slices.SortStableFunc(candidates, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-
-	for _, candidate := range candidates {
-		if len(lines) == keptLines || len(lines) > 0 && candidate.score < causeLine {
-			break
-		}
-		if masked := mask(candidate.line); masked != "" && !slices.Contains(lines, masked) {
-			lines = append(lines, masked)
-		}
-	}
-	return lines, isFinding
-}
-
-// How much a line tells, from least to most.
-const (
-	sourceLine = iota
-	plainLine
-	spokenLine
-	alarmLine
-	causeLine
-	thrownLine
-)
-
-func scoreOf(line string, isTraceback bool) int {
-	switch {
-	case quotedSource.MatchString(line):
-		return sourceLine
-	case isTraceback && thrown.MatchString(line):
-		return thrownLine
-	case cause.MatchString(line):
-		return causeLine
-	case alarm.MatchString(line):
-		return alarmLine
-	case spoken.MatchString(line):
-		return spokenLine
-	default:
-		return plainLine
-	}
-}
+// WithoutMasks returns the parts of a signature that every error with it spells out.
+func WithoutMasks(signature string) string { return maskNames.Replace(signature) }
 
 // edges returns the first and the last lines of an output, cleaned.
 func edges(output string) []string {

@@ -24,13 +24,13 @@ const (
 	maxCorrectionBytes = 400
 )
 
-var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|(?:local_|run_)?shell(?:_command)?|exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
+var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|powershell|(?:local_|run_)?shell(?:_command)?|(?:container\.)?exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
 
-// ReadStep reduces a step to its calls and how each ended. Dir is the folder that its run worked in, if known.
-func ReadStep(step client.Step, dir string) model.Move {
+// ReadStep reduces a step to its calls and how each ended. Root, if known, is the folder that paths are made relative to.
+func ReadStep(step client.Step, root string) model.Move {
 	step = Judged(step)
 
-	move := model.Move{Refused: step.Result == client.StepRefused, Correction: model.Shorten(step.Correction, maxCorrectionBytes)}
+	move := model.Move{Refused: step.Result == client.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
 	move.Stopped = step.Result == client.StepStopped
 	if step.Error != "" && !move.Refused {
 		move.Failed = true
@@ -39,14 +39,24 @@ func ReadStep(step client.Step, dir string) model.Move {
 	if len(move.Lines) > 0 {
 		move.Error = WithoutFileNames(move.Lines[0])
 	}
+	if move.Failed && !move.Finding {
+		move.Remedy = remedyIn(step.Error)
+	}
 
 	arguments := argumentsOf(step.Input)
 	if script, isScript := scriptOf(step, arguments); isScript {
 		commands := shell.Parse(model.Shorten(script, maxScriptBytes))
-		readScript(&move, step, commands, dir, workdirOf(arguments))
+		readScript(&move, step, commands, root, within(step.WorkingDir, workdirOf(arguments)))
 	} else if step.Action != "" {
-		readTool(&move, step, arguments, dir)
+		readTool(&move, step, arguments, root)
 	}
+
+	// All that a tool answers when it fails is its error, however that is worded.
+	if culprit := move.Culprit(); culprit != nil && !culprit.Tool {
+		move.Unexplained = !saysWhatFailed(step.Error)
+	}
+
+	noteWhatIsMissing(&move)
 	return move
 }
 
@@ -64,8 +74,8 @@ func scriptOf(step client.Step, arguments map[string]any) (script string, isScri
 		return text, text != "" && shellTool.MatchString(step.Action)
 	}
 
-	// An editor may have a "command" too, but then it has a path.
-	if arguments["path"] != nil {
+	// Other tools may have a "command" too. An editor then has a path, and one that rejects its arguments has run nothing.
+	if arguments["path"] != nil || !mayRunScripts(step.Action) || rejectsArguments.MatchString(model.Shorten(step.Error, maxSignature)) {
 		return "", false
 	}
 	for _, name := range []string{"command", "cmd", "keystrokes"} {
@@ -74,6 +84,22 @@ func scriptOf(step client.Step, arguments map[string]any) (script string, isScri
 		}
 	}
 	return "", false
+}
+
+// scriptRunner matches the name of a tool that is there to run a command, such as run_in_sandbox.
+var scriptRunner = lazyregexp.New(`(?i)shell|bash|terminal|console|exec|command|cmd|run|sandbox|tmux`)
+
+func mayRunScripts(tool string) bool {
+	if strings.HasPrefix(tool, "mcp__") {
+		return shellTool.MatchString(OwnName(tool))
+	}
+	return shellTool.MatchString(tool) || scriptRunner.MatchString(tool)
+}
+
+// OwnName is a tool's name without its server or module.
+func OwnName(tool string) string {
+	parts := strings.Split(tool[strings.LastIndex(tool, ".")+1:], "__")
+	return parts[len(parts)-1]
 }
 
 func workdirOf(arguments map[string]any) string {
@@ -104,11 +130,14 @@ func readScript(move *model.Move, step client.Step, commands []shell.Command, di
 }
 
 func callOf(command shell.Command, dir, workdir string) model.Call {
-	call := model.Call{
-		Words:     keptWords(command.Words, dir),
-		Variables: keptWords(command.Variables, dir),
-		Dir:       folderOf(command.Dir, dir, workdir),
+	call := model.Call{Dir: folderOf(within(workdir, command.Dir), dir), Wrappers: command.Wrappers}
+
+	// A path is spelled from the command's own folder, so that the command can be run again as it is stored.
+	if call.Dir != "" && IsInside(call.Dir) && dir != "" {
+		dir = path.Join(dir, call.Dir)
 	}
+	call.Words = keptWords(command.Words, dir)
+	call.Variables = keptWords(command.Variables, dir)
 
 	call.Head = headOf(call.Words)
 	call.Role = roleOfCommand(command, call.Head)
@@ -130,17 +159,21 @@ func keptWords(words []string, dir string) []string {
 	return kept
 }
 
-// folderOf says where a command ran, relative to its run's folder. Without that, an absolute folder is taken to be the run's own.
-func folderOf(changedTo, dir, workdir string) string {
-	folder := changedTo
-	if !path.IsAbs(folder) && workdir != "" {
-		folder = path.Join(workdir, folder)
+// within returns where a folder is, when it is named from another.
+func within(from, folder string) string {
+	if path.IsAbs(folder) || strings.HasPrefix(folder, "~") || strings.HasPrefix(folder, "$") {
+		return folder
 	}
-	if dir == "" && path.IsAbs(folder) {
+	return path.Join(from, folder)
+}
+
+// folderOf makes a folder relative to the root. Without a root, an absolute folder is taken to be that.
+func folderOf(folder, root string) string {
+	if root == "" && path.IsAbs(folder) {
 		return ""
 	}
 
-	folder = relative(folder, dir)
+	folder = relative(folder, root)
 	if folder == "." {
 		return ""
 	}
@@ -149,7 +182,7 @@ func folderOf(changedTo, dir, workdir string) string {
 
 func readTool(move *model.Move, step client.Step, arguments map[string]any, dir string) {
 	name := model.Shorten(step.Action, maxWordBytes)
-	call := model.Call{Words: []string{name}, Tool: true, Head: name, Arguments: map[string]string{}}
+	call := model.Call{Words: []string{name}, Tool: true, Head: name, Arguments: map[string]string{}, Forms: map[string]model.Form{}}
 
 	if text, isText := step.Input.(string); isText && arguments == nil {
 		arguments = map[string]any{"": text}
@@ -159,6 +192,9 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 		if value := textOf(arguments[argument]); value != "" {
 			call.Arguments[model.Shorten(argument, maxWordBytes)] = model.Shorten(relative(value, dir), maxWordBytes)
 		}
+		if form := formOf(arguments[argument]); form != "" {
+			call.Forms[model.Shorten(argument, maxWordBytes)] = form
+		}
 	}
 
 	call.Role = roleOfTool(name, call.Arguments)
@@ -166,7 +202,7 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 		move.Wrote = Files(&call)
 	}
 	if call.Role != model.Acting {
-		keepOnlyPaths(call.Arguments)
+		keepOnlyPaths(&call)
 	}
 
 	switch {
@@ -178,12 +214,34 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 	move.Calls = []model.Call{call}
 }
 
-func keepOnlyPaths(arguments map[string]string) {
-	for name := range arguments {
-		if !slices.Contains(pathArguments, name) {
-			delete(arguments, name)
+// keepOnlyPaths drops the values of the other arguments of a call that reads, edits or plans. Of a read, their names stay.
+func keepOnlyPaths(call *model.Call) {
+	call.Forms = nil
+	for name := range call.Arguments {
+		switch {
+		case slices.Contains(pathArguments, name):
+		case call.Role == model.Looking:
+			call.Arguments[name] = model.Elided
+		default:
+			delete(call.Arguments, name)
 		}
 	}
+}
+
+func formOf(value any) model.Form {
+	switch v := value.(type) {
+	case []any:
+		return model.ListForm
+	case map[string]any:
+		return model.ObjectForm
+	case float64, json.Number:
+		return model.NumberForm
+	case string:
+		if path.IsAbs(v) && !strings.ContainsAny(v, " \n") {
+			return model.AbsolutePathForm
+		}
+	}
+	return ""
 }
 
 // textOf spells a JSON value. Null is empty.

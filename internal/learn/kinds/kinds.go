@@ -4,6 +4,7 @@ package kinds
 import (
 	"context"
 
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -36,12 +37,24 @@ func Of(l *model.Lesson) kind.Kind {
 	return kind.Usual{}
 }
 
-// FindAll lets each kind add its findings to a search.
-func FindAll(ctx context.Context, search *kind.Search) error {
+// FindAll lets each kind propose its findings to a search, and keeps those that pass the gate.
+func FindAll(ctx context.Context, search *kind.Search) (err error) {
+	if search.Gate, err = backtest.NewGate(ctx, search.Conversations(), search.MinSupport); err != nil {
+		return err
+	}
+
 	for _, k := range all {
+		earlier := len(search.Found)
 		if err := k.Find(ctx, search); err != nil {
 			return err
 		}
+
+		passed := model.Filter(search.Found[earlier:], func(l *model.Lesson) bool {
+			verdict := k.Backtest(l, search.Gate)
+			verdict.WriteInto(l)
+			return verdict.Passes()
+		})
+		search.Found = append(search.Found[:earlier], passed...)
 	}
 	return nil
 }

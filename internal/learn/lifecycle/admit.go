@@ -54,6 +54,8 @@ func (g *Ledger) entry(l *model.Lesson, reason string) (client.Status, string) {
 	switch hazard := Hazard(l); {
 	case l.Approved:
 		return client.Trial, reason
+	case l.Doubt != "" && l.Source != client.FromPerson && hazard == "":
+		return client.Held, reasonToHold(l)
 	case hazard != "":
 		return client.Held, reason + "; it needs approval, because it advises " + hazard
 	case g.settings.Learning.Review && l.Source != client.FromPerson:

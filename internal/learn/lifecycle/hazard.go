@@ -5,6 +5,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -24,7 +25,7 @@ const (
 // It errs on the side of asking, since a held lesson costs a person one look.
 func Hazard(l *model.Lesson) string {
 	for _, action := range l.Actions {
-		if hazard := HazardOfCommand(action); hazard != "" {
+		if hazard := HazardOfCommand(feature.Filled(action)); hazard != "" {
 			return hazard
 		}
 	}

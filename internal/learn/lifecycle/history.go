@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -42,7 +40,8 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 		g.revise(l, client.Candidate, "the runs now support it")
 		return l
 	default:
-		if l.Subject != found.Subject || asManyTasks(historyTasks(found), l) {
+		isUngated := l.Evidence.Backtest == nil && found.Evidence.Backtest != nil
+		if l.Subject != found.Subject || isUngated || asManyTasks(historyTasks(found), l) {
 			g.absorb(l, found)
 		}
 		return l
@@ -54,7 +53,10 @@ func (g *Ledger) storedAs(found *model.Lesson) *model.Lesson {
 	byKey := g.byID[found.Key()]
 	for _, l := range g.Lessons {
 		imported := byKey == nil && l.Source == client.FromImport && l.Status == client.Candidate && l.SameAdvice(found) && l.Covers(found)
-		if imported || l.Verdict != model.ByMerge && sameFinding(l, found) {
+
+		// A withdrawn lesson cannot take on other advice once its own has been tried or approved.
+		isSuperseded := l.Verdict == model.ByHistory && l.Status == client.Candidate && isSettled(l) && !slices.Equal(l.Actions, found.Actions)
+		if imported || l.Verdict != model.ByMerge && !isSuperseded && sameFinding(l, found) {
 			return l
 		}
 	}
@@ -90,6 +92,9 @@ func historyTasks(l *model.Lesson) int {
 // Fewer, as after a sweep, are no reason to forget what more of them showed.
 func asManyTasks(tasks int, l *model.Lesson) bool { return 5*tasks >= 4*historyTasks(l) }
 
+// isSettled reports whether a trial or a person has judged a lesson's advice as it stands.
+func isSettled(l *model.Lesson) bool { return l.Evidence.Trial != nil || l.Approved }
+
 // absorb gives a lesson the evidence of a finding. Its advice and scope follow too, until a trial or a person has judged them.
 func (g *Ledger) absorb(l, found *model.Lesson) {
 	if l.Source == client.FromPerson {
@@ -100,17 +105,14 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 
 	before := *l
 	switch {
-	case l.Evidence.Trial == nil && !l.Approved:
+	case !isSettled(l):
 		l.Actions = found.Actions
 		l.Avoid = found.Avoid
 		l.AgentTypes = found.AgentTypes
 		l.TaskTypes = found.TaskTypes
 		l.When = found.When
 	case slices.Equal(l.Actions, found.Actions) && slices.Equal(l.TaskTypes, found.TaskTypes):
-		l.When.Errors = slices.Concat(l.When.Errors, model.Without(found.When.Errors, l.When.Errors...))
-		l.When.Triggers = found.When.Triggers
-		l.When.Jobs = found.When.Jobs
-		l.When.Cues = found.When.Cues
+		l.When = found.When
 	default:
 		return
 	}
@@ -131,6 +133,8 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	l.Description = found.Description
 	l.Evidence.Metric = found.Evidence.Metric
 	l.Evidence.History = found.Evidence.History
+	l.Evidence.Backtest = found.Evidence.Backtest
+	l.Said = found.Said
 	l.Effectiveness = found.Effectiveness
 	l.Strength = found.Strength
 	l.Prior = found.Prior
@@ -180,48 +184,4 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 func (g *Ledger) withdraw(l *model.Lesson, reason string) {
 	l.Verdict = model.ByHistory
 	g.revise(l, client.Candidate, reason)
-}
-
-// Renew proposes what a search found, and withdraws the learned lessons that it speaks against.
-func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
-	confirmed := map[*model.Lesson]bool{}
-	for _, found := range search.Found {
-		confirmed[g.Propose(found, "found in the runs")] = true
-	}
-
-	for _, l := range g.Lessons {
-		if confirmed[l] || !l.Live() || l.Pinned || l.Source != client.FromExperience {
-			continue
-		}
-		if reason := reasonToWithdraw(l, search); reason != "" {
-			g.withdraw(l, reason)
-			withdrawn++
-		}
-	}
-
-	return withdrawn
-}
-
-func reasonToWithdraw(l *model.Lesson, search *kind.Search) string {
-	for _, ceased := range search.Ceased {
-		if sameFinding(l, ceased.Lesson) {
-			return ceased.Reason
-		}
-	}
-	return kinds.Of(l).ReasonToWithdraw(l, search)
-}
-
-// Anticipate has the recoveries that people wrote told before the calls that are known to hit their errors.
-func (g *Ledger) Anticipate(triggersOf func(*model.Lesson) []model.Trigger) {
-	for _, l := range g.Lessons {
-		if l.Kind != model.Recovery || l.Source != client.FromPerson || !l.Live() {
-			continue
-		}
-
-		triggers := triggersOf(l)
-		if !slices.EqualFunc(triggers, l.When.Triggers, func(a, b model.Trigger) bool { return a.String() == b.String() }) {
-			l.When.Triggers = triggers
-			g.touch(l)
-		}
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -115,29 +114,4 @@ func TestImportingAgainFollowsEdits(t *testing.T) {
 
 	importing("- Keep functions short.\n- Prefer tables in tests.\n")
 	assert.Equal(t, []client.Status{client.Retired, client.Candidate, client.Candidate}, statuses(lint, short, tables))
-}
-
-func TestALessonThatIsNotFoundAgainIsWithdrawn(t *testing.T) {
-	practice := func(command string) *model.Lesson {
-		l := found(command)
-		l.Kind = model.Practice
-		l.Subject = command
-		l.When.Jobs = []model.Job{model.TestJob}
-		l.SupportingExperiences = []string{"run"}
-		return l
-	}
-
-	g := newProject(1).Ledger
-	old := practice("npm test")
-	g.Renew(&kind.Search{Found: []*model.Lesson{old}})
-	g.Admit(10)
-
-	g.Renew(&kind.Search{})
-	assert.Equal(t, client.Trial, old.Status, "runs that were swept are no evidence against it")
-
-	g.Renew(&kind.Search{Found: []*model.Lesson{practice("pnpm test")}})
-	g.Admit(10)
-	assert.Equal(t, "the habit has changed to `pnpm test`", old.Reason)
-	require.Len(t, g.Served(), 1)
-	assert.Equal(t, []string{"pnpm test"}, g.Served()[0].Actions)
 }

@@ -2,15 +2,16 @@ package mining
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Conversation is what an agent did in one context: the turns of a transcript in order, or a run that stands alone.
 type Conversation struct {
-	// Unit names the piece of evidence that it belongs to. Each context of a transcript meets a mistake afresh,
-	// and so counts by itself; other runs count by their task.
+	// Unit names the piece of evidence that it belongs to, which is its task. Subagents and retries are no separate evidence.
 	Unit     string
 	TaskType string
 	Runs     []*Row
@@ -23,8 +24,34 @@ type Step struct {
 	Run *Row
 }
 
+// FolderOf says where in the repository one of the step's calls was made.
+func (s Step) FolderOf(call *model.Call) string { return feature.FolderOf(s.Run.Run, call, s.Run.top) }
+
+// findTops gives each run the top of its repository. Where git could not say, that is the outermost folder around its own
+// in which some run began.
+func (h History) findTops() {
+	begunIn := map[string]bool{}
+	for _, row := range h {
+		begunIn[row.Dir] = row.Dir != feature.Home(row.Dir)
+	}
+
+	for _, row := range h {
+		if row.top = row.Root; row.Root != "" {
+			continue
+		}
+
+		row.top = feature.LikelyTop(row.Dir)
+		for dir := row.top; path.IsAbs(dir) && dir != "/"; dir = path.Dir(dir) {
+			if begunIn[dir] {
+				row.top = dir
+			}
+		}
+	}
+}
+
 // Conversations returns the runs as conversations, oldest first.
 func (h History) Conversations() []*Conversation {
+	h.findTops()
 	rows := slices.SortedFunc(slices.Values(h), func(a, b *Row) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.ID, b.ID))
 	})
@@ -35,7 +62,7 @@ func (h History) Conversations() []*Conversation {
 		key := [2]string{row.Conversation, row.TaskType}
 		c := open[key]
 		if c == nil {
-			c = &Conversation{Unit: cmp.Or(row.Conversation, row.Task), TaskType: row.TaskType}
+			c = &Conversation{Unit: row.Task, TaskType: row.TaskType}
 			all = append(all, c)
 		}
 		if row.Conversation != "" {

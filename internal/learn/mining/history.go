@@ -23,6 +23,8 @@ type Row struct {
 	stratum, task int
 	// age is the share of its task type's runs that are newer.
 	age float64
+	// top is the folder that its repository begins in, once Conversations has found that.
+	top string
 }
 
 // Sample places one of the run's outcomes for a comparison within agent and task type.

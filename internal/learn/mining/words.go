@@ -2,6 +2,7 @@ package mining
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,6 +16,9 @@ func Scoped(l *model.Lesson, rest string) string {
 	var parts []string
 	if len(l.TaskTypes) > 0 {
 		parts = append(parts, "in "+List(asNames(l.TaskTypes)))
+	}
+	if folders := l.When.Folders; len(folders) > 0 && !slices.Contains(folders, ".") {
+		parts = append(parts, "in "+List(asCode(folders)))
 	}
 	if len(l.AgentTypes) > 0 {
 		parts = append(parts, "for "+List(asNames(l.AgentTypes)))
@@ -47,6 +51,14 @@ func asNames(names []string) []string {
 		}
 	}
 	return worded
+}
+
+func asCode(names []string) []string {
+	marked := make([]string, len(names))
+	for i, name := range names {
+		marked[i] = Code(name)
+	}
+	return marked
 }
 
 // List joins names as a sentence does, and counts those past the first few.

@@ -20,9 +20,11 @@ const (
 )
 
 // Briefing returns what a conversation should know from its start: what the user asked for, the most costly traps,
-// and the practices. Their text is at most about the given number of tokens.
-func (c *Catalogue) Briefing(agent string, tokens int) []*model.Lesson {
-	lessons := c.at(c.passing(model.Situation{Agent: agent}, holdsApartFromError))
+// and the practices that agents get wrong at first. Their text is at most about the query's number of tokens.
+func (c *Catalogue) Briefing(q Query) []*model.Lesson {
+	lessons := c.at(c.passing(model.Situation{Agent: q.Agent}, func(l *model.Lesson, s model.Situation) bool {
+		return !q.leavesOut(l) && holdsApartFromError(l, s)
+	}))
 
 	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Kind == model.Correction || l.Pinned && len(l.When.Errors) == 0 })
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool { return !slices.Contains(wishes, l) })
@@ -33,7 +35,7 @@ func (c *Catalogue) Briefing(agent string, tokens int) []*model.Lesson {
 	practices := model.Filter(lessons, func(l *model.Lesson) bool { return l.Kind == model.Practice })
 	slices.SortStableFunc(practices, func(a, b *model.Lesson) int { return cmp.Compare(historyOf(b).Tasks, historyOf(a).Tasks) })
 
-	return within(tokens, slices.Concat(wishes, traps[:min(len(traps), briefedTraps)], practices))
+	return within(q.Briefing, slices.Concat(wishes, traps[:min(len(traps), briefedTraps)], practices))
 }
 
 // historyOf is this project's own evidence or, for a lesson from a repository's file, that which the file claims.
@@ -41,6 +43,8 @@ func historyOf(l *model.Lesson) client.Estimate {
 	switch {
 	case l.Evidence.History != nil:
 		return *l.Evidence.History
+	case l.Evidence.Backtest != nil:
+		return client.Estimate{Tasks: l.Evidence.Backtest.Occasions}
 	case l.Shared != nil:
 		return client.Estimate{Tasks: l.Shared.Tasks}
 	default:
@@ -62,13 +66,13 @@ func within(tokens int, lessons []*model.Lesson) []*model.Lesson {
 	var named []string
 	for _, l := range lessons {
 		size := lineBytes + len(lineOf(l.Public()))
-		if size > room || l.Kind == model.Practice && model.Overlap(l.Actions, named) {
+		if size > room || l.Kind == model.Practice && model.Overlap(commandsOf(l), named) {
 			continue
 		}
 
 		room -= size
 		chosen = append(chosen, l)
-		named = append(named, l.Actions...)
+		named = append(named, commandsOf(l)...)
 	}
 
 	return chosen

@@ -31,7 +31,7 @@ func TestABriefingHasWishesThenTheCostliestTrapsThenPractices(t *testing.T) {
 	}})
 
 	var ids []string
-	for _, l := range catalogue.Briefing("coder", 400) {
+	for _, l := range catalogue.Briefing(recall.Query{Briefing: 400}) {
 		ids = append(ids, l.ID)
 	}
 	assert.Equal(t, []string{"wish", "slow", "frequent", "fair", "test", "lint"}, ids)
@@ -50,7 +50,7 @@ func TestABriefingStaysWithinItsBudget(t *testing.T) {
 		}
 
 		tokens := 1 + random.IntN(1000)
-		briefing := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Briefing("coder", tokens)
+		briefing := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Briefing(recall.Query{Briefing: tokens})
 		assert.LessOrEqual(t, len(recall.Text(model.Public(briefing), tag)), 3*tokens)
 	}
 }

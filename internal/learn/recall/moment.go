@@ -3,6 +3,7 @@ package recall
 import (
 	"slices"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -29,6 +30,8 @@ func momentOf(q Query) *moment {
 // calls reports whether a lesson is to be told now, in a situation whose topic is known.
 func (m *moment) calls(l *model.Lesson, s model.Situation) bool {
 	switch {
+	case m.leavesOut(l):
+		return false
 	case m.Error != "" && len(l.When.Errors) > 0:
 		return m.answersError(l) && holdsApartFromError(l, inScopeOf(l, s))
 	case m.Error != "":
@@ -56,18 +59,43 @@ func holdsApartFromError(l *model.Lesson, s model.Situation) bool {
 	return l.Applies(s)
 }
 
+// leavesOut reports whether the caller has a lesson already, or has no need of it unless it asks.
+func (q *Query) leavesOut(l *model.Lesson) bool {
+	return slices.Contains(q.Except, l.ID) || q.Unasked && l.When.OnRequest && !l.Pinned
+}
+
+// answersError reports whether a lesson is about the error's cause and, if the failed call is known, about that call too.
 func (m *moment) answersError(l *model.Lesson) bool {
-	return feature.Mentions(m.lines, l.When.Errors) || m.Step != nil && m.Step.Failed && !m.Step.Finding && feature.Triggered(m.Step, l.When.Triggers)
+	if m.Step == nil {
+		return feature.Mentions(m.lines, l.When.Errors) && feature.HoldsIn(l.When.Folders, m.Folder)
+	}
+
+	// Which command of a script failed is only a guess, so any of them may be the lesson's.
+	isItsCall := func(call model.Call) bool { return model.Admits(l.When.Commands, call.Head) && m.isInFolder(l, &call) }
+	hasError := feature.Mentions(m.lines, l.When.Errors) || feature.FailsWith(*m.Step, l.When.Errors)
+	return hasError && (len(m.Step.Calls) == 0 || slices.ContainsFunc(m.Step.Calls, isItsCall))
+}
+
+// isInFolder reports whether a call is made where a lesson holds. A caller that says nothing of its folder may be anywhere.
+func (m *moment) isInFolder(l *model.Lesson, call *model.Call) bool {
+	if call.Dir == "" && (m.Folder == "" || call.Tool) {
+		return true
+	}
+	return feature.HoldsIn(l.When.Folders, feature.FolderFrom(call))
 }
 
 // warnsOfStep reports whether a lesson is about the very call that is about to be made.
 func (m *moment) warnsOfStep(l *model.Lesson) bool {
-	if feature.Triggered(m.Step, l.When.Triggers) {
+	isInFolder := func(call *model.Call) bool { return m.isInFolder(l, call) }
+	hasRemedy := len(l.Actions) > 0 || l.Source == client.FromPerson
+	if hasRemedy && slices.ContainsFunc(feature.TriggeredCalls(m.Step, l.When.Triggers), isInFolder) {
 		return true
 	}
 
+	// That some runs ended worse with a call is worth saying, but is no reason to stop it.
+	isSomeonesWish := l.Kind == model.Correction || l.Approved || l.Source == client.FromPerson || l.Source == client.FromImport
 	does := func(action string) bool { return feature.Runs(*m.Step, action) }
-	return kinds.Of(l).WarnsOfAvoided(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
+	return (isSomeonesWish || !m.Unasked) && kinds.Of(l).WarnsOfAvoided(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
 }
 
 // fitsTask reports whether a lesson is worth telling before a task begins.

@@ -82,6 +82,11 @@ type Query struct {
 	ErrorOnly bool
 	// Briefing, if above 0, asks for a conversation's briefing of at most this many tokens.
 	Briefing int
+	// Folder is where the caller is, as a path from the repository's top. It is empty if that is not known.
+	Folder string
+	// Unasked leaves out what the agent would get right by itself, and Except some lessons by their ids.
+	Unasked bool
+	Except  []string
 }
 
 // Via names the kind of recall that a query is.
@@ -101,7 +106,7 @@ func (q Query) Via() client.Via {
 // Recall returns up to k lessons whose conditions hold, best first.
 func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error) {
 	if q.Briefing > 0 {
-		return c.Briefing(q.Agent, q.Briefing), nil
+		return c.Briefing(q), nil
 	}
 
 	places, err := c.matching(q, embed)
@@ -135,13 +140,22 @@ func (c *Catalogue) matching(q Query, embed Embed) ([]int, error) {
 	var fixes []string
 	for _, l := range c.at(places) {
 		if l.Kind == model.Recovery {
-			fixes = append(fixes, l.Actions...)
+			fixes = append(fixes, commandsOf(l)...)
 		}
 	}
 
 	return slices.DeleteFunc(places, func(place int) bool {
-		return c.Lessons[place].Kind == model.Practice && model.Overlap(c.Lessons[place].Actions, fixes)
+		return c.Lessons[place].Kind == model.Practice && model.Overlap(commandsOf(c.Lessons[place]), fixes)
 	}), err
+}
+
+// commandsOf returns a lesson's actions without their placeholders, which differ between a fix and a practice.
+func commandsOf(l *model.Lesson) []string {
+	commands := make([]string, len(l.Actions))
+	for i, action := range l.Actions {
+		commands[i] = feature.WithoutPlaceholders(action)
+	}
+	return commands
 }
 
 // Review returns the lessons that apply to a run, and whether it followed each.
@@ -193,14 +207,19 @@ func (c *Catalogue) passing(s model.Situation, applies func(*model.Lesson, model
 func QueryOf(r client.RecallRequest) Query {
 	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly, Briefing: r.Briefing}
 	q.Text, q.Attributes = feature.Input(r.Input)
+	q.Unasked, q.Except = r.Unasked || r.Briefing > 0, r.Except
+
+	top := cmp.Or(r.RepositoryRoot, feature.LikelyTop(r.WorkingDir))
+	if r.WorkingDir != "" {
+		q.Folder = feature.FolderOf(&model.Run{Dir: r.WorkingDir}, &model.Call{}, top)
+	}
 
 	if r.Step != nil {
 		step := *r.Step
+		step.WorkingDir = cmp.Or(step.WorkingDir, r.WorkingDir)
 		step.Error = cmp.Or(r.Error, step.Error)
-		if output, isText := step.Output.(string); isText && step.Error == "" {
-			feature.Settle(&step, output)
-		}
-		q.Step = new(feature.ReadStep(step, ""))
+		step = feature.Judged(step)
+		q.Step = new(feature.ReadStep(step, top))
 		q.Error = step.Error
 	}
 	return q

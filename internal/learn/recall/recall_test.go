@@ -46,3 +46,74 @@ func TestRecall(t *testing.T) {
 		assert.Len(t, recalled(recall.Query{Situation: model.Situation{Attributes: map[string]string{"os": os}}}, 9), wanted)
 	}
 }
+
+func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
+	const missing = `npm error Missing script: "test"`
+	fix := &model.Lesson{Kind: model.Recovery, Subject: "instead pytest", Pattern: model.Pattern{ID: "fix", Actions: []string{"pytest"}}}
+	fix.When = model.Conditions{
+		Errors: []string{`Missing script: "test"`}, Commands: []string{"npm test"}, Folders: []string{"packages/api"},
+		Triggers: []model.Trigger{{Has: []string{"command npm test"}}},
+	}
+	noFix := &model.Lesson{Kind: model.Recovery, Subject: "warning", Pattern: model.Pattern{ID: "no fix"}, When: fix.When}
+	noFix.When.Errors = []string{"some other error altogether"}
+	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{fix, noFix}})
+
+	for _, c := range []struct {
+		dir, root, command, failure string
+		isTold                      bool
+	}{
+		{"/srv/shop/packages/api", "/srv/shop", "npm test", "", true},
+		{"/srv/shop/packages/api", "", "npm test", "", true},
+		{"/srv/shop", "/srv/shop", "cd packages/api && npm test", "", true},
+		{"", "", "npm test", "", true},
+		{"/srv/shop/packages/web", "/srv/shop", "npm test", "", false},
+		{"/srv/shop", "/srv/shop", "npm test", "", false},
+		{"/srv/shop/packages/api", "/srv/shop", "npm test", missing, true},
+		{"/srv/shop/packages/web", "/srv/shop", "npm test", missing, false},
+		{"/srv/shop/packages/api", "/srv/shop", "npm test", "Error: out of memory", false},
+		{"/srv/shop/packages/api", "/srv/shop", "make all", missing, false},
+	} {
+		request := client.RecallRequest{WorkingDir: c.dir, RepositoryRoot: c.root, Step: &client.Step{Action: "shell", Input: c.command}, Error: c.failure}
+		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
+		require.NoError(t, err)
+		assert.Equal(t, map[bool][]*model.Lesson{true: {fix}}[c.isTold], lessons, "%+v", c)
+	}
+}
+
+func TestWhatAnAgentHasAlreadyIsToldOnlyOnRequest(t *testing.T) {
+	known := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{ID: "known", Actions: []string{"cargo test"}}}
+	known.When = model.Conditions{Jobs: []model.Job{model.TestJob}, OnRequest: true}
+	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{known}})
+
+	count := func(request client.RecallRequest) int {
+		request.Input = map[string]any{"task": "run the tests"}
+		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
+		require.NoError(t, err)
+		return len(lessons)
+	}
+
+	assert.Equal(t, 1, count(client.RecallRequest{}))
+	assert.Zero(t, count(client.RecallRequest{Unasked: true}))
+	assert.Zero(t, count(client.RecallRequest{Briefing: 400}))
+	assert.Zero(t, count(client.RecallRequest{Except: []string{"known"}}))
+}
+
+func TestInstructionsSayALessonOnlyIfTheyHaveItsWholeCommand(t *testing.T) {
+	instructions := recall.NewInstructions("Run `mise run test:e2e`, and\n`cargo   test`.", "```sh\n./mvnw verify\n```\nWe use poetry here.")
+	advising := func(action string) *model.Lesson {
+		return &model.Lesson{Pattern: model.Pattern{Actions: []string{action}}}
+	}
+
+	assert.True(t, instructions.Say(advising("mise run test:e2e <tests>")))
+	assert.True(t, instructions.Say(advising("./mvnw <arguments>")))
+	assert.False(t, instructions.Say(advising("mise run test")))
+
+	withoutFlag := advising("cargo test <tests>")
+	assert.True(t, instructions.Say(withoutFlag))
+	withoutFlag.When.Commands = []string{"cargo test"}
+	assert.False(t, instructions.Say(withoutFlag))
+
+	wish := advising("poetry add")
+	wish.Said = []client.Quotation{{Text: "we use poetry here"}}
+	assert.True(t, instructions.Say(wish))
+}

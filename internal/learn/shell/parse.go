@@ -20,6 +20,8 @@ type Command struct {
 	Words []string
 	// Variables are the assignments made for this command alone, such as CI=1.
 	Variables []string
+	// Wrappers name the programs that it is started through, such as timeout.
+	Wrappers []string
 	// Dir is where the script's earlier `cd` commands led, or empty.
 	Dir string
 	// Writes lists the files that its output is redirected to.
@@ -197,7 +199,7 @@ func (s *splitter) call(node *syntax.CallExpr, at position) {
 }
 
 func (s *splitter) add(words []string, at position) {
-	variables, words := unwrap(words)
+	variables, wrapperNames, words := unwrap(words)
 	if len(words) == 0 {
 		return
 	}
@@ -208,7 +210,7 @@ func (s *splitter) add(words []string, at position) {
 	}
 
 	s.commands = append(s.commands, Command{
-		Words: words, Variables: variables, Dir: s.dir, Writes: at.writes, HereDocument: at.hereDocument,
+		Words: words, Variables: variables, Wrappers: wrapperNames, Dir: s.dir, Writes: at.writes, HereDocument: at.hereDocument,
 		Piped: at.piped, Masked: at.masked, Unseen: at.unseen,
 	})
 	s.follow(words)

@@ -29,8 +29,8 @@ var wrappers = map[string]wrapper{
 	"exec":     {},
 }
 
-// unwrap separates a command's variables from its words, and drops its wrappers.
-func unwrap(words []string) (variables, rest []string) {
+// unwrap separates a command's variables, and the names of its wrappers, from its own words.
+func unwrap(words []string) (variables, wrapperNames, rest []string) {
 	for len(words) > 0 {
 		if assignment.MatchString(words[0]) {
 			variables = append(variables, words[0])
@@ -47,9 +47,10 @@ func unwrap(words []string) (variables, rest []string) {
 		if len(wrapped) == 0 {
 			break
 		}
+		wrapperNames = append(wrapperNames, words[0])
 		words = wrapped
 	}
-	return variables, words
+	return variables, wrapperNames, words
 }
 
 // skip returns what follows the wrapper's own flags and operands.

@@ -54,7 +54,8 @@ func isPortable(l *model.Lesson) bool {
 		program, _, _ := strings.Cut(mention, " ")
 		return program == "cd" || strings.ContainsAny(program, "./") && feature.IsInside(program)
 	})
-	return len(l.TaskTypes) == 0 && len(l.When.Errors) > 0 && !namesFile
+	isGated := l.Evidence.Backtest != nil
+	return isGated && len(l.TaskTypes) == 0 && len(l.When.Errors) > 0 && len(model.Without(l.When.Folders, ".")) == 0 && !namesFile
 }
 
 // distinctRepositories counts projects, except that one repository imported under two names counts once.

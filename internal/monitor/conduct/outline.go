@@ -73,7 +73,7 @@ func Result(run *model.Run) client.RunResult {
 
 // SignatureOf returns the line that a failed step's error is known by, or "" if none says what failed.
 func SignatureOf(step model.Move) string {
-	if len(step.Lines) == 0 || !step.Finding && !feature.SaysWhatFailed(step.Lines[0]) {
+	if len(step.Lines) == 0 || !step.Finding && step.Unexplained {
 		return ""
 	}
 	return step.Lines[0]

@@ -41,18 +41,18 @@ func Propose(project, dir string, patterns []client.Pattern) (entry string, canT
 
 	lines := []string{quote(project) + ":", "  dir: " + quote(dir)}
 	if p := practices[model.InstallJob]; p != nil && slices.Contains(localInstallers, strings.Fields(p.Actions[0])[0]) {
-		lines = append(lines, fmt.Sprintf("  setup: {argv: %s} # lesson %s", argvOf(p.Actions[0]), p.ID))
+		lines = append(lines, fmt.Sprintf("  setup: {argv: %s} # lesson %s", argvOf(commandOf(p)), p.ID))
 	}
 	if p := practices[model.TestJob]; p != nil && takesFiles(p) {
-		lines = append(lines, fmt.Sprintf("  tests: {argv: %s} # lesson %s", argvOf(p.Actions[0], "{tests}"), p.ID))
+		lines = append(lines, fmt.Sprintf("  tests: {argv: %s} # lesson %s", argvOf(commandOf(p), "{tests}"), p.ID))
 	}
 
 	var commands, sensors []string
 	for _, b := range bindings {
 		// A test runner that is given no files runs them all. A linter may not.
 		if p := practices[b.job]; p != nil && (b.job == model.TestJob || !takesFiles(p)) {
-			commands = append(commands, fmt.Sprintf("    %s: {argv: %s, repeatable: true} # lesson %s", b.action, argvOf(p.Actions[0]), p.ID))
-			sensors = append(sensors, fmt.Sprintf("    - {argv: %s, exit: %s}", argvOf(p.Actions[0]), b.fact))
+			commands = append(commands, fmt.Sprintf("    %s: {argv: %s, repeatable: true} # lesson %s", b.action, argvOf(commandOf(p)), p.ID))
+			sensors = append(sensors, fmt.Sprintf("    - {argv: %s, exit: %s}", argvOf(commandOf(p)), b.fact))
 		}
 	}
 
@@ -71,13 +71,13 @@ func isGoModule(dir string) bool {
 // bestPractices returns, by job, the served practice with the most confidence.
 func bestPractices(patterns []client.Pattern) map[model.Job]*client.Pattern {
 	practices := model.Filter(patterns, func(p client.Pattern) bool {
-		return p.Type == client.Practice && p.Status.Served() && len(p.Actions) > 0
+		return p.Type == client.Practice && p.Status.Served() && len(p.Actions) > 0 && !feature.IsPlaceholder(commandOf(&p))
 	})
 	slices.SortStableFunc(practices, func(a, b client.Pattern) int { return cmp.Compare(a.Confidence, b.Confidence) })
 
 	best := map[model.Job]*client.Pattern{}
 	for i, practice := range practices {
-		for _, call := range feature.ReadStep(client.Step{Action: "shell", Input: practice.Actions[0]}, "").Calls {
+		for _, call := range feature.CallsOf(practice.Actions[0]) {
 			best[call.Job] = &practices[i]
 		}
 	}
@@ -85,8 +85,11 @@ func bestPractices(patterns []client.Pattern) map[model.Job]*client.Pattern {
 }
 
 // takesFiles reports whether a practice was only ever seen with files after it.
-func takesFiles(p *client.Pattern) bool {
-	return strings.Contains(cmp.Or(p.PlainDescription, p.Description), "`, followed by ")
+func takesFiles(p *client.Pattern) bool { return feature.IsPlaceholder(p.Actions[0]) }
+
+// commandOf returns a practice's command without the files at its end. Any other placeholder is left for a person to fill in.
+func commandOf(p *client.Pattern) string {
+	return strings.TrimSuffix(strings.TrimSuffix(p.Actions[0], " <tests>"), " <files>")
 }
 
 // argvOf leaves a command line to the shell unless it is only plain words.

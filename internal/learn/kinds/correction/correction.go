@@ -1,6 +1,6 @@
-// Package correction learns standing preferences from what users say against their agents' steps.
+// Package correction proposes standing preferences from what users say against their agents' steps.
 //
-// Most such remarks are about one task, and teach nothing. One that says how things are done is a lesson after one time.
+// Most such remarks are about one task, and teach nothing. One that says how things are done is proposed after one time.
 package correction
 
 import (
@@ -19,8 +19,8 @@ const (
 	prior = 0.85
 	// reach is how many steps around a remark are searched for the command that it is about, and for the one that it led to.
 	reach = 12
-	// A longer prompt sets a task, whatever it begins with.
-	maxPrompt = 300
+	// maxQuotations is how many of the times that a preference was stated are kept with it.
+	maxQuotations = 5
 )
 
 // remark is something that a user said against what an agent did.
@@ -45,13 +45,31 @@ func Find(conversations []*mining.Conversation) []*model.Lesson {
 			}
 
 			lessons = slices.DeleteFunc(lessons, func(old *model.Lesson) bool {
-				return slices.Equal(old.TaskTypes, l.TaskTypes) && (old.Subject == l.Subject || reverses(l, old))
+				isRepeated := old.Subject == l.Subject && slices.Equal(old.TaskTypes, l.TaskTypes)
+				if isRepeated {
+					restate(l, old)
+				}
+				return isRepeated || slices.Equal(old.TaskTypes, l.TaskTypes) && reverses(l, old)
 			})
 			lessons = append(lessons, l)
 		}
 	}
 
 	return lessons
+}
+
+// restate gives a preference the earlier times that it was stated, and the command that was then seen to replace the unwanted one.
+func restate(l, old *model.Lesson) {
+	if len(l.Actions) == 0 || len(old.Actions) > 0 && strings.HasPrefix(old.Actions[0], l.Actions[0]+" ") {
+		l.Actions, l.Type, l.Description = old.Actions, old.Type, old.Description
+	}
+
+	l.Said = append(l.Said, old.Said[:min(len(old.Said), maxQuotations-1)]...)
+	for _, quotation := range l.Said {
+		if !slices.Contains(l.SupportingExperiences, quotation.RunID) {
+			l.SupportingExperiences = append(l.SupportingExperiences, quotation.RunID)
+		}
+	}
 }
 
 // reverses reports whether a lesson asks for the program that an older one advises against.
@@ -63,8 +81,9 @@ func reverses(l, old *model.Lesson) bool {
 func remarksOf(c *mining.Conversation) []remark {
 	var remarks []remark
 	add := func(r remark) {
-		isKnown := slices.ContainsFunc(remarks, func(other remark) bool { return strings.HasPrefix(other.text, model.Shorten(r.text, maxPrompt)) })
-		if r.text != "" && !isKnown {
+		// What a user says on refusing a step is often recorded with the run, and as the next prompt, too.
+		isKnown := slices.ContainsFunc(remarks, func(other remark) bool { return other.text == r.text })
+		if r.text != "" && !isKnown && !r.run.Rewound {
 			r.Conversation = c
 			remarks = append(remarks, r)
 		}
@@ -72,13 +91,15 @@ func remarksOf(c *mining.Conversation) []remark {
 
 	start := 0
 	for i, run := range c.Runs {
-		if i > 0 && len(run.Text) <= maxPrompt && Objects(run.Text) {
-			add(remark{text: run.Text, run: run, from: max(0, start-reach), to: start})
-		}
-
 		end := start + len(run.Steps)
 		for at := start; at < end; at++ {
 			add(remark{text: c.Steps[at].Correction, run: run, from: at, to: at + 1, ofStep: true})
+		}
+
+		for _, typed := range run.Remarks {
+			if at := start + typed.AfterSteps; !typed.IsPrompt || i > 0 && Objects(typed.Text) {
+				add(remark{text: typed.Text, run: run, from: max(0, at-reach), to: at})
+			}
 		}
 		for _, text := range run.Corrections {
 			add(remark{text: text, run: run, from: start, to: end})
@@ -111,6 +132,7 @@ func (r remark) lesson() *model.Lesson {
 	l.TaskTypes = mining.TypeScope(r.TaskType)
 	l.Evidence.Metric = client.Corrections
 	l.When.Jobs = feature.JobsAskedFor(p.text + " " + avoided)
+	l.Said = []client.Quotation{{RunID: r.run.ID, Text: p.text}}
 	mining.Credit(l, []*mining.Row{r.run})
 
 	if avoided != "" {
@@ -143,7 +165,7 @@ func describe(p preference, avoided, advised string) string {
 func (r remark) avoided(p preference) (command string, at int) {
 	for at := r.to - 1; at >= r.from; at-- {
 		for _, call := range slices.Backward(r.Steps[at].Calls) {
-			if named := rejectedPart(p, &call); named != "" {
+			if named := rejectedPart(p, &call); named != "" && p.rejectsOnly(call.Words) {
 				return named, at
 			}
 		}
@@ -151,7 +173,7 @@ func (r remark) avoided(p preference) (command string, at int) {
 
 	// "We use poetry here" names only what is wanted, and is about the command that was stopped.
 	wants, _, _ := strings.Cut(p.wants(), " ")
-	if p.contrasts || wants == "" && !p.needsStep || p.selfEvident && strings.Contains(p.text, " before ") {
+	if p.contrasts || wants == "" && (!p.needsStep || !p.rejectsOnly(nil)) || p.selfEvident && strings.Contains(p.text, " before ") {
 		return "", r.to - 1
 	}
 

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
@@ -30,6 +32,7 @@ func TestAStandingPreferenceIsALessonAfterOneTime(t *testing.T) {
 		"Do not run `git push --force`. The user said: \"never force push\".":                  {"git push --force origin work ?? never force push"},
 		"Do not run `git push main`. The user said: \"Never push to main\".":                   {"git push origin main ?? Never push to main!"},
 		"Do not run `terraform apply`. The user said: \"never run that yourself\".":            {"terraform apply ?? stop, never run that yourself"},
+		"The user said: \"never commit the lock file\".":                                       {"git commit -am x ?? never commit the lock file"},
 		"The user said: \"always run the linter before you commit\".":                          {"git commit -m x ?? always run the linter before you commit"},
 		"The user said: \"From now on, put new tests beside the code that they are testing\".": {`Write {"file_path": "t/a.rb"} ?? From now on, put new tests beside the code that they are testing`},
 	} {
@@ -45,6 +48,12 @@ func TestARemarkAboutOneTaskIsNone(t *testing.T) {
 		"pip install x ?? use version 2 for now",
 		"make lint ?? never mind, go on",
 		"make deploy ?? do we always deploy on Fridays?",
+		"pip install x ?? always use pip3 until the demo",
+		"make test ?? Never seen that error before.",
+		"make test ?? Always fails on the second click",
+		"make test ?? No, we never got the email.",
+		"npm ci ?? The page says: always use yarn",
+		"npm ci ?? no\n```\nNever use npm.\n```\nis that old?",
 		"mkdir docs ?? use a comment for the plan",
 		"make seed ?? use the small fixture instead of the big one",
 		`Edit {"file_path": "a.go"} ?? use a switch instead of these ifs`,
@@ -77,4 +86,36 @@ func TestTheLaterPreferenceStands(t *testing.T) {
 
 	require.Len(t, lessons, 1)
 	assert.Equal(t, []string{"npm"}, lessons[0].Actions)
+}
+
+func TestWordsCountWhereverTheyWereTypedUnlessTheyWereRewound(t *testing.T) {
+	e := learntest.Experience(1, "npm install dayjs", "pnpm add dayjs")
+	e.Context.Remarks = []client.Remark{{Text: "Always use pnpm, never npm.", AfterSteps: 1}}
+	assert.Equal(t, []string{"Use `pnpm add`, not `npm install`. The user said: \"Always use pnpm, never npm\"."}, descriptions(mining.NewHistory([]*model.Run{feature.Derive(e)})))
+
+	e.Context.Rewound = true
+	assert.Empty(t, descriptions(mining.NewHistory([]*model.Run{feature.Derive(e)})))
+}
+
+func TestOnlyWhatFollowedConfirmsAPreference(t *testing.T) {
+	for _, c := range []struct {
+		steps   []string
+		outcome backtest.Outcome
+	}{
+		{[]string{"pip install httpx ?? we use poetry here", "poetry add httpx"}, backtest.Serve},
+		{[]string{"git push --force ?? never force push", "git push"}, backtest.Serve},
+		{[]string{"pip install httpx ?? we use poetry here"}, backtest.Hold},
+		{[]string{"pip install httpx ?? we use poetry here", "poetry add httpx !! poetry: command not found"}, backtest.Hold},
+		{[]string{"pip install httpx ?? we use poetry here", "poetry add httpx", "pip install rich"}, backtest.Hold},
+		{[]string{"git commit -am x ?? never commit the lock file", "git commit -m x"}, backtest.Hold},
+	} {
+		conversations := learntest.History(c.steps).Conversations()
+		gate, err := backtest.NewGate(t.Context(), conversations, 3)
+		require.NoError(t, err)
+
+		lessons := correction.Find(conversations)
+		require.Len(t, lessons, 1)
+		assert.Equal(t, c.outcome, gate.TestPreference(lessons[0]).Outcome, c.steps)
+		assert.Equal(t, "run-0", lessons[0].Said[0].RunID)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -16,6 +17,11 @@ type Kind struct{ kind.Usual }
 func (Kind) Find(_ context.Context, search *kind.Search) error {
 	search.Found = append(search.Found, Find(search.Conversations())...)
 	return nil
+}
+
+// Backtest serves only a preference that what followed confirms.
+func (Kind) Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict {
+	return gate.TestPreference(l)
 }
 
 // ReasonToWithdraw lets a later remark replace an earlier one.

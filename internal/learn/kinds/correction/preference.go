@@ -1,31 +1,41 @@
 package correction
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // maxSentence bounds a preference. A longer sentence explains one task.
 const maxSentence = 200
 
+// orders are the verbs with which people tell an agent how to work.
+const orders = `add|amend|apply|ask|avoid|branch|build|bump|call|change|check|clean|commit|confirm|create|delete|deploy|disable|do|document|drop|edit|` +
+	`fetch|fill|fix|follow|force|format|generate|hard-?code|ignore|import|include|install|keep|leave|lint|log|make|mention|merge|mock|modify|name|open|` +
+	`pass|pin|prefer|prefix|publish|pull|push|put|read|rebase|remove|rename|reply|respond|return|run|set|show|sign|skip|squash|stage|start|tell|test|` +
+	`touch|update|use|validate|verify|wait|wrap|write`
+
 var (
 	sentenceEnd = lazyregexp.New(`[.!?]+(?:\s+|$)|\n+`)
 	// opening is what people say before they come to the point.
 	opening = lazyregexp.New(`(?i)^(?:(?:no+|nope|stop|wait|hey|hm+|oh|ok(?:ay)?|actually|please|and|also|but|note|remember|fyi|btw|again)\b[\s,:;!—–-]*)+`)
 
-	// standing is the wording of a preference that outlasts its task.
-	standing = lazyregexp.New(`(?i)^(?:always|never|don'?t ever|do not ever|from now on|going forward|in (?:the )?future|in this (?:repo|project|codebase)\w*|` +
-		`(?:you|we) (?:should |must )?(?:always|never)|this (?:repo|project|codebase)\w* (?:uses|is managed))\b|` +
-		`\b(?:from now on|wherever (?:we can|possible)|as a rule)\W*$|[;—–] (?:always|never) `)
+	// standing is the wording of a preference that outlasts its task. "Always" and "never" count only before a verb
+	// that gives an order, since "never seen that" and "always fails" describe a bug.
+	standing = lazyregexp.New(`(?i)(?:^|[;—–] )(?:(?:you|we) (?:should |must )?)?(?:always|never|don'?t ever|do not ever) (?:` + orders + `)\b|` +
+		`^(?:from now on|going forward|in (?:the )?future|in this (?:repo|project|codebase)\w*|this (?:repo|project|codebase)\w* (?:uses|is managed))\b|` +
+		`\b(?:from now on|wherever (?:we can|possible)|as a rule)\W*$`)
 	// custom is the wording of how things are done, which is a preference only if it is about the step at hand.
 	custom = lazyregexp.New(`(?i)(?:^|[,;:—–-] |because )(?:we|i) (?:only |don'?t |do not |never )?(?:use|prefer|run)\b|` +
 		`\b(?:in|for) this (?:repo|project|codebase)|\b(?:use|run) .* here\W*$`)
 	// contrast names one thing to use and another not to.
 	contrast = lazyregexp.New(`(?i)\b(?:use|run|prefer)\b.*\b(?:not|instead of|rather than|over)\b|\b(?:don'?t|do not) (?:use|run)\b.*\b(?:use|run)\b`)
 
-	// passing marks a remark about one task.
-	passing = lazyregexp.New(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|this once|never ?mind|` +
+	// passing marks a remark about one task, or one that names its own end.
+	passing = lazyregexp.New(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|this once|never ?mind|tonight|tomorrow|` +
+		`until|till|for the (?:time being|rest of|next|demo)|temporarily|while (?:i|we|the|it)|this (?:week|month|sprint|session|morning|afternoon)|` +
 		`(?:this|that|these|those) (?:one|branch|pr|commit|change|file|function|test|task|case|step|run|ticket|issue)s?)\b`)
 	// pointing marks a sentence that means nothing without the step that it was said of.
 	pointing = lazyregexp.New(`(?i)\b(?:do|run|use|touch|try) (?:that|this|it|those|them)\b`)
@@ -91,25 +101,43 @@ func (p preference) wants() string {
 	return ""
 }
 
-// rejects reports whether a preference names a word among what it does not want.
-func (p preference) rejects(word string) bool {
+// rejected returns the words with which a preference names what it does not want, up to the next clause.
+func (p preference) rejected() []string {
 	at := rejection.FindStringIndex(p.text)
 	if at == nil {
-		return false
+		return nil
 	}
 
-	// The rejection ends where the next clause begins.
 	clause := p.text[at[1]:]
-	if end := strings.IndexAny(clause, ",;—–"); end >= 0 {
-		clause = clause[:end]
+	if end := endOfClause.FindStringIndex(clause); end != nil {
+		clause = clause[:end[0]]
 	}
 
-	for named := range strings.FieldsSeq(clause) {
-		if strings.EqualFold(strings.Trim(named, "`'\".:!()"), word) {
-			return true
-		}
+	var words []string
+	for word := range strings.FieldsSeq(strings.ToLower(clause)) {
+		words = append(words, strings.Trim(word, "`'\".:!()"))
 	}
-	return false
+	return words
+}
+
+var (
+	endOfClause = lazyregexp.New(`[,;—–]| - | (?:because|since|as it|and|but|use) `)
+	// filler is a word that says nothing about which calls are meant.
+	filler = lazyregexp.New(`^(?:|use|using|run|running|call|do|ever|the|a|to|with|on|in|for|it|that|this|those|them|here|again|yourself|directly|anymore|please|` +
+		`repo|repository|project|codebase|command|flag|from|now|plain|bare|just|anything)$`)
+)
+
+// rejects reports whether a preference names a word among what it does not want.
+func (p preference) rejects(word string) bool {
+	return slices.Contains(p.rejected(), strings.ToLower(word))
+}
+
+// rejectsOnly reports whether all that a preference rules out is in a command's words. "Never commit the lock file" is not about `git commit`.
+func (p preference) rejectsOnly(words []string) bool {
+	command := strings.ToLower(strings.Join(words, " "))
+	return !slices.ContainsFunc(p.rejected(), func(word string) bool {
+		return !filler.MatchString(word) && !feature.HasWord(command, word) && !feature.HasWord(command, "--"+word)
+	})
 }
 
 // objection is how a prompt begins when it corrects what the agent has just done.

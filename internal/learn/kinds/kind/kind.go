@@ -5,13 +5,16 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Kind is how one kind of lesson is found, matched, measured and worded. A kind embeds Usual, and defines what differs.
 type Kind interface {
-	// Find adds all that the runs teach to a search, with descriptions, whether it is known already or not.
+	// Find proposes all that the runs seem to teach to a search, with descriptions, whether it is known already or not.
 	Find(ctx context.Context, search *Search) error
+	// Backtest puts a learned lesson to the gate, whether it has just been found or was stored long ago.
+	Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict
 	// ReasonToWithdraw is asked about a learned lesson that a search did not find again. It returns "" if the lesson stays.
 	ReasonToWithdraw(l *model.Lesson, search *Search) string
 
@@ -48,6 +51,9 @@ type Usual struct{}
 
 // Find finds nothing, as for a kind that people write.
 func (Usual) Find(context.Context, *Search) error { return nil }
+
+// Backtest passes a lesson whose own test is a comparison of outcomes, or a trial.
+func (Usual) Backtest(*model.Lesson, *backtest.Gate) backtest.Verdict { return backtest.Verdict{} }
 
 // ReasonToWithdraw lets a lesson stay.
 func (Usual) ReasonToWithdraw(*model.Lesson, *Search) string { return "" }

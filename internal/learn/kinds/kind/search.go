@@ -2,6 +2,7 @@ package kind
 
 import (
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -18,21 +19,14 @@ type Search struct {
 	Level float64
 
 	Found      []*model.Lesson
-	Ceased     []Ceased
 	NearMisses []client.NearMiss
 	// Tests counts the statistical tests that were made.
 	Tests int
-	// TriggersOf returns the calls that are known to hit a lesson's errors.
-	TriggersOf func(*model.Lesson) []model.Trigger
+	// Gate is set before the first kind has its turn.
+	Gate *backtest.Gate
 
 	conversations []*mining.Conversation
 	runIDs        map[string]bool
-}
-
-// Ceased is a finding that was true once, and that the latest runs show to be over.
-type Ceased struct {
-	*model.Lesson
-	Reason string
 }
 
 // Conversations returns the runs, joined by the contexts that they shared.

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
+	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -28,11 +30,17 @@ func (Kind) Find(_ context.Context, search *kind.Search) error {
 	return nil
 }
 
+// Backtest checks that the command ran as it is spelled, and still runs.
+func (Kind) Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict {
+	return gate.TestPractice(l)
+}
+
 // ReasonToWithdraw follows the habit.
 func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
 	for _, found := range search.Found {
-		if found.Kind == model.Practice && slices.Equal(found.When.Jobs, l.When.Jobs) && slices.Equal(found.TaskTypes, l.TaskTypes) {
-			return "the habit has changed to " + mining.Code(found.Actions[0])
+		isForSameJob := len(l.When.Jobs) > 0 && slices.Equal(found.When.Jobs, l.When.Jobs)
+		if found.Kind == model.Practice && isForSameJob && slices.Equal(found.TaskTypes, l.TaskTypes) {
+			return "the habit is now " + mining.Code(found.Actions[0])
 		}
 	}
 
@@ -42,12 +50,16 @@ func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
 	return ""
 }
 
-// FitsTask lets a practice wait for a task that names its job.
-func (Kind) FitsTask(_ *model.Lesson, task kind.Task) bool { return !task.HasText }
+// FitsTask lets a practice wait for a task that names its job, or its command.
+func (Kind) FitsTask(l *model.Lesson, task kind.Task) bool {
+	return !task.HasText && len(l.When.Jobs) > 0
+}
 
 // Concerns is true of a run that did the practice's job, in whatever way.
 func (Kind) Concerns(l *model.Lesson, run *model.Run) bool {
-	doesJob := func(call model.Call) bool { return slices.Contains(l.When.Jobs, call.Job) }
+	doesJob := func(call model.Call) bool {
+		return slices.Contains(l.When.Jobs, call.Job) || feature.Does(&call, l.Actions[0])
+	}
 	return slices.ContainsFunc(run.Steps, func(step model.Move) bool { return slices.ContainsFunc(step.Calls, doesJob) })
 }
 

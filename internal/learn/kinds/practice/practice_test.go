@@ -38,7 +38,7 @@ func TestEachJobGetsAWholeCommand(t *testing.T) {
 
 func TestOneTasksArgumentsAreLeftOut(t *testing.T) {
 	_, found := find(practice.Options{}, learntest.Repeat(4, "bundle exec rspec spec/part#_spec.rb:1#"))
-	assert.Equal(t, []string{"Run the tests with `bundle exec rspec`, followed by the tests to run. That worked in 4 tasks."}, found)
+	assert.Equal(t, []string{"Run the tests with `bundle exec rspec <tests>`. That worked in 4 tasks."}, found)
 }
 
 func TestWhatIsNoPractice(t *testing.T) {
@@ -48,6 +48,7 @@ func TestWhatIsNoPractice(t *testing.T) {
 		"it is a scratch script":  {"cat > test_it.py <<EOF\nx\nEOF", "python test_it.py"},
 		"it adds one package":     {"npm install left-pad"},
 		"it ran somewhere else":   {"cd /tmp/other && make test"},
+		"it only checks a format": {"cargo fmt --check"},
 		"it only asks for a help": {"pytest --help"},
 	} {
 		_, found := find(practice.Options{}, learntest.Repeat(6, steps...))
@@ -70,4 +71,34 @@ func TestWhatTheUserRuledOutIsNoPractice(t *testing.T) {
 	ruledOut := &model.Lesson{Pattern: model.Pattern{Avoid: []string{"pip install"}}}
 	_, found := find(practice.Options{Against: []*model.Lesson{ruledOut}}, learntest.Repeat(5, "pip install -e ."))
 	assert.Empty(t, found)
+}
+
+func TestEachToolchainHasItsJobs(t *testing.T) {
+	for command, job := range map[string]model.Job{
+		"mvn -q clean verify": model.TestJob, "make check": model.TestJob, "./gradlew :app:testDebugUnitTest": model.TestJob,
+		"./gradlew spotlessApply": model.FormatJob, "./gradlew assemble": model.BuildJob, "cargo check": model.TypeCheckJob,
+	} {
+		lessons, _ := find(practice.Options{}, learntest.Repeat(3, command))
+		if assert.Len(t, lessons, 1, command) {
+			assert.Equal(t, []model.Job{job}, lessons[0].When.Jobs, command)
+		}
+	}
+}
+
+func TestAPracticeIsVolunteeredOnlyWhereAgentsStumble(t *testing.T) {
+	lessons, _ := find(practice.Options{}, learntest.Repeat(6, "cargo test !! assertion failed", "cargo test"))
+	assert.True(t, lessons[0].When.OnRequest)
+
+	lessons, _ = find(practice.Options{}, learntest.Repeat(4, "just test"), learntest.Repeat(2, "make test !! No rule to make target 'test'", "just test"))
+	assert.False(t, lessons[0].When.OnRequest)
+}
+
+func TestAPartOfAJobMayHaveItsOwnCommand(t *testing.T) {
+	_, found := find(practice.Options{}, learntest.Repeat(6, "npm test", "npm run test:e2e", "npm run sync-locales"))
+
+	assert.Equal(t, []string{
+		"Run the tests with `npm test`. That worked in 6 tasks.",
+		"Run the tests (e2e) with `npm run test:e2e`. That worked in 6 tasks.",
+		"This repository has the command `npm run sync-locales`. It worked in 6 tasks.",
+	}, found)
 }

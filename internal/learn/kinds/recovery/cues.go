@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -12,7 +13,7 @@ import (
 
 const (
 	// A word is a cue if at least minCueRate of the tasks that have it hit the error, which is minCueLift times as many as of all tasks.
-	minCueRate, minCueLift = 0.15, 3
+	minCueRate, minCueLift = 0.25, 3
 	// cueLevel is the chance that an error with no cues gets one.
 	cueLevel = 0.01
 	maxCues  = 8
@@ -63,11 +64,11 @@ func (t *texts) add(c *mining.Conversation) {
 
 // unitsIn counts the units of a claim's task types, whether they hit its error or not. It leaves out those that were told
 // the advice, or a warning that works would seem to be no longer needed.
-func (t *texts) unitsIn(c *claim, advice []string) int {
+func (t *texts) unitsIn(c *claim) int {
 	all := 0
-	for _, taskType := range c.taskTypes() {
+	for _, taskType := range c.seenIn() {
 		for _, advised := range t.of(taskType).units {
-			if !model.Overlap(advised, advice) {
+			if !model.Overlap(advised, c.draft.Actions) {
 				all++
 			}
 		}
@@ -77,9 +78,10 @@ func (t *texts) unitsIn(c *claim, advice []string) int {
 
 // cuesFor returns the words of a task that make a claim's error likely.
 func (t *texts) cuesFor(c *claim) []string {
+	// A conversation and its subagents share their words, and so give one text.
 	hitTexts := map[string]bool{}
-	for _, e := range c.episodes {
-		hitTexts[e.step().Run.Text] = true
+	for _, episodes := range model.GroupBy(c.Episodes, func(e *episode.Episode) string { return e.Unit }) {
+		hitTexts[episodes[0].Step().Run.Text] = true
 	}
 
 	hitsWith := map[string][]string{}
@@ -89,7 +91,7 @@ func (t *texts) cuesFor(c *claim) []string {
 		}
 	}
 
-	taskTypes := c.taskTypes()
+	taskTypes := c.seenIn()
 	all := 0
 	for _, taskType := range taskTypes {
 		all += len(t.of(taskType).texts)
@@ -127,4 +129,9 @@ func (t *texts) cuesFor(c *claim) []string {
 	}
 
 	return cues
+}
+
+// seenIn returns the task types in which a claim's error occurred.
+func (c *claim) seenIn() []string {
+	return model.SortedKeys(model.GroupBy(c.Episodes, func(e *episode.Episode) string { return e.TaskType }))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -15,11 +16,7 @@ type Kind struct{ kind.Usual }
 
 // Find adds the mistakes that recur, with their fixes.
 func (Kind) Find(ctx context.Context, search *kind.Search) error {
-	miner, err := NewMiner(ctx, search.Conversations(), search.MinSupport)
-	if err != nil {
-		return err
-	}
-	findings, err := miner.Find(ctx)
+	findings, err := minerOn(search.Gate, search.Conversations()).Find(ctx)
 	if err != nil {
 		return err
 	}
@@ -34,11 +31,12 @@ func (Kind) Find(ctx context.Context, search *kind.Search) error {
 
 	search.Found = append(search.Found, lessons...)
 	search.NearMisses = append(search.NearMisses, nearMisses...)
-	search.TriggersOf = miner.Anticipate
-	for _, l := range findings.Ceased {
-		search.Ceased = append(search.Ceased, kind.Ceased{Lesson: l, Reason: "the error has stopped: the calls that used to fail now work"})
-	}
 	return nil
+}
+
+// Backtest tries the fix on every stored failure with its error.
+func (Kind) Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict {
+	return gate.TestFix(l).Verdict
 }
 
 // ReasonToWithdraw leaves a fix that a person or a trial has confirmed.

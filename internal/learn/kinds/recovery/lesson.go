@@ -2,246 +2,136 @@ package recovery
 
 import (
 	"math"
+	"path"
 	"slices"
-	"strings"
-	"unicode"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-const (
-	// forewarnUnits is the least number of units from which "most tasks hit this" is concluded.
-	forewarnUnits = 5
-	maxSignatures = 8
-)
+// forewarnConversations is in how many conversations an error must have occurred to be worth a word before any call.
+const forewarnConversations = 5
 
-// lesson writes a claim out.
+// lesson completes a claim's draft with its evidence, its wording, and the tasks before which it is told.
 func (m *Miner) lesson(c *claim) *model.Lesson {
-	l := &model.Lesson{Kind: model.Recovery, Subject: c.subject()}
+	l := c.draft
 	l.Type = client.FailureAvoidance
 	l.Status = client.Candidate
 	l.Source = client.FromExperience
-	if taskTypes := c.taskTypes(); !slices.Contains(taskTypes, "") {
-		l.TaskTypes = taskTypes
-	}
+	c.WriteInto(l)
 
-	l.When = m.conditions(c)
-	if len(c.sightings) > 0 {
-		l.Actions = []string{c.action()}
-	}
-	l.Avoid = c.avoided(l)
+	l.When.Errors = c.withEveryWording()
+	l.When.Forewarn = c.Record.Occasions >= forewarnConversations && 2*c.Record.Occasions > m.texts.unitsIn(c)
+	l.When.Cues = m.texts.cuesFor(c)
+	l.When.Jobs = c.failingJobs()
+	l.Avoid = c.avoided()
 
-	occurred := units(c.episodes)
-	l.When.Forewarn = occurred >= forewarnUnits && 2*occurred > m.texts.unitsIn(c, l.Actions)
+	// An agent reads the remedy in the error itself, so such a lesson is of use only if it can come first.
+	suggested := model.Filter(c.Sightings, (*episode.Sighting).IsSuggested)
+	l.When.OnRequest = 2*len(suggested) > len(c.Sightings) && len(c.Triggers) == 0 && c.Record.Occasions < forewarnConversations
 
 	c.weigh(l)
-	l.Description = mining.Scoped(l, c.describe(l))
+	l.Description = mining.Scoped(l, c.describe())
 	return l
 }
 
-// conditions says when a claim is told: after its error, before the calls that would hit it, and before the tasks that would make those.
-func (m *Miner) conditions(c *claim) model.Conditions {
-	when := model.Conditions{
-		Errors:   c.signatures[:min(len(c.signatures), maxSignatures)],
-		Triggers: m.usage.triggersFor(c),
-		Cues:     m.texts.cuesFor(c),
+// withEveryWording adds to a missing file's line the words in which tools have said so, if they name that file or the right one.
+func (c *claim) withEveryWording() []string {
+	signatures := c.draft.When.Errors
+	if !c.isAboutFile() {
+		return signatures
 	}
 
-	// A task that asks for a job is warned if the plain command for that job fails.
-	for _, e := range c.episodes {
-		plain := func(t model.Trigger) bool { return len(t.Has) == 1 && feature.Fits(t, feature.Marks(e.failed), nil) }
-		if job := e.failed.Job; job != "" && !slices.Contains(when.Jobs, job) && slices.ContainsFunc(when.Triggers, plain) {
-			when.Jobs = append(when.Jobs, job)
+	for _, e := range c.Episodes {
+		line := e.Step().Lines[0]
+		for _, text := range slices.Backward(feature.Wordings(line)) {
+			isTelling := feature.HasWord(text, path.Base(e.Step().MissingFile)) || feature.HasWord(text, path.Base(c.Sightings[0].What))
+			if isTelling && len(signatures) < maxSignatures && !feature.Mentions(feature.Forms(line), signatures) {
+				signatures = append(signatures, text)
+			}
 		}
 	}
-	return when
+	return signatures
+}
+
+func (c *claim) isAboutFile() bool {
+	return len(c.Sightings) > 0 && c.Sightings[0].Shape == episode.Renamed
+}
+
+// alwaysFails reports whether every call like an episode's fails, and not only some that have more in common.
+func (c *claim) alwaysFails(e *episode.Episode) bool {
+	return len(c.Sightings) == 0 || slices.ContainsFunc(c.Triggers, func(t model.Trigger) bool {
+		isPlain := len(t.Has) == 1 || feature.IsFlag(e.Absent())
+		return isPlain && feature.Fits(t, feature.Marks(e.Failed), nil)
+	})
+}
+
+// failingJobs returns the jobs whose plain command fails. A task that asks for one is warned.
+func (c *claim) failingJobs() []model.Job {
+	var jobs []model.Job
+	for _, e := range c.Episodes {
+		if job := e.Failed.Job; job != "" && !slices.Contains(jobs, job) && !feature.IsFlag(e.Absent()) && c.alwaysFails(e) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
 }
 
 // avoided names what the lesson advises against: a missing file, or the commands that do not work here at all.
-func (c *claim) avoided(l *model.Lesson) []string {
-	if file := c.episodes[0].missingFile; file != "" && (len(c.sightings) == 0 || c.sightings[0].shape == renamed) {
-		return []string{knownAs(file)}
+func (c *claim) avoided() []string {
+	if c.isAboutFile() {
+		return []string{feature.KnownAs(c.Sightings[0].Episode.Step().MissingFile)}
 	}
-	if len(c.sightings) > 0 && c.sightings[0].shape != replaced {
+	if len(c.Sightings) > 0 && c.Sightings[0].Shape != episode.Replaced {
 		return nil
 	}
 
 	var avoid []string
-	for _, e := range c.episodes {
-		for _, trigger := range l.When.Triggers {
-			if name := e.subject(); c.isPlain(trigger) && !slices.Contains(avoid, name) && feature.Fits(trigger, feature.Marks(e.failed), nil) {
-				avoid = append(avoid, name)
-			}
-		}
+	for _, e := range model.Filter(c.Episodes, c.alwaysFails) {
+		avoid = append(avoid, c.subjectOf(e))
 	}
-	return model.Without(model.Set(avoid...), l.Actions...)
+	return model.Without(model.Set(avoid...), c.draft.Actions...)
 }
 
-// subject names the failed call as briefly as its error allows.
-func (e *episode) subject() string {
-	switch {
-	case e.isProgramAbsent():
-		return e.absent
-	case e.failed.Role == model.Trying:
-		return e.failed.Words[0]
-	case e.absent != "" && !hasWord(e.failed.Head, e.absent):
-		return e.failed.Head + " " + e.absent
-	default:
-		return e.failed.Head
-	}
-}
-
-// weigh fills in the evidence: how often the fix worked, and how many steps it took to find.
+// weigh fills in the evidence: how often the fix worked, and how many steps agents took to find it.
 func (c *claim) weigh(l *model.Lesson) {
-	occurred := units(c.episodes)
-	fixed := unitsOf(c.sightings)
+	l.Evidence.Metric = client.StepsLost
+	l.Effectiveness = mining.Round(float64(c.Record.Worked) / float64(c.Record.Occasions))
+	l.Strength = math.Sqrt(float64(c.Record.Occasions + 3*c.Record.Worked))
+	l.Prior = stats.SightingConfidence(c.Record.Worked)
 
-	var lost []float64
-	var rows []*mining.Row
-	for _, x := range c.sightings {
-		lost = append(lost, float64(x.at-x.episode.at))
-		rows = append(rows, x.episode.step().Run)
+	examples := c.Episodes
+	if len(c.Sightings) > 0 {
+		examples = episode.Episodes(c.Sightings)
+		l.Evidence.History = new(c.stepsLost())
 	}
 
-	// With no fix, what a warning saves is the failed step.
-	if len(c.sightings) == 0 {
-		for _, e := range c.episodes {
-			lost = append(lost, 1)
-			rows = append(rows, e.step().Run)
-		}
+	var rows []*mining.Row
+	for _, e := range examples {
+		rows = append(rows, e.Step().Run)
 	}
 	mining.Credit(l, rows)
+}
+
+func (c *claim) stepsLost() model.Estimate {
+	var lost []float64
+	for _, s := range c.Sightings {
+		lost = append(lost, float64(s.At-s.Episode.At))
+	}
 
 	// Steps are whole numbers, so a few tasks that agree are not as exact as they look.
 	deviation := 0.5
 	if len(lost) > 1 {
 		deviation = max(deviation, stat.StdDev(lost, nil))
 	}
-	saved := stats.Comparison{Effect: stat.Mean(lost, nil), SE: stat.StdErr(deviation, float64(len(lost))), Tasks: occurred}
-	low, high := saved.Interval()
 
-	l.Evidence = client.Evidence{Metric: client.StepsLost, History: new(mining.Estimate(client.StepsLost, saved, max(0, low), high))}
-	l.Effectiveness = mining.Round(float64(fixed) / float64(occurred))
-	l.Strength = math.Sqrt(float64(occurred + 3*fixed))
-	l.Prior = stats.SightingConfidence(fixed)
-}
-
-// action spells the fix so that it can be followed, with none of one task's own arguments.
-func (c *claim) action() string {
-	last := c.sightings[len(c.sightings)-1]
-	switch {
-	case last.shape == renamed:
-		return last.what
-	case last.shape == withArgument:
-		return last.Head + " " + last.what + "=" + c.commonValue()
-	case last.Tool:
-		return last.Head
-	case last.respells:
-		return last.what
-	}
-
-	// The spelling that most sightings share, and of those the shortest.
-	counts := map[string]int{}
-	keep := c.lastingOperands()
-	examples := model.Filter(c.sightings, func(x *fix) bool { return x.Role != model.Trying })
-	if len(examples) == 0 {
-		return strings.Join(append(slices.Clone(last.Variables), last.Words[0]), " ")
-	}
-
-	for _, x := range examples {
-		counts[x.spelled(keep)]++
-	}
-	return slices.MaxFunc(model.SortedKeys(counts), func(a, b string) int {
-		if counts[a] != counts[b] {
-			return counts[a] - counts[b]
-		}
-		return len(b) - len(a)
-	})
-}
-
-func (x *fix) spelled(keep func(x *fix, operand string) bool) string {
-	var chain []string
-	if x.Dir != "" && feature.IsInside(x.Dir) && (x.shape == inFolder || x.Dir != x.episode.failed.Dir) {
-		chain = append(chain, "cd "+x.Dir)
-	}
-
-	if x.shape == prepared {
-		for _, call := range x.setUp() {
-			chain = append(chain, call.String())
-		}
-		if x.Role == model.Setting {
-			return strings.Join(chain, " && ")
-		}
-	}
-
-	// A call that was rewritten all over shows only that the rejected word must go.
-	call := *x.Call
-	if others := model.Without(feature.Flags(x.episode.failed), feature.Flags(x.Call)...); x.shape == withoutWord && len(others) > 1 {
-		call.Words = model.Filter(call.Words, func(word string) bool { return !feature.IsFlag(word) })
-	}
-
-	command := feature.Template(&call, func(operand string) bool { return keep(x, operand) })
-	return strings.Join(append(chain, command), " && ")
-}
-
-// lastingOperands tells the operands that belong to a fix from those that belong to one task.
-func (c *claim) lastingOperands() func(x *fix, operand string) bool {
-	unitsWith := map[string]map[string]bool{}
-	note := func(call *model.Call, unit string) {
-		for _, word := range call.Words {
-			if feature.IsFlag(word) {
-				word = word[strings.Index(word, "=")+1:]
-			}
-			if unitsWith[word] == nil {
-				unitsWith[word] = map[string]bool{}
-			}
-			unitsWith[word][unit] = true
-		}
-	}
-
-	for _, x := range c.sightings {
-		note(x.Call, x.episode.Unit)
-	}
-
-	fixed := unitsOf(c.sightings)
-	return func(x *fix, operand string) bool {
-		switch {
-		case feature.IsEverything(operand):
-			return true
-		case strings.HasPrefix(operand, "/tmp/"), fixed < 3 && strings.Contains(operand, "/") && slices.Contains(x.episode.failed.Words, operand) && !feature.HandlesFiles(x.Call):
-			return false
-		case fixed > 1:
-			return len(unitsWith[operand]) > 1 && 2*len(unitsWith[operand]) > fixed
-		case feature.HandlesFiles(x.Call), x.shape == withFlag && x.isValueOfFlag(operand):
-			return true
-		default:
-			// One sighting cannot show what varies, so only plain words that the fix brought in are kept.
-			isPlain := !strings.ContainsFunc(operand, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_:", r) })
-			return isPlain && (!slices.Contains(x.episode.failed.Words, operand) || hasWord(x.episode.step().Lines[0], operand))
-		}
-	}
-}
-
-func (x *fix) isValueOfFlag(operand string) bool {
-	at := slices.Index(x.Words, x.what)
-	isNext := at >= 0 && at+1 < len(x.Words) && x.Words[at+1] == operand && !slices.Contains(x.episode.failed.Words, operand)
-	return isNext && !strings.Contains(operand, "/") || slices.Contains(x.Words, x.what+"="+operand)
-}
-
-// commonValue is the value that an argument had in nearly all sightings, if there were several.
-func (c *claim) commonValue() string {
-	byValue := model.GroupBy(c.sightings, func(x *fix) string { return x.Arguments[x.what] })
-	for value, sightings := range byValue {
-		isListed := hasWord(sightings[0].episode.step().Lines[0], value)
-		if len(byValue) == 1 && unitsOf(sightings) > 2 && !isListed && !strings.ContainsFunc(value, unicode.IsDigit) {
-			return value
-		}
-	}
-	return model.Elided
+	mean := stats.Comparison{Effect: stat.Mean(lost, nil), SE: stat.StdErr(deviation, float64(len(lost))), Tasks: c.Record.Occasions}
+	low, high := mean.Interval()
+	return mining.Estimate(client.StepsLost, mean, max(0, low), high)
 }

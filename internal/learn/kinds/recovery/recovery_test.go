@@ -28,34 +28,48 @@ func find(t *testing.T, runs ...[]string) recovery.Findings {
 	return findings
 }
 
+// actions returns the fixes that would be served.
 func actions(findings recovery.Findings) []string {
 	var all []string
 	for _, l := range findings.Lessons {
-		all = append(all, strings.Join(l.Actions, " and "))
+		if l.Doubt == "" {
+			all = append(all, strings.Join(l.Actions, " and "))
+		}
 	}
 	return all
 }
 
-func TestAStrongFixCountsFromItsFirstSighting(t *testing.T) {
+func TestAFixIsServedFromItsSecondConversationAndHeldBefore(t *testing.T) {
 	for wanted, steps := range map[string][]string{
-		"bundle exec rspec": {"rspec spec/part#_spec.rb !! rspec: command not found", "ls bin", "bundle exec rspec spec/part#_spec.rb"},
-		"python3":           {"python tools/part#.py !! bash: python: command not found", "python3 tools/part#.py"},
-		"docker compose":    {"docker-compose up -d !! zsh: command not found: docker-compose", "docker compose up -d"},
-		"./mvnw":            {"mvn -q test !! mvn: command not found", "ls -a", "./mvnw -q test"},
-		"pnpm vitest run":   {`npm test !! npm error Missing script: "test"`, "cat package.json", "pnpm vitest run"},
-		"uv run pytest":     {"pytest tests/test_#.py !! ImportError while loading conftest\nE   ModuleNotFoundError: No module named 'yaml'", "uv run pytest tests/test_#.py"},
+		"bundle exec rspec <arguments>": {"rspec spec/part#_spec.rb !! rspec: command not found", "ls bin", "bundle exec rspec spec/part#_spec.rb"},
+		"python3 <arguments>":           {"python tools/part#.py !! bash: python: command not found", "python3 tools/part#.py"},
+		"docker compose <arguments>":    {"docker-compose up -d !! zsh: command not found: docker-compose", "docker compose up -d"},
+		"./mvnw <arguments>":            {"mvn -q test !! mvn: command not found", "ls -a", "./mvnw -q test"},
+		".venv/bin/python <arguments>":  {`python3 -c "import yaml" !! ModuleNotFoundError: No module named 'yaml'`, `.venv/bin/python -c "import yaml, part#"`},
+		"pnpm vitest run":               {`npm test !! npm error Missing script: "test"`, "cat package.json", "pnpm vitest run"},
+		"uv run pytest <tests>": {
+			"pytest tests/test_#.py !! ImportError while loading conftest\nE   ModuleNotFoundError: No module named 'yaml'", "uv run pytest tests/test_#.py",
+		},
 		"just test": {
 			"make test !! make: *** No rule to make target 'test'.  Stop.", "just test !! assertion failed: left == right", edit, "just test",
 		},
-		"grep -rn": {"rg -n name# src !! rg: command not found", "grep -rn name# src"},
+		"grep -rn <name>": {"rg -n name# src !! rg: command not found", "grep -rn name# src"},
+		"Watch":           {"sleep 6# && cat out.log !! Blocked: sleep 6#. To wait for something, use Watch.", `Watch {"until": "part # ends"}`},
 
 		"cargo test --features sqlite": {"cargo test !! error: target `db` requires the features: `sqlite`", "cargo test --features sqlite"},
 		"SQLX_OFFLINE=true cargo build": {
 			"cargo build !! error: error communicating with database: Connection refused (os error 111)\nerror: could not compile `shop` due to 3 previous errors",
 			"SQLX_OFFLINE=true cargo build",
 		},
-		"cd server && mix test": {"mix test !! ** (Mix) Could not find a Mix.Project", "ls", "cd /home/dev/app/server && mix test"},
-		"gh run list":           {"gh run list --brief !! unknown flag: --brief", "gh run list"},
+		"uv pip install -r <path>": {"uv pip install --user -r needs/#.txt !! error: unexpected argument '--user' found", "uv pip install -r needs/#.txt"},
+		"cd server && mix test":    {"mix test !! ** (Mix) Could not find a Mix.Project", "ls", "cd /home/dev/app/server && mix test"},
+		"gh run list":              {"gh run list --brief !! unknown flag: --brief", "gh run list"},
+		"gh issue view <number> --json <names>": {
+			`gh issue view 1# --json title,votes !! Unknown JSON field: "votes"`, "gh issue view 1# --json title,field§",
+		},
+		"cargo test <test>":               {"cargo test cart_§ tax_§ !! error: unexpected argument 'tax_§' found", "cargo test cart_§"},
+		"grep -r <name> --include='*.rs'": {"grep -r name# --include=*.rs !! (eval):1: no matches found: --include=*.rs", "grep -r name# --include='*.rs'"},
+		"make check":                      {"timeout 6# make check !! zsh: command not found: timeout", "make check"},
 		"compose.yaml": {
 			`Read {"file_path": "/home/dev/app/compose.yml"} !! File does not exist.`, `Read {"file_path": "/home/dev/app/compose.yaml"}`,
 		},
@@ -67,25 +81,110 @@ func TestAStrongFixCountsFromItsFirstSighting(t *testing.T) {
 		"source .venv/bin/activate": {
 			"pytest !! pytest: command not found", "ls -a", "source .venv/bin/activate && pytest !! 1 failed, 3 passed",
 		},
-		"git pull --rebase": {
+		"git pull --rebase origin <name>": {
 			"git push origin work-# !! error: failed to push some refs", "git pull --rebase origin work-#", "git push origin work-#",
 		},
 
 		"crm.find_contact": {
 			`crm.tag {"contact_id": "Ann #"} !! Contact not found`, `think {"thought": "hm"}`, `crm.find_contact {"name": "Ann"}`, `crm.tag {"contact_id": "4#"}`,
 		},
-		"report.draw until=…": {`report.draw {"from": "May"} !! An end date is missing`, `report.draw {"from": "May", "until": "June #"}`},
-		"crm.tag":             {`tag {"id": "#"} !! tag is not a valid tool`, `crm.tag {"id": "#"}`},
+		`report.draw {"until": "<value>"}`: {`report.draw {"from": "May"} !! An end date is missing`, `report.draw {"from": "May", "until": "June #"}`},
+		`mcp__db__query {"tables": "<list>"}`: {
+			`mcp__db__query {"tables": "t#", "command": "wc -l"} !! Input validation error: expected array`, `mcp__db__query {"tables": ["t#"], "command": "wc -l"}`,
+		},
+		`mcp__docs__render {"path": "/<absolute-path>"}`: {
+			`mcp__docs__render {"path": "docs/p#.md"} !! ENOENT: no such file or directory, open '/opt/docs/p#.md'`, `mcp__docs__render {"path": "/home/dev/app/docs/p#.md"}`,
+		},
+		`crm.list {"team": "<value>"}`:   {`crm.list {"team": "#", "top": 5} !! An unexpected parameter 'top' was provided`, `crm.list {"team": "#"}`},
+		`Skill {"skill": "kit:release"}`: {`Skill {"skill": "release"} !! Unknown skill: release`, `Skill {"skill": "kit:release"}`},
+		"crm.tag":                        {`tag {"id": "#"} !! tag is not a valid tool`, `crm.tag {"id": "#"}`},
 	} {
 		t.Run(wanted, func(t *testing.T) {
 			runs := learntest.Repeat(2, steps...)
-			assert.Empty(t, actions(find(t, runs[0])), "an error that has not come back is no lesson")
+			assert.Empty(t, find(t, runs[0]).Lessons, "an error that has not come back is no lesson")
+			assert.Empty(t, actions(find(t, runs[0], runs[1][:1])), "one sighting is not served")
 
-			gaveUp := runs[1][:1]
-			findings := find(t, runs[0], gaveUp)
+			findings := find(t, runs...)
 			require.Equal(t, []string{wanted}, actions(findings))
-			assert.True(t, feature.Mentions(feature.Signatures(learntest.Step(gaveUp[0]).Error), findings.Lessons[0].When.Errors) || wanted == "compose.yaml")
+			failure := feature.ReadStep(learntest.Step(runs[1][0]), "/home/dev/app")
+			assert.True(t, feature.FailsWith(failure, findings.Lessons[0].When.Errors))
 		})
+	}
+}
+
+func TestOneSightingWaitsForAPerson(t *testing.T) {
+	failure := "mvn test !! mvn: command not found"
+	lessons := find(t, []string{failure, "./mvnw test"}, []string{failure}).Lessons
+
+	require.Len(t, lessons, 1)
+	assert.Equal(t, "the fix was seen in only 1 task", lessons[0].Doubt)
+}
+
+func TestSubagentsAreNoSeparateConversations(t *testing.T) {
+	history := learntest.History(learntest.Repeat(4, "mvn test !! mvn: command not found", "./mvnw test")...)
+	for _, row := range history {
+		row.Task, row.Conversation = "one", row.ID
+	}
+
+	miner, err := recovery.NewMiner(t.Context(), history.Conversations(), 3)
+	require.NoError(t, err)
+	findings, err := miner.Find(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, findings.Lessons)
+}
+
+func TestAFixMustBeHowMostGotPast(t *testing.T) {
+	const failure = "make seed !! Error: cannot reach the database"
+	withVariable := learntest.Repeat(2, failure, "DB=local make seed")
+
+	assert.Equal(t, []string{"DB=local make seed"}, actions(find(t, append(withVariable, []string{failure, "make seed"})...)))
+	assert.Empty(t, actions(find(t, slices.Concat(withVariable, learntest.Repeat(2, failure, "make seed"))...)), "a retry did as well")
+	assert.Empty(t, actions(find(t, slices.Concat(withVariable, learntest.Repeat(2, "DB=local "+failure))...)), "it failed as often with the fix")
+}
+
+func TestAFixNeverActsOutsideTheMachine(t *testing.T) {
+	prepared := learntest.Repeat(5, "gh api repos/a/b/pulls/1 !! gh: Not Found (HTTP 404)", "gh pr comment 1 --body hello", "gh api repos/a/b/pulls/1")
+	assert.Empty(t, find(t, prepared...).Lessons)
+
+	changed := find(t, learntest.Repeat(5, "git push !! fatal: the branch has no upstream. To push it, use --set-upstream", "git push --set-upstream origin b#")...)
+	require.Len(t, changed.Lessons, 1)
+	assert.Equal(t, "its command acts outside this machine", changed.Lessons[0].Doubt)
+}
+
+func TestALessonHangsOnTheCauseAndNotOnTheBanner(t *testing.T) {
+	const failure = "bun test !! # Unhandled error between tests\nerror: REGION is required\n 1 error"
+	lessons := find(t, learntest.Repeat(2, failure, "REGION=eu bun test")...).Lessons
+
+	require.Len(t, lessons, 1)
+	assert.Equal(t, []string{"error: REGION is required"}, lessons[0].When.Errors)
+}
+
+func TestAnErrorThatNamesItsRemedyIsNotRepeatedToTheAgent(t *testing.T) {
+	steps := []string{"go build ./...", "go build ./... !! go: updates to go.mod needed; to update it:\n\tgo mod tidy", "go mod tidy", "go build ./..."}
+	lessons := find(t, learntest.Repeat(2, steps...)...).Lessons
+
+	require.Len(t, lessons, 1)
+	assert.Equal(t, []string{"go mod tidy"}, lessons[0].Actions)
+	assert.True(t, lessons[0].When.OnRequest)
+	assert.Empty(t, lessons[0].When.Triggers)
+}
+
+func TestALessonKnowsItsPackage(t *testing.T) {
+	api := learntest.Repeat(3, `cd packages/api && npm test !! npm error Missing script: "test"`, "cd packages/api && pytest")
+	lessons := find(t, slices.Concat(api, learntest.Repeat(6, "cd packages/web && npm test"))...).Lessons
+
+	require.Len(t, lessons, 1)
+	assert.Equal(t, "In `packages/api`, `npm test` fails with \"Missing script: 'test'\". Use `pytest` instead; that worked in all 3 tasks that hit this.", lessons[0].Description)
+	assert.Equal(t, []string{"packages/api"}, lessons[0].When.Folders)
+}
+
+func TestACallIsStoppedOnlyIfNineInTenFailed(t *testing.T) {
+	for worked, isStopped := range map[int]bool{0: true, 1: true, 2: false} {
+		sound := learntest.Repeat(worked, "yarn test")
+		lessons := find(t, slices.Concat(sound, learntest.Repeat(10-worked, "yarn test !! error: the engine is unsupported", "nvm use && yarn test"))...).Lessons
+
+		require.Len(t, lessons, 1)
+		assert.Equal(t, isStopped, len(lessons[0].When.Triggers) > 0, "%d of 10 worked", worked)
 	}
 }
 
@@ -106,6 +205,8 @@ func TestWhatTeachesNothing(t *testing.T) {
 		"thinking and handing in":                {`pay {"id": "#"} !! Error: card declined`, `think {"thought": "hm"}`, "submit"},
 		"another value of the task's own":        {`user.get {"email": "a#"} !! Error: user not found`, `user.get {"email": "b#"}`},
 		"a scratch script":                       {"cat > try.py <<EOF\nx\nEOF", "python try.py !! No module named 'scratch'", "mkdir scratch", "python try.py"},
+		"reading a log":                          {"docker logs api 2>&1 | tail => Error: connect ECONNREFUSED", "docker restart api", "docker logs api"},
+		"a look before the user mends it":        {"git fetch !! fatal: Permission denied (publickey)", "git ls-remote", "git fetch"},
 		"an editor's own rule":                   {edit + " !! File has not been read yet", `Read {"file_path": "src/cart.rs"}`, edit},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,15 +216,15 @@ func TestWhatTeachesNothing(t *testing.T) {
 }
 
 func TestAFixOfNoShapeMustBePeculiarToItsError(t *testing.T) {
-	failing := learntest.Repeat(6, "make deploy !! Error: the lease is held", "leasectl release stale")
-	assert.Equal(t, []string{"leasectl release stale"}, actions(find(t, failing...)))
+	failing := learntest.Repeat(6, "make deploy !! Error: the lease is held", "leasectl clear stale")
+	assert.Equal(t, []string{"leasectl clear stale"}, actions(find(t, failing...)))
 
-	routine := learntest.Repeat(6, "make deploy", "leasectl release stale")
+	routine := learntest.Repeat(6, "make deploy", "leasectl clear stale")
 	assert.Empty(t, actions(find(t, slices.Concat(routine, failing)...)))
 }
 
 func TestFollowingAFixDoesNotMakeItARoutine(t *testing.T) {
-	const fix = "leasectl release stale --now"
+	const fix = "leasectl clear stale --now"
 	history := learntest.History(learntest.Repeat(18, "make deploy !! Error: the lease is held", fix)...)
 	for _, row := range history[6:] {
 		row.Advised = []string{fix}
@@ -147,7 +248,7 @@ func TestAnOperandWithAnEqualsSignIsKept(t *testing.T) {
 
 func TestNamesAreMaskedWhereTheyVary(t *testing.T) {
 	findings := find(t, learntest.Repeat(6, "./app !! Cannot find package 'lib§'", "pnpm add lib§", "./app")...)
-	require.Equal(t, []string{"pnpm add"}, actions(findings))
+	require.Equal(t, []string{"pnpm add <name>"}, actions(findings))
 	assert.Equal(t, []string{"Cannot find package <name>"}, findings.Lessons[0].When.Errors)
 }
 
@@ -155,16 +256,19 @@ func TestAnAbsentProgramIsAWarningAndANearMiss(t *testing.T) {
 	findings := find(t, learntest.Repeat(3, "terraform plan !! bash: terraform: command not found")...)
 
 	require.Len(t, findings.Lessons, 1)
-	assert.Equal(t, "`terraform` fails with \"terraform: command not found\". It did so in 3 tasks, and none found a fix.", findings.Lessons[0].Description)
+	assert.Equal(t, "`terraform` fails with \"terraform: command not found\". It did so in 3 tasks, and no fix is known.", findings.Lessons[0].Description)
+	assert.Empty(t, findings.Lessons[0].When.Triggers, "with no fix, nothing is stopped")
+	assert.Nil(t, findings.Lessons[0].Evidence.History, "and no steps are saved")
 	assert.Equal(t, []string{"terraform"}, findings.Lessons[0].Avoid)
 
 	require.Len(t, findings.NearMisses, 1)
 	assert.Equal(t, "nightlearn patterns add --error 'terraform: command not found' --action COMMAND", findings.NearMisses[0].Remedy)
 }
 
-func TestAWarningQuotesAnError(t *testing.T) {
-	assert.Len(t, find(t, learntest.Repeat(12, `mail.wait {"for": "#"} !! Error: the mailbox is locked`)...).Lessons, 1)
-	assert.Empty(t, find(t, learntest.Repeat(12, `mail.wait {"for": "#"} !! `+strings.Repeat("mail.send, ", 15))...).Lessons)
+func TestAnErrorWithNoFixIsNoLessonUnlessSomethingIsAbsent(t *testing.T) {
+	findings := find(t, learntest.Repeat(12, `mail.wait {"for": "#"} !! Error: cannot open the mailbox`)...)
+	assert.Empty(t, findings.Lessons)
+	assert.Len(t, findings.NearMisses, 1)
 }
 
 func TestOnlyCallsThatWouldFailAreToldBeforehand(t *testing.T) {
@@ -195,9 +299,7 @@ func TestALessonCeasesWhenItsCallWorksAgain(t *testing.T) {
 	broken := learntest.Repeat(5, "yarn test !! error: the engine is unsupported", "nvm use && yarn test")
 	assert.Equal(t, []string{"nvm use"}, actions(find(t, slices.Concat(broken, learntest.Repeat(5, "nvm use && yarn test"))...)))
 
-	findings := find(t, slices.Concat(broken, learntest.Repeat(5, "yarn test"))...)
-	assert.Empty(t, findings.Lessons)
-	assert.Len(t, findings.Ceased, 1)
+	assert.Empty(t, find(t, slices.Concat(broken, learntest.Repeat(5, "yarn test"))...).Lessons)
 }
 
 func TestRandomWorkTeachesNothing(t *testing.T) {
@@ -224,5 +326,5 @@ func TestAReplayKnowsOnlyWhatCameBefore(t *testing.T) {
 
 	replay, err := recovery.Replay(t.Context(), learntest.History(runs...).Conversations(), 5, 3)
 	require.NoError(t, err)
-	assert.Equal(t, client.Replay{Repeats: 8, Fixed: 8, Beforehand: 8, SoundSteps: 30}, replay)
+	assert.Equal(t, client.Replay{Repeats: 8, Fixed: 8, Beforehand: 8, SoundSteps: 30, Caught: 8}, replay)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/learn/backtest"
+	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -16,62 +18,68 @@ type tally struct{ client.Replay }
 // Replay goes through conversations in order, with some nights spread evenly among them. Each night learns from what came before it.
 func Replay(ctx context.Context, conversations []*mining.Conversation, nights, minSupport int) (client.Replay, error) {
 	// Only hindsight can tell a mistake from work, so the whole history says which failures count.
-	hindsight, err := NewMiner(ctx, conversations, minSupport)
+	hindsight, err := backtest.NewGate(ctx, conversations, minSupport)
+	if err != nil {
+		return client.Replay{}, err
+	}
+	mistakes := mistakesIn(hindsight.Episodes)
+
+	gate, err := backtest.NewGate(ctx, nil, minSupport)
 	if err != nil {
 		return client.Replay{}, err
 	}
 
 	var replay tally
 	for night := range nights {
-		from := len(conversations) * night / nights
-		to := len(conversations) * (night + 1) / nights
-		miner, err := NewMiner(ctx, conversations[:from], minSupport)
+		past := conversations[:len(conversations)*night/nights]
+		day := conversations[len(past) : len(conversations)*(night+1)/nights]
+
+		findings, err := minerOn(gate, past).Find(ctx)
 		if err != nil {
 			return client.Replay{}, err
 		}
+		served := model.Filter(findings.Lessons, func(l *model.Lesson) bool { return l.Doubt == "" })
 
-		findings, err := miner.Find(ctx)
-		if err != nil {
-			return client.Replay{}, err
+		for _, e := range repeats(mistakes, past, day) {
+			replay.countRepeat(e, served)
 		}
-
-		for _, e := range hindsight.repeatsBetween(from, to) {
-			replay.countRepeat(e, findings.Lessons)
-		}
-		for _, c := range conversations[from:to] {
-			replay.countSoundSteps(c, findings.Lessons)
+		for _, c := range day {
+			replay.countStops(c, served)
+			gate.Add(c)
 		}
 	}
 
 	return replay.Replay, nil
 }
 
-// repeatsBetween returns, for some conversations by their order, each one's first episode of a mistake that two earlier ones had made.
-func (m *Miner) repeatsBetween(from, to int) []*episode {
-	var repeats []*episode
-	for _, mistake := range m.mistakes {
-		earlier := model.Filter(mistake.episodes, func(e *episode) bool { return m.usage.order[e.Conversation] < from })
-		if units(earlier) < 2 || !isStubborn(mistake) {
+// repeats returns, for each of a day's conversations, its first episode of each mistake that two past ones had made.
+func repeats(mistakes []mistake, past, day []*mining.Conversation) []*episode.Episode {
+	isPast := map[*mining.Conversation]bool{}
+	for _, c := range past {
+		isPast[c] = true
+	}
+
+	var found []*episode.Episode
+	for _, m := range mistakes {
+		if episode.Conversations(model.Filter(m.episodes, func(e *episode.Episode) bool { return isPast[e.Conversation] })) < 2 {
 			continue
 		}
 
 		seen := map[string]bool{}
-		for _, e := range mistake.episodes {
-			if order := m.usage.order[e.Conversation]; order < to && !seen[e.Unit] && order >= from {
-				repeats = append(repeats, e)
+		for _, e := range m.episodes {
+			if !seen[e.Unit] && slices.Contains(day, e.Conversation) {
+				found = append(found, e)
 			}
 			seen[e.Unit] = true
 		}
 	}
-
-	return repeats
+	return found
 }
 
-func (r *tally) countRepeat(e *episode, lessons []*model.Lesson) {
-	foretells := func(l *model.Lesson) bool { return feature.Triggered(e.step().Move, l.When.Triggers) }
+func (r *tally) countRepeat(e *episode.Episode, lessons []*model.Lesson) {
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		isAboutIt := feature.FailsWith(*e.step().Move, l.When.Errors) || e.missingFile != "" && foretells(l)
-		return model.Admits(l.TaskTypes, e.TaskType) && isAboutIt
+		return model.Admits(l.TaskTypes, e.TaskType) && model.Admits(l.When.Commands, e.Failed.Head) &&
+			feature.HoldsIn(l.When.Folders, e.Folder()) && feature.FailsWith(*e.Step().Move, l.When.Errors)
 	})
 
 	r.Repeats++
@@ -82,27 +90,40 @@ func (r *tally) countRepeat(e *episode, lessons []*model.Lesson) {
 		r.Warned++
 	}
 
-	if slices.ContainsFunc(lessons, foretells) {
+	if slices.ContainsFunc(lessons, func(l *model.Lesson) bool { return len(stoppedCalls(l, e.Step())) > 0 }) {
 		r.Beforehand++
 	}
 }
 
-func (r *tally) countSoundSteps(c *mining.Conversation, lessons []*model.Lesson) {
-	var triggers []model.Trigger
-	for _, l := range lessons {
-		if model.Admits(l.TaskTypes, c.TaskType) {
-			triggers = append(triggers, l.When.Triggers...)
-		}
-	}
+// countStops counts the steps that a hook would have stopped. As there, a lesson stops one call of a conversation at most.
+func (r *tally) countStops(c *mining.Conversation, lessons []*model.Lesson) {
+	unused := model.Filter(lessons, func(l *model.Lesson) bool { return model.Admits(l.TaskTypes, c.TaskType) })
 
 	for _, step := range c.Steps {
-		if step.Failed || step.Refused {
-			continue
+		var stopped []*model.Call
+		unused = slices.DeleteFunc(unused, func(l *model.Lesson) bool {
+			calls := stoppedCalls(l, step)
+			stopped = append(stopped, calls...)
+			return len(calls) > 0
+		})
+
+		// A call whose end is not known shows neither a good stop nor a bad one.
+		hasWorked := func(call *model.Call) bool { return call.Result == model.CallWorked }
+		switch {
+		case slices.ContainsFunc(stopped, hasWorked):
+			r.Interrupted++
+		case len(stopped) > 0 && step.Failed:
+			r.Caught++
 		}
 
-		r.SoundSteps++
-		if feature.Triggered(step.Move, triggers) {
-			r.Interrupted++
+		if !step.Failed && slices.ContainsFunc(step.Calls, func(call model.Call) bool { return hasWorked(&call) }) {
+			r.SoundSteps++
 		}
 	}
+}
+
+func stoppedCalls(l *model.Lesson, step mining.Step) []*model.Call {
+	return model.Filter(feature.TriggeredCalls(step.Move, l.When.Triggers), func(call *model.Call) bool {
+		return feature.HoldsIn(l.When.Folders, step.FolderOf(call))
+	})
 }
