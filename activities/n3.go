@@ -21,7 +21,9 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, 
 	summarize := func(n map[string]int) string {
 		summary := fmt.Sprintf("%d admitted, %d proven, %d retired, %d merged, %d transferred",
 			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
-		for _, extra := range [][2]string{{"held", "held for a person"}, {"waiting", "waiting for the next cycle"}, {"sweptRuns", "old runs swept"}} {
+		for _, extra := range [][2]string{
+			{"held", "held for a person"}, {"stale", "withdrawn for a missing script or file"}, {"waiting", "waiting for the next cycle"}, {"sweptRuns", "old runs swept"},
+		} {
 			if n[extra[0]] > 0 {
 				summary += fmt.Sprintf(", %d %s", n[extra[0]], extra[1])
 			}
@@ -50,6 +52,9 @@ func (p *phase) consolidate(ctx context.Context, cp *checkpoint, ledger *lifecyc
 	ledger.FollowWithdrawals()
 	cp.counts["retired"] = ledger.Moved(client.Retired)
 
+	if err := followCheckouts(ctx, cp, ledger); err != nil {
+		return err
+	}
 	cp.counts["admitted"], cp.counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
 	cp.counts["merged"] = ledger.Merge()
 	if err := p.transfer(ctx, cp, ledger); err != nil {
