@@ -28,7 +28,21 @@ const (
 func (h *Hook) recall(ctx context.Context, request client.RecallRequest) (client.Advice, error) {
 	request.AgentType = h.Agent.Name
 	request.ConversationID = h.event.conversation
+	request.WorkingDir, request.RepositoryRoot = h.event.Dir, h.place.Tree
+	request.Unasked = true
 
+	// What is needless is read from the snapshot, which may be days old when a conversation begins.
+	var errRefresh, errNeedless error
+	if request.Briefing > 0 || !exists(h.snapshotPath(h.project)) {
+		errRefresh = h.refreshSnapshot(ctx)
+	}
+	request.Except, errNeedless = h.needless(request)
+
+	advice, err := h.askForAdvice(ctx, request)
+	return advice, errors.Join(errRefresh, errNeedless, err)
+}
+
+func (h *Hook) askForAdvice(ctx context.Context, request client.RecallRequest) (client.Advice, error) {
 	var advice client.Advice
 	err := h.ask(ctx, func(ctx context.Context) (err error) {
 		advice, err = h.in(h.project).Recall(ctx, request)

@@ -35,6 +35,8 @@ type Agent struct {
 	// turns reads the conversation from about an offset in its transcript on.
 	turns func(e *event, offset int64) ([]*transcript.Turn, error)
 
+	// instructionFiles name the files that it loads by itself from each folder.
+	instructionFiles []string
 	// folder holds its settings, and history lists the places of its logs.
 	folder  func(home string) string
 	history func(home string) []string

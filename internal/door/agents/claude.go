@@ -21,7 +21,8 @@ var claudeMoments = map[string]moment{
 
 var claudeCode = &Agent{
 	Name: transcript.ClaudeCodeAgent, Title: "Claude Code", Program: "claude",
-	moments: claudeMoments, read: readClaudeEvent, write: writeClaudeReply, turns: claudeTurns,
+	instructionFiles: []string{"CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"},
+	moments:          claudeMoments, read: readClaudeEvent, write: writeClaudeReply, turns: claudeTurns,
 	folder:  claudeFolder,
 	history: func(home string) []string { return []string{filepath.Join(claudeFolder(home), "projects")} },
 	edits:   claudeEdits, distrust: claudeDistrust,

@@ -19,8 +19,9 @@ var codexMoments = map[string]moment{
 
 var codex = &Agent{
 	Name: transcript.CodexAgent, Title: "Codex", Program: "codex",
-	AfterConnect: trustInCodex,
-	moments:      codexMoments, read: readCodexEvent, write: writeClaudeReply, turns: codexTurns,
+	instructionFiles: []string{"AGENTS.md", "AGENTS.override.md"},
+	AfterConnect:     trustInCodex,
+	moments:          codexMoments, read: readCodexEvent, write: writeClaudeReply, turns: codexTurns,
 	folder: codexFolder,
 	history: func(home string) []string {
 		return []string{filepath.Join(codexFolder(home), "sessions"), filepath.Join(codexFolder(home), "archived_sessions")}

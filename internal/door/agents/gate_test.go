@@ -35,7 +35,7 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 		known := feature.ReadStep(client.Step{Action: "Bash", Input: map[string]any{"command": pick(commands)}}, "")
 		marks := feature.Marks(&known.Calls[random.IntN(len(known.Calls))])
 		lessons := []*model.Lesson{
-			{Kind: model.Recovery, Subject: "trap", When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
+			{Kind: model.Recovery, Subject: "trap", Pattern: model.Pattern{Actions: []string{"just it"}}, When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
 			{Kind: model.Correction, Pattern: model.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
 		}
 		before, after := recall.Keywords(lessons)

@@ -21,7 +21,8 @@ var geminiMoments = map[string]moment{
 
 var gemini = &Agent{
 	Name: transcript.GeminiAgent, Title: "Gemini CLI", Program: "gemini",
-	moments: geminiMoments, read: readGeminiEvent, write: writeGeminiReply, turns: geminiTurns,
+	instructionFiles: []string{"GEMINI.md"},
+	moments:          geminiMoments, read: readGeminiEvent, write: writeGeminiReply, turns: geminiTurns,
 	folder: geminiFolder, history: geminiChats, edits: geminiEdits, distrust: geminiDistrust,
 
 	// Gemini CLI puts the text from SessionStart in front of the user's prompt, and drops such a message whole when it resumes.

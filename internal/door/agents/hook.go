@@ -37,6 +37,8 @@ type Hook struct {
 	project string
 	memory  memory
 	contact contact
+	// hasRefreshed is set once this event has asked the server for a snapshot.
+	hasRefreshed bool
 }
 
 // Handle returns what to print for an event, which is often nothing. It may return some together with an error.

@@ -25,6 +25,9 @@ func (h *Hook) snapshotPath(project string) string {
 }
 
 func (h *Hook) refreshSnapshot(ctx context.Context) error {
+	if h.hasRefreshed {
+		return nil
+	}
 	path := h.snapshotPath(h.project)
 
 	isMidTurn := (h.event.moment == beforeCall || h.event.moment == afterCall) && exists(h.event.Path(h.Home))
@@ -32,6 +35,7 @@ func (h *Hook) refreshSnapshot(ctx context.Context) error {
 		return nil
 	}
 
+	h.hasRefreshed = true
 	var data []byte
 	err := h.ask(ctx, func(ctx context.Context) (err error) {
 		data, err = h.in(h.project).Snapshot(ctx)

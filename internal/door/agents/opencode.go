@@ -21,6 +21,7 @@ var opencodePlugin string
 
 var opencode = &Agent{
 	Name: transcript.OpencodeAgent, Title: "opencode", Program: "opencode",
+	instructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
 	moments: map[string]moment{
 		"session.start": contextStart, "session.compacted": compaction, "chat.message": prompt,
 		"tool.execute.before": beforeCall, "tool.execute.after": afterCall, "session.idle": turnEnd,
