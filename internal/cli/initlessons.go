@@ -115,18 +115,23 @@ func (job *initialising) showLessons(ctx context.Context) error {
 
 func viewFirstLessons(p *page, project string, lessons []client.Pattern) {
 	served := model.Filter(lessons, func(l client.Pattern) bool { return l.Status.Served() })
-	if len(served) == 0 {
-		p.linef("Project %s has no lessons yet. They come once an error has recurred, or a command has become a habit.", project)
+	told := model.Filter(served, func(l client.Pattern) bool { return !l.OnRequest })
+	if len(told) == 0 {
+		p.wrap("", fmt.Sprintf("Project %s has no lessons to tell yet. One comes once the same fix has got past the same error in two conversations.", project))
 	} else {
 		p.linef("Lessons of project %s", project)
 	}
 
-	for _, l := range served[:min(len(served), firstLessons)] {
+	for _, l := range told[:min(len(told), firstLessons)] {
 		p.linef("")
 		p.wrap("  ", l.Description)
 	}
 
-	if more, held := len(served)-firstLessons, len(lessons)-len(served); more > 0 || held > 0 {
+	if known := len(served) - len(told); known > 0 {
+		p.linef("")
+		p.wrap("", fmt.Sprintf("Nightlearn also knows %s that your agent gets right by itself, and tells those only when asked.", model.Count(known, "command")))
+	}
+	if held := len(lessons) - len(served); len(lessons) > min(len(told), firstLessons) {
 		p.linef("")
 		p.linef("`nightlearn patterns list` has all %d, with their evidence, and the %d held for your approval.", len(served), held)
 	}

@@ -10,12 +10,19 @@ import (
 	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
-// sortForReading puts first what needs a person, and then what is best supported.
+// sortForReading puts first what needs a person, and then what is best supported. What is told only on request comes after the other served lessons.
 func sortForReading(patterns []client.Pattern) []client.Pattern {
 	order := []client.Status{client.Held, client.Proven, client.Trial, client.Candidate, client.Retired}
 	tasks := func(p client.Pattern) int { return cmp.Or(p.Evidence.History, &client.Estimate{}).Tasks }
+	place := func(p client.Pattern) int {
+		if p.OnRequest && p.Status.Served() {
+			return 2*slices.Index(order, client.Trial) + 1
+		}
+		return 2 * slices.Index(order, p.Status)
+	}
+
 	return slices.SortedStableFunc(slices.Values(patterns), func(a, b client.Pattern) int {
-		return cmp.Or(slices.Index(order, a.Status)-slices.Index(order, b.Status), cmp.Compare(b.Confidence, a.Confidence), tasks(b)-tasks(a))
+		return cmp.Or(place(a)-place(b), cmp.Compare(b.Confidence, a.Confidence), tasks(b)-tasks(a))
 	})
 }
 
@@ -45,6 +52,9 @@ func viewPattern(p *page, pattern client.Pattern) {
 func viewEvidence(p *page, pattern client.Pattern) {
 	for _, e := range render.Estimates(pattern.Evidence) {
 		p.linef("  %-8s %s", e.Name+":", render.Estimate(e.Metric, &e.Estimate))
+	}
+	if record := render.TrackRecord(pattern); record != "" {
+		p.wrap("  ", record)
 	}
 	if claim := render.Claim(pattern); claim != "" {
 		p.wrap("  ", claim)

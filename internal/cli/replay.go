@@ -29,5 +29,6 @@ func viewReplay(p *page, r client.Replay) {
 		p.linef("Mistakes came round again %s.", model.Count(r.Repeats, "time"))
 		p.table(row("  had a fix by then", share(r.Fixed)), row("  had only a warning", share(r.Warned)), row("  told before the call", share(r.Beforehand)))
 	}
-	p.linef("Of %s that worked, %d would have been interrupted.", model.Count(r.SoundSteps, "step"), r.Interrupted)
+	p.linef("The hooks would have stopped %s that failed. Of %s that worked, %d would have been interrupted.",
+		model.Count(r.Caught, "call"), model.Count(r.SoundSteps, "step"), r.Interrupted)
 }

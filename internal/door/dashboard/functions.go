@@ -23,7 +23,8 @@ var functions = template.FuncMap{
 	// Words that the terminal has too.
 	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
 	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
-	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "lead": render.Lead, "spans": render.Spans,
+	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "trackRecord": render.TrackRecord,
+	"lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,
 	"shortCommit": render.ShortCommit, "byNumber": render.ByNumber,
 

@@ -113,11 +113,12 @@ type NamedEstimate struct {
 	client.Estimate
 }
 
-// Estimates lists the evidence that there is.
+// Estimates lists the effects that were measured.
 func Estimates(e client.Evidence) (all []NamedEstimate) {
 	names := []string{"History", "Trial", "Lately", "Sandbox"}
 	for i, estimate := range []*client.Estimate{e.History, e.Trial, e.Recent, e.Sandbox} {
-		if estimate != nil {
+		// The steps that it took to find a fix are no effect of telling it. TrackRecord words them.
+		if estimate != nil && (i > 0 || e.Metric != client.StepsLost) {
 			named := NamedEstimate{names[i], *estimate}
 			named.Metric = cmp.Or(named.Metric, e.Metric)
 			all = append(all, named)
