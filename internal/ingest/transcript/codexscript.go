@@ -23,6 +23,8 @@ var (
 	scriptArgument  = lazyregexp.New(`\b(cmd|command|workdir|sandbox_permissions)["']?\s*:\s*` + jsString + `\s*[,}]`)
 	scriptCell      = lazyregexp.New(`^Script running with cell ID (\S+)`)
 	scriptPoll      = lazyregexp.New(`^tools\.write_stdin\([^)]*?\bsession_id["']?\s*:\s*(\d+)`)
+	scriptPatience  = lazyregexp.New(`\byield_time_ms["']?\s*:\s*(\d+)`)
+	scriptTime      = lazyregexp.New(`^Script completed\nWall time ([\d.]+) seconds`)
 	scriptInterrupt = lazyregexp.New(`\\(?:u0003|x03)`)
 	jsEscapes       = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`)
 )
@@ -33,6 +35,17 @@ type codexScript struct {
 	ended bool
 	// only is the script's call if it has no other and catches no error, so that the script's result is that call's.
 	only *call
+	// patience is for how many seconds it says that it waits for that call, and 0 once it has itself gone on in the background.
+	patience float64
+}
+
+// hasOutlastedItsCall reports whether a script came back before its time was up, which shows that its one command had ended.
+func (s *codexScript) hasOutlastedItsCall(output string) bool {
+	// A wait that runs out is reported a little short of its length.
+	const margin = 0.8
+
+	took := scriptTime.FindStringSubmatch(output)
+	return took != nil && gjson.Parse(took[1]).Float() < margin*s.patience
 }
 
 func (c *codex) takeScript(id, source string) {
@@ -65,6 +78,9 @@ func (c *codex) takeScript(id, source string) {
 
 	if len(sites) == 1 && !strings.Contains(source, "catch") && !strings.Contains(source, "allSettled") {
 		script.only = c.onlyCall(script, source[sites[0][0]:])
+		if stated := scriptPatience.FindStringSubmatch(source); stated != nil {
+			script.patience = gjson.Parse(stated[1]).Float() / 1000
+		}
 	}
 }
 
@@ -88,7 +104,7 @@ func (c *codex) onlyCall(script *codexScript, source string) *call {
 }
 
 // takeOnlyResult reads what a script printed of its one call. Some rollouts have no event that tells how the call ended.
-func takeOnlyResult(only *call, printed string) {
+func takeOnlyResult(only *call, printed string, hasEnded bool) {
 	command := only
 	if only.isPoll {
 		command = only.polled
@@ -117,8 +133,12 @@ func takeOnlyResult(only *call, printed string) {
 		}
 	case only.isPoll:
 		command.gather(printed)
+	case hasEnded && printed != "":
+		// Its output alone shows whether it worked.
+		command.succeed(printed)
+		command.step.Result = ""
 	default:
-		// Without an exit code the result stays unknown, but the output may show a failure.
+		// It may still be running, so the result stays unknown, but the output may show a failure.
 		command.step.Output = capture.KeptOutput(command.step, printed)
 		command.step.ResultBytes = int64(len(printed))
 	}
@@ -157,6 +177,7 @@ func (c *codex) takeScriptOutput(script *codexScript, output string) {
 	}
 	if cell := scriptCell.FindStringSubmatch(output); cell != nil {
 		c.scripts["cell "+cell[1]] = script
+		script.patience = 0
 		return
 	}
 	script.ended = true
@@ -171,7 +192,7 @@ func (c *codex) takeScriptOutput(script *codexScript, output string) {
 	}
 	if script.only != nil && strings.HasPrefix(output, "Script completed") {
 		_, printed, _ := strings.Cut(output, "Output:")
-		takeOnlyResult(script.only, strings.TrimLeft(printed, "\n"))
+		takeOnlyResult(script.only, strings.TrimLeft(printed, "\n"), script.hasOutlastedItsCall(output))
 	}
 
 	// What has not ended by now goes on in the background, or was never reached.

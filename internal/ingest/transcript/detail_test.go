@@ -245,6 +245,7 @@ func TestACodexScriptWithoutEventsTellsHowItsOneCallEnded(t *testing.T) {
 	script(`text((await tools.exec_command({cmd: "just lint"})).output)`, "all is clean")
 	script(`text((await tools.exec_command({cmd: "cargo test --lib"})).output)`, "error: no library targets found")
 	script("await tools.apply_patch("+encode(patch)+")", "{}")
+	script(`text((await tools.exec_command({cmd: "just docs", yield_time_ms: 1000})).output)`, "back before its time was up")
 
 	turn := log.turns(t)[0]
 	assert.Equal(t, []string{
@@ -254,6 +255,7 @@ func TestACodexScriptWithoutEventsTellsHowItsOneCallEnded(t *testing.T) {
 		`exec_command {"cmd":"just lint"} | unknown`,
 		`exec_command {"cmd":"cargo test --lib"} | error: no library targets found`,
 		`apply_patch {"files":["cart.go"]}`,
+		`exec_command {"cmd":"just docs"} | worked`,
 	}, steps(turn))
 	assert.Equal(t, []any{250.0, "building\nbuilt", "all is clean"}, []any{turn.Steps[0].Duration, turn.Steps[1].Output, turn.Steps[3].Output})
 }
