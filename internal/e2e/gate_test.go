@@ -92,6 +92,6 @@ func TestFiguresSayWhatTheyCount(t *testing.T) {
 
 	list := ok(t, project, "patterns", "list")
 	assert.NotContains(t, list, "saved")
-	assert.Contains(t, list, "3 conversations hit this error. No fix is known, so no call is stopped.")
-	assert.Contains(t, list, "Steps from the error to the fix: 2 on average. It stops such calls, since 3 of the latest 3 failed.")
+	assert.Contains(t, list, "It did so in 3 conversations, and no fix is known. It has no fix, so it stops no call.")
+	assert.Contains(t, list, "Steps from the error to the fix: 2 on average. It may stop such a call, since 3 of the latest 3 failed.")
 }

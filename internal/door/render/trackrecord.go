@@ -8,41 +8,29 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// TrackRecord says in a few sentences what a lesson's backtest counted, or nothing if it has none.
+// TrackRecord says what a lesson's backtest counted, beyond what its description tells. It is empty if there is no more to say.
 func TrackRecord(p client.Pattern) string {
 	r := p.Evidence.Backtest
 	if r == nil {
 		return ""
 	}
 
-	occasions := model.Count(r.Occasions, "conversation")
 	var sentences []string
-	switch {
-	case len(p.Said) > 0:
-		sentences = append(sentences, fmt.Sprintf("The user said it in %s, and what followed confirmed it in %d.", occasions, r.Worked))
-	case p.Type == client.Practice:
-		sentences = append(sentences, fmt.Sprintf("The command was run in %s, and worked in %d.", occasions, r.Worked))
-	case len(p.Actions) == 0:
-		sentences = append(sentences, fmt.Sprintf("%s hit this error. No fix is known, so no call is stopped.", occasions))
-	default:
-		sentences = fixRecord(p, occasions)
+	say := func(isSo bool, format string, arguments ...any) {
+		if isSo {
+			sentences = append(sentences, fmt.Sprintf(format, arguments...))
+		}
 	}
 
-	if p.OnRequest {
-		sentences = append(sentences, "Agents get this right by themselves, so it is told only when they ask.")
+	isWarning := len(p.Actions)+len(p.Said) == 0
+	say(len(p.Said) > 0, "The user said it in %s, and what followed confirmed it in %d.", model.Count(r.Occasions, "conversation"), r.Worked)
+	say(isWarning, "It has no fix, so it stops no call.")
+	say(!isWarning && r.OtherWays > 0, "Of the %d that hit the error, %d got past it in other ways.", r.Occasions, r.OtherWays)
+	if lost := p.Evidence.History; lost != nil && p.Evidence.Metric == client.StepsLost && !isWarning {
+		say(true, "Steps from the error to the fix: %s on average.", plainNumber(lost.Effect))
 	}
+
+	say(r.Calls > 0, "It may stop such a call, since %d of the latest %d failed.", r.FailedCalls, r.Calls)
+	say(p.OnRequest, "Agents get this right by themselves, so it is told only when they ask.")
 	return strings.Join(sentences, " ")
-}
-
-func fixRecord(p client.Pattern, occasions string) []string {
-	r := p.Evidence.Backtest
-	sentences := []string{fmt.Sprintf("Of %s that hit this error, %d got past it with this fix and %d in other ways.", occasions, r.Worked, r.OtherWays)}
-
-	if lost := p.Evidence.History; lost != nil && p.Evidence.Metric == client.StepsLost {
-		sentences = append(sentences, fmt.Sprintf("Steps from the error to the fix: %s on average.", plainNumber(lost.Effect)))
-	}
-	if r.Calls > 0 {
-		sentences = append(sentences, fmt.Sprintf("It stops such calls, since %d of the latest %d failed.", r.FailedCalls, r.Calls))
-	}
-	return sentences
 }
