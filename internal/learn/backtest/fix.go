@@ -57,7 +57,8 @@ func (g *Gate) gather(l *model.Lesson) *FixTest {
 	}
 
 	otherWays := t.withoutFix(func(e *episode.Episode) bool {
-		return e.Ending != episode.LeftOpen || episode.Seen(e.Sightings, episode.Answered) > 0
+		isAlike := len(t.Sightings) > 0 && slices.ContainsFunc(e.Sightings, t.Sightings[0].IsSpellingOf)
+		return !isAlike && (e.Ending != episode.LeftOpen || episode.Seen(e.Sightings, episode.Answered) > 0)
 	})
 	t.Record = &client.TrackRecord{Occasions: episode.Conversations(t.Episodes), Worked: episode.Seen(t.Sightings, episode.Followed), OtherWays: otherWays}
 	return t

@@ -80,6 +80,12 @@ func (s *Sighting) ChangesCall() bool {
 	return !slices.Contains([]Shape{Replaced, Prepared, Renamed, WithVariable, Unwrapped}, s.Shape)
 }
 
+// IsSpellingOf reports whether two fixes start the same program through the same launcher, as `npx tsc` and `npx -y tsc` do.
+func (s *Sighting) IsSpellingOf(other *Sighting) bool {
+	a, b := strings.Fields(s.What), strings.Fields(other.What)
+	return s.Respells && other.Respells && a[0] == b[0] && a[len(a)-1] == b[len(b)-1]
+}
+
 // SetUp returns the commands that change the shell in the script of a preparation, up to and including it.
 func (s *Sighting) SetUp() []model.Call {
 	if s.Shape != Prepared {

@@ -51,9 +51,10 @@ func ReadStep(step client.Step, root string) model.Move {
 		readTool(&move, step, arguments, root)
 	}
 
-	// All that a tool answers when it fails is its error, however that is worded.
+	// All that a tool answers when it fails is its error, however that is worded. So is the one line of an installed program.
 	if culprit := move.Culprit(); culprit != nil && !culprit.Tool {
-		move.Unexplained = !saysWhatFailed(step.Error)
+		isOneLine := !strings.Contains(strings.TrimSpace(exitLine.ReplaceAllString(step.Error, "")), "\n")
+		move.Unexplained = !saysWhatFailed(step.Error) && (!isOneLine || strings.Contains(culprit.Head, "/"))
 	}
 
 	noteWhatIsMissing(&move)

@@ -64,8 +64,8 @@ func TestAFixIsServedFromItsSecondConversationAndHeldBefore(t *testing.T) {
 		"uv pip install -r <path>": {"uv pip install --user -r needs/#.txt !! error: unexpected argument '--user' found", "uv pip install -r needs/#.txt"},
 		"cd server && mix test":    {"mix test !! ** (Mix) Could not find a Mix.Project", "ls", "cd /home/dev/app/server && mix test"},
 		"gh run list":              {"gh run list --brief !! unknown flag: --brief", "gh run list"},
-		"gh issue view <number> --json <names>": {
-			`gh issue view 1# --json title,votes !! Unknown JSON field: "votes"`, "gh issue view 1# --json title,field§",
+		"gh issue view <number> --json voters,<names>": {
+			`gh issue view 1# --json title,votes !! Unknown JSON field: "votes"`, "gh issue view 1# --json field§,voters",
 		},
 		"cargo test <test>":               {"cargo test cart_§ tax_§ !! error: unexpected argument 'tax_§' found", "cargo test cart_§"},
 		"grep -r <name> --include='*.rs'": {"grep -r name# --include=*.rs !! (eval):1: no matches found: --include=*.rs", "grep -r name# --include='*.rs'"},
@@ -140,6 +140,17 @@ func TestAFixMustBeHowMostGotPast(t *testing.T) {
 	assert.Equal(t, []string{"DB=local make seed"}, actions(find(t, append(withVariable, []string{failure, "make seed"})...)))
 	assert.Empty(t, actions(find(t, slices.Concat(withVariable, learntest.Repeat(2, failure, "make seed"))...)), "a retry did as well")
 	assert.Empty(t, actions(find(t, slices.Concat(withVariable, learntest.Repeat(2, "DB=local "+failure))...)), "it failed as often with the fix")
+}
+
+func TestTwoSpellingsOfOneLauncherAreNoRivals(t *testing.T) {
+	const failure = "hk check !! command not found: hk"
+	runs := slices.Concat(learntest.Repeat(2, failure, "mise exec -- hk check"), learntest.Repeat(2, failure, "mise x hk -- hk check"))
+	assert.Len(t, actions(find(t, runs...)), 1)
+}
+
+func TestTheLogsOfAJobMayHaveAnotherAddress(t *testing.T) {
+	runs := learntest.Repeat(2, "gh run view --job 100000# --log !! job 100000# is in progress; logs come later", "git status", "gh api repos/a/b/jobs/100000#/logs")
+	assert.Equal(t, []string{"gh api repos/a/b/jobs/<number>/logs"}, actions(find(t, runs...)))
 }
 
 func TestAFixNeverActsOutsideTheMachine(t *testing.T) {

@@ -28,9 +28,19 @@ func actionOf(sightings []*episode.Sighting) string {
 
 	lasting := lastingOperands(sightings)
 	bySpelling := model.GroupBy(sightings, func(s *episode.Sighting) string { return spelled(s, lasting) })
-	return slices.MaxFunc(model.SortedKeys(bySpelling), func(a, b string) int {
+	best := slices.MaxFunc(model.SortedKeys(bySpelling), func(a, b string) int {
 		return cmp.Or(cmp.Compare(episode.Seen(bySpelling[a], episode.Followed), episode.Seen(bySpelling[b], episode.Followed)), cmp.Compare(len(b), len(a)))
 	})
+	return strings.Replace(best, "<names>", strings.Join(append(itemsLikeRejected(bySpelling[best][0]), "<names>"), ","), 1)
+}
+
+// itemsLikeRejected returns the items of a working call's list that begin as the rejected one does, as mergedAt does for merged.
+func itemsLikeRejected(s *episode.Sighting) []string {
+	const start = 4
+	if s.Shape != episode.WithoutWord || len(s.What) < start {
+		return nil
+	}
+	return model.Filter(feature.ListItems(s.Words), func(item string) bool { return strings.HasPrefix(item, s.What[:start]) })
 }
 
 func spelled(s *episode.Sighting, lasting func(s *episode.Sighting, operand, flag string) bool) string {
