@@ -106,7 +106,8 @@ func (t *FixTest) judgeFix() {
 func (t *FixTest) judgeSupport() {
 	isTied := t.isTiedToError()
 	isWordedAsError := slices.ContainsFunc(t.Sightings, func(s *episode.Sighting) bool { return !s.Episode.Step().Unexplained })
-	mayBeTied := episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(t.Sightings, episode.Differed) >= leastConversations
+	mayBeTied := episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(t.Sightings, episode.Differed) >= leastConversations &&
+		!t.Sightings[0].Episode.IsFinding() && t.Sightings[0].Shape != episode.Prepared
 
 	switch {
 	case !isWordedAsError && len(t.Triggers) == 0:
@@ -167,6 +168,11 @@ func (t *FixTest) isTiedToError() bool {
 	}
 
 	if episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(t.Sightings, episode.Differed) > 0 && len(t.Triggers) > 0 {
+		return true
+	}
+
+	// A step that is done first leaves no trace in the call, so that the call works as often as it fails.
+	if example.Shape == episode.Prepared && episode.Seen(t.Sightings, episode.Differed) >= leastConversations && t.isPeculiar() {
 		return true
 	}
 

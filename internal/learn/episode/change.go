@@ -41,8 +41,8 @@ func (f *follower) changesIn(a Attempt) []*Sighting {
 		return changes
 	}
 
-	if folder := f.Steps[a.At].FolderOf(a.Call); folder != f.Folder() && folder != "." && folder != "" && slices.Equal(a.Words, f.Failed.Words) {
-		changes = append(changes, f.sighting(a, InFolder, folder, Answered))
+	if folder := f.Steps[a.At].FolderOf(a.Call); folder != f.Folder() && folder != "." && folder != "" {
+		changes = append(changes, f.sighting(a, InFolder, folder, answeredIf(slices.Equal(a.Words, f.Failed.Words), Differed)))
 	}
 	return append(changes, f.changedFlags(a)...)
 }
@@ -87,22 +87,19 @@ func (f *follower) changedFlags(a Attempt) []*Sighting {
 	added := model.Filter(model.Set(model.Without(feature.Flags(a.Call), feature.Flags(f.Failed)...)...), matters)
 	dropped := model.Filter(model.Set(model.Without(feature.Flags(f.Failed), feature.Flags(a.Call)...)...), matters)
 
-	// With other flags, a look asks for something else.
-	mayDiffer := f.Failed.Role != model.Looking
-
 	var changes []*Sighting
 	isSameCall := keepsOperands(f.Failed, a.Call) && len(added) <= mostChangedFlags
 	for _, flag := range added {
 		isNamed := f.errorNames(flag) || isSameCall && feature.SharesWord(flag+" "+f.newValueOf(flag, a), strings.Join(f.Step().Lines, " "))
-		if isNamed || isSameCall && mayDiffer {
+		if isNamed || isSameCall {
 			changes = append(changes, f.sighting(a, WithFlag, flag, answeredIf(isNamed, Differed)))
 		}
 	}
 
-	// A flag takes its value with it when it goes, so some of the operands may be gone too.
+	// A flag takes its value with it when it goes, so some of the operands may be gone too. With fewer flags, a look asks for something else.
 	isSameCall = (keepsOperands(f.Failed, a.Call) || model.Overlap(feature.Operands(f.Failed), feature.Operands(a.Call))) && len(dropped) <= mostChangedFlags
 	for _, flag := range dropped {
-		if isNamed := feature.HasWord(f.Step().Lines[0], flag); isSameCall && (isNamed || mayDiffer) {
+		if isNamed := feature.HasWord(f.Step().Lines[0], flag); isSameCall && (isNamed || f.Failed.Role != model.Looking) {
 			changes = append(changes, f.sighting(a, WithoutWord, flag, answeredIf(isNamed, Differed)))
 		}
 	}
@@ -129,8 +126,10 @@ func (f *follower) changedArguments(a Attempt) []*Sighting {
 	if failed.Arguments[""] != "" {
 		return nil
 	}
-	if absent := f.Absent(); failed.Arguments[absent] != "" && a.Arguments[absent] == "" {
-		return []*Sighting{f.sighting(a, WithoutWord, absent, Answered)}
+	for name, value := range failed.Arguments {
+		if absent := f.Absent(); (name == absent || value == absent) && a.Arguments[name] == "" {
+			return []*Sighting{f.sighting(a, WithoutWord, absent, Answered)}
+		}
 	}
 
 	changed := model.Filter(model.SortedKeys(a.Arguments), func(name string) bool {

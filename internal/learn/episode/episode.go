@@ -45,7 +45,7 @@ func Of(c *mining.Conversation) []*Episode {
 		}
 
 		// A coding agent's editor and planner have rules of their own, which say nothing about the repository.
-		if failed.Role == model.Planning || failed.Role == model.Editing && failed.Words[0] != "git" {
+		if failed.Role == model.Planning && step.Absent == "" || failed.Role == model.Editing && failed.Words[0] != "git" {
 			continue
 		}
 

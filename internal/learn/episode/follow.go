@@ -172,8 +172,13 @@ func (f *follower) noteBetween(a Attempt) {
 
 func (f *follower) sighting(a Attempt, shape Shape, what string, link Link) *Sighting {
 	// Tests also go red for want of a service or a setting. Then they say so, and the very same call passes once it has that.
+	// Or they need another runner or a flag, which only the calls without it can show.
 	isForWant := shape == WithVariable && f.errorNames(what) || feature.NamesCause(f.Step().Lines[0]) && (shape == WithVariable || shape == Prepared)
-	if f.IsFinding() && !isForWant {
+	switch {
+	case !f.IsFinding() || isForWant:
+	case link == Answered && shape == Replaced, shape == WithFlag:
+		link = Differed
+	default:
 		link = Followed
 	}
 	return &Sighting{Attempt: a, Episode: f.Episode, Shape: shape, What: what, Link: link}

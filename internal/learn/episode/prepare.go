@@ -37,7 +37,12 @@ func (f *follower) preparationsFor(retry Attempt, isChanged bool) []*Sighting {
 
 		isForIt := len(sameScript) > 0 || len(candidates) <= window && f.bearsOnError(a) || suggests(f.Step().Remedy, a.Call, f.Failed)
 		isForIt = isForIt && (!f.IsFinding() || sameCall(retry.Call, f.Failed)) && (!isChanged || a.Tool || a.Role == model.Setting)
-		preparations = append(preparations, f.sighting(a, Prepared, nameOf(a.Call), answeredIf(isForIt, Followed)))
+
+		otherwise := Followed
+		if len(candidates) == 1 && sameCall(retry.Call, f.Failed) {
+			otherwise = Differed
+		}
+		preparations = append(preparations, f.sighting(a, Prepared, nameOf(a.Call), answeredIf(isForIt, otherwise)))
 	}
 	return preparations
 }

@@ -33,11 +33,26 @@ func (f *follower) replacement(a Attempt) *Sighting {
 		return f.sighting(a, Prepared, a.Head, Followed)
 	}
 
+	// A command that was given a shell of its own may work only there.
+	if setUp, found := f.setUpBefore(a); found {
+		return f.sighting(setUp, Prepared, nameOf(setUp.Call), link)
+	}
+
 	s := f.sighting(a, Replaced, a.Head, link)
 	if spelling := f.respelling(a); spelling != "" {
 		s.What, s.Respells = spelling, true
 	}
 	return s
+}
+
+// setUpBefore returns the last command of a call's own script that changed the shell, if the failed script had none like it.
+func (f *follower) setUpBefore(a Attempt) (setUp Attempt, found bool) {
+	for _, earlier := range f.between {
+		if earlier.At == a.At && earlier.Role == model.Setting && !f.wasInFailedScript(earlier) {
+			setUp, found = earlier, true
+		}
+	}
+	return setUp, found
 }
 
 // standsIn reports whether a call may do what the failed one was to do, and how clearly its form shows that.
@@ -116,7 +131,7 @@ func (f *follower) commandStandsIn(a Attempt) (Link, bool) {
 	isRejected, isNext := f.Absent() != "", f.acted == 0
 	sharesOperand := model.Overlap(weightyOperands(failed), weightyOperands(a.Call))
 	sameArguments := len(failed.Words) > 1 && endsWith(a.Words, failed.Words[1:])
-	sameJob := a.Job != "" && a.Job == failed.Job
+	sameJob := a.Job != "" && a.Job == failed.Job || installs(a.Call) && installs(failed)
 
 	switch {
 	case f.IsProgramAbsent() && f.respelling(a) != "" && a.Role != model.Looking:

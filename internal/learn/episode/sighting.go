@@ -72,12 +72,20 @@ func (s *Sighting) Subject() string {
 	if absent := s.Episode.Absent(); s.Shape == WithArgument && absent != "" {
 		subject += " for " + absent
 	}
+	if s.IsOtherOperand() {
+		subject += " by " + strings.Join(model.Without(feature.Operands(s.Call), s.Episode.Failed.Words...), " ")
+	}
 	return subject
 }
 
 // ChangesCall reports whether the fix is a change to the failed call that means nothing for any other command.
 func (s *Sighting) ChangesCall() bool {
 	return !slices.Contains([]Shape{Replaced, Prepared, Renamed, WithVariable, Unwrapped}, s.Shape)
+}
+
+// IsOtherOperand reports whether the fix gives a command another operand in place of one that it rejected.
+func (s *Sighting) IsOtherOperand() bool {
+	return s.Shape == WithoutWord && slices.Contains(feature.Operands(s.Episode.Failed), s.What)
 }
 
 // IsSpellingOf reports whether two fixes start the same program through the same launcher, as `npx tsc` and `npx -y tsc` do.

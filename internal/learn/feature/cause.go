@@ -21,7 +21,7 @@ var (
 	cause = lazyregexp.New(`(?i)not found|no such|no module|no matches|no rule|\bno (?:\w+ ){1,2}found|cannot|can't|could not|couldn't|unable to|denied|missing|` +
 		`unknown|unrecognized|undefined|does ?n[o']t exist|refused|timed out|invalid|unsupported|require[sd]?\b|must (?:be|have)|format error|` +
 		`not (?:a )?valid|not (?:recognized|defined|installed|permitted|provided|trusted|configured|allowed|set\b)|already in use|` +
-		`unexpected (?:argument|parameter)|accepts at most|too many|exceeds|^blocked|ambiguous|incompatible`)
+		`unexpected (?:argument|parameter)|accepts at most|too many|exceeds|did not match|illegal option|^blocked|ambiguous|incompatible`)
 	alarm = lazyregexp.New(`(?i)error|exception|fatal|panic|fail|ERR!`)
 	// tagged is a line that its program marks as the error.
 	tagged = lazyregexp.New(`^(?:E\s+)?(?:[\w.]*(?:Error|Exception)|error|fatal|FATAL|ERROR): +\S`)
@@ -30,7 +30,7 @@ var (
 	// thrown is an exception's own line, as opposed to the source lines quoted above it.
 	thrown = lazyregexp.New(`^(?:E\s+)?[\w.]*(?:Error|Exception)\b`)
 	// quotedSource is a line of a search result, a listing or a JSON document, which a failed call may have printed with its error.
-	quotedSource = lazyregexp.New(`^(?:\S+[:-])?\d+[:-](?:\s{2}|\t|[a-z/}])|^\d+\s*[\t|│]|^\{"(?:level|time)|^"(?:code|expected|received|status|type)": `)
+	quotedSource = lazyregexp.New(`^(?:\S+[:-])?\d+[:-](?:\s{2}|\t|[a-hj-z/}]|i[^n]|in\S)|^\d+\s*[\t|│]|^\{"(?:level|time)|^"(?:code|expected|received|status|type)": `)
 	// banner is what a runner prints around any failure: a heading, a tally, or the word that something which it started has failed.
 	banner = lazyregexp.New(`(?i)^#+ |^(?:found |summary: |✖ )?\d+ (?:errors?|warnings?|problems?|issues?)\b|^\w+:$|due to the following \w+:$|` +
 		`(?:exited|failed) with (?:exit )?(?:code|status)|recipe \S+ failed|\*\*\* \[.*\] Error \d|could not compile|^\S+ while (?:importing|loading)|` +

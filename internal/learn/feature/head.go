@@ -14,8 +14,10 @@ var subcommand = lazyregexp.New(`^[a-z][A-Za-z:-]*(?:[:_-][a-z\d]+)*$|^[a-z]2[a-
 
 var scriptFile = lazyregexp.New(`^[\w./-]+\.(?:py|[cm]?[jt]s|sh|rb)$`)
 
-// IsFlag reports whether a word is an option.
-func IsFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
+// IsFlag reports whether a word is an option, such as -v, --all or +nightly.
+func IsFlag(word string) bool {
+	return len(word) > 1 && (word[0] == '-' || word[0] == '+' && 'a' <= word[1] && word[1] <= 'z')
+}
 
 // isInterpreter reports whether a program runs the script that follows it, so that `python x.py` and `./x.py` are one command.
 func isInterpreter(program string) bool { return toolchain.Of(program).Purpose == toolchain.Interpret }
@@ -68,7 +70,7 @@ func withSubcommands(words []string, places []int) []int {
 		case program.PlaceFlags[word]:
 			// The flag's value is no subcommand.
 			next++
-		case IsFlag(word) && (len(word) == 2 || strings.HasPrefix(word, "--") || program.ManyGoals):
+		case IsFlag(word) && (len(word) == 2 || strings.HasPrefix(word, "--") || word[0] == '+' || program.ManyGoals):
 			// A subcommand may still follow such a flag.
 			if program.SelectFlags[word] && len(word) > 2 {
 				return places

@@ -14,7 +14,8 @@ var (
 	noSuchFile = lazyregexp.New(`(?i)no such file|(?:file|path|directory) (?:does not exist|not found)|ENOENT|can't open file`)
 	// noSuchName is how programs reject a word of their command line, and tools an argument.
 	noSuchName = lazyregexp.New(`(?i)\b(?:unknown|unrecogni[sz]ed|unexpected|invalid|illegal|unsupported|no such|missing|undefined|bad) ` +
-		`(?:\w+ )?(?:sub)?(?:command|flag|option|argument|parameter|field|property|switch|script|task|target|tool|skill|recipe|choice)|` +
+		`(?:\w+ )?(?:sub)?(?:command|flag|option|argument|parameter|field|property|switch|script|task|target|tool|skill|recipe|choice|revision|file type)|` +
+		`did not match any packages|no \w+ target named|agent type .* not found|` +
 		`no module named|no rule to make|no task|not a (?:valid |\w+ )?(?:tool|command)|(?:command|script|task|tool|recipe)\b.* not found|` +
 		`not defined:|does not contain recipe`)
 	rejectedLetter = lazyregexp.New(`option -- '?(\w)'?$`)

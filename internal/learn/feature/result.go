@@ -24,7 +24,8 @@ var (
 		`(?:=+ |Tests?:? +|Test Files +|Found |✖ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|failures?|errors?|problems?|issues?:)(?:\W|$))`)
 	// A complaint is an error message, which a program that then goes on to succeed may print too.
 	complaintLine = lazyregexp.New(`^(?:(?:\w+ )?(?:error|Error|ERROR|FATAL|Fatal)(?: TS\d+| ?\[\w+\])?[:!] |(?:E +)?[\w.]*(?:Error|Exception): |[Uu]nknown (?:\w+ )?(?:flag|option|command|field|argument)|` +
-		`[\w./ ()~-]+:.*(?i:command not found|: not found$|no such file or directory|permission denied|operation not permitted|no module named|no matches found))`)
+		`[\w./ ()~-]+:.*(?i:command not found|: not found$|no such file or directory|permission denied|operation not permitted|no module named|no matches found|` +
+		`(?:illegal|invalid|unrecognized) option))`)
 	// A diagnostic has a file and a line, as a search result does.
 	diagnosticLine = lazyregexp.New(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
 	passLine       = lazyregexp.New(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0)`)
@@ -36,7 +37,7 @@ var (
 	// hints are in every line that the patterns above can match, and are far cheaper to look for.
 	hints = []string{
 		"rror", "RROR", "ERR", "FAIL", "fail", "xception", "atal", "FATAL", "panic", "Traceback", "xit ", "ELIFE", "***", "problem", "issue",
-		"not ", "o such", "denied", "o module", "no matches", "nknown", "ok", "OK", "PASS", "pass", "SUCCESS",
+		"not ", "o such", "denied", "o module", " option", "no matches", "nknown", "ok", "OK", "PASS", "pass", "SUCCESS",
 	}
 )
 

@@ -22,7 +22,7 @@ var (
 	// noise is a line that every failure has, a tally, a stack frame or a suggestion.
 	noise = lazyregexp.New(`(?i)^(?:(?:error: )?(?:command |process )?(?:exit(?:ed)?|failed|returned)(?: with)?(?: exit)?(?: code| status)?:? -?\d+\.?|` +
 		`traceback \(.*|[^\pL]*|[=_*-]{3,}.*|failed \(.*\)|.*complete log of this run.*|(?:error )?task failed|fail(?:\s.*)?|elifecycle.*|` +
-		`at .*[:(].*|file ".*|(?:raise|throw) .*|hint: .*|ok\s.*|warn(?:ing)?\b.*|\$ .*)$`)
+		`at .*[:(].*|from \S+:\d+:in .*|file ".*|(?:raise|throw) .*|hint: .*|ok\s.*|warn(?:ing)?\b.*|\$ .*)$`)
 
 	// speaker is the shell or interpreter that printed the message. It differs from machine to machine.
 	speaker = lazyregexp.New(`^(?:(?:\S*/\S+|-?(?:ba|z|da)?sh|python[\d.]*|\(eval\)):(?: ?(?:line )?\d+:)? |E\s+|Error: |npm (?:ERR!|error) )+`)
@@ -31,7 +31,7 @@ var (
 	bareReason = lazyregexp.New(`(?i)^(?:(?:command )?not found|permission denied|no such file or directory)$`)
 
 	address    = lazyregexp.New(`\b[a-z]+://[^\s'"]+`)
-	filePath   = lazyregexp.New(`(^|[\s'"(=\[])((?:[A-Za-z]:\\|~?/|\.\.?/)[\w.@+/\\-]+|[\w.-]+(?:/[\w.@+-]+)*/[\w@+-]+\.\w+)`)
+	filePath   = lazyregexp.New(`(^|[\s'"(=\[\x60])((?:[A-Za-z]:\\|~?/|\.\.?/)[\w.@+/\\-]+|[\w.-]+(?:/[\w.@+-]+)*/[\w@+-]+\.\w+)`)
 	hash       = lazyregexp.New(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,}\d[0-9a-f]*|\d[0-9a-f]{6,})\b`)
 	number     = lazyregexp.New(`\b\d+(?:\.\d+)*(?:m?s)?\b`)
 	namedPath  = lazyregexp.New(`<path>/(?:[\w.@+-]|<n>|<hash>)+`)

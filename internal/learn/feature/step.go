@@ -215,12 +215,15 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 	move.Calls = []model.Call{call}
 }
 
-// keepOnlyPaths drops the values of the other arguments of a call that reads, edits or plans. Of a read, their names stay.
+// choiceArguments are the names under which tools take one of a few known words.
+var choiceArguments = []string{"subagent_type", "agent_type", "type"}
+
+// keepOnlyPaths drops the task's own values from the arguments of a call that reads, edits or plans. Of a read, their names stay.
 func keepOnlyPaths(call *model.Call) {
 	call.Forms = nil
 	for name := range call.Arguments {
 		switch {
-		case slices.Contains(pathArguments, name):
+		case slices.Contains(pathArguments, name), slices.Contains(choiceArguments, name):
 		case call.Role == model.Looking:
 			call.Arguments[name] = model.Elided
 		default:

@@ -92,7 +92,7 @@ func (c *claim) remedy() string {
 	case episode.WithFlag:
 		return "Add " + what + ", as in " + action
 	case episode.WithoutWord:
-		if slices.Contains(feature.Operands(s.Episode.Failed), s.What) {
+		if s.IsOtherOperand() {
 			return "Use " + action + " instead"
 		}
 		return "Leave out " + what + ", as in " + action

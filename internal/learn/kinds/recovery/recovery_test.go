@@ -67,9 +67,19 @@ func TestAFixIsServedFromItsSecondConversationAndHeldBefore(t *testing.T) {
 		"gh issue view <number> --json voters,<names>": {
 			`gh issue view 1# --json title,votes !! Unknown JSON field: "votes"`, "gh issue view 1# --json field§,voters",
 		},
-		"cargo test <test>":               {"cargo test cart_§ tax_§ !! error: unexpected argument 'tax_§' found", "cargo test cart_§"},
-		"grep -r <name> --include='*.rs'": {"grep -r name# --include=*.rs !! (eval):1: no matches found: --include=*.rs", "grep -r name# --include='*.rs'"},
-		"make check":                      {"timeout 6# make check !! zsh: command not found: timeout", "make check"},
+		"cargo test <test>":                    {"cargo test cart_§ tax_§ !! error: unexpected argument 'tax_§' found", "cargo test cart_§"},
+		"grep -r <name> --include='<pattern>'": {"grep -r name# --include=*.rs !! (eval):1: no matches found: --include=*.rs", "grep -r name# --include='*.rs'"},
+		"make check":                           {"timeout 6# make check !! zsh: command not found: timeout", "make check"},
+		"cargo test -p shop-core":              {"cargo test -p core !! error: package ID specification `core` did not match any packages", "cargo test -p shop-core"},
+		"cargo +nightly fmt":                   {"cargo fmt !! error: this setting needs the nightly channel", "cargo +nightly fmt"},
+		"cargo test --all-features":            {"cargo test !! error[E0432]: unresolved import `shop::tax`", "cargo test --all-features"},
+		"pnpm add <name>":                      {"npm install lib§ !! npm error Unsupported URL Type", "pnpm add lib§"},
+		"cat -e <path>":                        {"cat -A f#.txt | head => cat: illegal option -- A", "cat -e f#.txt"},
+		"colima start":                         {"make up !! Cannot connect to the daemon", "colima start", "make up"},
+		". env/bin/activate":                   {"pytest !! pytest: command not found", ". env/bin/activate && python -m pytest"},
+		`Task {"subagent_type": "kit:critic"}`: {
+			`Task {"subagent_type": "critic", "prompt": "#"} !! Agent type 'critic' not found`, `Task {"subagent_type": "kit:critic", "prompt": "#"}`,
+		},
 		"compose.yaml": {
 			`Read {"file_path": "/home/dev/app/compose.yml"} !! File does not exist.`, `Read {"file_path": "/home/dev/app/compose.yaml"}`,
 		},

@@ -58,7 +58,7 @@ func spelled(s *episode.Sighting, lasting func(s *episode.Sighting, operand, fla
 	case model.Trying:
 		chain = append(chain, strings.Join(slices.Concat(s.Variables, s.Words[:1], []string{feature.AnyArguments}), " "))
 	default:
-		chain = append(chain, feature.Template(s.Call, func(operand, flag string) bool { return lasting(s, operand, flag) }))
+		chain = append(chain, feature.Template(withAnyPattern(s), func(operand, flag string) bool { return lasting(s, operand, flag) }))
 	}
 
 	if s.Shape == episode.FewerOperands {
@@ -68,6 +68,27 @@ func spelled(s *episode.Sighting, lasting func(s *episode.Sighting, operand, fla
 }
 
 var singular = strings.NewReplacer("<tests>", "<test>", "<files>", "<file>")
+
+const quotedPattern = "'<pattern>'"
+
+// withAnyPattern returns a sighting's call. If its fix is to quote a pattern, that has a placeholder in quotes.
+func withAnyPattern(s *episode.Sighting) *model.Call {
+	if s.Shape != episode.Quoted {
+		return s.Call
+	}
+
+	call := *s.Call
+	call.Words = slices.Clone(s.Words)
+	for i, word := range call.Words {
+		if quote := strings.IndexAny(word, `'"`); quote >= 0 && strings.ContainsAny(word, "?*[") && !slices.Contains(s.Episode.Failed.Words, word) {
+			call.Words[i] = quotedPattern
+			if feature.IsFlag(word) {
+				call.Words[i] = feature.FlagName(word) + "=" + quotedPattern
+			}
+		}
+	}
+	return &call
+}
 
 // lastingOperands returns a test that tells the operands of a fix from those of one task.
 func lastingOperands(sightings []*episode.Sighting) func(s *episode.Sighting, operand, flag string) bool {
@@ -91,7 +112,7 @@ func lastingOperands(sightings []*episode.Sighting) func(s *episode.Sighting, op
 		switch {
 		case feature.IsEverything(operand):
 			return true
-		case s.Shape == episode.Quoted && strings.ContainsAny(operand, "?*["):
+		case operand == quotedPattern:
 			return true
 		case strings.HasPrefix(operand, "/tmp/"), wasInFailedCall && seen < 3 && (flag == "" || strings.Contains(operand, "/")) && !feature.HasWord(s.Episode.Step().Lines[0], operand):
 			return false
