@@ -61,10 +61,11 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle 
 
 	fell := noteChange(l, lead)
 	recordTrial(l, result, lead)
+	earlierAlibi := cmp.Or(l.Trial.Alibi, 1)
 	latest := recordRecheck(l, lead, fell)
 	g.touch(l)
 
-	g.decide(l, judgement{result, lead, latest, fell, randomised, cycle})
+	g.decide(l, judgement{result, lead, latest, earlierAlibi, fell, randomised, cycle})
 }
 
 // judgement is what a cycle knows of a trial.
@@ -73,6 +74,8 @@ type judgement struct {
 	lead   trial.Effect
 	// latest is the part of the lead that speaks for the present.
 	latest trial.Effect
+	// earlierAlibi is the last cycle's. This cycle's would count the luck of its withheld tasks a second time.
+	earlierAlibi float64
 	// fell is set if a change in outcomes was noticed in this cycle.
 	fell         bool
 	observations []model.Observation
@@ -86,7 +89,7 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	isDoubted := l.Kind != model.Rule && g.isDoubted(l) && j.latest.Tasks >= doubtTasks
 
 	// After a fall, less evidence from the arms is enough if the fall spared the tasks that did not follow the lesson.
-	hasTurned := l.Trial.Rechecking && !j.fell && j.latest.Odds() <= min(turnedArmOdds, turnedOdds/cmp.Or(l.Trial.Alibi, 1))
+	hasTurned := l.Trial.Rechecking && !j.fell && j.latest.Odds() <= min(turnedArmOdds, turnedOdds/j.earlierAlibi)
 
 	switch {
 	case verdict == client.Harms && j.lead.Metric != j.result[0].Metric:
@@ -179,7 +182,6 @@ func noteChange(l *model.Lesson, lead trial.Effect) bool {
 	if found {
 		l.Trial.ChangedAt = changedAt
 		l.Trial.Rechecking = true
-		l.Trial.Alibi = lead.Alibi(changedAt)
 	}
 	return found
 }
@@ -221,6 +223,8 @@ func recordRecheck(l *model.Lesson, lead trial.Effect, justFell bool) trial.Effe
 	} else {
 		setOdds(l, latest.Trial)
 	}
+
+	l.Trial.Alibi = lead.Alibi(l.Trial.ChangedAt)
 	return latest
 }
 
