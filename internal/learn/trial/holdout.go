@@ -23,9 +23,14 @@ const (
 	wholeHoldoutTasks = 600
 	// leastShare is the part of the holdout that a lesson on trial always keeps.
 	leastShare = 0.25
+	// A proof is in reach once the trial is reachRatio times likelier if the lesson helps than if it does nothing.
+	// Such a lesson keeps half of the holdout, since a smaller one would only put off the day on which next to none is needed.
+	reachRatio = 3
 
-	// A proof is old after oldProofTasks tasks. Then only oldProofShare of its holdout is kept, and as much of the tasks with no advice.
+	// A proof is old after oldProofTasks tasks. Then only oldProofShare of its holdout is kept.
 	oldProofTasks, oldProofShare = 2000, 0.4
+	// Of the tasks with such a lesson, only this part of the usual share goes without any advice.
+	oldProofControlShare = 0.25
 
 	// A lesson that is being rechecked keeps at least this share of the tasks in each arm.
 	leastRecheckArm = 0.15
@@ -81,6 +86,9 @@ func shareOnTrial(l *model.Lesson) float64 {
 	if leansToHelp {
 		share = max(leastShare, wholeHoldoutTasks/max(wholeHoldoutTasks, tasks))
 	}
+	if l.Trial.Helps >= reachRatio {
+		share = max(share, 0.5)
+	}
 
 	// Only a randomised trial of its opposite gives a lesson a higher prior than history can, and that trial counts here too.
 	oppositeFailed := leansToHelp && l.Prior > stats.HistoryCeiling
@@ -115,7 +123,7 @@ func ChanceOfAdvice(settings config.Trials) float64 {
 // chanceOfAdviceWith raises that probability for a task with a lesson that has long been known to help.
 func chanceOfAdviceWith(lessons []*model.Lesson, chanceOfAdvice float64) float64 {
 	if slices.ContainsFunc(lessons, isOldProof) {
-		return 1 - (1-chanceOfAdvice)*oldProofShare
+		return 1 - (1-chanceOfAdvice)*oldProofControlShare
 	}
 	return chanceOfAdvice
 }

@@ -29,6 +29,7 @@ func TestTheHoldoutFollowsTheEvidence(t *testing.T) {
 		"a promising one":              {client.Trial, 300, model.TrialState{Odds: 50}, 0.25},
 		"one that leans":               {client.Trial, 1000, model.TrialState{Odds: 5}, 0.3},
 		"a long one that leans":        {client.Trial, 9000, model.TrialState{Odds: 5}, 0.125},
+		"a long one near its proof":    {client.Trial, 9000, model.TrialState{Odds: 200, Helps: 20}, 0.25},
 		"a long one with no lean":      {client.Trial, 9000, model.TrialState{Odds: 1}, 0.5},
 		"a young proof":                {client.Proven, 500, model.TrialState{Odds: 200}, 0.05},
 		"an old proof":                 {client.Proven, 5000, model.TrialState{Odds: 200}, 0.02},
@@ -44,7 +45,7 @@ func TestFewerTasksGoWithoutAdviceThatIsLongProven(t *testing.T) {
 	settings := config.Default().Trials
 	chanceOf := func(l *model.Lesson) float64 { return Chance(l, settings) }
 
-	for tasks, want := range map[int]float64{500: 0.04, 5000: 0.016} {
+	for tasks, want := range map[int]float64{500: 0.04, 5000: 0.01} {
 		_, draws := Lot{Task: "t"}.Deal([]*model.Lesson{lessonAfter(tasks, client.Proven, model.TrialState{})}, chanceOf, ChanceOfAdvice(settings))
 		assert.Equal(t, model.AllAdvice, draws[0].PatternID)
 		assert.InDelta(t, want, 1-draws[0].Chance, 1e-9, "the draw records the chance that it really had")
