@@ -39,7 +39,7 @@ func (c *cli) listPatterns() *cobra.Command {
 		}
 
 		return showList(c, api.Patterns(ctx, filter), 0, func(p *page, patterns []client.Pattern) {
-			if viewPatterns(p, sortForReading(patterns)); len(patterns) == 0 {
+			if viewPatternList(p, sortForReading(patterns)); len(patterns) == 0 {
 				p.linef("No such lessons in project %s. `nightlearn learn status` says where learning stands.", api.Project)
 			}
 		})

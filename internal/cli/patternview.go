@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // sortForReading puts first what needs a person, and then what is best supported. What is told only on request comes after the other served lessons.
@@ -24,6 +25,23 @@ func sortForReading(patterns []client.Pattern) []client.Pattern {
 	return slices.SortedStableFunc(slices.Values(patterns), func(a, b client.Pattern) int {
 		return cmp.Or(place(a)-place(b), cmp.Compare(b.Confidence, a.Confidence), tasks(b)-tasks(a))
 	})
+}
+
+// viewPatternList gives a line each to the served lessons that are told only on request, since a person has little to decide about them.
+func viewPatternList(p *page, patterns []client.Pattern) {
+	isBrief := func(pattern client.Pattern) bool { return pattern.OnRequest && pattern.Status.Served() }
+	brief := model.Filter(patterns, isBrief)
+
+	viewPatterns(p, slices.DeleteFunc(patterns, isBrief))
+	if len(brief) > 0 && len(brief) < len(patterns) {
+		p.linef("")
+	}
+	if len(brief) > 0 {
+		p.linef("Agents get these right by themselves, so they are told only on request:")
+	}
+	for _, pattern := range brief {
+		p.wrap("  ", pattern.ID+" "+render.Lead(pattern)[0])
+	}
 }
 
 func viewPatterns(p *page, patterns []client.Pattern) {
