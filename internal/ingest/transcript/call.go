@@ -154,6 +154,13 @@ func (c *call) deny() {
 	c.end(client.StepRefused)
 }
 
+// block ends a call that one of the user's own hooks did not let run. Its reason may say what to do instead.
+func (c *call) block(reason string) {
+	if c.end(client.StepRefused) {
+		c.step.Error = c.keptOf(reason)
+	}
+}
+
 // refuse ends a call that the user refused or interrupted. Without a reason, their next prompt gives it.
 func (c *call) refuse(reason string) {
 	if !c.end(client.StepRefused) {

@@ -17,8 +17,9 @@ var (
 	claudeExitCode   = lazyregexp.New(`exit code (-?\d+)\)?\.?$`)
 	claudeLineNumber = lazyregexp.New(`(?m)^ *\d+[\t→]`)
 	claudeDenial     = lazyregexp.New(`^(?:Permission (?:to use|for this) (?s:.*)denied|Claude requested permissions? to|` +
-		`This (?:Bash )?command (?:requires approval|contains multiple operations)|PreToolUse:\S+ hook )`)
-	errorTags = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "")
+		`This (?:Bash )?command (?:requires approval|contains multiple operations))`)
+	claudeHookBlock = lazyregexp.New(`^PreToolUse:\S+ hook `)
+	errorTags       = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "")
 )
 
 func (t *claudeThread) takeCall(id, tool string, input gjson.Result) {
@@ -101,6 +102,8 @@ func takeClaudeError(c *call, output, denial string) {
 		c.refuse("")
 	case hasAnyPrefix(message, "Sibling tool call errored", "Cancelled: "):
 		c.cancel()
+	case claudeHookBlock.MatchString(message):
+		c.block(message)
 	case denial != "", claudeDenial.MatchString(message):
 		c.deny()
 		// A rule's denial and the user's share their first words.
