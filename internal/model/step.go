@@ -28,6 +28,8 @@ type Move struct {
 	// Remedy is what the error itself suggests, such as "run `go mod tidy`".
 	Remedy string `json:"remedy,omitempty"`
 
+	// Blocked marks a step that failed because a rule of the user's did not let it run. Only the rule's own Remedy may get past it.
+	Blocked bool `json:"blocked,omitempty"`
 	// Stopped marks a step that advice kept from running. It is neither a failure nor the user's objection.
 	Stopped bool `json:"stopped,omitempty"`
 	Refused bool `json:"refused,omitempty"`
@@ -109,6 +111,8 @@ const (
 	BuildJob     Job = "build"
 	TypeCheckJob Job = "type-check"
 	InstallJob   Job = "install"
+	// CheckJob is that of a repository's own script which checks several things, or something that no other job names.
+	CheckJob Job = "check"
 	// FormatCheckJob only reports what formatting would change.
 	FormatCheckJob Job = "format-check"
 )

@@ -33,10 +33,15 @@ func jobOf(words []string) model.Job {
 		return model.InstallJob
 	case program.Purpose == toolchain.Interpret && slices.Contains(words, "--test"):
 		return model.TestJob
+	case checks.MatchString(ScriptName(&model.Call{Words: words, Head: headOf(words)})):
+		return model.CheckJob
 	default:
 		return ""
 	}
 }
+
+// checks matches the name of a script that does a CheckJob.
+var checks = lazyregexp.New(`^(?:checks?|verify|validate|ci|qa|quality|pre-?push|preflight)(?:$|[:_-])`)
 
 // checking is a part of a formatter's name or mode which says that it only reports.
 var checking = lazyregexp.New(`(?i)(?:^|[.:_ -])(?:check|verify|lint|ci)(?:$|[.:_ -])`)
@@ -71,9 +76,10 @@ var jobRequests = []struct {
 }{
 	{model.TestJob, lazyregexp.New(`(?i)\b(?:tests?|testing|tested|specs|test ?suite|pytest|coverage|flaky)\b`)},
 	{model.LintJob, lazyregexp.New(`(?i)\b(?:\w*lint(?:s|ers?|ing)?|clippy|static analysis)\b`)},
-	{model.FormatJob, lazyregexp.New(`(?i)\b(?:\w*fmt|reformat\w*|formatt(?:er|ing)|prettier|format (?:the |this |all |my )?(?:code|files?|sources?|it|everything))\b`)},
-	{model.BuildJob, lazyregexp.New(`(?i)\b(?:compil(?:e|es|er|ing|ation)|rebuild|builds|the build|build (?:it|fails?|is|errors?|and|the (?:project|app|binary|code|package)))\b|\bbuild\W*$`)},
+	{model.FormatJob, lazyregexp.New(`(?i)\b(?:\w*fmt|reformat\w*|formatt(?:er|ing)|prettier|format (?:the |this |all |my )?(?:code|files?|sources?|it|everything))\b|(?:^|\band |, |\. )format\b`)},
+	{model.BuildJob, lazyregexp.New(`(?i)\b(?:compil(?:e|es|er|ing|ation)|rebuild|builds|the build|build (?:it|fails?|is|errors?|and|the (?:project|app|binary|code|package)))\b|\bbuild\W*$|^(?:re)?build\b`)},
 	{model.TypeCheckJob, lazyregexp.New(`(?i)\b(?:type[- ]?check\w*|type errors?|check the types|tsc|mypy)\b`)},
+	{model.CheckJob, lazyregexp.New(`(?i)\b(?:checks?|verify|validat(?:e|ion)|ci|before (?:you )?(?:commit|push)\w*)\b`)},
 	{model.InstallJob, lazyregexp.New(`(?i)\b(?:(?:re)?install|dependencies|deps|set up the (?:project|repo\w*|environment))\b`)},
 }
 

@@ -182,6 +182,14 @@ func (h *habit) preference(served []*model.Lesson) float64 {
 	return preference
 }
 
+// doesSamePartAs reports whether another habit adds nothing to this one. Another program for the same part does, if it is common too.
+func (h *habit) doesSamePartAs(other *habit) bool {
+	const common = 0.25
+
+	isSamePart := h.part() == other.part() || other.part() == "" && other.first.folder == "."
+	return h.first.folder == other.first.folder && (h.first.Head == other.first.Head || isSamePart && other.share() < common)
+}
+
 func (h *habit) part() string { return partOf(h.first.Call) }
 
 // partOf names the part of a job that a command does, by its script's name or else by its program: "e2e", "python". It is often "".
@@ -193,10 +201,13 @@ func partOf(call *model.Call) string {
 	return part
 }
 
-// namedPart returns what a script's name has after its job, as "e2e" in test:e2e.
+// namedPart returns what the name of a script or a subcommand has after its job, as "e2e" in test:e2e.
 func namedPart(call *model.Call) string {
-	words := strings.FieldsFunc(feature.ScriptName(call), func(r rune) bool { return strings.ContainsRune(":_-", r) })
-	if len(words) < 2 || toolchain.JobOfName(words[0]) == "" {
+	_, subcommands, _ := strings.Cut(call.Head, " ")
+	name := subcommands[strings.LastIndex(subcommands, " ")+1:]
+
+	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":_-", r) })
+	if len(words) < 2 || toolchain.JobOfName(words[0]) == "" && call.Job != model.CheckJob || toolchain.Of(name) != toolchain.Any() {
 		return ""
 	}
 

@@ -14,6 +14,7 @@ import (
 var jobPhrases = map[model.Job]string{
 	model.TestJob: "run the tests", model.LintJob: "lint", model.FormatJob: "format the code",
 	model.BuildJob: "build", model.TypeCheckJob: "check the types", model.InstallJob: "install the dependencies",
+	model.CheckJob: "run the checks",
 }
 
 // jobLesson words a habit as the way to do its job. Among several for one job, it also says which part it does.

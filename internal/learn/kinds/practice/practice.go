@@ -18,11 +18,9 @@ const (
 	// minShare is the part of those conversations, by weight, in which a job's main practice must have worked.
 	minShare = 0.15
 	// maxVariants is how many more practices a job may have, each for a part of it such as the end-to-end tests.
-	maxVariants = 2
+	maxVariants = 3
 	// maxOwnCommands is how many of the repository's own commands are kept that do no everyday job.
-	maxOwnCommands = 2
-	// lesserConversations is in how many conversations a variant or such a command must have worked.
-	lesserConversations = 5
+	maxOwnCommands = 4
 )
 
 // Options says what is known already.
@@ -38,7 +36,8 @@ type Options struct {
 type purpose struct {
 	taskType string
 	job      model.Job
-	head     string
+	// name is that of the script, the task or the module, whatever runs it.
+	name string
 }
 
 // sitting is one conversation's calls for one purpose.
@@ -67,7 +66,7 @@ func Find(conversations []*mining.Conversation, o Options) (lessons []*model.Les
 
 		switch best := habits[0]; {
 		case p.job == "":
-			if best.conversations() >= max(lesserConversations, o.MinSupport) {
+			if best.conversations() >= o.MinSupport {
 				own = append(own, best.ownCommandLesson())
 			}
 		case best.conversations() >= o.MinSupport:
@@ -88,7 +87,7 @@ func sittingsByPurpose(conversations []*mining.Conversation) ([]purpose, map[pur
 		for _, d := range doingsOf(c) {
 			p := purpose{taskType: c.TaskType, job: d.Job}
 			if d.Job == "" {
-				p.head = d.Head
+				p.name = d.Head[strings.LastIndex(d.Head, " ")+1:]
 			}
 
 			all := sittings[p]
@@ -140,9 +139,8 @@ func isOwnCommand(call *model.Call) bool {
 func jobLessons(habits []*habit, minSupport int) []*model.Lesson {
 	chosen := habits[:1:1]
 	for _, h := range habits[1:] {
-		isOtherPart := !slices.ContainsFunc(chosen, func(other *habit) bool { return other.part() == h.part() && other.first.folder == h.first.folder })
-		isPart := h.part() != "" || h.first.folder != "."
-		if isPart && isOtherPart && h.conversations() >= max(minSupport, lesserConversations) && len(chosen) <= maxVariants {
+		isKnown := slices.ContainsFunc(chosen, func(other *habit) bool { return other.doesSamePartAs(h) })
+		if !isKnown && h.conversations() >= minSupport && len(chosen) <= maxVariants {
 			chosen = append(chosen, h)
 		}
 	}

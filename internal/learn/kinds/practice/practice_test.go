@@ -94,11 +94,12 @@ func TestAPracticeIsVolunteeredOnlyWhereAgentsStumble(t *testing.T) {
 }
 
 func TestAPartOfAJobMayHaveItsOwnCommand(t *testing.T) {
-	_, found := find(practice.Options{}, learntest.Repeat(6, "npm test", "npm run test:e2e", "npm run sync-locales"))
+	_, found := find(practice.Options{}, learntest.Repeat(6, "npm test", "npm run test:e2e", "npm run verify", "npm run sync-locales"))
 
 	assert.Equal(t, []string{
 		"Run the tests with `npm test`. That worked in 6 tasks.",
 		"Run the tests (e2e) with `npm run test:e2e`. That worked in 6 tasks.",
+		"Run the checks with `npm run verify`. That worked in 6 tasks.",
 		"This repository has the command `npm run sync-locales`. It worked in 6 tasks.",
 	}, found)
 }
