@@ -166,6 +166,8 @@ type Trigger struct {
 	Has []string `json:"has"`
 	// Lacks is a mark that shows the fix to be in use already, in the call or earlier in its script.
 	Lacks string `json:"lacks,omitempty"`
+	// WorksElsewhere is set if such calls do work outside the lesson's folders, so that a caller must say where it is.
+	WorksElsewhere bool `json:"worksElsewhere,omitempty"`
 }
 
 // String words a trigger for people.

@@ -106,8 +106,12 @@ func (t *FixTest) judgeFix() {
 func (t *FixTest) judgeSupport() {
 	isTied := t.isTiedToError()
 	isWordedAsError := slices.ContainsFunc(t.Sightings, func(s *episode.Sighting) bool { return !s.Episode.Step().Unexplained })
-	mayBeTied := episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(t.Sightings, episode.Differed) >= leastConversations &&
-		!t.Sightings[0].Episode.IsFinding() && t.Sightings[0].Shape != episode.Prepared
+
+	// Only the calls that failed without it can vouch for a change that came with an edit, after red tests, or in a step of its own.
+	plainChanges := model.Filter(t.Sightings, func(s *episode.Sighting) bool {
+		return !s.AfterEdit && !s.Episode.IsFinding() && s.Shape != episode.Prepared && s.Shape != episode.Renamed
+	})
+	mayBeTied := episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(plainChanges, episode.Differed) >= leastConversations
 
 	switch {
 	case !isWordedAsError && len(t.Triggers) == 0:
@@ -177,6 +181,7 @@ func (t *FixTest) isTiedToError() bool {
 	}
 
 	// A run that ended with the error says nothing about what comes next.
+	worked = episode.Seen(model.Filter(t.Sightings, func(s *episode.Sighting) bool { return !s.AfterEdit }), episode.Followed)
 	wentOn := episode.Conversations(model.Filter(t.Episodes, func(e *episode.Episode) bool { return e.At < len(e.Steps)-1 }))
 	return worked >= t.gate.MinSupport && 2*worked >= wentOn && t.isPeculiar()
 }

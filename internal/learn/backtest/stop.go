@@ -96,6 +96,7 @@ func (t *FixTest) findStops() {
 
 	stopped := map[*model.Call]bool{}
 	for _, trigger := range reliable[:min(len(reliable), maxTriggers)] {
+		trigger.WorksElsewhere = t.worksElsewhere(trigger.Trigger)
 		t.Triggers = append(t.Triggers, trigger.Trigger)
 		for _, call := range trigger.calls {
 			stopped[call.Call] = call.hit
@@ -108,6 +109,30 @@ func (t *FixTest) findStops() {
 			t.Record.FailedCalls++
 		}
 	}
+}
+
+// worksElsewhere reports whether a trigger is reliable only in its lesson's folders.
+func (t *FixTest) worksElsewhere(trigger model.Trigger) bool {
+	if len(t.lesson.When.Folders) == 0 {
+		return false
+	}
+
+	anywhere := *t.lesson
+	anywhere.When.Folders = nil
+	return !try(trigger, t.gate.callsOf(&anywhere, trigger.Has[0])).isReliable()
+}
+
+// callsOf returns the calls with a mark that either hit a lesson's error or ran. Another error says nothing about this one.
+func (g *Gate) callsOf(l *model.Lesson, mark string) []marked {
+	var calls []marked
+	for _, u := range g.usesOf(l, mark) {
+		if hit := u.Result == model.CallFailed && feature.FailsWith(*u.step().Move, l.When.Errors); hit || u.ran() {
+			call := withMarks(u)
+			call.hit = hit
+			calls = append(calls, call)
+		}
+	}
+	return calls
 }
 
 // reliableTriggers returns descriptions of the calls that nearly always fail with the lesson's error, the commonest first.
@@ -125,25 +150,14 @@ func (t *FixTest) reliableTriggers() []tried {
 	return reliable
 }
 
-// mistakes returns a trigger for each kind of call that hit the error, with all calls of that kind that either hit it or ran.
+// mistakes returns a trigger for each kind of call that hit the error, with all calls of that kind.
 func (t *FixTest) mistakes() []tried {
 	var all []tried
 	for _, e := range t.Episodes {
 		trigger, indexed := t.describe(e)
-		if slices.ContainsFunc(all, func(other tried) bool { return other.String() == trigger.String() }) {
-			continue
+		if !slices.ContainsFunc(all, func(other tried) bool { return other.String() == trigger.String() }) {
+			all = append(all, tried{trigger, t.gate.callsOf(t.lesson, indexed)})
 		}
-
-		// Another error says nothing about this one.
-		m := tried{Trigger: trigger}
-		for _, u := range t.gate.usesOf(t.lesson, indexed) {
-			if hit := u.Result == model.CallFailed && feature.FailsWith(*u.step().Move, t.lesson.When.Errors); hit || u.ran() {
-				call := withMarks(u)
-				call.hit = hit
-				m.calls = append(m.calls, call)
-			}
-		}
-		all = append(all, m)
 	}
 	return all
 }

@@ -51,6 +51,9 @@ func Of(c *mining.Conversation) []*Episode {
 
 		e := &Episode{Conversation: c, At: at, Failed: failed}
 		e.follow()
+		if step.Blocked {
+			e.Sightings = model.Filter(e.Sightings, (*Sighting).IsSuggested)
+		}
 		episodes = append(episodes, e)
 	}
 

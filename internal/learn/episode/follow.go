@@ -10,7 +10,7 @@ import (
 
 const (
 	// reach is how many steps after a failure are searched for its end.
-	reach = 30
+	reach = 60
 	// window is how many calls that do real work may come between a failure and a fix of another program.
 	window = 4
 )
@@ -108,7 +108,6 @@ func (f *follower) takeRetry(a Attempt) {
 	}
 	found = append(found, f.preparationsFor(a, len(found) > 0)...)
 
-	// After an edit, only what the error asks for can be told from the edit's own effect.
 	if f.edited {
 		found = model.Filter(found, f.outlastsEdit)
 	}
@@ -129,30 +128,30 @@ func (f *follower) takeRetry(a Attempt) {
 	}
 }
 
-// outlastsEdit reports whether a sighting explains the end of an error although files were changed meanwhile.
+// outlastsEdit reports whether a sighting may explain the end of an error although files were changed meanwhile.
+// Unless the error itself asks for the change, it lowers the sighting's link.
 func (f *follower) outlastsEdit(s *Sighting) bool {
-	switch s.Shape {
-	case Prepared:
+	switch {
+	case s.Shape == Prepared:
 		return s.Link == Answered && len(s.SetUp()) > 0
-	case WithVariable:
-		return f.errorNames(s.What)
+	case s.Shape == WithVariable && f.errorNames(s.What), s.Link == Answered && (f.Absent() != "" || s.Shape == Quoted || s.Tool):
+		return true
 	default:
-		return s.Link == Answered && (f.Absent() != "" || s.Shape == Quoted || s.Tool)
+		s.Link, s.AfterEdit = min(s.Link, Differed), true
+		return s.Link == Differed && !f.IsFinding()
 	}
 }
 
 // takeOther handles a call of another command, which may stand in for the failed one or prepare for it.
 func (f *follower) takeOther(a Attempt) {
-	if f.edited && a.Result == model.CallWorked && a.Job != "" && a.Job == f.Failed.Job && f.Absent() == "" {
-		f.Ending = MendedByEdit
-		return
+	if f.acted < window && f.works(a) {
+		if s := f.replacement(a); s != nil && (!f.edited || f.Absent() != "" || f.outlastsEdit(s)) {
+			f.Sightings = append(f.Sightings, s)
+		}
 	}
 
-	mayStandIn := f.acted < window && (!f.edited || f.Absent() != "")
-	if mayStandIn && f.works(a) {
-		if replacement := f.replacement(a); replacement != nil {
-			f.Sightings = append(f.Sightings, replacement)
-		}
+	if f.edited && a.Result == model.CallWorked && a.Job != "" && a.Job == f.Failed.Job && f.Absent() == "" {
+		f.Ending = MendedByEdit
 	}
 	f.noteBetween(a)
 }

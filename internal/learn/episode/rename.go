@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -27,12 +28,19 @@ func (f *follower) takeOtherFile(a Attempt) {
 		f.Ending = MendedByEdit
 		return
 	}
-	if renamed := f.renaming(a); renamed != nil && !f.edited {
+	if renamed := f.renaming(a); renamed != nil && !f.hasWritten(renamed) {
 		f.Sightings = append(f.Sightings, renamed)
 		f.Ending = GotPast
 		return
 	}
 	f.noteBetween(a)
+}
+
+// hasWritten reports whether the file of a sighting was written since the failure, and so may not have been there then.
+func (f *follower) hasWritten(s *Sighting) bool {
+	return slices.ContainsFunc(f.Steps[f.At:s.At+1], func(step mining.Step) bool {
+		return slices.ContainsFunc(step.Wrote, func(file string) bool { return path.Base(file) == path.Base(s.What) })
+	})
 }
 
 // renaming returns a sighting if a call names the file that the failed one meant.
@@ -46,8 +54,8 @@ func (f *follower) renaming(a Attempt) *Sighting {
 		// A path that only gains or loses its start shows an agent that was in another folder than it thought.
 		hasMoved := path.Base(file) == path.Base(missing) && !strings.HasSuffix(file, "/"+missing) && !strings.HasSuffix(missing, "/"+file)
 		if hasMoved && feature.IsInside(file) && feature.IsInside(missing) {
-			// Agents guess at the folders of source files all the time, so such a guess must be a common one.
-			return f.sighting(a, Renamed, file, Followed)
+			// Agents guess at the folders of source files all the time, so only a guess that keeps coming back counts.
+			return f.sighting(a, Renamed, file, Differed)
 		}
 	}
 	return nil

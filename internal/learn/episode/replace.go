@@ -91,7 +91,7 @@ func (f *follower) respelling(a Attempt) string {
 	}
 
 	arguments := f.Failed.Words[1:]
-	isOtherInterpreter := a.Head == f.Failed.Head && len(arguments) > 0 && !f.IsFinding()
+	isOtherInterpreter := a.Head == f.Failed.Head && len(arguments) > 0
 	if !f.IsProgramAbsent() && !isOtherInterpreter || a.Tool || a.Words[0] == f.Failed.Words[0] {
 		return ""
 	}

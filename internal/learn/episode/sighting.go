@@ -56,6 +56,8 @@ type Sighting struct {
 	// What is the new thing: the head, variable, flag, argument, folder or file. For WithoutWord it is the word that went.
 	What string
 	Link Link
+	// AfterEdit is set if files were changed in between, so that only other conversations can show that it was needed.
+	AfterEdit bool
 	// Respells is set if What is another way to start an absent program, with the arguments left as they were.
 	Respells bool
 }

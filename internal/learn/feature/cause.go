@@ -157,6 +157,32 @@ func remedyIn(output string) string {
 	return model.Shorten(relative(strings.Join(parts, " "), ""), maxRemedy)
 }
 
+// CommonPart returns the longest run of words that two masked lines share, if that alone still tells the error. Else it is "".
+func CommonPart(a, b string) string {
+	const leastWords = 3
+
+	first, second := strings.Fields(a), strings.Fields(b)
+	var longest []string
+	for i := range first {
+		for j := range second {
+			n := 0
+			for i+n < len(first) && j+n < len(second) && first[i+n] == second[j+n] {
+				n++
+			}
+			if n > len(longest) {
+				longest = first[i : i+n]
+			}
+		}
+	}
+
+	// A short part of a line may be a phrase that many errors have.
+	part := strings.Join(longest, " ")
+	if len(longest) < leastWords || 3*len(longest) < min(len(first), len(second)) || !isWordedAsError(part) && len(longest) < 2*leastWords {
+		return ""
+	}
+	return part
+}
+
 // Wordings returns the ways in which a masked line may be known again, from the most exact to the loosest: as it is, without
 // the names of files, without what a calling program put before it, without quoted names, by the words that it opens with,
 // and by the name that it offers.

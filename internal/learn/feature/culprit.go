@@ -20,7 +20,7 @@ func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
 	if step.Error == "" || step.Result == client.StepRefused {
 		outputWasClean := step.Result == client.StepWorked
 		for i, command := range commands {
-			if !ran || command.Masked && (command.Unseen || !outputWasClean) {
+			if !ran || command.Masked && (command.Unseen && !isVouchedFor(step, command, commands) || !outputWasClean) {
 				results[i] = model.CallUnknown
 			}
 		}
@@ -39,6 +39,13 @@ func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
 	}
 
 	return results
+}
+
+// isVouchedFor reports whether a filter let through the word that a command passed. It must be the only one of its script that could say so.
+func isVouchedFor(step client.Step, command shell.Command, all []shell.Command) bool {
+	acts := func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) == model.Acting }
+	output, _ := outputOf(step)
+	return acts(command) && len(model.Filter(all, acts)) == 1 && showsPass(output)
 }
 
 // culprit picks the command that an error is about: the one that the error names best, else the last that does real work.

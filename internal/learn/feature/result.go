@@ -28,7 +28,8 @@ var (
 		`(?:illegal|invalid|unrecognized) option))`)
 	// A diagnostic has a file and a line, as a search result does.
 	diagnosticLine = lazyregexp.New(`^[\w./@-]+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error) ?`)
-	passLine       = lazyregexp.New(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0)`)
+	passLine       = lazyregexp.New(`^(?:ok\s|PASS$|OK\b|BUILD SUCCESS|test result: ok|(?:=+ |Tests?:? +)?\d+ (?:passed|passing)\b|# fail 0|0 fail$|` +
+		`(?:\d+ \w+, )+0 failures(?:, 0 errors)?\b|All checks passed|\w*(?i:exit)\w*[=:] ?0$)`)
 
 	// toolComplaint is how a tool that has no exit code answers when it fails.
 	toolComplaint = lazyregexp.New(`^(?:(?i:error|exception|failed|failure)\b ?[:(\[-]|\w*(?:Error|Exception): |Traceback \(|` +
@@ -36,8 +37,8 @@ var (
 
 	// hints are in every line that the patterns above can match, and are far cheaper to look for.
 	hints = []string{
-		"rror", "RROR", "ERR", "FAIL", "fail", "xception", "atal", "FATAL", "panic", "Traceback", "xit ", "ELIFE", "***", "problem", "issue",
-		"not ", "o such", "denied", "o module", " option", "no matches", "nknown", "ok", "OK", "PASS", "pass", "SUCCESS",
+		"rror", "RROR", "ERR", "FAIL", "fail", "xception", "atal", "FATAL", "panic", "Traceback", "ELIFE", "***", "problem", "issue",
+		"not ", "o such", "denied", "o module", " option", "no matches", "nknown", "ok", "OK", "PASS", "pass", "SUCCESS", "XIT", "xit",
 	}
 )
 
@@ -160,6 +161,11 @@ func complainsOf(c shell.Command, line string) bool {
 	call := &model.Call{Words: c.Words}
 	isRejected := toolchain.Of(c.Words[0]).Purpose != toolchain.Look && complaintLine.MatchString(line) && rejectedWord(call, []string{line}) != ""
 	return isRejected || isMissingFrom(c, line) || strings.HasPrefix(line, c.Words[0]+": ") && complaintLine.MatchString(line)
+}
+
+// showsPass reports whether an output has a program's own word that all went well.
+func showsPass(output string) bool {
+	return slices.ContainsFunc(excerptLines(output), func(line string) bool { return passLine.MatchString(withoutTaskName(line)) })
 }
 
 // Excerpt returns the lines of an output that Settle needs, which for most outputs is none.

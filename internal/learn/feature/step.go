@@ -30,7 +30,13 @@ var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|powershell|(?:local_|run_)?
 func ReadStep(step client.Step, root string) model.Move {
 	step = Judged(step)
 
-	move := model.Move{Refused: step.Result == client.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
+	// A rule that blocks a call and says what to do in its place has caught a mistake.
+	isBlocked := step.Result == client.StepRefused && step.Correction == "" && remedyIn(step.Error) != ""
+	if isBlocked {
+		step.Result = ""
+	}
+
+	move := model.Move{Blocked: isBlocked, Refused: step.Result == client.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
 	move.Stopped = step.Result == client.StepStopped
 	if step.Error != "" && !move.Refused {
 		move.Failed = true

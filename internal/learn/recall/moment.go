@@ -86,9 +86,15 @@ func (m *moment) isInFolder(l *model.Lesson, call *model.Call) bool {
 
 // warnsOfStep reports whether a lesson is about the very call that is about to be made.
 func (m *moment) warnsOfStep(l *model.Lesson) bool {
-	isInFolder := func(call *model.Call) bool { return m.isInFolder(l, call) }
+	stops := func(t model.Trigger) bool {
+		return slices.ContainsFunc(feature.TriggeredCalls(m.Step, []model.Trigger{t}), func(call *model.Call) bool {
+			isPlaced := feature.FolderFrom(call) != "" && (m.Folder != "" || call.Dir != "")
+			return m.isInFolder(l, call) && (isPlaced || !t.WorksElsewhere)
+		})
+	}
+
 	hasRemedy := len(l.Actions) > 0 || l.Source == client.FromPerson
-	if hasRemedy && slices.ContainsFunc(feature.TriggeredCalls(m.Step, l.When.Triggers), isInFolder) {
+	if hasRemedy && feature.Triggered(m.Step, l.When.Triggers) && slices.ContainsFunc(l.When.Triggers, stops) {
 		return true
 	}
 

@@ -52,7 +52,7 @@ func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 	fix := &model.Lesson{Kind: model.Recovery, Subject: "instead pytest", Pattern: model.Pattern{ID: "fix", Actions: []string{"pytest"}}}
 	fix.When = model.Conditions{
 		Errors: []string{`Missing script: "test"`}, Commands: []string{"npm test"}, Folders: []string{"packages/api"},
-		Triggers: []model.Trigger{{Has: []string{"command npm test"}}},
+		Triggers: []model.Trigger{{Has: []string{"command npm test"}, WorksElsewhere: true}},
 	}
 	noFix := &model.Lesson{Kind: model.Recovery, Subject: "warning", Pattern: model.Pattern{ID: "no fix"}, When: fix.When}
 	noFix.When.Errors = []string{"some other error altogether"}
@@ -65,7 +65,9 @@ func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 		{"/srv/shop/packages/api", "/srv/shop", "npm test", "", true},
 		{"/srv/shop/packages/api", "", "npm test", "", true},
 		{"/srv/shop", "/srv/shop", "cd packages/api && npm test", "", true},
-		{"", "", "npm test", "", true},
+		{"", "", "npm test", "", false},
+		{"", "", "cd packages/api && npm test", "", true},
+		{"", "", "npm test", missing, true},
 		{"/srv/shop/packages/web", "/srv/shop", "npm test", "", false},
 		{"/srv/shop", "/srv/shop", "npm test", "", false},
 		{"/srv/shop/packages/api", "/srv/shop", "npm test", missing, true},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
@@ -97,12 +98,14 @@ func (m *Miner) joined(claims []*claim) *claim {
 
 // wordingsOf lists the ways in which the errors before some sightings may be known again, the most widely shared first.
 func wordingsOf(sightings []*episode.Sighting) []wording {
-	const formsOfLine = 10
+	const formsOfLine = 100
 
+	common := commonParts(sightings)
 	byText := map[string]*wording{}
 	for _, s := range sightings {
 		for place, line := range linesOf(s) {
-			for form, text := range model.Filter(feature.Wordings(line), func(text string) bool { return isTellingFor(s, text) }) {
+			forms := append(feature.Wordings(line), model.Filter(common, func(part string) bool { return strings.Contains(line, part) })...)
+			for form, text := range model.Filter(forms, func(text string) bool { return isTellingFor(s, text) }) {
 				if byText[text] == nil {
 					byText[text] = &wording{text: text, rank: place*formsOfLine + form}
 				}
@@ -126,6 +129,24 @@ func wordingsOf(sightings []*episode.Sighting) []wording {
 		return cmp.Or(cmp.Compare(seen[b.text], seen[a.text]), cmp.Compare(a.rank, b.rank))
 	})
 	return wordings
+}
+
+// commonParts returns what the errors of the latest sightings have in common, for errors that repeat a bare word of their call.
+func commonParts(sightings []*episode.Sighting) []string {
+	const compared = 6
+
+	var lines, parts []string
+	for _, s := range sightings[max(0, len(sightings)-compared):] {
+		lines = append(lines, linesOf(s)...)
+	}
+
+	lines = model.Set(lines...)
+	for i, line := range lines {
+		for _, other := range lines[:i] {
+			parts = append(parts, feature.CommonPart(line, other))
+		}
+	}
+	return model.Without(model.Set(parts...), "")
 }
 
 // linesOf returns the lines that may be the cause of a sighting's error. If one names what the fix adds, it is the cause.

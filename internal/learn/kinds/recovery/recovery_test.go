@@ -14,6 +14,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 const edit = `Edit {"file_path": "/home/dev/app/src/cart.rs"}`
@@ -80,6 +82,9 @@ func TestAFixIsServedFromItsSecondConversationAndHeldBefore(t *testing.T) {
 		`Task {"subagent_type": "kit:critic"}`: {
 			`Task {"subagent_type": "critic", "prompt": "#"} !! Agent type 'critic' not found`, `Task {"subagent_type": "kit:critic", "prompt": "#"}`,
 		},
+		"just spec <tests>":    {"make spec T=part§ !! Error: cannot find a suite part§ in this tree", "just spec part§ | grep fail => 3 passed"},
+		"src/shared/config.ts": {`Read {"file_path": "/home/dev/app/config/config.ts"} !! File does not exist.`, edit, `Read {"file_path": "/home/dev/app/src/shared/config.ts"}`},
+		"cargo test --bins":    {"cargo test --lib !! error: no library targets found", edit, "cargo test --bins"},
 		"compose.yaml": {
 			`Read {"file_path": "/home/dev/app/compose.yml"} !! File does not exist.`, `Read {"file_path": "/home/dev/app/compose.yaml"}`,
 		},
@@ -161,6 +166,23 @@ func TestTwoSpellingsOfOneLauncherAreNoRivals(t *testing.T) {
 func TestTheLogsOfAJobMayHaveAnotherAddress(t *testing.T) {
 	runs := learntest.Repeat(2, "gh run view --job 100000# --log !! job 100000# is in progress; logs come later", "git status", "gh api repos/a/b/jobs/100000#/logs")
 	assert.Equal(t, []string{"gh api repos/a/b/jobs/<number>/logs"}, actions(find(t, runs...)))
+}
+
+func TestOnlyARulesOwnRemedyGetsPastItsBlock(t *testing.T) {
+	for next, wanted := range map[string][]string{"just commit": {"just commit"}, "/usr/bin/git commit -m x": nil} {
+		var runs []*model.Run
+		for n := range 3 {
+			e := learntest.Experience(n, "git commit -m x !! Direct commits are blocked. Use `just commit`.", next)
+			e.Steps[0].Result = client.StepRefused
+			runs = append(runs, feature.Derive(e))
+		}
+
+		miner, err := recovery.NewMiner(t.Context(), mining.NewHistory(runs).Conversations(), 3)
+		require.NoError(t, err)
+		findings, err := miner.Find(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, wanted, actions(findings))
+	}
 }
 
 func TestAFixNeverActsOutsideTheMachine(t *testing.T) {
