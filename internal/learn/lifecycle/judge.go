@@ -165,15 +165,13 @@ func (g *Ledger) levelOf(l *model.Lesson) float64 {
 		l.Trial.Number = latest + 1
 	}
 
-	// As in Holm's method, a trial that ended in proof hands its share on to all others. That keeps the budget:
-	// until the first false proof, only shares of lessons that truly help have been handed on.
-	open := 1.0
+	var proven []int
 	for _, other := range g.Lessons {
 		if other != l && other.Status == client.Proven && other.Trial.Number > 0 {
-			open -= trial.Level(1, other.Trial.Number)
+			proven = append(proven, other.Trial.Number)
 		}
 	}
-	return trial.Level(g.settings.Trials.FalseProof, l.Trial.Number) / max(open, trial.Level(1, l.Trial.Number))
+	return trial.LevelAfter(g.settings.Trials.FalseProof, l.Trial.Number, proven)
 }
 
 // noteChange starts a recheck if outcomes are plainly worse than they were, and reports whether it did.

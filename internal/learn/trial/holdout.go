@@ -19,13 +19,8 @@ const (
 
 	// A lesson leans to help when that is at least this likely, against harm.
 	leaning = 0.9
-	// The holdout of a lesson that leans to help is whole for this many tasks, and then falls in proportion to the tasks.
-	wholeHoldoutTasks = 600
-	// leastShare is the part of the holdout that a lesson on trial always keeps.
-	leastShare = 0.25
-	// A proof is in reach once the trial is reachRatio times likelier if the lesson helps than if it does nothing.
-	// Such a lesson keeps half of the holdout, since a smaller one would only put off the day on which next to none is needed.
-	reachRatio = 3
+	// After this many tasks, such a lean is enough.
+	leaningTasks = 600
 
 	// A proof is old after oldProofTasks tasks. Then only oldProofShare of its holdout is kept.
 	oldProofTasks, oldProofShare = 2000, 0.4
@@ -69,34 +64,24 @@ func holdout(l *model.Lesson, settings config.Trials) float64 {
 		return min(settings.Holdout, settings.ProvenHoldout) * oldProofShare
 	case l.Status == client.Proven:
 		return min(settings.Holdout, settings.ProvenHoldout)
+	case isPromising(l):
+		return settings.Holdout / 2
 	default:
-		return settings.Holdout * shareOnTrial(l)
+		return settings.Holdout
 	}
 }
 
-// shareOnTrial is the part of the whole holdout that a lesson on trial needs.
-//
-// A small effect takes thousands of tasks to prove, and it is plain long before that it is no harm. A smaller holdout
-// then delays the proof, but fewer tasks go without the lesson in all.
-func shareOnTrial(l *model.Lesson) float64 {
+// isPromising reports whether a lesson on trial is plainly no harm, which shows long before it is proven.
+// Half the holdout then gathers evidence three quarters as fast. Less would put the proof of a small effect out of reach.
+func isPromising(l *model.Lesson) bool {
 	tasks := tasksOfEachType(l)
-	leansToHelp := stats.Update(l.Prior, cmp.Or(l.Trial.Odds, 1)) >= leaning
-
-	share := 1.0
-	if leansToHelp {
-		share = max(leastShare, wholeHoldoutTasks/max(wholeHoldoutTasks, tasks))
-	}
-	if l.Trial.Helps >= reachRatio {
-		share = max(share, 0.5)
+	if l.Trial.Helps >= promisingRatio || l.Trial.Odds >= promisingOdds && tasks >= promisingTasks {
+		return true
 	}
 
 	// Only a randomised trial of its opposite gives a lesson a higher prior than history can, and that trial counts here too.
-	oppositeFailed := leansToHelp && l.Prior > stats.HistoryCeiling
-	isPromising := l.Trial.Helps >= promisingRatio || l.Trial.Odds >= promisingOdds && tasks >= promisingTasks
-	if isPromising || oppositeFailed {
-		return min(share, 0.5)
-	}
-	return share
+	oppositeFailed := l.Prior > stats.HistoryCeiling
+	return stats.Update(l.Prior, cmp.Or(l.Trial.Odds, 1)) >= leaning && (tasks >= leaningTasks || oppositeFailed)
 }
 
 // tasksOfEachType divides a trial's tasks by the lesson's task types. Each type needs its own withheld tasks,

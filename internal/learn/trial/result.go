@@ -31,6 +31,27 @@ func Level(budget float64, number int) float64 {
 	return budget * spread / ((n + spread - 1) * (n + spread))
 }
 
+// LevelAfter adds to a trial's Level its part of what the trials with the given numbers handed on when they ended in proof.
+//
+// As in Holm's method, that keeps the budget: until the first false proof, only shares of lessons that truly help have been handed on.
+// They go in equal parts to the earliest trials without a proof, since a late trial's own share is too small to prove a small effect.
+func LevelAfter(budget float64, number int, proven []int) float64 {
+	const heirs = 20
+
+	freed, place := 0.0, number
+	for _, other := range proven {
+		freed += Level(budget, other)
+		if other < number {
+			place--
+		}
+	}
+
+	if place > heirs {
+		return Level(budget, number)
+	}
+	return Level(budget, number) + freed/heirs
+}
+
 // Effect is a trial's comparison on one measure.
 type Effect struct {
 	Reading
