@@ -91,6 +91,9 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	// After a fall, less evidence from the arms is enough if the fall spared the tasks that did not follow the lesson.
 	hasTurned := l.Trial.Rechecking && !j.fell && j.latest.Odds() <= min(turnedArmOdds, turnedOdds/j.earlierAlibi)
 
+	// For the same reason, such a lesson needs more from the arms to be cleared. An alibi alone clears none.
+	isCleared := l.Trial.Rechecking && j.latest.Odds()*min(1, cmp.Or(l.Trial.Alibi, 1)) >= clearedOdds
+
 	switch {
 	case verdict == client.Harms && j.lead.Metric != j.result[0].Metric:
 		l.Trial.Verdict = client.Harms
@@ -110,7 +113,7 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.cycle):
 	case j.fell:
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
-	case l.Trial.Rechecking && j.latest.Odds() >= clearedOdds:
+	case isCleared:
 		l.Trial.Rechecking = false
 		l.Trial.Alibi = 0
 		l.Evidence.Recent = nil

@@ -103,12 +103,6 @@ func TestAFallIsLaidOnTheLessonThatCausedIt(t *testing.T) {
 	}
 }
 
-func BenchmarkRechecks(b *testing.B) {
-	for b.Loop() {
-		b.Log(rechecks(300))
-	}
-}
-
 func TestHarmThatShowsAsARecheckBeginsPutsTheOppositeOnTrial(t *testing.T) {
 	b := newBench(1)
 	b.lesson.Trial.Rechecking = true
