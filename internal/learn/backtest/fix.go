@@ -109,7 +109,7 @@ func (t *FixTest) judgeSupport() {
 
 	// Only the calls that failed without it can vouch for a change that came with an edit, after red tests, or in a step of its own.
 	plainChanges := model.Filter(t.Sightings, func(s *episode.Sighting) bool {
-		return !s.AfterEdit && !s.Episode.IsFinding() && s.Shape != episode.Prepared && s.Shape != episode.Renamed
+		return !s.AfterEdit && !s.Episode.IsFinding() && s.Shape != episode.Prepared && s.Shape != episode.Renamed && !s.SetsValue
 	})
 	mayBeTied := episode.Seen(t.Sightings, episode.Answered) > 0 || episode.Seen(plainChanges, episode.Differed) >= leastConversations
 

@@ -67,8 +67,23 @@ func (f *follower) answerToRejection(a Attempt) *Sighting {
 		}
 	case absent != "" && !f.IsProgramAbsent() && !slices.Contains(feature.OwnWords(a.Call), absent):
 		return f.sighting(a, WithoutWord, absent, Answered)
+	default:
+		return f.swappedOperand(a)
 	}
 	return nil
+}
+
+// swappedOperand returns a sighting if a retry has another operand in place of the one that the error's cause names.
+func (f *follower) swappedOperand(a Attempt) *Sighting {
+	dropped, added := model.Without(f.Failed.Words, a.Words...), model.Without(a.Words, f.Failed.Words...)
+	if len(dropped) != 1 || len(added) != 1 || feature.IsFlag(dropped[0]) || feature.IsFlag(added[0]) || f.IsFinding() || f.Step().Unexplained {
+		return nil
+	}
+
+	if toolchain.Of(a.Words[0]).Purpose == toolchain.Look || !feature.HasWord(f.Step().Lines[0], dropped[0]) {
+		return nil
+	}
+	return f.sighting(a, WithoutWord, dropped[0], Differed)
 }
 
 // linkOfVariable ties a variable to an error most closely if the error names it, or names none of the others that were set with it.
@@ -138,15 +153,36 @@ func (f *follower) changedArguments(a Attempt) []*Sighting {
 
 	var changes []*Sighting
 	for _, name := range changed {
-		isNew := failed.Arguments[name] == ""
-		isListed := failed.Role == model.Acting && feature.HasWord(f.Step().Lines[0], a.Arguments[name]) && f.Step().MissingFile == ""
-		isOnlyChange := isNew && failed.Role == model.Acting && len(changed) == 1 && len(f.between) == 0
-		isOtherForm := !isNew && a.Forms[name] != "" && a.Forms[name] != failed.Forms[name]
-		isAskedFor := isNew && f.errorNames(name) && (failed.Role == model.Acting || isRequired.MatchString(strings.Join(f.Step().Lines, " ")))
-		isFullName := f.Absent() != "" && failed.Arguments[name] == f.Absent() && strings.Contains(a.Arguments[name], f.Absent())
-		if isListed || isOnlyChange || isOtherForm || isAskedFor || isFullName {
-			changes = append(changes, f.sighting(a, WithArgument, name, Answered))
+		if s := f.changeOfArgument(a, name, len(changed) == 1 && len(f.between) == 0); s != nil {
+			changes = append(changes, s)
 		}
 	}
 	return changes
+}
+
+// changeOfArgument returns a sighting if the error asks for an argument's change, or if nothing else was done.
+func (f *follower) changeOfArgument(a Attempt, name string, isOnlyChange bool) *Sighting {
+	before, after := f.Failed.Arguments[name], a.Arguments[name]
+	isOwnTool := f.Failed.Role != model.Acting
+	s := f.sighting(a, WithArgument, name, Answered)
+
+	switch {
+	case before == "":
+		isAskedFor := f.errorNames(name) && (!isOwnTool || isRequired.MatchString(strings.Join(f.Step().Lines, " ")))
+		if isAskedFor || !isOwnTool && (isOnlyChange || f.errorNames(after)) {
+			return s
+		}
+	case s.ChangesForm():
+		return s
+	case before == f.Absent() && strings.Contains(after, before):
+		s.SetsValue = true
+		return s
+	case isOwnTool, f.Step().MissingFile != "":
+	case feature.HasWord(f.Step().Lines[0], after):
+		return s
+	case isOnlyChange && !strings.ContainsAny(after, " "+model.Elided):
+		s.SetsValue, s.Link = true, Differed
+		return s
+	}
+	return nil
 }

@@ -44,17 +44,22 @@ func Of(c *mining.Conversation) []*Episode {
 			continue
 		}
 
-		// A coding agent's editor and planner have rules of their own, which say nothing about the repository.
-		if failed.Role == model.Planning && step.Absent == "" || failed.Role == model.Editing && failed.Words[0] != "git" {
+		// A coding agent's editor has rules of its own, which say nothing about the repository.
+		if failed.Role == model.Editing && failed.Words[0] != "git" {
 			continue
 		}
 
 		e := &Episode{Conversation: c, At: at, Failed: failed}
 		e.follow()
-		if step.Blocked {
+
+		// The same goes for its planner and its reader, unless they reject a word or say what to do.
+		isOwnTool := failed.Tool && failed.Role != model.Acting && step.Absent == "" && step.MissingFile == ""
+		if step.Blocked || isOwnTool {
 			e.Sightings = model.Filter(e.Sightings, (*Sighting).IsSuggested)
 		}
-		episodes = append(episodes, e)
+		if failed.Role != model.Planning || len(e.Sightings) > 0 {
+			episodes = append(episodes, e)
+		}
 	}
 
 	return episodes

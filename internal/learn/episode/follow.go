@@ -11,7 +11,7 @@ import (
 const (
 	// reach is how many steps after a failure are searched for its end.
 	reach = 60
-	// window is how many calls that do real work may come between a failure and a fix of another program.
+	// window is how many calls that do real work may come between a failure and a call of another program, unless its form shows it to be the fix.
 	window = 4
 )
 
@@ -132,8 +132,10 @@ func (f *follower) takeRetry(a Attempt) {
 // Unless the error itself asks for the change, it lowers the sighting's link.
 func (f *follower) outlastsEdit(s *Sighting) bool {
 	switch {
-	case s.Shape == Prepared:
-		return s.Link == Answered && len(s.SetUp()) > 0
+	case s.Shape == Prepared && len(s.SetUp()) > 0:
+		return s.Link == Answered
+	case s.Shape == Prepared && !s.isInScriptOfRetry():
+		return false
 	case s.Shape == WithVariable && f.errorNames(s.What), s.Link == Answered && (f.Absent() != "" || s.Shape == Quoted || s.Tool):
 		return true
 	default:
@@ -144,10 +146,8 @@ func (f *follower) outlastsEdit(s *Sighting) bool {
 
 // takeOther handles a call of another command, which may stand in for the failed one or prepare for it.
 func (f *follower) takeOther(a Attempt) {
-	if f.acted < window && f.works(a) {
-		if s := f.replacement(a); s != nil && (!f.edited || f.Absent() != "" || f.outlastsEdit(s)) {
-			f.Sightings = append(f.Sightings, s)
-		}
+	if s := f.replacement(a); s != nil && f.works(a) && (!f.edited || f.Absent() != "" || f.outlastsEdit(s)) {
+		f.Sightings = append(f.Sightings, s)
 	}
 
 	if f.edited && a.Result == model.CallWorked && a.Job != "" && a.Job == f.Failed.Job && f.Absent() == "" {
@@ -157,7 +157,8 @@ func (f *follower) takeOther(a Attempt) {
 }
 
 func (f *follower) noteBetween(a Attempt) {
-	if a.Role == model.Looking || a.Role == model.Planning {
+	isSuggested := a.Tool && suggests(f.Step().Remedy, a.Call, f.Failed)
+	if (a.Role == model.Looking || a.Role == model.Planning) && !isSuggested {
 		return
 	}
 
@@ -171,11 +172,11 @@ func (f *follower) noteBetween(a Attempt) {
 
 func (f *follower) sighting(a Attempt, shape Shape, what string, link Link) *Sighting {
 	// Tests also go red for want of a service or a setting. Then they say so, and the very same call passes once it has that.
-	// Or they need another runner or a flag, which only the calls without it can show.
+	// Or they need another runner, a flag or a variable, which only the calls without it can show.
 	isForWant := shape == WithVariable && f.errorNames(what) || feature.NamesCause(f.Step().Lines[0]) && (shape == WithVariable || shape == Prepared)
 	switch {
 	case !f.IsFinding() || isForWant:
-	case link == Answered && shape == Replaced, shape == WithFlag:
+	case link == Answered && (shape == Replaced || shape == WithVariable), shape == WithFlag:
 		link = Differed
 	default:
 		link = Followed

@@ -28,6 +28,10 @@ func (f *follower) preparationsFor(retry Attempt, isChanged bool) []*Sighting {
 		return nil
 	}
 
+	// A script with more new commands than this was written anew, for another purpose.
+	const mostAdded = 2
+	isAddedToScript := len(sameScript) > 0 && len(model.Filter(sameScript, func(a Attempt) bool { return a.Role != model.Setting })) <= mostAdded
+
 	var preparations []*Sighting
 	for i, a := range candidates {
 		servesNext := a.Role == model.Setting && i+1 < len(candidates) && candidates[i+1].At == a.At
@@ -35,7 +39,7 @@ func (f *follower) preparationsFor(retry Attempt, isChanged bool) []*Sighting {
 			continue
 		}
 
-		isForIt := len(sameScript) > 0 || len(candidates) <= window && f.bearsOnError(a) || suggests(f.Step().Remedy, a.Call, f.Failed)
+		isForIt := isAddedToScript || len(candidates) <= window && f.bearsOnError(a) || suggests(f.Step().Remedy, a.Call, f.Failed)
 		isForIt = isForIt && (!f.IsFinding() || sameCall(retry.Call, f.Failed)) && (!isChanged || a.Tool || a.Role == model.Setting)
 
 		otherwise := Followed
@@ -54,7 +58,7 @@ func (f *follower) mayBePreparedFor(retry Attempt) bool {
 		return false
 	case f.Failed.Tool:
 		// A tool's arguments change with what was looked up.
-		return f.Failed.Role == model.Acting
+		return f.Failed.Role == model.Acting || f.Step().Remedy != ""
 	case f.Failed.Role == model.Looking:
 		return sameCall(retry.Call, f.Failed)
 	default:
@@ -66,7 +70,7 @@ func (f *follower) mayBePreparedFor(retry Attempt) bool {
 // mayPrepare reports whether a call is of a kind that is done for another call's sake.
 func (f *follower) mayPrepare(a Attempt) bool {
 	if a.Tool {
-		return f.Failed.Tool && IsLookUp(a.Head) || suggests(f.Step().Remedy, a.Call, f.Failed)
+		return f.Failed.Tool && !changesSomething.MatchString(a.Head) && (IsLookUp(a.Head) || f.bearsOnError(a)) || suggests(f.Step().Remedy, a.Call, f.Failed)
 	}
 
 	isCheck := a.Job != "" && a.Job != model.InstallJob && a.Job != model.BuildJob
@@ -92,12 +96,19 @@ func (f *follower) wasInFailedScript(a Attempt) bool {
 func (f *follower) bearsOnError(a Attempt) bool {
 	about := strings.Join(f.Step().Lines, " ")
 	if a.Tool {
-		return f.Failed.Tool && IsLookUp(a.Head) && feature.SharesWord(feature.OwnName(a.Head), about)
+		// A word that the failed tool's own name has too, such as "browser", says nothing.
+		own := model.Without(feature.Words(feature.OwnName(a.Head)), feature.Words(feature.OwnName(f.Failed.Head))...)
+		isNamed := feature.SharesWord(strings.Join(own, " "), about) && !changesSomething.MatchString(a.Head)
+		return f.Failed.Tool && (isNamed || IsLookUp(a.Head) && feature.SharesWord(feature.OwnName(a.Head), about))
 	}
 
 	namesFile := slices.ContainsFunc(feature.Files(a.Call), func(file string) bool { return feature.HasWord(about, path.Base(file)) })
 	return namesFile || a.Words[0] == f.Failed.Words[0] || a.Job != "" || a.Role == model.Setting || feature.SharesWord(a.String(), about)
 }
+
+// changesSomething matches the name of a tool that others would see the effect of.
+var changesSomething = lazyregexp.New(`(?i)(?:^|[._-])(?:create|update|delete|remove|add|send|post|reply|forward|comment|merge|push|publish|deploy|` +
+	`write|edit|modify|set|save|cancel|book|pay|transfer|exchange|return|submit)(?:$|[._-])`)
 
 var lookUp = lazyregexp.New(`(?i)(?:^|[._-])(?:search|find|get|list|look_?up|query|fetch|resolve|describe)`)
 

@@ -19,12 +19,13 @@ var offersStandIn = lazyregexp.New(`(?i)\b(?:use|did you mean|instead)\b`)
 // replacement returns a sighting if a call that worked may stand in for the failed one.
 func (f *follower) replacement(a Attempt) *Sighting {
 	isSettled := slices.ContainsFunc(f.Sightings, func(s *Sighting) bool { return s.Link == Answered })
-	if isSettled || f.Steps[a.At].Run != f.Step().Run && f.Absent() == "" {
+	if isSettled {
 		return nil
 	}
 
 	link, standsIn := f.standsIn(a)
-	if !standsIn {
+	isSoon := f.acted < window && f.Steps[a.At].Run == f.Step().Run
+	if !standsIn || !isSoon && (link != Answered || f.IsFinding() || a.Tool) {
 		return nil
 	}
 

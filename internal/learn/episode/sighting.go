@@ -58,6 +58,8 @@ type Sighting struct {
 	Link Link
 	// AfterEdit is set if files were changed in between, so that only other conversations can show that it was needed.
 	AfterEdit bool
+	// SetsValue is set if the fix is the very value that a tool's argument was given, and not any value of that form.
+	SetsValue bool
 	// Respells is set if What is another way to start an absent program, with the arguments left as they were.
 	Respells bool
 }
@@ -71,8 +73,8 @@ func (s *Sighting) Subject() string {
 	if s.ChangesCall() {
 		subject += " of " + s.Head
 	}
-	if absent := s.Episode.Absent(); s.Shape == WithArgument && absent != "" {
-		subject += " for " + absent
+	if s.SetsValue {
+		subject += " to " + s.Arguments[s.What]
 	}
 	if s.IsOtherOperand() {
 		subject += " by " + strings.Join(model.Without(feature.Operands(s.Call), s.Episode.Failed.Words...), " ")
@@ -102,6 +104,11 @@ func (s *Sighting) SetUp() []model.Call {
 		return nil
 	}
 	return model.Filter(s.Step().Calls[:s.Place+1], func(c model.Call) bool { return c.Role == model.Setting })
+}
+
+// isInScriptOfRetry reports whether a preparation has the failed command after it in its own script.
+func (s *Sighting) isInScriptOfRetry() bool {
+	return slices.ContainsFunc(s.Step().Calls[s.Place+1:], func(c model.Call) bool { return c.Head == s.Episode.Failed.Head })
 }
 
 // Mark returns the mark by which a call shows that it has the fix already, or "" if the fix adds nothing to a call.

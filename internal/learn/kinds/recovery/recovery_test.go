@@ -85,6 +85,14 @@ func TestAFixIsServedFromItsSecondConversationAndHeldBefore(t *testing.T) {
 		"just spec <tests>":    {"make spec T=part§ !! Error: cannot find a suite part§ in this tree", "just spec part§ | grep fail => 3 passed"},
 		"src/shared/config.ts": {`Read {"file_path": "/home/dev/app/config/config.ts"} !! File does not exist.`, edit, `Read {"file_path": "/home/dev/app/src/shared/config.ts"}`},
 		"cargo test --bins":    {"cargo test --lib !! error: no library targets found", edit, "cargo test --bins"},
+		"bundle exec rake test": {
+			"rake test !! Gem::LoadError: cannot load rake 13", "gem list rake", "ruby -e 1", "rbenv rehash", "gem pristine rake", "make -n", "bundle exec rake test",
+		},
+		"make test ENV=ci": {"make test ENV=dev !! Error: there is no database for ENV=dev", "make test ENV=ci"},
+		"mcp__web__page_snapshot": {
+			`mcp__web__page_click {"ref": "e#"} !! Ref e# not found in the snapshot`, `mcp__web__page_snapshot {}`, `mcp__web__page_click {"ref": "f#"}`,
+		},
+		`tracker.list {"team": "core"}`: {`tracker.list {"team": "main"} !! Error: cannot find that team`, `tracker.list {"team": "core"}`},
 		"compose.yaml": {
 			`Read {"file_path": "/home/dev/app/compose.yml"} !! File does not exist.`, `Read {"file_path": "/home/dev/app/compose.yaml"}`,
 		},

@@ -154,13 +154,13 @@ func toolAction(sightings []*episode.Sighting) string {
 	return fmt.Sprintf("%s {%s}", last.Head, strings.Join(members, ", "))
 }
 
-// commonValue is the word that a tool's argument was in all of several conversations, or the full name for a rejected one, or "".
+// commonValue is the word that a tool's argument was in all of several conversations, or the value that is the fix, or "".
 func commonValue(sightings []*episode.Sighting) string {
 	const least = 3
 
 	first := sightings[0]
 	value := first.Arguments[first.What]
-	if absent := first.Episode.Absent(); absent != "" && first.Episode.Failed.Arguments[first.What] == absent && strings.Contains(value, absent) {
+	if first.SetsValue {
 		return value
 	}
 
