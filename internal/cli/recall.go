@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
 func taskInput(words []string, attributes map[string]string) map[string]any {
@@ -21,6 +23,22 @@ func taskInput(words []string, attributes map[string]string) map[string]any {
 		input[key] = value
 	}
 	return input
+}
+
+// sayWhere gives a request the working folder, if that is what chose the project.
+func (c *cli) sayWhere(request *client.RecallRequest) error {
+	if c.namedProject() != "" {
+		return nil
+	}
+
+	dir, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("find the working folder: %w", err)
+	}
+	if tree, _, inRepository := gitrepo.Around(dir); inRepository {
+		request.WorkingDir, request.RepositoryRoot = dir, tree
+	}
+	return nil
 }
 
 func (c *cli) recall() *cobra.Command {
@@ -33,6 +51,9 @@ func (c *cli) recall() *cobra.Command {
 		request.Preview = !live
 		if command != "" {
 			request.Step = &client.Step{Action: "shell", Input: command}
+		}
+		if err := c.sayWhere(&request); err != nil {
+			return err
 		}
 
 		return show(c, func(p *page, advice client.Advice) {

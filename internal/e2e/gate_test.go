@@ -48,6 +48,9 @@ func TestALessonOfOnePackageStopsNothingInAnother(t *testing.T) {
 	assert.Empty(t, l.hook("shop", "a", "PreToolUse", bashCall("npm test")))
 	assert.Contains(t, l.hook("shop", "a", "PreToolUse", bashCall("cd packages/api && npm test")), transcript.StopMark)
 	assert.Contains(t, l.hook("shop/packages/api", "b", "PreToolUse", bashCall("npm test")), transcript.StopMark)
+
+	assert.Contains(t, l.nightlearn("shop/packages/api", "recall", "--step", "npm test"), "pytest")
+	assert.Contains(t, l.nightlearn("shop/packages/web", "recall", "--step", "npm test"), "No advice")
 }
 
 func TestTheHooksVolunteerNothingThatTheAgentHas(t *testing.T) {
