@@ -218,7 +218,8 @@ func namedPart(call *model.Call) string {
 // spelledOut has the parts that scripts' names abbreviate.
 var spelledOut = map[string]string{"md": "markdown", "py": "python", "js": "javascript", "rs": "rust", "rb": "ruby"}
 
-// isMissedAtFirst reports whether agents often begin the job with another command, which fails before it has done anything.
+// isMissedAtFirst reports whether agents often begin the job with another command, which fails before it has done anything,
+// and then come to this one.
 func (h *habit) isMissedAtFirst() bool {
 	const least, oneIn, latest = 2, 5, 30
 
@@ -227,8 +228,9 @@ func (h *habit) isMissedAtFirst() bool {
 	untold = untold[max(0, len(untold)-latest):]
 
 	missed := model.Filter(untold, func(place int) bool {
-		first := h.sittings[place].calls[0]
-		return first.Result == model.CallFailed && (!first.step.Finding || first.step.Absent != "") && first.Head != h.first.Head
+		calls := h.sittings[place].calls
+		hasRun := func(d doing) bool { return d.Result == model.CallWorked || d.step.Finding && d.step.Absent == "" }
+		return !hasRun(calls[0]) && calls[0].Head != h.first.Head && calls[slices.IndexFunc(calls, hasRun)].Head == h.first.Head
 	})
 	return len(missed) >= least && oneIn*len(missed) >= len(untold)
 }

@@ -42,7 +42,7 @@ func (h *habit) ownCommandLesson() *model.Lesson {
 		return len(word) >= shortestCue && word != h.first.Words[0] && word != "scripts"
 	})
 
-	l.Description = mining.Scoped(l, fmt.Sprintf("this repository has the command %s. It worked in %s.", mining.Code(h.action), h.record()))
+	l.Description = mining.Scoped(l, fmt.Sprintf("agents often run %s. It worked in %s.", mining.Code(h.action), h.record()))
 	return l
 }
 

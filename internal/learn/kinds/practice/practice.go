@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -130,7 +131,7 @@ func isOwnCommand(call *model.Call) bool {
 	}
 
 	head := strings.Fields(call.Head)
-	isModule := len(head) == 3 && head[1] == "-m" && strings.Contains(head[2], ".")
+	isModule := len(head) == 3 && head[1] == "-m" && strings.Contains(head[2], ".") && toolchain.Of(head[2]) == toolchain.Any()
 	isScript := strings.Contains(head[0], "/") && feature.IsInside(head[0])
 	return (isModule || isScript || feature.ScriptName(call) != "") && !feature.ActsOutside(call)
 }

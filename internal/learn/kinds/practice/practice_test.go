@@ -43,13 +43,14 @@ func TestOneTasksArgumentsAreLeftOut(t *testing.T) {
 
 func TestWhatIsNoPractice(t *testing.T) {
 	for name, steps := range map[string][]string{
-		"it never worked":         {"make test !! No rule to make target"},
-		"its end was not seen":    {"make test | grep -c ok"},
-		"it is a scratch script":  {"cat > test_it.py <<EOF\nx\nEOF", "python test_it.py"},
-		"it adds one package":     {"npm install left-pad"},
-		"it ran somewhere else":   {"cd /tmp/other && make test"},
-		"it only checks a format": {"cargo fmt --check"},
-		"it only asks for a help": {"pytest --help"},
+		"it never worked":          {"make test !! No rule to make target"},
+		"its end was not seen":     {"make test | grep -c ok"},
+		"it is a scratch script":   {"cat > test_it.py <<EOF\nx\nEOF", "python test_it.py"},
+		"it adds one package":      {"npm install left-pad"},
+		"it ran somewhere else":    {"cd /tmp/other && make test"},
+		"it is the language's own": {"python3 -m json.tool a.json"},
+		"it only checks a format":  {"cargo fmt --check"},
+		"it only asks for a help":  {"pytest --help"},
 	} {
 		_, found := find(practice.Options{}, learntest.Repeat(6, steps...))
 		assert.Empty(t, found, name)
@@ -91,6 +92,10 @@ func TestAPracticeIsVolunteeredOnlyWhereAgentsStumble(t *testing.T) {
 
 	lessons, _ = find(practice.Options{}, learntest.Repeat(4, "just test"), learntest.Repeat(2, "make test !! No rule to make target 'test'", "just test"))
 	assert.False(t, lessons[0].When.OnRequest)
+
+	lessons, _ = find(practice.Options{}, learntest.Repeat(4, "pytest a#.py !! pytest: command not found", "uv run pytest a#.py", "yarn test"))
+	assert.Equal(t, []string{"yarn test"}, lessons[0].Actions)
+	assert.True(t, lessons[0].When.OnRequest, "the stumble was on the way to another command")
 }
 
 func TestAPartOfAJobMayHaveItsOwnCommand(t *testing.T) {
@@ -100,6 +105,6 @@ func TestAPartOfAJobMayHaveItsOwnCommand(t *testing.T) {
 		"Run the tests with `npm test`. That worked in 6 tasks.",
 		"Run the tests (e2e) with `npm run test:e2e`. That worked in 6 tasks.",
 		"Run the checks with `npm run verify`. That worked in 6 tasks.",
-		"This repository has the command `npm run sync-locales`. It worked in 6 tasks.",
+		"Agents often run `npm run sync-locales`. It worked in 6 tasks.",
 	}, found)
 }
