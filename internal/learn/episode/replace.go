@@ -82,7 +82,7 @@ func (f *follower) standsIn(a Attempt) (Link, bool) {
 
 // installs reports whether a command adds packages. It may name the program that was missing, but does not do its job.
 func installs(call *model.Call) bool {
-	return call.Job == model.InstallJob || model.Overlap(strings.Fields(call.Head)[1:], []string{"install", "add"})
+	return call.Job == model.InstallJob || call.Words[0] != "git" && model.Overlap(strings.Fields(call.Head)[1:], []string{"install", "add"})
 }
 
 // respelling returns the words that stand in for an absent program or for a script's interpreter, if a call differs from the failed one in nothing else.

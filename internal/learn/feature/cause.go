@@ -40,7 +40,7 @@ var (
 	finding = lazyregexp.New(`^--- FAIL|^FAIL(?:ED)?:? \S*(?:::|test_)|^ERROR: test|^FAILED \(|^not ok\b|^panic[:(]|^CONFLICT|^\[FAIL\]|^\(fail\)|\[(?:build failed|FAIL)\]$|` +
 		`(?i:\bassert(?:ion)?(?:error)?\b|^(?:error: )?expect(?:ed:|\()|\b[1-9]\d* (?:failed|failing|failures?|issues?|problems?|offenses?)\b|^# fail [1-9])|` +
 		`^(?:E\s+)?(?:Syntax|Indentation|Name|Type|Attribute|Key|Value|Index|Reference|Recursion|UnboundLocal|ZeroDivision|NoMethod)Error\b|` +
-		`^\S+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\):)|\berror(?: TS\d+|\[E\d+\])|^\d+:\d+\s+error\b`)
+		`^\S+\.\w+(?::\d+:\d+[: ]|:\d+:? (?:fatal )?(?:error|warning)|:\d+:? [A-Z]+\d+\b|\(\d+,\d+\):)|\berror(?: TS\d+|\[E\d+\])|^\d+:\d+\s+error\b`)
 
 	// rejectsArguments is how a tool says that it was called wrongly, before it did anything.
 	rejectsArguments = lazyregexp.New(`(?i)InputValidationError|input validation error|invalid arguments for tool|argument validation error`)

@@ -256,6 +256,7 @@ func TestWhatTeachesNothing(t *testing.T) {
 		"thinking and handing in":                {`pay {"id": "#"} !! Error: card declined`, `think {"thought": "hm"}`, "submit"},
 		"another value of the task's own":        {`user.get {"email": "a#"} !! Error: user not found`, `user.get {"email": "b#"}`},
 		"a scratch script":                       {"cat > try.py <<EOF\nx\nEOF", "python try.py !! No module named 'scratch'", "mkdir scratch", "python try.py"},
+		"another linter has nothing to say":      {"mdlint a.md", "mdlint a.md !! a.md:3 error MD024 Two headings are alike", "npx textlint a.md"},
 		"reading a log":                          {"docker logs api 2>&1 | tail => Error: connect ECONNREFUSED", "docker restart api", "docker logs api"},
 		"a look before the user mends it":        {"git fetch !! fatal: Permission denied (publickey)", "git ls-remote", "git fetch"},
 		"an editor's own rule":                   {edit + " !! File has not been read yet", `Read {"file_path": "src/cart.rs"}`, edit},
