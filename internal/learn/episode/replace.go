@@ -2,6 +2,7 @@ package episode
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -106,7 +107,7 @@ func (f *follower) respelling(a Attempt) string {
 	}
 
 	start := a.Words[:len(a.Words)-len(arguments)]
-	if start[len(start)-1] != f.Absent() && (len(arguments) == 0 || slices.ContainsFunc(start, feature.IsFlag)) {
+	if start[len(start)-1] != f.Absent() && (len(arguments) == 0 || slices.ContainsFunc(start, feature.IsFlag) || !f.doesLikeWork(a)) {
 		return ""
 	}
 	return strings.Join(start, " ")
@@ -139,15 +140,29 @@ func (f *follower) commandStandsIn(a Attempt) (Link, bool) {
 		return Answered, true
 	case a.Role != model.Acting:
 		return Followed, isNext && a.Role == model.Editing && !f.IsFinding()
-	case endsWith(a.Words, failed.Words), sameArguments && (isRejected || len(failed.Words) > 2 || a.Head == failed.Head):
+	case endsWith(a.Words, failed.Words), (sameJob || sharesOperand) && f.bringsWhatErrorNames(a) && !isOtherTool(a.Call, failed):
 		return Answered, true
-	case sameJob && sharesOperand, (sameJob || sharesOperand) && (isRejected || f.bringsWhatErrorNames(a)):
+	case !sameJob && !f.doesLikeWork(a):
+		return Followed, isNext && len(a.Words) > 1 && !f.IsFinding()
+	case sameArguments && (isRejected || len(failed.Words) > 2 || a.Head == failed.Head), sameJob && sharesOperand, (sameJob || sharesOperand) && isRejected:
 		return Answered, true
 	case isNext && (sameJob || sharesOperand && a.Job != "" || isRejected && a.Words[0] == failed.Words[0]):
 		return Differed, true
 	default:
 		return Followed, sameJob || sharesOperand || isNext && len(a.Words) > 1 && !f.IsFinding()
 	}
+}
+
+// doesLikeWork reports whether a command could be for the same thing as the failed one. Many commands are given the same
+// file in turn, as a linter is and then `git add`.
+func (f *follower) doesLikeWork(a Attempt) bool {
+	isRelated := a.Words[0] == f.Failed.Words[0] || feature.SharesWord(a.Head, path.Base(f.Failed.Words[0]))
+	return isRelated || a.Job == f.Failed.Job && !isOtherTool(a.Call, f.Failed)
+}
+
+// isOtherTool reports whether a call is of a program with a purpose of its own, such as git, and the failed one is not.
+func isOtherTool(call, failed *model.Call) bool {
+	return toolchain.Of(call.Words[0]).NoJobs && !feature.SharesWord(call.Words[0], failed.Words[0]) && call.Words[0] != failed.Words[0]
 }
 
 // bringsWhatErrorNames reports whether a call has a word of the error's cause that the failed call lacked.

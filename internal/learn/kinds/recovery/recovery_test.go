@@ -176,6 +176,12 @@ func TestTheLogsOfAJobMayHaveAnotherAddress(t *testing.T) {
 	assert.Equal(t, []string{"gh api repos/a/b/jobs/<number>/logs"}, actions(find(t, runs...)))
 }
 
+func TestAnotherCommandOnTheSameFileIsNoStandIn(t *testing.T) {
+	for _, next := range []string{"git add run#.sh", "shfmt -w run#.sh", "./upload run#.sh"} {
+		assert.Empty(t, find(t, learntest.Repeat(2, "shellcheck run#.sh !! command not found: shellcheck", next)...).Lessons, next)
+	}
+}
+
 func TestOnlyARulesOwnRemedyGetsPastItsBlock(t *testing.T) {
 	for next, wanted := range map[string][]string{"just commit": {"just commit"}, "/usr/bin/git commit -m x": nil} {
 		var runs []*model.Run
