@@ -28,3 +28,33 @@ func TestUpdateTouchesOnlyItsBlock(t *testing.T) {
 	_, err = render.UpdateAgentsFile("/x/Team Lessons/SKILL.md", "", nil)
 	require.ErrorContains(t, err, "named after its folder")
 }
+
+func TestMarkersInTheUsersOwnTextStay(t *testing.T) {
+	const both = "<!-- nightlearn:begin -->\nmine\n<!-- nightlearn:end -->\n"
+	lessons := []client.Pattern{{Description: "Keep commits small."}}
+
+	for _, own := range []string{
+		"Leave `<!-- nightlearn:begin -->` to `<!-- nightlearn:end -->` alone.\n",
+		"It goes from <!-- nightlearn:begin --> to <!-- nightlearn:end -->.\n",
+		"```\n" + both + "```\n",
+		"~~~md\r\n" + strings.ReplaceAll(both, "\n", "\r\n") + "~~~\r\n",
+		"So:\n\n    " + strings.ReplaceAll(both, "\n", "\n    ") + "\n",
+		"> " + strings.ReplaceAll(both, "\n", "\n> ") + "\n",
+	} {
+		once, err := render.UpdateAgentsFile("AGENTS.md", own, lessons)
+		require.NoError(t, err)
+		assert.True(t, strings.HasPrefix(once, own), once)
+		assert.Contains(t, once, "Keep commits small.")
+
+		twice, err := render.UpdateAgentsFile("AGENTS.md", once, lessons)
+		require.NoError(t, err)
+		assert.Equal(t, once, twice)
+	}
+
+	marked, err := render.UpdateAgentsFile("AGENTS.md", "\ufeff"+both, lessons)
+	require.NoError(t, err)
+	assert.NotContains(t, marked, "mine", "a byte order mark does not hide a marker")
+
+	_, err = render.UpdateAgentsFile("AGENTS.md", "```\nnever closed\n", lessons)
+	assert.ErrorContains(t, err, "ends inside a code block")
+}

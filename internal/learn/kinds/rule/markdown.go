@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	// notRules are a byte order mark, front matter, and the block of lessons that Nightlearn itself exports.
-	notRules = lazyregexp.New(`(?s)\A\x{feff}?---\r?\n.*?\n---[ \t]*(?:\r?\n|\z)|\A\x{feff}|<!-- nightlearn:begin -->.*?<!-- nightlearn:end -->`)
+	// notRules are a byte order mark and front matter.
+	notRules = lazyregexp.New(`(?s)\A\x{feff}?---\r?\n.*?\n---[ \t]*(?:\r?\n|\z)|\A\x{feff}`)
 	// pointsAhead marks a sentence that introduces a list without ending in a colon.
 	pointsAhead = lazyregexp.New(`(?i)\b(?:the following|these|below)\b[^.!?]*[.!]?\W*$`)
 	listMarker  = lazyregexp.New(`^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?`)
@@ -46,7 +46,7 @@ func (b block) isCode() bool { return b.kind == ast.KindFencedCodeBlock || b.kin
 // Parse returns the rules of a Markdown file: each item of a list, and each paragraph with the code that it introduces.
 // A rule's text starts with its headings and with the words that introduce it, so that it means the same outside its file.
 func Parse(content string) []Rule {
-	source := notRules.ReplaceAllStringFunc(plainSpacing.Replace(content), blanked)
+	source := notRules.ReplaceAllStringFunc(plainSpacing.Replace(withoutExported(content)), blanked)
 	d := document{content: content, source: source, blocks: blocksOf(source)}
 	d.hasTitle = len(model.Filter(d.blocks, func(b block) bool { return b.level == 1 })) == 1
 
