@@ -15,8 +15,8 @@ import (
 
 // Replace writes a file beside the path and then renames it. An existing file keeps its mode, and a link stays a link.
 func Replace(path string, mode fs.FileMode, write func(io.Writer) error) (err error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if path, err = targetOf(path); err != nil {
+		return err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("write %s: it is not a regular file", path)
@@ -33,6 +33,30 @@ func Replace(path string, mode fs.FileMode, write func(io.Writer) error) (err er
 		return err
 	}
 	return draft.CloseAtomicallyReplace()
+}
+
+// targetOf follows a path's links to the file that they name, which need not exist yet.
+func targetOf(path string) (string, error) {
+	const mostLinks = 40
+
+	target := path
+	for range mostLinks {
+		next, err := os.Readlink(target)
+		if err != nil {
+			return target, nil //nolint:nilerr // It is no link. Writing to it reports whatever else is wrong.
+		}
+
+		// A relative link starts in the real folder that it lies in.
+		if !filepath.IsAbs(next) {
+			folder, err := filepath.EvalSymlinks(filepath.Dir(target))
+			if err != nil {
+				return "", fmt.Errorf("follow the link %s: %w", target, err)
+			}
+			next = filepath.Join(folder, next)
+		}
+		target = next
+	}
+	return "", fmt.Errorf("write %s: its links go round in a circle", path)
 }
 
 // Write is Replace for content that is at hand.

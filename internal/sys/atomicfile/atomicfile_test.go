@@ -35,3 +35,25 @@ func TestAFileKeepsItsLinkAndItsModeAndSurvivesAFailedWrite(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, entries, 2, "no draft is left")
 }
+
+func TestALinkToAFileThatIsNotThereYetStaysALink(t *testing.T) {
+	dir := t.TempDir()
+	at := func(name string) string { return filepath.Join(dir, name) }
+	require.NoError(t, errors.Join(
+		os.Mkdir(at("sub"), 0o700), os.Symlink("../middle", at("sub/link")), os.Symlink("target", at("middle")),
+		os.Symlink("absent/target", at("lost")), os.Symlink("circle", at("circle")),
+	))
+
+	require.NoError(t, atomicfile.Write(at("sub/link"), 0o600, []byte("new")))
+	content, err := os.ReadFile(at("target"))
+	require.NoError(t, err)
+	assert.Equal(t, "new", string(content))
+
+	require.Error(t, atomicfile.Write(at("lost"), 0o600, nil))
+	require.ErrorContains(t, atomicfile.Write(at("circle"), 0o600, nil), "circle")
+
+	for _, link := range []string{"sub/link", "middle", "lost", "circle"} {
+		_, err := os.Readlink(at(link))
+		assert.NoError(t, err, link)
+	}
+}
