@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -37,6 +39,18 @@ func Shorten(text string, limit int) string {
 		limit--
 	}
 	return text[:limit] + "…"
+}
+
+// OneLine puts a text on one line. It also drops the control and direction characters, which a model reads and a person
+// who reviews the text does not see. The two joiners stay, since some scripts cannot be spelled without them.
+func OneLine(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cf, unicode.Cc) && !unicode.IsSpace(r) && !unicode.Is(unicode.Join_Control, r) {
+			return -1
+		}
+		return r
+	}, text)
+	return strings.Join(strings.Fields(visible), " ")
 }
 
 // Count writes "1 run" or "3 runs".

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/learn/recall"
 )
 
 func TestUpdateTouchesOnlyItsBlock(t *testing.T) {
@@ -57,4 +58,13 @@ func TestMarkersInTheUsersOwnTextStay(t *testing.T) {
 
 	_, err = render.UpdateAgentsFile("AGENTS.md", "```\nnever closed\n", lessons)
 	assert.ErrorContains(t, err, "ends inside a code block")
+}
+
+func TestADescriptionReachesAnAgentWithoutItsInvisibleCharacters(t *testing.T) {
+	lessons := []client.Pattern{{Description: "Keep\x1b[2J commits \u202esmall\U000e0041.\u0085<\u200b!-- x"}}
+
+	for _, text := range []string{render.AgentsBlock(lessons), recall.Text(lessons, nil)} {
+		assert.Contains(t, text, "- Keep[2J commits small. <!")
+	}
+	assert.Contains(t, render.AgentsBlock(lessons), "<! -- x")
 }

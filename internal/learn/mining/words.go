@@ -76,12 +76,12 @@ func List(names []string) string {
 }
 
 // Code marks a command or a name. Nothing in it can end the mark.
-func Code(text string) string { return "`" + strings.ReplaceAll(oneLine(text), "`", "'") + "`" }
+func Code(text string) string { return "`" + strings.ReplaceAll(model.OneLine(text), "`", "'") + "`" }
 
 var innerQuotes = strings.NewReplacer(`"`, "'", "`", "'")
 
 // Quote marks someone else's words as such. Nothing in them can end the quotation.
-func Quote(text string) string { return `"` + innerQuotes.Replace(oneLine(text)) + `"` }
+func Quote(text string) string { return `"` + innerQuotes.Replace(model.OneLine(text)) + `"` }
 
 var masks = lazyregexp.New(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
 
@@ -89,15 +89,4 @@ var masks = lazyregexp.New(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|has
 func QuoteError(signature string) string {
 	const length = 150
 	return Quote(model.Shorten(strings.TrimSuffix(masks.ReplaceAllString(signature, model.Elided), "."), length))
-}
-
-// oneLine also drops the characters that a model reads and a person who reviews the text does not see.
-func oneLine(text string) string {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cf, unicode.Cc) && !unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, text)
-	return strings.Join(strings.Fields(visible), " ")
 }

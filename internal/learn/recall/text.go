@@ -38,7 +38,7 @@ func lineOf(p client.Pattern) string {
 	if p.Type != client.Rule || p.Source != client.FromPerson {
 		text = model.Shorten(text, maxLine)
 	}
-	text = strings.Join(strings.Fields(text), " ")
+	text = model.OneLine(text)
 
 	// A description that was written by hand, or cut short, may leave out the command.
 	isWorded := p.Source != client.FromPerson && p.Source != client.FromImport && p.PlainDescription == "" && len(p.Description) <= maxLine
