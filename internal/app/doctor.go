@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -77,6 +79,13 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	if err == nil {
 		err = brief(func(ctx context.Context) error { return store.CheckRoomAt(ctx, settings.Database.URL) })
 		d.note("disk", "It has room.", errors.Join(err, errHome), health.MakeRoom)
+
+		var size store.Size
+		err = brief(func(ctx context.Context) (err error) {
+			size, err = store.SizeAt(ctx, settings.Database.URL)
+			return err
+		})
+		d.note("size", describeSize(size, settings.Retention), err, "Try again when the database is less busy.")
 	} else if errHome != nil {
 		d.note("disk", "", errHome, health.MakeRoom)
 	}
@@ -98,4 +107,15 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	}
 	d.note("embedder", found, err, "Set embedding.modelDir or embedding.runtime; or set embedding.embedder to lexical, which matches by words.")
 	return d.links
+}
+
+func describeSize(size store.Size, keep config.Retention) string {
+	megabytes := func(bytes int64) float64 { return float64(bytes) / 1e6 }
+
+	kept := "Runs are kept for ever."
+	if keep.RunDays > 0 {
+		kept = fmt.Sprintf("Runs are deleted after %s.", model.Count(keep.RunDays, "day"))
+	}
+	return fmt.Sprintf("%.1f MB for %s, of which about %.1f MB are from the last %d days. %s",
+		megabytes(size.Bytes), model.Count(int(size.Runs), "run"), megabytes(size.RecentBytes()), store.RecentDays, kept)
 }

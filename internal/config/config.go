@@ -230,6 +230,6 @@ func Default() Config {
 		Plans:         Plans{MaxReplans: 5, Lease: 15 * time.Minute, AgentTimeout: time.Hour},
 		Monitor:       Monitor{Every: time.Minute},
 		Log:           Log{Format: "text"},
-		Retention:     Retention{RunDays: 90, InsightDays: 30, MetricDays: 90},
+		Retention:     Retention{InsightDays: 30, MetricDays: 90},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/simulation"
+	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -167,9 +168,24 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	assert.Equal(t, &client.Wake{Reason: "its time budget of 1s was used up"}, over.WokenBy)
 }
 
-func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
+func TestRunsAreKeptUnlessTheSettingsSayOtherwise(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
+	runs := stumbles(0, 4, "make web")
+	runs[0].Timestamp = time.Now().AddDate(-1, 0, 0)
+	testenv.Learn(t, s.Client, runs...)
+	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '10 years'`)
+
+	assert.Zero(t, testenv.Learn(t, s.Client).Phases[2].Counts["sweptRuns"])
+
+	size := must(store.SizeAt(t.Context(), s.Settings.Database.URL))(t)
+	assert.Equal(t, store.Size{Bytes: size.Bytes, Runs: 4, RecentRuns: 3}, size)
+	assert.Positive(t, size.RecentBytes())
+}
+
+func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t, func(c *config.Config) { c.Retention.RunDays = 90 })
 	testenv.Learn(t, s.Client, simulation.New(1).Unadvised(6000)...)
 	before := testenv.Patterns(t, s.Client)
 	insights := must(client.Collect(s.Insights(t.Context(), ""), 0))(t)

@@ -118,7 +118,7 @@ func TestLoopHealthNamesAStoppedWorker(t *testing.T) {
 		output, err := binary(t, d.env, "doctor", "--url", d.URL).CombinedOutput()
 		return fmt.Sprint(string(output), err)
 	}
-	assert.Regexp(t, `(?s)database +ok +PostgreSQL.*temporal +ok.*worker +ok.*<nil>`, doctor())
+	assert.Regexp(t, `(?s)database +ok +PostgreSQL.*size +ok +[\d.]+ MB for .*temporal +ok.*worker +ok.*<nil>`, doctor())
 
 	kill(t, d.workers[0])
 	var health result
