@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/locate"
 	"github.com/nightlearn/nightlearn/internal/door/placing"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
@@ -97,7 +99,7 @@ func (d *destinations) confirm(ctx context.Context, place locate.Place) (locate.
 // route says where an item goes, and adds its working tree to a turn.
 func (d *delivery) route(ctx context.Context, item importer.Item) (importer.Item, destination, error) {
 	if !d.file.Live || item.Record == nil {
-		return item, destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir)}, nil
+		return item, destination{project: d.api.Project, isExcluded: d.capture.Excludes(d.api.Project, item.Dir) || d.entersExcluded(item)}, nil
 	}
 
 	// A file that was read a second time may have grown into another folder.
@@ -108,5 +110,13 @@ func (d *delivery) route(ctx context.Context, item importer.Item) (importer.Item
 	}
 
 	to, err := d.destinationOf(ctx, item.Dir, found)
-	return item.InCheckout(to.root, to.main), to, err
+	item = item.InCheckout(to.root, to.main)
+	to.isExcluded = to.isExcluded || d.entersExcluded(item)
+	return item, to, err
+}
+
+// entersExcluded reports whether any step of a run went to an excluded folder. A record that is no run is the server's to reject.
+func (d *delivery) entersExcluded(item importer.Item) bool {
+	var run client.Experience
+	return len(d.capture.ExcludeFolders) > 0 && json.Unmarshal(item.Record, &run) == nil && d.capture.ExcludesFoldersOf(&run)
 }

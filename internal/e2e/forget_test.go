@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,6 +141,31 @@ func TestAForgottenTraceIsNotStoredAgain(t *testing.T) {
 
 	assert.Equal(t, 1, must(s.ImportTraces(t.Context(), trace))(t).Skipped)
 	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+}
+
+func TestAnExcludedFolderIsExcludedUnderAnyOfItsNames(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	l.shell(`
+		git init -q vault/north; git -C vault/north commit -q --allow-empty -m start; git -C vault/north worktree add -q ../../tree
+		git init -q shop; ln -s vault clients; ln -s vault/north shortcut`)
+	settings := write(t, l.path("settings.yaml"), "capture:\n  excludeFolders: ['"+l.path("clients")+"']\n")
+
+	for session, work := range map[string][2]string{
+		"real-path": {"vault/north", "ls"}, "by-link": {"shortcut", "ls"}, "in-worktree": {"tree", "ls"},
+		"goes-there": {"shop", "cd ../vault/north && ls"}, "is-elsewhere": {"shop", "ls"},
+	} {
+		log := write(t, l.path(session+".jsonl"), conversation(t, session, l.path(work[0]), work[1]))
+
+		// The turn ends after the agent has left its folder.
+		hook := l.command("", "hook", "claude-code", "--config", settings)
+		hook.Stdin = strings.NewReader(jsonLine(t, object{"hook_event_name": "Stop", "session_id": session, "cwd": l.path("shop"), "transcript_path": log}))
+		l.succeed(hook)
+		l.nightlearn("", "import", log, "--config", settings)
+
+		assert.Equal(t, session == "is-elsewhere", slices.Contains(tablesWith(t, s, "look into "+session), "experiences"), session)
+	}
 }
 
 func TestTheHookDoesNothingInAnExcludedFolder(t *testing.T) {

@@ -88,12 +88,12 @@ func (p *Project) withoutSkipped(ctx context.Context, arrivals []*arrival) ([]*a
 
 // skips reports whether a run is not to be stored.
 func (p *Project) skips(forgotten tombstone.Set, run *capture.Parsed) bool {
-	return p.settings.Capture.Excludes(p.db.Name, run.Context.WorkingDir) || forgotten.Covers(run.ID, run.TaskID, run.Body)
+	return p.settings.Capture.Excludes(p.db.Name) || p.settings.Capture.ExcludesFoldersOf(&run.Experience) || forgotten.Covers(run.ID, run.TaskID, run.Body)
 }
 
 // checkSpans returns errSkipped for a trace that is not to be stored, even before it makes a run.
 func (p *Project) checkSpans(forgotten tombstone.Set, spans []model.Span) error {
-	if p.settings.Capture.Excludes(p.db.Name, "") {
+	if p.settings.Capture.Excludes(p.db.Name) {
 		return errSkipped
 	}
 	if !forgotten.HasTexts() {

@@ -183,12 +183,15 @@ func (h *Hook) projectOf(place locate.Place) string {
 	return place.Project()
 }
 
-func (h *Hook) isExcluded() bool {
-	names := h.place.Names()
+func (h *Hook) isExcluded() bool { return h.excludes(h.place, h.event.Dir) }
+
+// excludes reports whether the project of a place, or one of some folders, is not to be recorded.
+func (h *Hook) excludes(place locate.Place, folders ...string) bool {
+	names := place.Names()
 	if h.API.Project != "" {
 		names = []string{h.API.Project}
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return h.Settings.Capture.Excludes(name, h.event.Dir) })
+	return slices.ContainsFunc(names, func(name string) bool { return h.Settings.Capture.Excludes(name, folders...) })
 }
 
 func (h *Hook) agentID() string { return h.Agent.Name + "-" + model.Hash(h.event.Session) }

@@ -46,7 +46,7 @@ func (h *Hook) hand(ctx context.Context, turns []*transcript.Turn) (problems err
 	return problems
 }
 
-// handOne reports whether the server or the spool has the turn.
+// handOne reports whether the server or the spool has the turn, or it is not to be recorded.
 func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool, err error) {
 	dir := cmp.Or(turn.Context.WorkingDir, h.event.Dir)
 	place, err := h.finder().Remembered(dir)
@@ -60,6 +60,12 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 	}
 
 	turn.Context.RepositoryRoot, turn.Context.MainCheckout = place.Checkouts()
+
+	// The event that ends a turn may come from another folder than the turn worked in.
+	if h.excludes(place) || h.Settings.Capture.ExcludesFoldersOf(&turn.Experience) {
+		return true, nil
+	}
+
 	if s.Run, err = capture.Encode(turn.Experience); err != nil {
 		return false, err
 	}
