@@ -109,8 +109,9 @@ func (p *phase) transfer(ctx context.Context, cp *checkpoint, ledger *lifecycle.
 		return nil
 	}
 
+	// A server with a token may be several people's, and their home folders may have one name.
 	var neighbours []transfer.Neighbour
-	if p.Settings.Transfer.AcrossRepositories {
+	if p.Settings.Transfer.AcrossRepositories && p.Settings.Server.Token == "" {
 		byProject, err := cp.RecoveriesElsewhere(ctx)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,6 +84,36 @@ func TestWhatHoldsInSeveralRepositoriesIsOfferedToTheOthers(t *testing.T) {
 
 	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "python setup.py"))...)
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial), "the call works here")
+}
+
+func TestNothingIsOfferedWhereItsReaderMayBeSomeoneElse(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	teach := func(parent string, steps ...string) {
+		for _, name := range []string{"a", "b"} {
+			testenv.Learn(t, s.In(path.Base(parent)+"-"+name), runsIn(parent+"/"+name, learntest.Repeat(2, steps...))...)
+		}
+	}
+	offered := func(project string, dirs ...string) []client.Pattern {
+		for _, dir := range dirs {
+			testenv.Learn(t, s.In(project), runsIn(dir, learntest.Repeat(1, "ls "+dir))...)
+		}
+		return testenv.Patterns(t, s.In(project))
+	}
+
+	profile := []string{"report # !! Error: cannot find a profile", "PROFILE=north report #"}
+	teach("/srv/acme", profile...)
+	assert.Empty(t, offered("rival", "/opt/rival"), "folders outside a home are not one person's")
+
+	teach("/home/files", "mytool !! Error: cannot find its settings", "mytool --settings etc/north.yaml")
+	assert.Empty(t, offered("files-c", "/home/files/c"), "the fix names a file of its repository")
+
+	teach("/home/dev", profile...)
+	assert.Len(t, offered("dev-c", "/home/dev/c"), 1)
+	assert.Empty(t, offered("team", "/home/other/d", "/home/dev/d"), "two people work in this one")
+
+	testenv.Exec(t, s.Settings.Database.URL, `INSERT INTO tokens (project, id, name, hash, scopes) VALUES ('guest', 'id', 'guest', 'hash', '{read}')`)
+	assert.Empty(t, offered("guest", "/home/dev/e"), "its token cannot read the others")
 }
 
 func TestANearMissSaysHowToAddItsFix(t *testing.T) {

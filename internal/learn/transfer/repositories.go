@@ -22,18 +22,18 @@ type Neighbour struct {
 
 // Offers returns copies of the recoveries that hold in several of the same user's other repositories, and may hold in this one.
 //
-// A user is known by the home folder that their repositories lie in. Projects whose runs name no folder share nothing.
+// A user is known by the one home folder that all of a project's runs worked in. Any other project shares nothing.
 func Offers(own mining.History, neighbours []Neighbour) []*model.Lesson {
-	var folders, homes []string
+	var folders []string
 	for _, row := range own {
-		if row.Dir != "" && !slices.Contains(folders, row.Dir) {
+		if !slices.Contains(folders, row.Dir) {
 			folders = append(folders, row.Dir)
-			homes = append(homes, feature.Home(row.Dir))
 		}
 	}
 
+	home := onlyHome(folders)
 	neighbours = model.Filter(neighbours, func(n Neighbour) bool {
-		sameUser := slices.ContainsFunc(n.Lesson.Folders, func(dir string) bool { return slices.Contains(homes, feature.Home(dir)) })
+		sameUser := home != "" && onlyHome(n.Lesson.Folders) == home
 		return sameUser && !model.Overlap(n.Lesson.Folders, folders) && isPortable(n.Lesson)
 	})
 	alike := model.GroupBy(neighbours, func(n Neighbour) string { return n.Lesson.Subject + "\x00" + n.Lesson.When.Errors[0] })
@@ -48,14 +48,35 @@ func Offers(own mining.History, neighbours []Neighbour) []*model.Lesson {
 	return offers
 }
 
-// isPortable reports whether a lesson could be true of another repository: it is not about one's own files.
+// onlyHome returns the home folder that some folders lie in, or "" if they lie in none or in several. Those outside any home say nothing.
+func onlyHome(folders []string) string {
+	var homes []string
+	for _, folder := range folders {
+		homes = append(homes, feature.Home(folder))
+	}
+
+	if homes = model.Without(model.Set(homes...), ""); len(homes) == 1 {
+		return homes[0]
+	}
+	return ""
+}
+
+// isPortable reports whether a lesson could be true of another repository: it names none of its own files, folders or scripts.
 func isPortable(l *model.Lesson) bool {
-	namesFile := slices.ContainsFunc(l.Mentions(), func(mention string) bool {
-		program, _, _ := strings.Cut(mention, " ")
-		return program == "cd" || strings.ContainsAny(program, "./") && feature.IsInside(program)
+	isOwnFile := func(file string) bool { return feature.IsInside(file) && !feature.IsEverything(file) && file != "..." }
+	namesOwn := func(call model.Call) bool {
+		program := feature.Plain(call.Words)[0]
+		isScript := strings.ContainsAny(program, "./") && feature.IsInside(program) || feature.ScriptName(&call) != ""
+		return isScript || call.Dir != "" || slices.ContainsFunc(feature.Files(&call), isOwnFile)
+	}
+
+	isAboutOwn := slices.ContainsFunc(slices.Concat(l.Mentions(), l.When.Commands), func(command string) bool {
+		return slices.ContainsFunc(feature.CallsOf(command), namesOwn)
 	})
+	isAboutOwn = isAboutOwn || feature.IsFileAction(l) && isOwnFile(l.Actions[0]) || len(model.Without(l.When.Folders, ".")) > 0
+
 	isGated := l.Evidence.Backtest != nil
-	return isGated && len(l.TaskTypes) == 0 && len(l.When.Errors) > 0 && len(model.Without(l.When.Folders, ".")) == 0 && !namesFile
+	return isGated && len(l.TaskTypes) == 0 && len(l.When.Errors) > 0 && !isAboutOwn
 }
 
 // distinctRepositories counts projects, except that one repository imported under two names counts once.
