@@ -44,7 +44,7 @@ func newEndpoint(protocol, url, modelName, key string, timeout time.Duration) pr
 	if protocol == "anthropic" {
 		return anthropic{s}
 	}
-	return &openAI{server: s, limitName: "max_completion_tokens"}
+	return &openAI{server: s, limitName: "max_tokens"}
 }
 
 // backoff waits as long as Retry-After says. The library reads that header only with 429 and 503, and Anthropic also sends 529.
@@ -106,7 +106,8 @@ type message struct {
 // openAI speaks the chat completions protocol. It sends no temperature, which reasoning models refuse.
 type openAI struct {
 	server
-	// limitName is max_completion_tokens, until a server shows that it knows only the older max_tokens.
+	// limitName is max_tokens, until a server asks for max_completion_tokens. A server that wants the newer name refuses the older one,
+	// but one that knows only the older name, such as Ollama, ignores the newer one and answers without any limit.
 	limitName string
 }
 
@@ -118,8 +119,8 @@ func (o *openAI) complete(ctx context.Context, q question) (answer, error) {
 	body := map[string]any{"model": o.model, "messages": []message{{"system", q.instruction}, {"user", q.data}}, o.limitName: q.limit}
 
 	reply, err := o.post(ctx, "/chat/completions", headers, body, "choices.0.message")
-	if refused, isRefusal := errors.AsType[refusal](err); isRefusal && o.limitName != "max_tokens" && strings.Contains(refused.body, o.limitName) {
-		o.limitName = "max_tokens"
+	if refused, isRefusal := errors.AsType[refusal](err); isRefusal && o.limitName == "max_tokens" && strings.Contains(refused.body, o.limitName) {
+		o.limitName = "max_completion_tokens"
 		return o.complete(ctx, q)
 	}
 

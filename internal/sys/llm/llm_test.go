@@ -46,7 +46,10 @@ func ask(t *testing.T, settings config.LanguageModel) (reply string, spent int, 
 
 func TestAReasoningModelGetsRoomToAnswer(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request, body map[string]any) {
-		assert.NotContains(t, body, "max_tokens")
+		if body["max_tokens"] != nil {
+			http.Error(w, `{"error": {"message": "This model takes no max_tokens.", "param": "max_tokens"}}`, http.StatusBadRequest)
+			return
+		}
 		if body["max_completion_tokens"].(float64) < 1000 {
 			fmt.Fprint(w, `{"choices": [{"message": {"content": null, "reasoning": "Hm"}, "finish_reason": "length"}], "usage": {"total_tokens": 600}}`)
 			return
@@ -60,12 +63,9 @@ func TestAReasoningModelGetsRoomToAnswer(t *testing.T) {
 	assert.Equal(t, 1500, spent, "reasoning counts against the budget")
 }
 
-func TestAnOlderServerGetsTheOlderLimit(t *testing.T) {
+func TestAServerThatIgnoresUnknownFieldsGetsALimit(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request, body map[string]any) {
-		if body["max_tokens"] == nil {
-			http.Error(w, `{"error": "unknown field max_completion_tokens"}`, http.StatusBadRequest)
-			return
-		}
+		assert.Positive(t, body["max_tokens"])
 		fmt.Fprint(w, `{"choices": [{"message": {"content": "Done."}}]}`)
 	})
 
