@@ -11,8 +11,16 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+)
+
+const (
+	// unloadLimit is longer than the minute after which launchd kills the service.
+	unloadLimit = 90 * time.Second
+	unloadPoll  = 100 * time.Millisecond
 )
 
 // Service is the program to keep running.
@@ -62,11 +70,28 @@ func (m *Manager) Install(ctx context.Context, s Service, startNow bool) error {
 		return err
 	}
 	if m.isLoaded != nil && m.isLoaded(ctx) {
-		if err := runAll(ctx, m.stop); err != nil {
+		if err := m.unload(ctx); err != nil {
 			return err
 		}
 	}
 	return runAll(ctx, m.start)
+}
+
+// unload waits until the service has ended. Launchd answers before that, and refuses to load a service that is still ending.
+func (m *Manager) unload(ctx context.Context) error {
+	if err := runAll(ctx, m.stop); err != nil {
+		return err
+	}
+
+	for deadline := time.Now().Add(unloadLimit); m.isLoaded(ctx); {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s has not stopped the service after %s", m.Name, unloadLimit)
+		}
+		if err := throttle.Sleep(ctx, unloadPoll); err != nil {
+			return fmt.Errorf("wait for %s to stop the service: %w", m.Name, err)
+		}
+	}
+	return nil
 }
 
 // IsInstalled reports whether the manager has a file for the service.

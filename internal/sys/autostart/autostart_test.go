@@ -36,19 +36,33 @@ print(*p["ProgramArguments"], p["EnvironmentVariables"]["PATH"], p["RunAtLoad"],
 	assert.Equal(t, strings.Join(awkward.Command, "\n")+"\n/a b:/c%d\nTrue\n", string(output))
 }
 
-// The managers are stand-ins that only note their arguments, since a test must not touch this machine's services.
+// standIn notes its arguments, since a test must not touch this machine's services.
+// As under launchd, a service that was booted out is still seen once more before it has gone.
+const standIn = `#!/bin/sh
+cd "${0%/*}"
+echo "$1 $2" >>calls
+read -r state <state
+case "$1 $state" in
+  bootstrap*) echo loaded >state ;;
+  bootout*) echo ending >state ;;
+  "print ending") echo gone >state ;;
+  "print gone") exit 113 ;;
+esac
+`
+
 func TestEachManagerIsToldToStartAndToForget(t *testing.T) {
 	home := t.TempDir()
 	calls := filepath.Join(home, "calls")
+	require.NoError(t, os.WriteFile(filepath.Join(home, "state"), []byte("loaded\n"), 0o600))
 	for _, program := range []string{"systemctl", "launchctl"} {
-		require.NoError(t, os.WriteFile(filepath.Join(home, program), []byte("#!/bin/sh\necho \"$1 $2\" >>"+calls+"\n"), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(home, program), []byte(standIn), 0o700))
 	}
 	t.Setenv("PATH", home)
 	t.Setenv("XDG_CONFIG_HOME", "")
 
 	for manager, want := range map[*Manager]string{
 		Systemd(home):    "--user daemon-reload, --user enable, --user restart, --user disable, --user daemon-reload",
-		Launchd(home, 7): "enable gui/7/L, print gui/7/L, bootout gui/7/L, bootstrap gui/7, print gui/7/L, bootout gui/7/L",
+		Launchd(home, 7): "enable gui/7/L, print gui/7/L, bootout gui/7/L, print gui/7/L, print gui/7/L, bootstrap gui/7, print gui/7/L, bootout gui/7/L",
 	} {
 		require.NoError(t, os.RemoveAll(calls))
 
