@@ -27,8 +27,12 @@ const (
 	stopLimit  = time.Minute
 )
 
-// inherited are the variables by which a service finds the same programs and caches as the shell that installed it.
-var inherited = []string{"PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MAMBA_EXE", "CONDA_EXE"}
+// inherited are the variables by which a service finds the same programs, caches and agents' logins as the shell that installed it.
+var inherited = []string{
+	"PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+	"HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MAMBA_EXE", "CONDA_EXE",
+	"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME",
+}
 
 // Daemon is `up`, kept running for one user.
 type Daemon struct {
