@@ -56,6 +56,7 @@ services:
     image: temporalio/server:1.29.1
     restart: unless-stopped
     environment:
+      TEMPORAL_VERSION_CHECK_DISABLED: "1"
       DB: postgres12
       DB_PORT: "5432"
       POSTGRES_SEEDS: postgres

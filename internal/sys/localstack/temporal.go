@@ -45,6 +45,8 @@ func StartTemporal(ctx context.Context, home string, port, uiPort int, progress 
 			cmd := t.Command(context.WithoutCancel(ctx), "server", "start-dev", "--ip", "127.0.0.1", "--port", strconv.Itoa(port),
 				"--ui-port", strconv.Itoa(uiPort), "--db-filename", "temporal.db", "--log-level", "error",
 				"--sqlite-pragma", "journal_mode=WAL",
+				// Otherwise the server reports its version and its cluster's id to its makers every day.
+				"--dynamic-config-value", "frontend.enableServerVersionCheck=false",
 				// The default of 20 polls a second makes each activity wait about 100 ms.
 				"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500")
 			cmd.Dir = home
