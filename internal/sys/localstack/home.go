@@ -62,7 +62,33 @@ func ClaimHome(dir string) (*Home, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("another `nightlearn up` is running on %s; stop it, or choose another --home", dir)
 	}
-	return home, os.RemoveAll(addressFile(dir))
+	return home, errors.Join(os.RemoveAll(addressFile(dir)), closeToOthers(dir))
+}
+
+// closeToOthers takes other accounts' access off Nightlearn's files. The home itself may be any folder, so its mode is left alone.
+func closeToOthers(dir string) error {
+	const othersBits = 0o077
+
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return fmt.Errorf("list the home: %w", err)
+	}
+
+	for _, entry := range entries {
+		if !ownFiles.MatchString(entry.Name()) {
+			continue
+		}
+
+		path := filepath.Join(dir, entry.Name())
+		info, err := os.Stat(path)
+		if err == nil && info.Mode()&othersBits != 0 {
+			err = os.Chmod(path, info.Mode()&^othersBits)
+		}
+		if err != nil {
+			return fmt.Errorf("close the home's files to other accounts: %w", err)
+		}
+	}
+	return nil
 }
 
 // Publish records the stack's addresses for ReadAddresses.

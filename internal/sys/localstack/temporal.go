@@ -50,7 +50,7 @@ func StartTemporal(ctx context.Context, home string, port, uiPort int, progress 
 				// The default of 20 polls a second makes each activity wait about 100 ms.
 				"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500")
 			cmd.Dir = home
-			return cmd, nil
+			return withPrivateFiles(cmd), nil
 		},
 		ready: func(ctx context.Context) error {
 			// Setting the retention, 24 hours by default, doubles as the health check.
@@ -69,5 +69,12 @@ func (t *Temporal) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.Program, args...)
 	cmd.Env = append(model.Filter(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "TEMPORAL_") }),
 		"TEMPORAL_ADDRESS="+t.Address, "TEMPORAL_CONFIG_FILE="+os.DevNull)
+	return cmd
+}
+
+// withPrivateFiles makes a command create its files for their owner alone. Go can set a umask only for the whole process, so a shell does it.
+func withPrivateFiles(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Path = "/bin/sh"
+	cmd.Args = append([]string{"sh", "-c", `umask 077 && exec "$@"`, "sh"}, cmd.Args...)
 	return cmd
 }
