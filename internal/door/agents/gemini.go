@@ -102,6 +102,9 @@ func geminiEdits(s Setup) []edit {
 	const milliseconds = 1000
 	hooks := hookList{agent: transcript.GeminiAgent, moments: geminiMoments, timeout: func(string) int { return hookSeconds * milliseconds }, name: "nightlearn"}
 
+	// Gemini CLI takes the shell's status for a missing program as a denial, so a binary that has moved would block every prompt.
+	hooks.ending = " || true"
+
 	return []edit{s.editJSON(filepath.Join(geminiFolder(s.UserHome), "settings.json"), func(s Setup, root jsonObject) error {
 		if err := hooks.edit(s, root); err != nil {
 			return err

@@ -17,6 +17,8 @@ type hookList struct {
 	timeout func(event string) int
 	// name is for an agent that shows hooks by their names.
 	name string
+	// ending is shell text that follows the command.
+	ending string
 }
 
 type hookHandler struct {
@@ -40,7 +42,7 @@ func (h hookList) edit(s Setup, root jsonObject) error {
 
 	return root.within("hooks", func(events jsonObject) error {
 		for _, event := range model.SortedKeys(h.moments) {
-			ours := hookHandler{Name: h.name, Type: "command", Command: strings.Join(words, " "), Timeout: h.timeout(event)}
+			ours := hookHandler{Name: h.name, Type: "command", Command: strings.Join(words, " ") + h.ending, Timeout: h.timeout(event)}
 			if err := events.withinList(event, func(groups jsonList) error { return h.editGroups(groups, ours, s.Remove) }); err != nil {
 				return fmt.Errorf("hooks: %w", err)
 			}

@@ -1,0 +1,24 @@
+package agents
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAMovedProgramDeniesGeminiNothing(t *testing.T) {
+	s := newSetup(t, nil)
+	connectAll(t, s)
+	require.NoError(t, os.Remove(s.Program))
+
+	settings, err := readSettings(filepath.Join(s.UserHome, ".gemini", "settings.json"))
+	require.NoError(t, err)
+	output, err := exec.CommandContext(t.Context(), "sh", "-c", settings.Get("hooks.BeforeAgent.0.hooks.0.command").Str).CombinedOutput()
+
+	require.NoError(t, err)
+	assert.Contains(t, string(output), s.Program, "the user still learns what is missing")
+}
