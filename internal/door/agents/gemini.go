@@ -7,11 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
+
+const geminiEscapeNote = "In these notes, &lt; and &gt; stand for the less-than and greater-than signs. Type the signs themselves in a command."
 
 var geminiMoments = map[string]moment{
 	"SessionStart": contextStart, "BeforeAgent": prompt,
@@ -71,6 +74,11 @@ func readGeminiEvent(e *event, payload gjson.Result) error {
 func writeGeminiReply(e *event, r reply) any {
 	if r.stop != "" {
 		return hookOutput{Notice: r.notice, Decision: "deny", Reason: r.stop}
+	}
+
+	// Gemini CLI escapes angle brackets in added context, which would spoil a redirection or a placeholder in a command.
+	if strings.ContainsAny(r.context, "<>") {
+		r.context += "\n" + geminiEscapeNote
 	}
 	return writeClaudeReply(e, r)
 }

@@ -22,3 +22,13 @@ func TestAMovedProgramDeniesGeminiNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(output), s.Program, "the user still learns what is missing")
 }
+
+func TestGeminiIsToldHowToReadTheSignsThatItEscapes(t *testing.T) {
+	for advice, want := range map[string]string{
+		"Use `make check 2>&1`.": "Use `make check 2>&1`.\n" + geminiEscapeNote,
+		"Use `make check`.":      "Use `make check`.",
+	} {
+		written := writeGeminiReply(&event{name: "BeforeAgent"}, reply{context: advice})
+		assert.Equal(t, hookOutput{Specific: &specificOutput{Event: "BeforeAgent", Context: want}}, written)
+	}
+}
