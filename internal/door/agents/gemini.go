@@ -36,16 +36,27 @@ func geminiFolder(home string) string {
 	return filepath.Join(folderOf("GEMINI_CLI_HOME", home), ".gemini")
 }
 
+// geminiChats also looks in the cache, where Gemini CLI keeps its chats when it runs in the sandbox of macOS.
 func geminiChats(home string) []string {
-	projects, err := os.ReadDir(filepath.Join(geminiFolder(home), "tmp"))
+	sandboxed := filepath.Join(folderOf("GEMINI_CLI_HOME", home), ".cache", ".gemini", "tmp")
+
+	chats := geminiChatsIn(filepath.Join(geminiFolder(home), "tmp"))
+	if exists(sandboxed) {
+		chats = append(chats, geminiChatsIn(sandboxed)...)
+	}
+	return chats
+}
+
+func geminiChatsIn(folder string) []string {
+	projects, err := os.ReadDir(folder)
 	if err != nil {
 		// An import of the folder says what is wrong with it, if it is there at all.
-		return []string{filepath.Join(geminiFolder(home), "tmp")}
+		return []string{folder}
 	}
 
 	var chats []string
 	for _, project := range projects {
-		chats = append(chats, filepath.Join(geminiFolder(home), "tmp", project.Name(), "chats"))
+		chats = append(chats, filepath.Join(folder, project.Name(), "chats"))
 	}
 	return chats
 }

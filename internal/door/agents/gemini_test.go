@@ -32,3 +32,10 @@ func TestGeminiIsToldHowToReadTheSignsThatItEscapes(t *testing.T) {
 		assert.Equal(t, hookOutput{Specific: &specificOutput{Event: "BeforeAgent", Context: want}}, written)
 	}
 }
+
+func TestGeminisChatsAreFoundInItsSandboxToo(t *testing.T) {
+	s := newSetup(t, map[string]string{".gemini/tmp/shop/chats/a.jsonl": "", ".cache/.gemini/tmp/blog/chats/b.jsonl": ""})
+
+	want := []string{filepath.Join(s.UserHome, ".gemini/tmp/shop/chats"), filepath.Join(s.UserHome, ".cache/.gemini/tmp/blog/chats")}
+	assert.Equal(t, want, geminiChats(s.UserHome))
+}
