@@ -142,3 +142,15 @@ func TestAHookThatIsCalledWronglyStillExitsZeroAndSaysNothing(t *testing.T) {
 		assert.Empty(t, must(cmd.Output())(t), "%v", args)
 	}
 }
+
+func TestGeminiIsNotShownAnErrorAtEachEvent(t *testing.T) {
+	l := newLaptop(t, "http://127.0.0.1:1")
+	printedAt := func(event string) string {
+		cmd := l.command("", "hook", "gemini")
+		cmd.Stdin = strings.NewReader(jsonLine(t, object{"hook_event_name": event, "session_id": "one", "cwd": l.path(""), "prompt": "Go"}))
+		return string(must(cmd.Output())(t))
+	}
+
+	assert.Contains(t, printedAt("SessionStart")+printedAt("BeforeAgent"), "systemMessage")
+	assert.JSONEq(t, "{}", printedAt("BeforeAgent"), "with no answer at all, Gemini CLI would show the standard error")
+}

@@ -29,6 +29,8 @@ type Agent struct {
 	moments map[string]moment
 	// briefsWithPrompt holds the briefing of a new context back until its first prompt.
 	briefsWithPrompt bool
+	// showsErrors marks an agent that shows a hook's standard error to the user, unless the hook has printed an answer.
+	showsErrors bool
 	// read completes an event from the fields that are this agent's own.
 	read  func(e *event, payload gjson.Result) error
 	write func(e *event, r reply) any

@@ -30,6 +30,7 @@ var gemini = &Agent{
 
 	// Gemini CLI puts the text from SessionStart in front of the user's prompt, and drops such a message whole when it resumes.
 	briefsWithPrompt: true,
+	showsErrors:      true,
 }
 
 func geminiFolder(home string) string {

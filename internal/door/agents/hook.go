@@ -63,10 +63,13 @@ func (h *Hook) Handle(ctx context.Context, payload []byte) (output []byte, err e
 
 	var errNotice, errEncode error
 	answer.notice, errNotice = h.noticeOfAbsence()
-	if answer != (reply{}) {
+	problems := errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice)
+
+	// The notice speaks of an absent server once. An empty answer keeps each later event's error out of the user's sight.
+	if answer != (reply{}) || problems != nil && h.Agent.showsErrors {
 		output, errEncode = json.Marshal(h.Agent.write(h.event, answer))
 	}
-	return output, errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice, errEncode)
+	return output, errors.Join(problems, errEncode)
 }
 
 // eventOf reads the fields that all agents share.
