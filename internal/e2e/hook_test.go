@@ -154,3 +154,14 @@ func TestGeminiIsNotShownAnErrorAtEachEvent(t *testing.T) {
 	assert.Contains(t, printedAt("SessionStart")+printedAt("BeforeAgent"), "systemMessage")
 	assert.JSONEq(t, "{}", printedAt("BeforeAgent"), "with no answer at all, Gemini CLI would show the standard error")
 }
+
+func TestAnotherProgramsEventsAreLeftAlone(t *testing.T) {
+	l := newLaptop(t, "http://127.0.0.1:1")
+
+	for _, event := range []string{"sessionStart", "beforeSubmitPrompt", "preToolUse", "stop"} {
+		cmd := l.command("", "hook", "claude-code")
+		cmd.Stdin = strings.NewReader(jsonLine(t, object{"hook_event_name": event, "conversation_id": "one", "prompt": "Go"}))
+		assert.Empty(t, string(must(cmd.CombinedOutput())(t)), event)
+	}
+	assert.NoDirExists(t, l.path(".nightlearn"))
+}

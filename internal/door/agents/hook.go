@@ -78,12 +78,17 @@ func (a *Agent) eventOf(payload []byte) (*event, error) {
 	if err := json.Unmarshal(payload, &e.Key); err != nil {
 		return nil, fmt.Errorf("read the event: %w", err)
 	}
+
+	// Cursor runs Claude Code's hooks with events of its own, which have other names and other fields.
+	e.name = e.payload.Get("hook_event_name").Str
+	e.moment = a.moments[e.name]
+	if e.name != "" && e.moment == unwanted {
+		return e, nil
+	}
 	if e.Session == "" {
 		return nil, errors.New("the event has no session_id")
 	}
 
-	e.name = e.payload.Get("hook_event_name").Str
-	e.moment = a.moments[e.name]
 	e.conversation = e.Session
 	e.prompt = e.payload.Get("prompt").Str
 	e.isEmptied = slices.Contains([]string{"clear", "compact"}, e.payload.Get("source").Str)
