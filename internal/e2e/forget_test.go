@@ -109,6 +109,23 @@ func TestForgettingRunsAndTasksTakesWhatOnlyTheyTaught(t *testing.T) {
 	assert.Equal(t, len(private), must(s.Record(t.Context(), private...))(t).Skipped)
 }
 
+func TestATextIsForgottenInAnyCaseOfAnyAlphabet(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+
+	for stored, typed := range map[string]string{"MÜLLER": "müller", "Иванов": "ИВАНОВ", "Σοφός": "ΣΟΦΌΣ"} {
+		run := clientWork(stored)[0]
+		run.ID = model.Hash(stored)
+		must(s.Record(t.Context(), run))(t)
+
+		assert.Equal(t, []string{run.ID}, must(s.Forget(t.Context(), client.ForgetRequest{Text: typed, Confirm: true}))(t).Runs, typed)
+		assert.Empty(t, tablesWith(t, s, stored))
+
+		run.ID += "-again"
+		assert.Equal(t, 1, must(s.Record(t.Context(), run))(t).Skipped, typed)
+	}
+}
+
 func TestExcludedWorkIsNotStored(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Capture = config.Capture{ExcludeProjects: []string{"payroll-*"}, ExcludeFolders: []string{"/srv/clients"}}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,19 +15,46 @@ import (
 )
 
 // The conditions below are about a row t. They see what is being forgotten as f: the spellings of its text, its runs, its task,
-// the remnants, which are the texts that only those runs had, and the patterns that go with them.
+// the remnants, which are the texts that only those runs had, the patterns that go with them, and the cases of the text's letters.
 const (
 	forgetting = `WITH f AS (
-		SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns) `
+		SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns,
+			$7::text AS other_cases, $8::text AS small_letters) `
 
-	rowText = `(SELECT lower(string_agg(value::text, ' ')) FROM jsonb_each(to_jsonb(t) - '{project,embedding,centroid,embedder}'::text[]))`
+	rowText = `(SELECT string_agg(value::text, ' ') FROM jsonb_each(to_jsonb(t) - '{project,embedding,centroid,embedder}'::text[]))`
 	ofTask  = `f.task <> '' AND t.task_id = f.task`
 )
 
 // mentions holds for a row that has one of some texts, in any column and any case.
 func mentions(texts string) string {
 	return `(cardinality(` + texts + `) > 0 AND EXISTS (
-		SELECT FROM (SELECT ` + rowText + ` OFFSET 0) AS whole(text), unnest(` + texts + `) AS wanted WHERE strpos(whole.text, lower(wanted)) > 0))`
+		SELECT FROM (SELECT ` + folded(rowText) + ` OFFSET 0) AS whole(text), unnest(` + texts + `) AS wanted
+		WHERE strpos(whole.text, ` + folded("wanted") + `) > 0))`
+}
+
+// folded puts a text into small letters. In a database with the C locale, lower knows only ASCII, so f lists the other letters that matter.
+func folded(text string) string {
+	return `lower(CASE WHEN f.other_cases = '' THEN ` + text + ` ELSE translate(` + text + `, f.other_cases, f.small_letters) END)`
+}
+
+// casesOf pairs each other case of a text's letters beyond ASCII with its small letter, in the form that translate takes.
+func casesOf(text string) (otherCases, smallLetters string) {
+	seen := map[rune]bool{}
+	for _, letter := range text {
+		if letter <= unicode.MaxASCII || seen[letter] {
+			continue
+		}
+
+		small := unicode.ToLower(letter)
+		for variant := letter; !seen[variant]; variant = unicode.SimpleFold(variant) {
+			seen[variant] = true
+			if variant != small {
+				otherCases += string(variant)
+				smallLetters += string(small)
+			}
+		}
+	}
+	return otherCases, smallLetters
 }
 
 var (
@@ -95,7 +123,7 @@ var errPreview = errors.New("only a preview")
 // erasure is one forget, inside its transaction.
 type erasure struct {
 	tx                  *Project
-	task                string
+	text, task          string
 	spellings, remnants []string
 	client.Forgotten
 }
@@ -103,7 +131,7 @@ type erasure struct {
 // Forget deletes what a request names and what was derived from it. Without Confirm it does the same and rolls back,
 // so that a preview cannot differ from the deed.
 func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
-	e := &erasure{task: r.Task, spellings: []string{}, remnants: []string{}}
+	e := &erasure{text: r.Text, task: r.Task, spellings: []string{}, remnants: []string{}}
 	e.Forgotten = client.Forgotten{Deleted: r.Confirm, Runs: []string{}, Patterns: []string{}, Rows: map[string]int{}}
 	if r.Text != "" {
 		e.spellings = tombstone.Spellings(r.Text)
@@ -146,11 +174,14 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 	return e.bury(ctx, r)
 }
 
-func (e *erasure) args() []any { return []any{e.spellings, e.Runs, e.task, e.remnants, e.Patterns} }
+func (e *erasure) args() []any {
+	otherCases, smallLetters := casesOf(e.text)
+	return []any{e.spellings, e.Runs, e.task, e.remnants, e.Patterns, otherCases, smallLetters}
+}
 
 func (e *erasure) findRuns(ctx context.Context, run string) error {
 	found, err := collect(ctx, e.tx, pgx.RowTo[string], forgetting+`
-		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $7 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
+		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $9 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
 		UNION SELECT t.id FROM runs t, f WHERE project = $1 AND `+hasText+`
 		UNION SELECT x.id FROM spans t JOIN experiences x ON x.project = $1 AND strpos(x.id, t.trace_id) > 0, f WHERE t.project = $1 AND `+hasText+`
 		ORDER BY 1`, append(e.args(), run)...)
@@ -247,7 +278,7 @@ func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
 	err := e.tx.exec(ctx, forgetting+`,
 		blanked AS (
 			UPDATE audit SET subject = '' FROM f
-			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(lower(to_json(subject)::text), lower(wanted)) > 0))
+			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(`+folded("to_json(subject)::text")+`, `+folded("wanted")+`) > 0))
 		UPDATE projects t SET deletions = deletions + 1, hand_offs = CASE WHEN `+hasText+` THEN '{}' ELSE hand_offs END
 		FROM f WHERE project = $1`, e.args()...)
 	if err != nil {

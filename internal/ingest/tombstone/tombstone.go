@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Kind says what was forgotten.
@@ -44,7 +45,7 @@ func ForID(project string, kind Kind, id string) Stone {
 
 // ForText returns a stone for each spelling of a text.
 func ForText(project, text string) (stones []Stone) {
-	for _, spelling := range Spellings(strings.ToLower(text)) {
+	for _, spelling := range casesOf(text) {
 		var sum uint32
 		for i := range len(spelling) {
 			sum = (sum + uint32(spelling[i])) * multiplier
@@ -53,6 +54,17 @@ func ForText(project, text string) (stones []Stone) {
 	}
 	return stones
 }
+
+// casesOf returns the spellings of a text in small letters. A Greek word ends in one small sigma if it was written so,
+// and in another if it was written in capitals.
+func casesOf(text string) []string {
+	small := strings.ToLower(text)
+	medial := strings.ReplaceAll(small, "ς", "σ")
+	final := sigmaAtWordEnd.ReplaceAllString(medial, "ς$1")
+	return model.Set(slices.Concat(Spellings(small), Spellings(medial), Spellings(final))...)
+}
+
+var sigmaAtWordEnd = lazyregexp.New(`σ(\PL|$)`)
 
 // Spellings returns a text as it stands in a JSON string, and in JSON that is itself in a string.
 func Spellings(text string) []string {
