@@ -1,6 +1,9 @@
 package client
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // ForgetRequest names one thing to forget: a text in any case, a run, or every run of a task.
 type ForgetRequest struct {
@@ -9,6 +12,14 @@ type ForgetRequest struct {
 	Task string `json:"task,omitempty" maxLength:"256"`
 	// Without Confirm nothing is deleted, and the reply says what would be.
 	Confirm bool `json:"confirm,omitempty"`
+}
+
+// Trimmed drops the spaces that come along when a text or an id is copied.
+func (r ForgetRequest) Trimmed() ForgetRequest {
+	r.Text = strings.TrimSpace(r.Text)
+	r.Run = strings.TrimSpace(r.Run)
+	r.Task = strings.TrimSpace(r.Task)
+	return r
 }
 
 // Forgotten says what was deleted, or would be.

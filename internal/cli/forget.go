@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,9 +29,9 @@ func (c *cli) forget() *cobra.Command {
 				if err != nil {
 					return fmt.Errorf("read the text: %w", err)
 				}
-				request.Text = strings.TrimRight(string(text), "\r\n")
+				request.Text = string(text)
 			}
-			return c.runForget(ctx, api, request)
+			return c.runForget(ctx, api, request.Trimmed())
 		})
 
 	flags := cmd.Flags()
@@ -63,6 +62,14 @@ func (c *cli) runForget(ctx context.Context, api *client.Client, request client.
 
 func viewForgotten(p *page, project string, f forgetResult) {
 	const listed = 20
+
+	if len(f.Rows) == 0 {
+		p.linef("Nothing in project %s matches, so there is nothing to delete. Check the spelling, and the project.", project)
+		if f.Deleted {
+			p.linef("It will be skipped if it arrives later, and %s of the hook's went.", model.Count(len(f.Files), "file"))
+		}
+		return
+	}
 
 	verb := "Would delete"
 	if f.Deleted {

@@ -126,6 +126,17 @@ func TestATextIsForgottenInAnyCaseOfAnyAlphabet(t *testing.T) {
 	}
 }
 
+func TestForgetIgnoresStraySpacesAndSaysWhenNothingMatches(t *testing.T) {
+	t.Setenv("NIGHTLEARN_HOME", t.TempDir())
+	s := testenv.Start(t)
+	private := clientWork("Quillfeather")
+	must(s.Record(t.Context(), private...))(t)
+
+	assert.Contains(t, ok(t, s.Client, "forget", "--run", "mistyped", "--confirm"), "Nothing in project test matches")
+	assert.Len(t, must(s.Forget(t.Context(), client.ForgetRequest{Run: private[0].ID + " "}))(t).Runs, 1)
+	assert.Len(t, must(s.Forget(t.Context(), client.ForgetRequest{Text: "Quillfeather \n"}))(t).Runs, len(private))
+}
+
 func TestExcludedWorkIsNotStored(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Capture = config.Capture{ExcludeProjects: []string{"payroll-*"}, ExcludeFolders: []string{"/srv/clients"}}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -31,10 +30,11 @@ var beyondReach = []string{
 // Forget deletes a text, a run or a task together with what was derived from it, and keeps it from being stored again.
 func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
 	capture.CleanIDs(&r.Text, &r.Run, &r.Task)
+	r = r.Trimmed()
 	switch {
 	case len(model.Without([]string{r.Text, r.Run, r.Task}, "")) != 1:
 		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "name exactly one of text, run and task")
-	case r.Text != "" && utf8.RuneCountInString(strings.TrimSpace(r.Text)) < shortestForgotten:
+	case r.Text != "" && utf8.RuneCountInString(r.Text) < shortestForgotten:
 		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "text: must have at least %d characters", shortestForgotten)
 	}
 
