@@ -137,6 +137,22 @@ func TestForgetIgnoresStraySpacesAndSaysWhenNothingMatches(t *testing.T) {
 	assert.Len(t, must(s.Forget(t.Context(), client.ForgetRequest{Text: "Quillfeather \n"}))(t).Runs, len(private))
 }
 
+func TestForgettingKeepsUnrelatedNearMisses(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	private := clientWork("Quillfeather")
+	must(s.Record(t.Context(), private...))(t)
+
+	conn := must(pgx.Connect(t.Context(), s.Settings.Database.URL))(t)
+	defer conn.Close(t.Context())
+	misses := []client.NearMiss{{Message: "No fix for the profile of Quillfeather."}, {Message: "No fix for a locked index."}}
+	must(conn.Exec(t.Context(), `INSERT INTO near_misses VALUES ('test', $1)`, misses))(t)
+
+	assert.Equal(t, 1, must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather", Confirm: true}))(t).Rows["near_misses"])
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+	assert.Equal(t, []string{"near_misses"}, tablesWith(t, s, "a locked index"))
+}
+
 func TestExcludedWorkIsNotStored(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Capture = config.Capture{ExcludeProjects: []string{"payroll-*"}, ExcludeFolders: []string{"/srv/clients"}}

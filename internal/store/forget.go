@@ -89,7 +89,6 @@ var forgetRules = map[string]string{
 	"alerts":        isDerived,
 	"reports":       isDerived,
 	// These are made from all runs together, and are made again.
-	"near_misses":   `cardinality(f.runs) > 0 OR ` + hasText,
 	"step_networks": `cardinality(f.runs) > 0 OR ` + hasText,
 	"rankings":      `cardinality(f.runs) > 0 OR ` + hasText,
 
@@ -110,12 +109,13 @@ var forgetRules = map[string]string{
 	"spellings":       hasText,
 	"dismissals":      hasText,
 
-	// Their rows stay. Forget blanks the text in the first two, and the others hold none from runs.
-	"projects":   "false",
-	"audit":      "false",
-	"tokens":     "false",
-	"tombstones": "false",
-	"aliases":    "false",
+	// Their rows stay. Forget takes the text out of the first three, and the others hold none from runs.
+	"near_misses": "false",
+	"projects":    "false",
+	"audit":       "false",
+	"tokens":      "false",
+	"tombstones":  "false",
+	"aliases":     "false",
 }
 
 var errPreview = errors.New("only a preview")
@@ -167,6 +167,9 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 
 	if err := e.deleteRows(ctx); err != nil {
 		return err
+	}
+	if err := e.deleteNearMisses(ctx); err != nil {
+		return fmt.Errorf("delete the near misses: %w", err)
 	}
 	if err := e.deleteCopies(ctx); err != nil {
 		return fmt.Errorf("delete other projects' copies of the lessons: %w", err)
@@ -245,6 +248,23 @@ func (e *erasure) deleteRows(ctx context.Context) error {
 
 	// A phase that is computing may have read any of those rows, and must start its step again.
 	return e.tx.exec(ctx, `UPDATE projects SET revision = revision + 1, deletions = deletions + 1 WHERE project = $1`)
+}
+
+// deleteNearMisses keeps the unrelated ones, which share a row with those that go.
+func (e *erasure) deleteNearMisses(ctx context.Context) error {
+	var deleted int
+	err := e.tx.row(ctx, forgetting+`,
+		judged AS (
+			SELECT t.miss, t.place, `+isDerived+` AS goes
+			FROM f, (SELECT miss, place FROM near_misses, jsonb_array_elements(misses) WITH ORDINALITY AS listed(miss, place) WHERE project = $1) t),
+		rewritten AS (
+			UPDATE near_misses SET misses = (SELECT coalesce(jsonb_agg(miss ORDER BY place), '[]') FROM judged WHERE NOT goes) WHERE project = $1)
+		SELECT count(*) FROM judged WHERE goes`, e.args()...).Scan(&deleted)
+
+	if deleted > 0 {
+		e.Rows["near_misses"] = deleted
+	}
+	return err
 }
 
 // deleteCopies follows the patterns into the other projects that they were offered to.
