@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -151,6 +152,34 @@ func TestForgettingKeepsUnrelatedNearMisses(t *testing.T) {
 	assert.Equal(t, 1, must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather", Confirm: true}))(t).Rows["near_misses"])
 	assert.Empty(t, tablesWith(t, s, "quillfeather"))
 	assert.Equal(t, []string{"near_misses"}, tablesWith(t, s, "a locked index"))
+}
+
+func TestARunThatArrivesDuringAForgetDoesNotSurviveIt(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+
+	for round := range 5 {
+		name := fmt.Sprint("Quillfeather", round)
+		run := clientWork(name)[0]
+		run.ID = name
+		must(s.Record(t.Context(), run))(t)
+
+		var senders errgroup.Group
+		for sender := range 4 {
+			senders.Go(func() error {
+				for late, i := run, 0; ; i++ {
+					late.ID = fmt.Sprint(round, "-", sender, "-", i)
+					if receipt, err := s.Record(t.Context(), late); err != nil || receipt.Skipped > 0 {
+						return err
+					}
+				}
+			})
+		}
+
+		must(s.Forget(t.Context(), client.ForgetRequest{Text: name, Confirm: true}))(t)
+		require.NoError(t, senders.Wait())
+		assert.Empty(t, tablesWith(t, s, name))
+	}
 }
 
 func TestExcludedWorkIsNotStored(t *testing.T) {

@@ -24,9 +24,13 @@ type arrival struct {
 
 // storeArrivals commits what is new, and notes in each other arrival why it is not stored. Its own error concerns them all.
 func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error {
-	kept, err := p.withoutSkipped(ctx, arrivals)
-	if err != nil || len(kept) == 0 {
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
 		return err
+	}
+	kept := p.withoutSkipped(forgotten, arrivals)
+	if len(kept) == 0 {
+		return nil
 	}
 
 	for _, a := range kept {
@@ -35,6 +39,9 @@ func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error 
 		}
 	}
 	if err := p.insert(ctx, kept); err != nil {
+		return err
+	}
+	if err := p.forgetLatecomers(ctx, forgotten, kept...); err != nil {
 		return err
 	}
 

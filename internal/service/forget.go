@@ -69,12 +69,7 @@ func forgetSubject(r client.ForgetRequest, f client.Forgotten) string {
 }
 
 // withoutSkipped drops the runs that are not to be stored, and marks them.
-func (p *Project) withoutSkipped(ctx context.Context, arrivals []*arrival) ([]*arrival, error) {
-	forgotten, err := p.db.Tombstones(ctx)
-	if err != nil {
-		return nil, err
-	}
-
+func (p *Project) withoutSkipped(forgotten tombstone.Set, arrivals []*arrival) []*arrival {
 	var kept []*arrival
 	for _, a := range arrivals {
 		if p.skips(forgotten, a.Parsed) {
@@ -83,7 +78,35 @@ func (p *Project) withoutSkipped(ctx context.Context, arrivals []*arrival) ([]*a
 			kept = append(kept, a)
 		}
 	}
-	return kept, nil
+	return kept
+}
+
+// forgetLatecomers deletes the runs that were checked before a forget and stored after its search, and marks them.
+func (p *Project) forgetLatecomers(ctx context.Context, checked tombstone.Set, stored ...*arrival) error {
+	// The runs are committed, so their deletion must outlast a caller who has gone.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupLimit)
+	defer cancel()
+
+	hasMore, err := p.db.HasForgottenSince(ctx, checked)
+	if err != nil || !hasMore {
+		return err
+	}
+
+	forgotten, err := p.db.Tombstones(ctx)
+	if err != nil {
+		return err
+	}
+
+	for _, a := range stored {
+		if !forgotten.Covers(a.ID, a.TaskID, a.Body) {
+			continue
+		}
+		if _, err := p.db.Forget(ctx, client.ForgetRequest{Run: a.ID, Confirm: true}); err != nil {
+			return fmt.Errorf("delete run %q, which was forgotten as it arrived: %w", a.ID, err)
+		}
+		a.err = errSkipped
+	}
+	return nil
 }
 
 // skips reports whether a run is not to be stored.

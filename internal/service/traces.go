@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -91,5 +92,11 @@ func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span
 		}
 		return &store.Record{ID: run.ID, Agent: run.Agent(), Hash: run.Hash, Body: run.Body}, nil
 	})
-	return run, changed, err
+	if err != nil || run == nil {
+		return run, changed, err
+	}
+
+	stored := &arrival{Parsed: run}
+	err = p.forgetLatecomers(ctx, forgotten, stored)
+	return run, changed, cmp.Or(err, stored.err)
 }

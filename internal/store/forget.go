@@ -137,6 +137,14 @@ func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Fo
 		e.spellings = tombstone.Spellings(r.Text)
 	}
 
+	// The tombstones are committed before the search. A run that the search misses was stored later, and its capture then sees them.
+	if r.Confirm {
+		err := p.Locked(ctx, func(tx *Project, _ *Progress) error { return tx.saveTombstones(ctx, tombstone.For(p.Name, r)) })
+		if err != nil {
+			return e.Forgotten, err
+		}
+	}
+
 	err := p.Locked(ctx, func(tx *Project, _ *Progress) error {
 		e.tx = tx
 		if err := e.carryOut(ctx, r); err != nil || r.Confirm {
@@ -174,7 +182,7 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 	if err := e.deleteCopies(ctx); err != nil {
 		return fmt.Errorf("delete other projects' copies of the lessons: %w", err)
 	}
-	return e.bury(ctx, r)
+	return e.bury(ctx)
 }
 
 func (e *erasure) args() []any {
@@ -292,8 +300,8 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 	return nil
 }
 
-// bury blanks the text in the rows that stay, and stores the tombstones.
-func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
+// bury blanks the text in the rows that stay, and stores the tombstones of the runs that were found.
+func (e *erasure) bury(ctx context.Context) error {
 	// Counting a deletion makes a phase that has already read its runs start again.
 	err := e.tx.exec(ctx, forgetting+`,
 		blanked AS (
@@ -305,26 +313,5 @@ func (e *erasure) bury(ctx context.Context, r client.ForgetRequest) error {
 		return err
 	}
 
-	var stones []tombstone.Stone
-	switch {
-	case r.Text != "":
-		stones = tombstone.ForText(e.tx.Name, r.Text)
-	case r.Task != "":
-		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Task, r.Task))
-	default:
-		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, r.Run))
-	}
-
-	for _, id := range e.Runs {
-		stones = append(stones, tombstone.ForID(e.tx.Name, tombstone.Run, id))
-	}
-
-	return execEach(ctx, e.tx, `INSERT INTO tombstones VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		stones, func(s tombstone.Stone) []any { return []any{s.Kind, s.Digest, s.Length, s.Checksum} })
-}
-
-// Tombstones returns what the project has forgotten.
-func (p *Project) Tombstones(ctx context.Context) (tombstone.Set, error) {
-	stones, err := collect(ctx, p, pgx.RowToStructByPos[tombstone.Stone], `SELECT kind, digest, length, checksum, salt FROM tombstones WHERE project = $1`)
-	return tombstone.NewSet(p.Name, stones), err
+	return e.tx.saveTombstones(ctx, column(e.Runs, func(id string) tombstone.Stone { return tombstone.ForID(e.tx.Name, tombstone.Run, id) }))
 }

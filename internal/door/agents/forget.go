@@ -24,14 +24,7 @@ func Forget(home, serverURL, project string, r client.ForgetRequest) (files []st
 	}
 
 	dir := ServerDir(home, serverURL)
-	stones := []tombstone.Stone{tombstone.ForID(project, tombstone.Run, r.Run)}
-	switch {
-	case r.Text != "":
-		stones = tombstone.ForText(project, r.Text)
-	case r.Task != "":
-		stones = []tombstone.Stone{tombstone.ForID(project, tombstone.Task, r.Task)}
-	}
-	forgotten := tombstone.NewSet(project, stones)
+	forgotten := tombstone.NewSet(project, tombstone.For(project, r))
 
 	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -36,6 +37,18 @@ type Stone struct {
 	Length, Checksum int
 	// Salt is the name that the project had when the digest was made. It is empty for the present name.
 	Salt string
+}
+
+// For returns the stones of what a request names.
+func For(project string, r client.ForgetRequest) []Stone {
+	switch {
+	case r.Text != "":
+		return ForText(project, r.Text)
+	case r.Task != "":
+		return []Stone{ForID(project, Task, r.Task)}
+	default:
+		return []Stone{ForID(project, Run, r.Run)}
+	}
 }
 
 // ForID returns the stone of a run or a task.
@@ -85,6 +98,7 @@ func escape(text string) string {
 // Set holds a project's stones.
 type Set struct {
 	project string
+	count   int
 	ids     map[Stone]bool
 	// salts are those of the ids.
 	salts []string
@@ -93,7 +107,7 @@ type Set struct {
 
 // NewSet gathers stones.
 func NewSet(project string, stones []Stone) Set {
-	s := Set{project: project, ids: map[Stone]bool{}}
+	s := Set{project: project, count: len(stones), ids: map[Stone]bool{}}
 	for _, stone := range stones {
 		if stone.Kind == Text {
 			s.texts = append(s.texts, stone)
@@ -105,6 +119,9 @@ func NewSet(project string, stones []Stone) Set {
 
 	return s
 }
+
+// Len returns the number of stones.
+func (s Set) Len() int { return s.count }
 
 // Covers reports whether a run is forgotten, or is of a forgotten task, or has a forgotten text in its JSON.
 func (s Set) Covers(runID, taskID string, encoded []byte) bool {
