@@ -40,6 +40,8 @@ type RulesImported struct {
 	Edited    int `json:"edited"`
 	Unchanged int `json:"unchanged"`
 	Removed   int `json:"removed"`
+	// Forgotten counts the rules that were left out, since they hold a forgotten text.
+	Forgotten int `json:"forgotten,omitempty"`
 	// Patterns are the file's rules, in its order, and then those that were moved out of it.
 	Patterns []Pattern `json:"patterns"`
 }

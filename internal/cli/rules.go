@@ -83,6 +83,9 @@ func (c *cli) importRules() *cobra.Command {
 
 			return show(c, func(p *page, result client.RulesImported) {
 				p.linef("%s: %d new, %d edited, %d unchanged, %d removed", file.name, result.New, result.Edited, result.Unchanged, result.Removed)
+				if result.Forgotten > 0 {
+					p.linef("%d left out for holding a text that the project has forgotten.", result.Forgotten)
+				}
 				viewRuleList(p, result.Patterns)
 				p.linef("")
 				p.wrap("", "A rule that stays in its file cannot be withheld, since your agent loads the file by itself. To find out whether one helps, "+

@@ -182,6 +182,28 @@ func TestARunThatArrivesDuringAForgetDoesNotSurviveIt(t *testing.T) {
 	}
 }
 
+func TestNoDoorStoresAForgottenTextAgain(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	lesson := must(s.AddPattern(t.Context(), client.NewPattern{Description: "Send invoices on Mondays."}))(t)
+	must(s.Forget(t.Context(), client.ForgetRequest{Text: "quillfeather", Confirm: true}))(t)
+
+	const text = "Quillfeather pays late."
+	_, errAdd := s.AddPattern(t.Context(), client.NewPattern{Description: text})
+	_, errEdit := s.EditPattern(t.Context(), lesson.ID, client.PatternEdit{Description: new(text)})
+	_, errNote := s.Remember(t.Context(), client.Memory{AgentID: "a", Key: "client", Value: object{"remark": text}})
+	for _, err := range []error{errAdd, errEdit, errNote} {
+		require.ErrorContains(t, err, "has forgotten")
+	}
+
+	rules := write(t, filepath.Join(t.TempDir(), "AGENTS.md"), "- Ask Quillfeather before a release.\n- Keep commits small.\n")
+	assert.Contains(t, ok(t, s.Client, "rules", "import", rules), "1 left out")
+
+	advice := must(s.Recall(t.Context(), client.RecallRequest{TaskID: "quillfeather-7", Input: object{"task": "Send invoices on Mondays"}}))(t)
+	assert.NotEmpty(t, advice.Patterns)
+	assert.Empty(t, tablesWith(t, s, "quillfeather"))
+}
+
 func TestExcludedWorkIsNotStored(t *testing.T) {
 	s := testenv.Start(t, func(c *config.Config) {
 		c.Capture = config.Capture{ExcludeProjects: []string{"payroll-*"}, ExcludeFolders: []string{"/srv/clients"}}

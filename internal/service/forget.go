@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -17,7 +18,10 @@ import (
 // shortestForgotten keeps a slip from banning a text that most runs have.
 const shortestForgotten = 4
 
-var errSkipped = errors.New("forgotten, or excluded from capture")
+var (
+	errSkipped        = errors.New("forgotten, or excluded from capture")
+	errHoldsForgotten = model.Errorf(model.ErrConflict, "this holds a text that the project has forgotten; leave that text out")
+)
 
 var beyondReach = []string{
 	"backups and exports, and PostgreSQL's write-ahead log and dead rows until they are recycled",
@@ -148,4 +152,23 @@ func checkExported(forgotten tombstone.Set, row store.Row) error {
 			"import it into a new --project, and run the same `forget` there", row.Table)
 	}
 	return nil
+}
+
+// refuseForgotten returns an error if one of the texts that a caller wants stored holds a forgotten one.
+func (p *Project) refuseForgotten(ctx context.Context, texts ...string) error {
+	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	if err == nil && forgotten.HasTextIn(texts...) {
+		return errHoldsForgotten
+	}
+	return err
+}
+
+// namesForgotten reports whether the record of a recall would bring back a forgotten text or task.
+func (p *Project) namesForgotten(ctx context.Context, r client.RecallRequest) (bool, error) {
+	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	return forgotten.Covers("", r.TaskID, nil) || forgotten.HasTextIn(r.AgentID, r.AgentType, r.TaskID, r.ConversationID), err
+}
+
+func textsOf(n client.NewPattern) []string {
+	return slices.Concat([]string{n.Description, n.Error}, n.Actions, n.Avoid, n.AgentTypes, n.TaskTypes)
 }

@@ -42,6 +42,10 @@ func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory,
 		return m, err
 	}
 
+	if err := p.refuseForgotten(ctx, note.AgentID, note.Namespace, note.Key, gjson.ParseBytes(value).String()); err != nil {
+		return m, err
+	}
+
 	hadLesson, err := p.db.HasLessonFor(ctx, note)
 	if err != nil {
 		return m, err

@@ -133,6 +133,9 @@ func draft(n client.NewPattern) (*model.Lesson, error) {
 
 // AddPattern puts a person's advice on trial.
 func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+	if err := p.refuseForgotten(ctx, textsOf(n)...); err != nil {
+		return model.Pattern{}, err
+	}
 	if err := p.respellScope(ctx, n); err != nil {
 		return model.Pattern{}, err
 	}
@@ -150,6 +153,10 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 // Decide carries out a person's decision on a pattern: retire, restore, approve, pin, unpin or rollback.
 func (p *Project) Decide(ctx context.Context, id, decision string, d client.Decision) (model.Pattern, error) {
 	reason := capture.Clean(d.Reason)
+	if err := p.refuseForgotten(ctx, reason); err != nil {
+		return model.Pattern{}, err
+	}
+
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
 		if isRepeat, err := checkVersion(l, d.IfVersion, isCarriedOut(l, client.Ruling(decision))); isRepeat || err != nil {
 			return err
@@ -184,6 +191,11 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 
 // EditPattern changes the parts of a pattern that an edit names.
 func (p *Project) EditPattern(ctx context.Context, id string, edit client.PatternEdit) (model.Pattern, error) {
+	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	if err != nil {
+		return model.Pattern{}, err
+	}
+
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
 		// A description of the old advice would mislead, so new advice without one gets a plain one.
 		description := l.Description
@@ -191,11 +203,16 @@ func (p *Project) EditPattern(ctx context.Context, id string, edit client.Patter
 			description = ""
 		}
 
-		edited, err := draft(client.NewPattern{
+		wanted := client.NewPattern{
 			Description: *cmp.Or(edit.Description, &description), Error: *cmp.Or(edit.Error, new("")),
 			Actions: *cmp.Or(edit.Actions, &l.Actions), Avoid: *cmp.Or(edit.Avoid, &l.Avoid),
 			AgentTypes: *cmp.Or(edit.AgentTypes, &l.AgentTypes), TaskTypes: *cmp.Or(edit.TaskTypes, &l.TaskTypes),
-		})
+		}
+		if forgotten.HasTextIn(append(textsOf(wanted), edit.Reason)...) {
+			return errHoldsForgotten
+		}
+
+		edited, err := draft(wanted)
 		if err != nil {
 			return err
 		}
@@ -220,6 +237,10 @@ func (p *Project) Feedback(ctx context.Context, id string, f client.Feedback) (m
 	}
 	capture.CleanIDs(&f.AgentID, &f.Person, &f.TaskID)
 	f.Comment = capture.Clean(f.Comment)
+	if err := p.refuseForgotten(ctx, f.AgentID, f.Person, f.TaskID, f.Comment); err != nil {
+		return model.Pattern{}, err
+	}
+
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
 		votes, err := e.tx.Vote(ctx, id, f)
 		e.Count(l, votes)

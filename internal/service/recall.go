@@ -55,6 +55,9 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 	if err != nil || r.Preview {
 		return adviceOf("", lessons), err
 	}
+	if isForgotten, err := p.namesForgotten(ctx, r); err != nil || isForgotten {
+		return adviceOf("", lessons), err
+	}
 	if napping {
 		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
 	}

@@ -19,10 +19,22 @@ func (p *Project) ImportRules(ctx context.Context, file client.RuleImport) (resu
 		capture.CleanAll(&r.Text, &r.Section, &r.Markdown)
 	}
 
+	// A rule with a forgotten text stays in its file, where the agent reads it, and is not stored.
+	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	if err != nil {
+		return result, err
+	}
+	if forgotten.HasTextIn(file.Path) {
+		return result, errHoldsForgotten
+	}
+	inFile := len(file.Rules)
+	file.Rules = model.Filter(file.Rules, func(r client.RuleText) bool { return !forgotten.HasTextIn(r.Text, r.Section, r.Markdown) })
+
 	err = p.edit(ctx, func(e editing) error {
 		result = e.ImportRules(file, e.progress.Nights)
 		return nil
 	})
+	result.Forgotten = inFile - len(file.Rules)
 	return result, err
 }
 

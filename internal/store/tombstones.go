@@ -17,6 +17,12 @@ func (p *Project) Tombstones(ctx context.Context) (tombstone.Set, error) {
 	return tombstone.NewSet(p.Name, stones), err
 }
 
+// TextAndTaskTombstones leaves out the runs, which are by far the most.
+func (p *Project) TextAndTaskTombstones(ctx context.Context) (tombstone.Set, error) {
+	stones, err := collect(ctx, p, pgx.RowToStructByPos[tombstone.Stone], selectTombstones+` AND kind <> $2`, tombstone.Run)
+	return tombstone.NewSet(p.Name, stones), err
+}
+
 // HasForgottenSince reports whether the project has more tombstones than when a set was read.
 func (p *Project) HasForgottenSince(ctx context.Context, known tombstone.Set) (hasMore bool, err error) {
 	err = p.row(ctx, `SELECT count(*) > $2 FROM tombstones WHERE project = $1`, known.Len()).Scan(&hasMore)

@@ -150,6 +150,11 @@ func (s Set) HasText(encoded []byte) bool {
 	return false
 }
 
+// HasTextIn reports whether one of some plain texts holds a forgotten one.
+func (s Set) HasTextIn(texts ...string) bool {
+	return s.HasTexts() && slices.ContainsFunc(texts, func(text string) bool { return s.HasText([]byte(escape(text))) })
+}
+
 // finds rolls the checksum along the text, as Rabin and Karp's search does.
 func (s Set) finds(stone Stone, text string) bool {
 	leaving := uint32(1)
