@@ -64,11 +64,7 @@ func viewForgotten(p *page, project string, f forgetResult) {
 	const listed = 20
 
 	if len(f.Rows) == 0 {
-		p.linef("Nothing in project %s matches, so there is nothing to delete. Check the spelling, and the project.", project)
-		if f.Deleted {
-			p.linef("It will be skipped if it arrives later, and %s of the hook's went.", model.Count(len(f.Files), "file"))
-		}
-		return
+		p.linef("Nothing in project %s matches. Check the spelling, and the project.", project)
 	}
 
 	verb := "Would delete"
