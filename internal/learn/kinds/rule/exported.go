@@ -9,7 +9,10 @@ import (
 )
 
 // These lines enclose the block of lessons that Nightlearn exports to an instruction file.
-const BeginMarker, EndMarker = "<!-- nightlearn:begin -->", "<!-- nightlearn:end -->"
+const (
+	BeginMarker = "<!-- nightlearn:begin -->"
+	EndMarker   = "<!-- nightlearn:end -->"
+)
 
 // Markers returns where a file has each marker on a line of its own. One in a sentence, a quotation or a code block is the user's text.
 func Markers(content string) (begins, ends []int) {
