@@ -40,6 +40,8 @@ type SharedLoaded struct {
 	Known int `json:"known"`
 	// Withdrawn counts those that came from the file earlier, and are no longer in it.
 	Withdrawn int `json:"withdrawn"`
+	// Unaccepted are the file's lessons that a person has yet to accept, without the dangerous ones, which are approved one by one.
+	Unaccepted []Pattern `json:"unaccepted,omitempty"`
 }
 
 // SharedLessons returns what the repository's file should hold, given what it holds now.

@@ -70,17 +70,22 @@ func (c *cli) initialise() *cobra.Command {
 }
 
 func (c *cli) askToGoOn() error {
-	fmt.Fprint(c.notice, "Go on? [y/N] ")
+	isAgreed, err := c.agrees("Go on?")
+	if err == nil && !isAgreed {
+		return errors.New("nothing was done; --auto goes on without asking")
+	}
+	return err
+}
+
+// agrees asks a question, and takes no answer for a no.
+func (c *cli) agrees(question string) (bool, error) {
+	fmt.Fprint(c.notice, question, " [y/N] ")
 
 	answer, err := bufio.NewReader(c.in).ReadString('\n')
 	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("read the answer: %w", err)
+		return false, fmt.Errorf("read the answer: %w", err)
 	}
-
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was done; --auto goes on without asking")
-	}
-	return nil
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))), nil
 }
 
 func (job *initialising) survey(ctx context.Context) (err error) {

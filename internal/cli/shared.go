@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -65,16 +66,58 @@ func (c *cli) saveLessons() *cobra.Command {
 }
 
 func (c *cli) loadLessons() *cobra.Command {
-	return c.remote("load", "Put the lessons in the repository's "+lessonfile.Path+" on trial here", cobra.NoArgs,
+	var isAccepted bool
+	cmd := c.remote("load", "Show the new lessons in the repository's "+lessonfile.Path+", and put them on trial if you accept", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
 			_, file, err := readLessonFile()
 			if err != nil {
 				return err
 			}
-			return show(c, viewLoaded)(api.LoadSharedLessons(ctx, file))
+
+			loaded, err := api.LoadSharedLessons(ctx, file)
+			if err == nil && len(loaded.Unaccepted) > 0 {
+				err = c.offerLessons(ctx, api, &loaded, isAccepted)
+			}
+			return show(c, viewLoaded)(loaded, err)
 		})
+
+	cmd.Flags().BoolVar(&isAccepted, "accept", false, "accept them without being asked, in a repository that you trust")
+	return cmd
+}
+
+// offerLessons shows all that an agent would be told of each lesson, and approves them if the person agrees.
+func (c *cli) offerLessons(ctx context.Context, api *client.Client, loaded *client.SharedLoaded, isAccepted bool) (err error) {
+	var p page
+	for _, l := range loaded.Unaccepted {
+		p.wrap("  ", l.Description)
+		for _, action := range l.Actions {
+			p.wrap("    ", "It advises: "+action)
+		}
+		p.linef("")
+	}
+	fmt.Fprint(c.notice, p.String())
+
+	if !isAccepted {
+		isAccepted, err = c.agrees("Anyone may have written these. Tell them to your agents?")
+		if err != nil || !isAccepted {
+			return err
+		}
+	}
+
+	for _, l := range loaded.Unaccepted {
+		if _, err := api.Decide(ctx, l.ID, client.Approve, client.Decision{Reason: "accepted with the repository's lessons file"}); err != nil {
+			return fmt.Errorf("accept lesson %s: %w", l.ID, err)
+		}
+		loaded.OnTrial++
+		loaded.Held--
+	}
+	loaded.Unaccepted = nil
+	return nil
 }
 
 func viewLoaded(p *page, l client.SharedLoaded) {
 	p.linef("From %s: %d put on trial, %d held for your approval, %d known already, %d withdrawn.", lessonfile.Path, l.OnTrial, l.Held, l.Known, l.Withdrawn)
+	if len(l.Unaccepted) > 0 {
+		p.linef("Its lessons are told to no agent until you have read and accepted them with `nightlearn patterns load`.")
+	}
 }

@@ -61,11 +61,12 @@ func (h *Hook) Handle(ctx context.Context, payload []byte) (output []byte, err e
 	answer, errAnswer := h.answer(ctx)
 	errUpkeep := h.keepUp(ctx)
 
-	var errNotice, errEncode error
-	answer.notice, errNotice = h.noticeOfAbsence()
+	absence, errNotice := h.noticeOfAbsence()
+	answer.notice = paragraphs(answer.notice, absence)
 	problems := errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice)
 
 	// The notice speaks of an absent server once. An empty answer keeps each later event's error out of the user's sight.
+	var errEncode error
 	if answer != (reply{}) || problems != nil && h.Agent.showsErrors {
 		output, errEncode = json.Marshal(h.Agent.write(h.event, answer))
 	}
@@ -106,9 +107,9 @@ func (a *Agent) eventOf(payload []byte) (*event, error) {
 func (h *Hook) answer(ctx context.Context) (reply, error) {
 	switch h.event.moment {
 	case contextStart:
-		errShared := h.loadSharedLessons(ctx)
+		notice, errShared := h.loadSharedLessons(ctx)
 		briefing, err := h.brief(ctx)
-		return reply{context: briefing}, errors.Join(errShared, err)
+		return reply{context: briefing, notice: notice}, errors.Join(errShared, err)
 
 	case compaction:
 		return reply{}, h.forgetContext()

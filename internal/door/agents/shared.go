@@ -4,46 +4,55 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // loadSharedLessons sends the repository's lessons file if it differs from the one that the project last got.
-func (h *Hook) loadSharedLessons(ctx context.Context) error {
+// It returns a notice for the user if the file has lessons that they have yet to accept.
+func (h *Hook) loadSharedLessons(ctx context.Context) (notice string, err error) {
 	if !h.Settings.Hooks.LoadShared || h.place.Tree == "" || h.event.isSubagent() {
-		return nil
+		return "", nil
 	}
 
 	file, err := lessonfile.Read(h.place.Tree)
 	if err != nil {
-		return err
+		return "", err
 	}
 	content, err := json.Marshal(file)
 	if err != nil {
-		return err
+		return "", err
 	}
 
 	notePath := filepath.Join(h.dir(), "shared", h.project+".txt")
-	loaded, err := os.ReadFile(notePath)
+	lastHash, err := os.ReadFile(notePath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return "", err
 	}
 
 	hash := model.Hash(string(content))
-	if hash == string(loaded) || len(file.Items) == 0 && len(loaded) == 0 {
-		return nil
+	if hash == string(lastHash) || len(file.Items) == 0 && len(lastHash) == 0 {
+		return "", nil
 	}
 
-	err = h.ask(ctx, func(ctx context.Context) error {
-		_, err := h.in(h.project).LoadSharedLessons(ctx, file)
+	var loaded client.SharedLoaded
+	err = h.ask(ctx, func(ctx context.Context) (err error) {
+		loaded, err = h.in(h.project).LoadSharedLessons(ctx, file)
 		return err
 	})
 	if err != nil {
-		return err
+		return "", err
 	}
-	return writeState(notePath, []byte(hash))
+
+	if len(loaded.Unaccepted) > 0 {
+		notice = fmt.Sprintf("This repository's %s has %s that you have not accepted, and that your agent is not told. "+
+			"Read and accept with `nightlearn patterns load`.", lessonfile.Path, model.Count(len(loaded.Unaccepted), "lesson"))
+	}
+	return notice, writeState(notePath, []byte(hash))
 }

@@ -51,13 +51,13 @@ func (g *Ledger) entry(l *model.Lesson, reason string) (client.Status, string) {
 	if g.settings.Trials.Rollout {
 		l.Rollout = rolloutSteps[0]
 	}
-	switch hazard := Hazard(l); {
+	switch need := needForApproval(l); {
 	case l.Approved:
 		return client.Trial, reason
-	case l.Doubt != "" && l.Source != client.FromPerson && hazard == "":
+	case l.Doubt != "" && l.Source != client.FromPerson && need == "":
 		return client.Held, reasonToHold(l)
-	case hazard != "":
-		return client.Held, reason + "; it needs approval, because it advises " + hazard
+	case need != "":
+		return client.Held, reason + "; " + need
 	case g.settings.Learning.Review && l.Source != client.FromPerson:
 		return client.Held, reason + "; review mode holds it for a person"
 	default:

@@ -51,8 +51,19 @@ func Hazard(l *model.Lesson) string {
 	return hazardOfQuotes(l)
 }
 
-// AwaitsApproval reports whether a lesson is too dangerous to serve, whatever its status says.
-func AwaitsApproval(l *model.Lesson) bool { return !l.Approved && Hazard(l) != "" }
+// AwaitsApproval reports whether a lesson must not be served yet, whatever its status says: it is dangerous, or it is a stranger's word.
+func AwaitsApproval(l *model.Lesson) bool { return !l.Approved && needForApproval(l) != "" }
+
+// needForApproval says why only a person may let a lesson be served, or returns "".
+func needForApproval(l *model.Lesson) string {
+	if hazard := Hazard(l); hazard != "" {
+		return "it needs approval, because it advises " + hazard
+	}
+	if l.Shared != nil {
+		return "it needs approval, because anyone may have written the repository's lessons file"
+	}
+	return ""
+}
 
 // WithoutHazards returns the lessons that need no approval. A stored status may predate the rule that holds a lesson.
 func WithoutHazards(lessons []*model.Lesson) []*model.Lesson {
@@ -62,7 +73,7 @@ func WithoutHazards(lessons []*model.Lesson) []*model.Lesson {
 // HoldHazards holds the served lessons that need an approval and have none.
 func (g *Ledger) HoldHazards() {
 	for _, l := range model.Filter(g.Served(), AwaitsApproval) {
-		g.revise(l, client.Held, "it needs approval, because it advises "+Hazard(l))
+		g.revise(l, client.Held, needForApproval(l))
 	}
 }
 

@@ -143,6 +143,8 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	l.Folders = found.Folders
 
 	switch {
+	case before.Shared != nil && l.Status == client.Held:
+		g.revise(l, client.Candidate, "this project's own runs found it, so it no longer rests on the repository's file")
 	case l.Key() == before.Key() && l.When.Forewarn == before.When.Forewarn:
 		g.touch(l)
 	case l.Status.Served() && Hazard(l) != "":

@@ -11,7 +11,7 @@ import (
 const fromSharedFile = "from the repository's lessons file; it has yet to be tested here"
 
 // TakeShared makes the lessons that came from a repository's file what the file now says.
-// Anyone may have written it, so each lesson starts a trial of its own, with no approval and no evidence.
+// Anyone may have written it, so each lesson is held until a person accepts it, and then starts a trial with no evidence.
 func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoaded {
 	var result client.SharedLoaded
 
@@ -40,6 +40,9 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoad
 		}
 	}
 
+	result.Unaccepted = model.Public(model.Filter(g.Lessons, func(l *model.Lesson) bool {
+		return l.Shared != nil && l.Status == client.Held && !l.Approved && Hazard(l) == ""
+	}))
 	return result
 }
 
@@ -58,12 +61,15 @@ func prepareShared(l *model.Lesson) {
 	l.ID = model.Hash(slices.Concat([]string{"shared", l.Key(), l.Description}, l.Public().Conditions)...)
 }
 
-// takeOneShared returns the status that a lesson was given, or "" if it adds nothing.
+// takeOneShared returns the status that a lesson was given or is still held in, or "" if it adds nothing.
 func (g *Ledger) takeOneShared(draft *model.Lesson, cycle int) client.Status {
 	known := g.byID[draft.ID]
 	if known != nil && known.Shared != nil {
 		known.Shared = draft.Shared
 		g.touch(known)
+		if known.Status == client.Held {
+			return client.Held
+		}
 	}
 
 	saysTheSame := func(l *model.Lesson) bool {
