@@ -68,16 +68,16 @@ func (job *initialising) trainHere(ctx context.Context) error {
 func (job *initialising) loadShared(ctx context.Context, tree string) error {
 	file, err := lessonfile.Read(tree)
 	if err != nil || len(file.Items) == 0 {
-		return err
+		return errors.Join(err, file.BadLines)
 	}
 
-	loaded, err := job.api.LoadSharedLessons(ctx, file)
+	loaded, err := job.api.LoadSharedLessons(ctx, file.SharedLessons)
 	if err == nil {
 		var p page
 		viewLoaded(&p, loaded)
 		fmt.Fprint(job.notice, p.String())
 	}
-	return err
+	return errors.Join(err, file.BadLines)
 }
 
 func (job *initialising) showLessons(ctx context.Context) error {

@@ -16,7 +16,7 @@ import (
 )
 
 // readLessonFile reads the file of the repository around the working folder.
-func readLessonFile() (tree string, file client.SharedLessons, err error) {
+func readLessonFile() (tree string, file lessonfile.File, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return "", file, err
@@ -39,7 +39,10 @@ func (c *cli) saveLessons() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			after, err := api.SharedLessons(ctx, before)
+			if before.BadLines != nil {
+				return fmt.Errorf("%w\nmend that first, since saving would drop it", before.BadLines)
+			}
+			after, err := api.SharedLessons(ctx, before.SharedLessons)
 			if err != nil {
 				return err
 			}
@@ -73,12 +76,17 @@ func (c *cli) loadLessons() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !file.Exists {
+				return show(c, func(p *page, _ client.SharedLoaded) {
+					p.linef("This checkout has no %s, so nothing has changed.", lessonfile.Path)
+				})(client.SharedLoaded{}, nil)
+			}
 
-			loaded, err := api.LoadSharedLessons(ctx, file)
+			loaded, err := api.LoadSharedLessons(ctx, file.SharedLessons)
 			if err == nil && len(loaded.Unaccepted) > 0 {
 				err = c.offerLessons(ctx, api, &loaded, isAccepted)
 			}
-			return show(c, viewLoaded)(loaded, err)
+			return errors.Join(show(c, viewLoaded)(loaded, err), file.BadLines)
 		})
 
 	cmd.Flags().BoolVar(&isAccepted, "accept", false, "accept them without being asked, in a repository that you trust")

@@ -261,6 +261,26 @@ func TestNothingInALessonsFileIsToldUntilAPersonAcceptsIt(t *testing.T) {
 	assert.Empty(t, servedIn(t, s))
 }
 
+func TestABranchWithoutTheLessonsFileOrABadLineWithdrawsNothing(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	l.env = append(l.env, "NIGHTLEARN_PROJECT="+s.Project)
+	cloneWith(l, "Prices are whole cents.")
+	l.shell("echo '<<<<<<< HEAD' >>shop/" + lessonfile.Path)
+
+	printed, err := l.command("shop", "patterns", "load", "--accept").CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(printed), "lessons.jsonl:2: the line is no lesson")
+	require.Error(t, l.command("shop", "patterns", "save").Run())
+	l.hook("shop", "first", "SessionStart", nil)
+
+	l.shell("rm shop/" + lessonfile.Path)
+	l.hook("shop", "second", "SessionStart", nil)
+	assert.Contains(t, l.nightlearn("shop", "patterns", "load"), "nothing has changed")
+	assert.Equal(t, []string{"Prices are whole cents."}, servedIn(t, s))
+}
+
 func TestAnUnacceptedLessonDoesNotKeepAProjectFromLearningItself(t *testing.T) {
 	t.Parallel()
 	ours := testenv.Start(t)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -55,13 +56,9 @@ func lessonOf(shared client.SharedLesson) (*model.Lesson, error) {
 	l.Kind = model.Kind(shared.Kind)
 	l.Subject = capture.Clean(shared.Subject)
 	l.Shared = &shared.SharedClaim
-	if err := recode(capture.CleanObject(shared.When), &l.When); err != nil {
-		return nil, model.Errorf(model.ErrInvalid, "lesson %s: when: %w", shared.ID, err)
-	}
-
-	stopsEveryCall := slices.ContainsFunc(l.When.Triggers, func(t model.Trigger) bool { return len(t.Has) == 0 })
-	if stopsEveryCall {
-		return nil, model.Errorf(model.ErrInvalid, "lesson %s: when: a trigger must name what a call has", shared.ID)
+	shared.When = capture.CleanObject(shared.When)
+	if l.When, err = lessonfile.Conditions(shared); err != nil {
+		return nil, model.Errorf(model.ErrInvalid, "lesson %s: %w", shared.ID, err)
 	}
 	return l, nil
 }

@@ -22,10 +22,10 @@ func (h *Hook) loadSharedLessons(ctx context.Context) (notice string, err error)
 	}
 
 	file, err := lessonfile.Read(h.place.Tree)
-	if err != nil {
+	if err != nil || !file.Exists {
 		return "", err
 	}
-	content, err := json.Marshal(file)
+	content, err := json.Marshal(file.SharedLessons)
 	if err != nil {
 		return "", err
 	}
@@ -38,12 +38,12 @@ func (h *Hook) loadSharedLessons(ctx context.Context) (notice string, err error)
 
 	hash := model.Hash(string(content))
 	if hash == string(lastHash) || len(file.Items) == 0 && len(lastHash) == 0 {
-		return "", nil
+		return "", file.BadLines
 	}
 
 	var loaded client.SharedLoaded
 	err = h.ask(ctx, func(ctx context.Context) (err error) {
-		loaded, err = h.in(h.project).LoadSharedLessons(ctx, file)
+		loaded, err = h.in(h.project).LoadSharedLessons(ctx, file.SharedLessons)
 		return err
 	})
 	if err != nil {
@@ -54,5 +54,5 @@ func (h *Hook) loadSharedLessons(ctx context.Context) (notice string, err error)
 		notice = fmt.Sprintf("This repository's %s has %s that you have not accepted, and that your agent is not told. "+
 			"Read and accept with `nightlearn patterns load`.", lessonfile.Path, model.Count(len(loaded.Unaccepted), "lesson"))
 	}
-	return notice, writeState(notePath, []byte(hash))
+	return notice, errors.Join(writeState(notePath, []byte(hash)), file.BadLines)
 }

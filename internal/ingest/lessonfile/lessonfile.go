@@ -13,12 +13,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
@@ -33,28 +35,53 @@ const (
 	attributes = "lessons.jsonl merge=union\n"
 )
 
-// Read returns the lessons in a repository's file. A repository without the file has none.
-func Read(repository string) (client.SharedLessons, error) {
+// File is what a checkout has of the file.
+type File struct {
+	client.SharedLessons
+	// Exists is false in a checkout without the file, which says nothing about the lessons of other branches.
+	Exists bool
+	// BadLines names each line that is no lesson. The other lines are read all the same.
+	BadLines error
+}
+
+// Read returns the lessons in a repository's file.
+func Read(repository string) (File, error) {
 	content, err := readContent(repository)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return client.SharedLessons{}, fmt.Errorf("read %s: %w", filepath.Join(repository, Path), err)
+		return File{}, fmt.Errorf("read %s: %w", filepath.Join(repository, Path), err)
 	}
 
-	file := client.SharedLessons{Items: []client.SharedLesson{}}
+	file := File{SharedLessons: client.SharedLessons{Items: []client.SharedLesson{}}, Exists: err == nil}
 	validator := huma.NewModelValidator()
 	for i, line := range bytes.Split(content, []byte("\n")) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 
-		lesson, err := parseLesson(line, validator)
-		if err != nil {
-			return client.SharedLessons{}, fmt.Errorf("%s:%d: the line is no lesson: %w", filepath.Join(repository, Path), i+1, err)
+		if lesson, err := parseLesson(line, validator); err != nil {
+			file.BadLines = errors.Join(file.BadLines, fmt.Errorf("%s:%d: the line is no lesson: %w", filepath.Join(repository, Path), i+1, err))
+		} else {
+			file.Items = append(file.Items, lesson)
 		}
-		file.Items = append(file.Items, lesson)
 	}
 
 	return file, nil
+}
+
+// Conditions returns when a line's lesson is told.
+func Conditions(lesson client.SharedLesson) (when model.Conditions, err error) {
+	encoded, err := json.Marshal(lesson.When)
+	if err == nil {
+		err = json.Unmarshal(encoded, &when)
+	}
+	if err != nil {
+		return when, fmt.Errorf("when: %w", err)
+	}
+
+	if slices.ContainsFunc(when.Triggers, func(t model.Trigger) bool { return len(t.Has) == 0 }) {
+		return when, errors.New("when: a trigger must name what a call has")
+	}
+	return when, nil
 }
 
 // parseLesson applies the API's rules for a lesson, because a refusal by the server could not name the line.
@@ -74,7 +101,8 @@ func parseLesson(line []byte, validator *huma.ModelValidator) (client.SharedLess
 		return lesson, err
 	}
 
-	return lesson, errors.Join(validator.Validate(reflect.TypeOf(lesson), fields)...)
+	_, errWhen := Conditions(lesson)
+	return lesson, errors.Join(append(validator.Validate(reflect.TypeOf(lesson), fields), errWhen)...)
 }
 
 // readContent follows no link out of the repository, which anyone may have written.

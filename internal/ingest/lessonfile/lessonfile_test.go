@@ -41,16 +41,24 @@ func TestAFieldFromALaterReleaseIsPassedOver(t *testing.T) {
 	assert.Len(t, file.Items, 1)
 }
 
-func TestABadFileIsRefusedWithThePlace(t *testing.T) {
-	for content, want := range map[string]string{
-		line + "\n<<<<<<< HEAD\n":                                  "lessons.jsonl:2",
-		line + "\n\n" + strings.Replace(line, "trial", "Trial", 1): `lessons.jsonl:3: the line is no lesson: expected value to be one of "trial, proven" (status: Trial)`,
-		`{"kind": "rule", "status": "trial", "id": "a"}`:           "lessons.jsonl:1: the line is no lesson: expected length >= 1 (description",
-		strings.Repeat(line+"\n", 20_000):                          "larger than the limit",
+func TestABadLineIsNamedAndTheOthersAreRead(t *testing.T) {
+	for bad, want := range map[string]string{
+		"<<<<<<< HEAD": "lessons.jsonl:3",
+		strings.Replace(line, "trial", "Trial", 1):                     `lessons.jsonl:3: the line is no lesson: expected value to be one of "trial, proven" (status: Trial)`,
+		`{"kind": "rule", "status": "trial", "id": "a"}`:               "lessons.jsonl:3: the line is no lesson: expected length >= 1 (description",
+		strings.Replace(line, "{", `{"when": {"triggers": [{}]}, `, 1): "a trigger must name what a call has",
 	} {
-		_, err := lessonfile.Read(repositoryWith(t, content))
-		assert.ErrorContains(t, err, want)
+		file, err := lessonfile.Read(repositoryWith(t, line+"\n\n"+bad+"\n"+line))
+
+		require.NoError(t, err)
+		require.ErrorContains(t, file.BadLines, want)
+		assert.Len(t, file.Items, 2)
 	}
+}
+
+func TestAFileOverTheLimitIsRefused(t *testing.T) {
+	_, err := lessonfile.Read(repositoryWith(t, strings.Repeat(line+"\n", 20_000)))
+	assert.ErrorContains(t, err, "larger than the limit")
 }
 
 func TestALinkOutOfTheRepositoryIsNeitherReadNorWritten(t *testing.T) {
