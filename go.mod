@@ -16,6 +16,7 @@ require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/kevinburke/ssh_config v1.6.0
 	github.com/klauspost/compress v1.21.0
+	github.com/mdlayher/netlink v1.11.2
 	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/pgvector/pgvector-go v0.3.0
@@ -43,7 +44,11 @@ require (
 	mvdan.cc/sh/v3 v3.14.1
 )
 
-require github.com/tidwall/pretty v1.3.1 // indirect
+require (
+	github.com/google/go-cmp v0.7.0 // indirect
+	github.com/mdlayher/socket v0.6.0 // indirect
+	github.com/tidwall/pretty v1.3.1 // indirect
+)
 
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect

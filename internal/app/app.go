@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 
 	"golang.org/x/sync/errgroup"
 
@@ -71,7 +72,11 @@ func (a *App) Run(ctx context.Context) error {
 			return nil
 		})
 		roles.Go(func() error { s.Watch(ctx); return nil })
-		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, httpapi.Handler(s, a.Settings.Server.Token)) })
+		api := httpapi.Handler(s, a.Settings.Server.Token)
+		if a.Settings.Server.Token == "" {
+			api = httpapi.OnlyFor(ctx, os.Geteuid(), api)
+		}
+		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, api) })
 	}
 
 	if a.Worker {

@@ -26,7 +26,7 @@ type api struct {
 	metrics *metrics
 }
 
-// Handler returns the whole API. An empty token leaves it open to this machine's own programs.
+// Handler returns the whole API. With an empty token it asks for none, and belongs behind OnlyFor.
 func Handler(s *service.Service, token string) http.Handler {
 	mux := http.NewServeMux()
 	settings := huma.DefaultConfig("Nightlearn", "1")
@@ -82,7 +82,7 @@ func Listen(settings config.Server) (net.Listener, error) {
 
 // Serve answers requests until the context ends, and then gives those in hand a moment to finish.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Minute}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Minute, ConnContext: withAccountLookup}
 
 	// OTLP's gRPC comes to the same port, as HTTP/2 without TLS.
 	server.Protocols = new(http.Protocols)
