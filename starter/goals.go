@@ -35,6 +35,11 @@ func (s *Starter) Steer(ctx context.Context, id string, control client.Control) 
 	})
 }
 
+// Interrupt stops a pursuit's running step, and pauses it.
+func (s *Starter) Interrupt(ctx context.Context, id string) error {
+	return s.Steer(ctx, id, workflows.Interrupt)
+}
+
 // Reported tells a plan's workflow to look at its step now.
 func (s *Starter) Reported(ctx context.Context, workflowID string) error {
 	return call(ctx, "pass on a report", func(ctx context.Context) error {

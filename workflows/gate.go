@@ -6,6 +6,9 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
+// Interrupt is the control that a wake sends. It pauses a pursuit at once, and the step that it stopped runs again on a resume.
+const Interrupt client.Control = "interrupt"
+
 // gate holds a paused pursuit between steps. Each permit lets one step through.
 type gate struct {
 	Paused  bool `json:"paused,omitempty"`
@@ -17,7 +20,7 @@ func (g *gate) apply(control client.Control) {
 		g.Permits++
 		return
 	}
-	*g = gate{Paused: control == client.Pause}
+	*g = gate{Paused: control == client.Pause || control == Interrupt}
 }
 
 // pass waits until a step may run.
@@ -28,6 +31,39 @@ func (g *gate) pass(ctx workflow.Context) error {
 
 	g.Permits = max(0, g.Permits-1)
 	return nil
+}
+
+// interruptible runs work so that a control can stop it.
+type interruptible struct {
+	gate *gate
+	stop workflow.CancelFunc
+}
+
+func (i *interruptible) takeControls(ctx workflow.Context) {
+	for {
+		control := receiveControl(ctx)
+		i.gate.apply(control)
+		if control == Interrupt && i.stop != nil {
+			i.stop()
+		}
+	}
+}
+
+// finish starts work again whenever it was interrupted, once the gate lets it through.
+func (i *interruptible) finish(ctx workflow.Context, work func(workflow.Context) error) error {
+	for {
+		working, stop := workflow.WithCancel(ctx)
+		i.stop = stop
+		err := work(working)
+		i.stop = nil
+
+		if err == nil || working.Err() == nil || ctx.Err() != nil {
+			return err
+		}
+		if err := i.gate.pass(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 func receiveControl(ctx workflow.Context) (control client.Control) {

@@ -190,6 +190,17 @@ func TestAPauseHoldsAPursuitAfterItsPresentStep(t *testing.T) {
 	assert.Greater(t, w.elapsed(), 49*time.Hour)
 }
 
+func TestAnInterruptStopsThePresentStepUntilAResume(t *testing.T) {
+	w := newGoalWorld(t, "one two finish")
+
+	w.steerAt(stepTime*3/2, workflows.Interrupt)
+	w.expectDoneAt(24*time.Hour, "one")
+	w.steerAt(25*time.Hour, client.Resume)
+
+	assert.Equal(t, "met", w.pursue().Status)
+	assert.Equal(t, []string{"one", "two", "finish"}, w.done)
+}
+
 func TestAPauseAndUnusedPermitsOutlastAPlan(t *testing.T) {
 	w := newGoalWorld(t, "break tidy", "one two finish")
 	w.statuses = map[string]string{"break": activities.StepFailed}

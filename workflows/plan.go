@@ -44,11 +44,8 @@ type PlanEnd struct {
 
 // ExecutePlan runs steps, and measures after each. It stops when the goal is met, a step fails, or the rest no longer fits.
 func ExecutePlan(ctx workflow.Context, in PlanInput) (PlanEnd, error) {
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		for {
-			in.Gate.apply(receiveControl(ctx))
-		}
-	})
+	work := &interruptible{gate: &in.Gate}
+	workflow.Go(ctx, work.takeControls)
 
 	end := PlanEnd{State: in.State}
 	for i, planned := range in.Steps {
@@ -58,11 +55,15 @@ func ExecutePlan(ctx workflow.Context, in PlanInput) (PlanEnd, error) {
 
 		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Step %d of %d, by %s", i+1, len(in.Steps), planned.Executor))
 		step := activities.Step{Pursuit: in.Pursuit, PlannedStep: planned, ID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, "-step-", i+1)}
-		if err := runStep(ctx, step); err != nil {
+		if err := work.finish(ctx, func(ctx workflow.Context) error { return runStep(ctx, step) }); err != nil {
 			return end, err
 		}
 
-		measured, err := measureStep(ctx, step, end.State, in.Steps[i+1:])
+		var measured activities.Measurement
+		err := work.finish(ctx, func(ctx workflow.Context) (err error) {
+			measured, err = measureStep(ctx, step, end.State, in.Steps[i+1:])
+			return err
+		})
 		if err != nil {
 			return end, err
 		}

@@ -46,6 +46,7 @@ func TestAGoalEndsInABranchThatIsHonestlyGreen(t *testing.T) {
 	w.agentDoes("hang")
 	id := pursue(t, s.Client, "green-tests", "--detach").ID
 	w.interrupt(func() { ok(t, s.Client, "wake") })
+	ok(t, s.Client, "plan", "cancel", id)
 	assert.Equal(t, "cancelled", awaitPursuit(t, s.Client, id, over).Status)
 
 	w.agentDoes(`
@@ -75,6 +76,28 @@ else rm tests/test_times3.sh; fi`)
 	report := ok(t, s.Client, "report")
 	assert.Contains(t, report, p.Branch.Name)
 	assert.Contains(t, report, "tests.passing went from false to true")
+}
+
+func TestAWakePausesAGoalWhichCanThenGoOn(t *testing.T) {
+	t.Parallel()
+	w := newRedWorkshop(t)
+	s := testenv.Start(t, w.configure)
+
+	w.agentDoes("hang")
+	id := pursue(t, s.Client, "green-tests", "--detach").ID
+	w.interrupt(func() { must(s.Wake(t.Context(), client.Wake{AgentID: "builder"}))(t) })
+	ok(t, s.Client, "wake")
+
+	woken := must(s.Pursuit(t.Context(), id))(t)
+	assert.Equal(t, "paused", woken.Status)
+	assert.Contains(t, woken.Reason, "woken by local, builder")
+	assert.Contains(t, ok(t, s.Client, "audit"), "local wake")
+
+	w.agentDoes("solve")
+	ok(t, s.Client, "plan", "resume", id)
+	met := awaitPursuit(t, s.Client, id, over)
+	assert.Equal(t, []string{"fix-failing-tests succeeded", "run-unit-tests succeeded"}, story(met))
+	assert.NotNil(t, met.Branch)
 }
 
 func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {

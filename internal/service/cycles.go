@@ -11,6 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"
 )
@@ -87,8 +88,14 @@ func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult
 		return client.WakeResult{}, err
 	}
 
-	stopped, err := p.stopRunner(ctx)
+	stopped, err := p.stopRunner(ctx, wokenBy(ctx, wake))
 	return client.WakeResult{WasAsleep: wasAsleep, Stopped: stopped}, err
+}
+
+// wokenBy says who woke the project: the caller's token, and whatever the caller says of itself.
+func wokenBy(ctx context.Context, wake client.Wake) string {
+	caller, _ := CallerOf(ctx)
+	return "woken by " + strings.Join(model.Without([]string{caller.Name, wake.AgentID, wake.Reason}, ""), ", ") + "; `plan resume` goes on with it"
 }
 
 // wakeNaps ends every idle cycle, since the machine is needed. It does not hold up the task that needs it.

@@ -158,6 +158,19 @@ func (p *Project) Steer(ctx context.Context, id string, control client.Control) 
 	return p.db.Pursuit(ctx, id)
 }
 
+// interruptPursuit leaves a pursuit that was paused already with the reason that it had.
+func (p *Project) interruptPursuit(ctx context.Context, id, reason string) error {
+	pursuit, err := p.db.Pursuit(ctx, id)
+	if err != nil {
+		return err
+	}
+
+	if err := p.starter.Interrupt(ctx, id); err != nil || pursuit.Status == "paused" {
+		return err
+	}
+	return p.db.SetPursuitStatus(ctx, id, "paused", reason)
+}
+
 // ClaimStep leases a waiting step to an agent.
 func (p *Project) ClaimStep(ctx context.Context, c client.Claim) (client.Page[client.PlanStep], error) {
 	capture.CleanIDs(&c.AgentID, &c.AgentType)

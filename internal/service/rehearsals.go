@@ -97,8 +97,8 @@ func (p *Project) FindScenarios(ctx context.Context) (client.ScenarioYield, erro
 	return yield, err
 }
 
-// stopRunner cancels the project's rehearsals, and its pursuits that work in a copy. It returns how many there were.
-func (p *Project) stopRunner(ctx context.Context) (stopped int, err error) {
+// stopRunner stops the rehearsals, and pauses the pursuits that work in a copy. All of them can be resumed.
+func (p *Project) stopRunner(ctx context.Context, reason string) (stopped int, err error) {
 	rehearsals, errRehearsals := p.db.RunningRehearsals(ctx, 0)
 	pursuits, errPursuits := p.db.PursuitsInCopies(ctx)
 	err = errors.Join(errRehearsals, errPursuits)
@@ -116,7 +116,7 @@ func (p *Project) stopRunner(ctx context.Context) (stopped int, err error) {
 		count(p.starter.CancelRehearsal(ctx, id))
 	}
 	for _, id := range pursuits {
-		count(p.starter.Steer(ctx, id, client.Cancel))
+		count(p.interruptPursuit(ctx, id, reason))
 	}
 	return stopped, err
 }

@@ -43,7 +43,7 @@ var projectPermissions = map[string]permission{
 	"POST v1/traces":                forAgents,
 	"POST recall":                   forAgents,
 	"POST route":                    forAgents,
-	"POST wake":                     forAgents,
+	"POST wake":                     {scopes: forAgents.scopes, audited: true},
 	"POST memories":                 forAgents,
 	"POST patterns/{id}/feedback":   {scopes: []client.Scope{client.ScopeCapture, client.ScopeCurate}},
 	"PUT agents/{id}":               forAgents,
