@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"time"
 
@@ -96,6 +97,9 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	err = brief(func(ctx context.Context) error { _, err := client.Collect(d.API.Projects(ctx), 1); return err })
 	if d.note("api", "It answers at "+d.API.URL+".", err, "Run `nightlearn up` or `nightlearn serve`; check NIGHTLEARN_URL and NIGHTLEARN_TOKEN.") {
 		d.note("worker", "One is polling.", brief(d.API.Ready), "Run `nightlearn worker` on the same database and Temporal as the API.")
+		if err := brief(d.notePausedSchedules); err != nil {
+			d.note("schedules", "", err, "Start Temporal, and then a worker.")
+		}
 	}
 	if settings.Embedding.Embedder == "auto" {
 		settings.Embedding.Embedder = "model"
@@ -107,6 +111,22 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	}
 	d.note("embedder", found, err, "Set embedding.modelDir or embedding.runtime; or set embedding.embedder to lexical, which matches by words.")
 	return d.links
+}
+
+// notePausedSchedules says nothing to the holder of a project's token, who may not read the schedules, nor of a demo, which has none.
+func (d *Doctor) notePausedSchedules(ctx context.Context) error {
+	schedules, err := client.Collect(d.API.Schedules(ctx), 0)
+	if refusal, isRefusal := errors.AsType[*client.Error](err); isRefusal && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusNotFound) {
+		return nil
+	}
+
+	for _, schedule := range model.Filter(schedules, func(s client.Schedule) bool { return s.Paused }) {
+		d.links = append(d.links, client.Link{
+			Name: "schedules", State: health.Off, Detail: "The schedule " + schedule.Name + " is paused.",
+			Remedy: "Run `nightlearn schedule resume " + schedule.Name + "`, unless you paused it on purpose.",
+		})
+	}
+	return err
 }
 
 func describeSize(size store.Size, keep config.Retention) string {

@@ -111,6 +111,7 @@ func TestSchedulesFollowTheSettings(t *testing.T) {
 	assert.Equal(t, []time.Time{day.Add(7 * time.Hour)}, testenv.ScheduledTimes(t, s.Target, "nightly", day, day.AddDate(0, 0, 1)))
 
 	ok(t, s.Client, "schedule", "pause", "nightly")
+	assert.Contains(t, run(t, s.Client, "", "doctor").out, "The schedule nightly is paused.")
 	s.Restart(t, func(c *config.Config) { c.Schedule.At, c.Schedule.Days = "04:30", []int{1} })
 	testenv.Eventually(t, "the new time", func() bool {
 		return strings.Contains(ok(t, s.Client, "schedule", "show"), "nightly paused - - at 04:30 America/New_York Mon")
