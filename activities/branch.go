@@ -18,7 +18,16 @@ import (
 var notInBranchName = lazyregexp.New(`[^a-z0-9]+`)
 
 // DeliverBranch puts the changes of a pursuit that has met its goal on a new branch in the user's repository. Without changes there is none.
-func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) (err error) {
+func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) error {
+	return a.makeBranch(ctx, p, false)
+}
+
+// DeliverUnfinished does the same with the finished steps of a nightly goal that was cut short.
+func (a *Activities) DeliverUnfinished(ctx context.Context, p Pursuit) error {
+	return a.makeBranch(ctx, p, true)
+}
+
+func (a *Activities) makeBranch(ctx context.Context, p Pursuit, isUnfinished bool) (err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
@@ -41,6 +50,10 @@ func (a *Activities) DeliverBranch(ctx context.Context, p Pursuit) (err error) {
 	branch := client.Branch{
 		Name: branchName(w.goalLabel(), p.ID), PursuitID: p.ID, Goal: w.goalLabel(), Repository: repository.Root, Base: w.work.Base,
 		Before: w.work.First, After: pursuit.State, Tokens: spent.Tokens, CostUSD: spent.CostUSD, CreatedAt: time.Now().UTC(),
+	}
+	if isUnfinished {
+		branch.Unfinished = true
+		branch.Name += "-unfinished"
 	}
 
 	branch.Commit, branch.Files, err = repository.CreateBranch(ctx, gitcopy.NewBranch{
@@ -66,7 +79,11 @@ func branchName(goal, pursuitID string) string {
 
 func commitMessage(branch client.Branch, steps []client.PlanStep) string {
 	var message strings.Builder
-	fmt.Fprintf(&message, "Reach the goal %s\n\nSteps:\n", branch.Goal)
+	verb := "Reach"
+	if branch.Unfinished {
+		verb = "Work towards"
+	}
+	fmt.Fprintf(&message, "%s the goal %s\n\nSteps:\n", verb, branch.Goal)
 	for _, step := range steps {
 		fmt.Fprintf(&message, "- %s: %s\n", step.Action, step.Status)
 	}

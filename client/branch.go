@@ -6,13 +6,15 @@ import (
 	"time"
 )
 
-// Branch is what a pursuit that met its goal leaves for review: a new local branch with one commit. It is never pushed.
+// Branch is what a pursuit leaves for review: a new local branch with one commit. It is never pushed.
 type Branch struct {
 	// Name is such as nightlearn/green-tests-3fa9c1.
 	Name      string `json:"name"`
 	PursuitID string `json:"pursuitId"`
 	// Goal is the goal's name, or its conditions.
 	Goal string `json:"goal"`
+	// Unfinished marks the work of a nightly goal that was cut short. Its name says so too.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Repository is a folder on the worker's machine.
 	Repository string `json:"repository"`
 	// Base is the commit that the work started from, and Commit the branch's own.

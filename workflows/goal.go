@@ -62,7 +62,7 @@ func PursueGoal(ctx workflow.Context, request activities.Pursuit) (PursuitEnd, e
 	case workflow.IsContinueAsNewError(err):
 		return end, err
 	case ctx.Err() != nil:
-		end = PursuitEnd{Status: goalCancelled}
+		end = PursuitEnd{Status: goalCancelled, Reason: p.keepUnfinished(ctx)}
 		err = nil
 	case err != nil:
 		end = PursuitEnd{Status: goalFailed, Reason: Cause(err)}
@@ -193,6 +193,20 @@ func (p *pursuit) deliver(ctx workflow.Context) error {
 		return nil
 	}
 	return workflow.ExecuteActivity(longActivity(ctx, "Make a branch of the changes", senseLimit), do.DeliverBranch, p.Pursuit).Get(ctx, nil)
+}
+
+// keepUnfinished makes a branch of what a nightly goal had done when its cycle ended. It returns the trouble, if that fails.
+func (p *pursuit) keepUnfinished(ctx workflow.Context) (trouble string) {
+	if !p.InCycle || !p.outset.InCopy || workflow.GetVersion(ctx, "keep-unfinished", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return ""
+	}
+
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	options := longActivity(ctx, "Make a branch of the finished steps", senseLimit)
+	if err := workflow.ExecuteActivity(options, do.DeliverUnfinished, p.Pursuit).Get(ctx, nil); err != nil {
+		return "its finished steps could not be kept: " + Cause(err)
+	}
+	return ""
 }
 
 // record stores the ending, even of a pursuit that was cancelled.

@@ -100,6 +100,30 @@ func TestAWakePausesAGoalWhichCanThenGoOn(t *testing.T) {
 	assert.NotNil(t, met.Branch)
 }
 
+func TestAWokenNightKeepsTheFinishedStepsOfItsGoal(t *testing.T) {
+	t.Parallel()
+	w := newRedWorkshop(t)
+	s := testenv.Start(t, w.configure, func(c *config.Config) { c.Plans.NightlyGoals = []string{"green-tests"} })
+	testenv.Learn(t, s.Client)
+
+	w.agentDoes(`if [ -e half.txt ]; then hang; else echo half > half.txt; fi`)
+	ok(t, s.Client, "schedule", "trigger")
+	w.interrupt(func() { ok(t, s.Client, "wake") })
+
+	woken := awaitPursuit(t, s.Client, must(client.Collect(s.Pursuits(t.Context()), 1))(t)[0].ID, over)
+	require.NotNil(t, woken.Branch, woken.Reason)
+	assert.True(t, woken.Branch.Unfinished)
+	assert.Equal(t, "half", w.Git("show", woken.Branch.Name+":half.txt"))
+	nights(t, s, 1)
+
+	w.agentDoes("solve")
+	ok(t, s.Client, "schedule", "trigger")
+	nights(t, s, 2)
+	next := must(client.Collect(s.Pursuits(t.Context()), 1))(t)[0]
+	require.NotNil(t, next.Branch, "an unfinished branch does not count as meeting the goal")
+	assert.False(t, next.Branch.Unfinished)
+}
+
 func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
 	t.Parallel()
 	w := newRedWorkshop(t)

@@ -25,7 +25,8 @@ func (p *Project) BranchesSince(ctx context.Context, since time.Time, limit int)
 // BranchesFrom returns the names of the branches that reach a goal from a commit.
 func (p *Project) BranchesFrom(ctx context.Context, base, goal string) ([]string, error) {
 	return collect(ctx, p, pgx.RowTo[string], `
-		SELECT branch->>'name' FROM pursuits WHERE project = $1 AND branch->>'base' = $2 AND branch->>'goal' = $3 ORDER BY seq DESC`, base, goal)
+		SELECT branch->>'name' FROM pursuits WHERE project = $1 AND branch->>'base' = $2 AND branch->>'goal' = $3
+			AND NOT branch ? 'unfinished' ORDER BY seq DESC`, base, goal)
 }
 
 // SaveBranch records a pursuit's branch.

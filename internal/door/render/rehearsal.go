@@ -114,7 +114,11 @@ func branchItems(branches []client.Branch) (items []string) {
 			}
 		}
 
-		item := fmt.Sprintf("`%s` in %s reaches %s. It changes %s (+%d, -%d)", b.Name, inline(b.Repository), inline(b.Goal), model.Count(len(b.Files), "file"), added, removed)
+		verb := "reaches"
+		if b.Unfinished {
+			verb = "has unfinished work on"
+		}
+		item := fmt.Sprintf("`%s` in %s %s %s. It changes %s (+%d, -%d)", b.Name, inline(b.Repository), verb, inline(b.Goal), model.Count(len(b.Files), "file"), added, removed)
 		if tests > 0 {
 			item += fmt.Sprintf(", %d of them tests or their settings", tests)
 		}
