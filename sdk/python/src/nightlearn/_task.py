@@ -116,7 +116,8 @@ class Task:
     def step(self, action: str, input: object = None, *, output: object = None, error: object = None) -> None:
         """Records a tool call. It failed if it has an error, or if the server finds a failure in its output.
 
-        The server keeps both ends of a command's output. Of a read file or another tool's result, it keeps only a failure.
+        The server keeps both ends of a command's output.
+        Of a read file or another tool's result, it keeps only a failure.
         """
         roomy = self._step_bytes < ROOMY_BYTES
         limits = (TEXT_LIMIT, VALUE_LIMIT) if roomy else (TIGHT_TEXT, TIGHT_VALUES)
