@@ -37,6 +37,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	settings.CreateHooks = nil
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}, {}}
+
 	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics(s)}
 	a.systemRoutes()
 	a.experienceRoutes()
@@ -55,11 +56,13 @@ func Handler(s *service.Service, token string) http.Handler {
 	a.monitoringRoutes()
 	a.accessRoutes()
 	a.repositoryRoutes()
+
 	dashboard.Register(mux, s, token)
 	tools := mcp.Handler()
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
+
 	return forExporters(guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux)))))))
 }
 

@@ -60,6 +60,7 @@ func checkShape(value any, t reflect.Type) error {
 	if got, wanted := kindOf(value), jsonKinds[t.Kind()]; got != wanted {
 		return fmt.Errorf(": must be %s, not %s", wanted, got)
 	}
+
 	switch v := value.(type) {
 	case json.Number:
 		if _, err := v.Float64(); err != nil {
