@@ -126,7 +126,7 @@ func markFailed(ctx context.Context, cp *checkpoint, id string, cause error) {
 	})
 }
 
-// deriveAgain brings runs that an earlier release derived up to date, and has N2 look at them again.
+// deriveAgain brings runs whose features are of an older version up to date, and has N2 look at them again.
 func deriveAgain(ctx context.Context, cp *checkpoint, outdated []store.Outdated) error {
 	var runs []*model.Run
 	for _, old := range outdated {

@@ -254,7 +254,7 @@ func (d *delivery) finish(ctx context.Context) error {
 }
 
 // regrade handles the trajectories that the server has with other content, as when they were graded after their import,
-// or read by an earlier release. The stored run stands, and gets the grade.
+// or read by another version of the reader. The stored run stands, and gets the grade.
 func (d *delivery) regrade(ctx context.Context, receipt *client.Receipt) error {
 	var rejected []client.Rejection
 	for _, rejection := range receipt.Rejected {

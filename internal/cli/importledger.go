@@ -138,7 +138,7 @@ func (job *importing) unchanged(ctx context.Context, absolute string, stamp file
 			found = file.Placings[dir]
 		}
 
-		// A repository may have turned up since, which the file's clues point to. An earlier release noted no placing.
+		// A repository may have turned up since, which the file's clues point to. A note may also lack any placing.
 		hadNoClone := job.placesStored && found.Place.Remote != "" && found.Place.Main == ""
 		if (found.IsLost() || hadNoClone || found.Place.Project() == model.DefaultProject) && job.namedProject() == "" {
 			return nil, nil
