@@ -24,6 +24,10 @@ func (f *follower) replacement(a Attempt) *Sighting {
 		return nil
 	}
 
+	if f.dropsLauncher(a) {
+		return f.sighting(a, Unwrapped, f.Failed.Words[0], Answered)
+	}
+
 	link, standsIn := f.standsIn(a)
 	isSoon := f.acted < window && f.Steps[a.At].Run == f.Step().Run
 	if !standsIn || !isSoon && (link != Answered || f.IsFinding() || a.Tool) {
@@ -45,6 +49,11 @@ func (f *follower) replacement(a Attempt) *Sighting {
 		s.What, s.Respells = spelling, true
 	}
 	return s
+}
+
+// dropsLauncher reports whether a call is the failed one without its first word, a program that would not start the rest.
+func (f *follower) dropsLauncher(a Attempt) bool {
+	return !a.Tool && !f.Failed.Tool && len(a.Words) > 1 && slices.Equal(a.Words, f.Failed.Words[1:]) && f.Absent() == a.Words[0]
 }
 
 // setUpBefore returns the last command of a call's own script that changed the shell, if the failed script had none like it.

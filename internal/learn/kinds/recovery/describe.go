@@ -97,7 +97,7 @@ func (c *claim) remedy() string {
 		}
 		return "Leave out " + what + ", as in " + action
 	case episode.Unwrapped:
-		return "Run the command without it, as in " + action
+		return "Run the command without " + what + ", as in " + action
 	case episode.FewerOperands:
 		return "It takes only one operand there, as in " + action
 	case episode.Quoted:

@@ -165,6 +165,13 @@ func TestAFixMustBeHowMostGotPast(t *testing.T) {
 	assert.Empty(t, actions(find(t, slices.Concat(withVariable, learntest.Repeat(2, "DB=local "+failure))...)), "it failed as often with the fix")
 }
 
+func TestLeavingOutALauncherIsAWayPast(t *testing.T) {
+	const failure = "terse deno task test !! error: unrecognized subcommand 'deno'"
+	runs := slices.Concat(learntest.Repeat(6, failure, "deno task test"), learntest.Repeat(2, failure, "terse test deno task test"))
+
+	assert.Equal(t, []string{"deno task test"}, actions(find(t, runs...)))
+}
+
 func TestTwoSpellingsOfOneLauncherAreNoRivals(t *testing.T) {
 	const failure = "hk check !! command not found: hk"
 	runs := slices.Concat(learntest.Repeat(2, failure, "mise exec -- hk check"), learntest.Repeat(2, failure, "mise x hk -- hk check"))
