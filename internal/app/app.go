@@ -74,7 +74,7 @@ func (a *App) Run(ctx context.Context) error {
 		roles.Go(func() error { s.Watch(ctx); return nil })
 		api := httpapi.Handler(s, a.Settings.Server.Token)
 		if a.Settings.Server.Token == "" {
-			api = httpapi.OnlyFor(ctx, os.Geteuid(), api)
+			api = httpapi.OnlyFor(os.Geteuid(), api)
 		}
 		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, api) })
 	}

@@ -3,7 +3,6 @@ package httpapi
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -21,12 +20,7 @@ func withAccountLookup(ctx context.Context, conn net.Conn) context.Context {
 }
 
 // OnlyFor refuses all of this machine's accounts but one, for a server that has no token. It is to be given to Serve.
-func OnlyFor(ctx context.Context, owner int, next http.Handler) http.Handler {
-	if err := peer.Probe(ctx); err != nil {
-		slog.Warn("this system cannot tell which account calls, so any of them may use the API until server.token is set", "error", err)
-		return next
-	}
-
+func OnlyFor(owner int, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		uid, err := r.Context().Value(accountKey{}).(accountLookup)()
 

@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/door/mcp"
 	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/sys/peer"
 )
 
 const drainLimit = 3 * time.Second
@@ -66,7 +67,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	return forExporters(guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux)))))))
 }
 
-// Listen opens the API's port. Beyond loopback it insists on a token.
+// Listen opens the API's port. It insists on a token wherever it could not keep other accounts out.
 func Listen(settings config.Server) (net.Listener, error) {
 	host, _, err := net.SplitHostPort(settings.Listen)
 	if err != nil {
@@ -74,6 +75,11 @@ func Listen(settings config.Server) (net.Listener, error) {
 	}
 	if !isLoopback(host) && settings.Token == "" {
 		return nil, fmt.Errorf("listening on %s would open the API to other machines; set NIGHTLEARN_TOKEN first", settings.Listen)
+	}
+	if settings.Token == "" {
+		if err := peer.Probe(); err != nil {
+			return nil, fmt.Errorf("this system cannot tell which account calls, so the API would be open to all of them; set NIGHTLEARN_TOKEN first: %w", err)
+		}
 	}
 
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", settings.Listen)

@@ -3,33 +3,73 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"net/netip"
+	"os"
+	"sync"
 )
+
+// lookup returns the user id that owns the socket which connects a source to a destination.
+type lookup func(source, destination netip.AddrPort) (uid int, err error)
+
+var errClosed = errors.New("its socket is closed")
+
+// workingLookup is the quickest way that this system has.
+var workingLookup = sync.OnceValues(func() (lookup, error) {
+	var problems error
+	for _, way := range []lookup{askKernel, searchProcesses} {
+		err := way.check()
+		if err == nil {
+			return way, nil
+		}
+		problems = errors.Join(problems, err)
+	}
+	return nil, problems
+})
 
 // Account returns the user id that owns the far end of a loopback connection. It fails once that end is closed.
 func Account(conn net.Conn) (uid int, err error) {
+	way, err := workingLookup()
+	if err != nil {
+		return 0, err
+	}
+	return way.account(conn)
+}
+
+// Probe returns an error if this system cannot tell a caller's account.
+func Probe() error {
+	_, err := workingLookup()
+	return err
+}
+
+func (way lookup) account(conn net.Conn) (uid int, err error) {
 	near, isNearTCP := conn.LocalAddr().(*net.TCPAddr)
 	far, isFarTCP := conn.RemoteAddr().(*net.TCPAddr)
 	if !isNearTCP || !isFarTCP {
 		return 0, fmt.Errorf("find the account of %s: the connection is not TCP", conn.RemoteAddr())
 	}
 
-	if uid, err = ownerOf(far.AddrPort(), near.AddrPort()); err != nil {
+	if uid, err = way(unmapped(far.AddrPort()), unmapped(near.AddrPort())); err != nil {
 		return 0, fmt.Errorf("find the account of %s: %w", far, err)
 	}
 	return uid, nil
 }
 
-// Probe returns an error if this system cannot tell. It asks about a connection of its own.
-func Probe(ctx context.Context) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+func unmapped(address netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
+}
+
+// check tries a lookup on a connection from this process to itself.
+func (way lookup) check() error {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
-	caller, err := new(net.Dialer).DialContext(ctx, "tcp", listener.Addr().String())
+	caller, err := new(net.Dialer).DialContext(context.Background(), "tcp", listener.Addr().String())
 	if err != nil {
 		return err
 	}
@@ -41,6 +81,9 @@ func Probe(ctx context.Context) error {
 	}
 	defer accepted.Close()
 
-	_, err = Account(accepted)
+	uid, err := way.account(accepted)
+	if err == nil && uid != os.Geteuid() {
+		return fmt.Errorf("the system names account %d for a connection of account %d", uid, os.Geteuid())
+	}
 	return err
 }

@@ -2,7 +2,6 @@ package peer
 
 import (
 	"encoding/binary"
-	"errors"
 	"net/netip"
 
 	"github.com/mdlayher/netlink"
@@ -34,9 +33,9 @@ type (
 
 const allBits = ^uint32(0)
 
-// ownerOf asks the kernel for the one socket that connects a source to a destination.
+// askKernel asks Linux for the one socket that connects a source to a destination.
 // Reading /proc/net/tcp would take longer with every socket on the machine.
-func ownerOf(source, destination netip.AddrPort) (uid int, err error) {
+func askKernel(source, destination netip.AddrPort) (uid int, err error) {
 	query, err := binary.Append(nil, binary.NativeEndian, queryFor(source, destination))
 	if err != nil {
 		return 0, err
@@ -64,19 +63,19 @@ func ownerOf(source, destination netip.AddrPort) (uid int, err error) {
 			return int(report.UID), nil
 		}
 	}
-	return 0, errors.New("its socket is closed")
+	return 0, errClosed
 }
 
 func queryFor(source, destination netip.AddrPort) socketQuery {
 	query := socketQuery{Family: unix.AF_INET6, Protocol: unix.IPPROTO_TCP, States: allBits}
-	if source.Addr().Unmap().Is4() {
+	if source.Addr().Is4() {
 		query.Family = unix.AF_INET
 	}
 
 	query.ID.Cookie = [2]uint32{allBits, allBits}
 	binary.BigEndian.PutUint16(query.ID.SourcePort[:], source.Port())
 	binary.BigEndian.PutUint16(query.ID.DestinationPort[:], destination.Port())
-	copy(query.ID.Source[:], source.Addr().Unmap().AsSlice())
-	copy(query.ID.Destination[:], destination.Addr().Unmap().AsSlice())
+	copy(query.ID.Source[:], source.Addr().AsSlice())
+	copy(query.ID.Destination[:], destination.Addr().AsSlice())
 	return query
 }

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !darwin
 
 package peer
 
@@ -7,4 +7,4 @@ import (
 	"net/netip"
 )
 
-func ownerOf(_, _ netip.AddrPort) (uid int, err error) { return 0, errors.ErrUnsupported }
+func askKernel(_, _ netip.AddrPort) (uid int, err error) { return 0, errors.ErrUnsupported }

@@ -24,7 +24,7 @@ func TestAServerWithoutATokenAnswersOnlyItsOwner(t *testing.T) {
 		{someoneElse, "/mcp", http.StatusForbidden},
 		{someoneElse, "/readyz", http.StatusOK},
 	} {
-		server := httptest.NewUnstartedServer(OnlyFor(t.Context(), c.owner, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+		server := httptest.NewUnstartedServer(OnlyFor(c.owner, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
 		server.Config.ConnContext = withAccountLookup
 		server.Start()
 		t.Cleanup(server.Close)
