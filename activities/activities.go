@@ -24,6 +24,8 @@ type Activities struct {
 	Settings *config.Config
 	// SearchAttributes says whether the namespace has Nightlearn's search attributes.
 	SearchAttributes bool
+	// NeedsPermits is set where other accounts can use Temporal.
+	NeedsPermits bool
 
 	copies shelf
 }

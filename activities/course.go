@@ -77,6 +77,9 @@ type world struct {
 }
 
 func (a *Activities) world(ctx context.Context, p Pursuit) (w world, err error) {
+	if err := a.requireOpenPursuit(ctx, p); err != nil {
+		return w, err
+	}
 	w = world{pursuit: p, project: a.Store.Project(p.Project), settings: a.Settings}
 
 	w.Workspace, err = a.workspace(p.Project)

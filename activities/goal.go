@@ -69,6 +69,10 @@ func (a *Activities) BeginPursuit(ctx context.Context, p Pursuit) (outset Outset
 
 // listPursuit also stores the workspace's own actions and goals.
 func (a *Activities) listPursuit(ctx context.Context, p Pursuit) (world, error) {
+	if err := a.requireOpenPursuit(ctx, p); err != nil {
+		return world{}, err
+	}
+
 	project := a.Store.Project(p.Project)
 	if err := project.BeginPursuit(ctx, p.ID, p.PursuitRequest); err != nil {
 		return world{}, err

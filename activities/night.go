@@ -36,6 +36,12 @@ func (a *Activities) ClaimNight(ctx context.Context, scheduled time.Time) (Night
 	if err == nil && claim.Granted {
 		err = a.Store.SweepStrayRoutes(ctx)
 	}
+
+	// Anyone can claim a night, so its goals are permitted only once a day, when the schedule was due.
+	isDue := !claim.ByHand && a.Settings.Schedule.Mode != "idle" && scheduled.Before(time.Now()) && nights.Date(scheduled) == claim.Date
+	if err == nil && claim.Granted && isDue {
+		err = a.Store.Grant(ctx, store.NightPermit, a.Settings.Schedule.MaxDuration)
+	}
 	return claim, classify(ctx, err)
 }
 

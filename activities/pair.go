@@ -69,6 +69,10 @@ func (a *Activities) RunArm(ctx context.Context, arm Arm) (status ArmStatus, err
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
+	if err := a.requireRunningRehearsal(ctx, arm.Rehearsal); err != nil {
+		return "", err
+	}
+
 	project := a.Store.Project(arm.Rehearsal.Project)
 	script, err := project.Script(ctx, arm.Rehearsal.ID)
 	if err != nil {
@@ -177,6 +181,10 @@ func (t *task) codeChanges(ctx context.Context, s *site) (patch []byte, ignored 
 func (a *Activities) JudgeArm(ctx context.Context, arm Arm) (broken bool, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
+
+	if err := a.requireRunningRehearsal(ctx, arm.Rehearsal); err != nil {
+		return false, err
+	}
 
 	project := a.Store.Project(arm.Rehearsal.Project)
 	script, err := project.Script(ctx, arm.Rehearsal.ID)

@@ -181,6 +181,10 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 		return "", nil
 	}
 
+	if err := a.requirePermit(ctx, store.NightPermit); err != nil {
+		return "", err
+	}
+
 	project := a.Store.Project(projectName)
 	lessons, err := project.Lessons(ctx, client.Trial)
 	if err != nil {

@@ -85,6 +85,10 @@ func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name 
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
+	if err := a.requirePermit(ctx, store.ValidationPermit(subject.Project, subject.PatternID)); err != nil {
+		return tally, err
+	}
+
 	lesson, err := safeLesson(ctx, a.Store.Project(subject.Project), subject.PatternID)
 	if err != nil {
 		return tally, err
@@ -169,8 +173,15 @@ func (a *Activities) runHarness(ctx context.Context, name, advice string, patter
 }
 
 // RecordSandbox adds the scenarios' differences to the pattern's evidence, in place of any earlier sandbox result.
-func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differences []float64) error {
-	return classify(ctx, a.Store.Project(subject.Project).Locked(ctx, func(tx *store.Project, _ *store.Progress) error {
+func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differences []float64) (err error) {
+	defer func() { err = classify(ctx, err) }()
+
+	permit := store.ValidationPermit(subject.Project, subject.PatternID)
+	if err := a.requirePermit(ctx, permit); err != nil {
+		return err
+	}
+
+	err = a.Store.Project(subject.Project).Locked(ctx, func(tx *store.Project, _ *store.Progress) error {
 		ledger, err := a.openLedger(ctx, tx)
 		if err != nil {
 			return err
@@ -182,5 +193,9 @@ func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differe
 
 		ledger.CountSandbox(lesson, differences)
 		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
-	}))
+	})
+	if err != nil {
+		return err
+	}
+	return a.Store.Grant(ctx, permit, 0)
 }

@@ -90,6 +90,10 @@ func (a *Activities) TryCommit(ctx context.Context, project, commit string) (kep
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
+	if err := a.requireSearch(ctx, project); err != nil {
+		return false, err
+	}
+
 	h, err := a.history(ctx, project)
 	if err != nil {
 		return false, err

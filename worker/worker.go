@@ -32,6 +32,8 @@ type Config struct {
 	Embedder embedding.Embedder
 	// Unscheduled leaves the schedules alone and does not watch for idleness, for a guest on someone's Temporal.
 	Unscheduled bool
+	// TemporalIsOpen makes the activities that run commands ask for a permit.
+	TemporalIsOpen bool
 }
 
 // Run polls until the context ends. It waits for a Temporal that is not up yet.
@@ -46,7 +48,7 @@ func Run(ctx context.Context, c Config) error {
 		slog.Warn("waiting for Temporal", "error", err)
 	}
 
-	all := &activities.Activities{Store: c.Store, Embedder: c.Embedder, Settings: c.Settings, SearchAttributes: true}
+	all := &activities.Activities{Store: c.Store, Embedder: c.Embedder, Settings: c.Settings, SearchAttributes: true, NeedsPermits: c.TemporalIsOpen}
 	if err := c.Starter.RegisterSearchAttributes(ctx); err != nil {
 		slog.Warn("cycles will have no search attributes", "error", err)
 		all.SearchAttributes = false

@@ -29,6 +29,8 @@ type App struct {
 	Worker   bool
 	// Unscheduled makes the worker leave the schedules alone.
 	Unscheduled bool
+	// TemporalIsOpen says that other accounts can use Temporal, so that the worker must not take its word.
+	TemporalIsOpen bool
 	// CheckDisk, if set, looks at the disk that the database is on.
 	CheckDisk func() error
 	// Progress is told of downloads.
@@ -81,7 +83,7 @@ func (a *App) Run(ctx context.Context) error {
 
 	if a.Worker {
 		roles.Go(func() error {
-			return worker.Run(ctx, worker.Config{Settings: &a.Settings, Store: st, Starter: start, Embedder: embedder, Unscheduled: a.Unscheduled})
+			return worker.Run(ctx, worker.Config{Settings: &a.Settings, Store: st, Starter: start, Embedder: embedder, Unscheduled: a.Unscheduled, TemporalIsOpen: a.TemporalIsOpen})
 		})
 	}
 	return roles.Wait()

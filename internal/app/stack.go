@@ -17,6 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/enclosure"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -29,7 +30,9 @@ type Stack struct {
 	// GivenDatabase and GivenTemporal use the services that the settings and the environment name, in place of private ones.
 	GivenDatabase, GivenTemporal bool
 	Unscheduled                  bool
-	Progress                     io.Writer
+	// Keeper closes the private Temporal to other accounts, where the system allows that.
+	Keeper   enclosure.Keeper
+	Progress io.Writer
 }
 
 // Running describes a stack that is ready.
@@ -55,6 +58,13 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	}
 	defer listener.Close()
 
+	if !s.GivenTemporal && s.Keeper != nil {
+		if err := s.Keeper.Check(ctx); err != nil {
+			slog.Info("Temporal cannot be closed to other accounts here, so commands and agents start only on Nightlearn's own requests", "cause", err)
+			s.Keeper = nil
+		}
+	}
+
 	running := Running{Home: home.Dir}
 	running.URL = URL(listener)
 	running.DatabaseURL = s.Settings.Database.URL
@@ -71,7 +81,8 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 	s.Settings.Database.URL, s.Settings.Temporal.UI = running.DatabaseURL, cmp.Or(running.UI, s.Settings.Temporal.UI)
 	app := &App{
 		Settings: s.Settings, TemporalAddress: running.TemporalAddress, Listener: listener, Worker: true, Unscheduled: s.Unscheduled, Progress: s.Progress,
-		CheckDisk: func() error { return localstack.CheckRoom(home.Dir) },
+		TemporalIsOpen: !s.GivenTemporal && s.Keeper == nil,
+		CheckDisk:      func() error { return localstack.CheckRoom(home.Dir) },
 	}
 
 	ctx, stop := context.WithCancel(ctx)
@@ -98,7 +109,7 @@ func (s Stack) Run(ctx context.Context, use func(context.Context, Running) error
 // startServers returns the servers that it started, also with an error.
 func (s Stack) startServers(ctx context.Context, running *Running) (servers []*localstack.Server, err error) {
 	if !s.GivenTemporal {
-		temporal, err := localstack.StartTemporal(ctx, running.Home, s.TemporalPort, s.UIPort, s.Progress)
+		temporal, err := localstack.StartTemporal(ctx, running.Home, localstack.TemporalOptions{Port: s.TemporalPort, UIPort: s.UIPort, Keeper: s.Keeper}, s.Progress)
 		if err != nil {
 			return nil, err
 		}

@@ -93,6 +93,7 @@ func (c *cli) root() *cobra.Command {
 	addSection(root, "Let an agent work", c.rehearse(), c.plan())
 	addSection(root, "Operate", c.up(), c.env(), c.serve(), c.worker(), c.projects(), c.agents(), c.tokens(), c.audit())
 	addSection(root, "Called by coding agents", c.hook(), c.mcp())
+	root.AddCommand(enclose())
 
 	root.SilenceErrors = true
 	root.SilenceUsage = true

@@ -49,7 +49,7 @@ func (c *cli) demo() *cobra.Command {
 		settings.Server.Listen = "127.0.0.1:0"
 		stack.Settings = settings
 		c.notef("Starting PostgreSQL, Temporal, a worker and the API")
-		return stack.Run(ctx, func(ctx context.Context, running app.Running) error {
+		return runStack(ctx, stack, func(ctx context.Context, running app.Running) error {
 			api := client.New(running.URL, project)
 			api.Token = settings.Server.Token
 			if err := c.tellStory(ctx, api, seed); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/app"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
+	"github.com/nightlearn/nightlearn/internal/sys/enclosure"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
@@ -50,13 +51,36 @@ func (c *cli) up() *cobra.Command {
 		settings.Server.Listen = cmp.Or(listen, settings.Server.Listen)
 		stack.Settings = settings
 		stack.Progress = c.notice
-		return stack.Run(ctx, c.stayUp)
+		return runStack(ctx, stack, c.stayUp)
 	})
 
 	cmd.Flags().StringVar(&stack.Home, "home", "", homeHelp)
 	cmd.Flags().StringVar(&listen, "listen", "", listenHelp)
 	cmd.Flags().IntVar(&stack.TemporalPort, "temporal-port", 7233, "Temporal's port; 0 picks a free one")
 	cmd.Flags().IntVar(&stack.UIPort, "ui-port", 8233, "the port of Temporal's Web UI; 0 picks a free one")
+	return cmd
+}
+
+// runStack runs a stack with this program as the keeper of its Temporal.
+func runStack(ctx context.Context, stack app.Stack, use func(context.Context, app.Running) error) error {
+	program, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("find this program's own file: %w", err)
+	}
+
+	stack.Keeper = enclosure.Keeper{program, "enclose"}
+	return stack.Run(ctx, use)
+}
+
+// enclose is hidden, since only a stack calls it.
+func enclose() *cobra.Command {
+	var ports []int
+	cmd := command("enclose -- COMMAND...", "Run a server that only this account can reach", cobra.MinimumNArgs(1), func(ctx context.Context, args []string) error {
+		return enclosure.Keep(ctx, ports, args)
+	})
+
+	cmd.Hidden = true
+	cmd.Flags().IntSliceVar(&ports, "port", nil, "a loopback port to pass on")
 	return cmd
 }
 

@@ -70,7 +70,7 @@ func deploy(t testing.TB, workers int, env ...string) *deployment {
 	d := &deployment{TB: t, Client: client.New("http://"+listen, "test")}
 	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })
-	d.temporal = must(localstack.StartTemporal(t.Context(), home, 0, 0, os.Stderr))(t)
+	d.temporal = must(localstack.StartTemporal(t.Context(), home, localstack.TemporalOptions{}, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
 	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
 	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)

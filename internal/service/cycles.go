@@ -12,6 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"
 )
@@ -133,6 +134,12 @@ func (s *Service) Schedules(ctx context.Context) (client.Page[client.Schedule], 
 
 // OperateSchedule pauses, resumes or triggers a schedule.
 func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule client.Schedule, err error) {
+	if operation == "trigger" && name == string(client.Nightly) {
+		if err := s.store.Grant(ctx, store.NightPermit, s.settings.Schedule.MaxDuration); err != nil {
+			return schedule, err
+		}
+	}
+
 	if operation == "trigger" {
 		err = s.starter.Trigger(ctx, name)
 	} else {

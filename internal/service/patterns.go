@@ -253,6 +253,9 @@ func (p *Project) Validate(ctx context.Context, id string, wait bool) (run clien
 	if _, err := p.Pattern(ctx, id); err != nil {
 		return run, err
 	}
+	if err := p.store.Grant(ctx, store.ValidationPermit(p.db.Name, id), permitLife); err != nil {
+		return run, err
+	}
 	if run, err = p.starter.Validate(ctx, p.db.Name, id, wait); err != nil {
 		return run, err
 	}

@@ -108,11 +108,11 @@ func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.P
 	}
 
 	id := uuid.Must(uuid.NewV7()).String()
-	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
-		return client.Pursuit{}, err
-	}
 	if err := p.db.BeginPursuit(ctx, id, r); err != nil {
 		return client.Pursuit{}, err
+	}
+	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
+		return client.Pursuit{}, errors.Join(err, p.db.SetPursuitStatus(ctx, id, "failed", "it could not be started"))
 	}
 	return p.db.Pursuit(ctx, id)
 }

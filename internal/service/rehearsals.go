@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -11,7 +12,11 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/store"
 )
+
+// permitLife is how long a permit lasts if its work never ends it.
+const permitLife = 12 * time.Hour
 
 // Rehearse starts a rehearsal, goes on with an unfinished one of the same subject, or returns the one that is running.
 func (p *Project) Rehearse(ctx context.Context, r client.RehearsalRequest) (client.Rehearsal, error) {
@@ -82,8 +87,13 @@ func (p *Project) CancelRehearsal(ctx context.Context, id string) (client.Rehear
 
 // FindScenarios has the worker make scenarios from the project's history, and waits for them.
 func (p *Project) FindScenarios(ctx context.Context) (client.ScenarioYield, error) {
+	permit := store.SearchPermit(p.db.Name)
+	if err := p.store.Grant(ctx, permit, permitLife); err != nil {
+		return client.ScenarioYield{}, err
+	}
+
 	found, err := p.starter.FindScenarios(ctx, p.db.Name)
-	if err != nil {
+	if err := errors.Join(err, p.store.Grant(ctx, permit, 0)); err != nil {
 		return client.ScenarioYield{}, err
 	}
 	stored, err := p.db.Scenarios(ctx, found.Recipe)

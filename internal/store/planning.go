@@ -90,8 +90,11 @@ func (p *Project) SetPursuitWorkflow(ctx context.Context, id, workflowID string)
 }
 
 // OpenPursuits returns, by id, the workflow of each pursuit that has not ended. That is empty if it has not begun.
+// One that was listed in the last seconds and has not begun is left out, since its workflow may not have been started yet.
 func (p *Project) OpenPursuits(ctx context.Context) (workflows map[string]string, err error) {
-	err = p.row(ctx, `SELECT json_object_agg(id, workflow_id) FROM pursuits WHERE project = $1 AND `+pursuitOpen).Scan(&workflows)
+	err = p.row(ctx, `
+		SELECT json_object_agg(id, workflow_id) FROM pursuits
+		WHERE project = $1 AND (workflow_id <> '' OR created_at < now() - interval '10 seconds') AND `+pursuitOpen).Scan(&workflows)
 	return workflows, err
 }
 

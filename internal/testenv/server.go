@@ -21,6 +21,8 @@ type Server struct {
 	*client.Client
 	Settings config.Config
 	Target   starter.Target
+	// TrustsTemporal lets a goal be started through Temporal itself, from the next restart on.
+	TrustsTemporal bool
 
 	stop func()
 }
@@ -55,6 +57,7 @@ func (s *Server) Restart(t testing.TB, adjust ...func(*config.Config)) {
 	require.NoError(t, err)
 	roles := &app.App{
 		Settings: s.Settings, TemporalAddress: s.Target.Address, Namespace: s.Target.Namespace, Listener: listener, Worker: true, Progress: os.Stderr,
+		TemporalIsOpen: !s.TrustsTemporal,
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)

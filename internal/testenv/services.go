@@ -78,7 +78,7 @@ var temporalAddress = sync.OnceValues(func() (string, error) {
 	if given := os.Getenv("TEMPORAL_ADDRESS"); given != "" {
 		return given, nil
 	}
-	temporal, err := localstack.StartTemporal(context.Background(), scratch, 0, 0, os.Stderr)
+	temporal, err := localstack.StartTemporal(context.Background(), scratch, localstack.TemporalOptions{}, os.Stderr)
 	if err != nil {
 		return "", err
 	}

@@ -147,7 +147,7 @@ func IsInUse(dir string) (bool, error) {
 }
 
 // ownFiles matches all that Nightlearn puts into a home.
-var ownFiles = lazyregexp.New(`^(?:postgres(?:\.log|\.pid)?|temporal\.(?:db|db-shm|db-wal|log|pid)|addresses\.json|lock|up\.log|background\.pid|hook|import)$`)
+var ownFiles = lazyregexp.New(`^(?:postgres(?:\.log|\.pid)?|temporal\.(?:db|db-shm|db-wal|log|pid|version)|addresses\.json|lock|up\.log|background\.pid|hook|import)$`)
 
 // DeleteHome deletes the data of a stack that is stopped. A home may be any folder, so it leaves what it does not know, and names that.
 func DeleteHome(dir string) (others []string, err error) {

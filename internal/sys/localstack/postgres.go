@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -29,7 +28,7 @@ type Postgres struct {
 
 // StartPostgres runs the cluster under home, creating it on first use.
 func StartPostgres(ctx context.Context, home string, progress io.Writer) (*Postgres, error) {
-	bin, err := PostgresBin(ctx, progress)
+	bin, err := postgresFor(ctx, filepath.Join(home, "postgres", "data"), progress)
 	if err != nil {
 		return nil, err
 	}
@@ -98,13 +97,8 @@ func (p *Postgres) prepare() (string, error) {
 
 // initialize creates the cluster under another name first, so that a crash cannot leave half of one.
 func (p *Postgres) initialize(ctx context.Context) error {
-	if created, err := os.ReadFile(filepath.Join(p.dir, "data", "PG_VERSION")); err == nil {
-		version, err := p.program(ctx, "postgres", "--version").Output()
-		if major := strings.TrimSpace(string(created)); err == nil && !strings.Contains(string(version), ") "+major) {
-			return fmt.Errorf("%s was made by PostgreSQL %s, but %s has %s; put version %s first on PATH",
-				p.dir, major, p.Bin, strings.TrimSpace(string(version)), major)
-		}
-		return err
+	if exists(filepath.Join(p.dir, "data")) {
+		return nil
 	}
 	if err := os.RemoveAll(filepath.Join(p.dir, "new")); err != nil {
 		return err

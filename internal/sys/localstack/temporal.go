@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/enclosure"
 )
 
 // Temporal is a private Temporal server on loopback, with its Web UI.
@@ -21,17 +22,26 @@ type Temporal struct {
 	Program string
 }
 
-// StartTemporal runs the server on its database under home. A port of 0 picks a free one.
-func StartTemporal(ctx context.Context, home string, port, uiPort int, progress io.Writer) (*Temporal, error) {
-	port, err := FreePort(port)
+// TemporalOptions says how a Temporal server is reached.
+type TemporalOptions struct {
+	// Port and UIPort are picked freely if they are 0.
+	Port, UIPort int
+	// Keeper, if set, keeps the machine's other accounts out.
+	Keeper enclosure.Keeper
+}
+
+// StartTemporal runs the server on its database under home.
+func StartTemporal(ctx context.Context, home string, options TemporalOptions, progress io.Writer) (*Temporal, error) {
+	port, err := FreePort(options.Port)
 	if err != nil {
 		return nil, fmt.Errorf("the port for Temporal is taken; choose another with --temporal-port: %w", err)
 	}
-	if uiPort, err = FreePort(uiPort); err != nil {
+	uiPort, err := FreePort(options.UIPort)
+	if err != nil {
 		return nil, fmt.Errorf("the port for the Temporal Web UI is taken; choose another with --ui-port: %w", err)
 	}
 
-	program, err := TemporalCLI(ctx, progress)
+	program, err := temporalFor(ctx, home, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +60,11 @@ func StartTemporal(ctx context.Context, home string, port, uiPort int, progress 
 				// The default of 20 polls a second makes each activity wait about 100 ms.
 				"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500")
 			cmd.Dir = home
-			return withPrivateFiles(cmd), nil
+			withPrivateFiles(cmd)
+			if options.Keeper != nil {
+				options.Keeper.Enclose(cmd, port, uiPort)
+			}
+			return cmd, nil
 		},
 		ready: func(ctx context.Context) error {
 			// Setting the retention, 24 hours by default, doubles as the health check.
@@ -73,8 +87,7 @@ func (t *Temporal) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // withPrivateFiles makes a command create its files for their owner alone. Go can set a umask only for the whole process, so a shell does it.
-func withPrivateFiles(cmd *exec.Cmd) *exec.Cmd {
+func withPrivateFiles(cmd *exec.Cmd) {
 	cmd.Path = "/bin/sh"
 	cmd.Args = append([]string{"sh", "-c", `umask 077 && exec "$@"`, "sh"}, cmd.Args...)
-	return cmd
 }

@@ -26,11 +26,17 @@ type tool struct {
 	alternative string
 }
 
-var (
-	postgresTool = tool{
-		"postgres", "PostgreSQL with pgvector", []string{"postgresql=18", "pgvector=0.8.1"},
-		"put postgres, initdb and pg_config, with pgvector installed, on PATH; or set NIGHTLEARN_DATABASE_URL and run `serve` and `worker`",
+// pinnedPostgres is the major version that a new home gets.
+const pinnedPostgres = "18"
+
+func postgresTool(major string) tool {
+	return tool{
+		"postgres", "PostgreSQL " + major + " with pgvector", []string{"postgresql=" + major, "pgvector=0.8.1"},
+		"put postgres, initdb and pg_config of version " + major + ", with pgvector installed, on PATH; or set NIGHTLEARN_DATABASE_URL and run `serve` and `worker`",
 	}
+}
+
+var (
 	temporalTool = tool{
 		"temporal", "the Temporal CLI", []string{"temporalio-cli=1.7.0"},
 		"put temporal on PATH; or set TEMPORAL_ADDRESS and run `serve` and `worker`",
@@ -46,7 +52,7 @@ func PostgresBin(ctx context.Context, progress io.Writer) (string, error) {
 	if dir, found := postgresOnPath(ctx); found {
 		return dir, nil
 	}
-	prefix, err := postgresTool.install(ctx, progress)
+	prefix, err := postgresTool(pinnedPostgres).install(ctx, progress)
 	return filepath.Join(prefix, "bin"), err
 }
 
@@ -70,6 +76,10 @@ func TemporalCLI(ctx context.Context, progress io.Writer) (string, error) {
 	if path, err := exec.LookPath("temporal"); err == nil {
 		return path, nil
 	}
+	return pinnedTemporal(ctx, progress)
+}
+
+func pinnedTemporal(ctx context.Context, progress io.Writer) (string, error) {
 	prefix, err := temporalTool.install(ctx, progress)
 	return filepath.Join(prefix, "bin", "temporal"), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/nightlearn/nightlearn/internal/sys/enclosure"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -19,7 +20,7 @@ import (
 // in a copy of this process that has no network but loopback.
 func Main(m *testing.M) {
 	if os.Getenv(isolatedVariable) != "" {
-		exitOn(raiseLoopback())
+		exitOn(enclosure.RaiseLoopback())
 		testenv.Main(m)
 		return
 	}
@@ -59,19 +60,4 @@ func runIsolated(ctx context.Context) error {
 		tests.SysProcAttr.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
 	}
 	return tests.Run()
-}
-
-func raiseLoopback() (err error) {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, unix.Close(socket)) }()
-
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
