@@ -21,11 +21,12 @@ const longestName = 96
 
 var (
 	// nameHints spare most words the splitting into parts.
-	nameHints = []string{"pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "pat", "salt"}
+	nameHints = []string{"pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "pat", "salt", "psk"}
 
 	certainEndings = []string{
 		"password", "passwd", "passphrase", "passcode", "secret", "apikey", "secretkey", "accesskey", "privatekey", "authkey",
 		"authtoken", "apitoken", "accesstoken", "storepass", "keypass", "requirepass", "masterauth", "passin", "passout", "sshpass", "dbpass",
+		"psk",
 	}
 	doubtfulParts = wordSet("pass pwd pw token tokens secrets passwords key keys credential credentials creds auth authorization cookie pat salt")
 

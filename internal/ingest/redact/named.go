@@ -46,6 +46,10 @@ func (s *scanner) named(start, end int) int {
 		level = doubtful
 	}
 
+	if isParameter && level == public {
+		return s.parameter(start, end)
+	}
+
 	// Alone, these are a map's keys, a test's result and a pattern far more often than secrets.
 	isEveryday := word == "key" || word == "keys" || word == "pat" || name == "PASS" && s.at(end) != '='
 	if level == public || isEveryday && !isParameter {

@@ -1,7 +1,8 @@
 // Package redact removes secrets from text before it is stored or logged.
 //
 // A secret is known by its shape, as a provider's token is, or by its place: after a name such as DB_PASSWORD,
-// in a URL, or among a command's arguments. The time taken is linear in the length of the text.
+// in a URL, or among a command's arguments. It is also known by both together: it looks like a password or a key,
+// and stands near a word that announces one. The time taken is linear in the length of the text.
 package redact
 
 import (
@@ -24,6 +25,8 @@ const (
 	margin = 1024
 	// The costly checks may read a text this many times over, and this much more.
 	rereadings, spareBytes = 3, 32 << 10
+	// nearRereadings is the same for the surroundings of cues, which overlap in any text about signing in.
+	nearRereadings = 8
 )
 
 // span is the place of a secret.
@@ -36,7 +39,10 @@ type scanner struct {
 	lower   string
 	secrets []span
 	// budget is the number of bytes that the costly checks may still read. Past it, whatever they would check is hidden.
-	budget int
+	budget, nearBudget int
+	// byName holds the secrets that were found before the cues were read, in order.
+	byName []span
+	judged map[span]likeness
 	// passed is the end of the last text that was hidden for want of budget.
 	passed int
 	// parsed holds the starts of the words that have been read as a command's.
@@ -106,14 +112,21 @@ func find(text string) []span {
 	}
 
 	s := &scanner{text: text, lower: lowerASCII(text), budget: rereadings*len(text) + spareBytes}
+	s.nearBudget = nearRereadings*len(text) + spareBytes
 	s.words()
 	s.urls()
 	s.privateKeys()
 	s.providerTokens()
 
-	slices.SortFunc(s.secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	s.byName = slices.SortedFunc(slices.Values(s.secrets), byStart)
+	s.passed = 0
+	s.cued()
+
+	slices.SortFunc(s.secrets, byStart)
 	return s.secrets
 }
+
+func byStart(a, b span) int { return cmp.Compare(a.start, b.start) }
 
 // words looks at each word for the name of a secret, or of a program that takes one.
 func (s *scanner) words() {
@@ -127,6 +140,7 @@ func (s *scanner) words() {
 		if programs[s.lower[start:end]] != nil {
 			s.command(start, end)
 		}
+		s.dataSource(start, end)
 		hidden := s.named(start, end)
 		start = max(end, hidden, s.passed)
 	}
@@ -155,6 +169,15 @@ func (s *scanner) at(offset int) byte {
 // skip returns the first offset from a given one whose byte is not of a class.
 func (s *scanner) skip(offset int, class func(byte) bool) int {
 	for offset < len(s.text) && class(s.text[offset]) {
+		offset++
+	}
+	return offset
+}
+
+// skipAhead is skip, going no further than a limit.
+func (s *scanner) skipAhead(offset, limit int, class func(byte) bool) int {
+	stop := min(offset+limit, len(s.text))
+	for offset < stop && class(s.text[offset]) {
 		offset++
 	}
 	return offset

@@ -19,7 +19,7 @@ var (
 	unlabel  = strings.NewReplacer("«", "", "»", "")
 )
 
-func cases(t *testing.T, name string) (lines []string) {
+func cases(t testing.TB, name string) (lines []string) {
 	t.Helper()
 	content, err := os.ReadFile("testdata/" + name)
 	require.NoError(t, err)
@@ -71,8 +71,8 @@ func TestErrorRatesOnUnseenCases(t *testing.T) {
 	}
 
 	t.Logf("%d of %d secrets kept; %d of %d harmless lines changed", kept, secrets, changed, harmless)
-	assert.Less(t, 3*kept, secrets)
-	assert.Less(t, 10*changed, harmless)
+	assert.LessOrEqual(t, 20*kept, secrets)
+	assert.LessOrEqual(t, 20*changed, harmless)
 }
 
 func TestFieldsAreJudgedByKeyAndValue(t *testing.T) {
@@ -163,6 +163,9 @@ func BenchmarkText(b *testing.B) {
 		"log":            "2031-03-01T09:30:00Z INFO handled GET /orders/4412 in 12ms (src/server/orders.go:88)\n",
 		"every keyword":  everyKeyword.String(),
 		"names":          "token key secret password ",
+		"packed cues":    "password",
+		"sign-ins":       "login Abc12345x user password is x1y2z3w4 ",
+		"seed words":     "seed ",
 		"packed names":   "token=",
 		"assignments":    "a_token=b ",
 		"commands":       "curl -u a\n",
@@ -181,4 +184,18 @@ func BenchmarkText(b *testing.B) {
 			}
 		})
 	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, name := range []string{"secrets.txt", "harmless.txt"} {
+		for _, line := range cases(f, name) {
+			f.Add(unlabel.Replace(line))
+		}
+	}
+
+	f.Fuzz(func(t *testing.T, text string) {
+		if redacted := Text(text); redacted != text && !strings.Contains(text, "REDACTED") {
+			require.True(t, Hides(redacted, text), "%q became %q", text, redacted)
+		}
+	})
 }

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+)
 
 // webhookPaths are what comes before the secret part of a webhook's address.
 var webhookPaths = []string{
@@ -60,7 +64,7 @@ func (s *scanner) userInfo(start, end int) {
 	host, _, _ := strings.Cut(rest[first:], "/")
 	host, _, _ = strings.Cut(host, "?")
 	password := rest[:first+strings.LastIndexByte(host, '@')]
-	if isLiteral(password) && !isReference(password) {
+	if isLiteral(password) && !isReference(password) && !isPlaceholderName(password) {
 		s.hide(start+userEnd+1, start+userEnd+1+len(password))
 	}
 }
@@ -81,4 +85,30 @@ func (s *scanner) webhook(start, end int) {
 		}
 		return
 	}
+}
+
+var (
+	// goSource matches the end of user:password@tcp(, and oracleLogin that of user/password@host.
+	goSource    = lazyregexp.New(`(?:^|[\s"'=` + "`" + `])[\w.-]+:([^\s"']+)@(?:tcp|unix)$`)
+	oracleLogin = lazyregexp.New(`(?i)(?:oracle:\w+:|(?:sqlplus|expdp|impdp|conn)(?: -\w+)* )\w+/([^\s"'@]+)`)
+)
+
+// dataSource hides the password in a database's address that is no URL. It is called at each word.
+func (s *scanner) dataSource(start, end int) {
+	switch s.lower[start:end] {
+	case "tcp", "unix":
+		if s.at(start-1) == '@' && s.at(end) == '(' {
+			from := max(0, start-2*longestName)
+			s.hideGroup(from, goSource.FindStringSubmatchIndex(s.text[from:end]), func(text string) bool { return !isPlaceholderName(text) })
+		}
+	case "oracle", "sqlplus", "expdp", "impdp", "conn":
+		if isAnyOf(s.at(end), ": ") && strings.Contains(firstLine(s.ahead(end)), "/") {
+			s.hideGroup(start, oracleLogin.FindStringSubmatchIndex(s.ahead(start)), looksChosen)
+		}
+	}
+}
+
+// isPlaceholderName reports whether an example has the word for a password where one would stand.
+func isPlaceholderName(text string) bool {
+	return text == "PASSWORD" || text == "PASS"
 }

@@ -95,3 +95,8 @@ func (r *Regexp) Split(s string, n int) []string {
 func (r *Regexp) String() string {
 	return r.expression
 }
+
+// FindStringSubmatchIndex calls [regexp.Regexp.FindStringSubmatchIndex].
+func (r *Regexp) FindStringSubmatchIndex(s string) []int {
+	return r.compiled().FindStringSubmatchIndex(s)
+}
