@@ -106,6 +106,7 @@ func TestTheRunnerTakesEachAgentToAGreenBranch(t *testing.T) {
 			require.NotNil(t, pursuit.Branch)
 			t.Log(n.User.Run(t, n.repository.Dir, testenv.Binary(t), "plan", "status", pursuit.ID))
 			assert.Contains(t, n.model.Requests()[0].Context, "FAIL: tests/test_times3.sh")
+			assert.NotContains(t, strings.Join(n.model.Requests()[0].Tools, " "), "nightlearn", "the user's MCP servers are off")
 			assert.EqualValues(t, 3*(codingagent.InputTokens+codingagent.OutputTokens), pursuit.Branch.Tokens)
 
 			runs := testenv.Must(client.Collect(n.api.Experiences(t.Context()), 0))(t)

@@ -19,6 +19,8 @@ type preset struct {
 	// sandboxed has the agent confine its commands. unconfined leaves that to the user's wrapper.
 	sandboxed, unconfined []string
 	read                  func(s *stream, event gjson.Result)
+	// servers is set for an agent whose arguments cannot keep the user's MCP servers out.
+	servers *serverSwitch
 }
 
 // Without the last two settings, Claude Code runs a command outside its sandbox when that fails or is missing.
@@ -43,6 +45,7 @@ var presets = map[string]*preset{
 		sandboxed:  []string{"--sandbox", "workspace-write", "--config", codexOwnTemp},
 		unconfined: []string{"--sandbox", "danger-full-access"},
 		read:       readCodex,
+		servers:    codexServers,
 	},
 	// Without --debug, Gemini CLI does not report the exit code of a command that printed anything.
 	transcript.GeminiAgent: {
@@ -56,15 +59,11 @@ var presets = map[string]*preset{
 		program: "opencode",
 		args:    []string{"run", "--format", "json"},
 		read:    readOpencode,
+		servers: opencodeServers,
 	},
 }
 
-func (p *preset) argv(settings config.Runner) []string {
-	program := settings.Command
-	if len(program) == 0 {
-		program = []string{p.program}
-	}
-
+func (p *preset) argv(program []string, settings config.Runner) []string {
 	if settings.OwnSandbox {
 		return slices.Concat(program, p.args, p.sandboxed)
 	}

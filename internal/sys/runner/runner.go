@@ -75,6 +75,8 @@ type Agent struct {
 	Price float64
 
 	preset *preset
+	// program is the start of a preset's Argv.
+	program []string
 }
 
 // New returns the agent that the settings describe.
@@ -85,7 +87,11 @@ func New(settings config.Runner) Agent {
 		preset: presets[settings.Agent],
 	}
 	if agent.preset != nil {
-		agent.Argv = agent.preset.argv(settings)
+		agent.program = settings.Command
+		if len(agent.program) == 0 {
+			agent.program = []string{agent.preset.program}
+		}
+		agent.Argv = agent.preset.argv(agent.program, settings)
 	}
 
 	agent.Argv = slices.Concat(agent.Argv, settings.Args)
@@ -111,8 +117,13 @@ func (a Agent) Run(ctx context.Context, job Job) (Result, error) {
 		}
 	})
 
+	command := a.command(job, events)
+	if err := a.withoutServers(ctx, job, &command); err != nil {
+		return Result{Ending: Broken, Problem: err.Error()}, ctx.Err()
+	}
+
 	began := time.Now()
-	exit, err := job.Folder.Run(limited, a.command(job, events))
+	exit, err := job.Folder.Run(limited, command)
 	result := events.result()
 	result.ExitCode = exit.ExitCode
 	result.Duration = time.Since(began)

@@ -41,7 +41,7 @@ func TestHowARunEnds(t *testing.T) {
 		"a signal ends it":        {script: "kill -9 $$", ending: Broken, problem: "sh exited with 137"},
 		"it uses too many tokens": {script: `echo '{"tokens": 1001}'; sleep 600`, ending: OutOfTokens},
 		"a known agent fails": {
-			agent: "codex", script: `echo '{"type": "turn.failed", "error": {"message": "no credit"}}'; exit 1`,
+			agent: "codex", script: `[ "$0" = mcp ] && exec echo []; echo '{"type": "turn.failed", "error": {"message": "no credit"}}'; exit 1`,
 			ending: Broken, problem: "sh exited with 1: no credit",
 		},
 	} {
@@ -137,7 +137,7 @@ func TestEachAgentsOutputIsReadInAnyPieces(t *testing.T) {
 func TestTokensAreEstimatedUntilAnAgentCountsThem(t *testing.T) {
 	beforeItsTotal, _, _ := strings.Cut(outputs["codex"], `{"type": "turn.completed"`)
 
-	settings := settingsFor("cat; sleep 600")
+	settings := settingsFor(`[ "$0" = mcp ] && exec echo []; cat; sleep 600`)
 	settings.Agent = "codex"
 	settings.Price = 2
 	result := run(t, settings, beforeItsTotal)
