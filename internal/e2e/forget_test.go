@@ -280,3 +280,30 @@ func TestTheHookDoesNothingInAnExcludedFolder(t *testing.T) {
 		return len(tablesWith(t, s, "claude-code")) > 0
 	})
 }
+
+func TestTheNameOfAFieldIsNobodysText(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	runs := stumbles(0, 6, "pnpm vitest run")
+	runs[0].Execution.Input["task"] = "Plan the Execution"
+	testenv.Learn(t, s.Client, runs...)
+
+	assert.Equal(t, []string{runs[0].ID}, must(s.Forget(t.Context(), client.ForgetRequest{Text: "execution", Confirm: true}))(t).Runs)
+	assert.Empty(t, must(s.Forget(t.Context(), client.ForgetRequest{Text: "confidence"}))(t).Patterns)
+	assert.Equal(t, 2, must(s.Record(t.Context(), stumbles(6, 8, "pnpm vitest run")...))(t).Accepted)
+}
+
+func TestForgettingATaskTakesTheLessonsOfItsSweptRuns(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t, func(c *config.Config) { c.Retention.RunDays = 30 })
+	private := clientWork("Quillfeather")
+	testenv.Learn(t, s.Client, private...)
+
+	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '40 days'`)
+	testenv.Learn(t, s.Client)
+	require.Zero(t, must(s.Status(t.Context(), ""))(t).Runs)
+	require.NotEmpty(t, testenv.Patterns(t, s.Client))
+
+	must(s.Forget(t.Context(), client.ForgetRequest{Task: private[0].TaskID, Confirm: true}))(t)
+	assert.Empty(t, testenv.Patterns(t, s.Client))
+}

@@ -21,7 +21,7 @@ var projectTables = []string{
 	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "step_networks", "routes", "rankings",
 	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
 	"agent_runs", "scenarios", "rehearsals",
-	"run_outlines", "run_errors", "dismissals",
+	"run_outlines", "run_errors", "dismissals", "swept_runs",
 }
 
 const (

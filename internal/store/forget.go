@@ -15,11 +15,12 @@ import (
 )
 
 // The conditions below are about a row t. They see what is being forgotten as f: the spellings of its text, its runs, its task,
-// the remnants, which are the texts that only those runs had, the patterns that go with them, and the cases of the text's letters.
+// the remnants, which are the texts that only those runs had, the patterns that go with them, the cases of the text's letters,
+// and the names of Nightlearn's own fields that have the text in them.
 const (
 	forgetting = `WITH f AS (
 		SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns,
-			$7::text AS other_cases, $8::text AS small_letters) `
+			$7::text AS other_cases, $8::text AS small_letters, $9::text AS field_names) `
 
 	rowText = `(SELECT string_agg(value::text, ' ') FROM jsonb_each(to_jsonb(t) - '{project,embedding,centroid,embedder}'::text[]))`
 	ofTask  = `f.task <> '' AND t.task_id = f.task`
@@ -29,7 +30,8 @@ const (
 func mentions(texts string) string {
 	return `(cardinality(` + texts + `) > 0 AND EXISTS (
 		SELECT FROM (SELECT ` + folded(rowText) + ` OFFSET 0) AS whole(text), unnest(` + texts + `) AS wanted
-		WHERE strpos(whole.text, ` + folded("wanted") + `) > 0))`
+		WHERE strpos(whole.text, ` + folded("wanted") + `) > 0
+			AND (f.field_names = '' OR strpos(regexp_replace(whole.text, f.field_names, '', 'g'), ` + folded("wanted") + `) > 0)))`
 }
 
 // folded puts a text into small letters. In a database with the C locale, lower knows only ASCII, so f lists the other letters that matter.
@@ -67,6 +69,7 @@ var forgetRules = map[string]string{
 	"experiences":   `t.id = ANY(f.runs)`,
 	"runs":          `t.id = ANY(f.runs)`,
 	"run_outlines":  `t.id = ANY(f.runs)`,
+	"swept_runs":    `t.id = ANY(f.runs) OR ` + hasText,
 	"run_errors":    `t.run_id = ANY(f.runs)`,
 	"late_outcomes": `t.id = ANY(f.runs) OR ` + hasText,
 	"spans":         `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
@@ -187,12 +190,18 @@ func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
 
 func (e *erasure) args() []any {
 	otherCases, smallLetters := casesOf(e.text)
-	return []any{e.spellings, e.Runs, e.task, e.remnants, e.Patterns, otherCases, smallLetters}
+
+	var fieldNames string
+	if e.text != "" {
+		fieldNames = tombstone.FieldsLike(e.text)
+	}
+	return []any{e.spellings, e.Runs, e.task, e.remnants, e.Patterns, otherCases, smallLetters, fieldNames}
 }
 
 func (e *erasure) findRuns(ctx context.Context, run string) error {
 	found, err := collect(ctx, e.tx, pgx.RowTo[string], forgetting+`
-		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $9 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
+		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $10 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
+		UNION SELECT t.id FROM swept_runs t, f WHERE project = $1 AND (t.id = $10 OR `+ofTask+`)
 		UNION SELECT t.id FROM runs t, f WHERE project = $1 AND `+hasText+`
 		UNION SELECT x.id FROM spans t JOIN experiences x ON x.project = $1 AND strpos(x.id, t.trace_id) > 0, f WHERE t.project = $1 AND `+hasText+`
 		ORDER BY 1`, append(e.args(), run)...)

@@ -11,6 +11,15 @@ import (
 
 const deleteUnusedTexts = `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`
 
+// noteCitedRuns keeps the task of each run that is about to be swept and that some version of a lesson cites.
+const noteCitedRuns = `
+	INSERT INTO swept_runs
+	SELECT project, id, coalesce(body->>'taskId', '') FROM experiences
+	WHERE project = $1 AND received_at < now() - make_interval(days => $2) AND id IN (
+		SELECT cited #>> '{}' FROM (SELECT lesson FROM patterns WHERE project = $1 UNION ALL SELECT lesson FROM pattern_versions WHERE project = $1) l,
+			jsonb_path_query(lesson, 'lax $.supportingExperiences[*]') AS cited)
+	ON CONFLICT DO NOTHING`
+
 // Sweep deletes what is past its retention, and returns how many runs and insights went.
 // Patterns keep their evidence, and a run that no cycle has taken in is kept until one has.
 func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insights int, err error) {
@@ -21,6 +30,9 @@ func (p *Project) Sweep(ctx context.Context, keep config.Retention) (runs, insig
 		return deleted
 	}
 
+	if keep.RunDays > 0 {
+		err = p.exec(ctx, noteCitedRuns, keep.RunDays)
+	}
 	runs = sweep(keep.RunDays, "experiences", "received_at", "state <> 'new'")
 	sweep(keep.RunDays, "recalls", "created_at", "true")
 	sweep(keep.RunDays, "observations", "created_at", "true")

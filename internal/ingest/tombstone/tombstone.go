@@ -135,7 +135,7 @@ func (s Set) HasTexts() bool { return len(s.texts) > 0 }
 // otherEscapes are those that some encoders use and Spellings does not.
 var otherEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-// HasText reports whether some JSON holds a forgotten text, in any case.
+// HasText reports whether some JSON holds a forgotten text, in any case, other than in the name of one of Nightlearn's fields.
 func (s Set) HasText(encoded []byte) bool {
 	if !s.HasTexts() {
 		return false
@@ -143,7 +143,7 @@ func (s Set) HasText(encoded []byte) bool {
 
 	lower := otherEscapes.Replace(strings.ToLower(string(encoded)))
 	for _, stone := range s.texts {
-		if s.finds(stone, lower) {
+		if s.finds(stone, lower) && s.finds(stone, anyField().ReplaceAllString(lower, "")) {
 			return true
 		}
 	}
