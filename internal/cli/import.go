@@ -122,7 +122,7 @@ func (job *importing) read(ctx context.Context, paths []string) error {
 		job.notef("the next import will read these files again, since they could not be noted: %v", err)
 	}
 	if errImport != nil {
-		return fmt.Errorf("stopped after %s; importing again is safe: %w", model.Count(r.Accepted, "run"), errImport)
+		return fmt.Errorf("stopped after at least %s; importing again is safe: %w", model.Count(r.Accepted, "run"), errImport)
 	}
 
 	if job.empty > 0 {

@@ -76,6 +76,7 @@ func (d *delivery) send(ctx context.Context) error {
 	for item := range d.file.Items {
 		items++
 		if err := cmp.Or(d.take(ctx, item), ctx.Err()); err != nil {
+			d.countSent()
 			return err
 		}
 		if time.Since(d.reported) > progressEvery {
@@ -211,15 +212,30 @@ func (d *delivery) takeTraces(ctx context.Context, item importer.Item) error {
 	return d.refused(item.Line, err)
 }
 
-func (d *delivery) finish(ctx context.Context) error {
+// countSent adds what the server has acknowledged to the result, also if the rest of the file will not be sent.
+func (d *delivery) countSent() {
 	for project, batch := range d.batches {
+		d.count(project, batch.Receipt)
+	}
+}
+
+func (d *delivery) flush(ctx context.Context) error {
+	defer d.countSent()
+
+	for _, batch := range d.batches {
 		if err := batch.Flush(ctx); err != nil {
 			return err
 		}
 		if err := d.regrade(ctx, &batch.Receipt); err != nil {
 			return err
 		}
-		d.count(project, batch.Receipt)
+	}
+	return nil
+}
+
+func (d *delivery) finish(ctx context.Context) error {
+	if err := d.flush(ctx); err != nil {
+		return err
 	}
 
 	runs := len(model.Filter(model.SortedKeys(d.traces), func(id string) bool { return otlp.Run(id, d.traces[id]) != nil }))

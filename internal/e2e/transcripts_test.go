@@ -2,11 +2,15 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -179,4 +183,30 @@ func TestHookAddsTheReasonForARefusalAndSpoolsNoSource(t *testing.T) {
 	require.Len(t, spooled, 1)
 	assert.Contains(t, string(must(os.ReadFile(spooled[0]))(t)), "String to replace not found")
 	assert.NotContains(t, string(must(os.ReadFile(spooled[0]))(t)), "private source")
+}
+
+func TestAnImportThatIsCutOffCountsWhatItStored(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+
+	var runs strings.Builder
+	for i := range 1200 {
+		runs.WriteString(jsonLine(t, object{"id": fmt.Sprint(i), "agentType": "coder"}))
+	}
+
+	var batches atomic.Int32
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.URL))(t))
+	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/experiences") && batches.Add(1) > 1 {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	defer failing.Close()
+
+	r := run(t, client.New(failing.URL, "test"), runs.String(), "import", "-")
+	stored := must(s.Status(t.Context(), ""))(t).Runs
+	require.Positive(t, stored)
+	assert.Contains(t, r.notice, fmt.Sprintf("at least %d runs", stored))
 }
