@@ -33,6 +33,9 @@ func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error 
 		return nil
 	}
 
+	if err := p.secrets.share(p.db.Name, kept); err != nil {
+		return err
+	}
 	for _, a := range kept {
 		if err := p.respell(ctx, a.Parsed); err != nil {
 			return err
@@ -102,6 +105,9 @@ func (a *arrival) replace(stored *store.Stored) error {
 	}
 
 	body, err := a.Replacement(stored.Body)
+	if errors.Is(err, capture.ErrAnotherTurn) {
+		return fmt.Errorf("id: %q: %w", a.ID, err)
+	}
 	if err != nil {
 		return fmt.Errorf("read stored run %q: %w", a.ID, err)
 	}

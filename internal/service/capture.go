@@ -114,6 +114,8 @@ func countArrivals(arrivals []*arrival, receipt *client.Receipt) error {
 			receipt.Duplicates++
 		case errors.Is(a.err, errSkipped):
 			receipt.Skipped++
+		case errors.Is(a.err, capture.ErrAnotherTurn):
+			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
 		case errors.Is(a.err, model.ErrConflict):
 			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error(), Conflict: true})
 		default:

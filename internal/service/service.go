@@ -9,11 +9,13 @@ import (
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -38,6 +40,7 @@ type Service struct {
 	starter  *starter.Starter
 	embedder embedding.Embedder
 	singles  *gatherer
+	secrets  *taskSecrets
 
 	catalogues *lru.Cache[string, catalogue]
 	vectors    *lru.Cache[string, []float32]
@@ -57,14 +60,15 @@ func New(settings *config.Config, st *store.Store, start *starter.Starter, embed
 	vectors, errVectors := lru.New[string, []float32](cachedTexts)
 	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
 	outlines, errOutlines := lru.New[outlineKey, model.Outline](cachedOutlines)
+	secrets, errSecrets := simplelru.NewLRU[[2]string, *redact.Known](tasksWithSecrets, nil)
 	m, errMonitor := monitor.New(settings)
 
 	s := &Service{
 		settings: settings, store: st, starter: start, embedder: embedder, monitor: m,
 		catalogues: catalogues, vectors: vectors, spellings: spellings, outlines: outlines,
-		singles: &gatherer{queues: map[string][]queued{}},
+		singles: &gatherer{queues: map[string][]queued{}}, secrets: &taskSecrets{byTask: secrets},
 	}
-	return s, errors.Join(errCatalogues, errVectors, errSpellings, errOutlines, errMonitor)
+	return s, errors.Join(errCatalogues, errVectors, errSpellings, errOutlines, errSecrets, errMonitor)
 }
 
 // Project is the service as one project sees it.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -35,6 +36,8 @@ type Parsed struct {
 	Hash string
 	// Body is what to store. It keeps the fields that Experience does not know.
 	Body json.RawMessage
+	// Secrets are those that were taken out of it.
+	Secrets *redact.Known
 }
 
 // Parse checks and cleans one record. Its errors name the field, and never quote a secret.
@@ -54,7 +57,9 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	}
 	parsed := &Parsed{Hash: hashOf(canonical), Body: canonical}
 
-	changed := CleanRecord(object)
+	var c cleaner
+	changed := c.cleanRecord(object)
+	parsed.Secrets = &c.secrets
 	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}

@@ -51,12 +51,17 @@ func CleanList(texts []string) []string {
 
 // CleanObject cleans the keys and values of decoded JSON in place, at any depth.
 func CleanObject(object map[string]any) map[string]any {
-	cleanObject(object)
+	new(cleaner).cleanObject(object)
 	return object
 }
 
+// cleaner cleans the texts of one record, and notes the secrets that it finds.
+type cleaner struct{ secrets redact.Known }
+
 // CleanRecord cleans a decoded experience in place, and reports whether that changed it. Its ids are not redacted.
-func CleanRecord(record map[string]any) (changed bool) {
+func CleanRecord(record map[string]any) (changed bool) { return new(cleaner).cleanRecord(record) }
+
+func (c *cleaner) cleanRecord(record map[string]any) (changed bool) {
 	ids := map[string]any{}
 	for _, field := range idFields {
 		if id, isID, repaired := cleanIDField(record[field]); isID {
@@ -66,7 +71,11 @@ func CleanRecord(record map[string]any) (changed bool) {
 		}
 	}
 
-	changed = cleanObject(record) || changed
+	changed = c.cleanObject(record) || changed
+	if !c.secrets.IsEmpty() {
+		hideInRecord(record, c.secrets.Hide)
+	}
+
 	maps.Copy(record, ids)
 	return changed
 }
@@ -89,10 +98,10 @@ func cleanIDField(value any) (clean any, isID, changed bool) {
 	return list, true, changed
 }
 
-func cleanObject(object map[string]any) (changed bool) {
+func (c *cleaner) cleanObject(object map[string]any) (changed bool) {
 	var unclean []string
 	for key, value := range object {
-		if clean, cleaned := cleanValue(nameOf(key, object), value); cleaned {
+		if clean, cleaned := c.cleanValue(nameOf(key, object), value); cleaned {
 			object[key] = clean
 			changed = true
 		}
@@ -116,7 +125,11 @@ func cleanObject(object map[string]any) (changed bool) {
 }
 
 // nameOf returns what names a field's value: its key, or the name beside it in {"name": "DB_PASSWORD", "value": "…"}.
+// What a browser tool types into a password field is named "password".
 func nameOf(key string, object map[string]any) string {
+	if (key == "text" || key == "value") && redact.IsPasswordField(object) {
+		return "password"
+	}
 	if !strings.EqualFold(key, "value") {
 		return key
 	}
@@ -129,27 +142,28 @@ func nameOf(key string, object map[string]any) string {
 	return key
 }
 
-func cleanValue(name string, value any) (clean any, changed bool) {
+func (c *cleaner) cleanValue(name string, value any) (clean any, changed bool) {
 	switch v := value.(type) {
 	case string:
 		if redact.IsSecretField(name, v) {
+			c.secrets.Add(v)
 			return redact.Mark, true
 		}
-		text := Clean(v)
+		text := c.secrets.Redact(CleanID(v))
 		return text, text != v
 	case json.Number:
 		if redact.IsSecretField(name, v.String()) {
 			return redact.Mark, true
 		}
 	case map[string]any:
-		changed = cleanObject(v)
+		changed = c.cleanObject(v)
 	case []any:
-		changed = cleanItems(name, v)
+		changed = c.cleanItems(name, v)
 	}
 	return value, changed
 }
 
-func cleanItems(name string, list []any) (changed bool) {
+func (c *cleaner) cleanItems(name string, list []any) (changed bool) {
 	if isListOfText(list) {
 		words := make([]string, len(list))
 		for i, item := range list {
@@ -157,13 +171,14 @@ func cleanItems(name string, list []any) (changed bool) {
 		}
 
 		for _, i := range redact.Arguments(words) {
+			c.secrets.Add(words[i])
 			list[i] = redact.Mark
 			changed = true
 		}
 	}
 
 	for i, item := range list {
-		if clean, cleaned := cleanValue(name, item); cleaned {
+		if clean, cleaned := c.cleanValue(name, item); cleaned {
 			list[i] = clean
 			changed = true
 		}

@@ -165,15 +165,15 @@ func isExcerptOf(excerpt, output string) bool {
 	})
 }
 
-// isSameOrRedacted reports whether a stored value differs from another at most where it was redacted.
+// isSameOrRedacted reports whether a stored value differs from another at most where one of them was redacted.
 func isSameOrRedacted(stored, next any) bool {
 	if reflect.DeepEqual(stored, next) {
 		return true
 	}
 
-	redacted, errStored := Encode(stored)
-	whole, errNext := Encode(next)
-	return errStored == nil && errNext == nil && redact.Hides(string(redacted), string(whole))
+	was, errStored := Encode(stored)
+	is, errNext := Encode(next)
+	return errStored == nil && errNext == nil && (redact.Hides(string(was), string(is)) || redact.Hides(string(is), string(was)))
 }
 
 // completes reports whether a step differs from a stored one only in what was not yet known.

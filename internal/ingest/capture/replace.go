@@ -1,25 +1,46 @@
 package capture
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
+
+// ErrAnotherTurn means that two different turns of a conversation have one id. Neither is a copy of the other, so one would be lost.
+var ErrAnotherTurn = errors.New("it is the id of another turn, which began at another time with another prompt")
+
+func isAnotherTurn(old, next *model.Experience) bool {
+	was, is := firstText(old.Execution.Input, "task"), firstText(next.Execution.Input, "task")
+	isSameConversation := old.Context.ConversationID != "" && old.Context.ConversationID == next.Context.ConversationID
+	return isSameConversation && was != "" && is != "" && !old.Timestamp.Equal(next.Timestamp) &&
+		!strings.Contains(was, is) && !strings.Contains(is, was) && !isSameOrRedacted(was, is)
+}
 
 // Replacement returns the body that takes the place of a stored one, or nil if the experience may not replace it.
 //
 // It may if it has all the stored steps, and adds a step, the result of one that was unknown, or a correction.
-// A turn of a conversation also may if it has more detail about the same steps, and lacks none that is stored.
+// A turn of a conversation also may if it has more detail about the same steps, and lacks none that is stored,
+// or if it hides a secret that its conversation showed only later.
 func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	old, err := Read(stored)
 	if err != nil {
 		return nil, err
 	}
-	if d := differenceOf(&old, &p.Experience); d.replaces() || coversRoughReading(&old, &p.Experience) {
+	if isAnotherTurn(&old, &p.Experience) {
+		return nil, ErrAnotherTurn
+	}
+
+	d := differenceOf(&old, &p.Experience)
+	hidesMore := isSameTurn(&old, &p.Experience) && bytes.Count(p.Body, []byte(redact.Mark)) > bytes.Count(stored, []byte(redact.Mark))
+	d.richer = d.richer || hidesMore
+	if d.replaces() || coversRoughReading(&old, &p.Experience) {
 		return p.inheriting(&old)
 	}
 

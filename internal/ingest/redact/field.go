@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsSecretField reports whether a value in structured data is a secret, going by its key.
 func IsSecretField(key, value string) bool {
@@ -56,4 +59,19 @@ func plainRune(r rune) rune {
 		return '_'
 	}
 	return r
+}
+
+// IsPasswordField reports whether the arguments of a browser tool name a field for a password.
+func IsPasswordField(arguments map[string]any) bool {
+	return slices.ContainsFunc(fieldNames, func(name string) bool {
+		field, _ := arguments[name].(string)
+		isSetting := name == "name" && strings.ContainsAny(field, "_.") // Such a name is judged as a variable's.
+		return len(field) <= longestName && !isSetting && namesPassword(field)
+	})
+}
+
+// namesPassword reports whether a text has the word for a password, in any of the languages that are known.
+func namesPassword(text string) bool {
+	s := &scanner{text: text, lower: lowerASCII(text)}
+	return text != "" && slices.ContainsFunc(s.cues(), func(c cue) bool { return c.kind == passwordCue })
 }

@@ -51,8 +51,10 @@ type scanner struct {
 }
 
 // Text returns the text with each secret replaced by Mark.
-func Text(text string) string {
-	secrets := find(text)
+func Text(text string) string { return replace(text, find(text)) }
+
+// replace takes the places in the order of their starts.
+func replace(text string, secrets []span) string {
 	if len(secrets) == 0 {
 		return text
 	}

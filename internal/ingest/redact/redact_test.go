@@ -199,3 +199,25 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestAKnownSecretIsHiddenWhereNothingGivesItAway(t *testing.T) {
+	var first Known
+	first.Learn("DB_PASSWORD=tulip4garden POSTGRES_PASSWORD=postgres ADMIN_PASSWORD=shopfloor")
+
+	var known Known
+	for _, word := range first.Fingerprints() {
+		assert.NotContains(t, word, "tulip")
+		require.NoError(t, known.Restore(word))
+	}
+
+	for text, want := range map[string]string{
+		"./seed.sh tulip4garden":              "./seed.sh " + Mark,
+		"tool -ptulip4garden\\ntulip4garden":  "tool -p" + Mark + "\\n" + Mark,
+		"./seed.sh tulip4gardens":             "./seed.sh tulip4gardens",
+		"psql -U postgres":                    "psql -U postgres",
+		"cd /work/shopfloor && run shopfloor": "cd /work/shopfloor && run " + Mark,
+	} {
+		assert.Equal(t, want, known.Hide(text))
+	}
+	assert.Equal(t, "DB_PASSWORD=tulip4garden run "+Mark, known.HideBare("DB_PASSWORD=tulip4garden run tulip4garden"))
+}

@@ -148,7 +148,7 @@ func (s *scanner) typedByTool(c cue) bool {
 	}) {
 		return false
 	}
-	return s.hideGroup(start, typedField.FindStringSubmatchIndex(s.text[start:end]), func(text string) bool { return !NamesPassword(text) || looksChosen(text) })
+	return s.hideGroup(start, typedField.FindStringSubmatchIndex(s.text[start:end]), func(text string) bool { return !namesPassword(text) || looksChosen(text) })
 }
 
 // loginArguments reads a call that takes a user and a password, such as smtp.login("ops", "tulip").
@@ -223,10 +223,4 @@ func (s *scanner) underHeading(c cue) (found bool) {
 		offset += len(row) + 1
 	}
 	return found
-}
-
-// NamesPassword reports whether a text has the word for a password, in any of the languages that are known.
-func NamesPassword(text string) bool {
-	s := &scanner{text: text, lower: lowerASCII(text)}
-	return slices.ContainsFunc(s.cues(), func(c cue) bool { return c.kind == passwordCue })
 }

@@ -66,6 +66,7 @@ func (c *call) succeed(output string) {
 
 	c.step.ResultBytes = int64(len(output))
 	Succeed(&c.step, output)
+	capture.LearnFromResult(&c.thread.log.secrets, c.step, output)
 }
 
 // succeedUnseen ends a call that has no output to judge it by.
@@ -141,6 +142,8 @@ func (c *call) keptOf(failure string) string {
 	if failure == "" {
 		return ""
 	}
+
+	capture.LearnFromEnds(&c.thread.log.secrets, failure)
 	return strings.Clone(capture.WithoutFileText(c.step, Clip(capture.WithoutSource(c.step.Action, failure))))
 }
 

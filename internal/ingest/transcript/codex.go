@@ -64,6 +64,8 @@ type codex struct {
 	copying bool
 	// ownFrom is the ordinal of the rollout's first line of its own, if it says so.
 	ownFrom int64
+	// path is the rollout's file. branch sets its turns apart from those of the thread's other rollouts, and is empty for the first.
+	path, branch string
 
 	turnID      string
 	turnsByID   map[string]*Turn
@@ -82,8 +84,8 @@ type codex struct {
 }
 
 // Codex returns the turns of a Codex rollout.
-func Codex(r io.Reader, _ string) []*Turn {
-	c := &codex{logReader: logReader{agent: CodexAgent}, turnsByID: map[string]*Turn{}, seen: map[string]bool{}, scripts: map[string]*codexScript{}}
+func Codex(r io.Reader, path string) []*Turn {
+	c := &codex{logReader: logReader{agent: CodexAgent}, path: path, turnsByID: map[string]*Turn{}, seen: map[string]bool{}, scripts: map[string]*codexScript{}}
 	c.thread = newThread(&c.logReader)
 	c.each(r, c.take)
 	return c.finish()
@@ -165,6 +167,21 @@ func (c *codex) takeSession(meta gjson.Result, at time.Time) {
 	c.remote = meta.Get("git.repository_url").Str
 	c.side = meta.Get("source.subagent").Exists()
 	c.ownFrom = meta.Get("subagent_history_start_ordinal").Int()
+	if c.continuesThread(meta) {
+		c.branch = model.Hash(meta.Get("history_base.end_ordinal_exclusive").Raw, at.String())[:8] + "-"
+	}
+}
+
+// continuesThread reports whether the rollout is a later one of its thread, which Codex starts when the user edits an earlier prompt.
+// It has the thread's id, and only points to the turns before it. A fork's first rollout may also point to those of its parent.
+func (c *codex) continuesThread(meta gjson.Result) bool {
+	id := meta.Get("id").Str
+	if id != "" && strings.Contains(path.Base(c.path), id+"_") {
+		return true
+	}
+
+	base := meta.Get("history_base")
+	return base.IsObject() && (codexParent(meta) == "" || base.Get("thread_id").Str == id)
 }
 
 // endCopy leaves the ancestors' last turn behind, so that nothing of the fork's own is added to it.
@@ -204,7 +221,7 @@ func (c *codex) author(at time.Time) string {
 // beginTurn gives a copied turn the id that it has in its own rollout, so that it is stored once.
 func (c *codex) beginTurn(number, task string, at time.Time) *Turn {
 	c.conversation = c.author(at)
-	turn := c.begin(model.Hash(c.conversation)+"-"+number, task, at)
+	turn := c.begin(model.Hash(c.conversation)+"-"+c.branch+number, task, at)
 
 	// A copy whose end is marked leaves out the events that hold the exit codes.
 	turn.discarded = c.copying && c.ownFrom > 0

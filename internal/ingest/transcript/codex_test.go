@@ -193,3 +193,22 @@ func TestCodexTurnsKeepTheirNumbersAmongContextAndTags(t *testing.T) {
 	assert.Equal(t, "codex:"+model.Hash("main")+"-1", turns[0].ID)
 	assert.Equal(t, "codex:"+model.Hash("main")+"-3", turns[3].ID)
 }
+
+func TestACodexPromptThatWasEditedStartsTurnsOfItsOwn(t *testing.T) {
+	rollout := func(more object, prompt string) *transcript.Turn {
+		var l codexLog
+		l.session("thread", more)
+		l.turn(prompt, prompt)
+		l.command("1", "ls", 0, "")
+		return l.turns(t)[0]
+	}
+	editedAt := func(ordinal int) object {
+		return object{"history_base": object{"thread_id": "thread", "end_ordinal_exclusive": ordinal}}
+	}
+
+	first, edited, editedAgain := rollout(nil, "Count"), rollout(editedAt(7), "Sum"), rollout(editedAt(12), "Sort")
+
+	assert.Len(t, map[string]bool{first.ID: true, edited.ID: true, editedAgain.ID: true}, 3)
+	assert.Equal(t, first.TaskID, edited.TaskID)
+	assert.Equal(t, edited.ID, rollout(editedAt(7), "Sum").ID)
+}

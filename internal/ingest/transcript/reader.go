@@ -14,6 +14,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
 // maxDepth keeps the check of a record, which is recursive, from exhausting the stack.
@@ -31,6 +32,7 @@ type logReader struct {
 	neverAsks bool
 	// foreign is the first line that should hold a message, and has none in the shape that is known.
 	foreign int
+	secrets redact.Known
 }
 
 // each gives every sound record to take.
@@ -123,6 +125,8 @@ func (l *logReader) finish() (turns []*Turn) {
 			runs++
 		case turn.answered && !turn.discarded:
 			turn.complete()
+			turn.Secrets = &l.secrets
+			turn.HadSecret = capture.HideInTurn(&turn.Experience, &l.secrets)
 			turns = append(turns, turn)
 			runs++
 		}

@@ -51,6 +51,7 @@ func (t *thread) begin(id, task string, at time.Time) *Turn {
 		t.open.Amended = true
 	}
 
+	capture.LearnFromEnds(&t.log.secrets, task)
 	turn := &Turn{Line: t.log.line, Side: t.side, Prompted: true, Remote: t.remote, end: at}
 	turn.ID = t.log.agent + ":" + id
 	turn.AgentType = t.log.agent
@@ -83,6 +84,7 @@ func (t *thread) answer(at time.Time) {
 func (t *thread) say(text string) {
 	if text = strings.TrimSpace(text); text != "" {
 		t.open.reply = text
+		capture.LearnFromEnds(&t.log.secrets, text)
 	}
 }
 
@@ -90,6 +92,7 @@ func (t *thread) say(text string) {
 func (t *thread) remark(words string) {
 	if t.open != nil && words != "" && !slices.Contains(t.remarks, words) {
 		t.remarks = append(t.remarks, words)
+		capture.LearnFromEnds(&t.log.secrets, words)
 	}
 }
 
@@ -124,6 +127,7 @@ func (t *thread) call(id, tool string, input any) *call {
 		return known
 	}
 
+	capture.LearnFromCall(&t.log.secrets, input)
 	step.AddedLines = capture.AddedLines(tool, input)
 	if t.dir != t.open.Context.WorkingDir {
 		step.WorkingDir = strings.Clone(t.dir)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -34,7 +35,10 @@ type Turn struct {
 	Amended bool
 	// FollowsUnseen marks a turn that goes on from a line which is not in the log, as after a rewind to before the part that was read.
 	FollowsUnseen bool
-	Err           error
+	// Secrets are those that its log has shown, and HadSecret says that one of them was hidden in this turn.
+	Secrets   *redact.Known
+	HadSecret bool
+	Err       error
 
 	calls   []*call
 	charges []*charge
