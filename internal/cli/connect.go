@@ -17,6 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/door/agents"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
+	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
@@ -53,7 +54,7 @@ func (c *cli) setup() (agents.Setup, error) {
 	userHome, errUser := os.UserHomeDir()
 	home, errHome := localstack.HomeDir(c.home)
 	program, errProgram := ownPath()
-	setup := agents.Setup{UserHome: userHome, Home: home, Program: program}
+	setup := agents.Setup{UserHome: userHome, Home: home, Program: program, UsesToken: os.Getenv("NIGHTLEARN_TOKEN") != ""}
 
 	if url := cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")); url != "" && url != client.DefaultURL {
 		setup.Flags = append(setup.Flags, "--url", url)
@@ -157,6 +158,12 @@ func (c *cli) examineAgents(ctx context.Context) ([]client.Link, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	setup.Repository = gitcopy.RootOf(here)
 
 	var links []client.Link
 	for _, agent := range agents.All {

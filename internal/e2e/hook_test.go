@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -164,4 +165,57 @@ func TestAnotherProgramsEventsAreLeftAlone(t *testing.T) {
 		assert.Empty(t, string(must(cmd.CombinedOutput())(t)), event)
 	}
 	assert.NoDirExists(t, l.path(".nightlearn"))
+}
+
+func TestTheHookRecordsALongTurnAndTellsOfOneThatIsLost(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	l.env = append(l.env, "NIGHTLEARN_PROJECT=test")
+
+	work := func(session, transcript string) string {
+		l.hook("", session, "UserPromptSubmit", object{"prompt": "Go"})
+		write(t, l.path(session+".jsonl"), transcript)
+		l.hook("", session, "Stop", nil)
+		return l.hook("", session, "UserPromptSubmit", object{"prompt": "Go on"})
+	}
+	turnOf := func(session string, megabytes int) string {
+		filler := strings.Repeat(jsonLine(t, object{"type": "progress", "data": strings.Repeat("x", 1<<20)}), megabytes)
+		return claudeLine(t, session, megabytes%60, "user", "Read "+session) + filler + claudeCall(t, session, 59, "ls")
+	}
+
+	assert.Empty(t, work("long", turnOf("long", 18)))
+	assert.Len(t, storedRuns(t, s.Client), 1)
+	assert.Contains(t, work("longer", turnOf("longer", 65)), "did not record a turn")
+	assert.Empty(t, l.hook("", "longer", "SessionStart", nil), "it is said once")
+}
+
+func TestTwoTurnsWithOneIDAreNotTakenForACopy(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+
+	turn := func(prompt string, minute int) client.Experience {
+		run := client.Experience{ID: "turn", AgentType: "codex", Timestamp: time.Date(2026, 1, 1, 10, minute, 0, 0, time.UTC)}
+		run.Execution.Input, run.Context.ConversationID = object{"task": prompt}, "thread"
+		return run
+	}
+
+	rejected := must(s.Record(t.Context(), turn("Count", 1), turn("Sum", 2)))(t).Rejected
+	require.Len(t, rejected, 1)
+	assert.False(t, rejected[0].Conflict, "hooks and imports pass over a conflict")
+	assert.Contains(t, rejected[0].Error, "another turn")
+}
+
+func TestABriefingStaysWithinWhatClaudeCodeShows(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	l := newLaptop(t, s.URL)
+	l.env = append(l.env, "NIGHTLEARN_PROJECT=test", "NIGHTLEARN_HOOKS_BRIEFING_TOKENS=8000")
+	for i := range 30 {
+		must(s.AddPattern(t.Context(), client.NewPattern{Description: fmt.Sprint("Rule ", i, strings.Repeat(fmt.Sprint(" word", i), 60)), Pinned: true}))(t)
+	}
+
+	briefing := l.hook("", "new", "SessionStart", nil)
+	assert.Contains(t, briefing, "Rule ")
+	assert.Less(t, len(briefing), 10_000)
 }

@@ -19,6 +19,9 @@ const (
 	lessonsOnTask = 3
 	lessonsOnCall = 2
 	maxPrompt     = 2000
+	// Claude Code replaces added context of over 10,000 characters with the name of a file. An answer has at most a briefing
+	// and one more piece of advice, which share that. More would be too much for any agent.
+	maxBriefingBytes, maxAdviceBytes = 6000, 3800
 
 	stopOpening = transcript.StopMark + ", because of earlier work in this project. If you need this very call, make it again and it will run."
 )
@@ -64,8 +67,25 @@ func (h *Hook) askForAdvice(ctx context.Context, request client.RecallRequest) (
 // tell words the lessons that this context has not heard yet.
 func (h *Hook) tell(ctx context.Context, request client.RecallRequest) (string, error) {
 	advice, errRecall := h.recall(ctx, request)
-	unheard, err := h.memory.addEach(toldNote, advice.Patterns)
+
+	room := maxAdviceBytes
+	if request.Briefing > 0 {
+		room = maxBriefingBytes
+	}
+
+	unheard := model.Filter(advice.Patterns, func(l client.Pattern) bool { return !h.memory.has(toldNote, l.ID) })
+	unheard, err := h.memory.addEach(toldNote, fitting(unheard, room))
 	return recall.Text(unheard, transcript.Tag), errors.Join(errRecall, err)
+}
+
+// fitting returns the best lessons whose text fits in some bytes. The others are not noted as told, and so can come up later.
+func fitting(lessons []client.Pattern, room int) (fit []client.Pattern) {
+	for _, l := range lessons {
+		if len(recall.Text(append(fit, l), transcript.Tag)) <= room {
+			fit = append(fit, l)
+		}
+	}
+	return fit
 }
 
 func (h *Hook) brief(ctx context.Context) (string, error) {

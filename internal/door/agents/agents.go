@@ -105,6 +105,10 @@ type event struct {
 
 func (e *event) isSubagent() bool { return e.Subagent != "" || e.Session != e.conversation }
 
+func (e *event) isUserLooking() bool {
+	return (e.moment == contextStart || e.moment == prompt) && !e.isSubagent()
+}
+
 func (e *event) call() transcript.LiveCall {
 	return transcript.LiveCall{Tool: e.payload.Get("tool_name").Str, Input: e.payload.Get("tool_input")}
 }

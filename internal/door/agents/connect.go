@@ -30,6 +30,10 @@ type Setup struct {
 	Program string
 	// Flags go to the hook and to the MCP server.
 	Flags []string
+	// UsesToken says that the server is called with a token.
+	UsesToken bool
+	// Repository is the one that the user is in, if any.
+	Repository string
 	// AllTools gives the agent every MCP tool.
 	AllTools bool
 	// Remove takes Nightlearn out again.

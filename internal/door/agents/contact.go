@@ -47,8 +47,7 @@ func (h *Hook) noticeOfAbsence() (string, error) {
 		return "", notes.remove(absenceNote, "told")
 	}
 
-	isLooking := (h.event.moment == contextStart || h.event.moment == prompt) && !h.event.isSubagent()
-	if h.contact.failure == nil || !isLooking {
+	if h.contact.failure == nil || !h.event.isUserLooking() {
 		return "", nil
 	}
 

@@ -16,9 +16,8 @@ import (
 const (
 	// lookBack covers a prompt that was written to the transcript just before its hook ran.
 	lookBack = 256 << 10
-	// maxTail bounds the time to read a turn, and maxWhole that to read a chat. Longer ones are left to `import`.
-	maxTail  = 16 << 20
-	maxWhole = 64 << 20
+	// maxRead keeps the reading of a turn or a chat within the time that agents give a hook. Longer ones are left to `import`.
+	maxRead = 64 << 20
 	// endOfFile is an offset from which readTail returns only the last lines.
 	endOfFile = math.MaxInt64
 )
@@ -40,7 +39,7 @@ func readTail(path string, offset int64) (tail []byte, start int64, err error) {
 	}
 
 	// Reading from the byte before shows whether the offset is at the start of a line.
-	start = max(0, offset-1, info.Size()-maxTail)
+	start = max(0, offset-1, info.Size()-maxRead)
 	in := bufio.NewReader(io.NewSectionReader(file, start, info.Size()-start))
 	if start > 0 {
 		cut, err := in.ReadBytes('\n')
@@ -55,12 +54,16 @@ func readTail(path string, offset int64) (tail []byte, start int64, err error) {
 }
 
 func readWhole(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxWhole {
-		return nil, fmt.Errorf("%s is over the hook's limit of %d bytes; `nightlearn import` can read it", path, maxWhole)
+	if info, err := os.Stat(path); err == nil && info.Size() > maxRead {
+		return nil, tooLong(path)
 	}
 
 	content, err := os.ReadFile(path)
 	return content, unlessGone(err)
+}
+
+func tooLong(path string) error {
+	return loss{fmt.Errorf("it is over the hook's limit of %d MiB, and `nightlearn import %s` can read it", maxRead>>20, path)}
 }
 
 // writeState replaces one of the hook's own files.

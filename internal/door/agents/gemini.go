@@ -2,11 +2,9 @@ package agents
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -129,16 +127,32 @@ func geminiEdits(s Setup) []edit {
 		if err := hooks.edit(s, root); err != nil {
 			return err
 		}
+		if err := s.allowTokenInGemini(root); err != nil {
+			return err
+		}
 		return s.editServer(root, "mcpServers", field{"command", s.Program}, field{"args", s.serverArgs(transcript.GeminiAgent)})
 	})}
 }
 
-func geminiDistrust(_ context.Context, s Setup) (string, error) {
-	settings, err := readSettings(filepath.Join(geminiFolder(s.UserHome), "settings.json"))
-
-	isDisabled := slices.ContainsFunc(settings.Get("hooksConfig.disabled").Array(), func(name gjson.Result) bool { return name.Str == "nightlearn" })
-	if isDisabled || settings.Get("hooksConfig.enabled").Type == gjson.False {
-		return "The hooks are switched off under hooksConfig in its settings. Switch them on with /hooks.", err
+// allowTokenInGemini lets the token's variable through to the MCP server. Gemini CLI otherwise removes any variable with such a name.
+func (s Setup) allowTokenInGemini(root jsonObject) error {
+	const variable = "NIGHTLEARN_TOKEN"
+	if !s.UsesToken && !s.Remove {
+		return nil
 	}
-	return "", err
+
+	return root.within("security", func(security jsonObject) error {
+		return security.within("environmentVariableRedaction", func(redaction jsonObject) error {
+			return redaction.withinList("allowed", func(allowed jsonList) error {
+				place := allowed.indexOf(variable)
+				if s.Remove && place >= 0 {
+					allowed.remove(place)
+				}
+				if s.Remove || place >= 0 {
+					return nil
+				}
+				return allowed.add(variable)
+			})
+		})
+	})
 }

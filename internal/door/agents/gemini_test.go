@@ -39,3 +39,17 @@ func TestGeminisChatsAreFoundInItsSandboxToo(t *testing.T) {
 	want := []string{filepath.Join(s.UserHome, ".gemini/tmp/shop/chats"), filepath.Join(s.UserHome, ".cache/.gemini/tmp/blog/chats")}
 	assert.Equal(t, want, geminiChats(s.UserHome))
 }
+
+func TestGeminiRunsHooksOnlyInFoldersThatItTrusts(t *testing.T) {
+	t.Setenv("GEMINI_CLI_TRUST_WORKSPACE", "")
+	s := newSetup(t, map[string]string{
+		".gemini/trustedFolders.json": `{"/work/shop": "TRUST_FOLDER", "/team/one": "TRUST_PARENT", "/team/vendor": "DO_NOT_TRUST"}`,
+	})
+
+	for folder, isTrusted := range map[string]bool{"/work/shop/web": true, "/work/shopping": false, "/team/two": true, "/team/vendor/lib": false} {
+		s.Repository = folder
+		obstacle, err := geminiDistrust(t.Context(), s)
+		require.NoError(t, err)
+		assert.Equal(t, isTrusted, obstacle == "", folder)
+	}
+}

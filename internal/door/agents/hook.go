@@ -62,8 +62,9 @@ func (h *Hook) Handle(ctx context.Context, payload []byte) (output []byte, err e
 	errUpkeep := h.keepUp(ctx)
 
 	absence, errNotice := h.noticeOfAbsence()
-	answer.notice = paragraphs(answer.notice, absence)
-	problems := errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice)
+	lost, errLost := h.noticeOfLoss(errors.Join(errAnswer, errUpkeep))
+	answer.notice = paragraphs(answer.notice, absence, lost)
+	problems := errors.Join(errProject, errRead, errAnswer, errUpkeep, errNotice, errLost)
 
 	// The notice speaks of an absent server once. An empty answer keeps each later event's error out of the user's sight.
 	var errEncode error

@@ -253,6 +253,14 @@ func (l jsonList) objects() []jsonObject {
 	return objects
 }
 
+// indexOf returns the place of a text in the list, or -1.
+func (l jsonList) indexOf(text string) int {
+	return slices.IndexFunc(l.Elements, func(element hujson.Value) bool {
+		literal, isLiteral := element.Value.(hujson.Literal)
+		return isLiteral && literal.String() == text
+	})
+}
+
 func (l jsonList) add(value any) error {
 	encoded, err := l.encode(value)
 	if err != nil {

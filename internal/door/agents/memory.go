@@ -25,6 +25,7 @@ const (
 	briefingDueNote noteKind = "briefing-due" // nothing
 	compactionNote  noteKind = "compaction"   // its number
 	capturedNote    noteKind = "captured"     // the hash of a turn as it was handed in
+	secretNote      noteKind = "secret"       // its fingerprint
 )
 
 func (m memory) path(kind noteKind, value string) string {

@@ -42,8 +42,16 @@ func opencodeFolder(home string) string {
 
 func readOpencodeEvent(e *event, payload gjson.Result) error {
 	e.conversation = cmp.Or(payload.Get("root_id").Str, e.conversation)
-	if e.moment == afterCall {
-		e.step = e.call().OpencodeResult(payload.Get("tool_response.output").Str, payload.Get("tool_response.metadata"))
+
+	result := payload.Get("tool_response")
+	switch thrown := payload.Get("error").Str; {
+	case e.moment != afterCall || strings.Contains(thrown, transcript.StopMark):
+	case thrown != "":
+		e.step = e.call().Failed(thrown)
+	case result.Get("isError").Bool():
+		e.step = e.call().Failed(result.Get("output").Str)
+	default:
+		e.step = e.call().OpencodeResult(result.Get("output").Str, result.Get("metadata"))
 	}
 	return nil
 }

@@ -11,7 +11,8 @@ const sentTurns = 3;
 /**
  * @typedef {{ context?: string, stop?: string, notice?: string }} Reply
  * @typedef {{ id: string, parentID?: string }} Session
- * @typedef {{ id: string, type: string, text?: string, synthetic?: boolean, sessionID: string, messageID: string }} Part
+ * @typedef {{ id: string, type: string, text?: string, synthetic?: boolean, sessionID: string, messageID: string, tool?: string, state?: State }} Part
+ * @typedef {{ status: string, input?: unknown, error?: string }} State
  * @typedef {{ info: { role: string }, parts: Part[] }} Message
  * @typedef {{ path: { id: string } }} ById
  * @typedef {{
@@ -52,6 +53,14 @@ function promptOf(parts) {
     .join("\n");
 }
 
+/**
+ * @param {string} advice
+ * @returns {string}
+ */
+function asNote(advice) {
+  return `\n\n<nightlearn>\n${advice}\n</nightlearn>`;
+}
+
 /** @param {{ client: Client, directory: string }} plugin */
 // eslint-disable-next-line @typescript-eslint/require-await -- opencode expects a promise.
 export async function Nightlearn({ client, directory }) {
@@ -61,6 +70,11 @@ export async function Nightlearn({ client, directory }) {
   const started = new Set();
   /** @type {Set<Promise<unknown>>} */
   const unfinished = new Set();
+  /**
+   * The advice on each call that threw, by the id of its part. It is empty if there is none.
+   * @type {Map<string, string>}
+   */
+  const adviceOnErrors = new Map();
 
   /**
    * A subagent is a session with a parent.
@@ -149,14 +163,43 @@ export async function Nightlearn({ client, directory }) {
 
     /**
      * @param {{ sessionID: string, tool: string, args: unknown }} input
-     * @param {{ output?: string }} result
+     * @param {{ output?: string, content?: { type: string, text?: string }[] }} result An MCP tool's has content, and no output.
      */
     "tool.execute.after": async ({ sessionID, tool, args }, result) => {
       await Promise.all(unfinished);
 
-      const { context } = await ask("tool.execute.after", sessionID, { tool_name: tool, tool_input: args, tool_response: result });
+      const output = result.output ?? result.content?.map((block) => block.text ?? "").join("\n");
+      const { context } = await ask("tool.execute.after", sessionID, { tool_name: tool, tool_input: args, tool_response: { ...result, output } });
       if (context && typeof result.output === "string") {
-        result.output += `\n\n<nightlearn>\n${context}\n</nightlearn>`;
+        result.output += asNote(context);
+      } else if (context) {
+        result.content?.push({ type: "text", text: asNote(context) });
+      }
+    },
+
+    /**
+     * No callback follows a tool that throws, so its advice is added to the messages on their way to the model.
+     * @param {unknown} _
+     * @param {{ messages: Message[] }} request
+     */
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      for (const message of messages) {
+        for (const part of message.parts) {
+          const { id, sessionID, tool, state } = part;
+          if (state?.status !== "error" || !state.error) {
+            continue;
+          }
+
+          if (message === messages.at(-1) && !adviceOnErrors.has(id)) {
+            const reply = await ask("tool.execute.after", sessionID, { tool_name: tool, tool_input: state.input, error: state.error });
+            adviceOnErrors.set(id, reply.context ?? "");
+          }
+
+          const advice = adviceOnErrors.get(id);
+          if (advice) {
+            part.state = { ...state, error: state.error + asNote(advice) };
+          }
+        }
       }
     },
 

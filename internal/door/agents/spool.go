@@ -101,8 +101,9 @@ func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) 
 		return false, err
 	}
 
+	// A conflict means that the server has the same turn already, from a fuller reading.
 	for _, r := range model.Filter(batch.Receipt.Rejected, func(r client.Rejection) bool { return !r.Conflict }) {
-		err = errors.Join(err, errors.New("a run was rejected: "+r.Error))
+		err = errors.Join(err, loss{errors.New("the server rejected it: " + r.Error)})
 	}
 	return true, err
 }
@@ -115,7 +116,7 @@ func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
 		size += file.Size()
 	}
 	if len(waiting) >= MaxSpoolRuns || size > MaxSpoolBytes {
-		return fmt.Errorf("the spool in %s is full; `nightlearn import` can read this turn from its transcript", h.spoolDir())
+		return loss{fmt.Errorf("the spool in %s is full; `nightlearn import` can read this turn from its transcript", h.spoolDir())}
 	}
 
 	record, err := capture.Decode(s.Run)

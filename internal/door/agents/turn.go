@@ -106,9 +106,10 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	turns, errRead := h.Agent.turns(h.event, notes.offset)
 	turns = slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Err != nil || !turn.Prompted })
 	if len(turns) == 0 {
-		return nil, errRead
+		return nil, errors.Join(errRead, h.checkTurnSize(notes))
 	}
 
+	turns, errSecrets := h.withoutKnownSecrets(turns)
 	last := turns[len(turns)-1]
 	turns = model.Filter(turns, func(turn *transcript.Turn) bool {
 		return (turn == last || turn.Amended) && !h.memory.has(capturedNote, fingerprint(turn))
@@ -117,7 +118,16 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	// The prompt after an interrupted turn may say why, and so belongs to it.
 	wasInterrupted := h.event.moment == prompt && !notes.isCaptured
 	errNote := h.note(entry{Captured: true, Unsettled: wasInterrupted || slices.ContainsFunc(last.Steps, isUnsettled)})
-	return turns, errors.Join(errRead, errNote, h.quoteAdvice(last, notes))
+	return turns, errors.Join(errRead, errSecrets, errNote, h.quoteAdvice(last, notes))
+}
+
+// checkTurnSize returns a loss if the turn began before the part of its transcript that a hook reads.
+func (h *Hook) checkTurnSize(notes turnNotes) error {
+	info, err := os.Stat(h.event.transcript)
+	if err != nil || info.Size()-notes.offset <= maxRead {
+		return unlessGone(err)
+	}
+	return tooLong(h.event.transcript)
 }
 
 // withRewound adds, to the turns at the end of a transcript, those of the whole of it that the user rewound past.
@@ -136,7 +146,7 @@ func withRewound(latest []*transcript.Turn, path string, read func(io.Reader, st
 
 // fingerprint changes whenever a turn gets something that the server would take in place of what it has.
 func fingerprint(turn *transcript.Turn) string {
-	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Execution.Output, turn.Context.Corrections, turn.Context.Remarks, turn.Context.Rewound})
+	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Execution.Input, turn.Execution.Output, turn.Context.Corrections, turn.Context.Remarks, turn.Context.Rewound})
 	if err != nil {
 		panic(err) // All of it was decoded from JSON.
 	}

@@ -71,6 +71,7 @@ func NeedsNoAnswer(home string, payload []byte) bool {
 		Tool       string          `json:"tool_name"`
 		Input      json.RawMessage `json:"tool_input"`
 		Response   json.RawMessage `json:"tool_response"`
+		Error      json.RawMessage `json:"error"`
 	}
 
 	if json.Unmarshal(payload, &event) != nil || sides[event.Name] == "" {
@@ -87,7 +88,7 @@ func NeedsNoAnswer(home string, payload []byte) bool {
 		return false
 	}
 
-	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response))
+	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response) + " " + string(event.Error))
 	isAbsent := func(word string) bool { return !strings.Contains(text, word) }
 	return !slices.ContainsFunc(fieldsAfter(side, lines), func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
 }
