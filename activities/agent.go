@@ -9,7 +9,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -42,7 +42,7 @@ type agentJob struct {
 
 // agentWork is what a run leaves until it has been judged.
 type agentWork struct {
-	Attempt client.Attempt `json:"attempt"`
+	Attempt wire.Attempt `json:"attempt"`
 	// Output is the agent's last word, after the reason if it was cut off.
 	Output string `json:"output,omitempty"`
 	// Run is the experience, cleaned and without its outcome. It is dropped when that has been captured.
@@ -95,7 +95,7 @@ func (a *Activities) runAgent(ctx context.Context, job agentJob) (store.Admissio
 }
 
 // charge takes a run that may have used any number of tokens to have used all that it was allowed.
-func charge(agent runner.Agent, attempt client.Attempt) int64 {
+func charge(agent runner.Agent, attempt wire.Attempt) int64 {
 	if attempt.Tokens == 0 && attempt.Error == "" {
 		return agent.MaxTokens
 	}
@@ -154,7 +154,7 @@ func endAgent(ctx context.Context, job agentJob, attempt int, tokens int64, run 
 
 // workOf turns a result into what is stored. The run is given what only the caller knows: its task, and who started it.
 func workOf(job agentJob, result runner.Result, run model.Experience) agentWork {
-	work := agentWork{Output: result.Reply, Attempt: client.Attempt{
+	work := agentWork{Output: result.Reply, Attempt: wire.Attempt{
 		TimedOut: result.WasCutOff(), Tokens: result.Tokens, CostUSD: result.CostUSD, Duration: float64(result.Duration.Milliseconds()),
 		Error: capture.Clean(result.Problem),
 	}}
@@ -230,7 +230,7 @@ func (a *Activities) settleWork(ctx context.Context, project *store.Project, id,
 
 // captureOwnRun stores a run unless it is excluded from capture, or holds something that was forgotten.
 func (a *Activities) captureOwnRun(ctx context.Context, project *store.Project, folder string, body json.RawMessage, passed bool) (bool, error) {
-	body, err := capture.WithOutcome(body, client.LateOutcome{Success: &passed})
+	body, err := capture.WithOutcome(body, wire.LateOutcome{Success: &passed})
 	if err != nil {
 		return false, err
 	}

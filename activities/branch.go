@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
 	"github.com/nightlearn/nightlearn/internal/plan/prompt"
@@ -47,7 +47,7 @@ func (a *Activities) makeBranch(ctx context.Context, p Pursuit, isUnfinished boo
 	if err != nil {
 		return err
 	}
-	branch := client.Branch{
+	branch := wire.Branch{
 		Name: branchName(w.goalLabel(), p.ID), PursuitID: p.ID, Goal: w.goalLabel(), Repository: repository.Root, Base: w.work.Base,
 		Before: w.work.First, After: pursuit.State, Tokens: spent.Tokens, CostUSD: spent.CostUSD, CreatedAt: time.Now().UTC(),
 	}
@@ -77,7 +77,7 @@ func branchName(goal, pursuitID string) string {
 	return "nightlearn/" + strings.TrimPrefix(slug+"-"+model.Hash(pursuitID)[:6], "-")
 }
 
-func commitMessage(branch client.Branch, steps []client.PlanStep) string {
+func commitMessage(branch wire.Branch, steps []wire.PlanStep) string {
 	var message strings.Builder
 	verb := "Reach"
 	if branch.Unfinished {

@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
@@ -139,7 +139,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 	}
 
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		isOwnWording := l.Source != client.FromPerson && l.Source != client.FromImport && !kinds.Of(l).IsQuoted()
+		isOwnWording := l.Source != wire.FromPerson && l.Source != wire.FromImport && !kinds.Of(l).IsQuoted()
 		return l.Status.Served() && isOwnWording && l.Wording.Of != model.Hash(l.Description)
 	})
 

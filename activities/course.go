@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
@@ -72,8 +72,8 @@ type world struct {
 	settings *config.Config
 
 	work    store.PursuitWork
-	actions []client.Action
-	goal    client.Facts
+	actions []wire.Action
+	goal    wire.Facts
 }
 
 func (a *Activities) world(ctx context.Context, p Pursuit) (w world, err error) {
@@ -106,15 +106,15 @@ func (w world) inCopy() bool { return w.work.Base != "" }
 
 func (w world) goalLabel() string { return cmp.Or(w.pursuit.GoalName, prompt.Facts(w.goal)) }
 
-func (w world) action(id string) (client.Action, bool) {
-	if i := slices.IndexFunc(w.actions, func(a client.Action) bool { return a.ID == id }); i >= 0 {
+func (w world) action(id string) (wire.Action, bool) {
+	if i := slices.IndexFunc(w.actions, func(a wire.Action) bool { return a.ID == id }); i >= 0 {
 		return w.actions[i], true
 	}
-	return client.Action{}, false
+	return wire.Action{}, false
 }
 
 // step gives an action its executor, which is empty if it has none.
-func (w world) step(action client.Action) PlannedStep {
+func (w world) step(action wire.Action) PlannedStep {
 	step := PlannedStep{Action: action.ID, Repeatable: true, Cost: *cmp.Or(action.Cost, new(1.0)), Duration: action.Duration}
 
 	switch command, bound := w.Commands[action.ID]; {
@@ -151,8 +151,8 @@ func (w world) runnable() (ids []string) {
 }
 
 // compile poses the problem from a state, without the actions that have no executor.
-func (w world) compile(state client.Facts) (*goap.Task, error) {
-	problem := client.Problem{State: client.Facts{}, Goal: w.goal, Actions: w.actions, Constraints: w.pursuit.Constraints}
+func (w world) compile(state wire.Facts) (*goap.Task, error) {
+	problem := wire.Problem{State: wire.Facts{}, Goal: w.goal, Actions: w.actions, Constraints: w.pursuit.Constraints}
 	maps.Copy(problem.State, w.Assumed(state))
 	maps.Copy(problem.State, state)
 
@@ -161,7 +161,7 @@ func (w world) compile(state client.Facts) (*goap.Task, error) {
 }
 
 // PlanCourse makes the pursuit's plan with the given number.
-func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, state client.Facts) (course Course, err error) {
+func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, state wire.Facts) (course Course, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 

@@ -7,27 +7,27 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Cycle identifies a cycle and says what was asked of it.
 type Cycle struct {
-	Project   string         `json:"project,omitempty"`
-	AgentType string         `json:"agentType,omitempty"`
-	ID        string         `json:"cycleId,omitempty"`
-	Trigger   client.Trigger `json:"trigger,omitempty"`
+	Project   string       `json:"project,omitempty"`
+	AgentType string       `json:"agentType,omitempty"`
+	ID        string       `json:"cycleId,omitempty"`
+	Trigger   wire.Trigger `json:"trigger,omitempty"`
 	// Dream is set when a person asked for a dream, which then happens even without new runs.
-	Dream *client.DreamRequest `json:"dream,omitempty"`
+	Dream *wire.DreamRequest `json:"dream,omitempty"`
 }
 
 // Opening carries the settings that the workflow needs, since it may not read them itself.
 type Opening struct {
 	Budget time.Duration `json:"budget"`
 	// From is the phase to begin with, if not the first.
-	From             client.PhaseName `json:"from,omitempty"`
-	SearchAttributes bool             `json:"searchAttributes"`
+	From             wire.PhaseName `json:"from,omitempty"`
+	SearchAttributes bool           `json:"searchAttributes"`
 	// Goals are pursued after the phases.
 	Goals []string `json:"goals,omitempty"`
 }
@@ -39,13 +39,13 @@ func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
 		return opening, classify(ctx, err)
 	}
-	if c.Trigger == client.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
+	if c.Trigger == wire.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
 		opening.Goals = a.Settings.Plans.NightlyGoals
 	}
 
 	wokenIn, err := project.BeginCycle(ctx, c.ID, activity.GetInfo(ctx).WorkflowExecution.RunID)
 	// Short naps that always began with the newest runs might never reach the later phases.
-	if c.Trigger == client.Idle {
+	if c.Trigger == wire.Idle {
 		opening.From = wokenIn
 	}
 	return opening, classify(ctx, err)
@@ -53,9 +53,9 @@ func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 
 // Ending is how a cycle ended.
 type Ending struct {
-	Status  client.CycleStatus `json:"status"`
-	WokenBy *client.Wake       `json:"wokenBy,omitempty"`
-	Error   string             `json:"error,omitempty"`
+	Status  wire.CycleStatus `json:"status"`
+	WokenBy *wire.Wake       `json:"wokenBy,omitempty"`
+	Error   string           `json:"error,omitempty"`
 }
 
 // EndCycle records the ending.

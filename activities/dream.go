@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/dream"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -49,8 +49,8 @@ func (d *dreaming) run(ctx context.Context) error {
 
 // request returns what a person asked of the dream, with a seed. A cycle's seed follows from its runs,
 // so a retried cycle dreams the same dream. One that is asked for is new each time.
-func (d *dreaming) request() client.DreamRequest {
-	var request client.DreamRequest
+func (d *dreaming) request() wire.DreamRequest {
+	var request wire.DreamRequest
 	source := fmt.Sprint(d.checkpoint.Dreamed, d.checkpoint.Nights)
 
 	if asked := d.phase.cycle.Dream; asked != nil {
@@ -65,7 +65,7 @@ func (d *dreaming) request() client.DreamRequest {
 	return request
 }
 
-func (d *dreaming) prepare(ctx context.Context, request client.DreamRequest) (err error) {
+func (d *dreaming) prepare(ctx context.Context, request wire.DreamRequest) (err error) {
 	settings := d.phase.Settings
 	d.Settings = settings.Dream
 	d.MinSupport = settings.Learning.MinSupport
@@ -106,7 +106,7 @@ func (d *dreaming) conceptsNear(ctx context.Context, text string) ([]string, err
 }
 
 // runWithin has no limit for 0 minutes.
-func (d *dreaming) runWithin(ctx context.Context, minutes float64) ([]dream.Finding, client.Dream, error) {
+func (d *dreaming) runWithin(ctx context.Context, minutes float64) ([]dream.Finding, wire.Dream, error) {
 	if minutes > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(minutes*float64(time.Minute)))
@@ -148,12 +148,12 @@ func saveUndecided(ctx context.Context, tx *store.Project, insights []store.Stor
 
 	undecided := model.Filter(insights, func(i store.StoredInsight) bool {
 		old, known := stored[i.Insight.ID]
-		return !known || old.Status == client.Pending
+		return !known || old.Status == wire.Pending
 	})
 	return tx.SaveInsights(ctx, undecided...)
 }
 
-func (d *dreaming) record(ctx context.Context, record client.Dream) {
+func (d *dreaming) record(ctx context.Context, record wire.Dream) {
 	d.checkpoint.counts["agents"] = record.Agents
 	for _, tally := range record.Hypotheses {
 		d.checkpoint.counts["hypotheses"] += tally.Tested

@@ -8,7 +8,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
@@ -26,7 +26,7 @@ type Pursuit struct {
 	ID      string `json:"id"`
 	// InCycle marks a nightly goal, which the project's cycle waits for.
 	InCycle bool `json:"inCycle,omitempty"`
-	client.PursuitRequest
+	wire.PursuitRequest
 }
 
 // Outset is the first measurement, and the settings that the workflow needs.
@@ -36,8 +36,8 @@ type Outset struct {
 	// MetBy names a branch from an earlier night that meets the goal, and still waits for review.
 	MetBy string `json:"metBy,omitempty"`
 
-	State      client.Facts `json:"state"`
-	MaxReplans int          `json:"maxReplans"`
+	State      wire.Facts `json:"state"`
+	MaxReplans int        `json:"maxReplans"`
 	// InCopy is set if the pursuit works in a copy of the repository, and so ends in a branch.
 	InCopy bool `json:"inCopy,omitempty"`
 }
@@ -138,7 +138,7 @@ func takeFolder(ctx context.Context, w world) (holder string, err error) {
 	return w.project.TakeFolder(ctx, w.pursuit.ID, folder)
 }
 
-func (a *Activities) measureFirst(ctx context.Context, w world) (client.Facts, error) {
+func (a *Activities) measureFirst(ctx context.Context, w world) (wire.Facts, error) {
 	var first measured
 	err := a.atSite(ctx, w, nil, func(s *site) (err error) {
 		first, err = s.measure(ctx)
@@ -160,7 +160,7 @@ func (a *Activities) measureFirst(ctx context.Context, w world) (client.Facts, e
 
 // measured is a site as its sensors and the guard see it.
 type measured struct {
-	facts    client.Facts
+	facts    wire.Facts
 	findings string
 	// census is nil where the tests are not guarded.
 	census *guard.Census

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -77,7 +77,7 @@ func (a *Activities) unembeddedAdvice(ctx context.Context, project *store.Projec
 	for _, l := range lessons {
 		// The description would do, but its counts change every night.
 		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
-		if l.Source == client.FromPerson || l.IsFreeText() {
+		if l.Source == wire.FromPerson || l.IsFreeText() {
 			text = l.Description
 		}
 		if embedded[l.ID] != text {

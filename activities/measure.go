@@ -7,7 +7,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
@@ -16,9 +16,9 @@ import (
 
 // Measurement is the world after a step.
 type Measurement struct {
-	State  client.Facts `json:"state"`
-	Status string       `json:"status"`
-	Met    bool         `json:"met"`
+	State  wire.Facts `json:"state"`
+	Status string     `json:"status"`
+	Met    bool       `json:"met"`
 	// OnCourse says whether the rest of the plan still reaches the goal.
 	OnCourse bool `json:"onCourse"`
 	// Fatal says why no other plan can help.
@@ -26,7 +26,7 @@ type Measurement struct {
 }
 
 // MeasureStep senses the state after a step, holds the step's promises against it, and stores the step as an experience.
-func (a *Activities) MeasureStep(ctx context.Context, step Step, before client.Facts, rest []string) (m Measurement, err error) {
+func (a *Activities) MeasureStep(ctx context.Context, step Step, before wire.Facts, rest []string) (m Measurement, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
@@ -54,7 +54,7 @@ func (a *Activities) MeasureStep(ctx context.Context, step Step, before client.F
 }
 
 // measureOtherWork is for a step whose changes are already made, and so cannot be refused. If they weaken the tests, the pursuit fails.
-func (a *Activities) measureOtherWork(ctx context.Context, s *openStep, before client.Facts) (m Measurement, err error) {
+func (a *Activities) measureOtherWork(ctx context.Context, s *openStep, before wire.Facts) (m Measurement, err error) {
 	patch, err := s.world.project.PursuitPatch(ctx, s.Pursuit.ID)
 	if err != nil {
 		return m, err
@@ -78,7 +78,7 @@ func (a *Activities) measureOtherWork(ctx context.Context, s *openStep, before c
 }
 
 // measureAgentWork takes the runner's changes into the pursuit only if they leave the tests as demanding as they were.
-func (a *Activities) measureAgentWork(ctx context.Context, s *openStep, before client.Facts) (m Measurement, err error) {
+func (a *Activities) measureAgentWork(ctx context.Context, s *openStep, before wire.Facts) (m Measurement, err error) {
 	if s.state.Status == StepInterrupted {
 		return Measurement{State: before, Status: StepInterrupted, Fatal: s.state.Output}, nil
 	}
@@ -140,8 +140,8 @@ func weakenings(work store.PursuitWork, now measured) []string {
 }
 
 // accept takes a measurement as the new state, and checks that a step which ended well had its effects.
-func (s *openStep) accept(ctx context.Context, before client.Facts, now measured) (Measurement, error) {
-	m := Measurement{State: client.Facts{}, Status: s.state.Status}
+func (s *openStep) accept(ctx context.Context, before wire.Facts, now measured) (Measurement, error) {
+	m := Measurement{State: wire.Facts{}, Status: s.state.Status}
 
 	// Only records of steps outlast a measurement.
 	maps.Copy(m.State, before)
@@ -162,16 +162,16 @@ func (s *openStep) accept(ctx context.Context, before client.Facts, now measured
 	return m, s.world.project.MarkDiverged(ctx, s.ID)
 }
 
-func (s *openStep) reject(ctx context.Context, before client.Facts, why string) (Measurement, error) {
+func (s *openStep) reject(ctx context.Context, before wire.Facts, why string) (Measurement, error) {
 	s.state.Output = "The step was rejected: " + why + "."
 	return Measurement{State: before, Status: StepFailed}, s.world.project.RejectStep(ctx, s.ID, s.state.Output)
 }
 
 // remember stores a step as a run. The runner's steps have runs of their own.
 func (s *openStep) remember(ctx context.Context, status string) error {
-	move := client.Step{Action: s.Action}
+	move := wire.Step{Action: s.Action}
 	if argv := s.world.Commands[s.Action].Argv; argv != nil {
-		move = client.Step{Action: "shell", Input: strings.Join(argv, " ")}
+		move = wire.Step{Action: "shell", Input: strings.Join(argv, " ")}
 	}
 	if status == StepFailed {
 		move.Error = cmp.Or(s.state.Output, "failed")
@@ -179,9 +179,9 @@ func (s *openStep) remember(ctx context.Context, status string) error {
 
 	run := model.Experience{
 		ID: "step-" + model.Hash(s.ID), AgentID: s.state.AgentID, AgentType: cmp.Or(s.action.AgentType, "planner"), TaskType: "plan-step", TaskID: s.Pursuit.ID,
-		Execution: client.Execution{Input: map[string]any{"task": s.task()}, Duration: &s.state.Duration},
-		Context:   client.RunContext{DecisionsMade: []string{s.Action}},
-		Steps:     []client.Step{move},
+		Execution: wire.Execution{Input: map[string]any{"task": s.task()}, Duration: &s.state.Duration},
+		Context:   wire.RunContext{DecisionsMade: []string{s.Action}},
+		Steps:     []wire.Step{move},
 	}
 	if status != StepInterrupted {
 		run.Execution.Success = new(status == StepSucceeded)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
@@ -41,7 +41,7 @@ func (p *phase) mine(ctx context.Context, cp *checkpoint, runs []*model.Run, led
 	cp.counts["runs"] += len(runs)
 	cp.counts["tests"] += search.Tests
 	cp.counts["withdrawn"] += withdrawn
-	cp.counts["candidates"] += ledger.Moved(client.Candidate) - withdrawn
+	cp.counts["candidates"] += ledger.Moved(wire.Candidate) - withdrawn
 
 	nearMisses := commonest(search.NearMisses)
 	cp.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
@@ -59,7 +59,7 @@ func renewLessons(ctx context.Context, ledger *lifecycle.Ledger, search *kind.Se
 	if err := ledger.Retest(ctx, search.History); err != nil {
 		return 0, err
 	}
-	withdrawn = ledger.Moved(client.Candidate)
+	withdrawn = ledger.Moved(wire.Candidate)
 
 	if err := kinds.FindAll(ctx, search); err != nil {
 		return 0, err
@@ -67,7 +67,7 @@ func renewLessons(ctx context.Context, ledger *lifecycle.Ledger, search *kind.Se
 	return withdrawn + ledger.Renew(search), nil
 }
 
-func commonest(nearMisses []client.NearMiss) []client.NearMiss {
-	slices.SortStableFunc(nearMisses, func(a, b client.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
+func commonest(nearMisses []wire.NearMiss) []wire.NearMiss {
+	slices.SortStableFunc(nearMisses, func(a, b wire.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
 	return nearMisses[:min(len(nearMisses), keptNearMisses)]
 }

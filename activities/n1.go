@@ -6,7 +6,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
@@ -22,7 +22,7 @@ const runsPerBatch, bytesPerBatch, textsPerBatch, textBytesPerBatch = 1000, 1 <<
 const outdatedPerBatch = 200
 
 // N1Capture takes in new runs: it derives their features, closes the trials that they quote, and embeds their texts.
-func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, error) {
+func (a *Activities) N1Capture(ctx context.Context, c Cycle) (wire.Phase, error) {
 	summarize := func(n map[string]int) string {
 		summary := fmt.Sprintf("took in %s and embedded %s", model.Count(n["runs"], "run"), model.Count(n["embedded"], "text"))
 		if n["setAside"] > 0 {
@@ -33,7 +33,7 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (client.Phase, erro
 		}
 		return summary
 	}
-	return a.runPhase(ctx, c, client.N1, summarize, func(p *phase, ctx context.Context) error {
+	return a.runPhase(ctx, c, wire.N1, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(cp *checkpoint) error {
 			pending, err := cp.Backlog(ctx, c.ID, runsPerBatch, bytesPerBatch)
 			if err != nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
 	"github.com/nightlearn/nightlearn/internal/learn/replay"
@@ -18,7 +18,7 @@ import (
 const replaySize = 2000
 
 // N2Process replays runs, clusters their texts into topics, and mines them for candidates.
-func (a *Activities) N2Process(ctx context.Context, c Cycle) (client.Phase, error) {
+func (a *Activities) N2Process(ctx context.Context, c Cycle) (wire.Phase, error) {
 	summarize := func(n map[string]int) string {
 		if n["replayed"] == 0 {
 			return "no new runs to learn from"
@@ -28,7 +28,7 @@ func (a *Activities) N2Process(ctx context.Context, c Cycle) (client.Phase, erro
 	}
 
 	var current pass
-	return a.runPhase(ctx, c, client.N2, summarize, func(p *phase, ctx context.Context) error {
+	return a.runPhase(ctx, c, wire.N2, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(cp *checkpoint) error { return p.process(ctx, cp, &current) })
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/transfer"
@@ -17,7 +17,7 @@ import (
 const trialWindow = 20_000
 
 // N3Consolidate weighs trials, admits candidates, merges, transfers and sweeps.
-func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, error) {
+func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (wire.Phase, error) {
 	summarize := func(n map[string]int) string {
 		summary := fmt.Sprintf("%d admitted, %d proven, %d retired, %d merged, %d transferred",
 			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
@@ -31,7 +31,7 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (client.Phase, 
 		return summary
 	}
 
-	return a.runPhase(ctx, c, client.N3, summarize, func(p *phase, ctx context.Context) error {
+	return a.runPhase(ctx, c, wire.N3, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(cp *checkpoint) error {
 			if cp.stage == store.Consolidated {
 				cp.last = true
@@ -50,7 +50,7 @@ func (p *phase) consolidate(ctx context.Context, cp *checkpoint, ledger *lifecyc
 	}
 	ledger.HoldHazards()
 	ledger.FollowWithdrawals()
-	cp.counts["retired"] = ledger.Moved(client.Retired)
+	cp.counts["retired"] = ledger.Moved(wire.Retired)
 
 	if err := followCheckouts(ctx, cp, ledger); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (p *phase) consolidate(ctx context.Context, cp *checkpoint, ledger *lifecyc
 		return err
 	}
 
-	cp.counts["held"] = ledger.Moved(client.Held)
+	cp.counts["held"] = ledger.Moved(wire.Held)
 	return nil
 }
 
@@ -96,7 +96,7 @@ func judge(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error 
 		}
 
 		before := l.Status
-		if ledger.Judge(l, observations, cp.Nights); l.Status == client.Proven && before != client.Proven {
+		if ledger.Judge(l, observations, cp.Nights); l.Status == wire.Proven && before != wire.Proven {
 			cp.counts["proven"]++
 		}
 	}

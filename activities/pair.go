@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -46,18 +46,18 @@ func (arm Arm) runID(script rehearsal.Script) string {
 }
 
 // advice is what the arm is told.
-func (arm Arm) advice(script rehearsal.Script) (text string, patterns []client.Pattern) {
+func (arm Arm) advice(script rehearsal.Script) (text string, patterns []wire.Pattern) {
 	if arm.With {
-		return script.Advice.With, []client.Pattern{script.Advice.Pattern}
+		return script.Advice.With, []wire.Pattern{script.Advice.Pattern}
 	}
-	return script.Advice.Without, []client.Pattern{}
+	return script.Advice.Without, []wire.Pattern{}
 }
 
 // experience is the part of the arm's run that the agent does not tell. Naming the lesson keeps obedience from counting as evidence for it.
 func (arm Arm) experience(script rehearsal.Script, task, dir string) model.Experience {
 	run := model.Experience{TaskID: rehearsal.TaskID(arm.Scenario)}
 	run.Execution.Input = map[string]any{"task": task}
-	run.Context = client.RunContext{StartedBy: "rehearsal:" + arm.Rehearsal.ID, WorkingDir: dir}
+	run.Context = wire.RunContext{StartedBy: "rehearsal:" + arm.Rehearsal.ID, WorkingDir: dir}
 	if arm.With && script.Advice.Pattern.ID != "" {
 		run.Context.PatternsUsed = []string{script.Advice.Pattern.ID}
 	}
@@ -81,7 +81,7 @@ func (a *Activities) RunArm(ctx context.Context, arm Arm) (status ArmStatus, err
 
 	job := agentJob{project: project, id: arm.runID(script), owner: arm.Rehearsal.ID, agent: a.harness()}
 	work := a.workInSandbox
-	if script.On == client.FromHistory {
+	if script.On == wire.FromHistory {
 		work = a.workOnCommit
 		job.agent, err = a.runner()
 		if err != nil {
@@ -202,7 +202,7 @@ func (a *Activities) JudgeArm(ctx context.Context, arm Arm) (broken bool, err er
 	case work.Attempt.Error != "":
 		work.Run = nil
 		return true, a.settleWork(ctx, project, id, "", work, false)
-	case script.On == client.FromSandbox:
+	case script.On == wire.FromSandbox:
 		return false, a.settleWork(ctx, project, id, a.Settings.Sandbox.Scenarios, work, work.Attempt.Passed)
 	}
 
@@ -240,7 +240,7 @@ func (a *Activities) RecordPair(ctx context.Context, pair Pair) (err error) {
 		return err
 	}
 
-	return project.AddPair(ctx, pair.Rehearsal.ID, client.Pair{
+	return project.AddPair(ctx, pair.Rehearsal.ID, wire.Pair{
 		Number: pair.Number, Scenario: pair.Scenario, WithFirst: pair.WithFirst, With: with.Attempt, Without: without.Attempt, Error: problem,
 	})
 }

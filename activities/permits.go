@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
@@ -55,7 +55,7 @@ func (a *Activities) requireRunningRehearsal(ctx context.Context, r Rehearsal) e
 	}
 
 	listed, err := a.Store.Project(r.Project).Rehearsal(ctx, r.ID)
-	if err == nil && listed.Status != client.RehearsalRunning {
+	if err == nil && listed.Status != wire.RehearsalRunning {
 		return errNotPermitted
 	}
 	return err

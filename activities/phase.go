@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -26,7 +26,7 @@ type phase struct {
 	project   *store.Project
 	summarize func(counts map[string]int) string
 	// report is what has been committed.
-	report client.Phase
+	report wire.Phase
 }
 
 // checkpoint is a part of a phase. It reads and computes with no lock and no transaction, and queues its writes.
@@ -53,12 +53,12 @@ var errOvertaken = errors.New("the project changed during the work")
 
 // runPhase repeats work until it has committed a last checkpoint. A phase that is still running when its time is nearly up
 // is reported as such, and the workflow calls it again. One that an earlier attempt completed is only reported.
-func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseName,
+func (a *Activities) runPhase(ctx context.Context, c Cycle, name wire.PhaseName,
 	summarize func(map[string]int) string, work func(*phase, context.Context) error,
-) (client.Phase, error) {
+) (wire.Phase, error) {
 	defer heartbeat(ctx)()
 
-	if c.Trigger == client.Idle {
+	if c.Trigger == wire.Idle {
 		ctx = throttle.Limit(ctx, a.Settings.Idle.CPUShare)
 	}
 
@@ -68,14 +68,14 @@ func (a *Activities) runPhase(ctx context.Context, c Cycle, name client.PhaseNam
 	defer stop(nil)
 	go p.watchForEnd(working, stop)
 
-	report, err := interruptible(working, func() (client.Phase, error) {
+	report, err := interruptible(working, func() (wire.Phase, error) {
 		err := p.repeat(working, name, work)
 		return p.report, err
 	})
 
 	// The workflow has gone on, and nobody reads this result.
 	if errors.Is(context.Cause(working), errCycleEnded) {
-		return client.Phase{Name: name, Status: client.Woken}, nil
+		return wire.Phase{Name: name, Status: wire.Woken}, nil
 	}
 	return report, classify(ctx, err)
 }
@@ -90,13 +90,13 @@ func (p *phase) watchForEnd(ctx context.Context, stop context.CancelCauseFunc) {
 		cycle, err := p.project.Cycle(brief, p.cycle.ID)
 		cancel()
 
-		if err == nil && cycle.Status != client.Running {
+		if err == nil && cycle.Status != wire.Running {
 			stop(errCycleEnded)
 		}
 	}
 }
 
-func (p *phase) repeat(ctx context.Context, name client.PhaseName, work func(*phase, context.Context) error) (err error) {
+func (p *phase) repeat(ctx context.Context, name wire.PhaseName, work func(*phase, context.Context) error) (err error) {
 	if err := p.project.BeginPhase(ctx, p.cycle.ID, name); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (p *phase) repeat(ctx context.Context, name client.PhaseName, work func(*ph
 	}
 
 	handBack := time.Now().Add(time.Until(activity.GetInfo(ctx).Deadline) / 2)
-	for p.report.Status == client.Running && time.Now().Before(handBack) {
+	for p.report.Status == wire.Running && time.Now().Before(handBack) {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (p *phase) repeat(ctx context.Context, name client.PhaseName, work func(*ph
 		}
 	}
 
-	if p.report.Status != client.Running && p.report.Status != client.Completed {
+	if p.report.Status != wire.Running && p.report.Status != wire.Completed {
 		return model.Errorf(model.ErrConflict, "the cycle has already ended as %s", p.report.Status)
 	}
 	return nil
@@ -163,7 +163,7 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 	}
 
 	p.report = before
-	if before.Status != client.Running {
+	if before.Status != wire.Running {
 		return nil
 	}
 
@@ -188,7 +188,7 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 		after.Counts = cp.counts
 		after.Summary = p.summarize(cp.counts)
 		if cp.last {
-			after.Status = client.Completed
+			after.Status = wire.Completed
 		}
 		return tx.SavePhase(ctx, p.cycle.ID, after, cp.stage)
 	})
@@ -213,7 +213,7 @@ func (p *phase) checkUnchanged(ctx context.Context, tx *store.Project, basis sto
 	}
 
 	sameProject := now.Progress == basis.Progress && now.Deletions == basis.Deletions
-	samePhase := report.Status == client.Running && stageNow == stage && maps.Equal(report.Counts, p.report.Counts)
+	samePhase := report.Status == wire.Running && stageNow == stage && maps.Equal(report.Counts, p.report.Counts)
 	if !sameProject || !samePhase {
 		return errOvertaken
 	}

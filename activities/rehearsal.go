@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
@@ -53,7 +53,7 @@ func (a *Activities) BeginRehearsal(ctx context.Context, r Rehearsal) (stage Sta
 
 	var script rehearsal.Script
 	script.On = cmp.Or(listed.Request.On, earlier.On, a.defaultSource(ctx, r.Project))
-	if script.On == client.FromSandbox {
+	if script.On == wire.FromSandbox {
 		stage.Limit, err = a.draftForSandbox(ctx, project, listed.Request, &script)
 	} else {
 		stage.Limit, err = a.draftForHistory(ctx, project, listed.Request, &script)
@@ -114,7 +114,7 @@ func (a *Activities) NextPairs(ctx context.Context, r Rehearsal, fresh int) (tur
 	}), nil
 }
 
-func (a *Activities) weighRehearsal(ctx context.Context, project *store.Project, id string) (client.Rehearsal, error) {
+func (a *Activities) weighRehearsal(ctx context.Context, project *store.Project, id string) (wire.Rehearsal, error) {
 	listed, err := project.Rehearsal(ctx, id)
 	if err != nil {
 		return listed, err
@@ -132,7 +132,7 @@ func (a *Activities) weighRehearsal(ctx context.Context, project *store.Project,
 }
 
 // EndRehearsal records the ending. Only a completed rehearsal adds to its lesson's evidence.
-func (a *Activities) EndRehearsal(ctx context.Context, r Rehearsal, status client.RehearsalStatus, reason string) error {
+func (a *Activities) EndRehearsal(ctx context.Context, r Rehearsal, status wire.RehearsalStatus, reason string) error {
 	return classify(ctx, a.Store.Project(r.Project).Locked(ctx, func(tx *store.Project, _ *store.Progress) error {
 		listed, err := a.weighRehearsal(ctx, tx, r.ID)
 		if err != nil {
@@ -143,14 +143,14 @@ func (a *Activities) EndRehearsal(ctx context.Context, r Rehearsal, status clien
 			return err
 		}
 
-		if !wasRunning || status != client.RehearsalCompleted || listed.Request.PatternID == "" || listed.Pairs == 0 {
+		if !wasRunning || status != wire.RehearsalCompleted || listed.Request.PatternID == "" || listed.Pairs == 0 {
 			return nil
 		}
 		return a.countRehearsal(ctx, tx, listed)
 	}))
 }
 
-func (a *Activities) countRehearsal(ctx context.Context, tx *store.Project, listed client.Rehearsal) error {
+func (a *Activities) countRehearsal(ctx context.Context, tx *store.Project, listed wire.Rehearsal) error {
 	script, err := tx.Script(ctx, listed.ID)
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func (a *Activities) countRehearsal(ctx context.Context, tx *store.Project, list
 		return err
 	}
 
-	ledger.CountRehearsal(lesson, client.Rehearsed{RehearsalID: listed.ID, RehearsalResult: listed.RehearsalResult})
+	ledger.CountRehearsal(lesson, wire.Rehearsed{RehearsalID: listed.ID, RehearsalResult: listed.RehearsalResult})
 	return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
 }
 
@@ -186,7 +186,7 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 	}
 
 	project := a.Store.Project(projectName)
-	lessons, err := project.Lessons(ctx, client.Trial)
+	lessons, err := project.Lessons(ctx, wire.Trial)
 	if err != nil {
 		return "", err
 	}
@@ -198,11 +198,11 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 
 	// One that was begun comes first, since it is partly paid for.
 	lessons = rehearsal.MostValuable(lifecycle.WithoutHazards(lessons), runner.New(a.Settings.Runner).Type)
-	begun := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == client.RehearsalStopped })
+	begun := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == wire.RehearsalStopped })
 	untried := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == "" })
 
 	for _, lesson := range slices.Concat(begun, untried) {
-		id, opened, err := project.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), client.RehearsalRequest{PatternID: lesson.ID}, lesson.Description)
+		id, opened, err := project.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), wire.RehearsalRequest{PatternID: lesson.ID}, lesson.Description)
 		if err != nil || opened {
 			return id, err
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -21,17 +21,17 @@ import (
 
 const maxRulesBytes = 1 << 20
 
-func (a *Activities) defaultSource(ctx context.Context, project string) client.ScenarioSource {
+func (a *Activities) defaultSource(ctx context.Context, project string) wire.ScenarioSource {
 	if len(a.Settings.Sandbox.Command) == 0 {
-		return client.FromHistory
+		return wire.FromHistory
 	}
 	if _, err := a.history(ctx, project); err == nil && a.Settings.Runner.IsOn() {
-		return client.FromHistory
+		return wire.FromHistory
 	}
-	return client.FromSandbox
+	return wire.FromSandbox
 }
 
-func (a *Activities) draftForHistory(ctx context.Context, project *store.Project, r client.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
+func (a *Activities) draftForHistory(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
 	agent, err := a.runner()
 	if err != nil {
 		return 0, err
@@ -47,7 +47,7 @@ func (a *Activities) draftForHistory(ctx context.Context, project *store.Project
 		return 0, err
 	}
 
-	var scenarios []client.Scenario
+	var scenarios []wire.Scenario
 	for _, commit := range commits {
 		if scenario, fits := h.candidate(commit); fits {
 			scenarios = append(scenarios, scenario)
@@ -59,15 +59,15 @@ func (a *Activities) draftForHistory(ctx context.Context, project *store.Project
 	return agent.Timeout + h.judgingTime(), err
 }
 
-func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project, r client.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
+func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
 	names, err := a.sandboxScenarios()
 	if err != nil {
 		return 0, err
 	}
 
-	var scenarios []client.Scenario
+	var scenarios []wire.Scenario
 	for _, name := range names {
-		scenarios = append(scenarios, client.Scenario{Commit: name})
+		scenarios = append(scenarios, wire.Scenario{Commit: name})
 	}
 	if err := a.draft(ctx, project, r, script, a.harness(), scenarios); err != nil {
 		return 0, err
@@ -81,7 +81,7 @@ func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project
 }
 
 // draft fills in the advice, and which of some scenarios taught it.
-func (a *Activities) draft(ctx context.Context, project *store.Project, r client.RehearsalRequest, script *rehearsal.Script, agent runner.Agent, scenarios []client.Scenario) error {
+func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script, agent runner.Agent, scenarios []wire.Scenario) error {
 	lesson, advice, err := a.subject(ctx, project, r, script.On)
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (a *Activities) draft(ctx context.Context, project *store.Project, r client
 }
 
 // subject returns what is rehearsed. The lesson is nil for a whole file.
-func (a *Activities) subject(ctx context.Context, project *store.Project, r client.RehearsalRequest, on client.ScenarioSource) (*model.Lesson, rehearsal.Advice, error) {
+func (a *Activities) subject(ctx context.Context, project *store.Project, r wire.RehearsalRequest, on wire.ScenarioSource) (*model.Lesson, rehearsal.Advice, error) {
 	if r.File != "" {
 		content, err := a.readRules(project.Name, r.File)
 		return nil, rehearsal.OfFile(r.File, content), err
@@ -121,7 +121,7 @@ func (a *Activities) subject(ctx context.Context, project *store.Project, r clie
 	if err != nil {
 		return nil, rehearsal.Advice{}, err
 	}
-	if standsInFile := lesson.File != nil && !lesson.File.Moved; !standsInFile || on == client.FromSandbox {
+	if standsInFile := lesson.File != nil && !lesson.File.Moved; !standsInFile || on == wire.FromSandbox {
 		return lesson, rehearsal.OfLesson(lesson), nil
 	}
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/dream"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -14,11 +14,11 @@ import (
 )
 
 // REMDream updates the concept graph, dreams on it, and puts what holds on trial.
-func (a *Activities) REMDream(ctx context.Context, c Cycle) (client.Phase, error) {
+func (a *Activities) REMDream(ctx context.Context, c Cycle) (wire.Phase, error) {
 	// The language model is asked once, however many passes follow.
 	var answers *consultation
 
-	return a.runPhase(ctx, c, client.REM, a.summarizeREM, func(p *phase, ctx context.Context) (err error) {
+	return a.runPhase(ctx, c, wire.REM, a.summarizeREM, func(p *phase, ctx context.Context) (err error) {
 		if answers == nil {
 			if answers, err = p.consult(ctx); err != nil {
 				return err

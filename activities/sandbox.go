@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
@@ -81,7 +81,7 @@ func safeLesson(ctx context.Context, project *store.Project, id string) (*model.
 }
 
 // CompareScenario counts a scenario's passes with a pattern and without it. It stops at the first pair that is an error.
-func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name string) (tally client.SandboxScenario, err error) {
+func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name string) (tally wire.SandboxScenario, err error) {
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
@@ -100,18 +100,18 @@ func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name 
 		// The arms take turns at going first, so that neither always has the warm caches.
 		withFirst := repeat%2 == 0
 
-		attempts := map[bool]client.Attempt{}
+		attempts := map[bool]wire.Attempt{}
 		for _, with := range []bool{withFirst, !withFirst} {
 			text, patterns := Arm{With: with}.advice(script)
 			result, _, err := a.runHarness(ctx, name, text, patterns, nil)
 			if err != nil {
 				return tally, err
 			}
-			attempts[with] = client.Attempt{Passed: passes(result), TimedOut: result.WasCutOff(), Error: result.Problem}
+			attempts[with] = wire.Attempt{Passed: passes(result), TimedOut: result.WasCutOff(), Error: result.Problem}
 		}
 
 		if problem := rehearsal.PairError(attempts[true], attempts[false]); problem != "" {
-			return client.SandboxScenario{Name: name, Error: model.Shorten(capture.Clean(problem), maxProblemBytes)}, nil
+			return wire.SandboxScenario{Name: name, Error: model.Shorten(capture.Clean(problem), maxProblemBytes)}, nil
 		}
 
 		tally.Runs++
@@ -149,7 +149,7 @@ func passes(result runner.Result) bool {
 }
 
 // runHarness runs the sandbox command in a fresh copy of a scenario's folder, and also returns where that was.
-func (a *Activities) runHarness(ctx context.Context, name, advice string, patterns []client.Pattern, progress func(int64)) (result runner.Result, dir string, err error) {
+func (a *Activities) runHarness(ctx context.Context, name, advice string, patterns []wire.Pattern, progress func(int64)) (result runner.Result, dir string, err error) {
 	folder, err := scratch.New(ctx, a.Settings.Runner.Dir)
 	if err != nil {
 		return result, "", err

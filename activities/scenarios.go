@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
@@ -151,7 +151,7 @@ func (h *history) judges(file string) bool {
 	return h.workspace.Judges(strings.TrimPrefix(file, h.repository.Prefix))
 }
 
-func (h *history) candidate(commit gitcopy.Commit) (client.Scenario, bool) {
+func (h *history) candidate(commit gitcopy.Commit) (wire.Scenario, bool) {
 	scenario, fits := rehearsal.Candidate(commit.Hash, commit.Message, commit.Time, commit.Files, h.judges)
 	return scenario, fits && commit.Parent != ""
 }
@@ -159,7 +159,7 @@ func (h *history) candidate(commit gitcopy.Commit) (client.Scenario, bool) {
 // task is a scenario that is ready to be copied.
 type task struct {
 	*history
-	client.Scenario
+	wire.Scenario
 	parent string
 	// tests is what the commit changed in the files that judge. The start is its parent with that applied.
 	tests []byte

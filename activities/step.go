@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -37,7 +37,7 @@ type Step struct {
 	// Overdue ends a step that still waits for an agent.
 	Overdue bool `json:"overdue,omitempty"`
 	// Cycle is how the cycle ended that the workflow ran for this step.
-	Cycle client.CycleStatus `json:"cycle,omitempty"`
+	Cycle wire.CycleStatus `json:"cycle,omitempty"`
 	// CycleID names that cycle. It is still running if it was queued behind another.
 	CycleID string `json:"cycleId,omitempty"`
 }
@@ -46,7 +46,7 @@ type Step struct {
 type openStep struct {
 	Step
 	world  world
-	action client.Action
+	action wire.Action
 	state  store.StepState
 }
 
@@ -68,7 +68,7 @@ func (a *Activities) open(ctx context.Context, step Step) (*openStep, error) {
 	}
 	s := &openStep{Step: step, world: w, action: action}
 
-	listed := client.PlanStep{ID: s.ID, PursuitID: s.Pursuit.ID, Action: s.Action, Description: action.Description, Status: StepRunning}
+	listed := wire.PlanStep{ID: s.ID, PursuitID: s.Pursuit.ID, Action: s.Action, Description: action.Description, Status: StepRunning}
 	if s.Executor == ByAgent {
 		if err := a.offer(ctx, s, &listed); err != nil {
 			return nil, err
@@ -82,12 +82,12 @@ func (a *Activities) open(ctx context.Context, step Step) (*openStep, error) {
 }
 
 // offer gives a step that is about to be listed what the agent that claims it needs.
-func (a *Activities) offer(ctx context.Context, s *openStep, step *client.PlanStep) error {
+func (a *Activities) offer(ctx context.Context, s *openStep, step *wire.PlanStep) error {
 	step.Status = StepOffered
 	step.Dir = s.world.Dir
 
 	pursuit, err := s.world.project.Pursuit(ctx, s.Pursuit.ID)
-	if err != nil || slices.ContainsFunc(pursuit.Steps, func(listed client.PlanStep) bool { return listed.ID == s.ID }) {
+	if err != nil || slices.ContainsFunc(pursuit.Steps, func(listed wire.PlanStep) bool { return listed.ID == s.ID }) {
 		return err
 	}
 	step.Prompt, _, err = a.brief(ctx, s, pursuit, s.action.AgentType)
@@ -160,12 +160,12 @@ func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
 // cycleOutcome says how a step stands that asked for a cycle.
 func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 	ending := s.Cycle
-	if ending == client.Running && s.Pursuit.InCycle {
+	if ending == wire.Running && s.Pursuit.InCycle {
 		// Waiting for the queued cycle would be waiting for ourselves.
 		return outcome{StepSucceeded, "tonight's cycle has just been through its phases, and another follows the goals"}, nil
 	}
 
-	if ending == client.Running {
+	if ending == wire.Running {
 		cycle, err := s.world.project.Cycle(ctx, s.CycleID)
 		if err == nil {
 			ending = cycle.Status
@@ -175,9 +175,9 @@ func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 	}
 
 	switch output := "the cycle is " + string(ending); {
-	case ending == client.Completed:
+	case ending == wire.Completed:
 		return outcome{StepSucceeded, output}, nil
-	case ending == client.Running && !s.Overdue:
+	case ending == wire.Running && !s.Overdue:
 		return stillRunning, nil
 	default:
 		return outcome{StepFailed, output}, nil
@@ -185,7 +185,7 @@ func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 }
 
 func (s *openStep) listLessons(ctx context.Context) (outcome, error) {
-	lessons, err := s.world.project.Lessons(ctx, client.Trial, client.Proven)
+	lessons, err := s.world.project.Lessons(ctx, wire.Trial, wire.Proven)
 
 	lines := []string{model.Count(len(lessons), "lesson")}
 	for _, l := range lessons {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
@@ -81,7 +81,7 @@ func (a *Activities) workOnStep(ctx context.Context, job agentJob, s *openStep, 
 
 		run := model.Experience{TaskID: s.Pursuit.ID}
 		run.Execution.Input = map[string]any{"task": s.task()}
-		run.Context = client.RunContext{StartedBy: "pursuit:" + s.Pursuit.ID, WorkingDir: at.Dir, PatternsUsed: told}
+		run.Context = wire.RunContext{StartedBy: "pursuit:" + s.Pursuit.ID, WorkingDir: at.Dir, PatternsUsed: told}
 		work = workOf(job, result, run)
 
 		// Whatever goes wrong from here on, the run must not be paid for again.
@@ -99,7 +99,7 @@ func (a *Activities) workOnStep(ctx context.Context, job agentJob, s *openStep, 
 }
 
 // brief writes a step's prompt, and returns the ids of the lessons in it.
-func (a *Activities) brief(ctx context.Context, s *openStep, pursuit client.Pursuit, agentType string) (text string, told []string, err error) {
+func (a *Activities) brief(ctx context.Context, s *openStep, pursuit wire.Pursuit, agentType string) (text string, told []string, err error) {
 	lessons, err := a.recallFor(ctx, s, agentType)
 	for _, l := range lessons {
 		told = append(told, l.ID)
@@ -110,7 +110,7 @@ func (a *Activities) brief(ctx context.Context, s *openStep, pursuit client.Purs
 		Goal:     prompt.Goal(s.Pursuit.GoalName, s.world.goal),
 		State:    pursuit.State,
 		Findings: s.world.work.Findings,
-		Earlier:  model.Filter(pursuit.Steps, func(step client.PlanStep) bool { return step.ID != s.ID }),
+		Earlier:  model.Filter(pursuit.Steps, func(step wire.PlanStep) bool { return step.ID != s.ID }),
 		Lessons:  recall.Text(model.Public(lessons), nil),
 		Guarded:  s.world.work.Census != nil,
 	}.String()), told, err
@@ -121,7 +121,7 @@ func (a *Activities) recallFor(ctx context.Context, s *openStep, agentType strin
 	project := s.world.project
 	contents := recall.Contents{Embedder: a.Embedder.Name()}
 
-	served, errLessons := project.Lessons(ctx, client.Trial, client.Proven)
+	served, errLessons := project.Lessons(ctx, wire.Trial, wire.Proven)
 	vectors, errVectors := project.LessonVectors(ctx, contents.Embedder, 0)
 	topics, errTopics := project.Topics(ctx)
 	if err := errors.Join(errLessons, errVectors, errTopics); err != nil {
@@ -138,13 +138,13 @@ func (a *Activities) recallFor(ctx context.Context, s *openStep, agentType strin
 		return vectors[text], err
 	}
 
-	task := client.RecallRequest{AgentType: agentType, Input: map[string]any{"task": s.task() + ", for " + s.world.goalLabel()}}
+	task := wire.RecallRequest{AgentType: agentType, Input: map[string]any{"task": s.task() + ", for " + s.world.goalLabel()}}
 	lessons, err := catalogue.Recall(recall.QueryOf(task), lessonsPerPrompt, embed)
 	if err != nil || s.world.work.Findings == "" {
 		return lessons, err
 	}
 
-	failure := client.RecallRequest{AgentType: agentType, Error: s.world.work.Findings, ErrorOnly: true}
+	failure := wire.RecallRequest{AgentType: agentType, Error: s.world.work.Findings, ErrorOnly: true}
 	forFailure, err := catalogue.Recall(recall.QueryOf(failure), lessonsPerPrompt, embed)
 	return append(lessons, model.Filter(forFailure, func(l *model.Lesson) bool { return !slices.Contains(lessons, l) })...), err
 }

@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"errors"
+	"io"
 	"iter"
 	"strings"
 )
@@ -39,19 +41,6 @@ func (c *Client) Versions(ctx context.Context, id string) iter.Seq2[Pattern, err
 func (c *Client) AddPattern(ctx context.Context, p NewPattern) (Pattern, error) {
 	return call[Pattern](ctx, c, post("patterns", p))
 }
-
-// Ruling is something that a person decides about a pattern.
-type Ruling string
-
-// The rulings.
-const (
-	Retire   Ruling = "retire"
-	Restore  Ruling = "restore"
-	Approve  Ruling = "approve"
-	Rollback Ruling = "rollback"
-	Pin      Ruling = "pin"
-	Unpin    Ruling = "unpin"
-)
 
 // Decide makes a new version of a pattern.
 func (c *Client) Decide(ctx context.Context, id string, ruling Ruling, d Decision) (Pattern, error) {
@@ -121,4 +110,69 @@ func (c *Client) TransferStatus(ctx context.Context) (TransferStatus, error) {
 // Compatibility scores pairs of agent types. An empty name matches every one.
 func (c *Client) Compatibility(ctx context.Context, from, to string) iter.Seq2[Compatibility, error] {
 	return list[Compatibility](ctx, c, "compatibility", "from", from, "to", to)
+}
+
+// Forget deletes something and what was derived from it, and keeps it from being stored again.
+func (c *Client) Forget(ctx context.Context, r ForgetRequest) (Forgotten, error) {
+	return call[Forgotten](ctx, c, post("forget", r))
+}
+
+// Inbox returns what waits for a person.
+func (c *Client) Inbox(ctx context.Context) (Inbox, error) {
+	return call[Inbox](ctx, c, get("inbox", nil))
+}
+
+// Dismiss sets an item of the inbox aside.
+func (c *Client) Dismiss(ctx context.Context, id string) (InboxItem, error) {
+	return call[InboxItem](ctx, c, post(item("inbox", id)+"/dismiss", nil).safe())
+}
+
+// Undismiss brings it back.
+func (c *Client) Undismiss(ctx context.Context, id string) (InboxItem, error) {
+	return call[InboxItem](ctx, c, post(item("inbox", id)+"/undismiss", nil).safe())
+}
+
+// ImportPatterns adds candidates.
+func (c *Client) ImportPatterns(ctx context.Context, patterns []ImportedPattern) (Receipt, error) {
+	return call[Receipt](ctx, c, post("imported-patterns", patterns).safe())
+}
+
+// ImportTraces sends one OTLP/JSON document. The receipt counts runs, of which a trace is one.
+func (c *Client) ImportTraces(ctx context.Context, document []byte) (Receipt, error) {
+	return call[Receipt](ctx, c, post("traces", document).safe())
+}
+
+// Snapshot returns the served patterns in the binary form that the hook reads while the server is away.
+func (c *Client) Snapshot(ctx context.Context) ([]byte, error) {
+	body, err := c.send(ctx, get("snapshot", nil), nil)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := io.ReadAll(body)
+	return snapshot, errors.Join(err, body.Close())
+}
+
+// ImportRules makes each rule of a file a pattern, and follows what has changed since the last import.
+func (c *Client) ImportRules(ctx context.Context, file RuleImport) (RulesImported, error) {
+	return call[RulesImported](ctx, c, post("rules", file).safe())
+}
+
+// Rules reports on each rule.
+func (c *Client) Rules(ctx context.Context) iter.Seq2[RuleReport, error] {
+	return list[RuleReport](ctx, c, "rules")
+}
+
+// MoveRule has recall serve an imported rule on trial. The caller then takes it out of its file.
+func (c *Client) MoveRule(ctx context.Context, id string) (Pattern, error) {
+	return call[Pattern](ctx, c, post(item("rules", id)+"/move", nil))
+}
+
+// SharedLessons returns what the repository's file should hold, given what it holds now.
+func (c *Client) SharedLessons(ctx context.Context, present SharedLessons) (SharedLessons, error) {
+	return call[SharedLessons](ctx, c, post("shared-lessons/draft", present).safe())
+}
+
+// LoadSharedLessons makes the project follow the repository's file.
+func (c *Client) LoadSharedLessons(ctx context.Context, file SharedLessons) (SharedLoaded, error) {
+	return call[SharedLoaded](ctx, c, post("shared-lessons", file).safe())
 }

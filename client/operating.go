@@ -73,17 +73,47 @@ func (c *Client) Schedules(ctx context.Context) iter.Seq2[Schedule, error] {
 	return list[Schedule](ctx, c, "/v1/schedules")
 }
 
-// ScheduleOperation is something to do to a schedule.
-type ScheduleOperation string
-
-// The operations.
-const (
-	PauseSchedule   ScheduleOperation = "pause"
-	ResumeSchedule  ScheduleOperation = "resume"
-	TriggerSchedule ScheduleOperation = "trigger"
-)
-
 // OperateSchedule pauses, resumes or triggers "nightly", "idle" or "weekly-report".
 func (c *Client) OperateSchedule(ctx context.Context, name string, operation ScheduleOperation) (Schedule, error) {
 	return call[Schedule](ctx, c, post(item("/v1/schedules", name)+"/"+string(operation), nil))
+}
+
+// CreateToken makes a token for the project. It needs the server's token.
+func (c *Client) CreateToken(ctx context.Context, n NewToken) (Token, error) {
+	return call[Token](ctx, c, post("tokens", n))
+}
+
+// Tokens lists the project's tokens, without their secrets.
+func (c *Client) Tokens(ctx context.Context) iter.Seq2[Token, error] {
+	return list[Token](ctx, c, "tokens")
+}
+
+// RevokeToken ends a token at once.
+func (c *Client) RevokeToken(ctx context.Context, id string) (Token, error) {
+	return call[Token](ctx, c, post(item("tokens", id)+"/revoke", nil).safe())
+}
+
+// Audit lists who changed or ran what.
+func (c *Client) Audit(ctx context.Context) iter.Seq2[AuditEntry, error] {
+	return list[AuditEntry](ctx, c, "audit")
+}
+
+// Locate finds a repository's project. It creates none.
+func (c *Client) Locate(ctx context.Context, r Repository) (Located, error) {
+	return call[Located](ctx, c, post("/v1/locate", r).safe())
+}
+
+// Rename gives the project another name. The old one goes on working.
+func (c *Client) Rename(ctx context.Context, to string) (Moved, error) {
+	return call[Moved](ctx, c, post("rename", Move{To: to}))
+}
+
+// MergeInto moves the project's runs and patterns into another. Its name then stands for that one.
+func (c *Client) MergeInto(ctx context.Context, to string) (Moved, error) {
+	return call[Moved](ctx, c, post("merge", Move{To: to}))
+}
+
+// MoveRuns moves those of the runs that the project has to other projects, which learn from them in its place.
+func (c *Client) MoveRuns(ctx context.Context, runs map[string][]string) (RunsMoved, error) {
+	return call[RunsMoved](ctx, c, post("move-runs", RunMove{Runs: runs}).safe())
 }

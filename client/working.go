@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
+	"strconv"
 )
 
 // A batch stays far below the server's limits.
@@ -136,4 +137,19 @@ func (c *Client) MarkIdle(ctx context.Context, agentID string) (Agent, error) {
 // Agents lists registered agents.
 func (c *Client) Agents(ctx context.Context) iter.Seq2[Agent, error] {
 	return list[Agent](ctx, c, "agents")
+}
+
+// Remember stores a note, in place of the agent's earlier one under that key and namespace.
+func (c *Client) Remember(ctx context.Context, m Memory) (Memory, error) {
+	return call[Memory](ctx, c, post("memories", m).safe())
+}
+
+// Memories lists notes, newest first.
+func (c *Client) Memories(ctx context.Context, q MemoryQuery) iter.Seq2[Memory, error] {
+	return list[Memory](ctx, c, "memories", "agentId", q.AgentID, "text", q.Text, "namespace", q.Namespace, "byMeaning", strconv.FormatBool(q.ByMeaning))
+}
+
+// Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.
+func (c *Client) Missing(ctx context.Context, runs []RunRef) (Page[string], error) {
+	return call[Page[string]](ctx, c, post("experiences/missing", MissingRequest{Runs: runs}).safe())
 }

@@ -8,14 +8,14 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
 // Sleep starts a manual cycle with the given id, or queues it behind the project's running one.
-func (s *Starter) Sleep(ctx context.Context, project, cycleID, agentType string, dream *client.DreamRequest) error {
-	cycle := activities.Cycle{Project: project, ID: cycleID, AgentType: agentType, Trigger: client.Manual, Dream: dream}
+func (s *Starter) Sleep(ctx context.Context, project, cycleID, agentType string, dream *wire.DreamRequest) error {
+	cycle := activities.Cycle{Project: project, ID: cycleID, AgentType: agentType, Trigger: wire.Manual, Dream: dream}
 	options := temporal.StartWorkflowOptions{TaskQueue: s.TaskQueue, StaticSummary: workflows.SleepSummary(cycle)}
 	return call(ctx, "start a cycle", func(ctx context.Context) error {
 		_, err := s.Client.SignalWithStartWorkflow(ctx, workflows.SleepID(project), workflows.RequestSignal, cycle,
@@ -25,7 +25,7 @@ func (s *Starter) Sleep(ctx context.Context, project, cycleID, agentType string,
 }
 
 // Wake ends a project's running cycle, and reports whether there was one.
-func (s *Starter) Wake(ctx context.Context, project string, wake client.Wake) (wasAsleep bool, err error) {
+func (s *Starter) Wake(ctx context.Context, project string, wake wire.Wake) (wasAsleep bool, err error) {
 	err = call(ctx, "wake "+project, func(ctx context.Context) error {
 		return s.Client.SignalWorkflow(ctx, workflows.SleepID(project), "", workflows.WakeSignal, wake)
 	})
@@ -54,7 +54,7 @@ func (s *Starter) isRunning(ctx context.Context, workflowID string) (running boo
 }
 
 // Validate starts a pattern's sandbox validation, or joins the one that is running. If it waits, it returns the scenarios too.
-func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (result client.SandboxRun, err error) {
+func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (result wire.SandboxRun, err error) {
 	subject := activities.Subject{Project: project, PatternID: patternID}
 	options := temporal.StartWorkflowOptions{ID: workflows.ValidateID(subject), TaskQueue: s.TaskQueue}
 	var run temporal.WorkflowRun

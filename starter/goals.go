@@ -7,12 +7,12 @@ import (
 	temporal "go.temporal.io/sdk/client"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
 // Pursue starts a pursuit with the given id.
-func (s *Starter) Pursue(ctx context.Context, project, id string, r client.PursuitRequest) error {
+func (s *Starter) Pursue(ctx context.Context, project, id string, r wire.PursuitRequest) error {
 	options := temporal.StartWorkflowOptions{ID: workflows.PursuitID(id), TaskQueue: s.TaskQueue, StaticSummary: "A goal of `" + project + "`"}
 	return call(ctx, "start a pursuit", func(ctx context.Context) error {
 		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.PursueGoal, activities.Pursuit{Project: project, ID: id, PursuitRequest: r})
@@ -26,9 +26,9 @@ func (s *Starter) Pursuing(ctx context.Context, id, workflowID string) (bool, er
 }
 
 // Steer pauses, resumes, steps or cancels a pursuit.
-func (s *Starter) Steer(ctx context.Context, id string, control client.Control) error {
+func (s *Starter) Steer(ctx context.Context, id string, control wire.Control) error {
 	return call(ctx, string(control)+" pursuit "+id, func(ctx context.Context) error {
-		if control == client.Cancel {
+		if control == wire.Cancel {
 			return s.Client.CancelWorkflow(ctx, workflows.PursuitID(id), "")
 		}
 		return s.Client.SignalWorkflow(ctx, workflows.PursuitID(id), "", workflows.ControlSignal, control)

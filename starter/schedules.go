@@ -10,7 +10,7 @@ import (
 	temporal "go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
@@ -26,7 +26,7 @@ const (
 )
 
 // ScheduleNames lists the schedules. Those of cycles are named after their triggers.
-func ScheduleNames() []string { return []string{string(client.Nightly), string(client.Idle), weekly} }
+func ScheduleNames() []string { return []string{string(wire.Nightly), string(wire.Idle), weekly} }
 
 // Reconcile makes the schedules match the settings. A paused one stays paused.
 //
@@ -57,8 +57,8 @@ func (s *Starter) Reconcile(ctx context.Context, settings config.Schedule) error
 		{Hour: only(weeklyHour), Minute: only(0), DayOfWeek: only(int(time.Monday))},
 	}}
 	return errors.Join(
-		s.reconcile(ctx, string(client.Nightly), nightly, nightlyWhen, workflows.NightState{Trigger: client.Nightly}),
-		s.reconcile(ctx, string(client.Idle), temporal.ScheduleSpec{}, idleWhen, workflows.NightState{Trigger: client.Idle}),
+		s.reconcile(ctx, string(wire.Nightly), nightly, nightlyWhen, workflows.NightState{Trigger: wire.Nightly}),
+		s.reconcile(ctx, string(wire.Idle), temporal.ScheduleSpec{}, idleWhen, workflows.NightState{Trigger: wire.Idle}),
 		s.reconcile(ctx, weekly, mondays, fmt.Sprintf("at %02d:00 %s Mon", weeklyHour, nights.Zone)))
 }
 
@@ -137,14 +137,14 @@ func sameTimes(a, b *temporal.ScheduleSpec) bool {
 }
 
 // Schedule describes a schedule.
-func (s *Starter) Schedule(ctx context.Context, name string) (client.Schedule, error) {
+func (s *Starter) Schedule(ctx context.Context, name string) (wire.Schedule, error) {
 	found, err := s.ownSchedule(ctx, name, "read")
 	if err != nil {
-		return client.Schedule{Name: name}, err
+		return wire.Schedule{Name: name}, err
 	}
 
 	description := found.description
-	schedule := client.Schedule{Name: name, ID: found.id, Paused: description.Schedule.State.Paused, Next: model.NotNil(description.Info.NextActionTimes)}
+	schedule := wire.Schedule{Name: name, ID: found.id, Paused: description.Schedule.State.Paused, Next: model.NotNil(description.Info.NextActionTimes)}
 	if action, ok := description.Schedule.Action.(*temporal.ScheduleWorkflowAction); ok {
 		schedule.When = action.StaticSummary
 	}

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/idle"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -44,8 +44,8 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 	}
 
 	// A trigger would fire a paused schedule too.
-	if schedule, err := c.Starter.Schedule(ctx, string(client.Idle)); err != nil || schedule.Paused {
+	if schedule, err := c.Starter.Schedule(ctx, string(wire.Idle)); err != nil || schedule.Paused {
 		return err
 	}
-	return c.Starter.Trigger(ctx, string(client.Idle))
+	return c.Starter.Trigger(ctx, string(wire.Idle))
 }

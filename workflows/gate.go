@@ -3,11 +3,11 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Interrupt is the control that a wake sends. It pauses a pursuit at once, and the step that it stopped runs again on a resume.
-const Interrupt client.Control = "interrupt"
+const Interrupt wire.Control = "interrupt"
 
 // gate holds a paused pursuit between steps. Each permit lets one step through.
 type gate struct {
@@ -15,12 +15,12 @@ type gate struct {
 	Permits int  `json:"permits,omitempty"`
 }
 
-func (g *gate) apply(control client.Control) {
-	if control == client.StepOnce {
+func (g *gate) apply(control wire.Control) {
+	if control == wire.StepOnce {
 		g.Permits++
 		return
 	}
-	*g = gate{Paused: control == client.Pause || control == Interrupt}
+	*g = gate{Paused: control == wire.Pause || control == Interrupt}
 }
 
 // pass waits until a step may run.
@@ -66,7 +66,7 @@ func (i *interruptible) finish(ctx workflow.Context, work func(workflow.Context)
 	}
 }
 
-func receiveControl(ctx workflow.Context) (control client.Control) {
+func receiveControl(ctx workflow.Context) (control wire.Control) {
 	workflow.GetSignalChannel(ctx, ControlSignal).Receive(ctx, &control)
 	return control
 }

@@ -10,13 +10,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // The signals of a pursuit.
 const (
-	// ControlSignal carries a client.Control to PursueGoal, which passes it to the running plan.
+	// ControlSignal carries a wire.Control to PursueGoal, which passes it to the running plan.
 	ControlSignal = "control"
 	// ReportSignal tells ExecutePlan that an agent has reported.
 	ReportSignal = "report"
@@ -222,7 +222,7 @@ func (p *pursuit) takeControls(ctx workflow.Context) {
 		control := receiveControl(ctx)
 
 		planHasIt := p.passToPlan(ctx, control)
-		if control == client.StepOnce && planHasIt {
+		if control == wire.StepOnce && planHasIt {
 			continue
 		}
 		p.gate.apply(control)
@@ -230,7 +230,7 @@ func (p *pursuit) takeControls(ctx workflow.Context) {
 }
 
 // passToPlan reports false if no plan is running, or if it has just ended.
-func (p *pursuit) passToPlan(ctx workflow.Context, control client.Control) bool {
+func (p *pursuit) passToPlan(ctx workflow.Context, control wire.Control) bool {
 	if p.plan == nil {
 		return false
 	}

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -69,7 +69,7 @@ func (w *goalWorld) begin(context.Context, activities.Pursuit) (activities.Outse
 	return w.outset, nil
 }
 
-func (w *goalWorld) plan(_ context.Context, p activities.Pursuit, number int, state client.Facts) (course activities.Course, _ error) {
+func (w *goalWorld) plan(_ context.Context, p activities.Pursuit, number int, state wire.Facts) (course activities.Course, _ error) {
 	w.planned = append(w.planned, p)
 	if state["finished"] == true {
 		return course, nil
@@ -91,12 +91,12 @@ func (w *goalWorld) runStep(_ context.Context, step activities.Step) (bool, erro
 	return true, nil
 }
 
-func (w *goalWorld) measure(_ context.Context, step activities.Step, _ client.Facts, _ []string) (activities.Measurement, error) {
+func (w *goalWorld) measure(_ context.Context, step activities.Step, _ wire.Facts, _ []string) (activities.Measurement, error) {
 	w.done = append(w.done, step.Action)
 
 	m := activities.Measurement{Status: cmp.Or(w.statuses[step.Action], activities.StepSucceeded), OnCourse: true}
 	m.Met = step.Action == "finish" && m.Status == activities.StepSucceeded
-	m.State = client.Facts{"finished": m.Met}
+	m.State = wire.Facts{"finished": m.Met}
 	if step.Action == "delete-tests" {
 		m.Status = activities.StepFailed
 		m.Fatal = "it weakened the tests"
@@ -113,7 +113,7 @@ func (w *goalWorld) pursue() workflows.PursuitEnd {
 	return end
 }
 
-func (w *goalWorld) steerAt(elapsed time.Duration, control client.Control) {
+func (w *goalWorld) steerAt(elapsed time.Duration, control wire.Control) {
 	w.at(elapsed, func() { w.SignalWorkflow(workflows.ControlSignal, control) })
 }
 
@@ -169,22 +169,22 @@ func TestAGoalThatABranchMeetsIsNotPaidForAgain(t *testing.T) {
 func TestConstraintsCoverAllPlansTogether(t *testing.T) {
 	w := newGoalWorld(t, "prepare publish", "finish")
 	w.statuses = map[string]string{"publish": activities.StepInterrupted}
-	w.request.Constraints = client.Constraints{MaxCost: new(10.0), MaxDuration: new(5000.0)}
+	w.request.Constraints = wire.Constraints{MaxCost: new(10.0), MaxDuration: new(5000.0)}
 
 	w.pursue()
 
-	left := client.Constraints{MaxCost: new(6.0), MaxDuration: new(3000.0), ExcludedActions: []string{"publish"}}
+	left := wire.Constraints{MaxCost: new(6.0), MaxDuration: new(3000.0), ExcludedActions: []string{"publish"}}
 	assert.Equal(t, left, w.planned[1].Constraints)
 }
 
 func TestAPauseHoldsAPursuitAfterItsPresentStep(t *testing.T) {
 	w := newGoalWorld(t, "one two finish")
 
-	w.steerAt(stepTime/2, client.Pause)
+	w.steerAt(stepTime/2, wire.Pause)
 	w.expectDoneAt(24*time.Hour, "one")
-	w.steerAt(25*time.Hour, client.StepOnce)
+	w.steerAt(25*time.Hour, wire.StepOnce)
 	w.expectDoneAt(48*time.Hour, "one two")
-	w.steerAt(49*time.Hour, client.Resume)
+	w.steerAt(49*time.Hour, wire.Resume)
 
 	assert.Equal(t, "met", w.pursue().Status)
 	assert.Greater(t, w.elapsed(), 49*time.Hour)
@@ -195,7 +195,7 @@ func TestAnInterruptStopsThePresentStepUntilAResume(t *testing.T) {
 
 	w.steerAt(stepTime*3/2, workflows.Interrupt)
 	w.expectDoneAt(24*time.Hour, "one")
-	w.steerAt(25*time.Hour, client.Resume)
+	w.steerAt(25*time.Hour, wire.Resume)
 
 	assert.Equal(t, "met", w.pursue().Status)
 	assert.Equal(t, []string{"one", "two", "finish"}, w.done)
@@ -207,10 +207,10 @@ func TestAPauseAndUnusedPermitsOutlastAPlan(t *testing.T) {
 	w.request.Stepped = true
 
 	w.expectDoneAt(time.Hour, "")
-	w.steerAt(2*time.Hour, client.StepOnce)
-	w.steerAt(2*time.Hour+time.Second, client.StepOnce)
+	w.steerAt(2*time.Hour, wire.StepOnce)
+	w.steerAt(2*time.Hour+time.Second, wire.StepOnce)
 	w.expectDoneAt(3*time.Hour, "break one")
-	w.steerAt(4*time.Hour, client.Resume)
+	w.steerAt(4*time.Hour, wire.Resume)
 
 	assert.Equal(t, "met", w.pursue().Status)
 }
@@ -220,9 +220,9 @@ func TestAPermitGivenBeforeThereIsAPlanIsUsedOnce(t *testing.T) {
 	w.statuses = map[string]string{"break": activities.StepFailed}
 	w.request.Stepped = true
 
-	w.steerAt(time.Millisecond, client.StepOnce)
+	w.steerAt(time.Millisecond, wire.StepOnce)
 	w.expectDoneAt(time.Hour, "break")
-	w.steerAt(2*time.Hour, client.StepOnce)
+	w.steerAt(2*time.Hour, wire.StepOnce)
 
 	assert.Equal(t, "met", w.pursue().Status)
 }
@@ -291,7 +291,7 @@ func TestAPursuitWaitsForItsFolder(t *testing.T) {
 func TestALongWaitForAFolderContinuesAsNewAndStaysPaused(t *testing.T) {
 	w := newGoalWorld(t, "finish")
 	w.outset.WaitsFor = "another"
-	w.steerAt(time.Hour, client.Pause)
+	w.steerAt(time.Hour, wire.Pause)
 
 	next := continuationOf(w.bench, workflows.PursueGoal, w.request)
 

@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const (
@@ -22,7 +22,7 @@ var scheduledAt = temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime
 
 // NightState is the argument and the result of Night. A schedule sets only Trigger.
 type NightState struct {
-	Trigger client.Trigger `json:"trigger"`
+	Trigger wire.Trigger `json:"trigger"`
 	activities.NightClaim
 	// After is the last project that was dealt with.
 	After string `json:"after,omitempty"`
@@ -52,7 +52,7 @@ func Night(ctx workflow.Context, state NightState) (NightState, error) {
 }
 
 func (n *night) run(ctx workflow.Context) error {
-	idle := n.Trigger == client.Idle
+	idle := n.Trigger == wire.Idle
 	if !idle && !n.Granted {
 		scheduled, _ := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledAt)
 		if err := workflow.ExecuteActivity(shortActivity(ctx, "Claim the date"), do.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
@@ -125,7 +125,7 @@ func (n *night) sleepAll(ctx workflow.Context, projects []string) {
 
 // queueBehind asks a project that is asleep for its nightly cycle afterwards, since only that one pursues the night's goals.
 func (n *night) queueBehind(ctx workflow.Context, project string) {
-	if n.Trigger != client.Nightly || n.woken {
+	if n.Trigger != wire.Nightly || n.woken {
 		return
 	}
 	if workflow.GetVersion(ctx, "night-queues", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
@@ -150,7 +150,7 @@ func (n *night) count(ctx workflow.Context, project string, cycle workflow.Futur
 	case err != nil:
 		n.Failed++
 		workflow.GetLogger(ctx).Error("a cycle failed", "project", project, "error", Cause(err))
-	case status.Status == client.Woken:
+	case status.Status == wire.Woken:
 		n.Woken++
 	default:
 		n.Completed++

@@ -12,13 +12,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
 const cycleTime = 10 * time.Minute
 
-var tonight = workflows.NightState{Trigger: client.Nightly}
+var tonight = workflows.NightState{Trigger: wire.Nightly}
 
 // nightWorld stands in for the night's activities, and for its cycles.
 type nightWorld struct {
@@ -29,7 +29,7 @@ type nightWorld struct {
 	// outages is how often listing the projects fails before it works.
 	outages int
 	// endings has the projects whose cycles do not complete.
-	endings map[string]client.CycleStatus
+	endings map[string]wire.CycleStatus
 
 	claims        int
 	started       []string
@@ -72,12 +72,12 @@ func (w *nightWorld) sleep(ctx workflow.Context, in workflows.SleepInput) (statu
 	w.running--
 
 	switch {
-	case w.endings[in.Project] == client.Failed:
+	case w.endings[in.Project] == wire.Failed:
 		return status, finalError("N2 failed")
-	case woken || w.endings[in.Project] == client.Woken:
-		status.Status = client.Woken
+	case woken || w.endings[in.Project] == wire.Woken:
+		status.Status = wire.Woken
 	default:
-		status.Status = client.Completed
+		status.Status = wire.Completed
 	}
 	return status, nil
 }
@@ -89,7 +89,7 @@ func (w *nightWorld) run(state workflows.NightState) workflows.NightState {
 
 func TestANightSleepsFourProjectsAtATimeAndOutlastsAFailure(t *testing.T) {
 	w := newNightWorld(t, 10)
-	w.endings = map[string]client.CycleStatus{"p001": client.Failed, "p002": client.Woken}
+	w.endings = map[string]wire.CycleStatus{"p001": wire.Failed, "p002": wire.Woken}
 	w.outages = 3
 
 	end := w.run(tonight)
@@ -109,7 +109,7 @@ func TestADateHasOneNight(t *testing.T) {
 
 func TestAWakeReachesTheRunningCyclesAndStartsNoMore(t *testing.T) {
 	w := newNightWorld(t, 20)
-	w.at(cycleTime*3/2, func() { w.SignalWorkflow(workflows.WakeSignal, client.Wake{Reason: "work has begun"}) })
+	w.at(cycleTime*3/2, func() { w.SignalWorkflow(workflows.WakeSignal, wire.Wake{Reason: "work has begun"}) })
 
 	end := w.run(tonight)
 
@@ -120,9 +120,9 @@ func TestAWakeReachesTheRunningCyclesAndStartsNoMore(t *testing.T) {
 
 func TestANapTakesOneProjectAtATimeUntilOneIsWoken(t *testing.T) {
 	w := newNightWorld(t, 5)
-	w.endings = map[string]client.CycleStatus{"p002": client.Woken}
+	w.endings = map[string]wire.CycleStatus{"p002": wire.Woken}
 
-	w.run(workflows.NightState{Trigger: client.Idle})
+	w.run(workflows.NightState{Trigger: wire.Idle})
 
 	assert.Equal(t, w.projects[:3], w.started)
 	assert.Equal(t, 1, w.peak)

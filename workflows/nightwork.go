@@ -6,14 +6,14 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // pursueNightly is the work of a nightly cycle after its phases: the goals, and then rehearsals with what is left of the budget.
 // What comes of each is on its own record, and does not fail the night.
 func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string) {
 	for i, goal := range goals {
-		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), InCycle: true, PursuitRequest: client.PursuitRequest{GoalName: goal}}
+		p := activities.Pursuit{Project: cycle.Project, ID: fmt.Sprint(cycle.ID, "-", i+1), InCycle: true, PursuitRequest: wire.PursuitRequest{GoalName: goal}}
 		options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: PursuitID(p.ID), WaitForCancellation: true})
 
 		err := workflow.ExecuteChildWorkflow(options, PursueGoal, p).Get(ctx, nil)
@@ -25,7 +25,7 @@ func pursueNightly(ctx workflow.Context, cycle activities.Cycle, goals []string)
 		}
 	}
 
-	if cycle.Trigger != client.Nightly || workflow.GetVersion(ctx, "night-rehearses", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+	if cycle.Trigger != wire.Nightly || workflow.GetVersion(ctx, "night-rehearses", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
 		return
 	}
 	if err := rehearseNightly(ctx, cycle.Project); err != nil && ctx.Err() == nil {
@@ -44,7 +44,7 @@ func rehearseNightly(ctx workflow.Context, project string) error {
 
 		var end RehearsalEnd
 		err = workflow.ExecuteChildWorkflow(asChild(ctx, RehearsalID(r.ID)), Rehearse, r).Get(ctx, &end)
-		if err != nil || end.Status != client.RehearsalCompleted {
+		if err != nil || end.Status != wire.RehearsalCompleted {
 			return err
 		}
 	}

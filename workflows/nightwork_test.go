@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -19,31 +19,31 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 	const lessons = 2
 
 	for name, test := range map[string]struct {
-		trigger   client.Trigger
+		trigger   wire.Trigger
 		goals     []string
-		rehearsal client.RehearsalStatus
+		rehearsal wire.RehearsalStatus
 		wakeAt    time.Duration
 
 		began  []string
-		status client.CycleStatus
+		status wire.CycleStatus
 	}{
 		"goals, and then rehearsals": {
-			trigger: client.Nightly, goals: []string{"green"}, rehearsal: client.RehearsalCompleted,
-			began: []string{"green", "lesson-0", "lesson-1"}, status: client.Completed,
+			trigger: wire.Nightly, goals: []string{"green"}, rehearsal: wire.RehearsalCompleted,
+			began: []string{"green", "lesson-0", "lesson-1"}, status: wire.Completed,
 		},
 		"a goal that fails does not cost the night": {
-			trigger: client.Nightly, goals: []string{"broken", "green"}, rehearsal: client.RehearsalCompleted,
-			began: []string{"broken", "green", "lesson-0", "lesson-1"}, status: client.Completed,
+			trigger: wire.Nightly, goals: []string{"broken", "green"}, rehearsal: wire.RehearsalCompleted,
+			began: []string{"broken", "green", "lesson-0", "lesson-1"}, status: wire.Completed,
 		},
 		"a spent budget ends the rehearsals": {
-			trigger: client.Nightly, rehearsal: client.RehearsalStopped,
-			began: []string{"lesson-0"}, status: client.Completed,
+			trigger: wire.Nightly, rehearsal: wire.RehearsalStopped,
+			began: []string{"lesson-0"}, status: wire.Completed,
 		},
 		"a wake ends it all": {
-			trigger: client.Nightly, goals: []string{"green"}, rehearsal: client.RehearsalCompleted, wakeAt: 15 * time.Minute,
-			began: []string{"green", "lesson-0"}, status: client.Woken,
+			trigger: wire.Nightly, goals: []string{"green"}, rehearsal: wire.RehearsalCompleted, wakeAt: 15 * time.Minute,
+			began: []string{"green", "lesson-0"}, status: wire.Woken,
 		},
-		"a cycle by hand spends nothing": {trigger: client.Manual, status: client.Completed},
+		"a cycle by hand spends nothing": {trigger: wire.Manual, status: wire.Completed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)
@@ -90,9 +90,9 @@ func skipPhases(b *bench, goals []string) {
 	})
 	b.fake("EndCycle", 2, func(context.Context, activities.Cycle, activities.Ending) error { return nil })
 
-	for _, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
-		b.fake(string(phase), 1, func(context.Context, activities.Cycle) (client.Phase, error) {
-			return client.Phase{Name: phase, Status: client.Completed}, nil
+	for _, phase := range []wire.PhaseName{wire.N1, wire.N2, wire.N3, wire.REM} {
+		b.fake(string(phase), 1, func(context.Context, activities.Cycle) (wire.Phase, error) {
+			return wire.Phase{Name: phase, Status: wire.Completed}, nil
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const (
@@ -23,13 +23,13 @@ const (
 type PlanInput struct {
 	Pursuit activities.Pursuit       `json:"pursuit"`
 	Steps   []activities.PlannedStep `json:"steps"`
-	State   client.Facts             `json:"state"`
+	State   wire.Facts               `json:"state"`
 	Gate    gate                     `json:"gate"`
 }
 
 // PlanEnd is where a plan left the world.
 type PlanEnd struct {
-	State client.Facts `json:"state"`
+	State wire.Facts `json:"state"`
 	// Trouble says why it stopped short, as the start of a longer reason.
 	Trouble string `json:"trouble,omitempty"`
 	// Fatal says why no other plan can help.
@@ -125,7 +125,7 @@ func askForCycle(ctx workflow.Context, step *activities.Step) {
 
 	var status SleepStatus
 	if err := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: step.Pursuit.Project}}).Get(ctx, &status); err != nil {
-		step.Cycle = client.Failed
+		step.Cycle = wire.Failed
 		return
 	}
 
@@ -133,7 +133,7 @@ func askForCycle(ctx workflow.Context, step *activities.Step) {
 	step.CycleID = status.CycleID
 }
 
-func measureStep(ctx workflow.Context, step activities.Step, before client.Facts, later []activities.PlannedStep) (measured activities.Measurement, err error) {
+func measureStep(ctx workflow.Context, step activities.Step, before wire.Facts, later []activities.PlannedStep) (measured activities.Measurement, err error) {
 	var rest []string
 	for _, planned := range later {
 		rest = append(rest, planned.Action)

@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 )
 
@@ -27,8 +27,8 @@ func RehearsalID(id string) string { return "rehearse-" + id }
 
 // RehearsalEnd is the result of Rehearse.
 type RehearsalEnd struct {
-	Status client.RehearsalStatus `json:"status"`
-	Reason string                 `json:"reason,omitempty"`
+	Status wire.RehearsalStatus `json:"status"`
+	Reason string               `json:"reason,omitempty"`
 }
 
 // Rehearse runs pairs as children until their answer is clear, or a limit is reached.
@@ -39,10 +39,10 @@ func Rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 	case workflow.IsContinueAsNewError(err):
 		return end, err
 	case ctx.Err() != nil:
-		end = RehearsalEnd{client.RehearsalStopped, "it was woken or cancelled"}
+		end = RehearsalEnd{wire.RehearsalStopped, "it was woken or cancelled"}
 		err = nil
 	case err != nil:
-		end = RehearsalEnd{client.RehearsalFailed, Cause(err)}
+		end = RehearsalEnd{wire.RehearsalFailed, Cause(err)}
 	}
 
 	ending, _ := workflow.NewDisconnectedContext(ctx)
@@ -73,7 +73,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 
 		// Pairs that did finish may have made the answer clear, so it stops only at a turn in which none could.
 		if finished == 0 {
-			return RehearsalEnd{client.RehearsalStopped, activities.BudgetSpent}, nil
+			return RehearsalEnd{wire.RehearsalStopped, activities.BudgetSpent}, nil
 		}
 		fresh += finished
 	}

@@ -15,7 +15,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/workflows"
 )
@@ -39,7 +39,7 @@ type rehearsalWorld struct {
 	// mu is for the activities of pairs that run at once.
 	mu       sync.Mutex
 	ran      map[int][]bool
-	pairs    []client.Pair
+	pairs    []wire.Pair
 	recorded []workflows.RehearsalEnd
 }
 
@@ -62,7 +62,7 @@ func newRehearsalWorld(t *testing.T) *rehearsalWorld {
 	w.fake("RunArm", 1, w.runArm).After(armTime)
 	w.fake("JudgeArm", 1, func(context.Context, activities.Arm) (bool, error) { return w.broken, nil })
 	w.fake("RecordPair", 1, w.recordPair)
-	w.fake("EndRehearsal", 3, func(_ context.Context, _ activities.Rehearsal, status client.RehearsalStatus, reason string) error {
+	w.fake("EndRehearsal", 3, func(_ context.Context, _ activities.Rehearsal, status wire.RehearsalStatus, reason string) error {
 		w.recorded = append(w.recorded, workflows.RehearsalEnd{Status: status, Reason: reason})
 		return nil
 	})
@@ -86,7 +86,7 @@ func (w *rehearsalWorld) recordPair(_ context.Context, pair activities.Pair) err
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
-	result := client.Pair{Number: pair.Number, Scenario: pair.Scenario, WithFirst: pair.WithFirst}
+	result := wire.Pair{Number: pair.Number, Scenario: pair.Scenario, WithFirst: pair.WithFirst}
 	result.With.Passed = w.passes(activities.Arm{Pair: pair, With: true})
 	result.Without.Passed = w.passes(activities.Arm{Pair: pair})
 	if w.broken {
@@ -109,7 +109,7 @@ func (w *rehearsalWorld) rehearse() workflows.RehearsalEnd {
 func TestARehearsalRunsPairsUntilTheAnswerIsClear(t *testing.T) {
 	w := newRehearsalWorld(t)
 
-	assert.Equal(t, workflows.RehearsalEnd{Status: client.RehearsalCompleted, Reason: "the answer was clear after 8 pairs"}, w.rehearse())
+	assert.Equal(t, workflows.RehearsalEnd{Status: wire.RehearsalCompleted, Reason: "the answer was clear after 8 pairs"}, w.rehearse())
 	assert.Equal(t, 8*armTime, w.elapsed(), "two pairs run at once, and a pair's runs one after the other")
 	for _, pair := range w.pairs {
 		assert.Equal(t, []bool{pair.WithFirst, !pair.WithFirst}, w.ran[pair.Number], "the order of pair %d", pair.Number)
@@ -124,12 +124,12 @@ func TestARehearsalStopsWhenTheBudgetIsSpentAndGoesOnLater(t *testing.T) {
 		}
 		return activities.ArmRan, nil
 	}
-	assert.Equal(t, workflows.RehearsalEnd{Status: client.RehearsalStopped, Reason: activities.BudgetSpent}, first.rehearse())
+	assert.Equal(t, workflows.RehearsalEnd{Status: wire.RehearsalStopped, Reason: activities.BudgetSpent}, first.rehearse())
 	require.Len(t, first.pairs, 3)
 
 	second := newRehearsalWorld(t)
 	second.pairs = first.pairs
-	assert.Equal(t, client.RehearsalCompleted, second.rehearse().Status)
+	assert.Equal(t, wire.RehearsalCompleted, second.rehearse().Status)
 	assert.Len(t, second.ran, 4, "only the pairs that were missing are run")
 }
 
@@ -160,7 +160,7 @@ func TestABrokenHarnessFailsARehearsalSoon(t *testing.T) {
 	w := newRehearsalWorld(t)
 	w.broken = true
 
-	assert.Equal(t, workflows.RehearsalEnd{Status: client.RehearsalFailed, Reason: "the harness is broken: not logged in"}, w.rehearse())
+	assert.Equal(t, workflows.RehearsalEnd{Status: wire.RehearsalFailed, Reason: "the harness is broken: not logged in"}, w.rehearse())
 	assert.Len(t, w.ran, 4)
 	assert.Len(t, w.ran[1], 1, "after a run that broke, the other is not paid for")
 }
@@ -173,14 +173,14 @@ func TestAFinalErrorFailsARehearsalWithItsCause(t *testing.T) {
 	w.ExecuteWorkflow(workflows.Rehearse, aRehearsal)
 
 	require.Error(t, w.GetWorkflowError())
-	assert.Equal(t, []workflows.RehearsalEnd{{Status: client.RehearsalFailed, Reason: "the runner is off"}}, w.recorded)
+	assert.Equal(t, []workflows.RehearsalEnd{{Status: wire.RehearsalFailed, Reason: "the runner is off"}}, w.recorded)
 }
 
 func TestACancelledRehearsalKeepsItsFinishedPairs(t *testing.T) {
 	w := newRehearsalWorld(t)
 	w.at(3*armTime+time.Minute, w.CancelWorkflow)
 
-	assert.Equal(t, client.RehearsalStopped, w.rehearse().Status)
+	assert.Equal(t, wire.RehearsalStopped, w.rehearse().Status)
 	assert.Len(t, w.pairs, 2)
 }
 
@@ -218,7 +218,7 @@ func TestARehearsalTriesOnlyAsManyCommitsAsItNeeds(t *testing.T) {
 		return nil
 	})
 
-	assert.Equal(t, client.RehearsalCompleted, w.rehearse().Status)
+	assert.Equal(t, wire.RehearsalCompleted, w.rehearse().Status)
 	assert.Equal(t, []string{"c2", "c3", "c4"}, slices.Sorted(slices.Values(tried)))
 	assert.Equal(t, []string{"c0", "c3", "c4"}, w.script.Scenarios)
 }

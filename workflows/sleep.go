@@ -12,13 +12,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // The signals and the query of a SleepCycle.
 const (
-	// WakeSignal carries an optional client.Wake.
+	// WakeSignal carries an optional wire.Wake.
 	WakeSignal = "wake"
 	// RequestSignal carries an activities.Cycle, to run after the present one.
 	RequestSignal = "request"
@@ -41,31 +41,31 @@ type SleepStatus struct {
 	CycleID string `json:"cycleId"`
 	Project string `json:"project"`
 	activities.Ending
-	Phase  client.PhaseName `json:"phase,omitempty"`
-	Phases []client.Phase   `json:"phases"`
+	Phase  wire.PhaseName `json:"phase,omitempty"`
+	Phases []wire.Phase   `json:"phases"`
 	// HandedTo is the workflow that runs the cycle, if this one was started under another id.
 	HandedTo string `json:"handedTo,omitempty"`
 }
 
 type phasePlan struct {
-	name client.PhaseName
+	name wire.PhaseName
 	// limit is on one attempt. It is not a wait.
 	limit   time.Duration
 	summary string
 }
 
 // phasesFrom returns the named phase and those after it, or all if none is named.
-func phasesFrom(first client.PhaseName) []phasePlan {
+func phasesFrom(first wire.PhaseName) []phasePlan {
 	start := slices.IndexFunc(phases, func(p phasePlan) bool { return p.name == first })
 	return phases[max(0, start):]
 }
 
 // phases are in order.
 var phases = []phasePlan{
-	{client.N1, 5 * time.Minute, "Take in new runs and embed their texts"},
-	{client.N2, 10 * time.Minute, "Replay, find topics, mine candidates"},
-	{client.N3, 15 * time.Minute, "Weigh trials, admit, merge, transfer, sweep"},
-	{client.REM, 20 * time.Minute, "Dream up hypotheses and test them"},
+	{wire.N1, 5 * time.Minute, "Take in new runs and embed their texts"},
+	{wire.N2, 10 * time.Minute, "Replay, find topics, mine candidates"},
+	{wire.N3, 15 * time.Minute, "Weigh trials, admit, merge, transfer, sweep"},
+	{wire.REM, 20 * time.Minute, "Dream up hypotheses and test them"},
 }
 
 // SleepCycle takes a project through N1, N2, N3 and REM, and then starts the next cycle that was asked for, if any.
@@ -102,11 +102,11 @@ type sleep struct {
 // newSleep fills in what a start from Temporal's own tools leaves out.
 func newSleep(ctx workflow.Context, cycle activities.Cycle) *sleep {
 	cycle.Project = cmp.Or(cycle.Project, model.DefaultProject)
-	cycle.Trigger = cmp.Or(cycle.Trigger, client.Manual)
+	cycle.Trigger = cmp.Or(cycle.Trigger, wire.Manual)
 	cycle.ID = cmp.Or(cycle.ID, workflow.GetInfo(ctx).OriginalRunID)
 
-	status := SleepStatus{CycleID: cycle.ID, Project: cycle.Project, Phases: []client.Phase{}}
-	status.Status = client.Running
+	status := SleepStatus{CycleID: cycle.ID, Project: cycle.Project, Phases: []wire.Phase{}}
+	status.Status = wire.Running
 	return &sleep{cycle: cycle, status: status}
 }
 
@@ -119,7 +119,7 @@ func (s *sleep) run(ctx workflow.Context) error {
 	asleep, wake := workflow.WithCancel(ctx)
 	defer wake()
 
-	var wokenBy *client.Wake
+	var wokenBy *wire.Wake
 	workflow.Go(asleep, func(ctx workflow.Context) {
 		wokenBy = s.awaitWake(ctx)
 		wake()
@@ -133,9 +133,9 @@ func (s *sleep) run(ctx workflow.Context) error {
 	}
 
 	if asleep.Err() != nil {
-		s.status.Ending = activities.Ending{Status: client.Woken, WokenBy: cmp.Or(wokenBy, &client.Wake{Reason: "the workflow was cancelled"})}
+		s.status.Ending = activities.Ending{Status: wire.Woken, WokenBy: cmp.Or(wokenBy, &wire.Wake{Reason: "the workflow was cancelled"})}
 	} else {
-		s.status.Status = client.Completed
+		s.status.Status = wire.Completed
 	}
 	return nil
 }
@@ -179,10 +179,10 @@ func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
 
 // runPhase calls the present phase until it is through its backlog.
 func (s *sleep) runPhase(ctx workflow.Context) error {
-	s.status.Phases = append(s.status.Phases, client.Phase{Name: s.status.Phase, Status: client.Running, StartedAt: workflow.Now(ctx)})
+	s.status.Phases = append(s.status.Phases, wire.Phase{Name: s.status.Phase, Status: wire.Running, StartedAt: workflow.Now(ctx)})
 	report := &s.status.Phases[len(s.status.Phases)-1]
 
-	for report.Status == client.Running {
+	for report.Status == wire.Running {
 		if err := workflow.ExecuteActivity(ctx, string(report.Name), s.cycle).Get(ctx, report); err != nil {
 			return err
 		}
@@ -192,29 +192,29 @@ func (s *sleep) runPhase(ctx workflow.Context) error {
 }
 
 func (s *sleep) fail(err error) error {
-	s.status.Ending = activities.Ending{Status: client.Failed, Error: strings.TrimPrefix(string(s.status.Phase)+": "+Cause(err), ": ")}
+	s.status.Ending = activities.Ending{Status: wire.Failed, Error: strings.TrimPrefix(string(s.status.Phase)+": "+Cause(err), ": ")}
 	return err
 }
 
 // awaitWake returns who woke the cycle, or nil if the context ended first.
-func (s *sleep) awaitWake(ctx workflow.Context) (wokenBy *client.Wake) {
+func (s *sleep) awaitWake(ctx workflow.Context) (wokenBy *wire.Wake) {
 	budget := workflow.NewTimerWithOptions(ctx, s.opening.Budget, workflow.TimerOptions{Summary: "The cycle's time budget"})
 	workflow.NewSelector(ctx).
 		AddReceive(workflow.GetSignalChannel(ctx, WakeSignal), func(c workflow.ReceiveChannel, _ bool) { wokenBy = receiveWake(ctx, c) }).
 		AddFuture(budget, func(f workflow.Future) {
 			if f.Get(ctx, nil) == nil {
-				wokenBy = &client.Wake{Reason: fmt.Sprintf("its time budget of %s was used up", s.opening.Budget)}
+				wokenBy = &wire.Wake{Reason: fmt.Sprintf("its time budget of %s was used up", s.opening.Budget)}
 			}
 		}).Select(ctx)
 	return wokenBy
 }
 
 // receiveWake takes any payload: a wake that is worded wrongly must still wake.
-func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *client.Wake {
+func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *wire.Wake {
 	var payload json.RawMessage
 	c.Receive(ctx, &payload)
 
-	var wake client.Wake
+	var wake wire.Wake
 	if len(payload) > 0 && json.Unmarshal(payload, &wake) != nil {
 		wake.Reason = strings.Trim(string(payload), `"`)
 	}
@@ -242,8 +242,8 @@ func (s *sleep) collectRequests(ctx workflow.Context, queue []activities.Cycle) 
 }
 
 // show tells the Web UI which phase the cycle is in or, at the end, how it ended.
-func (s *sleep) show(ctx workflow.Context, phase client.PhaseName) {
-	if n := len(s.status.Phases); n > 0 && s.status.Phases[n-1].Status == client.Running {
+func (s *sleep) show(ctx workflow.Context, phase wire.PhaseName) {
+	if n := len(s.status.Phases); n > 0 && s.status.Phases[n-1].Status == wire.Running {
 		s.status.Phases[n-1].Status = s.status.Status
 	}
 	s.status.Phase = phase

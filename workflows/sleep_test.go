@@ -17,26 +17,26 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
-var allPhases = []client.PhaseName{client.N1, client.N2, client.N3, client.REM}
+var allPhases = []wire.PhaseName{wire.N1, wire.N2, wire.N3, wire.REM}
 
 // sleeper runs a SleepCycle on a clock that skips, where each call of a phase takes a minute.
 type sleeper struct {
 	*testsuite.TestWorkflowEnvironment
 	opening activities.Opening
 	// answer decides how a call of a phase ends. The attempt is Temporal's, from 1.
-	answer func(name client.PhaseName, attempt int32) (client.CycleStatus, error)
+	answer func(name wire.PhaseName, attempt int32) (wire.CycleStatus, error)
 
-	calls   []client.PhaseName
+	calls   []wire.PhaseName
 	endings []activities.Ending
 }
 
 func newSleeper() *sleeper {
 	s := &sleeper{TestWorkflowEnvironment: new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment(), opening: activities.Opening{Budget: time.Hour}}
-	s.answer = func(client.PhaseName, int32) (client.CycleStatus, error) { return client.Completed, nil }
+	s.answer = func(wire.PhaseName, int32) (wire.CycleStatus, error) { return wire.Completed, nil }
 
 	s.SetStartWorkflowOptions(sdk.StartWorkflowOptions{ID: workflows.SleepID("shop")})
 	s.RegisterWorkflow(workflows.SleepCycle)
@@ -51,10 +51,10 @@ func newSleeper() *sleeper {
 	})
 
 	for _, name := range allPhases {
-		s.OnActivity(string(name), mock.Anything, mock.Anything).After(time.Minute).Return(func(ctx context.Context, _ activities.Cycle) (client.Phase, error) {
+		s.OnActivity(string(name), mock.Anything, mock.Anything).After(time.Minute).Return(func(ctx context.Context, _ activities.Cycle) (wire.Phase, error) {
 			s.calls = append(s.calls, name)
 			status, err := s.answer(name, activity.GetInfo(ctx).Attempt)
-			return client.Phase{Name: name, Status: status}, err
+			return wire.Phase{Name: name, Status: status}, err
 		})
 	}
 	return s
@@ -80,7 +80,7 @@ func (s *sleeper) sleep(t *testing.T) (status workflows.SleepStatus) {
 func TestACycleGoesThroughItsPhasesInOrder(t *testing.T) {
 	s := newSleeper()
 
-	assert.Equal(t, client.Completed, s.sleep(t).Status)
+	assert.Equal(t, wire.Completed, s.sleep(t).Status)
 	assert.Equal(t, allPhases, s.calls)
 }
 
@@ -98,12 +98,12 @@ func TestAWakeEndsTheCycleInEachPhase(t *testing.T) {
 	for i, phase := range allPhases {
 		t.Run(string(phase), func(t *testing.T) {
 			s := newSleeper()
-			s.signalAfter(time.Duration(i)*time.Minute+time.Second, workflows.WakeSignal, client.Wake{AgentID: "tester", Reason: "work"})
+			s.signalAfter(time.Duration(i)*time.Minute+time.Second, workflows.WakeSignal, wire.Wake{AgentID: "tester", Reason: "work"})
 
 			status := s.sleep(t)
-			assert.Equal(t, activities.Ending{Status: client.Woken, WokenBy: &client.Wake{AgentID: "tester", Reason: "work"}}, status.Ending)
+			assert.Equal(t, activities.Ending{Status: wire.Woken, WokenBy: &wire.Wake{AgentID: "tester", Reason: "work"}}, status.Ending)
 			require.Len(t, status.Phases, i+1, "no later phase begins")
-			assert.Equal(t, client.Woken, status.Phases[i].Status)
+			assert.Equal(t, wire.Woken, status.Phases[i].Status)
 		})
 	}
 }
@@ -112,49 +112,49 @@ func TestAWakeThatIsWordedWronglyStillWakes(t *testing.T) {
 	s := newSleeper()
 	s.signalAfter(time.Second, workflows.WakeSignal, "now, please")
 
-	assert.Equal(t, &client.Wake{Reason: "now, please"}, s.sleep(t).WokenBy)
+	assert.Equal(t, &wire.Wake{Reason: "now, please"}, s.sleep(t).WokenBy)
 }
 
 func TestACancelledCycleIsRecordedAsWoken(t *testing.T) {
 	s := newSleeper()
 	s.RegisterDelayedCallback(s.CancelWorkflow, time.Second)
 
-	assert.Equal(t, &client.Wake{Reason: "the workflow was cancelled"}, s.sleep(t).WokenBy)
+	assert.Equal(t, &wire.Wake{Reason: "the workflow was cancelled"}, s.sleep(t).WokenBy)
 }
 
 func TestAPhaseWithABacklogIsCalledUntilTheBudgetIsUsedUp(t *testing.T) {
 	s := newSleeper()
 	s.opening.Budget = 150 * time.Second
-	s.answer = func(client.PhaseName, int32) (client.CycleStatus, error) { return client.Running, nil }
+	s.answer = func(wire.PhaseName, int32) (wire.CycleStatus, error) { return wire.Running, nil }
 
 	status := s.sleep(t)
-	assert.Equal(t, &client.Wake{Reason: "its time budget of 2m30s was used up"}, status.WokenBy)
-	assert.Equal(t, []client.PhaseName{client.N1, client.N1}, s.calls[:2])
+	assert.Equal(t, &wire.Wake{Reason: "its time budget of 2m30s was used up"}, status.WokenBy)
+	assert.Equal(t, []wire.PhaseName{wire.N1, wire.N1}, s.calls[:2])
 	assert.Len(t, status.Phases, 1)
 }
 
 func TestAPhaseIsTriedAgainThroughAnOutage(t *testing.T) {
 	s := newSleeper()
-	s.answer = func(name client.PhaseName, attempt int32) (client.CycleStatus, error) {
-		if name == client.N2 && attempt < 3 {
+	s.answer = func(name wire.PhaseName, attempt int32) (wire.CycleStatus, error) {
+		if name == wire.N2 && attempt < 3 {
 			return "", errors.New("the database is away")
 		}
-		return client.Completed, nil
+		return wire.Completed, nil
 	}
 
-	assert.Equal(t, client.Completed, s.sleep(t).Status)
-	assert.Equal(t, []client.PhaseName{client.N1, client.N2, client.N2, client.N2, client.N3, client.REM}, s.calls)
+	assert.Equal(t, wire.Completed, s.sleep(t).Status)
+	assert.Equal(t, []wire.PhaseName{wire.N1, wire.N2, wire.N2, wire.N2, wire.N3, wire.REM}, s.calls)
 }
 
 func TestAFinalErrorFailsTheCycleAndNamesThePhase(t *testing.T) {
 	s := newSleeper()
-	s.answer = func(client.PhaseName, int32) (client.CycleStatus, error) {
+	s.answer = func(wire.PhaseName, int32) (wire.CycleStatus, error) {
 		return "", temporal.NewNonRetryableApplicationError("no room", "Failed", nil)
 	}
 
 	s.start()
 	require.ErrorContains(t, s.GetWorkflowError(), "no room")
-	assert.Equal(t, []activities.Ending{{Status: client.Failed, Error: string(client.N1) + ": no room"}}, s.endings)
+	assert.Equal(t, []activities.Ending{{Status: wire.Failed, Error: string(wire.N1) + ": no room"}}, s.endings)
 	assert.Len(t, s.calls, 1)
 }
 
@@ -185,16 +185,16 @@ func TestTheStatusQueryNamesTheRunningPhase(t *testing.T) {
 	}, 90*time.Second)
 
 	s.sleep(t)
-	assert.Equal(t, client.N2, status.Phase)
-	assert.Equal(t, client.Running, status.Status)
+	assert.Equal(t, wire.N2, status.Phase)
+	assert.Equal(t, wire.Running, status.Status)
 }
 
 func TestACycleUnderAnotherIDHandsOver(t *testing.T) {
 	s := newSleeper()
 	s.SetStartWorkflowOptions(sdk.StartWorkflowOptions{ID: "by-hand"})
-	s.signalAfter(90*time.Second, workflows.WakeSignal, client.Wake{Reason: "work"})
+	s.signalAfter(90*time.Second, workflows.WakeSignal, wire.Wake{Reason: "work"})
 
 	status := s.sleep(t)
 	assert.Equal(t, workflows.SleepID("shop"), status.HandedTo)
-	assert.Equal(t, &client.Wake{Reason: "work"}, status.WokenBy, "the wake is passed on")
+	assert.Equal(t, &wire.Wake{Reason: "work"}, status.WokenBy, "the wake is passed on")
 }

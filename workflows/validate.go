@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // ValidateID is the workflow id of a pattern's sandbox validation.
@@ -17,7 +17,7 @@ func ValidateID(subject activities.Subject) string {
 
 // ValidatePattern runs the operator's scenarios with and without a pattern, and adds the result to its evidence.
 // A scenario that is an error is left out. If most are, the harness is broken, and the evidence stays as it was.
-func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]client.SandboxScenario, error) {
+func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]wire.SandboxScenario, error) {
 	var scenarios activities.Scenarios
 	if err := workflow.ExecuteActivity(shortActivity(ctx, "List the scenarios"), do.ListScenarios).Get(ctx, &scenarios); err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]client
 		return nil, validateAsFirstReleased(running, subject, scenarios.Names)
 	}
 
-	tallies := make([]client.SandboxScenario, len(scenarios.Names))
+	tallies := make([]wire.SandboxScenario, len(scenarios.Names))
 	err := inParallel(running, len(tallies), scenarios.AtOnce, func(ctx workflow.Context, i int) error {
 		return workflow.ExecuteActivity(ctx, do.CompareScenario, subject, scenarios.Names[i]).Get(ctx, &tallies[i])
 	})
@@ -36,7 +36,7 @@ func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]client
 	}
 
 	var differences []float64
-	var broken []client.SandboxScenario
+	var broken []wire.SandboxScenario
 	for _, tally := range tallies {
 		if tally.Error == "" {
 			differences = append(differences, tally.Difference())

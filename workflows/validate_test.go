@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -18,11 +18,11 @@ func validate(b *bench, names ...string) (recorded []float64) {
 	b.fake("ListScenarios", 0, func(context.Context) (activities.Scenarios, error) {
 		return activities.Scenarios{Names: names, Limit: time.Hour, AtOnce: 2}, nil
 	})
-	b.fake("CompareScenario", 2, func(_ context.Context, _ activities.Subject, name string) (client.SandboxScenario, error) {
+	b.fake("CompareScenario", 2, func(_ context.Context, _ activities.Subject, name string) (wire.SandboxScenario, error) {
 		if name == "broken" {
-			return client.SandboxScenario{Name: name, Error: "exited with 127"}, nil
+			return wire.SandboxScenario{Name: name, Error: "exited with 127"}, nil
 		}
-		return client.SandboxScenario{Name: name, Runs: 4, With: 3, Without: 1}, nil
+		return wire.SandboxScenario{Name: name, Runs: 4, With: 3, Without: 1}, nil
 	}).After(time.Minute)
 
 	b.fake("RecordSandbox", 2, func(_ context.Context, _ activities.Subject, differences []float64) error {

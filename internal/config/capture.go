@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -39,7 +39,7 @@ func (c Capture) excludesAny(folders []string) bool {
 }
 
 // ExcludesFoldersOf reports whether a run worked in an excluded folder. It is enough that one of its steps went there.
-func (c Capture) ExcludesFoldersOf(run *client.Experience) bool {
+func (c Capture) ExcludesFoldersOf(run *wire.Experience) bool {
 	if len(c.ExcludeFolders) == 0 {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Lesson is a pattern together with the conditions that a machine checks, and the state of its trial.
@@ -44,9 +44,9 @@ type Lesson struct {
 
 // Undo is the state that a lesson had before another was retired, and gets back when that one is restored.
 type Undo struct {
-	Of      string        `json:"of"`
-	Status  client.Status `json:"status"`
-	Verdict Verdict       `json:"verdict,omitempty"`
+	Of      string      `json:"of"`
+	Status  wire.Status `json:"status"`
+	Verdict Verdict     `json:"verdict,omitempty"`
 }
 
 // Serving holds the chances that a task gets a lesson, and that it gets any advice.
@@ -121,11 +121,11 @@ type TrialState struct {
 	Helps float64 `json:"helps,omitempty"`
 	Harms float64 `json:"harms,omitempty"`
 	// Verdict is what it showed, once it has shown something.
-	Verdict client.Verdict `json:"verdict,omitempty"`
+	Verdict wire.Verdict `json:"verdict,omitempty"`
 	// SandboxOdds is as Odds, for sandbox runs.
 	SandboxOdds float64 `json:"sandboxOdds,omitempty"`
 	// Pardoned is the feedback that a person overruled by restoring the lesson.
-	Pardoned client.Votes `json:"pardoned,omitzero"`
+	Pardoned wire.Votes `json:"pardoned,omitzero"`
 	// WarmedUp records that a lesson has been served to its first tasks, from which it is not withheld.
 	WarmedUp bool `json:"warmedUp,omitempty"`
 	// Reopened records that a trial of the opposite brought it back once.
@@ -245,7 +245,7 @@ func (l *Lesson) Covers(other *Lesson) bool {
 
 // Blocks reports whether the lesson was retired in a way that history may not undo.
 func (l *Lesson) Blocks() bool {
-	return l.Status == client.Retired && (l.Verdict == ByTrial || l.Verdict == ByPerson)
+	return l.Status == wire.Retired && (l.Verdict == ByTrial || l.Verdict == ByPerson)
 }
 
 // Key derives an id from what the lesson says and where. A stored lesson keeps its first id.
@@ -314,7 +314,7 @@ func (c *Conditions) AttributeWords() string {
 }
 
 // Live reports whether the lesson is served, or is waiting to be.
-func (l *Lesson) Live() bool { return l.Status != client.Retired && l.Verdict == "" }
+func (l *Lesson) Live() bool { return l.Status != wire.Retired && l.Verdict == "" }
 
 // Forbids reports whether this lesson's retirement rules out the other: the same advice, for some of the same tasks.
 func (l *Lesson) Forbids(other *Lesson) bool {
@@ -325,7 +325,7 @@ func (l *Lesson) Forbids(other *Lesson) bool {
 func (l *Lesson) Variant() *Lesson {
 	return &Lesson{Kind: l.Kind, Subject: l.Subject, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: Pattern{
 		Type: l.Type, Source: l.Source, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes, Actions: l.Actions, Avoid: l.Avoid,
-		Evidence: client.Evidence{Metric: l.Evidence.Metric},
+		Evidence: wire.Evidence{Metric: l.Evidence.Metric},
 	}}
 }
 

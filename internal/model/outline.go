@@ -3,12 +3,12 @@ package model
 import (
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Outline is what lists need to know of a run.
 type Outline struct {
-	client.RunOutline
+	wire.RunOutline
 	Ordinal int64
 	// Words is the text that a search looks through, in lower case.
 	Words  string

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Run is an experience reduced to what learning needs. N1 derives and stores it.
@@ -78,15 +78,15 @@ type Remark struct {
 // Measure returns the run's outcome on a scale where higher is better and noise is roughly even.
 func (r *Run) Measure(metric Metric) (float64, bool) {
 	switch metric {
-	case client.Success:
+	case wire.Success:
 		if r.Score != nil {
 			return *r.Score, true
 		}
-	case client.Duration:
+	case wire.Duration:
 		return negativeLog(r.Duration)
-	case client.Cost:
+	case wire.Cost:
 		return negativeLog(r.Cost)
-	case client.Tokens:
+	case wire.Tokens:
 		return negativeLog(r.Tokens)
 	}
 	return 0, false
@@ -132,7 +132,7 @@ type Draw struct {
 	// AfterError is set if the recall came after a failure, and not before a task or a step.
 	AfterError bool `json:"afterError,omitempty"`
 	// Via is for people, who want to know when their agent was told. Earlier releases did not record it.
-	Via client.Via `json:"via,omitempty"`
+	Via wire.Via `json:"via,omitempty"`
 }
 
 // AllAdvice is the pattern id of the draw on whether a task gets any learned advice.

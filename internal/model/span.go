@@ -3,7 +3,7 @@ package model
 import (
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Span is the part of an OpenTelemetry span that bears on a run.
@@ -19,11 +19,11 @@ type Span struct {
 	// Paused marks a span that was cancelled or waits for a person, which is no failure.
 	Paused bool `json:"paused,omitempty"`
 	// Output is what is kept of a tool's result, and is nil if that was not recorded.
-	Output      *string           `json:"output,omitempty"`
-	ResultBytes int64             `json:"resultBytes,omitempty"`
-	AddedLines  []client.Addition `json:"addedLines,omitempty"`
+	Output      *string         `json:"output,omitempty"`
+	ResultBytes int64           `json:"resultBytes,omitempty"`
+	AddedLines  []wire.Addition `json:"addedLines,omitempty"`
 	// TokenKinds splits Tokens, as far as the span does.
-	TokenKinds client.TokenCounts `json:"tokenKinds,omitzero"`
+	TokenKinds wire.TokenCounts `json:"tokenKinds,omitzero"`
 	// Tokens and Cost are as the span states them, which may be the sum of its children's.
 	Tokens *float64 `json:"tokens,omitempty"`
 	Cost   *float64 `json:"cost,omitempty"`

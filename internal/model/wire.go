@@ -4,21 +4,21 @@ package model
 import (
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // The records that users see are defined once, in the public client package.
 type (
 	// Experience is one run as its agent recorded it.
-	Experience = client.Experience
+	Experience = wire.Experience
 	// Pattern is the public face of a Lesson.
-	Pattern = client.Pattern
+	Pattern = wire.Pattern
 	// Insight is what a dream found.
-	Insight = client.Insight
+	Insight = wire.Insight
 	// Estimate is an effect with its interval.
-	Estimate = client.Estimate
+	Estimate = wire.Estimate
 	// Metric is what an effect is measured in.
-	Metric = client.Metric
+	Metric = wire.Metric
 )
 
 // An agent that Nightlearn itself starts has OwnRunVariable set, and its prompt begins with OwnRunMark. What it does is not captured as work.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -16,7 +16,7 @@ import (
 const lessonsPerError = 5
 
 // RecurringErrors lists errors by what they cost.
-func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w store.Window, f client.ErrorFilter) (page client.Page[client.RecurringError], err error) {
+func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w store.Window, f wire.ErrorFilter) (page wire.Page[wire.RecurringError], err error) {
 	var from time.Time
 	if f.Period != "" {
 		length, err := ParsePeriod(f.Period)
@@ -39,10 +39,10 @@ func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w stor
 }
 
 // RecurringError returns one error, over all runs.
-func (m *Monitor) RecurringError(ctx context.Context, db *store.Project, id string) (client.RecurringError, error) {
+func (m *Monitor) RecurringError(ctx context.Context, db *store.Project, id string) (wire.RecurringError, error) {
 	record, err := m.errorRecord(ctx, db)
 	if err != nil {
-		return client.RecurringError{}, err
+		return wire.RecurringError{}, err
 	}
 
 	e, found := record.Find(id)
@@ -50,13 +50,13 @@ func (m *Monitor) RecurringError(ctx context.Context, db *store.Project, id stri
 		return e, model.Errorf(model.ErrNotFound, "no run that a cycle of project %s has taken in has the error %q", db.Name, id)
 	}
 
-	described := []client.RecurringError{e}
+	described := []wire.RecurringError{e}
 	err = m.describe(ctx, db, record, described)
 	return described[0], err
 }
 
 // describe gives errors their lessons and their histories.
-func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recurring.Record, all []client.RecurringError) error {
+func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recurring.Record, all []wire.RecurringError) error {
 	s, err := m.shelf(ctx, db)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recur
 }
 
 // earliest returns the first of the patterns' times, or nil if none has one.
-func earliest(patterns []client.Pattern, times map[string]time.Time) *time.Time {
+func earliest(patterns []wire.Pattern, times map[string]time.Time) *time.Time {
 	var own []time.Time
 	for _, pattern := range patterns {
 		if t, found := times[pattern.ID]; found {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -78,13 +78,13 @@ func loadLessons(ctx context.Context, db *store.Project, now store.LessonsEditio
 }
 
 // Worth compares the latest tasks that got advice with those that got none, whatever the period.
-func (m *Monitor) Worth(ctx context.Context, db *store.Project) (client.Worth, error) {
+func (m *Monitor) Worth(ctx context.Context, db *store.Project) (wire.Worth, error) {
 	edition, err := db.Edition(ctx, feature.Version)
 	if err != nil {
-		return client.Worth{}, err
+		return wire.Worth{}, err
 	}
 
-	return m.worths.get(ctx, db.Name, edition.Runs, func(ctx context.Context, _ memoEntry[store.RunsEdition, client.Worth]) (client.Worth, error) {
+	return m.worths.get(ctx, db.Name, edition.Runs, func(ctx context.Context, _ memoEntry[store.RunsEdition, wire.Worth]) (wire.Worth, error) {
 		observations, err := db.Observations(ctx, model.AllAdvice, 0, worthWindow)
 		return trial.Worth(observations, trial.ChanceOfAdvice(m.settings.Trials)), err
 	})
@@ -144,7 +144,7 @@ func (m *Monitor) Prepare(ctx context.Context, db *store.Project, projects int) 
 
 	_, errWorth := m.Worth(ctx, db)
 	_, errMetrics := m.Metrics(ctx, db, Week)
-	_, errErrors := m.RecurringErrors(ctx, db, store.Window{Limit: 1}, client.ErrorFilter{})
+	_, errErrors := m.RecurringErrors(ctx, db, store.Window{Limit: 1}, wire.ErrorFilter{})
 	_, errRules := m.Rules(ctx, db)
 	return errors.Join(errWorth, errMetrics, errErrors, errRules)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -38,7 +38,7 @@ type Monitor struct {
 	settings *config.Config
 
 	shelves memo[store.LessonsEdition, shelf]
-	worths  memo[store.RunsEdition, client.Worth]
+	worths  memo[store.RunsEdition, wire.Worth]
 	impacts memo[impactEdition, figures.Impact]
 	records memo[store.RunsEdition, *recurring.Record]
 	uses    memo[usesEdition, map[string]rule.Use]
@@ -65,7 +65,7 @@ func ParsePeriod(text string) (time.Duration, error) {
 }
 
 // Metrics computes the figures of the period that ends now.
-func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (client.Metrics, error) {
+func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (wire.Metrics, error) {
 	now := time.Now().UTC()
 	p := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
 
@@ -81,7 +81,7 @@ func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Du
 }
 
 // Report makes the morning, weekly, monthly or quarterly report.
-func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (client.Summary, error) {
+func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (wire.Summary, error) {
 	metrics, errMetrics := m.Metrics(ctx, db, reportDays[kind]*Day)
 	changes, errChanges := db.Changes(ctx, metrics.From, listed)
 	_, _, errSync := SyncAlerts(ctx, db)
@@ -91,10 +91,10 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 	branches, errBranches := db.BranchesSince(ctx, metrics.From, listed)
 	rehearsals, errRehearsals := db.RehearsalsEndedSince(ctx, metrics.From, listed)
 
-	public := func(c store.Change) client.Changes {
-		return client.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
+	public := func(c store.Change) wire.Changes {
+		return wire.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
-	return client.Summary{
+	return wire.Summary{
 		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
 		Branches: branches, Rehearsals: rehearsals,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
@@ -102,7 +102,7 @@ func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (c
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
-func SyncAlerts(ctx context.Context, db *store.Project) ([]client.Alert, model.Vitals, error) {
+func SyncAlerts(ctx context.Context, db *store.Project) ([]wire.Alert, model.Vitals, error) {
 	vitals, errVitals := db.Vitals(ctx)
 	tallies, errTallies := db.LatestTallies(ctx, alerts.WatchedNights)
 	goneBad, errGoneBad := db.GoneBad(ctx, time.Now().Add(-alerts.Week))
@@ -117,13 +117,13 @@ func SyncAlerts(ctx context.Context, db *store.Project) ([]client.Alert, model.V
 var measured = []struct {
 	name     string
 	quantity model.Quantity
-	unit     client.Unit
-}{{"success", model.Score, client.Share}, {"duration", model.Duration, client.Milliseconds}, {"cost", model.Cost, client.Dollars}}
+	unit     wire.Unit
+}{{"success", model.Score, wire.Share}, {"duration", model.Duration, wire.Milliseconds}, {"cost", model.Cost, wire.Dollars}}
 
 // Trends fits one metric, a group of figures, or given "" those that runs record. It also fits each agent type's success.
-func Trends(ctx context.Context, db *store.Project, length time.Duration, metric string) (client.Trends, error) {
+func Trends(ctx context.Context, db *store.Project, length time.Duration, metric string) (wire.Trends, error) {
 	from := time.Now().Add(-length)
-	trends := client.Trends{Agents: []client.Trend{}}
+	trends := wire.Trends{Agents: []wire.Trend{}}
 	tallies, errTallies := db.TalliesFrom(ctx, from)
 	snapshots, errSnapshots := db.Snapshots(ctx, from)
 	if err := errors.Join(errTallies, errSnapshots); err != nil {
@@ -152,7 +152,7 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	}
 	byAgent := model.GroupBy(tallies, func(t model.Tally) string { return t.Agent })
 	for _, agent := range model.SortedKeys(byAgent) {
-		trend := figures.Fit("success", client.Share, figures.Daily(byAgent[agent], model.Score))
+		trend := figures.Fit("success", wire.Share, figures.Daily(byAgent[agent], model.Score))
 		trend.AgentType = agent
 		trends.Agents = append(trends.Agents, trend)
 	}
@@ -160,11 +160,11 @@ func Trends(ctx context.Context, db *store.Project, length time.Duration, metric
 	return trends, nil
 }
 
-func history(snapshots []client.Metrics, group int, name string) (points []client.Point) {
+func history(snapshots []wire.Metrics, group int, name string) (points []wire.Point) {
 	for _, snapshot := range slices.Backward(snapshots) {
 		for _, f := range snapshot.Groups()[group].Figures {
 			if f.Name == name && f.Value != nil {
-				points = append(points, client.Point{Day: snapshot.To.Truncate(Day), Value: *f.Value})
+				points = append(points, wire.Point{Day: snapshot.To.Truncate(Day), Value: *f.Value})
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
@@ -15,9 +15,9 @@ import (
 // News is what happened to lessons in a period. Its counts are those of a report on that period.
 type News struct {
 	New, Proven, Retired int
-	NewBySource          map[client.Source]int
+	NewBySource          map[wire.Source]int
 	// Lessons are the most notable of those that changed, each once and as it stands now. Changed counts all of them.
-	Lessons []client.Pattern
+	Lessons []wire.Pattern
 	Changed int
 	// Waiting counts the candidates that the next cycle may admit.
 	Waiting int
@@ -31,7 +31,7 @@ func (m *Monitor) News(ctx context.Context, db *store.Project, from time.Time, l
 		return News{}, err
 	}
 
-	news := News{New: len(changed.New), Proven: len(changed.Proven), Retired: len(changed.Retired), NewBySource: map[client.Source]int{}}
+	news := News{New: len(changed.New), Proven: len(changed.Proven), Retired: len(changed.Retired), NewBySource: map[wire.Source]int{}}
 	var notable []*model.Lesson
 	for _, l := range lessons {
 		if changed.New[l.ID] {
@@ -40,7 +40,7 @@ func (m *Monitor) News(ctx context.Context, db *store.Project, from time.Time, l
 		if changed.New[l.ID] || changed.Proven[l.ID] || changed.Retired[l.ID] {
 			notable = append(notable, l)
 		}
-		if l.Status == client.Candidate && l.Live() {
+		if l.Status == wire.Candidate && l.Live() {
 			news.Waiting++
 		}
 	}
@@ -52,8 +52,8 @@ func (m *Monitor) News(ctx context.Context, db *store.Project, from time.Time, l
 
 // mostNotable takes turns among the statuses, so that a flood of one kind cannot hide the others.
 func mostNotable(lessons []*model.Lesson, limit int) []*model.Lesson {
-	order := []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
-	byStatus := model.GroupBy(lessons, func(l *model.Lesson) client.Status { return l.Status })
+	order := []wire.Status{wire.Proven, wire.Trial, wire.Held, wire.Candidate, wire.Retired}
+	byStatus := model.GroupBy(lessons, func(l *model.Lesson) wire.Status { return l.Status })
 
 	// A copy or a merge says nothing that its original does not.
 	isEcho := func(l *model.Lesson) int {

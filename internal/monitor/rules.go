@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -17,18 +17,18 @@ import (
 const ruleRuns = 500
 
 // Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
-func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]client.RuleReport, error) {
+func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]wire.RuleReport, error) {
 	lessons, err := m.Lessons(ctx, db)
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		return l.Kind == model.Rule && (l.Status != client.Retired || l.Verdict == model.ByTrial)
+		return l.Kind == model.Rule && (l.Status != wire.Retired || l.Verdict == model.ByTrial)
 	})
 	if err != nil || len(lessons) == 0 {
-		return []client.RuleReport{}, err
+		return []wire.RuleReport{}, err
 	}
 
 	slices.SortStableFunc(lessons, func(a, b *model.Lesson) int {
-		x := cmp.Or(a.File, &client.RuleFile{})
-		y := cmp.Or(b.File, &client.RuleFile{})
+		x := cmp.Or(a.File, &wire.RuleFile{})
+		y := cmp.Or(b.File, &wire.RuleFile{})
 		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
 	})
 
@@ -37,11 +37,11 @@ func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]client.RuleRe
 		return nil, err
 	}
 
-	var reports []client.RuleReport
+	var reports []wire.RuleReport
 	for _, l := range lessons {
 		use := uses[l.Description]
-		reports = append(reports, client.RuleReport{
-			Pattern: l.Public(), Verdict: cmp.Or(l.Trial.Verdict, client.Undecided), Tokens: l.Tokens(), Ignored: use.Ignored, Stale: use.Stale,
+		reports = append(reports, wire.RuleReport{
+			Pattern: l.Public(), Verdict: cmp.Or(l.Trial.Verdict, wire.Undecided), Tokens: l.Tokens(), Ignored: use.Ignored, Stale: use.Stale,
 		})
 	}
 	return reports, nil

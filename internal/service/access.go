@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -16,7 +16,7 @@ import (
 const tokenPrefix = "nlt_"
 
 var (
-	allScopes = []client.Scope{client.ScopeCapture, client.ScopeRead, client.ScopeCurate, client.ScopePlans}
+	allScopes = []wire.Scope{wire.ScopeCapture, wire.ScopeRead, wire.ScopeCurate, wire.ScopePlans}
 
 	tokenName = lazyregexp.New(`^[\pL\pN._@-]{1,64}$`)
 )
@@ -26,7 +26,7 @@ type Caller struct {
 	// Name stands in the audit log.
 	Name string
 	// Token is nil for the operator, who may do anything.
-	Token *client.Token
+	Token *wire.Token
 }
 
 // The operator, on a server with a token and on one without.
@@ -36,11 +36,11 @@ var (
 )
 
 // May reports whether the caller has one of the scopes in a project.
-func (c Caller) May(project string, scopes ...client.Scope) bool {
+func (c Caller) May(project string, scopes ...wire.Scope) bool {
 	if c.Token == nil {
 		return true
 	}
-	return c.Token.Project == project && slices.ContainsFunc(scopes, func(s client.Scope) bool { return slices.Contains(c.Token.Scopes, s) })
+	return c.Token.Project == project && slices.ContainsFunc(scopes, func(s wire.Scope) bool { return slices.Contains(c.Token.Scopes, s) })
 }
 
 type callerKey struct{}
@@ -69,7 +69,7 @@ func (s *Service) HolderOf(ctx context.Context, id string) (c Caller, known bool
 	return holderOf(s.store.LiveToken(ctx, id, nil))
 }
 
-func holderOf(token *client.Token, err error) (Caller, bool, error) {
+func holderOf(token *wire.Token, err error) (Caller, bool, error) {
 	if token == nil || err != nil {
 		return Caller{}, false, err
 	}
@@ -83,15 +83,15 @@ func hashOfToken(secret string) []byte {
 }
 
 // CreateToken makes a token. Only its hash is stored.
-func (p *Project) CreateToken(ctx context.Context, n client.NewToken) (client.Token, error) {
-	isUnknown := func(s client.Scope) bool { return !slices.Contains(allScopes, s) }
+func (p *Project) CreateToken(ctx context.Context, n wire.NewToken) (wire.Token, error) {
+	isUnknown := func(s wire.Scope) bool { return !slices.Contains(allScopes, s) }
 	switch {
 	case p.settings.Server.Token == "":
-		return client.Token{}, model.Errorf(model.ErrConflict, "this server asks for no token, so one would limit nobody; restart it with NIGHTLEARN_TOKEN set")
+		return wire.Token{}, model.Errorf(model.ErrConflict, "this server asks for no token, so one would limit nobody; restart it with NIGHTLEARN_TOKEN set")
 	case !tokenName.MatchString(n.Name):
-		return client.Token{}, model.Errorf(model.ErrInvalid, "name: must be 1 to 64 letters, digits and . _ @ -")
+		return wire.Token{}, model.Errorf(model.ErrInvalid, "name: must be 1 to 64 letters, digits and . _ @ -")
 	case len(n.Scopes) == 0 || slices.ContainsFunc(n.Scopes, isUnknown):
-		return client.Token{}, model.Errorf(model.ErrInvalid, "scopes: must be one or more of %v", allScopes)
+		return wire.Token{}, model.Errorf(model.ErrInvalid, "scopes: must be one or more of %v", allScopes)
 	}
 
 	slices.Sort(n.Scopes)
@@ -100,7 +100,7 @@ func (p *Project) CreateToken(ctx context.Context, n client.NewToken) (client.To
 
 	token, err := p.db.AddToken(ctx, model.Hash(rand.Text()), n, hashOfToken(secret))
 	if err != nil {
-		return client.Token{}, err
+		return wire.Token{}, err
 	}
 
 	NoteSubject(ctx, token.Name+" ("+token.ID+")")
@@ -109,11 +109,11 @@ func (p *Project) CreateToken(ctx context.Context, n client.NewToken) (client.To
 }
 
 // Tokens lists the project's tokens.
-func (p *Project) Tokens(ctx context.Context, w Window) (client.Page[client.Token], error) {
+func (p *Project) Tokens(ctx context.Context, w Window) (wire.Page[wire.Token], error) {
 	return p.db.Tokens(ctx, w)
 }
 
 // RevokeToken ends a token. Every request checks its token, so this holds at once in every process.
-func (p *Project) RevokeToken(ctx context.Context, id string) (client.Token, error) {
+func (p *Project) RevokeToken(ctx context.Context, id string) (wire.Token, error) {
 	return p.db.RevokeToken(ctx, id)
 }

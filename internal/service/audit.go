@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -24,7 +24,7 @@ func NoteSubject(ctx context.Context, subject string) {
 }
 
 // Audited logs an action and then carries it out, so that nothing is done without a record. Act returns the status of its reply.
-func (s *Service) Audited(ctx context.Context, project string, entry client.AuditEntry, act func(context.Context) (status int)) error {
+func (s *Service) Audited(ctx context.Context, project string, entry wire.AuditEntry, act func(context.Context) (status int)) error {
 	db := s.store.Project(project)
 	clean := func(subject string) string { return model.Shorten(capture.CleanID(subject), 2*capture.MaxNameBytes) }
 
@@ -45,6 +45,6 @@ func (s *Service) Audited(ctx context.Context, project string, entry client.Audi
 }
 
 // Audit lists who changed or ran what in the project, or in all projects at once.
-func (p *Project) Audit(ctx context.Context, w Window) (client.Page[client.AuditEntry], error) {
+func (p *Project) Audit(ctx context.Context, w Window) (wire.Page[wire.AuditEntry], error) {
 	return p.db.Audit(ctx, w)
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -27,8 +27,8 @@ const (
 )
 
 // Capture stores the records of a body: one experience, an array of them, or JSON Lines. What it counts as accepted is committed.
-func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, error) {
-	receipt := client.Receipt{Rejected: []client.Rejection{}}
+func (p *Project) Capture(ctx context.Context, body []byte) (wire.Receipt, error) {
+	receipt := wire.Receipt{Rejected: []wire.Rejection{}}
 	if err := checkRecordCount(body); err != nil {
 		return receipt, err
 	}
@@ -56,7 +56,7 @@ func (p *Project) Capture(ctx context.Context, body []byte) (client.Receipt, err
 		return receipt, err
 	}
 
-	slices.SortStableFunc(receipt.Rejected, func(a, b client.Rejection) int { return a.Line - b.Line })
+	slices.SortStableFunc(receipt.Rejected, func(a, b wire.Rejection) int { return a.Line - b.Line })
 	return receipt, nil
 }
 
@@ -81,11 +81,11 @@ func checkRecordCount(body []byte) error {
 	return nil
 }
 
-func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record, now time.Time, receipt *client.Receipt) error {
+func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record, now time.Time, receipt *wire.Receipt) error {
 	var valid []*arrival
 	for _, a := range parse(records, now) {
 		if a.err != nil {
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
+			receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: a.line, Error: a.err.Error()})
 			continue
 		}
 		valid = append(valid, a)
@@ -105,7 +105,7 @@ func (p *Project) captureChunk(ctx context.Context, records []jsonstream.Record,
 }
 
 // countArrivals adds what became of each arrival to a receipt, and fails on one that met a fault.
-func countArrivals(arrivals []*arrival, receipt *client.Receipt) error {
+func countArrivals(arrivals []*arrival, receipt *wire.Receipt) error {
 	for _, a := range arrivals {
 		switch {
 		case a.err == nil:
@@ -115,9 +115,9 @@ func countArrivals(arrivals []*arrival, receipt *client.Receipt) error {
 		case errors.Is(a.err, errSkipped):
 			receipt.Skipped++
 		case errors.Is(a.err, capture.ErrAnotherTurn):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error()})
+			receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: a.line, Error: a.err.Error()})
 		case errors.Is(a.err, model.ErrConflict):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: a.line, Error: a.err.Error(), Conflict: true})
+			receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: a.line, Error: a.err.Error(), Conflict: true})
 		default:
 			return a.err
 		}
@@ -149,15 +149,15 @@ func parse(records []jsonstream.Record, now time.Time) []*arrival {
 }
 
 // Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.
-func (p *Project) Missing(ctx context.Context, r client.MissingRequest) (client.Page[string], error) {
+func (p *Project) Missing(ctx context.Context, r wire.MissingRequest) (wire.Page[string], error) {
 	for i, run := range r.Runs {
 		if strings.ContainsRune(run.ID+run.Hash, 0) {
-			return client.Page[string]{}, model.Errorf(model.ErrInvalid, "runs[%d]: has a NUL character", i)
+			return wire.Page[string]{}, model.Errorf(model.ErrInvalid, "runs[%d]: has a NUL character", i)
 		}
 	}
 
 	ids, err := p.db.Missing(ctx, r.Runs)
-	return client.Page[string]{Items: append([]string{}, ids...)}, err
+	return wire.Page[string]{Items: append([]string{}, ids...)}, err
 }
 
 // Experience returns a run as stored.
@@ -170,7 +170,7 @@ func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, e
 }
 
 // Experiences lists runs as stored, with the failures that their steps' outputs show.
-func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (client.Page[json.RawMessage], error) {
+func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (wire.Page[json.RawMessage], error) {
 	page, err := p.db.Experiences(ctx, w, agentType)
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		page.Items[i], err = capture.WithVerdicts(page.Items[i])

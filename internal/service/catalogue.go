@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
@@ -89,12 +89,12 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 }
 
 // Rankings lists the versions of recall's ranking.
-func (p *Project) Rankings(ctx context.Context) (client.Page[client.Ranking], error) {
+func (p *Project) Rankings(ctx context.Context) (wire.Page[wire.Ranking], error) {
 	return whole(p.db.Rankings(ctx))
 }
 
 // RollBackRanking makes a version that ranks as an earlier one did. Only tasks from now on can replace it.
-func (p *Project) RollBackRanking(ctx context.Context, r client.RankingRollback) (report client.Ranking, err error) {
+func (p *Project) RollBackRanking(ctx context.Context, r wire.RankingRollback) (report wire.Ranking, err error) {
 	err = p.db.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
 		versions, err := tx.Rankings(ctx)
 		if err != nil {
@@ -110,7 +110,7 @@ func (p *Project) RollBackRanking(ctx context.Context, r client.RankingRollback)
 				return err
 			}
 		}
-		report, err = tx.SaveRanking(ctx, p.embedder.Name(), progress.Digested, ranker, client.Ranking{Reason: fmt.Sprint("rolled back to version ", wanted)})
+		report, err = tx.SaveRanking(ctx, p.embedder.Name(), progress.Digested, ranker, wire.Ranking{Reason: fmt.Sprint("rolled back to version ", wanted)})
 		return err
 	})
 	return report, err

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -17,31 +17,31 @@ import (
 const listedConversations = 50
 
 // Conversations lists the latest that asked for advice.
-func (p *Project) Conversations(ctx context.Context) (client.Page[client.Conversation], error) {
+func (p *Project) Conversations(ctx context.Context) (wire.Page[wire.Conversation], error) {
 	return whole(p.db.Conversations(ctx, listedConversations))
 }
 
 // ConversationAdvice says what the agent was told in a conversation, what was withheld, and what it followed.
-func (p *Project) ConversationAdvice(ctx context.Context, id string) (client.ConversationAdvice, error) {
+func (p *Project) ConversationAdvice(ctx context.Context, id string) (wire.ConversationAdvice, error) {
 	id, err := p.conversationNamed(ctx, id)
 	if err != nil {
-		return client.ConversationAdvice{}, err
+		return wire.ConversationAdvice{}, err
 	}
 
 	recalls, err := p.db.DealtIn(ctx, id)
 	if err != nil {
-		return client.ConversationAdvice{}, err
+		return wire.ConversationAdvice{}, err
 	}
 
 	turns, err := p.turnsOf(ctx, id)
 	if err != nil {
-		return client.ConversationAdvice{}, err
+		return wire.ConversationAdvice{}, err
 	}
 	if len(recalls)+len(turns) == 0 {
-		return client.ConversationAdvice{}, model.Errorf(model.ErrNotFound, "project %s has no conversation %q", p.db.Name, id)
+		return wire.ConversationAdvice{}, model.Errorf(model.ErrNotFound, "project %s has no conversation %q", p.db.Name, id)
 	}
 
-	advice := client.ConversationAdvice{ID: id, Turns: len(turns)}
+	advice := wire.ConversationAdvice{ID: id, Turns: len(turns)}
 	var all model.Experience
 	for _, turn := range turns {
 		advice.AgentType = cmp.Or(advice.AgentType, turn.run.Agent)
@@ -98,7 +98,7 @@ func (p *Project) turnsOf(ctx context.Context, conversation string) ([]conversat
 }
 
 // judgeConduct holds each lesson against the turns that had not ended when it came up.
-func (p *Project) judgeConduct(ctx context.Context, items []client.Told, turns []conversationTurn) error {
+func (p *Project) judgeConduct(ctx context.Context, items []wire.Told, turns []conversationTurn) error {
 	var ids []string
 	var times []time.Time
 	for _, told := range items {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -20,9 +20,9 @@ import (
 const pollFirst, pollAtMost = 20 * time.Millisecond, 200 * time.Millisecond
 
 // Sleep starts a cycle by hand, or queues it behind the running one.
-func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycle, error) {
+func (p *Project) Sleep(ctx context.Context, r wire.CycleRequest) (wire.Cycle, error) {
 	cycle, err := p.startCycle(ctx, capture.CleanID(r.AgentType), nil)
-	for pause := pollFirst; r.Wait && err == nil && cycle.Status == client.Running; pause = min(pause+pause/8, pollAtMost) {
+	for pause := pollFirst; r.Wait && err == nil && cycle.Status == wire.Running; pause = min(pause+pause/8, pollAtMost) {
 		err = throttle.Sleep(ctx, pause)
 		if err == nil {
 			cycle, err = p.Cycle(ctx, cycle.ID)
@@ -32,27 +32,27 @@ func (p *Project) Sleep(ctx context.Context, r client.CycleRequest) (client.Cycl
 }
 
 // Dream starts a cycle whose REM phase runs even without new runs.
-func (p *Project) Dream(ctx context.Context, r client.DreamRequest) (client.Cycle, error) {
+func (p *Project) Dream(ctx context.Context, r wire.DreamRequest) (wire.Cycle, error) {
 	r.About = capture.Clean(r.About)
 	return p.startCycle(ctx, "", &r)
 }
 
 // startCycle tells Temporal before it lists the cycle, so that a crash between the two leaves no cycle that nothing runs.
-func (p *Project) startCycle(ctx context.Context, agentType string, dream *client.DreamRequest) (client.Cycle, error) {
+func (p *Project) startCycle(ctx context.Context, agentType string, dream *wire.DreamRequest) (wire.Cycle, error) {
 	id := uuid.Must(uuid.NewV7()).String()
 	if err := p.starter.Sleep(ctx, p.db.Name, id, agentType, dream); err != nil {
-		return client.Cycle{}, err
+		return wire.Cycle{}, err
 	}
-	if err := p.db.QueueCycle(ctx, id, client.Manual, agentType); err != nil {
-		return client.Cycle{}, err
+	if err := p.db.QueueCycle(ctx, id, wire.Manual, agentType); err != nil {
+		return wire.Cycle{}, err
 	}
 	return p.db.Cycle(ctx, id)
 }
 
 // Cycle returns a cycle. One whose workflow was terminated is marked as failed here, since nothing else would.
-func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
+func (p *Project) Cycle(ctx context.Context, id string) (wire.Cycle, error) {
 	cycle, err := p.db.Cycle(ctx, id)
-	if err != nil || cycle.Status != client.Running || time.Since(cycle.CreatedAt) < orphanAge {
+	if err != nil || cycle.Status != wire.Running || time.Since(cycle.CreatedAt) < orphanAge {
 		return cycle, err
 	}
 
@@ -63,9 +63,9 @@ func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
 }
 
 // Cycles lists cycles.
-func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
+func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (wire.Page[wire.Cycle], error) {
 	if err := p.endOrphanedCycles(ctx, orphanAge); err != nil {
-		return client.Page[client.Cycle]{}, err
+		return wire.Page[wire.Cycle]{}, err
 	}
 	return p.db.Cycles(ctx, w, agentType)
 }
@@ -79,28 +79,28 @@ func (p *Project) WorkflowURL() string {
 }
 
 // Wake ends the running cycle, if there is one, and the runner's work.
-func (p *Project) Wake(ctx context.Context, wake client.Wake) (client.WakeResult, error) {
+func (p *Project) Wake(ctx context.Context, wake wire.Wake) (wire.WakeResult, error) {
 	capture.CleanAll(&wake.AgentID, &wake.Reason)
 	wasAsleep, err := p.starter.Wake(ctx, p.db.Name, wake)
 	if err == nil && !wasAsleep {
 		err = p.endOrphanedCycles(ctx, 0)
 	}
 	if err != nil {
-		return client.WakeResult{}, err
+		return wire.WakeResult{}, err
 	}
 
 	stopped, err := p.stopRunner(ctx, wokenBy(ctx, wake))
-	return client.WakeResult{WasAsleep: wasAsleep, Stopped: stopped}, err
+	return wire.WakeResult{WasAsleep: wasAsleep, Stopped: stopped}, err
 }
 
 // wokenBy says who woke the project: the caller's token, and whatever the caller says of itself.
-func wokenBy(ctx context.Context, wake client.Wake) string {
+func wokenBy(ctx context.Context, wake wire.Wake) string {
 	caller, _ := CallerOf(ctx)
 	return "woken by " + strings.Join(model.Without([]string{caller.Name, wake.AgentID, wake.Reason}, ""), ", ") + "; `plan resume` goes on with it"
 }
 
 // wakeNaps ends every idle cycle, since the machine is needed. It does not hold up the task that needs it.
-func (s *Service) wakeNaps(ctx context.Context, wake client.Wake) {
+func (s *Service) wakeNaps(ctx context.Context, wake wire.Wake) {
 	if !s.waking.TryLock() {
 		return
 	}
@@ -120,12 +120,12 @@ func (s *Service) wakeNaps(ctx context.Context, wake client.Wake) {
 }
 
 // Schedules describes the schedules.
-func (s *Service) Schedules(ctx context.Context) (client.Page[client.Schedule], error) {
-	var all []client.Schedule
+func (s *Service) Schedules(ctx context.Context) (wire.Page[wire.Schedule], error) {
+	var all []wire.Schedule
 	for _, name := range starter.ScheduleNames() {
 		schedule, err := s.starter.Schedule(ctx, name)
 		if err != nil {
-			return client.Page[client.Schedule]{}, err
+			return wire.Page[wire.Schedule]{}, err
 		}
 		all = append(all, schedule)
 	}
@@ -133,8 +133,8 @@ func (s *Service) Schedules(ctx context.Context) (client.Page[client.Schedule], 
 }
 
 // OperateSchedule pauses, resumes or triggers a schedule.
-func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule client.Schedule, err error) {
-	if operation == "trigger" && name == string(client.Nightly) {
+func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule wire.Schedule, err error) {
+	if operation == "trigger" && name == string(wire.Nightly) {
 		if err := s.store.Grant(ctx, store.NightPermit, s.settings.Schedule.MaxDuration); err != nil {
 			return schedule, err
 		}

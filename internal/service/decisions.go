@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -25,17 +25,17 @@ func checkVersion(l *model.Lesson, madeOn int, isCarriedOut bool) (isRepeat bool
 }
 
 // isCarriedOut reports whether a lesson is as a ruling would leave it.
-func isCarriedOut(l *model.Lesson, ruling client.Ruling) bool {
+func isCarriedOut(l *model.Lesson, ruling wire.Ruling) bool {
 	switch ruling {
-	case client.Retire:
-		return l.Status == client.Retired && l.Verdict == model.ByPerson
-	case client.Restore:
+	case wire.Retire:
+		return l.Status == wire.Retired && l.Verdict == model.ByPerson
+	case wire.Restore:
 		return l.Live()
-	case client.Approve:
+	case wire.Approve:
 		return l.Approved && l.Status.Served()
-	case client.Pin:
+	case wire.Pin:
 		return l.Pinned
-	case client.Unpin:
+	case wire.Unpin:
 		return !l.Pinned && l.Live()
 	default:
 		return false
@@ -66,7 +66,7 @@ func (p *Project) Relatives(ctx context.Context, id string) (Relatives, error) {
 	patterns := func(ids []string) []model.Pattern {
 		return model.Public(model.Filter(lessons, func(l *model.Lesson) bool { return slices.Contains(ids, l.ID) }))
 	}
-	if l.Status == client.Retired {
+	if l.Status == wire.Retired {
 		staying := model.Filter(lessons, func(other *model.Lesson) bool {
 			return other.Live() && other.Origin != nil && other.Origin.PatternID == id && !other.IsFromOtherProject()
 		})

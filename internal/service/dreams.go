@@ -3,7 +3,7 @@ package service
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/dream"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -11,28 +11,28 @@ import (
 )
 
 // Dreams lists dreams.
-func (p *Project) Dreams(ctx context.Context, w Window) (client.Page[client.Dream], error) {
+func (p *Project) Dreams(ctx context.Context, w Window) (wire.Page[wire.Dream], error) {
 	return p.db.Dreams(ctx, w)
 }
 
 // Insights lists insights.
-func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (client.Page[model.Insight], error) {
+func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (wire.Page[model.Insight], error) {
 	return p.db.Insights(ctx, w, insightType, status)
 }
 
 // Neighbourhood returns a concept, found by id or by content, with its neighbours.
-func (p *Project) Neighbourhood(ctx context.Context, name string) (client.Neighbourhood, error) {
+func (p *Project) Neighbourhood(ctx context.Context, name string) (wire.Neighbourhood, error) {
 	return p.db.Neighbourhood(ctx, name)
 }
 
 // Graph returns the whole concept graph, with the served lessons.
-func (p *Project) Graph(ctx context.Context) (client.Graph, error) {
+func (p *Project) Graph(ctx context.Context) (wire.Graph, error) {
 	concepts, edges, err := p.db.Graph(ctx)
 	if err != nil {
-		return client.Graph{}, err
+		return wire.Graph{}, err
 	}
 
-	served, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	served, err := p.db.Lessons(ctx, wire.Trial, wire.Proven)
 	return dream.Export(concepts, edges, served), err
 }
 
@@ -45,14 +45,14 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 			return err
 		}
 		insight := &stored.Insight
-		if insight.Status == client.Rejected || apply && insight.Status == client.Applied {
+		if insight.Status == wire.Rejected || apply && insight.Status == wire.Applied {
 			return model.Errorf(model.ErrConflict, "insight %s is %s already", id, insight.Status)
 		}
 
-		insight.Status = client.Rejected
+		insight.Status = wire.Rejected
 		insight.Note = capture.Clean(note)
 		if apply {
-			insight.Status = client.Applied
+			insight.Status = wire.Applied
 		}
 		if l, absent := e.Find(insight.PatternID); !apply && absent == nil && !l.Blocks() {
 			err = e.Retire(l, "its insight was rejected")

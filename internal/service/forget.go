@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -32,19 +32,19 @@ var beyondReach = []string{
 }
 
 // Forget deletes a text, a run or a task together with what was derived from it, and keeps it from being stored again.
-func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
+func (p *Project) Forget(ctx context.Context, r wire.ForgetRequest) (wire.Forgotten, error) {
 	capture.CleanIDs(&r.Text, &r.Run, &r.Task)
 	r = r.Trimmed()
 	switch {
 	case len(model.Without([]string{r.Text, r.Run, r.Task}, "")) != 1:
-		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "name exactly one of text, run and task")
+		return wire.Forgotten{}, model.Errorf(model.ErrInvalid, "name exactly one of text, run and task")
 	case r.Text != "" && utf8.RuneCountInString(r.Text) < shortestForgotten:
-		return client.Forgotten{}, model.Errorf(model.ErrInvalid, "text: must have at least %d characters", shortestForgotten)
+		return wire.Forgotten{}, model.Errorf(model.ErrInvalid, "text: must have at least %d characters", shortestForgotten)
 	}
 
 	forgotten, err := p.db.Forget(ctx, r)
 	if err != nil {
-		return client.Forgotten{}, err
+		return wire.Forgotten{}, err
 	}
 
 	if r.Confirm {
@@ -57,7 +57,7 @@ func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Fo
 }
 
 // forgetSubject words a forget for the audit log, which must not keep the text.
-func forgetSubject(r client.ForgetRequest, f client.Forgotten) string {
+func forgetSubject(r wire.ForgetRequest, f wire.Forgotten) string {
 	if !r.Confirm {
 		return "a preview"
 	}
@@ -105,7 +105,7 @@ func (p *Project) forgetLatecomers(ctx context.Context, checked tombstone.Set, s
 		if !forgotten.Covers(a.ID, a.TaskID, a.Body) {
 			continue
 		}
-		if _, err := p.db.Forget(ctx, client.ForgetRequest{Run: a.ID, Confirm: true}); err != nil {
+		if _, err := p.db.Forget(ctx, wire.ForgetRequest{Run: a.ID, Confirm: true}); err != nil {
 			return fmt.Errorf("delete run %q, which was forgotten as it arrived: %w", a.ID, err)
 		}
 		a.err = errSkipped
@@ -164,11 +164,11 @@ func (p *Project) refuseForgotten(ctx context.Context, texts ...string) error {
 }
 
 // namesForgotten reports whether the record of a recall would bring back a forgotten text or task.
-func (p *Project) namesForgotten(ctx context.Context, r client.RecallRequest) (bool, error) {
+func (p *Project) namesForgotten(ctx context.Context, r wire.RecallRequest) (bool, error) {
 	forgotten, err := p.db.TextAndTaskTombstones(ctx)
 	return forgotten.Covers("", r.TaskID, nil) || forgotten.HasTextIn(r.AgentID, r.AgentType, r.TaskID, r.ConversationID), err
 }
 
-func textsOf(n client.NewPattern) []string {
+func textsOf(n wire.NewPattern) []string {
 	return slices.Concat([]string{n.Description, n.Error}, n.Actions, n.Avoid, n.AgentTypes, n.TaskTypes)
 }

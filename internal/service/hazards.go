@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 )
 
@@ -20,7 +20,7 @@ func (s *Service) HoldHazards(ctx context.Context) error {
 }
 
 func (p *Project) holdHazards(ctx context.Context) error {
-	served, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	served, err := p.db.Lessons(ctx, wire.Trial, wire.Proven)
 	if err != nil || !slices.ContainsFunc(served, lifecycle.AwaitsApproval) {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -18,21 +18,21 @@ import (
 const inboxItems = 50
 
 // Inbox returns what waits for a person: held lessons, finished branches, and then near misses.
-func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
+func (p *Project) Inbox(ctx context.Context) (wire.Inbox, error) {
 	held, heldTotal, errHeld := p.db.Held(ctx, inboxItems)
 	misses, errMisses := p.openNearMisses(ctx)
 	branches, errBranches := p.db.Branches(ctx, Window{Limit: inboxItems})
 	dismissedAt, errDismissals := p.db.Dismissals(ctx)
 	if err := errors.Join(errHeld, errMisses, errBranches, errDismissals); err != nil {
-		return client.Inbox{}, err
+		return wire.Inbox{}, err
 	}
 
-	inbox := client.Inbox{Items: []client.InboxItem{}, Dismissed: []client.InboxItem{}}
+	inbox := wire.Inbox{Items: []wire.InboxItem{}, Dismissed: []wire.InboxItem{}}
 	for _, l := range held {
-		inbox.Items = append(inbox.Items, client.InboxItem{ID: l.ID, Pattern: new(l.Public())})
+		inbox.Items = append(inbox.Items, wire.InboxItem{ID: l.ID, Pattern: new(l.Public())})
 	}
 
-	file := func(item client.InboxItem) {
+	file := func(item wire.InboxItem) {
 		if tasksOf(item) < 2*dismissedAt[item.ID] {
 			inbox.Dismissed = append(inbox.Dismissed, item)
 		} else {
@@ -41,10 +41,10 @@ func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
 	}
 
 	for _, branch := range branches.Items {
-		file(client.InboxItem{ID: model.Hash("branch", branch.PursuitID), Branch: &branch})
+		file(wire.InboxItem{ID: model.Hash("branch", branch.PursuitID), Branch: &branch})
 	}
 	for _, miss := range misses {
-		file(client.InboxItem{ID: nearMissID(miss), NearMiss: &miss})
+		file(wire.InboxItem{ID: nearMissID(miss), NearMiss: &miss})
 	}
 
 	inbox.Total = len(inbox.Items) + heldTotal - len(held)
@@ -52,7 +52,7 @@ func (p *Project) Inbox(ctx context.Context) (client.Inbox, error) {
 }
 
 // tasksOf counts the tasks that an item has come up in.
-func tasksOf(item client.InboxItem) int {
+func tasksOf(item wire.InboxItem) int {
 	if item.NearMiss != nil {
 		return max(1, item.NearMiss.Tasks)
 	}
@@ -60,17 +60,17 @@ func tasksOf(item client.InboxItem) int {
 }
 
 // openNearMisses leaves out at once those that a person has answered, which the next cycle would.
-func (p *Project) openNearMisses(ctx context.Context) ([]client.NearMiss, error) {
+func (p *Project) openNearMisses(ctx context.Context) ([]wire.NearMiss, error) {
 	misses, err := p.db.NearMisses(ctx)
 	if err != nil || len(misses) == 0 {
 		return nil, err
 	}
 
 	written, err := p.db.WrittenAdvice(ctx)
-	return slices.DeleteFunc(misses, func(miss client.NearMiss) bool { return isAnswered(miss, written) }), err
+	return slices.DeleteFunc(misses, func(miss wire.NearMiss) bool { return isAnswered(miss, written) }), err
 }
 
-func isAnswered(miss client.NearMiss, written []store.WrittenAdvice) bool {
+func isAnswered(miss wire.NearMiss, written []store.WrittenAdvice) bool {
 	forms := feature.Forms(miss.Error)
 	isNamed := func(action string) bool { return strings.Contains(miss.Message, mining.Code(action)) }
 
@@ -85,7 +85,7 @@ func isAnswered(miss client.NearMiss, written []store.WrittenAdvice) bool {
 var counts = lazyregexp.New(`\b\d+ \pL+`)
 
 // nearMissID stays the same while a near miss comes up in more tasks.
-func nearMissID(miss client.NearMiss) string {
+func nearMissID(miss wire.NearMiss) string {
 	if miss.Error != "" {
 		return model.Hash("near miss", miss.Error, miss.Remedy)
 	}
@@ -93,16 +93,16 @@ func nearMissID(miss client.NearMiss) string {
 }
 
 // SetDismissed sets an item of the inbox aside, or brings it back. Doing either twice is no error.
-func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool) (client.InboxItem, error) {
+func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool) (wire.InboxItem, error) {
 	inbox, err := p.Inbox(ctx)
 	if err != nil {
-		return client.InboxItem{}, err
+		return wire.InboxItem{}, err
 	}
 
 	items := slices.Concat(inbox.Items, inbox.Dismissed)
-	at := slices.IndexFunc(items, func(item client.InboxItem) bool { return item.ID == id })
+	at := slices.IndexFunc(items, func(item wire.InboxItem) bool { return item.ID == id })
 	if at < 0 {
-		return client.InboxItem{}, model.Errorf(model.ErrNotFound, "the inbox of project %s has no item %q", p.db.Name, id)
+		return wire.InboxItem{}, model.Errorf(model.ErrNotFound, "the inbox of project %s has no item %q", p.db.Name, id)
 	}
 
 	switch item := items[at]; {

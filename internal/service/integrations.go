@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
@@ -13,8 +13,8 @@ import (
 )
 
 // ImportPatterns adds another tool's advice as candidates.
-func (p *Project) ImportPatterns(ctx context.Context, patterns []client.ImportedPattern) (client.Receipt, error) {
-	receipt := client.Receipt{Rejected: []client.Rejection{}}
+func (p *Project) ImportPatterns(ctx context.Context, patterns []wire.ImportedPattern) (wire.Receipt, error) {
+	receipt := wire.Receipt{Rejected: []wire.Rejection{}}
 	forgotten, err := p.db.Tombstones(ctx)
 	if err != nil {
 		return receipt, err
@@ -42,7 +42,7 @@ func (p *Project) ImportPatterns(ctx context.Context, patterns []client.Imported
 			case errors.Is(err, model.ErrConflict):
 				receipt.Duplicates++
 			default:
-				receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
+				receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: i + 1, Error: err.Error()})
 			}
 		}
 		return nil
@@ -52,7 +52,7 @@ func (p *Project) ImportPatterns(ctx context.Context, patterns []client.Imported
 
 // Snapshot returns the served lessons, for hooks to fall back on.
 func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
-	lessons, err := p.db.Lessons(ctx, client.Trial, client.Proven)
+	lessons, err := p.db.Lessons(ctx, wire.Trial, wire.Proven)
 	if err != nil {
 		return nil, err
 	}

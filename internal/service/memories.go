@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -30,8 +30,8 @@ const (
 )
 
 // Remember stores an agent's note, without its secrets. With Persist, it also makes a lesson of it.
-func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory, error) {
-	note := client.Memory{AgentID: capture.CleanID(m.AgentID), Namespace: cmp.Or(m.Namespace, "private"), Persist: m.Persist}
+func (p *Project) Remember(ctx context.Context, m wire.Memory) (wire.Memory, error) {
+	note := wire.Memory{AgentID: capture.CleanID(m.AgentID), Namespace: cmp.Or(m.Namespace, "private"), Persist: m.Persist}
 	// Under its key, a value is redacted as any other field of that name would be.
 	for key, value := range capture.CleanObject(map[string]any{m.Key: m.Value}) {
 		note.Key, note.Value = key, value
@@ -63,7 +63,7 @@ func (p *Project) Remember(ctx context.Context, m client.Memory) (client.Memory,
 }
 
 // rememberWithLesson stores a note, and brings its lesson in line with it. A note that cannot be a lesson is kept all the same.
-func (p *Project) rememberWithLesson(ctx context.Context, m client.Memory, value []byte) (stored client.Memory, err error) {
+func (p *Project) rememberWithLesson(ctx context.Context, m wire.Memory, value []byte) (stored wire.Memory, err error) {
 	var advice *model.Lesson
 	var refusal error
 	if m.Persist {
@@ -74,7 +74,7 @@ func (p *Project) rememberWithLesson(ctx context.Context, m client.Memory, value
 	}
 
 	caller, _ := CallerOf(ctx)
-	note := lifecycle.Note{ID: model.Hash(m.Namespace, m.AgentID, m.Key), AgentID: m.AgentID, MayCurate: caller.May(p.db.Name, client.ScopeCurate)}
+	note := lifecycle.Note{ID: model.Hash(m.Namespace, m.AgentID, m.Key), AgentID: m.AgentID, MayCurate: caller.May(p.db.Name, wire.ScopeCurate)}
 
 	err = p.edit(ctx, func(e editing) error {
 		l, errNote := e.FollowNote(note, advice, e.progress.Nights)
@@ -104,7 +104,7 @@ func noticeOf(l *model.Lesson, refusal error) string {
 
 // adviceIn reads a note's value as a lesson: a text, or the fields of a new pattern.
 func (p *Project) adviceIn(ctx context.Context, value []byte) (*model.Lesson, error) {
-	var n client.NewPattern
+	var n wire.NewPattern
 	if json.Unmarshal(value, &n.Description) != nil && json.Unmarshal(value, &n) != nil {
 		return nil, model.Errorf(model.ErrInvalid, "its value must be a text, or an object with the text description or the lists actions and avoid")
 	}
@@ -119,17 +119,17 @@ func (p *Project) adviceIn(ctx context.Context, value []byte) (*model.Lesson, er
 }
 
 // Memories lists the notes that an agent may read.
-func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
+func (p *Project) Memories(ctx context.Context, w Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
 	if !q.ByMeaning || strings.TrimSpace(q.Text) == "" {
 		return p.db.Memories(ctx, w, q)
 	}
 
 	if err := p.embedNotes(ctx, notesPerSearch); err != nil {
-		return client.Page[client.Memory]{}, err
+		return wire.Page[wire.Memory]{}, err
 	}
 	vector, err := p.embed(ctx)(model.Shorten(q.Text, maxNoteText))
 	if err != nil {
-		return client.Page[client.Memory]{}, err
+		return wire.Page[wire.Memory]{}, err
 	}
 	return whole(p.db.NearMemories(ctx, w.Limit, q, p.embedder.Name(), vector, leastNoteSimilarity))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
@@ -17,83 +17,83 @@ import (
 )
 
 // Metrics returns the figures of a period that ends now.
-func (p *Project) Metrics(ctx context.Context, period string) (client.Metrics, error) {
+func (p *Project) Metrics(ctx context.Context, period string) (wire.Metrics, error) {
 	length, err := monitor.ParsePeriod(cmp.Or(period, "7d"))
 	if err != nil {
-		return client.Metrics{}, err
+		return wire.Metrics{}, err
 	}
 	return p.monitor.Metrics(ctx, p.db, length)
 }
 
 // Snapshots lists the stored figures of a period's days.
-func (p *Project) Snapshots(ctx context.Context, period string) (client.Page[client.Metrics], error) {
+func (p *Project) Snapshots(ctx context.Context, period string) (wire.Page[wire.Metrics], error) {
 	length, err := monitor.ParsePeriod(cmp.Or(period, "30d"))
 	if err != nil {
-		return client.Page[client.Metrics]{}, err
+		return wire.Page[wire.Metrics]{}, err
 	}
 	return whole(p.db.Snapshots(ctx, time.Now().Add(-length)))
 }
 
 // Baselines lists them by agent type and task type.
-func (p *Project) Baselines(ctx context.Context) (client.Page[client.Baseline], error) {
+func (p *Project) Baselines(ctx context.Context) (wire.Page[wire.Baseline], error) {
 	tallies, err := p.db.TalliesFrom(ctx, time.Time{})
 	return whole(figures.Baselines(tallies), err)
 }
 
 // NearMisses lists what came close to being a lesson.
-func (p *Project) NearMisses(ctx context.Context) (client.Page[client.NearMiss], error) {
+func (p *Project) NearMisses(ctx context.Context) (wire.Page[wire.NearMiss], error) {
 	return whole(p.db.NearMisses(ctx))
 }
 
 // Trends fits lines through a period's days.
-func (p *Project) Trends(ctx context.Context, period, metric string) (client.Trends, error) {
+func (p *Project) Trends(ctx context.Context, period, metric string) (wire.Trends, error) {
 	length, err := monitor.ParsePeriod(cmp.Or(period, "30d"))
 	if err != nil {
-		return client.Trends{}, err
+		return wire.Trends{}, err
 	}
 	return monitor.Trends(ctx, p.db, length, metric)
 }
 
 // Alerts brings the alerts up to date, and lists those that have not cleared, or all.
-func (p *Project) Alerts(ctx context.Context, w Window, all bool) (client.Page[client.Alert], error) {
+func (p *Project) Alerts(ctx context.Context, w Window, all bool) (wire.Page[wire.Alert], error) {
 	if _, _, err := monitor.SyncAlerts(ctx, p.db); err != nil {
-		return client.Page[client.Alert]{}, err
+		return wire.Page[wire.Alert]{}, err
 	}
 	return p.db.Alerts(ctx, w, all)
 }
 
 // KnownAlerts is Alerts for a caller that has just brought them up to date, as LoopHealth does.
-func (p *Project) KnownAlerts(ctx context.Context, w Window, all bool) (client.Page[client.Alert], error) {
+func (p *Project) KnownAlerts(ctx context.Context, w Window, all bool) (wire.Page[wire.Alert], error) {
 	return p.db.Alerts(ctx, w, all)
 }
 
 // Acknowledge marks an alert as seen.
-func (p *Project) Acknowledge(ctx context.Context, id string) (client.Alert, error) {
+func (p *Project) Acknowledge(ctx context.Context, id string) (wire.Alert, error) {
 	return p.db.Acknowledge(ctx, id)
 }
 
 // Summary makes a report.
-func (p *Project) Summary(ctx context.Context, kind string) (client.Summary, error) {
+func (p *Project) Summary(ctx context.Context, kind string) (wire.Summary, error) {
 	return p.monitor.Report(ctx, p.db, cmp.Or(kind, "morning"))
 }
 
 // StoredSummaries lists the weekly reports.
-func (p *Project) StoredSummaries(ctx context.Context, w Window) (client.Page[client.Summary], error) {
+func (p *Project) StoredSummaries(ctx context.Context, w Window) (wire.Page[wire.Summary], error) {
 	return p.db.Reports(ctx, w)
 }
 
 // LoopHealth checks each link of the loop.
-func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
+func (p *Project) LoopHealth(ctx context.Context) (wire.LoopHealth, error) {
 	// The other links cannot be judged then, since that writes alerts.
 	if err := p.checkRoom(ctx); errors.Is(err, model.ErrNoRoom) {
-		disk := client.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
-		return client.LoopHealth{Links: []client.Link{disk}}, nil
+		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
+		return wire.LoopHealth{Links: []wire.Link{disk}}, nil
 	}
 
 	alerts, vitals, errAlerts := monitor.SyncAlerts(ctx, p.db)
 	routing, errRouting := p.db.RoutingView(ctx)
 	if err := errors.Join(errAlerts, errRouting); err != nil {
-		return client.LoopHealth{}, err
+		return wire.LoopHealth{}, err
 	}
 
 	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: p.settings.Dream.Proposer == "off"}
@@ -102,20 +102,20 @@ func (p *Project) LoopHealth(ctx context.Context) (client.LoopHealth, error) {
 	defer cancel()
 
 	links := append(loop.Links(), p.workerLink(brief), p.scheduleLink(brief))
-	closing := !slices.ContainsFunc(links, func(l client.Link) bool { return l.State == health.Broken })
-	return client.LoopHealth{Closing: closing, Links: links, Routing: routing}, nil
+	closing := !slices.ContainsFunc(links, func(l wire.Link) bool { return l.State == health.Broken })
+	return wire.LoopHealth{Closing: closing, Links: links, Routing: routing}, nil
 }
 
-func (s *Service) workerLink(ctx context.Context) client.Link {
+func (s *Service) workerLink(ctx context.Context) wire.Link {
 	if err := s.Ready(ctx); err != nil {
-		return client.Link{Name: "worker", State: health.Broken, Detail: "No cycle can run: " + err.Error() + ".",
+		return wire.Link{Name: "worker", State: health.Broken, Detail: "No cycle can run: " + err.Error() + ".",
 			Remedy: "Start `nightlearn worker` or `nightlearn up`. `nightlearn doctor` checks each service."}
 	}
-	return client.Link{Name: "worker", State: health.OK, Detail: "A worker is polling task queue " + s.settings.Temporal.TaskQueue + "."}
+	return wire.Link{Name: "worker", State: health.OK, Detail: "A worker is polling task queue " + s.settings.Temporal.TaskQueue + "."}
 }
 
-func (s *Service) scheduleLink(ctx context.Context) client.Link {
-	link := client.Link{Name: "schedules", State: health.Broken}
+func (s *Service) scheduleLink(ctx context.Context) wire.Link {
+	link := wire.Link{Name: "schedules", State: health.Broken}
 	if s.Unscheduled {
 		link.State = health.Off
 		link.Detail = "The demo starts its cycles by hand."

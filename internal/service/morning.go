@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 )
@@ -22,7 +22,7 @@ func (p *Project) Digest(ctx context.Context, period string, limit int) (Digest,
 }
 
 // Worth says whether tasks that get advice go better than those that get none.
-func (p *Project) Worth(ctx context.Context) (client.Worth, error) {
+func (p *Project) Worth(ctx context.Context) (wire.Worth, error) {
 	return p.monitor.Worth(ctx, p.db)
 }
 

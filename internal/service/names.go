@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -57,16 +57,16 @@ func (s *Service) loadAliases(ctx context.Context) (*aliasTable, error) {
 }
 
 // Locate finds the project of a repository, and ties the repository's key to it, so that other clones find it too.
-func (s *Service) Locate(ctx context.Context, r client.Repository) (client.Located, error) {
+func (s *Service) Locate(ctx context.Context, r wire.Repository) (wire.Located, error) {
 	aliases, err := s.loadAliases(ctx)
 	if err != nil {
-		return client.Located{}, err
+		return wire.Located{}, err
 	}
 
 	var candidates []string
 	for _, name := range append(slices.Clone(r.Former), r.Key, r.Name) {
 		if err := model.CheckProject(name); err != nil {
-			return client.Located{}, err
+			return wire.Located{}, err
 		}
 		if project := cmp.Or(aliases.projects[name], name); !slices.Contains(candidates, project) {
 			candidates = append(candidates, project)
@@ -76,19 +76,19 @@ func (s *Service) Locate(ctx context.Context, r client.Repository) (client.Locat
 	// A project's token learns nothing about other projects, and cannot redirect their names.
 	if caller, _ := CallerOf(ctx); caller.Token != nil {
 		if slices.Contains(candidates, caller.Token.Project) {
-			return client.Located{Project: caller.Token.Project}, nil
+			return wire.Located{Project: caller.Token.Project}, nil
 		}
-		return client.Located{Project: r.Name}, nil
+		return wire.Located{Project: r.Name}, nil
 	}
 
 	existing, err := s.store.Existing(ctx, candidates)
 	if err != nil {
-		return client.Located{}, err
+		return wire.Located{}, err
 	}
 
-	located := client.Located{Project: cmp.Or(aliases.projects[r.Key], aliases.projects[r.Name], r.Name)}
+	located := wire.Located{Project: cmp.Or(aliases.projects[r.Key], aliases.projects[r.Name], r.Name)}
 	if len(existing) > 0 {
-		located = client.Located{Project: existing[0], Others: existing[1:]}
+		located = wire.Located{Project: existing[0], Others: existing[1:]}
 	}
 
 	isKeyFree := r.Key != located.Project && aliases.projects[r.Key] == ""
@@ -101,50 +101,50 @@ func (s *Service) Locate(ctx context.Context, r client.Repository) (client.Locat
 }
 
 // Rename gives the project a name that is free, or one of its own aliases.
-func (p *Project) Rename(ctx context.Context, m client.Move) (client.Moved, error) {
+func (p *Project) Rename(ctx context.Context, m wire.Move) (wire.Moved, error) {
 	other, err := p.Project(m.To)
 	if err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 
 	existing, err := p.store.Existing(ctx, []string{other.db.Name})
 	if err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 
 	isOwnAlias := other.db.Name == p.db.Name && m.To != p.db.Name
 	if !isOwnAlias && (len(existing) > 0 || other.db.Name != m.To) {
-		return client.Moved{}, model.Errorf(model.ErrConflict, "the name %s is taken by project %s; `nightlearn projects merge` joins two projects", m.To, other.db.Name)
+		return wire.Moved{}, model.Errorf(model.ErrConflict, "the name %s is taken by project %s; `nightlearn projects merge` joins two projects", m.To, other.db.Name)
 	}
 	return p.moveTo(ctx, m.To)
 }
 
 // Merge moves the project into another. The next cycle there learns from the runs of both.
-func (p *Project) Merge(ctx context.Context, m client.Move) (client.Moved, error) {
+func (p *Project) Merge(ctx context.Context, m wire.Move) (wire.Moved, error) {
 	other, err := p.Project(m.To)
 	if err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 	if other.db.Name == p.db.Name {
-		return client.Moved{}, model.Errorf(model.ErrConflict, "both names stand for project %s", p.db.Name)
+		return wire.Moved{}, model.Errorf(model.ErrConflict, "both names stand for project %s", p.db.Name)
 	}
 
 	if err := other.checkMovable(ctx); err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 	return p.moveTo(ctx, other.db.Name)
 }
 
 // MoveRuns moves runs to the projects that they belong in, and deletes what this project learned from them.
-func (p *Project) MoveRuns(ctx context.Context, m client.RunMove) (client.RunsMoved, error) {
+func (p *Project) MoveRuns(ctx context.Context, m wire.RunMove) (wire.RunsMoved, error) {
 	runs := map[string][]string{}
 	for name, ids := range m.Runs {
 		other, err := p.Project(name)
 		if err != nil {
-			return client.RunsMoved{}, err
+			return wire.RunsMoved{}, err
 		}
 		if slices.ContainsFunc(ids, func(id string) bool { return strings.ContainsRune(id, 0) }) {
-			return client.RunsMoved{}, model.Errorf(model.ErrInvalid, "runs.%s: an id has a NUL character", name)
+			return wire.RunsMoved{}, model.Errorf(model.ErrInvalid, "runs.%s: an id has a NUL character", name)
 		}
 
 		if other.db.Name != p.db.Name {
@@ -153,7 +153,7 @@ func (p *Project) MoveRuns(ctx context.Context, m client.RunMove) (client.RunsMo
 	}
 
 	if exists, err := p.Exists(ctx); err != nil || !exists || len(runs) == 0 {
-		return client.RunsMoved{}, err
+		return wire.RunsMoved{}, err
 	}
 
 	moved, err := p.db.MoveRuns(ctx, runs)
@@ -180,16 +180,16 @@ func (p *Project) checkMovable(ctx context.Context) error {
 	return err
 }
 
-func (p *Project) moveTo(ctx context.Context, to string) (client.Moved, error) {
+func (p *Project) moveTo(ctx context.Context, to string) (wire.Moved, error) {
 	if err := p.checkMovable(ctx); err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 
 	moved, err := p.db.MoveTo(ctx, to)
 	p.aliases.Store(nil)
 	p.spellings.Purge()
 	if err != nil {
-		return client.Moved{}, err
+		return wire.Moved{}, err
 	}
 
 	// A request that began before the move may still write under the old name, so what came in meanwhile follows.

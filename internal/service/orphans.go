@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const (
@@ -31,7 +31,7 @@ func (p *Project) endOrphanedCycles(ctx context.Context, age time.Duration) erro
 	}
 
 	for _, id := range ids {
-		if err := p.db.EndCycle(ctx, id, client.Failed, nil, orphaned); err != nil {
+		if err := p.db.EndCycle(ctx, id, wire.Failed, nil, orphaned); err != nil {
 			return err
 		}
 	}

@@ -5,15 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // SetOutcome adds a late result to a run, and returns the run. The next cycle takes it in again.
 // If the run has yet to arrive, the result waits for it, and the reply has only that and "pending".
-func (p *Project) SetOutcome(ctx context.Context, id string, late client.LateOutcome) (json.RawMessage, error) {
-	if late == (client.LateOutcome{}) {
+func (p *Project) SetOutcome(ctx context.Context, id string, late wire.LateOutcome) (json.RawMessage, error) {
+	if late == (wire.LateOutcome{}) {
 		return nil, model.Errorf(model.ErrInvalid, "an outcome needs success, quality_score or user_feedback")
 	}
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
@@ -29,18 +29,18 @@ func checkSearch(text string) error {
 }
 
 // Patterns lists patterns.
-func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) (client.Page[model.Pattern], error) {
+func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) (wire.Page[model.Pattern], error) {
 	if err := checkSearch(filter.Search); err != nil {
-		return client.Page[model.Pattern]{}, err
+		return wire.Page[model.Pattern]{}, err
 	}
 
 	filter.Signature = feature.Signature(filter.Search)
 	page, err := p.db.LessonPage(ctx, w, filter)
-	return client.Page[model.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
+	return wire.Page[model.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
 }
 
 // PatternCounts counts by status the patterns that pass a filter.
-func (p *Project) PatternCounts(ctx context.Context, filter PatternFilter) (map[client.Status]int, error) {
+func (p *Project) PatternCounts(ctx context.Context, filter PatternFilter) (map[wire.Status]int, error) {
 	if err := checkSearch(filter.Search); err != nil {
 		return nil, err
 	}
@@ -59,27 +59,27 @@ func (p *Project) Pattern(ctx context.Context, id string) (model.Pattern, error)
 }
 
 // Versions returns a pattern as it was at each version.
-func (p *Project) Versions(ctx context.Context, id string) (client.Page[model.Pattern], error) {
+func (p *Project) Versions(ctx context.Context, id string) (wire.Page[model.Pattern], error) {
 	versions, err := p.db.Versions(ctx, id)
 	return whole(model.Public(versions), err)
 }
 
 // News returns what changed for an agent type since a cursor; an empty cursor means since the beginning.
-func (p *Project) News(ctx context.Context, agentType, cursor string) (client.News, error) {
+func (p *Project) News(ctx context.Context, agentType, cursor string) (wire.News, error) {
 	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
 	if err != nil {
-		return client.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
+		return wire.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
 	}
 
 	head, _, err := p.db.Head(ctx)
 	if err != nil {
-		return client.News{}, err
+		return wire.News{}, err
 	}
 	if after > head.Revision { // The project has been reset.
 		after = 0
 	}
 	lessons, err := p.db.LessonsSince(ctx, agentType, after, head.Revision)
-	return client.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
+	return wire.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
 }
 
 // editing is a project's lessons, locked for a change.
@@ -117,7 +117,7 @@ func (p *Project) editOne(ctx context.Context, id string, change func(editing, *
 }
 
 // draft cleans advice that comes from outside.
-func draft(n client.NewPattern) (*model.Lesson, error) {
+func draft(n wire.NewPattern) (*model.Lesson, error) {
 	l := &model.Lesson{Pattern: model.Pattern{
 		Description: capture.Clean(n.Description), Actions: capture.CleanList(n.Actions), Avoid: capture.CleanList(n.Avoid),
 		AgentTypes: capture.CleanList(n.AgentTypes), TaskTypes: capture.CleanList(n.TaskTypes),
@@ -132,7 +132,7 @@ func draft(n client.NewPattern) (*model.Lesson, error) {
 }
 
 // AddPattern puts a person's advice on trial.
-func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pattern, error) {
+func (p *Project) AddPattern(ctx context.Context, n wire.NewPattern) (model.Pattern, error) {
 	if err := p.refuseForgotten(ctx, textsOf(n)...); err != nil {
 		return model.Pattern{}, err
 	}
@@ -151,14 +151,14 @@ func (p *Project) AddPattern(ctx context.Context, n client.NewPattern) (model.Pa
 }
 
 // Decide carries out a person's decision on a pattern: retire, restore, approve, pin, unpin or rollback.
-func (p *Project) Decide(ctx context.Context, id, decision string, d client.Decision) (model.Pattern, error) {
+func (p *Project) Decide(ctx context.Context, id, decision string, d wire.Decision) (model.Pattern, error) {
 	reason := capture.Clean(d.Reason)
 	if err := p.refuseForgotten(ctx, reason); err != nil {
 		return model.Pattern{}, err
 	}
 
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
-		if isRepeat, err := checkVersion(l, d.IfVersion, isCarriedOut(l, client.Ruling(decision))); isRepeat || err != nil {
+		if isRepeat, err := checkVersion(l, d.IfVersion, isCarriedOut(l, wire.Ruling(decision))); isRepeat || err != nil {
 			return err
 		}
 
@@ -190,7 +190,7 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d client.Deci
 }
 
 // EditPattern changes the parts of a pattern that an edit names.
-func (p *Project) EditPattern(ctx context.Context, id string, edit client.PatternEdit) (model.Pattern, error) {
+func (p *Project) EditPattern(ctx context.Context, id string, edit wire.PatternEdit) (model.Pattern, error) {
 	forgotten, err := p.db.TextAndTaskTombstones(ctx)
 	if err != nil {
 		return model.Pattern{}, err
@@ -203,7 +203,7 @@ func (p *Project) EditPattern(ctx context.Context, id string, edit client.Patter
 			description = ""
 		}
 
-		wanted := client.NewPattern{
+		wanted := wire.NewPattern{
 			Description: *cmp.Or(edit.Description, &description), Error: *cmp.Or(edit.Error, new("")),
 			Actions: *cmp.Or(edit.Actions, &l.Actions), Avoid: *cmp.Or(edit.Avoid, &l.Avoid),
 			AgentTypes: *cmp.Or(edit.AgentTypes, &l.AgentTypes), TaskTypes: *cmp.Or(edit.TaskTypes, &l.TaskTypes),
@@ -231,7 +231,7 @@ func (p *Project) EditPattern(ctx context.Context, id string, edit client.Patter
 }
 
 // Feedback counts an opinion of a pattern.
-func (p *Project) Feedback(ctx context.Context, id string, f client.Feedback) (model.Pattern, error) {
+func (p *Project) Feedback(ctx context.Context, id string, f wire.Feedback) (model.Pattern, error) {
 	if (f.AgentID == "") == (f.Person == "") {
 		return model.Pattern{}, model.Errorf(model.ErrInvalid, "feedback needs either agentId or person")
 	}
@@ -249,7 +249,7 @@ func (p *Project) Feedback(ctx context.Context, id string, f client.Feedback) (m
 }
 
 // Validate starts a pattern's sandbox validation.
-func (p *Project) Validate(ctx context.Context, id string, wait bool) (run client.SandboxRun, err error) {
+func (p *Project) Validate(ctx context.Context, id string, wait bool) (run wire.SandboxRun, err error) {
 	if _, err := p.Pattern(ctx, id); err != nil {
 		return run, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -32,21 +32,21 @@ func scrub[T any](request *T) error {
 }
 
 // Library returns the actions and goals that the project can use.
-func (p *Project) Library(ctx context.Context) (client.Library, error) {
+func (p *Project) Library(ctx context.Context) (wire.Library, error) {
 	return library.Load(ctx, p.db)
 }
 
 // ExtendLibrary adds the actions and goals whose names are free.
-func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (client.Receipt, error) {
-	receipt := client.Receipt{Rejected: []client.Rejection{}}
+func (p *Project) ExtendLibrary(ctx context.Context, given wire.Library) (wire.Receipt, error) {
+	receipt := wire.Receipt{Rejected: []wire.Rejection{}}
 	stored, err := p.Library(ctx)
 	if err := errors.Join(err, scrub(&given)); err != nil {
 		return receipt, err
 	}
 
-	var fresh client.Library
+	var fresh wire.Library
 	// Each is checked together with the library, since a fact that is text in one action and a number in another would spoil every plan.
-	fits := func(line int, taken bool, problem client.Problem) bool {
+	fits := func(line int, taken bool, problem wire.Problem) bool {
 		if taken {
 			receipt.Duplicates++
 			return false
@@ -55,21 +55,21 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 		problem.Actions = slices.Concat(stored.Actions, fresh.Actions, problem.Actions)
 		_, err := goap.Compile(problem)
 		if err != nil {
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: line + 1, Error: err.Error()})
+			receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: line + 1, Error: err.Error()})
 		}
 		return err == nil
 	}
 
 	for i, a := range given.Actions {
-		taken := slices.ContainsFunc(slices.Concat(stored.Actions, fresh.Actions), func(known client.Action) bool { return known.ID == a.ID })
+		taken := slices.ContainsFunc(slices.Concat(stored.Actions, fresh.Actions), func(known wire.Action) bool { return known.ID == a.ID })
 		a.Record = nil
-		if fits(i, taken, client.Problem{Actions: []client.Action{a}}) {
+		if fits(i, taken, wire.Problem{Actions: []wire.Action{a}}) {
 			fresh.Actions = append(fresh.Actions, a)
 		}
 	}
 
 	for i, g := range given.Goals {
-		if fits(i, slices.ContainsFunc(stored.Goals, func(known client.Goal) bool { return known.Name == g.Name }), client.Problem{Goal: g.Conditions}) {
+		if fits(i, slices.ContainsFunc(stored.Goals, func(known wire.Goal) bool { return known.Name == g.Name }), wire.Problem{Goal: g.Conditions}) {
 			fresh.Goals = append(fresh.Goals, g)
 		}
 	}
@@ -78,13 +78,13 @@ func (p *Project) ExtendLibrary(ctx context.Context, given client.Library) (clie
 }
 
 // Plan solves a problem, with the library's actions unless it has its own.
-func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan, error) {
+func (p *Project) Plan(ctx context.Context, problem wire.Problem) (wire.Plan, error) {
 	stored, err := p.Library(ctx)
 	if err := errors.Join(err, scrub(&problem)); err != nil {
-		return client.Plan{}, err
+		return wire.Plan{}, err
 	}
 	if problem.Goal, err = library.Conditions(stored, problem.GoalName, problem.Goal); err != nil {
-		return client.Plan{}, err
+		return wire.Plan{}, err
 	}
 	if problem.Actions == nil {
 		problem.Actions = stored.Actions
@@ -92,54 +92,54 @@ func (p *Project) Plan(ctx context.Context, problem client.Problem) (client.Plan
 
 	task, err := goap.Compile(problem)
 	if err != nil {
-		return client.Plan{}, err
+		return wire.Plan{}, err
 	}
 	return library.Solve(ctx, p.db, task)
 }
 
 // Pursue starts on a goal. A name is looked up by the worker, whose own file may define it.
-func (p *Project) Pursue(ctx context.Context, r client.PursuitRequest) (client.Pursuit, error) {
-	_, err := goap.Compile(client.Problem{Goal: r.Goal})
+func (p *Project) Pursue(ctx context.Context, r wire.PursuitRequest) (wire.Pursuit, error) {
+	_, err := goap.Compile(wire.Problem{Goal: r.Goal})
 	if (r.GoalName == "") == (len(r.Goal) == 0) {
 		err = model.Errorf(model.ErrInvalid, "give either a goal's conditions or its name")
 	}
 	if err := errors.Join(err, scrub(&r)); err != nil {
-		return client.Pursuit{}, err
+		return wire.Pursuit{}, err
 	}
 
 	id := uuid.Must(uuid.NewV7()).String()
 	if err := p.db.BeginPursuit(ctx, id, r); err != nil {
-		return client.Pursuit{}, err
+		return wire.Pursuit{}, err
 	}
 	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
-		return client.Pursuit{}, errors.Join(err, p.db.SetPursuitStatus(ctx, id, "failed", "it could not be started"))
+		return wire.Pursuit{}, errors.Join(err, p.db.SetPursuitStatus(ctx, id, "failed", "it could not be started"))
 	}
 	return p.db.Pursuit(ctx, id)
 }
 
 // Pursuit returns a pursuit.
-func (p *Project) Pursuit(ctx context.Context, id string) (client.Pursuit, error) {
+func (p *Project) Pursuit(ctx context.Context, id string) (wire.Pursuit, error) {
 	if err := p.endOrphanedPursuits(ctx); err != nil {
-		return client.Pursuit{}, err
+		return wire.Pursuit{}, err
 	}
 	return p.db.Pursuit(ctx, id)
 }
 
 // Pursuits lists pursuits.
-func (p *Project) Pursuits(ctx context.Context, w Window) (client.Page[client.Pursuit], error) {
+func (p *Project) Pursuits(ctx context.Context, w Window) (wire.Page[wire.Pursuit], error) {
 	if err := p.endOrphanedPursuits(ctx); err != nil {
-		return client.Page[client.Pursuit]{}, err
+		return wire.Page[wire.Pursuit]{}, err
 	}
 	return p.db.Pursuits(ctx, w)
 }
 
 // Branches lists the branches that pursuits have left for review.
-func (p *Project) Branches(ctx context.Context, w Window) (client.Page[client.Branch], error) {
+func (p *Project) Branches(ctx context.Context, w Window) (wire.Page[wire.Branch], error) {
 	return p.db.Branches(ctx, w)
 }
 
 // Steer pauses, resumes, steps or cancels a pursuit.
-func (p *Project) Steer(ctx context.Context, id string, control client.Control) (client.Pursuit, error) {
+func (p *Project) Steer(ctx context.Context, id string, control wire.Control) (wire.Pursuit, error) {
 	pursuit, err := p.Pursuit(ctx, id)
 	if err != nil {
 		return pursuit, err
@@ -150,7 +150,7 @@ func (p *Project) Steer(ctx context.Context, id string, control client.Control) 
 		return pursuit, err
 	}
 
-	if status, changes := map[client.Control]string{client.Pause: "paused", client.Resume: "running"}[control]; changes {
+	if status, changes := map[wire.Control]string{wire.Pause: "paused", wire.Resume: "running"}[control]; changes {
 		if err := p.db.SetPursuitStatus(ctx, id, status, ""); err != nil {
 			return pursuit, err
 		}
@@ -172,34 +172,34 @@ func (p *Project) interruptPursuit(ctx context.Context, id, reason string) error
 }
 
 // ClaimStep leases a waiting step to an agent.
-func (p *Project) ClaimStep(ctx context.Context, c client.Claim) (client.Page[client.PlanStep], error) {
+func (p *Project) ClaimStep(ctx context.Context, c wire.Claim) (wire.Page[wire.PlanStep], error) {
 	capture.CleanIDs(&c.AgentID, &c.AgentType)
 	return whole(p.db.ClaimStep(ctx, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
 }
 
 // RenewLease gives the agent that holds a step more time.
-func (p *Project) RenewLease(ctx context.Context, r client.Renewal) (client.PlanStep, error) {
+func (p *Project) RenewLease(ctx context.Context, r wire.Renewal) (wire.PlanStep, error) {
 	capture.CleanIDs(&r.StepID, &r.Lease)
 	renewed, err := p.db.RenewLease(ctx, r, cmp.Or(time.Duration(r.Seconds)*time.Second, p.settings.Plans.Lease))
 	if err != nil {
-		return client.PlanStep{}, err
+		return wire.PlanStep{}, err
 	}
 	if len(renewed) == 0 {
-		return client.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
+		return wire.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
 	}
 	return renewed[0], nil
 }
 
 // ReportStep ends a claimed step.
-func (p *Project) ReportStep(ctx context.Context, r client.Report) (client.PlanStep, error) {
+func (p *Project) ReportStep(ctx context.Context, r wire.Report) (wire.PlanStep, error) {
 	capture.CleanIDs(&r.StepID, &r.Lease)
 	r.Output = capture.Clean(r.Output)
 	r.Output = transcript.Clip(r.Output)
 	reported, err := p.db.ReportStep(ctx, r)
 	if err != nil {
-		return client.PlanStep{}, err
+		return wire.PlanStep{}, err
 	} else if len(reported) == 0 {
-		return client.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
+		return wire.PlanStep{}, model.Errorf(model.ErrConflict, "step %q has ended, or this is not its lease", r.StepID)
 	}
 
 	if err := p.starter.Reported(ctx, reported[0].WorkflowID); err != nil {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
@@ -16,7 +16,7 @@ import (
 )
 
 // Status says where learning stands, for the project or one agent type.
-func (p *Project) Status(ctx context.Context, agentType string) (client.LearningStatus, error) {
+func (p *Project) Status(ctx context.Context, agentType string) (wire.LearningStatus, error) {
 	status, err := p.db.Status(ctx, agentType)
 	if err != nil {
 		return status, err
@@ -39,15 +39,15 @@ func (p *Project) Status(ctx context.Context, agentType string) (client.Learning
 }
 
 // Switch turns learning on or off. Runs are still captured, and patterns still served.
-func (p *Project) Switch(ctx context.Context, s client.Switch) (client.LearningStatus, error) {
+func (p *Project) Switch(ctx context.Context, s wire.Switch) (wire.LearningStatus, error) {
 	if err := p.db.SetEnabled(ctx, capture.CleanID(s.AgentType), s.Enabled); err != nil {
-		return client.LearningStatus{}, err
+		return wire.LearningStatus{}, err
 	}
 	return p.Status(ctx, "")
 }
 
 // Reset deletes the project's data, or one agent type's.
-func (p *Project) Reset(ctx context.Context, r client.Reset) (status client.LearningStatus, err error) {
+func (p *Project) Reset(ctx context.Context, r wire.Reset) (status wire.LearningStatus, err error) {
 	if r.Confirm != p.db.Name {
 		return status, model.Errorf(model.ErrInvalid, "confirm: must be the project's name, %q", p.db.Name)
 	}
@@ -77,10 +77,10 @@ func (p *Project) Export(ctx context.Context, out io.Writer) error {
 }
 
 // Restore reads an export into the project, all or nothing. The receipt counts rows.
-func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt, error) {
+func (p *Project) Restore(ctx context.Context, export io.Reader) (wire.Receipt, error) {
 	forgotten, err := p.db.Tombstones(ctx)
 	if err != nil {
-		return client.Receipt{}, err
+		return wire.Receipt{}, err
 	}
 
 	added, known, err := p.db.Restore(ctx, func(yield func(store.Row, error) bool) {
@@ -97,19 +97,19 @@ func (p *Project) Restore(ctx context.Context, export io.Reader) (client.Receipt
 	if err == nil {
 		err = p.holdHazards(ctx)
 	}
-	return client.Receipt{Accepted: added, Duplicates: known, Rejected: []client.Rejection{}}, err
+	return wire.Receipt{Accepted: added, Duplicates: known, Rejected: []wire.Rejection{}}, err
 }
 
 // Register adds an agent, or replaces its profile.
-func (p *Project) Register(ctx context.Context, id string, profile client.Profile) (client.Agent, error) {
-	return p.db.Register(ctx, capture.CleanID(id), client.Profile{
+func (p *Project) Register(ctx context.Context, id string, profile wire.Profile) (wire.Agent, error) {
+	return p.db.Register(ctx, capture.CleanID(id), wire.Profile{
 		AgentType: capture.CleanID(profile.AgentType), Capabilities: capture.CleanList(profile.Capabilities),
 		Frameworks: capture.CleanList(profile.Frameworks), TaskTypes: capture.CleanList(profile.TaskTypes),
 	})
 }
 
 // MarkBusy marks an agent as working, which wakes idle cycles and holds off new ones.
-func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (client.Agent, error) {
+func (p *Project) MarkBusy(ctx context.Context, id string, busy wire.Busy) (wire.Agent, error) {
 	lasts := p.settings.Idle.BusyFor
 	if busy.Seconds > 0 {
 		lasts = time.Duration(busy.Seconds) * time.Second
@@ -117,17 +117,17 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy client.Busy) (cl
 
 	agent, err := p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(cmp.Or(busy.AgentType, id)), lasts)
 	if err == nil {
-		p.wakeNaps(ctx, client.Wake{AgentID: agent.ID, Reason: "it began a task"})
+		p.wakeNaps(ctx, wire.Wake{AgentID: agent.ID, Reason: "it began a task"})
 	}
 	return agent, err
 }
 
 // MarkIdle takes an agent's busy mark away.
-func (p *Project) MarkIdle(ctx context.Context, id string) (client.Agent, error) {
+func (p *Project) MarkIdle(ctx context.Context, id string) (wire.Agent, error) {
 	return p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(id), 0)
 }
 
 // Agents lists registered agents.
-func (p *Project) Agents(ctx context.Context, w Window) (client.Page[client.Agent], error) {
+func (p *Project) Agents(ctx context.Context, w Window) (wire.Page[wire.Agent], error) {
 	return p.db.Agents(ctx, w)
 }

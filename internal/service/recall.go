@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
@@ -32,18 +32,18 @@ func (s *Service) embed(ctx context.Context) recall.Embed {
 }
 
 // Recall returns advice for a situation, less what its trials withhold.
-func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Advice, error) {
+func (p *Project) Recall(ctx context.Context, r wire.RecallRequest) (wire.Advice, error) {
 	capture.CleanIDs(&r.AgentID, &r.AgentType, &r.TaskType, &r.TaskID, &r.ConversationID)
 	r.Error = capture.Clean(r.Error)
 	r.Input = capture.CleanObject(r.Input)
 	if err := p.respellRecall(ctx, &r); err != nil {
-		return client.Advice{}, err
+		return wire.Advice{}, err
 	}
 	query := recall.QueryOf(r)
 
 	catalogue, napping, err := p.catalogue(ctx)
 	if err != nil {
-		return client.Advice{}, err
+		return wire.Advice{}, err
 	}
 
 	embed := p.embed(ctx)
@@ -59,13 +59,13 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 		return adviceOf("", lessons), err
 	}
 	if napping {
-		p.wakeNaps(ctx, client.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
+		p.wakeNaps(ctx, wire.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
 	}
 
 	record := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: cmp.Or(r.ConversationID, r.TaskID), Agent: query.Agent}
 	lot, err := p.lotOf(ctx, &record, r, len(lessons) > 0)
 	if err != nil {
-		return client.Advice{}, err
+		return wire.Advice{}, err
 	}
 
 	chanceOf := func(l *model.Lesson) float64 { return trial.Chance(l, p.settings.Trials) }
@@ -86,7 +86,7 @@ func (p *Project) Recall(ctx context.Context, r client.RecallRequest) (client.Ad
 //
 // A retry keeps its task's draws. A task id that comes back after its run was taken in, or after a long silence,
 // is drawn for anew. A conversation never is, since its agent remembers what it was told.
-func (p *Project) lotOf(ctx context.Context, record *store.Recall, r client.RecallRequest, hasLessons bool) (trial.Lot, error) {
+func (p *Project) lotOf(ctx context.Context, record *store.Recall, r wire.RecallRequest, hasLessons bool) (trial.Lot, error) {
 	const silence = 12 * time.Hour
 
 	if record.TaskID == "" || !hasLessons || p.settings.Trials.Holdout == 0 {
@@ -102,39 +102,39 @@ func (p *Project) lotOf(ctx context.Context, record *store.Recall, r client.Reca
 	return trial.Lot{Project: p.db.Name, Task: trial.Task(record.TaskID, occasion.Number), Earlier: occasion.Draws}, err
 }
 
-func adviceOf(recallID string, lessons []*model.Lesson) client.Advice {
+func adviceOf(recallID string, lessons []*model.Lesson) wire.Advice {
 	patterns := model.Public(lessons)
-	return client.Advice{RecallID: recallID, Patterns: patterns, Text: recall.Text(patterns, nil)}
+	return wire.Advice{RecallID: recallID, Patterns: patterns, Text: recall.Text(patterns, nil)}
 }
 
 // Review returns the served patterns that apply to an experience, which is not stored.
-func (p *Project) Review(ctx context.Context, record []byte) (client.Review, error) {
+func (p *Project) Review(ctx context.Context, record []byte) (wire.Review, error) {
 	parsed, err := capture.Parse(record, time.Now())
 	if err != nil {
-		return client.Review{}, model.Errorf(model.ErrInvalid, "%w", err)
+		return wire.Review{}, model.Errorf(model.ErrInvalid, "%w", err)
 	}
 
 	catalogue, _, err := p.catalogue(ctx)
 	if err != nil {
-		return client.Review{}, err
+		return wire.Review{}, err
 	}
 	patterns, err := catalogue.Review(feature.Derive(&parsed.Experience), p.embed(ctx))
-	return client.Review{Patterns: patterns}, err
+	return wire.Review{Patterns: patterns}, err
 }
 
 // Similar finds runs by the meaning of their tasks.
-func (p *Project) Similar(ctx context.Context, r client.SimilarRequest) (client.Page[client.SimilarRun], error) {
+func (p *Project) Similar(ctx context.Context, r wire.SimilarRequest) (wire.Page[wire.SimilarRun], error) {
 	capture.CleanIDs(&r.AgentType, &r.TaskType)
 	r.Text = capture.Clean(r.Text)
 	text, _ := feature.Input(map[string]any{"task": r.Text})
 	r.K = cmp.Or(r.K, defaultAdvice)
 	if text == "" {
-		return client.Page[client.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
+		return wire.Page[wire.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
 	}
 
 	vector, err := p.embed(ctx)(text)
 	if err != nil {
-		return client.Page[client.SimilarRun]{}, err
+		return wire.Page[wire.SimilarRun]{}, err
 	}
 	return whole(p.db.Similar(ctx, p.embedder.Name(), vector, r))
 }

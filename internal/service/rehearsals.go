@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -19,31 +19,31 @@ import (
 const permitLife = 12 * time.Hour
 
 // Rehearse starts a rehearsal, goes on with an unfinished one of the same subject, or returns the one that is running.
-func (p *Project) Rehearse(ctx context.Context, r client.RehearsalRequest) (client.Rehearsal, error) {
+func (p *Project) Rehearse(ctx context.Context, r wire.RehearsalRequest) (wire.Rehearsal, error) {
 	capture.CleanIDs(&r.PatternID, &r.File)
 	subject, err := p.nameSubject(ctx, &r)
 	if err != nil {
-		return client.Rehearsal{}, err
+		return wire.Rehearsal{}, err
 	}
 	if err := p.endOrphanedRehearsals(ctx); err != nil {
-		return client.Rehearsal{}, err
+		return wire.Rehearsal{}, err
 	}
 
 	id, opened, err := p.db.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), r, subject)
 	if err != nil {
-		return client.Rehearsal{}, err
+		return wire.Rehearsal{}, err
 	}
 	if opened {
 		// If this fails, the rehearsal is soon found to have no workflow.
 		if err := p.starter.Rehearse(ctx, p.db.Name, id); err != nil {
-			return client.Rehearsal{}, err
+			return wire.Rehearsal{}, err
 		}
 	}
 	return p.db.Rehearsal(ctx, id)
 }
 
 // nameSubject checks what a request names, spells it as it is stored, and returns its description.
-func (p *Project) nameSubject(ctx context.Context, r *client.RehearsalRequest) (string, error) {
+func (p *Project) nameSubject(ctx context.Context, r *wire.RehearsalRequest) (string, error) {
 	if (r.PatternID == "") == (r.File == "") {
 		return "", model.Errorf(model.ErrInvalid, "give either a lesson's id or a file")
 	}
@@ -58,47 +58,47 @@ func (p *Project) nameSubject(ctx context.Context, r *client.RehearsalRequest) (
 }
 
 // Rehearsal returns a rehearsal with its pairs.
-func (p *Project) Rehearsal(ctx context.Context, id string) (client.Rehearsal, error) {
+func (p *Project) Rehearsal(ctx context.Context, id string) (wire.Rehearsal, error) {
 	if err := p.endOrphanedRehearsals(ctx); err != nil {
-		return client.Rehearsal{}, err
+		return wire.Rehearsal{}, err
 	}
 	return p.db.Rehearsal(ctx, id)
 }
 
 // Rehearsals lists the rehearsals of one pattern or, given "", all of them.
-func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (client.Page[client.Rehearsal], error) {
+func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (wire.Page[wire.Rehearsal], error) {
 	if err := p.endOrphanedRehearsals(ctx); err != nil {
-		return client.Page[client.Rehearsal]{}, err
+		return wire.Page[wire.Rehearsal]{}, err
 	}
 	return p.db.Rehearsals(ctx, w, capture.CleanID(patternID))
 }
 
 // CancelRehearsal stops a rehearsal and its agents.
-func (p *Project) CancelRehearsal(ctx context.Context, id string) (client.Rehearsal, error) {
+func (p *Project) CancelRehearsal(ctx context.Context, id string) (wire.Rehearsal, error) {
 	listed, err := p.Rehearsal(ctx, id)
 	if err != nil {
 		return listed, err
 	}
-	if listed.Status != client.RehearsalRunning {
+	if listed.Status != wire.RehearsalRunning {
 		return listed, model.Errorf(model.ErrConflict, "rehearsal %s is not running: it is %s", id, listed.Status)
 	}
 	return listed, p.starter.CancelRehearsal(ctx, id)
 }
 
 // FindScenarios has the worker make scenarios from the project's history, and waits for them.
-func (p *Project) FindScenarios(ctx context.Context) (client.ScenarioYield, error) {
+func (p *Project) FindScenarios(ctx context.Context) (wire.ScenarioYield, error) {
 	permit := store.SearchPermit(p.db.Name)
 	if err := p.store.Grant(ctx, permit, permitLife); err != nil {
-		return client.ScenarioYield{}, err
+		return wire.ScenarioYield{}, err
 	}
 
 	found, err := p.starter.FindScenarios(ctx, p.db.Name)
 	if err := errors.Join(err, p.store.Grant(ctx, permit, 0)); err != nil {
-		return client.ScenarioYield{}, err
+		return wire.ScenarioYield{}, err
 	}
 	stored, err := p.db.Scenarios(ctx, found.Recipe)
 
-	yield := client.ScenarioYield{Commits: found.Commits, Tried: len(found.Tried), Kept: len(found.Kept), Scenarios: []client.Scenario{}}
+	yield := wire.ScenarioYield{Commits: found.Commits, Tried: len(found.Tried), Kept: len(found.Kept), Scenarios: []wire.Scenario{}}
 	for _, commit := range found.Tried {
 		if scenario, isStored := stored[commit]; isStored {
 			yield.Scenarios = append(yield.Scenarios, scenario)
@@ -146,7 +146,7 @@ func (p *Project) endOrphanedRehearsals(ctx context.Context) error {
 		if gone := errAsk == nil && !running; !gone {
 			continue
 		}
-		if _, err := p.db.EndRehearsal(ctx, id, client.RehearsalStopped, orphaned); err != nil {
+		if _, err := p.db.EndRehearsal(ctx, id, wire.RehearsalStopped, orphaned); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,7 @@ package service
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 )
@@ -12,10 +12,10 @@ import (
 const replayNights = 20
 
 // Replay says how many of the mistakes that came round again would have had a lesson by then. It changes nothing.
-func (p *Project) Replay(ctx context.Context) (client.Replay, error) {
+func (p *Project) Replay(ctx context.Context) (wire.Replay, error) {
 	conversations, err := p.latestConversations(ctx, p.settings.Learning.HistoryRuns)
 	if err != nil {
-		return client.Replay{}, err
+		return wire.Replay{}, err
 	}
 	return recovery.Replay(ctx, conversations, replayNights, p.settings.Learning.MinSupport)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
@@ -25,12 +25,12 @@ import (
 const maxQValues = 1000
 
 // Route chooses an agent type for a task, and stores the decision.
-func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Route, error) {
+func (p *Project) Route(ctx context.Context, r wire.RouteRequest) (wire.Route, error) {
 	values, errValues := p.db.QValues(ctx, routing.Algorithms...)
 	profiles, errProfiles := p.db.Profiles(ctx)
 	graph, errGraph := p.db.HandOffs(ctx)
 	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
-		return client.Route{}, err
+		return wire.Route{}, err
 	}
 
 	fleet := transfer.NewFleet(profiles, nil)
@@ -46,7 +46,7 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 	}
 
 	if len(candidates) == 0 {
-		return client.Route{}, model.Errorf(model.ErrInvalid, "candidates: name the agent types to choose from, or register some")
+		return wire.Route{}, model.Errorf(model.ErrInvalid, "candidates: name the agent types to choose from, or register some")
 	}
 	question := routing.Question{
 		TaskType: capture.CleanID(r.TaskType), Fits: map[string]float64{}, Values: values, Critical: graph.Critical,
@@ -61,7 +61,7 @@ func (p *Project) Route(ctx context.Context, r client.RouteRequest) (client.Rout
 	// A cryptographic generator, so that no agent can foresee or steer the exploration.
 	var seed [32]byte
 	if _, err := cryptorand.Read(seed[:]); err != nil {
-		return client.Route{}, err
+		return wire.Route{}, err
 	}
 
 	route := routing.Decide(question, rand.New(rand.NewChaCha8(seed)))
@@ -80,21 +80,21 @@ func (p *Project) settleRoute(ctx context.Context, body json.RawMessage) error {
 }
 
 // Routes lists decisions with their outcomes.
-func (p *Project) Routes(ctx context.Context, w Window) (client.Page[client.Route], error) {
+func (p *Project) Routes(ctx context.Context, w Window) (wire.Page[wire.Route], error) {
 	return p.db.Routes(ctx, w)
 }
 
 // NextSteps ranks what earlier runs did from where a run is now.
-func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (client.Page[client.QValue], error) {
-	record, err := capture.Encode(client.Experience{AgentType: cmp.Or(r.AgentType, "any"), TaskType: r.TaskType, Execution: client.Execution{Input: r.Input}, Steps: r.Steps})
+func (p *Project) NextSteps(ctx context.Context, r wire.NextStepRequest) (wire.Page[wire.QValue], error) {
+	record, err := capture.Encode(wire.Experience{AgentType: cmp.Or(r.AgentType, "any"), TaskType: r.TaskType, Execution: wire.Execution{Input: r.Input}, Steps: r.Steps})
 	if err != nil {
-		return client.Page[client.QValue]{}, err
+		return wire.Page[wire.QValue]{}, err
 	}
 
 	// Parsed as a stored run is, so that writer and reader have one state.
 	parsed, err := capture.Parse(record, time.Now())
 	if err != nil {
-		return client.Page[client.QValue]{}, model.Errorf(model.ErrInvalid, "%w", err)
+		return wire.Page[wire.QValue]{}, model.Errorf(model.ErrInvalid, "%w", err)
 	}
 
 	run := feature.Derive(&parsed.Experience)
@@ -108,18 +108,18 @@ func (p *Project) NextSteps(ctx context.Context, r client.NextStepRequest) (clie
 }
 
 // QValues lists Q-values.
-func (p *Project) QValues(ctx context.Context, w Window, f client.QFilter) (client.Page[client.QValue], error) {
+func (p *Project) QValues(ctx context.Context, w Window, f wire.QFilter) (wire.Page[wire.QValue], error) {
 	return p.db.QValuePage(ctx, w, f)
 }
 
 // TopActions lists the highest Q-values.
-func (p *Project) TopActions(ctx context.Context, limit int, f client.QFilter) (client.Page[client.QValue], error) {
+func (p *Project) TopActions(ctx context.Context, limit int, f wire.QFilter) (wire.Page[wire.QValue], error) {
 	return whole(p.db.TopActions(ctx, limit, f))
 }
 
 // SetQValues stores values. With keepSeasoned, as for an import, it leaves a stored value that has as many visits.
-func (p *Project) SetQValues(ctx context.Context, values []client.QValue, keepSeasoned bool) (client.Receipt, error) {
-	receipt := client.Receipt{Rejected: []client.Rejection{}}
+func (p *Project) SetQValues(ctx context.Context, values []wire.QValue, keepSeasoned bool) (wire.Receipt, error) {
+	receipt := wire.Receipt{Rejected: []wire.Rejection{}}
 	if len(values) > maxQValues {
 		return receipt, model.Errorf(model.ErrTooLarge, "a request may have at most %d Q-values", maxQValues)
 	}

@@ -3,13 +3,13 @@ package service
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // ImportRules makes each rule of a file a pattern, and follows the file's edits.
-func (p *Project) ImportRules(ctx context.Context, file client.RuleImport) (result client.RulesImported, err error) {
+func (p *Project) ImportRules(ctx context.Context, file wire.RuleImport) (result wire.RulesImported, err error) {
 	file.Path = capture.Clean(file.Path)
 	if file.Path == "" {
 		return result, model.Errorf(model.ErrInvalid, "path: the file's name is required")
@@ -28,7 +28,7 @@ func (p *Project) ImportRules(ctx context.Context, file client.RuleImport) (resu
 		return result, errHoldsForgotten
 	}
 	inFile := len(file.Rules)
-	file.Rules = model.Filter(file.Rules, func(r client.RuleText) bool { return !forgotten.HasTextIn(r.Text, r.Section, r.Markdown) })
+	file.Rules = model.Filter(file.Rules, func(r wire.RuleText) bool { return !forgotten.HasTextIn(r.Text, r.Section, r.Markdown) })
 
 	err = p.edit(ctx, func(e editing) error {
 		result = e.ImportRules(file, e.progress.Nights)
@@ -44,6 +44,6 @@ func (p *Project) MoveRule(ctx context.Context, id string) (model.Pattern, error
 }
 
 // Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
-func (p *Project) Rules(ctx context.Context) (client.Page[client.RuleReport], error) {
+func (p *Project) Rules(ctx context.Context) (wire.Page[wire.RuleReport], error) {
 	return whole(p.monitor.Rules(ctx, p.db))
 }

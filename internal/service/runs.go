@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -23,23 +23,23 @@ const (
 type outlineKey struct{ project, run string }
 
 // Runs lists the runs that pass a filter, the latest first.
-func (p *Project) Runs(ctx context.Context, w Window, filter client.RunFilter) (client.RunList, error) {
+func (p *Project) Runs(ctx context.Context, w Window, filter wire.RunFilter) (wire.RunList, error) {
 	if err := checkRunFilter(filter); err != nil {
-		return client.RunList{}, err
+		return wire.RunList{}, err
 	}
 
 	fresh, unlisted, err := p.freshOutlines(ctx)
 	if err != nil {
-		return client.RunList{}, err
+		return wire.RunList{}, err
 	}
 
 	page, err := p.db.RunPage(ctx, w, filter, fresh)
-	return client.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
+	return wire.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
 }
 
-func checkRunFilter(f client.RunFilter) error {
+func checkRunFilter(f wire.RunFilter) error {
 	switch {
-	case !slices.Contains([]client.RunResult{"", client.RunSucceeded, client.RunFailed, client.RunUnknown}, f.Outcome):
+	case !slices.Contains([]wire.RunResult{"", wire.RunSucceeded, wire.RunFailed, wire.RunUnknown}, f.Outcome):
 		return model.Errorf(model.ErrInvalid, "outcome: must be succeeded, failed or unknown")
 	case !slices.Contains([]string{"", "errors", "corrections"}, f.With):
 		return model.Errorf(model.ErrInvalid, "with: must be errors or corrections")
@@ -94,8 +94,8 @@ func (p *Project) RunKinds(ctx context.Context) (agentTypes, taskTypes []string,
 type RunStory struct {
 	Experience *model.Experience
 	Run        *model.Run
-	Result     client.RunResult
-	Advice     client.RunAdvice
+	Result     wire.RunResult
+	Advice     wire.RunAdvice
 	// RecurringErrors has, by the number of a step, the id of its error if another run has had that too.
 	RecurringErrors map[int]string
 }
@@ -131,7 +131,7 @@ func (p *Project) recurringErrorsIn(ctx context.Context, run *model.Run) (map[in
 // Sighting is where a run bears on a pattern.
 type Sighting struct {
 	Run    *model.Run
-	Result client.RunResult
+	Result wire.RunResult
 	// ErrorStep had the pattern's error, and ActionStep then did what it advises. They count from 1, and are 0 for none.
 	ErrorStep, ActionStep int
 }
@@ -166,12 +166,12 @@ func (p *Project) Locate(ctx context.Context, run *model.Run, patternID string) 
 }
 
 // RecurringErrors lists the errors that came up in several tasks, the dearest first.
-func (p *Project) RecurringErrors(ctx context.Context, w Window, filter client.ErrorFilter) (client.Page[client.RecurringError], error) {
+func (p *Project) RecurringErrors(ctx context.Context, w Window, filter wire.ErrorFilter) (wire.Page[wire.RecurringError], error) {
 	return p.monitor.RecurringErrors(ctx, p.db, w, filter)
 }
 
 // RecurringError returns one of them.
-func (p *Project) RecurringError(ctx context.Context, id string) (client.RecurringError, error) {
+func (p *Project) RecurringError(ctx context.Context, id string) (wire.RecurringError, error) {
 	return p.monitor.RecurringError(ctx, p.db, id)
 }
 

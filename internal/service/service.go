@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
@@ -87,11 +87,11 @@ func (s *Service) Project(name string) (*Project, error) {
 }
 
 // Projects lists every project that the caller may know of.
-func (s *Service) Projects(ctx context.Context) (client.Page[client.Project], error) {
+func (s *Service) Projects(ctx context.Context) (wire.Page[wire.Project], error) {
 	projects, err := s.store.Projects(ctx)
 
 	caller, _ := CallerOf(ctx)
-	return whole(model.Filter(projects, func(p client.Project) bool { return caller.May(p.Name, allScopes...) }), err)
+	return whole(model.Filter(projects, func(p wire.Project) bool { return caller.May(p.Name, allScopes...) }), err)
 }
 
 // Ready returns nil once a cycle could run.
@@ -125,6 +125,6 @@ func (s *Service) checkRoom(ctx context.Context) error {
 func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || store.IsTransient(err) }
 
 // whole is a list that fits on one page.
-func whole[T any](items []T, err error) (client.Page[T], error) {
-	return client.Page[T]{Items: model.NotNil(items)}, err
+func whole[T any](items []T, err error) (wire.Page[T], error) {
+	return wire.Page[T]{Items: model.NotNil(items)}, err
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
@@ -17,10 +17,10 @@ import (
 )
 
 // LoadSharedLessons makes the project follow its repository's lessons file.
-func (p *Project) LoadSharedLessons(ctx context.Context, file client.SharedLessons) (client.SharedLoaded, error) {
+func (p *Project) LoadSharedLessons(ctx context.Context, file wire.SharedLessons) (wire.SharedLoaded, error) {
 	forgotten, err := p.db.Tombstones(ctx)
 	if err != nil {
-		return client.SharedLoaded{}, err
+		return wire.SharedLoaded{}, err
 	}
 
 	var drafts []*model.Lesson
@@ -28,7 +28,7 @@ func (p *Project) LoadSharedLessons(ctx context.Context, file client.SharedLesso
 		l, errLesson := lessonOf(shared)
 		encoded, errEncode := capture.Encode(shared)
 		if err := errors.Join(errLesson, errEncode); err != nil {
-			return client.SharedLoaded{}, err
+			return wire.SharedLoaded{}, err
 		}
 
 		if !forgotten.HasText(encoded) {
@@ -36,7 +36,7 @@ func (p *Project) LoadSharedLessons(ctx context.Context, file client.SharedLesso
 		}
 	}
 
-	var loaded client.SharedLoaded
+	var loaded wire.SharedLoaded
 	err = p.edit(ctx, func(e editing) error {
 		loaded = e.TakeShared(drafts, e.progress.Nights)
 		return nil
@@ -45,8 +45,8 @@ func (p *Project) LoadSharedLessons(ctx context.Context, file client.SharedLesso
 }
 
 // lessonOf takes from a line only what a lesson says. Its claims stay apart from the evidence.
-func lessonOf(shared client.SharedLesson) (*model.Lesson, error) {
-	l, err := draft(client.NewPattern{
+func lessonOf(shared wire.SharedLesson) (*model.Lesson, error) {
+	l, err := draft(wire.NewPattern{
 		Description: shared.Description, Actions: shared.Actions, Avoid: shared.Avoid, AgentTypes: shared.AgentTypes, TaskTypes: shared.TaskTypes,
 	})
 	if err != nil {
@@ -73,19 +73,19 @@ func recode(from, to any) error {
 
 // SharedLessons returns what the repository's file should hold. A line changes only when its advice does or it gets proven,
 // and goes only when this project has ruled it out, so that saving twice gives no diff and keeps colleagues' lessons.
-func (p *Project) SharedLessons(ctx context.Context, present client.SharedLessons) (client.SharedLessons, error) {
+func (p *Project) SharedLessons(ctx context.Context, present wire.SharedLessons) (wire.SharedLessons, error) {
 	lessons, err := p.db.Lessons(ctx)
 	if err != nil {
-		return client.SharedLessons{}, err
+		return wire.SharedLessons{}, err
 	}
 	ledger := lifecycle.Open(lessons, p.settings, time.Now())
 
-	lines := []client.SharedLesson{}
+	lines := []wire.SharedLesson{}
 	listed := map[*model.Lesson]bool{}
 	for _, line := range present.Items {
 		draft, err := lessonOf(line)
 		if err != nil {
-			return client.SharedLessons{}, err
+			return wire.SharedLessons{}, err
 		}
 
 		own := ledger.OwnVersionOf(line.ID, draft)
@@ -95,7 +95,7 @@ func (p *Project) SharedLessons(ctx context.Context, present client.SharedLesson
 			continue
 		case isShareable(own) && outdates(own, line):
 			if line, err = sharedOf(line.ID, own); err != nil {
-				return client.SharedLessons{}, err
+				return wire.SharedLessons{}, err
 			}
 		}
 
@@ -110,13 +110,13 @@ func (p *Project) SharedLessons(ctx context.Context, present client.SharedLesson
 
 		line, err := sharedOf(l.ID, l)
 		if err != nil {
-			return client.SharedLessons{}, err
+			return wire.SharedLessons{}, err
 		}
 		lines = append(lines, line)
 	}
 
-	slices.SortStableFunc(lines, func(a, b client.SharedLesson) int { return cmp.Compare(a.ID, b.ID) })
-	return client.SharedLessons{Items: lines}, nil
+	slices.SortStableFunc(lines, func(a, b wire.SharedLesson) int { return cmp.Compare(a.ID, b.ID) })
+	return wire.SharedLessons{Items: lines}, nil
 }
 
 // isShareable leaves out what holds only for this user's machine, files or topics.
@@ -124,14 +124,14 @@ func isShareable(l *model.Lesson) bool {
 	return l.Status.Served() && !lifecycle.AwaitsApproval(l) && !l.IsFromOtherProject() && l.File == nil && l.When.Topic == ""
 }
 
-func outdates(l *model.Lesson, line client.SharedLesson) bool {
-	isNewlyProven := l.Status == client.Proven && line.Status != client.Proven
-	hasOtherAdvice := !slices.Equal(l.Actions, line.Actions) || l.Source == client.FromPerson && l.Description != line.Description
+func outdates(l *model.Lesson, line wire.SharedLesson) bool {
+	isNewlyProven := l.Status == wire.Proven && line.Status != wire.Proven
+	hasOtherAdvice := !slices.Equal(l.Actions, line.Actions) || l.Source == wire.FromPerson && l.Description != line.Description
 	return isNewlyProven || l.ID == line.ID && hasOtherAdvice
 }
 
-func sharedOf(id string, l *model.Lesson) (client.SharedLesson, error) {
-	line := client.SharedLesson{
+func sharedOf(id string, l *model.Lesson) (wire.SharedLesson, error) {
+	line := wire.SharedLesson{
 		ID: id, Description: l.Description, Kind: string(l.Kind), Subject: l.Subject,
 		Actions: l.Actions, Avoid: l.Avoid, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes,
 	}
@@ -141,7 +141,7 @@ func sharedOf(id string, l *model.Lesson) (client.SharedLesson, error) {
 	if history := l.Evidence.History; history != nil {
 		line.Tasks = history.Tasks
 	}
-	if l.Status == client.Proven && l.Evidence.Trial != nil {
+	if l.Status == wire.Proven && l.Evidence.Trial != nil {
 		line.Trial = new(*l.Evidence.Trial)
 		line.Trial.Metric = cmp.Or(line.Trial.Metric, l.Evidence.Metric)
 	}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
@@ -42,7 +42,7 @@ func (p *Project) spellAsKnown(ctx context.Context, field string, names []string
 }
 
 // respellRecall does so for a recall.
-func (p *Project) respellRecall(ctx context.Context, r *client.RecallRequest) error {
+func (p *Project) respellRecall(ctx context.Context, r *wire.RecallRequest) error {
 	names := []string{r.AgentType, r.TaskType}
 	err := errors.Join(p.spellAsKnown(ctx, "agentType", names[:1]), p.spellAsKnown(ctx, "taskType", names[1:]))
 
@@ -52,7 +52,7 @@ func (p *Project) respellRecall(ctx context.Context, r *client.RecallRequest) er
 }
 
 // respellScope does so for a person's pattern.
-func (p *Project) respellScope(ctx context.Context, n client.NewPattern) error {
+func (p *Project) respellScope(ctx context.Context, n wire.NewPattern) error {
 	return errors.Join(p.spellAsKnown(ctx, "agentType", n.AgentTypes), p.spellAsKnown(ctx, "taskType", n.TaskTypes))
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/library"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -17,31 +17,31 @@ import (
 //
 // Without a state it takes the last one measured, and leaves out the goals that the worker cannot pursue, unless all are asked for.
 // A caller that brings its own state may have its own means too, so it gets them all.
-func (p *Project) Suggest(ctx context.Context, state client.Facts, all bool) (client.Page[client.Suggestion], error) {
+func (p *Project) Suggest(ctx context.Context, state wire.Facts, all bool) (wire.Page[wire.Suggestion], error) {
 	stored, err := p.Library(ctx)
 	if err != nil {
-		return client.Page[client.Suggestion]{}, err
+		return wire.Page[wire.Suggestion]{}, err
 	}
 	measured, abilities, err := p.db.LastMeasured(ctx)
 	if err != nil {
-		return client.Page[client.Suggestion]{}, err
+		return wire.Page[wire.Suggestion]{}, err
 	}
 
 	if len(state) > 0 {
 		all = true
 	} else {
-		state = client.Facts{}
+		state = wire.Facts{}
 		if abilities != nil {
 			maps.Copy(state, abilities.Assumed)
 		}
 		maps.Copy(state, measured)
 	}
 
-	var runnable, blocked []client.Suggestion
+	var runnable, blocked []wire.Suggestion
 	for _, goal := range stored.Goals {
 		switch suggestion, err := p.suggest(ctx, goal, state, stored.Actions, abilities); {
 		case err != nil:
-			return client.Page[client.Suggestion]{}, err
+			return wire.Page[wire.Suggestion]{}, err
 		case len(suggestion.Plan.Actions) == 0:
 		case suggestion.Blocked == "":
 			runnable = append(runnable, suggestion)
@@ -50,21 +50,21 @@ func (p *Project) Suggest(ctx context.Context, state client.Facts, all bool) (cl
 		}
 	}
 
-	cheapestFirst := func(a, b client.Suggestion) int { return cmp.Compare(a.Plan.Cost, b.Plan.Cost) }
+	cheapestFirst := func(a, b wire.Suggestion) int { return cmp.Compare(a.Plan.Cost, b.Plan.Cost) }
 	slices.SortStableFunc(runnable, cheapestFirst)
 	slices.SortStableFunc(blocked, cheapestFirst)
 	return whole(append(runnable, blocked...), nil)
 }
 
 // suggest plans with what the worker can do. If that falls short, it plans with the whole library, and says what the worker lacks.
-func (p *Project) suggest(ctx context.Context, goal client.Goal, state client.Facts, actions []client.Action, can *store.Abilities) (client.Suggestion, error) {
-	plan := func(excluded []string) (client.Plan, error) {
-		return p.Plan(ctx, client.Problem{State: state, GoalName: goal.Name, Constraints: client.Constraints{MaxSeconds: 1, ExcludedActions: excluded}})
+func (p *Project) suggest(ctx context.Context, goal wire.Goal, state wire.Facts, actions []wire.Action, can *store.Abilities) (wire.Suggestion, error) {
+	plan := func(excluded []string) (wire.Plan, error) {
+		return p.Plan(ctx, wire.Problem{State: state, GoalName: goal.Name, Constraints: wire.Constraints{MaxSeconds: 1, ExcludedActions: excluded}})
 	}
 
 	if can == nil {
 		found, err := plan(nil)
-		return client.Suggestion{Goal: goal.Name, Plan: found}, err
+		return wire.Suggestion{Goal: goal.Name, Plan: found}, err
 	}
 
 	found, err := plan(library.Others(actions, can.Actions))
@@ -72,7 +72,7 @@ func (p *Project) suggest(ctx context.Context, goal client.Goal, state client.Fa
 		found, err = plan(nil)
 	}
 	if err != nil {
-		return client.Suggestion{}, err
+		return wire.Suggestion{}, err
 	}
 
 	var lacks []string
@@ -84,5 +84,5 @@ func (p *Project) suggest(ctx context.Context, goal client.Goal, state client.Fa
 	if len(missing) > 0 {
 		lacks = append(lacks, "no sensor measures "+strings.Join(missing, ", "))
 	}
-	return client.Suggestion{Goal: goal.Name, Plan: found, Blocked: strings.Join(lacks, "; ")}, err
+	return wire.Suggestion{Goal: goal.Name, Plan: found, Blocked: strings.Join(lacks, "; ")}, err
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -16,10 +16,10 @@ import (
 )
 
 // RunAdvice says which advice a run was given, which was withheld, and which it followed. It needs no cycle to have run.
-func (p *Project) RunAdvice(ctx context.Context, runID string) (client.RunAdvice, error) {
+func (p *Project) RunAdvice(ctx context.Context, runID string) (wire.RunAdvice, error) {
 	experience, err := p.readExperience(ctx, runID)
 	if err != nil {
-		return client.RunAdvice{}, err
+		return wire.RunAdvice{}, err
 	}
 	return p.adviceTo(ctx, &experience, feature.Derive(&experience))
 }
@@ -38,10 +38,10 @@ func (p *Project) readExperience(ctx context.Context, id string) (model.Experien
 	return experience, nil
 }
 
-func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, run *model.Run) (client.RunAdvice, error) {
+func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, run *model.Run) (wire.RunAdvice, error) {
 	recalls, err := p.db.DealtBy(ctx, slices.Concat(experience.RecallIDs, []string{experience.RecallID}))
 	if err != nil {
-		return client.RunAdvice{}, err
+		return wire.RunAdvice{}, err
 	}
 	advice := gatherAdvice(experience, recalls)
 
@@ -54,7 +54,7 @@ func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, ru
 
 	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
 	if err != nil {
-		return client.RunAdvice{}, err
+		return wire.RunAdvice{}, err
 	}
 
 	for i := range advice.Items {
@@ -69,10 +69,10 @@ func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, ru
 }
 
 // gatherAdvice lists each pattern once. One that reached the agent at any time counts as given.
-func gatherAdvice(experience *model.Experience, recalls []store.Dealt) client.RunAdvice {
-	advice := client.RunAdvice{RunID: experience.ID, Recalls: len(recalls), Items: []client.Told{}}
-	add := func(told client.Told) {
-		at := slices.IndexFunc(advice.Items, func(known client.Told) bool { return known.PatternID == told.PatternID })
+func gatherAdvice(experience *model.Experience, recalls []store.Dealt) wire.RunAdvice {
+	advice := wire.RunAdvice{RunID: experience.ID, Recalls: len(recalls), Items: []wire.Told{}}
+	add := func(told wire.Told) {
+		at := slices.IndexFunc(advice.Items, func(known wire.Told) bool { return known.PatternID == told.PatternID })
 		switch {
 		case at < 0:
 			advice.Items = append(advice.Items, told)
@@ -88,16 +88,16 @@ func gatherAdvice(experience *model.Experience, recalls []store.Dealt) client.Ru
 				continue
 			}
 
-			told := client.Told{PatternID: draw.PatternID, Withheld: !draw.Served, Moment: client.Beforehand, Via: draw.Via, At: recall.At, Chance: draw.Chance}
+			told := wire.Told{PatternID: draw.PatternID, Withheld: !draw.Served, Moment: wire.Beforehand, Via: draw.Via, At: recall.At, Chance: draw.Chance}
 			if draw.AfterError {
-				told.Moment = client.AfterError
+				told.Moment = wire.AfterError
 			}
 			add(told)
 		}
 	}
 
 	for _, id := range experience.Context.PatternsUsed {
-		add(client.Told{PatternID: id, Moment: client.UnknownMoment})
+		add(wire.Told{PatternID: id, Moment: wire.UnknownMoment})
 	}
 	return advice
 }

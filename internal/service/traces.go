@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
@@ -17,15 +17,15 @@ import (
 
 // TraceReceipt counts runs, and also the spans that were not stored, as OTLP asks.
 type TraceReceipt struct {
-	client.Receipt
+	wire.Receipt
 	RejectedSpans int
 }
 
 // CaptureTraces adds spans to their traces, and brings each trace's run up to date. The batch's bad spans are one rejection.
 func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceReceipt, error) {
-	receipt := TraceReceipt{Receipt: client.Receipt{Rejected: []client.Rejection{}}, RejectedSpans: batch.BadSpans}
+	receipt := TraceReceipt{Receipt: wire.Receipt{Rejected: []wire.Rejection{}}, RejectedSpans: batch.BadSpans}
 	if batch.BadSpans > 0 {
-		receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: 1, Error: batch.Fault()})
+		receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: 1, Error: batch.Fault()})
 	}
 
 	forgotten, err := p.db.Tombstones(ctx)
@@ -40,7 +40,7 @@ func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceRe
 			receipt.Skipped++
 			continue
 		case errors.Is(err, model.ErrInvalid):
-			receipt.Rejected = append(receipt.Rejected, client.Rejection{Line: i + 1, Error: err.Error()})
+			receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: i + 1, Error: err.Error()})
 			receipt.RejectedSpans += len(batch.Traces[id])
 			continue
 		case err != nil:

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/learn/transfer"
@@ -41,13 +41,13 @@ func only(named string, others []string) []string {
 }
 
 // Transfer offers patterns to one agent type, or to every active one, and reports on each offer.
-func (p *Project) Transfer(ctx context.Context, r client.TransferRequest) (client.Page[client.Transfer], error) {
+func (p *Project) Transfer(ctx context.Context, r wire.TransferRequest) (wire.Page[wire.Transfer], error) {
 	fleet, err := p.fleet(ctx, r.From, r.To)
 	if err != nil {
-		return client.Page[client.Transfer]{}, err
+		return wire.Page[wire.Transfer]{}, err
 	}
 
-	var transfers []client.Transfer
+	var transfers []wire.Transfer
 	err = p.edit(ctx, func(e editing) error {
 		for _, id := range r.PatternIDs {
 			l, err := e.Find(id)
@@ -64,9 +64,9 @@ func (p *Project) Transfer(ctx context.Context, r client.TransferRequest) (clien
 }
 
 // Transfers lists the copies that were made.
-func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (client.Page[client.Transfer], error) {
-	copies, err := p.db.LessonPage(ctx, w, PatternFilter{Source: string(client.FromTransfer), AgentType: to, From: from})
-	page := client.Page[client.Transfer]{Items: []client.Transfer{}, Next: copies.Next}
+func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (wire.Page[wire.Transfer], error) {
+	copies, err := p.db.LessonPage(ctx, w, PatternFilter{Source: string(wire.FromTransfer), AgentType: to, From: from})
+	page := wire.Page[wire.Transfer]{Items: []wire.Transfer{}, Next: copies.Next}
 	for _, l := range copies.Items {
 		page.Items = append(page.Items, transfer.Record(l))
 	}
@@ -74,16 +74,16 @@ func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (cli
 }
 
 // TransferStatus counts transfers. Only a proven copy is a success; one that was merged into a broader pattern is not counted.
-func (p *Project) TransferStatus(ctx context.Context) (client.TransferStatus, error) {
-	var status client.TransferStatus
+func (p *Project) TransferStatus(ctx context.Context) (wire.TransferStatus, error) {
+	var status wire.TransferStatus
 	lessons, err := p.db.Lessons(ctx)
 	for _, l := range model.Filter(lessons, func(l *model.Lesson) bool {
 		return l.Origin != nil && !l.IsFromOtherProject() && l.Verdict != model.ByMerge
 	}) {
 		switch status.Transfers++; l.Status {
-		case client.Proven:
+		case wire.Proven:
 			status.Helped++
-		case client.Retired:
+		case wire.Retired:
 			status.Withdrawn++
 		default:
 			status.Undecided++
@@ -98,10 +98,10 @@ func (p *Project) TransferStatus(ctx context.Context) (client.TransferStatus, er
 
 // Compatibility scores pairs of agent types, for a pattern that history alone supports.
 // It covers the project's active agents or, until there are two, every profile.
-func (p *Project) Compatibility(ctx context.Context, from, to string) (client.Page[client.Compatibility], error) {
+func (p *Project) Compatibility(ctx context.Context, from, to string) (wire.Page[wire.Compatibility], error) {
 	fleet, err := p.fleet(ctx, from, to)
 	if err != nil {
-		return client.Page[client.Compatibility]{}, err
+		return wire.Page[wire.Compatibility]{}, err
 	}
 
 	agents := fleet.Active
@@ -109,7 +109,7 @@ func (p *Project) Compatibility(ctx context.Context, from, to string) (client.Pa
 		agents = fleet.Known()
 	}
 
-	var scores []client.Compatibility
+	var scores []wire.Compatibility
 	for _, source := range only(from, agents) {
 		for _, target := range only(to, agents) {
 			if source != target {

@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -43,7 +43,7 @@ func (s *Service) watch(ctx context.Context, db *store.Project) error {
 
 	_, _, err := monitor.SyncAlerts(ctx, db)
 	for more := s.settings.Monitor.Webhook != ""; more && err == nil; {
-		more, err = db.TellAlert(ctx, func(alert client.Alert) error { return s.post(ctx, alert) })
+		more, err = db.TellAlert(ctx, func(alert wire.Alert) error { return s.post(ctx, alert) })
 	}
 	return errors.Join(err, s.snapshot(ctx, db))
 }
@@ -59,7 +59,7 @@ func (s *Service) snapshot(ctx context.Context, db *store.Project) error {
 	return db.SaveSnapshot(ctx, metrics)
 }
 
-func (s *Service) post(ctx context.Context, alert client.Alert) error {
+func (s *Service) post(ctx context.Context, alert wire.Alert) error {
 	body, err := json.Marshal(alert)
 	if err != nil {
 		return err

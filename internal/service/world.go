@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
 )
 
 // World returns the state that was last measured, with the goals that hold in it.
-func (p *Project) World(ctx context.Context) (client.World, error) {
+func (p *Project) World(ctx context.Context) (wire.World, error) {
 	if err := p.endOrphanedPursuits(ctx); err != nil {
-		return client.World{}, err
+		return wire.World{}, err
 	}
 
 	world, errWorld := p.db.World(ctx)
@@ -34,7 +34,7 @@ func (p *Project) World(ctx context.Context) (client.World, error) {
 			continue
 		}
 
-		task, err := goap.Compile(client.Problem{State: world.State, Goal: goal.Conditions})
+		task, err := goap.Compile(wire.Problem{State: world.State, Goal: goal.Conditions})
 		if err != nil {
 			return world, err
 		}

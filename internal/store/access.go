@@ -6,14 +6,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 const tokenJSON = `json_build_object('id', id, 'project', project, 'name', name, 'scopes', scopes, 'createdAt', created_at, 'revokedAt', revoked_at)`
 
 // AddToken stores a token by its hash.
-func (p *Project) AddToken(ctx context.Context, id string, n client.NewToken, hash []byte) (token client.Token, err error) {
+func (p *Project) AddToken(ctx context.Context, id string, n wire.NewToken, hash []byte) (token wire.Token, err error) {
 	err = p.row(ctx, `
 		INSERT INTO tokens (project, id, name, scopes, hash) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
 		RETURNING `+tokenJSON, id, n.Name, n.Scopes, hash).Scan(&token)
@@ -24,24 +24,24 @@ func (p *Project) AddToken(ctx context.Context, id string, n client.NewToken, ha
 }
 
 // LiveToken returns the token with an id or a hash, or nil if there is none or it is revoked.
-func (s *Store) LiveToken(ctx context.Context, id string, hash []byte) (token *client.Token, err error) {
+func (s *Store) LiveToken(ctx context.Context, id string, hash []byte) (token *wire.Token, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT (SELECT `+tokenJSON+` FROM tokens WHERE (id = $1 OR hash = $2) AND revoked_at IS NULL)`, id, hash).Scan(&token)
 	return token, err
 }
 
 // Tokens lists the project's tokens.
-func (p *Project) Tokens(ctx context.Context, w Window) (client.Page[client.Token], error) {
-	return page[client.Token](ctx, p, w, `SELECT seq, `+tokenJSON+` FROM tokens WHERE project = $1`)
+func (p *Project) Tokens(ctx context.Context, w Window) (wire.Page[wire.Token], error) {
+	return page[wire.Token](ctx, p, w, `SELECT seq, `+tokenJSON+` FROM tokens WHERE project = $1`)
 }
 
 // RevokeToken ends a token. One that has ended keeps its time.
-func (p *Project) RevokeToken(ctx context.Context, id string) (client.Token, error) {
-	return one[client.Token](ctx, p, "token", `
+func (p *Project) RevokeToken(ctx context.Context, id string) (wire.Token, error) {
+	return one[wire.Token](ctx, p, "token", `
 		UPDATE tokens SET revoked_at = coalesce(revoked_at, now()) WHERE project = $1 AND id = $2 RETURNING `+tokenJSON, id)
 }
 
 // OpenAuditEntry stores an entry that has no result yet.
-func (p *Project) OpenAuditEntry(ctx context.Context, e client.AuditEntry) (seq int64, err error) {
+func (p *Project) OpenAuditEntry(ctx context.Context, e wire.AuditEntry) (seq int64, err error) {
 	err = p.row(ctx, `INSERT INTO audit (project, actor, action, subject) VALUES ($1, $2, $3, $4) RETURNING seq`, e.Actor, e.Action, e.Subject).Scan(&seq)
 	return seq, err
 }
@@ -52,6 +52,6 @@ func (p *Project) CloseAuditEntry(ctx context.Context, seq int64, subject string
 }
 
 // Audit lists the project's entries, and those that concern every project.
-func (p *Project) Audit(ctx context.Context, w Window) (client.Page[client.AuditEntry], error) {
-	return page[client.AuditEntry](ctx, p, w, `SELECT seq, to_json(a) FROM audit a WHERE project IN ($1, '')`)
+func (p *Project) Audit(ctx context.Context, w Window) (wire.Page[wire.AuditEntry], error) {
+	return page[wire.AuditEntry](ctx, p, w, `SELECT seq, to_json(a) FROM audit a WHERE project IN ($1, '')`)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const agentJSON = `profile || jsonb_build_object('id', id, 'seenAt', seen_at, 'busyUntil', CASE WHEN busy_until > now() THEN busy_until END)`
@@ -15,8 +15,8 @@ const agentJSON = `profile || jsonb_build_object('id', id, 'seenAt', seen_at, 'b
 const anyoneBusy = `EXISTS (SELECT FROM agents WHERE busy_until > now())`
 
 // Register adds an agent, or replaces its profile.
-func (p *Project) Register(ctx context.Context, id string, profile client.Profile) (client.Agent, error) {
-	var agent client.Agent
+func (p *Project) Register(ctx context.Context, id string, profile wire.Profile) (wire.Agent, error) {
+	var agent wire.Agent
 	err := p.row(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO agents (project, id, profile) VALUES ($1, $2, $3)
@@ -25,24 +25,24 @@ func (p *Project) Register(ctx context.Context, id string, profile client.Profil
 }
 
 // MarkBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered with the given type.
-func (p *Project) MarkBusy(ctx context.Context, id, agentType string, d time.Duration) (client.Agent, error) {
-	var agent client.Agent
+func (p *Project) MarkBusy(ctx context.Context, id, agentType string, d time.Duration) (wire.Agent, error) {
+	var agent wire.Agent
 	err := p.row(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO agents (project, id, profile, busy_until) VALUES ($1, $2, $3, now() + $4::interval)
 		ON CONFLICT (project, id) DO UPDATE SET busy_until = excluded.busy_until, seen_at = now() RETURNING `+agentJSON,
-		id, client.Profile{AgentType: agentType}, d).Scan(&agent)
+		id, wire.Profile{AgentType: agentType}, d).Scan(&agent)
 	return agent, err
 }
 
 // Agents lists registered agents.
-func (p *Project) Agents(ctx context.Context, w Window) (client.Page[client.Agent], error) {
-	return page[client.Agent](ctx, p, w, `SELECT seq, `+agentJSON+` FROM agents WHERE project = $1`)
+func (p *Project) Agents(ctx context.Context, w Window) (wire.Page[wire.Agent], error) {
+	return page[wire.Agent](ctx, p, w, `SELECT seq, `+agentJSON+` FROM agents WHERE project = $1`)
 }
 
 // Profiles returns what registered agents say of themselves.
-func (p *Project) Profiles(ctx context.Context) ([]client.Profile, error) {
-	return collect(ctx, p, pgx.RowTo[client.Profile], `SELECT DISTINCT profile FROM agents WHERE project = $1 ORDER BY 1`)
+func (p *Project) Profiles(ctx context.Context) ([]wire.Profile, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Profile], `SELECT DISTINCT profile FROM agents WHERE project = $1 ORDER BY 1`)
 }
 
 // Activity is what the idleness watcher needs to know from the database.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const alertJSON = `json_build_object('id', id, 'project', project, 'kind', kind, 'subject', subject, 'message', message, 'remedy', remedy,
@@ -14,8 +14,8 @@ const alertJSON = `json_build_object('id', id, 'project', project, 'kind', kind,
 	'status', CASE WHEN cleared_at IS NOT NULL THEN 'cleared' WHEN acked_at IS NOT NULL THEN 'acknowledged' ELSE 'open' END)`
 
 // SyncAlerts opens or rewords the given alerts, and clears all others.
-func (p *Project) SyncAlerts(ctx context.Context, alerts []client.Alert) error {
-	type a = client.Alert
+func (p *Project) SyncAlerts(ctx context.Context, alerts []wire.Alert) error {
+	type a = wire.Alert
 	return p.exec(ctx, `
 		WITH wrong AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS w(kind, subject, message, remedy)),
 		cleared AS (
@@ -28,21 +28,21 @@ func (p *Project) SyncAlerts(ctx context.Context, alerts []client.Alert) error {
 }
 
 // Alerts lists those that have not cleared, or all.
-func (p *Project) Alerts(ctx context.Context, w Window, all bool) (client.Page[client.Alert], error) {
-	return page[client.Alert](ctx, p, w, `SELECT seq, `+alertJSON+` FROM alerts WHERE project = $1 AND ($3 OR cleared_at IS NULL)`, all)
+func (p *Project) Alerts(ctx context.Context, w Window, all bool) (wire.Page[wire.Alert], error) {
+	return page[wire.Alert](ctx, p, w, `SELECT seq, `+alertJSON+` FROM alerts WHERE project = $1 AND ($3 OR cleared_at IS NULL)`, all)
 }
 
 // Acknowledge marks an alert as seen.
-func (p *Project) Acknowledge(ctx context.Context, id string) (client.Alert, error) {
-	return one[client.Alert](ctx, p, "alert", `UPDATE alerts SET acked_at = coalesce(acked_at, now()) WHERE project = $1 AND id = $2 RETURNING `+alertJSON, id)
+func (p *Project) Acknowledge(ctx context.Context, id string) (wire.Alert, error) {
+	return one[wire.Alert](ctx, p, "alert", `UPDATE alerts SET acked_at = coalesce(acked_at, now()) WHERE project = $1 AND id = $2 RETURNING `+alertJSON, id)
 }
 
 // TellAlert passes tell the oldest alert that has opened or cleared since it was last told, and reports whether there was one.
 // If tell fails, the alert is passed again next time. No two processes tell the same one.
-func (p *Project) TellAlert(ctx context.Context, tell func(client.Alert) error) (found bool, err error) {
+func (p *Project) TellAlert(ctx context.Context, tell func(wire.Alert) error) (found bool, err error) {
 	const state = `CASE WHEN cleared_at IS NULL THEN 'open' ELSE 'cleared' END`
 	err = p.transact(ctx, func(tx *Project) error {
-		var alert client.Alert
+		var alert wire.Alert
 		err := tx.row(ctx, `
 			UPDATE alerts SET told = `+state+` WHERE project = $1 AND id = (
 				SELECT id FROM alerts WHERE project = $1 AND told <> `+state+` AND (cleared_at IS NULL OR told <> '')

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -71,8 +71,8 @@ func conceptJSON(alias string) string {
 }
 
 // Neighbourhood finds a concept by its id, else by its content or a part of it, and returns it with its neighbours.
-func (p *Project) Neighbourhood(ctx context.Context, name string) (client.Neighbourhood, error) {
-	return one[client.Neighbourhood](ctx, p, "concept", `
+func (p *Project) Neighbourhood(ctx context.Context, name string) (wire.Neighbourhood, error) {
+	return one[wire.Neighbourhood](ctx, p, "concept", `
 		SELECT json_build_object('concept', `+conceptJSON("c")+`, 'neighbours', (
 			SELECT coalesce(json_agg(json_build_object('concept', `+conceptJSON("n")+`, 'edge', e.type, 'weight', weight, 'evidence', evidence)
 				ORDER BY weight DESC, n.id), '[]')

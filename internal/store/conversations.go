@@ -6,13 +6,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Conversations lists the task ids of the latest recalls, newest first. Recall ids sort by their time.
-func (p *Project) Conversations(ctx context.Context, limit int) ([]client.Conversation, error) {
-	return collect(ctx, p, pgx.RowToStructByPos[client.Conversation], `
+func (p *Project) Conversations(ctx context.Context, limit int) ([]wire.Conversation, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[wire.Conversation], `
 		WITH latest AS (
 			SELECT task_id, max(id) AS id FROM (SELECT * FROM recalls WHERE project = $1 AND task_id <> '' ORDER BY id DESC LIMIT 200 * $2) recent
 			GROUP BY task_id ORDER BY 2 DESC LIMIT $2)

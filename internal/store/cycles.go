@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const phaseJSON = `json_build_object('name', name, 'status', f.status, 'counts', counts, 'summary', summary,
@@ -15,13 +15,13 @@ const cycleJSON = `json_build_object('id', id, 'project', project, 'status', sta
 	'phases', (SELECT coalesce(json_agg(` + phaseJSON + ` ORDER BY name), '[]') FROM phases f WHERE f.project = c.project AND cycle_id = c.id))`
 
 // Cycle returns one cycle.
-func (p *Project) Cycle(ctx context.Context, id string) (client.Cycle, error) {
-	return one[client.Cycle](ctx, p, "cycle", `SELECT `+cycleJSON+` FROM cycles c WHERE project = $1 AND id = $2`, id)
+func (p *Project) Cycle(ctx context.Context, id string) (wire.Cycle, error) {
+	return one[wire.Cycle](ctx, p, "cycle", `SELECT `+cycleJSON+` FROM cycles c WHERE project = $1 AND id = $2`, id)
 }
 
 // Cycles lists cycles: all of them, or those that covered an agent type.
-func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (client.Page[client.Cycle], error) {
-	return page[client.Cycle](ctx, p, w, `
+func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (wire.Page[wire.Cycle], error) {
+	return page[wire.Cycle](ctx, p, w, `
 		SELECT seq, `+cycleJSON+` FROM cycles c WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))`, agentType)
 }
 
@@ -32,16 +32,16 @@ func (p *Project) RunningCycles(ctx context.Context, age time.Duration) (ids []s
 }
 
 // QueueCycle lists a cycle, unless it is listed already.
-func (p *Project) QueueCycle(ctx context.Context, id string, trigger client.Trigger, agentType string) error {
+func (p *Project) QueueCycle(ctx context.Context, id string, trigger wire.Trigger, agentType string) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO cycles (project, id, trigger, agent_type) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, id, trigger, agentType)
 }
 
 // BeginCycle fixes which runs a queued cycle covers. If the cycle before it began with N1 and was woken, it returns in which phase.
-func (p *Project) BeginCycle(ctx context.Context, id, workflowRun string) (wokenIn client.PhaseName, err error) {
+func (p *Project) BeginCycle(ctx context.Context, id, workflowRun string) (wokenIn wire.PhaseName, err error) {
 	// Only one cycle of a project runs at a time, so any other that has begun has lost its workflow.
-	err = p.endCycles(ctx, `id <> $2 AND horizon IS NOT NULL`, id, client.Failed, nil, "its workflow ended without a result")
+	err = p.endCycles(ctx, `id <> $2 AND horizon IS NOT NULL`, id, wire.Failed, nil, "its workflow ended without a result")
 	if err != nil {
 		return "", err
 	}
@@ -57,11 +57,11 @@ func (p *Project) BeginCycle(ctx context.Context, id, workflowRun string) (woken
 }
 
 // EndCycle records how a cycle, and the phase that it was in, ended. A cycle ends only once.
-func (p *Project) EndCycle(ctx context.Context, id string, status client.CycleStatus, wokenBy *client.Wake, cause string) error {
+func (p *Project) EndCycle(ctx context.Context, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
 	return p.endCycles(ctx, `id = $2`, id, status, wokenBy, cause)
 }
 
-func (p *Project) endCycles(ctx context.Context, which, id string, status client.CycleStatus, wokenBy *client.Wake, cause string) error {
+func (p *Project) endCycles(ctx context.Context, which, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
 	return p.exec(ctx, `
 		WITH ended AS (
 			UPDATE cycles SET status = $3, woken_by = $4, error = $5, ended_at = now()
@@ -71,7 +71,7 @@ func (p *Project) endCycles(ctx context.Context, which, id string, status client
 }
 
 // BeginPhase lists a phase of a running cycle, unless it is listed already.
-func (p *Project) BeginPhase(ctx context.Context, cycleID string, name client.PhaseName) error {
+func (p *Project) BeginPhase(ctx context.Context, cycleID string, name wire.PhaseName) error {
 	return p.exec(ctx, `
 		INSERT INTO phases (project, cycle_id, name) SELECT $1, id, $3 FROM cycles WHERE project = $1 AND id = $2 AND status = 'running'
 		ON CONFLICT DO NOTHING`, cycleID, name)
@@ -91,14 +91,14 @@ const (
 )
 
 // Phase returns what a phase has committed so far.
-func (p *Project) Phase(ctx context.Context, cycleID string, name client.PhaseName) (phase client.Phase, stage Stage, err error) {
+func (p *Project) Phase(ctx context.Context, cycleID string, name wire.PhaseName) (phase wire.Phase, stage Stage, err error) {
 	err = p.row(ctx, `SELECT `+phaseJSON+`, stage FROM phases f WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, name).
 		Scan(&phase, &stage)
 	return phase, stage, err
 }
 
 // SavePhase records a phase's progress. Call it in the transaction that holds the results.
-func (p *Project) SavePhase(ctx context.Context, cycleID string, phase client.Phase, stage Stage) error {
+func (p *Project) SavePhase(ctx context.Context, cycleID string, phase wire.Phase, stage Stage) error {
 	return p.exec(ctx, `
 		UPDATE phases SET counts = $5, summary = $6, stage = $7, status = CASE WHEN status = 'running' THEN $4 ELSE status END,
 			ended_at = CASE WHEN $4 = 'completed' THEN clock_timestamp() ELSE ended_at END

@@ -3,18 +3,18 @@ package store
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // SaveDream records a dream.
-func (p *Project) SaveDream(ctx context.Context, dream client.Dream) error {
+func (p *Project) SaveDream(ctx context.Context, dream wire.Dream) error {
 	return p.exec(ctx, `INSERT INTO dreams (project, id, dream) VALUES ($1, $2, $3)`, dream.ID, dream)
 }
 
 // Dreams lists dreams.
-func (p *Project) Dreams(ctx context.Context, w Window) (client.Page[client.Dream], error) {
-	return page[client.Dream](ctx, p, w, `SELECT seq, dream FROM dreams WHERE project = $1`)
+func (p *Project) Dreams(ctx context.Context, w Window) (wire.Page[wire.Dream], error) {
+	return page[wire.Dream](ctx, p, w, `SELECT seq, dream FROM dreams WHERE project = $1`)
 }
 
 // StoredInsight is an insight and, if it is untested, the lesson that applying it would put on trial.
@@ -43,7 +43,7 @@ func (p *Project) KnownInsights(ctx context.Context) (insights map[string]model.
 }
 
 // Insights lists insights. An empty type or status matches all.
-func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (client.Page[model.Insight], error) {
+func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (wire.Page[model.Insight], error) {
 	return page[model.Insight](ctx, p, w, `
 		SELECT seq, insight FROM insights WHERE project = $1 AND $3 IN ('', insight->>'type') AND $4 IN ('', insight->>'status')`,
 		insightType, status)

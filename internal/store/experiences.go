@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Record is an experience ready to be stored.
@@ -64,9 +64,9 @@ func (p *Project) Amend(ctx context.Context, id string, change func(*Stored) err
 }
 
 // Missing returns the ids of the runs that are not stored, or that lack the hash given for them.
-func (p *Project) Missing(ctx context.Context, runs []client.RunRef) ([]string, error) {
-	ids := column(runs, func(r client.RunRef) string { return r.ID })
-	hashes := column(runs, func(r client.RunRef) string { return r.Hash })
+func (p *Project) Missing(ctx context.Context, runs []wire.RunRef) ([]string, error) {
+	ids := column(runs, func(r wire.RunRef) string { return r.ID })
+	hashes := column(runs, func(r wire.RunRef) string { return r.Hash })
 
 	return collect(ctx, p, pgx.RowTo[string], `
 		SELECT asked.id FROM unnest($2::text[], $3::text[]) AS asked(id, hash)
@@ -81,7 +81,7 @@ func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, e
 }
 
 // Experiences lists the project's experiences, or one agent type's.
-func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (client.Page[json.RawMessage], error) {
+func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (wire.Page[json.RawMessage], error) {
 	return page[json.RawMessage](ctx, p, w, `SELECT seq, body FROM experiences WHERE project = $1 AND $3 IN ('', agent_type)`, agentType)
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -128,14 +128,14 @@ type erasure struct {
 	tx                  *Project
 	text, task          string
 	spellings, remnants []string
-	client.Forgotten
+	wire.Forgotten
 }
 
 // Forget deletes what a request names and what was derived from it. Without Confirm it does the same and rolls back,
 // so that a preview cannot differ from the deed.
-func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Forgotten, error) {
+func (p *Project) Forget(ctx context.Context, r wire.ForgetRequest) (wire.Forgotten, error) {
 	e := &erasure{text: r.Text, task: r.Task, spellings: []string{}, remnants: []string{}}
-	e.Forgotten = client.Forgotten{Deleted: r.Confirm, Runs: []string{}, Patterns: []string{}, Rows: map[string]int{}}
+	e.Forgotten = wire.Forgotten{Deleted: r.Confirm, Runs: []string{}, Patterns: []string{}, Rows: map[string]int{}}
 	if r.Text != "" {
 		e.spellings = tombstone.Spellings(r.Text)
 	}
@@ -161,7 +161,7 @@ func (p *Project) Forget(ctx context.Context, r client.ForgetRequest) (client.Fo
 	return e.Forgotten, err
 }
 
-func (e *erasure) carryOut(ctx context.Context, r client.ForgetRequest) error {
+func (e *erasure) carryOut(ctx context.Context, r wire.ForgetRequest) error {
 	if err := e.findRuns(ctx, r.Run); err != nil {
 		return fmt.Errorf("find the runs: %w", err)
 	}
@@ -301,7 +301,7 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 
 	for _, c := range elsewhere {
 		other := &erasure{tx: &Project{Name: c.Project, db: e.tx.db}, spellings: []string{}, remnants: []string{}}
-		other.Forgotten = client.Forgotten{Runs: []string{}, Patterns: c.IDs, Rows: e.Rows}
+		other.Forgotten = wire.Forgotten{Runs: []string{}, Patterns: c.IDs, Rows: e.Rows}
 		if err := other.deleteRows(ctx); err != nil {
 			return err
 		}

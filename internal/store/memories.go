@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // Remember stores a note. Its value is JSON text.
-func (p *Project) Remember(ctx context.Context, m client.Memory, value []byte) (stored client.Memory, err error) {
+func (p *Project) Remember(ctx context.Context, m wire.Memory, value []byte) (stored wire.Memory, err error) {
 	err = p.row(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO memories (project, namespace, agent_id, key, value, pattern_id) VALUES ($1, $2, $3, $4, $5, $6)
@@ -30,21 +30,21 @@ func (p *Project) Remember(ctx context.Context, m client.Memory, value []byte) (
 }
 
 // HasLessonFor reports whether the note that is stored in a note's place stands for a lesson.
-func (p *Project) HasLessonFor(ctx context.Context, m client.Memory) (has bool, err error) {
+func (p *Project) HasLessonFor(ctx context.Context, m wire.Memory) (has bool, err error) {
 	err = p.row(ctx, `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND namespace = $2 AND agent_id = $3 AND key = $4 AND pattern_id <> '')`,
 		m.Namespace, m.AgentID, m.Key).Scan(&has)
 	return has, err
 }
 
 // Memories lists the notes that an agent may read.
-func (p *Project) Memories(ctx context.Context, w Window, q client.MemoryQuery) (client.Page[client.Memory], error) {
-	return page[client.Memory](ctx, p, w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
+func (p *Project) Memories(ctx context.Context, w Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
+	return page[wire.Memory](ctx, p, w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
 		q.AgentID, q.Namespace, q.Text)
 }
 
 // NearMemories returns the notes that have the query's text, and then those that are at least so similar to its meaning.
-func (p *Project) NearMemories(ctx context.Context, limit int, q client.MemoryQuery, embedder string, vector []float32, least float64) ([]client.Memory, error) {
-	return collect(ctx, p, pgx.RowTo[client.Memory], `
+func (p *Project) NearMemories(ctx context.Context, limit int, q wire.MemoryQuery, embedder string, vector []float32, least float64) ([]wire.Memory, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Memory], `
 		SELECT json_build_object(`+memoryFields+`, 'similarity', round(similarity::numeric, 3)) FROM (
 			SELECT *, `+memoryHasText+` AS has_text, CASE WHEN embedder = $6 THEN -(embedding <#> $7) END AS similarity
 			FROM memories WHERE `+memoryReadable+`) m

@@ -6,14 +6,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // MoveRuns hands runs, listed by their new project, over to those projects, and deletes what this one learned from them.
 // The other projects learn that again. What a person or a trial has decided cannot be learned again, so it goes along with its runs,
 // or stays if they part. It counts the runs that left and the lessons that went.
-func (p *Project) MoveRuns(ctx context.Context, runs map[string][]string) (moved client.RunsMoved, err error) {
+func (p *Project) MoveRuns(ctx context.Context, runs map[string][]string) (moved wire.RunsMoved, err error) {
 	err = p.Locked(ctx, func(tx *Project, _ *Progress) error {
 		e := &erasure{tx: tx, spellings: []string{}, remnants: []string{}}
 		e.Rows = map[string]int{}
@@ -42,7 +42,7 @@ func (p *Project) MoveRuns(ctx context.Context, runs map[string][]string) (moved
 		if err := e.release(ctx, handedOver); err != nil {
 			return fmt.Errorf("delete what was learned from the moved runs: %w", err)
 		}
-		moved = client.RunsMoved{Runs: len(e.Runs), Patterns: len(e.Patterns)}
+		moved = wire.RunsMoved{Runs: len(e.Runs), Patterns: len(e.Patterns)}
 		return nil
 	})
 	return moved, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -43,8 +43,8 @@ func (p *Project) AddAlias(ctx context.Context, alias string) error {
 }
 
 // MoveTo moves all of the project's rows to another name, which may be a project already, and leaves its own name as an alias.
-func (p *Project) MoveTo(ctx context.Context, to string) (client.Moved, error) {
-	m := move{to: to, Moved: client.Moved{Project: to, Overlaps: map[string]int{}}}
+func (p *Project) MoveTo(ctx context.Context, to string) (wire.Moved, error) {
+	m := move{to: to, Moved: wire.Moved{Project: to, Overlaps: map[string]int{}}}
 	err := p.transact(ctx, func(tx *Project) error {
 		m.from = tx
 		return m.carryOut(ctx)
@@ -57,7 +57,7 @@ type move struct {
 	from    *Project
 	to      string
 	isMerge bool
-	client.Moved
+	wire.Moved
 }
 
 func (m *move) carryOut(ctx context.Context) error {

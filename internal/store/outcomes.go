@@ -6,11 +6,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // SaveOutcome keeps a late outcome, whether or not its run is stored. It adds to an earlier one, field by field.
-func (p *Project) SaveOutcome(ctx context.Context, id string, late client.LateOutcome) error {
+func (p *Project) SaveOutcome(ctx context.Context, id string, late wire.LateOutcome) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO late_outcomes AS old (project, id, outcome) VALUES ($1, $2, $3)
@@ -25,10 +25,10 @@ func (p *Project) UnappliedOutcomes(ctx context.Context, ids []string) ([]string
 }
 
 // ApplyOutcome lets write put a run's late outcome into its body, and returns that body.
-func (p *Project) ApplyOutcome(ctx context.Context, id string, write func([]byte, client.LateOutcome) (json.RawMessage, error)) (body json.RawMessage, err error) {
+func (p *Project) ApplyOutcome(ctx context.Context, id string, write func([]byte, wire.LateOutcome) (json.RawMessage, error)) (body json.RawMessage, err error) {
 	err = p.transact(ctx, func(tx *Project) error {
 		return tx.Amend(ctx, id, func(stored *Stored) error {
-			late, err := one[client.LateOutcome](ctx, tx, "late outcome", `
+			late, err := one[wire.LateOutcome](ctx, tx, "late outcome", `
 				UPDATE late_outcomes SET applied_at = (SELECT revision + 1 FROM experiences WHERE project = $1 AND id = $2)
 				WHERE project = $1 AND id = $2 RETURNING outcome`, id)
 			if err != nil {

@@ -10,27 +10,27 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // outlineRow is a row of run_outlines, for json_populate_recordset.
 type outlineRow struct {
-	ID           string           `json:"id"`
-	Ordinal      int64            `json:"ordinal"`
-	At           time.Time        `json:"at"`
-	AgentType    string           `json:"agent_type"`
-	TaskType     string           `json:"task_type"`
-	TaskID       string           `json:"task_id"`
-	Conversation string           `json:"conversation"`
-	Task         string           `json:"task"`
-	Outcome      client.RunResult `json:"outcome"`
-	Steps        int              `json:"steps"`
-	FailedSteps  int              `json:"failed_steps"`
-	Corrections  int              `json:"corrections"`
-	Tokens       *float64         `json:"tokens"`
-	ErrorIDs     []string         `json:"error_ids"`
-	Words        string           `json:"words"`
+	ID           string         `json:"id"`
+	Ordinal      int64          `json:"ordinal"`
+	At           time.Time      `json:"at"`
+	AgentType    string         `json:"agent_type"`
+	TaskType     string         `json:"task_type"`
+	TaskID       string         `json:"task_id"`
+	Conversation string         `json:"conversation"`
+	Task         string         `json:"task"`
+	Outcome      wire.RunResult `json:"outcome"`
+	Steps        int            `json:"steps"`
+	FailedSteps  int            `json:"failed_steps"`
+	Corrections  int            `json:"corrections"`
+	Tokens       *float64       `json:"tokens"`
+	ErrorIDs     []string       `json:"error_ids"`
+	Words        string         `json:"words"`
 }
 
 const outlineColumns = `id, ordinal, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens, error_ids, words`
@@ -115,7 +115,7 @@ func (p *Project) Bodies(ctx context.Context, ids []string) ([]Pending, error) {
 }
 
 // RunPage lists the runs that pass a filter. The fresh outlines count as stored, in place of any that are.
-func (p *Project) RunPage(ctx context.Context, w Window, f client.RunFilter, fresh []model.Outline) (client.Page[client.RunOutline], error) {
+func (p *Project) RunPage(ctx context.Context, w Window, f wire.RunFilter, fresh []model.Outline) (wire.Page[wire.RunOutline], error) {
 	var where conditions
 	freshIDs := where.arg(column(fresh, func(o model.Outline) string { return o.ID }))
 	freshRows := where.arg(column(fresh, outlineRowOf))
@@ -124,18 +124,18 @@ func (p *Project) RunPage(ctx context.Context, w Window, f client.RunFilter, fre
 	if w.Cursor != "" {
 		at, id, err := parseRunCursor(w.Cursor)
 		if err != nil {
-			return client.Page[client.RunOutline]{}, err
+			return wire.Page[wire.RunOutline]{}, err
 		}
 		where.add(`(at, id) < (%s, %s)`, at, id)
 	}
 
 	const listed = `SELECT id, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens`
 	latest := ` ORDER BY at DESC, id DESC LIMIT ` + strconv.Itoa(w.Limit+1)
-	runs, err := collect(ctx, p, pgx.RowToStructByPos[client.RunOutline], `
+	runs, err := collect(ctx, p, pgx.RowToStructByPos[wire.RunOutline], `
 		(`+listed+` FROM run_outlines WHERE project = $1 AND id <> ALL(`+freshIDs+`::text[])`+where.sql+latest+`)
 		UNION ALL `+listed+` FROM json_populate_recordset(NULL::run_outlines, `+freshRows+`) WHERE true`+where.sql+latest, where.args...)
 
-	page := client.Page[client.RunOutline]{Items: model.NotNil(runs[:min(len(runs), w.Limit)])}
+	page := wire.Page[wire.RunOutline]{Items: model.NotNil(runs[:min(len(runs), w.Limit)])}
 	if len(runs) > w.Limit {
 		last := runs[w.Limit-1]
 		page.Next = strconv.FormatInt(last.Timestamp.UnixMicro(), 10) + "." + base64.RawURLEncoding.EncodeToString([]byte(last.ID))
@@ -180,7 +180,7 @@ func (c *conditions) addIfSet(format, value string) {
 	}
 }
 
-func (c *conditions) filterRuns(f client.RunFilter) {
+func (c *conditions) filterRuns(f wire.RunFilter) {
 	c.addIfSet(`agent_type = %s`, f.AgentType)
 	c.addIfSet(`task_type = %s`, f.TaskType)
 	c.addIfSet(`task_id = %s`, f.TaskID)

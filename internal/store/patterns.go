@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -16,7 +16,7 @@ func forAgent(parameter string) string {
 }
 
 // Lessons returns the project's lessons, oldest first: all of them, or those with the given statuses.
-func (p *Project) Lessons(ctx context.Context, statuses ...client.Status) ([]*model.Lesson, error) {
+func (p *Project) Lessons(ctx context.Context, statuses ...wire.Status) ([]*model.Lesson, error) {
 	return collect(ctx, p, pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns WHERE project = $1 AND ($2::text[] IS NULL OR status = ANY($2)) ORDER BY seq`, statuses)
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Library returns the project's own actions and goals.
-func (p *Project) Library(ctx context.Context) (client.Library, error) {
-	var l client.Library
+func (p *Project) Library(ctx context.Context) (wire.Library, error) {
+	var l wire.Library
 	err := p.row(ctx, `
 		SELECT json_agg(entry ORDER BY name) FILTER (WHERE kind = 'action'), json_agg(entry ORDER BY name) FILTER (WHERE kind = 'goal')
 		FROM library WHERE project = $1`).Scan(&l.Actions, &l.Goals)
@@ -19,7 +19,7 @@ func (p *Project) Library(ctx context.Context) (client.Library, error) {
 }
 
 // SaveLibrary adds actions and goals or, with replace, also overwrites those of the same name. It returns how many it wrote.
-func (p *Project) SaveLibrary(ctx context.Context, l client.Library, replace bool) (int, error) {
+func (p *Project) SaveLibrary(ctx context.Context, l wire.Library, replace bool) (int, error) {
 	return p.affect(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO library
@@ -29,7 +29,7 @@ func (p *Project) SaveLibrary(ctx context.Context, l client.Library, replace boo
 }
 
 // ActionRecords sums up each action's latest 20 executions.
-func (p *Project) ActionRecords(ctx context.Context) (records map[string]client.ActionRecord, err error) {
+func (p *Project) ActionRecords(ctx context.Context) (records map[string]wire.ActionRecord, err error) {
 	err = p.row(ctx, `
 		SELECT json_object_agg(action, r) FROM (
 			SELECT action, count(*) AS runs, count(*) FILTER (WHERE status = 'succeeded') AS successes,
@@ -67,17 +67,17 @@ const pursuitJSON = `json_build_object('id', id, 'request', request, 'status', s
 const pursuitOpen = `status IN ('running', 'paused')`
 
 // Pursuit returns one pursuit.
-func (p *Project) Pursuit(ctx context.Context, id string) (client.Pursuit, error) {
-	return one[client.Pursuit](ctx, p, "pursuit", `SELECT `+pursuitJSON+` FROM pursuits p WHERE project = $1 AND id = $2`, id)
+func (p *Project) Pursuit(ctx context.Context, id string) (wire.Pursuit, error) {
+	return one[wire.Pursuit](ctx, p, "pursuit", `SELECT `+pursuitJSON+` FROM pursuits p WHERE project = $1 AND id = $2`, id)
 }
 
 // Pursuits lists pursuits.
-func (p *Project) Pursuits(ctx context.Context, w Window) (client.Page[client.Pursuit], error) {
-	return page[client.Pursuit](ctx, p, w, `SELECT seq, `+pursuitJSON+` FROM pursuits p WHERE project = $1`)
+func (p *Project) Pursuits(ctx context.Context, w Window) (wire.Page[wire.Pursuit], error) {
+	return page[wire.Pursuit](ctx, p, w, `SELECT seq, `+pursuitJSON+` FROM pursuits p WHERE project = $1`)
 }
 
 // BeginPursuit lists a pursuit, unless it is listed already.
-func (p *Project) BeginPursuit(ctx context.Context, id string, r client.PursuitRequest) error {
+func (p *Project) BeginPursuit(ctx context.Context, id string, r wire.PursuitRequest) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO pursuits (project, id, request, status) VALUES ($1, $2, $3, CASE WHEN $4 THEN 'paused' ELSE 'running' END)
@@ -107,25 +107,25 @@ func (p *Project) SetPursuitStatus(ctx context.Context, id, status, reason strin
 }
 
 // SaveState records what a pursuit has measured.
-func (p *Project) SaveState(ctx context.Context, id string, state client.Facts) error {
+func (p *Project) SaveState(ctx context.Context, id string, state wire.Facts) error {
 	return p.exec(ctx, `UPDATE pursuits SET state = $3 WHERE project = $1 AND id = $2`, id, state)
 }
 
 // SavePursuitPlan records a pursuit's plan with the given number, from 0.
-func (p *Project) SavePursuitPlan(ctx context.Context, id string, number int, plan client.Plan) error {
+func (p *Project) SavePursuitPlan(ctx context.Context, id string, number int, plan wire.Plan) error {
 	return p.exec(ctx, `UPDATE pursuits SET plans = jsonb_set(plans, ARRAY[$3::int::text], $4) WHERE project = $1 AND id = $2`, id, number, plan)
 }
 
 // NewStep is a step that is about to run, or to be offered to agents.
 type NewStep struct {
-	client.PlanStep
+	wire.PlanStep
 	WorkflowID, AgentType string
 	Repeatable            bool
 }
 
 // StepState is a step as an activity needs it.
 type StepState struct {
-	client.PlanStep
+	wire.PlanStep
 	// Fresh is set if this call listed it.
 	Fresh    bool    `json:"fresh"`
 	Duration float64 `json:"duration"`
@@ -153,8 +153,8 @@ func (p *Project) MarkDiverged(ctx context.Context, id string) error {
 }
 
 // ClaimStep leases the oldest step that is offered, or whose lease has run out and that is safe to repeat.
-func (p *Project) ClaimStep(ctx context.Context, c client.Claim, lease time.Duration) ([]client.PlanStep, error) {
-	return collect(ctx, p, pgx.RowTo[client.PlanStep], `
+func (p *Project) ClaimStep(ctx context.Context, c wire.Claim, lease time.Duration) ([]wire.PlanStep, error) {
+	return collect(ctx, p, pgx.RowTo[wire.PlanStep], `
 		UPDATE plan_steps s SET status = 'running', agent_id = $2, lease = gen_random_uuid(), lease_until = now() + $4::interval, started_at = now()
 		WHERE project = $1 AND id = (
 			SELECT id FROM plan_steps WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))
@@ -165,12 +165,12 @@ func (p *Project) ClaimStep(ctx context.Context, c client.Claim, lease time.Dura
 
 // ReportedStep is a step that has just ended, and the workflow that waits for it.
 type ReportedStep struct {
-	Step       client.PlanStep
+	Step       wire.PlanStep
 	WorkflowID string
 }
 
 // ReportStep ends the step that a lease is for. It returns none if the lease is no longer the step's.
-func (p *Project) ReportStep(ctx context.Context, r client.Report) ([]ReportedStep, error) {
+func (p *Project) ReportStep(ctx context.Context, r wire.Report) ([]ReportedStep, error) {
 	return collect(ctx, p, pgx.RowToStructByPos[ReportedStep], `
 		UPDATE plan_steps s SET status = CASE WHEN $4 THEN 'succeeded' ELSE 'failed' END, output = $5, ended_at = now()
 		WHERE project = $1 AND id = $2 AND lease = $3 AND lease <> '' AND status = 'running' RETURNING `+stepJSON+`, workflow_id`,

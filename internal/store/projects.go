@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const projectExists = `EXISTS (SELECT FROM projects WHERE project = $1)`
@@ -48,14 +48,14 @@ const hasWork = `(p.dreamed < p.digested
 	OR EXISTS (SELECT FROM patterns WHERE project = p.project AND status = 'candidate' AND NOT lesson ? 'verdict'))`
 
 // Projects lists every project by name.
-func (s *Store) Projects(ctx context.Context) ([]client.Project, error) {
+func (s *Store) Projects(ctx context.Context) ([]wire.Project, error) {
 	rows, err := s.pool.Query(ctx, `
 		SELECT project, enabled, `+hasWork+`, created_at, (SELECT array_agg(alias ORDER BY alias) FROM aliases WHERE project = p.project)
 		FROM projects p ORDER BY project`)
 	if err != nil {
 		return nil, err
 	}
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[client.Project])
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[wire.Project])
 }
 
 // DueQuery selects the projects that a schedule should put to sleep.
@@ -111,8 +111,8 @@ func (p *Project) SetEnabled(ctx context.Context, agentType string, enabled bool
 }
 
 // Status counts a project's runs and patterns, or one agent type's.
-func (p *Project) Status(ctx context.Context, agentType string) (client.LearningStatus, error) {
-	status := client.LearningStatus{Project: p.Name}
+func (p *Project) Status(ctx context.Context, agentType string) (wire.LearningStatus, error) {
+	status := wire.LearningStatus{Project: p.Name}
 	err := p.row(ctx, `
 		WITH mine AS NOT MATERIALIZED (SELECT * FROM experiences WHERE project = $1 AND $2 IN ('', agent_type)),
 		by_agent AS (

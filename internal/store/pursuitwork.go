@@ -7,18 +7,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
 )
 
 // Branches lists the branches that pursuits have left.
-func (p *Project) Branches(ctx context.Context, w Window) (client.Page[client.Branch], error) {
-	return page[client.Branch](ctx, p, w, `SELECT seq, branch FROM pursuits WHERE project = $1 AND branch IS NOT NULL`)
+func (p *Project) Branches(ctx context.Context, w Window) (wire.Page[wire.Branch], error) {
+	return page[wire.Branch](ctx, p, w, `SELECT seq, branch FROM pursuits WHERE project = $1 AND branch IS NOT NULL`)
 }
 
 // BranchesSince lists the latest branches that were made after a time.
-func (p *Project) BranchesSince(ctx context.Context, since time.Time, limit int) ([]client.Branch, error) {
-	return collect(ctx, p, pgx.RowTo[client.Branch], `
+func (p *Project) BranchesSince(ctx context.Context, since time.Time, limit int) ([]wire.Branch, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Branch], `
 		SELECT branch FROM pursuits WHERE project = $1 AND (branch->>'createdAt')::timestamptz > $2 ORDER BY seq DESC LIMIT $3`, since, limit)
 }
 
@@ -30,7 +30,7 @@ func (p *Project) BranchesFrom(ctx context.Context, base, goal string) ([]string
 }
 
 // SaveBranch records a pursuit's branch.
-func (p *Project) SaveBranch(ctx context.Context, id string, branch client.Branch) error {
+func (p *Project) SaveBranch(ctx context.Context, id string, branch wire.Branch) error {
 	return p.exec(ctx, `UPDATE pursuits SET branch = $3 WHERE project = $1 AND id = $2`, id, branch)
 }
 
@@ -40,7 +40,7 @@ type PursuitWork struct {
 	// Base is the commit that its copy starts from. It is empty if the pursuit works in place.
 	Base string `json:"base,omitempty"`
 	// First is what was measured at the start, and Census how demanding the tests then were.
-	First  client.Facts  `json:"first,omitempty"`
+	First  wire.Facts    `json:"first,omitempty"`
 	Census *guard.Census `json:"census,omitempty"`
 	// Findings are what the failing sensors last printed.
 	Findings string `json:"findings,omitempty"`
@@ -54,7 +54,7 @@ type Abilities struct {
 	Actions []string `json:"actions"`
 	Facts   []string `json:"facts"`
 	// Assumed are taken to hold, since nothing measures them.
-	Assumed client.Facts `json:"assumed,omitempty"`
+	Assumed wire.Facts `json:"assumed,omitempty"`
 }
 
 // PursuitWork returns a pursuit's.
@@ -71,7 +71,7 @@ func (p *Project) SavePursuitWork(ctx context.Context, id string, work PursuitWo
 const ownState = `CASE WHEN work ? 'base' THEN coalesce(work->'first', '{}') ELSE state END`
 
 // LastMeasured returns the latest state of the project's own folder, and the worker's abilities then, if it recorded them.
-func (p *Project) LastMeasured(ctx context.Context) (state client.Facts, abilities *Abilities, err error) {
+func (p *Project) LastMeasured(ctx context.Context) (state wire.Facts, abilities *Abilities, err error) {
 	err = p.row(ctx, `
 		SELECT `+ownState+`, work->'abilities' FROM pursuits
 		WHERE project = $1 AND (work ? 'abilities' OR state <> '{}') ORDER BY seq DESC LIMIT 1`).Scan(&state, &abilities)
@@ -131,8 +131,8 @@ func (p *Project) RejectStep(ctx context.Context, id, output string) error {
 }
 
 // RenewLease extends the lease on a claimed step. It returns none if the lease is no longer the step's.
-func (p *Project) RenewLease(ctx context.Context, r client.Renewal, lease time.Duration) ([]client.PlanStep, error) {
-	return collect(ctx, p, pgx.RowTo[client.PlanStep], `
+func (p *Project) RenewLease(ctx context.Context, r wire.Renewal, lease time.Duration) ([]wire.PlanStep, error) {
+	return collect(ctx, p, pgx.RowTo[wire.PlanStep], `
 		UPDATE plan_steps s SET lease_until = now() + $4::interval
 		WHERE project = $1 AND id = $2 AND lease = $3 AND lease <> '' AND status = 'running'
 		RETURNING `+stepJSON+` || jsonb_build_object('lease', lease)`, r.StepID, r.Lease, lease)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -16,36 +16,36 @@ const (
 	qMatches = `project = $1 AND $3 IN ('', algorithm) AND $4 IN ('', agent) AND $5 IN ('', state) AND $6 IN ('', action)`
 )
 
-func qKey(v client.QValue) string { return model.Hash(v.Algorithm, v.Agent, v.State, v.Action) }
+func qKey(v wire.QValue) string { return model.Hash(v.Algorithm, v.Agent, v.State, v.Action) }
 
 // QValues returns all the values of some algorithms.
-func (p *Project) QValues(ctx context.Context, algorithms ...string) ([]client.QValue, error) {
-	return collect(ctx, p, pgx.RowToStructByPos[client.QValue], `SELECT `+qColumns+` FROM q_values WHERE project = $1 AND algorithm = ANY($2)`, algorithms)
+func (p *Project) QValues(ctx context.Context, algorithms ...string) ([]wire.QValue, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[wire.QValue], `SELECT `+qColumns+` FROM q_values WHERE project = $1 AND algorithm = ANY($2)`, algorithms)
 }
 
 // QValuesAt returns some algorithms' values in some states.
-func (p *Project) QValuesAt(ctx context.Context, states []string, algorithms ...string) ([]client.QValue, error) {
-	return collect(ctx, p, pgx.RowToStructByPos[client.QValue], `
+func (p *Project) QValuesAt(ctx context.Context, states []string, algorithms ...string) ([]wire.QValue, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[wire.QValue], `
 		SELECT `+qColumns+` FROM q_values
 		WHERE project = $1 AND algorithm = ANY($2) AND md5(state) IN (SELECT md5(unnest($3::text[])))`, algorithms, states)
 }
 
 // QValuePage lists Q-values.
-func (p *Project) QValuePage(ctx context.Context, w Window, f client.QFilter) (client.Page[client.QValue], error) {
-	return page[client.QValue](ctx, p, w, `SELECT seq, `+qJSON+` FROM q_values WHERE `+qMatches, f.Algorithm, f.Agent, f.State, f.Action)
+func (p *Project) QValuePage(ctx context.Context, w Window, f wire.QFilter) (wire.Page[wire.QValue], error) {
+	return page[wire.QValue](ctx, p, w, `SELECT seq, `+qJSON+` FROM q_values WHERE `+qMatches, f.Algorithm, f.Agent, f.State, f.Action)
 }
 
 // TopActions returns the highest values.
-func (p *Project) TopActions(ctx context.Context, limit int, f client.QFilter) ([]client.QValue, error) {
-	return collect(ctx, p, pgx.RowToStructByPos[client.QValue], `
+func (p *Project) TopActions(ctx context.Context, limit int, f wire.QFilter) ([]wire.QValue, error) {
+	return collect(ctx, p, pgx.RowToStructByPos[wire.QValue], `
 		SELECT `+qColumns+` FROM q_values WHERE `+qMatches+` AND action <> '' ORDER BY value DESC, seq LIMIT $2`,
 		limit, f.Algorithm, f.Agent, f.State, f.Action)
 }
 
 // SaveQValues stores values, and counts those that it changed. With keepSeasoned it leaves a value that has as many visits.
 // Of values with one key, the last counts. Call it under the project's lock.
-func (p *Project) SaveQValues(ctx context.Context, values []client.QValue, keepSeasoned bool) (int, error) {
-	type v = client.QValue
+func (p *Project) SaveQValues(ctx context.Context, values []wire.QValue, keepSeasoned bool) (int, error) {
+	type v = wire.QValue
 	return p.affect(ctx, `
 		INSERT INTO q_values AS old (project, key, `+qColumns+`)
 		SELECT DISTINCT ON (key) $1, key, `+qColumns+`

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -31,12 +31,12 @@ func (p *Project) RankerAt(ctx context.Context, embedder string, version int) (r
 }
 
 // Rankings returns the versions' reports, newest first.
-func (p *Project) Rankings(ctx context.Context) ([]client.Ranking, error) {
-	return collect(ctx, p, pgx.RowTo[client.Ranking], `SELECT report FROM rankings WHERE project = $1 ORDER BY version DESC`)
+func (p *Project) Rankings(ctx context.Context) ([]wire.Ranking, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Ranking], `SELECT report FROM rankings WHERE project = $1 ORDER BY version DESC`)
 }
 
 // SaveRanking puts a ranker in use, as the next version. Call it under the project's lock.
-func (p *Project) SaveRanking(ctx context.Context, embedder string, seen int64, ranker ranking.Ranker, report client.Ranking) (client.Ranking, error) {
+func (p *Project) SaveRanking(ctx context.Context, embedder string, seen int64, ranker ranking.Ranker, report wire.Ranking) (wire.Ranking, error) {
 	if _, err := p.revise(ctx); err != nil {
 		return report, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 )
 
@@ -15,31 +15,31 @@ const rehearsalJSON = `result || jsonb_strip_nulls(jsonb_build_object('id', id, 
 	'on', script->'on', 'agent', script->'agent', 'taught', script->'taught', 'createdAt', created_at, 'endedAt', ended_at))`
 
 // Rehearsal returns one rehearsal with its pairs.
-func (p *Project) Rehearsal(ctx context.Context, id string) (client.Rehearsal, error) {
-	return one[client.Rehearsal](ctx, p, "rehearsal", `
+func (p *Project) Rehearsal(ctx context.Context, id string) (wire.Rehearsal, error) {
+	return one[wire.Rehearsal](ctx, p, "rehearsal", `
 		SELECT `+rehearsalJSON+` || jsonb_build_object('results', pairs) FROM rehearsals WHERE project = $1 AND id = $2`, id)
 }
 
 // Rehearsals lists the rehearsals of one pattern or, given "", all of them.
-func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (client.Page[client.Rehearsal], error) {
-	return page[client.Rehearsal](ctx, p, w, `SELECT seq, `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND $3 IN ('', pattern_id)`, patternID)
+func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (wire.Page[wire.Rehearsal], error) {
+	return page[wire.Rehearsal](ctx, p, w, `SELECT seq, `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND $3 IN ('', pattern_id)`, patternID)
 }
 
 // RehearsalsEndedSince lists the latest rehearsals that ended after a time.
-func (p *Project) RehearsalsEndedSince(ctx context.Context, since time.Time, limit int) ([]client.Rehearsal, error) {
-	return collect(ctx, p, pgx.RowTo[client.Rehearsal], `
+func (p *Project) RehearsalsEndedSince(ctx context.Context, since time.Time, limit int) ([]wire.Rehearsal, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Rehearsal], `
 		SELECT `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND ended_at > $2 ORDER BY ended_at DESC LIMIT $3`, since, limit)
 }
 
 // OpenRehearsal marks the latest rehearsal of a subject as running again if it is unfinished, and otherwise lists a new one
 // under the given id. It returns the id, and whether the caller must now start its workflow, which is not so if it was running.
-func (p *Project) OpenRehearsal(ctx context.Context, newID string, r client.RehearsalRequest, subject string) (id string, opened bool, err error) {
+func (p *Project) OpenRehearsal(ctx context.Context, newID string, r wire.RehearsalRequest, subject string) (id string, opened bool, err error) {
 	err = p.transact(ctx, func(tx *Project) error {
 		if err := tx.exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('nightlearn rehearsals ' || $1))`); err != nil {
 			return err
 		}
 
-		var status client.RehearsalStatus
+		var status wire.RehearsalStatus
 		err := tx.row(ctx, `
 			SELECT id, status FROM rehearsals WHERE project = $1 AND pattern_id = $2 AND coalesce(request->>'file', '') = $3
 				AND (status = 'running' OR $4 IN ('', coalesce(script->>'on', $4)))
@@ -48,11 +48,11 @@ func (p *Project) OpenRehearsal(ctx context.Context, newID string, r client.Rehe
 			return err
 		}
 
-		opened = status != client.RehearsalRunning
+		opened = status != wire.RehearsalRunning
 		switch {
 		case !opened:
 			return nil
-		case id != "" && status != client.RehearsalCompleted && !r.Anew:
+		case id != "" && status != wire.RehearsalCompleted && !r.Anew:
 			return tx.exec(ctx, `
 				UPDATE rehearsals SET status = 'running', reason = '', request = $3, subject = $4, resumed_at = now(), ended_at = NULL
 				WHERE project = $1 AND id = $2`, id, r, subject)
@@ -85,26 +85,26 @@ func (p *Project) SaveScript(ctx context.Context, id string, script rehearsal.Sc
 }
 
 // AddPair adds a pair to a rehearsal, unless it has one of that number.
-func (p *Project) AddPair(ctx context.Context, id string, pair client.Pair) error {
+func (p *Project) AddPair(ctx context.Context, id string, pair wire.Pair) error {
 	return p.exec(ctx, `
 		UPDATE rehearsals SET pairs = pairs || jsonb_build_array($3::jsonb)
 		WHERE project = $1 AND id = $2 AND NOT pairs @> jsonb_build_array(jsonb_build_object('number', $4::int))`, id, pair, pair.Number)
 }
 
 // SaveRehearsalResult stores what a rehearsal's pairs show so far.
-func (p *Project) SaveRehearsalResult(ctx context.Context, id string, result client.RehearsalResult) error {
+func (p *Project) SaveRehearsalResult(ctx context.Context, id string, result wire.RehearsalResult) error {
 	return p.exec(ctx, `UPDATE rehearsals SET result = $3 WHERE project = $1 AND id = $2`, id, result)
 }
 
 // EndRehearsal ends a rehearsal that is running, and reports whether it was.
-func (p *Project) EndRehearsal(ctx context.Context, id string, status client.RehearsalStatus, reason string) (bool, error) {
+func (p *Project) EndRehearsal(ctx context.Context, id string, status wire.RehearsalStatus, reason string) (bool, error) {
 	rows, err := p.affect(ctx, `
 		UPDATE rehearsals SET status = $3, reason = $4, ended_at = now() WHERE project = $1 AND id = $2 AND status = 'running'`, id, status, reason)
 	return rows > 0, err
 }
 
 // LatestRehearsals returns, by pattern, the status of its latest rehearsal. A failure counts only for some time.
-func (p *Project) LatestRehearsals(ctx context.Context, failuresSince time.Time) (statuses map[string]client.RehearsalStatus, err error) {
+func (p *Project) LatestRehearsals(ctx context.Context, failuresSince time.Time) (statuses map[string]wire.RehearsalStatus, err error) {
 	err = p.row(ctx, `
 		SELECT json_object_agg(pattern_id, status) FROM (
 			SELECT DISTINCT ON (pattern_id) * FROM rehearsals WHERE project = $1 ORDER BY pattern_id, seq DESC) r
@@ -113,13 +113,13 @@ func (p *Project) LatestRehearsals(ctx context.Context, failuresSince time.Time)
 }
 
 // Scenarios returns, by commit, those that have been tried with a recipe.
-func (p *Project) Scenarios(ctx context.Context, recipe string) (scenarios map[string]client.Scenario, err error) {
+func (p *Project) Scenarios(ctx context.Context, recipe string) (scenarios map[string]wire.Scenario, err error) {
 	err = p.row(ctx, `SELECT json_object_agg(commit, scenario) FROM scenarios WHERE project = $1 AND recipe = $2`, recipe).Scan(&scenarios)
 	return scenarios, err
 }
 
 // SaveScenario stores what trying a commit showed.
-func (p *Project) SaveScenario(ctx context.Context, recipe string, scenario client.Scenario) error {
+func (p *Project) SaveScenario(ctx context.Context, recipe string, scenario wire.Scenario) error {
 	return p.exec(ctx, `
 		WITH project AS (`+ensureProject+`)
 		INSERT INTO scenarios (project, recipe, commit, scenario) VALUES ($1, $2, $3, $4)

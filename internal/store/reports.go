@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -66,25 +66,25 @@ func (p *Project) SnapshotDue(ctx context.Context) (due bool, err error) {
 }
 
 // SaveSnapshot stores a day's metrics in place of that day's earlier ones.
-func (p *Project) SaveSnapshot(ctx context.Context, m client.Metrics) error {
+func (p *Project) SaveSnapshot(ctx context.Context, m wire.Metrics) error {
 	return p.exec(ctx, `
 		INSERT INTO snapshots SELECT project, $2, $3 FROM projects WHERE project = $1
 		ON CONFLICT (project, day) DO UPDATE SET metrics = excluded.metrics, taken_at = now()`, m.To.UTC(), m)
 }
 
 // Snapshots returns those from a time's day on, newest first.
-func (p *Project) Snapshots(ctx context.Context, from time.Time) ([]client.Metrics, error) {
-	return collect(ctx, p, pgx.RowTo[client.Metrics], `SELECT metrics FROM snapshots WHERE project = $1 AND day >= $2 ORDER BY day DESC`, from.UTC())
+func (p *Project) Snapshots(ctx context.Context, from time.Time) ([]wire.Metrics, error) {
+	return collect(ctx, p, pgx.RowTo[wire.Metrics], `SELECT metrics FROM snapshots WHERE project = $1 AND day >= $2 ORDER BY day DESC`, from.UTC())
 }
 
 // SaveReport stores a report in place of one from the same day.
-func (p *Project) SaveReport(ctx context.Context, report client.Summary) error {
+func (p *Project) SaveReport(ctx context.Context, report wire.Summary) error {
 	return p.exec(ctx, `
 		INSERT INTO reports (project, day, report) VALUES ($1, $2, $3) ON CONFLICT (project, day) DO UPDATE SET report = excluded.report`,
 		report.Metrics.To.UTC(), report)
 }
 
 // Reports lists the stored reports.
-func (p *Project) Reports(ctx context.Context, w Window) (client.Page[client.Summary], error) {
-	return page[client.Summary](ctx, p, w, `SELECT seq, report FROM reports WHERE project = $1`)
+func (p *Project) Reports(ctx context.Context, w Window) (wire.Page[wire.Summary], error) {
+	return page[wire.Summary](ctx, p, w, `SELECT seq, report FROM reports WHERE project = $1`)
 }

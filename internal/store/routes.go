@@ -7,14 +7,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/routing"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // SaveRoute records a decision. Like a recall, it does not wait for the disk.
 // It makes no project, and is kept all the same, since the run that quotes it may be the project's first.
-func (p *Project) SaveRoute(ctx context.Context, r client.Route) error {
+func (p *Project) SaveRoute(ctx context.Context, r wire.Route) error {
 	return p.exec(ctx, `
 		INSERT INTO routes (project, id, task_type, agent_type, explored, critical, weight, scores, created_at)
 		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 FROM set_config('synchronous_commit', 'off', true)`,
@@ -29,8 +29,8 @@ func (s *Store) SweepStrayRoutes(ctx context.Context) error {
 }
 
 // Routes lists decisions.
-func (p *Project) Routes(ctx context.Context, w Window) (client.Page[client.Route], error) {
-	return page[client.Route](ctx, p, w, `
+func (p *Project) Routes(ctx context.Context, w Window) (wire.Page[wire.Route], error) {
+	return page[wire.Route](ctx, p, w, `
 		SELECT seq, json_build_object('routeId', id, 'taskType', task_type, 'agentType', agent_type, 'explored', explored,
 			'critical', critical, 'scores', scores, 'createdAt', created_at, 'outcome', CASE WHEN run_id <> '' THEN
 				json_build_object('runId', run_id, 'agentType', ran_by, 'reward', reward, 'costUsd', cost) END)
@@ -45,7 +45,7 @@ type openRoute struct {
 
 // sample is one outcome for a running mean. If it corrects an earlier one, it is no new visit.
 type sample struct {
-	client.QValue
+	wire.QValue
 	earlier *float64
 }
 
@@ -90,7 +90,7 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 		before := route
 		count := func(algorithm string, counted **float64, value *float64) {
 			if value != nil && (*counted == nil || **counted != *value) {
-				samples = append(samples, sample{client.QValue{Algorithm: algorithm, State: route.TaskType, Action: route.RanBy, Value: *value}, *counted})
+				samples = append(samples, sample{wire.QValue{Algorithm: algorithm, State: route.TaskType, Action: route.RanBy, Value: *value}, *counted})
 				*counted = value
 			}
 		}
@@ -112,7 +112,7 @@ func settle(routes []openRoute, quotedBy map[string][]*model.Run) (settled []ope
 }
 
 // SaveRouteHistory replaces what the router knows of the runs that it did not assign. Call it under the project's lock.
-func (p *Project) SaveRouteHistory(ctx context.Context, values []client.QValue) error {
+func (p *Project) SaveRouteHistory(ctx context.Context, values []wire.QValue) error {
 	err := p.exec(ctx, `DELETE FROM q_values WHERE project = $1 AND algorithm IN ($2, $3) AND key <> ALL($4)`,
 		routing.PastRewards, routing.PastCosts, column(values, qKey))
 	if err != nil {
@@ -124,12 +124,12 @@ func (p *Project) SaveRouteHistory(ctx context.Context, values []client.QValue) 
 }
 
 // HandOffs returns the hand-off graph as the last cycle found it.
-func (p *Project) HandOffs(ctx context.Context) (graph client.HandOffs, err error) {
+func (p *Project) HandOffs(ctx context.Context) (graph wire.HandOffs, err error) {
 	err = p.row(ctx, `SELECT coalesce((SELECT hand_offs FROM projects WHERE project = $1), '{}')`).Scan(&graph)
 	return graph, err
 }
 
 // SaveHandOffs stores it. Call it under the project's lock.
-func (p *Project) SaveHandOffs(ctx context.Context, graph client.HandOffs) error {
+func (p *Project) SaveHandOffs(ctx context.Context, graph wire.HandOffs) error {
 	return p.exec(ctx, `UPDATE projects SET hand_offs = $2 WHERE project = $1`, graph)
 }

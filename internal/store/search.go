@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -63,13 +63,13 @@ func caseTable(words []string) (capitals, smallLetters string) {
 }
 
 // LessonPage lists lessons.
-func (p *Project) LessonPage(ctx context.Context, w Window, f LessonFilter) (client.Page[*model.Lesson], error) {
+func (p *Project) LessonPage(ctx context.Context, w Window, f LessonFilter) (wire.Page[*model.Lesson], error) {
 	condition, args := f.where()
 	return page[*model.Lesson](ctx, p, w, `SELECT seq, lesson FROM patterns WHERE project = $1 AND `+condition, args...)
 }
 
 // LessonCounts counts by status the lessons that pass a filter. It is nil if there are none.
-func (p *Project) LessonCounts(ctx context.Context, f LessonFilter) (counts map[client.Status]int, err error) {
+func (p *Project) LessonCounts(ctx context.Context, f LessonFilter) (counts map[wire.Status]int, err error) {
 	condition, args := f.where()
 
 	// The condition leaves $2 to a list's cursor.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/pgvector/pgvector-go"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // A project's texts go into the HNSW index, a batch at a time, while more than exactTexts are outside it.
@@ -25,10 +25,10 @@ func (s *Store) IndexTexts(ctx context.Context) error {
 }
 
 // Similar returns the latest run of each of the texts nearest to a vector.
-func (p *Project) Similar(ctx context.Context, embedder string, vector []float32, r client.SimilarRequest) (found []client.SimilarRun, err error) {
+func (p *Project) Similar(ctx context.Context, embedder string, vector []float32, r wire.SimilarRequest) (found []wire.SimilarRun, err error) {
 	const matching = `FROM runs r WHERE r.project = $1 AND text_hash = t.hash AND $4 IN ('', task_type) AND $5 IN ('', features->>'agent')`
-	nearest := func(tx *Project, which, order string) ([]client.SimilarRun, error) {
-		return collect(ctx, tx, pgx.RowToStructByPos[client.SimilarRun], `
+	nearest := func(tx *Project, which, order string) ([]wire.SimilarRun, error) {
+		return collect(ctx, tx, pgx.RowToStructByPos[wire.SimilarRun], `
 			SELECT (SELECT id `+matching+` ORDER BY ordinal DESC LIMIT 1), text, -(embedding <#> $3) FROM (
 				SELECT * FROM texts t WHERE project = $1 AND embedder = $2 AND `+which+` AND EXISTS (SELECT `+matching+`)
 				ORDER BY `+order+` LIMIT $6) t`, embedder, pgvector.NewVector(vector), r.TaskType, r.AgentType, r.K)
@@ -54,6 +54,6 @@ func (p *Project) Similar(ctx context.Context, embedder string, vector []float32
 		found = append(found, more...)
 		return err
 	})
-	slices.SortStableFunc(found, func(a, b client.SimilarRun) int { return cmp.Compare(b.Similarity, a.Similarity) })
+	slices.SortStableFunc(found, func(a, b wire.SimilarRun) int { return cmp.Compare(b.Similarity, a.Similarity) })
 	return found[:min(len(found), r.K)], err
 }

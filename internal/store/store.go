@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	pgxvector "github.com/pgvector/pgvector-go/pgx"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -190,12 +190,12 @@ type Window struct {
 }
 
 // page lists (seq, value) rows. The query takes the cursor as $2 and must end in its WHERE clause.
-func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...any) (client.Page[T], error) {
+func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...any) (wire.Page[T], error) {
 	before := int64(1<<63 - 1)
 	err := error(nil)
 	if w.Cursor != "" {
 		if before, err = strconv.ParseInt(w.Cursor, 10, 64); err != nil {
-			return client.Page[T]{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)
+			return wire.Page[T]{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that a list gave", w.Cursor)
 		}
 	}
 
@@ -206,7 +206,7 @@ func page[T any](ctx context.Context, p *Project, w Window, sql string, args ...
 
 	rows, err := collect(ctx, p, pgx.RowToStructByPos[row],
 		sql+" AND seq < $2 ORDER BY seq DESC LIMIT "+strconv.Itoa(w.Limit+1), append([]any{before}, args...)...)
-	result := client.Page[T]{Items: []T{}}
+	result := wire.Page[T]{Items: []T{}}
 	for i, r := range rows {
 		if i == w.Limit {
 			result.Next = strconv.FormatInt(rows[i-1].Seq, 10)

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -41,7 +41,7 @@ func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
 
 	p := s.Project("p")
 	backlog := func(cycle string) []store.Pending {
-		require.NoError(t, p.QueueCycle(ctx, cycle, client.Manual, ""))
+		require.NoError(t, p.QueueCycle(ctx, cycle, wire.Manual, ""))
 		testenv.Must(p.BeginCycle(ctx, cycle, ""))(t)
 		return testenv.Must(p.Backlog(ctx, cycle, 10, 1<<20))(t)
 	}
@@ -59,7 +59,7 @@ func TestALateCommitAndAnAmendmentAreNotSkipped(t *testing.T) {
 	second := backlog("second")
 	require.Len(t, second, 2)
 	assert.Equal(t, []string{"early", "amended"}, []string{second[0].ID, second[1].ID})
-	assert.Equal(t, client.Failed, testenv.Must(p.Cycle(ctx, "first"))(t).Status, "it never ended, and another has begun")
+	assert.Equal(t, wire.Failed, testenv.Must(p.Cycle(ctx, "first"))(t).Status, "it never ended, and another has begun")
 }
 
 func TestExportResetAndForgetKnowEveryTable(t *testing.T) {

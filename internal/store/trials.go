@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -107,8 +107,8 @@ func (p *Project) Observed(ctx context.Context) (ids map[string]bool, err error)
 }
 
 // Vote stores feedback, and returns all votes on the pattern.
-func (p *Project) Vote(ctx context.Context, patternID string, f client.Feedback) (client.Votes, error) {
-	var votes client.Votes
+func (p *Project) Vote(ctx context.Context, patternID string, f wire.Feedback) (wire.Votes, error) {
+	var votes wire.Votes
 	err := p.exec(ctx, `
 		INSERT INTO feedback VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (project, pattern_id, voter, person, task_id)
 		DO UPDATE SET helpful = excluded.helpful, comment = excluded.comment, created_at = now()`,

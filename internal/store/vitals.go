@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/routing"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -58,7 +58,7 @@ func (p *Project) CycleCosts(ctx context.Context, from time.Time) (c model.Cycle
 }
 
 // RoutingView sums the last seven days' routes.
-func (p *Project) RoutingView(ctx context.Context) (v client.RoutingView, err error) {
+func (p *Project) RoutingView(ctx context.Context) (v wire.RoutingView, err error) {
 	err = p.row(ctx, `
 		SELECT count(*) FILTER (WHERE NOT explored), count(*) FILTER (WHERE explored),
 			avg(reward) FILTER (WHERE NOT explored), avg(reward) FILTER (WHERE explored), avg(CASE WHEN critical THEN 1 / $2::float8 ELSE 1 END), avg(weight)

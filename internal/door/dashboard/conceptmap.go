@@ -3,7 +3,7 @@ package dashboard
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // shownNeighbours is how many neighbours of each concept a map has.
@@ -16,7 +16,7 @@ type conceptMap struct {
 }
 
 type node struct {
-	client.Concept
+	wire.Concept
 	X, Y    place
 	Central bool
 	Anchor  string
@@ -27,7 +27,7 @@ type edge struct {
 	Width float64
 }
 
-func mapConcepts(around []client.Neighbourhood) conceptMap {
+func mapConcepts(around []wire.Neighbourhood) conceptMap {
 	var m conceptMap
 	placed := map[string]node{}
 	put := func(n node) {

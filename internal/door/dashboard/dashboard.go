@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -78,11 +78,11 @@ type action struct {
 var actions = map[string]action{
 	"patterns":              {addLesson, "patterns/new"},
 	"patterns/{id}/edit":    {editLesson, "patterns/{id}/edit"},
-	"patterns/{id}/approve": {decide(client.Approve), "patterns/{id}"},
-	"patterns/{id}/retire":  {decide(client.Retire), "patterns/{id}"},
-	"patterns/{id}/restore": {decide(client.Restore), "patterns/{id}"},
-	"patterns/{id}/pin":     {decide(client.Pin), "patterns/{id}"},
-	"patterns/{id}/unpin":   {decide(client.Unpin), "patterns/{id}"},
+	"patterns/{id}/approve": {decide(wire.Approve), "patterns/{id}"},
+	"patterns/{id}/retire":  {decide(wire.Retire), "patterns/{id}"},
+	"patterns/{id}/restore": {decide(wire.Restore), "patterns/{id}"},
+	"patterns/{id}/pin":     {decide(wire.Pin), "patterns/{id}"},
+	"patterns/{id}/unpin":   {decide(wire.Unpin), "patterns/{id}"},
 	"inbox/{id}/dismiss":    {setDismissed(true), "inbox"},
 	"inbox/{id}/undismiss":  {setDismissed(false), "inbox"},
 	"insights/{id}/apply":   {decideInsight(true), "dreams"},
@@ -90,9 +90,9 @@ var actions = map[string]action{
 	"alerts/{id}/ack":       {acknowledge, "health"},
 	"cycles":                {startCycle, ""},
 	"wake":                  {wake, ""},
-	"pursuits/{id}/pause":   {steer(client.Pause), "plans/{id}"},
-	"pursuits/{id}/resume":  {steer(client.Resume), "plans/{id}"},
-	"pursuits/{id}/cancel":  {steer(client.Cancel), "plans/{id}"},
+	"pursuits/{id}/pause":   {steer(wire.Pause), "plans/{id}"},
+	"pursuits/{id}/resume":  {steer(wire.Resume), "plans/{id}"},
+	"pursuits/{id}/cancel":  {steer(wire.Cancel), "plans/{id}"},
 }
 
 // ProjectPath starts the pattern of each of a project's pages.

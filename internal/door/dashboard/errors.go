@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -15,7 +15,7 @@ import (
 const errorsPerPage, runsPerError = 15, 10
 
 func loadErrors(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	filter := client.ErrorFilter{Period: r.Form.Get("period"), Findings: r.Form.Get("findings") != ""}
+	filter := wire.ErrorFilter{Period: r.Form.Get("period"), Findings: r.Form.Get("findings") != ""}
 	page, errPage := p.RecurringErrors(ctx, window(r, errorsPerPage), filter)
 	backlog, errBacklog := p.Backlog(ctx)
 	return data{"Page": page, "Periods": periods, "Backlog": backlog}, cmp.Or(errPage, errBacklog)
@@ -27,23 +27,23 @@ func loadError(ctx context.Context, p *service.Project, r *http.Request) (data, 
 		return nil, err
 	}
 
-	page, errPage := p.Runs(ctx, service.Window{Limit: runsPerError}, client.RunFilter{ErrorID: e.ID})
+	page, errPage := p.Runs(ctx, service.Window{Limit: runsPerError}, wire.RunFilter{ErrorID: e.ID})
 	firstSteps, errSteps := firstStepsOf(ctx, p, e.ID, page.Items)
 	return data{"Title": model.Shorten(e.Signature, 60), "Error": e, "Page": page, "FirstSteps": firstSteps}, cmp.Or(errPage, errSteps)
 }
 
 // recallQuery fills in the preview of recall with an error, for an agent and a task type that its first lesson is meant for.
-func recallQuery(e client.RecurringError) template.URL {
+func recallQuery(e wire.RecurringError) template.URL {
 	lesson := e.Patterns[0]
 	query := url.Values{"moment": {"error"}, "text": {e.Signature}, "agentType": {cmp.Or(lesson.AgentTypes...)}, "taskType": {cmp.Or(lesson.TaskTypes...)}}
 	return template.URL(query.Encode())
 }
 
 // needsFix reports whether no lesson that is served, or waits for approval, says what to do about an error.
-func needsFix(e client.RecurringError) bool {
+func needsFix(e wire.RecurringError) bool {
 	for _, lesson := range e.Patterns {
-		isAtWork := lesson.Status.Served() || lesson.Status == client.Held
-		if isAtWork && (len(lesson.Actions) > 0 || lesson.Source == client.FromPerson) {
+		isAtWork := lesson.Status.Served() || lesson.Status == wire.Held
+		if isAtWork && (len(lesson.Actions) > 0 || lesson.Source == wire.FromPerson) {
 			return false
 		}
 	}

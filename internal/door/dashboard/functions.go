@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -43,23 +43,23 @@ var functions = template.FuncMap{
 	"odd":         func(i int) bool { return i%2 == 1 },
 	"plus":        func(a, b int) int { return a + b },
 	"float":       func(n int64) float64 { return float64(n) },
-	"statuses":    func() []client.Status { return statuses },
+	"statuses":    func() []wire.Status { return statuses },
 }
 
 // statuses are in the order that a reader cares about.
-var statuses = []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
+var statuses = []wire.Status{wire.Proven, wire.Trial, wire.Held, wire.Candidate, wire.Retired}
 
-func statusName(status client.Status) string {
-	if status == client.Trial {
+func statusName(status wire.Status) string {
+	if status == wire.Trial {
 		return "on trial"
 	}
 	return string(status)
 }
 
-func sourceName(source client.Source) string {
-	return map[client.Source]string{
-		client.FromExperience: "found in runs", client.FromDream: "dreamed", client.FromTransfer: "copied",
-		client.FromImport: "imported", client.FromPerson: "written by a person",
+func sourceName(source wire.Source) string {
+	return map[wire.Source]string{
+		wire.FromExperience: "found in runs", wire.FromDream: "dreamed", wire.FromTransfer: "copied",
+		wire.FromImport: "imported", wire.FromPerson: "written by a person",
 	}[source]
 }
 
@@ -86,7 +86,7 @@ func brief(n float64) string {
 	}
 }
 
-func percent(share float64) string { return render.Amount(client.Share, &share) }
+func percent(share float64) string { return render.Amount(wire.Share, &share) }
 
 // when writes a time in the server's zone, and names that. A script rewrites it in the browser's.
 func when(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") }

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -28,7 +28,7 @@ func loadGoal(ctx context.Context, p *service.Project, r *http.Request) (data, e
 }
 
 // goalName is a goal's name, else its conditions.
-func goalName(pursuit client.Pursuit) string {
+func goalName(pursuit wire.Pursuit) string {
 	var conditions []string
 	for _, fact := range model.SortedKeys(pursuit.Request.Goal) {
 		conditions = append(conditions, fact+": "+textOf(pursuit.Request.Goal[fact]))
@@ -39,7 +39,7 @@ func goalName(pursuit client.Pursuit) string {
 // measure is one fact before and after a goal's work.
 type measure struct{ Name, Before, After string }
 
-func measures(branch client.Branch) []measure {
+func measures(branch wire.Branch) []measure {
 	var all []measure
 	for _, name := range model.Set(append(model.SortedKeys(branch.Before), model.SortedKeys(branch.After)...)...) {
 		all = append(all, measure{name, textOf(branch.Before[name]), textOf(branch.After[name])})
@@ -47,7 +47,7 @@ func measures(branch client.Branch) []measure {
 	return all
 }
 
-func steer(control client.Control) func(context.Context, *service.Project, *http.Request) (string, error) {
+func steer(control wire.Control) func(context.Context, *service.Project, *http.Request) (string, error) {
 	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
 		_, err := p.Steer(ctx, r.PathValue("id"), control)
 		return "plans/" + url.PathEscape(r.PathValue("id")), err

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -36,7 +36,7 @@ func setDismissed(isDismissed bool) func(context.Context, *service.Project, *htt
 }
 
 // writeQuery fills in the form for a new lesson from a near miss: with its error, or with the command that came close to a practice.
-func writeQuery(miss client.NearMiss) template.URL {
+func writeQuery(miss wire.NearMiss) template.URL {
 	query := url.Values{"back": {"inbox"}}
 	if parts := render.Spans(miss.Message); miss.Error == "" && len(parts) > 1 {
 		query.Set("actions", parts[1])

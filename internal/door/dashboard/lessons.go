@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -31,7 +31,7 @@ func loadLessons(ctx context.Context, p *service.Project, r *http.Request) (data
 	}
 
 	matching := all
-	if status := client.Status(r.Form.Get("status")); status != "" {
+	if status := wire.Status(r.Form.Get("status")); status != "" {
 		filter.Statuses = []string{string(status)}
 		matching = counts[status]
 	}
@@ -40,14 +40,14 @@ func loadLessons(ctx context.Context, p *service.Project, r *http.Request) (data
 	before := perPage * len(trailOf(r))
 	return data{
 		"Page": page, "Counts": counts, "All": all, "Matching": matching, "From": before + 1, "To": before + len(page.Items),
-		"Sources": []client.Source{client.FromExperience, client.FromDream, client.FromTransfer, client.FromPerson, client.FromImport},
+		"Sources": []wire.Source{wire.FromExperience, wire.FromDream, wire.FromTransfer, wire.FromPerson, wire.FromImport},
 	}, cmp.Or(errCounts, errPage)
 }
 
 // example is a run as evidence for a lesson.
 type example struct {
 	*model.Run
-	Result client.RunResult
+	Result wire.RunResult
 	// Error is the step that had the lesson's error, and Action the one that did what it advises. Either may be nil.
 	Error, Action *exampleStep
 }
@@ -93,14 +93,14 @@ func loadLesson(ctx context.Context, p *service.Project, r *http.Request) (data,
 	}, cmp.Or(errSightings, errRelatives, errVersions, errRehearsals)
 }
 
-func decide(ruling client.Ruling) func(context.Context, *service.Project, *http.Request) (string, error) {
+func decide(ruling wire.Ruling) func(context.Context, *service.Project, *http.Request) (string, error) {
 	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
 		version, err := versionOf(r)
 		if err != nil {
 			return "", err
 		}
 
-		decision := client.Decision{Reason: model.Shorten(strings.TrimSpace(r.Form.Get("reason")), maxReason), IfVersion: version}
+		decision := wire.Decision{Reason: model.Shorten(strings.TrimSpace(r.Form.Get("reason")), maxReason), IfVersion: version}
 		changed, err := p.Decide(ctx, r.PathValue("id"), string(ruling), decision)
 		return afterChange(r, changed), err
 	}
@@ -116,7 +116,7 @@ func versionOf(r *http.Request) (int, error) {
 }
 
 // afterChange leads back to the list that a form came from, or else to its lesson. That page then says what happened.
-func afterChange(r *http.Request, changed client.Pattern) string {
+func afterChange(r *http.Request, changed wire.Pattern) string {
 	next := "patterns/" + changed.ID
 	if back := r.Form.Get("back"); slices.Contains([]string{"inbox", "errors"}, back) {
 		next = back
@@ -125,7 +125,7 @@ func afterChange(r *http.Request, changed client.Pattern) string {
 }
 
 // justChanged returns the lesson that afterChange named, or nil.
-func justChanged(ctx context.Context, p *service.Project, r *http.Request) (*client.Pattern, error) {
+func justChanged(ctx context.Context, p *service.Project, r *http.Request) (*wire.Pattern, error) {
 	id := r.URL.Query().Get("changed")
 	if id == "" {
 		return nil, nil

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -20,12 +20,12 @@ func loadCycles(ctx context.Context, p *service.Project, r *http.Request) (data,
 }
 
 func startCycle(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
-	_, err := p.Sleep(ctx, client.CycleRequest{})
+	_, err := p.Sleep(ctx, wire.CycleRequest{})
 	return "nights", err
 }
 
 func wake(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
-	_, err := p.Wake(ctx, client.Wake{Reason: "asked for on the dashboard"})
+	_, err := p.Wake(ctx, wire.Wake{Reason: "asked for on the dashboard"})
 	return "nights", err
 }
 
@@ -49,8 +49,8 @@ func loadDreams(ctx context.Context, p *service.Project, r *http.Request) (data,
 	return data{"Page": page, "Latest": latest.Items, "Graphs": graphs, "Lessons": lessons}, cmp.Or(errLessons, errLatest)
 }
 
-func graphOf(ctx context.Context, p *service.Project, insight client.Insight) (conceptMap, error) {
-	var around []client.Neighbourhood
+func graphOf(ctx context.Context, p *service.Project, insight wire.Insight) (conceptMap, error) {
+	var around []wire.Neighbourhood
 	for _, id := range insight.AssociatedConcepts {
 		// A concept may have been pruned.
 		n, err := p.Neighbourhood(ctx, id)
@@ -82,29 +82,29 @@ type passage struct {
 const countedCopies = 1000
 
 func loadTransfers(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	copied := service.PatternFilter{Source: string(client.FromTransfer)}
+	copied := service.PatternFilter{Source: string(wire.FromTransfer)}
 	page, errPage := p.Patterns(ctx, window(r, perPage), copied)
 	latest, errLatest := p.Patterns(ctx, service.Window{Limit: countedCopies}, copied)
 	return data{"Page": page, "Passages": passagesOf(latest.Items), "IsPartial": latest.Next != ""}, cmp.Or(errPage, errLatest)
 }
 
 // passageOf says where a copy came from, and whom it is for.
-func passageOf(copied client.Pattern) passage {
-	origin := cmp.Or(copied.Origin, &client.Origin{})
+func passageOf(copied wire.Pattern) passage {
+	origin := cmp.Or(copied.Origin, &wire.Origin{})
 	if origin.Project != "" {
 		return passage{From: "project " + origin.Project, To: "this project"}
 	}
 	return passage{From: cmp.Or(origin.AgentType, "the fleet"), To: cmp.Or(cmp.Or(copied.AgentTypes...), "any agent")}
 }
 
-func passagesOf(copies []client.Pattern) []passage {
+func passagesOf(copies []wire.Pattern) []passage {
 	var passages []passage
 	for p, own := range model.GroupBy(copies, passageOf) {
 		for _, copied := range own {
 			switch copied.Status {
-			case client.Proven:
+			case wire.Proven:
 				p.Helped++
-			case client.Retired:
+			case wire.Retired:
 				p.Withdrawn++
 			default:
 				p.Undecided++
@@ -122,7 +122,7 @@ func loadAgents(ctx context.Context, p *service.Project, r *http.Request) (data,
 	baselines, errBaselines := p.Baselines(ctx)
 	registered, errRegistered := p.Agents(ctx, window(r, perPage))
 
-	measured := model.Filter(trends.Agents, func(t client.Trend) bool { return len(t.Points) > 1 })
+	measured := model.Filter(trends.Agents, func(t wire.Trend) bool { return len(t.Points) > 1 })
 	return data{"Trends": measured, "Baselines": baselines.Items, "Page": registered}, cmp.Or(errTrends, errBaselines, errRegistered)
 }
 
@@ -138,7 +138,7 @@ func loadHealth(ctx context.Context, p *service.Project, _ *http.Request) (data,
 	open, errOpen := p.KnownAlerts(ctx, service.Window{Limit: 4 * perPage}, false)
 	all, errAll := p.KnownAlerts(ctx, service.Window{Limit: perPage}, true)
 
-	cleared := model.Filter(all.Items, func(a client.Alert) bool { return a.ClearedAt != nil })
+	cleared := model.Filter(all.Items, func(a wire.Alert) bool { return a.ClearedAt != nil })
 	return data{"Loop": loop, "Alerts": slices.Concat(open.Items, cleared)}, cmp.Or(errLoop, errOpen, errAll)
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -24,7 +24,7 @@ type period struct {
 var periods = []period{{"24h", "24 hours", 24 * time.Hour}, {"7d", "7 days", 7 * 24 * time.Hour}, {"30d", "30 days", 30 * 24 * time.Hour}}
 
 // periodSince returns the shortest period that has the last cycle, so that a Monday shows what Saturday's found.
-func periodSince(last []client.Cycle) string {
+func periodSince(last []wire.Cycle) string {
 	covers := func(p period) bool { return len(last) == 0 || time.Since(last[0].CreatedAt) < p.length }
 	return periods[max(0, slices.IndexFunc(periods, covers))].Name
 }
@@ -49,7 +49,7 @@ func loadOverview(ctx context.Context, p *service.Project, r *http.Request) (dat
 	return data{
 		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Counts": counts, "Loop": loop,
 		"News": news, "Since": since, "Periods": periods,
-		"Trends": model.Filter(trends.Trends, func(t client.Trend) bool { return len(t.Points) > 1 }),
-		"Alerts": model.Filter(alerts.Items, func(a client.Alert) bool { return a.Status == "open" }),
+		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
+		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
 	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errTrends, errLoop, errAlerts)
 }

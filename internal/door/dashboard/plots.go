@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -35,7 +35,7 @@ type interval struct {
 }
 
 // plotInterval draws an estimate on an axis that reaches at least from least to most.
-func plotInterval(e client.Estimate, least, most float64) interval {
+func plotInterval(e wire.Estimate, least, most float64) interval {
 	least = min(least, e.Low)
 	most = max(most, e.High)
 	x := scale(min(least, -most/5), max(most, -least/5), 0.03)
@@ -52,17 +52,17 @@ func plotInterval(e client.Estimate, least, most float64) interval {
 	return i
 }
 
-func plotEstimate(e client.Estimate) interval { return plotInterval(e, 0, 0) }
+func plotEstimate(e wire.Estimate) interval { return plotInterval(e, 0, 0) }
 
 // plotLift draws a figure in points of success.
-func plotLift(f client.Figure) interval {
-	i := plotEstimate(client.Estimate{Effect: *f.Value, Low: *f.Low, High: *f.High})
+func plotLift(f wire.Figure) interval {
+	i := plotEstimate(wire.Estimate{Effect: *f.Value, Low: *f.Low, High: *f.High})
 	i.Text = render.Figure(f)
 	return i
 }
 
 // plotEvidence puts the estimates that are in one metric on one axis.
-func plotEvidence(p client.Pattern) (rows []interval) {
+func plotEvidence(p wire.Pattern) (rows []interval) {
 	estimates := render.Estimates(p.Evidence)
 	for _, e := range estimates {
 		least, most := 0.0, 0.0
@@ -82,7 +82,7 @@ func plotEvidence(p client.Pattern) (rows []interval) {
 }
 
 // plotBestEvidence returns a lesson's trial, else its first other estimate, else nil.
-func plotBestEvidence(p client.Pattern) *interval {
+func plotBestEvidence(p wire.Pattern) *interval {
 	rows := plotEvidence(p)
 	if len(rows) == 0 {
 		return nil
@@ -97,13 +97,13 @@ type segment struct {
 
 // chart is a trend's points, each with the line from the one before.
 type chart struct {
-	client.Trend
+	wire.Trend
 	Segments                 []segment
 	Top, Bottom, First, Last string
 }
 
 // plotTrends puts trends of success on one scale, so that they can be compared by eye.
-func plotTrends(trends []client.Trend) (charts []chart) {
+func plotTrends(trends []wire.Trend) (charts []chart) {
 	low, high := 1.0, 0.0
 	for _, t := range trends {
 		for _, p := range t.Points {
@@ -119,7 +119,7 @@ func plotTrends(trends []client.Trend) (charts []chart) {
 	return charts
 }
 
-func plotTrend(t client.Trend, low, high float64) chart {
+func plotTrend(t wire.Trend, low, high float64) chart {
 	if len(t.Points) == 0 {
 		return chart{Trend: t}
 	}
@@ -140,13 +140,13 @@ func plotTrend(t client.Trend, low, high float64) chart {
 
 // bar is a phase on its cycle's time line.
 type bar struct {
-	client.Phase
+	wire.Phase
 	X, Width place
 	Took     string
 }
 
-func plotPhases(c client.Cycle) (bars []bar) {
-	end := func(p client.Phase) time.Time { return *cmp.Or(p.EndedAt, new(time.Now())) }
+func plotPhases(c wire.Cycle) (bars []bar) {
+	end := func(p wire.Phase) time.Time { return *cmp.Or(p.EndedAt, new(time.Now())) }
 	for _, p := range c.Phases {
 		start := c.Phases[0].StartedAt
 		x := scale(0, end(c.Phases[len(c.Phases)-1]).Sub(start).Seconds(), 0)
@@ -154,7 +154,7 @@ func plotPhases(c client.Cycle) (bars []bar) {
 		to := x(end(p).Sub(start).Seconds())
 
 		took := float64(end(p).Sub(p.StartedAt).Milliseconds())
-		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(client.Milliseconds, &took)})
+		bars = append(bars, bar{p, min(from, 0.99), max(0.01, to-from), render.Amount(wire.Milliseconds, &took)})
 	}
 
 	return bars
@@ -175,18 +175,18 @@ type column struct {
 	Text                string
 }
 
-func plotHistory(history client.ErrorHistory) histogram {
+func plotHistory(history wire.ErrorHistory) histogram {
 	h := histogram{Text: "Share of runs with the error: " + incidence(history.Before)}
 	if len(history.Stretches) == 0 {
 		return h
 	}
 
-	share := func(s client.Stretch) float64 { return float64(s.Hit) / float64(s.Runs) }
+	share := func(s wire.Stretch) float64 { return float64(s.Hit) / float64(s.Runs) }
 	top := 0.0
 	for _, s := range history.Stretches {
 		top = max(top, math.Ceil(100*share(s))/100)
 	}
-	h.Top = render.Amount(client.Share, &top)
+	h.Top = render.Amount(wire.Share, &top)
 	h.First = history.Stretches[0].From
 	h.Last = history.Stretches[len(history.Stretches)-1].To
 
@@ -205,7 +205,7 @@ func plotHistory(history client.ErrorHistory) histogram {
 	}
 
 	if history.LessonSince != nil {
-		before := model.Filter(history.Stretches, func(s client.Stretch) bool { return !s.After })
+		before := model.Filter(history.Stretches, func(s wire.Stretch) bool { return !s.After })
 		h.Mark = new(place(len(before)) * width)
 		h.Text += " before its lesson, and " + incidence(history.After) + " after"
 	}
@@ -213,9 +213,9 @@ func plotHistory(history client.ErrorHistory) histogram {
 }
 
 // incidence writes "12% of 50 runs".
-func incidence(i client.Incidence) string {
+func incidence(i wire.Incidence) string {
 	if i.Runs == 0 {
 		return "no runs"
 	}
-	return render.Amount(client.Share, new(float64(i.Hit)/float64(i.Runs))) + " of " + count(i.Runs, "run")
+	return render.Amount(wire.Share, new(float64(i.Hit)/float64(i.Runs))) + " of " + count(i.Runs, "run")
 }

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
-func runFilterOf(r *http.Request) (client.RunFilter, error) {
+func runFilterOf(r *http.Request) (wire.RunFilter, error) {
 	day := func(name string, later int) (time.Time, error) {
 		if r.Form.Get(name) == "" {
 			return time.Time{}, nil
@@ -32,9 +32,9 @@ func runFilterOf(r *http.Request) (client.RunFilter, error) {
 
 	from, errFrom := day("from", 0)
 	until, errUntil := day("to", 1)
-	return client.RunFilter{
+	return wire.RunFilter{
 		AgentType: r.Form.Get("agentType"), TaskType: r.Form.Get("taskType"), TaskID: r.Form.Get("taskId"), ConversationID: r.Form.Get("conversationId"),
-		Outcome: client.RunResult(r.Form.Get("outcome")), With: r.Form.Get("with"), Search: r.Form.Get("search"), ErrorID: r.Form.Get("error"),
+		Outcome: wire.RunResult(r.Form.Get("outcome")), With: r.Form.Get("with"), Search: r.Form.Get("search"), ErrorID: r.Form.Get("error"),
 		Given: r.Form.Get("given"), Withheld: r.Form.Get("withheld"), From: from, Until: until,
 	}, cmp.Or(errFrom, errUntil)
 }
@@ -68,7 +68,7 @@ func loadRuns(ctx context.Context, p *service.Project, r *http.Request) (data, e
 }
 
 // firstStepsOf returns, by run id, the step in which each run first hit an error.
-func firstStepsOf(ctx context.Context, p *service.Project, errorID string, runs []client.RunOutline) (map[string]int, error) {
+func firstStepsOf(ctx context.Context, p *service.Project, errorID string, runs []wire.RunOutline) (map[string]int, error) {
 	if errorID == "" {
 		return nil, nil
 	}
@@ -93,7 +93,7 @@ type step struct {
 	Correction      string
 	// Facts are its folder, its time and the size of its result, as far as they are known.
 	Facts string
-	Added []client.Addition
+	Added []wire.Addition
 	// Remarks are what the user typed between this step and the next.
 	Remarks []string
 	// Mark says what the step is to the lesson that the visitor came from.
@@ -152,11 +152,11 @@ func turnOf(ctx context.Context, p *service.Project, run *model.Run) (*turn, err
 		return nil, nil
 	}
 
-	list, err := p.Runs(ctx, service.Window{Limit: longestConversation}, client.RunFilter{ConversationID: run.Conversation})
+	list, err := p.Runs(ctx, service.Window{Limit: longestConversation}, wire.RunFilter{ConversationID: run.Conversation})
 	runs := list.Items
 	slices.Reverse(runs)
 
-	at := slices.IndexFunc(runs, func(other client.RunOutline) bool { return other.ID == run.ID })
+	at := slices.IndexFunc(runs, func(other wire.RunOutline) bool { return other.ID == run.ID })
 	if at < 0 || len(runs) == 1 {
 		return nil, err
 	}
@@ -183,11 +183,11 @@ func stepsOf(story service.RunStory) []step {
 		// Only the first steps of a very long run are read for failures that their outputs show.
 		isRead := i < len(story.Run.Steps)
 		switch {
-		case recorded.Result == client.StepRefused:
+		case recorded.Result == wire.StepRefused:
 			s.State = "refused"
 		case recorded.Error != "", isRead && story.Run.Steps[i].Failed:
 			s.State = "failed"
-		case recorded.Result == client.StepUnknown:
+		case recorded.Result == wire.StepUnknown:
 			s.State = "unknown"
 		}
 
@@ -207,7 +207,7 @@ type modelTokens struct {
 	Requests, Input, CacheWrite, CacheRead, Output int
 }
 
-func tokensOf(outcome client.Outcome) (rows []modelTokens) {
+func tokensOf(outcome wire.Outcome) (rows []modelTokens) {
 	for _, name := range model.SortedKeys(outcome.TokensByModel) {
 		used := outcome.TokensByModel[name]
 		rows = append(rows, modelTokens{name, int(used.Requests), int(used.Input), int(used.CacheWrite), int(used.CacheRead), int(used.Output)})
@@ -215,13 +215,13 @@ func tokensOf(outcome client.Outcome) (rows []modelTokens) {
 	return rows
 }
 
-func factsOf(recorded client.Step) string {
+func factsOf(recorded wire.Step) string {
 	var facts []string
 	if recorded.WorkingDir != "" {
 		facts = append(facts, "in "+recorded.WorkingDir)
 	}
 
-	switch took := render.Amount(client.Milliseconds, &recorded.Duration); {
+	switch took := render.Amount(wire.Milliseconds, &recorded.Duration); {
 	case recorded.MayIncludeWait:
 		facts = append(facts, "at most "+took)
 	case recorded.Duration > 0:

@@ -5,7 +5,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
@@ -20,12 +20,12 @@ func loadRecall(ctx context.Context, p *service.Project, r *http.Request) (data,
 		return d, err
 	}
 
-	request := client.RecallRequest{AgentType: r.Form.Get("agentType"), TaskType: r.Form.Get("taskType"), Preview: true}
+	request := wire.RecallRequest{AgentType: r.Form.Get("agentType"), TaskType: r.Form.Get("taskType"), Preview: true}
 	switch d["Moment"] {
 	case "prompt":
 		request.Input = map[string]any{"task": text}
 	case "command":
-		request.Step = &client.Step{Action: "shell", Input: text}
+		request.Step = &wire.Step{Action: "shell", Input: text}
 	case "error":
 		request.Error = text
 	default:
@@ -42,14 +42,14 @@ func loadRules(ctx context.Context, p *service.Project, r *http.Request) (data, 
 		return nil, err
 	}
 
-	var notable, others []client.RuleReport
+	var notable, others []wire.RuleReport
 	tokens := 0
 	for _, rule := range rules.Items {
-		if rule.Pattern.Status != client.Retired {
+		if rule.Pattern.Status != wire.Retired {
 			tokens += rule.Tokens
 		}
 
-		if rule.Verdict != client.Undecided || rule.Ignored != "" || rule.Stale != "" {
+		if rule.Verdict != wire.Undecided || rule.Ignored != "" || rule.Stale != "" {
 			notable = append(notable, rule)
 		} else {
 			others = append(others, rule)
@@ -72,7 +72,7 @@ func loadForget(ctx context.Context, p *service.Project, r *http.Request) (data,
 		return d, nil
 	}
 
-	request := client.ForgetRequest{Confirm: r.PostForm.Has("confirm")}
+	request := wire.ForgetRequest{Confirm: r.PostForm.Has("confirm")}
 	field := map[string]*string{"text": &request.Text, "run": &request.Run, "task": &request.Task}[kind]
 	if field == nil || len(what) > maxForgotten {
 		return nil, model.Errorf(model.ErrInvalid, "name a text of at most %d bytes, a run or a task", maxForgotten)

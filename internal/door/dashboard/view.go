@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -30,9 +31,9 @@ type view struct {
 	// Project and Tab are empty outside a project.
 	Project, Tab string
 	Data         data
-	Inbox        client.Inbox
+	Inbox        wire.Inbox
 	// Changed is the lesson that the last form changed, and Refusal says why a form changed nothing.
-	Changed *client.Pattern
+	Changed *wire.Pattern
 	Refusal string
 
 	request *http.Request
@@ -82,7 +83,7 @@ func (v *view) SignedIn() string {
 }
 
 // May reports whether the visitor has a scope. The API's guard enforces it; this only keeps useless buttons off the page.
-func (v *view) May(scope client.Scope) bool {
+func (v *view) May(scope wire.Scope) bool {
 	caller, known := service.CallerOf(v.request.Context())
 	return known && caller.May(v.Project, scope)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -18,9 +18,9 @@ import (
 const maxDescription, maxCommands, maxScope = 2000, 10, 100
 
 // draftOf reads the form for a lesson. Its lists have an item on each line.
-func draftOf(r *http.Request) client.NewPattern {
+func draftOf(r *http.Request) wire.NewPattern {
 	text := func(name string) string { return normalise(r.Form.Get(name)) }
-	return client.NewPattern{
+	return wire.NewPattern{
 		Description: text("description"), Error: text("error"), Actions: linesOf(text("actions")), Avoid: linesOf(text("avoid")),
 		AgentTypes: linesOf(text("agentTypes")), TaskTypes: linesOf(text("taskTypes")), Pinned: r.Form.Has("pinned"),
 	}
@@ -40,7 +40,7 @@ func linesOf(text string) []string {
 	return lines
 }
 
-func checkDraft(draft client.NewPattern) error {
+func checkDraft(draft wire.NewPattern) error {
 	switch {
 	case draft.Description == "" && len(draft.Actions)+len(draft.Avoid) == 0:
 		return model.Errorf(model.ErrInvalid, "a lesson needs words, a command to run, or a command to avoid")
@@ -72,8 +72,8 @@ func addLesson(ctx context.Context, p *service.Project, r *http.Request) (string
 }
 
 // draftFrom fills the form in from a lesson. Of several errors it has the first.
-func draftFrom(lesson client.Pattern) client.NewPattern {
-	return client.NewPattern{
+func draftFrom(lesson wire.Pattern) wire.NewPattern {
+	return wire.NewPattern{
 		Description: cmp.Or(lesson.PlainDescription, lesson.Description), Error: cmp.Or(render.ErrorsOf(lesson)...),
 		Actions: lesson.Actions, Avoid: lesson.Avoid, AgentTypes: lesson.AgentTypes, TaskTypes: lesson.TaskTypes,
 	}
@@ -99,7 +99,7 @@ func editLesson(ctx context.Context, p *service.Project, r *http.Request) (strin
 		return "", err
 	}
 
-	changed, err := p.EditPattern(ctx, lesson.ID, client.PatternEdit{
+	changed, err := p.EditPattern(ctx, lesson.ID, wire.PatternEdit{
 		Description: textIfChanged(old.Description, typed.Description), Error: textIfChanged(old.Error, typed.Error),
 		Actions: listIfChanged(old.Actions, typed.Actions), Avoid: listIfChanged(old.Avoid, typed.Avoid),
 		AgentTypes: listIfChanged(old.AgentTypes, typed.AgentTypes), TaskTypes: listIfChanged(old.TaskTypes, typed.TaskTypes),

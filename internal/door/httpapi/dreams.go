@@ -3,15 +3,15 @@ package httpapi
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 func (a *api) dreamRoutes() {
-	route(a, "POST dreams", "Start a cycle that dreams", func(ctx context.Context, p *service.Project, in *sending[client.DreamRequest]) (client.Cycle, error) {
+	route(a, "POST dreams", "Start a cycle that dreams", func(ctx context.Context, p *service.Project, in *sending[wire.DreamRequest]) (wire.Cycle, error) {
 		return p.Dream(ctx, orZero(in.Body))
 	})
-	route(a, "GET dreams", "List dreams", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Dream], error) {
+	route(a, "GET dreams", "List dreams", func(ctx context.Context, p *service.Project, in *Listing) (wire.Page[wire.Dream], error) {
 		return p.Dreams(ctx, in.window())
 	})
 
@@ -21,12 +21,12 @@ func (a *api) dreamRoutes() {
 		Status string `query:"status" enum:"pending,applied,rejected"`
 	}
 
-	route(a, "GET insights", "List insights", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Insight], error) {
+	route(a, "GET insights", "List insights", func(ctx context.Context, p *service.Project, in *listing) (wire.Page[wire.Insight], error) {
 		return p.Insights(ctx, in.window(), in.Type, in.Status)
 	})
 	for _, decision := range []string{"apply", "reject"} {
 		route(a, "POST insights/{id}/"+decision, "Insight: "+decision,
-			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Insight, error) {
+			func(ctx context.Context, p *service.Project, in *amending[wire.Decision]) (wire.Insight, error) {
 				return p.DecideInsight(ctx, in.ID, decision == "apply", orZero(in.Body).Reason)
 			})
 	}
@@ -36,10 +36,10 @@ func (a *api) dreamRoutes() {
 		Concept string `query:"concept" required:"true" doc:"A concept's id, or a part of its content."`
 	}
 
-	route(a, "GET graph", "Get a concept's neighbourhood", func(ctx context.Context, p *service.Project, in *around) (client.Neighbourhood, error) {
+	route(a, "GET graph", "Get a concept's neighbourhood", func(ctx context.Context, p *service.Project, in *around) (wire.Neighbourhood, error) {
 		return p.Neighbourhood(ctx, in.Concept)
 	})
-	route(a, "GET graph/export", "Get the whole concept graph", func(ctx context.Context, p *service.Project, _ *InProject) (client.Graph, error) {
+	route(a, "GET graph/export", "Get the whole concept graph", func(ctx context.Context, p *service.Project, _ *InProject) (wire.Graph, error) {
 		return p.Graph(ctx)
 	})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -18,7 +18,7 @@ type content struct {
 
 func (a *api) integrationRoutes() {
 	route(a, "POST imported-patterns", "Add another tool's lessons as candidates",
-		func(ctx context.Context, p *service.Project, in *sending[[]client.ImportedPattern]) (client.Receipt, error) {
+		func(ctx context.Context, p *service.Project, in *sending[[]wire.ImportedPattern]) (wire.Receipt, error) {
 			return p.ImportPatterns(ctx, orZero(in.Body))
 		})
 
@@ -34,10 +34,10 @@ func (a *api) integrationRoutes() {
 
 	type storing struct {
 		InProject
-		Body client.Memory
+		Body wire.Memory
 	}
 
-	route(a, "POST memories", "Store an agent's note", func(ctx context.Context, p *service.Project, in *storing) (client.Memory, error) {
+	route(a, "POST memories", "Store an agent's note", func(ctx context.Context, p *service.Project, in *storing) (wire.Memory, error) {
 		return p.Remember(ctx, in.Body)
 	})
 	type querying struct {
@@ -48,7 +48,7 @@ func (a *api) integrationRoutes() {
 		ByMeaning bool   `query:"byMeaning" doc:"Add the notes that mean much the same as the text. The list is then one page, best first."`
 	}
 
-	route(a, "GET memories", "List notes", func(ctx context.Context, p *service.Project, in *querying) (client.Page[client.Memory], error) {
-		return p.Memories(ctx, in.window(), client.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
+	route(a, "GET memories", "List notes", func(ctx context.Context, p *service.Project, in *querying) (wire.Page[wire.Memory], error) {
+		return p.Memories(ctx, in.window(), wire.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
 	})
 }

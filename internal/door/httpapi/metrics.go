@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -32,7 +32,7 @@ func newMetrics(s *service.Service) *metrics {
 
 	prometheus.WrapRegistererWithPrefix("nightlearn_", m.registry).
 		MustRegister(m.requests, m.records, totals{s}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.count(client.Receipt{})
+	m.count(wire.Receipt{})
 	return m
 }
 
@@ -49,7 +49,7 @@ func (m *metrics) observe(next http.Handler) http.Handler {
 	})
 }
 
-func (m *metrics) count(receipt client.Receipt) {
+func (m *metrics) count(receipt wire.Receipt) {
 	m.records.WithLabelValues("accepted").Add(float64(receipt.Accepted))
 	m.records.WithLabelValues("duplicate").Add(float64(receipt.Duplicates))
 	m.records.WithLabelValues("rejected").Add(float64(len(receipt.Rejected)))

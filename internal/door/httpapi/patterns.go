@@ -5,7 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -18,37 +18,37 @@ func (a *api) patternRoutes() {
 		Search   string   `query:"search" doc:"Words that must all occur, in any order and case, in its id, description, commands, errors, agent types or task types."`
 	}
 
-	route(a, "GET patterns", "List lessons", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Pattern], error) {
+	route(a, "GET patterns", "List lessons", func(ctx context.Context, p *service.Project, in *listing) (wire.Page[wire.Pattern], error) {
 		return p.Patterns(ctx, in.window(), service.PatternFilter{Statuses: in.Status, Source: in.Source, AgentType: in.AgentType, TaskType: in.TaskType, Search: in.Search})
 	})
-	route(a, "POST patterns", "Add a lesson", func(ctx context.Context, p *service.Project, in *sending[client.NewPattern]) (client.Pattern, error) {
+	route(a, "POST patterns", "Add a lesson", func(ctx context.Context, p *service.Project, in *sending[wire.NewPattern]) (wire.Pattern, error) {
 		pattern, err := p.AddPattern(ctx, orZero(in.Body))
 		service.NoteSubject(ctx, pattern.ID)
 		return pattern, err
 	})
 
-	route(a, "GET patterns/{id}", "Get a lesson", func(ctx context.Context, p *service.Project, in *OnItem) (client.Pattern, error) {
+	route(a, "GET patterns/{id}", "Get a lesson", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Pattern, error) {
 		return p.Pattern(ctx, in.ID)
 	})
-	route(a, "GET patterns/{id}/versions", "List a lesson's versions", func(ctx context.Context, p *service.Project, in *OnItem) (client.Page[client.Pattern], error) {
+	route(a, "GET patterns/{id}/versions", "List a lesson's versions", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Page[wire.Pattern], error) {
 		return p.Versions(ctx, in.ID)
 	})
 	for _, decision := range []string{"retire", "restore", "approve", "rollback", "pin", "unpin"} {
 		route(a, "POST patterns/{id}/"+decision, "Lesson: "+decision,
-			func(ctx context.Context, p *service.Project, in *amending[client.Decision]) (client.Pattern, error) {
+			func(ctx context.Context, p *service.Project, in *amending[wire.Decision]) (wire.Pattern, error) {
 				return p.Decide(ctx, in.ID, decision, orZero(in.Body))
 			})
 	}
 
-	route(a, "POST patterns/{id}/edit", "Edit a lesson", func(ctx context.Context, p *service.Project, in *amending[client.PatternEdit]) (client.Pattern, error) {
+	route(a, "POST patterns/{id}/edit", "Edit a lesson", func(ctx context.Context, p *service.Project, in *amending[wire.PatternEdit]) (wire.Pattern, error) {
 		return p.EditPattern(ctx, in.ID, orZero(in.Body))
 	})
 	route(a, "POST patterns/{id}/feedback", "Say whether a lesson helped",
-		func(ctx context.Context, p *service.Project, in *amending[client.Feedback]) (client.Pattern, error) {
+		func(ctx context.Context, p *service.Project, in *amending[wire.Feedback]) (wire.Pattern, error) {
 			// A person's vote weighs more than an agent's.
 			caller, _ := service.CallerOf(ctx)
-			if orZero(in.Body).Person != "" && !caller.May(in.Project, client.ScopeCurate) {
-				return client.Pattern{}, huma.Error403Forbidden("feedback as a person needs the scope curate")
+			if orZero(in.Body).Person != "" && !caller.May(in.Project, wire.ScopeCurate) {
+				return wire.Pattern{}, huma.Error403Forbidden("feedback as a person needs the scope curate")
 			}
 			return p.Feedback(ctx, in.ID, orZero(in.Body))
 		})
@@ -58,15 +58,15 @@ func (a *api) patternRoutes() {
 		Wait bool `query:"wait"`
 	}
 	route(a, "POST patterns/{id}/validate", "Run the sandbox's scenarios with and without a lesson",
-		func(ctx context.Context, p *service.Project, in *validation) (client.SandboxRun, error) {
+		func(ctx context.Context, p *service.Project, in *validation) (wire.SandboxRun, error) {
 			return p.Validate(ctx, in.ID, in.Wait)
 		})
 
-	route(a, "GET rankings", "List the versions of recall's ranking", func(ctx context.Context, p *service.Project, _ *InProject) (client.Page[client.Ranking], error) {
+	route(a, "GET rankings", "List the versions of recall's ranking", func(ctx context.Context, p *service.Project, _ *InProject) (wire.Page[wire.Ranking], error) {
 		return p.Rankings(ctx)
 	})
 	route(a, "POST rankings/rollback", "Rank as an earlier version did",
-		func(ctx context.Context, p *service.Project, in *sending[client.RankingRollback]) (client.Ranking, error) {
+		func(ctx context.Context, p *service.Project, in *sending[wire.RankingRollback]) (wire.Ranking, error) {
 			return p.RollBackRanking(ctx, orZero(in.Body))
 		})
 
@@ -76,7 +76,7 @@ func (a *api) patternRoutes() {
 		Cursor    string `query:"cursor"`
 	}
 
-	route(a, "GET news", "List the lessons that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (client.News, error) {
+	route(a, "GET news", "List the lessons that changed since a cursor", func(ctx context.Context, p *service.Project, in *since) (wire.News, error) {
 		return p.News(ctx, in.AgentType, in.Cursor)
 	})
 }

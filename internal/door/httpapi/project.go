@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -18,7 +18,7 @@ type health struct {
 func (a *api) systemRoutes() {
 	global(a, "GET /healthz", "The process is alive", func(context.Context, *struct{}) (health, error) { return health{"alive"}, nil })
 	global(a, "GET /readyz", "A cycle could run", func(ctx context.Context, _ *struct{}) (health, error) { return health{"ready"}, a.service.Ready(ctx) })
-	global(a, "GET /v1/projects", "List projects", func(ctx context.Context, _ *struct{}) (client.Page[client.Project], error) {
+	global(a, "GET /v1/projects", "List projects", func(ctx context.Context, _ *struct{}) (wire.Page[wire.Project], error) {
 		return a.service.Projects(ctx)
 	})
 }
@@ -29,24 +29,24 @@ func (a *api) projectRoutes() {
 		AgentType string `query:"agentType"`
 	}
 
-	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *service.Project, in *forAgent) (client.LearningStatus, error) {
+	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *service.Project, in *forAgent) (wire.LearningStatus, error) {
 		return p.Status(ctx, in.AgentType)
 	})
 	type switching struct {
 		InProject
-		Body client.Switch
+		Body wire.Switch
 	}
 
-	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *service.Project, in *switching) (client.LearningStatus, error) {
+	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *service.Project, in *switching) (wire.LearningStatus, error) {
 		return p.Switch(ctx, in.Body)
 	})
-	route(a, "POST reset", "Delete a project's data", func(ctx context.Context, p *service.Project, in *sending[client.Reset]) (client.LearningStatus, error) {
+	route(a, "POST reset", "Delete a project's data", func(ctx context.Context, p *service.Project, in *sending[wire.Reset]) (wire.LearningStatus, error) {
 		return p.Reset(ctx, orZero(in.Body))
 	})
-	route(a, "POST import", "Restore an export", func(ctx context.Context, p *service.Project, in *Raw) (client.Receipt, error) {
+	route(a, "POST import", "Restore an export", func(ctx context.Context, p *service.Project, in *Raw) (wire.Receipt, error) {
 		body, err := in.reader()
 		if err != nil {
-			return client.Receipt{}, err
+			return wire.Receipt{}, err
 		}
 		return p.Restore(ctx, body)
 	})
@@ -54,19 +54,19 @@ func (a *api) projectRoutes() {
 
 	type registering struct {
 		OnItem
-		Body client.Profile
+		Body wire.Profile
 	}
 
-	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *service.Project, in *registering) (client.Agent, error) {
+	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *service.Project, in *registering) (wire.Agent, error) {
 		return p.Register(ctx, in.ID, in.Body)
 	})
-	route(a, "POST agents/{id}/busy", "Mark an agent busy", func(ctx context.Context, p *service.Project, in *amending[client.Busy]) (client.Agent, error) {
+	route(a, "POST agents/{id}/busy", "Mark an agent busy", func(ctx context.Context, p *service.Project, in *amending[wire.Busy]) (wire.Agent, error) {
 		return p.MarkBusy(ctx, in.ID, orZero(in.Body))
 	})
-	route(a, "POST agents/{id}/idle", "Mark an agent idle", func(ctx context.Context, p *service.Project, in *OnItem) (client.Agent, error) {
+	route(a, "POST agents/{id}/idle", "Mark an agent idle", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Agent, error) {
 		return p.MarkIdle(ctx, in.ID)
 	})
-	route(a, "GET agents", "List agents", func(ctx context.Context, p *service.Project, in *Listing) (client.Page[client.Agent], error) {
+	route(a, "GET agents", "List agents", func(ctx context.Context, p *service.Project, in *Listing) (wire.Page[wire.Agent], error) {
 		return p.Agents(ctx, in.window())
 	})
 }

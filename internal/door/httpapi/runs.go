@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 func (a *api) runRoutes() {
 	route(a, "GET experiences/{id}/advice", "Say which advice a run was given, was denied and followed",
-		func(ctx context.Context, p *service.Project, in *OnItem) (client.RunAdvice, error) {
+		func(ctx context.Context, p *service.Project, in *OnItem) (wire.RunAdvice, error) {
 			return p.RunAdvice(ctx, in.ID)
 		})
 
@@ -29,10 +29,10 @@ func (a *api) runRoutes() {
 		Until          time.Time `query:"until"`
 	}
 
-	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *service.Project, in *runListing) (client.RunList, error) {
-		return p.Runs(ctx, in.window(), client.RunFilter{
+	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *service.Project, in *runListing) (wire.RunList, error) {
+		return p.Runs(ctx, in.window(), wire.RunFilter{
 			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
-			Outcome: client.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
+			Outcome: wire.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
 			Given: in.Given, Withheld: in.Withheld, From: in.From, Until: in.Until,
 		})
 	})
@@ -44,11 +44,11 @@ func (a *api) runRoutes() {
 	}
 
 	route(a, "GET errors", "List recurring errors, the dearest first",
-		func(ctx context.Context, p *service.Project, in *errorListing) (client.Page[client.RecurringError], error) {
-			return p.RecurringErrors(ctx, in.window(), client.ErrorFilter{Period: in.Period, Findings: in.Findings})
+		func(ctx context.Context, p *service.Project, in *errorListing) (wire.Page[wire.RecurringError], error) {
+			return p.RecurringErrors(ctx, in.window(), wire.ErrorFilter{Period: in.Period, Findings: in.Findings})
 		})
 
-	route(a, "GET errors/{id}", "Get a recurring error", func(ctx context.Context, p *service.Project, in *OnItem) (client.RecurringError, error) {
+	route(a, "GET errors/{id}", "Get a recurring error", func(ctx context.Context, p *service.Project, in *OnItem) (wire.RecurringError, error) {
 		return p.RecurringError(ctx, in.ID)
 	})
 }

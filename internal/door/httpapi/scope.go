@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -16,20 +16,20 @@ import (
 
 // permission says which of a project's tokens may use a route: those with one of the scopes. The server's token may use all.
 type permission struct {
-	scopes  []client.Scope
+	scopes  []wire.Scope
 	audited bool
 }
 
 var (
-	forAgents        = permission{scopes: []client.Scope{client.ScopeCapture}}
-	forReaders       = permission{scopes: []client.Scope{client.ScopeRead}}
-	forAgentsReaders = permission{scopes: []client.Scope{client.ScopeCapture, client.ScopeRead}}
-	forCurators      = permission{scopes: []client.Scope{client.ScopeCurate}, audited: true}
-	forCycleWatchers = permission{scopes: []client.Scope{client.ScopeRead, client.ScopeCurate}}
-	forRunners       = permission{scopes: []client.Scope{client.ScopePlans}, audited: true}
-	forStepWorkers   = permission{scopes: []client.Scope{client.ScopePlans}}
-	forPlanReaders   = permission{scopes: []client.Scope{client.ScopeRead, client.ScopePlans}}
-	forAnyToken      = permission{scopes: []client.Scope{client.ScopeCapture, client.ScopeRead, client.ScopeCurate, client.ScopePlans}}
+	forAgents        = permission{scopes: []wire.Scope{wire.ScopeCapture}}
+	forReaders       = permission{scopes: []wire.Scope{wire.ScopeRead}}
+	forAgentsReaders = permission{scopes: []wire.Scope{wire.ScopeCapture, wire.ScopeRead}}
+	forCurators      = permission{scopes: []wire.Scope{wire.ScopeCurate}, audited: true}
+	forCycleWatchers = permission{scopes: []wire.Scope{wire.ScopeRead, wire.ScopeCurate}}
+	forRunners       = permission{scopes: []wire.Scope{wire.ScopePlans}, audited: true}
+	forStepWorkers   = permission{scopes: []wire.Scope{wire.ScopePlans}}
+	forPlanReaders   = permission{scopes: []wire.Scope{wire.ScopeRead, wire.ScopePlans}}
+	forAnyToken      = permission{scopes: []wire.Scope{wire.ScopeCapture, wire.ScopeRead, wire.ScopeCurate, wire.ScopePlans}}
 	forOperator      = permission{audited: true}
 )
 
@@ -45,7 +45,7 @@ var projectPermissions = map[string]permission{
 	"POST route":                    forAgents,
 	"POST wake":                     {scopes: forAgents.scopes, audited: true},
 	"POST memories":                 forAgents,
-	"POST patterns/{id}/feedback":   {scopes: []client.Scope{client.ScopeCapture, client.ScopeCurate}},
+	"POST patterns/{id}/feedback":   {scopes: []wire.Scope{wire.ScopeCapture, wire.ScopeCurate}},
 	"PUT agents/{id}":               forAgents,
 	"POST agents/{id}/busy":         forAgents,
 	"POST agents/{id}/idle":         forAgents,
@@ -223,14 +223,14 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 			project = caller.Token.Project
 		}
 
-		err := s.Audited(r.Context(), project, client.AuditEntry{Actor: caller.Name, Action: t.action, Subject: t.subject}, serve)
+		err := s.Audited(r.Context(), project, wire.AuditEntry{Actor: caller.Name, Action: t.action, Subject: t.subject}, serve)
 		if err != nil {
 			writeOutage(w, r, err)
 		}
 	})
 }
 
-func refusal(token *client.Token, t target) string {
+func refusal(token *wire.Token, t target) string {
 	switch {
 	case len(t.scopes) == 0:
 		return "this needs the server's own token"

@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/service"
@@ -25,7 +25,7 @@ const (
 )
 
 func (a *api) traceRoutes() {
-	route(a, "POST traces", "Record the runs of an OTLP document, and count them", func(ctx context.Context, p *service.Project, in *Raw) (client.Receipt, error) {
+	route(a, "POST traces", "Record the runs of an OTLP document, and count them", func(ctx context.Context, p *service.Project, in *Raw) (wire.Receipt, error) {
 		receipt, err := a.captureTraces(ctx, p, &in.Unparsed)
 		return receipt.Receipt, err
 	})

@@ -3,7 +3,7 @@ package httpapi
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/service"
 )
 
@@ -15,7 +15,7 @@ type Between struct {
 
 func (a *api) transferRoutes() {
 	route(a, "POST transfers", "Pass lessons to other agents",
-		func(ctx context.Context, p *service.Project, in *sending[client.TransferRequest]) (client.Page[client.Transfer], error) {
+		func(ctx context.Context, p *service.Project, in *sending[wire.TransferRequest]) (wire.Page[wire.Transfer], error) {
 			return p.Transfer(ctx, orZero(in.Body))
 		})
 
@@ -24,10 +24,10 @@ func (a *api) transferRoutes() {
 		Between
 	}
 
-	route(a, "GET transfers", "List transfers", func(ctx context.Context, p *service.Project, in *listing) (client.Page[client.Transfer], error) {
+	route(a, "GET transfers", "List transfers", func(ctx context.Context, p *service.Project, in *listing) (wire.Page[wire.Transfer], error) {
 		return p.Transfers(ctx, in.window(), in.From, in.To)
 	})
-	route(a, "GET transfers/status", "Count transfers by result", func(ctx context.Context, p *service.Project, _ *InProject) (client.TransferStatus, error) {
+	route(a, "GET transfers/status", "Count transfers by result", func(ctx context.Context, p *service.Project, _ *InProject) (wire.TransferStatus, error) {
 		return p.TransferStatus(ctx)
 	})
 	type pairs struct {
@@ -35,7 +35,7 @@ func (a *api) transferRoutes() {
 		Between
 	}
 
-	route(a, "GET compatibility", "Score pairs of agent types", func(ctx context.Context, p *service.Project, in *pairs) (client.Page[client.Compatibility], error) {
+	route(a, "GET compatibility", "Score pairs of agent types", func(ctx context.Context, p *service.Project, in *pairs) (wire.Page[wire.Compatibility], error) {
 		return p.Compatibility(ctx, in.From, in.To)
 	})
 }

@@ -3,7 +3,7 @@ package render
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Changes is what a cycle did, counted as a report counts it: a copy is a new lesson, and a merged lesson is a retired one.
@@ -11,11 +11,11 @@ import (
 type Changes struct{ Runs, New, Proven, Retired int }
 
 // ChangesOf adds up a cycle's phases.
-func ChangesOf(cycle client.Cycle) Changes {
+func ChangesOf(cycle wire.Cycle) Changes {
 	var h Changes
 	for _, phase := range cycle.Phases {
 		n := phase.Counts
-		if phase.Name == client.N1 {
+		if phase.Name == wire.N1 {
 			h.Runs = n["runs"]
 		}
 

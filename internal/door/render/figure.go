@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -18,19 +18,19 @@ import (
 const NoData = "no data"
 
 // Amount writes a value in its unit.
-func Amount(unit client.Unit, value *float64) string {
+func Amount(unit wire.Unit, value *float64) string {
 	if value == nil {
 		return NoData
 	}
 
 	switch unit {
-	case client.Share:
+	case wire.Share:
 		return percentage(*value)
-	case client.Points:
+	case wire.Points:
 		return fmt.Sprintf("%+.1f", *value*100)
-	case client.Dollars:
+	case wire.Dollars:
 		return dollars(*value)
-	case client.Milliseconds:
+	case wire.Milliseconds:
 		return timeSpan(*value)
 	default:
 		return plainNumber(*value)
@@ -81,15 +81,15 @@ func plainNumber(number float64) string {
 }
 
 // Value writes a figure without its interval.
-func Value(f client.Figure) string {
-	if f.Unit == client.Points && f.Value != nil {
+func Value(f wire.Figure) string {
+	if f.Unit == wire.Points && f.Value != nil {
 		return Amount(f.Unit, f.Value) + " points"
 	}
 	return Amount(f.Unit, f.Value)
 }
 
 // Interval writes a figure's interval, or nothing.
-func Interval(f client.Figure) string {
+func Interval(f wire.Figure) string {
 	if f.Low == nil {
 		return ""
 	}
@@ -97,7 +97,7 @@ func Interval(f client.Figure) string {
 }
 
 // Figure writes a figure with its interval.
-func Figure(f client.Figure) string {
+func Figure(f wire.Figure) string {
 	if f.Low == nil {
 		return Value(f)
 	}
@@ -105,20 +105,20 @@ func Figure(f client.Figure) string {
 }
 
 // Confidence stops short of 1, since no evidence makes advice certain.
-func Confidence(p client.Pattern) string { return fmt.Sprintf("%.2f", min(0.99, p.Confidence)) }
+func Confidence(p wire.Pattern) string { return fmt.Sprintf("%.2f", min(0.99, p.Confidence)) }
 
 // NamedEstimate is one kind of evidence for a pattern. Its Metric is always set.
 type NamedEstimate struct {
 	Name string
-	client.Estimate
+	wire.Estimate
 }
 
 // Estimates lists the effects that were measured.
-func Estimates(e client.Evidence) (all []NamedEstimate) {
+func Estimates(e wire.Evidence) (all []NamedEstimate) {
 	names := []string{"History", "Trial", "Lately", "Sandbox"}
-	for i, estimate := range []*client.Estimate{e.History, e.Trial, e.Recent, e.Sandbox} {
+	for i, estimate := range []*wire.Estimate{e.History, e.Trial, e.Recent, e.Sandbox} {
 		// The steps that it took to find a fix are no effect of telling it. TrackRecord words them.
-		if estimate != nil && (i > 0 || e.Metric != client.StepsLost) {
+		if estimate != nil && (i > 0 || e.Metric != wire.StepsLost) {
 			named := NamedEstimate{names[i], *estimate}
 			named.Metric = cmp.Or(named.Metric, e.Metric)
 			all = append(all, named)
@@ -142,21 +142,21 @@ type notation struct {
 	unit   string
 }
 
-var notations = map[client.Metric]notation{
-	client.Success:     {scale: 100, digits: 1, unit: "points of success"},
-	client.ErrorRate:   {scale: 100, digits: 1, unit: "points fewer failed steps"},
-	client.Duration:    {scale: 0.001, digits: 1, unit: "s saved"},
-	client.Cost:        {scale: 1, digits: 3, unit: "USD saved"},
-	client.Steps:       {scale: 1, digits: 1, unit: "steps saved"},
-	client.StepsLost:   {scale: 1, digits: 1, unit: "steps saved"},
-	client.FailedSteps: {scale: 1, digits: 2, unit: "fewer failed steps"},
-	client.Corrections: {scale: 1, digits: 2, unit: "fewer corrections"},
-	client.Tokens:      {scale: 1, digits: 0, unit: "tokens saved"},
+var notations = map[wire.Metric]notation{
+	wire.Success:     {scale: 100, digits: 1, unit: "points of success"},
+	wire.ErrorRate:   {scale: 100, digits: 1, unit: "points fewer failed steps"},
+	wire.Duration:    {scale: 0.001, digits: 1, unit: "s saved"},
+	wire.Cost:        {scale: 1, digits: 3, unit: "USD saved"},
+	wire.Steps:       {scale: 1, digits: 1, unit: "steps saved"},
+	wire.StepsLost:   {scale: 1, digits: 1, unit: "steps saved"},
+	wire.FailedSteps: {scale: 1, digits: 2, unit: "fewer failed steps"},
+	wire.Corrections: {scale: 1, digits: 2, unit: "fewer corrections"},
+	wire.Tokens:      {scale: 1, digits: 0, unit: "tokens saved"},
 }
 
 // Word puts an estimate into parts. Its own metric, if it has one, overrules the given one.
-func Word(metric client.Metric, e *client.Estimate) Wording {
-	n := cmp.Or(notations[cmp.Or(e.Metric, metric)], notations[client.Success])
+func Word(metric wire.Metric, e *wire.Estimate) Wording {
+	n := cmp.Or(notations[cmp.Or(e.Metric, metric)], notations[wire.Success])
 	signed := func(value float64) string { return fmt.Sprintf("%+.*f", n.digits, n.scale*value) }
 
 	w := Wording{Effect: signed(e.Effect), Low: signed(e.Low), High: signed(e.High), Unit: n.unit, Basis: model.Count(e.Tasks, "task")}
@@ -167,7 +167,7 @@ func Word(metric client.Metric, e *client.Estimate) Wording {
 }
 
 // Estimate writes an effect with its interval and its tasks.
-func Estimate(metric client.Metric, e *client.Estimate) string {
+func Estimate(metric wire.Metric, e *wire.Estimate) string {
 	w := Word(metric, e)
 	return fmt.Sprintf("%s %s (%s to %s) on %s", w.Effect, w.Unit, w.Low, w.High, w.Basis)
 }
@@ -175,7 +175,7 @@ func Estimate(metric client.Metric, e *client.Estimate) string {
 var firstSentence = lazyregexp.New("^(?:`[^`]*`|\"[^\"]*\"|[^`\"])*?\\. ")
 
 // Lead splits a pattern's description into the sentences up to its advice, and the rest.
-func Lead(p client.Pattern) [2]string {
+func Lead(p wire.Pattern) [2]string {
 	lead := cmp.Or(firstSentence.FindString(p.Description), p.Description)
 	// A recovery tells its error first.
 	if rest := p.Description[len(lead):]; len(p.Actions) > 0 && !strings.Contains(lead, "`"+p.Actions[0]+"`") {
@@ -185,19 +185,19 @@ func Lead(p client.Pattern) [2]string {
 }
 
 // LoopState is the worst state of any link. A loop that waits is not broken, and has not closed yet either.
-func LoopState(h client.LoopHealth) string {
+func LoopState(h wire.LoopHealth) string {
 	if !h.Closing {
 		return "broken"
-	} else if slices.ContainsFunc(h.Links, func(l client.Link) bool { return l.State == "waiting" }) {
+	} else if slices.ContainsFunc(h.Links, func(l wire.Link) bool { return l.State == "waiting" }) {
 		return "waiting"
 	}
 	return "closing"
 }
 
 // Success writes a share of success with the runs that it is a share of, which are those with an outcome.
-func Success(a client.Averages) string {
+func Success(a wire.Averages) string {
 	if a.Success == nil {
 		return "no outcome in " + model.Count(a.Runs, "run")
 	}
-	return fmt.Sprintf("%s of %d", Amount(client.Share, a.Success), a.WithOutcome)
+	return fmt.Sprintf("%s of %d", Amount(wire.Share, a.Success), a.WithOutcome)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // GraphTables declares the graph to an engine that needs a schema first, as Ladybug and Kùzu do.
@@ -32,7 +32,7 @@ type property struct {
 	isText bool
 }
 
-func propertiesOfNode(n client.GraphNode) []property {
+func propertiesOfNode(n wire.GraphNode) []property {
 	var all []property
 	for _, text := range [][2]string{{"id", n.ID}, {"type", n.Type}, {"content", n.Content}, {"status", string(n.Status)}} {
 		if text[1] != "" {
@@ -49,7 +49,7 @@ func propertiesOfNode(n client.GraphNode) []property {
 	return all
 }
 
-func propertiesOfEdge(e client.GraphEdge) []property {
+func propertiesOfEdge(e wire.GraphEdge) []property {
 	return []property{fraction("weight", e.Weight), {Name: "evidence", Value: strconv.Itoa(e.Evidence)}}
 }
 
@@ -58,7 +58,7 @@ func fraction(name string, value float64) property {
 }
 
 // Cypher writes the statements that create a graph in an empty database, one on each line.
-func Cypher(out io.Writer, g client.Graph) error {
+func Cypher(out io.Writer, g wire.Graph) error {
 	w := bufio.NewWriter(out)
 	for _, n := range g.Nodes {
 		fmt.Fprintf(w, "CREATE (:%s %s);\n", cypherName(n.Label), cypherMap(propertiesOfNode(n)))
@@ -140,12 +140,12 @@ var graphMLKeys = []graphMLKey{
 }
 
 // GraphML writes a graph for tools such as Gephi and NetworkX.
-func GraphML(out io.Writer, g client.Graph) error {
+func GraphML(out io.Writer, g wire.Graph) error {
 	document := graphML{Keys: graphMLKeys}
 	document.Graph.Direction = "directed"
 
 	// GraphML's own ids may not have spaces.
-	ids := map[client.NodeKey]string{}
+	ids := map[wire.NodeKey]string{}
 	for i, n := range g.Nodes {
 		ids[n.NodeKey] = fmt.Sprint("n", i)
 		data := append([]property{{Name: "labels", Value: n.Label}}, propertiesOfNode(n)...)

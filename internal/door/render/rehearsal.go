@@ -6,23 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // RehearsalVerdict says in a few words what a rehearsal found.
-func RehearsalVerdict(r client.RehearsalResult) string {
+func RehearsalVerdict(r wire.RehearsalResult) string {
 	switch {
-	case r.Verdict == client.Helps && r.Metric == client.Tokens:
+	case r.Verdict == wire.Helps && r.Metric == wire.Tokens:
 		return "it helps, by saving tokens"
-	case r.Verdict == client.Harms && r.Metric == client.Tokens:
+	case r.Verdict == wire.Harms && r.Metric == wire.Tokens:
 		return "it harms, by costing tokens"
-	case r.Verdict == client.Helps:
+	case r.Verdict == wire.Helps:
 		return "it helps"
-	case r.Verdict == client.Harms:
+	case r.Verdict == wire.Harms:
 		return "it harms"
-	case r.Verdict == client.NoEffect:
+	case r.Verdict == wire.NoEffect:
 		return "it has no clear effect, and at most a small one"
 	default:
 		return "it is undecided"
@@ -30,21 +30,21 @@ func RehearsalVerdict(r client.RehearsalResult) string {
 }
 
 // Rehearsed sums up a rehearsal in two sentences.
-func Rehearsed(r client.RehearsalResult) string {
+func Rehearsed(r wire.RehearsalResult) string {
 	text := "In rehearsal " + RehearsalVerdict(r) + "."
 	if r.Effect == nil {
 		return text
 	}
 
 	text += fmt.Sprintf(" The agent passed %d of %s with it and %d without it: %s", r.With.Passed, model.Count(r.Pairs, "run"), r.Without.Passed, PassEffect(*r.Effect))
-	if r.Metric == client.Tokens {
+	if r.Metric == wire.Tokens {
 		text += ", and " + TokenEffect(*r.TokensSaved)
 	}
 	return text + "."
 }
 
 // PassEffect writes a change in the pass rate, with its interval.
-func PassEffect(e client.Estimate) string {
+func PassEffect(e wire.Estimate) string {
 	return fmt.Sprintf("%s points (%s to %s)", hundredths(e.Effect), hundredths(e.Low), hundredths(e.High))
 }
 
@@ -57,7 +57,7 @@ func hundredths(share float64) string {
 }
 
 // TokenEffect writes a share of tokens saved as the change in their use, with its interval.
-func TokenEffect(saved client.Estimate) string {
+func TokenEffect(saved wire.Estimate) string {
 	return fmt.Sprintf("%s tokens (%s to %s)", tokenChange(saved.Effect), tokenChange(saved.High), tokenChange(saved.Low))
 }
 
@@ -82,13 +82,13 @@ func Spent(tokens int64, costUSD *float64) string {
 		text = "no tokens that were counted"
 	}
 	if costUSD != nil {
-		text += ", " + Amount(client.Dollars, costUSD)
+		text += ", " + Amount(wire.Dollars, costUSD)
 	}
 	return text
 }
 
 // MeasuredChanges lists the measured facts that a branch changed.
-func MeasuredChanges(b client.Branch) (changes []string) {
+func MeasuredChanges(b wire.Branch) (changes []string) {
 	for _, name := range model.SortedKeys(b.After) {
 		before, wasMeasured := b.Before[name]
 		switch after := b.After[name]; {
@@ -103,7 +103,7 @@ func MeasuredChanges(b client.Branch) (changes []string) {
 }
 
 // branchItems words branches for a report.
-func branchItems(branches []client.Branch) (items []string) {
+func branchItems(branches []wire.Branch) (items []string) {
 	for _, b := range branches {
 		var added, removed, tests int
 		for _, file := range b.Files {
@@ -131,12 +131,12 @@ func branchItems(branches []client.Branch) (items []string) {
 }
 
 // rehearsalItems words rehearsals for a report.
-func rehearsalItems(rehearsals []client.Rehearsal) (items []string) {
+func rehearsalItems(rehearsals []wire.Rehearsal) (items []string) {
 	const maxBytes = 300
 
 	for _, r := range rehearsals {
 		item := "“" + inline(model.Shorten(r.Subject, maxBytes)) + "” " + Rehearsed(r.RehearsalResult)
-		if r.Verdict == client.Undecided {
+		if r.Verdict == wire.Undecided {
 			item += fmt.Sprintf(" The rehearsal %s: %s.", r.Status, inline(model.Shorten(r.Reason, maxBytes)))
 		}
 		items = append(items, item+" It used "+Spent(r.Tokens, r.CostUSD)+".")
@@ -155,6 +155,6 @@ func ShortCommit(name string) string {
 }
 
 // ByNumber sorts pairs for a reader. They are stored in the order in which they ended.
-func ByNumber(pairs []client.Pair) []client.Pair {
-	return slices.SortedFunc(slices.Values(pairs), func(a, b client.Pair) int { return a.Number - b.Number })
+func ByNumber(pairs []wire.Pair) []wire.Pair {
+	return slices.SortedFunc(slices.Values(pairs), func(a, b wire.Pair) int { return a.Number - b.Number })
 }

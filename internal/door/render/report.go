@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -41,7 +41,7 @@ func inline(text string) string {
 }
 
 // Headline says in a sentence whether advice helps, given the lift.
-func Headline(lift client.Figure) string {
+func Headline(lift wire.Figure) string {
 	switch {
 	case lift.Value == nil:
 		return "It is not known yet whether advice helps: " + lift.Note + "."
@@ -55,7 +55,7 @@ func Headline(lift client.Figure) string {
 }
 
 // Markdown writes a report.
-func Markdown(s client.Summary) string {
+func Markdown(s wire.Summary) string {
 	var out strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&out, format+"\n", args...) }
 	m := s.Metrics
@@ -88,9 +88,9 @@ func Markdown(s client.Summary) string {
 		line("\nNo lesson is new, proven or retired.")
 	}
 
-	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven, client.Proven))
-	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New, client.Trial, client.Held, client.Proven))
-	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired, client.Retired))
+	list(fmt.Sprintf("Proven (%d)", s.Proven.Total), changes(s.Proven, wire.Proven))
+	list(fmt.Sprintf("New lessons (%d)", s.New.Total), changes(s.New, wire.Trial, wire.Held, wire.Proven))
+	list(fmt.Sprintf("Retired (%d)", s.Retired.Total), changes(s.Retired, wire.Retired))
 	list("Rehearsed", rehearsalItems(s.Rehearsals))
 	list("What came close", nearMisses(s.NearMisses))
 	for _, text := range m.Recommendations {
@@ -110,7 +110,7 @@ func Markdown(s client.Summary) string {
 // ShownNearMisses is how many near misses a report or a cycle's summary names.
 const ShownNearMisses = 5
 
-func nearMisses(misses []client.NearMiss) (items []string) {
+func nearMisses(misses []wire.NearMiss) (items []string) {
 	for _, miss := range misses[:min(len(misses), ShownNearMisses)] {
 		item := inline(miss.Message)
 		if miss.Remedy != "" {
@@ -123,7 +123,7 @@ func nearMisses(misses []client.NearMiss) (items []string) {
 }
 
 // changes lists lessons as they stand now. One whose status is no longer among the expected says so.
-func changes(c client.Changes, expected ...client.Status) (items []string) {
+func changes(c wire.Changes, expected ...wire.Status) (items []string) {
 	for _, p := range c.Patterns {
 		lead := "Why"
 		if !slices.Contains(expected, p.Status) {
@@ -144,7 +144,7 @@ func changes(c client.Changes, expected ...client.Status) (items []string) {
 }
 
 // Routing lists the seven-day view of routing, as labels and values.
-func Routing(v client.RoutingView) [][2]string {
+func Routing(v wire.RoutingView) [][2]string {
 	graph := fmt.Sprintf("%d edges, too few to judge", v.HandOffs.Edges)
 	if cut := v.HandOffs.MinCut; cut != nil {
 		graph = fmt.Sprintf("%d agents, %d edges, minimum cut %d", v.HandOffs.Agents, v.HandOffs.Edges, *cut) + map[bool]string{true: ": critical"}[v.HandOffs.Critical]

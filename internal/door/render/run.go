@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
@@ -19,7 +19,7 @@ type Example struct {
 }
 
 // ExampleOf picks out of a run what bears on a pattern.
-func ExampleOf(pattern client.Pattern, example *client.Experience) Example {
+func ExampleOf(pattern wire.Pattern, example *wire.Experience) Example {
 	const width = 90
 
 	run := feature.Derive(example)
@@ -42,7 +42,7 @@ func ExampleOf(pattern client.Pattern, example *client.Experience) Example {
 }
 
 // ErrorsOf returns the signatures of the errors that a pattern answers.
-func ErrorsOf(pattern client.Pattern) (signatures []string) {
+func ErrorsOf(pattern wire.Pattern) (signatures []string) {
 	for _, condition := range pattern.Conditions {
 		if signature, found := strings.CutPrefix(condition, "error: "); found {
 			signatures = append(signatures, signature)
@@ -65,7 +65,7 @@ func Calls(step model.Move) string {
 }
 
 // Ending says how a cycle ended.
-func Ending(cycle client.Cycle) string {
+func Ending(cycle wire.Cycle) string {
 	text := string(cycle.Status)
 	if cycle.EndedAt != nil {
 		text += " after " + cycle.EndedAt.Sub(cycle.CreatedAt).Round(100*time.Millisecond).String()

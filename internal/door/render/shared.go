@@ -1,12 +1,12 @@
 package render
 
 import (
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Claim words what a repository's file says of a lesson's evidence, as someone else's word. It is empty for any other lesson.
-func Claim(p client.Pattern) string {
+func Claim(p wire.Pattern) string {
 	claim := p.Shared
 	if claim == nil {
 		return ""
@@ -14,9 +14,9 @@ func Claim(p client.Pattern) string {
 
 	text := "The repository's file says that someone else "
 	switch {
-	case claim.Status == client.Proven && claim.Trial != nil:
+	case claim.Status == wire.Proven && claim.Trial != nil:
 		text += "proved it: " + Estimate(claim.Trial.Metric, claim.Trial) + "."
-	case claim.Status == client.Proven:
+	case claim.Status == wire.Proven:
 		text += "proved it."
 	case claim.Tasks > 0:
 		text += "learned it from " + model.Count(claim.Tasks, "task") + "."

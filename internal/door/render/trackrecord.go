@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // TrackRecord says what a lesson's backtest counted, beyond what its description tells. It is empty if there is no more to say.
-func TrackRecord(p client.Pattern) string {
+func TrackRecord(p wire.Pattern) string {
 	r := p.Evidence.Backtest
 	if r == nil {
 		return ""
@@ -26,7 +26,7 @@ func TrackRecord(p client.Pattern) string {
 	say(len(p.Said) > 0, "The user said it in %s, and what followed confirmed it in %d.", model.Count(r.Occasions, "conversation"), r.Worked)
 	say(isWarning, "It has no fix, so it stops no call.")
 	say(!isWarning && r.OtherWays > 0, "Of the %d that hit the error, %d got past it in other ways.", r.Occasions, r.OtherWays)
-	if lost := p.Evidence.History; lost != nil && p.Evidence.Metric == client.StepsLost && !isWarning {
+	if lost := p.Evidence.History; lost != nil && p.Evidence.Metric == wire.StepsLost && !isWarning {
 		say(true, "Steps from the error to the fix: %s on average.", plainNumber(lost.Effect))
 	}
 

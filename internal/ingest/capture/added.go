@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -27,7 +27,7 @@ var (
 
 // AddedLines returns the lines that a tool call adds to each file, as its arguments spell them.
 // A call that writes a whole file adds all of its lines. The shell counts where it applies a patch, or writes a here-document.
-func AddedLines(tool string, input any) []client.Addition {
+func AddedLines(tool string, input any) []wire.Addition {
 	arguments, isObject := input.(map[string]any)
 	if !IsEdit(tool) {
 		command := firstText(arguments, "command", "cmd")
@@ -55,14 +55,14 @@ func AddedLines(tool string, input any) []client.Addition {
 }
 
 // Addition returns a list that holds the lines added to one file, or an empty list if there are none.
-func Addition(file string, lines []string) []client.Addition {
+func Addition(file string, lines []string) []wire.Addition {
 	text := strings.Join(lines, "\n")
 	if file == "" || strings.TrimSpace(text) == "" {
 		return nil
 	}
 
 	text, isCut := keptLines(file, text)
-	return []client.Addition{{File: strings.Clone(model.Shorten(file, maxScript)), Text: strings.Clone(text), Cut: isCut}}
+	return []wire.Addition{{File: strings.Clone(model.Shorten(file, maxScript)), Text: strings.Clone(text), Cut: isCut}}
 }
 
 // keptLines returns what is stored of the lines that are added to a file. That is none of a file which is meant for secrets.
@@ -118,7 +118,7 @@ func addedByChange(change map[string]any) (added []string) {
 }
 
 // addedByPatch reads the patches in a text, which are in the format of apply_patch or are unified diffs.
-func addedByPatch(text string) (additions []client.Addition) {
+func addedByPatch(text string) (additions []wire.Addition) {
 	var files []string
 	lines := map[string][]string{}
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -167,7 +167,7 @@ func deeperThan(value any, limit int) bool {
 }
 
 // WithOutcome returns a stored body with a late outcome written into it.
-func WithOutcome(body []byte, late client.LateOutcome) (json.RawMessage, error) {
+func WithOutcome(body []byte, late wire.LateOutcome) (json.RawMessage, error) {
 	object, err := Decode(body)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
@@ -34,7 +34,7 @@ func TestOutputsOfAnyTypeAreCutToTheirEnds(t *testing.T) {
 	}
 
 	parsed := parse(t, `"steps":[{"action":"shell","input":"make","output":"all is well"},{"action":"shell","output":7},{"action":"shell"}]`)
-	assert.Equal(t, []client.Step{{Action: "shell", Input: "make", Output: "all is well"}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
+	assert.Equal(t, []wire.Step{{Action: "shell", Input: "make", Output: "all is well"}, {Action: "shell", Output: ""}, {Action: "shell"}}, parsed.Steps)
 }
 
 func TestAFailedEditKeepsNoSource(t *testing.T) {
@@ -69,9 +69,9 @@ func TestStoredFieldsOfOtherTypesAreReadPast(t *testing.T) {
 		`"steps":[{"action":"shell","result_status":200,"correction":{}},{"correction":"use just"}],"outcome":{"tokens":{"input":1},"cost_usd":2}`))
 
 	require.NoError(t, err)
-	assert.Equal(t, client.RunContext{DecisionsMade: []string{"x"}}, run.Context)
-	assert.Equal(t, []client.Step{{Action: "shell"}, {Correction: "use just"}}, run.Steps)
-	assert.Equal(t, client.Outcome{CostUSD: new(2.0)}, run.Outcome)
+	assert.Equal(t, wire.RunContext{DecisionsMade: []string{"x"}}, run.Context)
+	assert.Equal(t, []wire.Step{{Action: "shell"}, {Correction: "use just"}}, run.Steps)
+	assert.Equal(t, wire.Outcome{CostUSD: new(2.0)}, run.Outcome)
 }
 
 func TestWhatReplacesAStoredRun(t *testing.T) {

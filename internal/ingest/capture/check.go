@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -148,8 +148,8 @@ func checkValues(e *model.Experience) error {
 	return checkSteps(e.Steps)
 }
 
-func checkSteps(steps []client.Step) error {
-	known := []client.StepResult{"", client.StepWorked, client.StepExitedZero, client.StepUnknown, client.StepRefused, client.StepStopped}
+func checkSteps(steps []wire.Step) error {
+	known := []wire.StepResult{"", wire.StepWorked, wire.StepExitedZero, wire.StepUnknown, wire.StepRefused, wire.StepStopped}
 	for i, step := range steps {
 		if !slices.Contains(known, step.Result) {
 			return fmt.Errorf("steps[%d].result_status: %q is not worked, exit_zero, unknown, refused or stopped", i, model.Shorten(string(step.Result), 40))

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -101,14 +101,14 @@ func valueOf(figure *float64) float64 {
 	return *figure
 }
 
-func (d *difference) compareStep(old, next client.Step, isTurn bool) {
+func (d *difference) compareStep(old, next wire.Step, isTurn bool) {
 	if wasJudged(old, next, isTurn) {
 		old.Error = ""
 		old.Result = next.Result
 		d.richer = true
 	}
 
-	wasUnknown := old.Result == client.StepUnknown && old.Error == ""
+	wasUnknown := old.Result == wire.StepUnknown && old.Error == ""
 	switch was, is := withoutDetail(old), withoutDetail(next); {
 	case isSameOrRedacted(was, is):
 	case completes(was, is):
@@ -118,7 +118,7 @@ func (d *difference) compareStep(old, next client.Step, isTurn bool) {
 	}
 
 	// What a step had printed while it was running gives way to its result.
-	if !wasUnknown || next.Result == client.StepUnknown && next.Error == "" {
+	if !wasUnknown || next.Result == wire.StepUnknown && next.Error == "" {
 		d.compareOutput(old.Output, next.Output, isTurn)
 	}
 
@@ -140,14 +140,14 @@ func (d *difference) compareOutput(old, next any, isTurn bool) {
 }
 
 // withoutDetail returns what a step did and how that ended.
-func withoutDetail(step client.Step) client.Step {
-	return client.Step{Action: step.Action, Input: step.Input, Error: step.Error, Result: step.Result, Correction: step.Correction}
+func withoutDetail(step wire.Step) wire.Step {
+	return wire.Step{Action: step.Action, Input: step.Input, Error: step.Error, Result: step.Result, Correction: step.Correction}
 }
 
 // wasJudged reports whether a stored step has a verdict on its output, where the other has the output itself.
-func wasJudged(old, next client.Step, isTurn bool) bool {
-	hasVerdict := old.Output == nil && (old.Result == "" || old.Result == client.StepWorked)
-	hasEvidence := next.Error == "" && (next.Result == client.StepExitedZero || next.Result == "" && next.Output != nil)
+func wasJudged(old, next wire.Step, isTurn bool) bool {
+	hasVerdict := old.Output == nil && (old.Result == "" || old.Result == wire.StepWorked)
+	hasEvidence := next.Error == "" && (next.Result == wire.StepExitedZero || next.Result == "" && next.Output != nil)
 	if !isTurn || !hasVerdict || !hasEvidence {
 		return false
 	}
@@ -177,13 +177,13 @@ func isSameOrRedacted(stored, next any) bool {
 }
 
 // completes reports whether a step differs from a stored one only in what was not yet known.
-func completes(old, next client.Step) bool {
+func completes(old, next wire.Step) bool {
 	if old.Correction == "" {
 		old.Correction = next.Correction
 	}
 
 	switch {
-	case old.Result == client.StepUnknown && old.Error == "":
+	case old.Result == wire.StepUnknown && old.Error == "":
 		old.Result = next.Result
 		old.Error = next.Error
 	case IsBareExit(old.Error) && strings.HasPrefix(next.Error, old.Error):

@@ -6,14 +6,14 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Only a script within these limits is parsed, since the parser recurses at each bracket.
 const maxHereScript, maxHereBrackets = 256 << 10, 5000
 
 // addedByHereDocuments returns the lines that a script writes to files with cat or tee, as in cat >notes.md <<EOF.
-func addedByHereDocuments(script string) (additions []client.Addition) {
+func addedByHereDocuments(script string) (additions []wire.Addition) {
 	if !strings.Contains(script, "<<") || len(script) > maxHereScript || strings.Count(script, "(")+strings.Count(script, "{") > maxHereBrackets {
 		return nil
 	}
@@ -32,7 +32,7 @@ func addedByHereDocuments(script string) (additions []client.Addition) {
 	return additions
 }
 
-func addedByStatement(statement *syntax.Stmt) []client.Addition {
+func addedByStatement(statement *syntax.Stmt) []wire.Addition {
 	call, _ := statement.Cmd.(*syntax.CallExpr)
 	if call == nil || len(call.Args) == 0 || !slices.Contains([]string{"cat", "tee"}, call.Args[0].Lit()) {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
@@ -52,7 +52,7 @@ var (
 // A command keeps its start, its end, and the lines between them that speak of failure.
 // Any other tool, and a command that may print files or secrets, keeps only the lines that could show a failure.
 // An output that has been through this function comes out of it unchanged.
-func KeptOutput(step client.Step, output string) string {
+func KeptOutput(step wire.Step, output string) string {
 	output = strings.TrimLeft(strings.TrimRight(output, " \t\r\n"), "\r\n")
 	if output == "" {
 		return ""
@@ -66,7 +66,7 @@ func KeptOutput(step client.Step, output string) string {
 		output = redact.Text(output)
 	}
 
-	step = client.Step{Action: step.Action, Input: step.Input}
+	step = wire.Step{Action: step.Action, Input: step.Input}
 	switch script, isCommand := CommandOf(step); {
 	case !isCommand:
 		output = failureOfTool(step, output)
@@ -81,15 +81,15 @@ func KeptOutput(step client.Step, output string) string {
 }
 
 // CommandOf returns the command line of a step, and whether the step is a call of the shell at all.
-func CommandOf(step client.Step) (script string, isCommand bool) {
+func CommandOf(step wire.Step) (script string, isCommand bool) {
 	if text, isText := step.Input.(string); isText {
-		calls := feature.ReadStep(client.Step{Action: step.Action, Input: text}, "").Calls
+		calls := feature.ReadStep(wire.Step{Action: step.Action, Input: text}, "").Calls
 		isTool := len(calls) > 0 && calls[0].Tool
 		if isTool || !strings.HasPrefix(text, "{") {
 			return text, !isTool
 		}
 		if arguments, err := Decode([]byte(text)); err == nil {
-			return CommandOf(client.Step{Input: arguments})
+			return CommandOf(wire.Step{Input: arguments})
 		}
 		return text, true
 	}
@@ -105,7 +105,7 @@ func CommandOf(step client.Step) (script string, isCommand bool) {
 }
 
 // mayPrintPrivateText reports whether a command may print files or secrets. It errs on the side of yes, since a wrong no stores them.
-func mayPrintPrivateText(step client.Step, script string) bool {
+func mayPrintPrivateText(step wire.Step, script string) bool {
 	if slices.ContainsFunc(inlineReads, func(call string) bool { return strings.Contains(script, call) }) {
 		return true
 	}
@@ -150,7 +150,7 @@ func printsFile(command shell.Command) bool {
 }
 
 // failureOfTool returns what could show a failure in the result of a tool other than the shell, which may be anybody's data.
-func failureOfTool(step client.Step, output string) string {
+func failureOfTool(step wire.Step, output string) string {
 	if isOneMessage := len(output) <= maxToolOutput && !strings.ContainsAny(output, "\n{"); isOneMessage {
 		return feature.Excerpt(output)
 	}
@@ -161,7 +161,7 @@ func failureOfTool(step client.Step, output string) string {
 
 // failureAmongFiles returns the lines that could show a failure, of an output that may be the text of files.
 // A file can hold such lines too, so a step that does nothing but read keeps only the reader's own complaint.
-func failureAmongFiles(step client.Step, output string) string {
+func failureAmongFiles(step wire.Step, output string) string {
 	excerpt := feature.Excerpt(output)
 	if excerpt == "" {
 		return ""
@@ -174,18 +174,18 @@ func failureAmongFiles(step client.Step, output string) string {
 	return withoutCutWords(excerpt)
 }
 
-func onlyLooks(step client.Step) bool {
+func onlyLooks(step wire.Step) bool {
 	return !slices.ContainsFunc(feature.ReadStep(step, "").Calls, func(call model.Call) bool { return call.Role != model.Looking })
 }
 
 // WithoutFileText returns the error of a step. If the step only read files, and printed some before it failed,
 // that is the exit code and the commands' own complaints.
-func WithoutFileText(step client.Step, failure string) string {
+func WithoutFileText(step wire.Step, failure string) string {
 	if len(failure) <= maxReaderError || !exitLine.MatchString(failure) {
 		return failure
 	}
 
-	step = client.Step{Action: step.Action, Input: step.Input}
+	step = wire.Step{Action: step.Action, Input: step.Input}
 	script, isCommand := CommandOf(step)
 	if !isCommand || !mayPrintPrivateText(step, script) || !onlyLooks(step) {
 		return failure

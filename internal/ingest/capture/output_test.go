@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
-func command(line string) client.Step {
-	return client.Step{Action: "Bash", Input: map[string]any{"command": line}, Result: client.StepExitedZero}
+func command(line string) wire.Step {
+	return wire.Step{Action: "Bash", Input: map[string]any{"command": line}, Result: wire.StepExitedZero}
 }
 
 func TestALongOutputKeepsItsEndsAndItsFailure(t *testing.T) {
@@ -39,7 +39,7 @@ func TestFilesAndBareSecretsAreNotKept(t *testing.T) {
 		assert.NotContains(t, capture.KeptOutput(command(line), text), "quillfeather", line)
 	}
 	for _, tool := range []string{"Read", "read_file", "Grep", "mcp__files__run_on_file", "look_up_customer"} {
-		assert.Empty(t, capture.KeptOutput(client.Step{Action: tool, Input: map[string]any{"path": "a"}}, text), tool)
+		assert.Empty(t, capture.KeptOutput(wire.Step{Action: tool, Input: map[string]any{"path": "a"}}, text), tool)
 	}
 
 	for _, line := range []string{"make test | tail -5", "env CI=1 go test ./...", "set -e; make", "git commit -m 'Count the tokens'"} {
@@ -103,11 +103,11 @@ func TestEveryWayOfEditingGivesItsAddedLines(t *testing.T) {
 		"cat":                 {"Bash", object{"command": "mkdir -p x && cat > 'a.go' <<'EOF'\nnew\nEOF\ngo vet"}},
 		"tee":                 {"Bash", object{"command": "tee -a a.go >/dev/null <<EOF\nnew\nEOF"}},
 	} {
-		assert.Equal(t, []client.Addition{{File: "a.go", Text: "new"}}, capture.AddedLines(c.tool, c.input), name)
+		assert.Equal(t, []wire.Addition{{File: "a.go", Text: "new"}}, capture.AddedLines(c.tool, c.input), name)
 	}
 
 	assert.Empty(t, capture.AddedLines("Bash", object{"command": "git commit -m \"$(cat <<'EOF'\nnew\nEOF\n)\""}))
-	assert.Equal(t, []client.Addition{{File: "api/.env.local", Cut: true}}, capture.AddedLines("Write", object{"file_path": "api/.env.local", "content": "DB=x"}))
+	assert.Equal(t, []wire.Addition{{File: "api/.env.local", Cut: true}}, capture.AddedLines("Write", object{"file_path": "api/.env.local", "content": "DB=x"}))
 	assert.Equal(t, "DB=x", capture.AddedLines("Write", object{"file_path": ".env.example", "content": "DB=x"})[0].Text)
 
 	long := capture.AddedLines("Write", object{"file_path": "a.go", "content": strings.Repeat("a whole line\n", 10_000)})[0]

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -42,12 +42,12 @@ func readWithoutMisfits(body []byte) (model.Experience, error) {
 		return model.Experience{}, err
 	}
 
-	dropMisfits(record["context"], reflect.TypeFor[client.RunContext](), "corrections", "conversation_id", "working_dir", "started_by",
+	dropMisfits(record["context"], reflect.TypeFor[wire.RunContext](), "corrections", "conversation_id", "working_dir", "started_by",
 		"remarks", "requests", "rewound", "repository_root", "main_checkout")
-	dropMisfits(record["outcome"], reflect.TypeFor[client.Outcome](), "tokens", "tokens_by_model")
+	dropMisfits(record["outcome"], reflect.TypeFor[wire.Outcome](), "tokens", "tokens_by_model")
 	steps, _ := record["steps"].([]any)
 	for _, step := range steps {
-		dropMisfits(step, reflect.TypeFor[client.Step](), "result_status", "correction", "working_dir", "added_lines", "duration_ms", "may_include_wait", "result_bytes")
+		dropMisfits(step, reflect.TypeFor[wire.Step](), "result_status", "correction", "working_dir", "added_lines", "duration_ms", "may_include_wait", "result_bytes")
 	}
 
 	body, err = Encode(record)

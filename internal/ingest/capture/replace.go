@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -89,7 +89,7 @@ func coversRoughReading(old, next *model.Experience) bool {
 			continue
 		}
 
-		at := slices.IndexFunc(rest, func(other client.Step) bool { return strings.HasSuffix(other.Action, step.Action) })
+		at := slices.IndexFunc(rest, func(other wire.Step) bool { return strings.HasSuffix(other.Action, step.Action) })
 		if at < 0 {
 			return false
 		}
@@ -124,7 +124,7 @@ func (p *Parsed) inheriting(old *model.Experience) (json.RawMessage, error) {
 		return nil, err
 	}
 
-	var late client.LateOutcome
+	var late wire.LateOutcome
 	if p.Execution.Success == nil {
 		late.Success = old.Execution.Success
 	}
@@ -135,14 +135,14 @@ func (p *Parsed) inheriting(old *model.Experience) (json.RawMessage, error) {
 		late.UserFeedback = old.Outcome.UserFeedback
 	}
 
-	if len(p.Steps) > len(old.Steps) || late == (client.LateOutcome{}) {
+	if len(p.Steps) > len(old.Steps) || late == (wire.LateOutcome{}) {
 		return body, nil
 	}
 	return WithOutcome(body, late)
 }
 
 // inheritContext keeps what was known of a turn when it was stored: the advice that it got, a rewind, and folders that may be gone by now.
-func (p *Parsed) inheritContext(context map[string]any, old client.RunContext) {
+func (p *Parsed) inheritContext(context map[string]any, old wire.RunContext) {
 	if len(old.PatternsUsed) > 0 {
 		context["patterns_used"] = model.Set(slices.Concat(old.PatternsUsed, p.Context.PatternsUsed)...)
 	}

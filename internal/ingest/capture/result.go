@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -14,7 +14,7 @@ import (
 const MaxErrorBytes = 4000
 
 // KeptResult returns what is stored of a tool's decoded result, which may be of any type.
-func KeptResult(step client.Step, result any) string {
+func KeptResult(step wire.Step, result any) string {
 	return KeptOutput(step, outputText(result))
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -108,7 +108,7 @@ func LearnFromCall(known *redact.Known, input any) {
 }
 
 // LearnFromResult notes the secrets in what a command printed, or in a file for secrets that a tool has read.
-func LearnFromResult(known *redact.Known, step client.Step, output string) {
+func LearnFromResult(known *redact.Known, step wire.Step, output string) {
 	arguments, _ := step.Input.(map[string]any)
 	script := firstText(arguments, "command", "cmd")
 

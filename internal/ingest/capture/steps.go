@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -36,7 +36,7 @@ func reduceStep(step map[string]any) (changed bool) {
 			step["error"] = failure
 		}
 
-		kept := KeptResult(client.Step{Action: action, Input: step["input"]}, output)
+		kept := KeptResult(wire.Step{Action: action, Input: step["input"]}, output)
 		step["output"] = kept
 		changed = changed || output != any(kept)
 	}
@@ -45,7 +45,7 @@ func reduceStep(step map[string]any) (changed bool) {
 	if failure == "" {
 		return changed
 	}
-	kept := WithoutFileText(client.Step{Action: action, Input: step["input"]}, WithoutSource(action, failure))
+	kept := WithoutFileText(wire.Step{Action: action, Input: step["input"]}, WithoutSource(action, failure))
 	if kept != failure && kept != "" {
 		step["error"] = kept
 		changed = true

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -21,19 +21,19 @@ func TokenCount(stated float64) int64 {
 }
 
 // SplitPrompt returns the tokens of a request whose stated prompt includes the cached ones.
-func SplitPrompt(prompt, cacheWrite, cacheRead, output float64) client.TokenCounts {
-	counts := client.TokenCounts{CacheWrite: TokenCount(cacheWrite), CacheRead: TokenCount(cacheRead), Output: TokenCount(output)}
+func SplitPrompt(prompt, cacheWrite, cacheRead, output float64) wire.TokenCounts {
+	counts := wire.TokenCounts{CacheWrite: TokenCount(cacheWrite), CacheRead: TokenCount(cacheRead), Output: TokenCount(output)}
 	counts.Input = max(0, TokenCount(prompt)-counts.CacheWrite-counts.CacheRead)
 	return counts
 }
 
 // AddRequest adds the tokens of one request to a model's share of an outcome.
-func AddRequest(outcome *client.Outcome, modelName string, used client.TokenCounts) {
+func AddRequest(outcome *wire.Outcome, modelName string, used wire.TokenCounts) {
 	if used.Total() == 0 {
 		return
 	}
 	if outcome.TokensByModel == nil {
-		outcome.TokensByModel = map[string]client.TokenCounts{}
+		outcome.TokensByModel = map[string]wire.TokenCounts{}
 	}
 
 	name := cmp.Or(model.Shorten(modelName, MaxNameBytes), unknownModel)

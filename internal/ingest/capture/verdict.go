@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
 // WithVerdicts returns a stored body for a reader who goes by errors alone. Each step that was read from an agent's log,
 // and whose output shows a failure, has the lines that show it as its error.
 func WithVerdicts(body json.RawMessage) (json.RawMessage, error) {
-	if !bytes.Contains(body, []byte(`"result_bytes"`)) && !bytes.Contains(body, []byte(client.StepExitedZero)) {
+	if !bytes.Contains(body, []byte(`"result_bytes"`)) && !bytes.Contains(body, []byte(wire.StepExitedZero)) {
 		return body, nil
 	}
 
@@ -45,7 +45,7 @@ func hiddenFailures(body json.RawMessage) map[int]string {
 
 	failures := map[int]string{}
 	for i, step := range run.Steps {
-		isFromLog := step.Result == client.StepExitedZero || step.ResultBytes > 0
+		isFromLog := step.Result == wire.StepExitedZero || step.ResultBytes > 0
 		if isFromLog && step.Error == "" {
 			if failure := feature.Judged(step).Error; failure != "" {
 				failures[i] = failure

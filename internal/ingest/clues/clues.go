@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -67,7 +67,7 @@ func add(list *[]string, limit int, values ...string) {
 }
 
 // OfRun returns the clues in the steps of a run. Remote is the address that its log names, if any.
-func OfRun(run *client.Experience, remote string) Clues {
+func OfRun(run *wire.Experience, remote string) Clues {
 	var c Clues
 	add(&c.Origins, maxNames, remote)
 

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 )
 
 func ofCommand(command, output string) clues.Clues {
-	run := client.Experience{Steps: []client.Step{{Action: "Bash", Input: map[string]any{"command": command}, Output: output}}}
+	run := wire.Experience{Steps: []wire.Step{{Action: "Bash", Input: map[string]any{"command": command}, Output: output}}}
 	run.Context.WorkingDir = "/w/tree"
 	return clues.OfRun(&run, "")
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -148,7 +148,7 @@ func qeLearned(r qeRow) Item {
 
 func qePattern(r qeRow) Item {
 	const maxActions, maxDescription = 10, 1900
-	p := client.ImportedPattern{SourceID: model.Hash(r["table"], r["id"]), NewPattern: client.NewPattern{
+	p := wire.ImportedPattern{SourceID: model.Hash(r["table"], r["id"]), NewPattern: wire.NewPattern{
 		Description: redact.Shorten(cmp.Or(r["description"], r["pattern"]), maxDescription), Actions: r.list("actions"),
 		AgentTypes: append(r.list("agent_types"), r["agent_id"]), TaskTypes: append(r.list("task_types"), r["qe_domain"]),
 	}}
@@ -161,13 +161,13 @@ func qePattern(r qeRow) Item {
 }
 
 // facts reads an object of facts or, as version 2 may have it, a list of those that are true.
-func (r qeRow) facts(column string) (facts client.Facts, err error) {
+func (r qeRow) facts(column string) (facts wire.Facts, err error) {
 	if _, isList := r.json(column).([]any); !isList {
 		err = json.Unmarshal([]byte(cmp.Or(r[column], "{}")), &facts)
 		return facts, err
 	}
 
-	facts = client.Facts{}
+	facts = wire.Facts{}
 	for _, name := range r.list(column) {
 		facts[name] = true
 	}
@@ -178,7 +178,7 @@ func (r qeRow) facts(column string) (facts client.Facts, err error) {
 const qePrefix = "aqe-"
 
 func qeAction(r qeRow) Item {
-	a := client.Action{ID: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Category: r["category"], AgentType: r["agent_type"]}
+	a := wire.Action{ID: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Category: r["category"], AgentType: r["agent_type"]}
 	preconditions, errPreconditions := r.facts("preconditions")
 	effects, errEffects := r.facts("effects")
 	cost, errCost := strconv.ParseFloat(cmp.Or(r["cost"], "1"), 64)
@@ -187,11 +187,11 @@ func qeAction(r qeRow) Item {
 	a.Effects = effects
 	a.Cost = &cost
 	a.Duration = duration
-	return Item{Library: &client.Library{Actions: []client.Action{a}}, Err: errors.Join(errPreconditions, errEffects, errCost, errDuration)}
+	return Item{Library: &wire.Library{Actions: []wire.Action{a}}, Err: errors.Join(errPreconditions, errEffects, errCost, errDuration)}
 }
 
 func qeGoal(r qeRow) Item {
 	conditions, err := r.facts("conditions")
-	goal := client.Goal{Name: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Conditions: conditions}
-	return Item{Library: &client.Library{Goals: []client.Goal{goal}}, Err: err}
+	goal := wire.Goal{Name: qePrefix + cmp.Or(r["name"], r["id"]), Description: r["description"], Conditions: conditions}
+	return Item{Library: &wire.Library{Goals: []wire.Goal{goal}}, Err: err}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
@@ -153,7 +153,7 @@ func (t *trajectory) run(parent string) model.Experience {
 	return run
 }
 
-func (s *trajectoryStep) tokens() client.TokenCounts {
+func (s *trajectoryStep) tokens() wire.TokenCounts {
 	of := func(path string) float64 { return s.Metrics.Get(path).Float() }
 	return capture.SplitPrompt(of("prompt_tokens"), of("extra.cache_creation_input_tokens"), of("cached_tokens"), of("completion_tokens"))
 }
@@ -165,9 +165,9 @@ func noteReply(run *model.Experience, source string, message atifText) {
 	}
 }
 
-func (s *trajectoryStep) calls() (steps []client.Step) {
+func (s *trajectoryStep) calls() (steps []wire.Step) {
 	for i, call := range s.ToolCalls {
-		step := client.Step{Action: call.Name, Input: atifArguments(call.Arguments), AddedLines: capture.AddedLines(call.Name, call.Arguments)}
+		step := wire.Step{Action: call.Name, Input: atifArguments(call.Arguments), AddedLines: capture.AddedLines(call.Name, call.Arguments)}
 
 		var texts []string
 		var extras []any
@@ -185,7 +185,7 @@ func (s *trajectoryStep) calls() (steps []client.Step) {
 		}
 
 		if texts == nil {
-			step.Result = client.StepUnknown
+			step.Result = wire.StepUnknown
 		} else {
 			result := resultIn(strings.Join(texts, "\n"))
 			for _, extra := range extras {

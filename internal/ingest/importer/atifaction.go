@@ -3,7 +3,7 @@ package importer
 import (
 	"cmp"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
@@ -29,7 +29,7 @@ type atifAction struct {
 	Start atifTime `json:"start_time"`
 	End   atifTime `json:"end_time"`
 
-	added       []client.Addition
+	added       []wire.Addition
 	outputBytes int
 }
 
@@ -65,8 +65,8 @@ func (a *atifAction) output() string {
 	return string(*a.Output)
 }
 
-func (a *atifAction) step() client.Step {
-	step := client.Step{Action: a.Name, Input: a.Arguments, AddedLines: a.added}
+func (a *atifAction) step() wire.Step {
+	step := wire.Step{Action: a.Name, Input: a.Arguments, AddedLines: a.added}
 
 	result := resultIn(a.output())
 	result.failed = a.Errored
@@ -75,12 +75,12 @@ func (a *atifAction) step() client.Step {
 
 	switch {
 	case a.Approval != nil && a.Approval.Decision != "approved":
-		step.Result = client.StepRefused
+		step.Result = wire.StepRefused
 		if a.Approval.Authority == "user" {
 			step.Correction = redact.Shorten(a.Approval.Reason, maxATIFArgument)
 		}
 	case !isSeen, a.Detached && (a.Errored == nil || !*a.Errored):
-		step.Result = client.StepUnknown
+		step.Result = wire.StepUnknown
 	default:
 		result.settle(&step)
 		step.ResultBytes = int64(a.outputBytes)

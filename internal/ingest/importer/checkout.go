@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 )
@@ -46,7 +46,7 @@ func withCheckout(record []byte, root, main string) ([]byte, error) {
 		return nil, err
 	}
 
-	var context client.RunContext
+	var context wire.RunContext
 	if stated, found := fields["context"]; found {
 		if err := json.Unmarshal(stated, &context); err != nil {
 			return nil, err

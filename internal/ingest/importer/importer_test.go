@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
@@ -54,7 +54,7 @@ func read(t *testing.T, content, path string) (r result) {
 func steps(run model.Experience) (all []string) {
 	for _, step := range run.Steps {
 		step = feature.Judged(step)
-		if step.Result == client.StepExitedZero {
+		if step.Result == wire.StepExitedZero {
 			step.Result = ""
 		}
 		all = append(all, strings.TrimSpace(fmt.Sprint(step.Action, " ", step.Input, " ", step.Error, string(step.Result))))
@@ -200,7 +200,7 @@ func TestAgenticQE(t *testing.T) {
 		assert.Equal(t, r.runs[0].Timestamp, r.runs[1].Timestamp)
 		assert.Equal(t, []string{"gen", "way:fast"}, append([]string{r.runs[1].AgentType}, r.runs[1].Context.DecisionsMade...))
 		assert.Equal(t, []string{"Small tests"}, r.other[0].Pattern.Actions)
-		assert.Equal(t, &client.QValue{Algorithm: "PPO v9", State: "s", Action: "a", Value: -0.5, Visits: 3}, r.other[1].QValue)
+		assert.Equal(t, &wire.QValue{Algorithm: "PPO v9", State: "s", Action: "a", Value: -0.5, Visits: 3}, r.other[1].QValue)
 		assert.Equal(t, "the tables dream_cycles (1)", r.other[2].LeftOut)
 	}
 

@@ -10,7 +10,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
@@ -62,22 +62,22 @@ func testCases(in io.Reader) iter.Seq[Item] {
 }
 
 // Outcome reads JUnit reports as the result of one run: success if every test that ran passed, and the share that did.
-func Outcome(reports ...io.Reader) (client.LateOutcome, error) {
+func Outcome(reports ...io.Reader) (wire.LateOutcome, error) {
 	var all []junit.Case
 	for _, report := range reports {
 		in, err := Open(report)
 		if err != nil {
-			return client.LateOutcome{}, err
+			return wire.LateOutcome{}, err
 		}
 		cases, err := junit.Read(in)
 		if all = append(all, cases...); err != nil {
-			return client.LateOutcome{}, err
+			return wire.LateOutcome{}, err
 		}
 	}
 
 	ran, passed := junit.Tally(all)
 	if ran == 0 {
-		return client.LateOutcome{}, errors.New("no test ran, so the report shows no outcome")
+		return wire.LateOutcome{}, errors.New("no test ran, so the report shows no outcome")
 	}
-	return client.LateOutcome{Success: new(passed == ran), QualityScore: new(float64(passed) / float64(ran))}, nil
+	return wire.LateOutcome{Success: new(passed == ran), QualityScore: new(float64(passed) / float64(ran))}, nil
 }

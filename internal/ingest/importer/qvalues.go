@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -43,7 +43,7 @@ func parseQValue(fields map[string]string) Item {
 		return value
 	}
 
-	v := client.QValue{
+	v := wire.QValue{
 		Algorithm: fields["algorithm"], Agent: fields["agent"], State: fields["state"], Action: fields["action"],
 		Value: number("value", "", -1e15, 1e15), Visits: int(number("visits", "0", 0, 2e9)), LastReward: number("lastReward", "0", -1e15, 1e15),
 	}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/clues"
@@ -27,12 +27,12 @@ type Item struct {
 	// Clues are what a turn shows about its repository.
 	Clues clues.Clues
 	// Grade is set for a trajectory, which may have been stored before a benchmark graded it. It is empty if none has.
-	Grade *client.LateOutcome
+	Grade *wire.LateOutcome
 	// Traces is an OTLP document. The server joins its spans with those that it has.
 	Traces  []byte
-	Pattern *client.ImportedPattern
-	Library *client.Library
-	QValue  *client.QValue
+	Pattern *wire.ImportedPattern
+	Library *wire.Library
+	QValue  *wire.QValue
 	// LeftOut tells of content that is understood, and not imported.
 	LeftOut string
 	Err     error

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
@@ -173,11 +173,11 @@ func (r sweReader) run(d *sweDocument, instance string) model.Experience {
 }
 
 // markOfSteps spells what each step did and how it ended. Stored ids were made from this very text, so it leaves out all other detail.
-func markOfSteps(steps []client.Step) string {
+func markOfSteps(steps []wire.Step) string {
 	var spelled []string
 	for _, step := range steps {
 		step = feature.Judged(step)
-		if step.Result == client.StepExitedZero {
+		if step.Result == wire.StepExitedZero {
 			step.Result = ""
 		}
 		spelled = append(spelled, fmt.Sprintf("{%s %v %s <nil> %s }", step.Action, step.Input, transcript.Clip(step.Error), step.Result))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -71,7 +71,7 @@ func readMiniMessages(run *model.Experience, messages []sweMessage) (mark string
 	return mark
 }
 
-func (m *sweMessage) miniSteps() (steps []client.Step) {
+func (m *sweMessage) miniSteps() (steps []wire.Step) {
 	var commands []string
 	for _, action := range m.Extra.Actions {
 		commands = append(commands, action.Command)
@@ -82,14 +82,14 @@ func (m *sweMessage) miniSteps() (steps []client.Step) {
 	}
 
 	for _, command := range commands {
-		step := client.Step{Action: "shell", Input: redact.Shorten(strings.TrimSpace(command), maxCommand), Result: client.StepUnknown}
+		step := wire.Step{Action: "shell", Input: redact.Shorten(strings.TrimSpace(command), maxCommand), Result: wire.StepUnknown}
 		steps = append(steps, step)
 	}
 	return steps
 }
 
 // observe settles a step by the message that follows it.
-func (m *sweMessage) observe(step *client.Step) {
+func (m *sweMessage) observe(step *wire.Step) {
 	text := string(cmp.Or(m.Content, m.Output))
 	result := resultIn(text)
 	if m.Extra.RawOutput != nil && m.Extra.ReturnCode != nil {
@@ -100,14 +100,14 @@ func (m *sweMessage) observe(step *client.Step) {
 	switch {
 	case m.Extra.ExceptionInfo == "action was not executed":
 	case strings.HasPrefix(text, "Command not executed"), strings.HasPrefix(text, "Commands not executed"):
-		step.Result = client.StepRefused
+		step.Result = wire.StepRefused
 	case strings.HasPrefix(text, "The last command") && strings.Contains(text, "timed out"):
-		*step = client.Step{Action: step.Action, Input: command, Error: "The command timed out and was killed."}
+		*step = wire.Step{Action: step.Action, Input: command, Error: "The command timed out and was killed."}
 	case result.exitCode != nil:
 		step.Result = ""
 		result.settle(step)
 	case strings.Contains(command, submitMark):
 		// The command that ends a run is answered with the patch, and is no part of the work.
-		*step = client.Step{Action: "submit"}
+		*step = wire.Step{Action: "submit"}
 	}
 }

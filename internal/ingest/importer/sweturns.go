@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -78,7 +78,7 @@ func (t sweTurn) state(key string) string {
 	return value
 }
 
-func (t sweTurn) step() client.Step {
+func (t sweTurn) step() wire.Step {
 	action := strings.TrimSpace(t.Action)
 	observation := strings.TrimSpace(t.Observation)
 	firstLine, _, _ := strings.Cut(action, "\n")
@@ -86,7 +86,7 @@ func (t sweTurn) step() client.Step {
 
 	tool, isTool := sweTools[words[0]]
 	if !isTool {
-		step := client.Step{Action: "shell", Input: redact.Shorten(action, maxCommand)}
+		step := wire.Step{Action: "shell", Input: redact.Shorten(action, maxCommand)}
 		if cancelled.MatchString(observation) {
 			step.Error = "The command timed out and was killed."
 		} else {
@@ -95,7 +95,7 @@ func (t sweTurn) step() client.Step {
 		return step
 	}
 
-	step := client.Step{Action: tool, Input: t.toolArguments(words)}
+	step := wire.Step{Action: tool, Input: t.toolArguments(words)}
 	if toolRefusal.MatchString(observation) {
 		// The lines after the first quote the source.
 		message, _, _ := strings.Cut(observation, "\n")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -66,7 +66,7 @@ func exitCodeOf(digits string) *int64 {
 }
 
 // settle notes in a step how it ended. Whether an output shows a failure is judged later.
-func (r toolResult) settle(step *client.Step) {
+func (r toolResult) settle(step *wire.Step) {
 	output := strings.TrimSpace(r.output)
 	start := strings.ToLower(model.Shorten(output, 40))
 	isStated := r.exitCode != nil || r.failed != nil
@@ -82,7 +82,7 @@ func (r toolResult) settle(step *client.Step) {
 		step.Error = output
 	case strings.HasPrefix(start, "current terminal screen"):
 		// A whole screen also shows the errors of earlier commands.
-		step.Result = client.StepUnknown
+		step.Result = wire.StepUnknown
 	default:
 		// An output without a result says that nobody has looked at the exit code.
 		step.Output = capture.KeptOutput(*step, output)

@@ -9,7 +9,7 @@ import (
 	"iter"
 	"os"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -62,7 +62,7 @@ func gradedItem(run model.Experience, place int) Item {
 	item := encoded(run)
 	item.Line = place
 	item.ID = run.ID
-	item.Grade = &client.LateOutcome{Success: run.Execution.Success, QualityScore: run.Outcome.QualityScore}
+	item.Grade = &wire.LateOutcome{Success: run.Execution.Success, QualityScore: run.Outcome.QualityScore}
 	return item
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
@@ -180,8 +180,8 @@ func TestATIFKeepsItsDetail(t *testing.T) {
 
 		run := r.runs[0]
 		assert.Equal(t, "It is mended.", run.Execution.Output)
-		assert.Equal(t, map[string]client.TokenCounts{"coder": {Input: 40, CacheRead: 60, Output: 5, Requests: 1}}, run.Outcome.TokensByModel)
-		assert.Equal(t, []client.Addition{{File: "a.py", Text: "import os"}}, run.Steps[0].AddedLines)
+		assert.Equal(t, map[string]wire.TokenCounts{"coder": {Input: 40, CacheRead: 60, Output: 5, Requests: 1}}, run.Outcome.TokensByModel)
+		assert.Equal(t, []wire.Addition{{File: "a.py", Text: "import os"}}, run.Steps[0].AddedLines)
 		assert.Equal(t, []any{duration, int64(7)}, []any{run.Steps[0].Duration, run.Steps[0].ResultBytes})
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
@@ -37,7 +37,7 @@ const (
 
 // File is what a checkout has of the file.
 type File struct {
-	client.SharedLessons
+	wire.SharedLessons
 	// Exists is false in a checkout without the file, which says nothing about the lessons of other branches.
 	Exists bool
 	// BadLines names each line that is no lesson. The other lines are read all the same.
@@ -51,7 +51,7 @@ func Read(repository string) (File, error) {
 		return File{}, fmt.Errorf("read %s: %w", filepath.Join(repository, Path), err)
 	}
 
-	file := File{SharedLessons: client.SharedLessons{Items: []client.SharedLesson{}}, Exists: err == nil}
+	file := File{SharedLessons: wire.SharedLessons{Items: []wire.SharedLesson{}}, Exists: err == nil}
 	validator := huma.NewModelValidator()
 	for i, line := range bytes.Split(content, []byte("\n")) {
 		if len(bytes.TrimSpace(line)) == 0 {
@@ -69,7 +69,7 @@ func Read(repository string) (File, error) {
 }
 
 // Conditions returns when a line's lesson is told.
-func Conditions(lesson client.SharedLesson) (when model.Conditions, err error) {
+func Conditions(lesson wire.SharedLesson) (when model.Conditions, err error) {
 	encoded, err := json.Marshal(lesson.When)
 	if err == nil {
 		err = json.Unmarshal(encoded, &when)
@@ -85,8 +85,8 @@ func Conditions(lesson client.SharedLesson) (when model.Conditions, err error) {
 }
 
 // parseLesson applies the API's rules for a lesson, because a refusal by the server could not name the line.
-func parseLesson(line []byte, validator *huma.ModelValidator) (client.SharedLesson, error) {
-	var lesson client.SharedLesson
+func parseLesson(line []byte, validator *huma.ModelValidator) (wire.SharedLesson, error) {
+	var lesson wire.SharedLesson
 	if err := json.Unmarshal(line, &lesson); err != nil {
 		return lesson, err
 	}
@@ -121,7 +121,7 @@ func readContent(repository string) ([]byte, error) {
 }
 
 // Write replaces a repository's file.
-func Write(repository string, file client.SharedLessons) error {
+func Write(repository string, file wire.SharedLessons) error {
 	root, err := os.OpenRoot(repository)
 	if err != nil {
 		return err

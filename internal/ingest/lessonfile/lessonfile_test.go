@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
 )
 
@@ -19,7 +19,7 @@ func repositoryWith(t *testing.T, content string) string {
 	t.Helper()
 
 	repository := t.TempDir()
-	require.NoError(t, lessonfile.Write(repository, client.SharedLessons{}))
+	require.NoError(t, lessonfile.Write(repository, wire.SharedLessons{}))
 	require.NoError(t, os.WriteFile(filepath.Join(repository, lessonfile.Path), []byte(content), 0o644))
 	return repository
 }
@@ -72,7 +72,7 @@ func TestALinkOutOfTheRepositoryIsNeitherReadNorWritten(t *testing.T) {
 
 	_, err := lessonfile.Read(repository)
 	require.Error(t, err)
-	require.Error(t, lessonfile.Write(repository, client.SharedLessons{}))
+	require.Error(t, lessonfile.Write(repository, wire.SharedLessons{}))
 
 	content, err := os.ReadFile(outside)
 	require.NoError(t, err)

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -53,7 +53,7 @@ func tokensOf(a attributes) *float64 {
 	)
 }
 
-func tokenKindsOf(a attributes) client.TokenCounts {
+func tokenKindsOf(a attributes) wire.TokenCounts {
 	of := func(keys []string) float64 { return *cmp.Or(a.amount(keys...), new(0.0)) }
 	return capture.SplitPrompt(of(promptKeys), of(cacheWriteKeys), of(cacheReadKeys), of(outputKeys))
 }

@@ -15,7 +15,7 @@ import (
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -147,24 +147,24 @@ func TestHowAToolCallEnded(t *testing.T) {
 	for name, c := range map[string]struct {
 		result  any
 		changes []func(*trace.Span)
-		wanted  client.Step
+		wanted  wire.Step
 	}{
-		"no result recorded":    {wanted: client.Step{}},
-		"a clean result":        {result: "42 rows", wanted: client.Step{Output: "42 rows"}},
-		"only in the result":    {result: "entering\n" + noRule, wanted: client.Step{Output: "entering\n" + noRule}},
-		"a text as JSON":        {result: `"entering\n` + noRule + `"`, wanted: client.Step{Output: "entering\n" + noRule}},
-		"an exit code":          {result: object{"exit_code": 2, "stderr": "no rule"}, wanted: client.Step{Error: "Exit code 2\nno rule"}},
-		"MCP's error":           {result: `{"isError":true,"content":[{"type":"text","text":"no row"}]}`, wanted: client.Step{Error: "no row"}},
-		"LangChain's message":   {result: `{"type":"tool","data":{"content":"` + noRule + `","status":"success"}}`, wanted: client.Step{Output: noRule}},
-		"LangChain's error":     {result: `{"type":"tool","data":{"content":"no row","status":"error"}}`, wanted: client.Step{Error: "no row"}},
-		"a secret":              {result: `{"error":"bad PASSWORD=hunter2"}`, wanted: client.Step{Error: "bad PASSWORD=[REDACTED]"}},
-		"an exception alone":    {changes: []func(*trace.Span){threw("ValueError", "no row")}, wanted: client.Step{Error: "no row"}},
-		"a stack in the status": {changes: []func(*trace.Span){failed("ValueError('no row')Traceback"), threw("ValueError", "no row")}, wanted: client.Step{Error: "no row"}},
-		"an empty status":       {result: "no row", changes: []func(*trace.Span){failed("")}, wanted: client.Step{Error: "no row"}},
+		"no result recorded":    {wanted: wire.Step{}},
+		"a clean result":        {result: "42 rows", wanted: wire.Step{Output: "42 rows"}},
+		"only in the result":    {result: "entering\n" + noRule, wanted: wire.Step{Output: "entering\n" + noRule}},
+		"a text as JSON":        {result: `"entering\n` + noRule + `"`, wanted: wire.Step{Output: "entering\n" + noRule}},
+		"an exit code":          {result: object{"exit_code": 2, "stderr": "no rule"}, wanted: wire.Step{Error: "Exit code 2\nno rule"}},
+		"MCP's error":           {result: `{"isError":true,"content":[{"type":"text","text":"no row"}]}`, wanted: wire.Step{Error: "no row"}},
+		"LangChain's message":   {result: `{"type":"tool","data":{"content":"` + noRule + `","status":"success"}}`, wanted: wire.Step{Output: noRule}},
+		"LangChain's error":     {result: `{"type":"tool","data":{"content":"no row","status":"error"}}`, wanted: wire.Step{Error: "no row"}},
+		"a secret":              {result: `{"error":"bad PASSWORD=hunter2"}`, wanted: wire.Step{Error: "bad PASSWORD=[REDACTED]"}},
+		"an exception alone":    {changes: []func(*trace.Span){threw("ValueError", "no row")}, wanted: wire.Step{Error: "no row"}},
+		"a stack in the status": {changes: []func(*trace.Span){failed("ValueError('no row')Traceback"), threw("ValueError", "no row")}, wanted: wire.Step{Error: "no row"}},
+		"an empty status":       {result: "no row", changes: []func(*trace.Span){failed("")}, wanted: wire.Step{Error: "no row"}},
 		"OpenAI's wrapping": {
-			changes: []func(*trace.Span){failed(`Error running tool (non-fatal): {'tool_name': 'shell', 'error': 'no\nrow'}`)}, wanted: client.Step{Error: "no\nrow"},
+			changes: []func(*trace.Span){failed(`Error running tool (non-fatal): {'tool_name': 'shell', 'error': 'no\nrow'}`)}, wanted: wire.Step{Error: "no\nrow"},
 		},
-		"a wait for a person": {changes: []func(*trace.Span){failed("x"), threw("langgraph.errors.GraphInterrupt", "x")}, wanted: client.Step{Result: client.StepUnknown}},
+		"a wait for a person": {changes: []func(*trace.Span){failed("x"), threw("langgraph.errors.GraphInterrupt", "x")}, wanted: wire.Step{Result: wire.StepUnknown}},
 	} {
 		attributes := object{operation: "execute_tool", "gen_ai.tool.name": "shell", "gen_ai.tool.call.arguments": object{"command": "make test"}}
 		if c.result != nil {
@@ -175,7 +175,7 @@ func TestHowAToolCallEnded(t *testing.T) {
 		c.wanted.Input = object{"command": "make test"}
 		run := runOf(t, span(1, 0, attributes, c.changes...))
 		run.Steps[0].Duration, run.Steps[0].ResultBytes = 0, 0
-		assert.Equal(t, []client.Step{c.wanted}, run.Steps, name)
+		assert.Equal(t, []wire.Step{c.wanted}, run.Steps, name)
 		assert.Nil(t, run.Execution.Success, name)
 	}
 }
@@ -207,7 +207,7 @@ func TestUsageIsCountedOnce(t *testing.T) {
 		assert.InDelta(t, *outcome.Tokens, outcome.TokensByModel["unknown"].Total(), 0, name)
 
 		outcome.TokensByModel = nil
-		assert.Equal(t, client.Outcome{Tokens: new(240.0), CostUSD: new(0.5)}, outcome, name)
+		assert.Equal(t, wire.Outcome{Tokens: new(240.0), CostUSD: new(0.5)}, outcome, name)
 	}
 
 	assert.NotNil(t, runOf(t, span(1, 2, chat), span(2, 1, chat)), "parents in a circle end")
@@ -321,7 +321,7 @@ func TestATraceKeepsItsDetail(t *testing.T) {
 	run := runOf(t, span(1, 0, agent), span(2, 1, chat("I will look.")), span(3, 1, edit), span(4, 1, chat("It is mended.")))
 
 	assert.Equal(t, "It is mended.", run.Execution.Output)
-	assert.Equal(t, map[string]client.TokenCounts{"coder": {Input: 80, CacheRead: 120, Output: 10, Requests: 2}}, run.Outcome.TokensByModel)
-	assert.Equal(t, []client.Addition{{File: "a.py", Text: "import os\nPASSWORD=[REDACTED]"}}, run.Steps[0].AddedLines)
+	assert.Equal(t, map[string]wire.TokenCounts{"coder": {Input: 80, CacheRead: 120, Output: 10, Requests: 2}}, run.Outcome.TokensByModel)
+	assert.Equal(t, []wire.Addition{{File: "a.py", Text: "import os\nPASSWORD=[REDACTED]"}}, run.Steps[0].AddedLines)
 	assert.Equal(t, []any{500.0, int64(7)}, []any{run.Steps[0].Duration, run.Steps[0].ResultBytes})
 }

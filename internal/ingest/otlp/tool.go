@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -128,8 +128,8 @@ func unwrapError(failure, result string) string {
 	return cmp.Or(capture.BothEnds(strings.TrimSpace(text), maxField), capture.StatedFailure(decoded), failure)
 }
 
-func stepOf(tool model.Span) client.Step {
-	step := client.Step{Action: tool.Fields["tool"], Error: tool.Error, AddedLines: tool.AddedLines, ResultBytes: tool.ResultBytes}
+func stepOf(tool model.Span) wire.Step {
+	step := wire.Step{Action: tool.Fields["tool"], Error: tool.Error, AddedLines: tool.AddedLines, ResultBytes: tool.ResultBytes}
 
 	// Spans that an earlier version stored may have their arguments under "input".
 	text := cmp.Or(tool.Fields["arguments"], tool.Fields["input"])
@@ -142,7 +142,7 @@ func stepOf(tool model.Span) client.Step {
 		step.Output = *tool.Output
 	}
 	if tool.Paused {
-		step.Result = client.StepUnknown
+		step.Result = wire.StepUnknown
 	} else if tool.Start.Unix() > 0 {
 		step.Duration = float64(max(0, tool.End.Sub(tool.Start).Milliseconds()))
 	}

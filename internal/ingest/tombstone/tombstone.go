@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -40,7 +40,7 @@ type Stone struct {
 }
 
 // For returns the stones of what a request names.
-func For(project string, r client.ForgetRequest) []Stone {
+func For(project string, r wire.ForgetRequest) []Stone {
 	switch {
 	case r.Text != "":
 		return ForText(project, r.Text)

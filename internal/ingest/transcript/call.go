@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
@@ -17,7 +17,7 @@ const maxGathered = 256 << 10
 type call struct {
 	thread *thread
 	turn   *Turn
-	step   client.Step
+	step   wire.Step
 	ended  bool
 	began  time.Time
 	// mayAsk says that the agent may have asked the user for approval after the call began.
@@ -36,7 +36,7 @@ type call struct {
 }
 
 // end reports whether this is the call's first result.
-func (c *call) end(result client.StepResult) bool {
+func (c *call) end(result wire.StepResult) bool {
 	if c.ended {
 		return false
 	}
@@ -77,7 +77,7 @@ func (c *call) succeedUnseen() {
 // stop ends a call that the hook kept from running.
 func (c *call) stop(reason string) {
 	c.thread.show(reason)
-	c.end(client.StepStopped)
+	c.end(wire.StepStopped)
 }
 
 func (c *call) fail(cause string) {
@@ -109,7 +109,7 @@ func (c *call) exitUnseen(code int64) {
 	// What the agent has read so far stays, since some polls give only what is new.
 	gathered := c.gathered
 	if c.end("") {
-		c.step.Result = client.StepExitedZero
+		c.step.Result = wire.StepExitedZero
 		c.gathered = gathered
 		c.awaitsOutput = true
 	}
@@ -149,24 +149,24 @@ func (c *call) keptOf(failure string) string {
 
 // cancel ends a call whose result will never be known.
 func (c *call) cancel() {
-	c.end(client.StepUnknown)
+	c.end(wire.StepUnknown)
 }
 
 // deny ends a call that a permission rule did not let run.
 func (c *call) deny() {
-	c.end(client.StepRefused)
+	c.end(wire.StepRefused)
 }
 
 // block ends a call that one of the user's own hooks did not let run. Its reason may say what to do instead.
 func (c *call) block(reason string) {
-	if c.end(client.StepRefused) {
+	if c.end(wire.StepRefused) {
 		c.step.Error = c.keptOf(reason)
 	}
 }
 
 // refuse ends a call that the user refused or interrupted. Without a reason, their next prompt gives it.
 func (c *call) refuse(reason string) {
-	if !c.end(client.StepRefused) {
+	if !c.end(wire.StepRefused) {
 		return
 	}
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -41,7 +41,7 @@ func TestClaudeStepsKeepBriefArgumentsAndNoSource(t *testing.T) {
 		`Bash {"command":"make vet"} | unknown`,
 	}, steps(turns[0]))
 	assert.Equal(t, []any{"Mend the cart"}, tasks(turns))
-	assert.Equal(t, client.RunContext{ConversationID: "main", WorkingDir: "/work/app", PatternsUsed: []string{"0123456789abcdef"}}, turns[0].Context)
+	assert.Equal(t, wire.RunContext{ConversationID: "main", WorkingDir: "/work/app", PatternsUsed: []string{"0123456789abcdef"}}, turns[0].Context)
 }
 
 func TestClaudeFindsAFailureBehindAPipe(t *testing.T) {
@@ -52,7 +52,7 @@ func TestClaudeFindsAFailureBehindAPipe(t *testing.T) {
 
 	step := log.turns(t)[0].Steps[0]
 	assert.Empty(t, step.Error)
-	assert.Equal(t, client.StepExitedZero, step.Result)
+	assert.Equal(t, wire.StepExitedZero, step.Result)
 	assert.Contains(t, feature.Judged(step).Error, "No module named 'yaml'")
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -71,7 +71,7 @@ func (t *claudeThread) takeResult(result claudeResult) {
 	switch {
 	case c.ended:
 		// The note of a refusal comes first, and may lack the reason.
-		if c.step.Result == client.StepRefused {
+		if c.step.Result == wire.StepRefused {
 			c.correct(claudeReason(output))
 		}
 	case result.isError:

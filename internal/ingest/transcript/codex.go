@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -72,7 +72,7 @@ type codex struct {
 	seen        map[string]bool
 	model       string
 	totalTokens int64
-	totalCounts client.TokenCounts
+	totalCounts wire.TokenCounts
 	// standing holds the turns that the user began and has not rolled back.
 	standing []*Turn
 	// These number the turns that the user began, those of them that start with a tag, and those that another agent began.

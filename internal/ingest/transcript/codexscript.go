@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -267,7 +267,7 @@ func (c *codex) takeCompleted(event gjson.Result) {
 }
 
 // addedByChanges reads the changes that an event lists by file: a new file's content, or a diff without a header.
-func addedByChanges(changes gjson.Result) (additions []client.Addition) {
+func addedByChanges(changes gjson.Result) (additions []wire.Addition) {
 	for file, change := range changes.ForEach {
 		name := cmp.Or(change.Get("move_path").Str, file.Str)
 		if change.Get("type").Str == "add" {

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
 
-type tokensByModel = map[string]client.TokenCounts
+type tokensByModel = map[string]wire.TokenCounts
 
 func rewound(turns []*transcript.Turn) (prompts []any) {
 	for _, turn := range turns {
@@ -86,7 +86,7 @@ func TestClaudeKeepsQueuedWordsOnce(t *testing.T) {
 	log.say()
 
 	turns := log.turns(t)
-	assert.Equal(t, []client.Remark{{Text: "We use pnpm", AfterSteps: 1}, {Text: "And pin it", AfterSteps: 2}}, turns[0].Context.Remarks)
+	assert.Equal(t, []wire.Remark{{Text: "We use pnpm", AfterSteps: 1}, {Text: "And pin it", AfterSteps: 2}}, turns[0].Context.Remarks)
 	assert.Empty(t, turns[1].Context.Remarks)
 	assert.Equal(t, "Done.", turns[0].Execution.Output)
 }
@@ -111,7 +111,7 @@ func TestClaudeCountsEachRequestOnceUnderItsModel(t *testing.T) {
 		"small": {Input: 15, CacheWrite: 200, CacheRead: 300, Output: 70, Requests: 2},
 		"large": {Input: 7000, Output: 500, Requests: 1},
 	}, turn.Outcome.TokensByModel)
-	assert.Equal(t, []client.Request{{AfterSteps: 0, PromptTokens: 210}, {AfterSteps: 1, PromptTokens: 305}}, turn.Context.Requests)
+	assert.Equal(t, []wire.Request{{AfterSteps: 0, PromptTokens: 210}, {AfterSteps: 1, PromptTokens: 305}}, turn.Context.Requests)
 }
 
 func TestWaitingForAPersonIsNoCallsTime(t *testing.T) {
@@ -167,12 +167,12 @@ func TestCodexDetail(t *testing.T) {
 
 	turns := log.turns(t)
 	turn := turns[0]
-	assert.Equal(t, client.Step{
-		Action: "exec_command", Input: object{"cmd": "make"}, Output: "built", Result: client.StepExitedZero, Duration: 100, ResultBytes: 5,
+	assert.Equal(t, wire.Step{
+		Action: "exec_command", Input: object{"cmd": "make"}, Output: "built", Result: wire.StepExitedZero, Duration: 100, ResultBytes: 5,
 	}, turn.Steps[0])
-	assert.Equal(t, []client.Addition{{File: "cart.go", Text: "other source"}}, turn.Steps[1].AddedLines)
+	assert.Equal(t, []wire.Addition{{File: "cart.go", Text: "other source"}}, turn.Steps[1].AddedLines)
 	assert.Equal(t, tokensByModel{"coder": {Input: 150, CacheRead: 100, Output: 20, Requests: 2}}, turn.Outcome.TokensByModel)
-	assert.Equal(t, []client.Request{{AfterSteps: 0, PromptTokens: 100}, {AfterSteps: 1, PromptTokens: 150}}, turn.Context.Requests)
+	assert.Equal(t, []wire.Request{{AfterSteps: 0, PromptTokens: 100}, {AfterSteps: 1, PromptTokens: 150}}, turn.Context.Requests)
 	assert.Equal(t, "It is mended.", turn.Execution.Output)
 	assert.Equal(t, []any{"Use npm"}, rewound(turns))
 }
@@ -198,7 +198,7 @@ func TestGeminiDetail(t *testing.T) {
 	require.Len(t, turns, 2)
 	turn := turns[0]
 	assert.Equal(t, "built", turn.Steps[0].Output)
-	assert.Equal(t, []client.Remark{{Text: "We use just", AfterSteps: 1}}, turn.Context.Remarks)
+	assert.Equal(t, []wire.Remark{{Text: "We use just", AfterSteps: 1}}, turn.Context.Remarks)
 	assert.Equal(t, tokensByModel{"flash": {Input: 40, CacheRead: 60, Output: 8, Requests: 1}}, turn.Outcome.TokensByModel)
 	assert.Equal(t, "It is mended.", turn.Execution.Output)
 	assert.Equal(t, []any{"Use npm"}, rewound(turns))
@@ -219,8 +219,8 @@ func TestOpencodeDetail(t *testing.T) {
 	}))
 
 	turn := turns[0]
-	assert.Equal(t, client.Step{
-		Action: "bash", Input: object{"command": "make"}, Output: "built", Result: client.StepExitedZero, Duration: 250, ResultBytes: 5,
+	assert.Equal(t, wire.Step{
+		Action: "bash", Input: object{"command": "make"}, Output: "built", Result: wire.StepExitedZero, Duration: 250, ResultBytes: 5,
 	}, turn.Steps[0])
 	assert.Equal(t, tokensByModel{"coder": {Input: 10, CacheWrite: 4, CacheRead: 100, Output: 6, Requests: 1}}, turn.Outcome.TokensByModel)
 	assert.Equal(t, "It is mended.", turn.Execution.Output)

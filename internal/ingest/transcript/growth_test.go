@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
@@ -119,9 +119,9 @@ func (m memory) take(t *testing.T, agent string, lines []string) {
 }
 
 // runs leaves out the duration, which alone is no reason to replace a run.
-func (m memory) runs(t *testing.T) map[string]client.Experience {
+func (m memory) runs(t *testing.T) map[string]wire.Experience {
 	t.Helper()
-	runs := map[string]client.Experience{}
+	runs := map[string]wire.Experience{}
 	for id, body := range m {
 		run, err := capture.Read(body)
 		require.NoError(t, err)

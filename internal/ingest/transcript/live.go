@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
 
@@ -23,11 +23,11 @@ type LiveCall struct {
 }
 
 // Step returns the call before it has a result.
-func (l LiveCall) Step() client.Step {
-	return client.Step{Action: l.Tool, Input: brief(l.Tool, codexArguments(l.Input))}
+func (l LiveCall) Step() wire.Step {
+	return wire.Step{Action: l.Tool, Input: brief(l.Tool, codexArguments(l.Input))}
 }
 
-func (l LiveCall) endedBy(end func(*call)) client.Step {
+func (l LiveCall) endedBy(end func(*call)) wire.Step {
 	t := newThread(&logReader{})
 	t.resume("", timeOf(gjson.Result{}))
 
@@ -36,21 +36,21 @@ func (l LiveCall) endedBy(end func(*call)) client.Step {
 
 	// The hook asks only about a failure, so the rest need not travel with its question.
 	judged := feature.Judged(c.step)
-	return client.Step{Action: judged.Action, Input: judged.Input, Error: judged.Error, Result: judged.Result}
+	return wire.Step{Action: judged.Action, Input: judged.Input, Error: judged.Error, Result: judged.Result}
 }
 
 // Exited returns the step of a call that ended with an exit code. Code 0 may still turn out to be a failure.
-func (l LiveCall) Exited(code int64, output string) client.Step {
+func (l LiveCall) Exited(code int64, output string) wire.Step {
 	return l.endedBy(func(c *call) { c.exit(code, output) })
 }
 
 // Failed returns the step of a call that its agent reports as failed.
-func (l LiveCall) Failed(cause string) client.Step {
+func (l LiveCall) Failed(cause string) wire.Step {
 	return l.endedBy(func(c *call) { c.fail(cause) })
 }
 
 // GeminiResult returns the step of a call that Gemini CLI has run.
-func (l LiveCall) GeminiResult(response gjson.Result) client.Step {
+func (l LiveCall) GeminiResult(response gjson.Result) wire.Step {
 	output := geminiOutput(textOf(response.Get("llmContent")))
 
 	return l.endedBy(func(c *call) {
@@ -75,7 +75,7 @@ func GeminiExit(result string) (output string, code int64) {
 }
 
 // OpencodeResult returns the step of a call that opencode has run.
-func (l LiveCall) OpencodeResult(output string, metadata gjson.Result) client.Step {
+func (l LiveCall) OpencodeResult(output string, metadata gjson.Result) wire.Step {
 	return l.endedBy(func(c *call) { takeOpencodeOutput(c, output, metadata) })
 }
 

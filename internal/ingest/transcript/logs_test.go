@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 )
@@ -46,7 +46,7 @@ func read(t testing.TB, agent, log string) []*transcript.Turn {
 func steps(turn *transcript.Turn) (spelled []string) {
 	for _, step := range turn.Steps {
 		step = feature.Judged(step)
-		if step.Result == client.StepExitedZero {
+		if step.Result == wire.StepExitedZero {
 			step.Result = ""
 		}
 

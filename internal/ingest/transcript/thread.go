@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
@@ -58,7 +58,7 @@ func (t *thread) begin(id, task string, at time.Time) *Turn {
 	turn.TaskID = t.task
 	turn.Timestamp = at
 	turn.Execution.Input = map[string]any{"task": shorten(task, maxPrompt)}
-	turn.Context = client.RunContext{ConversationID: t.conversation, WorkingDir: t.dir, PatternsUsed: t.earlyAdvice}
+	turn.Context = wire.RunContext{ConversationID: t.conversation, WorkingDir: t.dir, PatternsUsed: t.earlyAdvice}
 
 	t.earlyAdvice = nil
 	t.open = turn
@@ -102,7 +102,7 @@ func (t *thread) keepRemarks() bool {
 	t.remarks = nil
 
 	for _, words := range waiting {
-		remark := client.Remark{Text: shorten(words, maxPrompt), AfterSteps: len(t.open.calls)}
+		remark := wire.Remark{Text: shorten(words, maxPrompt), AfterSteps: len(t.open.calls)}
 		t.open.Context.Remarks = append(t.open.Context.Remarks, remark)
 	}
 	return len(waiting) > 0
@@ -120,7 +120,7 @@ func (t *thread) show(text string) {
 
 // call adds a step to the open turn, unless the log repeats one. The id may be empty.
 func (t *thread) call(id, tool string, input any) *call {
-	step := client.Step{Action: strings.Clone(tool), Input: brief(tool, input), Result: client.StepUnknown}
+	step := wire.Step{Action: strings.Clone(tool), Input: brief(tool, input), Result: wire.StepUnknown}
 
 	known := t.calls[id]
 	if known != nil && known.turn == t.open && known.step.Action == tool && reflect.DeepEqual(known.step.Input, step.Input) {
@@ -140,13 +140,13 @@ func (t *thread) call(id, tool string, input any) *call {
 
 // poll notes a call that only asks after the command with a handle, and so is no step.
 func (t *thread) poll(id, handle string) *call {
-	c := t.track(id, client.Step{})
+	c := t.track(id, wire.Step{})
 	c.isPoll = true
 	c.polled = t.background[handle]
 	return c
 }
 
-func (t *thread) track(id string, step client.Step) *call {
+func (t *thread) track(id string, step wire.Step) *call {
 	c := &call{thread: t, turn: t.open, step: step, began: t.log.at, mayAsk: !t.log.neverAsks, despite: t.objection}
 	if id != "" {
 		t.calls[strings.Clone(id)] = c

@@ -6,14 +6,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 )
 
 // request is one request to a model, and the tokens that it used.
 type request struct {
 	model string
-	client.TokenCounts
+	wire.TokenCounts
 }
 
 // charge is what one message of the log used. Most are one request.
@@ -47,7 +47,7 @@ func (t *Turn) countTokens() {
 
 		// A later request of one message is an advisor's or a compaction's, or repeats the first one's prompt.
 		if prompt := c.requests[0].Total() - c.requests[0].Output; prompt > 0 && len(t.Context.Requests) < maxRequests {
-			t.Context.Requests = append(t.Context.Requests, client.Request{AfterSteps: c.afterSteps, PromptTokens: prompt})
+			t.Context.Requests = append(t.Context.Requests, wire.Request{AfterSteps: c.afterSteps, PromptTokens: prompt})
 		}
 
 		for _, r := range c.requests {
@@ -103,7 +103,7 @@ func claudeRequest(model string, usage gjson.Result) (r request, iterations gjso
 }
 
 // codexCounts reads a usage of Codex, whose input includes the cached tokens and whose output includes the reasoning.
-func codexCounts(usage gjson.Result) client.TokenCounts {
+func codexCounts(usage gjson.Result) wire.TokenCounts {
 	of := func(kind string) float64 { return usage.Get(kind).Float() }
 	return capture.SplitPrompt(of("input_tokens"), of("cache_write_input_tokens"), of("cached_input_tokens"), of("output_tokens"))
 }
@@ -119,7 +119,7 @@ func (c *codex) countTokens(info gjson.Result) {
 	// Older rollouts have only the running totals.
 	now, before := codexCounts(sofar), c.totalCounts
 	stated := total - c.totalTokens
-	spent := client.TokenCounts{
+	spent := wire.TokenCounts{
 		Input: max(0, now.Input-before.Input), CacheWrite: max(0, now.CacheWrite-before.CacheWrite),
 		CacheRead: max(0, now.CacheRead-before.CacheRead), Output: max(0, now.Output-before.Output),
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -113,7 +113,7 @@ func (t *Turn) complete() {
 }
 
 // boundDetail goes by the steps before each alone, so that a step keeps the same detail as its turn grows.
-func boundDetail(steps []client.Step) {
+func boundDetail(steps []wire.Step) {
 	added := 0
 	for i := range steps {
 		for j := range steps[i].AddedLines {

@@ -7,7 +7,7 @@ package backtest
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -32,7 +32,7 @@ type Verdict struct {
 	// Reason completes the sentence "It is not served, because …".
 	Reason string
 	// Record is nil for a kind of lesson that the gate does not judge.
-	Record *client.TrackRecord
+	Record *wire.TrackRecord
 	// Triggers describe the calls that the lesson may stop.
 	Triggers []model.Trigger
 }

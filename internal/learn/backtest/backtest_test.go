@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
@@ -38,7 +38,7 @@ func TestTheGateJudgesALessonAsItIsStored(t *testing.T) {
 
 	passed := gate.TestFix(fix("without --cov of pytest", cause, "pytest -p <name>"))
 	assert.Equal(t, backtest.Serve, passed.Outcome)
-	assert.Equal(t, &client.TrackRecord{Occasions: 4, Worked: 4, Calls: 4, FailedCalls: 4}, passed.Record)
+	assert.Equal(t, &wire.TrackRecord{Occasions: 4, Worked: 4, Calls: 4, FailedCalls: 4}, passed.Record)
 
 	for reason, l := range map[string]*model.Lesson{
 		"`pytest -p` is not a command that was seen to work":      fix("without --cov of pytest", cause, "pytest -p"),

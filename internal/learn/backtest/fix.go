@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -60,7 +60,7 @@ func (g *Gate) gather(l *model.Lesson) *FixTest {
 		isAlike := len(t.Sightings) > 0 && slices.ContainsFunc(e.Sightings, t.Sightings[0].IsSpellingOf)
 		return !isAlike && (e.Ending != episode.LeftOpen || episode.Seen(e.Sightings, episode.Answered) > 0)
 	})
-	t.Record = &client.TrackRecord{Occasions: episode.Conversations(t.Episodes), Worked: episode.Seen(t.Sightings, episode.Followed), OtherWays: otherWays}
+	t.Record = &wire.TrackRecord{Occasions: episode.Conversations(t.Episodes), Worked: episode.Seen(t.Sightings, episode.Followed), OtherWays: otherWays}
 	return t
 }
 

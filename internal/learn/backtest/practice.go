@@ -3,7 +3,7 @@ package backtest
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -14,7 +14,7 @@ const latestTries = 10
 
 // TestPractice judges a lesson that names the command for a job.
 func (g *Gate) TestPractice(l *model.Lesson) Verdict {
-	v := Verdict{Record: &client.TrackRecord{}}
+	v := Verdict{Record: &wire.TrackRecord{}}
 
 	action := l.Actions[0]
 	calls := feature.CallsOf(action)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -26,7 +26,7 @@ func (g *Gate) TestPreference(l *model.Lesson) Verdict {
 		}
 	}
 
-	v := Verdict{Record: &client.TrackRecord{Occasions: len(said), Worked: len(confirmed)}}
+	v := Verdict{Record: &wire.TrackRecord{Occasions: len(said), Worked: len(confirmed)}}
 	switch {
 	case len(said) == 0:
 		v.decide(Reject, "no stored run has it as the user's own standing rule")

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -28,7 +28,7 @@ type Dream struct {
 	Lessons         []*model.Lesson
 	Insights        map[string]model.Insight
 	// Past holds the latest dreams, whose successes steer the budget.
-	Past []client.Dream
+	Past []wire.Dream
 	// Proposed holds a language model's drafts, made without a look at any outcome.
 	Proposed []*model.Lesson
 	// About names the concepts to start from, in place of recent runs.
@@ -54,8 +54,8 @@ type Finding struct {
 }
 
 // Run dreams, and returns the findings and the dream's record.
-func (d *Dream) Run(ctx context.Context) ([]Finding, client.Dream, error) {
-	record := client.Dream{Seed: d.Seed, Concepts: len(d.Graph.concepts), Hypotheses: map[string]client.Tally{}}
+func (d *Dream) Run(ctx context.Context) ([]Finding, wire.Dream, error) {
+	record := wire.Dream{Seed: d.Seed, Concepts: len(d.Graph.concepts), Hypotheses: map[string]wire.Tally{}}
 	d.prepare()
 
 	var err error
@@ -168,7 +168,7 @@ func (d *Dream) choose(ctx context.Context, associations []association) ([]hypot
 // isOpen reports whether nothing known says, contradicts or rules out a draft.
 func (d *Dream) isOpen(h hypothesis) bool {
 	draft := h.draft
-	if old, known := d.Insights[draft.Key()]; known && old.Status != client.Pending {
+	if old, known := d.Insights[draft.Key()]; known && old.Status != wire.Pending {
 		return false
 	}
 
@@ -181,7 +181,7 @@ func (d *Dream) isOpen(h hypothesis) bool {
 }
 
 // Quotas shares a budget among kinds of hypothesis, by how often each has held.
-func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
+func Quotas(kinds []string, past []wire.Dream, budget int) map[string]int {
 	rate := func(kind string) float64 {
 		held, tested := 1, 20 // what a kind with no record is credited with
 		for _, dream := range past {
@@ -205,25 +205,25 @@ func Quotas(kinds []string, past []client.Dream, budget int) map[string]int {
 }
 
 var presentation = map[string]struct {
-	insightType client.InsightType
+	insightType wire.InsightType
 	title       string
 }{
-	together:  {client.InsightNewPattern, "Two actions that work only together"},
-	carryOver: {client.InsightConnection, "A lesson that carries over"},
-	merger:    {client.InsightOptimization, "Two lessons that are one"},
-	warning:   {client.InsightWarning, "An early warning"},
-	proposed:  {client.InsightNewPattern, "A language model's guess that held"},
+	together:  {wire.InsightNewPattern, "Two actions that work only together"},
+	carryOver: {wire.InsightConnection, "A lesson that carries over"},
+	merger:    {wire.InsightOptimization, "Two lessons that are one"},
+	warning:   {wire.InsightWarning, "An early warning"},
+	proposed:  {wire.InsightNewPattern, "A language model's guess that held"},
 }
 
 func (h hypothesis) insight() model.Insight {
 	return model.Insight{
-		ID: h.draft.Key(), Type: presentation[h.kind].insightType, Title: presentation[h.kind].title, Status: client.Pending,
+		ID: h.draft.Key(), Type: presentation[h.kind].insightType, Title: presentation[h.kind].title, Status: wire.Pending,
 		AssociatedConcepts: slices.Compact([]string{h.origin.a.ID, h.origin.b.ID}), NoveltyScore: mining.Round(h.novelty),
 	}
 }
 
 func (d *Dream) finding(h hypothesis, l *model.Lesson) Finding {
-	l.Source = client.FromDream
+	l.Source = wire.FromDream
 	i := h.insight()
 	i.Tested = true
 	i.Actionable = true
@@ -239,7 +239,7 @@ func guess(h hypothesis) Finding {
 	const unknown = 0.5
 	l := h.draft
 	i := h.insight()
-	l.Source, l.Prior, l.Description = client.FromDream, unknown, mining.Advice(l)+" It is carried over from a like case."
+	l.Source, l.Prior, l.Description = wire.FromDream, unknown, mining.Advice(l)+" It is carried over from a like case."
 	i.Confidence = unknown
 	i.Description = "Untested, as too few runs bear on it. " + mining.Advice(l) + " It holds elsewhere: " + h.parents[0].Description
 	return Finding{i, l}

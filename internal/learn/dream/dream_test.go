@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/dream"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -60,11 +60,11 @@ func dreamOn(t *testing.T, all []*model.Run, lessons ...*model.Lesson) ([]dream.
 
 func served(id string, taskTypes ...string) *model.Lesson {
 	return &model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{
-		ID: id, Status: client.Trial, Actions: []string{"a07"}, TaskTypes: taskTypes, Evidence: client.Evidence{Metric: client.Success},
+		ID: id, Status: wire.Trial, Actions: []string{"a07"}, TaskTypes: taskTypes, Evidence: wire.Evidence{Metric: wire.Success},
 	}}
 }
 
-func only(t *testing.T, findings []dream.Finding, wanted client.InsightType) dream.Finding {
+func only(t *testing.T, findings []dream.Finding, wanted wire.InsightType) dream.Finding {
 	t.Helper()
 	require.Len(t, findings, 1)
 	assert.Equal(t, wanted, findings[0].Insight.Type)
@@ -80,7 +80,7 @@ func TestTwoActionsThatWorkOnlyTogether(t *testing.T) {
 	})
 
 	findings, graph := dreamOn(t, all)
-	f := only(t, findings, client.InsightNewPattern)
+	f := only(t, findings, wire.InsightNewPattern)
 	assert.Equal(t, "In api, use `a03` together with `a21`.", f.Insight.SuggestedAction)
 	assert.True(t, f.Insight.Emergent && f.Insight.Consensus && f.Insight.Actionable)
 
@@ -99,9 +99,9 @@ func TestTwoActionsThatWorkOnlyTogether(t *testing.T) {
 func TestALessonCarriesOverAndTwinsMerge(t *testing.T) {
 	all := runs(1600, func(r *model.Run) float64 { return map[bool]float64{true: 0.7, false: 0.4}[r.Did("a07")] })
 	findings, _ := dreamOn(t, all, served("1", "api"))
-	assert.Equal(t, []string{"web"}, only(t, findings, client.InsightConnection).Lesson.TaskTypes)
+	assert.Equal(t, []string{"web"}, only(t, findings, wire.InsightConnection).Lesson.TaskTypes)
 	findings, _ = dreamOn(t, all, served("1", "api"), served("2", "web"))
-	assert.Equal(t, []string{"api", "web"}, only(t, findings, client.InsightOptimization).Lesson.TaskTypes)
+	assert.Equal(t, []string{"api", "web"}, only(t, findings, wire.InsightOptimization).Lesson.TaskTypes)
 
 	for _, run := range all {
 		if run.TaskType == "web" {
@@ -109,7 +109,7 @@ func TestALessonCarriesOverAndTwinsMerge(t *testing.T) {
 		}
 	}
 	findings, _ = dreamOn(t, all, served("1", "api"))
-	guess := only(t, findings, client.InsightConnection).Insight
+	guess := only(t, findings, wire.InsightConnection).Insight
 	assert.False(t, guess.Tested || guess.Actionable, "no run has tried it there")
 }
 
@@ -117,7 +117,7 @@ func TestAnEarlyWarning(t *testing.T) {
 	findings, _ := dreamOn(t, runs(1600, func(r *model.Run) float64 {
 		return map[bool]float64{true: 0.2, false: 0.6}[r.TaskType == "web" && slices.Contains(r.Errors, "out of memory")]
 	}))
-	assert.Contains(t, only(t, findings, client.InsightWarning).Insight.Description, `In web, an early "out of memory" foretells failure`)
+	assert.Contains(t, only(t, findings, wire.InsightWarning).Insight.Description, `In web, an early "out of memory" foretells failure`)
 }
 
 func TestNoiseAndNothingGiveNoInsight(t *testing.T) {
@@ -128,7 +128,7 @@ func TestNoiseAndNothingGiveNoInsight(t *testing.T) {
 }
 
 func TestKindsThatFailGetLessOfTheBudget(t *testing.T) {
-	past := []client.Dream{{Hypotheses: map[string]client.Tally{"good": {Tested: 20, Held: 5}, "bad": {Tested: 400}}}}
+	past := []wire.Dream{{Hypotheses: map[string]wire.Tally{"good": {Tested: 20, Held: 5}, "bad": {Tested: 400}}}}
 	assert.Equal(t, map[string]int{"good": 50, "bad": 50}, dream.Quotas([]string{"good", "bad"}, nil, 100))
 	assert.Equal(t, map[string]int{"good": 88, "bad": 11}, dream.Quotas([]string{"good", "bad"}, past, 100))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -16,8 +16,8 @@ var edgeNames = map[model.EdgeType]string{
 
 // Export returns the graph with the served lessons and their agents, in a fixed order.
 // A lesson's links come from the lesson itself, since the stored ones are pruned, and are as old as the last dream.
-func Export(concepts []model.Concept, edges []model.Edge, served []*model.Lesson) client.Graph {
-	x := export{nodes: map[client.NodeKey]client.GraphNode{}, edges: []client.GraphEdge{}}
+func Export(concepts []model.Concept, edges []model.Edge, served []*model.Lesson) wire.Graph {
+	x := export{nodes: map[wire.NodeKey]wire.GraphNode{}, edges: []wire.GraphEdge{}}
 	for _, c := range concepts {
 		if c.Type != model.PatternConcept {
 			x.addConcept(c)
@@ -34,58 +34,58 @@ func Export(concepts []model.Concept, edges []model.Edge, served []*model.Lesson
 		_, hasFrom := x.nodes[from]
 		_, hasTo := x.nodes[to]
 		if hasFrom && hasTo && from.Label == to.Label {
-			x.edges = append(x.edges, client.GraphEdge{From: from, To: to, Type: edgeNames[e.Type], Weight: e.Weight, Evidence: e.Evidence})
+			x.edges = append(x.edges, wire.GraphEdge{From: from, To: to, Type: edgeNames[e.Type], Weight: e.Weight, Evidence: e.Evidence})
 		}
 	}
 
-	nodes := slices.SortedFunc(maps.Values(x.nodes), func(a, b client.GraphNode) int { return compareKeys(a.NodeKey, b.NodeKey) })
-	slices.SortFunc(x.edges, func(a, b client.GraphEdge) int {
+	nodes := slices.SortedFunc(maps.Values(x.nodes), func(a, b wire.GraphNode) int { return compareKeys(a.NodeKey, b.NodeKey) })
+	slices.SortFunc(x.edges, func(a, b wire.GraphEdge) int {
 		return cmp.Or(compareKeys(a.From, b.From), compareKeys(a.To, b.To), cmp.Compare(a.Type, b.Type))
 	})
-	return client.Graph{Nodes: model.NotNil(nodes), Edges: x.edges}
+	return wire.Graph{Nodes: model.NotNil(nodes), Edges: x.edges}
 }
 
 type export struct {
-	nodes map[client.NodeKey]client.GraphNode
-	edges []client.GraphEdge
+	nodes map[wire.NodeKey]wire.GraphNode
+	edges []wire.GraphEdge
 }
 
-func (x *export) addConcept(c model.Concept) client.NodeKey {
+func (x *export) addConcept(c model.Concept) wire.NodeKey {
 	key := keyOf(c.ID)
 	if _, known := x.nodes[key]; !known {
-		x.nodes[key] = client.GraphNode{NodeKey: key, Type: string(c.Type), Content: c.Content, Activation: &c.Activation}
+		x.nodes[key] = wire.GraphNode{NodeKey: key, Type: string(c.Type), Content: c.Content, Activation: &c.Activation}
 	}
 	return key
 }
 
 func (x *export) addLesson(l *model.Lesson) {
-	key := client.NodeKey{Label: client.PatternNode, ID: l.ID}
-	x.nodes[key] = client.GraphNode{NodeKey: key, Type: string(l.Type), Content: l.Public().Description, Status: l.Status, Confidence: &l.Confidence}
+	key := wire.NodeKey{Label: wire.PatternNode, ID: l.ID}
+	x.nodes[key] = wire.GraphNode{NodeKey: key, Type: string(l.Type), Content: l.Public().Description, Status: l.Status, Confidence: &l.Confidence}
 
 	// A copy that was transferred is nobody's discovery.
 	if l.Origin == nil {
 		for _, name := range l.Learners {
-			agent := client.NodeKey{Label: client.AgentNode, ID: name}
-			x.nodes[agent] = client.GraphNode{NodeKey: agent}
-			x.edges = append(x.edges, client.GraphEdge{From: agent, To: key, Type: "DISCOVERED", Weight: 1})
+			agent := wire.NodeKey{Label: wire.AgentNode, ID: name}
+			x.nodes[agent] = wire.GraphNode{NodeKey: agent}
+			x.edges = append(x.edges, wire.GraphEdge{From: agent, To: key, Type: "DISCOVERED", Weight: 1})
 		}
 	}
 
 	for kind, names := range subjectsOf(l) {
 		for _, name := range model.Set(names...) {
 			concept := x.addConcept(model.Concept{ID: kind.ID(name), Type: kind, Content: name})
-			x.edges = append(x.edges, client.GraphEdge{From: key, To: concept, Type: "RELATES_TO", Weight: patternWeight})
+			x.edges = append(x.edges, wire.GraphEdge{From: key, To: concept, Type: "RELATES_TO", Weight: patternWeight})
 		}
 	}
 }
 
-func keyOf(conceptID string) client.NodeKey {
+func keyOf(conceptID string) wire.NodeKey {
 	if id, isLesson := strings.CutPrefix(conceptID, model.PatternConcept.ID("")); isLesson {
-		return client.NodeKey{Label: client.PatternNode, ID: id}
+		return wire.NodeKey{Label: wire.PatternNode, ID: id}
 	}
-	return client.NodeKey{Label: client.ConceptNode, ID: conceptID}
+	return wire.NodeKey{Label: wire.ConceptNode, ID: conceptID}
 }
 
-func compareKeys(a, b client.NodeKey) int {
+func compareKeys(a, b wire.NodeKey) int {
 	return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.ID, b.ID))
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -80,7 +80,7 @@ func (d *Dream) perType(kind string, pair association, draft model.Lesson, has f
 
 		if both >= minTasks {
 			draft.TaskTypes = mining.TypeScope(taskType)
-			draft.Evidence.Metric = client.Success
+			draft.Evidence.Metric = wire.Success
 			all = append(all, hypothesis{kind: kind, draft: new(draft), origin: pair, novelty: 1 - both/either})
 		}
 	}
@@ -192,7 +192,7 @@ func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson)
 func interaction(rows mining.History, a, b string) float64 {
 	effect := func(of, given string, done bool) stats.Comparison {
 		return rows.Where(func(r *mining.Row) bool { return r.Did(given) == done && !r.WasAdvised(given) }).
-			Compare(client.Success, mining.Following([]string{of}, nil))
+			Compare(wire.Success, mining.Following([]string{of}, nil))
 	}
 
 	alone := effect(a, b, false)

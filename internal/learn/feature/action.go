@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -56,7 +56,7 @@ func ProgramOf(action string) string {
 
 // CallsOf reads an action as the commands that it would run. Each placeholder becomes a plain word.
 func CallsOf(action string) []model.Call {
-	return ReadStep(client.Step{Input: placeholder.ReplaceAllString(action, model.Elided)}, "").Calls
+	return ReadStep(wire.Step{Input: placeholder.ReplaceAllString(action, model.Elided)}, "").Calls
 }
 
 // hasArguments reports whether a tool's call has some arguments. They are a JSON object, or one name with perhaps "=" and a value.

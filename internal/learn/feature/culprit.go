@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -13,12 +13,12 @@ import (
 )
 
 // resultsOf says how each command of a step ended.
-func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
+func resultsOf(step wire.Step, commands []shell.Command) []model.CallResult {
 	results := make([]model.CallResult, len(commands))
-	ran := step.Result != client.StepRefused && step.Result != client.StepUnknown && step.Result != client.StepStopped
+	ran := step.Result != wire.StepRefused && step.Result != wire.StepUnknown && step.Result != wire.StepStopped
 
-	if step.Error == "" || step.Result == client.StepRefused {
-		outputWasClean := step.Result == client.StepWorked
+	if step.Error == "" || step.Result == wire.StepRefused {
+		outputWasClean := step.Result == wire.StepWorked
 		for i, command := range commands {
 			if !ran || command.Masked && (command.Unseen && !isVouchedFor(step, command, commands) || !outputWasClean) {
 				results[i] = model.CallUnknown
@@ -42,7 +42,7 @@ func resultsOf(step client.Step, commands []shell.Command) []model.CallResult {
 }
 
 // isVouchedFor reports whether a filter let through the word that a command passed. It must be the only one of its script that could say so.
-func isVouchedFor(step client.Step, command shell.Command, all []shell.Command) bool {
+func isVouchedFor(step wire.Step, command shell.Command, all []shell.Command) bool {
 	acts := func(c shell.Command) bool { return roleOfCommand(c, headOf(c.Words)) == model.Acting }
 	output, _ := outputOf(step)
 	return acts(command) && len(model.Filter(all, acts)) == 1 && showsPass(output)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -108,7 +108,7 @@ func TestAnExcerptTellsAsMuchAsItsOutput(t *testing.T) {
 			output += lines[random.IntN(len(lines))] + "\n"
 		}
 
-		whole := client.Step{Action: "shell", Input: "make check 2>&1 | tail"}
+		whole := wire.Step{Action: "shell", Input: "make check 2>&1 | tail"}
 		brief := whole
 		feature.Settle(&whole, output)
 		feature.Settle(&brief, feature.Excerpt(output))
@@ -138,8 +138,8 @@ func FuzzDerive(f *testing.F) {
 	f.Add("a=1; f() { x <(y) | z; } && export", "Error: 'x' at /a/b.c:1")
 	f.Add("", "\n")
 	f.Fuzz(func(t *testing.T, input, output string) {
-		step := client.Step{Input: input, Error: output}
-		run := feature.Derive(&model.Experience{Steps: []client.Step{step, step}})
+		step := wire.Step{Input: input, Error: output}
+		run := feature.Derive(&model.Experience{Steps: []wire.Step{step, step}})
 		assert.NotContains(t, run.Actions, "")
 		if signature := run.Steps[0].Error; signature != "" {
 			assert.Contains(t, feature.Signatures(output), signature)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -44,15 +44,15 @@ var (
 
 // Judged returns a stored step with what its output shows: Error for a failure, or the result "worked" for a clean output.
 // Any code that asks whether a stored step failed calls this first.
-func Judged(step client.Step) client.Step {
+func Judged(step wire.Step) wire.Step {
 	output, seen := outputOf(step)
-	if seen && step.Error == "" && (step.Result == "" || step.Result == client.StepExitedZero) {
+	if seen && step.Error == "" && (step.Result == "" || step.Result == wire.StepExitedZero) {
 		Settle(&step, output)
 	}
 
 	// Without an exit code, an output can show that a command failed, but not that it worked.
-	if seen && step.Error == "" && step.Result == client.StepUnknown {
-		if judged := Judged(client.Step{Action: step.Action, Input: step.Input, Output: step.Output}); judged.Error != "" {
+	if seen && step.Error == "" && step.Result == wire.StepUnknown {
+		if judged := Judged(wire.Step{Action: step.Action, Input: step.Input, Output: step.Output}); judged.Error != "" {
 			step.Error, step.Result = judged.Error, ""
 		}
 	}
@@ -60,7 +60,7 @@ func Judged(step client.Step) client.Step {
 }
 
 // PrintsFiles reports whether a step's output may be the text of files that it read or searched, which is not stored.
-func PrintsFiles(step client.Step) bool {
+func PrintsFiles(step wire.Step) bool {
 	script, isScript := scriptOf(step, argumentsOf(step.Input))
 	if !isScript {
 		return roleOfTool(step.Action, nil) != model.Acting
@@ -74,7 +74,7 @@ func PrintsFiles(step client.Step) bool {
 
 // Settle reads the output of a call that was reported as a success, and notes in the step what really happened.
 // It sets Error if the output shows a failure, and Result if the call's exit code says nothing. It keeps no other output.
-func Settle(step *client.Step, output string) {
+func Settle(step *wire.Step, output string) {
 	script, isScript := scriptOf(*step, argumentsOf(step.Input))
 	if !isScript {
 		if roleOfTool(step.Action, nil) == model.Acting {
@@ -84,7 +84,7 @@ func Settle(step *client.Step, output string) {
 	}
 
 	// A recorder that sends an output may not have looked at the exit code. A coding agent's transcript has.
-	exitCodeKnown := step.Output == nil || step.Result == client.StepExitedZero
+	exitCodeKnown := step.Output == nil || step.Result == wire.StepExitedZero
 	if exitCodeKnown && !strings.ContainsAny(script, "|;&\n") {
 		return
 	}
@@ -97,7 +97,7 @@ func Settle(step *client.Step, output string) {
 
 	step.Error = scriptFailure(suspects, commands, output)
 	if step.Error == "" {
-		step.Result = client.StepWorked
+		step.Result = wire.StepWorked
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -27,17 +27,17 @@ const (
 var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|powershell|(?:local_|run_)?shell(?:_command)?|(?:container\.)?exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
 
 // ReadStep reduces a step to its calls and how each ended. Root, if known, is the folder that paths are made relative to.
-func ReadStep(step client.Step, root string) model.Move {
+func ReadStep(step wire.Step, root string) model.Move {
 	step = Judged(step)
 
 	// A rule that blocks a call and says what to do in its place has caught a mistake.
-	isBlocked := step.Result == client.StepRefused && step.Correction == "" && remedyIn(step.Error) != ""
+	isBlocked := step.Result == wire.StepRefused && step.Correction == "" && remedyIn(step.Error) != ""
 	if isBlocked {
 		step.Result = ""
 	}
 
-	move := model.Move{Blocked: isBlocked, Refused: step.Result == client.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
-	move.Stopped = step.Result == client.StepStopped
+	move := model.Move{Blocked: isBlocked, Refused: step.Result == wire.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
+	move.Stopped = step.Result == wire.StepStopped
 	if step.Error != "" && !move.Refused {
 		move.Failed = true
 		move.Lines, move.Finding = readError(step.Error)
@@ -76,7 +76,7 @@ func argumentsOf(input any) map[string]any {
 	return arguments
 }
 
-func scriptOf(step client.Step, arguments map[string]any) (script string, isScript bool) {
+func scriptOf(step wire.Step, arguments map[string]any) (script string, isScript bool) {
 	if text, isText := step.Input.(string); isText && arguments == nil {
 		return text, text != "" && shellTool.MatchString(step.Action)
 	}
@@ -118,7 +118,7 @@ func workdirOf(arguments map[string]any) string {
 	return ""
 }
 
-func readScript(move *model.Move, step client.Step, commands []shell.Command, dir, workdir string) {
+func readScript(move *model.Move, step wire.Step, commands []shell.Command, dir, workdir string) {
 	results := resultsOf(step, commands)
 	for i, command := range commands {
 		for _, file := range command.Writes {
@@ -187,7 +187,7 @@ func folderOf(folder, root string) string {
 	return model.Shorten(folder, maxWordBytes)
 }
 
-func readTool(move *model.Move, step client.Step, arguments map[string]any, dir string) {
+func readTool(move *model.Move, step wire.Step, arguments map[string]any, dir string) {
 	name := model.Shorten(step.Action, maxWordBytes)
 	call := model.Call{Words: []string{name}, Tool: true, Head: name, Arguments: map[string]string{}, Forms: map[string]model.Form{}}
 
@@ -215,7 +215,7 @@ func readTool(move *model.Move, step client.Step, arguments map[string]any, dir 
 	switch {
 	case move.Failed:
 		call.Result = model.CallFailed
-	case move.Refused, move.Stopped, step.Result == client.StepUnknown:
+	case move.Refused, move.Stopped, step.Result == wire.StepUnknown:
 		call.Result = model.CallUnknown
 	}
 	move.Calls = []model.Call{call}
@@ -267,6 +267,6 @@ func textOf(value any) string {
 	return fmt.Sprint(value)
 }
 
-func outputOf(step client.Step) (output string, seen bool) {
+func outputOf(step wire.Step) (output string, seen bool) {
 	return textOf(step.Output), step.Output != nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -15,8 +15,8 @@ import (
 
 // Step reads a step from one line. It is a shell command, or a tool's name followed by a JSON object, and then perhaps
 // " !! " and its error, " => " and its output, or " ?? " and what the user said when refusing it.
-func Step(line string) client.Step {
-	var step client.Step
+func Step(line string) wire.Step {
+	var step wire.Step
 	if call, failure, found := strings.Cut(line, " !! "); found {
 		line, step.Error = call, failure
 	}
@@ -25,7 +25,7 @@ func Step(line string) client.Step {
 	}
 	if call, remark, found := strings.Cut(line, " ?? "); found {
 		line = call
-		step.Result = client.StepRefused
+		step.Result = wire.StepRefused
 		step.Correction = remark
 	}
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -13,13 +13,13 @@ var rolloutSteps = []float64{0.1, 0.5, 1}
 
 // Admit puts up to limit candidates on trial, the strongest first. It returns how many it admitted and how many wait.
 func (g *Ledger) Admit(limit int) (admitted, waiting int) {
-	candidates := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.Status == client.Candidate && l.Live() })
+	candidates := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.Status == wire.Candidate && l.Live() })
 	slices.SortStableFunc(candidates, func(a, b *model.Lesson) int { return cmp.Compare(b.Strength, a.Strength) })
 	for _, l := range candidates {
 		switch rival := g.rival(l); {
 		case rival != nil:
 			l.Verdict = model.ByHistory
-			g.revise(l, client.Candidate, "it contradicts "+rival.ID+", which is served")
+			g.revise(l, wire.Candidate, "it contradicts "+rival.ID+", which is served")
 		case admitted < limit:
 			g.admit(l)
 			admitted++
@@ -47,21 +47,21 @@ func (g *Ledger) admit(l *model.Lesson) {
 }
 
 // entry says how a lesson starts to be served: on trial, or held until a person approves.
-func (g *Ledger) entry(l *model.Lesson, reason string) (client.Status, string) {
+func (g *Ledger) entry(l *model.Lesson, reason string) (wire.Status, string) {
 	if g.settings.Trials.Rollout {
 		l.Rollout = rolloutSteps[0]
 	}
 	switch need := needForApproval(l); {
 	case l.Approved:
-		return client.Trial, reason
-	case l.Doubt != "" && l.Source != client.FromPerson && need == "":
-		return client.Held, reasonToHold(l)
+		return wire.Trial, reason
+	case l.Doubt != "" && l.Source != wire.FromPerson && need == "":
+		return wire.Held, reasonToHold(l)
 	case need != "":
-		return client.Held, reason + "; " + need
-	case g.settings.Learning.Review && l.Source != client.FromPerson:
-		return client.Held, reason + "; review mode holds it for a person"
+		return wire.Held, reason + "; " + need
+	case g.settings.Learning.Review && l.Source != wire.FromPerson:
+		return wire.Held, reason + "; review mode holds it for a person"
 	default:
-		return client.Trial, reason
+		return wire.Trial, reason
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -19,7 +19,7 @@ const (
 // confidence is the probability that a lesson helps, where it might also harm or do nothing.
 func confidence(l *model.Lesson) float64 {
 	idle := idleIfLearned
-	if l.Evidence.History == nil && (l.Kind == model.Rule || l.Source == client.FromPerson || l.Source == client.FromImport) {
+	if l.Evidence.History == nil && (l.Kind == model.Rule || l.Source == wire.FromPerson || l.Source == wire.FromImport) {
 		idle = idleIfWritten
 	}
 

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -15,7 +15,7 @@ func (g *Ledger) Pin(l *model.Lesson, reason string) error {
 		return model.Errorf(model.ErrConflict, "lesson %s is pinned already", l.ID)
 	case l.Verdict == model.ByFile:
 		return errInFile(l)
-	case l.Status == client.Retired:
+	case l.Status == wire.Retired:
 		return model.Errorf(model.ErrConflict, "lesson %s is retired; restore it first", l.ID)
 	}
 
@@ -47,7 +47,7 @@ func (g *Ledger) Unpin(l *model.Lesson, reason string) error {
 // forbidsDanger reports whether a person's advice rules out something that no trial may let an agent do.
 func forbidsDanger(l *model.Lesson) bool {
 	isDangerous := func(command string) bool { return HazardOfCommand(command) != "" }
-	return (l.Source == client.FromPerson || l.Kind == model.Rule) && (slices.ContainsFunc(l.Avoid, isDangerous) || rule.ForbidsDanger(l.Description, isDangerous))
+	return (l.Source == wire.FromPerson || l.Kind == model.Rule) && (slices.ContainsFunc(l.Avoid, isDangerous) || rule.ForbidsDanger(l.Description, isDangerous))
 }
 
 // Edit gives a lesson the advice and scope of a draft. The lesson is then the person's own, so history no longer rewords it,
@@ -56,7 +56,7 @@ func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 	switch {
 	case l.File != nil:
 		return model.Errorf(model.ErrConflict, "lesson %s comes from %s; edit it there, and run `nightlearn rules import`", l.ID, l.File.Path)
-	case l.Status == client.Retired:
+	case l.Status == wire.Retired:
 		return model.Errorf(model.ErrConflict, "lesson %s is retired; restore it first", l.ID)
 	case draft.Description == l.Description && draft.Key() == l.Key():
 		return model.Errorf(model.ErrInvalid, "the edit changes nothing")
@@ -76,7 +76,7 @@ func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 	l.Avoid = draft.Avoid
 	l.AgentTypes = draft.AgentTypes
 	l.TaskTypes = draft.TaskTypes
-	if err := complete(l, client.FromPerson, l.Prior); err != nil {
+	if err := complete(l, wire.FromPerson, l.Prior); err != nil {
 		return err
 	}
 

@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -15,7 +15,7 @@ func (g *Ledger) IfRestored(retired *model.Lesson) (ids []string) {
 			continue
 		}
 
-		standsAlone := l.Undo.Verdict == model.ByMerge && (l.Status == client.Proven || l.Pinned)
+		standsAlone := l.Undo.Verdict == model.ByMerge && (l.Status == wire.Proven || l.Pinned)
 		if !standsAlone {
 			ids = append(ids, l.ID)
 		}

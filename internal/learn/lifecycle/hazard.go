@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -31,7 +31,7 @@ func Hazard(l *model.Lesson) string {
 	}
 
 	// A learned description only repeats the actions, and names what failed.
-	isWritten := l.Source == client.FromPerson || l.Source == client.FromImport || l.Kind == model.Rule || l.IsFreeText()
+	isWritten := l.Source == wire.FromPerson || l.Source == wire.FromImport || l.Kind == model.Rule || l.IsFreeText()
 	if isWritten {
 		// A stranger's file could list a command as one to avoid, and advise it in the description.
 		forbidden := l.Avoid
@@ -73,7 +73,7 @@ func WithoutHazards(lessons []*model.Lesson) []*model.Lesson {
 // HoldHazards holds the served lessons that need an approval and have none.
 func (g *Ledger) HoldHazards() {
 	for _, l := range model.Filter(g.Served(), AwaitsApproval) {
-		g.revise(l, client.Held, needForApproval(l))
+		g.revise(l, wire.Held, needForApproval(l))
 	}
 }
 

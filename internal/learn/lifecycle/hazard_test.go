@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -75,7 +75,7 @@ func TestARuleThatForbidsIsNoHazard(t *testing.T) {
 		"Don't forget to run `rm -rf ~/.cache`.":             true,
 		"If it is stuck, run git reset --hard":               true,
 	} {
-		rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Source: client.FromPerson, Description: description}}
+		rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Source: wire.FromPerson, Description: description}}
 		assert.Equal(t, isHazard, Hazard(rule) != "", description)
 	}
 }
@@ -84,7 +84,7 @@ func learnedFix(action, signature string) *model.Lesson {
 	return &model.Lesson{
 		Kind:    model.Recovery,
 		When:    model.Conditions{Errors: []string{signature}},
-		Pattern: model.Pattern{ID: action, Source: client.FromExperience, Status: client.Proven, Actions: []string{action}},
+		Pattern: model.Pattern{ID: action, Source: wire.FromExperience, Status: wire.Proven, Actions: []string{action}},
 	}
 }
 
@@ -120,6 +120,6 @@ func TestServedHazardsAreHeldUnlessApproved(t *testing.T) {
 	ledger.HoldHazards()
 
 	assert.Equal(t, []*model.Lesson{approved, safe}, ledger.Served())
-	assert.Equal(t, client.Held, risky.Status)
+	assert.Equal(t, wire.Held, risky.Status)
 	assert.Contains(t, risky.Reason, skipsCheck)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -76,7 +76,7 @@ func advisedPart(clause string) string {
 
 // hazardOfQuotes judges the text that a lesson took from runs, which whoever controls a tool's output may have written.
 func hazardOfQuotes(l *model.Lesson) string {
-	if l.Source == client.FromPerson {
+	if l.Source == wire.FromPerson {
 		return ""
 	}
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -30,14 +30,14 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 
 	switch l := g.storedAs(found); {
 	case l == nil:
-		g.add(found, client.Candidate, reason)
+		g.add(found, wire.Candidate, reason)
 		return found
-	case l.Status == client.Retired:
+	case l.Status == wire.Retired:
 		return nil
 	case l.Verdict == model.ByHistory:
 		l.Verdict = ""
 		g.absorb(l, found)
-		g.revise(l, client.Candidate, "the runs now support it")
+		g.revise(l, wire.Candidate, "the runs now support it")
 		return l
 	default:
 		isUngated := l.Evidence.Backtest == nil && found.Evidence.Backtest != nil
@@ -52,10 +52,10 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 func (g *Ledger) storedAs(found *model.Lesson) *model.Lesson {
 	byKey := g.byID[found.Key()]
 	for _, l := range g.Lessons {
-		imported := byKey == nil && l.Source == client.FromImport && l.Status == client.Candidate && l.SameAdvice(found) && l.Covers(found)
+		imported := byKey == nil && l.Source == wire.FromImport && l.Status == wire.Candidate && l.SameAdvice(found) && l.Covers(found)
 
 		// A withdrawn lesson cannot take on other advice once its own has been tried or approved.
-		isSuperseded := l.Verdict == model.ByHistory && l.Status == client.Candidate && isSettled(l) && !slices.Equal(l.Actions, found.Actions)
+		isSuperseded := l.Verdict == model.ByHistory && l.Status == wire.Candidate && isSettled(l) && !slices.Equal(l.Actions, found.Actions)
 		if imported || l.Verdict != model.ByMerge && !isSuperseded && sameFinding(l, found) {
 			return l
 		}
@@ -97,7 +97,7 @@ func isSettled(l *model.Lesson) bool { return l.Evidence.Trial != nil || l.Appro
 
 // absorb gives a lesson the evidence of a finding. Its advice and scope follow too, until a trial or a person has judged them.
 func (g *Ledger) absorb(l, found *model.Lesson) {
-	if l.Source == client.FromPerson {
+	if l.Source == wire.FromPerson {
 		l.Evidence.History = cmp.Or(found.Evidence.History, l.Evidence.History)
 		g.touch(l)
 		return
@@ -143,8 +143,8 @@ func (g *Ledger) absorb(l, found *model.Lesson) {
 	l.Folders = found.Folders
 
 	switch {
-	case before.Shared != nil && l.Status == client.Held:
-		g.revise(l, client.Candidate, "this project's own runs found it, so it no longer rests on the repository's file")
+	case before.Shared != nil && l.Status == wire.Held:
+		g.revise(l, wire.Candidate, "this project's own runs found it, so it no longer rests on the repository's file")
 	case l.Key() == before.Key() && l.When.Forewarn == before.When.Forewarn:
 		g.touch(l)
 	case l.Status.Served() && Hazard(l) != "":
@@ -163,14 +163,14 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 		}
 
 		isComparison := l.Kind == model.Contrast || l.Kind == model.Warning
-		if !isComparison || !l.Live() || l.Evidence.History == nil || l.Source == client.FromPerson {
+		if !isComparison || !l.Live() || l.Evidence.History == nil || l.Source == wire.FromPerson {
 			continue
 		}
 
 		c := contrast.Test(history, l)
 		switch {
 		case l.Approved && c.Z() < keepZ, l.Pinned:
-		case l.Status != client.Proven && contrast.IsSymptom(history, l):
+		case l.Status != wire.Proven && contrast.IsSymptom(history, l):
 			g.withdraw(l, "it marks big tasks, and does not cause their cost")
 		case c.Z() >= keepZ && asManyTasks(c.Tasks, l):
 			contrast.Support(history, l, c)
@@ -185,5 +185,5 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 // withdraw stops serving a lesson until history supports it again.
 func (g *Ledger) withdraw(l *model.Lesson, reason string) {
 	l.Verdict = model.ByHistory
-	g.revise(l, client.Candidate, reason)
+	g.revise(l, wire.Candidate, reason)
 }

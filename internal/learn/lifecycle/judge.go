@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -34,13 +34,13 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle 
 		return
 	}
 	if failed, tried, keepsFailing := trial.KeepsFailing(observations); keepsFailing {
-		l.Trial.Verdict = client.Harms
+		l.Trial.Verdict = wire.Harms
 		g.retire(l, model.ByTrial, fmt.Sprintf("its own command failed in %d of the last %d tasks that tried it", failed, tried))
 		return
 	}
 
-	if g.settings.Trials.Holdout == 0 && l.Status == client.Proven {
-		g.revise(l, client.Trial, "trials are off, so nothing checks it any more")
+	if g.settings.Trials.Holdout == 0 && l.Status == wire.Proven {
+		g.revise(l, wire.Trial, "trials are off, so nothing checks it any more")
 	}
 	g.endWarmUp(l, observations)
 
@@ -95,20 +95,20 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	isCleared := l.Trial.Rechecking && j.latest.Odds()*min(1, cmp.Or(l.Trial.Alibi, 1)) >= clearedOdds
 
 	switch {
-	case verdict == client.Harms && j.lead.Metric != j.result[0].Metric:
-		l.Trial.Verdict = client.Harms
+	case verdict == wire.Harms && j.lead.Metric != j.result[0].Metric:
+		l.Trial.Verdict = wire.Harms
 		g.retire(l, model.ByTrial, "its trial shows "+harmIn[j.lead.Metric]+" with it")
-	case verdict == client.Harms:
+	case verdict == wire.Harms:
 		// The whole trial shows this, even if a recheck has just begun and has no tasks yet.
 		setOdds(l, j.lead.Trial)
 		g.overturn(l, j.lead.Metric, j.lead.Trial, j.cycle)
 	case hasTurned, j.latest.Odds() < partHarmOdds, isDoubted && j.latest.Odds() <= harmOdds:
 		g.overturn(l, j.lead.Metric, j.latest.Trial, j.cycle)
 	case isDoubted:
-		l.Trial.Verdict = client.NoEffect
+		l.Trial.Verdict = wire.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
-	case verdict == client.NoEffect && l.Status == client.Trial:
-		l.Trial.Verdict = client.NoEffect
+	case verdict == wire.NoEffect && l.Status == wire.Trial:
+		l.Trial.Verdict = wire.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", j.lead.Tasks))
 	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.cycle):
 	case j.fell:
@@ -118,10 +118,10 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 		l.Trial.Alibi = 0
 		l.Evidence.Recent = nil
 		g.revise(l, l.Status, "it still helps after the change in outcomes")
-	case verdict == client.Helps && l.Status == client.Trial && !l.Trial.Rechecking && g.settings.Trials.Holdout > 0:
+	case verdict == wire.Helps && l.Status == wire.Trial && !l.Trial.Rechecking && g.settings.Trials.Holdout > 0:
 		l.Rollout = 0
-		l.Trial.Verdict = client.Helps
-		g.revise(l, client.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", j.lead.Tasks))
+		l.Trial.Verdict = wire.Helps
+		g.revise(l, wire.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", j.lead.Tasks))
 	default:
 		g.widenRollout(l, j.lead.Trial)
 	}
@@ -129,22 +129,22 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 
 // harmIn words the harm that a measure other than a trial's main one shows.
 var harmIn = map[model.Metric]string{
-	client.Success: "that fewer tasks succeed", client.Corrections: "that users correct their agents more often",
-	client.Tokens: "that tasks take more tokens", client.Steps: "that tasks take more steps", client.FailedSteps: "that more steps fail",
-	client.Cost: "that tasks cost more", client.Duration: "that tasks take longer",
+	wire.Success: "that fewer tasks succeed", wire.Corrections: "that users correct their agents more often",
+	wire.Tokens: "that tasks take more tokens", wire.Steps: "that tasks take more steps", wire.FailedSteps: "that more steps fail",
+	wire.Cost: "that tasks cost more", wire.Duration: "that tasks take longer",
 }
 
 // reopenObedienceTrial starts a trial again if it was judged on the steps until its own fix was run, which showed only
 // that agents obey. It reports whether it did.
 func (g *Ledger) reopenObedienceTrial(l *model.Lesson, cycle int) bool {
 	old := l.Evidence.Trial
-	if old == nil || cmp.Or(old.Metric, l.Evidence.Metric) != client.StepsLost {
+	if old == nil || cmp.Or(old.Metric, l.Evidence.Metric) != wire.StepsLost {
 		return false
 	}
 
 	g.restart(l, cycle)
 	l.Trial.WarmedUp = true
-	g.revise(l, client.Trial, "back on trial: it was judged by a measure that counted running the fix as success, even where the fix failed")
+	g.revise(l, wire.Trial, "back on trial: it was judged by a measure that counted running the fix as success, even where the fix failed")
 	return true
 }
 
@@ -170,7 +170,7 @@ func (g *Ledger) levelOf(l *model.Lesson) float64 {
 
 	var proven []int
 	for _, other := range g.Lessons {
-		if other != l && other.Status == client.Proven && other.Trial.Number > 0 {
+		if other != l && other.Status == wire.Proven && other.Trial.Number > 0 {
 			proven = append(proven, other.Trial.Number)
 		}
 	}
@@ -193,7 +193,7 @@ func recordTrial(l *model.Lesson, result trial.Result, lead trial.Effect) {
 	showsHelp := estimates[0].Low > 0
 
 	// The summary that proved a lesson stays when later ones say less, as after a sweep, unless they speak against it.
-	if l.Status == client.Proven && l.Evidence.Trial != nil && !showsHelp && lead.Odds() >= 1 {
+	if l.Status == wire.Proven && l.Evidence.Trial != nil && !showsHelp && lead.Odds() >= 1 {
 		l.Evidence.Progress.MoreTasks = 0
 		l.Evidence.Progress.Days = 0
 		return

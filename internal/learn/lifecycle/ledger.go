@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -51,7 +51,7 @@ func (g *Ledger) Changed() []*model.Lesson {
 }
 
 // Moved counts the versions made so far that have a status.
-func (g *Ledger) Moved(status client.Status) int {
+func (g *Ledger) Moved(status wire.Status) int {
 	return len(model.Filter(g.Versions, func(l *model.Lesson) bool { return l.Status == status }))
 }
 
@@ -63,7 +63,7 @@ func (g *Ledger) touch(l *model.Lesson) {
 }
 
 // revise makes a new version.
-func (g *Ledger) revise(l *model.Lesson, status client.Status, reason string) {
+func (g *Ledger) revise(l *model.Lesson, status wire.Status, reason string) {
 	l.Version++
 	l.Status = status
 	l.Reason = reason
@@ -76,13 +76,13 @@ func (g *Ledger) retire(l *model.Lesson, verdict model.Verdict, reason string) {
 	l.Trial.Rechecking = false
 	l.Undo, l.Pinned = nil, false
 	if progress := l.Evidence.Progress; progress != nil {
-		l.Evidence.Progress = &client.Progress{Tasks: progress.Tasks}
+		l.Evidence.Progress = &wire.Progress{Tasks: progress.Tasks}
 	}
-	g.revise(l, client.Retired, reason)
+	g.revise(l, wire.Retired, reason)
 }
 
 // add stores a new lesson under its key, unless it has an id.
-func (g *Ledger) add(l *model.Lesson, status client.Status, reason string) {
+func (g *Ledger) add(l *model.Lesson, status wire.Status, reason string) {
 	l.ID = cmp.Or(l.ID, l.Key())
 	l.CreatedAt = g.now
 	g.Lessons = append(g.Lessons, l)

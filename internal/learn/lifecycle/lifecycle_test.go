@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
@@ -18,8 +18,8 @@ import (
 
 func found(action string, taskTypes ...string) *model.Lesson {
 	return &model.Lesson{Kind: model.Contrast, Prior: 0.85, Pattern: model.Pattern{
-		Source: client.FromExperience, Actions: []string{action}, TaskTypes: taskTypes,
-		Evidence: client.Evidence{Metric: client.Success, History: &model.Estimate{Tasks: 100}},
+		Source: wire.FromExperience, Actions: []string{action}, TaskTypes: taskTypes,
+		Evidence: wire.Evidence{Metric: wire.Success, History: &model.Estimate{Tasks: 100}},
 	}}
 }
 
@@ -51,7 +51,7 @@ func (b *bench) live(cycles int, baseline float64, effects ...float64) {
 			if o.Served {
 				chance += effects[i%len(effects)]
 			}
-			o.Measures = map[model.Metric]float64{client.Success: map[bool]float64{true: 1}[b.random.Float64() < chance]}
+			o.Measures = map[model.Metric]float64{wire.Success: map[bool]float64{true: 1}[b.random.Float64() < chance]}
 			b.observations = append(b.observations, o)
 		}
 		b.Judge(b.lesson, b.observations, b.cycle)
@@ -65,13 +65,13 @@ func TestTrialsReachTheRightVerdict(t *testing.T) {
 	for seed := range uint64(seeds) {
 		useless := newBench(seed)
 		useless.live(10, 0.5, 0)
-		count("a useless lesson is not proven", useless.lesson.Status != client.Proven)
+		count("a useless lesson is not proven", useless.lesson.Status != wire.Proven)
 
 		turning := newBench(seed)
 		turning.live(4, 0.5, 0.12)
-		count("a helpful lesson is proven", turning.lesson.Status == client.Proven)
+		count("a helpful lesson is proven", turning.lesson.Status == wire.Proven)
 		turning.live(2, 0.5, -0.12)
-		count("it is retired within two nights of turning", turning.lesson.Status == client.Retired)
+		count("it is retired within two nights of turning", turning.lesson.Status == wire.Retired)
 		served := turning.Served()
 		count("its opposite is served", len(served) == 1 && len(served[0].Avoid) == 1)
 		count("history cannot bring it back", turning.Propose(found("a", "narrower"), "") == nil)
@@ -79,7 +79,7 @@ func TestTrialsReachTheRightVerdict(t *testing.T) {
 		steady := newBench(seed)
 		steady.live(4, 0.6, 0.12)
 		steady.live(4, 0.3, 0.12)
-		count("a fall from another cause leaves it proven", steady.lesson.Status == client.Proven && !steady.lesson.Trial.Rechecking)
+		count("a fall from another cause leaves it proven", steady.lesson.Status == wire.Proven && !steady.lesson.Trial.Rechecking)
 
 		mixed := newBench(seed, "type0", "type1")
 		mixed.live(3, 0.5, 0.25, -0.1)

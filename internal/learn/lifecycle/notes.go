@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -19,7 +19,7 @@ type Note struct {
 func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Lesson, error) {
 	var refusal error
 	if advice != nil {
-		refusal = complete(advice, client.FromImport, importPrior)
+		refusal = complete(advice, wire.FromImport, importPrior)
 	}
 	if advice == nil || refusal != nil {
 		g.withdrawNote(n, "")
@@ -28,7 +28,7 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Les
 
 	g.withdrawNote(n, advice.Key())
 	l := g.byID[advice.Key()]
-	isWithdrawn := l != nil && l.Note == n.ID && l.Status == client.Retired && l.Verdict == model.ByHistory
+	isWithdrawn := l != nil && l.Note == n.ID && l.Status == wire.Retired && l.Verdict == model.ByHistory
 	if l != nil && !isWithdrawn {
 		return l, nil
 	}
@@ -38,7 +38,7 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Les
 
 	status, reason := g.entry(advice, fmt.Sprintf("agent %s stored it as a note", n.AgentID))
 	if !n.MayCurate {
-		status = client.Held
+		status = wire.Held
 		reason += "; it needs approval, because the agent's token lacks the scope curate"
 	}
 
@@ -56,8 +56,8 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Les
 // withdrawNote retires a note's lessons but one. What a person has edited or pinned, or a trial has proven, is no longer the note's.
 func (g *Ledger) withdrawNote(n Note, keep string) {
 	for _, l := range g.Lessons {
-		isNotes := l.Note == n.ID && l.Source == client.FromImport && !l.Pinned
-		if isNotes && l.ID != keep && (l.Status == client.Trial || l.Status == client.Held) {
+		isNotes := l.Note == n.ID && l.Source == wire.FromImport && !l.Pinned
+		if isNotes && l.ID != keep && (l.Status == wire.Trial || l.Status == wire.Held) {
 			l.Approved = false
 			g.retire(l, model.ByHistory, "the note that it came from has changed")
 		}

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -14,7 +14,7 @@ import (
 // overturn retires a lesson whose trial points to harm, and puts the opposite on trial.
 func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, cycle int) {
 	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
-	l.Trial.Verdict = client.Harms
+	l.Trial.Verdict = wire.Harms
 	g.retire(l, model.ByTrial, reason)
 
 	// "Neither of two" is not the opposite of "both", and an agent that got the action by transfer never used it anyway.
@@ -25,7 +25,7 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, c
 	opposite.Actions = l.Avoid
 	opposite.Avoid = l.Actions
 	opposite.Evidence.Metric = metric
-	opposite.Source = client.FromExperience
+	opposite.Source = wire.FromExperience
 	opposite.Prior = oppositePrior
 	opposite.Trial.Since = cycle + 1
 	opposite.Type = kinds.Of(opposite).Type(opposite)
@@ -52,7 +52,7 @@ func (g *Ledger) restart(l *model.Lesson, cycle int) {
 	l.MergedInto = ""
 	l.Undo = nil
 	l.Trial = model.TrialState{Since: cycle + 1, Reopened: l.Trial.Reopened, EarlierNumber: max(l.Trial.Number, l.Trial.EarlierNumber)}
-	l.Evidence = client.Evidence{Metric: l.Evidence.Metric, History: l.Evidence.History, Feedback: l.Evidence.Feedback}
+	l.Evidence = wire.Evidence{Metric: l.Evidence.Metric, History: l.Evidence.History, Feedback: l.Evidence.Feedback}
 	if l.Evidence.Feedback != nil {
 		l.Trial.Pardoned = *l.Evidence.Feedback
 	}
@@ -76,7 +76,7 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 				part = old
 			} else {
 				part.Description = mining.Advice(part)
-				g.add(part, client.Candidate, "split from "+l.ID)
+				g.add(part, wire.Candidate, "split from "+l.ID)
 			}
 
 			low, high := t.Comparison.Interval()

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -25,7 +25,7 @@ func because(action, reason string) string {
 }
 
 // complete fills in a draft that has its advice, its scope and, if it is a recovery, its errors.
-func complete(l *model.Lesson, source client.Source, prior float64) error {
+func complete(l *model.Lesson, source wire.Source, prior float64) error {
 	l.Description = strings.TrimSpace(l.Description)
 	if len(l.Mentions()) == 0 && l.Description == "" || model.Overlap(l.Actions, l.Avoid) {
 		return model.Errorf(model.ErrInvalid, "a lesson needs a description, actions or something to avoid, and nothing in both of those")
@@ -52,7 +52,7 @@ func complete(l *model.Lesson, source client.Source, prior float64) error {
 
 // Write puts a person's advice on trial, or pins it.
 func (g *Ledger) Write(l *model.Lesson) error {
-	if err := complete(l, client.FromPerson, personPrior); err != nil {
+	if err := complete(l, wire.FromPerson, personPrior); err != nil {
 		return err
 	}
 
@@ -76,18 +76,18 @@ func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
 	if g.byID[l.ID] != nil {
 		return model.Errorf(model.ErrConflict, "it is imported already")
 	}
-	if err := complete(l, client.FromImport, importPrior); err != nil {
+	if err := complete(l, wire.FromImport, importPrior); err != nil {
 		return err
 	}
 
 	l.Verdict = model.ByHistory
-	g.add(l, client.Candidate, "imported; it waits for runs that support it, or for approval")
+	g.add(l, wire.Candidate, "imported; it waits for runs that support it, or for approval")
 	return nil
 }
 
 // Retire withdraws a lesson for good: history will not bring it back.
 func (g *Ledger) Retire(l *model.Lesson, reason string) error {
-	if l.Status == client.Retired && l.Blocks() {
+	if l.Status == wire.Retired && l.Blocks() {
 		return model.Errorf(model.ErrConflict, "lesson %s is retired already", l.ID)
 	}
 
@@ -98,7 +98,7 @@ func (g *Ledger) Retire(l *model.Lesson, reason string) error {
 
 // Approve lets a held lesson, or a candidate, go on trial.
 func (g *Ledger) Approve(l *model.Lesson, reason string) error {
-	if l.Status != client.Held && l.Status != client.Candidate {
+	if l.Status != wire.Held && l.Status != wire.Candidate {
 		return model.Errorf(model.ErrConflict, "lesson %s is %s; only a held lesson or a candidate can be approved", l.ID, l.Status)
 	}
 	if l.Verdict == model.ByFile {
@@ -111,7 +111,7 @@ func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 
 // Restore gives a retired lesson a new trial, which starts after the given cycle.
 func (g *Ledger) Restore(l *model.Lesson, cycle int, reason string) error {
-	if l.Status != client.Retired {
+	if l.Status != wire.Retired {
 		return model.Errorf(model.ErrConflict, "lesson %s is %s, not retired", l.ID, l.Status)
 	}
 	if l.File != nil && !l.File.Moved {
@@ -149,12 +149,12 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) er
 	l.Approved = earlier.Approved
 	g.restart(l, cycle)
 	switch earlier.Status {
-	case client.Retired:
+	case wire.Retired:
 		g.retire(l, model.ByPerson, reason+g.consequencesOf(l).String())
 		g.FollowWithdrawals()
-	case client.Candidate, client.Held:
+	case wire.Candidate, wire.Held:
 		// As a candidate it would be admitted again the next cycle.
-		g.revise(l, client.Held, reason)
+		g.revise(l, wire.Held, reason)
 	default:
 		g.undoConsequences(l)
 		return g.serve(l, reason)
@@ -164,7 +164,7 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) er
 }
 
 // Count takes the votes on a lesson into its confidence.
-func (g *Ledger) Count(l *model.Lesson, votes client.Votes) {
+func (g *Ledger) Count(l *model.Lesson, votes wire.Votes) {
 	l.Evidence.Feedback = &votes
 	g.retireIfDoubted(l, model.ByPerson, "feedback")
 }
@@ -180,8 +180,8 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 	}
 
 	low, high := c.Interval()
-	e := mining.Estimate(client.Success, c, max(-1, low), min(1, high))
-	e.Metric = client.Success
+	e := mining.Estimate(wire.Success, c, max(-1, low), min(1, high))
+	e.Metric = wire.Success
 	l.Evidence.Sandbox = &e
 	l.Trial.SandboxOdds = stats.Odds(c, spread)
 	g.revise(l, l.Status, fmt.Sprintf("the sandbox compared it on %s", model.Count(len(differences), "scenario")))

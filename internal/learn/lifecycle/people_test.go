@@ -6,15 +6,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func statuses(lessons ...*model.Lesson) []client.Status {
-	var all []client.Status
+func statuses(lessons ...*model.Lesson) []wire.Status {
+	var all []wire.Status
 	for _, l := range lessons {
 		all = append(all, l.Status)
 	}
@@ -30,7 +30,7 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 
 	copyFor := func(taskType string) *model.Lesson {
 		copied := found("a", taskType)
-		copied.Origin = &client.Origin{PatternID: broad.ID}
+		copied.Origin = &wire.Origin{PatternID: broad.ID}
 		require.NoError(t, g.Enter(copied, ""))
 		return copied
 	}
@@ -38,12 +38,12 @@ func TestRestoringUndoesExactlyWhatRetiringDid(t *testing.T) {
 	onTrial := copyFor("p")
 	proven := copyFor("q")
 	unwanted := copyFor("r")
-	proven.Status = client.Proven
+	proven.Status = wire.Proven
 	require.NoError(t, g.Retire(unwanted, ""))
 	before := statuses(broad, narrow, onTrial, proven, unwanted)
 
 	require.NoError(t, g.Retire(broad, ""))
-	assert.Equal(t, []client.Status{client.Trial, client.Retired, client.Proven}, statuses(narrow, onTrial, proven))
+	assert.Equal(t, []wire.Status{wire.Trial, wire.Retired, wire.Proven}, statuses(narrow, onTrial, proven))
 	assert.Equal(t, "retired by a person; copies retired with it: "+onTrial.ID+"; copies that stay, being proven or pinned: "+proven.ID+
 		"; merged lessons that are served again: "+narrow.ID, broad.Reason)
 
@@ -80,7 +80,7 @@ func TestARuleThatForbidsSomethingDangerousIsNeverWithheld(t *testing.T) {
 	} {
 		l := p.rule(t, text)
 		assert.Equal(t, wanted, l.Pinned, text)
-		assert.Equal(t, client.Trial, l.Status, text)
+		assert.Equal(t, wire.Trial, l.Status, text)
 		if wanted {
 			assert.ErrorIs(t, p.Unpin(l, ""), model.ErrConflict)
 		}
@@ -89,10 +89,10 @@ func TestARuleThatForbidsSomethingDangerousIsNeverWithheld(t *testing.T) {
 
 func TestImportingAgainFollowsEdits(t *testing.T) {
 	g := newProject(1).Ledger
-	importing := func(content string) client.RulesImported {
+	importing := func(content string) wire.RulesImported {
 		return g.ImportRules(rule.ImportOf("AGENTS.md", content), 1)
 	}
-	lessonOf := func(pattern client.Pattern) *model.Lesson {
+	lessonOf := func(pattern wire.Pattern) *model.Lesson {
 		l, err := g.Find(pattern.ID)
 		require.NoError(t, err)
 		return l
@@ -110,8 +110,8 @@ func TestImportingAgainFollowsEdits(t *testing.T) {
 	second := importing("- Use British spelling.\n- Run the linter before each push.\n" + rule.Placeholder(tables.ID) + "\n")
 	assert.Equal(t, []int{1, 1, 0, 1}, []int{second.New, second.Edited, second.Unchanged, second.Removed})
 	assert.Equal(t, "Run the linter before each push.", lint.Description)
-	assert.Equal(t, []client.Status{client.Candidate, client.Retired, client.Trial}, statuses(lint, short, tables))
+	assert.Equal(t, []wire.Status{wire.Candidate, wire.Retired, wire.Trial}, statuses(lint, short, tables))
 
 	importing("- Keep functions short.\n- Prefer tables in tests.\n")
-	assert.Equal(t, []client.Status{client.Retired, client.Candidate, client.Candidate}, statuses(lint, short, tables))
+	assert.Equal(t, []wire.Status{wire.Retired, wire.Candidate, wire.Candidate}, statuses(lint, short, tables))
 }

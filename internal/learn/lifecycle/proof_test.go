@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
@@ -83,7 +83,7 @@ func (p *project) work(l *model.Lesson, tasks int, effect truth) {
 
 // decide works until a rule's trial ends or has had most tasks, and returns how many it took.
 func (p *project) decide(l *model.Lesson, most int, effect truth) int {
-	for l.Status == client.Trial && len(p.observations[l]) < most {
+	for l.Status == wire.Trial && len(p.observations[l]) < most {
 		p.work(l, max(10, len(p.observations[l])/10), effect)
 	}
 	return len(p.observations[l])
@@ -94,14 +94,14 @@ func TestWhatGradedMeasuresDecide(t *testing.T) {
 	for name, c := range map[string]struct {
 		effect truth
 		tasks  int
-		wanted client.Status
+		wanted wire.Status
 		least  int
 	}{
-		"a saving is proven":                   {truth{tokens: 0.7}, 500, client.Proven, 16},
-		"a waste is retired":                   {truth{tokens: 1.4}, 120, client.Retired, 19},
-		"a saving that loses tasks":            {truth{tokens: 0.6, success: -0.2, labelled: true}, 600, client.Retired, 19},
-		"a saving that annoys its user":        {truth{tokens: 0.6, corrections: 0.25}, 600, client.Retired, 19},
-		"more successes are worth some tokens": {truth{tokens: 1.1, success: 0.3, labelled: true}, 600, client.Proven, 15},
+		"a saving is proven":                   {truth{tokens: 0.7}, 500, wire.Proven, 16},
+		"a waste is retired":                   {truth{tokens: 1.4}, 120, wire.Retired, 19},
+		"a saving that loses tasks":            {truth{tokens: 0.6, success: -0.2, labelled: true}, 600, wire.Retired, 19},
+		"a saving that annoys its user":        {truth{tokens: 0.6, corrections: 0.25}, 600, wire.Retired, 19},
+		"more successes are worth some tokens": {truth{tokens: 1.1, success: 0.3, labelled: true}, 600, wire.Proven, 15},
 	} {
 		right := 0
 		for seed := range uint64(seeds) {
@@ -123,7 +123,7 @@ func TestAdviceMustSaveMoreThanItsOwnTokens(t *testing.T) {
 	}
 
 	p.decide(l, 600, truth{tokens: 0.85})
-	assert.NotEqual(t, client.Proven, l.Status)
+	assert.NotEqual(t, wire.Proven, l.Status)
 	assert.Negative(t, l.Evidence.Trial.Effect)
 }
 
@@ -137,7 +137,7 @@ func falseProofs(tb testing.TB, projects, rules, tasks int) float64 {
 		for i := range rules {
 			p.decide(p.rule(tb, fmt.Sprint("Rule ", i)), tasks, truth{tokens: 1, labelled: i%2 == 0})
 		}
-		if p.Moved(client.Proven) > 0 {
+		if p.Moved(wire.Proven) > 0 {
 			fooled++
 		}
 	}
@@ -243,14 +243,14 @@ func TestTheSameStepsScoreTheSameInBothArms(t *testing.T) {
 
 		assert.Equal(t, served.Measures, withheld.Measures, steps)
 		assert.Equal(t, served.Known, withheld.Known, steps)
-		for _, metric := range []model.Metric{client.Steps, client.FailedSteps, client.Corrections} {
+		for _, metric := range []model.Metric{wire.Steps, wire.FailedSteps, wire.Corrections} {
 			assert.InDelta(t, served.Measures[metric], otherAdvice.Measures[metric], 0, steps)
 		}
 	}
 }
 
 func TestAFixWhoseCommandKeepsFailingIsRetired(t *testing.T) {
-	for outcome, wanted := range map[string]client.Status{" !! Error: no justfile": client.Retired, " !! 2 failed, 9 passed": client.Trial, "": client.Trial} {
+	for outcome, wanted := range map[string]wire.Status{" !! Error: no justfile": wire.Retired, " !! 2 failed, 9 passed": wire.Trial, "": wire.Trial} {
 		p := newProject(1)
 		l := newFix(t, p.Ledger)
 
@@ -270,12 +270,12 @@ func TestAFixWhoseCommandKeepsFailingIsRetired(t *testing.T) {
 func TestAFixProvenByObedienceGoesBackOnTrial(t *testing.T) {
 	p := newProject(1)
 	l := newFix(t, p.Ledger)
-	l.Status = client.Proven
+	l.Status = wire.Proven
 	l.Evidence.Trial = &model.Estimate{Tasks: 40, Effect: 2, Low: 1, High: 3}
 	l.Trial.Odds = 200
 
 	p.Judge(l, nil, 7)
-	assert.Equal(t, client.Trial, l.Status)
+	assert.Equal(t, wire.Trial, l.Status)
 	assert.Contains(t, l.Reason, "back on trial")
 	assert.Equal(t, 8, l.Trial.Since)
 	assert.Less(t, l.Confidence, 0.5)
@@ -296,7 +296,7 @@ func BenchmarkProof(b *testing.B) {
 			for seed := range uint64(seeds) {
 				p := newProject(seed)
 				l := p.rule(b, "Read the map first.")
-				if tasks := p.decide(l, most, effect); (l.Status == client.Proven) == (effect.tokens <= 1) && l.Status != client.Trial {
+				if tasks := p.decide(l, most, effect); (l.Status == wire.Proven) == (effect.tokens <= 1) && l.Status != wire.Trial {
 					took = append(took, tasks)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -47,7 +47,7 @@ func TestRebaseLosesNoEditAndRepeatsNoVersion(t *testing.T) {
 			require.NoError(t, people.Retire(l, "wrong"))
 			retired++
 		case 1:
-			people.Count(l, client.Votes{PeopleFor: 1 + random.IntN(2)})
+			people.Count(l, wire.Votes{PeopleFor: 1 + random.IntN(2)})
 		}
 	}
 
@@ -62,10 +62,10 @@ func TestRebaseLosesNoEditAndRepeatsNoVersion(t *testing.T) {
 		assert.Equal(t, edited.Evidence.Feedback, l.Evidence.Feedback)
 		assert.InDelta(t, edited.Confidence, l.Confidence, 1e-9)
 
-		if edited.Status == client.Retired {
-			assert.Equal(t, client.Retired, l.Status)
+		if edited.Status == wire.Retired {
+			assert.Equal(t, wire.Retired, l.Status)
 		} else {
-			assert.Equal(t, client.Trial, l.Status)
+			assert.Equal(t, wire.Trial, l.Status)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
@@ -82,16 +82,16 @@ func rechecks(projects int) map[string]int {
 		turning.live(1, 0.4, -0.25, 0.2)
 		holdouts := config.Default().Trials
 		count("the lesson that turned is withheld more than its neighbour",
-			turning.lessons[0].Status == client.Retired || trial.Chance(turning.lessons[0], holdouts) <= trial.Chance(turning.lessons[1], holdouts))
+			turning.lessons[0].Status == wire.Retired || trial.Chance(turning.lessons[0], holdouts) <= trial.Chance(turning.lessons[1], holdouts))
 
 		turning.live(2, 0.4, -0.25, 0.2)
-		count("it is retired within three nights", turning.lessons[0].Status == client.Retired)
+		count("it is retired within three nights", turning.lessons[0].Status == wire.Retired)
 		count("its neighbour stays", turning.lessons[1].Status.Served())
 
 		outage := newNeighbours(seed)
 		outage.live(3, 0.4, 0.25, 0.2)
 		outage.live(3, 0.1, 0.25, 0.2)
-		count("an outage retires neither", len(outage.Served()) == 2 && outage.Moved(client.Retired) == 0)
+		count("an outage retires neither", len(outage.Served()) == 2 && outage.Moved(wire.Retired) == 0)
 	}
 	return right
 }
@@ -109,13 +109,13 @@ func TestHarmThatShowsAsARecheckBeginsPutsTheOppositeOnTrial(t *testing.T) {
 	b.lesson.Trial.ChangedAt = 2
 	b.live(1, 0.5, -0.2)
 
-	assert.Equal(t, client.Harms, b.lesson.Trial.Verdict)
+	assert.Equal(t, wire.Harms, b.lesson.Trial.Verdict)
 	require.Len(t, b.Served(), 1)
 	assert.Equal(t, []string{"a"}, b.Served()[0].Avoid)
 }
 
 func TestAProofHandsItsShareOfTheBudgetOn(t *testing.T) {
-	lowAfter := func(status client.Status) float64 {
+	lowAfter := func(status wire.Status) float64 {
 		b := newBench(1)
 		earlier := b.Propose(found("b"), "")
 		earlier.Status = status
@@ -125,6 +125,6 @@ func TestAProofHandsItsShareOfTheBudgetOn(t *testing.T) {
 		return b.lesson.Evidence.Trial.Low
 	}
 
-	assert.Greater(t, lowAfter(client.Proven), lowAfter(client.Trial))
-	assert.InDelta(t, lowAfter(client.Trial), lowAfter(client.Retired), 1e-9, "a trial that proved nothing has spent its share")
+	assert.Greater(t, lowAfter(wire.Proven), lowAfter(wire.Trial))
+	assert.InDelta(t, lowAfter(wire.Trial), lowAfter(wire.Retired), 1e-9, "a trial that proved nothing has spent its share")
 }

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -13,12 +13,12 @@ const rehearsalWeight = 4
 
 // CountRehearsal takes in a finished rehearsal. That never proves a lesson. It withdraws one that made the agent fail,
 // unless a person or a live trial has spoken for the lesson.
-func (g *Ledger) CountRehearsal(l *model.Lesson, rehearsed client.Rehearsed) {
+func (g *Ledger) CountRehearsal(l *model.Lesson, rehearsed wire.Rehearsed) {
 	l.Evidence.Rehearsed = &rehearsed
 	passes := fmt.Sprintf("%d of %d runs passed with it, and %d without it", rehearsed.With.Passed, rehearsed.Pairs, rehearsed.Without.Passed)
 
-	causesFailure := rehearsed.Verdict == client.Harms && rehearsed.Metric == client.Success
-	if !causesFailure || !l.Live() || l.IsNeverWithheld() || l.Status == client.Proven {
+	causesFailure := rehearsed.Verdict == wire.Harms && rehearsed.Metric == wire.Success
+	if !causesFailure || !l.Live() || l.IsNeverWithheld() || l.Status == wire.Proven {
 		g.revise(l, l.Status, "it was rehearsed: "+passes)
 		return
 	}
@@ -33,9 +33,9 @@ func rehearsalOdds(l *model.Lesson) float64 {
 	}
 
 	switch l.Evidence.Rehearsed.Verdict {
-	case client.Helps:
+	case wire.Helps:
 		return rehearsalWeight
-	case client.Harms:
+	case wire.Harms:
 		return 1.0 / rehearsalWeight
 	default:
 		return 1

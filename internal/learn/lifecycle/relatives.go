@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -22,7 +22,7 @@ func (g *Ledger) Merge() (merged int) {
 		others := slices.Concat(alike[advice(narrow)], pairs)
 		i := slices.IndexFunc(others, func(broad *model.Lesson) bool {
 			return broad != narrow && broad.Status.Served() && (broad.SameAdvice(narrow) || isHalfOf(narrow, broad)) && broad.Covers(narrow) &&
-				(broad.Status == client.Proven || narrow.Status == client.Trial)
+				(broad.Status == wire.Proven || narrow.Status == wire.Trial)
 		})
 
 		if i >= 0 && !narrow.Pinned && narrow.File == nil {
@@ -36,12 +36,12 @@ func (g *Ledger) Merge() (merged int) {
 
 // isPair reports whether a lesson is a dream's finding that two actions help only together.
 func isPair(l *model.Lesson) bool {
-	return l.Kind == model.Contrast && l.Source == client.FromDream && len(l.Actions) == 2
+	return l.Kind == model.Contrast && l.Source == wire.FromDream && len(l.Actions) == 2
 }
 
 // isHalfOf reports whether a learned contrast advises one action of a pair. That action looked good only because some runs took the other too.
 func isHalfOf(half, pair *model.Lesson) bool {
-	return isPair(pair) && half.Kind == model.Contrast && half.Source != client.FromPerson && half.Evidence.Metric == pair.Evidence.Metric &&
+	return isPair(pair) && half.Kind == model.Contrast && half.Source != wire.FromPerson && half.Evidence.Metric == pair.Evidence.Metric &&
 		len(half.Actions) == 1 && len(half.Avoid) == 0 && slices.Contains(pair.Actions, half.Actions[0])
 }
 
@@ -90,7 +90,7 @@ func (g *Ledger) consequencesOf(gone *model.Lesson) Consequences {
 		case l.Verdict == model.ByMerge && l != gone && g.standIn(l) == gone:
 			c.Back = append(c.Back, l.ID)
 		case !l.Live() || g.originOf(l) != gone:
-		case l.Status == client.Proven || l.Pinned:
+		case l.Status == wire.Proven || l.Pinned:
 			c.Kept = append(c.Kept, l.ID)
 		default:
 			c.Retired = append(c.Retired, l.ID)
@@ -123,14 +123,14 @@ func (g *Ledger) FollowWithdrawals() {
 		l.Verdict, l.MergedInto = "", ""
 		status, reason := g.entry(l, "the lesson that it was merged into was withdrawn")
 		if broad != nil {
-			l.Undo = &model.Undo{Of: broad.ID, Status: client.Retired, Verdict: model.ByMerge}
+			l.Undo = &model.Undo{Of: broad.ID, Status: wire.Retired, Verdict: model.ByMerge}
 		}
 		g.revise(l, status, reason)
 	}
 
 	for _, l := range g.Lessons {
 		origin := g.originOf(l)
-		if origin == nil || origin.Live() || origin.Verdict == model.ByMerge || !l.Live() || l.Status == client.Proven || l.Pinned {
+		if origin == nil || origin.Live() || origin.Verdict == model.ByMerge || !l.Live() || l.Status == wire.Proven || l.Pinned {
 			continue
 		}
 
@@ -154,7 +154,7 @@ func (g *Ledger) undoConsequences(restored *model.Lesson) (ids []string) {
 		case undo.Verdict != model.ByMerge:
 			l.Verdict = ""
 			g.revise(l, undo.Status, "its origin, "+restored.ID+", was restored")
-		case l.Status == client.Proven || l.Pinned:
+		case l.Status == wire.Proven || l.Pinned:
 			continue
 		default:
 			g.merge(l, restored.ID)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -19,7 +19,7 @@ func TestHalfOfAPairIsMergedIntoThePair(t *testing.T) {
 
 	pair := found("a", "x")
 	pair.Actions = []string{"a", "b"}
-	pair.Source = client.FromDream
+	pair.Source = wire.FromDream
 	pair = g.Propose(pair, "")
 	g.Admit(10)
 

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -24,7 +24,7 @@ func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 	}
 
 	for _, l := range g.Lessons {
-		if l.Source == client.FromPerson {
+		if l.Source == wire.FromPerson {
 			g.anticipate(l, search.Gate)
 		}
 		if !isLearned(l) {
@@ -46,7 +46,7 @@ func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 
 // isLearned reports whether a lesson came from this project's runs, and is served or may come to be.
 func isLearned(l *model.Lesson) bool {
-	isOwn := l.Source == client.FromExperience || l.Source == client.FromDream
+	isOwn := l.Source == wire.FromExperience || l.Source == wire.FromDream
 	return isOwn && (l.Live() || l.Verdict == model.ByCheckout)
 }
 
@@ -65,7 +65,7 @@ func (g *Ledger) backtest(l *model.Lesson, search *kind.Search, isFoundAgain boo
 		return ""
 	case verdict.Outcome == backtest.Over, verdict.Outcome == backtest.Reject && mayBeJudged && !isVouchedFor(l):
 		return "its backtest failed: " + verdict.Reason
-	case !isFoundAgain && l.Source == client.FromExperience:
+	case !isFoundAgain && l.Source == wire.FromExperience:
 		return kinds.Of(l).ReasonToWithdraw(l, search)
 	default:
 		return ""
@@ -73,7 +73,7 @@ func (g *Ledger) backtest(l *model.Lesson, search *kind.Search, isFoundAgain boo
 }
 
 // isVouchedFor reports whether a person or a trial has confirmed a lesson, which weighs more than history does.
-func isVouchedFor(l *model.Lesson) bool { return l.Approved || l.Status == client.Proven }
+func isVouchedFor(l *model.Lesson) bool { return l.Approved || l.Status == wire.Proven }
 
 // takeVerdict stores a verdict's figures and stops. It holds a lesson that has come into doubt, and frees one that no longer is.
 func (g *Ledger) takeVerdict(l *model.Lesson, verdict backtest.Verdict) {
@@ -84,10 +84,10 @@ func (g *Ledger) takeVerdict(l *model.Lesson, verdict backtest.Verdict) {
 	}
 
 	switch {
-	case verdict.Outcome == backtest.Hold && l.Doubt != "" && (l.Status.Served() || l.Status == client.Held && l.Doubt != before.Doubt):
-		g.revise(l, client.Held, reasonToHold(l))
-	case verdict.Outcome == backtest.Serve && l.Status == client.Held && before.Doubt != "":
-		g.revise(l, client.Candidate, "more runs bear it out")
+	case verdict.Outcome == backtest.Hold && l.Doubt != "" && (l.Status.Served() || l.Status == wire.Held && l.Doubt != before.Doubt):
+		g.revise(l, wire.Held, reasonToHold(l))
+	case verdict.Outcome == backtest.Serve && l.Status == wire.Held && before.Doubt != "":
+		g.revise(l, wire.Candidate, "more runs bear it out")
 	case !reflect.DeepEqual(*l, before):
 		g.touch(l)
 	}
@@ -123,11 +123,11 @@ func (g *Ledger) FollowCheckouts(checkouts []fs.FS) (withdrawn int, err error) {
 			err = errors.Join(err, fmt.Errorf("lesson %s: %w", l.ID, errGone))
 		case gone != "" && l.Live():
 			l.Verdict = model.ByCheckout
-			g.revise(l, client.Candidate, mining.Code(gone)+" is no longer in the checkout")
+			g.revise(l, wire.Candidate, mining.Code(gone)+" is no longer in the checkout")
 			withdrawn++
 		case gone == "" && !l.Live():
 			l.Verdict = ""
-			g.revise(l, client.Candidate, "what it relies on is back in the checkout")
+			g.revise(l, wire.Candidate, "what it relies on is back in the checkout")
 		}
 	}
 	return withdrawn, err

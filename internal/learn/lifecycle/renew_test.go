@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
@@ -34,7 +34,7 @@ func TestALessonThatIsNotFoundAgainIsWithdrawn(t *testing.T) {
 	old := g.Served()[0]
 
 	renew(t, g)
-	assert.Equal(t, client.Trial, old.Status, "runs that were swept are no evidence against it")
+	assert.Equal(t, wire.Trial, old.Status, "runs that were swept are no evidence against it")
 
 	renew(t, g, learntest.Repeat(10, "npm test"), learntest.Repeat(5, "pnpm test"))
 	assert.Equal(t, "the habit is now `pnpm test`", old.Reason)
@@ -50,7 +50,7 @@ func TestAFixIsHeldServedAndHeldAgainAsItsRecordChanges(t *testing.T) {
 	renew(t, g, [][]string{fixed, {failure}})
 	require.Len(t, g.Lessons, 1)
 	l := g.Lessons[0]
-	assert.Equal(t, client.Held, l.Status)
+	assert.Equal(t, wire.Held, l.Status)
 	assert.Equal(t, "it waits for more runs or for a person, because the fix was seen in only 1 task", l.Reason)
 
 	renew(t, g, [][]string{fixed, {failure}, fixed})
@@ -68,13 +68,13 @@ func TestAStoredLessonThatWasNeverBacktestedPassesOrGoes(t *testing.T) {
 	const cause = "error: unrecognized arguments: --cov"
 	stored := func(id string, lessonKind model.Kind, subject, action string, errors ...string) *model.Lesson {
 		l := &model.Lesson{Kind: lessonKind, Subject: subject, When: model.Conditions{Errors: errors}, Prior: 0.75}
-		l.ID, l.Status, l.Source, l.SupportingExperiences = id, client.Trial, client.FromExperience, []string{"swept"}
+		l.ID, l.Status, l.Source, l.SupportingExperiences = id, wire.Trial, wire.FromExperience, []string{"swept"}
 		l.Actions = model.Without([]string{action}, "")
 		return l
 	}
 
 	misspelled := stored("misspelled", model.Recovery, "without --cov of pytest", "pytest -q -p", cause)
-	misspelled.Evidence.Trial = &client.Estimate{Tasks: 3}
+	misspelled.Evidence.Trial = &wire.Estimate{Tasks: 3}
 	coincidence := stored("coincidence", model.Recovery, "first git ls-remote", "git ls-remote", "Permission denied (publickey)")
 	overheard := stored("overheard", model.Correction, "git commit", "")
 	approved := stored("approved", model.Recovery, "first make keys", "make keys", "there is no key here")

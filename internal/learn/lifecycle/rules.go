@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -23,8 +23,8 @@ func errInFile(l *model.Lesson) error {
 }
 
 // ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given cycle.
-func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImported {
-	var result client.RulesImported
+func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported {
+	var result wire.RulesImported
 	unmatched := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.File != nil && l.File.Path == file.Path })
 	take := func(at int) *model.Lesson {
 		l := unmatched[at]
@@ -61,7 +61,7 @@ func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImpo
 	}
 
 	for _, l := range unmatched {
-		l.File = fileOf(file.Path, client.RuleText{Line: l.File.Line, Section: l.File.Section, Markdown: l.File.Markdown})
+		l.File = fileOf(file.Path, wire.RuleText{Line: l.File.Line, Section: l.File.Section, Markdown: l.File.Markdown})
 		g.retire(l, model.ByFile, "it was deleted from "+file.Path)
 		result.Removed++
 	}
@@ -70,9 +70,9 @@ func (g *Ledger) ImportRules(file client.RuleImport, cycle int) client.RulesImpo
 	return result
 }
 
-func distinctRules(rules []client.RuleText) []client.RuleText {
+func distinctRules(rules []wire.RuleText) []wire.RuleText {
 	seen := map[string]bool{}
-	return model.Filter(rules, func(r client.RuleText) bool {
+	return model.Filter(rules, func(r wire.RuleText) bool {
 		isFirst := !seen[r.Text]
 		seen[r.Text] = true
 		return isFirst
@@ -80,14 +80,14 @@ func distinctRules(rules []client.RuleText) []client.RuleText {
 }
 
 // isSameRule holds although the headings further above a rule have changed, as long as its own has not.
-func isSameRule(l *model.Lesson, r client.RuleText) bool {
+func isSameRule(l *model.Lesson, r wire.RuleText) bool {
 	return l.Description == r.Text || l.File.Section == r.Section && rule.OwnWords(l.Description) == rule.OwnWords(r.Text)
 }
 
-func wasDeleted(l *model.Lesson) bool { return l.Status == client.Retired && l.Verdict == model.ByFile }
+func wasDeleted(l *model.Lesson) bool { return l.Status == wire.Retired && l.Verdict == model.ByFile }
 
 // likest returns the place of the lesson that a rule is most likely an edit of, or -1.
-func likest(lessons []*model.Lesson, r client.RuleText) int {
+func likest(lessons []*model.Lesson, r wire.RuleText) int {
 	if at := slices.IndexFunc(lessons, func(l *model.Lesson) bool { return r.Markdown != "" && l.File.Markdown == r.Markdown }); at >= 0 {
 		return at
 	}
@@ -106,15 +106,15 @@ func likest(lessons []*model.Lesson, r client.RuleText) int {
 	return best
 }
 
-func fileOf(path string, r client.RuleText) *client.RuleFile {
-	return &client.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown}
+func fileOf(path string, r wire.RuleText) *wire.RuleFile {
+	return &wire.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown}
 }
 
-func (g *Ledger) addRule(path string, r client.RuleText) *model.Lesson {
+func (g *Ledger) addRule(path string, r wire.RuleText) *model.Lesson {
 	l := &model.Lesson{Kind: model.Rule, Prior: personPrior, Verdict: model.ByFile}
-	l.Type = client.Rule
-	l.Source = client.FromPerson
-	l.Evidence.Metric = client.Tokens
+	l.Type = wire.Rule
+	l.Source = wire.FromPerson
+	l.Evidence.Metric = wire.Tokens
 	l.Description = r.Text
 	l.File = fileOf(path, r)
 
@@ -124,12 +124,12 @@ func (g *Ledger) addRule(path string, r client.RuleText) *model.Lesson {
 		l.ID = model.Hash(l.ID)
 	}
 
-	g.add(l, client.Candidate, inFile)
+	g.add(l, wire.Candidate, inFile)
 	return l
 }
 
 // keepInFile notes where a rule stands. One that is back in its file keeps what its trial has shown.
-func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
+func (g *Ledger) keepInFile(l *model.Lesson, path string, r wire.RuleText) {
 	isBack := l.File.Moved || wasDeleted(l)
 	isReworded := l.Description != r.Text
 	l.File = fileOf(path, r)
@@ -139,7 +139,7 @@ func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
 	case isBack:
 		l.Verdict = model.ByFile
 		l.Pinned = false
-		g.revise(l, client.Candidate, "back in "+path+"; "+inFile)
+		g.revise(l, wire.Candidate, "back in "+path+"; "+inFile)
 	case isReworded:
 		g.revise(l, l.Status, "named with its headings in "+path+"; "+inFile)
 	default:
@@ -147,13 +147,13 @@ func (g *Ledger) keepInFile(l *model.Lesson, path string, r client.RuleText) {
 	}
 }
 
-func (g *Ledger) followEdit(l *model.Lesson, path string, r client.RuleText, cycle int) {
+func (g *Ledger) followEdit(l *model.Lesson, path string, r wire.RuleText, cycle int) {
 	g.restart(l, cycle)
 	l.Description = r.Text
 	l.File = fileOf(path, r)
 	l.Verdict = model.ByFile
 	l.Pinned = false
-	g.revise(l, client.Candidate, "edited in "+path+"; "+inFile)
+	g.revise(l, wire.Candidate, "edited in "+path+"; "+inFile)
 }
 
 // MoveRule puts a rule of a file on trial. One whose trial was decided before gets a new one, after the given cycle.

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -12,8 +12,8 @@ const fromSharedFile = "from the repository's lessons file; it has yet to be tes
 
 // TakeShared makes the lessons that came from a repository's file what the file now says.
 // Anyone may have written it, so each lesson is held until a person accepts it, and then starts a trial with no evidence.
-func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoaded {
-	var result client.SharedLoaded
+func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) wire.SharedLoaded {
+	var result wire.SharedLoaded
 
 	// Those that have left the file go first, so that they are no rivals of the lessons that replace them.
 	listed := map[string]bool{}
@@ -31,9 +31,9 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoad
 
 	for _, draft := range drafts {
 		switch g.takeOneShared(draft, cycle) {
-		case client.Trial:
+		case wire.Trial:
 			result.OnTrial++
-		case client.Held:
+		case wire.Held:
 			result.Held++
 		default:
 			result.Known++
@@ -41,7 +41,7 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) client.SharedLoad
 	}
 
 	result.Unaccepted = model.Public(model.Filter(g.Lessons, func(l *model.Lesson) bool {
-		return l.Shared != nil && l.Status == client.Held && !l.Approved && Hazard(l) == ""
+		return l.Shared != nil && l.Status == wire.Held && !l.Approved && Hazard(l) == ""
 	}))
 	return result
 }
@@ -53,7 +53,7 @@ func prepareShared(l *model.Lesson) {
 		l.Kind = model.Rule
 	}
 
-	l.Source = client.FromImport
+	l.Source = wire.FromImport
 	l.Prior = importPrior
 	l.Evidence.Metric = kinds.Of(l).Metric()
 	l.Type = kinds.Of(l).Type(l)
@@ -62,13 +62,13 @@ func prepareShared(l *model.Lesson) {
 }
 
 // takeOneShared returns the status that a lesson was given or is still held in, or "" if it adds nothing.
-func (g *Ledger) takeOneShared(draft *model.Lesson, cycle int) client.Status {
+func (g *Ledger) takeOneShared(draft *model.Lesson, cycle int) wire.Status {
 	known := g.byID[draft.ID]
 	if known != nil && known.Shared != nil {
 		known.Shared = draft.Shared
 		g.touch(known)
-		if known.Status == client.Held {
-			return client.Held
+		if known.Status == wire.Held {
+			return wire.Held
 		}
 	}
 

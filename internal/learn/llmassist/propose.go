@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -49,7 +49,7 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 			shaped := slices.Contains([][2]int{{1, 0}, {2, 0}, {0, 1}}, [2]int{len(use), len(avoid)})
 			if wellFormed && shaped && len(model.Without(slices.Concat(use, avoid), actions...)) == 0 {
 				drafts = append(drafts, &model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{
-					TaskTypes: mining.TypeScope(taskType), Actions: use, Avoid: avoid, Evidence: client.Evidence{Metric: client.Success},
+					TaskTypes: mining.TypeScope(taskType), Actions: use, Avoid: avoid, Evidence: wire.Evidence{Metric: wire.Success},
 				}})
 			}
 		}

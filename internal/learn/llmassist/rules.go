@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -41,7 +41,7 @@ type shownRun struct {
 // The model has seen how those runs went, so only a trial can tell whether a rule is any good.
 func Suggest(ctx context.Context, ask Ask, history mining.History, known []*model.Lesson) ([]*model.Lesson, error) {
 	open := model.Filter(known, func(l *model.Lesson) bool {
-		return l.Kind == model.Rule && l.Source == client.FromDream && l.Live() && l.Status != client.Proven
+		return l.Kind == model.Rule && l.Source == wire.FromDream && l.Live() && l.Status != wire.Proven
 	})
 	room := maxOpenRules - len(open)
 
@@ -170,9 +170,9 @@ func rulesIn(reply string, shown []shownRun, said []string) []*model.Lesson {
 		}
 
 		l := &model.Lesson{Kind: model.Rule, Prior: rulePrior}
-		l.Type = client.Rule
-		l.Source = client.FromDream
-		l.Evidence.Metric = client.Tokens
+		l.Type = wire.Rule
+		l.Source = wire.FromDream
+		l.Evidence.Metric = wire.Tokens
 		l.Description = sentence
 		l.SupportingExperiences = model.Set(suggested.Runs...)
 		rules = append(rules, l)

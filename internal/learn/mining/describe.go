@@ -4,19 +4,19 @@ import (
 	"math"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // IsLogarithmic reports whether a metric is compared as a logarithm, so that a few very long runs do not decide.
 func IsLogarithmic(metric model.Metric) bool {
-	return metric == client.Duration || metric == client.Cost || metric == client.Tokens || ScaleOffset(metric) > 0
+	return metric == wire.Duration || metric == wire.Cost || metric == wire.Tokens || ScaleOffset(metric) > 0
 }
 
 // ScaleOffset is what is added to an amount before its logarithm is taken. Counts get 1, since they can be 0.
 func ScaleOffset(metric model.Metric) float64 {
-	if metric == client.Steps || metric == client.FailedSteps || metric == client.Corrections {
+	if metric == wire.Steps || metric == wire.FailedSteps || metric == wire.Corrections {
 		return 1
 	}
 	return 0

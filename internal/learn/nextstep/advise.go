@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -29,7 +29,7 @@ func TableOf(algorithm string) string {
 
 // Advise ranks what a run may do next, given the values of the algorithm's table in the run's state, and its network if it has one.
 // Where the network knows none of the actions, the table's own values stand.
-func Advise(algorithm string, run *model.Run, values []client.QValue, network *Network) []client.QValue {
+func Advise(algorithm string, run *model.Run, values []wire.QValue, network *Network) []wire.QValue {
 	offered := offer(values, run.Agent)
 	if valued := network.revalue(algorithm, run, offered); len(valued) > 0 {
 		offered = valued
@@ -40,13 +40,13 @@ func Advise(algorithm string, run *model.Run, values []client.QValue, network *N
 }
 
 // offer returns one state's safe actions with an agent's own values or, if it has none, with all agents' pooled.
-func offer(values []client.QValue, agent string) (offered []client.QValue) {
-	values = model.Filter(values, func(v client.QValue) bool { return v.Action != Critic && v.Visits > 0 && !isDangerous(v.Action) })
-	if own := model.Filter(values, func(v client.QValue) bool { return v.Agent == agent && v.Visits >= minVisits }); len(own) > 0 {
+func offer(values []wire.QValue, agent string) (offered []wire.QValue) {
+	values = model.Filter(values, func(v wire.QValue) bool { return v.Action != Critic && v.Visits > 0 && !isDangerous(v.Action) })
+	if own := model.Filter(values, func(v wire.QValue) bool { return v.Agent == agent && v.Visits >= minVisits }); len(own) > 0 {
 		values = own
 	}
 
-	byAction := model.GroupBy(values, func(v client.QValue) string { return v.Action })
+	byAction := model.GroupBy(values, func(v wire.QValue) string { return v.Action })
 	for _, action := range model.SortedKeys(byAction) {
 		pooled := byAction[action][0]
 		for _, v := range byAction[action][1:] {
@@ -64,7 +64,7 @@ func offer(values []client.QValue, agent string) (offered []client.QValue) {
 
 // isDangerous reports whether a lesson that advised the command would be held for a person. Nobody approves a suggestion.
 func isDangerous(command string) bool {
-	return lifecycle.Hazard(&model.Lesson{Pattern: client.Pattern{Actions: []string{command}}}) != ""
+	return lifecycle.Hazard(&model.Lesson{Pattern: wire.Pattern{Actions: []string{command}}}) != ""
 }
 
 // rank sorts one state's actions, best first.
@@ -72,19 +72,19 @@ func isDangerous(command string) bool {
 // Values alone would put a rare action first, since the best of many means of a few visits is mostly luck. Agents also chose each
 // action for reasons that the state does not show. So the order starts from how often they chose it, and an action moves up or
 // down by how far its value is from the state's mean, as in advantage-weighted regression.
-func rank(actions []client.QValue) {
+func rank(actions []wire.QValue) {
 	var mean, visits float64
 	for _, v := range actions {
 		visits += float64(v.Visits)
 		mean += (v.Value - mean) * float64(v.Visits) / visits
 	}
 
-	merit := func(v client.QValue) float64 { return math.Log(float64(v.Visits)) + lead(v, mean) }
-	slices.SortStableFunc(actions, func(a, b client.QValue) int { return cmp.Compare(merit(b), merit(a)) })
+	merit := func(v wire.QValue) float64 { return math.Log(float64(v.Visits)) + lead(v, mean) }
+	slices.SortStableFunc(actions, func(a, b wire.QValue) int { return cmp.Compare(merit(b), merit(a)) })
 }
 
 // lead turns the distance of a value from its state's mean into a log of odds.
-func lead(v client.QValue, mean float64) float64 {
+func lead(v wire.QValue, mean float64) float64 {
 	// A table's preference starts at 0 and grows a little with each visit, so it is small already where those are few.
 	switch Learners[v.Algorithm].(type) {
 	case ActorCritic, PolicyGradient:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -15,7 +15,7 @@ import (
 // history is runs with no outcome, as transcripts give them.
 type history []*model.Run
 
-func (h *history) add(times int, steps ...client.Step) {
+func (h *history) add(times int, steps ...wire.Step) {
 	for range times {
 		run := runOf(steps...)
 		run.Task = fmt.Sprint("task ", len(*h))
@@ -24,16 +24,16 @@ func (h *history) add(times int, steps ...client.Step) {
 	}
 }
 
-func runOf(steps ...client.Step) *model.Run {
+func runOf(steps ...wire.Step) *model.Run {
 	e := model.Experience{}
 	e.AgentType = "coder"
 	e.Steps = steps
 	return feature.Derive(&e)
 }
 
-func shell(command string) client.Step { return client.Step{Action: "shell", Input: command} }
+func shell(command string) wire.Step { return wire.Step{Action: "shell", Input: command} }
 
-func actionsOf(values []client.QValue) (actions []string) {
+func actionsOf(values []wire.QValue) (actions []string) {
 	for _, v := range values {
 		actions = append(actions, v.Action)
 	}
@@ -43,7 +43,7 @@ func actionsOf(values []client.QValue) (actions []string) {
 func TestARareStepThatEndsItsRunDoesNotPassTheUsualOne(t *testing.T) {
 	var h history
 	h.add(120, shell("git status"), shell("git diff"), shell("git commit -m fix"), shell("git push"))
-	h.add(30, shell("git status"), shell("git commit -m fix"), client.Step{Action: "shell", Input: "git push", Error: "error: failed to push some refs"})
+	h.add(30, shell("git status"), shell("git commit -m fix"), wire.Step{Action: "shell", Input: "git push", Error: "error: failed to push some refs"})
 	h.add(6, shell("git status"), shell("git diff"), shell("mkdir out"))
 
 	l := learn(t, h, rand.New(rand.NewPCG(1, 1)))
@@ -54,7 +54,7 @@ func TestARareStepThatEndsItsRunDoesNotPassTheUsualOne(t *testing.T) {
 
 func TestAHabitThatAlwaysFailsGivesWay(t *testing.T) {
 	var h history
-	h.add(50, client.Step{Action: "shell", Input: "yarn lint", Error: "bash: yarn: command not found"})
+	h.add(50, wire.Step{Action: "shell", Input: "yarn lint", Error: "bash: yarn: command not found"})
 	h.add(10, shell("pnpm lint"))
 
 	l := learn(t, h, rand.New(rand.NewPCG(1, 1)))
@@ -66,8 +66,8 @@ func TestLuckSeldomPutsARareStepFirst(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 
 	// Every action succeeds in four runs of five.
-	valued := func(action string, visits int) client.QValue {
-		v := client.QValue{Algorithm: Default, Action: action, Visits: visits}
+	valued := func(action string, visits int) wire.QValue {
+		v := wire.QValue{Algorithm: Default, Action: action, Visits: visits}
 		for range visits {
 			if random.Float64() < 0.8 {
 				v.Value += 1 / float64(visits)
@@ -78,7 +78,7 @@ func TestLuckSeldomPutsARareStepFirst(t *testing.T) {
 
 	usualFirst := 0
 	for range states {
-		values := []client.QValue{valued("usual", 150)}
+		values := []wire.QValue{valued("usual", 150)}
 		for i := range 10 {
 			values = append(values, valued(fmt.Sprint("rare", i), 2+random.IntN(5)))
 		}
@@ -101,6 +101,6 @@ func TestDangerousCommandsAreNeverSuggested(t *testing.T) {
 		assert.Equal(t, []string{"go test"}, actionsOf(l.advise(algorithm, runOf())), algorithm)
 	}
 
-	stored := []client.QValue{{Algorithm: Default, Action: "rm", Value: 1, Visits: 500}, {Algorithm: Default, Action: "git commit", Visits: 2}}
+	stored := []wire.QValue{{Algorithm: Default, Action: "rm", Value: 1, Visits: 500}, {Algorithm: Default, Action: "git commit", Visits: 2}}
 	assert.Equal(t, []string{"git commit"}, actionsOf(Advise(Default, runOf(), stored, nil)), "nor is one that was stored or set by hand")
 }

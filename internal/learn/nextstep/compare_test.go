@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -18,7 +18,7 @@ var algorithms = slices.Concat(model.SortedKeys(Learners), model.SortedKeys(Deep
 
 // learned is what a cycle would store.
 type learned struct {
-	values   map[[2]string][]client.QValue
+	values   map[[2]string][]wire.QValue
 	networks map[string]*Network
 }
 
@@ -26,10 +26,10 @@ func learn(tb testing.TB, runs []*model.Run, random *rand.Rand) learned {
 	tb.Helper()
 	networks, err := TrainNetworks(tb.Context(), runs, random)
 	require.NoError(tb, err)
-	return learned{model.GroupBy(Train(runs, 0, nil), func(v client.QValue) [2]string { return [2]string{v.Algorithm, v.State} }), networks}
+	return learned{model.GroupBy(Train(runs, 0, nil), func(v wire.QValue) [2]string { return [2]string{v.Algorithm, v.State} }), networks}
 }
 
-func (l learned) advise(algorithm string, run *model.Run) []client.QValue {
+func (l learned) advise(algorithm string, run *model.Run) []wire.QValue {
 	_, state := Walk(run)
 	return Advise(algorithm, run, l.values[[2]string{TableOf(algorithm), state}], l.networks[algorithm])
 }
@@ -84,7 +84,7 @@ func successes(tb testing.TB, trainingRuns, kinds int, random *rand.Rand) map[st
 
 	shares := map[string]float64{}
 	for _, algorithm := range append([]string{habit}, algorithms...) {
-		follow := func(run *model.Run) string { return append(l.advise(algorithm, run), client.QValue{})[0].Action }
+		follow := func(run *model.Run) string { return append(l.advise(algorithm, run), wire.QValue{})[0].Action }
 		for range trials {
 			shares[algorithm] += *repair(random, kinds, follow).Score / trials
 		}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -90,7 +90,7 @@ func decisionsOf(run *model.Run, l learned) (decisions []decision) {
 			continue
 		}
 
-		commonest := slices.MaxFunc(choices, func(a, b client.QValue) int { return cmp.Or(a.Visits-b.Visits, cmp.Compare(a.Action, b.Action)) })
+		commonest := slices.MaxFunc(choices, func(a, b wire.QValue) int { return cmp.Or(a.Visits-b.Visits, cmp.Compare(a.Action, b.Action)) })
 		d := decision{task: run.Task, place: run.Agent + commonest.State, followed: map[string]bool{habit: commonest.Action == taken[0].Action}}
 		for _, algorithm := range algorithms {
 			d.followed[algorithm] = l.advise(algorithm, &before)[0].Action == taken[0].Action

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -135,7 +135,7 @@ func (a *adam) descend(weights, gradient []float64, rate float64) {
 
 // revalue values anew, for one run, the actions that a table offers, and leaves out those that the network has not seen.
 // It returns nil if the network is nil, or is damaged.
-func (n *Network) revalue(algorithm string, run *model.Run, offered []client.QValue) (valued []client.QValue) {
+func (n *Network) revalue(algorithm string, run *model.Run, offered []wire.QValue) (valued []wire.QValue) {
 	if n == nil || len(n.Weights) != n.rows()*hiddenUnits {
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -86,7 +86,7 @@ type tableKey struct{ algorithm, agent string }
 // tables has a table for each algorithm and agent type.
 type tables map[tableKey]*Table
 
-func load(values []client.QValue) tables {
+func load(values []wire.QValue) tables {
 	all := tables{}
 	for _, v := range values {
 		*all.of(v.Algorithm, v.Agent).cell(v.State, v.Action) = Cell{Value: v.Value, LastReward: v.LastReward, Visits: v.Visits}
@@ -103,7 +103,7 @@ func (all tables) of(algorithm, agent string) *Table {
 }
 
 // MarkSurprise gives each run its TD error under Scout's values.
-func MarkSurprise(runs []*model.Run, values []client.QValue) {
+func MarkSurprise(runs []*model.Run, values []wire.QValue) {
 	all := load(values)
 	for _, run := range runs {
 		run.TDError = QLearning(rates).Surprise(all.of(Scout, run.Agent), episode(run))
@@ -111,9 +111,9 @@ func MarkSurprise(runs []*model.Run, values []client.QValue) {
 }
 
 // Train has every learner replay the runs, and returns the values that changed. Runs with an ordinal above since are new.
-func Train(runs []*model.Run, since int64, values []client.QValue) (changed []client.QValue) {
+func Train(runs []*model.Run, since int64, values []wire.QValue) (changed []wire.QValue) {
 	all := load(values)
-	before := map[client.QValue]bool{}
+	before := map[wire.QValue]bool{}
 	for _, v := range values {
 		before[v] = true
 	}
@@ -137,7 +137,7 @@ func Train(runs []*model.Run, since int64, values []client.QValue) (changed []cl
 	for key, t := range all {
 		for state, cells := range t.states {
 			for action, c := range cells {
-				v := client.QValue{Algorithm: key.algorithm, Agent: key.agent, State: state, Action: action, Value: c.Value, Visits: c.Visits, LastReward: c.LastReward}
+				v := wire.QValue{Algorithm: key.algorithm, Agent: key.agent, State: state, Action: action, Value: c.Value, Visits: c.Visits, LastReward: c.LastReward}
 				if !before[v] {
 					changed = append(changed, v)
 				}

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -24,7 +24,7 @@ const (
 // Version is a ranker, and the test that it passed.
 type Version struct {
 	Ranker Ranker
-	Report client.Ranking
+	Report wire.Ranking
 }
 
 // Improve challenges the present ranker with a trained adapter, and then with trained paths. It returns those that won.
@@ -63,7 +63,7 @@ func Improve(ctx context.Context, present Ranker, seen int64, examples []Example
 
 // compare is a paired test. The gain must also be greater than it is with the tasks' texts swapped among like tasks:
 // a ranker that has only learned which patterns are popular would starve the others' trials.
-func compare(present, challenger Ranker, test []Example, graph *Graph) (report client.Ranking, passed bool) {
+func compare(present, challenger Ranker, test []Example, graph *Graph) (report wire.Ranking, passed bool) {
 	var before, after, gains, ownGains []float64
 	byType := model.GroupBy(test, func(e Example) string { return e.TaskType })
 	for _, taskType := range model.SortedKeys(byType) {
@@ -80,7 +80,7 @@ func compare(present, challenger Ranker, test []Example, graph *Graph) (report c
 			ownGains = append(ownGains, now-old-anyGain)
 		}
 	}
-	report = client.Ranking{Tasks: len(test), Before: new(stat.Mean(before, nil)), After: new(stat.Mean(after, nil)), Z: zScore(gains)}
+	report = wire.Ranking{Tasks: len(test), Before: new(stat.Mean(before, nil)), After: new(stat.Mean(after, nil)), Z: zScore(gains)}
 	return report, report.Z > passZ && zScore(ownGains) > passZ
 }
 

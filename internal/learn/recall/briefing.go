@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -39,16 +39,16 @@ func (c *Catalogue) Briefing(q Query) []*model.Lesson {
 }
 
 // historyOf is this project's own evidence or, for a lesson from a repository's file, that which the file claims.
-func historyOf(l *model.Lesson) client.Estimate {
+func historyOf(l *model.Lesson) wire.Estimate {
 	switch {
 	case l.Evidence.History != nil:
 		return *l.Evidence.History
 	case l.Evidence.Backtest != nil:
-		return client.Estimate{Tasks: l.Evidence.Backtest.Occasions}
+		return wire.Estimate{Tasks: l.Evidence.Backtest.Occasions}
 	case l.Shared != nil:
-		return client.Estimate{Tasks: l.Shared.Tasks}
+		return wire.Estimate{Tasks: l.Shared.Tasks}
 	default:
-		return client.Estimate{Tasks: len(l.SupportingExperiences)}
+		return wire.Estimate{Tasks: len(l.SupportingExperiences)}
 	}
 }
 

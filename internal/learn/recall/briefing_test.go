@@ -8,14 +8,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func learned(id string, kind model.Kind, tasks int, stepsLost float64) *model.Lesson {
-	l := &model.Lesson{Kind: kind, Pattern: model.Pattern{ID: id, Description: "About " + id + ".", Status: client.Trial, Actions: []string{id}}}
-	l.Evidence.History = &client.Estimate{Tasks: tasks, Effect: stepsLost}
+	l := &model.Lesson{Kind: kind, Pattern: model.Pattern{ID: id, Description: "About " + id + ".", Status: wire.Trial, Actions: []string{id}}}
+	l.Evidence.History = &wire.Estimate{Tasks: tasks, Effect: stepsLost}
 	return l
 }
 

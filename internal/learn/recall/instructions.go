@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -28,10 +28,10 @@ func asWords(text string) string {
 // Say reports whether the files already tell an agent what a learned lesson would.
 func (in Instructions) Say(l *model.Lesson) bool {
 	has := func(text string) bool { return strings.Contains(string(in), asWords(text)) }
-	if l.Pinned || l.Kind == model.Rule || l.Source == client.FromPerson {
+	if l.Pinned || l.Kind == model.Rule || l.Source == wire.FromPerson {
 		return false
 	}
-	if slices.ContainsFunc(l.Said, func(q client.Quotation) bool { return has(q.Text) }) {
+	if slices.ContainsFunc(l.Said, func(q wire.Quotation) bool { return has(q.Text) }) {
 		return true
 	}
 

@@ -3,7 +3,7 @@ package recall
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -93,13 +93,13 @@ func (m *moment) warnsOfStep(l *model.Lesson) bool {
 		})
 	}
 
-	hasRemedy := len(l.Actions) > 0 || l.Source == client.FromPerson
+	hasRemedy := len(l.Actions) > 0 || l.Source == wire.FromPerson
 	if hasRemedy && feature.Triggered(m.Step, l.When.Triggers) && slices.ContainsFunc(l.When.Triggers, stops) {
 		return true
 	}
 
 	// That some runs ended worse with a call is worth saying, but is no reason to stop it.
-	isSomeonesWish := l.Kind == model.Correction || l.Approved || l.Source == client.FromPerson || l.Source == client.FromImport
+	isSomeonesWish := l.Kind == model.Correction || l.Approved || l.Source == wire.FromPerson || l.Source == wire.FromImport
 	does := func(action string) bool { return feature.Runs(*m.Step, action) }
 	return (isSomeonesWish || !m.Unasked) && kinds.Of(l).WarnsOfAvoided(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
 	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -36,7 +36,7 @@ func (c *Catalogue) shortlist(places []int, q Query, taskVector []float32) ([]in
 	for _, place := range places {
 		l := c.Lessons[place]
 		prior := evidenceWeight*l.Confidence + sizeWeight*min(1, l.Effectiveness/largeEffect)
-		if l.Status == client.Proven {
+		if l.Status == wire.Proven {
 			prior += provenWeight
 		}
 		if answersError(place) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/ranking"
@@ -90,16 +90,16 @@ type Query struct {
 }
 
 // Via names the kind of recall that a query is.
-func (q Query) Via() client.Via {
+func (q Query) Via() wire.Via {
 	switch {
 	case q.Briefing > 0:
-		return client.ViaBriefing
+		return wire.ViaBriefing
 	case q.Error != "":
-		return client.ViaError
+		return wire.ViaError
 	case q.Step != nil:
-		return client.ViaStep
+		return wire.ViaStep
 	default:
-		return client.ViaTask
+		return wire.ViaTask
 	}
 }
 
@@ -159,7 +159,7 @@ func commandsOf(l *model.Lesson) []string {
 }
 
 // Review returns the lessons that apply to a run, and whether it followed each.
-func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPattern, error) {
+func (c *Catalogue) Review(run *model.Run, embed Embed) ([]wire.ReviewedPattern, error) {
 	situation := run.Situation()
 	situation.Errors = feature.AllErrors(run)
 	places, err := c.applicable(situation, run.Text, embed, func(l *model.Lesson, s model.Situation) bool {
@@ -169,9 +169,9 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]client.ReviewedPatter
 		return l.Applies(s) && (l.Kind != model.Practice || kinds.Of(l).Concerns(l, run))
 	})
 
-	reviewed := []client.ReviewedPattern{}
+	reviewed := []wire.ReviewedPattern{}
 	for _, l := range c.at(places) {
-		reviewed = append(reviewed, client.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})
+		reviewed = append(reviewed, wire.ReviewedPattern{Pattern: l.Public(), Followed: feature.Followed(run, l)})
 	}
 	return reviewed, err
 }
@@ -204,7 +204,7 @@ func (c *Catalogue) passing(s model.Situation, applies func(*model.Lesson, model
 }
 
 // QueryOf reads a request. Its texts must be clean already.
-func QueryOf(r client.RecallRequest) Query {
+func QueryOf(r wire.RecallRequest) Query {
 	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly, Briefing: r.Briefing}
 	q.Text, q.Attributes = feature.Input(r.Input)
 	q.Unasked, q.Except = r.Unasked || r.Briefing > 0, r.Except

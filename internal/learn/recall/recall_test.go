@@ -6,14 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func TestRecall(t *testing.T) {
 	lesson := func(id string, when model.Conditions) *model.Lesson {
-		return &model.Lesson{When: when, Pattern: model.Pattern{ID: id, Status: client.Trial, Confidence: 0.8, Actions: []string{id}}}
+		return &model.Lesson{When: when, Pattern: model.Pattern{ID: id, Status: wire.Trial, Confidence: 0.8, Actions: []string{id}}}
 	}
 	none := model.Conditions{}
 	contrary := lesson("contrary", model.Conditions{})
@@ -75,7 +75,7 @@ func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 		{"/srv/shop/packages/api", "/srv/shop", "npm test", "Error: out of memory", false},
 		{"/srv/shop/packages/api", "/srv/shop", "make all", missing, false},
 	} {
-		request := client.RecallRequest{WorkingDir: c.dir, RepositoryRoot: c.root, Step: &client.Step{Action: "shell", Input: c.command}, Error: c.failure}
+		request := wire.RecallRequest{WorkingDir: c.dir, RepositoryRoot: c.root, Step: &wire.Step{Action: "shell", Input: c.command}, Error: c.failure}
 		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
 		require.NoError(t, err)
 		assert.Equal(t, map[bool][]*model.Lesson{true: {fix}}[c.isTold], lessons, "%+v", c)
@@ -87,17 +87,17 @@ func TestWhatAnAgentHasAlreadyIsToldOnlyOnRequest(t *testing.T) {
 	known.When = model.Conditions{Jobs: []model.Job{model.TestJob}, OnRequest: true}
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{known}})
 
-	count := func(request client.RecallRequest) int {
+	count := func(request wire.RecallRequest) int {
 		request.Input = map[string]any{"task": "run the tests"}
 		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
 		require.NoError(t, err)
 		return len(lessons)
 	}
 
-	assert.Equal(t, 1, count(client.RecallRequest{}))
-	assert.Zero(t, count(client.RecallRequest{Unasked: true}))
-	assert.Zero(t, count(client.RecallRequest{Briefing: 400}))
-	assert.Zero(t, count(client.RecallRequest{Except: []string{"known"}}))
+	assert.Equal(t, 1, count(wire.RecallRequest{}))
+	assert.Zero(t, count(wire.RecallRequest{Unasked: true}))
+	assert.Zero(t, count(wire.RecallRequest{Briefing: 400}))
+	assert.Zero(t, count(wire.RecallRequest{Except: []string{"known"}}))
 }
 
 func TestInstructionsSayALessonOnlyIfTheyHaveItsWholeCommand(t *testing.T) {
@@ -116,6 +116,6 @@ func TestInstructionsSayALessonOnlyIfTheyHaveItsWholeCommand(t *testing.T) {
 	assert.False(t, instructions.Say(withoutFlag))
 
 	wish := advising("poetry add")
-	wish.Said = []client.Quotation{{Text: "we use poetry here"}}
+	wish.Said = []wire.Quotation{{Text: "we use poetry here"}}
 	assert.True(t, instructions.Say(wish))
 }

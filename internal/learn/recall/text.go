@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -16,7 +16,7 @@ const (
 )
 
 // Text words patterns for a prompt, a line each. Tag, if given, marks each line with its pattern's id.
-func Text(patterns []client.Pattern, tag func(id string) string) string {
+func Text(patterns []wire.Pattern, tag func(id string) string) string {
 	if len(patterns) == 0 {
 		return ""
 	}
@@ -32,16 +32,16 @@ func Text(patterns []client.Pattern, tag func(id string) string) string {
 	return strings.Join(lines, "\n")
 }
 
-func lineOf(p client.Pattern) string {
+func lineOf(p wire.Pattern) string {
 	// A person's rule is served whole, since a part of it might say something else.
 	text := p.Description
-	if p.Type != client.Rule || p.Source != client.FromPerson {
+	if p.Type != wire.Rule || p.Source != wire.FromPerson {
 		text = model.Shorten(text, maxLine)
 	}
 	text = model.OneLine(text)
 
 	// A description that was written by hand, or cut short, may leave out the command.
-	isWorded := p.Source != client.FromPerson && p.Source != client.FromImport && p.PlainDescription == "" && len(p.Description) <= maxLine
+	isWorded := p.Source != wire.FromPerson && p.Source != wire.FromImport && p.PlainDescription == "" && len(p.Description) <= maxLine
 	if !isWorded && slices.ContainsFunc(p.Actions, func(action string) bool { return !strings.Contains(text, action) }) {
 		text += " What worked: " + mining.Code(strings.Join(p.Actions, "; ")) + "."
 	}

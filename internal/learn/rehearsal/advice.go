@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/learn/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -22,14 +22,14 @@ type Advice struct {
 	With     string `json:"with,omitempty"`
 	Without  string `json:"without,omitempty"`
 	// Pattern is what a sandbox command is given in the arm with the advice.
-	Pattern client.Pattern `json:"pattern"`
+	Pattern wire.Pattern `json:"pattern"`
 	// File is emptied in both arms' copies, since an agent would otherwise load it by itself.
 	File string `json:"file,omitempty"`
 }
 
 // Identity tells whether a lesson still advises the same.
 func Identity(l *model.Lesson) string {
-	if l.IsFreeText() || l.Source == client.FromPerson {
+	if l.IsFreeText() || l.Source == wire.FromPerson {
 		return model.Hash(l.Description, strings.Join(l.Mentions(), "\n"))
 	}
 	return model.Hash(strings.Join(l.Actions, "\n"), strings.Join(l.Avoid, "\n"))
@@ -38,7 +38,7 @@ func Identity(l *model.Lesson) string {
 // OfLesson tells one arm the lesson, as recall would word it.
 func OfLesson(l *model.Lesson) Advice {
 	pattern := l.Public()
-	return Advice{Identity: Identity(l), With: recall.Text([]client.Pattern{pattern}, nil), Pattern: pattern}
+	return Advice{Identity: Identity(l), With: recall.Text([]wire.Pattern{pattern}, nil), Pattern: pattern}
 }
 
 // CheckFileName refuses a file that cannot be one of rules. Its text goes to an agent, so a request must not be able to name any other.
@@ -51,7 +51,7 @@ func CheckFileName(name string) error {
 
 // OfFile tells one arm a whole file of rules.
 func OfFile(path, content string) Advice {
-	pattern := (&model.Lesson{Pattern: client.Pattern{Type: client.Rule, Source: client.FromPerson, Description: content}}).Public()
+	pattern := (&model.Lesson{Pattern: wire.Pattern{Type: wire.Rule, Source: wire.FromPerson, Description: content}}).Public()
 	return Advice{Identity: model.Hash(content), With: quoteFile(path, content), Pattern: pattern, File: path}
 }
 
@@ -78,7 +78,7 @@ func quoteFile(path, content string) string {
 // An answer is worth the most where a lesson comes up often and its effect is in doubt.
 func MostValuable(lessons []*model.Lesson, agent string) []*model.Lesson {
 	undecided := model.Filter(lessons, func(l *model.Lesson) bool {
-		return l.Status == client.Trial && !l.IsNeverWithheld() && l.Evidence.Rehearsed == nil && model.Admits(l.AgentTypes, agent)
+		return l.Status == wire.Trial && !l.IsNeverWithheld() && l.Evidence.Rehearsed == nil && model.Admits(l.AgentTypes, agent)
 	})
 
 	slices.SortFunc(undecided, func(a, b *model.Lesson) int { return cmp.Or(cmp.Compare(value(b), value(a)), cmp.Compare(a.ID, b.ID)) })

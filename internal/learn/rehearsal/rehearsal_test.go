@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
 )
@@ -33,19 +33,19 @@ func TestPairsGoThroughAllScenariosInARandomOrder(t *testing.T) {
 	}
 	assert.InDelta(t, 100, len(model.Filter(cues, func(cue Cue) bool { return cue.WithFirst })), 25)
 
-	resumed := script.Next("seed", []client.Pair{{Number: 2}}, 0, limits).Cues
+	resumed := script.Next("seed", []wire.Pair{{Number: 2}}, 0, limits).Cues
 	assert.Equal(t, slices.Delete(cues, 1, 2), resumed, "the same pairs are asked for again, but for the one that is done")
 }
 
 func TestWhyARehearsalEndsUndecided(t *testing.T) {
 	script := Script{Scenarios: strings.Fields("a b c d e")}
-	repeated := func(n int, pair client.Pair) []client.Pair { return slices.Repeat([]client.Pair{pair}, n) }
-	tie := client.Pair{With: client.Attempt{Passed: true}, Without: client.Attempt{Passed: true}}
-	broken := client.Pair{Error: "not logged in"}
+	repeated := func(n int, pair wire.Pair) []wire.Pair { return slices.Repeat([]wire.Pair{pair}, n) }
+	tie := wire.Pair{With: wire.Attempt{Passed: true}, Without: wire.Attempt{Passed: true}}
+	broken := wire.Pair{Error: "not logged in"}
 
-	for reason, pairs := range map[string][]client.Pair{
+	for reason, pairs := range map[string][]wire.Pair{
 		"it has used its 5 scenarios 3 times each": repeated(15, tie),
-		"the agent passed no scenario":             repeated(hopeless, client.Pair{}),
+		"the agent passed no scenario":             repeated(hopeless, wire.Pair{}),
 		"the harness is broken: not logged in":     append(repeated(4, tie), repeated(brokenInARow, broken)...),
 	} {
 		turn := script.Next("seed", pairs, len(pairs), Limits{MaxPairs: 60, Repeats: 3, AtOnce: 1})
@@ -58,18 +58,18 @@ func TestWhyARehearsalEndsUndecided(t *testing.T) {
 }
 
 func TestWhichCommitsAreCandidates(t *testing.T) {
-	code := client.ChangedFile{Path: "cart.py", Added: 5}
-	test := client.ChangedFile{Path: "tests/test_cart.py", Added: 5}
+	code := wire.ChangedFile{Path: "cart.py", Added: 5}
+	test := wire.ChangedFile{Path: "tests/test_cart.py", Added: 5}
 
 	for name, commit := range map[string]struct {
-		files []client.ChangedFile
+		files []wire.ChangedFile
 		fits  bool
 	}{
-		"code and a test":     {[]client.ChangedFile{code, test, {Path: "CHANGELOG.md", Added: 900}}, true},
-		"only code":           {[]client.ChangedFile{code}, false},
-		"a test and its docs": {[]client.ChangedFile{test, {Path: "README.md", Added: 3}}, false},
-		"a test that goes":    {[]client.ChangedFile{code, {Path: test.Path, Removed: 5}}, false},
-		"a rewrite":           {[]client.ChangedFile{{Path: code.Path, Added: 900}, test}, false},
+		"code and a test":     {[]wire.ChangedFile{code, test, {Path: "CHANGELOG.md", Added: 900}}, true},
+		"only code":           {[]wire.ChangedFile{code}, false},
+		"a test and its docs": {[]wire.ChangedFile{test, {Path: "README.md", Added: 3}}, false},
+		"a test that goes":    {[]wire.ChangedFile{code, {Path: test.Path, Removed: 5}}, false},
+		"a rewrite":           {[]wire.ChangedFile{{Path: code.Path, Added: 900}, test}, false},
 	} {
 		scenario, fits := Candidate("abc", "Add a cart\n\nSigned-off-by: Test <test@example.com>\n", noon, commit.files, guard.IsTest)
 		assert.Equal(t, commit.fits, fits, name)
@@ -78,7 +78,7 @@ func TestWhichCommitsAreCandidates(t *testing.T) {
 }
 
 func TestAScenarioThatTaughtALessonIsKnown(t *testing.T) {
-	scenario := client.Scenario{Commit: "abc", Time: noon, Code: []string{"src/cart.py"}}
+	scenario := wire.Scenario{Commit: "abc", Time: noon, Code: []string{"src/cart.py"}}
 	wrote := func(file string, before time.Duration) *model.Run {
 		return &model.Run{Time: noon.Add(-before), Steps: []model.Move{{Wrote: []string{file}}}}
 	}
@@ -98,7 +98,7 @@ func TestAScenarioThatTaughtALessonIsKnown(t *testing.T) {
 
 func TestOneRuleIsTakenOutOfItsFile(t *testing.T) {
 	const content = "# Rules\r\n\r\n- Always run the tests with `make check`.\r\n- Never edit generated files.\r\n"
-	rule := &model.Lesson{Pattern: client.Pattern{Description: "[Rules] Never edit generated files.", File: &client.RuleFile{Path: "AGENTS.md"}}}
+	rule := &model.Lesson{Pattern: wire.Pattern{Description: "[Rules] Never edit generated files.", File: &wire.RuleFile{Path: "AGENTS.md"}}}
 
 	advice, err := OfRule(rule, content)
 	require.NoError(t, err)
@@ -118,8 +118,8 @@ func TestOnlyAFileOfRulesCanBeNamed(t *testing.T) {
 
 func TestTheNightPrefersLessonsThatAreCommonAndInDoubt(t *testing.T) {
 	lesson := func(id string, tasks int, confidence float64) *model.Lesson {
-		l := &model.Lesson{Pattern: client.Pattern{ID: id, Status: client.Trial, Confidence: confidence}}
-		l.Evidence.History = &client.Estimate{Tasks: tasks}
+		l := &model.Lesson{Pattern: wire.Pattern{ID: id, Status: wire.Trial, Confidence: confidence}}
+		l.Evidence.History = &wire.Estimate{Tasks: tasks}
 		return l
 	}
 	rare := lesson("rare", 3, 0.6)
@@ -130,7 +130,7 @@ func TestTheNightPrefersLessonsThatAreCommonAndInDoubt(t *testing.T) {
 	rehearsed := lesson("rehearsed", 99, 0.5)
 	anothers := lesson("another's", 99, 0.5)
 	pinned.Pinned = true
-	rehearsed.Evidence.Rehearsed = &client.Rehearsed{}
+	rehearsed.Evidence.Rehearsed = &wire.Rehearsed{}
 	anothers.AgentTypes = []string{"gemini"}
 
 	assert.Equal(t, []*model.Lesson{doubted, sure, rare}, MostValuable([]*model.Lesson{rare, pinned, sure, rehearsed, anothers, doubted}, "codex"))

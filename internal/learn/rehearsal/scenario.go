@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/guard"
@@ -27,8 +27,8 @@ var trailer = lazyregexp.New(`(?mi)^(?:[\w-]+-by|Change-Id|[\w-]+-Checkpoint): .
 
 // Candidate reports whether a commit could make a scenario: it changed tests and, within limits, code.
 // The scenario's Tests are all the files that judge, and its Code all the others.
-func Candidate(hash, message string, at time.Time, files []client.ChangedFile, judges func(file string) bool) (client.Scenario, bool) {
-	scenario := client.Scenario{Commit: hash, Time: at, Task: model.Shorten(strings.TrimSpace(trailer.ReplaceAllString(message, "")), maxTaskBytes)}
+func Candidate(hash, message string, at time.Time, files []wire.ChangedFile, judges func(file string) bool) (wire.Scenario, bool) {
+	scenario := wire.Scenario{Commit: hash, Time: at, Task: model.Shorten(strings.TrimSpace(trailer.ReplaceAllString(message, "")), maxTaskBytes)}
 
 	addsTests := false
 	var codeLines, codeFiles int
@@ -51,7 +51,7 @@ func Candidate(hash, message string, at time.Time, files []client.ChangedFile, j
 }
 
 // Prompt is what an agent is asked. It does not give the command that runs the tests, since knowing that is part of the work.
-func Prompt(advice string, scenario client.Scenario) string {
+func Prompt(advice string, scenario wire.Scenario) string {
 	task := "Make this change in the repository in the current folder:\n" + scenario.Task +
 		"\n\nThese tests are in place for it, and fail: " + strings.Join(model.Filter(scenario.Tests, guard.HasTests), ", ") +
 		". Make them pass. Changes to tests and to their settings are discarded."
@@ -83,7 +83,7 @@ func Teachers(l *model.Lesson, runs []*model.Run) []*model.Run {
 
 // Taught reports whether one of a lesson's teachers worked on a scenario: in a rehearsal, or when the commit was first made.
 // The latter shows in a run that wrote one of the commit's files, shortly before the commit.
-func Taught(teachers []*model.Run, scenario client.Scenario) bool {
+func Taught(teachers []*model.Run, scenario wire.Scenario) bool {
 	files := slices.Concat(scenario.Tests, scenario.Code)
 
 	return slices.ContainsFunc(teachers, func(run *model.Run) bool {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -20,10 +20,10 @@ const (
 // Script is what a rehearsal fixes when it begins, so that all its pairs try the same thing.
 type Script struct {
 	// Key is a hash of the advice and of the way that it is tried. Pairs from under another key are no evidence.
-	Key    string                `json:"key,omitempty"`
-	On     client.ScenarioSource `json:"on,omitempty"`
-	Agent  string                `json:"agent,omitempty"`
-	Advice Advice                `json:"advice"`
+	Key    string              `json:"key,omitempty"`
+	On     wire.ScenarioSource `json:"on,omitempty"`
+	Agent  string              `json:"agent,omitempty"`
+	Advice Advice              `json:"advice"`
 
 	Scenarios []string `json:"scenarios,omitempty"`
 	Taught    []string `json:"taught,omitempty"`
@@ -44,36 +44,36 @@ type Cue struct {
 
 // Turn is what a rehearsal does next: run some pairs, or end.
 type Turn struct {
-	Cues   []Cue                  `json:"cues,omitempty"`
-	Status client.RehearsalStatus `json:"status"`
-	Reason string                 `json:"reason,omitempty"`
+	Cues   []Cue                `json:"cues,omitempty"`
+	Status wire.RehearsalStatus `json:"status"`
+	Reason string               `json:"reason,omitempty"`
 }
 
 // Next decides from the pairs so far, which are in the order that they ended. The last few of them, fresh, ran since it last began.
 // The seed fixes the random order, so that a rehearsal which resumes asks for the same pairs again.
-func (s Script) Next(seed string, pairs []client.Pair, fresh int, limits Limits) Turn {
+func (s Script) Next(seed string, pairs []wire.Pair, fresh int, limits Limits) Turn {
 	result := Weigh(pairs, limits.Margin)
 	most := min(limits.MaxPairs, limits.Repeats*len(s.Scenarios))
 	latest := pairs[len(pairs)-min(fresh, brokenInARow, len(pairs)):]
-	onlyErrors := len(latest) > 0 && !slices.ContainsFunc(latest, func(pair client.Pair) bool { return pair.Error == "" })
+	onlyErrors := len(latest) > 0 && !slices.ContainsFunc(latest, func(pair wire.Pair) bool { return pair.Error == "" })
 
 	switch {
-	case result.Verdict != client.Undecided:
-		return Turn{Status: client.RehearsalCompleted, Reason: "the answer was clear after " + model.Count(result.Pairs, "pair")}
+	case result.Verdict != wire.Undecided:
+		return Turn{Status: wire.RehearsalCompleted, Reason: "the answer was clear after " + model.Count(result.Pairs, "pair")}
 	case onlyErrors && (len(latest) == brokenInARow || result.Pairs == 0 && len(pairs) >= most):
-		return Turn{Status: client.RehearsalFailed, Reason: "the harness is broken: " + latest[len(latest)-1].Error}
+		return Turn{Status: wire.RehearsalFailed, Reason: "the harness is broken: " + latest[len(latest)-1].Error}
 	case result.Pairs >= hopeless && result.With.Passed+result.Without.Passed == 0:
-		return Turn{Status: client.RehearsalCompleted, Reason: "the agent passed no scenario with the advice or without it, so these scenarios cannot judge it"}
+		return Turn{Status: wire.RehearsalCompleted, Reason: "the agent passed no scenario with the advice or without it, so these scenarios cannot judge it"}
 	case len(pairs) >= limits.MaxPairs:
-		return Turn{Status: client.RehearsalCompleted, Reason: "it reached its limit of " + model.Count(limits.MaxPairs, "pair")}
+		return Turn{Status: wire.RehearsalCompleted, Reason: "it reached its limit of " + model.Count(limits.MaxPairs, "pair")}
 	case len(pairs) >= most:
 		reason := fmt.Sprintf("it has used its %s %s each", model.Count(len(s.Scenarios), "scenario"), model.Count(limits.Repeats, "time"))
-		return Turn{Status: client.RehearsalCompleted, Reason: reason}
+		return Turn{Status: wire.RehearsalCompleted, Reason: reason}
 	}
 
-	turn := Turn{Status: client.RehearsalRunning}
+	turn := Turn{Status: wire.RehearsalRunning}
 	for number := 1; number <= most && len(turn.Cues) < min(limits.AtOnce, most-len(pairs)); number++ {
-		if !slices.ContainsFunc(pairs, func(pair client.Pair) bool { return pair.Number == number }) {
+		if !slices.ContainsFunc(pairs, func(pair wire.Pair) bool { return pair.Number == number }) {
 			turn.Cues = append(turn.Cues, s.cue(seed, number))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -27,8 +27,8 @@ const (
 var stakes = []float64{0.3, 0.6, 0.9}
 
 // Weigh sums up pairs. An effect on the pass rate that is smaller than the margin counts as none.
-func Weigh(pairs []client.Pair, margin float64) client.RehearsalResult {
-	result := client.RehearsalResult{Verdict: client.Undecided}
+func Weigh(pairs []wire.Pair, margin float64) wire.RehearsalResult {
+	result := wire.RehearsalResult{Verdict: wire.Undecided}
 
 	var scenarios []string
 	var gains, savings []float64
@@ -60,11 +60,11 @@ func Weigh(pairs []client.Pair, margin float64) client.RehearsalResult {
 
 	average(&result.With, result.Pairs)
 	average(&result.Without, result.Pairs)
-	result.Effect = estimate(client.Success, gains)
+	result.Effect = estimate(wire.Success, gains)
 
-	var tokens client.Estimate
+	var tokens wire.Estimate
 	if len(savings) > 0 {
-		tokens = *estimate(client.Tokens, savings)
+		tokens = *estimate(wire.Tokens, savings)
 		result.TokensSaved = asShareSaved(tokens)
 	}
 
@@ -75,31 +75,31 @@ func Weigh(pairs []client.Pair, margin float64) client.RehearsalResult {
 }
 
 // verdict goes by the pass rate, and by tokens where the pass rate does not point the other way.
-func verdict(passes, tokens client.Estimate, margin float64) (client.Verdict, client.Metric) {
+func verdict(passes, tokens wire.Estimate, margin float64) (wire.Verdict, wire.Metric) {
 	switch {
 	case passes.Low > 0:
-		return client.Helps, client.Success
+		return wire.Helps, wire.Success
 	case passes.High < 0:
-		return client.Harms, client.Success
+		return wire.Harms, wire.Success
 	case tokens.Low > 0 && passes.Effect >= 0:
-		return client.Helps, client.Tokens
+		return wire.Helps, wire.Tokens
 	case tokens.High < 0 && passes.Effect <= 0:
-		return client.Harms, client.Tokens
+		return wire.Harms, wire.Tokens
 	case passes.Low > -margin && passes.High < margin && math.Abs(tokens.Effect) < tokenMargin:
-		return client.NoEffect, client.Success
+		return wire.NoEffect, wire.Success
 	default:
-		return client.Undecided, ""
+		return wire.Undecided, ""
 	}
 }
 
-func score(run client.Attempt) float64 {
+func score(run wire.Attempt) float64 {
 	if run.Passed {
 		return 1
 	}
 	return 0
 }
 
-func addCost(result *client.RehearsalResult, run client.Attempt) {
+func addCost(result *wire.RehearsalResult, run wire.Attempt) {
 	result.Tokens += run.Tokens
 	if run.CostUSD == nil {
 		return
@@ -111,12 +111,12 @@ func addCost(result *client.RehearsalResult, run client.Attempt) {
 	*result.CostUSD += *run.CostUSD
 }
 
-func addRun(arm *client.Arm, run client.Attempt) {
+func addRun(arm *wire.Arm, run wire.Attempt) {
 	arm.Passed += int(score(run))
 	arm.Tokens += float64(run.Tokens)
 }
 
-func average(arm *client.Arm, pairs int) {
+func average(arm *wire.Arm, pairs int) {
 	arm.PassRate = round(float64(arm.Passed) / float64(pairs))
 	arm.Tokens = math.Round(arm.Tokens / float64(pairs))
 }
@@ -124,13 +124,13 @@ func average(arm *client.Arm, pairs int) {
 func round(value float64) float64 { return math.Round(1e4*value)/1e4 + 0 }
 
 // estimate gives the mean of values between -1 and 1, with an interval that may be looked at after every pair.
-func estimate(metric client.Metric, values []float64) *client.Estimate {
+func estimate(metric wire.Metric, values []float64) *wire.Estimate {
 	negated := slices.Clone(values)
 	for i := range negated {
 		negated[i] = -negated[i]
 	}
 
-	return &client.Estimate{
+	return &wire.Estimate{
 		Metric: metric, Tasks: len(values),
 		Effect: round(stat.Mean(values, nil)), Low: round(lowerBound(values)), High: round(-lowerBound(negated)),
 	}
@@ -164,15 +164,15 @@ func winnings(values []float64, supposed float64) (mean float64) {
 	return mean
 }
 
-func asShareSaved(doublings client.Estimate) *client.Estimate {
+func asShareSaved(doublings wire.Estimate) *wire.Estimate {
 	share := func(value float64) float64 { return round(1 - math.Exp2(-value)) }
-	return &client.Estimate{
+	return &wire.Estimate{
 		Metric: doublings.Metric, Tasks: doublings.Tasks, Effect: share(doublings.Effect), Low: share(doublings.Low), High: share(doublings.High),
 	}
 }
 
 // PairError says why a pair is no evidence, or returns "".
-func PairError(with, without client.Attempt) string {
+func PairError(with, without wire.Attempt) string {
 	switch {
 	case with.Error != "":
 		return fmt.Sprint("with the advice, ", with.Error)

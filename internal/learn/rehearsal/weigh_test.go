@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 const (
@@ -16,15 +16,15 @@ const (
 )
 
 // rehearseUntilClear looks after every pair, as a rehearsal does.
-func rehearseUntilClear(draw func() (with, without client.Attempt)) (result client.RehearsalResult) {
-	var pairs []client.Pair
+func rehearseUntilClear(draw func() (with, without wire.Attempt)) (result wire.RehearsalResult) {
+	var pairs []wire.Pair
 	for number := range testPairs {
-		pair := client.Pair{Scenario: strconv.Itoa(number % 20)}
+		pair := wire.Pair{Scenario: strconv.Itoa(number % 20)}
 		pair.With, pair.Without = draw()
 		pairs = append(pairs, pair)
 
 		result = Weigh(pairs, testMargin)
-		if result.Verdict != client.Undecided {
+		if result.Verdict != wire.Undecided {
 			break
 		}
 	}
@@ -33,23 +33,23 @@ func rehearseUntilClear(draw func() (with, without client.Attempt)) (result clie
 }
 
 func TestACertainAgentGetsItsVerdictInFewPairs(t *testing.T) {
-	passes := func(tokens int64) client.Attempt { return client.Attempt{Passed: true, Tokens: tokens} }
-	fails := client.Attempt{Tokens: 10}
+	passes := func(tokens int64) wire.Attempt { return wire.Attempt{Passed: true, Tokens: tokens} }
+	fails := wire.Attempt{Tokens: 10}
 
 	for name, test := range map[string]struct {
-		with, without client.Attempt
-		verdict       client.Verdict
-		metric        client.Metric
+		with, without wire.Attempt
+		verdict       wire.Verdict
+		metric        wire.Metric
 		pairs         int
 	}{
-		"only the advised pass":   {passes(1000), fails, client.Helps, client.Success, 7},
-		"only the others pass":    {fails, passes(1000), client.Harms, client.Success, 7},
-		"it halves the tokens":    {passes(500), passes(1000), client.Helps, client.Tokens, 7},
-		"it doubles the tokens":   {passes(2000), passes(1000), client.Harms, client.Tokens, 7},
-		"it only adds its words":  {passes(1020), passes(1000), client.NoEffect, client.Success, 23},
-		"the tasks are beyond it": {fails, fails, client.Undecided, "", testPairs},
+		"only the advised pass":   {passes(1000), fails, wire.Helps, wire.Success, 7},
+		"only the others pass":    {fails, passes(1000), wire.Harms, wire.Success, 7},
+		"it halves the tokens":    {passes(500), passes(1000), wire.Helps, wire.Tokens, 7},
+		"it doubles the tokens":   {passes(2000), passes(1000), wire.Harms, wire.Tokens, 7},
+		"it only adds its words":  {passes(1020), passes(1000), wire.NoEffect, wire.Success, 23},
+		"the tasks are beyond it": {fails, fails, wire.Undecided, "", testPairs},
 	} {
-		result := rehearseUntilClear(func() (_, _ client.Attempt) { return test.with, test.without })
+		result := rehearseUntilClear(func() (_, _ wire.Attempt) { return test.with, test.without })
 		assert.Equal(t, []any{test.verdict, test.metric, test.pairs}, []any{result.Verdict, result.Metric, result.Pairs}, name)
 	}
 }
@@ -67,14 +67,14 @@ func TestVerdictsOnANoisyAgent(t *testing.T) {
 		{0.4, rehearsals * 3 / 4, rehearsals},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
-		attempt := func(chance float64) client.Attempt {
-			return client.Attempt{Passed: random.Float64() < chance, Tokens: 20_000 + random.Int64N(20_000)}
+		attempt := func(chance float64) wire.Attempt {
+			return wire.Attempt{Passed: random.Float64() < chance, Tokens: 20_000 + random.Int64N(20_000)}
 		}
 
-		verdicts := map[client.Verdict]int{}
+		verdicts := map[wire.Verdict]int{}
 		var pairs, covered int
 		for range rehearsals {
-			result := rehearseUntilClear(func() (with, without client.Attempt) {
+			result := rehearseUntilClear(func() (with, without wire.Attempt) {
 				ease := 0.3 + 0.2*float64(random.IntN(2))
 				return attempt(ease + test.effect), attempt(ease)
 			})
@@ -87,26 +87,26 @@ func TestVerdictsOnANoisyAgent(t *testing.T) {
 		}
 
 		t.Logf("an effect of %+.0f points: %v, in %d pairs on average; %d of %d intervals hold it", 100*test.effect, verdicts, pairs/rehearsals, covered, rehearsals)
-		assert.GreaterOrEqual(t, verdicts[client.Helps], test.leastHelps)
-		assert.LessOrEqual(t, verdicts[client.Helps]+verdicts[client.Harms], test.mostHelps)
+		assert.GreaterOrEqual(t, verdicts[wire.Helps], test.leastHelps)
+		assert.LessOrEqual(t, verdicts[wire.Helps]+verdicts[wire.Harms], test.mostHelps)
 		assert.GreaterOrEqual(t, covered, rehearsals*95/100)
 	}
 }
 
 func TestOneScenarioGivesNoVerdict(t *testing.T) {
-	pairs := make([]client.Pair, 30)
+	pairs := make([]wire.Pair, 30)
 	for i := range pairs {
-		pairs[i] = client.Pair{Scenario: "only", With: client.Attempt{Passed: true}}
+		pairs[i] = wire.Pair{Scenario: "only", With: wire.Attempt{Passed: true}}
 	}
 
-	assert.Equal(t, client.Undecided, Weigh(pairs, testMargin).Verdict)
+	assert.Equal(t, wire.Undecided, Weigh(pairs, testMargin).Verdict)
 }
 
 func TestAnErrorIsPaidForAndIsNoEvidence(t *testing.T) {
-	cutOff := client.Attempt{TimedOut: true, Tokens: 100, CostUSD: new(0.25)}
-	assert.Empty(t, PairError(client.Attempt{Passed: true}, cutOff), "a run that needs too long has failed")
+	cutOff := wire.Attempt{TimedOut: true, Tokens: 100, CostUSD: new(0.25)}
+	assert.Empty(t, PairError(wire.Attempt{Passed: true}, cutOff), "a run that needs too long has failed")
 
-	result := Weigh([]client.Pair{{With: cutOff, Without: cutOff, Error: PairError(cutOff, cutOff)}}, testMargin)
+	result := Weigh([]wire.Pair{{With: cutOff, Without: cutOff, Error: PairError(cutOff, cutOff)}}, testMargin)
 
-	assert.Equal(t, client.RehearsalResult{Verdict: client.Undecided, Errors: 1, Tokens: 200, CostUSD: new(0.5)}, result)
+	assert.Equal(t, wire.RehearsalResult{Verdict: wire.Undecided, Errors: 1, Tokens: 200, CostUSD: new(0.5)}, result)
 }

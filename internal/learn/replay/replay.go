@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -35,7 +35,7 @@ func Priorities(runs []*model.Run) map[*model.Run]float64 {
 	for _, run := range runs {
 		t := like[[2]string{run.Agent, run.TaskType}]
 		novelty := (1/math.Sqrt(t.runs) + 1/math.Sqrt(texts[run.Text])) / 2
-		negativeErrorRate, _ := run.Measure(client.ErrorRate)
+		negativeErrorRate, _ := run.Measure(wire.ErrorRate)
 		surprise := 0.0
 		failure := -negativeErrorRate
 		if run.Score != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // The chances of success in a fleet in which each kind of task has one specialist.
@@ -60,7 +60,7 @@ func BenchmarkColdStartAmongSpecialists(b *testing.B) {
 }
 
 func TestAnAgentIsNotWrittenOffBesideAnotherTypesBusySpecialist(t *testing.T) {
-	values := []client.QValue{value(Rewards, "web", "specialist", 0.9, 500)}
+	values := []wire.QValue{value(Rewards, "web", "specialist", 0.9, 500)}
 	for _, agent := range []string{"a", "b", "c", "d", "e", "f"} {
 		values = append(values, value(Rewards, "web", agent, 0.4, 10), value(Rewards, "sql", agent, 0.4, 10))
 	}

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 // HandOffs builds the graph of agents that follow one another on a task, and finds its minimum cut.
-func HandOffs(runs []*model.Run) client.HandOffs {
+func HandOffs(runs []*model.Run) wire.HandOffs {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b *model.Run) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
@@ -35,7 +35,7 @@ func HandOffs(runs []*model.Run) client.HandOffs {
 		last[run.Task] = run.Agent
 	}
 
-	graph := client.HandOffs{Agents: len(degree), Edges: len(edges)}
+	graph := wire.HandOffs{Agents: len(degree), Edges: len(edges)}
 	if len(edges) < minEdges {
 		return graph
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -29,7 +29,7 @@ const (
 )
 
 // FromHistory sums up, by task type and agent, the runs that quote no route.
-func FromHistory(runs []*model.Run) (values []client.QValue) {
+func FromHistory(runs []*model.Run) (values []wire.QValue) {
 	unrouted := model.Filter(runs, func(r *model.Run) bool { return r.RouteID == "" })
 	for taskType, alike := range model.GroupBy(unrouted, func(r *model.Run) string { return r.TaskType }) {
 		rewards := byAgent(attemptsOf(alike, func(r *model.Run) *float64 { return r.Score }), true)
@@ -38,13 +38,13 @@ func FromHistory(runs []*model.Run) (values []client.QValue) {
 		for algorithm, tallies := range map[string]map[string]tally{PastRewards: rewards, PastCosts: costs} {
 			for agent, t := range tallies {
 				if t.runs >= minPastTasks {
-					values = append(values, client.QValue{Algorithm: algorithm, State: taskType, Action: agent, Value: t.sum / t.runs, Visits: int(t.runs)})
+					values = append(values, wire.QValue{Algorithm: algorithm, State: taskType, Action: agent, Value: t.sum / t.runs, Visits: int(t.runs)})
 				}
 			}
 		}
 	}
 
-	slices.SortFunc(values, func(a, b client.QValue) int {
+	slices.SortFunc(values, func(a, b wire.QValue) int {
 		return cmp.Or(b.Visits-a.Visits, cmp.Compare(a.Algorithm, b.Algorithm), cmp.Compare(a.State, b.State), cmp.Compare(a.Action, b.Action))
 	})
 	return values[:min(len(values), maxPastValues)]

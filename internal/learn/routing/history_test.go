@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -154,7 +154,7 @@ func readMatrix(b *testing.B) (tasks []task) {
 
 	places := map[string]int{}
 	for decoder := json.NewDecoder(in); decoder.More(); {
-		var run client.Experience
+		var run wire.Experience
 		require.NoError(b, decoder.Decode(&run))
 
 		if _, known := places[run.TaskID]; !known {

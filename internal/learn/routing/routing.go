@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // The algorithms under which the router keeps its Q-values. The state is the task type, and the action an agent type.
@@ -48,24 +48,24 @@ type Question struct {
 	// Fits has each candidate's static fit, from 0 to 1.
 	Fits map[string]float64
 	// Values are those under the Algorithms.
-	Values                  []client.QValue
+	Values                  []wire.QValue
 	CostWeight, Exploration float64
 	Critical                bool
 }
 
 // Decide scores the candidates, of which there must be one, and takes the best unless it explores.
-func Decide(q Question, random *rand.Rand) client.Route {
+func Decide(q Question, random *rand.Rand) wire.Route {
 	routed := newRecord(q.Values, Rewards)
 	past := newRecord(q.Values, PastRewards)
 	rewards := routed.withPast(past)
 	costs := newRecord(q.Values, Costs).withPast(newRecord(q.Values, PastCosts))
 
-	index := func(s client.RouteScore) float64 { return s.Expected + s.Optimism - s.CostPenalty }
-	var scores []client.RouteScore
+	index := func(s wire.RouteScore) float64 { return s.Expected + s.Optimism - s.CostPenalty }
+	var scores []wire.RouteScore
 	best := math.Inf(-1)
 	for agent, fit := range q.Fits {
 		own := routed.byAgent[agent][q.TaskType]
-		s := client.RouteScore{AgentType: agent, Static: neutral + fitBonus*fit, Visits: int(own.runs)}
+		s := wire.RouteScore{AgentType: agent, Static: neutral + fitBonus*fit, Visits: int(own.runs)}
 		if own.runs > 0 {
 			s.QValue = new(own.sum / own.runs)
 		}
@@ -91,10 +91,10 @@ func Decide(q Question, random *rand.Rand) client.Route {
 
 	// Candidates that nothing tells apart take turns at random.
 	random.Shuffle(len(scores), func(i, j int) { scores[i], scores[j] = scores[j], scores[i] })
-	slices.SortStableFunc(scores, func(a, b client.RouteScore) int {
+	slices.SortStableFunc(scores, func(a, b wire.RouteScore) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(index(b), index(a)))
 	})
-	route := client.Route{TaskType: q.TaskType, AgentType: scores[0].AgentType, Critical: q.Critical, Scores: scores}
+	route := wire.Route{TaskType: q.TaskType, AgentType: scores[0].AgentType, Critical: q.Critical, Scores: scores}
 	if q.Critical {
 		q.Exploration /= Damping
 	}
@@ -128,7 +128,7 @@ type record struct {
 	typical map[string]tally
 }
 
-func newRecord(values []client.QValue, algorithm string) record {
+func newRecord(values []wire.QValue, algorithm string) record {
 	r := record{map[string]map[string]tally{}, map[string]tally{}, map[string]tally{}}
 	for _, v := range values {
 		if v.Algorithm == algorithm && v.Agent == "" {

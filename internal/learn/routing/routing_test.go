@@ -8,19 +8,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func value(algorithm, taskType, agent string, value float64, visits int) client.QValue {
-	return client.QValue{Algorithm: algorithm, State: taskType, Action: agent, Value: value, Visits: visits}
+func value(algorithm, taskType, agent string, value float64, visits int) wire.QValue {
+	return wire.QValue{Algorithm: algorithm, State: taskType, Action: agent, Value: value, Visits: visits}
 }
 
 func TestSignals(t *testing.T) {
 	even := map[string]float64{"a": 0, "b": 0}
 	fitted := map[string]float64{"a": 0, "b": 1}
-	strongA := []client.QValue{value(Rewards, "web", "a", 0.8, 100), value(Rewards, "web", "b", 0.6, 100)}
-	dearA := append([]client.QValue{value(Costs, "web", "a", 1, 100), value(Costs, "web", "b", 0.1, 100)}, strongA...)
+	strongA := []wire.QValue{value(Rewards, "web", "a", 0.8, 100), value(Rewards, "web", "b", 0.6, 100)}
+	dearA := append([]wire.QValue{value(Costs, "web", "a", 1, 100), value(Costs, "web", "b", 0.1, 100)}, strongA...)
 	for name, c := range map[string]struct {
 		Question
 		want string
@@ -30,7 +30,7 @@ func TestSignals(t *testing.T) {
 		"a new task type leans on the others":   {Question{TaskType: "new", Fits: even, Values: strongA}, "a"},
 		"money is free unless it has a weight":  {Question{TaskType: "web", Fits: even, Values: dearA}, "a"},
 		"a cost weight buys the cheaper agent":  {Question{TaskType: "web", Fits: even, Values: dearA, CostWeight: 0.5}, "b"},
-		"a few successes do not lock the route": {Question{TaskType: "web", Fits: even, Values: []client.QValue{value(Rewards, "web", "a", 1, 5)}}, "b"},
+		"a few successes do not lock the route": {Question{TaskType: "web", Fits: even, Values: []wire.QValue{value(Rewards, "web", "a", 1, 5)}}, "b"},
 	} {
 		assert.Equal(t, c.want, Decide(c.Question, rand.New(rand.NewPCG(1, 1))).AgentType, name)
 	}
@@ -38,7 +38,7 @@ func TestSignals(t *testing.T) {
 
 func TestWeightRisesOverTwentyVisits(t *testing.T) {
 	for visits, want := range map[int]float64{0: 0, 10: 0.2, 20: 0.4, 500: 0.4} {
-		q := Question{Fits: map[string]float64{"a": 0}, Values: []client.QValue{value(Rewards, "", "a", 1, visits)}}
+		q := Question{Fits: map[string]float64{"a": 0}, Values: []wire.QValue{value(Rewards, "", "a", 1, visits)}}
 		assert.InDelta(t, want, Decide(q, rand.New(rand.NewPCG(1, 1))).Scores[0].Weight, 1e-9)
 	}
 }
@@ -58,7 +58,7 @@ func TestExplorationRate(t *testing.T) {
 	assert.Zero(t, rate(0, false))
 }
 
-func handOffs(edges ...string) client.HandOffs {
+func handOffs(edges ...string) wire.HandOffs {
 	var runs []*model.Run
 	for i, edge := range edges {
 		for _, agent := range edge {
@@ -69,9 +69,9 @@ func handOffs(edges ...string) client.HandOffs {
 }
 
 func TestHandOffs(t *testing.T) {
-	assert.Equal(t, client.HandOffs{Agents: 3, Edges: 2}, handOffs("aabc"), "too few edges to judge")
-	assert.Equal(t, client.HandOffs{Agents: 5, Edges: 5, MinCut: new(2)}, handOffs("abcdea"))
-	assert.Equal(t, client.HandOffs{Agents: 6, Edges: 7, MinCut: new(1), Critical: true}, handOffs("abca", "defd", "cd"), "no agent has only one edge")
+	assert.Equal(t, wire.HandOffs{Agents: 3, Edges: 2}, handOffs("aabc"), "too few edges to judge")
+	assert.Equal(t, wire.HandOffs{Agents: 5, Edges: 5, MinCut: new(2)}, handOffs("abcdea"))
+	assert.Equal(t, wire.HandOffs{Agents: 6, Edges: 7, MinCut: new(1), Critical: true}, handOffs("abca", "defd", "cd"), "no agent has only one edge")
 }
 
 func TestMinCutMatchesExhaustiveSearch(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -37,7 +37,7 @@ var frameworkKeys = []string{"framework", "language", "runner"}
 
 // Fleet is what is known of a project's agent types.
 type Fleet struct {
-	profiles map[string]client.Profile
+	profiles map[string]wire.Profile
 	// declared marks the profiles that are built in or registered, and not only inferred.
 	declared map[string]bool
 	runs     map[string]mining.History
@@ -46,10 +46,10 @@ type Fleet struct {
 }
 
 // NewFleet joins built-in profiles, registered ones, and what the runs show.
-func NewFleet(registered []client.Profile, history mining.History) *Fleet {
-	f := &Fleet{profiles: map[string]client.Profile{}, declared: map[string]bool{}, runs: history.ByAgent()}
+func NewFleet(registered []wire.Profile, history mining.History) *Fleet {
+	f := &Fleet{profiles: map[string]wire.Profile{}, declared: map[string]bool{}, runs: history.ByAgent()}
 	for agent, p := range builtIn {
-		f.extend(client.Profile{AgentType: agent, Capabilities: strings.Fields(p[0]), Frameworks: strings.Fields(p[1]), TaskTypes: strings.Fields(p[2])})
+		f.extend(wire.Profile{AgentType: agent, Capabilities: strings.Fields(p[0]), Frameworks: strings.Fields(p[1]), TaskTypes: strings.Fields(p[2])})
 		f.declared[agent] = true
 	}
 
@@ -60,7 +60,7 @@ func NewFleet(registered []client.Profile, history mining.History) *Fleet {
 	}
 
 	for agent, runs := range f.runs {
-		seen := client.Profile{AgentType: agent, TaskTypes: model.SortedKeys(runs.ByTaskType())}
+		seen := wire.Profile{AgentType: agent, TaskTypes: model.SortedKeys(runs.ByTaskType())}
 		seen.Frameworks = runs.Frequent(1, func(r *mining.Row) (names []string) {
 			for _, key := range frameworkKeys {
 				names = append(names, strings.ToLower(r.Attributes[key]))
@@ -78,7 +78,7 @@ func NewFleet(registered []client.Profile, history mining.History) *Fleet {
 	return f
 }
 
-func (f *Fleet) extend(p client.Profile) {
+func (f *Fleet) extend(p wire.Profile) {
 	join := func(a, b []string) []string { return model.Without(model.Set(slices.Concat(a, b)...), "") }
 	old := f.profiles[p.AgentType]
 	p.Capabilities = join(old.Capabilities, p.Capabilities)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -107,9 +107,9 @@ func mayHold(l *model.Lesson, own mining.History) bool {
 
 func offerOf(n Neighbour, repositories int) *model.Lesson {
 	offer := n.Lesson.Variant()
-	offer.Source = client.FromTransfer
+	offer.Source = wire.FromTransfer
 	offer.Prior = copyPrior
-	offer.Origin = &client.Origin{PatternID: n.Lesson.ID, Project: n.Project, Compatibility: 1}
+	offer.Origin = &wire.Origin{PatternID: n.Lesson.ID, Project: n.Project, Compatibility: 1}
 
 	// What tasks lead to the error is known only for the repository that it was learned in.
 	offer.When.Forewarn = false

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -24,16 +24,16 @@ const (
 )
 
 // Compatibility scores two agent types for a lesson of the given quality, which is its confidence.
-func (f *Fleet) Compatibility(from, to string, quality float64) client.Compatibility {
+func (f *Fleet) Compatibility(from, to string, quality float64) wire.Compatibility {
 	a := f.profiles[from]
 	b := f.profiles[to]
-	return scored(client.Compatibility{
+	return scored(wire.Compatibility{
 		From: from, To: to, Quality: quality, Capabilities: overlap(a.Capabilities, b.Capabilities),
 		Frameworks: overlap(a.Frameworks, b.Frameworks), TaskTypes: overlap(a.TaskTypes, b.TaskTypes),
 	})
 }
 
-func scored(c client.Compatibility) client.Compatibility {
+func scored(c wire.Compatibility) wire.Compatibility {
 	c.Score = mining.Round(capabilityWeight*c.Capabilities + frameworkWeight*c.Frameworks + taskTypeWeight*c.TaskTypes + qualityWeight*c.Quality)
 	return c
 }
@@ -52,13 +52,13 @@ func (f *Fleet) does(agent string, l *model.Lesson) bool {
 }
 
 // best scores a receiver against the given source, else against the closest agent that the lesson came from.
-func (f *Fleet) best(l *model.Lesson, from, to string) client.Compatibility {
+func (f *Fleet) best(l *model.Lesson, from, to string) wire.Compatibility {
 	sources := model.Without(slices.Concat(l.AgentTypes, l.Learners), to)
 	if from != "" || len(sources) == 0 {
 		sources = []string{from}
 	}
 
-	var scores []client.Compatibility
+	var scores []wire.Compatibility
 	for _, source := range sources {
 		c := f.Compatibility(source, to, l.Confidence)
 		if f.does(to, l) {
@@ -66,14 +66,14 @@ func (f *Fleet) best(l *model.Lesson, from, to string) client.Compatibility {
 		}
 		scores = append(scores, scored(c))
 	}
-	return slices.MaxFunc(scores, func(a, b client.Compatibility) int { return cmp.Compare(a.Score, b.Score) })
+	return slices.MaxFunc(scores, func(a, b wire.Compatibility) int { return cmp.Compare(a.Score, b.Score) })
 }
 
 // Send puts a copy of a lesson on trial for one agent type, or says why not.
-func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, threshold float64) client.Transfer {
+func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, threshold float64) wire.Transfer {
 	c := f.best(l, from, to)
-	refuse := func(format string, args ...any) client.Transfer {
-		return client.Transfer{PatternID: l.ID, From: c.From, To: to, Compatibility: c.Score, Reason: fmt.Sprintf(format, args...)}
+	refuse := func(format string, args ...any) wire.Transfer {
+		return wire.Transfer{PatternID: l.ID, From: c.From, To: to, Compatibility: c.Score, Reason: fmt.Sprintf(format, args...)}
 	}
 	copied := f.adapt(l, c)
 	framework := strings.ToLower(l.When.Value)
@@ -105,12 +105,12 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 }
 
 // adapt rewrites a lesson's conditions for the receiver.
-func (f *Fleet) adapt(l *model.Lesson, c client.Compatibility) *model.Lesson {
+func (f *Fleet) adapt(l *model.Lesson, c wire.Compatibility) *model.Lesson {
 	copied := l.Variant()
-	copied.Source = client.FromTransfer
+	copied.Source = wire.FromTransfer
 	copied.Prior = min(copyPrior, l.Confidence)
 	copied.AgentTypes = []string{c.To}
-	copied.Origin = &client.Origin{PatternID: l.ID, AgentType: c.From, Compatibility: c.Score}
+	copied.Origin = &wire.Origin{PatternID: l.ID, AgentType: c.From, Compatibility: c.Score}
 	if own := f.profiles[c.To].TaskTypes; f.does(c.To, l) {
 		copied.TaskTypes = model.Filter(l.TaskTypes, func(taskType string) bool { return slices.Contains(own, taskType) })
 	} else {
@@ -124,8 +124,8 @@ func (f *Fleet) adapt(l *model.Lesson, c client.Compatibility) *model.Lesson {
 }
 
 // Record describes a copy as a transfer.
-func Record(copied *model.Lesson) client.Transfer {
-	return client.Transfer{
+func Record(copied *model.Lesson) wire.Transfer {
+	return wire.Transfer{
 		PatternID: copied.Origin.PatternID, CopyID: copied.ID, From: copied.Origin.AgentType, To: cmp.Or(copied.AgentTypes...),
 		Compatibility: copied.Origin.Compatibility, Status: copied.Status, Reason: copied.Reason,
 		Benefit: copied.Evidence.Trial, CreatedAt: copied.CreatedAt,
@@ -143,7 +143,7 @@ func (f *Fleet) Spread(g *lifecycle.Ledger, threshold float64) (made int) {
 		}
 		for _, to := range f.Active {
 			newToIt := len(l.Actions) > 0 && f.does(to, l) && !model.Admits(l.AgentTypes, to) && f.neverTried(to, l)
-			related := l.Status == client.Proven && !f.does(to, l) && f.declared[to] && f.declared[f.best(l, "", to).From]
+			related := l.Status == wire.Proven && !f.does(to, l) && f.declared[to] && f.declared[f.best(l, "", to).From]
 			if (newToIt || related) && made < maxPerCycle && f.Send(g, l, "", to, threshold).CopyID != "" {
 				made++
 			}

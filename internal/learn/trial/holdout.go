@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -34,7 +34,7 @@ const (
 // WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
 // now and then, and should not pay for a trial that may never gather enough tasks.
 func WarmingUp(l *model.Lesson) bool {
-	return kinds.Of(l).AdvisesCommand() && l.Source != client.FromPerson && !l.Trial.WarmedUp
+	return kinds.Of(l).AdvisesCommand() && l.Source != wire.FromPerson && !l.Trial.WarmedUp
 }
 
 // Chance is the probability that a recall serves the lesson, to a task that gets any advice.
@@ -62,7 +62,7 @@ func holdout(l *model.Lesson, settings config.Trials) float64 {
 		return min(1-leastRecheckArm, max(min(leastRecheckArm, settings.Holdout), withheld))
 	case isOldProof(l):
 		return min(settings.Holdout, settings.ProvenHoldout) * oldProofShare
-	case l.Status == client.Proven:
+	case l.Status == wire.Proven:
 		return min(settings.Holdout, settings.ProvenHoldout)
 	case isPromising(l):
 		return settings.Holdout / 2
@@ -94,7 +94,7 @@ func tasksOfEachType(l *model.Lesson) float64 {
 }
 
 func isOldProof(l *model.Lesson) bool {
-	return l.Status == client.Proven && tasksOfEachType(l) >= oldProofTasks
+	return l.Status == wire.Proven && tasksOfEachType(l) >= oldProofTasks
 }
 
 // ChanceOfAdvice is the probability that a task gets any learned advice. The other tasks show what all of it is worth.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
@@ -60,7 +60,7 @@ func didFollow(o model.Observation) bool {
 // Measure scores a run from one of its steps on, so that higher is better. It is given neither the advice nor the arm.
 func Measure(run *model.Run, from int) map[model.Metric]float64 {
 	measures := map[model.Metric]float64{}
-	for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost, client.Tokens} {
+	for _, metric := range []model.Metric{wire.Success, wire.Duration, wire.Cost, wire.Tokens} {
 		if value, isKnown := run.Measure(metric); isKnown {
 			measures[metric] = value
 		}
@@ -68,11 +68,11 @@ func Measure(run *model.Run, from int) map[model.Metric]float64 {
 
 	if len(run.Steps) > 0 {
 		steps := run.Steps[from:]
-		measures[client.Steps] = scoreOfCount(len(steps))
-		measures[client.FailedSteps] = scoreOfCount(len(model.Filter(steps, func(step model.Move) bool { return step.Failed })))
+		measures[wire.Steps] = scoreOfCount(len(steps))
+		measures[wire.FailedSteps] = scoreOfCount(len(model.Filter(steps, func(step model.Move) bool { return step.Failed })))
 	}
 	if len(run.Steps) > 0 || len(run.Corrections) > 0 {
-		measures[client.Corrections] = scoreOfCount(corrections(run))
+		measures[wire.Corrections] = scoreOfCount(corrections(run))
 	}
 	return measures
 }

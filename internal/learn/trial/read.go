@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -53,7 +53,7 @@ func Read(metric model.Metric, observations []model.Observation) Reading {
 
 // total joins the scores of one task's runs, so that advice which leads to retries pays for them.
 func total(metric model.Metric, scores []float64) float64 {
-	if metric == client.Success || len(scores) == 1 {
+	if metric == wire.Success || len(scores) == 1 {
 		return stat.Mean(scores, nil)
 	}
 
@@ -73,6 +73,6 @@ func (r Reading) Since(cycle int) Reading {
 // Weigh compares the arms.
 func (r Reading) Weigh() stats.Trial {
 	t := stats.Weigh(r.units)
-	t.IsRate = r.Metric == client.Success
+	t.IsRate = r.Metric == wire.Success
 	return t
 }

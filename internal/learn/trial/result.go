@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -63,7 +63,7 @@ type Effect struct {
 }
 
 // isGuard reports whether the measure is one that no saving may outweigh.
-func (e Effect) isGuard() bool { return e.Metric == client.Success || e.Metric == client.Corrections }
+func (e Effect) isGuard() bool { return e.Metric == wire.Success || e.Metric == wire.Corrections }
 
 // showsHelp reports whether the measure is proof by itself.
 func (e Effect) showsHelp() bool {
@@ -128,7 +128,7 @@ func Compare(l *model.Lesson, observations []model.Observation, level float64) R
 			e.level = level * (1 - mainShare) / float64(len(result)-1)
 		}
 
-		if e.Metric == client.Tokens && e.Informative() {
+		if e.Metric == wire.Tokens && e.Informative() {
 			e.price = math.Log1p(float64(l.Tokens()) / math.Exp(-e.Baseline))
 		}
 	}
@@ -154,7 +154,7 @@ func (r Result) Lead() (Effect, bool) {
 		func(e Effect) bool { return e.isGuard() && e.showsHelp() },
 		Effect.showsHelp,
 		// What a lesson costs does not count against it while it seems to make more tasks succeed.
-		func(e Effect) bool { return e.Metric == client.Success && e.Z() > 1 && r[0].Effect < 0 },
+		func(e Effect) bool { return e.Metric == wire.Success && e.Z() > 1 && r[0].Effect < 0 },
 		func(e Effect) bool { return e.Informative() },
 	} {
 		if at := slices.IndexFunc(r, speaks); at >= 0 {
@@ -165,19 +165,19 @@ func (r Result) Lead() (Effect, bool) {
 }
 
 // Verdict says what the trial shows.
-func (r Result) Verdict() client.Verdict {
+func (r Result) Verdict() wire.Verdict {
 	lead, found := r.Lead()
 	switch {
 	case !found:
-		return client.Undecided
+		return wire.Undecided
 	case lead.showsHarm():
-		return client.Harms
+		return wire.Harms
 	case lead.showsHelp() && !slices.ContainsFunc(r, func(other Effect) bool { return other.vetoes(lead) }):
-		return client.Helps
-	case !slices.ContainsFunc(r, func(e Effect) bool { return (e.Metric == lead.Metric || e.Metric == client.Success) && e.mayHelp() }):
-		return client.NoEffect
+		return wire.Helps
+	case !slices.ContainsFunc(r, func(e Effect) bool { return (e.Metric == lead.Metric || e.Metric == wire.Success) && e.mayHelp() }):
+		return wire.NoEffect
 	default:
-		return client.Undecided
+		return wire.Undecided
 	}
 }
 
@@ -188,7 +188,7 @@ func (e Effect) vetoes(gain Effect) bool {
 		return false
 	case e.isGuard() && !gain.isGuard():
 		return e.Effect-guardZ*e.SE < -guardMargin
-	case e.isGuard(), e.Metric == client.Tokens && !gain.isGuard():
+	case e.isGuard(), e.Metric == wire.Tokens && !gain.isGuard():
 		return e.Z() < -guardZ
 	default:
 		return false
@@ -217,12 +217,12 @@ func (r Result) Estimates() []model.Estimate {
 }
 
 // Progress says how far the trial is. The observations are the ones that it was read from, and served is the share of tasks that get the advice.
-func (r Result) Progress(observations []model.Observation, served float64) client.Progress {
+func (r Result) Progress(observations []model.Observation, served float64) wire.Progress {
 	// Before there is an estimate, a large effect is assumed. After, it is taken to be at least a small one.
 	const tasksForLargeEffect, smallEffect = 60, 0.1
 
-	progress := client.Progress{Tasks: len(model.GroupBy(observations, func(o model.Observation) string { return o.Task }))}
-	if r.Verdict() != client.Undecided {
+	progress := wire.Progress{Tasks: len(model.GroupBy(observations, func(o model.Observation) string { return o.Task }))}
+	if r.Verdict() != wire.Undecided {
 		return progress
 	}
 
@@ -249,9 +249,9 @@ func roughly(n int) int {
 }
 
 // Worth compares the tasks that got advice with those that got none. The observations are those of model.AllAdvice.
-func Worth(observations []model.Observation, chanceOfAdvice float64) client.Worth {
+func Worth(observations []model.Observation, chanceOfAdvice float64) wire.Worth {
 	result := Compare(&model.Lesson{}, observations, harmLevel)
-	return client.Worth{
+	return wire.Worth{
 		Verdict: result.Verdict(), Estimates: model.NotNil(result.Estimates()), Progress: result.Progress(observations, chanceOfAdvice), Off: chanceOfAdvice == 1,
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -44,9 +44,9 @@ const (
 var windows = []int{1, 3, 10}
 
 // Check returns what is wrong now. The tallies are those of the watched nights, and goneBad the proven patterns retired this week.
-func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*model.Lesson) (alerts []client.Alert) {
+func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*model.Lesson) (alerts []wire.Alert) {
 	raise := func(kind, subject, message, remedy string) {
-		alerts = append(alerts, client.Alert{Kind: kind, Subject: subject, Message: message, Remedy: remedy})
+		alerts = append(alerts, wire.Alert{Kind: kind, Subject: subject, Message: message, Remedy: remedy})
 	}
 
 	// A project that wakes from a quiet week gets one night first.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 )
@@ -46,7 +46,7 @@ func alarms(nights int, fall float64) (falseAlarms, detected float64) {
 	var tallies []model.Tally
 	for n := range nights + 1 {
 		tallies = model.Filter(tallies, func(t model.Tally) bool { return t.Night > n-alerts.WatchedNights })
-		if slices.ContainsFunc(alerts.Check(now, model.Vitals{}, slices.Concat(tallies, night(random, n, fall)), nil), func(a client.Alert) bool { return a.Subject == "agent0" }) {
+		if slices.ContainsFunc(alerts.Check(now, model.Vitals{}, slices.Concat(tallies, night(random, n, fall)), nil), func(a wire.Alert) bool { return a.Subject == "agent0" }) {
 			detected += 1 / float64(nights)
 		}
 		tallies = append(tallies, night(random, n, 0)...)

@@ -4,7 +4,7 @@ package conduct
 import (
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -26,14 +26,14 @@ func Locate(run *model.Run, l *model.Lesson) (errorStep, actionStep int) {
 
 // Followed reports whether a run did all that a lesson advises and nothing that it avoids.
 // It is nil for free text, and if the run had no occasion to.
-func Followed(run *model.Run, l *model.Lesson, moment client.Moment) *bool {
+func Followed(run *model.Run, l *model.Lesson, moment wire.Moment) *bool {
 	if len(l.Mentions()) == 0 {
 		return nil
 	}
 
 	// Advice that answers an error cannot have prevented it, so only what came after counts.
 	judged := run
-	if errorStep, _ := Locate(run, l); errorStep > 0 && moment != client.Beforehand {
+	if errorStep, _ := Locate(run, l); errorStep > 0 && moment != wire.Beforehand {
 		judged = &model.Run{Steps: run.Steps[errorStep:], Actions: model.Without(run.Actions, run.Opening...)}
 	}
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -36,18 +36,18 @@ func TestLocateFindsTheErrorAndTheFixAfterIt(t *testing.T) {
 
 func TestFollowedCountsFromWhenTheAdviceCame(t *testing.T) {
 	mended := runOf(stumble, "just test", "ls")
-	assert.Equal(t, new(true), Followed(mended, fix(), client.AfterError))
-	assert.Equal(t, new(false), Followed(mended, fix(), client.Beforehand), "it was warned, and made the mistake all the same")
-	assert.Equal(t, new(false), Followed(runOf(stumble, stumble, "just test"), fix(), client.AfterError))
+	assert.Equal(t, new(true), Followed(mended, fix(), wire.AfterError))
+	assert.Equal(t, new(false), Followed(mended, fix(), wire.Beforehand), "it was warned, and made the mistake all the same")
+	assert.Equal(t, new(false), Followed(runOf(stumble, stumble, "just test"), fix(), wire.AfterError))
 }
 
 func TestFollowedIsUnknownWhereStepsCannotShowIt(t *testing.T) {
 	rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Description: "Write short commit messages."}}
-	assert.Nil(t, Followed(runOf("git commit -m x"), rule, client.Beforehand))
+	assert.Nil(t, Followed(runOf("git commit -m x"), rule, wire.Beforehand))
 
-	assert.Nil(t, Followed(runOf("ls"), fix(), client.Beforehand), "it never came near the mistake")
+	assert.Nil(t, Followed(runOf("ls"), fix(), wire.Beforehand), "it never came near the mistake")
 
 	practice := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
-	assert.Nil(t, Followed(runOf("ls"), practice, client.Beforehand), "it ran no tests")
-	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, client.Beforehand))
+	assert.Nil(t, Followed(runOf("ls"), practice, wire.Beforehand), "it ran no tests")
+	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, wire.Beforehand))
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -27,7 +27,7 @@ func Outlines(runs ...*model.Run) []model.Outline {
 
 func outline(run *model.Run) model.Outline {
 	o := model.Outline{Ordinal: run.Ordinal, Errors: errorsOf(run)}
-	o.RunOutline = client.RunOutline{
+	o.RunOutline = wire.RunOutline{
 		ID: run.ID, Timestamp: run.Time, AgentType: run.Agent, TaskType: run.TaskType, ConversationID: run.Conversation,
 		Task: model.Shorten(run.Text, maxTaskBytes), Outcome: Result(run), Steps: len(run.Steps), Tokens: run.Tokens,
 	}
@@ -60,14 +60,14 @@ func outline(run *model.Run) model.Outline {
 }
 
 // Result says how a run ended.
-func Result(run *model.Run) client.RunResult {
+func Result(run *model.Run) wire.RunResult {
 	switch {
 	case run.Score == nil:
-		return client.RunUnknown
+		return wire.RunUnknown
 	case *run.Score >= 0.5:
-		return client.RunSucceeded
+		return wire.RunSucceeded
 	default:
-		return client.RunFailed
+		return wire.RunFailed
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 )
@@ -44,7 +44,7 @@ func TestTheLiftsIntervalCoversTheTruth(t *testing.T) {
 				}
 			}
 
-			measures := map[model.Metric]float64{client.Success: chance(random, p)}
+			measures := map[model.Metric]float64{wire.Success: chance(random, p)}
 			for _, draw := range draws {
 				observations = append(observations, model.Observation{Draw: draw, Task: fmt.Sprint(task), Measures: measures})
 			}
@@ -58,12 +58,12 @@ func TestTheLiftsIntervalCoversTheTruth(t *testing.T) {
 }
 
 func TestTrends(t *testing.T) {
-	fit := func(values ...float64) client.Trend {
-		var points []client.Point
+	fit := func(values ...float64) wire.Trend {
+		var points []wire.Point
 		for i, value := range values {
-			points = append(points, client.Point{Day: now.AddDate(0, 0, i), Value: value / 100})
+			points = append(points, wire.Point{Day: now.AddDate(0, 0, i), Value: value / 100})
 		}
-		return figures.Fit("success", client.Share, points)
+		return figures.Fit("success", wire.Share, points)
 	}
 	assert.Equal(t, "unknown", fit(10, 90).Direction)
 	assert.Equal(t, "steady", fit(50, 53, 48, 52, 49).Direction)

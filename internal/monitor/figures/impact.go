@@ -4,7 +4,7 @@ package figures
 import (
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -25,7 +25,7 @@ func Measure(observations []model.Observation) Impact {
 	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && o.PatternID != model.AllAdvice })
 	byPattern := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID })
 	impact := Impact{}
-	for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
+	for _, metric := range []model.Metric{wire.Success, wire.Duration, wire.Cost} {
 		var gain Gain
 		tasks := map[string]bool{}
 		for _, id := range model.SortedKeys(byPattern) {
@@ -51,8 +51,8 @@ func Measure(observations []model.Observation) Impact {
 	return impact
 }
 
-func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figure {
-	f := client.Figure{Name: name, Label: label, Unit: unit, Note: "no trial has measured it"}
+func (g Gain) figure(name, label string, unit wire.Unit, per int) wire.Figure {
+	f := wire.Figure{Name: name, Label: label, Unit: unit, Note: "no trial has measured it"}
 	if g.Tasks > 0 {
 		f = ranged(f, g.Total/float64(per), g.Margin/float64(per))
 		f.Note = "randomised, on " + model.Count(g.Tasks, "task")
@@ -60,19 +60,19 @@ func (g Gain) figure(name, label string, unit client.Unit, per int) client.Figur
 	return f
 }
 
-func ranged(f client.Figure, value, margin float64) client.Figure {
+func ranged(f wire.Figure, value, margin float64) wire.Figure {
 	f.Value = new(mining.Round(value))
 	f.Low = new(mining.Round(value - margin))
 	f.High = new(mining.Round(value + margin))
 	return f
 }
 
-func (i Impact) figures() []client.Figure {
-	success := i[client.Success]
-	return []client.Figure{
-		success.figure("lift", "Lift in success", client.Points, success.Tasks),
-		success.figure("runsSaved", "Failed runs saved", client.Count, 1),
-		i[client.Duration].figure("timeSaved", "Time saved", client.Milliseconds, 1),
-		i[client.Cost].figure("moneySaved", "Money saved", client.Dollars, 1),
+func (i Impact) figures() []wire.Figure {
+	success := i[wire.Success]
+	return []wire.Figure{
+		success.figure("lift", "Lift in success", wire.Points, success.Tasks),
+		success.figure("runsSaved", "Failed runs saved", wire.Count, 1),
+		i[wire.Duration].figure("timeSaved", "Time saved", wire.Milliseconds, 1),
+		i[wire.Cost].figure("moneySaved", "Money saved", wire.Dollars, 1),
 	}
 }

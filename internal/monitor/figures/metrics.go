@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -33,23 +33,23 @@ type Period struct {
 	HourlyCost float64
 }
 
-func count(name, label string, n int, known bool, missing string) client.Figure {
-	return mean(name, label, client.Count, float64(n), map[bool]int{true: 1}[known], missing)
+func count(name, label string, n int, known bool, missing string) wire.Figure {
+	return mean(name, label, wire.Count, float64(n), map[bool]int{true: 1}[known], missing)
 }
 
-func share(name, label string, part, whole int, missing string) client.Figure {
-	f := mean(name, label, client.Share, float64(part), whole, missing)
+func share(name, label string, part, whole int, missing string) wire.Figure {
+	f := mean(name, label, wire.Share, float64(part), whole, missing)
 	if whole > 0 {
 		f.Note = fmt.Sprintf("%d of %d", part, whole)
 	}
 	return f
 }
 
-func mean(name, label string, unit client.Unit, total float64, n int, missing string) client.Figure {
+func mean(name, label string, unit wire.Unit, total float64, n int, missing string) wire.Figure {
 	if n == 0 {
-		return client.Figure{Name: name, Label: label, Unit: unit, Note: missing}
+		return wire.Figure{Name: name, Label: label, Unit: unit, Note: missing}
 	}
-	return client.Figure{Name: name, Label: label, Unit: unit, Value: new(mining.Round(total / float64(n)))}
+	return wire.Figure{Name: name, Label: label, Unit: unit, Value: new(mining.Round(total / float64(n)))}
 }
 
 // standing counts lessons by what has become of them. A merged one is neither a success nor a failure.
@@ -66,8 +66,8 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 		served := l.Status.Served()
 		add(&s.all, l.Verdict != model.ByMerge)
 		add(&s.served, served)
-		add(&s.proven, l.Status == client.Proven)
-		add(&s.refuted, l.Status == client.Retired && l.Verdict == model.ByTrial)
+		add(&s.proven, l.Status == wire.Proven)
+		add(&s.refuted, l.Status == wire.Retired && l.Verdict == model.ByTrial)
 		add(&s.confident, served && l.Confidence >= highConfidence)
 		add(&s.actionable, served && len(l.Mentions()) > 0)
 	}
@@ -76,89 +76,89 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 }
 
 // Metrics computes the five groups. Quality and transfer describe the patterns as they stand at the period's end.
-func (p Period) Metrics() client.Metrics {
+func (p Period) Metrics() wire.Metrics {
 	const noCycle, noneServed, undecided = "no cycle ended in this period", "no lesson is served", "no trial is decided yet"
 	c := p.Cycles
 	now := standingOf(p.Lessons)
 	ended := c.Completed + c.Woken + c.Failed
 	found := model.GroupBy(model.Filter(p.Lessons, func(l *model.Lesson) bool { return p.New[l.ID] }),
-		func(l *model.Lesson) client.Source { return l.Source })
-	learned := len(found[client.FromExperience]) + len(found[client.FromDream])
+		func(l *model.Lesson) wire.Source { return l.Source })
+	learned := len(found[wire.FromExperience]) + len(found[wire.FromDream])
 	copies := standingOf(model.Filter(p.Lessons, func(l *model.Lesson) bool { return l.Origin != nil }))
-	cost := mean("cycleCost", "Cost of the cycles", client.Dollars, c.Milliseconds/3.6e6*p.HourlyCost, min(1, ended), noCycle)
+	cost := mean("cycleCost", "Cost of the cycles", wire.Dollars, c.Milliseconds/3.6e6*p.HourlyCost, min(1, ended), noCycle)
 	if p.HourlyCost == 0 {
 		cost.Value = nil
 		cost.Note = "monitor.hourlyCost is not set"
 	}
 
-	return client.Metrics{
+	return wire.Metrics{
 		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
-		Discovery: []client.Figure{
+		Discovery: []wire.Figure{
 			count("new", "New lessons", len(p.New), ended > 0 || len(p.New) > 0, noCycle),
 			count("patterns", "Of them, from runs or dreams", learned, ended > 0, noCycle),
-			count("dreamed", "Of those, from dreams", len(found[client.FromDream]), ended > 0, noCycle),
-			mean("discoveryRate", "From runs or dreams, per cycle", client.Count, float64(learned), ended, noCycle),
+			count("dreamed", "Of those, from dreams", len(found[wire.FromDream]), ended > 0, noCycle),
+			mean("discoveryRate", "From runs or dreams, per cycle", wire.Count, float64(learned), ended, noCycle),
 		},
-		Quality: []client.Figure{
+		Quality: []wire.Figure{
 			count("served", "Lessons served", now.served, len(p.Lessons) > 0, "no lesson yet"),
 			count("proven", "Lessons proven", now.proven, len(p.Lessons) > 0, "no lesson yet"),
 			share("accuracy", "Decided trials won", now.proven, now.proven+now.refuted, undecided),
 			share("highConfidence", "Served with high confidence", now.confident, now.served, noneServed),
 			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
 		},
-		Transfer: []client.Figure{
-			count("transfers", "Transfers made", len(found[client.FromTransfer]), ended > 0 || len(found[client.FromTransfer]) > 0, noCycle),
+		Transfer: []wire.Figure{
+			count("transfers", "Transfers made", len(found[wire.FromTransfer]), ended > 0 || len(found[wire.FromTransfer]) > 0, noCycle),
 			share("adoption", "Copies still served", copies.served, copies.all, "no transfer yet"),
 			share("transferSuccess", "Decided copies that helped", copies.proven, copies.proven+copies.refuted, undecided),
 		},
 		Impact: append(p.Impact.figures(), p.beforeAndAfter()...),
-		System: []client.Figure{
+		System: []wire.Figure{
 			count("cycles", "Cycles", ended, ended > 0, noCycle),
 			share("completion", "Completed", c.Completed, ended, noCycle),
 			share("woken", "Woken", c.Woken, ended, noCycle),
 			share("errorRate", "Failed", c.Failed, ended, noCycle),
-			mean("cycleDuration", "Mean cycle", client.Milliseconds, c.Milliseconds, ended, noCycle),
-			mean("cycleTime", "Time in cycles", client.Milliseconds, c.Milliseconds, min(1, ended), noCycle),
+			mean("cycleDuration", "Mean cycle", wire.Milliseconds, c.Milliseconds, ended, noCycle),
+			mean("cycleTime", "Time in cycles", wire.Milliseconds, c.Milliseconds, min(1, ended), noCycle),
 			count("tokens", "Language model tokens", c.Tokens, c.Tokens > 0, "no language model was used"),
 			cost,
 		},
 	}
 }
 
-func (p Period) beforeAndAfter() []client.Figure {
-	change := client.Figure{Name: "successChange", Label: "Success, last day less first", Unit: client.Points, Note: "it needs two days with outcomes"}
+func (p Period) beforeAndAfter() []wire.Figure {
+	change := wire.Figure{Name: "successChange", Label: "Success, last day less first", Unit: wire.Points, Note: "it needs two days with outcomes"}
 	if days := Daily(p.Tallies, model.Score); len(days) > 1 {
 		change.Value = new(mining.Round(days[len(days)-1].Value - days[0].Value))
 		change.Note = "before and after, not randomised"
 	}
 
-	coverage := client.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: client.Count, Note: "no run records it"}
+	coverage := wire.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: wire.Count, Note: "no run records it"}
 	coverage.Value = model.Total(p.Tallies).Mean(model.Coverage)
 	if coverage.Value != nil {
 		coverage.Note = "as recorded, not randomised"
 	}
-	return []client.Figure{change, coverage}
+	return []wire.Figure{change, coverage}
 }
 
 // TasksNeeded estimates how many more tasks would prove a pattern, if its effect is what it now seems. It is 0 if none would.
-func TasksNeeded(p client.Pattern) int {
-	if p.Status != client.Trial || p.Evidence.Trial == nil || p.Evidence.Trial.Effect <= 0 || p.Evidence.Progress == nil {
+func TasksNeeded(p wire.Pattern) int {
+	if p.Status != wire.Trial || p.Evidence.Trial == nil || p.Evidence.Trial.Effect <= 0 || p.Evidence.Progress == nil {
 		return 0
 	}
 	return p.Evidence.Progress.MoreTasks
 }
 
 func (p Period) recommend() (advice []string) {
-	byStatus := model.GroupBy(p.Lessons, func(l *model.Lesson) client.Status { return l.Status })
+	byStatus := model.GroupBy(p.Lessons, func(l *model.Lesson) wire.Status { return l.Status })
 	runs := model.Total(p.Tallies)
-	if held := len(byStatus[client.Held]); held > 0 {
+	if held := len(byStatus[wire.Held]); held > 0 {
 		advice = append(advice, "Approve or retire "+model.Count(held, "held lesson")+": `nightlearn patterns list --status held`.")
 	}
 	if n := runs.Count(model.Runs); runs.Count(model.Score) < n/2 && runs.Count(model.Score) > 0 {
 		advice = append(advice, fmt.Sprintf("Only %.0f of %.0f runs say how they ended. Send `success`, so that trials can measure it.", runs.Count(model.Score), n))
 	}
 
-	onTrial := byStatus[client.Trial]
+	onTrial := byStatus[wire.Trial]
 	if untried := model.Filter(onTrial, func(l *model.Lesson) bool { return l.Evidence.Trial == nil && !l.IsNeverWithheld() }); len(untried) > 0 {
 		advice = append(advice, fmt.Sprintf("Trials have no comparison yet for %s. They fill as agents call `recall` and quote its `recallId`.",
 			model.Count(len(untried), "lesson")))
@@ -170,19 +170,19 @@ func (p Period) recommend() (advice []string) {
 		advice = append(advice, fmt.Sprintf("About %d more tasks would prove lesson %s, if its effect holds.", TasksNeeded(l.Pattern), l.ID))
 	}
 
-	if Fit("success", client.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
+	if Fit("success", wire.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
 		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about`.")
 	}
-	if gain := p.Impact[client.Success]; gain.Total+gain.Margin < 0 {
+	if gain := p.Impact[wire.Success]; gain.Total+gain.Margin < 0 {
 		advice = append(advice, "Advice has lowered success in this period. Turn on `trials.rollout` or `learning.review`.")
 	}
 	return advice
 }
 
 // Baselines compares each agent type's first runs on each task type with its latest, in whole days and nights.
-func Baselines(tallies []model.Tally) (all []client.Baseline) {
-	averages := func(s model.Sums) client.Averages {
-		return client.Averages{
+func Baselines(tallies []model.Tally) (all []wire.Baseline) {
+	averages := func(s model.Sums) wire.Averages {
+		return wire.Averages{
 			Runs: int(s.Count(model.Runs)), WithOutcome: int(s.Count(model.Score)),
 			Success: s.Mean(model.Score), Duration: s.Mean(model.Duration), CostUSD: s.Mean(model.Cost),
 		}
@@ -198,7 +198,7 @@ func Baselines(tallies []model.Tally) (all []client.Baseline) {
 		for ; len(own) > 0 && latest.Count(model.Runs) < baselineRuns; own = own[:len(own)-1] {
 			latest = latest.Plus(own[len(own)-1].Sums, 1)
 		}
-		b := client.Baseline{AgentType: key[0], TaskType: key[1], First: averages(first)}
+		b := wire.Baseline{AgentType: key[0], TaskType: key[1], First: averages(first)}
 		if latest.Count(model.Runs) >= baselineRuns {
 			b.Latest = new(averages(latest))
 		}
@@ -207,7 +207,7 @@ func Baselines(tallies []model.Tally) (all []client.Baseline) {
 		}
 	}
 
-	slices.SortFunc(all, func(a, b client.Baseline) int {
+	slices.SortFunc(all, func(a, b wire.Baseline) int {
 		return cmp.Or(cmp.Compare(a.AgentType, b.AgentType), cmp.Compare(a.TaskType, b.TaskType))
 	})
 	return all

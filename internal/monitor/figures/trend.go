@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -19,13 +19,13 @@ const (
 )
 
 // Daily returns the mean of a quantity on each day that has it.
-func Daily(tallies []model.Tally, q model.Quantity) (points []client.Point) {
+func Daily(tallies []model.Tally, q model.Quantity) (points []wire.Point) {
 	for day, own := range model.GroupBy(tallies, func(t model.Tally) time.Time { return t.Day.UTC() }) {
 		if total := model.Total(own); total.Mean(q) != nil {
-			points = append(points, client.Point{Day: day, Value: mining.Round(*total.Mean(q)), Runs: int(total.Count(q))})
+			points = append(points, wire.Point{Day: day, Value: mining.Round(*total.Mean(q)), Runs: int(total.Count(q))})
 		}
 	}
-	slices.SortFunc(points, func(a, b client.Point) int { return a.Day.Compare(b.Day) })
+	slices.SortFunc(points, func(a, b wire.Point) int { return a.Day.Compare(b.Day) })
 	return points
 }
 
@@ -36,7 +36,7 @@ type line struct {
 	centre, spread, scatter, days float64
 }
 
-func fitLine(points []client.Point) line {
+func fitLine(points []wire.Point) line {
 	n := float64(len(points))
 	var xs, ys, weights []float64
 	runs := 0.0
@@ -62,16 +62,16 @@ func (l line) margin() float64 { return l.scatter / math.Sqrt(l.spread) }
 func (l line) isClear() bool { return math.Abs(l.slope) > l.margin()+1e-9 }
 
 // Fit finds a metric's trend. Only a clear slope is projected; after a plateau, only the plateau counts.
-func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
+func Fit(metric string, unit wire.Unit, points []wire.Point) wire.Trend {
 	const tooFew = "it needs three days with data"
-	t := client.Trend{
+	t := wire.Trend{
 		Metric: metric, Unit: unit, Points: model.NotNil(points), Direction: "unknown",
-		PerDay:     client.Figure{Name: "perDay", Label: "Change per day", Unit: unit, Note: tooFew},
-		Projection: client.Figure{Name: "projection", Label: "In 30 days", Unit: unit, Note: tooFew},
+		PerDay:     wire.Figure{Name: "perDay", Label: "Change per day", Unit: unit, Note: tooFew},
+		Projection: wire.Figure{Name: "projection", Label: "In 30 days", Unit: unit, Note: tooFew},
 	}
 
-	if unit == client.Share {
-		t.PerDay.Unit = client.Points
+	if unit == wire.Share {
+		t.PerDay.Unit = wire.Points
 	}
 	if len(points) < minDays {
 		return t
@@ -100,16 +100,16 @@ func Fit(metric string, unit client.Unit, points []client.Point) client.Trend {
 	}
 
 	for _, value := range []*float64{t.Projection.Value, t.Projection.Low, t.Projection.High} {
-		if unit == client.Share {
+		if unit == wire.Share {
 			*value = min(1, *value)
 		}
-		if !slices.ContainsFunc(points, func(p client.Point) bool { return p.Value < 0 }) {
+		if !slices.ContainsFunc(points, func(p wire.Point) bool { return p.Value < 0 }) {
 			*value = max(0, *value)
 		}
 	}
 
 	// A line that runs into a bound cannot go on, and a clipped range would look certain.
-	if l.isClear() && (*t.Projection.Value == 0 || unit == client.Share && *t.Projection.Value == 1) {
+	if l.isClear() && (*t.Projection.Value == 0 || unit == wire.Share && *t.Projection.Value == 1) {
 		t.Projection.Value = nil
 		t.Projection.Low = nil
 		t.Projection.High = nil

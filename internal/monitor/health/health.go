@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 )
@@ -27,21 +27,21 @@ const MakeRoom = "Free some space or enlarge the disk. Everything goes on by its
 type Loop struct {
 	Now time.Time
 	model.Vitals
-	Alerts    []client.Alert
+	Alerts    []wire.Alert
 	DreamsOff bool
 }
 
 // Links returns capture, consolidation, dreaming and outcomes.
-func (l Loop) Links() []client.Link {
-	links := []client.Link{l.capture(), l.consolidation(), l.dreaming(), l.outcomes()}
+func (l Loop) Links() []wire.Link {
+	links := []wire.Link{l.capture(), l.consolidation(), l.dreaming(), l.outcomes()}
 	for i, name := range []string{"capture", "consolidation", "dreaming", "outcomes"} {
 		links[i].Name = name
 	}
 	return links
 }
 
-func link(state, detail, remedy string) client.Link {
-	return client.Link{State: state, Detail: detail, Remedy: remedy}
+func link(state, detail, remedy string) wire.Link {
+	return wire.Link{State: state, Detail: detail, Remedy: remedy}
 }
 
 func (l Loop) ago(t time.Time) string {
@@ -57,15 +57,15 @@ func (l Loop) ago(t time.Time) string {
 	}
 }
 
-func (l Loop) alerted(kinds ...string) (client.Link, bool) {
-	i := slices.IndexFunc(l.Alerts, func(a client.Alert) bool { return slices.Contains(kinds, a.Kind) })
+func (l Loop) alerted(kinds ...string) (wire.Link, bool) {
+	i := slices.IndexFunc(l.Alerts, func(a wire.Alert) bool { return slices.Contains(kinds, a.Kind) })
 	if i < 0 {
-		return client.Link{}, false
+		return wire.Link{}, false
 	}
 	return link(Broken, l.Alerts[i].Message, l.Alerts[i].Remedy), true
 }
 
-func (l Loop) capture() client.Link {
+func (l Loop) capture() wire.Link {
 	const remedy = "Connect an agent with `nightlearn connect claude-code`, or send runs with `nightlearn import`. Check that it uses this project."
 	switch {
 	case l.LastRun.IsZero():
@@ -77,7 +77,7 @@ func (l Loop) capture() client.Link {
 	}
 }
 
-func (l Loop) consolidation() client.Link {
+func (l Loop) consolidation() wire.Link {
 	broken, isBroken := l.alerted(alerts.FailingCycles, alerts.NoCycle, alerts.Backlog)
 	switch {
 	case !l.Enabled:
@@ -91,7 +91,7 @@ func (l Loop) consolidation() client.Link {
 	}
 }
 
-func (l Loop) dreaming() client.Link {
+func (l Loop) dreaming() wire.Link {
 	switch {
 	case l.DreamsOff:
 		return link(Off, "`dream.proposer` is off.", "")
@@ -105,7 +105,7 @@ func (l Loop) dreaming() client.Link {
 	}
 }
 
-func (l Loop) outcomes() client.Link {
+func (l Loop) outcomes() wire.Link {
 	const remedy = "Have agents call `recall` before a task, and quote its `recallId` in the run."
 	broken, isBroken := l.alerted(alerts.OpenRecalls)
 	switch silent := l.Now.Sub(l.LastRecall) > alerts.Week; {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -48,7 +48,7 @@ func IndexLessons(lessons []*model.Lesson) Lessons {
 	return index
 }
 
-var byStanding = []client.Status{client.Proven, client.Trial, client.Held, client.Candidate, client.Retired}
+var byStanding = []wire.Status{wire.Proven, wire.Trial, wire.Held, wire.Candidate, wire.Retired}
 
 // About returns the lessons that would answer an error, the served ones first.
 func (index Lessons) About(signature string) []*model.Lesson {

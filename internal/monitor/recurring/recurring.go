@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -105,8 +105,8 @@ func (r *Record) End() time.Time {
 }
 
 // Rank returns the errors that recur in the runs from a time on, the dearest first. They have only their counts.
-func (r *Record) Rank(from time.Time, findings bool) []client.RecurringError {
-	var ranked []client.RecurringError
+func (r *Record) Rank(from time.Time, findings bool) []wire.RecurringError {
+	var ranked []wire.RecurringError
 	for id, o := range r.errors {
 		if len(o.hits) < minTasks {
 			continue
@@ -116,23 +116,23 @@ func (r *Record) Rank(from time.Time, findings bool) []client.RecurringError {
 		}
 	}
 
-	slices.SortFunc(ranked, func(a, b client.RecurringError) int {
+	slices.SortFunc(ranked, func(a, b wire.RecurringError) int {
 		return cmp.Or(b.StepsLost-a.StepsLost, b.Tasks-a.Tasks, cmp.Compare(a.ID, b.ID))
 	})
 	return ranked
 }
 
 // Find returns an error with its counts over all runs, however seldom it came up.
-func (r *Record) Find(id string) (client.RecurringError, bool) {
+func (r *Record) Find(id string) (wire.RecurringError, bool) {
 	if r.errors[id] == nil {
-		return client.RecurringError{}, false
+		return wire.RecurringError{}, false
 	}
 	return r.count(id, time.Time{}), true
 }
 
-func (r *Record) count(id string, from time.Time) client.RecurringError {
+func (r *Record) count(id string, from time.Time) wire.RecurringError {
 	o := r.errors[id]
-	e := client.RecurringError{ID: id, Signature: o.signature}
+	e := wire.RecurringError{ID: id, Signature: o.signature}
 
 	units := map[int]bool{}
 	findings, tokens := 0, 0.0
@@ -163,7 +163,7 @@ func (r *Record) count(id string, from time.Time) client.RecurringError {
 }
 
 // Describe adds an error's commands, its task types, and its history around the time that a lesson was first served, if one was.
-func (r *Record) Describe(e *client.RecurringError, lessonSince *time.Time) {
+func (r *Record) Describe(e *wire.RecurringError, lessonSince *time.Time) {
 	commands := map[string]int{}
 	taskTypes := map[string]int{}
 	hasHad := make([]bool, r.taskTypes)
@@ -185,7 +185,7 @@ func commonest(counts map[string]int) []string {
 	return model.NotNil(names)
 }
 
-func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) client.ErrorHistory {
+func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) wire.ErrorHistory {
 	// Runs of other task types could never have hit it, and would only thin its rate out.
 	places := make([]int, 0, len(r.runs))
 	for place := range r.runs {
@@ -199,9 +199,9 @@ func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) clie
 		split, _ = slices.BinarySearchFunc(places, *lessonSince, func(place int, t time.Time) int { return r.runs[place].at.Compare(t) })
 	}
 
-	history := client.ErrorHistory{LessonSince: lessonSince, Stretches: []client.Stretch{}}
+	history := wire.ErrorHistory{LessonSince: lessonSince, Stretches: []wire.Stretch{}}
 	size := max(minStretchRuns, len(places)/stretches)
-	add := func(places []int, total *client.Incidence, isAfter bool) {
+	add := func(places []int, total *wire.Incidence, isAfter bool) {
 		parts := max(min(1, len(places)), len(places)/size)
 		for i := range parts {
 			part := places[i*len(places)/parts : (i+1)*len(places)/parts]
@@ -219,7 +219,7 @@ func (r *Record) history(hits []hit, hasHad []bool, lessonSince *time.Time) clie
 	return history
 }
 
-func (r *Record) stretch(places []int, hits []hit) client.Stretch {
+func (r *Record) stretch(places []int, hits []hit) wire.Stretch {
 	first := places[0]
 	last := places[len(places)-1]
 	hitsBefore := func(place int) int {
@@ -227,6 +227,6 @@ func (r *Record) stretch(places []int, hits []hit) client.Stretch {
 		return n
 	}
 
-	incidence := client.Incidence{Runs: len(places), Hit: hitsBefore(last+1) - hitsBefore(first)}
-	return client.Stretch{Incidence: incidence, From: r.runs[first].at, To: r.runs[last].at}
+	incidence := wire.Incidence{Runs: len(places), Hit: hitsBefore(last+1) - hitsBefore(first)}
+	return wire.Stretch{Incidence: incidence, From: r.runs[first].at, To: r.runs[last].at}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -45,7 +45,7 @@ func TestAHistoryCountsEachRunOfItsTaskTypesOnceOnItsSide(t *testing.T) {
 		lessonSince := hour(random.IntN(60))
 		marks := []model.RunMark{{Ordinal: -1, At: hour(-1), TaskType: "web"}}
 		hits := []model.ErrorHit{{Ordinal: -1, Signature: "x"}}
-		want := map[bool]*client.Incidence{false: {Runs: 1, Hit: 1}, true: {}}
+		want := map[bool]*wire.Incidence{false: {Runs: 1, Hit: 1}, true: {}}
 
 		for i := range int64(random.IntN(400)) {
 			mark := model.RunMark{Ordinal: i, At: hour(random.IntN(50)), TaskType: []string{"web", "docs"}[random.IntN(2)]}
@@ -65,7 +65,7 @@ func TestAHistoryCountsEachRunOfItsTaskTypesOnceOnItsSide(t *testing.T) {
 		record := NewRecord(marks, hits)
 		e, _ := record.Find(model.ErrorID("x"))
 		record.Describe(&e, &lessonSince)
-		require.Equal(t, []client.Incidence{*want[false], *want[true]}, []client.Incidence{e.History.Before, e.History.After})
+		require.Equal(t, []wire.Incidence{*want[false], *want[true]}, []wire.Incidence{e.History.Before, e.History.After})
 		for _, stretch := range e.History.Stretches {
 			require.Equal(t, stretch.After, !stretch.From.Before(lessonSince))
 			require.Equal(t, stretch.After, !stretch.To.Before(lessonSince))
@@ -74,12 +74,12 @@ func TestAHistoryCountsEachRunOfItsTaskTypesOnceOnItsSide(t *testing.T) {
 }
 
 func TestLessonsAreFoundByAnyFormOfAnError(t *testing.T) {
-	about := func(id string, status client.Status, signature string) *model.Lesson {
+	about := func(id string, status wire.Status, signature string) *model.Lesson {
 		return &model.Lesson{Pattern: model.Pattern{ID: id, Status: status}, When: model.Conditions{Errors: []string{signature}}}
 	}
 	index := IndexLessons([]*model.Lesson{
-		about("exact", client.Retired, `Missing script: "test"`), about("general", client.Trial, "Missing script: <name>"),
-		about("other", client.Proven, `Missing script: "lint"`), about("part", client.Proven, "missing script: test"),
+		about("exact", wire.Retired, `Missing script: "test"`), about("general", wire.Trial, "Missing script: <name>"),
+		about("other", wire.Proven, `Missing script: "lint"`), about("part", wire.Proven, "missing script: test"),
 	})
 
 	var ids []string

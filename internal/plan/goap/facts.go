@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Flatten turns nested facts into dotted ones. An object of operators, such as {"min": 1}, is a value.
-func Flatten(facts client.Facts) (client.Facts, error) {
-	flat := client.Facts{}
-	var walk func(prefix string, facts client.Facts) error
-	walk = func(prefix string, facts client.Facts) error {
+func Flatten(facts wire.Facts) (wire.Facts, error) {
+	flat := wire.Facts{}
+	var walk func(prefix string, facts wire.Facts) error
+	walk = func(prefix string, facts wire.Facts) error {
 		for _, key := range model.SortedKeys(facts) {
 			inner, nested := facts[key].(map[string]any)
 			if nested && (len(inner) == 0 || len(model.Without(model.SortedKeys(inner), "min", "max", "eq", "set", "delta")) > 0) {
@@ -124,7 +124,7 @@ func operators(value any, bare string) map[string]any {
 	return map[string]any{bare: value}
 }
 
-func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error) {
+func (v *vocabulary) conditions(facts wire.Facts) (all []condition, err error) {
 	flat, err := Flatten(facts)
 	for _, name := range model.SortedKeys(flat) {
 		c := condition{fact: v.fact(name), low: math.Inf(-1), high: math.Inf(1), words: name}
@@ -150,7 +150,7 @@ func (v *vocabulary) conditions(facts client.Facts) (all []condition, err error)
 	return all, err
 }
 
-func (v *vocabulary) effects(facts client.Facts) (all []effect, err error) {
+func (v *vocabulary) effects(facts wire.Facts) (all []effect, err error) {
 	flat, err := Flatten(facts)
 	for _, name := range model.SortedKeys(flat) {
 		given := operators(flat[name], "set")

@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 )
 
 func compile(text string) (*goap.Task, error) {
-	var p client.Problem
+	var p wire.Problem
 	if err := document.Decode([]byte(text), &p); err != nil {
 		return nil, err
 	}
@@ -33,20 +33,20 @@ type rule struct {
 }
 
 // randomProblem returns a problem, and the same problem as plain functions.
-func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules []rule) {
+func randomProblem(r *rand.Rand) (p wire.Problem, goal func(world) bool, rules []rule) {
 	spell := func(fact, value int) any {
 		return []any{value == 1, value == 1, value == 1, value == 1, value, value, []any{false, "red", "blue"}[min(2, max(0, value))]}[fact]
 	}
 	draw := func(fact int) int { return r.IntN([]int{2, 2, 2, 2, 7, 7, 3}[fact]) }
-	conditions := func(n int) (client.Facts, func(world) bool) {
-		facts := client.Facts{}
+	conditions := func(n int) (wire.Facts, func(world) bool) {
+		facts := wire.Facts{}
 		bounds := map[int][2]int{}
 		for _, fact := range r.Perm(7)[:n] {
 			low := draw(fact)
 			facts[fmt.Sprint("f", fact)] = spell(fact, low)
 			bounds[fact] = [2]int{low, low}
 			if high := low + r.IntN(4); fact == 4 || fact == 5 {
-				facts[fmt.Sprint("f", fact)] = client.Facts{"min": low, "max": high}
+				facts[fmt.Sprint("f", fact)] = wire.Facts{"min": low, "max": high}
 				bounds[fact] = [2]int{low, high}
 			}
 		}
@@ -62,20 +62,20 @@ func randomProblem(r *rand.Rand) (p client.Problem, goal func(world) bool, rules
 	}
 
 	for i := range 12 {
-		a := client.Action{ID: fmt.Sprint(i), Cost: new([]float64{0, 0.1, 0.25, 1, 3}[r.IntN(5)])}
+		a := wire.Action{ID: fmt.Sprint(i), Cost: new([]float64{0, 0.1, 0.25, 1, 3}[r.IntN(5)])}
 		var holds func(world) bool
 		a.Preconditions, holds = conditions(r.IntN(3))
 		set := r.IntN(7)
 		counter := 4 + r.IntN(2)
 		delta := r.IntN(7) - 3
 		value := draw(set)
-		a.Effects = client.Facts{fmt.Sprint("f", set): spell(set, value)}
+		a.Effects = wire.Facts{fmt.Sprint("f", set): spell(set, value)}
 		name := fmt.Sprint("f", counter)
 		if _, taken := a.Preconditions[name]; taken || set == counter {
 			delta = 0
 		} else if delta != 0 {
-			a.Preconditions[name] = client.Facts{"min": -3 - min(0, delta), "max": 9 - max(0, delta)}
-			a.Effects[name] = client.Facts{"delta": delta}
+			a.Preconditions[name] = wire.Facts{"min": -3 - min(0, delta), "max": 9 - max(0, delta)}
+			a.Effects[name] = wire.Facts{"delta": delta}
 		}
 
 		p.Actions = append(p.Actions, a)

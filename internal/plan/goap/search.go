@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -29,7 +29,7 @@ const (
 )
 
 // Solve returns a cheapest plan, or why there is none. The same task always gives the same plan.
-func (t *Task) Solve(ctx context.Context) client.Plan {
+func (t *Task) Solve(ctx context.Context) wire.Plan {
 	seconds := cmp.Or(t.constraints.MaxSeconds, defaultSeconds)
 	memory := cmp.Or(t.constraints.MaxMemoryMiB, defaultMiB)
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
@@ -138,7 +138,7 @@ type node struct {
 }
 
 // search is A*. It reopens states, since LM-cut is admissible but not consistent.
-func (s *space) search(ctx context.Context, estimate func([]float64) float64, maxStates int) client.Plan {
+func (s *space) search(ctx context.Context, estimate func([]float64) float64, maxStates int) wire.Plan {
 	state := slices.Clone(s.start)
 	next := slices.Clone(s.start)
 	key := make([]byte, s.keyBytes)
@@ -159,7 +159,7 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 			return trace(nodes, e.id)
 		}
 		if len(nodes) > maxStates || ctx.Err() != nil {
-			return client.Plan{Actions: []string{}, Reason: Limit}
+			return wire.Plan{Actions: []string{}, Reason: Limit}
 		}
 
 		for _, a := range s.actions {
@@ -192,11 +192,11 @@ func (s *space) search(ctx context.Context, estimate func([]float64) float64, ma
 		}
 	}
 
-	return client.Plan{Actions: []string{}, Reason: Unsolvable}
+	return wire.Plan{Actions: []string{}, Reason: Unsolvable}
 }
 
-func trace(nodes []node, id int32) client.Plan {
-	plan := client.Plan{Solved: true, Optimal: true, Actions: []string{}}
+func trace(nodes []node, id int32) wire.Plan {
+	plan := wire.Plan{Solved: true, Optimal: true, Actions: []string{}}
 	for ; nodes[id].parent >= 0; id = nodes[id].parent {
 		plan.Actions = append(plan.Actions, nodes[id].via.id)
 		plan.Cost += nodes[id].via.cost

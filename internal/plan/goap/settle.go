@@ -4,7 +4,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
 // Done starts the names of the facts that only record that a step ended well. No sensor reports them.
@@ -12,14 +12,14 @@ const Done = "done."
 
 // Settle is for an action that ended well. It adds the action's records to the measured state, and reports whether
 // its other effects show there: a value that was to be set is set, and one that was to move has moved that way.
-func Settle(a client.Action, before, measured client.Facts) (kept bool, err error) {
+func Settle(a wire.Action, before, measured wire.Facts) (kept bool, err error) {
 	promised, err := Flatten(a.Effects)
 	if err != nil {
 		return false, err
 	}
 
-	records := client.Facts{}
-	expected := client.Facts{}
+	records := wire.Facts{}
+	expected := wire.Facts{}
 	for name, value := range promised {
 		given := operators(value, "set")
 		was, _ := before[name].(float64)
@@ -31,15 +31,15 @@ func Settle(a client.Action, before, measured client.Facts) (kept bool, err erro
 		case measured[name] == nil:
 			return false, nil
 		case delta > 0:
-			expected[name] = client.Facts{"min": was + 1e-6}
+			expected[name] = wire.Facts{"min": was + 1e-6}
 		case delta < 0:
-			expected[name] = client.Facts{"max": was - 1e-6}
+			expected[name] = wire.Facts{"max": was - 1e-6}
 		case given["set"] != nil:
 			expected[name] = given["set"]
 		}
 	}
 
-	check, err := Compile(client.Problem{State: measured, Goal: expected})
+	check, err := Compile(wire.Problem{State: measured, Goal: expected})
 	if err != nil || !check.Met() {
 		return false, err
 	}

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -25,11 +25,11 @@ type Task struct {
 	start       []float64
 	goal        []condition
 	actions     []*action
-	constraints client.Constraints
+	constraints wire.Constraints
 }
 
 // Compile checks a problem. Its errors name the action and the fact.
-func Compile(p client.Problem) (*Task, error) {
+func Compile(p wire.Problem) (*Task, error) {
 	t := &Task{vocabulary: vocabulary{index: map[string]int{}}, constraints: p.Constraints}
 	invalid := func(place string, err error) error { return model.Errorf(model.ErrInvalid, "%s: %w", place, err) }
 	initial, err := t.effects(p.State)
@@ -59,7 +59,7 @@ func Compile(p client.Problem) (*Task, error) {
 	return t, nil
 }
 
-func (t *Task) action(given client.Action) (*action, error) {
+func (t *Task) action(given wire.Action) (*action, error) {
 	a := &action{id: given.ID, cost: 1}
 	c := t.constraints
 	if given.Cost != nil {

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
 	"github.com/nightlearn/nightlearn/internal/store"
@@ -22,7 +22,7 @@ const reuseSlack = 1.1
 var builtIn []byte
 
 // BuiltIn returns the actions and goals that every project has.
-func BuiltIn() (library client.Library) {
+func BuiltIn() (library wire.Library) {
 	if err := document.Decode(builtIn, &library); err != nil {
 		panic(err) // It is compiled in, and a test reads it.
 	}
@@ -30,15 +30,15 @@ func BuiltIn() (library client.Library) {
 }
 
 // Load returns the project's actions, at their learned costs, and its goals. Its own replace built-in ones of the same name.
-func Load(ctx context.Context, project *store.Project) (client.Library, error) {
+func Load(ctx context.Context, project *store.Project) (wire.Library, error) {
 	library, err := project.Library(ctx)
 	if err != nil {
 		return library, err
 	}
 
 	standard := BuiltIn()
-	library.Actions = overlay(standard.Actions, library.Actions, func(a client.Action) string { return a.ID })
-	library.Goals = overlay(standard.Goals, library.Goals, func(g client.Goal) string { return g.Name })
+	library.Actions = overlay(standard.Actions, library.Actions, func(a wire.Action) string { return a.ID })
+	library.Goals = overlay(standard.Goals, library.Goals, func(g wire.Goal) string { return g.Name })
 	records, err := project.ActionRecords(ctx)
 	for i, a := range library.Actions {
 		if record, ran := records[a.ID]; ran {
@@ -56,7 +56,7 @@ func overlay[T any](standard, own []T, name func(T) string) []T {
 }
 
 // learnedCost is the expected cost of trying until it works. Two imagined successes keep one failure from ruling an action out.
-func learnedCost(a client.Action, r client.ActionRecord) float64 {
+func learnedCost(a wire.Action, r wire.ActionRecord) float64 {
 	cost := *cmp.Or(a.Cost, new(1.0)) * float64(r.Runs+2) / float64(r.Successes+2)
 	if a.Duration > 0 && r.Duration > 0 {
 		cost *= min(4, max(0.25, r.Duration/a.Duration))
@@ -65,8 +65,8 @@ func learnedCost(a client.Action, r client.ActionRecord) float64 {
 }
 
 // Conditions returns the goal that is given, else the one that is named.
-func Conditions(library client.Library, name string, given client.Facts) (client.Facts, error) {
-	i := slices.IndexFunc(library.Goals, func(g client.Goal) bool { return g.Name == name })
+func Conditions(library wire.Library, name string, given wire.Facts) (wire.Facts, error) {
+	i := slices.IndexFunc(library.Goals, func(g wire.Goal) bool { return g.Name == name })
 	switch {
 	case (name == "") == (len(given) == 0):
 		return nil, model.Errorf(model.ErrInvalid, "give either a goal's conditions or its name")
@@ -80,19 +80,19 @@ func Conditions(library client.Library, name string, given client.Facts) (client
 }
 
 // Solve reuses a stored plan for a like goal if it passes a check and is near enough to the best, and otherwise searches.
-func Solve(ctx context.Context, project *store.Project, task *goap.Task) (client.Plan, error) {
+func Solve(ctx context.Context, project *store.Project, task *goap.Task) (wire.Plan, error) {
 	goal, problem := task.Fingerprints()
 	stored, err := project.Plans(ctx, goal, problem)
 	if err != nil {
-		return client.Plan{}, err
+		return wire.Plan{}, err
 	}
 
-	best := client.Plan{Cost: math.Inf(1)}
+	best := wire.Plan{Cost: math.Inf(1)}
 	bound := task.LowerBound()
 	for _, candidate := range stored {
 		cost, valid := task.Check(candidate.Actions)
 		if optimal := candidate.Problem == problem || cost <= bound+1e-9; valid && cost < best.Cost && (optimal || cost <= reuseSlack*bound) {
-			best = client.Plan{Solved: true, Optimal: optimal, Reused: true, Cost: cost, Actions: candidate.Actions}
+			best = wire.Plan{Solved: true, Optimal: optimal, Reused: true, Cost: cost, Actions: candidate.Actions}
 		}
 	}
 

@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Step is all that an agent is told. Only Action is needed.
 type Step struct {
-	Action client.Action
+	Action wire.Action
 	// Goal is in words; see Goal.
 	Goal  string
-	State client.Facts
+	State wire.Facts
 	// Findings are what the failing sensors printed.
 	Findings string
 	// Earlier holds the pursuit's steps so far. The last one is told of, since it may have prepared this one or failed at it.
-	Earlier []client.PlanStep
+	Earlier []wire.PlanStep
 	// Lessons is recall's text.
 	Lessons string
 	// Guarded says that the tests may not be weakened.
@@ -65,7 +65,7 @@ func fenced(text string) string {
 }
 
 // Goal words a goal's conditions, after its name if it has one.
-func Goal(name string, conditions client.Facts) string {
+func Goal(name string, conditions wire.Facts) string {
 	if name == "" {
 		return Facts(conditions)
 	}
@@ -73,11 +73,11 @@ func Goal(name string, conditions client.Facts) string {
 }
 
 // Facts words a state, or conditions.
-func Facts(facts client.Facts) string { return strings.Join(clauses("", facts), ", ") }
+func Facts(facts wire.Facts) string { return strings.Join(clauses("", facts), ", ") }
 
 var comparisons = map[string]string{"min": "is at least", "max": "is at most", "eq": "is"}
 
-func clauses(prefix string, facts client.Facts) (all []string) {
+func clauses(prefix string, facts wire.Facts) (all []string) {
 	for _, key := range model.SortedKeys(facts) {
 		name := strings.TrimPrefix(prefix+"."+key, ".")
 

@@ -3,15 +3,15 @@ package prompt_test
 import (
 	"fmt"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/plan/prompt"
 )
 
 func ExampleStep() {
 	fmt.Println(prompt.Step{
-		Action:   client.Action{Description: "Repair the code or the tests until all pass"},
-		Goal:     prompt.Goal("coverage-80", client.Facts{"coverage.line": map[string]any{"min": 80}}),
-		State:    client.Facts{"tests.passing": false},
+		Action:   wire.Action{Description: "Repair the code or the tests until all pass"},
+		Goal:     prompt.Goal("coverage-80", wire.Facts{"coverage.line": map[string]any{"min": 80}}),
+		State:    wire.Facts{"tests.passing": false},
 		Findings: "FAIL: expected ``` to end the block",
 	})
 	// Output:

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -33,7 +33,7 @@ var (
 
 // Propose writes a project's entry for the worker's file from the practices that its agents have shown, as YAML.
 // It reports false if the entry could not run the tests.
-func Propose(project, dir string, patterns []client.Pattern) (entry string, canTest bool) {
+func Propose(project, dir string, patterns []wire.Pattern) (entry string, canTest bool) {
 	practices := bestPractices(patterns)
 	if practices[model.BuildJob] == nil {
 		practices[model.BuildJob] = practices[model.TypeCheckJob]
@@ -69,13 +69,13 @@ func isGoModule(dir string) bool {
 }
 
 // bestPractices returns, by job, the served practice with the most confidence.
-func bestPractices(patterns []client.Pattern) map[model.Job]*client.Pattern {
-	practices := model.Filter(patterns, func(p client.Pattern) bool {
-		return p.Type == client.Practice && p.Status.Served() && len(p.Actions) > 0 && !feature.IsPlaceholder(commandOf(&p))
+func bestPractices(patterns []wire.Pattern) map[model.Job]*wire.Pattern {
+	practices := model.Filter(patterns, func(p wire.Pattern) bool {
+		return p.Type == wire.Practice && p.Status.Served() && len(p.Actions) > 0 && !feature.IsPlaceholder(commandOf(&p))
 	})
-	slices.SortStableFunc(practices, func(a, b client.Pattern) int { return cmp.Compare(a.Confidence, b.Confidence) })
+	slices.SortStableFunc(practices, func(a, b wire.Pattern) int { return cmp.Compare(a.Confidence, b.Confidence) })
 
-	best := map[model.Job]*client.Pattern{}
+	best := map[model.Job]*wire.Pattern{}
 	for i, practice := range practices {
 		for _, call := range feature.CallsOf(practice.Actions[0]) {
 			best[call.Job] = &practices[i]
@@ -85,10 +85,10 @@ func bestPractices(patterns []client.Pattern) map[model.Job]*client.Pattern {
 }
 
 // takesFiles reports whether a practice was only ever seen with files after it.
-func takesFiles(p *client.Pattern) bool { return feature.IsPlaceholder(p.Actions[0]) }
+func takesFiles(p *wire.Pattern) bool { return feature.IsPlaceholder(p.Actions[0]) }
 
 // commandOf returns a practice's command without the files at its end. Any other placeholder is left for a person to fill in.
-func commandOf(p *client.Pattern) string {
+func commandOf(p *wire.Pattern) string {
 	return strings.TrimSuffix(strings.TrimSuffix(p.Actions[0], " <tests>"), " <files>")
 }
 

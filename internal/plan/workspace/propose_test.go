@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/testenv/testrepo"
 )
 
-func practice(command string, confidence float64) client.Pattern {
-	return client.Pattern{ID: "1", Type: client.Practice, Status: client.Trial, Actions: []string{command}, Confidence: confidence}
+func practice(command string, confidence float64) wire.Pattern {
+	return wire.Pattern{ID: "1", Type: wire.Practice, Status: wire.Trial, Actions: []string{command}, Confidence: confidence}
 }
 
 func parseEntry(t *testing.T, entry string) *Workspace {
@@ -25,9 +25,9 @@ func parseEntry(t *testing.T, entry string) *Workspace {
 func TestPracticesBecomeCommandsAndSensors(t *testing.T) {
 	const dir = `/srv/a "shop": #1`
 	retired := practice("yarn test", 0.99)
-	retired.Status = client.Retired
+	retired.Status = wire.Retired
 
-	entry, canTest := Propose("shop", dir, []client.Pattern{
+	entry, canTest := Propose("shop", dir, []wire.Pattern{
 		practice("npm test", 0.7), practice("CI=1 pnpm vitest run", 0.9), retired, practice("pnpm install", 0.8), practice("pnpm eslint .", 0.8),
 	})
 	w := parseEntry(t, entry)
@@ -37,11 +37,11 @@ func TestPracticesBecomeCommandsAndSensors(t *testing.T) {
 	assert.Equal(t, []string{"pnpm", "install"}, w.Setup.Argv)
 	assert.Equal(t, []string{"sh", "-c", "CI=1 pnpm vitest run"}, w.Commands["run-unit-tests"].Argv)
 	assert.Equal(t, []string{"lint.clean", "tests.passing"}, w.Measured(nil))
-	assert.Equal(t, client.Facts{"build.ok": true}, w.Assumed(nil))
+	assert.Equal(t, wire.Facts{"build.ok": true}, w.Assumed(nil))
 }
 
 func TestAnInstallerThatReachesOutsideACopyIsNotOffered(t *testing.T) {
-	entry, canTest := Propose("shop", t.TempDir(), []client.Pattern{practice("pip install -e .", 0.9)})
+	entry, canTest := Propose("shop", t.TempDir(), []wire.Pattern{practice("pip install -e .", 0.9)})
 
 	assert.False(t, canTest)
 	assert.Empty(t, parseEntry(t, entry).Setup.Argv)

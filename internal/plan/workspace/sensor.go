@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/tools/cover"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/plan/goap"
@@ -34,7 +34,7 @@ type Sensor struct {
 	File   string `json:"file"`
 }
 
-var readers = map[string]func(report string) (client.Facts, error){"junit": readJUnit, "gocover": readGoCover, "lcov": readLCOV, "json": readJSON}
+var readers = map[string]func(report string) (wire.Facts, error){"junit": readJUnit, "gocover": readGoCover, "lcov": readLCOV, "json": readJSON}
 
 // formatFacts lists what each format can tell. A JSON report can tell anything.
 var formatFacts = map[string][]string{
@@ -52,7 +52,7 @@ func (s Sensor) isComplete() bool {
 }
 
 // Measured lists the facts that the sensors can tell, given a state that they told once.
-func (w *Workspace) Measured(state client.Facts) []string {
+func (w *Workspace) Measured(state wire.Facts) []string {
 	facts := model.SortedKeys(state)
 	for _, s := range w.Sensors {
 		facts = slices.Concat(facts, formatFacts[s.Format], []string{s.Exit})
@@ -61,11 +61,11 @@ func (w *Workspace) Measured(state client.Facts) []string {
 }
 
 // Assumed returns the facts that are taken to hold in planning. A project with sensors, and none for a build, has no build to break.
-func (w *Workspace) Assumed(state client.Facts) client.Facts {
+func (w *Workspace) Assumed(state wire.Facts) wire.Facts {
 	if len(w.Sensors) == 0 || slices.Contains(w.Measured(state), buildFact) {
 		return nil
 	}
-	return client.Facts{buildFact: true}
+	return wire.Facts{buildFact: true}
 }
 
 // Census says how demanding the tests are now. It is nil if they are not guarded, or if no sensor could be fooled by weakening them.
@@ -92,14 +92,14 @@ func (w *Workspace) Census() (*guard.Census, error) {
 
 // Reading is what the sensors found.
 type Reading struct {
-	Facts client.Facts
+	Facts wire.Facts
 	// Findings has what each command that failed printed.
 	Findings []string
 }
 
 // Sense runs every sensor.
 func (w *Workspace) Sense(ctx context.Context) (Reading, error) {
-	reading := Reading{Facts: client.Facts{}}
+	reading := Reading{Facts: wire.Facts{}}
 	for i, s := range w.Sensors {
 		if err := w.withTemp(func(fill *strings.Replacer) error { return w.sense(ctx, s, fill, &reading) }); err != nil {
 			return Reading{}, fmt.Errorf("sensor %d (%s): %w", i+1, strings.Join(append(slices.Clip(s.Argv), s.File), " "), err)
@@ -148,7 +148,7 @@ func (w *Workspace) sense(ctx context.Context, s Sensor, fill *strings.Replacer,
 	return err
 }
 
-func readReport(format, file, report string, stale time.Time) (client.Facts, error) {
+func readReport(format, file, report string, stale time.Time) (wire.Facts, error) {
 	if file != "" {
 		content, err := os.ReadFile(file)
 		if err != nil {
@@ -163,23 +163,23 @@ func readReport(format, file, report string, stale time.Time) (client.Facts, err
 }
 
 // share adds a percentage, rounded down so that 79.999 does not meet a goal of 80. With nothing to count there is none.
-func share(facts client.Facts, name string, part, whole int) client.Facts {
+func share(facts wire.Facts, name string, part, whole int) wire.Facts {
 	if whole > 0 {
 		facts[name] = math.Floor(1e4*float64(part)/float64(whole)) / 100
 	}
 	return facts
 }
 
-func readJUnit(report string) (client.Facts, error) {
+func readJUnit(report string) (wire.Facts, error) {
 	cases, err := junit.Read(strings.NewReader(report))
 	if err != nil {
 		return nil, err
 	}
 	ran, passed := junit.Tally(cases)
-	return client.Facts{"tests.total": float64(ran), "tests.failed": float64(ran - passed), "tests.passing": ran > 0 && ran == passed}, nil
+	return wire.Facts{"tests.total": float64(ran), "tests.failed": float64(ran - passed), "tests.passing": ran > 0 && ran == passed}, nil
 }
 
-func readGoCover(report string) (client.Facts, error) {
+func readGoCover(report string) (wire.Facts, error) {
 	profiles, err := cover.ParseProfilesFromReader(strings.NewReader(report))
 	covered, all := 0, 0
 	for _, profile := range profiles {
@@ -188,11 +188,11 @@ func readGoCover(report string) (client.Facts, error) {
 			covered += block.NumStmt * min(1, block.Count)
 		}
 	}
-	return share(client.Facts{}, "coverage.line", covered, all), err
+	return share(wire.Facts{}, "coverage.line", covered, all), err
 }
 
 // readLCOV counts the records of lines and branches, since the summary lines are optional.
-func readLCOV(report string) (client.Facts, error) {
+func readLCOV(report string) (wire.Facts, error) {
 	hits := map[string]map[string]bool{"DA": {}, "BRDA": {}}
 	source := ""
 	for i, line := range strings.Split(report, "\n") {
@@ -221,7 +221,7 @@ func readLCOV(report string) (client.Facts, error) {
 	if source == "" {
 		return nil, errors.New("not an LCOV report: it has no SF line")
 	}
-	facts := client.Facts{}
+	facts := wire.Facts{}
 	for kind, name := range map[string]string{"DA": "coverage.line", "BRDA": "coverage.branch"} {
 		all := len(hits[kind])
 		maps.DeleteFunc(hits[kind], func(_ string, hit bool) bool { return !hit })
@@ -231,11 +231,11 @@ func readLCOV(report string) (client.Facts, error) {
 	return facts, nil
 }
 
-func readJSON(report string) (facts client.Facts, err error) {
+func readJSON(report string) (facts wire.Facts, err error) {
 	if err := json.Unmarshal([]byte(report), &facts); err != nil {
 		return nil, fmt.Errorf("not a JSON object of facts: %w", err)
 	}
-	if _, err := goap.Compile(client.Problem{State: facts}); err != nil {
+	if _, err := goap.Compile(wire.Problem{State: facts}); err != nil {
 		return nil, err
 	}
 	return goap.Flatten(facts)

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
@@ -37,7 +37,7 @@ type Workspace struct {
 	Agents  []string `json:"agents"`
 	Once    []string `json:"once"`
 	Sensors []Sensor `json:"sensors"`
-	client.Library
+	wire.Library
 
 	// Setup makes a fresh copy of the repository ready for its tests, and Tests judges a scenario in one.
 	Setup Command `json:"setup"`

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 )
 
-func sense(t *testing.T, sensors string, files map[string]string) (client.Facts, error) {
+func sense(t *testing.T, sensors string, files map[string]string) (wire.Facts, error) {
 	t.Helper()
 	dir := t.TempDir()
 	files["plans.yaml"] = "p: {dir: ., sensors: [" + sensors + "]}"
@@ -36,13 +36,13 @@ func TestSensors(t *testing.T) {
 	facts, err := sense(t, `{format: lcov, file: l}, {format: junit, file: j}, {argv: ["false"], exit: a.ok}, {argv: [echo, '{"s": {"n": 2}}'], format: json}`,
 		map[string]string{"l": lcov, "j": "\ufeff<testsuite><testcase/><testcase><error/></testcase><testcase><skipped/></testcase></testsuite>"})
 	require.NoError(t, err)
-	assert.Equal(t, client.Facts{
+	assert.Equal(t, wire.Facts{
 		"coverage.line": 66.66, "coverage.branch": 50.0, "tests.total": 2.0, "tests.failed": 1.0, "tests.passing": false, "a.ok": false, "s.n": 2.0,
 	}, facts)
 
 	facts, err = sense(t, `{argv: [cp, c, "{tmp}/c"], format: gocover, file: "{tmp}/c"}`, map[string]string{"c": gocover})
 	require.NoError(t, err)
-	assert.Equal(t, client.Facts{"coverage.line": 75.0}, facts)
+	assert.Equal(t, wire.Facts{"coverage.line": 75.0}, facts)
 
 	for sensor, wanted := range map[string]string{
 		`{argv: ["true"], format: gocover, file: c}`: "the file is an old one",

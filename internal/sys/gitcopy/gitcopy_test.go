@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
@@ -56,9 +56,9 @@ func TestTheLogKeepsOddNamesAndMessages(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, commits, 3, "a commit outside the folder is left out")
 	assert.Equal(t, []string{silent, odd}, []string{commits[0].Hash, commits[1].Hash})
-	assert.Equal(t, []client.ChangedFile{{Path: "app/a", Added: 1, Removed: 1}}, commits[0].Files)
+	assert.Equal(t, []wire.ChangedFile{{Path: "app/a", Added: 1, Removed: 1}}, commits[0].Files)
 	assert.Equal(t, "Tabs\tand\n\nlines, 日本語", commits[1].Message)
-	assert.Equal(t, []client.ChangedFile{{Path: "app/-a \"b\"\t\n.txt", Added: 2}, {Path: "app/image"}}, commits[1].Files)
+	assert.Equal(t, []wire.ChangedFile{{Path: "app/-a \"b\"\t\n.txt", Added: 2}, {Path: "app/image"}}, commits[1].Files)
 	assert.Empty(t, commits[2].Parent)
 }
 
@@ -116,7 +116,7 @@ func TestABranchLeavesTheCheckoutAlone(t *testing.T) {
 	branch := gitcopy.NewBranch{Name: "nightlearn/green", Base: base, Message: "Mend it", Patch: patch}
 	commit, files, err := open(t, r.Dir).CreateBranch(t.Context(), branch)
 	require.NoError(t, err)
-	assert.Equal(t, []client.ChangedFile{{Path: "code", Added: 1, Removed: 1}, {Path: "image"}}, files)
+	assert.Equal(t, []wire.ChangedFile{{Path: "code", Added: 1, Removed: 1}, {Path: "image"}}, files)
 	assert.Equal(t, "4", r.Git("cat-file", "-s", branch.Name+":code"), "line ends stay as they were written")
 	assert.Equal(t, before, r.Checkout())
 

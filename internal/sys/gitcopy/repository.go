@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -64,7 +64,7 @@ type Commit struct {
 	Parent  string
 	Time    time.Time
 	Message string
-	Files   []client.ChangedFile
+	Files   []wire.ChangedFile
 }
 
 // Log returns the latest commits, up to a given one, that changed something under the prefix, without merges, newest first.
@@ -111,7 +111,7 @@ func readCommit(header, rest string) (Commit, error) {
 }
 
 // readNumstat reads the output of --numstat -z. A binary file has no lines to count.
-func readNumstat(text string) (files []client.ChangedFile) {
+func readNumstat(text string) (files []wire.ChangedFile) {
 	for entry := range strings.SplitSeq(text, "\x00") {
 		fields := strings.SplitN(strings.TrimPrefix(entry, "\n"), "\t", 3)
 		if len(fields) < 3 {
@@ -120,7 +120,7 @@ func readNumstat(text string) (files []client.ChangedFile) {
 
 		added, _ := strconv.Atoi(fields[0])
 		removed, _ := strconv.Atoi(fields[1])
-		files = append(files, client.ChangedFile{Path: fields[2], Added: added, Removed: removed})
+		files = append(files, wire.ChangedFile{Path: fields[2], Added: added, Removed: removed})
 	}
 	return files
 }
@@ -147,7 +147,7 @@ type NewBranch struct {
 
 // CreateBranch adds a branch with one commit, and returns that commit and its files. It leaves the checkout, the index and all
 // other branches alone. Asking again gives the same commit, and a branch of that name with other content is an error.
-func (r *Repository) CreateBranch(ctx context.Context, b NewBranch) (commit string, files []client.ChangedFile, err error) {
+func (r *Repository) CreateBranch(ctx context.Context, b NewBranch) (commit string, files []wire.ChangedFile, err error) {
 	tree, err := r.patchedTree(ctx, b.Base, b.Patch)
 	if err != nil {
 		return "", nil, err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -50,8 +50,8 @@ type Result struct {
 	// Problem says what was wrong with a broken run.
 	Problem string `json:"problem,omitempty"`
 	// Reply is the agent's last word.
-	Reply string        `json:"reply,omitempty"`
-	Steps []client.Step `json:"steps,omitempty"`
+	Reply string      `json:"reply,omitempty"`
+	Steps []wire.Step `json:"steps,omitempty"`
 
 	// Tokens is 0 if nothing is known of them. Estimated marks a count that the agent did not give itself.
 	Tokens    int64         `json:"tokens"`

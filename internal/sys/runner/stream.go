@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
 
@@ -27,7 +27,7 @@ type stream struct {
 	progress func(tokens int64)
 	line     []byte
 
-	steps   []client.Step
+	steps   []wire.Step
 	pending map[string]toolCall
 	reply   string
 	problem string

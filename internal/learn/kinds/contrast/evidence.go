@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -41,7 +41,7 @@ func Support(h mining.History, l *model.Lesson, c stats.Comparison) {
 	l.Evidence.History = new(mining.Estimate(l.Evidence.Metric, c, low, high))
 	l.Strength = c.Z()
 	l.Prior = stats.HistoryConfidence(c.Z())
-	if l.Status != client.Proven {
+	if l.Status != wire.Proven {
 		l.Effectiveness = mining.Share(l.Evidence.Metric, c.Effect)
 	}
 
@@ -94,9 +94,9 @@ func describe(l *model.Lesson, c stats.Comparison) string {
 
 	var gain string
 	switch saved := percent(mining.Share(l.Evidence.Metric, c.Effect)); l.Evidence.Metric {
-	case client.Duration:
+	case wire.Duration:
 		gain = fmt.Sprintf("take %v%% less time than like runs", saved)
-	case client.Cost:
+	case wire.Cost:
 		gain = fmt.Sprintf("cost %v%% less than like runs", saved)
 	default:
 		gain = fmt.Sprintf("succeed %v%% of the time, against %v%% for like runs", percent(c.Baseline+c.Effect), percent(c.Baseline))

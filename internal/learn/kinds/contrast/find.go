@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -99,7 +99,7 @@ func testAll(ctx context.Context, h mining.History, o Options) ([]*finding, erro
 	var findings []*finding
 	for _, s := range scopes(h, o.Topics) {
 		actions := s.rows.Frequent(o.MinSupport, func(r *mining.Row) []string { return r.Actions })
-		for _, metric := range []model.Metric{client.Success, client.Duration, client.Cost} {
+		for _, metric := range []model.Metric{wire.Success, wire.Duration, wire.Cost} {
 			table := tabulate(s.rows, metric)
 			for _, action := range actions[:min(len(actions), maxActions)] {
 				if err := throttle.Breathe(ctx); err != nil {
@@ -119,9 +119,9 @@ func testAll(ctx context.Context, h mining.History, o Options) ([]*finding, erro
 
 // test compares the runs with an action and those without it, and advises whichever does better.
 func (s scope) test(action string, metric model.Metric, table *table) *finding {
-	f := &finding{scope: s, family: family{s.breadth, metric != client.Success}, Comparison: table.compare(action)}
+	f := &finding{scope: s, family: family{s.breadth, metric != wire.Success}, Comparison: table.compare(action)}
 	f.Kind = model.Contrast
-	f.Source = client.FromExperience
+	f.Source = wire.FromExperience
 	f.Evidence.Metric = metric
 	f.Actions = []string{action}
 
@@ -202,7 +202,7 @@ func (f *finding) isExplainedBy(known []*model.Lesson) bool {
 
 // tradesAwaySuccess reports whether a saving comes with more failures, as giving up early does.
 func (f *finding) tradesAwaySuccess() bool {
-	return f.family.efficiency && f.rows.Compare(client.Success, f.exposure()).Z() < -robustZ
+	return f.family.efficiency && f.rows.Compare(wire.Success, f.exposure()).Z() < -robustZ
 }
 
 // lesson narrows a finding to the task types and agents that its evidence speaks for.
@@ -219,7 +219,7 @@ func (f *finding) lesson(all mining.History) *model.Lesson {
 	}
 
 	NarrowToTried(all, &l)
-	l.Status = client.Candidate
+	l.Status = wire.Candidate
 	return &l
 }
 

@@ -4,7 +4,7 @@ package contrast
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -25,18 +25,18 @@ func (Kind) Find(ctx context.Context, search *kind.Search) error {
 
 // Measures begins with what the lesson claims to improve.
 func (Kind) Measures(l *model.Lesson) []model.Metric {
-	return []model.Metric{l.Evidence.Metric, client.Success, client.Corrections}
+	return []model.Metric{l.Evidence.Metric, wire.Success, wire.Corrections}
 }
 
 // Type goes by what the lesson improves, and by whether it says what to do.
-func (Kind) Type(l *model.Lesson) client.PatternType {
+func (Kind) Type(l *model.Lesson) wire.PatternType {
 	switch {
 	case mining.IsLogarithmic(l.Evidence.Metric):
-		return client.EfficiencyOptimization
+		return wire.EfficiencyOptimization
 	case l.Kind == model.Contrast && len(l.Actions) > 0:
-		return client.SuccessStrategy
+		return wire.SuccessStrategy
 	default:
-		return client.FailureAvoidance
+		return wire.FailureAvoidance
 	}
 }
 

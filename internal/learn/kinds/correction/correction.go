@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -126,13 +126,13 @@ func (r remark) lesson() *model.Lesson {
 	}
 
 	l := &model.Lesson{Kind: model.Correction, Subject: strings.ToLower(p.text), Prior: prior, Strength: 10}
-	l.Type = client.Rule
-	l.Status = client.Candidate
-	l.Source = client.FromExperience
+	l.Type = wire.Rule
+	l.Status = wire.Candidate
+	l.Source = wire.FromExperience
 	l.TaskTypes = mining.TypeScope(r.TaskType)
-	l.Evidence.Metric = client.Corrections
+	l.Evidence.Metric = wire.Corrections
 	l.When.Jobs = feature.JobsAskedFor(p.text + " " + avoided)
-	l.Said = []client.Quotation{{RunID: r.run.ID, Text: p.text}}
+	l.Said = []wire.Quotation{{RunID: r.run.ID, Text: p.text}}
 	mining.Credit(l, []*mining.Row{r.run})
 
 	if avoided != "" {
@@ -141,7 +141,7 @@ func (r remark) lesson() *model.Lesson {
 		l.When.Cues = feature.Words(strings.Fields(avoided)[0] + " " + advised)
 	}
 	if advised != "" {
-		l.Type = client.Practice
+		l.Type = wire.Practice
 		l.Actions = []string{advised}
 	}
 

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/correction"
@@ -90,7 +90,7 @@ func TestTheLaterPreferenceStands(t *testing.T) {
 
 func TestWordsCountWhereverTheyWereTypedUnlessTheyWereRewound(t *testing.T) {
 	e := learntest.Experience(1, "npm install dayjs", "pnpm add dayjs")
-	e.Context.Remarks = []client.Remark{{Text: "Always use pnpm, never npm.", AfterSteps: 1}}
+	e.Context.Remarks = []wire.Remark{{Text: "Always use pnpm, never npm.", AfterSteps: 1}}
 	assert.Equal(t, []string{"Use `pnpm add`, not `npm install`. The user said: \"Always use pnpm, never npm\"."}, descriptions(mining.NewHistory([]*model.Run{feature.Derive(e)})))
 
 	e.Context.Rewound = true

@@ -3,7 +3,7 @@ package correction
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -41,10 +41,10 @@ func (Kind) FitsTask(l *model.Lesson, task kind.Task) bool {
 func (Kind) Concerns(l *model.Lesson, run *model.Run) bool { return feature.MetMistake(run, l) }
 
 // Metric is how often the user has to correct the agent.
-func (Kind) Metric() model.Metric { return client.Corrections }
+func (Kind) Metric() model.Metric { return wire.Corrections }
 
 // Type is a rule.
-func (Kind) Type(*model.Lesson) client.PatternType { return client.Rule }
+func (Kind) Type(*model.Lesson) wire.PatternType { return wire.Rule }
 
 // IsQuoted is true.
 func (Kind) IsQuoted() bool { return true }

@@ -4,7 +4,7 @@ package kind
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -33,7 +33,7 @@ type Kind interface {
 	AdvisesCommand() bool
 
 	// Type is the name of a lesson's kind in the API.
-	Type(l *model.Lesson) client.PatternType
+	Type(l *model.Lesson) wire.PatternType
 	// IsQuoted reports whether a description is someone's own words, which nothing may rephrase.
 	IsQuoted() bool
 }
@@ -75,18 +75,18 @@ func (Usual) WarnsOfAvoided(l *model.Lesson) bool { return len(l.When.Errors) ==
 func (Usual) Concerns(*model.Lesson, *model.Run) bool { return true }
 
 // Metric is success.
-func (Usual) Metric() model.Metric { return client.Success }
+func (Usual) Metric() model.Metric { return wire.Success }
 
 // Measures puts tokens first, since transcripts have them and they vary less than success does.
 func (Usual) Measures(*model.Lesson) []model.Metric {
-	return []model.Metric{client.Tokens, client.Success, client.Steps, client.Cost, client.Duration, client.FailedSteps, client.Corrections}
+	return []model.Metric{wire.Tokens, wire.Success, wire.Steps, wire.Cost, wire.Duration, wire.FailedSteps, wire.Corrections}
 }
 
 // AdvisesCommand is false.
 func (Usual) AdvisesCommand() bool { return false }
 
 // Type is that of a lesson which keeps an agent from a failure.
-func (Usual) Type(*model.Lesson) client.PatternType { return client.FailureAvoidance }
+func (Usual) Type(*model.Lesson) wire.PatternType { return wire.FailureAvoidance }
 
 // IsQuoted is false.
 func (Usual) IsQuoted() bool { return false }

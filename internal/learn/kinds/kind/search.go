@@ -1,7 +1,7 @@
 package kind
 
 import (
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -19,7 +19,7 @@ type Search struct {
 	Level float64
 
 	Found      []*model.Lesson
-	NearMisses []client.NearMiss
+	NearMisses []wire.NearMiss
 	// Tests counts the statistical tests that were made.
 	Tests int
 	// Gate is set before the first kind has its turn.
@@ -39,7 +39,7 @@ func (s *Search) Conversations() []*mining.Conversation {
 
 // Written returns the live lessons that people wrote.
 func (s *Search) Written() []*model.Lesson {
-	return model.Filter(s.Known, func(l *model.Lesson) bool { return l.Source == client.FromPerson && l.Live() })
+	return model.Filter(s.Known, func(l *model.Lesson) bool { return l.Source == wire.FromPerson && l.Live() })
 }
 
 // HasReread reports whether most of the runs that taught a lesson were searched. If they were swept, not finding it again means nothing.

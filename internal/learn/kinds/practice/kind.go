@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -64,10 +64,10 @@ func (Kind) Concerns(l *model.Lesson, run *model.Run) bool {
 }
 
 // Metric is the steps that a task takes.
-func (Kind) Metric() model.Metric { return client.Steps }
+func (Kind) Metric() model.Metric { return wire.Steps }
 
 // AdvisesCommand is true.
 func (Kind) AdvisesCommand() bool { return true }
 
 // Type is a practice.
-func (Kind) Type(*model.Lesson) client.PatternType { return client.Practice }
+func (Kind) Type(*model.Lesson) wire.PatternType { return wire.Practice }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/stats"
@@ -48,13 +48,13 @@ func (h *habit) ownCommandLesson() *model.Lesson {
 
 func (h *habit) lesson(purpose string) *model.Lesson {
 	l := &model.Lesson{Kind: model.Practice, Subject: purpose + " " + feature.WithoutPlaceholders(h.action)}
-	l.Type = client.Practice
-	l.Status = client.Candidate
-	l.Source = client.FromExperience
+	l.Type = wire.Practice
+	l.Status = wire.Candidate
+	l.Source = wire.FromExperience
 	l.TaskTypes = mining.TypeScope(h.sittings[0].TaskType)
 	l.Actions = []string{h.action}
 
-	l.Evidence.Metric = client.Steps
+	l.Evidence.Metric = wire.Steps
 	l.Effectiveness = mining.Round(float64(len(h.worked)) / float64(len(h.sittings)))
 	l.Strength = math.Sqrt(float64(h.conversations()))
 	l.Prior = stats.SightingConfidence(h.conversations())
@@ -74,8 +74,8 @@ func (h *habit) lesson(purpose string) *model.Lesson {
 
 func (h *habit) record() string { return model.Count(h.conversations(), h.sittings[0].Noun()) }
 
-func (h *habit) nearMiss(minSupport int) client.NearMiss {
+func (h *habit) nearMiss(minSupport int) wire.NearMiss {
 	message := fmt.Sprintf("%s may be the way to %s, but it has worked in only %s, and a practice needs %d.",
 		mining.Code(h.action), jobPhrases[h.first.Job], h.record(), minSupport)
-	return client.NearMiss{Tasks: h.conversations(), Message: mining.Scoped(h.lesson(""), message)}
+	return wire.NearMiss{Tasks: h.conversations(), Message: mining.Scoped(h.lesson(""), message)}
 }

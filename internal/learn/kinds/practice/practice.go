@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
 	"github.com/nightlearn/nightlearn/internal/learn/toolchain"
@@ -55,7 +55,7 @@ type doing struct {
 }
 
 // Find returns the practices of each task type.
-func Find(conversations []*mining.Conversation, o Options) (lessons []*model.Lesson, nearMisses []client.NearMiss) {
+func Find(conversations []*mining.Conversation, o Options) (lessons []*model.Lesson, nearMisses []wire.NearMiss) {
 	var own []*model.Lesson
 	purposes, sittings := sittingsByPurpose(conversations)
 	for _, p := range purposes {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
@@ -27,7 +27,7 @@ func (Kind) Find(ctx context.Context, search *kind.Search) error {
 		return slices.ContainsFunc(written, func(l *model.Lesson) bool { return feature.Mentions(feature.Forms(signature), l.When.Errors) })
 	}
 	lessons := slices.DeleteFunc(findings.Lessons, func(l *model.Lesson) bool { return len(l.Actions) == 0 && hasWrittenFix(l.When.Errors[0]) })
-	nearMisses := slices.DeleteFunc(findings.NearMisses, func(miss client.NearMiss) bool { return hasWrittenFix(miss.Error) })
+	nearMisses := slices.DeleteFunc(findings.NearMisses, func(miss wire.NearMiss) bool { return hasWrittenFix(miss.Error) })
 
 	search.Found = append(search.Found, lessons...)
 	search.NearMisses = append(search.NearMisses, nearMisses...)
@@ -41,7 +41,7 @@ func (Kind) Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict {
 
 // ReasonToWithdraw leaves a fix that a person or a trial has confirmed.
 func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
-	if search.HasReread(l) && !l.Approved && l.Status != client.Proven {
+	if search.HasReread(l) && !l.Approved && l.Status != wire.Proven {
 		return "more runs no longer support it"
 	}
 	return ""
@@ -54,11 +54,11 @@ func (Kind) WarnsOfAvoided(l *model.Lesson) bool { return l.Subject == "" }
 func (Kind) Concerns(l *model.Lesson, run *model.Run) bool { return feature.MetMistake(run, l) }
 
 // Metric is the steps that the error costs.
-func (Kind) Metric() model.Metric { return client.StepsLost }
+func (Kind) Metric() model.Metric { return wire.StepsLost }
 
 // Measures puts steps first. They can be counted from the error on, while tokens are known only for the whole run.
 func (k Kind) Measures(l *model.Lesson) []model.Metric {
-	return append([]model.Metric{client.Steps}, k.Usual.Measures(l)...)
+	return append([]model.Metric{wire.Steps}, k.Usual.Measures(l)...)
 }
 
 // AdvisesCommand is true.

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -21,9 +21,9 @@ const forewarnConversations = 5
 // lesson completes a claim's draft with its evidence, its wording, and the tasks before which it is told.
 func (m *Miner) lesson(c *claim) *model.Lesson {
 	l := c.draft
-	l.Type = client.FailureAvoidance
-	l.Status = client.Candidate
-	l.Source = client.FromExperience
+	l.Type = wire.FailureAvoidance
+	l.Status = wire.Candidate
+	l.Source = wire.FromExperience
 	c.WriteInto(l)
 
 	l.When.Errors = c.withEveryWording()
@@ -101,7 +101,7 @@ func (c *claim) avoided() []string {
 
 // weigh fills in the evidence: how often the fix worked, and how many steps agents took to find it.
 func (c *claim) weigh(l *model.Lesson) {
-	l.Evidence.Metric = client.StepsLost
+	l.Evidence.Metric = wire.StepsLost
 	l.Effectiveness = mining.Round(float64(c.Record.Worked) / float64(c.Record.Occasions))
 	l.Strength = math.Sqrt(float64(c.Record.Occasions + 3*c.Record.Worked))
 	l.Prior = stats.SightingConfidence(c.Record.Worked)
@@ -133,5 +133,5 @@ func (c *claim) stepsLost() model.Estimate {
 
 	mean := stats.Comparison{Effect: stat.Mean(lost, nil), SE: stat.StdErr(deviation, float64(len(lost))), Tasks: c.Record.Occasions}
 	low, high := mean.Interval()
-	return mining.Estimate(client.StepsLost, mean, max(0, low), high)
+	return mining.Estimate(wire.StepsLost, mean, max(0, low), high)
 }

@@ -9,7 +9,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/mining"
@@ -45,7 +45,7 @@ func (m *Miner) test(draft *model.Lesson) *claim { return &claim{draft, m.gate.T
 type Findings struct {
 	// Lessons has known ones too. Those with a Doubt are to be held.
 	Lessons    []*model.Lesson
-	NearMisses []client.NearMiss
+	NearMisses []wire.NearMiss
 }
 
 // Find returns the lessons that pass the gate, and what came close to being one.
@@ -76,7 +76,7 @@ func (m *Miner) Find(ctx context.Context) (Findings, error) {
 	for _, c := range claims {
 		findings.Lessons = append(findings.Lessons, m.lesson(c))
 	}
-	slices.SortStableFunc(findings.NearMisses, func(a, b client.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
+	slices.SortStableFunc(findings.NearMisses, func(a, b wire.NearMiss) int { return cmp.Compare(b.Tasks, a.Tasks) })
 	return findings, nil
 }
 

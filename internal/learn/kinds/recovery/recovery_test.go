@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/learn/learntest"
@@ -194,7 +194,7 @@ func TestOnlyARulesOwnRemedyGetsPastItsBlock(t *testing.T) {
 		var runs []*model.Run
 		for n := range 3 {
 			e := learntest.Experience(n, "git commit -m x !! Direct commits are blocked. Use `just commit`.", next)
-			e.Steps[0].Result = client.StepRefused
+			e.Steps[0].Result = wire.StepRefused
 			runs = append(runs, feature.Derive(e))
 		}
 
@@ -391,5 +391,5 @@ func TestAReplayKnowsOnlyWhatCameBefore(t *testing.T) {
 
 	replay, err := recovery.Replay(t.Context(), learntest.History(runs...).Conversations(), 5, 3)
 	require.NoError(t, err)
-	assert.Equal(t, client.Replay{Repeats: 8, Fixed: 8, Beforehand: 8, SoundSteps: 30, Caught: 8}, replay)
+	assert.Equal(t, wire.Replay{Repeats: 8, Fixed: 8, Beforehand: 8, SoundSteps: 30, Caught: 8}, replay)
 }

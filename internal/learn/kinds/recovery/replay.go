@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
@@ -13,20 +13,20 @@ import (
 )
 
 // tally counts into a replay.
-type tally struct{ client.Replay }
+type tally struct{ wire.Replay }
 
 // Replay goes through conversations in order, with some nights spread evenly among them. Each night learns from what came before it.
-func Replay(ctx context.Context, conversations []*mining.Conversation, nights, minSupport int) (client.Replay, error) {
+func Replay(ctx context.Context, conversations []*mining.Conversation, nights, minSupport int) (wire.Replay, error) {
 	// Only hindsight can tell a mistake from work, so the whole history says which failures count.
 	hindsight, err := backtest.NewGate(ctx, conversations, minSupport)
 	if err != nil {
-		return client.Replay{}, err
+		return wire.Replay{}, err
 	}
 	mistakes := mistakesIn(hindsight.Episodes)
 
 	gate, err := backtest.NewGate(ctx, nil, minSupport)
 	if err != nil {
-		return client.Replay{}, err
+		return wire.Replay{}, err
 	}
 
 	var replay tally
@@ -36,7 +36,7 @@ func Replay(ctx context.Context, conversations []*mining.Conversation, nights, m
 
 		findings, err := minerOn(gate, past).Find(ctx)
 		if err != nil {
-			return client.Replay{}, err
+			return wire.Replay{}, err
 		}
 		served := model.Filter(findings.Lessons, func(l *model.Lesson) bool { return l.Doubt == "" })
 

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/backtest"
 	"github.com/nightlearn/nightlearn/internal/learn/episode"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
@@ -85,7 +85,7 @@ func (m *Miner) warningOf(mistake mistake) *claim {
 }
 
 // nearMiss says why a mistake has no fix, and how a person can give it one.
-func (m *Miner) nearMiss(mistake mistake) (miss client.NearMiss, isNear bool) {
+func (m *Miner) nearMiss(mistake mistake) (miss wire.NearMiss, isNear bool) {
 	first := mistake.episodes[0]
 	occurred := episode.Conversations(mistake.episodes)
 
@@ -106,7 +106,7 @@ func (m *Miner) nearMiss(mistake mistake) (miss client.NearMiss, isNear bool) {
 	scope := mistake.draft()
 	message := fmt.Sprintf("%s failed with %s in %s, and %s.",
 		mining.List(subjectsOf(mistake.episodes, (*episode.Episode).Subject)), mining.QuoteError(mistake.signature), model.Count(occurred, first.Noun()), why)
-	return client.NearMiss{Tasks: occurred, Error: mistake.signature, Message: mining.Scoped(scope, message), Remedy: addCommand(scope)}, true
+	return wire.NearMiss{Tasks: occurred, Error: mistake.signature, Message: mining.Scoped(scope, message), Remedy: addCommand(scope)}, true
 }
 
 // commonestFix returns the sightings of the fix that most conversations have.

@@ -3,7 +3,7 @@ package rule
 import (
 	"strings"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -46,7 +46,7 @@ func commandsOf(rule string) []named {
 		clauses := clauseEnd.Split(codeSpan.ReplaceAllString(rule[:at[0]], "code"), -1)
 		forbidden := negation.MatchString(clauses[len(clauses)-1])
 
-		step := feature.ReadStep(client.Step{Input: argumentName.ReplaceAllString(rule[at[2]:at[3]], "")}, "")
+		step := feature.ReadStep(wire.Step{Input: argumentName.ReplaceAllString(rule[at[2]:at[3]], "")}, "")
 		for _, call := range step.Calls {
 			all = append(all, named{call.String(), programOf(&call), call, forbidden, commandLine.MatchString(call.String())})
 		}

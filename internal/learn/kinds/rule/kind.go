@@ -1,7 +1,7 @@
 package rule
 
 import (
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -10,10 +10,10 @@ import (
 type Kind struct{ kind.Usual }
 
 // Metric is tokens, which every transcript has.
-func (Kind) Metric() model.Metric { return client.Tokens }
+func (Kind) Metric() model.Metric { return wire.Tokens }
 
 // Type is a rule.
-func (Kind) Type(*model.Lesson) client.PatternType { return client.Rule }
+func (Kind) Type(*model.Lesson) wire.PatternType { return wire.Rule }
 
 // IsQuoted is true.
 func (Kind) IsQuoted() bool { return true }

@@ -8,7 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -28,7 +28,7 @@ var (
 
 // Rule is a rule with its place in the file.
 type Rule struct {
-	client.RuleText
+	wire.RuleText
 	// Start and End bound its Markdown, in bytes.
 	Start, End int
 }
@@ -220,7 +220,7 @@ func ruleOf(content string, b block, said, section string) Rule {
 	// A byte order mark belongs to the file, and not to its first rule.
 	start := b.end - len(strings.TrimPrefix(content[b.start:b.end], "\ufeff"))
 	line := 1 + strings.Count(plainSpacing.Replace(content[:start]), "\n")
-	return Rule{RuleText: client.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
+	return Rule{RuleText: wire.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
 }
 
 var placeholder = lazyregexp.New(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
@@ -229,8 +229,8 @@ var placeholder = lazyregexp.New(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
 func Placeholder(patternID string) string { return "<!-- nightlearn:rule " + patternID + " -->" }
 
 // ImportOf describes a file for the server.
-func ImportOf(path, content string) client.RuleImport {
-	file := client.RuleImport{Path: path, Rules: []client.RuleText{}}
+func ImportOf(path, content string) wire.RuleImport {
+	file := wire.RuleImport{Path: path, Rules: []wire.RuleText{}}
 	for _, r := range Parse(content) {
 		file.Rules = append(file.Rules, r.RuleText)
 	}

@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // Branch is what a pursuit leaves for review: a new local branch with one commit. It is never pushed.
 type Branch struct {
@@ -37,9 +33,4 @@ type ChangedFile struct {
 	Removed int    `json:"removed"`
 	// Test marks a test or a test's settings, which a reviewer should read first.
 	Test bool `json:"test,omitempty"`
-}
-
-// Branches lists the branches that pursuits have left, newest first.
-func (c *Client) Branches(ctx context.Context) iter.Seq2[Branch, error] {
-	return list[Branch](ctx, c, "branches")
 }

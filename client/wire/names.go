@@ -1,6 +1,4 @@
-package client
-
-import "context"
+package wire
 
 // Repository asks which project a git repository's work belongs in.
 type Repository struct {
@@ -35,21 +33,6 @@ type Moved struct {
 	Overlaps map[string]int `json:"overlaps"`
 }
 
-// Locate finds a repository's project. It creates none.
-func (c *Client) Locate(ctx context.Context, r Repository) (Located, error) {
-	return call[Located](ctx, c, post("/v1/locate", r).safe())
-}
-
-// Rename gives the project another name. The old one goes on working.
-func (c *Client) Rename(ctx context.Context, to string) (Moved, error) {
-	return call[Moved](ctx, c, post("rename", Move{To: to}))
-}
-
-// MergeInto moves the project's runs and patterns into another. Its name then stands for that one.
-func (c *Client) MergeInto(ctx context.Context, to string) (Moved, error) {
-	return call[Moved](ctx, c, post("merge", Move{To: to}))
-}
-
 // RunMove lists the ids of runs by the project that they belong in.
 type RunMove struct {
 	Runs map[string][]string `json:"runs"`
@@ -59,9 +42,4 @@ type RunMove struct {
 type RunsMoved struct {
 	Runs     int `json:"runs"`
 	Patterns int `json:"patterns"`
-}
-
-// MoveRuns moves those of the runs that the project has to other projects, which learn from them in its place.
-func (c *Client) MoveRuns(ctx context.Context, runs map[string][]string) (RunsMoved, error) {
-	return call[RunsMoved](ctx, c, post("move-runs", RunMove{Runs: runs}).safe())
 }

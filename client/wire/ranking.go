@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // Ranking is a version of how recall orders patterns. The latest is in use; before the first, the order is by evidence and plain cosine.
 type Ranking struct {
@@ -23,14 +19,4 @@ type Ranking struct {
 // RankingRollback names the version to go back to: 0 is the plain order, and nil the one before the present.
 type RankingRollback struct {
 	Version *int `json:"version,omitempty" minimum:"0" maximum:"1000000000"`
-}
-
-// Rankings lists the versions of the ranking.
-func (c *Client) Rankings(ctx context.Context) iter.Seq2[Ranking, error] {
-	return list[Ranking](ctx, c, "rankings")
-}
-
-// RollBackRanking makes a new version that ranks as an earlier one did.
-func (c *Client) RollBackRanking(ctx context.Context, r RankingRollback) (Ranking, error) {
-	return call[Ranking](ctx, c, post("rankings/rollback", r))
 }

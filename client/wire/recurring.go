@@ -1,11 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"strconv"
-	"time"
-)
+import "time"
 
 // RecurringError is an error that came up in more than one task.
 type RecurringError struct {
@@ -67,14 +62,4 @@ type ErrorFilter struct {
 	Period string
 	// Findings lists red tests and the like, in place of the other errors.
 	Findings bool
-}
-
-// RecurringErrors lists errors by the steps that they cost, the dearest first.
-func (c *Client) RecurringErrors(ctx context.Context, f ErrorFilter) iter.Seq2[RecurringError, error] {
-	return list[RecurringError](ctx, c, "errors", "period", f.Period, "findings", strconv.FormatBool(f.Findings))
-}
-
-// RecurringError returns one error, over all runs.
-func (c *Client) RecurringError(ctx context.Context, id string) (RecurringError, error) {
-	return call[RecurringError](ctx, c, get(item("errors", id), nil))
 }

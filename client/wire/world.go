@@ -1,9 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"time"
-)
+import "time"
 
 // World is the state that was last measured.
 type World struct {
@@ -16,9 +13,4 @@ type World struct {
 	GoalsMet []string `json:"goalsMet"`
 	// OpenPursuits lists the ids of those that have not ended, and may be changing it.
 	OpenPursuits []string `json:"openPursuits"`
-}
-
-// World returns the state that was last measured.
-func (c *Client) World(ctx context.Context) (World, error) {
-	return call[World](ctx, c, get("world", nil))
 }

@@ -1,11 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"strconv"
-	"time"
-)
+import "time"
 
 // Figure is one measurement. Without data its Value is null, and Note says what is missing.
 type Figure struct {
@@ -203,59 +198,4 @@ type Replay struct {
 type Changes struct {
 	Total    int       `json:"total"`
 	Patterns []Pattern `json:"patterns"`
-}
-
-// Metrics returns the figures of a period such as "7d" or "12h"; "" means 7 days.
-func (c *Client) Metrics(ctx context.Context, period string) (Metrics, error) {
-	return call[Metrics](ctx, c, get("metrics", params("period", period)))
-}
-
-// Snapshots lists the figures that were stored for each day.
-func (c *Client) Snapshots(ctx context.Context, period string) iter.Seq2[Metrics, error] {
-	return list[Metrics](ctx, c, "snapshots", "period", period)
-}
-
-// Replay goes through the project's runs in order, and says how many repeated mistakes would have had a lesson by then.
-func (c *Client) Replay(ctx context.Context) (Replay, error) {
-	return call[Replay](ctx, c, get("replay", nil))
-}
-
-// NearMisses lists what came close to being a lesson, the commonest first.
-func (c *Client) NearMisses(ctx context.Context) iter.Seq2[NearMiss, error] {
-	return list[NearMiss](ctx, c, "near-misses")
-}
-
-// Baselines lists them for each agent type and task type.
-func (c *Client) Baselines(ctx context.Context) iter.Seq2[Baseline, error] {
-	return list[Baseline](ctx, c, "baselines")
-}
-
-// Trends returns the trend of one metric or, given "", of success, duration and cost. An empty period means 30 days.
-func (c *Client) Trends(ctx context.Context, period, metric string) (Trends, error) {
-	return call[Trends](ctx, c, get("trends", params("period", period, "metric", metric)))
-}
-
-// Alerts lists the alerts that have not cleared, or all.
-func (c *Client) Alerts(ctx context.Context, all bool) iter.Seq2[Alert, error] {
-	return list[Alert](ctx, c, "alerts", "all", strconv.FormatBool(all))
-}
-
-// Acknowledge marks an alert as seen. It stays listed until it clears.
-func (c *Client) Acknowledge(ctx context.Context, id string) (Alert, error) {
-	return call[Alert](ctx, c, post(item("alerts", id)+"/ack", nil).safe())
-}
-
-// LoopHealth checks each link of the loop.
-func (c *Client) LoopHealth(ctx context.Context) (LoopHealth, error) {
-	return call[LoopHealth](ctx, c, get("loop-health", nil))
-}
-
-// Summary makes the "morning", "weekly", "monthly" or "quarterly" report.
-func (c *Client) Summary(ctx context.Context, kind string) (Summary, error) {
-	return call[Summary](ctx, c, get("report", params("kind", kind)))
-}
-
-// StoredSummaries lists the weekly reports that the schedule has stored.
-func (c *Client) StoredSummaries(ctx context.Context) iter.Seq2[Summary, error] {
-	return list[Summary](ctx, c, "reports")
 }

@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // ScenarioSource says where a rehearsal's scenarios come from.
 type ScenarioSource string
@@ -150,29 +146,4 @@ type ScenarioYield struct {
 	Tried     int        `json:"tried"`
 	Kept      int        `json:"kept"`
 	Scenarios []Scenario `json:"scenarios"`
-}
-
-// Rehearse starts a rehearsal, or goes on with an unfinished one of the same subject.
-func (c *Client) Rehearse(ctx context.Context, r RehearsalRequest) (Rehearsal, error) {
-	return call[Rehearsal](ctx, c, post("rehearsals", r))
-}
-
-// Rehearsal returns a rehearsal with its pairs.
-func (c *Client) Rehearsal(ctx context.Context, id string) (Rehearsal, error) {
-	return call[Rehearsal](ctx, c, get(item("rehearsals", id), nil))
-}
-
-// Rehearsals lists the rehearsals of one pattern or, given "", all of them, newest first.
-func (c *Client) Rehearsals(ctx context.Context, patternID string) iter.Seq2[Rehearsal, error] {
-	return list[Rehearsal](ctx, c, "rehearsals", "patternId", patternID)
-}
-
-// CancelRehearsal stops a rehearsal and its agents. The pairs that are finished are kept.
-func (c *Client) CancelRehearsal(ctx context.Context, id string) (Rehearsal, error) {
-	return call[Rehearsal](ctx, c, post(item("rehearsals", id)+"/cancel", nil))
-}
-
-// FindScenarios has the worker make scenarios from the project's git history, and waits for them. It runs tests, and no agent.
-func (c *Client) FindScenarios(ctx context.Context) (ScenarioYield, error) {
-	return call[ScenarioYield](ctx, c, post("scenarios", nil))
 }

@@ -1,9 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"strings"
-)
+import "strings"
 
 // ForgetRequest names one thing to forget: a text in any case, a run, or every run of a task.
 type ForgetRequest struct {
@@ -31,9 +28,4 @@ type Forgotten struct {
 	Rows map[string]int `json:"rows"`
 	// Remains lists the places that the server cannot reach.
 	Remains []string `json:"remains"`
-}
-
-// Forget deletes something and what was derived from it, and keeps it from being stored again.
-func (c *Client) Forget(ctx context.Context, r ForgetRequest) (Forgotten, error) {
-	return call[Forgotten](ctx, c, post("forget", r))
 }

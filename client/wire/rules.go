@@ -1,9 +1,4 @@
-package client
-
-import (
-	"context"
-	"iter"
-)
+package wire
 
 // RuleFile says where a rule was imported from.
 type RuleFile struct {
@@ -55,19 +50,4 @@ type RuleReport struct {
 	// Ignored and Stale say what the steps of recent runs show, if they show it.
 	Ignored string `json:"ignored,omitempty"`
 	Stale   string `json:"stale,omitempty"`
-}
-
-// ImportRules makes each rule of a file a pattern, and follows what has changed since the last import.
-func (c *Client) ImportRules(ctx context.Context, file RuleImport) (RulesImported, error) {
-	return call[RulesImported](ctx, c, post("rules", file).safe())
-}
-
-// Rules reports on each rule.
-func (c *Client) Rules(ctx context.Context) iter.Seq2[RuleReport, error] {
-	return list[RuleReport](ctx, c, "rules")
-}
-
-// MoveRule has recall serve an imported rule on trial. The caller then takes it out of its file.
-func (c *Client) MoveRule(ctx context.Context, id string) (Pattern, error) {
-	return call[Pattern](ctx, c, post(item("rules", id)+"/move", nil))
 }

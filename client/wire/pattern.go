@@ -1,4 +1,4 @@
-package client
+package wire
 
 import "time"
 
@@ -271,3 +271,16 @@ type ReviewedPattern struct {
 	Pattern
 	Followed bool `json:"followed"`
 }
+
+// Ruling is something that a person decides about a pattern.
+type Ruling string
+
+// The rulings.
+const (
+	Retire   Ruling = "retire"
+	Restore  Ruling = "restore"
+	Approve  Ruling = "approve"
+	Rollback Ruling = "rollback"
+	Pin      Ruling = "pin"
+	Unpin    Ruling = "unpin"
+)

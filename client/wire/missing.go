@@ -1,6 +1,4 @@
-package client
-
-import "context"
+package wire
 
 // RunRef names a run, and optionally one content that was sent for it.
 type RunRef struct {
@@ -11,9 +9,4 @@ type RunRef struct {
 // MissingRequest asks which runs a project does not hold.
 type MissingRequest struct {
 	Runs []RunRef `json:"runs"`
-}
-
-// Missing lists the ids of the runs that are not stored, or that were never sent with the content asked about.
-func (c *Client) Missing(ctx context.Context, runs []RunRef) (Page[string], error) {
-	return call[Page[string]](ctx, c, post("experiences/missing", MissingRequest{Runs: runs}).safe())
 }

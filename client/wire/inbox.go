@@ -1,6 +1,4 @@
-package client
-
-import "context"
+package wire
 
 // Inbox is what waits for a person.
 type Inbox struct {
@@ -20,19 +18,4 @@ type InboxItem struct {
 	NearMiss *NearMiss `json:"nearMiss,omitempty"`
 	// Branch waits for review. The server cannot see it merged, so it leaves only when it is dismissed.
 	Branch *Branch `json:"branch,omitempty"`
-}
-
-// Inbox returns what waits for a person.
-func (c *Client) Inbox(ctx context.Context) (Inbox, error) {
-	return call[Inbox](ctx, c, get("inbox", nil))
-}
-
-// Dismiss sets an item of the inbox aside.
-func (c *Client) Dismiss(ctx context.Context, id string) (InboxItem, error) {
-	return call[InboxItem](ctx, c, post(item("inbox", id)+"/dismiss", nil).safe())
-}
-
-// Undismiss brings it back.
-func (c *Client) Undismiss(ctx context.Context, id string) (InboxItem, error) {
-	return call[InboxItem](ctx, c, post(item("inbox", id)+"/undismiss", nil).safe())
 }

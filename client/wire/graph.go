@@ -1,6 +1,4 @@
-package client
-
-import "context"
+package wire
 
 // Graph is a project's concept graph with its served lessons, and the agents that they were learned from.
 type Graph struct {
@@ -42,8 +40,3 @@ const (
 	PatternNode = "Pattern"
 	ConceptNode = "Concept"
 )
-
-// Graph returns the whole concept graph.
-func (c *Client) Graph(ctx context.Context) (Graph, error) {
-	return call[Graph](ctx, c, get("graph/export", nil))
-}

@@ -1,9 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"time"
-)
+import "time"
 
 // RunAdvice says what a run's agent was told, what was kept from it, and what it made of that.
 type RunAdvice struct {
@@ -55,8 +52,3 @@ const (
 	AfterError    Moment = "after_error"
 	UnknownMoment Moment = "unknown" // the run names the pattern, and no recall does
 )
-
-// RunAdvice returns the advice that a stored run was given, was denied and followed.
-func (c *Client) RunAdvice(ctx context.Context, runID string) (RunAdvice, error) {
-	return call[RunAdvice](ctx, c, get(item("experiences", runID)+"/advice", nil))
-}

@@ -1,6 +1,4 @@
-package client
-
-import "context"
+package wire
 
 // SharedLesson is one line of a repository's lessons file: the advice, when it is told, and the evidence. It names no run.
 type SharedLesson struct {
@@ -42,14 +40,4 @@ type SharedLoaded struct {
 	Withdrawn int `json:"withdrawn"`
 	// Unaccepted are the file's lessons that a person has yet to accept, without the dangerous ones, which are approved one by one.
 	Unaccepted []Pattern `json:"unaccepted,omitempty"`
-}
-
-// SharedLessons returns what the repository's file should hold, given what it holds now.
-func (c *Client) SharedLessons(ctx context.Context, present SharedLessons) (SharedLessons, error) {
-	return call[SharedLessons](ctx, c, post("shared-lessons/draft", present).safe())
-}
-
-// LoadSharedLessons makes the project follow the repository's file.
-func (c *Client) LoadSharedLessons(ctx context.Context, file SharedLessons) (SharedLoaded, error) {
-	return call[SharedLoaded](ctx, c, post("shared-lessons", file).safe())
 }

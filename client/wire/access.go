@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // Scope is something that a project's token allows. No scope includes another.
 type Scope string
@@ -45,24 +41,4 @@ type AuditEntry struct {
 	Subject string `json:"subject,omitempty"`
 	// Status is that of the reply, or 0 while there is none.
 	Status int `json:"status"`
-}
-
-// CreateToken makes a token for the project. It needs the server's token.
-func (c *Client) CreateToken(ctx context.Context, n NewToken) (Token, error) {
-	return call[Token](ctx, c, post("tokens", n))
-}
-
-// Tokens lists the project's tokens, without their secrets.
-func (c *Client) Tokens(ctx context.Context) iter.Seq2[Token, error] {
-	return list[Token](ctx, c, "tokens")
-}
-
-// RevokeToken ends a token at once.
-func (c *Client) RevokeToken(ctx context.Context, id string) (Token, error) {
-	return call[Token](ctx, c, post(item("tokens", id)+"/revoke", nil).safe())
-}
-
-// Audit lists who changed or ran what.
-func (c *Client) Audit(ctx context.Context) iter.Seq2[AuditEntry, error] {
-	return list[AuditEntry](ctx, c, "audit")
 }

@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // Conversation is a coding agent's conversation, or any other task that asked for advice under one id.
 type Conversation struct {
@@ -27,14 +23,4 @@ type ConversationAdvice struct {
 	Control bool `json:"control,omitempty"`
 	// Items has each pattern once. Its steps are counted over the turns from the one in which it came up.
 	Items []Told `json:"items"`
-}
-
-// Conversations lists the latest 50.
-func (c *Client) Conversations(ctx context.Context) iter.Seq2[Conversation, error] {
-	return list[Conversation](ctx, c, "conversations")
-}
-
-// ConversationAdvice returns the advice of a conversation, which is named by its id or by the start of it.
-func (c *Client) ConversationAdvice(ctx context.Context, id string) (ConversationAdvice, error) {
-	return call[ConversationAdvice](ctx, c, get(item("conversations", id), nil))
 }

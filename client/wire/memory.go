@@ -1,11 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"strconv"
-	"time"
-)
+import "time"
 
 // Memory is an agent's own note. It is no evidence for any lesson.
 type Memory struct {
@@ -34,14 +29,4 @@ type MemoryQuery struct {
 	Namespace string `json:"namespace,omitempty"`
 	// ByMeaning adds the notes that mean much the same as Text, behind those that have it. The list is then one page, best first.
 	ByMeaning bool `json:"-"`
-}
-
-// Remember stores a note, in place of the agent's earlier one under that key and namespace.
-func (c *Client) Remember(ctx context.Context, m Memory) (Memory, error) {
-	return call[Memory](ctx, c, post("memories", m).safe())
-}
-
-// Memories lists notes, newest first.
-func (c *Client) Memories(ctx context.Context, q MemoryQuery) iter.Seq2[Memory, error] {
-	return list[Memory](ctx, c, "memories", "agentId", q.AgentID, "text", q.Text, "namespace", q.Namespace, "byMeaning", strconv.FormatBool(q.ByMeaning))
 }

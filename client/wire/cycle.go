@@ -1,4 +1,4 @@
-package client
+package wire
 
 import "time"
 
@@ -91,3 +91,13 @@ type Schedule struct {
 	Next   []time.Time `json:"next"`
 	Last   *time.Time  `json:"last,omitempty"`
 }
+
+// ScheduleOperation is something to do to a schedule.
+type ScheduleOperation string
+
+// The operations.
+const (
+	PauseSchedule   ScheduleOperation = "pause"
+	ResumeSchedule  ScheduleOperation = "resume"
+	TriggerSchedule ScheduleOperation = "trigger"
+)

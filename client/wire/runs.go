@@ -1,10 +1,6 @@
-package client
+package wire
 
-import (
-	"context"
-	"iter"
-	"time"
-)
+import "time"
 
 // RunOutline is a run as a list shows it.
 type RunOutline struct {
@@ -56,19 +52,4 @@ type RunList struct {
 	Next  string       `json:"next,omitempty"`
 	// Unlisted counts the runs that no list has until a cycle takes them in. The latest to arrive need not wait for that.
 	Unlisted int `json:"unlisted"`
-}
-
-// Runs lists outlines of runs, the latest first.
-func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[RunOutline, error] {
-	moment := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.Format(time.RFC3339Nano)
-	}
-
-	return list[RunOutline](ctx, c, "runs",
-		"agentType", f.AgentType, "taskType", f.TaskType, "taskId", f.TaskID, "conversationId", f.ConversationID,
-		"outcome", string(f.Outcome), "with", f.With, "search", f.Search, "error", f.ErrorID,
-		"given", f.Given, "withheld", f.Withheld, "from", moment(f.From), "until", moment(f.Until))
 }
