@@ -82,7 +82,7 @@ linters:
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/store, desc: their callers do the storing }
         algorithms:
-          files: ["**/internal/learn/**", "**/internal/model/**", "**/internal/monitor/*/*.go", "**/internal/plan/goap/**", "**/internal/ingest/capture/**", "!$test"]
+          files: ["**/internal/learn/**", "**/internal/model/**", "**/internal/monitor/*/*.go", "**/internal/planning/goap/**", "**/internal/ingest/capture/**", "!$test"]
           deny:
             - { pkg: os, desc: algorithms do no I/O }
             - { pkg: net, desc: algorithms do no I/O }

@@ -12,9 +12,9 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -35,7 +35,7 @@ type agentJob struct {
 	project *store.Project
 	// id is the same for each attempt. owner is the rehearsal or the pursuit.
 	id, owner string
-	agent     runner.Agent
+	agent     headless.Agent
 	// work runs the agent, and passes on its progress.
 	work func(ctx context.Context, progress func(tokens int64)) (agentWork, error)
 }
@@ -53,11 +53,11 @@ type agentWork struct {
 }
 
 // runner returns the agent of the worker's settings.
-func (a *Activities) runner() (runner.Agent, error) {
+func (a *Activities) runner() (headless.Agent, error) {
 	if !a.Settings.Runner.IsOn() {
-		return runner.Agent{}, model.Errorf(model.ErrInvalid, "the runner is off, since it spends your money; set runner.agent and runner.nightlyTokens in the worker's settings")
+		return headless.Agent{}, model.Errorf(model.ErrInvalid, "the runner is off, since it spends your money; set runner.agent and runner.nightlyTokens in the worker's settings")
 	}
-	return runner.New(a.Settings.Runner), nil
+	return headless.New(a.Settings.Runner), nil
 }
 
 // runAgent does a job once, within the budget and the limit on agents at a time. A job that has been done is not done again.
@@ -95,7 +95,7 @@ func (a *Activities) runAgent(ctx context.Context, job agentJob) (store.Admissio
 }
 
 // charge takes a run that may have used any number of tokens to have used all that it was allowed.
-func charge(agent runner.Agent, attempt wire.Attempt) int64 {
+func charge(agent headless.Agent, attempt wire.Attempt) int64 {
 	if attempt.Tokens == 0 && attempt.Error == "" {
 		return agent.MaxTokens
 	}
@@ -153,7 +153,7 @@ func endAgent(ctx context.Context, job agentJob, attempt int, tokens int64, run 
 }
 
 // workOf turns a result into what is stored. The run is given what only the caller knows: its task, and who started it.
-func workOf(job agentJob, result runner.Result, run model.Experience) agentWork {
+func workOf(job agentJob, result headless.Result, run model.Experience) agentWork {
 	work := agentWork{Output: result.Reply, Attempt: wire.Attempt{
 		TimedOut: result.WasCutOff(), Tokens: result.Tokens, CostUSD: result.CostUSD, Duration: float64(result.Duration.Milliseconds()),
 		Error: capture.Clean(result.Problem),
@@ -163,7 +163,7 @@ func workOf(job agentJob, result runner.Result, run model.Experience) agentWork 
 		work.Output = "The agent ran " + string(result.Ending) + ".\n" + work.Output
 	}
 	work.Output = capture.Clean(work.Output)
-	if result.Ending == runner.Broken {
+	if result.Ending == headless.Broken {
 		return work
 	}
 

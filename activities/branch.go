@@ -9,8 +9,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/guard"
-	"github.com/nightlearn/nightlearn/internal/plan/prompt"
+	"github.com/nightlearn/nightlearn/internal/planning/prompt"
+	"github.com/nightlearn/nightlearn/internal/runner/guard"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )

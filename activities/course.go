@@ -12,10 +12,10 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
-	"github.com/nightlearn/nightlearn/internal/plan/prompt"
-	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
+	"github.com/nightlearn/nightlearn/internal/planning/prompt"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

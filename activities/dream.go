@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/dream"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/dream"
-	"github.com/nightlearn/nightlearn/internal/learn/stats"
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/stats"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

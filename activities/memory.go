@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/learn/topic"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/topic"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/kind"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
-	"github.com/nightlearn/nightlearn/internal/learn/routing"
-	"github.com/nightlearn/nightlearn/internal/learn/stats"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
+	"github.com/nightlearn/nightlearn/internal/stats"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -6,11 +6,11 @@ import (
 	"math/rand/v2"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
-	"github.com/nightlearn/nightlearn/internal/learn/replay"
-	"github.com/nightlearn/nightlearn/internal/learn/topic"
+	"github.com/nightlearn/nightlearn/internal/cycle/replay"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/nextstep"
+	"github.com/nightlearn/nightlearn/internal/run/topic"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/transfer"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // trialWindow is how many of a pattern's latest observations are weighed.

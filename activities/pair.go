@@ -8,10 +8,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 )
 
 // Pair is one scenario of a rehearsal, to be done with the advice and without it.
@@ -132,7 +132,7 @@ func (a *Activities) workOnCommit(ctx context.Context, job agentJob, arm Arm, sc
 		}
 
 		advice, _ := arm.advice(script)
-		result, err := job.agent.Run(ctx, runner.Job{Folder: s.folder, Dir: s.Dir, Prompt: rehearsal.Prompt(advice, t.Scenario), Progress: progress})
+		result, err := job.agent.Run(ctx, headless.Job{Folder: s.folder, Dir: s.Dir, Prompt: rehearsal.Prompt(advice, t.Scenario), Progress: progress})
 		if err != nil {
 			return err
 		}

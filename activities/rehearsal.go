@@ -11,11 +11,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 )
 
 // retryAfter is how long the nights pass over a lesson whose rehearsal ended without evidence.
@@ -197,7 +197,7 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 	}
 
 	// One that was begun comes first, since it is partly paid for.
-	lessons = rehearsal.MostValuable(lifecycle.WithoutHazards(lessons), runner.New(a.Settings.Runner).Type)
+	lessons = rehearsal.MostValuable(lifecycle.WithoutHazards(lessons), headless.New(a.Settings.Runner).Type)
 	begun := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == wire.RehearsalStopped })
 	untried := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == "" })
 

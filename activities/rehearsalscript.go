@@ -12,11 +12,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 )
 
 const maxRulesBytes = 1 << 20
@@ -81,7 +81,7 @@ func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project
 }
 
 // draft fills in the advice, and which of some scenarios taught it.
-func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script, agent runner.Agent, scenarios []wire.Scenario) error {
+func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script, agent headless.Agent, scenarios []wire.Scenario) error {
 	lesson, advice, err := a.subject(ctx, project, r, script.On)
 	if err != nil {
 		return err

@@ -11,11 +11,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )
 
@@ -139,17 +139,17 @@ func (a *Activities) RunScenario(ctx context.Context, subject Subject, name stri
 }
 
 // harness is the operator's sandbox command, which runs an agent and judges it. The runner's wrapper and token limit are not for it.
-func (a *Activities) harness() runner.Agent {
+func (a *Activities) harness() headless.Agent {
 	settings := a.Settings
-	return runner.Agent{Type: cmp.Or(settings.Runner.Agent, "sandbox"), Argv: settings.Sandbox.Command, Timeout: settings.Sandbox.Timeout, Price: settings.Runner.Price}
+	return headless.Agent{Type: cmp.Or(settings.Runner.Agent, "sandbox"), Argv: settings.Sandbox.Command, Timeout: settings.Sandbox.Timeout, Price: settings.Runner.Price}
 }
 
-func passes(result runner.Result) bool {
-	return result.Ending == runner.Finished && result.ExitCode == 0
+func passes(result headless.Result) bool {
+	return result.Ending == headless.Finished && result.ExitCode == 0
 }
 
 // runHarness runs the sandbox command in a fresh copy of a scenario's folder, and also returns where that was.
-func (a *Activities) runHarness(ctx context.Context, name, advice string, patterns []wire.Pattern, progress func(int64)) (result runner.Result, dir string, err error) {
+func (a *Activities) runHarness(ctx context.Context, name, advice string, patterns []wire.Pattern, progress func(int64)) (result headless.Result, dir string, err error) {
 	folder, err := scratch.New(ctx, a.Settings.Runner.Dir)
 	if err != nil {
 		return result, "", err
@@ -166,7 +166,7 @@ func (a *Activities) runHarness(ctx context.Context, name, advice string, patter
 		return result, "", err
 	}
 
-	result, err = a.harness().Run(ctx, runner.Job{
+	result, err = a.harness().Run(ctx, headless.Job{
 		Folder: folder, Prompt: advice, Progress: progress, Variables: []string{"NIGHTLEARN_SCENARIO=" + name, "NIGHTLEARN_PATTERNS=" + file},
 	})
 	return result, folder.Work, err

@@ -11,9 +11,9 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )

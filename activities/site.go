@@ -9,7 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )

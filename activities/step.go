@@ -14,8 +14,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
-	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -9,13 +9,13 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
-	"github.com/nightlearn/nightlearn/internal/plan/prompt"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
+	"github.com/nightlearn/nightlearn/internal/planning/prompt"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/store"
-	"github.com/nightlearn/nightlearn/internal/sys/runner"
 )
 
 // lessonsPerPrompt is how many a step is told for its task, and how many more for its failing output.
@@ -74,7 +74,7 @@ func (a *Activities) workOnStep(ctx context.Context, job agentJob, s *openStep, 
 		if err := at.copy.BeginWork(ctx); err != nil {
 			return err
 		}
-		result, err := job.agent.Run(ctx, runner.Job{Folder: at.folder, Dir: at.Dir, Prompt: text, Progress: progress})
+		result, err := job.agent.Run(ctx, headless.Job{Folder: at.folder, Dir: at.Dir, Prompt: text, Progress: progress})
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/plan/workspace"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 

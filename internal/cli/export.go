@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/archive"
+	"github.com/nightlearn/nightlearn/internal/project/archive"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 

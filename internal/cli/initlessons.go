@@ -9,7 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
-	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"

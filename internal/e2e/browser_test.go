@@ -18,7 +18,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/learntest"
+	"github.com/nightlearn/nightlearn/internal/run/runtest"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -110,7 +110,7 @@ func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	ctx := t.Context()
-	testenv.Learn(t, s.Client, runsIn("", learntest.Repeat(4, "make e2e !! Error: cannot find a browser"))...)
+	testenv.Learn(t, s.Client, runsIn("", runtest.Repeat(4, "make e2e !! Error: cannot find a browser"))...)
 	for _, command := range []string{"rm -rf data", "git push --force"} {
 		must(s.AddPattern(ctx, client.NewPattern{Actions: []string{command}}))(t)
 	}
@@ -147,8 +147,8 @@ func TestBrowserWritesALessonForARecurringError(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, runsIn("", slices.Concat(
-		learntest.Repeat(3, "make lint !! Error: cannot find the linter"),
-		learntest.Repeat(4, "make e2e !! Error: cannot find a browser"),
+		runtest.Repeat(3, "make lint !! Error: cannot find the linter"),
+		runtest.Repeat(4, "make e2e !! Error: cannot find a browser"),
 	))...)
 
 	b := openBrowser(t, s.URL)

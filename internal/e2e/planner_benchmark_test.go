@@ -17,8 +17,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
+	"github.com/nightlearn/nightlearn/internal/nextstep"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 

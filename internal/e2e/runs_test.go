@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/runtest"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -107,7 +107,7 @@ func TestADismissedNearMissComesBackWhenItHasDoubled(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	ctx := t.Context()
-	failing := runsIn("", learntest.Repeat(8, "make e2e !! Error: cannot find a browser"))
+	failing := runsIn("", runtest.Repeat(8, "make e2e !! Error: cannot find a browser"))
 	testenv.Learn(t, s.Client, failing[:4]...)
 
 	must(s.Dismiss(ctx, must(s.Inbox(ctx))(t).Items[0].ID))(t)

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/learntest"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/runtest"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -56,7 +56,7 @@ func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
 func runsIn(dir string, runs [][]string) []client.Experience {
 	var all []client.Experience
 	for i, steps := range runs {
-		run := learntest.Experience(i, steps...)
+		run := runtest.Experience(i, steps...)
 		run.ID = fmt.Sprint(steps, i)
 		run.Context.WorkingDir = dir
 		all = append(all, *run)
@@ -68,21 +68,21 @@ func TestWhatHoldsInSeveralRepositoriesIsOfferedToTheOthers(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	for _, name := range []string{"a", "b"} {
-		testenv.Learn(t, s.In(name), runsIn("/home/dev/"+name, learntest.Repeat(2, "python x#.py !! python: command not found", "python3 x#.py"))...)
+		testenv.Learn(t, s.In(name), runsIn("/home/dev/"+name, runtest.Repeat(2, "python x#.py !! python: command not found", "python3 x#.py"))...)
 	}
 
-	testenv.Learn(t, s.In("strangers"), runsIn("/home/other/c", learntest.Repeat(1, "ls"))...)
+	testenv.Learn(t, s.In("strangers"), runsIn("/home/other/c", runtest.Repeat(1, "ls"))...)
 	assert.Empty(t, testenv.Patterns(t, s.In("strangers")))
 
 	ofFolder := s.In("notes" + model.FolderSuffix)
-	testenv.Learn(t, ofFolder, runsIn("/home/dev/notes", learntest.Repeat(1, "ls"))...)
+	testenv.Learn(t, ofFolder, runsIn("/home/dev/notes", runtest.Repeat(1, "ls"))...)
 	assert.Empty(t, testenv.Patterns(t, ofFolder), "work outside any repository shares nothing")
 
-	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "ls"))...)
+	testenv.Learn(t, s.Client, runsIn("/home/dev/c", runtest.Repeat(1, "ls"))...)
 	assert.Contains(t, ok(t, s.Client, "recall", "--step", "python setup.py"), "Seen in 2 of your other repositories: `python` fails")
 	assert.Empty(t, must(s.Recall(t.Context(), client.RecallRequest{Input: object{"task": "What does this do?"}}))(t).Patterns)
 
-	testenv.Learn(t, s.Client, runsIn("/home/dev/c", learntest.Repeat(1, "python setup.py"))...)
+	testenv.Learn(t, s.Client, runsIn("/home/dev/c", runtest.Repeat(1, "python setup.py"))...)
 	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial), "the call works here")
 }
 
@@ -91,12 +91,12 @@ func TestNothingIsOfferedWhereItsReaderMayBeSomeoneElse(t *testing.T) {
 	s := testenv.Start(t)
 	teach := func(parent string, steps ...string) {
 		for _, name := range []string{"a", "b"} {
-			testenv.Learn(t, s.In(path.Base(parent)+"-"+name), runsIn(parent+"/"+name, learntest.Repeat(2, steps...))...)
+			testenv.Learn(t, s.In(path.Base(parent)+"-"+name), runsIn(parent+"/"+name, runtest.Repeat(2, steps...))...)
 		}
 	}
 	offered := func(project string, dirs ...string) []client.Pattern {
 		for _, dir := range dirs {
-			testenv.Learn(t, s.In(project), runsIn(dir, learntest.Repeat(1, "ls "+dir))...)
+			testenv.Learn(t, s.In(project), runsIn(dir, runtest.Repeat(1, "ls "+dir))...)
 		}
 		return testenv.Patterns(t, s.In(project))
 	}
@@ -119,7 +119,7 @@ func TestNothingIsOfferedWhereItsReaderMayBeSomeoneElse(t *testing.T) {
 func TestANearMissSaysHowToAddItsFix(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	failing := learntest.Repeat(5, "make e2e !! Error: cannot find a browser")
+	failing := runtest.Repeat(5, "make e2e !! Error: cannot find a browser")
 	must(s.Record(t.Context(), runsIn("", failing[:4])...))(t)
 
 	const miss = "`make e2e` failed with \"cannot find a browser\" in 4 tasks, and none found a fix."

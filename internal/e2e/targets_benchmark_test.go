@@ -26,11 +26,11 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 var peer = flag.String("peer", "", "the aqe program of agentic-qe, for the hook's baseline")

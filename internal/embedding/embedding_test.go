@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 // The reference tokens and vectors are those of the Python sentence-transformers package, on PyTorch.

@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"unicode"
 
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 // Lexical hashes words and their letter triples. It needs no model, and works for any script.

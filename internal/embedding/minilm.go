@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 const (

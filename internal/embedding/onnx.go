@@ -9,7 +9,7 @@ import (
 
 	ort "github.com/yalue/onnxruntime_go"
 
-	"github.com/nightlearn/nightlearn/internal/learn/vector"
+	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
 var errNoCompiler error

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/rule"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

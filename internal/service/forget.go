@@ -10,8 +10,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 )
 
 // HoldHazards holds, in every project, the dangerous lessons that were admitted under more lenient rules.

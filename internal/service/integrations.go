@@ -6,9 +6,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
-	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/snapshot"
+	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
 )
 
 // scrub cleans every text in a request, in place.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/archive"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/kinds/recovery"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
 
 // replayNights is how many nights a replay spreads over a history.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
-	"github.com/nightlearn/nightlearn/internal/learn/routing"
-	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/nextstep"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // maxQValues is how many values one request may set.

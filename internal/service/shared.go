@@ -11,8 +11,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/library"
+	"github.com/nightlearn/nightlearn/internal/planning/library"
 	"github.com/nightlearn/nightlearn/internal/store"
 )
 

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/stats"
-	"github.com/nightlearn/nightlearn/internal/learn/transfer"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
+	"github.com/nightlearn/nightlearn/internal/stats"
+	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // fleet builds the profiles, and checks that the named agent types have one.

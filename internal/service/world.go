@@ -6,7 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/plan/goap"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
 )
 
 // World returns the state that was last measured, with the goals that hold in it.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 // RepositoryTaskType is the task type of a Repository's runs.

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // The conditions below are about a row t. They see what is being forgotten as f: the spellings of its text, its runs, its task,

@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
-	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/nextstep"
 )
 
 const deleteStepNetworks = `DELETE FROM step_networks WHERE project = $1`

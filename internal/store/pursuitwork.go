@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/plan/guard"
+	"github.com/nightlearn/nightlearn/internal/runner/guard"
 )
 
 // Branches lists the branches that pursuits have left.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 )
 
 const rehearsalJSON = `result || jsonb_strip_nulls(jsonb_build_object('id', id, 'request', request, 'subject', subject, 'status', status, 'reason', reason,

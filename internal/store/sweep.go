@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/learn/nextstep"
-	"github.com/nightlearn/nightlearn/internal/learn/routing"
+	"github.com/nightlearn/nightlearn/internal/nextstep"
+	"github.com/nightlearn/nightlearn/internal/routing"
 )
 
 const deleteUnusedTexts = `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 const selectTombstones = `SELECT kind, digest, length, checksum, salt FROM tombstones WHERE project = $1`

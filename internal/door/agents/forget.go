@@ -10,7 +10,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
-	"github.com/nightlearn/nightlearn/internal/ingest/tombstone"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // Forget finds the files in a hook's folder that may hold what a request names, and deletes them if it is confirmed.

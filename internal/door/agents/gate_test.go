@@ -13,9 +13,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/learn/lifecycle"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
-	"github.com/nightlearn/nightlearn/internal/learn/snapshot"
-	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
+	"github.com/nightlearn/nightlearn/internal/lesson/snapshot"
+	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/ingest/lessonfile"
+	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
-	"github.com/nightlearn/nightlearn/internal/learn/recall"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 )
 
 const codingInstructions = "Nightlearn adds notes from earlier work in this repository to the conversation, and records your work by itself. " +

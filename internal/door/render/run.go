@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/monitor/conduct"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 // Example is a run as evidence for a pattern.

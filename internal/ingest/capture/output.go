@@ -7,9 +7,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
-	"github.com/nightlearn/nightlearn/internal/learn/shell"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
+	"github.com/nightlearn/nightlearn/internal/run/shell"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 // WithVerdicts returns a stored body for a reader who goes by errors alone. Each step that was read from an agent's log,

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/shell"
+	"github.com/nightlearn/nightlearn/internal/run/shell"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 

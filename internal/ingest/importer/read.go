@@ -8,12 +8,12 @@ import (
 	"iter"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/ingest/archive"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/project/archive"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 

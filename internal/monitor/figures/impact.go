@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/mining"
-	"github.com/nightlearn/nightlearn/internal/learn/trial"
+	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
 
 // Gain is what advice added to some tasks in all, with the half-width of its 95% interval.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/learn/feature"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 // Lessons finds the lessons about an error without comparing it with all of them.
