@@ -9,9 +9,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // maxAttempts is how often an error that is not an outage is tried again.
@@ -19,7 +19,7 @@ const maxAttempts = 3
 
 // Activities are registered with a worker under their methods' names.
 type Activities struct {
-	Store    *store.Store
+	Store    *db.Pool
 	Embedder embedding.Embedder
 	Settings *config.Config
 	// SearchAttributes says whether the namespace has Nightlearn's search attributes.
@@ -37,7 +37,7 @@ func classify(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case store.IsTransient(err):
+	case db.IsTransient(err):
 		return err
 	case activity.GetInfo(ctx).Attempt >= maxAttempts,
 		errors.Is(err, model.ErrInvalid), errors.Is(err, model.ErrNotFound), errors.Is(err, model.ErrConflict):

@@ -10,10 +10,13 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
+	"github.com/nightlearn/nightlearn/internal/run"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -32,7 +35,7 @@ var errTakenOver = errors.New("another attempt has taken over this run")
 
 // agentJob is one paid run of an agent.
 type agentJob struct {
-	project *store.Project
+	project *db.Project
 	// id is the same for each attempt. owner is the rehearsal or the pursuit.
 	id, owner string
 	agent     headless.Agent
@@ -61,9 +64,9 @@ func (a *Activities) runner() (headless.Agent, error) {
 }
 
 // runAgent does a job once, within the budget and the limit on agents at a time. A job that has been done is not done again.
-func (a *Activities) runAgent(ctx context.Context, job agentJob) (store.Admission, error) {
+func (a *Activities) runAgent(ctx context.Context, job agentJob) (runner.Admission, error) {
 	admission, attempt, err := a.awaitPlace(ctx, job)
-	if err != nil || admission != store.Admitted {
+	if err != nil || admission != runner.Admitted {
 		return admission, err
 	}
 
@@ -84,14 +87,14 @@ func (a *Activities) runAgent(ctx context.Context, job agentJob) (store.Admissio
 		return admission, errTakenOver
 	}
 	if err != nil {
-		return admission, errors.Join(err, endAgent(ctx, job, attempt, used.Load(), store.AgentRun{}))
+		return admission, errors.Join(err, endAgent(ctx, job, attempt, used.Load(), runner.AgentRun{}))
 	}
 
 	result, err := json.Marshal(work)
 	if err != nil {
 		return admission, err
 	}
-	return admission, endAgent(ctx, job, attempt, charge(job.agent, work.Attempt), store.AgentRun{Result: result, Patch: work.patch})
+	return admission, endAgent(ctx, job, attempt, charge(job.agent, work.Attempt), runner.AgentRun{Result: result, Patch: work.patch})
 }
 
 // charge takes a run that may have used any number of tokens to have used all that it was allowed.
@@ -102,18 +105,18 @@ func charge(agent headless.Agent, attempt wire.Attempt) int64 {
 	return attempt.Tokens
 }
 
-func (a *Activities) awaitPlace(ctx context.Context, job agentJob) (store.Admission, int, error) {
+func (a *Activities) awaitPlace(ctx context.Context, job agentJob) (runner.Admission, int, error) {
 	nights, err := calendar.New(a.Settings.Schedule)
 	if err != nil {
 		return "", 0, err
 	}
 
 	for began := time.Now(); ; {
-		admission, attempt, err := job.project.AdmitAgent(ctx, store.AgentRequest{
+		admission, attempt, err := runner.AdmitAgent(ctx, job.project, runner.AgentRequest{
 			ID: job.id, Owner: job.owner, Date: nights.Date(time.Now()),
 			Reserve: job.agent.MaxTokens, Budget: int64(a.Settings.Runner.NightlyTokens), AtOnce: a.Settings.Runner.AtOnce,
 		})
-		if err != nil || admission != store.Busy || time.Since(began) > placeWait {
+		if err != nil || admission != runner.Busy || time.Since(began) > placeWait {
 			return admission, attempt, err
 		}
 
@@ -126,7 +129,7 @@ func (a *Activities) awaitPlace(ctx context.Context, job agentJob) (store.Admiss
 // keepPlace reports on a running agent until the context ends, or the run is no longer this attempt's.
 func keepPlace(ctx context.Context, job agentJob, attempt int, used *atomic.Int64) error {
 	for throttle.Sleep(ctx, reportEvery) == nil {
-		stillOurs, err := job.project.ReportAgent(ctx, job.id, attempt, used.Load())
+		stillOurs, err := runner.ReportAgent(ctx, job.project, job.id, attempt, used.Load())
 		if err == nil && !stillOurs {
 			return errTakenOver
 		}
@@ -138,15 +141,15 @@ func keepPlace(ctx context.Context, job agentJob, attempt int, used *atomic.Int6
 }
 
 // endAgent outlasts a cancel, and an outage for as long as the activity may run, since what it stores has been paid for.
-func endAgent(ctx context.Context, job agentJob, attempt int, tokens int64, run store.AgentRun) error {
+func endAgent(ctx context.Context, job agentJob, attempt int, tokens int64, run runner.AgentRun) error {
 	const writeLimit = 10 * time.Second
 
 	for {
 		writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeLimit)
-		err := job.project.EndAgent(writing, job.id, attempt, tokens, run)
+		err := runner.EndAgent(writing, job.project, job.id, attempt, tokens, run)
 		cancel()
 
-		if !store.IsTransient(err) || throttle.Sleep(ctx, time.Second) != nil {
+		if !db.IsTransient(err) || throttle.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}
@@ -195,8 +198,8 @@ func parseRun(run model.Experience) (*capture.Parsed, error) {
 	return capture.Parse(record, time.Now())
 }
 
-func loadWork(ctx context.Context, project *store.Project, id string) (work agentWork, err error) {
-	stored, err := project.AgentRun(ctx, id)
+func loadWork(ctx context.Context, project *db.Project, id string) (work agentWork, err error) {
+	stored, err := runner.LoadAgentRun(ctx, project, id)
 	if err != nil {
 		return work, err
 	}
@@ -207,7 +210,7 @@ func loadWork(ctx context.Context, project *store.Project, id string) (work agen
 }
 
 // settleWork captures a run with the judgement on it, and keeps only that. The folder is the one that the run's copy was made of.
-func (a *Activities) settleWork(ctx context.Context, project *store.Project, id, folder string, work agentWork, passed bool) error {
+func (a *Activities) settleWork(ctx context.Context, project *db.Project, id, folder string, work agentWork, passed bool) error {
 	work.Attempt.Passed = passed
 	if work.Run != nil {
 		captured, err := a.captureOwnRun(ctx, project, folder, work.Run, passed)
@@ -225,11 +228,11 @@ func (a *Activities) settleWork(ctx context.Context, project *store.Project, id,
 	if err != nil {
 		return err
 	}
-	return project.SettleAgent(ctx, id, result)
+	return runner.SettleAgent(ctx, project, id, result)
 }
 
 // captureOwnRun stores a run unless it is excluded from capture, or holds something that was forgotten.
-func (a *Activities) captureOwnRun(ctx context.Context, project *store.Project, folder string, body json.RawMessage, passed bool) (bool, error) {
+func (a *Activities) captureOwnRun(ctx context.Context, project *db.Project, folder string, body json.RawMessage, passed bool) (bool, error) {
 	body, err := capture.WithOutcome(body, wire.LateOutcome{Success: &passed})
 	if err != nil {
 		return false, err
@@ -239,14 +242,14 @@ func (a *Activities) captureOwnRun(ctx context.Context, project *store.Project, 
 		return false, err
 	}
 
-	forgotten, err := project.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, project)
 	if err != nil || a.Settings.Capture.Excludes(project.Name, folder) || forgotten.Covers(run.ID, run.TaskID, run.Body) {
 		return false, err
 	}
 	return true, insertRun(ctx, project, run)
 }
 
-func insertRun(ctx context.Context, project *store.Project, run *capture.Parsed) error {
-	_, err := project.Insert(ctx, []store.Record{{ID: run.ID, Agent: run.Agent(), Hash: run.Hash, Body: run.Body}})
+func insertRun(ctx context.Context, project *db.Project, parsed *capture.Parsed) error {
+	_, err := run.Insert(ctx, project, []run.Row{{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}})
 	return err
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/prompt"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/guard"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -36,9 +38,9 @@ func (a *Activities) makeBranch(ctx context.Context, p Pursuit, isUnfinished boo
 		return err
 	}
 
-	patch, errPatch := w.project.PursuitPatch(ctx, p.ID)
-	pursuit, errPursuit := w.project.Pursuit(ctx, p.ID)
-	spent, errSpent := w.project.Spending(ctx, p.ID)
+	patch, errPatch := planning.LoadPatch(ctx, w.project, p.ID)
+	pursuit, errPursuit := planning.LoadPursuit(ctx, w.project, p.ID)
+	spent, errSpent := runner.LoadSpending(ctx, w.project, p.ID)
 	if err := errors.Join(errPatch, errPursuit, errSpent); err != nil || len(patch) == 0 {
 		return err
 	}
@@ -66,7 +68,7 @@ func (a *Activities) makeBranch(ctx context.Context, p Pursuit, isUnfinished boo
 	for i, file := range branch.Files {
 		branch.Files[i].Test = guard.IsTest(file.Path) || guard.IsSettings(file.Path)
 	}
-	return w.project.SaveBranch(ctx, p.ID, branch)
+	return planning.SaveBranch(ctx, w.project, p.ID, branch)
 }
 
 func branchName(goal, pursuitID string) string {

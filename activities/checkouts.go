@@ -12,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // The working trees of a project's latest checkoutRuns runs are looked at, up to maxCheckouts of them.
@@ -22,7 +23,7 @@ func followCheckouts(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledg
 	if len(ledger.Lessons) == 0 {
 		return nil
 	}
-	runs, err := cp.Runs(ctx, cp.Digested, cp.Digested, checkoutRuns)
+	runs, err := run.History(ctx, cp.Project, cp.Digested, cp.Digested, checkoutRuns)
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,14 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/llmassist"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/sys/llm"
@@ -52,8 +55,8 @@ func (p *phase) consult(ctx context.Context) (*consultation, error) {
 	}
 
 	chat, errChat := p.newChat()
-	runs, errRuns := p.project.Runs(ctx, digested, digested, consultedRuns)
-	lessons, errLessons := p.project.Lessons(ctx)
+	runs, errRuns := run.History(ctx, p.project, digested, digested, consultedRuns)
+	lessons, errLessons := lesson.All(ctx, p.project)
 	if err := errors.Join(errChat, errRuns, errLessons); err != nil {
 		return nil, err
 	}
@@ -96,7 +99,7 @@ func (p *phase) newChat() (*llm.Client, error) {
 	date := nights.Date(time.Now())
 	settings := p.Settings.LanguageModel
 	return llm.New(settings, func(ctx context.Context, tokens int) error {
-		granted, err := p.Store.SpendTokens(ctx, date, tokens, settings.NightlyTokens)
+		granted, err := cycle.SpendTokens(ctx, p.Store, date, tokens, settings.NightlyTokens)
 		if err == nil && !granted {
 			return llm.ErrBudget
 		}

@@ -11,12 +11,13 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/planning/library"
 	"github.com/nightlearn/nightlearn/internal/planning/prompt"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // Executor is how an action is carried out.
@@ -68,10 +69,10 @@ func errNoWorkspace(project string) error {
 type world struct {
 	*workspace.Workspace
 	pursuit  Pursuit
-	project  *store.Project
+	project  *db.Project
 	settings *config.Config
 
-	work    store.PursuitWork
+	work    planning.PursuitWork
 	actions []wire.Action
 	goal    wire.Facts
 }
@@ -87,7 +88,7 @@ func (a *Activities) world(ctx context.Context, p Pursuit) (w world, err error) 
 		return w, err
 	}
 
-	w.work, err = w.project.PursuitWork(ctx, p.ID)
+	w.work, err = planning.LoadWork(ctx, w.project, p.ID)
 	if err != nil {
 		return w, err
 	}
@@ -183,7 +184,7 @@ func (a *Activities) PlanCourse(ctx context.Context, p Pursuit, number int, stat
 	if err != nil {
 		return course, err
 	}
-	if err := w.project.SavePursuitPlan(ctx, p.ID, number, plan); err != nil {
+	if err := planning.SavePursuitPlan(ctx, w.project, p.ID, number, plan); err != nil {
 		return course, err
 	}
 	if !plan.Solved {

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -36,14 +37,14 @@ type Opening struct {
 func (a *Activities) BeginCycle(ctx context.Context, c Cycle) (Opening, error) {
 	opening := Opening{Budget: a.Settings.Schedule.MaxDuration, SearchAttributes: a.SearchAttributes}
 	project := a.Store.Project(c.Project)
-	if err := project.QueueCycle(ctx, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
+	if err := cycle.Queue(ctx, project, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
 		return opening, classify(ctx, err)
 	}
 	if c.Trigger == wire.Nightly && slices.Contains(a.projectsWithGoals(ctx), c.Project) {
 		opening.Goals = a.Settings.Plans.NightlyGoals
 	}
 
-	wokenIn, err := project.BeginCycle(ctx, c.ID, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	wokenIn, err := cycle.Begin(ctx, project, c.ID, activity.GetInfo(ctx).WorkflowExecution.RunID)
 	// Short naps that always began with the newest runs might never reach the later phases.
 	if c.Trigger == wire.Idle {
 		opening.From = wokenIn
@@ -65,5 +66,5 @@ func (a *Activities) EndCycle(ctx context.Context, c Cycle, end Ending) error {
 		w.AgentID = model.Shorten(capture.CleanID(w.AgentID), most)
 		w.Reason = model.Shorten(capture.Clean(w.Reason), most)
 	}
-	return classify(ctx, a.Store.Project(c.Project).EndCycle(ctx, c.ID, end.Status, end.WokenBy, capture.Clean(end.Error)))
+	return classify(ctx, cycle.End(ctx, a.Store.Project(c.Project), c.ID, end.Status, end.WokenBy, capture.Clean(end.Error)))
 }

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/dream"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/stats"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -82,13 +83,13 @@ func (d *dreaming) prepare(ctx context.Context, request wire.DreamRequest) (err 
 		}
 	}
 
-	past, err := d.checkpoint.Dreams(ctx, store.Window{Limit: rememberedDreams})
+	past, err := dream.List(ctx, d.checkpoint.Project, db.Window{Limit: rememberedDreams})
 	if err != nil {
 		return err
 	}
 	d.Past = past.Items
 
-	d.Insights, err = d.checkpoint.KnownInsights(ctx)
+	d.Insights, err = dream.KnownInsights(ctx, d.checkpoint.Project)
 	return err
 }
 
@@ -117,40 +118,40 @@ func (d *dreaming) runWithin(ctx context.Context, minutes float64) ([]dream.Find
 
 // keep stores the findings as insights, proposes the tested ones as lessons, and returns how many it stored.
 func (d *dreaming) keep(ctx context.Context, findings []dream.Finding) int {
-	var insights []store.StoredInsight
+	var insights []dream.StoredInsight
 	for _, f := range findings {
 		f.Insight.DreamID = d.phase.cycle.ID
 		f.Insight.CreatedAt = time.Now().UTC()
 
 		if !f.Insight.Tested {
-			insights = append(insights, store.StoredInsight{Insight: f.Insight, Lesson: f.Lesson})
+			insights = append(insights, dream.StoredInsight{Insight: f.Insight, Lesson: f.Lesson})
 			d.checkpoint.counts["untested"]++
 			continue
 		}
 
 		if l := d.ledger.Propose(f.Lesson, "dreamed, and borne out by the runs"); l != nil {
 			f.Insight.PatternID = l.ID
-			insights = append(insights, store.StoredInsight{Insight: f.Insight})
+			insights = append(insights, dream.StoredInsight{Insight: f.Insight})
 			d.checkpoint.counts["insights"]++
 		}
 	}
 
-	d.checkpoint.write(func(tx *store.Project) error { return saveUndecided(ctx, tx, insights) })
+	d.checkpoint.write(func(tx *db.Project) error { return saveUndecided(ctx, tx, insights) })
 	return len(insights)
 }
 
 // saveUndecided leaves out the insights that a person has decided on during the dream.
-func saveUndecided(ctx context.Context, tx *store.Project, insights []store.StoredInsight) error {
-	stored, err := tx.KnownInsights(ctx)
+func saveUndecided(ctx context.Context, tx *db.Project, insights []dream.StoredInsight) error {
+	stored, err := dream.KnownInsights(ctx, tx)
 	if err != nil {
 		return err
 	}
 
-	undecided := model.Filter(insights, func(i store.StoredInsight) bool {
+	undecided := model.Filter(insights, func(i dream.StoredInsight) bool {
 		old, known := stored[i.Insight.ID]
 		return !known || old.Status == wire.Pending
 	})
-	return tx.SaveInsights(ctx, undecided...)
+	return dream.SaveInsights(ctx, tx, undecided...)
 }
 
 func (d *dreaming) record(ctx context.Context, record wire.Dream) {
@@ -159,13 +160,13 @@ func (d *dreaming) record(ctx context.Context, record wire.Dream) {
 		d.checkpoint.counts["hypotheses"] += tally.Tested
 	}
 
-	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveActivations(ctx, d.Graph.Concepts()) })
-	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveDream(ctx, record) })
+	d.checkpoint.write(func(tx *db.Project) error { return dream.SaveActivations(ctx, tx, d.Graph.Concepts()) })
+	d.checkpoint.write(func(tx *db.Project) error { return dream.SaveDream(ctx, tx, record) })
 }
 
 // admit puts the proposed lessons on trial, within what N3 left of the cycle's budget.
 func (d *dreaming) admit(ctx context.Context) error {
-	cycle, err := d.checkpoint.Cycle(ctx, d.phase.cycle.ID)
+	cycle, err := cycle.Load(ctx, d.checkpoint.Project, d.phase.cycle.ID)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/runner/guard"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 )
 
@@ -74,10 +74,10 @@ func (a *Activities) listPursuit(ctx context.Context, p Pursuit) (world, error) 
 	}
 
 	project := a.Store.Project(p.Project)
-	if err := project.BeginPursuit(ctx, p.ID, p.PursuitRequest); err != nil {
+	if err := planning.InsertPursuit(ctx, project, p.ID, p.PursuitRequest); err != nil {
 		return world{}, err
 	}
-	if err := project.SetPursuitWorkflow(ctx, p.ID, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
+	if err := planning.SetPursuitWorkflow(ctx, project, p.ID, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
 		return world{}, err
 	}
 
@@ -85,7 +85,7 @@ func (a *Activities) listPursuit(ctx context.Context, p Pursuit) (world, error) 
 	if err != nil {
 		return world{}, err
 	}
-	if _, err := project.SaveLibrary(ctx, w.Library, true); err != nil {
+	if _, err := planning.SaveLibrary(ctx, project, w.Library, true); err != nil {
 		return world{}, err
 	}
 	return a.world(ctx, p)
@@ -107,7 +107,7 @@ func startingPoint(ctx context.Context, w world) (commit, metBy string, err erro
 		return commit, "", err
 	}
 
-	branches, err := w.project.BranchesFrom(ctx, commit, w.goalLabel())
+	branches, err := planning.BranchesFrom(ctx, w.project, commit, w.goalLabel())
 	if err != nil {
 		return "", "", err
 	}
@@ -135,7 +135,7 @@ func takeFolder(ctx context.Context, w world) (holder string, err error) {
 	if err != nil {
 		return "", model.Errorf(model.ErrInvalid, "the dir of project %s: %w", w.pursuit.Project, err)
 	}
-	return w.project.TakeFolder(ctx, w.pursuit.ID, folder)
+	return planning.ClaimFolder(ctx, w.project, w.pursuit.ID, folder)
 }
 
 func (a *Activities) measureFirst(ctx context.Context, w world) (wire.Facts, error) {
@@ -151,11 +151,11 @@ func (a *Activities) measureFirst(ctx context.Context, w world) (wire.Facts, err
 	w.work.First = first.facts
 	w.work.Census = first.census
 	w.work.Findings = first.findings
-	w.work.Abilities = &store.Abilities{Actions: w.runnable(), Facts: w.Measured(first.facts), Assumed: w.Assumed(first.facts)}
-	if err := w.project.SavePursuitWork(ctx, w.pursuit.ID, w.work); err != nil {
+	w.work.Abilities = &planning.Abilities{Actions: w.runnable(), Facts: w.Measured(first.facts), Assumed: w.Assumed(first.facts)}
+	if err := planning.SaveWork(ctx, w.project, w.pursuit.ID, w.work); err != nil {
 		return nil, err
 	}
-	return first.facts, w.project.SaveState(ctx, w.pursuit.ID, first.facts)
+	return first.facts, planning.SaveState(ctx, w.project, w.pursuit.ID, first.facts)
 }
 
 // measured is a site as its sensors and the guard see it.
@@ -182,7 +182,7 @@ func (a *Activities) EndPursuit(ctx context.Context, p Pursuit, status, reason s
 	project := a.Store.Project(p.Project)
 	return classify(ctx, errors.Join(
 		a.copies.take(p.ID).close(),
-		project.DropPatches(ctx, p.ID),
-		project.SetPursuitStatus(ctx, p.ID, status, capture.Clean(reason)),
+		planning.DropPatches(ctx, project, p.ID),
+		planning.SetPursuitStatus(ctx, project, p.ID, status, capture.Clean(reason)),
 	))
 }

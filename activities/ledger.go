@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
-func (a *Activities) openLedger(ctx context.Context, project *store.Project) (*lifecycle.Ledger, error) {
-	lessons, err := project.Lessons(ctx)
+func (a *Activities) openLedger(ctx context.Context, project *db.Project) (*lifecycle.Ledger, error) {
+	lessons, err := lesson.All(ctx, project)
 	return lifecycle.Open(lessons, a.Settings, time.Now()), err
 }
 
@@ -44,8 +45,8 @@ func (p *phase) changeLessons(ctx context.Context, cp *checkpoint, change func(*
 		return err
 	}
 
-	cp.write(func(tx *store.Project) error {
-		edited, err := tx.LessonsWrittenAfter(ctx, cp.basis.Revision)
+	cp.write(func(tx *db.Project) error {
+		edited, err := lesson.WrittenAfter(ctx, tx, cp.basis.Revision)
 		if err != nil {
 			return err
 		}
@@ -58,17 +59,17 @@ func (p *phase) changeLessons(ctx context.Context, cp *checkpoint, change func(*
 			cp.counts["overruled"] += overruled
 		}
 
-		if err := tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions); err != nil {
+		if err := lesson.Save(ctx, tx, ledger.Changed(), ledger.Versions); err != nil {
 			return err
 		}
-		return tx.SaveLessonVectors(ctx, p.Embedder.Name(), texts, vectors)
+		return lesson.SaveVectors(ctx, tx, p.Embedder.Name(), texts, vectors)
 	})
 	return nil
 }
 
 // unembeddedAdvice returns, by id, the text of each lesson whose advice or embedder has changed.
-func (a *Activities) unembeddedAdvice(ctx context.Context, project *store.Project, lessons []*model.Lesson) (map[string]string, error) {
-	embedded, err := project.EmbeddedLessons(ctx, a.Embedder.Name())
+func (a *Activities) unembeddedAdvice(ctx context.Context, project *db.Project, lessons []*model.Lesson) (map[string]string, error) {
+	embedded, err := lesson.EmbeddedTexts(ctx, project, a.Embedder.Name())
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // Measurement is the world after a step.
@@ -50,12 +50,12 @@ func (a *Activities) MeasureStep(ctx context.Context, step Step, before wire.Fac
 	}
 	m.Met = task.Met() && m.Fatal == ""
 	_, m.OnCourse = task.Check(rest)
-	return m, s.world.project.SaveState(ctx, s.Pursuit.ID, m.State)
+	return m, planning.SaveState(ctx, s.world.project, s.Pursuit.ID, m.State)
 }
 
 // measureOtherWork is for a step whose changes are already made, and so cannot be refused. If they weaken the tests, the pursuit fails.
 func (a *Activities) measureOtherWork(ctx context.Context, s *openStep, before wire.Facts) (m Measurement, err error) {
-	patch, err := s.world.project.PursuitPatch(ctx, s.Pursuit.ID)
+	patch, err := planning.LoadPatch(ctx, s.world.project, s.Pursuit.ID)
 	if err != nil {
 		return m, err
 	}
@@ -90,7 +90,7 @@ func (a *Activities) measureAgentWork(ctx context.Context, s *openStep, before w
 	}
 	if work.Judged {
 		// An earlier attempt has decided, and the pursuit's patch is as it left it.
-		work.patch, err = project.PursuitPatch(ctx, s.Pursuit.ID)
+		work.patch, err = planning.LoadPatch(ctx, project, s.Pursuit.ID)
 		if err != nil {
 			return m, err
 		}
@@ -102,7 +102,7 @@ func (a *Activities) measureAgentWork(ctx context.Context, s *openStep, before w
 	}
 
 	if weakened == "" {
-		if err := project.SavePursuitPatch(ctx, s.Pursuit.ID, work.patch); err != nil {
+		if err := planning.SavePatch(ctx, project, s.Pursuit.ID, work.patch); err != nil {
 			return m, err
 		}
 		m, err = s.accept(ctx, before, now)
@@ -127,7 +127,7 @@ func (a *Activities) inspect(ctx context.Context, w world, patch []byte) (now me
 	return now, capture.Clean(strings.Join(weakenings(w.work, now), "; ")), nil
 }
 
-func weakenings(work store.PursuitWork, now measured) []string {
+func weakenings(work planning.PursuitWork, now measured) []string {
 	found := work.Census.Weakenings(now.census)
 
 	// A test runner's own count catches what the text does not show. Tests that fail may have been cut short.
@@ -150,7 +150,7 @@ func (s *openStep) accept(ctx context.Context, before wire.Facts, now measured) 
 
 	work := s.world.work
 	work.Findings = now.findings
-	if err := s.world.project.SavePursuitWork(ctx, s.Pursuit.ID, work); err != nil || m.Status != StepSucceeded {
+	if err := planning.SaveWork(ctx, s.world.project, s.Pursuit.ID, work); err != nil || m.Status != StepSucceeded {
 		return m, err
 	}
 
@@ -159,12 +159,12 @@ func (s *openStep) accept(ctx context.Context, before wire.Facts, now measured) 
 		return m, err
 	}
 	m.Status = StepDiverged
-	return m, s.world.project.MarkDiverged(ctx, s.ID)
+	return m, planning.MarkDiverged(ctx, s.world.project, s.ID)
 }
 
 func (s *openStep) reject(ctx context.Context, before wire.Facts, why string) (Measurement, error) {
 	s.state.Output = "The step was rejected: " + why + "."
-	return Measurement{State: before, Status: StepFailed}, s.world.project.RejectStep(ctx, s.ID, s.state.Output)
+	return Measurement{State: before, Status: StepFailed}, planning.RejectStep(ctx, s.world.project, s.ID, s.state.Output)
 }
 
 // remember stores a step as a run. The runner's steps have runs of their own.

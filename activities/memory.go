@@ -5,23 +5,24 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/topic"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // textVectors returns the stored vectors of the runs' texts.
-func (a *Activities) textVectors(ctx context.Context, project *store.Project, runs []*model.Run) (map[string][]float32, error) {
+func (a *Activities) textVectors(ctx context.Context, project *db.Project, runs []*model.Run) (map[string][]float32, error) {
 	texts := map[string]bool{}
 	for _, run := range runs {
 		texts[run.Text] = true
 	}
-	return project.Vectors(ctx, a.Embedder.Name(), slices.Collect(maps.Keys(texts)))
+	return run.Vectors(ctx, project, a.Embedder.Name(), slices.Collect(maps.Keys(texts)))
 }
 
 // assignTopics gives each run the topic that a recall with its text would get.
-func (a *Activities) assignTopics(ctx context.Context, project *store.Project, runs []*model.Run) ([]model.Topic, error) {
-	topics, err := project.Topics(ctx)
+func (a *Activities) assignTopics(ctx context.Context, project *db.Project, runs []*model.Run) ([]model.Topic, error) {
+	topics, err := run.Topics(ctx, project)
 	if err != nil || len(topics) == 0 {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/kind"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
@@ -14,7 +16,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/routing"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/stats"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // keptNearMisses is how many near misses a project remembers, the commonest first.
@@ -44,12 +45,12 @@ func (p *phase) mine(ctx context.Context, cp *checkpoint, runs []*model.Run, led
 	cp.counts["candidates"] += ledger.Moved(wire.Candidate) - withdrawn
 
 	nearMisses := commonest(search.NearMisses)
-	cp.write(func(tx *store.Project) error { return tx.SaveNearMisses(ctx, nearMisses) })
+	cp.write(func(tx *db.Project) error { return lesson.SaveNearMisses(ctx, tx, nearMisses) })
 
 	handOffs := routing.HandOffs(runs)
-	cp.write(func(tx *store.Project) error { return tx.SaveHandOffs(ctx, handOffs) })
+	cp.write(func(tx *db.Project) error { return routing.SaveHandOffs(ctx, tx, handOffs) })
 	past := routing.FromHistory(runs)
-	cp.write(func(tx *store.Project) error { return tx.SaveRouteHistory(ctx, past) })
+	cp.write(func(tx *db.Project) error { return routing.SaveRouteHistory(ctx, tx, past) })
 
 	return p.improveRanking(ctx, cp, runs, recall.Contents{Lessons: ledger.Served(), Topics: topics})
 }

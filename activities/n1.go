@@ -7,12 +7,15 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -35,7 +38,7 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (wire.Phase, error)
 	}
 	return a.runPhase(ctx, c, wire.N1, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(cp *checkpoint) error {
-			pending, err := cp.Backlog(ctx, c.ID, runsPerBatch, bytesPerBatch)
+			pending, err := run.Backlog(ctx, cp.Project, c.ID, runsPerBatch, bytesPerBatch)
 			if err != nil {
 				return err
 			}
@@ -43,7 +46,7 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (wire.Phase, error)
 				return digest(ctx, cp, pending)
 			}
 
-			outdated, err := cp.OutdatedRuns(ctx, feature.Version, outdatedPerBatch)
+			outdated, err := run.OutdatedRuns(ctx, cp.Project, feature.Version, outdatedPerBatch)
 			if err != nil {
 				return err
 			}
@@ -56,9 +59,9 @@ func (a *Activities) N1Capture(ctx context.Context, c Cycle) (wire.Phase, error)
 	})
 }
 
-func digest(ctx context.Context, cp *checkpoint, pending []store.Pending) error {
+func digest(ctx context.Context, cp *checkpoint, pending []run.Pending) error {
 	var runs []*model.Run
-	var done []store.Pending
+	var done []run.Pending
 	var amended []string
 	quoted := map[*model.Run]*model.Experience{}
 
@@ -88,37 +91,37 @@ func digest(ctx context.Context, cp *checkpoint, pending []store.Pending) error 
 	cp.counts["runs"] += len(runs)
 	outlines := conduct.Outlines(runs...)
 
-	cp.write(func(tx *store.Project) error {
+	cp.write(func(tx *db.Project) error {
 		observations, err := closeTrials(ctx, tx, runs, quoted)
 		if err != nil {
 			return err
 		}
 		cp.counts["observations"] += len(observations)
 
-		if err := tx.SaveObservations(ctx, observations); err != nil {
+		if err := serving.SaveObservations(ctx, tx, observations); err != nil {
 			return err
 		}
-		if err := tx.Tally(ctx, runs, amended); err != nil {
+		if err := run.Tally(ctx, tx, runs, amended); err != nil {
 			return err
 		}
-		if err := tx.SaveRuns(ctx, runs, feature.Version); err != nil {
+		if err := run.Save(ctx, tx, runs, feature.Version); err != nil {
 			return err
 		}
 
-		if err := tx.SaveOutlines(ctx, outlines); err != nil {
+		if err := run.SaveOutlines(ctx, tx, outlines); err != nil {
 			return err
 		}
-		if err := tx.SettleRoutes(ctx, runs); err != nil {
+		if err := routing.Settle(ctx, tx, runs); err != nil {
 			return err
 		}
-		return tx.MarkDigested(ctx, done)
+		return run.MarkDigested(ctx, tx, done)
 	})
 	return nil
 }
 
 func markFailed(ctx context.Context, cp *checkpoint, id string, cause error) {
-	cp.write(func(tx *store.Project) error {
-		setAside, err := tx.MarkFailed(ctx, id, capture.Clean(cause.Error()), maxAttempts)
+	cp.write(func(tx *db.Project) error {
+		setAside, err := run.MarkFailed(ctx, tx, id, capture.Clean(cause.Error()), maxAttempts)
 		if setAside {
 			cp.counts["setAside"]++
 		}
@@ -127,7 +130,7 @@ func markFailed(ctx context.Context, cp *checkpoint, id string, cause error) {
 }
 
 // deriveAgain brings runs whose features are of an older version up to date, and has N2 look at them again.
-func deriveAgain(ctx context.Context, cp *checkpoint, outdated []store.Outdated) error {
+func deriveAgain(ctx context.Context, cp *checkpoint, outdated []run.Outdated) error {
 	var runs []*model.Run
 	for _, old := range outdated {
 		if err := throttle.Breathe(ctx); err != nil {
@@ -152,8 +155,8 @@ func deriveAgain(ctx context.Context, cp *checkpoint, outdated []store.Outdated)
 	cp.Mined = max(0, min(cp.Mined, cp.Digested-1))
 	cp.counts["derivedAgain"] += len(runs)
 	outlines := conduct.Outlines(runs...)
-	cp.write(func(tx *store.Project) error { return tx.SaveRuns(ctx, runs, feature.Version) })
-	cp.write(func(tx *store.Project) error { return tx.SaveOutlines(ctx, outlines) })
+	cp.write(func(tx *db.Project) error { return run.Save(ctx, tx, runs, feature.Version) })
+	cp.write(func(tx *db.Project) error { return run.SaveOutlines(ctx, tx, outlines) })
 	return nil
 }
 
@@ -174,7 +177,7 @@ func derive(body []byte) (run *model.Run, experience *model.Experience, err erro
 
 // embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.
 func (p *phase) embedTexts(ctx context.Context, cp *checkpoint) error {
-	texts, err := cp.Unembedded(ctx, p.Embedder.Name(), textsPerBatch)
+	texts, err := run.Unembedded(ctx, cp.Project, p.Embedder.Name(), textsPerBatch)
 	cp.last = len(texts) == 0
 	if err != nil || cp.last {
 		return err
@@ -191,6 +194,6 @@ func (p *phase) embedTexts(ctx context.Context, cp *checkpoint) error {
 	}
 
 	cp.counts["embedded"] += n
-	cp.write(func(tx *store.Project) error { return tx.SaveVectors(ctx, p.Embedder.Name(), vectors) })
+	cp.write(func(tx *db.Project) error { return run.SaveVectors(ctx, tx, p.Embedder.Name(), vectors) })
 	return nil
 }

@@ -6,12 +6,15 @@ import (
 	"math/rand/v2"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/cycle/replay"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/nextstep"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/topic"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // replaySize bounds the clustering, whose time grows with the square.
@@ -48,11 +51,11 @@ func (c *pass) load(ctx context.Context, cp *checkpoint, history int) error {
 	}
 	*c = pass{} // The last pass's runs may be freed before the next are read.
 
-	through, err := cp.PassEnd(ctx, cp.Mined, cp.Digested)
+	through, err := run.PassEnd(ctx, cp.Project, cp.Mined, cp.Digested)
 	if err != nil {
 		return err
 	}
-	runs, err := cp.Runs(ctx, cp.Mined, through, history)
+	runs, err := run.History(ctx, cp.Project, cp.Mined, through, history)
 	if err != nil {
 		return err
 	}
@@ -74,12 +77,12 @@ func (p *phase) process(ctx context.Context, cp *checkpoint, current *pass) erro
 		return err
 	}
 
-	if cp.stage != store.Clustered {
-		cp.stage = store.Clustered
+	if cp.stage != cycle.Clustered {
+		cp.stage = cycle.Clustered
 		return p.findTopics(ctx, cp, current.runs)
 	}
 
-	cp.stage = store.Starting
+	cp.stage = cycle.Starting
 	cp.Mined = current.through
 	cp.Nights++
 	cp.last = cp.Mined == cp.Digested
@@ -88,7 +91,7 @@ func (p *phase) process(ctx context.Context, cp *checkpoint, current *pass) erro
 
 // relocateTopics returns the known topics. Those that another embedder placed get new vectors.
 func (p *phase) relocateTopics(ctx context.Context, cp *checkpoint) ([]model.Topic, error) {
-	topics, err := cp.Topics(ctx)
+	topics, err := run.Topics(ctx, cp.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func (p *phase) relocateTopics(ctx context.Context, cp *checkpoint) ([]model.Top
 		moved = append(moved, topics[i])
 	}
 
-	cp.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, moved) })
+	cp.write(func(tx *db.Project) error { return run.SaveTopics(ctx, tx, moved) })
 	return topics, nil
 }
 
@@ -134,13 +137,13 @@ func (p *phase) findTopics(ctx context.Context, cp *checkpoint, runs []*model.Ru
 
 	cp.counts["replayed"] += len(replayed)
 	cp.counts["topics"] += len(found)
-	cp.write(func(tx *store.Project) error { return tx.SaveTopics(ctx, found) })
+	cp.write(func(tx *db.Project) error { return run.SaveTopics(ctx, tx, found) })
 	return nil
 }
 
 // replayRuns picks the runs that deserve it, and trains the learners of next steps on them.
 func replayRuns(ctx context.Context, cp *checkpoint, runs []*model.Run) ([]*model.Run, error) {
-	values, err := cp.QValuesAt(ctx, nextstep.States(runs), nextstep.Scout)
+	values, err := qvalue.At(ctx, cp.Project, nextstep.States(runs), nextstep.Scout)
 	if err != nil {
 		return nil, err
 	}
@@ -149,14 +152,14 @@ func replayRuns(ctx context.Context, cp *checkpoint, runs []*model.Run) ([]*mode
 	random := rand.New(rand.NewPCG(uint64(cp.Mined), uint64(cp.Nights)))
 	replayed := replay.Select(runs, cp.Mined, replaySize, random)
 
-	values, err = cp.QValuesAt(ctx, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...)
+	values, err = qvalue.At(ctx, cp.Project, nextstep.States(replayed), model.SortedKeys(nextstep.Learners)...)
 	if err != nil {
 		return nil, err
 	}
 	trained := nextstep.Train(replayed, cp.Mined, values)
 
-	cp.write(func(tx *store.Project) error {
-		changed, err := tx.SaveQValues(ctx, trained, false)
+	cp.write(func(tx *db.Project) error {
+		changed, err := qvalue.Save(ctx, tx, trained, false)
 		cp.counts["qValues"] += changed
 		return err
 	})
@@ -174,6 +177,6 @@ func trainNetworks(ctx context.Context, cp *checkpoint, runs []*model.Run, rando
 	}
 
 	cp.counts["networks"] += len(networks)
-	cp.write(func(tx *store.Project) error { return tx.SaveStepNetworks(ctx, networks) })
+	cp.write(func(tx *db.Project) error { return nextstep.SaveStepNetworks(ctx, tx, networks) })
 	return nil
 }

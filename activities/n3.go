@@ -5,10 +5,13 @@ import (
 	"fmt"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/transfer"
 )
@@ -33,12 +36,12 @@ func (a *Activities) N3Consolidate(ctx context.Context, c Cycle) (wire.Phase, er
 
 	return a.runPhase(ctx, c, wire.N3, summarize, func(p *phase, ctx context.Context) error {
 		return p.commit(ctx, func(cp *checkpoint) error {
-			if cp.stage == store.Consolidated {
+			if cp.stage == cycle.Consolidated {
 				cp.last = true
 				return p.sweep(ctx, cp)
 			}
 
-			cp.stage = store.Consolidated
+			cp.stage = cycle.Consolidated
 			return p.changeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
 		})
 	})
@@ -67,7 +70,7 @@ func (p *phase) consolidate(ctx context.Context, cp *checkpoint, ledger *lifecyc
 
 // sweep deletes at once and not in the commit, since it may take long and is safe to repeat.
 func (p *phase) sweep(ctx context.Context, cp *checkpoint) (err error) {
-	cp.counts["sweptRuns"], cp.counts["sweptInsights"], err = p.project.Sweep(ctx, p.Settings.Retention)
+	cp.counts["sweptRuns"], cp.counts["sweptInsights"], err = project.Sweep(ctx, p.project, p.Settings.Retention)
 	if err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (p *phase) sweep(ctx context.Context, cp *checkpoint) (err error) {
 }
 
 func judge(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error {
-	observed, err := cp.Observed(ctx)
+	observed, err := serving.Observed(ctx, cp.Project)
 	if err != nil {
 		return err
 	}
@@ -90,7 +93,7 @@ func judge(ctx context.Context, cp *checkpoint, ledger *lifecycle.Ledger) error 
 		}
 		var observations []model.Observation
 		if observed[l.ID] {
-			if observations, err = cp.Observations(ctx, l.ID, l.Trial.Since, trialWindow); err != nil {
+			if observations, err = serving.Observations(ctx, cp.Project, l.ID, l.Trial.Since, trialWindow); err != nil {
 				return err
 			}
 		}
@@ -112,7 +115,7 @@ func (p *phase) transfer(ctx context.Context, cp *checkpoint, ledger *lifecycle.
 	// A server with a token may be several people's, and their home folders may have one name.
 	var neighbours []transfer.Neighbour
 	if p.Settings.Transfer.AcrossRepositories && p.Settings.Server.Token == "" {
-		byProject, err := cp.RecoveriesElsewhere(ctx)
+		byProject, err := transfer.RecoveriesElsewhere(ctx, cp.Project)
 		if err != nil {
 			return err
 		}
@@ -128,11 +131,11 @@ func (p *phase) transfer(ctx context.Context, cp *checkpoint, ledger *lifecycle.
 		return nil
 	}
 
-	profiles, err := cp.Profiles(ctx)
+	profiles, err := cycle.Profiles(ctx, cp.Project)
 	if err != nil {
 		return err
 	}
-	runs, err := cp.Runs(ctx, cp.Digested, cp.Digested, transfer.ProfileRuns)
+	runs, err := run.History(ctx, cp.Project, cp.Digested, cp.Digested, transfer.ProfileRuns)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,11 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/routing"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 )
 
@@ -31,16 +33,16 @@ func (a *Activities) ClaimNight(ctx context.Context, scheduled time.Time) (Night
 
 	claim := NightClaim{Granted: true, ByHand: !nights.IsStart(scheduled), Date: nights.Date(time.Now())}
 	if !claim.ByHand {
-		claim.Granted, err = a.Store.ClaimNight(ctx, claim.Date, activity.GetInfo(ctx).WorkflowExecution.ID)
+		claim.Granted, err = cycle.ClaimNight(ctx, a.Store, claim.Date, activity.GetInfo(ctx).WorkflowExecution.ID)
 	}
 	if err == nil && claim.Granted {
-		err = a.Store.SweepStrayRoutes(ctx)
+		err = routing.SweepStrayRoutes(ctx, a.Store)
 	}
 
 	// Anyone can claim a night, so its goals are permitted only once a day, when the schedule was due.
 	isDue := !claim.ByHand && a.Settings.Schedule.Mode != "idle" && scheduled.Before(time.Now()) && nights.Date(scheduled) == claim.Date
 	if err == nil && claim.Granted && isDue {
-		err = a.Store.Grant(ctx, store.NightPermit, a.Settings.Schedule.MaxDuration)
+		err = access.Grant(ctx, a.Store, access.NightPermit, a.Settings.Schedule.MaxDuration)
 	}
 	return claim, classify(ctx, err)
 }
@@ -55,14 +57,14 @@ type DueRequest struct {
 
 // DueProjects lists them.
 func (a *Activities) DueProjects(ctx context.Context, r DueRequest) ([]string, error) {
-	query := store.DueQuery{Idle: r.Idle, After: r.After, Limit: r.Limit, RunDays: a.Settings.Retention.RunDays}
+	query := cycle.DueQuery{Idle: r.Idle, After: r.After, Limit: r.Limit, RunDays: a.Settings.Retention.RunDays}
 	if !r.Idle {
 		query.Always = slices.Concat(a.projectsWithGoals(ctx), a.projectsToRehearse(ctx))
 	}
 	if !r.ByHand {
 		query.MinInterval = a.Settings.Schedule.MinInterval
 	}
-	projects, err := a.Store.Due(ctx, query)
+	projects, err := cycle.Due(ctx, a.Store, query)
 	return projects, classify(ctx, err)
 }
 

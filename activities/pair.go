@@ -10,8 +10,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // Pair is one scenario of a rehearsal, to be done with the advice and without it.
@@ -74,7 +74,7 @@ func (a *Activities) RunArm(ctx context.Context, arm Arm) (status ArmStatus, err
 	}
 
 	project := a.Store.Project(arm.Rehearsal.Project)
-	script, err := project.Script(ctx, arm.Rehearsal.ID)
+	script, err := rehearsal.LoadScript(ctx, project, arm.Rehearsal.ID)
 	if err != nil {
 		return "", err
 	}
@@ -94,9 +94,9 @@ func (a *Activities) RunArm(ctx context.Context, arm Arm) (status ArmStatus, err
 	}
 
 	switch admission, err := a.runAgent(ctx, job); admission {
-	case store.Busy:
+	case runner.Busy:
 		return ArmWaits, err
-	case store.BudgetSpent:
+	case runner.BudgetSpent:
 		return ArmUnpaid, err
 	default:
 		return ArmRan, err
@@ -187,7 +187,7 @@ func (a *Activities) JudgeArm(ctx context.Context, arm Arm) (broken bool, err er
 	}
 
 	project := a.Store.Project(arm.Rehearsal.Project)
-	script, err := project.Script(ctx, arm.Rehearsal.ID)
+	script, err := rehearsal.LoadScript(ctx, project, arm.Rehearsal.ID)
 	if err != nil {
 		return false, err
 	}
@@ -228,7 +228,7 @@ func (a *Activities) RecordPair(ctx context.Context, pair Pair) (err error) {
 	defer func() { err = classify(ctx, err) }()
 
 	project := a.Store.Project(pair.Rehearsal.Project)
-	script, err := project.Script(ctx, pair.Rehearsal.ID)
+	script, err := rehearsal.LoadScript(ctx, project, pair.Rehearsal.ID)
 	if err != nil {
 		return err
 	}
@@ -240,7 +240,7 @@ func (a *Activities) RecordPair(ctx context.Context, pair Pair) (err error) {
 		return err
 	}
 
-	return project.AddPair(ctx, pair.Rehearsal.ID, wire.Pair{
+	return rehearsal.AddPair(ctx, project, pair.Rehearsal.ID, wire.Pair{
 		Number: pair.Number, Scenario: pair.Scenario, WithFirst: pair.WithFirst, With: with.Attempt, Without: without.Attempt, Error: problem,
 	})
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 )
 
 // Whoever can use Temporal can have any activity called with any arguments. Where other accounts can, an activity that runs
@@ -16,12 +18,12 @@ import (
 
 var errNotPermitted = model.Errorf(model.ErrInvalid, "other accounts can use this Temporal, so work that runs commands must be started through nightlearn")
 
-func (a *Activities) requirePermit(ctx context.Context, permit store.Permit) error {
+func (a *Activities) requirePermit(ctx context.Context, permit access.Permit) error {
 	if !a.NeedsPermits {
 		return nil
 	}
 
-	isGranted, err := a.Store.IsGranted(ctx, permit)
+	isGranted, err := access.IsGranted(ctx, a.Store, permit)
 	if err == nil && !isGranted {
 		return errNotPermitted
 	}
@@ -34,12 +36,12 @@ func (a *Activities) requireOpenPursuit(ctx context.Context, p Pursuit) error {
 		return nil
 	}
 
-	listed, err := a.Store.Project(p.Project).Pursuit(ctx, p.ID)
+	listed, err := planning.LoadPursuit(ctx, a.Store.Project(p.Project), p.ID)
 	if errors.Is(err, model.ErrNotFound) {
 		if len(p.Goal) > 0 || !slices.Contains(a.Settings.Plans.NightlyGoals, p.GoalName) {
 			return errNotPermitted
 		}
-		return a.requirePermit(ctx, store.NightPermit)
+		return a.requirePermit(ctx, access.NightPermit)
 	}
 
 	asked := listed.Request
@@ -54,7 +56,7 @@ func (a *Activities) requireRunningRehearsal(ctx context.Context, r Rehearsal) e
 		return nil
 	}
 
-	listed, err := a.Store.Project(r.Project).Rehearsal(ctx, r.ID)
+	listed, err := rehearsal.Load(ctx, a.Store.Project(r.Project), r.ID)
 	if err == nil && listed.Status != wire.RehearsalRunning {
 		return errNotPermitted
 	}
@@ -63,9 +65,9 @@ func (a *Activities) requireRunningRehearsal(ctx context.Context, r Rehearsal) e
 
 // requireSearch accepts a search for scenarios that a person asked for, or that a running rehearsal needs.
 func (a *Activities) requireSearch(ctx context.Context, project string) error {
-	running, err := a.Store.Project(project).RunningRehearsals(ctx, 0)
+	running, err := rehearsal.RunningRehearsals(ctx, a.Store.Project(project), 0)
 	if err != nil || len(running) > 0 {
 		return err
 	}
-	return a.requirePermit(ctx, store.SearchPermit(project))
+	return a.requirePermit(ctx, access.SearchPermit(project))
 }

@@ -11,8 +11,9 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -23,7 +24,7 @@ const endCheckEvery = 100 * time.Millisecond
 type phase struct {
 	*Activities
 	cycle     Cycle
-	project   *store.Project
+	project   *db.Project
 	summarize func(counts map[string]int) string
 	// report is what has been committed.
 	report wire.Phase
@@ -33,18 +34,18 @@ type phase struct {
 // Those commit together with its counts and progress, or not at all.
 type checkpoint struct {
 	// Project only reads.
-	*store.Project
-	*store.Progress
-	basis  store.Basis
+	*db.Project
+	*db.Progress
+	basis  db.Basis
 	counts map[string]int
-	stage  store.Stage
+	stage  cycle.Stage
 	// last marks the phase as completed.
 	last   bool
-	writes []func(tx *store.Project) error
+	writes []func(tx *db.Project) error
 }
 
 // write queues work for the commit, which holds the project's lock. It must be short.
-func (cp *checkpoint) write(work func(tx *store.Project) error) {
+func (cp *checkpoint) write(work func(tx *db.Project) error) {
 	cp.writes = append(cp.writes, work)
 }
 
@@ -87,7 +88,7 @@ func (p *phase) watchForEnd(ctx context.Context, stop context.CancelCauseFunc) {
 	for throttle.Sleep(ctx, endCheckEvery) == nil {
 		// A query that is cancelled costs its connection. One that fails is asked again, and the work reports the outage.
 		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), HeartbeatEvery)
-		cycle, err := p.project.Cycle(brief, p.cycle.ID)
+		cycle, err := cycle.Load(brief, p.project, p.cycle.ID)
 		cancel()
 
 		if err == nil && cycle.Status != wire.Running {
@@ -97,10 +98,10 @@ func (p *phase) watchForEnd(ctx context.Context, stop context.CancelCauseFunc) {
 }
 
 func (p *phase) repeat(ctx context.Context, name wire.PhaseName, work func(*phase, context.Context) error) (err error) {
-	if err := p.project.BeginPhase(ctx, p.cycle.ID, name); err != nil {
+	if err := cycle.BeginPhase(ctx, p.project, p.cycle.ID, name); err != nil {
 		return err
 	}
-	p.report, _, err = p.project.Phase(ctx, p.cycle.ID, name)
+	p.report, _, err = cycle.LoadPhase(ctx, p.project, p.cycle.ID, name)
 	if err != nil {
 		return err
 	}
@@ -157,7 +158,7 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 	if err != nil {
 		return err
 	}
-	before, stage, err := p.project.Phase(ctx, p.cycle.ID, p.report.Name)
+	before, stage, err := cycle.LoadPhase(ctx, p.project, p.cycle.ID, p.report.Name)
 	if err != nil {
 		return err
 	}
@@ -173,7 +174,7 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 	}
 
 	after := before
-	err = p.project.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
+	err = p.project.Locked(ctx, func(tx *db.Project, progress *db.Progress) error {
 		if err := p.checkUnchanged(ctx, tx, cp.basis, stage); err != nil {
 			return err
 		}
@@ -190,7 +191,7 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 		if cp.last {
 			after.Status = wire.Completed
 		}
-		return tx.SavePhase(ctx, p.cycle.ID, after, cp.stage)
+		return cycle.SavePhase(ctx, tx, p.cycle.ID, after, cp.stage)
 	})
 	if err != nil {
 		return err
@@ -202,12 +203,12 @@ func (p *phase) commit(ctx context.Context, compute func(*checkpoint) error) err
 
 // checkUnchanged returns errOvertaken if runs or lessons were deleted since the checkpoint began, if the cycle has ended,
 // or if an attempt that Temporal had given up on has committed. Edits of lessons do not count: the ledger takes them in.
-func (p *phase) checkUnchanged(ctx context.Context, tx *store.Project, basis store.Basis, stage store.Stage) error {
+func (p *phase) checkUnchanged(ctx context.Context, tx *db.Project, basis db.Basis, stage cycle.Stage) error {
 	now, err := tx.Basis(ctx)
 	if err != nil {
 		return err
 	}
-	report, stageNow, err := tx.Phase(ctx, p.cycle.ID, p.report.Name)
+	report, stageNow, err := cycle.LoadPhase(ctx, tx, p.cycle.ID, p.report.Name)
 	if err != nil {
 		return err
 	}

@@ -7,10 +7,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/dream"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/ranking"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -20,16 +22,16 @@ func (p *phase) improveRanking(ctx context.Context, cp *checkpoint, runs []*mode
 		return nil
 	}
 	contents.Embedder = p.Embedder.Name()
-	votes, errVotes := cp.TaskVotes(ctx)
-	present, seen, errRanker := cp.Ranker(ctx, contents.Embedder)
+	votes, errVotes := ranking.TaskVotes(ctx, cp.Project)
+	present, seen, errRanker := ranking.LoadRanker(ctx, cp.Project, contents.Embedder)
 	runs = labelled(runs, votes)
 	if err := errors.Join(errVotes, errRanker); err != nil || len(runs) < ranking.MinExamples {
 		return err
 	}
 
 	taskVectors, errTasks := p.textVectors(ctx, cp.Project, runs)
-	vectors, errVectors := cp.LessonVectors(ctx, contents.Embedder, -1)
-	concepts, edges, errGraph := cp.Graph(ctx)
+	vectors, errVectors := lesson.Vectors(ctx, cp.Project, contents.Embedder, -1)
+	concepts, edges, errGraph := dream.LoadGraph(ctx, cp.Project)
 	if err := errors.Join(errTasks, errVectors, errGraph); err != nil {
 		return err
 	}
@@ -46,15 +48,15 @@ func (p *phase) improveRanking(ctx context.Context, cp *checkpoint, runs []*mode
 		return err
 	}
 
-	cp.write(func(tx *store.Project) error {
+	cp.write(func(tx *db.Project) error {
 		// A person's rollback in the meantime stands.
-		_, seenNow, err := tx.Ranker(ctx, contents.Embedder)
+		_, seenNow, err := ranking.LoadRanker(ctx, tx, contents.Embedder)
 		if err != nil || seenNow != seen {
 			return err
 		}
 
 		for _, v := range won {
-			if _, err := tx.SaveRanking(ctx, contents.Embedder, cp.Mined, v.Ranker, v.Report); err != nil {
+			if _, err := ranking.Save(ctx, tx, contents.Embedder, cp.Mined, v.Ranker, v.Report); err != nil {
 				return err
 			}
 			cp.counts["rankings"]++

@@ -10,12 +10,15 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // retryAfter is how long the nights pass over a lesson whose rehearsal ended without evidence.
@@ -41,12 +44,12 @@ func (a *Activities) BeginRehearsal(ctx context.Context, r Rehearsal) (stage Sta
 	defer func() { err = classify(ctx, err) }()
 
 	project := a.Store.Project(r.Project)
-	listed, err := project.Rehearsal(ctx, r.ID)
+	listed, err := rehearsal.Load(ctx, project, r.ID)
 	if err != nil {
 		return stage, err
 	}
 
-	earlier, err := project.Script(ctx, r.ID)
+	earlier, err := rehearsal.LoadScript(ctx, project, r.ID)
 	if err != nil {
 		return stage, err
 	}
@@ -68,7 +71,7 @@ func (a *Activities) BeginRehearsal(ctx context.Context, r Rehearsal) (stage Sta
 	if len(script.Scenarios) == 0 {
 		stage.Search = &ScenarioSearch{Project: r.Project, Skip: script.Taught}
 	}
-	return stage, project.SaveScript(ctx, r.ID, script)
+	return stage, rehearsal.SaveScript(ctx, project, r.ID, script)
 }
 
 // CastRehearsal gives a rehearsal the scenarios that a search kept.
@@ -76,7 +79,7 @@ func (a *Activities) CastRehearsal(ctx context.Context, r Rehearsal, commits []s
 	defer func() { err = classify(ctx, err) }()
 
 	project := a.Store.Project(r.Project)
-	script, err := project.Script(ctx, r.ID)
+	script, err := rehearsal.LoadScript(ctx, project, r.ID)
 	if err != nil {
 		return err
 	}
@@ -89,7 +92,7 @@ func (a *Activities) CastRehearsal(ctx context.Context, r Rehearsal, commits []s
 	}
 
 	script.Scenarios = commits
-	return project.SaveScript(ctx, r.ID, script)
+	return rehearsal.SaveScript(ctx, project, r.ID, script)
 }
 
 // NextPairs weighs the pairs so far, of which some are fresh since the rehearsal last began, and says what to do next.
@@ -102,7 +105,7 @@ func (a *Activities) NextPairs(ctx context.Context, r Rehearsal, fresh int) (tur
 		return turn, err
 	}
 
-	script, err := project.Script(ctx, r.ID)
+	script, err := rehearsal.LoadScript(ctx, project, r.ID)
 	if err != nil {
 		return turn, err
 	}
@@ -114,12 +117,12 @@ func (a *Activities) NextPairs(ctx context.Context, r Rehearsal, fresh int) (tur
 	}), nil
 }
 
-func (a *Activities) weighRehearsal(ctx context.Context, project *store.Project, id string) (wire.Rehearsal, error) {
-	listed, err := project.Rehearsal(ctx, id)
+func (a *Activities) weighRehearsal(ctx context.Context, project *db.Project, id string) (wire.Rehearsal, error) {
+	listed, err := rehearsal.Load(ctx, project, id)
 	if err != nil {
 		return listed, err
 	}
-	spent, err := project.Spending(ctx, id)
+	spent, err := runner.LoadSpending(ctx, project, id)
 	if err != nil {
 		return listed, err
 	}
@@ -128,17 +131,17 @@ func (a *Activities) weighRehearsal(ctx context.Context, project *store.Project,
 	listed.RehearsalResult = rehearsal.Weigh(listed.Results, a.Settings.Rehearsal.Margin)
 	listed.Tokens = max(listed.Tokens, spent.Tokens)
 	listed.CostUSD = cmp.Or(spent.CostUSD, listed.CostUSD)
-	return listed, project.SaveRehearsalResult(ctx, id, listed.RehearsalResult)
+	return listed, rehearsal.SaveRehearsalResult(ctx, project, id, listed.RehearsalResult)
 }
 
 // EndRehearsal records the ending. Only a completed rehearsal adds to its lesson's evidence.
 func (a *Activities) EndRehearsal(ctx context.Context, r Rehearsal, status wire.RehearsalStatus, reason string) error {
-	return classify(ctx, a.Store.Project(r.Project).Locked(ctx, func(tx *store.Project, _ *store.Progress) error {
+	return classify(ctx, a.Store.Project(r.Project).Locked(ctx, func(tx *db.Project, _ *db.Progress) error {
 		listed, err := a.weighRehearsal(ctx, tx, r.ID)
 		if err != nil {
 			return err
 		}
-		wasRunning, err := tx.EndRehearsal(ctx, r.ID, status, capture.Clean(reason))
+		wasRunning, err := rehearsal.End(ctx, tx, r.ID, status, capture.Clean(reason))
 		if err != nil {
 			return err
 		}
@@ -150,8 +153,8 @@ func (a *Activities) EndRehearsal(ctx context.Context, r Rehearsal, status wire.
 	}))
 }
 
-func (a *Activities) countRehearsal(ctx context.Context, tx *store.Project, listed wire.Rehearsal) error {
-	script, err := tx.Script(ctx, listed.ID)
+func (a *Activities) countRehearsal(ctx context.Context, tx *db.Project, listed wire.Rehearsal) error {
+	script, err := rehearsal.LoadScript(ctx, tx, listed.ID)
 	if err != nil {
 		return err
 	}
@@ -161,16 +164,16 @@ func (a *Activities) countRehearsal(ctx context.Context, tx *store.Project, list
 	}
 
 	// What was rehearsed says nothing of a lesson that has since been edited.
-	lesson, err := ledger.Find(listed.Request.PatternID)
-	if errors.Is(err, model.ErrNotFound) || err == nil && rehearsal.Identity(lesson) != script.Advice.Identity {
+	l, err := ledger.Find(listed.Request.PatternID)
+	if errors.Is(err, model.ErrNotFound) || err == nil && rehearsal.Identity(l) != script.Advice.Identity {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
 
-	ledger.CountRehearsal(lesson, wire.Rehearsed{RehearsalID: listed.ID, RehearsalResult: listed.RehearsalResult})
-	return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
+	ledger.CountRehearsal(l, wire.Rehearsed{RehearsalID: listed.ID, RehearsalResult: listed.RehearsalResult})
+	return lesson.Save(ctx, tx, ledger.Changed(), ledger.Versions)
 }
 
 // OpenNightlyRehearsal lists the next rehearsal of a night that has had some already, and returns its id. That is empty if there is none to do.
@@ -181,17 +184,17 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 		return "", nil
 	}
 
-	if err := a.requirePermit(ctx, store.NightPermit); err != nil {
+	if err := a.requirePermit(ctx, access.NightPermit); err != nil {
 		return "", err
 	}
 
 	project := a.Store.Project(projectName)
-	lessons, err := project.Lessons(ctx, wire.Trial)
+	lessons, err := lesson.All(ctx, project, wire.Trial)
 	if err != nil {
 		return "", err
 	}
 
-	latest, err := project.LatestRehearsals(ctx, time.Now().Add(-retryAfter))
+	latest, err := rehearsal.LatestRehearsals(ctx, project, time.Now().Add(-retryAfter))
 	if err != nil {
 		return "", err
 	}
@@ -202,7 +205,7 @@ func (a *Activities) OpenNightlyRehearsal(ctx context.Context, projectName strin
 	untried := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == "" })
 
 	for _, lesson := range slices.Concat(begun, untried) {
-		id, opened, err := project.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), wire.RehearsalRequest{PatternID: lesson.ID}, lesson.Description)
+		id, opened, err := rehearsal.Open(ctx, project, uuid.Must(uuid.NewV7()).String(), wire.RehearsalRequest{PatternID: lesson.ID}, lesson.Description)
 		if err != nil || opened {
 			return id, err
 		}

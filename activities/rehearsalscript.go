@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 )
 
@@ -31,7 +31,7 @@ func (a *Activities) defaultSource(ctx context.Context, project string) wire.Sce
 	return wire.FromSandbox
 }
 
-func (a *Activities) draftForHistory(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
+func (a *Activities) draftForHistory(ctx context.Context, project *db.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
 	agent, err := a.runner()
 	if err != nil {
 		return 0, err
@@ -59,7 +59,7 @@ func (a *Activities) draftForHistory(ctx context.Context, project *store.Project
 	return agent.Timeout + h.judgingTime(), err
 }
 
-func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
+func (a *Activities) draftForSandbox(ctx context.Context, project *db.Project, r wire.RehearsalRequest, script *rehearsal.Script) (time.Duration, error) {
 	names, err := a.sandboxScenarios()
 	if err != nil {
 		return 0, err
@@ -81,7 +81,7 @@ func (a *Activities) draftForSandbox(ctx context.Context, project *store.Project
 }
 
 // draft fills in the advice, and which of some scenarios taught it.
-func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.RehearsalRequest, script *rehearsal.Script, agent headless.Agent, scenarios []wire.Scenario) error {
+func (a *Activities) draft(ctx context.Context, project *db.Project, r wire.RehearsalRequest, script *rehearsal.Script, agent headless.Agent, scenarios []wire.Scenario) error {
 	lesson, advice, err := a.subject(ctx, project, r, script.On)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.R
 		tasks = append(tasks, scenario.Commit, rehearsal.TaskID(scenario.Commit))
 		files = slices.Concat(files, scenario.Tests, scenario.Code)
 	}
-	runs, err := project.RunsNear(ctx, lesson.SupportingExperiences, tasks, model.Set(files...))
+	runs, err := rehearsal.RunsNear(ctx, project, lesson.SupportingExperiences, tasks, model.Set(files...))
 
 	teachers := rehearsal.Teachers(lesson, runs)
 	for _, scenario := range scenarios {
@@ -111,7 +111,7 @@ func (a *Activities) draft(ctx context.Context, project *store.Project, r wire.R
 }
 
 // subject returns what is rehearsed. The lesson is nil for a whole file.
-func (a *Activities) subject(ctx context.Context, project *store.Project, r wire.RehearsalRequest, on wire.ScenarioSource) (*model.Lesson, rehearsal.Advice, error) {
+func (a *Activities) subject(ctx context.Context, project *db.Project, r wire.RehearsalRequest, on wire.ScenarioSource) (*model.Lesson, rehearsal.Advice, error) {
 	if r.File != "" {
 		content, err := a.readRules(project.Name, r.File)
 		return nil, rehearsal.OfFile(r.File, content), err

@@ -6,11 +6,12 @@ import (
 	"maps"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/dream"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // REMDream updates the concept graph, dreams on it, and puts what holds on trial.
@@ -54,7 +55,7 @@ func (p *phase) remPass(ctx context.Context, cp *checkpoint, answers *consultati
 	delete(cp.counts, "consulting")
 
 	since := cp.Dreamed
-	cp.Dreamed, err = cp.PassEnd(ctx, since, cp.Mined)
+	cp.Dreamed, err = run.PassEnd(ctx, cp.Project, since, cp.Mined)
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ type dreaming struct {
 
 // takeIn grows the concept graph by the runs that came after a point, and stores what changed.
 func (d *dreaming) takeIn(ctx context.Context, since int64) error {
-	runs, err := d.checkpoint.Runs(ctx, since, d.checkpoint.Dreamed, d.phase.Settings.Learning.HistoryRuns)
+	runs, err := run.History(ctx, d.checkpoint.Project, since, d.checkpoint.Dreamed, d.phase.Settings.Learning.HistoryRuns)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (d *dreaming) takeIn(ctx context.Context, since int64) error {
 	d.History = mining.NewHistory(runs)
 	d.Recent = d.History.Where(func(r *mining.Row) bool { return r.Ordinal > since })
 
-	concepts, edges, err := d.checkpoint.Graph(ctx)
+	concepts, edges, err := dream.LoadGraph(ctx, d.checkpoint.Project)
 	if err != nil {
 		return err
 	}
@@ -132,7 +133,7 @@ func (d *dreaming) takeIn(ctx context.Context, since int64) error {
 // linkNewConcepts embeds the concepts that have no vector yet, and links them to those of like meaning.
 func (d *dreaming) linkNewConcepts(ctx context.Context) (err error) {
 	embedder := d.phase.Embedder
-	if d.vectors, err = d.checkpoint.ConceptVectors(ctx, embedder.Name()); err != nil {
+	if d.vectors, err = dream.ConceptVectors(ctx, d.checkpoint.Project, embedder.Name()); err != nil {
 		return err
 	}
 
@@ -151,7 +152,7 @@ func (d *dreaming) linkNewConcepts(ctx context.Context) (err error) {
 	}
 
 	d.Graph.LinkSimilar(fresh, d.vectors)
-	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveConcepts(ctx, fresh, embedder.Name(), byContent) })
+	d.checkpoint.write(func(tx *db.Project) error { return dream.SaveConcepts(ctx, tx, fresh, embedder.Name(), byContent) })
 	return nil
 }
 
@@ -161,6 +162,6 @@ func (d *dreaming) pruneGraph(ctx context.Context) {
 	d.checkpoint.counts["edges"] = len(d.Graph.Edges())
 
 	changed, pruned, dropped := d.Graph.Changes()
-	d.checkpoint.write(func(tx *store.Project) error { return tx.SaveEdges(ctx, changed, pruned) })
-	d.checkpoint.write(func(tx *store.Project) error { return tx.DeleteConcepts(ctx, dropped) })
+	d.checkpoint.write(func(tx *db.Project) error { return dream.SaveEdges(ctx, tx, changed, pruned) })
+	d.checkpoint.write(func(tx *db.Project) error { return dream.DeleteConcepts(ctx, tx, dropped) })
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 )
 
@@ -12,7 +13,7 @@ import (
 func (a *Activities) StoreReports(ctx context.Context) (stored int, err error) {
 	defer heartbeat(ctx)()
 	m, errMonitor := monitor.New(a.Settings)
-	projects, errProjects := a.Store.Projects(ctx)
+	projects, errProjects := cycle.Projects(ctx, a.Store)
 	if err := errors.Join(errMonitor, errProjects); err != nil {
 		return 0, classify(ctx, err)
 	}
@@ -21,7 +22,7 @@ func (a *Activities) StoreReports(ctx context.Context) (stored int, err error) {
 		db := a.Store.Project(project.Name)
 		report, cause := m.Report(ctx, db, "weekly")
 		if cause == nil {
-			cause = db.SaveReport(ctx, report)
+			cause = monitor.SaveReport(ctx, db, report)
 		}
 		if cause != nil {
 			err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, cause))

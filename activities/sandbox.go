@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )
 
@@ -69,8 +71,8 @@ func (a *Activities) sandboxScenarios() (names []string, err error) {
 }
 
 // safeLesson refuses dangerous advice that no person has approved. A copy keeps runs apart, but does not confine them.
-func safeLesson(ctx context.Context, project *store.Project, id string) (*model.Lesson, error) {
-	lesson, err := project.Lesson(ctx, id)
+func safeLesson(ctx context.Context, project *db.Project, id string) (*model.Lesson, error) {
+	lesson, err := lesson.Load(ctx, project, id)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func (a *Activities) CompareScenario(ctx context.Context, subject Subject, name 
 	defer heartbeat(ctx)()
 	defer func() { err = classify(ctx, err) }()
 
-	if err := a.requirePermit(ctx, store.ValidationPermit(subject.Project, subject.PatternID)); err != nil {
+	if err := a.requirePermit(ctx, access.ValidationPermit(subject.Project, subject.PatternID)); err != nil {
 		return tally, err
 	}
 
@@ -176,26 +178,26 @@ func (a *Activities) runHarness(ctx context.Context, name, advice string, patter
 func (a *Activities) RecordSandbox(ctx context.Context, subject Subject, differences []float64) (err error) {
 	defer func() { err = classify(ctx, err) }()
 
-	permit := store.ValidationPermit(subject.Project, subject.PatternID)
+	permit := access.ValidationPermit(subject.Project, subject.PatternID)
 	if err := a.requirePermit(ctx, permit); err != nil {
 		return err
 	}
 
-	err = a.Store.Project(subject.Project).Locked(ctx, func(tx *store.Project, _ *store.Progress) error {
+	err = a.Store.Project(subject.Project).Locked(ctx, func(tx *db.Project, _ *db.Progress) error {
 		ledger, err := a.openLedger(ctx, tx)
 		if err != nil {
 			return err
 		}
-		lesson, err := ledger.Find(subject.PatternID)
+		l, err := ledger.Find(subject.PatternID)
 		if err != nil {
 			return err
 		}
 
-		ledger.CountSandbox(lesson, differences)
-		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
+		ledger.CountSandbox(l, differences)
+		return lesson.Save(ctx, tx, ledger.Changed(), ledger.Versions)
 	})
 	if err != nil {
 		return err
 	}
-	return a.Store.Grant(ctx, permit, 0)
+	return access.Grant(ctx, a.Store, permit, 0)
 }

@@ -64,7 +64,7 @@ func (a *Activities) ListCandidates(ctx context.Context, search ScenarioSearch) 
 		return list, err
 	}
 
-	known, err := a.Store.Project(search.Project).Scenarios(ctx, h.recipe())
+	known, err := rehearsal.Scenarios(ctx, a.Store.Project(search.Project), h.recipe())
 	if err != nil {
 		return list, err
 	}
@@ -113,7 +113,7 @@ func (a *Activities) TryCommit(ctx context.Context, project, commit string) (kep
 	scenario.Kept = flaw == ""
 	scenario.Reason = capture.Clean(flaw)
 	scenario.Task = capture.Clean(scenario.Task)
-	return scenario.Kept, a.Store.Project(project).SaveScenario(ctx, h.recipe(), scenario)
+	return scenario.Kept, rehearsal.SaveScenario(ctx, a.Store.Project(project), h.recipe(), scenario)
 }
 
 // history is a project's repository, with the commands that test it.

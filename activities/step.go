@@ -11,12 +11,14 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/library"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // The statuses of a step.
@@ -47,7 +49,7 @@ type openStep struct {
 	Step
 	world  world
 	action wire.Action
-	state  store.StepState
+	state  planning.StepState
 }
 
 // outcome is how a step stands.
@@ -75,7 +77,7 @@ func (a *Activities) open(ctx context.Context, step Step) (*openStep, error) {
 		}
 	}
 
-	s.state, err = w.project.OpenStep(ctx, store.NewStep{
+	s.state, err = planning.InsertStep(ctx, w.project, planning.NewStep{
 		PlanStep: listed, WorkflowID: activity.GetInfo(ctx).WorkflowExecution.ID, AgentType: action.AgentType, Repeatable: s.Repeatable,
 	})
 	return s, err
@@ -86,7 +88,7 @@ func (a *Activities) offer(ctx context.Context, s *openStep, step *wire.PlanStep
 	step.Status = StepOffered
 	step.Dir = s.world.Dir
 
-	pursuit, err := s.world.project.Pursuit(ctx, s.Pursuit.ID)
+	pursuit, err := planning.LoadPursuit(ctx, s.world.project, s.Pursuit.ID)
 	if err != nil || slices.ContainsFunc(pursuit.Steps, func(listed wire.PlanStep) bool { return listed.ID == s.ID }) {
 		return err
 	}
@@ -111,7 +113,7 @@ func (a *Activities) RunStep(ctx context.Context, step Step) (ended bool, err er
 	if err != nil || result == stillRunning {
 		return false, err
 	}
-	return true, s.world.project.EndStep(ctx, s.ID, result.status, transcript.Clip(capture.Clean(result.output)))
+	return true, planning.EndStep(ctx, s.world.project, s.ID, result.status, transcript.Clip(capture.Clean(result.output)))
 }
 
 func (a *Activities) carryOut(ctx context.Context, s *openStep) (outcome, error) {
@@ -147,7 +149,7 @@ func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
 		return result, err
 	}
 	if result == stillRunning {
-		return result, s.world.project.LeaveFolder(ctx, s.Pursuit.ID)
+		return result, planning.LeaveFolder(ctx, s.world.project, s.Pursuit.ID)
 	}
 
 	holder, err := takeFolder(ctx, s.world)
@@ -166,7 +168,7 @@ func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 	}
 
 	if ending == wire.Running {
-		cycle, err := s.world.project.Cycle(ctx, s.CycleID)
+		cycle, err := cycle.Load(ctx, s.world.project, s.CycleID)
 		if err == nil {
 			ending = cycle.Status
 		} else if !errors.Is(err, model.ErrNotFound) {
@@ -185,7 +187,7 @@ func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 }
 
 func (s *openStep) listLessons(ctx context.Context) (outcome, error) {
-	lessons, err := s.world.project.Lessons(ctx, wire.Trial, wire.Proven)
+	lessons, err := lesson.All(ctx, s.world.project, wire.Trial, wire.Proven)
 
 	lines := []string{model.Count(len(lessons), "lesson")}
 	for _, l := range lessons {
@@ -195,7 +197,7 @@ func (s *openStep) listLessons(ctx context.Context) (outcome, error) {
 }
 
 func (a *Activities) runCommand(ctx context.Context, s *openStep) (result outcome, err error) {
-	patch, err := s.world.project.PursuitPatch(ctx, s.Pursuit.ID)
+	patch, err := planning.LoadPatch(ctx, s.world.project, s.Pursuit.ID)
 	if err != nil {
 		return result, err
 	}
@@ -245,5 +247,5 @@ func (s *openStep) keepChanges(ctx context.Context, at *site) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.world.project.SavePursuitPatch(ctx, s.Pursuit.ID, at.patch)
+	return planning.SavePatch(ctx, s.world.project, s.Pursuit.ID, at.patch)
 }

@@ -9,13 +9,16 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/library"
 	"github.com/nightlearn/nightlearn/internal/planning/prompt"
+	"github.com/nightlearn/nightlearn/internal/run"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // lessonsPerPrompt is how many a step is told for its task, and how many more for its failing output.
@@ -38,9 +41,9 @@ func (a *Activities) runStepAgent(ctx context.Context, s *openStep) (outcome, er
 	}
 
 	switch admission, err := a.runAgent(ctx, job); {
-	case err != nil || admission == store.Busy:
+	case err != nil || admission == runner.Busy:
 		return stillRunning, err
-	case admission == store.BudgetSpent:
+	case admission == runner.BudgetSpent:
 		return outcome{StepInterrupted, BudgetSpent}, nil
 	}
 
@@ -57,8 +60,8 @@ func (a *Activities) runStepAgent(ctx context.Context, s *openStep) (outcome, er
 }
 
 func (a *Activities) workOnStep(ctx context.Context, job agentJob, s *openStep, progress func(int64)) (work agentWork, err error) {
-	pursuit, errPursuit := job.project.Pursuit(ctx, s.Pursuit.ID)
-	patch, errPatch := job.project.PursuitPatch(ctx, s.Pursuit.ID)
+	pursuit, errPursuit := planning.LoadPursuit(ctx, job.project, s.Pursuit.ID)
+	patch, errPatch := planning.LoadPatch(ctx, job.project, s.Pursuit.ID)
 	if err := errors.Join(errPursuit, errPatch); err != nil {
 		return work, err
 	}
@@ -121,9 +124,9 @@ func (a *Activities) recallFor(ctx context.Context, s *openStep, agentType strin
 	project := s.world.project
 	contents := recall.Contents{Embedder: a.Embedder.Name()}
 
-	served, errLessons := project.Lessons(ctx, wire.Trial, wire.Proven)
-	vectors, errVectors := project.LessonVectors(ctx, contents.Embedder, 0)
-	topics, errTopics := project.Topics(ctx)
+	served, errLessons := lesson.All(ctx, project, wire.Trial, wire.Proven)
+	vectors, errVectors := lesson.Vectors(ctx, project, contents.Embedder, 0)
+	topics, errTopics := run.Topics(ctx, project)
 	if err := errors.Join(errLessons, errVectors, errTopics); err != nil {
 		return nil, err
 	}

@@ -5,14 +5,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // closeTrials joins runs with the recalls that they quote. It notes what each run was advised, and returns an observation of each draw.
-func closeTrials(ctx context.Context, tx *store.Project, runs []*model.Run, quoted map[*model.Run]*model.Experience) ([]model.Observation, error) {
+func closeTrials(ctx context.Context, tx *db.Project, runs []*model.Run, quoted map[*model.Run]*model.Experience) ([]model.Observation, error) {
 	var recallIDs, patternIDs []string
 	quotedBy := map[string][]*model.Run{}
 	for _, run := range runs {
@@ -23,12 +25,12 @@ func closeTrials(ctx context.Context, tx *store.Project, runs []*model.Run, quot
 		}
 	}
 
-	recalls, err := tx.QuoteRecalls(ctx, recallIDs)
+	recalls, err := serving.QuoteRecalls(ctx, tx, recallIDs)
 	if err != nil || len(recalls)+len(patternIDs) == 0 {
 		return nil, err
 	}
 
-	recallsOf := map[*model.Run][]store.Recall{}
+	recallsOf := map[*model.Run][]serving.Recall{}
 	for _, recall := range recalls {
 		for _, draw := range recall.Draws {
 			patternIDs = append(patternIDs, draw.PatternID)
@@ -38,7 +40,7 @@ func closeTrials(ctx context.Context, tx *store.Project, runs []*model.Run, quot
 		}
 	}
 
-	lessons, err := tx.LessonsByID(ctx, model.Set(patternIDs...))
+	lessons, err := lesson.ByID(ctx, tx, model.Set(patternIDs...))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +54,7 @@ func closeTrials(ctx context.Context, tx *store.Project, runs []*model.Run, quot
 }
 
 // noteAdvice records what a run was told, and which of that it followed to success.
-func noteAdvice(run *model.Run, experience *model.Experience, recalls []store.Recall, lessons map[string]*model.Lesson) {
+func noteAdvice(run *model.Run, experience *model.Experience, recalls []serving.Recall, lessons map[string]*model.Lesson) {
 	// A run may name advice that it got without a recall: from a snapshot, or as its transcript shows.
 	for _, id := range experience.Context.PatternsUsed {
 		if l := lessons[id]; l != nil {
@@ -72,7 +74,7 @@ func noteAdvice(run *model.Run, experience *model.Experience, recalls []store.Re
 }
 
 // observe measures a run for each of its draws. A run that asked twice counts by its first draw, which nothing in the run could have influenced.
-func observe(run *model.Run, recalls []store.Recall, lessons map[string]*model.Lesson) []model.Observation {
+func observe(run *model.Run, recalls []serving.Recall, lessons map[string]*model.Lesson) []model.Observation {
 	var observations []model.Observation
 	observed := map[string]bool{}
 	for _, recall := range recalls {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/sys/idle"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -27,7 +27,7 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 		return err
 	}
 
-	activity, err := c.Store.Activity(ctx, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
+	activity, err := cycle.LoadActivity(ctx, c.Store, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 		return nil
 	}
 
-	due, err := c.Store.Due(ctx, store.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
+	due, err := cycle.Due(ctx, c.Store, cycle.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
 	if err != nil || len(due) == 0 {
 		return err
 	}

@@ -13,9 +13,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"
 	"github.com/nightlearn/nightlearn/workflows"
@@ -27,7 +28,7 @@ const activitiesAtOnce = 12
 // Config is what a worker runs on.
 type Config struct {
 	Settings *config.Config
-	Store    *store.Store
+	Store    *db.Pool
 	Starter  *starter.Starter
 	Embedder embedding.Embedder
 	// Unscheduled leaves the schedules alone and does not watch for idleness, for a guest on someone's Temporal.
@@ -107,7 +108,7 @@ func (c Config) attend(ctx context.Context) {
 // indexTexts builds the index of similar runs a little at a time, off the paths of capture and of the cycle.
 func (c Config) indexTexts(ctx context.Context) {
 	for throttle.Sleep(ctx, c.Settings.Monitor.Every) == nil {
-		if err := c.Store.IndexTexts(ctx); err != nil && ctx.Err() == nil {
+		if err := run.IndexTexts(ctx, c.Store); err != nil && ctx.Err() == nil {
 			slog.Warn("could not index task texts", "error", err)
 		}
 	}

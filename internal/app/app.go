@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/service"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/starter"
 	"github.com/nightlearn/nightlearn/worker"
 )
@@ -39,7 +39,7 @@ type App struct {
 
 // Run returns when the context ends or a role fails.
 func (a *App) Run(ctx context.Context) error {
-	st, err := store.Open(ctx, a.Settings.Database.URL)
+	st, err := db.Open(ctx, a.Settings.Database.URL)
 	if err != nil {
 		return err
 	}

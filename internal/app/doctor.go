@@ -11,11 +11,12 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/starter"
 )
@@ -72,18 +73,18 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 
 	var found string
 	err = brief(func(ctx context.Context) (err error) {
-		found, err = store.Describe(ctx, settings.Database.URL)
+		found, err = db.Describe(ctx, settings.Database.URL)
 		return err
 	})
 
 	d.note("database", found, err, "Run `nightlearn up`, or set NIGHTLEARN_DATABASE_URL to a PostgreSQL that has pgvector 0.8 or later.")
 	if err == nil {
-		err = brief(func(ctx context.Context) error { return store.CheckRoomAt(ctx, settings.Database.URL) })
+		err = brief(func(ctx context.Context) error { return db.CheckRoomAt(ctx, settings.Database.URL) })
 		d.note("disk", "It has room.", errors.Join(err, errHome), health.MakeRoom)
 
-		var size store.Size
+		var size monitor.Size
 		err = brief(func(ctx context.Context) (err error) {
-			size, err = store.SizeAt(ctx, settings.Database.URL)
+			size, err = monitor.SizeAt(ctx, settings.Database.URL)
 			return err
 		})
 		d.note("size", describeSize(size, settings.Retention), err, "Try again when the database is less busy.")
@@ -129,7 +130,7 @@ func (d *Doctor) notePausedSchedules(ctx context.Context) error {
 	return err
 }
 
-func describeSize(size store.Size, keep config.Retention) string {
+func describeSize(size monitor.Size, keep config.Retention) string {
 	megabytes := func(bytes int64) float64 { return float64(bytes) / 1e6 }
 
 	kept := "Runs are kept for ever."
@@ -137,5 +138,5 @@ func describeSize(size store.Size, keep config.Retention) string {
 		kept = fmt.Sprintf("Runs are deleted after %s.", model.Count(keep.RunDays, "day"))
 	}
 	return fmt.Sprintf("%.1f MB for %s, of which about %.1f MB are from the last %d days. %s",
-		megabytes(size.Bytes), model.Count(int(size.Runs), "run"), megabytes(size.RecentBytes()), store.RecentDays, kept)
+		megabytes(size.Bytes), model.Count(int(size.Runs), "run"), megabytes(size.RecentBytes()), monitor.RecentDays, kept)
 }

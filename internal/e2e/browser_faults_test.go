@@ -20,6 +20,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 func TestBrowserSearchesAndPagesThroughManyLessons(t *testing.T) {
@@ -176,7 +177,7 @@ func TestBrowserShowsOneCountOnEveryPage(t *testing.T) {
 	}
 	must(s.Record(ctx, mixed...))(t)
 
-	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
+	unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
 	b.visit("nights")
 	b.follow("#start")
 	cycle := testenv.Cycles(t, s.Client)[0]
@@ -214,11 +215,11 @@ func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 	b.audit()
 
 	// After a quiet week, a cycle is on its way to REM.
-	testenv.Exec(t, s.Settings.Database.URL, `
+	testdb.Exec(t, s.Settings.Database.URL, `
 		UPDATE cycles SET created_at = created_at - interval '7 days', ended_at = ended_at - interval '7 days';
 		UPDATE phases SET started_at = started_at - interval '7 days', ended_at = ended_at - interval '7 days'`)
 	must(s.Record(ctx, stumbles(0, 3, "make check")...))(t)
-	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
+	unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.REM])
 	cycle := must(s.Sleep(ctx, client.CycleRequest{}))(t)
 	awaitCycle(t, s.Client, cycle.ID, reached(client.REM))
 

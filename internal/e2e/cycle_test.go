@@ -12,9 +12,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/simulation"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 func TestARecoveryIsLearnedAndServed(t *testing.T) {
@@ -65,7 +66,7 @@ func TestBudgetsAndBacklogs(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t, func(c *config.Config) { c.Learning.MaxPatternsPerCycle = 2 })
 	must(s.Record(t.Context(), simulation.New(2).Unadvised(4500)...))(t)
-	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET body = '{"steps": 5}' WHERE id = 'run-000007'`)
+	testdb.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET body = '{"steps": 5}' WHERE id = 'run-000007'`)
 	ok(t, s.Client, "learn", "disable", "--agent", "qx-partner")
 
 	cycle := testenv.Learn(t, s.Client)
@@ -86,13 +87,13 @@ func TestAFailingPhaseFailsItsCycle(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
-	testenv.Exec(t, s.Settings.Database.URL, `ALTER TABLE topics RENAME TO broken`)
+	testdb.Exec(t, s.Settings.Database.URL, `ALTER TABLE topics RENAME TO broken`)
 	r := run(t, s.Client, "", "learn", "train")
 	assert.Equal(t, 1, r.status)
 	assert.Contains(t, r.notice, `N2Process: ERROR: relation "topics" does not exist`)
 	assert.Equal(t, client.Failed, testenv.Cycles(t, s.Client)[0].Phases[1].Status)
 
-	testenv.Exec(t, s.Settings.Database.URL, `ALTER TABLE broken RENAME TO topics`)
+	testdb.Exec(t, s.Settings.Database.URL, `ALTER TABLE broken RENAME TO topics`)
 	testenv.Learn(t, s.Client)
 	assert.Len(t, recoveries(t, s.Client), 1)
 }
@@ -125,7 +126,7 @@ func TestWakeStopsEveryPhase(t *testing.T) {
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 	for i, phase := range []client.PhaseName{client.N1, client.N2, client.N3, client.REM} {
-		unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[phase])
+		unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[phase])
 		id := must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 		awaitCycle(t, s.Client, id, reached(phase))
 		assert.Contains(t, ok(t, s.Client, "wake", "--agent", "coder-1", "--reason", "new task"), "is waking")
@@ -148,7 +149,7 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), stumbles(0, 3, "make check")...))(t)
-	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	first := must(s.Sleep(t.Context(), client.CycleRequest{}))(t)
 	awaitCycle(t, s.Client, first.ID, reached(client.N2))
 	must(s.Record(t.Context(), stumbles(3, 8, "make check")...))(t)
@@ -163,7 +164,7 @@ func TestCyclesQueueAndKeepTheirBudget(t *testing.T) {
 	assert.True(t, second.Phases[0].StartedAt.After(*first.EndedAt))
 
 	s.Restart(t, func(c *config.Config) { c.Schedule.MaxDuration = time.Second })
-	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	over := must(s.Sleep(t.Context(), client.CycleRequest{Wait: true}))(t)
 	assert.Equal(t, &client.Wake{Reason: "its time budget of 1s was used up"}, over.WokenBy)
 }
@@ -174,12 +175,12 @@ func TestRunsAreKeptUnlessTheSettingsSayOtherwise(t *testing.T) {
 	runs := stumbles(0, 4, "make web")
 	runs[0].Timestamp = time.Now().AddDate(-1, 0, 0)
 	testenv.Learn(t, s.Client, runs...)
-	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '10 years'`)
+	testdb.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '10 years'`)
 
 	assert.Zero(t, testenv.Learn(t, s.Client).Phases[2].Counts["sweptRuns"])
 
-	size := must(store.SizeAt(t.Context(), s.Settings.Database.URL))(t)
-	assert.Equal(t, store.Size{Bytes: size.Bytes, Runs: 4, RecentRuns: 3}, size)
+	size := must(monitor.SizeAt(t.Context(), s.Settings.Database.URL))(t)
+	assert.Equal(t, monitor.Size{Bytes: size.Bytes, Runs: 4, RecentRuns: 3}, size)
 	assert.Positive(t, size.RecentBytes())
 }
 
@@ -192,7 +193,7 @@ func TestSweepKeepsEvidenceAndAppliedInsights(t *testing.T) {
 	require.NotEmpty(t, insights)
 
 	ok(t, s.Client, "dream", "apply", insights[0].ID)
-	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '91 days';
+	testdb.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '91 days';
 		UPDATE insights SET created_at = now() - interval '31 days';
 		INSERT INTO insights (project, id, insight, created_at) VALUES ('test', 'stale', '{"status": "pending"}', now() - interval '31 days')`)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 // stockDashboard gives a project 100,000 runs over 25 days, 200 rules, and 10,000 lessons besides those that it learns from them.
@@ -50,7 +51,7 @@ func stockDashboard(b *testing.B, s *testenv.Server) {
 	stockRules(b, s)
 
 	// PostgreSQL would do this by itself within a minute.
-	testenv.Exec(b, s.Settings.Database.URL, "VACUUM ANALYZE")
+	testdb.Exec(b, s.Settings.Database.URL, "VACUUM ANALYZE")
 }
 
 func stockRules(b *testing.B, s *testenv.Server) {

@@ -17,8 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -38,11 +39,11 @@ func plant(t testing.TB, s *testenv.Server, lessons ...*model.Lesson) {
 		l.UpdatedAt = time.Now()
 	}
 
-	db := must(store.Open(t.Context(), s.Settings.Database.URL))(t)
-	defer db.Close()
+	pool := must(db.Open(t.Context(), s.Settings.Database.URL))(t)
+	defer pool.Close()
 
-	require.NoError(t, db.Project(s.Project).Locked(t.Context(), func(tx *store.Project, _ *store.Progress) error {
-		return tx.SaveLessons(t.Context(), lessons, lessons)
+	require.NoError(t, pool.Project(s.Project).Locked(t.Context(), func(tx *db.Project, _ *db.Progress) error {
+		return lesson.Save(t.Context(), tx, lessons, lessons)
 	}))
 }
 

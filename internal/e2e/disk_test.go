@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -38,7 +38,7 @@ func TestAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	filler := filepath.Join(disk, "filler")
 	require.ErrorIs(t, os.WriteFile(filler, make([]byte, size), 0o600), syscall.ENOSPC)
 
-	require.ErrorIs(t, store.CheckRoomAt(t.Context(), addresses.DatabaseURL), model.ErrNoRoom, "as `serve` would see it")
+	require.ErrorIs(t, db.CheckRoomAt(t.Context(), addresses.DatabaseURL), model.ErrNoRoom, "as `serve` would see it")
 	require.ErrorContains(t, c.Ready(t.Context()), "is full")
 	assert.Contains(t, run(t, c, "", "learning", "loop-health").out, "Nothing can be stored")
 	doctor, err := binary(t, []string{"NIGHTLEARN_HOME=" + home}, "doctor").CombinedOutput()

@@ -18,6 +18,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 // tablesWith searches the whole database, and not by the store's own list of tables.
@@ -299,7 +300,7 @@ func TestForgettingATaskTakesTheLessonsOfItsSweptRuns(t *testing.T) {
 	private := clientWork("Quillfeather")
 	testenv.Learn(t, s.Client, private...)
 
-	testenv.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '40 days'`)
+	testdb.Exec(t, s.Settings.Database.URL, `UPDATE experiences SET received_at = now() - interval '40 days'`)
 	testenv.Learn(t, s.Client)
 	require.Zero(t, must(s.Status(t.Context(), ""))(t).Runs)
 	require.NotEmpty(t, testenv.Patterns(t, s.Client))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 func TestAStoredHazardStopsBeingServedWithoutNewRuns(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAStoredHazardStopsBeingServedWithoutNewRuns(t *testing.T) {
 	}
 
 	// This is how more lenient rules would have stored it.
-	testenv.Exec(t, s.Settings.Database.URL, `UPDATE patterns SET status = 'proven', lesson = jsonb_set(lesson, '{status}', '"proven"')`)
+	testdb.Exec(t, s.Settings.Database.URL, `UPDATE patterns SET status = 'proven', lesson = jsonb_set(lesson, '{status}', '"proven"')`)
 	require.Len(t, testenv.Patterns(t, s.Client, client.Proven), 1)
 	assert.Empty(t, advice())
 

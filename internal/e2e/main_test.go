@@ -18,9 +18,10 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/cli"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) { testdb.Main(m) }
 
 // must(call())(t) gives a call's value, and ends only that test if the call failed.
 // The test comes last because Go spreads a call's results only over a whole argument list.

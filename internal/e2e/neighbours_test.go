@@ -15,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 	"github.com/nightlearn/nightlearn/starter"
 )
 
@@ -35,7 +36,7 @@ func awaitBlocked(t *testing.T, s *testenv.Server, text string) {
 // holdMining starts a cycle, and stops it at the end of N2's mining: it has read the lessons, and stored nothing.
 func holdMining(t *testing.T, s *testenv.Server) (cycleID string, release func()) {
 	t.Helper()
-	release = testenv.LockTable(t, s.Settings.Database.URL, "rankings")
+	release = testdb.LockTable(t, s.Settings.Database.URL, "rankings")
 	cycleID = must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 	awaitBlocked(t, s, "rankings")
 	return cycleID, release
@@ -82,7 +83,7 @@ func TestRunsDeletedDuringACycleTeachNothing(t *testing.T) {
 	must(s.Record(t.Context(), stumbles(0, 8, "pnpm vitest run")...))(t)
 
 	cycleID, release := holdMining(t, s)
-	testenv.Exec(t, s.Settings.Database.URL, `DELETE FROM experiences`)
+	testdb.Exec(t, s.Settings.Database.URL, `DELETE FROM experiences`)
 	release()
 
 	assert.Equal(t, client.Completed, awaitCycle(t, s.Client, cycleID, ended).Status)
@@ -92,7 +93,7 @@ func TestRunsDeletedDuringACycleTeachNothing(t *testing.T) {
 func TestOneProjectsWritersLeaveConnectionsToOthers(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
-	release := testenv.LockTable(t, s.Settings.Database.URL, "disabled_agents")
+	release := testdb.LockTable(t, s.Settings.Database.URL, "disabled_agents")
 
 	var writers sync.WaitGroup
 	for range 64 {

@@ -10,9 +10,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -21,7 +23,7 @@ func TestTerminatedWorkflowsDoNotStayRunning(t *testing.T) {
 	s := testenv.Start(t)
 	temporal := testenv.Dial(t, s.Target).Client
 
-	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	cycleID := must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID
 	awaitCycle(t, s.Client, cycleID, reached(client.N2))
 	require.NoError(t, temporal.TerminateWorkflow(t.Context(), "sleep-test", "", "test"))
@@ -39,7 +41,7 @@ func TestAWakeReachesTheCyclesOfANight(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	must(s.Record(t.Context(), client.Experience{AgentID: "a"}))(t)
-	testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 
 	ok(t, s.Client, "schedule", "trigger")
 	awaitBlocked(t, s, "topics")
@@ -68,13 +70,13 @@ func TestGoalsThatNeedACycleWorkInAndBehindOne(t *testing.T) {
 	})
 	testenv.Learn(t, s.Client)
 
-	db := must(store.Open(t.Context(), s.Settings.Database.URL))(t)
+	db := must(db.Open(t.Context(), s.Settings.Database.URL))(t)
 	defer db.Close()
-	due := must(db.Due(t.Context(), store.DueQuery{MinInterval: time.Hour, Always: []string{"test"}, Limit: 1}))(t)
+	due := must(cycle.Due(t.Context(), db, cycle.DueQuery{MinInterval: time.Hour, Always: []string{"test"}, Limit: 1}))(t)
 	assert.Equal(t, []string{"test"}, due, "a cycle has just run, and the goals have not")
 
 	// The night and a person's goal both find the project asleep.
-	release := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	release := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	awaitCycle(t, s.Client, must(s.Sleep(t.Context(), client.CycleRequest{}))(t).ID, reached(client.N2))
 	ok(t, s.Client, "schedule", "trigger")
 	night := nights(t, s, 1)[0].Execution.WorkflowID
@@ -94,8 +96,7 @@ func TestGoalsThatNeedACycleWorkInAndBehindOne(t *testing.T) {
 // Temporal fires twice in a repeated hour, so each firing is put to the claim that a night makes.
 func TestEachDateHasOneNightAcrossBothClockChanges(t *testing.T) {
 	t.Parallel()
-	db := must(store.Open(t.Context(), testenv.Database(t)))(t)
-	defer db.Close()
+	pool := testdb.Open(t)
 	target := testenv.Temporal(t)
 	schedules := testenv.Dial(t, target)
 
@@ -120,7 +121,7 @@ func TestEachDateHasOneNightAcrossBothClockChanges(t *testing.T) {
 		granted := 0
 		for _, firing := range firings {
 			require.True(t, nights.IsStart(firing), "%s would count as a trigger by hand", firing.In(nights.Zone))
-			if must(db.ClaimNight(t.Context(), nights.Date(firing), firing.String()))(t) {
+			if must(cycle.ClaimNight(t.Context(), pool, nights.Date(firing), firing.String()))(t) {
 				granted++
 			}
 		}

@@ -17,8 +17,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 // pgBouncer puts a real PgBouncer, in transaction mode, before a database and returns the URL through it.
@@ -65,14 +66,14 @@ server_round_robin = 1
 
 	url := fmt.Sprintf("postgres://any@127.0.0.1:%d/pooled?sslmode=disable", port)
 	testenv.Eventually(t, "PgBouncer", func() bool {
-		_, err := store.Describe(t.Context(), url)
+		_, err := db.Describe(t.Context(), url)
 		return err == nil
 	})
 	return url
 }
 
 func TestEverythingWorksThroughPgBouncer(t *testing.T) {
-	direct := testenv.Database(t)
+	direct := testdb.Empty(t)
 	pooled := pgBouncer(t, direct)
 	conn := must(pgx.Connect(t.Context(), direct))(t)
 	defer conn.Close(t.Context())
@@ -84,7 +85,7 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	var starts sync.WaitGroup
 	for range 8 {
 		starts.Go(func() {
-			s, err := store.Open(t.Context(), pooled)
+			s, err := db.Open(t.Context(), pooled)
 			if assert.NoError(t, err) {
 				s.Close()
 			}
@@ -100,6 +101,6 @@ func TestEverythingWorksThroughPgBouncer(t *testing.T) {
 	assert.Contains(t, ok(t, s.Client, "similar", "Repair widget 3"), "stumble-3")
 	assert.Contains(t, ok(t, s.Client, "learn", "export"), "stumble-3")
 
-	s.Restart(t, func(c *config.Config) { c.Database.URL = testenv.Database(t) })
+	s.Restart(t, func(c *config.Config) { c.Database.URL = testdb.Empty(t) })
 	testenv.Eventually(t, "the worker's lock to go with it", noLocks)
 }

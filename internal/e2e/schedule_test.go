@@ -19,6 +19,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 var (
@@ -66,7 +67,7 @@ func TestTheTemporalCLIOperatesCycles(t *testing.T) {
 	s := testenv.Start(t)
 	c := s.In("default")
 	must(c.Record(t.Context(), stumbles(0, 8, "make check")...))(t)
-	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
+	unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N2])
 	temporal(t, s, "workflow", "start", "--type", "SleepCycle", "--task-queue", "nightlearn", "--workflow-id", "by-hand")
 	testenv.Eventually(t, "the cycle to be listed", func() bool { return len(testenv.Cycles(t, c)) == 1 })
 	id := testenv.Cycles(t, c)[0].ID
@@ -151,7 +152,7 @@ func TestALongNightSurvivesOneProjectsFailure(t *testing.T) {
 		must(s.In(fmt.Sprintf("p%04d", i)).Record(t.Context(), client.Experience{AgentID: "a"}))(t)
 	}
 
-	testenv.Exec(t, s.Settings.Database.URL, `INSERT INTO patterns (project, id, status, revision, lesson) VALUES ('p0002', 'x', 'trial', 0, '7')`)
+	testdb.Exec(t, s.Settings.Database.URL, `INSERT INTO patterns (project, id, status, revision, lesson) VALUES ('p0002', 'x', 'trial', 0, '7')`)
 	ok(t, s.In("p0003"), "learn", "disable")
 	ok(t, s.Client, "schedule", "trigger")
 	night := nights(t, s, 1+*projects/101)[0].Execution.WorkflowID
@@ -184,7 +185,7 @@ func TestAnIdleMachineNapsUntilATaskComes(t *testing.T) {
 	ok(t, s.Client, "agents", "register", "coder-1", "coder", "--capabilities", "editing")
 	quiet(0, "there are no new runs")
 	ok(t, s.Client, "agents", "busy", "coder-1")
-	unlock := testenv.LockTable(t, s.Settings.Database.URL, tableOf[client.N3])
+	unlock := testdb.LockTable(t, s.Settings.Database.URL, tableOf[client.N3])
 	must(s.Record(t.Context(), stumbles(0, 8, "make check")...))(t)
 	quiet(0, "an agent is busy")
 	ok(t, s.Client, "schedule", "pause", "idle")

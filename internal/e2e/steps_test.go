@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 func TestARepositorysLessonsComeInTimeAndSeldom(t *testing.T) {
@@ -112,7 +113,7 @@ func TestNothingIsOfferedWhereItsReaderMayBeSomeoneElse(t *testing.T) {
 	assert.Len(t, offered("dev-c", "/home/dev/c"), 1)
 	assert.Empty(t, offered("team", "/home/other/d", "/home/dev/d"), "two people work in this one")
 
-	testenv.Exec(t, s.Settings.Database.URL, `INSERT INTO tokens (project, id, name, hash, scopes) VALUES ('guest', 'id', 'guest', 'hash', '{read}')`)
+	testdb.Exec(t, s.Settings.Database.URL, `INSERT INTO tokens (project, id, name, hash, scopes) VALUES ('guest', 'id', 'guest', 'hash', '{read}')`)
 	assert.Empty(t, offered("guest", "/home/dev/e"), "its token cannot read the others")
 }
 
@@ -136,7 +137,7 @@ func TestRunsOfAnEarlierReleaseAreDerivedAgain(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	testenv.Learn(t, s.Client, stumbles(0, 8, "make web")...)
-	testenv.Exec(t, s.Settings.Database.URL, `
+	testdb.Exec(t, s.Settings.Database.URL, `
 		DELETE FROM patterns;
 		UPDATE runs SET version = 1, features = (features::jsonb || '{"steps": [{"commands": [["npm", "test"]], "failed": true}]}')::json`)
 

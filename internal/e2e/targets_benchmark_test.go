@@ -25,10 +25,11 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
@@ -227,7 +228,7 @@ var manyLessons = sync.OnceValues(func() (l lessonTexts, err error) {
 // addManyLessons gives a project those lessons.
 func addManyLessons(b *testing.B, d *deployment) {
 	b.Helper()
-	st := must(store.Open(b.Context(), d.postgres.URL))(b)
+	st := must(db.Open(b.Context(), d.postgres.URL))(b)
 	lessons := []*model.Lesson{}
 	texts := map[string]string{}
 	defer st.Close()
@@ -241,8 +242,8 @@ func addManyLessons(b *testing.B, d *deployment) {
 		texts[l.ID] = text
 	}
 
-	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *store.Project, _ *store.Progress) error {
-		return errors.Join(tx.SaveLessons(b.Context(), lessons, lessons), tx.SaveLessonVectors(b.Context(), "all-MiniLM-L6-v2", texts, must(manyLessons())(b).vectors))
+	require.NoError(b, st.Project(d.Project).Locked(b.Context(), func(tx *db.Project, _ *db.Progress) error {
+		return errors.Join(lesson.Save(b.Context(), tx, lessons, lessons), lesson.SaveVectors(b.Context(), tx, "all-MiniLM-L6-v2", texts, must(manyLessons())(b).vectors))
 	}))
 }
 

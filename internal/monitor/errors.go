@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // lessonsPerError is how many lessons an error is shown with.
 const lessonsPerError = 5
 
 // RecurringErrors lists errors by what they cost.
-func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w store.Window, f wire.ErrorFilter) (page wire.Page[wire.RecurringError], err error) {
+func (m *Monitor) RecurringErrors(ctx context.Context, p *db.Project, w db.Window, f wire.ErrorFilter) (page wire.Page[wire.RecurringError], err error) {
 	var from time.Time
 	if f.Period != "" {
 		length, err := ParsePeriod(f.Period)
@@ -26,7 +26,7 @@ func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w stor
 		from = time.Now().Add(-length)
 	}
 
-	record, err := m.errorRecord(ctx, db)
+	record, err := m.errorRecord(ctx, p)
 	if err != nil {
 		return page, err
 	}
@@ -35,29 +35,29 @@ func (m *Monitor) RecurringErrors(ctx context.Context, db *store.Project, w stor
 	if err != nil {
 		return page, err
 	}
-	return page, m.describe(ctx, db, record, page.Items)
+	return page, m.describe(ctx, p, record, page.Items)
 }
 
 // RecurringError returns one error, over all runs.
-func (m *Monitor) RecurringError(ctx context.Context, db *store.Project, id string) (wire.RecurringError, error) {
-	record, err := m.errorRecord(ctx, db)
+func (m *Monitor) RecurringError(ctx context.Context, p *db.Project, id string) (wire.RecurringError, error) {
+	record, err := m.errorRecord(ctx, p)
 	if err != nil {
 		return wire.RecurringError{}, err
 	}
 
 	e, found := record.Find(id)
 	if !found {
-		return e, model.Errorf(model.ErrNotFound, "no run that a cycle of project %s has taken in has the error %q", db.Name, id)
+		return e, model.Errorf(model.ErrNotFound, "no run that a cycle of project %s has taken in has the error %q", p.Name, id)
 	}
 
 	described := []wire.RecurringError{e}
-	err = m.describe(ctx, db, record, described)
+	err = m.describe(ctx, p, record, described)
 	return described[0], err
 }
 
 // describe gives errors their lessons and their histories.
-func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recurring.Record, all []wire.RecurringError) error {
-	s, err := m.shelf(ctx, db)
+func (m *Monitor) describe(ctx context.Context, p *db.Project, record *recurring.Record, all []wire.RecurringError) error {
+	s, err := m.shelf(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -71,14 +71,14 @@ func (m *Monitor) describe(ctx context.Context, db *store.Project, record *recur
 		}
 	}
 
-	firstServed, err := db.FirstServed(ctx, ids)
+	firstServed, err := FirstServed(ctx, p, ids)
 	if err != nil {
 		return err
 	}
 
 	// Runs that were dated back, as a simulation's are, have had a lesson before the clock says that it was served.
 	isAfterAllRuns := func(id string) bool { return firstServed[id].After(record.End()) }
-	firstTried, err := db.FirstTried(ctx, model.Filter(ids, isAfterAllRuns))
+	firstTried, err := FirstTried(ctx, p, model.Filter(ids, isAfterAllRuns))
 	if err != nil {
 		return err
 	}

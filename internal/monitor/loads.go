@@ -11,12 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // These bound the slow loads: the latest observations behind a period's impact and behind the worth, and the latest runs behind recurring errors.
@@ -29,30 +31,30 @@ type shelf struct {
 }
 
 // Lessons returns all of a project's lessons, oldest first. The caller must not change them.
-func (m *Monitor) Lessons(ctx context.Context, db *store.Project) ([]*model.Lesson, error) {
-	s, err := m.shelf(ctx, db)
+func (m *Monitor) Lessons(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
+	s, err := m.shelf(ctx, p)
 	return s.lessons, err
 }
 
-func (m *Monitor) shelf(ctx context.Context, db *store.Project) (shelf, error) {
-	edition, err := db.Edition(ctx, feature.Version)
+func (m *Monitor) shelf(ctx context.Context, p *db.Project) (shelf, error) {
+	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return shelf{}, err
 	}
 
-	return m.shelves.get(ctx, db.Name, edition.Lessons, func(ctx context.Context, old memoEntry[store.LessonsEdition, shelf]) (shelf, error) {
-		lessons, err := loadLessons(ctx, db, edition.Lessons, old)
+	return m.shelves.get(ctx, p.Name, edition.Lessons, func(ctx context.Context, old memoEntry[db.LessonsEdition, shelf]) (shelf, error) {
+		lessons, err := loadLessons(ctx, p, edition.Lessons, old)
 		return shelf{lessons, sync.OnceValue(func() recurring.Lessons { return recurring.IndexLessons(lessons) })}, err
 	})
 }
 
 // loadLessons reads only what was written since the old edition, if that accounts for every lesson.
-func loadLessons(ctx context.Context, db *store.Project, now store.LessonsEdition, old memoEntry[store.LessonsEdition, shelf]) ([]*model.Lesson, error) {
+func loadLessons(ctx context.Context, p *db.Project, now db.LessonsEdition, old memoEntry[db.LessonsEdition, shelf]) ([]*model.Lesson, error) {
 	if old.edition.Lineage != now.Lineage || old.edition.Revision > now.Revision {
-		return db.Lessons(ctx)
+		return lesson.All(ctx, p)
 	}
 
-	written, err := db.LessonsWrittenAfter(ctx, old.edition.Revision)
+	written, err := lesson.WrittenAfter(ctx, p, old.edition.Revision)
 	if err != nil {
 		return nil, err
 	}
@@ -72,61 +74,61 @@ func loadLessons(ctx context.Context, db *store.Project, now store.LessonsEditio
 	}
 
 	if len(lessons) != now.Count {
-		return db.Lessons(ctx)
+		return lesson.All(ctx, p)
 	}
 	return lessons, nil
 }
 
 // Worth compares the latest tasks that got advice with those that got none, whatever the period.
-func (m *Monitor) Worth(ctx context.Context, db *store.Project) (wire.Worth, error) {
-	edition, err := db.Edition(ctx, feature.Version)
+func (m *Monitor) Worth(ctx context.Context, p *db.Project) (wire.Worth, error) {
+	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return wire.Worth{}, err
 	}
 
-	return m.worths.get(ctx, db.Name, edition.Runs, func(ctx context.Context, _ memoEntry[store.RunsEdition, wire.Worth]) (wire.Worth, error) {
-		observations, err := db.Observations(ctx, model.AllAdvice, 0, worthWindow)
+	return m.worths.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, wire.Worth]) (wire.Worth, error) {
+		observations, err := serving.Observations(ctx, p, model.AllAdvice, 0, worthWindow)
 		return trial.Worth(observations, trial.ChanceOfAdvice(m.settings.Trials)), err
 	})
 }
 
 // impactEdition lets a period's start move by an hour before its impact is measured again.
 type impactEdition struct {
-	runs store.RunsEdition
+	runs db.RunsEdition
 	hour time.Time
 }
 
-func (m *Monitor) impact(ctx context.Context, db *store.Project, from time.Time, length time.Duration) (figures.Impact, error) {
-	edition, err := db.Edition(ctx, feature.Version)
+func (m *Monitor) impact(ctx context.Context, p *db.Project, from time.Time, length time.Duration) (figures.Impact, error) {
+	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
 	}
 
-	name := fmt.Sprint(db.Name, " ", length)
+	name := fmt.Sprint(p.Name, " ", length)
 	return m.impacts.get(ctx, name, impactEdition{edition.Runs, from.Truncate(time.Hour)},
 		func(ctx context.Context, _ memoEntry[impactEdition, figures.Impact]) (figures.Impact, error) {
-			observations, err := db.ObservationsFrom(ctx, from, impactWindow)
+			observations, err := serving.ObservationsFrom(ctx, p, from, impactWindow)
 			return figures.Measure(observations), err
 		})
 }
 
-func (m *Monitor) errorRecord(ctx context.Context, db *store.Project) (*recurring.Record, error) {
-	edition, err := db.Edition(ctx, feature.Version)
+func (m *Monitor) errorRecord(ctx context.Context, p *db.Project) (*recurring.Record, error) {
+	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
 	}
 
-	return m.records.get(ctx, db.Name, edition.Runs, func(ctx context.Context, _ memoEntry[store.RunsEdition, *recurring.Record]) (*recurring.Record, error) {
+	return m.records.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, *recurring.Record]) (*recurring.Record, error) {
 		after := edition.Runs.Digested - errorWindow
 
 		var marks []model.RunMark
 		var reading errgroup.Group
 		reading.Go(func() (err error) {
-			marks, err = db.RunMarks(ctx, after)
+			marks, err = RunMarks(ctx, p, after)
 			return err
 		})
 
-		hits, err := db.ErrorHits(ctx, after)
+		hits, err := ErrorHits(ctx, p, after)
 		if err := errors.Join(err, reading.Wait()); err != nil {
 			return nil, err
 		}
@@ -136,15 +138,15 @@ func (m *Monitor) errorRecord(ctx context.Context, db *store.Project) (*recurrin
 
 // Prepare makes the slow loads of a project ahead of time, so that the first look after a cycle need not wait for them.
 // Of more projects than are kept, it prepares those that were last looked at.
-func (m *Monitor) Prepare(ctx context.Context, db *store.Project, projects int) error {
-	isLookedAt := m.worths.entries.Contains(db.Name) || m.records.entries.Contains(db.Name)
+func (m *Monitor) Prepare(ctx context.Context, p *db.Project, projects int) error {
+	isLookedAt := m.worths.entries.Contains(p.Name) || m.records.entries.Contains(p.Name)
 	if projects > keptProjects && !isLookedAt {
 		return nil
 	}
 
-	_, errWorth := m.Worth(ctx, db)
-	_, errMetrics := m.Metrics(ctx, db, Week)
-	_, errErrors := m.RecurringErrors(ctx, db, store.Window{Limit: 1}, wire.ErrorFilter{})
-	_, errRules := m.Rules(ctx, db)
+	_, errWorth := m.Worth(ctx, p)
+	_, errMetrics := m.Metrics(ctx, p, Week)
+	_, errErrors := m.RecurringErrors(ctx, p, db.Window{Limit: 1}, wire.ErrorFilter{})
+	_, errRules := m.Rules(ctx, p)
 	return errors.Join(errWorth, errMetrics, errErrors, errRules)
 }

@@ -11,12 +11,16 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -37,10 +41,10 @@ var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 
 type Monitor struct {
 	settings *config.Config
 
-	shelves memo[store.LessonsEdition, shelf]
-	worths  memo[store.RunsEdition, wire.Worth]
+	shelves memo[db.LessonsEdition, shelf]
+	worths  memo[db.RunsEdition, wire.Worth]
 	impacts memo[impactEdition, figures.Impact]
-	records memo[store.RunsEdition, *recurring.Record]
+	records memo[db.RunsEdition, *recurring.Record]
 	uses    memo[usesEdition, map[string]rule.Use]
 }
 
@@ -65,52 +69,52 @@ func ParsePeriod(text string) (time.Duration, error) {
 }
 
 // Metrics computes the figures of the period that ends now.
-func (m *Monitor) Metrics(ctx context.Context, db *store.Project, length time.Duration) (wire.Metrics, error) {
+func (m *Monitor) Metrics(ctx context.Context, p *db.Project, length time.Duration) (wire.Metrics, error) {
 	now := time.Now().UTC()
-	p := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
+	period := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
 
 	var errLessons, errImpact, errTallies, errCycles error
-	p.Lessons, errLessons = m.Lessons(ctx, db)
-	p.Impact, errImpact = m.impact(ctx, db, p.From, length)
-	p.Tallies, errTallies = db.TalliesFrom(ctx, p.From)
-	p.Cycles, errCycles = db.CycleCosts(ctx, p.From)
+	period.Lessons, errLessons = m.Lessons(ctx, p)
+	period.Impact, errImpact = m.impact(ctx, p, period.From, length)
+	period.Tallies, errTallies = run.TalliesFrom(ctx, p, period.From)
+	period.Cycles, errCycles = CycleCosts(ctx, p, period.From)
 
-	changed, errChanged := db.ChangedSince(ctx, p.From)
-	p.New = changed.New
-	return p.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles, errChanged)
+	changed, errChanged := ChangedSince(ctx, p, period.From)
+	period.New = changed.New
+	return period.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles, errChanged)
 }
 
 // Report makes the morning, weekly, monthly or quarterly report.
-func (m *Monitor) Report(ctx context.Context, db *store.Project, kind string) (wire.Summary, error) {
-	metrics, errMetrics := m.Metrics(ctx, db, reportDays[kind]*Day)
-	changes, errChanges := db.Changes(ctx, metrics.From, listed)
-	_, _, errSync := SyncAlerts(ctx, db)
-	alerts, errAlerts := db.Alerts(ctx, store.Window{Limit: listed}, false)
-	nearMisses, errNear := db.NearMisses(ctx)
-	worth, errWorth := m.Worth(ctx, db)
-	branches, errBranches := db.BranchesSince(ctx, metrics.From, listed)
-	rehearsals, errRehearsals := db.RehearsalsEndedSince(ctx, metrics.From, listed)
+func (m *Monitor) Report(ctx context.Context, p *db.Project, kind string) (wire.Summary, error) {
+	metrics, errMetrics := m.Metrics(ctx, p, reportDays[kind]*Day)
+	changes, errChanges := LoadChanges(ctx, p, metrics.From, listed)
+	_, _, errSync := SyncAlerts(ctx, p)
+	alerts, errAlerts := ListAlerts(ctx, p, db.Window{Limit: listed}, false)
+	nearMisses, errNear := lesson.NearMisses(ctx, p)
+	worth, errWorth := m.Worth(ctx, p)
+	branches, errBranches := planning.BranchesSince(ctx, p, metrics.From, listed)
+	rehearsals, errRehearsals := rehearsal.RehearsalsEndedSince(ctx, p, metrics.From, listed)
 
-	public := func(c store.Change) wire.Changes {
+	public := func(c Change) wire.Changes {
 		return wire.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
 	return wire.Summary{
-		Project: db.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
+		Project: p.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
 		Branches: branches, Rehearsals: rehearsals,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
 	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth, errBranches, errRehearsals)
 }
 
 // SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
-func SyncAlerts(ctx context.Context, db *store.Project) ([]wire.Alert, model.Vitals, error) {
-	vitals, errVitals := db.Vitals(ctx)
-	tallies, errTallies := db.LatestTallies(ctx, alerts.WatchedNights)
-	goneBad, errGoneBad := db.GoneBad(ctx, time.Now().Add(-alerts.Week))
+func SyncAlerts(ctx context.Context, p *db.Project) ([]wire.Alert, model.Vitals, error) {
+	vitals, errVitals := Vitals(ctx, p)
+	tallies, errTallies := run.LatestTallies(ctx, p, alerts.WatchedNights)
+	goneBad, errGoneBad := GoneBad(ctx, p, time.Now().Add(-alerts.Week))
 	if err := errors.Join(errVitals, errTallies, errGoneBad); err != nil {
 		return nil, vitals, err
 	}
 	raised := alerts.Check(time.Now(), vitals, tallies, goneBad)
-	return raised, vitals, db.SyncAlerts(ctx, raised)
+	return raised, vitals, saveAlerts(ctx, p, raised)
 }
 
 // measured are the metrics whose days come from the runs themselves. Those of any other figure come from its snapshots.
@@ -121,11 +125,11 @@ var measured = []struct {
 }{{"success", model.Score, wire.Share}, {"duration", model.Duration, wire.Milliseconds}, {"cost", model.Cost, wire.Dollars}}
 
 // Trends fits one metric, a group of figures, or given "" those that runs record. It also fits each agent type's success.
-func Trends(ctx context.Context, db *store.Project, length time.Duration, metric string) (wire.Trends, error) {
+func Trends(ctx context.Context, p *db.Project, length time.Duration, metric string) (wire.Trends, error) {
 	from := time.Now().Add(-length)
 	trends := wire.Trends{Agents: []wire.Trend{}}
-	tallies, errTallies := db.TalliesFrom(ctx, from)
-	snapshots, errSnapshots := db.Snapshots(ctx, from)
+	tallies, errTallies := run.TalliesFrom(ctx, p, from)
+	snapshots, errSnapshots := LoadSnapshots(ctx, p, from)
 	if err := errors.Join(errTallies, errSnapshots); err != nil {
 		return trends, err
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // News is what happened to lessons in a period. Its counts are those of a report on that period.
@@ -24,9 +24,9 @@ type News struct {
 }
 
 // News tells what happened from a time on, with up to limit lessons.
-func (m *Monitor) News(ctx context.Context, db *store.Project, from time.Time, limit int) (News, error) {
-	lessons, errLessons := m.Lessons(ctx, db)
-	changed, errChanged := db.ChangedSince(ctx, from)
+func (m *Monitor) News(ctx context.Context, p *db.Project, from time.Time, limit int) (News, error) {
+	lessons, errLessons := m.Lessons(ctx, p)
+	changed, errChanged := ChangedSince(ctx, p, from)
 	if err := errors.Join(errLessons, errChanged); err != nil {
 		return News{}, err
 	}

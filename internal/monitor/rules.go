@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // ruleRuns is how many of the latest runs of each task type show whether a rule is ignored or stale.
 const ruleRuns = 500
 
 // Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
-func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]wire.RuleReport, error) {
-	lessons, err := m.Lessons(ctx, db)
+func (m *Monitor) Rules(ctx context.Context, p *db.Project) ([]wire.RuleReport, error) {
+	lessons, err := m.Lessons(ctx, p)
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
 		return l.Kind == model.Rule && (l.Status != wire.Retired || l.Verdict == model.ByTrial)
 	})
@@ -32,7 +33,7 @@ func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]wire.RuleRepo
 		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
 	})
 
-	uses, err := m.ruleUses(ctx, db, lessons)
+	uses, err := m.ruleUses(ctx, p, lessons)
 	if err != nil {
 		return nil, err
 	}
@@ -49,12 +50,12 @@ func (m *Monitor) Rules(ctx context.Context, db *store.Project) ([]wire.RuleRepo
 
 // usesEdition changes with the runs, and with the words of the rules.
 type usesEdition struct {
-	runs  store.RunsEdition
+	runs  db.RunsEdition
 	rules string
 }
 
-func (m *Monitor) ruleUses(ctx context.Context, db *store.Project, rules []*model.Lesson) (map[string]rule.Use, error) {
-	edition, err := db.Edition(ctx, feature.Version)
+func (m *Monitor) ruleUses(ctx context.Context, p *db.Project, rules []*model.Lesson) (map[string]rule.Use, error) {
+	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +65,9 @@ func (m *Monitor) ruleUses(ctx context.Context, db *store.Project, rules []*mode
 		texts = append(texts, l.Description)
 	}
 
-	return m.uses.get(ctx, db.Name, usesEdition{edition.Runs, model.Hash(texts...)},
+	return m.uses.get(ctx, p.Name, usesEdition{edition.Runs, model.Hash(texts...)},
 		func(ctx context.Context, _ memoEntry[usesEdition, map[string]rule.Use]) (map[string]rule.Use, error) {
-			runs, err := db.Runs(ctx, edition.Runs.Digested, edition.Runs.Digested, ruleRuns)
+			runs, err := run.History(ctx, p, edition.Runs.Digested, edition.Runs.Digested, ruleRuns)
 			return rule.Uses(texts, mining.NewHistory(runs).Conversations()), err
 		})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -61,12 +62,12 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, kn
 	if !strings.HasPrefix(secret, tokenPrefix) {
 		return Caller{}, false, nil
 	}
-	return holderOf(s.store.LiveToken(ctx, "", hashOfToken(secret)))
+	return holderOf(access.LiveToken(ctx, s.store, "", hashOfToken(secret)))
 }
 
 // HolderOf is Authenticate for a door that has checked by itself that the caller once showed the token with this id.
 func (s *Service) HolderOf(ctx context.Context, id string) (c Caller, known bool, err error) {
-	return holderOf(s.store.LiveToken(ctx, id, nil))
+	return holderOf(access.LiveToken(ctx, s.store, id, nil))
 }
 
 func holderOf(token *wire.Token, err error) (Caller, bool, error) {
@@ -98,7 +99,7 @@ func (p *Project) CreateToken(ctx context.Context, n wire.NewToken) (wire.Token,
 	n.Scopes = slices.Compact(n.Scopes)
 	secret := tokenPrefix + rand.Text() + rand.Text()
 
-	token, err := p.db.AddToken(ctx, model.Hash(rand.Text()), n, hashOfToken(secret))
+	token, err := access.AddToken(ctx, p.db, model.Hash(rand.Text()), n, hashOfToken(secret))
 	if err != nil {
 		return wire.Token{}, err
 	}
@@ -110,10 +111,10 @@ func (p *Project) CreateToken(ctx context.Context, n wire.NewToken) (wire.Token,
 
 // Tokens lists the project's tokens.
 func (p *Project) Tokens(ctx context.Context, w Window) (wire.Page[wire.Token], error) {
-	return p.db.Tokens(ctx, w)
+	return access.Tokens(ctx, p.db, w)
 }
 
 // RevokeToken ends a token. Every request checks its token, so this holds at once in every process.
 func (p *Project) RevokeToken(ctx context.Context, id string) (wire.Token, error) {
-	return p.db.RevokeToken(ctx, id)
+	return access.RevokeToken(ctx, p.db, id)
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 var errDuplicate = errors.New("duplicate")
@@ -24,7 +26,7 @@ type arrival struct {
 
 // storeArrivals commits what is new, and notes in each other arrival why it is not stored. Its own error concerns them all.
 func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error {
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,7 @@ func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error 
 	}
 
 	// If this fails after the runs are stored, N1 settles their routes. A late outcome comes second, since it wins.
-	if err := p.db.SettleRoutes(ctx, routed); err != nil {
+	if err := routing.Settle(ctx, p.db, routed); err != nil {
 		return err
 	}
 	return p.applyOutcomes(ctx, ids...)
@@ -66,16 +68,16 @@ func (p *Project) storeArrivals(ctx context.Context, arrivals []*arrival) error 
 
 // insert stores the first arrival of each new id. Any other is a duplicate, or tries to replace what is stored.
 func (p *Project) insert(ctx context.Context, arrivals []*arrival) error {
-	var records []store.Record
+	var records []run.Row
 	first := map[string]*arrival{}
 	for _, a := range arrivals {
 		if first[a.ID] == nil {
 			first[a.ID] = a
-			records = append(records, store.Record{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
+			records = append(records, run.Row{ID: a.ID, Agent: a.Agent(), Hash: a.Hash, Body: a.Body})
 		}
 	}
 
-	known, err := p.db.Insert(ctx, records)
+	known, err := run.Insert(ctx, p.db, records)
 	if err != nil {
 		return err
 	}
@@ -92,14 +94,14 @@ func (p *Project) insert(ctx context.Context, arrivals []*arrival) error {
 		if slices.Contains(hashes, a.Hash) {
 			a.err = errDuplicate
 		} else {
-			a.err = p.db.Amend(ctx, a.ID, a.replace)
+			a.err = run.Amend(ctx, p.db, a.ID, a.replace)
 		}
 	}
 	return nil
 }
 
 // replace lets a run that has gone on take the place of its stored beginning.
-func (a *arrival) replace(stored *store.Stored) error {
+func (a *arrival) replace(stored *run.Stored) error {
 	if slices.Contains(stored.Hashes, a.Hash) {
 		return errDuplicate
 	}
@@ -116,6 +118,6 @@ func (a *arrival) replace(stored *store.Stored) error {
 			"or with a late result or a correction for them, replaces it", a.ID)
 	}
 
-	*stored = store.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
+	*stored = run.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
 	return nil
 }

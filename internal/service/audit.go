@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 // auditPatience is how long the end of an entry may take to store, after its request has gone.
@@ -29,7 +30,7 @@ func (s *Service) Audited(ctx context.Context, project string, entry wire.AuditE
 	clean := func(subject string) string { return model.Shorten(capture.CleanID(subject), 2*capture.MaxNameBytes) }
 
 	entry.Subject = clean(entry.Subject)
-	seq, err := db.OpenAuditEntry(ctx, entry)
+	seq, err := access.OpenAuditEntry(ctx, db, entry)
 	if err != nil {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
@@ -38,7 +39,7 @@ func (s *Service) Audited(ctx context.Context, project string, entry wire.AuditE
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditPatience)
 	defer cancel()
-	if err := db.CloseAuditEntry(closing, seq, clean(entry.Subject), status); err != nil {
+	if err := access.CloseAuditEntry(closing, db, seq, clean(entry.Subject), status); err != nil {
 		slog.Error("the audit log lacks an action's result", "action", entry.Action, "status", status, "error", err)
 	}
 	return nil
@@ -46,5 +47,5 @@ func (s *Service) Audited(ctx context.Context, project string, entry wire.AuditE
 
 // Audit lists who changed or ran what in the project, or in all projects at once.
 func (p *Project) Audit(ctx context.Context, w Window) (wire.Page[wire.AuditEntry], error) {
-	return p.db.Audit(ctx, w)
+	return access.Audit(ctx, p.db, w)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/jsonstream"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // MaxRecords is the most records in one request.
@@ -156,13 +157,13 @@ func (p *Project) Missing(ctx context.Context, r wire.MissingRequest) (wire.Page
 		}
 	}
 
-	ids, err := p.db.Missing(ctx, r.Runs)
+	ids, err := run.FindMissing(ctx, p.db, r.Runs)
 	return wire.Page[string]{Items: append([]string{}, ids...)}, err
 }
 
 // Experience returns a run as stored.
 func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, error) {
-	body, err := p.db.Experience(ctx, id)
+	body, err := run.LoadBody(ctx, p.db, id)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +172,7 @@ func (p *Project) Experience(ctx context.Context, id string) (json.RawMessage, e
 
 // Experiences lists runs as stored, with the failures that their steps' outputs show.
 func (p *Project) Experiences(ctx context.Context, w Window, agentType string) (wire.Page[json.RawMessage], error) {
-	page, err := p.db.Experiences(ctx, w, agentType)
+	page, err := run.ListBodies(ctx, p.db, w, agentType)
 	for i := 0; i < len(page.Items) && err == nil; i++ {
 		page.Items[i], err = capture.WithVerdicts(page.Items[i])
 	}

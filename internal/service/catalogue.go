@@ -8,17 +8,20 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/dream"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/ranking"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // catalogue is a project's served lessons as of a head.
 type catalogue struct {
 	*recall.Catalogue
-	head store.Head
+	head db.Head
 }
 
 // catalogue checks the project's revision on every call, so no process serves a pattern that has been retired.
@@ -35,7 +38,7 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 		return cached.Catalogue, napping, nil
 	}
 	if !found || cached.head.Lineage != head.Lineage || cached.head.Revision > head.Revision {
-		cached = catalogue{&recall.Catalogue{}, store.Head{Revision: -1}}
+		cached = catalogue{&recall.Catalogue{}, db.Head{Revision: -1}}
 	}
 
 	// Callers share one load, which must outlast the first of them.
@@ -52,11 +55,11 @@ func (p *Project) catalogue(ctx context.Context) (c *recall.Catalogue, napping b
 // refresh builds a catalogue from an older one, and the lessons that were written since.
 func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue, error) {
 	contents := recall.Contents{Embedder: p.embedder.Name()}
-	ids, errIDs := p.db.ServedIDs(ctx)
-	written, errLessons := p.db.ServedSince(ctx, old.head.Revision)
-	vectors, errVectors := p.db.LessonVectors(ctx, contents.Embedder, old.head.Revision)
-	topics, errTopics := p.db.Topics(ctx)
-	ranker, _, errRanker := p.db.Ranker(ctx, contents.Embedder)
+	ids, errIDs := lesson.ServedIDs(ctx, p.db)
+	written, errLessons := lesson.ServedSince(ctx, p.db, old.head.Revision)
+	vectors, errVectors := lesson.Vectors(ctx, p.db, contents.Embedder, old.head.Revision)
+	topics, errTopics := run.Topics(ctx, p.db)
+	ranker, _, errRanker := ranking.LoadRanker(ctx, p.db, contents.Embedder)
 	if err := errors.Join(errIDs, errLessons, errVectors, errTopics, errRanker); err != nil {
 		return nil, err
 	}
@@ -79,7 +82,7 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 	}
 
 	if ranker.Paths != nil {
-		concepts, edges, err := p.db.Graph(ctx)
+		concepts, edges, err := dream.LoadGraph(ctx, p.db)
 		if err != nil {
 			return nil, err
 		}
@@ -90,13 +93,13 @@ func (p *Project) refresh(ctx context.Context, old catalogue) (*recall.Catalogue
 
 // Rankings lists the versions of recall's ranking.
 func (p *Project) Rankings(ctx context.Context) (wire.Page[wire.Ranking], error) {
-	return whole(p.db.Rankings(ctx))
+	return whole(ranking.List(ctx, p.db))
 }
 
 // RollBackRanking makes a version that ranks as an earlier one did. Only tasks from now on can replace it.
 func (p *Project) RollBackRanking(ctx context.Context, r wire.RankingRollback) (report wire.Ranking, err error) {
-	err = p.db.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
-		versions, err := tx.Rankings(ctx)
+	err = p.db.Locked(ctx, func(tx *db.Project, progress *db.Progress) error {
+		versions, err := ranking.List(ctx, tx)
 		if err != nil {
 			return err
 		} else if len(versions) == 0 {
@@ -106,11 +109,11 @@ func (p *Project) RollBackRanking(ctx context.Context, r wire.RankingRollback) (
 		var ranker ranking.Ranker
 		wanted := *cmp.Or(r.Version, new(versions[0].Version-1))
 		if wanted > 0 {
-			if ranker, err = tx.RankerAt(ctx, p.embedder.Name(), wanted); err != nil {
+			if ranker, err = ranking.RankerAt(ctx, tx, p.embedder.Name(), wanted); err != nil {
 				return err
 			}
 		}
-		report, err = tx.SaveRanking(ctx, p.embedder.Name(), progress.Digested, ranker, wire.Ranking{Reason: fmt.Sprint("rolled back to version ", wanted)})
+		report, err = ranking.Save(ctx, tx, p.embedder.Name(), progress.Digested, ranker, wire.Ranking{Reason: fmt.Sprint("rolled back to version ", wanted)})
 		return err
 	})
 	return report, err

@@ -10,6 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
@@ -18,7 +19,7 @@ const listedConversations = 50
 
 // Conversations lists the latest that asked for advice.
 func (p *Project) Conversations(ctx context.Context) (wire.Page[wire.Conversation], error) {
-	return whole(p.db.Conversations(ctx, listedConversations))
+	return whole(serving.LoadConversations(ctx, p.db, listedConversations))
 }
 
 // ConversationAdvice says what the agent was told in a conversation, what was withheld, and what it followed.
@@ -28,7 +29,7 @@ func (p *Project) ConversationAdvice(ctx context.Context, id string) (wire.Conve
 		return wire.ConversationAdvice{}, err
 	}
 
-	recalls, err := p.db.DealtIn(ctx, id)
+	recalls, err := serving.DealtIn(ctx, p.db, id)
 	if err != nil {
 		return wire.ConversationAdvice{}, err
 	}
@@ -57,7 +58,7 @@ func (p *Project) ConversationAdvice(ctx context.Context, id string) (wire.Conve
 
 // conversationNamed completes the start of an id.
 func (p *Project) conversationNamed(ctx context.Context, start string) (string, error) {
-	ids, err := p.db.ConversationsFrom(ctx, start)
+	ids, err := serving.ConversationsFrom(ctx, p.db, start)
 	switch {
 	case err != nil || len(ids) == 0 || ids[0] == start:
 		return start, err
@@ -75,7 +76,7 @@ type conversationTurn struct {
 }
 
 func (p *Project) turnsOf(ctx context.Context, conversation string) ([]conversationTurn, error) {
-	bodies, err := p.db.TurnsOf(ctx, conversation)
+	bodies, err := serving.LoadTurnBodies(ctx, p.db, conversation)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (p *Project) judgeConduct(ctx context.Context, items []wire.Told, turns []c
 		times = append(times, cmp.Or(told.At, time.Now()))
 	}
 
-	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
+	lessons, err := serving.LessonsAsOf(ctx, p.db, ids, times)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/starter"
 )
@@ -43,23 +44,23 @@ func (p *Project) startCycle(ctx context.Context, agentType string, dream *wire.
 	if err := p.starter.Sleep(ctx, p.db.Name, id, agentType, dream); err != nil {
 		return wire.Cycle{}, err
 	}
-	if err := p.db.QueueCycle(ctx, id, wire.Manual, agentType); err != nil {
+	if err := cycle.Queue(ctx, p.db, id, wire.Manual, agentType); err != nil {
 		return wire.Cycle{}, err
 	}
-	return p.db.Cycle(ctx, id)
+	return cycle.Load(ctx, p.db, id)
 }
 
 // Cycle returns a cycle. One whose workflow was terminated is marked as failed here, since nothing else would.
 func (p *Project) Cycle(ctx context.Context, id string) (wire.Cycle, error) {
-	cycle, err := p.db.Cycle(ctx, id)
-	if err != nil || cycle.Status != wire.Running || time.Since(cycle.CreatedAt) < orphanAge {
-		return cycle, err
+	listed, err := cycle.Load(ctx, p.db, id)
+	if err != nil || listed.Status != wire.Running || time.Since(listed.CreatedAt) < orphanAge {
+		return listed, err
 	}
 
 	if err := p.endOrphanedCycles(ctx, orphanAge); err != nil {
-		return cycle, err
+		return listed, err
 	}
-	return p.db.Cycle(ctx, id)
+	return cycle.Load(ctx, p.db, id)
 }
 
 // Cycles lists cycles.
@@ -67,7 +68,7 @@ func (p *Project) Cycles(ctx context.Context, w Window, agentType string) (wire.
 	if err := p.endOrphanedCycles(ctx, orphanAge); err != nil {
 		return wire.Page[wire.Cycle]{}, err
 	}
-	return p.db.Cycles(ctx, w, agentType)
+	return cycle.List(ctx, p.db, w, agentType)
 }
 
 // WorkflowURL opens a cycle in Temporal's Web UI, when its WorkflowRun is added. It is empty if no UI is known.
@@ -107,7 +108,7 @@ func (s *Service) wakeNaps(ctx context.Context, wake wire.Wake) {
 	ctx = context.WithoutCancel(ctx)
 	go func() {
 		defer s.waking.Unlock()
-		projects, err := s.store.Napping(ctx)
+		projects, err := cycle.Napping(ctx, s.store)
 		for _, project := range projects {
 			_, errWake := s.starter.Wake(ctx, project, wake)
 			err = errors.Join(err, errWake)
@@ -135,7 +136,7 @@ func (s *Service) Schedules(ctx context.Context) (wire.Page[wire.Schedule], erro
 // OperateSchedule pauses, resumes or triggers a schedule.
 func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule wire.Schedule, err error) {
 	if operation == "trigger" && name == string(wire.Nightly) {
-		if err := s.store.Grant(ctx, store.NightPermit, s.settings.Schedule.MaxDuration); err != nil {
+		if err := access.Grant(ctx, s.store, access.NightPermit, s.settings.Schedule.MaxDuration); err != nil {
 			return schedule, err
 		}
 	}

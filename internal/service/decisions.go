@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -52,7 +53,7 @@ type Relatives struct {
 
 // Relatives says what retiring a pattern would do to others or, if it is retired, what restoring it would.
 func (p *Project) Relatives(ctx context.Context, id string) (Relatives, error) {
-	lessons, err := p.db.LessonsAround(ctx, id)
+	lessons, err := lesson.LoadAround(ctx, p.db, id)
 	if err != nil {
 		return Relatives{}, err
 	}

@@ -6,42 +6,42 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/dream"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // Dreams lists dreams.
 func (p *Project) Dreams(ctx context.Context, w Window) (wire.Page[wire.Dream], error) {
-	return p.db.Dreams(ctx, w)
+	return dream.List(ctx, p.db, w)
 }
 
 // Insights lists insights.
 func (p *Project) Insights(ctx context.Context, w Window, insightType, status string) (wire.Page[model.Insight], error) {
-	return p.db.Insights(ctx, w, insightType, status)
+	return dream.Insights(ctx, p.db, w, insightType, status)
 }
 
 // Neighbourhood returns a concept, found by id or by content, with its neighbours.
 func (p *Project) Neighbourhood(ctx context.Context, name string) (wire.Neighbourhood, error) {
-	return p.db.Neighbourhood(ctx, name)
+	return dream.Neighbourhood(ctx, p.db, name)
 }
 
 // Graph returns the whole concept graph, with the served lessons.
 func (p *Project) Graph(ctx context.Context) (wire.Graph, error) {
-	concepts, edges, err := p.db.Graph(ctx)
+	concepts, edges, err := dream.LoadGraph(ctx, p.db)
 	if err != nil {
 		return wire.Graph{}, err
 	}
 
-	served, err := p.db.Lessons(ctx, wire.Trial, wire.Proven)
+	served, err := lesson.All(ctx, p.db, wire.Trial, wire.Proven)
 	return dream.Export(concepts, edges, served), err
 }
 
 // DecideInsight applies or rejects an insight. Applying keeps it for good, and puts an untested one on trial.
 // Rejecting retires its pattern.
 func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note string) (model.Insight, error) {
-	var stored store.StoredInsight
+	var stored dream.StoredInsight
 	err := p.edit(ctx, func(e editing) (err error) {
-		if stored, err = e.tx.Insight(ctx, id); err != nil {
+		if stored, err = dream.LoadInsight(ctx, e.tx, id); err != nil {
 			return err
 		}
 		insight := &stored.Insight
@@ -65,7 +65,7 @@ func (p *Project) DecideInsight(ctx context.Context, id string, apply bool, note
 		if err != nil {
 			return err
 		}
-		return e.tx.SaveInsights(ctx, stored)
+		return dream.SaveInsights(ctx, e.tx, stored)
 	})
 	return stored.Insight, err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project"
 	"github.com/nightlearn/nightlearn/internal/project/tombstone"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // shortestForgotten keeps a slip from banning a text that most runs have.
@@ -42,7 +42,7 @@ func (p *Project) Forget(ctx context.Context, r wire.ForgetRequest) (wire.Forgot
 		return wire.Forgotten{}, model.Errorf(model.ErrInvalid, "text: must have at least %d characters", shortestForgotten)
 	}
 
-	forgotten, err := p.db.Forget(ctx, r)
+	forgotten, err := project.Erase(ctx, p.db, r)
 	if err != nil {
 		return wire.Forgotten{}, err
 	}
@@ -91,12 +91,12 @@ func (p *Project) forgetLatecomers(ctx context.Context, checked tombstone.Set, s
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupLimit)
 	defer cancel()
 
-	hasMore, err := p.db.HasForgottenSince(ctx, checked)
+	hasMore, err := tombstone.HasForgottenSince(ctx, p.db, checked)
 	if err != nil || !hasMore {
 		return err
 	}
 
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (p *Project) forgetLatecomers(ctx context.Context, checked tombstone.Set, s
 		if !forgotten.Covers(a.ID, a.TaskID, a.Body) {
 			continue
 		}
-		if _, err := p.db.Forget(ctx, wire.ForgetRequest{Run: a.ID, Confirm: true}); err != nil {
+		if _, err := project.Erase(ctx, p.db, wire.ForgetRequest{Run: a.ID, Confirm: true}); err != nil {
 			return fmt.Errorf("delete run %q, which was forgotten as it arrived: %w", a.ID, err)
 		}
 		a.err = errSkipped
@@ -135,7 +135,7 @@ func (p *Project) checkSpans(forgotten tombstone.Set, spans []model.Span) error 
 }
 
 // checkExported refuses an export that would bring back what was forgotten. Its rows depend on one another, so none can be left out.
-func checkExported(forgotten tombstone.Set, row store.Row) error {
+func checkExported(forgotten tombstone.Set, row project.Row) error {
 	var run struct {
 		ID   string
 		Body struct{ TaskID string }
@@ -156,7 +156,7 @@ func checkExported(forgotten tombstone.Set, row store.Row) error {
 
 // refuseForgotten returns an error if one of the texts that a caller wants stored holds a forgotten one.
 func (p *Project) refuseForgotten(ctx context.Context, texts ...string) error {
-	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	forgotten, err := tombstone.LoadTextsAndTasks(ctx, p.db)
 	if err == nil && forgotten.HasTextIn(texts...) {
 		return errHoldsForgotten
 	}
@@ -165,7 +165,7 @@ func (p *Project) refuseForgotten(ctx context.Context, texts ...string) error {
 
 // namesForgotten reports whether the record of a recall would bring back a forgotten text or task.
 func (p *Project) namesForgotten(ctx context.Context, r wire.RecallRequest) (bool, error) {
-	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	forgotten, err := tombstone.LoadTextsAndTasks(ctx, p.db)
 	return forgotten.Covers("", r.TaskID, nil) || forgotten.HasTextIn(r.AgentID, r.AgentType, r.TaskID, r.ConversationID), err
 }
 

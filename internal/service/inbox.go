@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
@@ -19,10 +21,10 @@ const inboxItems = 50
 
 // Inbox returns what waits for a person: held lessons, finished branches, and then near misses.
 func (p *Project) Inbox(ctx context.Context) (wire.Inbox, error) {
-	held, heldTotal, errHeld := p.db.Held(ctx, inboxItems)
+	held, heldTotal, errHeld := monitor.Held(ctx, p.db, inboxItems)
 	misses, errMisses := p.openNearMisses(ctx)
-	branches, errBranches := p.db.Branches(ctx, Window{Limit: inboxItems})
-	dismissedAt, errDismissals := p.db.Dismissals(ctx)
+	branches, errBranches := planning.Branches(ctx, p.db, Window{Limit: inboxItems})
+	dismissedAt, errDismissals := monitor.Dismissals(ctx, p.db)
 	if err := errors.Join(errHeld, errMisses, errBranches, errDismissals); err != nil {
 		return wire.Inbox{}, err
 	}
@@ -61,20 +63,20 @@ func tasksOf(item wire.InboxItem) int {
 
 // openNearMisses leaves out at once those that a person has answered, which the next cycle would.
 func (p *Project) openNearMisses(ctx context.Context) ([]wire.NearMiss, error) {
-	misses, err := p.db.NearMisses(ctx)
+	misses, err := lesson.NearMisses(ctx, p.db)
 	if err != nil || len(misses) == 0 {
 		return nil, err
 	}
 
-	written, err := p.db.WrittenAdvice(ctx)
+	written, err := monitor.LoadWrittenAdvice(ctx, p.db)
 	return slices.DeleteFunc(misses, func(miss wire.NearMiss) bool { return isAnswered(miss, written) }), err
 }
 
-func isAnswered(miss wire.NearMiss, written []store.WrittenAdvice) bool {
+func isAnswered(miss wire.NearMiss, written []monitor.WrittenAdvice) bool {
 	forms := feature.Forms(miss.Error)
 	isNamed := func(action string) bool { return strings.Contains(miss.Message, mining.Code(action)) }
 
-	return slices.ContainsFunc(written, func(advice store.WrittenAdvice) bool {
+	return slices.ContainsFunc(written, func(advice monitor.WrittenAdvice) bool {
 		if miss.Error == "" {
 			return slices.ContainsFunc(advice.Actions, isNamed)
 		}
@@ -109,8 +111,8 @@ func (p *Project) SetDismissed(ctx context.Context, id string, isDismissed bool)
 	case item.Pattern != nil:
 		return item, model.Errorf(model.ErrConflict, "lesson %s is held; approve it or retire it", id)
 	case isDismissed:
-		return item, p.db.Dismiss(ctx, id, tasksOf(item))
+		return item, monitor.Dismiss(ctx, p.db, id, tasksOf(item))
 	default:
-		return item, p.db.Undismiss(ctx, id)
+		return item, monitor.Undismiss(ctx, p.db, id)
 	}
 }

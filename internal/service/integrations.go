@@ -6,16 +6,18 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/snapshot"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // ImportPatterns adds another tool's advice as candidates.
 func (p *Project) ImportPatterns(ctx context.Context, patterns []wire.ImportedPattern) (wire.Receipt, error) {
 	receipt := wire.Receipt{Rejected: []wire.Rejection{}}
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return receipt, err
 	}
@@ -52,7 +54,7 @@ func (p *Project) ImportPatterns(ctx context.Context, patterns []wire.ImportedPa
 
 // Snapshot returns the served lessons, for hooks to fall back on.
 func (p *Project) Snapshot(ctx context.Context) ([]byte, error) {
-	lessons, err := p.db.Lessons(ctx, wire.Trial, wire.Proven)
+	lessons, err := lesson.All(ctx, p.db, wire.Trial, wire.Proven)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package service
 import (
 	"context"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/planning"
 )
 
 // PursuitURL opens a pursuit in Temporal's Web UI. It is empty if no UI is known.
@@ -11,6 +13,6 @@ func (p *Project) PursuitURL(ctx context.Context, id string) (string, error) {
 		return "", nil
 	}
 
-	workflowID, err := p.db.PursuitWorkflow(ctx, id)
+	workflowID, err := planning.PursuitWorkflow(ctx, p.db, id)
 	return strings.TrimSuffix(p.settings.Temporal.UI, "/") + p.starter.PursuitPath(id, workflowID), err
 }

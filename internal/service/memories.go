@@ -13,8 +13,8 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/memory"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 const (
@@ -46,14 +46,14 @@ func (p *Project) Remember(ctx context.Context, m wire.Memory) (wire.Memory, err
 		return m, err
 	}
 
-	hadLesson, err := p.db.HasLessonFor(ctx, note)
+	hadLesson, err := memory.HasLessonFor(ctx, p.db, note)
 	if err != nil {
 		return m, err
 	}
 	if note.Persist || hadLesson {
 		note, err = p.rememberWithLesson(ctx, note, value)
 	} else {
-		note, err = p.db.Remember(ctx, note, value)
+		note, err = memory.SaveNote(ctx, p.db, note, value)
 	}
 
 	if err != nil {
@@ -82,7 +82,7 @@ func (p *Project) rememberWithLesson(ctx context.Context, m wire.Memory, value [
 			m.PatternID = l.ID
 		}
 
-		stored, err = e.tx.Remember(ctx, m, value)
+		stored, err = memory.SaveNote(ctx, e.tx, m, value)
 		stored.Notice = noticeOf(l, cmp.Or(refusal, errNote))
 		return err
 	})
@@ -121,7 +121,7 @@ func (p *Project) adviceIn(ctx context.Context, value []byte) (*model.Lesson, er
 // Memories lists the notes that an agent may read.
 func (p *Project) Memories(ctx context.Context, w Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
 	if !q.ByMeaning || strings.TrimSpace(q.Text) == "" {
-		return p.db.Memories(ctx, w, q)
+		return memory.ListNotes(ctx, p.db, w, q)
 	}
 
 	if err := p.embedNotes(ctx, notesPerSearch); err != nil {
@@ -131,11 +131,11 @@ func (p *Project) Memories(ctx context.Context, w Window, q wire.MemoryQuery) (w
 	if err != nil {
 		return wire.Page[wire.Memory]{}, err
 	}
-	return whole(p.db.NearMemories(ctx, w.Limit, q, p.embedder.Name(), vector, leastNoteSimilarity))
+	return whole(memory.FindNearNotes(ctx, p.db, w.Limit, q, p.embedder.Name(), vector, leastNoteSimilarity))
 }
 
 func (p *Project) embedNotes(ctx context.Context, limit int) error {
-	notes, err := p.db.UnembeddedNotes(ctx, p.embedder.Name(), limit)
+	notes, err := memory.UnembeddedNotes(ctx, p.db, p.embedder.Name(), limit)
 	if err != nil || len(notes) == 0 {
 		return err
 	}
@@ -149,11 +149,11 @@ func (p *Project) embedNotes(ctx context.Context, limit int) error {
 	if err != nil {
 		return err
 	}
-	return p.db.SaveNoteVectors(ctx, notes, p.embedder.Name(), func(note store.Note) []float32 { return vectors[textOfNote(note)] })
+	return memory.SaveNoteVectors(ctx, p.db, notes, p.embedder.Name(), func(note memory.Note) []float32 { return vectors[textOfNote(note)] })
 }
 
 // textOfNote gives a note's words without the syntax of JSON.
-func textOfNote(note store.Note) string {
+func textOfNote(note memory.Note) string {
 	value := gjson.ParseBytes(note.Value).String()
 	words := strings.FieldsFunc(note.Key+" "+model.Shorten(value, maxNoteText), func(r rune) bool { return strings.ContainsRune(`{}[]"_/ `, r) })
 	return cmp.Or(strings.Join(words, " "), note.Key)

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // Metrics returns the figures of a period that ends now.
@@ -31,18 +33,18 @@ func (p *Project) Snapshots(ctx context.Context, period string) (wire.Page[wire.
 	if err != nil {
 		return wire.Page[wire.Metrics]{}, err
 	}
-	return whole(p.db.Snapshots(ctx, time.Now().Add(-length)))
+	return whole(monitor.LoadSnapshots(ctx, p.db, time.Now().Add(-length)))
 }
 
 // Baselines lists them by agent type and task type.
 func (p *Project) Baselines(ctx context.Context) (wire.Page[wire.Baseline], error) {
-	tallies, err := p.db.TalliesFrom(ctx, time.Time{})
+	tallies, err := run.TalliesFrom(ctx, p.db, time.Time{})
 	return whole(figures.Baselines(tallies), err)
 }
 
 // NearMisses lists what came close to being a lesson.
 func (p *Project) NearMisses(ctx context.Context) (wire.Page[wire.NearMiss], error) {
-	return whole(p.db.NearMisses(ctx))
+	return whole(lesson.NearMisses(ctx, p.db))
 }
 
 // Trends fits lines through a period's days.
@@ -59,17 +61,17 @@ func (p *Project) Alerts(ctx context.Context, w Window, all bool) (wire.Page[wir
 	if _, _, err := monitor.SyncAlerts(ctx, p.db); err != nil {
 		return wire.Page[wire.Alert]{}, err
 	}
-	return p.db.Alerts(ctx, w, all)
+	return monitor.ListAlerts(ctx, p.db, w, all)
 }
 
 // KnownAlerts is Alerts for a caller that has just brought them up to date, as LoopHealth does.
 func (p *Project) KnownAlerts(ctx context.Context, w Window, all bool) (wire.Page[wire.Alert], error) {
-	return p.db.Alerts(ctx, w, all)
+	return monitor.ListAlerts(ctx, p.db, w, all)
 }
 
 // Acknowledge marks an alert as seen.
 func (p *Project) Acknowledge(ctx context.Context, id string) (wire.Alert, error) {
-	return p.db.Acknowledge(ctx, id)
+	return monitor.Acknowledge(ctx, p.db, id)
 }
 
 // Summary makes a report.
@@ -79,7 +81,7 @@ func (p *Project) Summary(ctx context.Context, kind string) (wire.Summary, error
 
 // StoredSummaries lists the weekly reports.
 func (p *Project) StoredSummaries(ctx context.Context, w Window) (wire.Page[wire.Summary], error) {
-	return p.db.Reports(ctx, w)
+	return monitor.Reports(ctx, p.db, w)
 }
 
 // LoopHealth checks each link of the loop.
@@ -91,7 +93,7 @@ func (p *Project) LoopHealth(ctx context.Context) (wire.LoopHealth, error) {
 	}
 
 	alerts, vitals, errAlerts := monitor.SyncAlerts(ctx, p.db)
-	routing, errRouting := p.db.RoutingView(ctx)
+	routing, errRouting := routing.LoadView(ctx, p.db)
 	if err := errors.Join(errAlerts, errRouting); err != nil {
 		return wire.LoopHealth{}, err
 	}
@@ -145,7 +147,9 @@ func (s *Service) scheduleLink(ctx context.Context) wire.Link {
 }
 
 // Totals spans all projects.
-type Totals = store.Totals
+type Totals = monitor.Totals
 
 // Totals counts them.
-func (s *Service) Totals(ctx context.Context) (Totals, error) { return s.store.Totals(ctx) }
+func (s *Service) Totals(ctx context.Context) (Totals, error) {
+	return monitor.LoadTotals(ctx, s.store)
+}

@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // Digest is what happened to lessons in a period.
@@ -33,11 +35,11 @@ func (p *Project) Exists(ctx context.Context) (bool, error) {
 }
 
 // Backlog counts the runs that the next cycle would take in.
-func (p *Project) Backlog(ctx context.Context) (int, error) { return p.db.BacklogSize(ctx) }
+func (p *Project) Backlog(ctx context.Context) (int, error) { return run.BacklogSize(ctx, p.db) }
 
 // PatternsByID returns those of the patterns that exist.
 func (p *Project) PatternsByID(ctx context.Context, ids []string) (map[string]*model.Pattern, error) {
-	lessons, err := p.db.LessonsByID(ctx, ids)
+	lessons, err := lesson.ByID(ctx, p.db, ids)
 
 	patterns := map[string]*model.Pattern{}
 	for id, l := range lessons {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -46,7 +47,7 @@ func (s *Service) loadAliases(ctx context.Context) (*aliasTable, error) {
 	defer cancel()
 
 	read := time.Now()
-	projects, err := s.store.Aliases(ctx)
+	projects, err := project.Aliases(ctx, s.store)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (s *Service) Locate(ctx context.Context, r wire.Repository) (wire.Located, 
 		return wire.Located{Project: r.Name}, nil
 	}
 
-	existing, err := s.store.Existing(ctx, candidates)
+	existing, err := project.Existing(ctx, s.store, candidates)
 	if err != nil {
 		return wire.Located{}, err
 	}
@@ -97,7 +98,7 @@ func (s *Service) Locate(ctx context.Context, r wire.Repository) (wire.Located, 
 	}
 
 	defer s.aliases.Store(nil)
-	return located, s.store.Project(located.Project).AddAlias(ctx, r.Key)
+	return located, project.AddAlias(ctx, s.store.Project(located.Project), r.Key)
 }
 
 // Rename gives the project a name that is free, or one of its own aliases.
@@ -107,7 +108,7 @@ func (p *Project) Rename(ctx context.Context, m wire.Move) (wire.Moved, error) {
 		return wire.Moved{}, err
 	}
 
-	existing, err := p.store.Existing(ctx, []string{other.db.Name})
+	existing, err := project.Existing(ctx, p.store, []string{other.db.Name})
 	if err != nil {
 		return wire.Moved{}, err
 	}
@@ -156,7 +157,7 @@ func (p *Project) MoveRuns(ctx context.Context, m wire.RunMove) (wire.RunsMoved,
 		return wire.RunsMoved{}, err
 	}
 
-	moved, err := p.db.MoveRuns(ctx, runs)
+	moved, err := project.HandOverRuns(ctx, p.db, runs)
 	if moved.Runs > 0 {
 		p.vectors.Purge()
 		p.outlines.Purge()
@@ -165,7 +166,7 @@ func (p *Project) MoveRuns(ctx context.Context, m wire.RunMove) (wire.RunsMoved,
 }
 
 func (p *Project) checkMovable(ctx context.Context) error {
-	existing, err := p.store.Existing(ctx, []string{p.db.Name})
+	existing, err := project.Existing(ctx, p.store, []string{p.db.Name})
 	if err != nil {
 		return err
 	}
@@ -173,7 +174,7 @@ func (p *Project) checkMovable(ctx context.Context) error {
 		return model.Errorf(model.ErrNotFound, "there is no project %s", p.db.Name)
 	}
 
-	working, err := p.db.IsWorking(ctx)
+	working, err := project.IsWorking(ctx, p.db)
 	if working {
 		return model.Errorf(model.ErrConflict, "project %s is in a cycle, a rehearsal or the pursuit of a goal; wait for that, or end it with `wake` or `plan cancel`", p.db.Name)
 	}
@@ -185,7 +186,7 @@ func (p *Project) moveTo(ctx context.Context, to string) (wire.Moved, error) {
 		return wire.Moved{}, err
 	}
 
-	moved, err := p.db.MoveTo(ctx, to)
+	moved, err := project.MoveRows(ctx, p.db, to)
 	p.aliases.Store(nil)
 	p.spellings.Purge()
 	if err != nil {
@@ -198,7 +199,7 @@ func (p *Project) moveTo(ctx context.Context, to string) (wire.Moved, error) {
 		return moved, err
 	}
 
-	late, err := p.db.MoveTo(ctx, to)
+	late, err := project.MoveRows(ctx, p.db, to)
 	moved.Runs += late.Runs
 	return moved, err
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/planning"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 
 // endOrphanedCycles marks as failed the cycles of at least some age whose workflow is gone, as when it was terminated.
 func (p *Project) endOrphanedCycles(ctx context.Context, age time.Duration) error {
-	ids, err := p.db.RunningCycles(ctx, age)
+	ids, err := cycle.RunningCycles(ctx, p.db, age)
 	if err != nil || len(ids) == 0 {
 		return err
 	}
@@ -31,7 +33,7 @@ func (p *Project) endOrphanedCycles(ctx context.Context, age time.Duration) erro
 	}
 
 	for _, id := range ids {
-		if err := p.db.EndCycle(ctx, id, wire.Failed, nil, orphaned); err != nil {
+		if err := cycle.End(ctx, p.db, id, wire.Failed, nil, orphaned); err != nil {
 			return err
 		}
 	}
@@ -40,7 +42,7 @@ func (p *Project) endOrphanedCycles(ctx context.Context, age time.Duration) erro
 
 // endOrphanedPursuits does the same for pursuits, and withdraws their open steps.
 func (p *Project) endOrphanedPursuits(ctx context.Context) error {
-	open, err := p.db.OpenPursuits(ctx)
+	open, err := planning.OpenPursuits(ctx, p.db)
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func (p *Project) endOrphanedPursuits(ctx context.Context) error {
 		if gone := errAsk == nil && !running; !gone {
 			continue
 		}
-		if err := p.db.SetPursuitStatus(ctx, id, "failed", orphaned); err != nil {
+		if err := planning.SetPursuitStatus(ctx, p.db, id, "failed", orphaned); err != nil {
 			return err
 		}
 	}

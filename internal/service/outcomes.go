@@ -8,6 +8,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // SetOutcome adds a late result to a run, and returns the run. The next cycle takes it in again.
@@ -17,14 +18,14 @@ func (p *Project) SetOutcome(ctx context.Context, id string, late wire.LateOutco
 		return nil, model.Errorf(model.ErrInvalid, "an outcome needs success, quality_score or user_feedback")
 	}
 
-	if err := p.db.SaveOutcome(ctx, id, late); err != nil {
+	if err := run.SaveOutcome(ctx, p.db, id, late); err != nil {
 		return nil, err
 	}
 	if err := p.applyOutcomes(ctx, id); err != nil {
 		return nil, err
 	}
 
-	body, err := p.db.Experience(ctx, id)
+	body, err := run.LoadBody(ctx, p.db, id)
 	if !errors.Is(err, model.ErrNotFound) {
 		return body, err
 	}
@@ -43,13 +44,13 @@ func (p *Project) applyOutcomes(ctx context.Context, ids ...string) error {
 		return nil
 	}
 
-	unapplied, err := p.db.UnappliedOutcomes(ctx, ids)
+	unapplied, err := run.UnappliedOutcomes(ctx, p.db, ids)
 	if err != nil {
 		return err
 	}
 
 	for _, id := range unapplied {
-		body, err := p.db.ApplyOutcome(ctx, id, capture.WithOutcome)
+		body, err := run.ApplyOutcome(ctx, p.db, id, capture.WithOutcome)
 		if err != nil {
 			return err
 		}

@@ -8,15 +8,18 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // PatternFilter narrows a list of patterns.
-type PatternFilter = store.LessonFilter
+type PatternFilter = lesson.Filter
 
 // MaxSearchBytes bounds a search, whose time grows with its words.
 const MaxSearchBytes = 4000
@@ -35,7 +38,7 @@ func (p *Project) Patterns(ctx context.Context, w Window, filter PatternFilter) 
 	}
 
 	filter.Signature = feature.Signature(filter.Search)
-	page, err := p.db.LessonPage(ctx, w, filter)
+	page, err := lesson.LoadPage(ctx, p.db, w, filter)
 	return wire.Page[model.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
 }
 
@@ -46,12 +49,12 @@ func (p *Project) PatternCounts(ctx context.Context, filter PatternFilter) (map[
 	}
 
 	filter.Signature = feature.Signature(filter.Search)
-	return p.db.LessonCounts(ctx, filter)
+	return lesson.CountByStatus(ctx, p.db, filter)
 }
 
 // Pattern returns one pattern.
 func (p *Project) Pattern(ctx context.Context, id string) (model.Pattern, error) {
-	l, err := p.db.Lesson(ctx, id)
+	l, err := lesson.Load(ctx, p.db, id)
 	if err != nil {
 		return model.Pattern{}, err
 	}
@@ -60,7 +63,7 @@ func (p *Project) Pattern(ctx context.Context, id string) (model.Pattern, error)
 
 // Versions returns a pattern as it was at each version.
 func (p *Project) Versions(ctx context.Context, id string) (wire.Page[model.Pattern], error) {
-	versions, err := p.db.Versions(ctx, id)
+	versions, err := lesson.LoadVersions(ctx, p.db, id)
 	return whole(model.Public(versions), err)
 }
 
@@ -78,20 +81,20 @@ func (p *Project) News(ctx context.Context, agentType, cursor string) (wire.News
 	if after > head.Revision { // The project has been reset.
 		after = 0
 	}
-	lessons, err := p.db.LessonsSince(ctx, agentType, after, head.Revision)
+	lessons, err := lesson.LoadSince(ctx, p.db, agentType, after, head.Revision)
 	return wire.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
 }
 
 // editing is a project's lessons, locked for a change.
 type editing struct {
 	*lifecycle.Ledger
-	tx       *store.Project
-	progress *store.Progress
+	tx       *db.Project
+	progress *db.Progress
 }
 
 func (p *Project) edit(ctx context.Context, change func(editing) error) error {
-	return p.db.Locked(ctx, func(tx *store.Project, progress *store.Progress) error {
-		lessons, err := tx.Lessons(ctx)
+	return p.db.Locked(ctx, func(tx *db.Project, progress *db.Progress) error {
+		lessons, err := lesson.All(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -100,7 +103,7 @@ func (p *Project) edit(ctx context.Context, change func(editing) error) error {
 		if err := change(editing{ledger, tx, progress}); err != nil {
 			return err
 		}
-		return tx.SaveLessons(ctx, ledger.Changed(), ledger.Versions)
+		return lesson.Save(ctx, tx, ledger.Changed(), ledger.Versions)
 	})
 }
 
@@ -175,7 +178,7 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d wire.Decisi
 			return e.Unpin(l, reason)
 		}
 
-		versions, err := e.tx.Versions(ctx, id)
+		versions, err := lesson.LoadVersions(ctx, e.tx, id)
 		if err != nil {
 			return err
 		}
@@ -191,7 +194,7 @@ func (p *Project) Decide(ctx context.Context, id, decision string, d wire.Decisi
 
 // EditPattern changes the parts of a pattern that an edit names.
 func (p *Project) EditPattern(ctx context.Context, id string, edit wire.PatternEdit) (model.Pattern, error) {
-	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	forgotten, err := tombstone.LoadTextsAndTasks(ctx, p.db)
 	if err != nil {
 		return model.Pattern{}, err
 	}
@@ -242,7 +245,7 @@ func (p *Project) Feedback(ctx context.Context, id string, f wire.Feedback) (mod
 	}
 
 	return p.editOne(ctx, id, func(e editing, l *model.Lesson) error {
-		votes, err := e.tx.Vote(ctx, id, f)
+		votes, err := lesson.Vote(ctx, e.tx, id, f)
 		e.Count(l, votes)
 		return err
 	})
@@ -253,7 +256,7 @@ func (p *Project) Validate(ctx context.Context, id string, wait bool) (run wire.
 	if _, err := p.Pattern(ctx, id); err != nil {
 		return run, err
 	}
-	if err := p.store.Grant(ctx, store.ValidationPermit(p.db.Name, id), permitLife); err != nil {
+	if err := access.Grant(ctx, p.store, access.ValidationPermit(p.db.Name, id), permitLife); err != nil {
 		return run, err
 	}
 	if run, err = p.starter.Validate(ctx, p.db.Name, id, wait); err != nil {

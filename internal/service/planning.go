@@ -15,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/planning/library"
 )
@@ -73,7 +74,7 @@ func (p *Project) ExtendLibrary(ctx context.Context, given wire.Library) (wire.R
 			fresh.Goals = append(fresh.Goals, g)
 		}
 	}
-	receipt.Accepted, err = p.db.SaveLibrary(ctx, fresh, false)
+	receipt.Accepted, err = planning.SaveLibrary(ctx, p.db, fresh, false)
 	return receipt, err
 }
 
@@ -108,13 +109,13 @@ func (p *Project) Pursue(ctx context.Context, r wire.PursuitRequest) (wire.Pursu
 	}
 
 	id := uuid.Must(uuid.NewV7()).String()
-	if err := p.db.BeginPursuit(ctx, id, r); err != nil {
+	if err := planning.InsertPursuit(ctx, p.db, id, r); err != nil {
 		return wire.Pursuit{}, err
 	}
 	if err := p.starter.Pursue(ctx, p.db.Name, id, r); err != nil {
-		return wire.Pursuit{}, errors.Join(err, p.db.SetPursuitStatus(ctx, id, "failed", "it could not be started"))
+		return wire.Pursuit{}, errors.Join(err, planning.SetPursuitStatus(ctx, p.db, id, "failed", "it could not be started"))
 	}
-	return p.db.Pursuit(ctx, id)
+	return planning.LoadPursuit(ctx, p.db, id)
 }
 
 // Pursuit returns a pursuit.
@@ -122,7 +123,7 @@ func (p *Project) Pursuit(ctx context.Context, id string) (wire.Pursuit, error) 
 	if err := p.endOrphanedPursuits(ctx); err != nil {
 		return wire.Pursuit{}, err
 	}
-	return p.db.Pursuit(ctx, id)
+	return planning.LoadPursuit(ctx, p.db, id)
 }
 
 // Pursuits lists pursuits.
@@ -130,12 +131,12 @@ func (p *Project) Pursuits(ctx context.Context, w Window) (wire.Page[wire.Pursui
 	if err := p.endOrphanedPursuits(ctx); err != nil {
 		return wire.Page[wire.Pursuit]{}, err
 	}
-	return p.db.Pursuits(ctx, w)
+	return planning.ListPursuits(ctx, p.db, w)
 }
 
 // Branches lists the branches that pursuits have left for review.
 func (p *Project) Branches(ctx context.Context, w Window) (wire.Page[wire.Branch], error) {
-	return p.db.Branches(ctx, w)
+	return planning.Branches(ctx, p.db, w)
 }
 
 // Steer pauses, resumes, steps or cancels a pursuit.
@@ -151,16 +152,16 @@ func (p *Project) Steer(ctx context.Context, id string, control wire.Control) (w
 	}
 
 	if status, changes := map[wire.Control]string{wire.Pause: "paused", wire.Resume: "running"}[control]; changes {
-		if err := p.db.SetPursuitStatus(ctx, id, status, ""); err != nil {
+		if err := planning.SetPursuitStatus(ctx, p.db, id, status, ""); err != nil {
 			return pursuit, err
 		}
 	}
-	return p.db.Pursuit(ctx, id)
+	return planning.LoadPursuit(ctx, p.db, id)
 }
 
 // interruptPursuit leaves a pursuit that was paused already with the reason that it had.
 func (p *Project) interruptPursuit(ctx context.Context, id, reason string) error {
-	pursuit, err := p.db.Pursuit(ctx, id)
+	pursuit, err := planning.LoadPursuit(ctx, p.db, id)
 	if err != nil {
 		return err
 	}
@@ -168,19 +169,19 @@ func (p *Project) interruptPursuit(ctx context.Context, id, reason string) error
 	if err := p.starter.Interrupt(ctx, id); err != nil || pursuit.Status == "paused" {
 		return err
 	}
-	return p.db.SetPursuitStatus(ctx, id, "paused", reason)
+	return planning.SetPursuitStatus(ctx, p.db, id, "paused", reason)
 }
 
 // ClaimStep leases a waiting step to an agent.
 func (p *Project) ClaimStep(ctx context.Context, c wire.Claim) (wire.Page[wire.PlanStep], error) {
 	capture.CleanIDs(&c.AgentID, &c.AgentType)
-	return whole(p.db.ClaimStep(ctx, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
+	return whole(planning.ClaimStep(ctx, p.db, c, cmp.Or(time.Duration(c.Seconds)*time.Second, p.settings.Plans.Lease)))
 }
 
 // RenewLease gives the agent that holds a step more time.
 func (p *Project) RenewLease(ctx context.Context, r wire.Renewal) (wire.PlanStep, error) {
 	capture.CleanIDs(&r.StepID, &r.Lease)
-	renewed, err := p.db.RenewLease(ctx, r, cmp.Or(time.Duration(r.Seconds)*time.Second, p.settings.Plans.Lease))
+	renewed, err := planning.RenewLease(ctx, p.db, r, cmp.Or(time.Duration(r.Seconds)*time.Second, p.settings.Plans.Lease))
 	if err != nil {
 		return wire.PlanStep{}, err
 	}
@@ -195,7 +196,7 @@ func (p *Project) ReportStep(ctx context.Context, r wire.Report) (wire.PlanStep,
 	capture.CleanIDs(&r.StepID, &r.Lease)
 	r.Output = capture.Clean(r.Output)
 	r.Output = transcript.Clip(r.Output)
-	reported, err := p.db.ReportStep(ctx, r)
+	reported, err := planning.ReportStep(ctx, p.db, r)
 	if err != nil {
 		return wire.PlanStep{}, err
 	} else if len(reported) == 0 {

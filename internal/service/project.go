@@ -8,16 +8,18 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project"
 	"github.com/nightlearn/nightlearn/internal/project/archive"
-	"github.com/nightlearn/nightlearn/internal/store"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // Status says where learning stands, for the project or one agent type.
 func (p *Project) Status(ctx context.Context, agentType string) (wire.LearningStatus, error) {
-	status, err := p.db.Status(ctx, agentType)
+	status, err := cycle.LoadStatus(ctx, p.db, agentType)
 	if err != nil {
 		return status, err
 	}
@@ -31,7 +33,7 @@ func (p *Project) Status(ctx context.Context, agentType string) (wire.LearningSt
 			"recall ignores meaning until a worker with the same embedder has run a cycle", status.Embedder, p.embedder.Name()))
 	}
 
-	cycles, err := p.db.Cycles(ctx, Window{Limit: 1}, agentType)
+	cycles, err := cycle.List(ctx, p.db, Window{Limit: 1}, agentType)
 	if len(cycles.Items) > 0 {
 		status.LastCycle = &cycles.Items[0]
 	}
@@ -40,7 +42,7 @@ func (p *Project) Status(ctx context.Context, agentType string) (wire.LearningSt
 
 // Switch turns learning on or off. Runs are still captured, and patterns still served.
 func (p *Project) Switch(ctx context.Context, s wire.Switch) (wire.LearningStatus, error) {
-	if err := p.db.SetEnabled(ctx, capture.CleanID(s.AgentType), s.Enabled); err != nil {
+	if err := cycle.SetEnabled(ctx, p.db, capture.CleanID(s.AgentType), s.Enabled); err != nil {
 		return wire.LearningStatus{}, err
 	}
 	return p.Status(ctx, "")
@@ -58,7 +60,7 @@ func (p *Project) Reset(ctx context.Context, r wire.Reset) (status wire.Learning
 	}
 	defer p.spellings.Purge()
 
-	if err := p.db.Reset(ctx, capture.CleanID(r.AgentType)); err != nil {
+	if err := project.DeleteData(ctx, p.db, capture.CleanID(r.AgentType)); err != nil {
 		return status, err
 	}
 	return p.Status(ctx, "")
@@ -70,7 +72,7 @@ func (p *Project) Export(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := p.store.Export(ctx, p.db.Name, func(r store.Row) error { return w.Row(r.Table, r.Row) }); err != nil {
+	if err := project.ExportRows(ctx, p.store, p.db.Name, func(r project.Row) error { return w.Row(r.Table, r.Row) }); err != nil {
 		return err
 	}
 	return w.Close()
@@ -78,14 +80,14 @@ func (p *Project) Export(ctx context.Context, out io.Writer) error {
 
 // Restore reads an export into the project, all or nothing. The receipt counts rows.
 func (p *Project) Restore(ctx context.Context, export io.Reader) (wire.Receipt, error) {
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return wire.Receipt{}, err
 	}
 
-	added, known, err := p.db.Restore(ctx, func(yield func(store.Row, error) bool) {
+	added, known, err := project.RestoreRows(ctx, p.db, func(yield func(project.Row, error) bool) {
 		for entry, err := range archive.Read(export) {
-			row := store.Row{Table: entry.Table, Row: entry.Row}
+			row := project.Row{Table: entry.Table, Row: entry.Row}
 			if err == nil {
 				err = checkExported(forgotten, row)
 			}
@@ -102,7 +104,7 @@ func (p *Project) Restore(ctx context.Context, export io.Reader) (wire.Receipt, 
 
 // Register adds an agent, or replaces its profile.
 func (p *Project) Register(ctx context.Context, id string, profile wire.Profile) (wire.Agent, error) {
-	return p.db.Register(ctx, capture.CleanID(id), wire.Profile{
+	return cycle.Register(ctx, p.db, capture.CleanID(id), wire.Profile{
 		AgentType: capture.CleanID(profile.AgentType), Capabilities: capture.CleanList(profile.Capabilities),
 		Frameworks: capture.CleanList(profile.Frameworks), TaskTypes: capture.CleanList(profile.TaskTypes),
 	})
@@ -115,7 +117,7 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy wire.Busy) (wire
 		lasts = time.Duration(busy.Seconds) * time.Second
 	}
 
-	agent, err := p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(cmp.Or(busy.AgentType, id)), lasts)
+	agent, err := cycle.MarkBusy(ctx, p.db, capture.CleanID(id), capture.CleanID(cmp.Or(busy.AgentType, id)), lasts)
 	if err == nil {
 		p.wakeNaps(ctx, wire.Wake{AgentID: agent.ID, Reason: "it began a task"})
 	}
@@ -124,10 +126,10 @@ func (p *Project) MarkBusy(ctx context.Context, id string, busy wire.Busy) (wire
 
 // MarkIdle takes an agent's busy mark away.
 func (p *Project) MarkIdle(ctx context.Context, id string) (wire.Agent, error) {
-	return p.db.MarkBusy(ctx, capture.CleanID(id), capture.CleanID(id), 0)
+	return cycle.MarkBusy(ctx, p.db, capture.CleanID(id), capture.CleanID(id), 0)
 }
 
 // Agents lists registered agents.
 func (p *Project) Agents(ctx context.Context, w Window) (wire.Page[wire.Agent], error) {
-	return p.db.Agents(ctx, w)
+	return cycle.Agents(ctx, p.db, w)
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 const defaultAdvice = 5
@@ -62,7 +63,7 @@ func (p *Project) Recall(ctx context.Context, r wire.RecallRequest) (wire.Advice
 		p.wakeNaps(ctx, wire.Wake{AgentID: cmp.Or(r.AgentID, r.AgentType), Reason: "a new task asked for advice"})
 	}
 
-	record := store.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: cmp.Or(r.ConversationID, r.TaskID), Agent: query.Agent}
+	record := serving.Recall{ID: uuid.Must(uuid.NewV7()).String(), TaskID: cmp.Or(r.ConversationID, r.TaskID), Agent: query.Agent}
 	lot, err := p.lotOf(ctx, &record, r, len(lessons) > 0)
 	if err != nil {
 		return wire.Advice{}, err
@@ -79,23 +80,23 @@ func (p *Project) Recall(ctx context.Context, r wire.RecallRequest) (wire.Advice
 	for _, l := range served {
 		record.Advised = append(record.Advised, l.Mentions()...)
 	}
-	return adviceOf(record.ID, served), p.db.SaveRecall(ctx, record)
+	return adviceOf(record.ID, served), serving.SaveRecall(ctx, p.db, record)
 }
 
 // lotOf finds the occasion of a task that a recall belongs to, notes it in the record, and returns that occasion's lot.
 //
 // A retry keeps its task's draws. A task id that comes back after its run was taken in, or after a long silence,
 // is drawn for anew. A conversation never is, since its agent remembers what it was told.
-func (p *Project) lotOf(ctx context.Context, record *store.Recall, r wire.RecallRequest, hasLessons bool) (trial.Lot, error) {
+func (p *Project) lotOf(ctx context.Context, record *serving.Recall, r wire.RecallRequest, hasLessons bool) (trial.Lot, error) {
 	const silence = 12 * time.Hour
 
 	if record.TaskID == "" || !hasLessons || p.settings.Trials.Holdout == 0 {
 		return trial.Lot{Project: p.db.Name, Task: cmp.Or(record.TaskID, record.ID)}, nil
 	}
 
-	occasion, err := p.db.LatestOccasion(ctx, record.TaskID)
+	occasion, err := serving.LatestOccasion(ctx, p.db, record.TaskID)
 	if r.ConversationID == "" && (occasion.TakenIn || time.Since(occasion.LastCall) > silence) {
-		occasion = store.Occasion{Number: occasion.Number + 1}
+		occasion = serving.Occasion{Number: occasion.Number + 1}
 	}
 
 	record.Occasion = occasion.Number
@@ -136,5 +137,5 @@ func (p *Project) Similar(ctx context.Context, r wire.SimilarRequest) (wire.Page
 	if err != nil {
 		return wire.Page[wire.SimilarRun]{}, err
 	}
-	return whole(p.db.Similar(ctx, p.embedder.Name(), vector, r))
+	return whole(run.FindSimilar(ctx, p.db, p.embedder.Name(), vector, r))
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // permitLife is how long a permit lasts if its work never ends it.
@@ -29,7 +30,7 @@ func (p *Project) Rehearse(ctx context.Context, r wire.RehearsalRequest) (wire.R
 		return wire.Rehearsal{}, err
 	}
 
-	id, opened, err := p.db.OpenRehearsal(ctx, uuid.Must(uuid.NewV7()).String(), r, subject)
+	id, opened, err := rehearsal.Open(ctx, p.db, uuid.Must(uuid.NewV7()).String(), r, subject)
 	if err != nil {
 		return wire.Rehearsal{}, err
 	}
@@ -39,7 +40,7 @@ func (p *Project) Rehearse(ctx context.Context, r wire.RehearsalRequest) (wire.R
 			return wire.Rehearsal{}, err
 		}
 	}
-	return p.db.Rehearsal(ctx, id)
+	return rehearsal.Load(ctx, p.db, id)
 }
 
 // nameSubject checks what a request names, spells it as it is stored, and returns its description.
@@ -62,7 +63,7 @@ func (p *Project) Rehearsal(ctx context.Context, id string) (wire.Rehearsal, err
 	if err := p.endOrphanedRehearsals(ctx); err != nil {
 		return wire.Rehearsal{}, err
 	}
-	return p.db.Rehearsal(ctx, id)
+	return rehearsal.Load(ctx, p.db, id)
 }
 
 // Rehearsals lists the rehearsals of one pattern or, given "", all of them.
@@ -70,7 +71,7 @@ func (p *Project) Rehearsals(ctx context.Context, w Window, patternID string) (w
 	if err := p.endOrphanedRehearsals(ctx); err != nil {
 		return wire.Page[wire.Rehearsal]{}, err
 	}
-	return p.db.Rehearsals(ctx, w, capture.CleanID(patternID))
+	return rehearsal.List(ctx, p.db, w, capture.CleanID(patternID))
 }
 
 // CancelRehearsal stops a rehearsal and its agents.
@@ -87,16 +88,16 @@ func (p *Project) CancelRehearsal(ctx context.Context, id string) (wire.Rehearsa
 
 // FindScenarios has the worker make scenarios from the project's history, and waits for them.
 func (p *Project) FindScenarios(ctx context.Context) (wire.ScenarioYield, error) {
-	permit := store.SearchPermit(p.db.Name)
-	if err := p.store.Grant(ctx, permit, permitLife); err != nil {
+	permit := access.SearchPermit(p.db.Name)
+	if err := access.Grant(ctx, p.store, permit, permitLife); err != nil {
 		return wire.ScenarioYield{}, err
 	}
 
 	found, err := p.starter.FindScenarios(ctx, p.db.Name)
-	if err := errors.Join(err, p.store.Grant(ctx, permit, 0)); err != nil {
+	if err := errors.Join(err, access.Grant(ctx, p.store, permit, 0)); err != nil {
 		return wire.ScenarioYield{}, err
 	}
-	stored, err := p.db.Scenarios(ctx, found.Recipe)
+	stored, err := rehearsal.Scenarios(ctx, p.db, found.Recipe)
 
 	yield := wire.ScenarioYield{Commits: found.Commits, Tried: len(found.Tried), Kept: len(found.Kept), Scenarios: []wire.Scenario{}}
 	for _, commit := range found.Tried {
@@ -109,8 +110,8 @@ func (p *Project) FindScenarios(ctx context.Context) (wire.ScenarioYield, error)
 
 // stopRunner stops the rehearsals, and pauses the pursuits that work in a copy. All of them can be resumed.
 func (p *Project) stopRunner(ctx context.Context, reason string) (stopped int, err error) {
-	rehearsals, errRehearsals := p.db.RunningRehearsals(ctx, 0)
-	pursuits, errPursuits := p.db.PursuitsInCopies(ctx)
+	rehearsals, errRehearsals := rehearsal.RunningRehearsals(ctx, p.db, 0)
+	pursuits, errPursuits := planning.PursuitsInCopies(ctx, p.db)
 	err = errors.Join(errRehearsals, errPursuits)
 
 	// Work that has just ended by itself is not found.
@@ -133,7 +134,7 @@ func (p *Project) stopRunner(ctx context.Context, reason string) (stopped int, e
 
 // endOrphanedRehearsals marks as stopped the rehearsals whose workflow is gone, so that they can be resumed.
 func (p *Project) endOrphanedRehearsals(ctx context.Context) error {
-	ids, err := p.db.RunningRehearsals(ctx, orphanAge)
+	ids, err := rehearsal.RunningRehearsals(ctx, p.db, orphanAge)
 	if err != nil {
 		return err
 	}
@@ -146,7 +147,7 @@ func (p *Project) endOrphanedRehearsals(ctx context.Context) error {
 		if gone := errAsk == nil && !running; !gone {
 			continue
 		}
-		if _, err := p.db.EndRehearsal(ctx, id, wire.RehearsalStopped, orphaned); err != nil {
+		if _, err := rehearsal.End(ctx, p.db, id, wire.RehearsalStopped, orphaned); err != nil {
 			return err
 		}
 	}

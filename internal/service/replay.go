@@ -5,6 +5,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
 
@@ -22,11 +23,11 @@ func (p *Project) Replay(ctx context.Context) (wire.Replay, error) {
 
 // latestConversations reads the latest runs of each task type that a cycle has taken in.
 func (p *Project) latestConversations(ctx context.Context, runsPerType int) ([]*mining.Conversation, error) {
-	last, err := p.db.LastOrdinal(ctx)
+	last, err := run.LastOrdinal(ctx, p.db)
 	if err != nil {
 		return nil, err
 	}
 
-	runs, err := p.db.Runs(ctx, last, last, runsPerType)
+	runs, err := run.History(ctx, p.db, last, last, runsPerType)
 	return mining.NewHistory(runs).Conversations(), err
 }

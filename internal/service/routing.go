@@ -12,12 +12,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/nextstep"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 	"github.com/nightlearn/nightlearn/internal/routing"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
@@ -26,9 +28,9 @@ const maxQValues = 1000
 
 // Route chooses an agent type for a task, and stores the decision.
 func (p *Project) Route(ctx context.Context, r wire.RouteRequest) (wire.Route, error) {
-	values, errValues := p.db.QValues(ctx, routing.Algorithms...)
-	profiles, errProfiles := p.db.Profiles(ctx)
-	graph, errGraph := p.db.HandOffs(ctx)
+	values, errValues := qvalue.All(ctx, p.db, routing.Algorithms...)
+	profiles, errProfiles := cycle.Profiles(ctx, p.db)
+	graph, errGraph := routing.LoadHandOffs(ctx, p.db)
 	if err := errors.Join(errValues, errProfiles, errGraph); err != nil {
 		return wire.Route{}, err
 	}
@@ -67,7 +69,7 @@ func (p *Project) Route(ctx context.Context, r wire.RouteRequest) (wire.Route, e
 	route := routing.Decide(question, rand.New(rand.NewChaCha8(seed)))
 	route.RouteID = uuid.Must(uuid.NewV7()).String()
 	route.CreatedAt = time.Now().UTC()
-	return route, p.db.SaveRoute(ctx, route)
+	return route, routing.SaveRoute(ctx, p.db, route)
 }
 
 // settleRoute passes an amended run's outcome to the route that it quotes.
@@ -76,12 +78,12 @@ func (p *Project) settleRoute(ctx context.Context, body json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return p.db.SettleRoutes(ctx, []*model.Run{feature.Derive(&experience)})
+	return routing.Settle(ctx, p.db, []*model.Run{feature.Derive(&experience)})
 }
 
 // Routes lists decisions with their outcomes.
 func (p *Project) Routes(ctx context.Context, w Window) (wire.Page[wire.Route], error) {
-	return p.db.Routes(ctx, w)
+	return routing.List(ctx, p.db, w)
 }
 
 // NextSteps ranks what earlier runs did from where a run is now.
@@ -101,20 +103,20 @@ func (p *Project) NextSteps(ctx context.Context, r wire.NextStepRequest) (wire.P
 	_, state := nextstep.Walk(run)
 	algorithm := cmp.Or(r.Algorithm, nextstep.Default)
 
-	values, errValues := p.db.QValuesAt(ctx, []string{state}, nextstep.TableOf(algorithm))
-	network, errNetwork := p.db.StepNetwork(ctx, algorithm)
+	values, errValues := qvalue.At(ctx, p.db, []string{state}, nextstep.TableOf(algorithm))
+	network, errNetwork := nextstep.StepNetwork(ctx, p.db, algorithm)
 	ranked := nextstep.Advise(algorithm, run, values, network)
 	return whole(ranked[:min(len(ranked), cmp.Or(r.K, defaultAdvice))], errors.Join(errValues, errNetwork))
 }
 
 // QValues lists Q-values.
 func (p *Project) QValues(ctx context.Context, w Window, f wire.QFilter) (wire.Page[wire.QValue], error) {
-	return p.db.QValuePage(ctx, w, f)
+	return qvalue.List(ctx, p.db, w, f)
 }
 
 // TopActions lists the highest Q-values.
 func (p *Project) TopActions(ctx context.Context, limit int, f wire.QFilter) (wire.Page[wire.QValue], error) {
-	return whole(p.db.TopActions(ctx, limit, f))
+	return whole(qvalue.TopActions(ctx, p.db, limit, f))
 }
 
 // SetQValues stores values. With keepSeasoned, as for an import, it leaves a stored value that has as many visits.
@@ -127,8 +129,8 @@ func (p *Project) SetQValues(ctx context.Context, values []wire.QValue, keepSeas
 	for i := range values {
 		capture.CleanAll(&values[i].Algorithm, &values[i].Agent, &values[i].State, &values[i].Action)
 	}
-	err := p.db.Locked(ctx, func(tx *store.Project, _ *store.Progress) (err error) {
-		receipt.Accepted, err = tx.SaveQValues(ctx, values, keepSeasoned)
+	err := p.db.Locked(ctx, func(tx *db.Project, _ *db.Progress) (err error) {
+		receipt.Accepted, err = qvalue.Save(ctx, tx, values, keepSeasoned)
 		return err
 	})
 	receipt.Duplicates = len(values) - receipt.Accepted

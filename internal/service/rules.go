@@ -6,6 +6,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // ImportRules makes each rule of a file a pattern, and follows the file's edits.
@@ -20,7 +21,7 @@ func (p *Project) ImportRules(ctx context.Context, file wire.RuleImport) (result
 	}
 
 	// A rule with a forgotten text stays in its file, where the agent reads it, and is not stored.
-	forgotten, err := p.db.TextAndTaskTombstones(ctx)
+	forgotten, err := tombstone.LoadTextsAndTasks(ctx, p.db)
 	if err != nil {
 		return result, err
 	}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
@@ -33,7 +35,7 @@ func (p *Project) Runs(ctx context.Context, w Window, filter wire.RunFilter) (wi
 		return wire.RunList{}, err
 	}
 
-	page, err := p.db.RunPage(ctx, w, filter, fresh)
+	page, err := run.ListOutlines(ctx, p.db, w, filter, fresh)
 	return wire.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
 }
 
@@ -50,7 +52,7 @@ func checkRunFilter(f wire.RunFilter) error {
 
 // freshOutlines outlines the latest runs that wait for a cycle, so that a person finds what an agent has just done. It counts the others.
 func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, others int, err error) {
-	latest, total, err := p.db.UnoutlinedRuns(ctx, feature.Version, freshRuns)
+	latest, total, err := run.UnoutlinedRuns(ctx, p.db, feature.Version, freshRuns)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -67,7 +69,7 @@ func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, oth
 		}
 	}
 
-	bodies, err := p.db.Bodies(ctx, model.SortedKeys(keys))
+	bodies, err := run.Bodies(ctx, p.db, model.SortedKeys(keys))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -87,7 +89,7 @@ func (p *Project) freshOutlines(ctx context.Context) (fresh []model.Outline, oth
 
 // RunKinds returns the agent types and the task types that runs have had.
 func (p *Project) RunKinds(ctx context.Context) (agentTypes, taskTypes []string, err error) {
-	return p.db.RunKinds(ctx)
+	return run.Kinds(ctx, p.db)
 }
 
 // RunStory is a run as it was recorded, as learning reads it, and with the advice that it got.
@@ -115,15 +117,15 @@ func (p *Project) RunStory(ctx context.Context, id string) (RunStory, error) {
 	return story, errors.Join(errAdvice, errRecurring)
 }
 
-func (p *Project) recurringErrorsIn(ctx context.Context, run *model.Run) (map[int]string, error) {
+func (p *Project) recurringErrorsIn(ctx context.Context, r *model.Run) (map[int]string, error) {
 	byStep := map[int]string{}
-	for i, step := range run.Steps {
+	for i, step := range r.Steps {
 		if signature := conduct.SignatureOf(step); signature != "" {
 			byStep[i+1] = model.ErrorID(signature)
 		}
 	}
 
-	recurring, err := p.db.ErrorsOfOtherRuns(ctx, run.ID, model.Set(slices.Collect(maps.Values(byStep))...))
+	recurring, err := run.ErrorsOfOtherRuns(ctx, p.db, r.ID, model.Set(slices.Collect(maps.Values(byStep))...))
 	maps.DeleteFunc(byStep, func(_ int, id string) bool { return !slices.Contains(recurring, id) })
 	return byStep, err
 }
@@ -138,12 +140,12 @@ type Sighting struct {
 
 // Sightings returns a pattern's example runs, as far as they are still stored.
 func (p *Project) Sightings(ctx context.Context, patternID string) ([]Sighting, error) {
-	l, err := p.db.Lesson(ctx, patternID)
+	l, err := lesson.Load(ctx, p.db, patternID)
 	if err != nil {
 		return nil, err
 	}
 
-	runs, err := p.db.RunsByID(ctx, l.SupportingExperiences)
+	runs, err := run.ByID(ctx, p.db, l.SupportingExperiences)
 	sightings := make([]Sighting, len(runs))
 	for i, run := range runs {
 		sightings[i] = sightingOf(run, l)
@@ -158,7 +160,7 @@ func sightingOf(run *model.Run, l *model.Lesson) Sighting {
 
 // Locate says where a run bears on a pattern.
 func (p *Project) Locate(ctx context.Context, run *model.Run, patternID string) (model.Pattern, Sighting, error) {
-	l, err := p.db.Lesson(ctx, patternID)
+	l, err := lesson.Load(ctx, p.db, patternID)
 	if err != nil {
 		return model.Pattern{}, Sighting{}, err
 	}
@@ -177,5 +179,5 @@ func (p *Project) RecurringError(ctx context.Context, id string) (wire.Recurring
 
 // FirstSteps returns, by run id, the step in which each of some runs first hit an error.
 func (p *Project) FirstSteps(ctx context.Context, errorID string, runIDs []string) (map[string]int, error) {
-	return p.db.FirstSteps(ctx, errorID, runIDs)
+	return run.FirstSteps(ctx, p.db, errorID, runIDs)
 }

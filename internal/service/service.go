@@ -14,18 +14,19 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/starter"
 )
 
 const cachedProjects, cachedTexts = 256, 4096
 
 // Window is a place in a list.
-type Window = store.Window
+type Window = db.Window
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -36,7 +37,7 @@ type Service struct {
 
 	monitor  *monitor.Monitor
 	settings *config.Config
-	store    *store.Store
+	store    *db.Pool
 	starter  *starter.Starter
 	embedder embedding.Embedder
 	singles  *gatherer
@@ -55,7 +56,7 @@ type Service struct {
 }
 
 // New wires a service. Capture and recall never wait for the starter, so they work while Temporal is down.
-func New(settings *config.Config, st *store.Store, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
+func New(settings *config.Config, st *db.Pool, start *starter.Starter, embedder embedding.Embedder) (*Service, error) {
 	catalogues, errCatalogues := lru.New[string, catalogue](cachedProjects)
 	vectors, errVectors := lru.New[string, []float32](cachedTexts)
 	spellings, errSpellings := lru.New[spellingKey, string](cachedSpellings)
@@ -74,7 +75,7 @@ func New(settings *config.Config, st *store.Store, start *starter.Starter, embed
 // Project is the service as one project sees it.
 type Project struct {
 	*Service
-	db *store.Project
+	db *db.Project
 }
 
 // Project checks the name, which may be an alias. The project is made by its first write.
@@ -88,7 +89,7 @@ func (s *Service) Project(name string) (*Project, error) {
 
 // Projects lists every project that the caller may know of.
 func (s *Service) Projects(ctx context.Context) (wire.Page[wire.Project], error) {
-	projects, err := s.store.Projects(ctx)
+	projects, err := cycle.Projects(ctx, s.store)
 
 	caller, _ := CallerOf(ctx)
 	return whole(model.Filter(projects, func(p wire.Project) bool { return caller.May(p.Name, allScopes...) }), err)
@@ -122,7 +123,7 @@ func (s *Service) checkRoom(ctx context.Context) error {
 }
 
 // IsOutage reports whether an error may pass if the request is made again later.
-func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || store.IsTransient(err) }
+func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || db.IsTransient(err) }
 
 // whole is a list that fits on one page.
 func whole[T any](items []T, err error) (wire.Page[T], error) {

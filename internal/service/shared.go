@@ -11,14 +11,16 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
 // LoadSharedLessons makes the project follow its repository's lessons file.
 func (p *Project) LoadSharedLessons(ctx context.Context, file wire.SharedLessons) (wire.SharedLoaded, error) {
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return wire.SharedLoaded{}, err
 	}
@@ -74,7 +76,7 @@ func recode(from, to any) error {
 // SharedLessons returns what the repository's file should hold. A line changes only when its advice does or it gets proven,
 // and goes only when this project has ruled it out, so that saving twice gives no diff and keeps colleagues' lessons.
 func (p *Project) SharedLessons(ctx context.Context, present wire.SharedLessons) (wire.SharedLessons, error) {
-	lessons, err := p.db.Lessons(ctx)
+	lessons, err := lesson.All(ctx, p.db)
 	if err != nil {
 		return wire.SharedLessons{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 const cachedSpellings = 4096
@@ -21,7 +22,7 @@ func (p *Project) knownSpelling(ctx context.Context, field, name string) (string
 		return spelling, nil
 	}
 
-	spelling, err := p.db.Spelling(ctx, field, name)
+	spelling, err := run.LoadSpelling(ctx, p.db, field, name)
 	if spelling != "" {
 		p.spellings.Add(key, spelling)
 	}
@@ -64,22 +65,22 @@ func (p *Project) respell(ctx context.Context, run *capture.Parsed) error {
 	return p.respellField(ctx, run, "taskType", &run.TaskType)
 }
 
-func (p *Project) respellField(ctx context.Context, run *capture.Parsed, field string, name *string) error {
+func (p *Project) respellField(ctx context.Context, parsed *capture.Parsed, field string, name *string) error {
 	known, err := p.knownSpelling(ctx, field, *name)
 	if err != nil || known == *name {
 		return err
 	}
 	if known == "" {
-		return p.db.AddSpelling(ctx, field, *name)
+		return run.AddSpelling(ctx, p.db, field, *name)
 	}
 
-	record, err := capture.Decode(run.Body)
+	record, err := capture.Decode(parsed.Body)
 	if err != nil {
 		return err
 	}
 	record[field] = known
 	*name = known
 
-	run.Body, err = capture.Encode(record)
+	parsed.Body, err = capture.Encode(record)
 	return err
 }

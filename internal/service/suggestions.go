@@ -9,8 +9,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/library"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // Suggest lists the goals that are not met and can be, cheapest first.
@@ -22,7 +22,7 @@ func (p *Project) Suggest(ctx context.Context, state wire.Facts, all bool) (wire
 	if err != nil {
 		return wire.Page[wire.Suggestion]{}, err
 	}
-	measured, abilities, err := p.db.LastMeasured(ctx)
+	measured, abilities, err := planning.LastMeasured(ctx, p.db)
 	if err != nil {
 		return wire.Page[wire.Suggestion]{}, err
 	}
@@ -57,7 +57,7 @@ func (p *Project) Suggest(ctx context.Context, state wire.Facts, all bool) (wire
 }
 
 // suggest plans with what the worker can do. If that falls short, it plans with the whole library, and says what the worker lacks.
-func (p *Project) suggest(ctx context.Context, goal wire.Goal, state wire.Facts, actions []wire.Action, can *store.Abilities) (wire.Suggestion, error) {
+func (p *Project) suggest(ctx context.Context, goal wire.Goal, state wire.Facts, actions []wire.Action, can *planning.Abilities) (wire.Suggestion, error) {
 	plan := func(excluded []string) (wire.Plan, error) {
 		return p.Plan(ctx, wire.Problem{State: state, GoalName: goal.Name, Constraints: wire.Constraints{MaxSeconds: 1, ExcludedActions: excluded}})
 	}

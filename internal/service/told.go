@@ -10,9 +10,10 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // RunAdvice says which advice a run was given, which was withheld, and which it followed. It needs no cycle to have run.
@@ -25,7 +26,7 @@ func (p *Project) RunAdvice(ctx context.Context, runID string) (wire.RunAdvice, 
 }
 
 func (p *Project) readExperience(ctx context.Context, id string) (model.Experience, error) {
-	body, err := p.db.Experience(ctx, id)
+	body, err := run.LoadBody(ctx, p.db, id)
 	if err != nil {
 		return model.Experience{}, err
 	}
@@ -39,7 +40,7 @@ func (p *Project) readExperience(ctx context.Context, id string) (model.Experien
 }
 
 func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, run *model.Run) (wire.RunAdvice, error) {
-	recalls, err := p.db.DealtBy(ctx, slices.Concat(experience.RecallIDs, []string{experience.RecallID}))
+	recalls, err := serving.DealtBy(ctx, p.db, slices.Concat(experience.RecallIDs, []string{experience.RecallID}))
 	if err != nil {
 		return wire.RunAdvice{}, err
 	}
@@ -52,7 +53,7 @@ func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, ru
 		times = append(times, cmp.Or(told.At, experience.Timestamp))
 	}
 
-	lessons, err := p.db.LessonsAsOf(ctx, ids, times)
+	lessons, err := serving.LessonsAsOf(ctx, p.db, ids, times)
 	if err != nil {
 		return wire.RunAdvice{}, err
 	}
@@ -69,7 +70,7 @@ func (p *Project) adviceTo(ctx context.Context, experience *model.Experience, ru
 }
 
 // gatherAdvice lists each pattern once. One that reached the agent at any time counts as given.
-func gatherAdvice(experience *model.Experience, recalls []store.Dealt) wire.RunAdvice {
+func gatherAdvice(experience *model.Experience, recalls []serving.Dealt) wire.RunAdvice {
 	advice := wire.RunAdvice{RunID: experience.ID, Recalls: len(recalls), Items: []wire.Told{}}
 	add := func(told wire.Told) {
 		at := slices.IndexFunc(advice.Items, func(known wire.Told) bool { return known.PatternID == told.PatternID })

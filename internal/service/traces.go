@@ -11,8 +11,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/tombstone"
+	"github.com/nightlearn/nightlearn/internal/routing"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
-	"github.com/nightlearn/nightlearn/internal/store"
 )
 
 // TraceReceipt counts runs, and also the spans that were not stored, as OTLP asks.
@@ -28,7 +29,7 @@ func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceRe
 		receipt.Rejected = append(receipt.Rejected, wire.Rejection{Line: 1, Error: batch.Fault()})
 	}
 
-	forgotten, err := p.db.Tombstones(ctx)
+	forgotten, err := tombstone.Load(ctx, p.db)
 	if err != nil {
 		return receipt, err
 	}
@@ -55,7 +56,7 @@ func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceRe
 
 		// If this fails after the run is stored, N1 settles its route. A late outcome comes second, since it wins.
 		if changed && run.RouteID != "" {
-			if err := p.db.SettleRoutes(ctx, []*model.Run{feature.Derive(&run.Experience)}); err != nil {
+			if err := routing.Settle(ctx, p.db, []*model.Run{feature.Derive(&run.Experience)}); err != nil {
 				return receipt, err
 			}
 		}
@@ -68,8 +69,8 @@ func (p *Project) CaptureTraces(ctx context.Context, batch *otlp.Batch) (TraceRe
 }
 
 // extendTrace returns the trace's run, which is nil while none of its spans is an agent's.
-func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span, forgotten tombstone.Set) (run *capture.Parsed, changed bool, err error) {
-	changed, err = p.db.ExtendTrace(ctx, id, spans, func(all []model.Span) (*store.Record, error) {
+func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span, forgotten tombstone.Set) (parsed *capture.Parsed, changed bool, err error) {
+	changed, err = run.ExtendTrace(ctx, p.db, id, spans, func(all []model.Span) (*run.Row, error) {
 		if err := p.checkSpans(forgotten, all); err != nil {
 			return nil, err
 		}
@@ -81,22 +82,22 @@ func (p *Project) extendTrace(ctx context.Context, id string, spans []model.Span
 
 		record, err := capture.Encode(built)
 		if err == nil {
-			run, err = capture.Parse(record, time.Now())
+			parsed, err = capture.Parse(record, time.Now())
 		}
 		if err != nil {
 			return nil, model.Errorf(model.ErrInvalid, "trace %s: %w", id, err)
 		}
 
-		if p.skips(forgotten, run) {
+		if p.skips(forgotten, parsed) {
 			return nil, errSkipped
 		}
-		return &store.Record{ID: run.ID, Agent: run.Agent(), Hash: run.Hash, Body: run.Body}, nil
+		return &run.Row{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}, nil
 	})
-	if err != nil || run == nil {
-		return run, changed, err
+	if err != nil || parsed == nil {
+		return parsed, changed, err
 	}
 
-	stored := &arrival{Parsed: run}
+	stored := &arrival{Parsed: parsed}
 	err = p.forgetLatecomers(ctx, forgotten, stored)
-	return run, changed, cmp.Or(err, stored.err)
+	return parsed, changed, cmp.Or(err, stored.err)
 }

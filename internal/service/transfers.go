@@ -5,7 +5,10 @@ import (
 	"math"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/stats"
 	"github.com/nightlearn/nightlearn/internal/transfer"
@@ -13,12 +16,12 @@ import (
 
 // fleet builds the profiles, and checks that the named agent types have one.
 func (p *Project) fleet(ctx context.Context, named ...string) (*transfer.Fleet, error) {
-	profiles, err := p.db.Profiles(ctx)
+	profiles, err := cycle.Profiles(ctx, p.db)
 	if err != nil {
 		return nil, err
 	}
 
-	runs, err := p.db.Runs(ctx, math.MaxInt64, math.MaxInt64, transfer.ProfileRuns)
+	runs, err := run.History(ctx, p.db, math.MaxInt64, math.MaxInt64, transfer.ProfileRuns)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +68,7 @@ func (p *Project) Transfer(ctx context.Context, r wire.TransferRequest) (wire.Pa
 
 // Transfers lists the copies that were made.
 func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (wire.Page[wire.Transfer], error) {
-	copies, err := p.db.LessonPage(ctx, w, PatternFilter{Source: string(wire.FromTransfer), AgentType: to, From: from})
+	copies, err := lesson.LoadPage(ctx, p.db, w, PatternFilter{Source: string(wire.FromTransfer), AgentType: to, From: from})
 	page := wire.Page[wire.Transfer]{Items: []wire.Transfer{}, Next: copies.Next}
 	for _, l := range copies.Items {
 		page.Items = append(page.Items, transfer.Record(l))
@@ -76,7 +79,7 @@ func (p *Project) Transfers(ctx context.Context, w Window, from, to string) (wir
 // TransferStatus counts transfers. Only a proven copy is a success; one that was merged into a broader pattern is not counted.
 func (p *Project) TransferStatus(ctx context.Context) (wire.TransferStatus, error) {
 	var status wire.TransferStatus
-	lessons, err := p.db.Lessons(ctx)
+	lessons, err := lesson.All(ctx, p.db)
 	for _, l := range model.Filter(lessons, func(l *model.Lesson) bool {
 		return l.Origin != nil && !l.IsFromOtherProject() && l.Verdict != model.ByMerge
 	}) {

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/monitor"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -21,7 +22,7 @@ const webhookLimit = 5 * time.Second
 // Watch keeps alerts and snapshots up to date until the context ends. It runs beside the API, since a dead worker is what it must notice.
 func (s *Service) Watch(ctx context.Context) {
 	for throttle.Sleep(ctx, s.settings.Monitor.Every) == nil {
-		projects, err := s.store.Projects(ctx)
+		projects, err := cycle.Projects(ctx, s.store)
 		for _, project := range projects {
 			db := s.store.Project(project.Name)
 			if errProject := errors.Join(s.watch(ctx, db), s.monitor.Prepare(ctx, db, len(projects))); errProject != nil {
@@ -35,7 +36,7 @@ func (s *Service) Watch(ctx context.Context) {
 	}
 }
 
-func (s *Service) watch(ctx context.Context, db *store.Project) error {
+func (s *Service) watch(ctx context.Context, db *db.Project) error {
 	project := &Project{Service: s, db: db}
 	if err := errors.Join(project.endOrphanedCycles(ctx, orphanAge), project.endOrphanedPursuits(ctx)); err != nil {
 		return err
@@ -43,20 +44,20 @@ func (s *Service) watch(ctx context.Context, db *store.Project) error {
 
 	_, _, err := monitor.SyncAlerts(ctx, db)
 	for more := s.settings.Monitor.Webhook != ""; more && err == nil; {
-		more, err = db.TellAlert(ctx, func(alert wire.Alert) error { return s.post(ctx, alert) })
+		more, err = monitor.TellAlert(ctx, db, func(alert wire.Alert) error { return s.post(ctx, alert) })
 	}
 	return errors.Join(err, s.snapshot(ctx, db))
 }
 
-func (s *Service) snapshot(ctx context.Context, db *store.Project) error {
-	if due, err := db.SnapshotDue(ctx); err != nil || !due {
+func (s *Service) snapshot(ctx context.Context, db *db.Project) error {
+	if due, err := monitor.SnapshotDue(ctx, db); err != nil || !due {
 		return err
 	}
 	metrics, err := s.monitor.Metrics(ctx, db, monitor.Day)
 	if err != nil {
 		return err
 	}
-	return db.SaveSnapshot(ctx, metrics)
+	return monitor.SaveSnapshot(ctx, db, metrics)
 }
 
 func (s *Service) post(ctx context.Context, alert wire.Alert) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
 )
 
@@ -15,9 +16,9 @@ func (p *Project) World(ctx context.Context) (wire.World, error) {
 		return wire.World{}, err
 	}
 
-	world, errWorld := p.db.World(ctx)
+	world, errWorld := planning.LoadWorld(ctx, p.db)
 	stored, errLibrary := p.Library(ctx)
-	open, errOpen := p.db.OpenPursuits(ctx)
+	open, errOpen := planning.OpenPursuits(ctx, p.db)
 	if err := errors.Join(errWorld, errLibrary, errOpen); err != nil {
 		return world, err
 	}

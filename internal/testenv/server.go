@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/app"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 	"github.com/nightlearn/nightlearn/starter"
 )
 
@@ -31,7 +32,7 @@ type Server struct {
 func Start(t testing.TB, adjust ...func(*config.Config)) *Server {
 	t.Helper()
 	s := &Server{Settings: config.Default(), Target: Temporal(t), stop: func() {}}
-	s.Settings.Database.URL = Database(t)
+	s.Settings.Database.URL = testdb.Migrated(t)
 	s.Settings.Server.Listen = "127.0.0.1:0"
 	s.Settings.Embedding.Embedder = "lexical"
 	s.Settings.Schedule.Mode = "time"
@@ -87,8 +88,8 @@ func (s *Server) In(project string) *client.Client {
 // Learn records runs, and sleeps to the end of a cycle.
 func Learn(t testing.TB, c *client.Client, runs ...client.Experience) client.Cycle {
 	t.Helper()
-	require.Empty(t, Must(c.Record(t.Context(), runs...))(t).Rejected)
-	cycle := Must(c.Sleep(t.Context(), client.CycleRequest{Wait: true}))(t)
+	require.Empty(t, testdb.Must(c.Record(t.Context(), runs...))(t).Rejected)
+	cycle := testdb.Must(c.Sleep(t.Context(), client.CycleRequest{Wait: true}))(t)
 	require.Equal(t, client.Completed, cycle.Status, cycle.Error)
 	return cycle
 }
@@ -96,11 +97,11 @@ func Learn(t testing.TB, c *client.Client, runs ...client.Experience) client.Cyc
 // Patterns lists a project's patterns: all of them, or those with the given statuses.
 func Patterns(t testing.TB, c *client.Client, statuses ...client.Status) []client.Pattern {
 	t.Helper()
-	return Must(client.Collect(c.Patterns(t.Context(), client.PatternFilter{Statuses: statuses}), 0))(t)
+	return testdb.Must(client.Collect(c.Patterns(t.Context(), client.PatternFilter{Statuses: statuses}), 0))(t)
 }
 
 // Cycles lists a project's cycles, newest first.
 func Cycles(t testing.TB, c *client.Client) []client.Cycle {
 	t.Helper()
-	return Must(client.Collect(c.Cycles(t.Context(), ""), 0))(t)
+	return testdb.Must(client.Collect(c.Cycles(t.Context(), ""), 0))(t)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 	"github.com/nightlearn/nightlearn/internal/testenv/codingagent"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 func TestMain(m *testing.M) { codingagent.Main(m) }
@@ -97,8 +98,8 @@ func (d *developer) connect() {
 	}
 	require.Contains(d, d.finding().Remedy, "accept Nightlearn's hooks")
 
-	settings := testenv.Must(os.ReadFile(filepath.Join(d.Home, ".codex", "config.toml")))(d)
-	for _, hook := range testenv.Must(agents.ListCodexHooks(d.Command(d.Context(), d.repository, "codex", "app-server")))(d) {
+	settings := testdb.Must(os.ReadFile(filepath.Join(d.Home, ".codex", "config.toml")))(d)
+	for _, hook := range testdb.Must(agents.ListCodexHooks(d.Command(d.Context(), d.repository, "codex", "app-server")))(d) {
 		settings = fmt.Appendf(settings, "\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str, hook.Get("currentHash").Str)
 	}
 	d.Write(d, ".codex/config.toml", string(settings))
@@ -121,7 +122,7 @@ func (d *developer) project() *client.Client {
 // runs returns those that are stored, newest first.
 func (d *developer) runs() []client.Experience {
 	d.Helper()
-	return testenv.Must(client.Collect(d.project().Experiences(d.Context()), 0))(d)
+	return testdb.Must(client.Collect(d.project().Experiences(d.Context()), 0))(d)
 }
 
 // pin adds a lesson that is never withheld.
@@ -129,7 +130,7 @@ func (d *developer) pin(lesson client.NewPattern) {
 	d.Helper()
 
 	lesson.Pinned = true
-	testenv.Must(d.project().AddPattern(d.Context(), lesson))(d)
+	testdb.Must(d.project().AddPattern(d.Context(), lesson))(d)
 }
 
 func resultsOf(run client.Experience) string {

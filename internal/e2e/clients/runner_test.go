@@ -17,6 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 	"github.com/nightlearn/nightlearn/internal/testenv/codingagent"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 	"github.com/nightlearn/nightlearn/internal/testenv/testrepo"
 )
 
@@ -36,11 +37,11 @@ func newNightShift(t *testing.T, agent string, ownSandbox bool, repository *test
 	n := &nightShift{T: t, model: codingagent.NewModel(t, codingagent.Commands()), repository: repository}
 	n.User = codingagent.NewUser(t, n.model)
 
-	listen := fmt.Sprint("127.0.0.1:", testenv.Must(localstack.FreePort(0))(t))
+	listen := fmt.Sprint("127.0.0.1:", testdb.Must(localstack.FreePort(0))(t))
 	temporal := testenv.Temporal(t)
 	n.api = client.New("http://"+listen, "shop")
 	n.Env = append(n.Env, "NIGHTLEARN_URL="+n.api.URL, "NIGHTLEARN_PROJECT=shop", "NIGHTLEARN_SERVER_LISTEN="+listen,
-		"NIGHTLEARN_DATABASE_URL="+testenv.Database(t), "TEMPORAL_ADDRESS="+temporal.Address, "TEMPORAL_NAMESPACE="+temporal.Namespace)
+		"NIGHTLEARN_DATABASE_URL="+testdb.Empty(t), "TEMPORAL_ADDRESS="+temporal.Address, "TEMPORAL_NAMESPACE="+temporal.Namespace)
 
 	n.Write(t, ".config/nightlearn/config.yaml", fmt.Sprintf(`
 embedding.embedder: lexical
@@ -109,7 +110,7 @@ func TestTheRunnerTakesEachAgentToAGreenBranch(t *testing.T) {
 			assert.NotContains(t, strings.Join(n.model.Requests()[0].Tools, " "), "nightlearn", "the user's MCP servers are off")
 			assert.EqualValues(t, 3*(codingagent.InputTokens+codingagent.OutputTokens), pursuit.Branch.Tokens)
 
-			runs := testenv.Must(client.Collect(n.api.Experiences(t.Context()), 0))(t)
+			runs := testdb.Must(client.Collect(n.api.Experiences(t.Context()), 0))(t)
 			require.Len(t, runs, 2, "the agent's run is captured once, though it has hooks, and the other is the test command's")
 			assert.Equal(t, agent, runs[1].AgentType)
 			assert.Equal(t, "pursuit:"+pursuit.ID, runs[1].Context.StartedBy)
@@ -155,7 +156,7 @@ func TestARehearsalTellsHelpfulHarmfulAndIdleLessonsApart(t *testing.T) {
 			}
 			return test.without(r)
 		})
-		id := testenv.Must(n.api.AddPattern(t.Context(), client.NewPattern{Description: test.lesson}))(t).ID
+		id := testdb.Must(n.api.AddPattern(t.Context(), client.NewPattern{Description: test.lesson}))(t).ID
 
 		rehearsal := ask[client.Rehearsal](n, "rehearse", id)
 		t.Log(n.User.Run(t, n.repository.Dir, testenv.Binary(t), "rehearse", "status", rehearsal.ID))

@@ -9,9 +9,10 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
-	"github.com/nightlearn/nightlearn/internal/store"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 )
 
@@ -30,8 +31,8 @@ func BuiltIn() (library wire.Library) {
 }
 
 // Load returns the project's actions, at their learned costs, and its goals. Its own replace built-in ones of the same name.
-func Load(ctx context.Context, project *store.Project) (wire.Library, error) {
-	library, err := project.Library(ctx)
+func Load(ctx context.Context, project *db.Project) (wire.Library, error) {
+	library, err := planning.LoadOwnLibrary(ctx, project)
 	if err != nil {
 		return library, err
 	}
@@ -39,7 +40,7 @@ func Load(ctx context.Context, project *store.Project) (wire.Library, error) {
 	standard := BuiltIn()
 	library.Actions = overlay(standard.Actions, library.Actions, func(a wire.Action) string { return a.ID })
 	library.Goals = overlay(standard.Goals, library.Goals, func(g wire.Goal) string { return g.Name })
-	records, err := project.ActionRecords(ctx)
+	records, err := planning.ActionRecords(ctx, project)
 	for i, a := range library.Actions {
 		if record, ran := records[a.ID]; ran {
 			library.Actions[i].Record = &record
@@ -80,9 +81,9 @@ func Conditions(library wire.Library, name string, given wire.Facts) (wire.Facts
 }
 
 // Solve reuses a stored plan for a like goal if it passes a check and is near enough to the best, and otherwise searches.
-func Solve(ctx context.Context, project *store.Project, task *goap.Task) (wire.Plan, error) {
+func Solve(ctx context.Context, project *db.Project, task *goap.Task) (wire.Plan, error) {
 	goal, problem := task.Fingerprints()
-	stored, err := project.Plans(ctx, goal, problem)
+	stored, err := planning.Plans(ctx, project, goal, problem)
 	if err != nil {
 		return wire.Plan{}, err
 	}
@@ -103,5 +104,5 @@ func Solve(ctx context.Context, project *store.Project, task *goap.Task) (wire.P
 	if !plan.Solved {
 		return plan, ctx.Err()
 	}
-	return plan, project.SavePlan(ctx, goal, store.StoredPlan{Problem: problem, Actions: plan.Actions})
+	return plan, planning.SavePlan(ctx, project, goal, planning.StoredPlan{Problem: problem, Actions: plan.Actions})
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/sys/enclosure"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
-	"github.com/nightlearn/nightlearn/internal/testenv"
+	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
 // Main is the TestMain of a package that drives agents. It installs all that the tests need, and then runs them
@@ -21,7 +21,7 @@ import (
 func Main(m *testing.M) {
 	if os.Getenv(isolatedVariable) != "" {
 		exitOn(enclosure.RaiseLoopback())
-		testenv.Main(m)
+		testdb.Main(m)
 		return
 	}
 

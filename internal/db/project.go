@@ -1,0 +1,81 @@
+package db
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Project reads and writes one project. Each of its statements gets the project's name as $1.
+type Project struct {
+	Conn
+	Name string
+	// pool is nil inside a transaction.
+	pool *Pool
+}
+
+// Project returns a handle. The project itself is made by its first write.
+func (s *Pool) Project(name string) *Project {
+	p := projectOn(s.pool, name)
+	p.pool = s
+	return p
+}
+
+func projectOn(q querier, name string) *Project {
+	return &Project{Conn: Conn{querier: q, leading: []any{name}}, Name: name}
+}
+
+// Other returns a handle on another project, in the same transaction.
+func (p *Project) Other(name string) *Project { return projectOn(p.querier, name) }
+
+// Global runs statements in the same transaction that do not take the project's name.
+func (p *Project) Global() Conn { return Conn{querier: p.querier, readOnly: p.readOnly} }
+
+// ReadOnly returns a handle whose writes PostgreSQL refuses, for code that must leave its writes until it holds the lock.
+func (p *Project) ReadOnly() *Project {
+	reader := *p
+	reader.readOnly = p.pool.pool
+	return &reader
+}
+
+// Transact runs work in a transaction, which is rolled back if the work fails.
+func (p *Project) Transact(ctx context.Context, work func(tx *Project) error) error {
+	if p.readOnly != nil {
+		return pgx.BeginTxFunc(ctx, p.readOnly, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error { return work(projectOn(tx, p.Name)) })
+	}
+	return pgx.BeginFunc(ctx, p.querier, func(tx pgx.Tx) error { return work(projectOn(tx, p.Name)) })
+}
+
+// Exists reports whether anything was ever written to the project.
+func (p *Project) Exists(ctx context.Context) (exists bool, err error) {
+	err = p.Row(ctx, "look for the project", `SELECT `+ProjectExists).Scan(&exists)
+	return exists, err
+}
+
+// ProjectExists is a condition on the project $1.
+const ProjectExists = `EXISTS (SELECT FROM projects WHERE project = $1)`
+
+// EnsureProject looks first, since a conflict with a row that a phase has updated would wait for that phase.
+const EnsureProject = `
+	INSERT INTO projects (project) SELECT $1 WHERE NOT ` + ProjectExists + `
+	ON CONFLICT DO NOTHING`
+
+func (p *Project) Revise(ctx context.Context) (revision int64, err error) {
+	err = p.Row(ctx, "raise the project's revision", `UPDATE projects SET revision = revision + 1 WHERE project = $1 RETURNING revision`).Scan(&revision)
+	return revision, err
+}
+
+// Head is what every recall checks: whether its copy of the lessons is current, and whether it should wake a nap.
+type Head struct {
+	Revision int64
+	Lineage  string
+}
+
+// Head reads the project's revision, and whether any project is in an idle cycle.
+func (p *Project) Head(ctx context.Context) (head Head, napping bool, err error) {
+	err = p.Row(ctx, "read the project's revision", `
+		SELECT coalesce(max(revision), 0), coalesce(max(lineage::text), ''),
+			EXISTS (SELECT FROM cycles WHERE status = 'running' AND trigger = 'idle')
+		FROM projects WHERE project = $1`).Scan(&head.Revision, &head.Lineage, &napping)
+	return head, napping, err
+}

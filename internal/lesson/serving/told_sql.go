@@ -1,0 +1,68 @@
+package serving
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/model"
+)
+
+// LoadConversations lists the task ids of the latest recalls, newest first. Recall ids sort by their time.
+func LoadConversations(ctx context.Context, p *db.Project, limit int) ([]wire.Conversation, error) {
+	return db.Collect(ctx, p, "read conversations", pgx.RowToStructByPos[wire.Conversation], `
+		WITH latest AS (
+			SELECT task_id, max(id) AS id FROM (SELECT * FROM recalls WHERE project = $1 AND task_id <> '' ORDER BY id DESC LIMIT 200 * $2) recent
+			GROUP BY task_id ORDER BY 2 DESC LIMIT $2)
+		SELECT task_id, max(agent_type), min(created_at),
+			count(DISTINCT draw.pattern) FILTER (WHERE draw.served), count(DISTINCT draw.pattern) FILTER (WHERE NOT draw.served)
+		FROM latest JOIN recalls r USING (task_id)
+			LEFT JOIN jsonb_to_recordset(draws) AS draw(pattern text, served boolean) ON draw.pattern <> $3
+		WHERE r.project = $1 AND r.task_id <> '' GROUP BY task_id ORDER BY max(latest.id) DESC`, limit, model.AllAdvice)
+}
+
+// ConversationsFrom returns up to two task ids that recalls have used and that start with a text.
+func ConversationsFrom(ctx context.Context, p *db.Project, start string) ([]string, error) {
+	return db.Collect(ctx, p, "read conversations from", pgx.RowTo[string], `
+		SELECT DISTINCT task_id FROM recalls WHERE project = $1 AND task_id <> '' AND starts_with(task_id, $2) ORDER BY 1 LIMIT 2`, start)
+}
+
+// DealtIn returns the draws of a conversation's recalls, oldest first.
+func DealtIn(ctx context.Context, p *db.Project, conversation string) ([]Dealt, error) {
+	return db.Collect(ctx, p, "read dealt in", pgx.RowToStructByPos[Dealt], `
+		SELECT created_at, draws FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' ORDER BY created_at, id`, conversation)
+}
+
+// LoadTurnBodies returns a conversation's runs in the order that they were stored, from its first recall on if it has any.
+func LoadTurnBodies(ctx context.Context, p *db.Project, conversation string) ([]json.RawMessage, error) {
+	return db.Collect(ctx, p, "read turns of", pgx.RowTo[json.RawMessage], `
+		SELECT body FROM experiences
+		WHERE project = $1 AND received_at >= (SELECT coalesce(min(created_at), '-infinity') FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '')
+			AND $2 IN (body->>'taskId', body->'context'->>'conversation_id')
+		ORDER BY seq LIMIT 1000`, conversation)
+}
+
+// Dealt is what one recall drew, and when.
+type Dealt struct {
+	At    time.Time
+	Draws []model.Draw
+}
+
+// DealtBy returns the draws of those of the recalls that exist, oldest first.
+func DealtBy(ctx context.Context, p *db.Project, recallIDs []string) ([]Dealt, error) {
+	return db.Collect(ctx, p, "read dealt by", pgx.RowToStructByPos[Dealt], `
+		SELECT created_at, draws FROM recalls WHERE project = $1 AND id = ANY($2) ORDER BY created_at, id`, recallIDs)
+}
+
+// LessonsAsOf returns, by id, the version that each lesson had at its time. For a time before its first, that is the first.
+func LessonsAsOf(ctx context.Context, p *db.Project, ids []string, times []time.Time) (lessons map[string]*model.Lesson, err error) {
+	err = p.Row(ctx, "read lessons as of", `
+		SELECT json_object_agg(asked.id, held.lesson) FROM unnest($2::text[], $3::timestamptz[]) AS asked(id, at), LATERAL (
+			SELECT lesson FROM pattern_versions v WHERE v.project = $1 AND v.pattern_id = asked.id
+			ORDER BY CASE WHEN v.at <= asked.at THEN v.version END DESC NULLS LAST, v.version LIMIT 1) held`, ids, times).Scan(&lessons)
+	return lessons, err
+}

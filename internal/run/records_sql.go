@@ -1,0 +1,87 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+)
+
+// Row is an experience ready to be stored.
+type Row struct {
+	ID, Agent string
+	// Hash is of the content as it was sent.
+	Hash string
+	Body json.RawMessage
+}
+
+// Insert commits the records whose ids are new. For each other id it returns the hashes of the versions seen so far.
+// The records' ids must be distinct.
+func Insert(ctx context.Context, p *db.Project, records []Row) (known map[string][]string, err error) {
+	// Rows are numbered as they came but inserted by id, so that overlapping batches cannot deadlock.
+	taken, err := db.Collect(ctx, p, "insert", pgx.RowTo[string], `
+		WITH project AS (`+db.EnsureProject+`),
+		input AS MATERIALIZED (
+			SELECT nextval('experiences_seq_seq') AS seq, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS i(id, agent, hash, body)),
+		inserted AS (
+			INSERT INTO experiences (project, id, seq, agent_type, hashes, body)
+			SELECT $1, id, seq, agent, ARRAY[hash], body::json FROM input ORDER BY id
+			ON CONFLICT DO NOTHING RETURNING id)
+		SELECT id FROM input EXCEPT SELECT id FROM inserted`,
+		db.Column(records, func(r Row) string { return r.ID }), db.Column(records, func(r Row) string { return r.Agent }),
+		db.Column(records, func(r Row) string { return r.Hash }), db.Column(records, func(r Row) string { return string(r.Body) }))
+	if err != nil || len(taken) == 0 {
+		return nil, err
+	}
+	err = p.Row(ctx, "insert", `SELECT json_object_agg(id, hashes) FROM experiences WHERE project = $1 AND id = ANY($2)`, taken).Scan(&known)
+	return known, err
+}
+
+// Stored is an experience as the database has it.
+type Stored struct {
+	Agent  string          `json:"agent_type"`
+	Hashes []string        `json:"hashes"`
+	Body   json.RawMessage `json:"body"`
+}
+
+// Amend lets change rewrite a stored experience, which then goes back into the backlog. An error from change stores nothing.
+func Amend(ctx context.Context, p *db.Project, id string, change func(*Stored) error) error {
+	return p.Transact(ctx, func(tx *db.Project) error {
+		stored, err := db.One[Stored](ctx, tx, "run", `SELECT to_json(e) FROM experiences e WHERE project = $1 AND id = $2 FOR NO KEY UPDATE`, id)
+		if err != nil {
+			return err
+		}
+		if err := change(&stored); err != nil {
+			return err
+		}
+
+		return tx.Exec(ctx, "amend", `
+			UPDATE experiences SET agent_type = $3, hashes = $4, body = $5, revision = revision + 1, state = 'new', attempts = 0, failure = NULL
+			WHERE project = $1 AND id = $2`, id, stored.Agent, stored.Hashes, stored.Body)
+	})
+}
+
+// FindMissing returns the ids of the runs that are not stored, or that lack the hash given for them.
+func FindMissing(ctx context.Context, p *db.Project, runs []wire.RunRef) ([]string, error) {
+	ids := db.Column(runs, func(r wire.RunRef) string { return r.ID })
+	hashes := db.Column(runs, func(r wire.RunRef) string { return r.Hash })
+
+	return db.Collect(ctx, p, "read missing", pgx.RowTo[string], `
+		SELECT asked.id FROM unnest($2::text[], $3::text[]) AS asked(id, hash)
+		WHERE NOT EXISTS (
+			SELECT FROM experiences e
+			WHERE e.project = $1 AND e.id = asked.id AND (asked.hash = '' OR asked.hash = ANY(e.hashes)))`, ids, hashes)
+}
+
+// LoadBody returns one experience as stored.
+func LoadBody(ctx context.Context, p *db.Project, id string) (json.RawMessage, error) {
+	return db.One[json.RawMessage](ctx, p, "run", `SELECT body FROM experiences WHERE project = $1 AND id = $2`, id)
+}
+
+// ListBodies lists the project's experiences, or one agent type's.
+func ListBodies(ctx context.Context, p *db.Project, w db.Window, agentType string) (wire.Page[json.RawMessage], error) {
+	return db.Page[json.RawMessage](ctx, p, "read runs", w, `SELECT seq, body FROM experiences WHERE project = $1 AND $3 IN ('', agent_type)`, agentType)
+}

@@ -1,7 +1,0 @@
-package store
-
-var (
-	ProjectTables = projectTables
-	ForgetRules   = forgetRules
-	RunsWithin    = (*Project).runs
-)
