@@ -1,3 +1,6 @@
+// Package activities connects Temporal to the features. Each activity calls one of them, and Attempts decides about all retries.
+//
+// A workflow that is in flight knows an activity by its method's name, so those names must not change.
 package activities
 
 import (
@@ -5,6 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/model"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
@@ -14,6 +22,8 @@ import (
 const (
 	// HeartbeatEvery is seldom, since Temporal Cloud bills each heartbeat. A wake does not depend on it.
 	HeartbeatEvery = 3 * time.Second
+	// maxAttempts is how often an activity is tried if its error is not an outage.
+	maxAttempts = 3
 	// maxLostAttempts is how many attempts in a row may end without a word, as when the work crashes its worker.
 	maxLostAttempts = 5
 	// replyTime is the most that is kept back from an attempt's time, so that it can say that it ran out.
@@ -59,14 +69,14 @@ func lostAttempts(ctx context.Context) (lost int) {
 	return lost
 }
 
-// LimitAttempts ends the retries of an activity that keeps running out of time, or keeps taking its worker down.
-// A retry policy cannot, since it must go on through an outage of any length.
-type LimitAttempts struct {
+// Attempts is the one place that decides whether a failed activity is tried again. It also sends the heartbeats.
+// The workflows' retry policy never gives up, since it must last through an outage of any length.
+type Attempts struct {
 	interceptor.WorkerInterceptorBase
 }
 
 // InterceptActivity implements interceptor.WorkerInterceptor.
-func (*LimitAttempts) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+func (*Attempts) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
 	return &limitedAttempt{interceptor.ActivityInboundInterceptorBase{Next: next}}
 }
 
@@ -77,27 +87,54 @@ type limitedAttempt struct {
 func (l *limitedAttempt) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	info := activity.GetInfo(ctx)
 	if lost := lostAttempts(ctx); lost >= maxLostAttempts {
-		message := fmt.Sprintf("%d attempts in a row never reported back; the worker may be running out of memory", lost)
-		return nil, temporal.NewNonRetryableApplicationError(message, "Failed", nil)
+		return nil, final("%d attempts in a row never reported back; the worker may be running out of memory", lost)
 	}
 
 	keptBack := min(replyTime, info.StartToCloseTimeout/2)
 	limited, cancel := context.WithTimeout(ctx, info.StartToCloseTimeout-keptBack)
 	defer cancel()
 
+	stopBeating := func() {}
+	if info.HeartbeatTimeout > 0 {
+		stopBeating = heartbeat(limited)
+	}
+	defer stopBeating()
+
 	result, err := l.Next.ExecuteActivity(limited, in)
 	if err == nil {
 		return result, nil
 	}
 
-	if info.HeartbeatTimeout > 0 && ctx.Err() == nil {
+	// This attempt has reported back, so the count of lost ones starts again.
+	if stopBeating(); info.HeartbeatTimeout > 0 && ctx.Err() == nil {
 		activity.RecordHeartbeat(ctx, 0)
 	}
+	return nil, classify(limited, err)
+}
 
-	ranOut := errors.Is(limited.Err(), context.DeadlineExceeded)
-	if ranOut && info.Attempt >= maxAttempts {
-		message := fmt.Sprintf("it did not finish within %s, in %d attempts", info.StartToCloseTimeout, info.Attempt)
-		return nil, temporal.NewNonRetryableApplicationError(message, "Failed", nil)
+// classify has Temporal try again always in an outage, never for bad input, and a few times otherwise.
+func classify(ctx context.Context, err error) error {
+	info := activity.GetInfo(ctx)
+	isLast := info.Attempt >= maxAttempts
+
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) && isLast:
+		return final("it did not finish within %s, in %d attempts", info.StartToCloseTimeout, info.Attempt)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case db.IsTransient(err):
+		return err
+	case isLast, errors.Is(err, model.ErrInvalid), errors.Is(err, model.ErrNotFound), errors.Is(err, model.ErrConflict):
+		return final("%s", err)
+	default:
+		return err
 	}
-	return result, err
+}
+
+func final(format string, args ...any) error {
+	return temporal.NewNonRetryableApplicationError(fmt.Sprintf(format, args...), "Failed", nil)
+}
+
+func execution(ctx context.Context) workflow.Execution {
+	return activity.GetInfo(ctx).WorkflowExecution
 }

@@ -3,6 +3,8 @@ package activities_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"testing"
 	"time"
 
@@ -16,10 +18,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func limited() worker.Options {
-	return worker.Options{Interceptors: []interceptor.WorkerInterceptor{&activities.LimitAttempts{}}}
+	return worker.Options{Interceptors: []interceptor.WorkerInterceptor{&activities.Attempts{}}}
 }
 
 // retry runs work as an activity whose retry policy would go on for a hundred attempts.
@@ -52,7 +55,7 @@ func TestAnActivityThatKeepsRunningOutOfTimeFails(t *testing.T) {
 func TestAnOutageIsRetriedToItsEnd(t *testing.T) {
 	err := retry(func(ctx context.Context) error {
 		if activity.GetInfo(ctx).Attempt < 20 {
-			return errors.New("the database is away")
+			return fmt.Errorf("read the lessons: %w", io.ErrUnexpectedEOF)
 		}
 		return nil
 	})
@@ -71,4 +74,17 @@ func TestAnActivityThatKeepsTakingItsWorkerDownFails(t *testing.T) {
 	}
 	require.NoError(t, after(4))
 	assert.ErrorContains(t, after(5), "5 attempts in a row never reported back")
+}
+
+func TestOtherErrorsAreTriedThreeTimesAndBadInputOnce(t *testing.T) {
+	for cause, wanted := range map[error]int32{errors.New("a bug"): 3, model.ErrInvalid: 1, model.ErrNotFound: 1, model.ErrConflict: 1} {
+		var attempts int32
+		err := retry(func(ctx context.Context) error {
+			attempts = activity.GetInfo(ctx).Attempt
+			return fmt.Errorf("plan: %w", cause)
+		})
+
+		require.ErrorContains(t, err, "plan: "+cause.Error())
+		assert.Equal(t, wanted, attempts, cause)
+	}
 }

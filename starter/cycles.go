@@ -7,19 +7,19 @@ import (
 	"go.temporal.io/api/enums/v1"
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
 // Sleep starts a manual cycle with the given id, or queues it behind the project's running one.
-func (s *Starter) Sleep(ctx context.Context, project, cycleID, agentType string, dream *wire.DreamRequest) error {
-	cycle := activities.Cycle{Project: project, ID: cycleID, AgentType: agentType, Trigger: wire.Manual, Dream: dream}
-	options := temporal.StartWorkflowOptions{TaskQueue: s.TaskQueue, StaticSummary: workflows.SleepSummary(cycle)}
+func (s *Starter) Sleep(ctx context.Context, c cycle.Request) error {
+	options := temporal.StartWorkflowOptions{TaskQueue: s.TaskQueue, StaticSummary: workflows.SleepSummary(c)}
 	return call(ctx, "start a cycle", func(ctx context.Context) error {
-		_, err := s.Client.SignalWithStartWorkflow(ctx, workflows.SleepID(project), workflows.RequestSignal, cycle,
-			options, workflows.SleepCycle, workflows.SleepInput{Cycle: cycle})
+		_, err := s.Client.SignalWithStartWorkflow(ctx, workflows.SleepID(c.Project), workflows.RequestSignal, c,
+			options, workflows.SleepCycle, workflows.SleepInput{Request: c})
 		return err
 	})
 }
@@ -53,9 +53,9 @@ func (s *Starter) isRunning(ctx context.Context, workflowID string) (running boo
 	return running, err
 }
 
-// Validate starts a pattern's sandbox validation, or joins the one that is running. If it waits, it returns the scenarios too.
-func (s *Starter) Validate(ctx context.Context, project, patternID string, wait bool) (result wire.SandboxRun, err error) {
-	subject := activities.Subject{Project: project, PatternID: patternID}
+// Validate starts a lesson's sandbox validation, or joins the one that is running. If it waits, it returns the scenarios too.
+func (s *Starter) Validate(ctx context.Context, project, lessonID string, wait bool) (result wire.SandboxRun, err error) {
+	subject := rehearsal.Subject{Project: project, PatternID: lessonID}
 	options := temporal.StartWorkflowOptions{ID: workflows.ValidateID(subject), TaskQueue: s.TaskQueue}
 	var run temporal.WorkflowRun
 	err = call(ctx, "start the validation", func(ctx context.Context) (err error) {

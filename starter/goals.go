@@ -6,8 +6,8 @@ import (
 
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -15,7 +15,7 @@ import (
 func (s *Starter) Pursue(ctx context.Context, project, id string, r wire.PursuitRequest) error {
 	options := temporal.StartWorkflowOptions{ID: workflows.PursuitID(id), TaskQueue: s.TaskQueue, StaticSummary: "A goal of `" + project + "`"}
 	return call(ctx, "start a pursuit", func(ctx context.Context) error {
-		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.PursueGoal, activities.Pursuit{Project: project, ID: id, PursuitRequest: r})
+		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.PursueGoal, planning.Goal{Project: project, ID: id, PursuitRequest: r})
 		return err
 	})
 }

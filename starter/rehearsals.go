@@ -6,8 +6,8 @@ import (
 	"go.temporal.io/api/enums/v1"
 	temporal "go.temporal.io/sdk/client"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -18,7 +18,7 @@ func (s *Starter) Rehearse(ctx context.Context, project, id string) error {
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
 	}
 	return call(ctx, "start a rehearsal", func(ctx context.Context) error {
-		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.Rehearse, activities.Rehearsal{Project: project, ID: id})
+		_, err := s.Client.ExecuteWorkflow(ctx, options, workflows.Rehearse, rehearsal.Ref{Project: project, ID: id})
 		return err
 	})
 }
@@ -36,12 +36,12 @@ func (s *Starter) CancelRehearsal(ctx context.Context, id string) error {
 }
 
 // FindScenarios starts a search of a project's history, or joins the one that is running, and waits for it.
-func (s *Starter) FindScenarios(ctx context.Context, project string) (found workflows.ScenariosFound, err error) {
+func (s *Starter) FindScenarios(ctx context.Context, project string) (found rehearsal.ScenariosFound, err error) {
 	options := temporal.StartWorkflowOptions{ID: workflows.ScenariosID(project), TaskQueue: s.TaskQueue}
 
 	var run temporal.WorkflowRun
 	err = call(ctx, "start a search for scenarios", func(ctx context.Context) (err error) {
-		run, err = s.Client.ExecuteWorkflow(ctx, options, workflows.FindScenarios, activities.ScenarioSearch{Project: project, Recheck: true})
+		run, err = s.Client.ExecuteWorkflow(ctx, options, workflows.FindScenarios, rehearsal.ScenarioSearch{Project: project, Recheck: true})
 		return err
 	})
 	if err != nil {

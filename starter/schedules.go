@@ -25,8 +25,17 @@ const (
 	weekly, weeklyHour = "weekly-report", 8
 )
 
-// ScheduleNames lists the schedules. Those of cycles are named after their triggers.
-func ScheduleNames() []string { return []string{string(wire.Nightly), string(wire.Idle), weekly} }
+// Schedules describes all schedules. Those of cycles are named after their triggers.
+func (s *Starter) Schedules(ctx context.Context) (all []wire.Schedule, err error) {
+	for _, name := range []string{string(wire.Nightly), string(wire.Idle), weekly} {
+		schedule, err := s.Schedule(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, schedule)
+	}
+	return all, nil
+}
 
 // Reconcile makes the schedules match the settings. A paused one stays paused.
 //

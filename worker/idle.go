@@ -27,7 +27,7 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 		return err
 	}
 
-	activity, err := cycle.LoadActivity(ctx, c.Store, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
+	activity, err := cycle.LoadActivity(ctx, c.Pool, c.Settings.Schedule.MaxDuration, c.Settings.Idle.CheckEvery)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (c Config) napIfIdle(ctx context.Context, detector *idle.Detector) error {
 		return nil
 	}
 
-	due, err := cycle.Due(ctx, c.Store, cycle.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
+	due, err := cycle.Due(ctx, c.Pool, cycle.DueQuery{Idle: true, MinInterval: c.Settings.Schedule.MinInterval, Limit: 1})
 	if err != nil || len(due) == 0 {
 		return err
 	}

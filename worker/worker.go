@@ -12,9 +12,7 @@ import (
 	temporal "go.temporal.io/sdk/worker"
 
 	"github.com/nightlearn/nightlearn/activities"
-	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/db"
-	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -27,14 +25,10 @@ const activitiesAtOnce = 12
 
 // Config is what a worker runs on.
 type Config struct {
-	Settings *config.Config
-	Store    *db.Pool
-	Starter  *starter.Starter
-	Embedder embedding.Embedder
+	*features.All
+	Starter *starter.Starter
 	// Unscheduled leaves the schedules alone and does not watch for idleness, for a guest on someone's Temporal.
 	Unscheduled bool
-	// TemporalIsOpen makes the activities that run commands ask for a permit.
-	TemporalIsOpen bool
 }
 
 // Run polls until the context ends. It waits for a Temporal that is not up yet.
@@ -49,16 +43,18 @@ func Run(ctx context.Context, c Config) error {
 		slog.Warn("waiting for Temporal", "error", err)
 	}
 
-	all := &activities.Activities{Store: c.Store, Embedder: c.Embedder, Settings: c.Settings, SearchAttributes: true, NeedsPermits: c.TemporalIsOpen}
-	if err := c.Starter.RegisterSearchAttributes(ctx); err != nil {
+	err := c.Starter.RegisterSearchAttributes(ctx)
+	if c.Phases.SearchAttributes = err == nil; err != nil {
 		slog.Warn("cycles will have no search attributes", "error", err)
-		all.SearchAttributes = false
+	}
+	if err := c.restartOutdated(ctx); err != nil {
+		slog.Warn("could not check that the running workflows can go on", "error", err)
 	}
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := temporal.New(c.Starter.Client, c.Starter.TaskQueue, temporal.Options{
-		Interceptors: []interceptor.WorkerInterceptor{&activities.LimitAttempts{}},
+		Interceptors: []interceptor.WorkerInterceptor{&activities.Attempts{}},
 		// Activities pace their own heartbeats, and the SDK must not hold them back any longer.
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatEvery / 2,
 		MaxConcurrentActivityExecutionSize: activitiesAtOnce,
@@ -68,7 +64,9 @@ func Run(ctx context.Context, c Config) error {
 	})
 
 	workflows.Register(w)
-	w.RegisterActivity(all)
+	w.RegisterActivity(&activities.Cycles{Worker: c.Phases, Dreams: c.Dreams, Monitor: c.Monitor})
+	w.RegisterActivity(&activities.Planning{Worker: c.Planning.Worker})
+	w.RegisterActivity(&activities.Rehearsals{Worker: c.Rehearsals.Worker})
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("start the worker: %w", err)
 	}
@@ -97,7 +95,7 @@ func (c Config) prepare(ctx context.Context) error {
 // attend shows the API that this worker is there, and does so again after the database has been away.
 func (c Config) attend(ctx context.Context) {
 	for {
-		err := c.Store.Attend(ctx, c.Starter.TaskQueue)
+		err := c.Pool.Attend(ctx, c.Starter.TaskQueue)
 		if throttle.Sleep(ctx, time.Second) != nil {
 			return
 		}
@@ -108,7 +106,7 @@ func (c Config) attend(ctx context.Context) {
 // indexTexts builds the index of similar runs a little at a time, off the paths of capture and of the cycle.
 func (c Config) indexTexts(ctx context.Context) {
 	for throttle.Sleep(ctx, c.Settings.Monitor.Every) == nil {
-		if err := run.IndexTexts(ctx, c.Store); err != nil && ctx.Err() == nil {
+		if err := run.IndexTexts(ctx, c.Pool); err != nil && ctx.Err() == nil {
 			slog.Warn("could not index task texts", "error", err)
 		}
 	}

@@ -32,7 +32,9 @@ func newBench(t *testing.T) *bench {
 
 	env := suite.NewTestWorkflowEnvironment()
 	env.SetTestTimeout(time.Minute)
-	env.RegisterActivity(&activities.Activities{})
+	env.RegisterActivity(new(activities.Cycles))
+	env.RegisterActivity(new(activities.Planning))
+	env.RegisterActivity(new(activities.Rehearsals))
 	workflows.Register(env)
 	return &bench{TestWorkflowEnvironment: env, t: t, began: env.Now()}
 }

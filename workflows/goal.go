@@ -9,9 +9,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 )
 
 // The signals of a pursuit.
@@ -47,14 +47,14 @@ type PursuitEnd struct {
 }
 
 // PursueGoal measures, plans, and runs each plan as a child, until the goal is measured as met or it runs out of plans.
-func PursueGoal(ctx workflow.Context, request activities.Pursuit) (PursuitEnd, error) {
+func PursueGoal(ctx workflow.Context, request planning.Goal) (PursuitEnd, error) {
 	request.Project = cmp.Or(request.Project, model.DefaultProject)
 	request.ID = cmp.Or(request.ID, workflow.GetInfo(ctx).OriginalRunID)
 	if err := model.CheckProject(request.Project); err != nil {
 		return PursuitEnd{}, err
 	}
 
-	p := &pursuit{Pursuit: request, gate: gate{Paused: request.Stepped}}
+	p := &pursuit{Goal: request, gate: gate{Paused: request.Stepped}}
 	workflow.Go(ctx, p.takeControls)
 
 	end, err := p.run(ctx)
@@ -73,8 +73,8 @@ func PursueGoal(ctx workflow.Context, request activities.Pursuit) (PursuitEnd, e
 
 // pursuit is one run of PursueGoal. Its constraints shrink as its plans use them up.
 type pursuit struct {
-	activities.Pursuit
-	outset activities.Outset
+	planning.Goal
+	outset planning.Outset
 	gate   gate
 
 	// plan is the running child, if there is one, and last is where the one before it left the world.
@@ -119,8 +119,8 @@ func (p *pursuit) run(ctx workflow.Context) (PursuitEnd, error) {
 func (p *pursuit) begin(ctx workflow.Context) error {
 	pause := firstFolderLook
 	for range folderLooksPerRun {
-		var outset activities.Outset
-		if err := workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), do.BeginPursuit, p.Pursuit).Get(ctx, &outset); err != nil {
+		var outset planning.Outset
+		if err := workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), plans.BeginPursuit, p.Goal).Get(ctx, &outset); err != nil {
 			return err
 		}
 		if outset.WaitsFor == "" {
@@ -141,18 +141,18 @@ func (p *pursuit) begin(ctx workflow.Context) error {
 	}
 
 	// A permit is not carried over. Nothing has been planned yet that it could be meant for.
-	next := p.Pursuit
+	next := p.Goal
 	next.Stepped = p.gate.Paused
 	return workflow.NewContinueAsNewError(ctx, PursueGoal, next)
 }
 
-func (p *pursuit) planCourse(ctx workflow.Context, number int) (course activities.Course, err error) {
-	err = workflow.ExecuteActivity(longActivity(ctx, "Plan", senseLimit), do.PlanCourse, p.Pursuit, number, p.last.State).Get(ctx, &course)
+func (p *pursuit) planCourse(ctx workflow.Context, number int) (course planning.Course, err error) {
+	err = workflow.ExecuteActivity(longActivity(ctx, "Plan", senseLimit), plans.PlanCourse, p.Goal, number, p.last.State).Get(ctx, &course)
 	return course, err
 }
 
 // execute runs a course as a child, which takes over the permits and gives back those that it did not use.
-func (p *pursuit) execute(ctx workflow.Context, number int, course activities.Course) error {
+func (p *pursuit) execute(ctx workflow.Context, number int, course planning.Course) error {
 	workflow.SetCurrentDetails(ctx, fmt.Sprintf("Running plan %d, of %d steps", number+1, len(course.Steps)))
 	options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID:          fmt.Sprint(PursuitID(p.ID), "-plan-", number+1),
@@ -160,7 +160,7 @@ func (p *pursuit) execute(ctx workflow.Context, number int, course activities.Co
 		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
 	})
 
-	p.plan = workflow.ExecuteChildWorkflow(options, ExecutePlan, PlanInput{Pursuit: p.Pursuit, Steps: course.Steps, State: p.last.State, Gate: p.gate})
+	p.plan = workflow.ExecuteChildWorkflow(options, ExecutePlan, PlanInput{Pursuit: p.Goal, Steps: course.Steps, State: p.last.State, Gate: p.gate})
 	p.gate.Permits = 0
 
 	var end PlanEnd
@@ -192,18 +192,18 @@ func (p *pursuit) deliver(ctx workflow.Context) error {
 	if !p.outset.InCopy {
 		return nil
 	}
-	return workflow.ExecuteActivity(longActivity(ctx, "Make a branch of the changes", senseLimit), do.DeliverBranch, p.Pursuit).Get(ctx, nil)
+	return workflow.ExecuteActivity(longActivity(ctx, "Make a branch of the changes", senseLimit), plans.DeliverBranch, p.Goal).Get(ctx, nil)
 }
 
 // keepUnfinished makes a branch of what a nightly goal had done when its cycle ended. It returns the trouble, if that fails.
 func (p *pursuit) keepUnfinished(ctx workflow.Context) (trouble string) {
-	if !p.InCycle || !p.outset.InCopy || workflow.GetVersion(ctx, "keep-unfinished", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+	if !p.InCycle || !p.outset.InCopy {
 		return ""
 	}
 
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	options := longActivity(ctx, "Make a branch of the finished steps", senseLimit)
-	if err := workflow.ExecuteActivity(options, do.DeliverUnfinished, p.Pursuit).Get(ctx, nil); err != nil {
+	if err := workflow.ExecuteActivity(options, plans.DeliverUnfinished, p.Goal).Get(ctx, nil); err != nil {
 		return "its finished steps could not be kept: " + Cause(err)
 	}
 	return ""
@@ -212,7 +212,7 @@ func (p *pursuit) keepUnfinished(ctx workflow.Context) (trouble string) {
 // record stores the ending, even of a pursuit that was cancelled.
 func (p *pursuit) record(ctx workflow.Context, end PursuitEnd) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	return workflow.ExecuteActivity(shortActivity(ctx, "Record the goal as "+end.Status), do.EndPursuit, p.Pursuit, end.Status, end.Reason).Get(ctx, nil)
+	return workflow.ExecuteActivity(shortActivity(ctx, "Record the goal as "+end.Status), plans.EndPursuit, p.Goal, end.Status, end.Reason).Get(ctx, nil)
 }
 
 // takeControls passes each control to the running plan, and remembers it for the next.

@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -23,18 +23,18 @@ const stepTime = time.Minute
 // goalWorld stands in for a pursuit's activities. Its goal is met once the action "finish" has succeeded.
 type goalWorld struct {
 	*bench
-	request activities.Pursuit
+	request planning.Goal
 
-	outset activities.Outset
+	outset planning.Outset
 	// plans are handed out in turn, as actions with spaces between. The last one is repeated.
 	plans []string
 	// statuses has the actions that do not succeed.
 	statuses map[string]string
 	// onBegin and onStep, if set, give those activities' results.
-	onBegin func() activities.Outset
-	onStep  func(activities.Step) (ended bool, err error)
+	onBegin func() planning.Outset
+	onStep  func(planning.Execution) (ended bool, err error)
 
-	planned   []activities.Pursuit
+	planned   []planning.Goal
 	done      []string
 	delivered bool
 	recorded  []workflows.PursuitEnd
@@ -43,40 +43,40 @@ type goalWorld struct {
 func newGoalWorld(t *testing.T, plans ...string) *goalWorld {
 	t.Helper()
 
-	w := &goalWorld{bench: newBench(t), plans: plans, request: activities.Pursuit{Project: "shop", ID: "1"}}
+	w := &goalWorld{bench: newBench(t), plans: plans, request: planning.Goal{Project: "shop", ID: "1"}}
 	w.outset.MaxReplans = 2
 
 	w.fake("BeginPursuit", 1, w.begin)
 	w.fake("PlanCourse", 3, w.plan).After(time.Second)
 	w.fake("RunStep", 1, w.runStep).After(stepTime)
 	w.fake("MeasureStep", 3, w.measure)
-	w.fake("DeliverBranch", 1, func(context.Context, activities.Pursuit) error {
+	w.fake("DeliverBranch", 1, func(context.Context, planning.Goal) error {
 		w.delivered = true
 		return nil
 	})
 
-	w.fake("EndPursuit", 3, func(_ context.Context, _ activities.Pursuit, status, reason string) error {
+	w.fake("EndPursuit", 3, func(_ context.Context, _ planning.Goal, status, reason string) error {
 		w.recorded = append(w.recorded, workflows.PursuitEnd{Status: status, Reason: reason})
 		return nil
 	})
 	return w
 }
 
-func (w *goalWorld) begin(context.Context, activities.Pursuit) (activities.Outset, error) {
+func (w *goalWorld) begin(context.Context, planning.Goal) (planning.Outset, error) {
 	if w.onBegin != nil {
 		return w.onBegin(), nil
 	}
 	return w.outset, nil
 }
 
-func (w *goalWorld) plan(_ context.Context, p activities.Pursuit, number int, state wire.Facts) (course activities.Course, _ error) {
+func (w *goalWorld) plan(_ context.Context, p planning.Goal, number int, state wire.Facts) (course planning.Course, _ error) {
 	w.planned = append(w.planned, p)
 	if state["finished"] == true {
 		return course, nil
 	}
 
 	for action := range strings.FieldsSeq(w.plans[min(number, len(w.plans)-1)]) {
-		course.Steps = append(course.Steps, activities.PlannedStep{Action: action, Executor: activities.ByAgent, Limit: time.Hour, Cost: 2, Duration: 1000})
+		course.Steps = append(course.Steps, planning.PlannedStep{Action: action, Executor: planning.ByAgent, Limit: time.Hour, Cost: 2, Duration: 1000})
 	}
 	if len(course.Steps) == 0 {
 		course.Why = "no plan"
@@ -84,21 +84,21 @@ func (w *goalWorld) plan(_ context.Context, p activities.Pursuit, number int, st
 	return course, nil
 }
 
-func (w *goalWorld) runStep(_ context.Context, step activities.Step) (bool, error) {
+func (w *goalWorld) runStep(_ context.Context, step planning.Execution) (bool, error) {
 	if w.onStep != nil {
 		return w.onStep(step)
 	}
 	return true, nil
 }
 
-func (w *goalWorld) measure(_ context.Context, step activities.Step, _ wire.Facts, _ []string) (activities.Measurement, error) {
+func (w *goalWorld) measure(_ context.Context, step planning.Execution, _ wire.Facts, _ []string) (planning.Measurement, error) {
 	w.done = append(w.done, step.Action)
 
-	m := activities.Measurement{Status: cmp.Or(w.statuses[step.Action], activities.StepSucceeded), OnCourse: true}
-	m.Met = step.Action == "finish" && m.Status == activities.StepSucceeded
+	m := planning.Measurement{Status: cmp.Or(w.statuses[step.Action], planning.StepSucceeded), OnCourse: true}
+	m.Met = step.Action == "finish" && m.Status == planning.StepSucceeded
 	m.State = wire.Facts{"finished": m.Met}
 	if step.Action == "delete-tests" {
-		m.Status = activities.StepFailed
+		m.Status = planning.StepFailed
 		m.Fatal = "it weakened the tests"
 	}
 	return m, nil
@@ -122,7 +122,7 @@ func (w *goalWorld) expectDoneAt(elapsed time.Duration, actions string) {
 }
 
 func TestAPursuitPlansUntilItsGoalIsMeasuredAsMet(t *testing.T) {
-	failing := map[string]string{"break": activities.StepFailed, "pretend": activities.StepDiverged}
+	failing := map[string]string{"break": planning.StepFailed, "pretend": planning.StepDiverged}
 
 	for name, test := range map[string]struct {
 		plans          []string
@@ -168,7 +168,7 @@ func TestAGoalThatABranchMeetsIsNotPaidForAgain(t *testing.T) {
 
 func TestConstraintsCoverAllPlansTogether(t *testing.T) {
 	w := newGoalWorld(t, "prepare publish", "finish")
-	w.statuses = map[string]string{"publish": activities.StepInterrupted}
+	w.statuses = map[string]string{"publish": planning.StepInterrupted}
 	w.request.Constraints = wire.Constraints{MaxCost: new(10.0), MaxDuration: new(5000.0)}
 
 	w.pursue()
@@ -203,7 +203,7 @@ func TestAnInterruptStopsThePresentStepUntilAResume(t *testing.T) {
 
 func TestAPauseAndUnusedPermitsOutlastAPlan(t *testing.T) {
 	w := newGoalWorld(t, "break tidy", "one two finish")
-	w.statuses = map[string]string{"break": activities.StepFailed}
+	w.statuses = map[string]string{"break": planning.StepFailed}
 	w.request.Stepped = true
 
 	w.expectDoneAt(time.Hour, "")
@@ -217,7 +217,7 @@ func TestAPauseAndUnusedPermitsOutlastAPlan(t *testing.T) {
 
 func TestAPermitGivenBeforeThereIsAPlanIsUsedOnce(t *testing.T) {
 	w := newGoalWorld(t, "break", "finish")
-	w.statuses = map[string]string{"break": activities.StepFailed}
+	w.statuses = map[string]string{"break": planning.StepFailed}
 	w.request.Stepped = true
 
 	w.steerAt(time.Millisecond, wire.StepOnce)
@@ -247,7 +247,7 @@ func TestAStepOutlastsAnOutageAndADeadWorker(t *testing.T) {
 	troubles := []error{errors.New("the database is down"), temporal.NewTimeoutError(enums.TIMEOUT_TYPE_HEARTBEAT, nil), nil}
 
 	var ids []string
-	w.onStep = func(step activities.Step) (bool, error) {
+	w.onStep = func(step planning.Execution) (bool, error) {
 		ids = append(ids, step.ID)
 		return true, troubles[len(ids)-1]
 	}
@@ -258,7 +258,7 @@ func TestAStepOutlastsAnOutageAndADeadWorker(t *testing.T) {
 
 func TestAFinalErrorFailsAPursuitWithItsCause(t *testing.T) {
 	w := newGoalWorld(t, "finish")
-	w.onStep = func(activities.Step) (bool, error) { return false, finalError("action finish has changed") }
+	w.onStep = func(planning.Execution) (bool, error) { return false, finalError("action finish has changed") }
 
 	w.ExecuteWorkflow(workflows.PursueGoal, w.request)
 
@@ -268,7 +268,7 @@ func TestAFinalErrorFailsAPursuitWithItsCause(t *testing.T) {
 
 func TestAStepThatNoAgentReportsOnBecomesOverdue(t *testing.T) {
 	w := newGoalWorld(t, "finish")
-	w.onStep = func(step activities.Step) (bool, error) { return step.Overdue, nil }
+	w.onStep = func(step planning.Execution) (bool, error) { return step.Overdue, nil }
 
 	w.pursue()
 
@@ -277,9 +277,9 @@ func TestAStepThatNoAgentReportsOnBecomesOverdue(t *testing.T) {
 
 func TestAPursuitWaitsForItsFolder(t *testing.T) {
 	w := newGoalWorld(t, "finish")
-	w.onBegin = func() activities.Outset {
+	w.onBegin = func() planning.Outset {
 		if w.elapsed() < time.Hour {
-			return activities.Outset{WaitsFor: "another"}
+			return planning.Outset{WaitsFor: "another"}
 		}
 		return w.outset
 	}

@@ -5,19 +5,19 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 )
 
 // startCycle starts a cycle as a child under its project's fixed id. The child outlives its parent.
-func startCycle(ctx workflow.Context, cycle activities.Cycle) workflow.ChildWorkflowFuture {
+func startCycle(ctx workflow.Context, c cycle.Request) workflow.ChildWorkflowFuture {
 	return workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: SleepID(cycle.Project), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, StaticSummary: SleepSummary(cycle),
-	}), SleepCycle, SleepInput{Cycle: cycle})
+		WorkflowID: SleepID(c.Project), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON, StaticSummary: SleepSummary(c),
+	}), SleepCycle, SleepInput{Request: c})
 }
 
 // SleepSummary is a cycle's one line in the Web UI.
-func SleepSummary(cycle activities.Cycle) string {
-	return "Sleep of `" + cycle.Project + "` (" + string(cycle.Trigger) + ")"
+func SleepSummary(c cycle.Request) string {
+	return "Sleep of `" + c.Project + "` (" + string(c.Trigger) + ")"
 }
 
 // handOver runs the cycle under the project's own id, and passes wakes on. If the project is asleep, the cycle is queued there.

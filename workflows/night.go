@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 )
 
 const (
@@ -23,7 +23,7 @@ var scheduledAt = temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime
 // NightState is the argument and the result of Night. A schedule sets only Trigger.
 type NightState struct {
 	Trigger wire.Trigger `json:"trigger"`
-	activities.NightClaim
+	cycle.NightClaim
 	// After is the last project that was dealt with.
 	After string `json:"after,omitempty"`
 
@@ -55,13 +55,13 @@ func (n *night) run(ctx workflow.Context) error {
 	idle := n.Trigger == wire.Idle
 	if !idle && !n.Granted {
 		scheduled, _ := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledAt)
-		if err := workflow.ExecuteActivity(shortActivity(ctx, "Claim the date"), do.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "Claim the date"), cycles.ClaimNight, scheduled).Get(ctx, &n.NightClaim); err != nil || !n.Granted {
 			return err
 		}
 	}
 
 	// A nap takes one project at a time, looks again before each whether the fleet is still idle, and ends at the first wake.
-	request := activities.DueRequest{Idle: idle, ByHand: n.ByHand, Limit: projectsPerRun}
+	request := cycle.DueRequest{Idle: idle, ByHand: n.ByHand, Limit: projectsPerRun}
 	if idle {
 		request.Limit = 1
 	}
@@ -69,7 +69,7 @@ func (n *night) run(ctx workflow.Context) error {
 	for done := 0; done < projectsPerRun; done += request.Limit {
 		var projects []string
 		request.After = n.After
-		if err := workflow.ExecuteActivity(shortActivity(ctx, "List projects with work"), do.DueProjects, request).Get(ctx, &projects); err != nil {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "List projects with work"), cycles.DueProjects, request).Get(ctx, &projects); err != nil {
 			return err
 		}
 
@@ -85,9 +85,6 @@ func (n *night) run(ctx workflow.Context) error {
 func (n *night) passOnWakes(ctx workflow.Context) {
 	for {
 		wake := receiveWake(ctx, workflow.GetSignalChannel(ctx, WakeSignal))
-		if workflow.GetVersion(ctx, "night-wakes", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
-			return
-		}
 
 		n.woken = true
 		for _, cycle := range slices.Clone(n.running) {
@@ -108,13 +105,13 @@ func (n *night) sleepAll(ctx workflow.Context, projects []string) {
 			break
 		}
 
-		cycle := startCycle(ctx, activities.Cycle{Project: project, Trigger: n.Trigger})
-		n.running = append(n.running, cycle)
+		child := startCycle(ctx, cycle.Request{Project: project, Trigger: n.Trigger})
+		n.running = append(n.running, child)
 		n.After = project
 
-		selector.AddFuture(cycle, func(workflow.Future) {
-			n.running = slices.DeleteFunc(n.running, func(other workflow.ChildWorkflowFuture) bool { return other == cycle })
-			n.count(ctx, project, cycle)
+		selector.AddFuture(child, func(workflow.Future) {
+			n.running = slices.DeleteFunc(n.running, func(other workflow.ChildWorkflowFuture) bool { return other == child })
+			n.count(ctx, project, child)
 		})
 	}
 
@@ -128,13 +125,10 @@ func (n *night) queueBehind(ctx workflow.Context, project string) {
 	if n.Trigger != wire.Nightly || n.woken {
 		return
 	}
-	if workflow.GetVersion(ctx, "night-queues", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
-		return
-	}
 
 	// Under an id of its own, a cycle hands over.
 	options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON})
-	child := workflow.ExecuteChildWorkflow(options, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: project, Trigger: n.Trigger}})
+	child := workflow.ExecuteChildWorkflow(options, SleepCycle, SleepInput{Request: cycle.Request{Project: project, Trigger: n.Trigger}})
 	if err := child.GetChildWorkflowExecution().Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Error("could not queue a nightly cycle", "project", project, "error", Cause(err))
 	}

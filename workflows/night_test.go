@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -45,15 +45,15 @@ func newNightWorld(t *testing.T, projects int) *nightWorld {
 	}
 
 	w.replace("SleepCycle", w.sleep)
-	w.fake("ClaimNight", 1, func(context.Context, time.Time) (activities.NightClaim, error) {
+	w.fake("ClaimNight", 1, func(context.Context, time.Time) (cycle.NightClaim, error) {
 		w.claims++
-		return activities.NightClaim{Granted: !w.dateIsTaken}, nil
+		return cycle.NightClaim{Granted: !w.dateIsTaken}, nil
 	})
 	w.fake("DueProjects", 1, w.due)
 	return w
 }
 
-func (w *nightWorld) due(_ context.Context, r activities.DueRequest) ([]string, error) {
+func (w *nightWorld) due(_ context.Context, r cycle.DueRequest) ([]string, error) {
 	if w.outages > 0 {
 		w.outages--
 		return nil, errors.New("the database is down")

@@ -10,8 +10,10 @@ import (
 	sdk "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -50,7 +52,7 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 			b.SetStartWorkflowOptions(sdk.StartWorkflowOptions{ID: workflows.SleepID("shop")})
 
 			var began []string
-			b.replace("PursueGoal", func(ctx workflow.Context, p activities.Pursuit) (end workflows.PursuitEnd, _ error) {
+			b.replace("PursueGoal", func(ctx workflow.Context, p planning.Goal) (end workflows.PursuitEnd, _ error) {
 				began = append(began, p.GoalName)
 				if p.GoalName == "broken" {
 					return end, finalError("no such goal")
@@ -58,7 +60,7 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 				return end, workflow.Sleep(ctx, 10*time.Minute)
 			})
 
-			b.replace("Rehearse", func(ctx workflow.Context, r activities.Rehearsal) (workflows.RehearsalEnd, error) {
+			b.replace("Rehearse", func(ctx workflow.Context, r rehearsal.Ref) (workflows.RehearsalEnd, error) {
 				began = append(began, r.ID)
 				return workflows.RehearsalEnd{Status: test.rehearsal}, workflow.Sleep(ctx, 10*time.Minute)
 			})
@@ -75,7 +77,7 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 			if test.wakeAt > 0 {
 				b.at(test.wakeAt, func() { b.SignalWorkflow(workflows.WakeSignal, nil) })
 			}
-			end := resultOf[workflows.SleepStatus](b, workflows.SleepCycle, workflows.SleepInput{Cycle: activities.Cycle{Project: "shop", Trigger: test.trigger}})
+			end := resultOf[workflows.SleepStatus](b, workflows.SleepCycle, workflows.SleepInput{Request: cycle.Request{Project: "shop", Trigger: test.trigger}})
 
 			assert.Equal(t, test.began, began)
 			assert.Equal(t, test.status, end.Status)
@@ -85,13 +87,13 @@ func TestWhatFollowsTheNightlyPhases(t *testing.T) {
 
 // skipPhases has a cycle get through its phases at once.
 func skipPhases(b *bench, goals []string) {
-	b.fake("BeginCycle", 1, func(context.Context, activities.Cycle) (activities.Opening, error) {
-		return activities.Opening{Goals: goals, Budget: time.Hour}, nil
+	b.fake("BeginCycle", 1, func(context.Context, cycle.Request) (cycle.Opening, error) {
+		return cycle.Opening{Goals: goals, Budget: time.Hour}, nil
 	})
-	b.fake("EndCycle", 2, func(context.Context, activities.Cycle, activities.Ending) error { return nil })
+	b.fake("EndCycle", 2, func(context.Context, cycle.Request, cycle.Ending) error { return nil })
 
 	for _, phase := range []wire.PhaseName{wire.N1, wire.N2, wire.N3, wire.REM} {
-		b.fake(string(phase), 1, func(context.Context, activities.Cycle) (wire.Phase, error) {
+		b.fake(string(phase), 1, func(context.Context, cycle.Request) (wire.Phase, error) {
 			return wire.Phase{Name: phase, Status: wire.Completed}, nil
 		})
 	}

@@ -6,8 +6,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/planning"
 )
 
 const (
@@ -21,10 +22,10 @@ const (
 
 // PlanInput is the argument of ExecutePlan.
 type PlanInput struct {
-	Pursuit activities.Pursuit       `json:"pursuit"`
-	Steps   []activities.PlannedStep `json:"steps"`
-	State   wire.Facts               `json:"state"`
-	Gate    gate                     `json:"gate"`
+	Pursuit planning.Goal          `json:"pursuit"`
+	Steps   []planning.PlannedStep `json:"steps"`
+	State   wire.Facts             `json:"state"`
+	Gate    gate                   `json:"gate"`
 }
 
 // PlanEnd is where a plan left the world.
@@ -54,12 +55,12 @@ func ExecutePlan(ctx workflow.Context, in PlanInput) (PlanEnd, error) {
 		}
 
 		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Step %d of %d, by %s", i+1, len(in.Steps), planned.Executor))
-		step := activities.Step{Pursuit: in.Pursuit, PlannedStep: planned, ID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, "-step-", i+1)}
+		step := planning.Execution{Pursuit: in.Pursuit, PlannedStep: planned, ID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, "-step-", i+1)}
 		if err := work.finish(ctx, func(ctx workflow.Context) error { return runStep(ctx, step) }); err != nil {
 			return end, err
 		}
 
-		var measured activities.Measurement
+		var measured planning.Measurement
 		err := work.finish(ctx, func(ctx workflow.Context) (err error) {
 			measured, err = measureStep(ctx, step, end.State, in.Steps[i+1:])
 			return err
@@ -78,25 +79,25 @@ func ExecutePlan(ctx workflow.Context, in PlanInput) (PlanEnd, error) {
 	return end, nil
 }
 
-func (end *PlanEnd) add(step activities.PlannedStep, measured activities.Measurement) {
+func (end *PlanEnd) add(step planning.PlannedStep, measured planning.Measurement) {
 	end.State = measured.State
 	end.Fatal = measured.Fatal
 	end.Cost += step.Cost
 	end.Duration += step.Duration
 
-	if measured.Status == activities.StepInterrupted {
+	if measured.Status == planning.StepInterrupted {
 		end.Unsafe = []string{step.Action}
 	}
 
-	goesOn := measured.Status == activities.StepSucceeded && measured.OnCourse
+	goesOn := measured.Status == planning.StepSucceeded && measured.OnCourse
 	if !measured.Met && !goesOn {
 		end.Trouble = fmt.Sprintf("%s %s, and the goal is not met; ", step.Action, measured.Status)
 	}
 }
 
 // runStep calls the activity until the step has ended. A command ends in one call. An agent's step, or a queued cycle, is looked at again.
-func runStep(ctx workflow.Context, step activities.Step) error {
-	if step.Executor == activities.BySleepCycle {
+func runStep(ctx workflow.Context, step planning.Execution) error {
+	if step.Executor == planning.BySleepCycle {
 		askForCycle(ctx, &step)
 	}
 
@@ -104,12 +105,12 @@ func runStep(ctx workflow.Context, step activities.Step) error {
 	options := longActivity(ctx, "Carry out "+step.Action, step.Limit+time.Minute)
 	for {
 		var ended bool
-		if err := workflow.ExecuteActivity(options, do.RunStep, step).Get(ctx, &ended); err != nil || ended {
+		if err := workflow.ExecuteActivity(options, plans.RunStep, step).Get(ctx, &ended); err != nil || ended {
 			return err
 		}
 
 		pause := step.Limit / agentLooks
-		if step.Executor == activities.BySleepCycle {
+		if step.Executor == planning.BySleepCycle {
 			// No signal tells of a cycle's end, so the first looks come soon.
 			pause = min(pause, workflow.Now(ctx).Sub(began)/4)
 		}
@@ -120,11 +121,11 @@ func runStep(ctx workflow.Context, step activities.Step) error {
 }
 
 // askForCycle notes in the step how its cycle stands. Under its own id the child hands over, and so queues behind a cycle that is running.
-func askForCycle(ctx workflow.Context, step *activities.Step) {
+func askForCycle(ctx workflow.Context, step *planning.Execution) {
 	step.Limit = max(step.Limit, queuedCycleLimit)
 
 	var status SleepStatus
-	if err := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Cycle: activities.Cycle{Project: step.Pursuit.Project}}).Get(ctx, &status); err != nil {
+	if err := workflow.ExecuteChildWorkflow(ctx, SleepCycle, SleepInput{Request: cycle.Request{Project: step.Pursuit.Project}}).Get(ctx, &status); err != nil {
 		step.Cycle = wire.Failed
 		return
 	}
@@ -133,12 +134,12 @@ func askForCycle(ctx workflow.Context, step *activities.Step) {
 	step.CycleID = status.CycleID
 }
 
-func measureStep(ctx workflow.Context, step activities.Step, before wire.Facts, later []activities.PlannedStep) (measured activities.Measurement, err error) {
+func measureStep(ctx workflow.Context, step planning.Execution, before wire.Facts, later []planning.PlannedStep) (measured planning.Measurement, err error) {
 	var rest []string
 	for _, planned := range later {
 		rest = append(rest, planned.Action)
 	}
 
-	err = workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), do.MeasureStep, step, before, rest).Get(ctx, &measured)
+	err = workflow.ExecuteActivity(longActivity(ctx, "Measure the state", senseLimit), plans.MeasureStep, step, before, rest).Get(ctx, &measured)
 	return measured, err
 }

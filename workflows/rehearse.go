@@ -8,9 +8,9 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner"
 )
 
 const (
@@ -33,7 +33,7 @@ type RehearsalEnd struct {
 
 // Rehearse runs pairs as children until their answer is clear, or a limit is reached.
 // All that it has learned is in the database, so it can stop at any moment, and a later run goes on from there.
-func Rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error) {
+func Rehearse(ctx workflow.Context, r rehearsal.Ref) (RehearsalEnd, error) {
 	end, err := rehearse(ctx, r)
 	switch {
 	case workflow.IsContinueAsNewError(err):
@@ -46,11 +46,11 @@ func Rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 	}
 
 	ending, _ := workflow.NewDisconnectedContext(ctx)
-	record := workflow.ExecuteActivity(shortActivity(ending, "Record the rehearsal as "+string(end.Status)), do.EndRehearsal, r, end.Status, end.Reason)
+	record := workflow.ExecuteActivity(shortActivity(ending, "Record the rehearsal as "+string(end.Status)), rehearsals.EndRehearsal, r, end.Status, end.Reason)
 	return end, cmp.Or(record.Get(ending, nil), err)
 }
 
-func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error) {
+func rehearse(ctx workflow.Context, r rehearsal.Ref) (RehearsalEnd, error) {
 	stage, err := setStage(ctx, r)
 	if err != nil {
 		return RehearsalEnd{}, err
@@ -58,7 +58,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 
 	for fresh := 0; fresh < pairsPerRun; {
 		var turn rehearsal.Turn
-		if err := workflow.ExecuteActivity(shortActivity(ctx, "Weigh the pairs so far"), do.NextPairs, r, fresh).Get(ctx, &turn); err != nil {
+		if err := workflow.ExecuteActivity(shortActivity(ctx, "Weigh the pairs so far"), rehearsals.NextPairs, r, fresh).Get(ctx, &turn); err != nil {
 			return RehearsalEnd{}, err
 		}
 		if len(turn.Cues) == 0 {
@@ -73,7 +73,7 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 
 		// Pairs that did finish may have made the answer clear, so it stops only at a turn in which none could.
 		if finished == 0 {
-			return RehearsalEnd{wire.RehearsalStopped, activities.BudgetSpent}, nil
+			return RehearsalEnd{wire.RehearsalStopped, runner.NoBudgetLeft}, nil
 		}
 		fresh += finished
 	}
@@ -82,26 +82,26 @@ func rehearse(ctx workflow.Context, r activities.Rehearsal) (RehearsalEnd, error
 }
 
 // setStage fixes the advice and the scenarios, unless an earlier run has.
-func setStage(ctx workflow.Context, r activities.Rehearsal) (stage activities.Stage, err error) {
-	err = workflow.ExecuteActivity(longActivity(ctx, "Fix what is rehearsed", readLimit), do.BeginRehearsal, r).Get(ctx, &stage)
+func setStage(ctx workflow.Context, r rehearsal.Ref) (stage rehearsal.Stage, err error) {
+	err = workflow.ExecuteActivity(longActivity(ctx, "Fix what is rehearsed", readLimit), rehearsals.BeginRehearsal, r).Get(ctx, &stage)
 	if err != nil || stage.Search == nil {
 		return stage, err
 	}
 
-	var found ScenariosFound
+	var found rehearsal.ScenariosFound
 	if err := workflow.ExecuteChildWorkflow(asChild(ctx, RehearsalID(r.ID)+"-scenarios"), FindScenarios, *stage.Search).Get(ctx, &found); err != nil {
 		return stage, err
 	}
-	return stage, workflow.ExecuteActivity(shortActivity(ctx, "Fix the scenarios"), do.CastRehearsal, r, found.Kept).Get(ctx, nil)
+	return stage, workflow.ExecuteActivity(shortActivity(ctx, "Fix the scenarios"), rehearsals.CastRehearsal, r, found.Kept).Get(ctx, nil)
 }
 
 // runPairs waits for all of them before any is weighed, so that quick pairs do not decide for slow ones.
-func runPairs(ctx workflow.Context, r activities.Rehearsal, cues []rehearsal.Cue, limit time.Duration) (finished int, err error) {
+func runPairs(ctx workflow.Context, r rehearsal.Ref, cues []rehearsal.Cue, limit time.Duration) (finished int, err error) {
 	err = inParallel(ctx, len(cues), len(cues), func(ctx workflow.Context, i int) error {
 		options := asChild(ctx, fmt.Sprint(RehearsalID(r.ID), "-pair-", cues[i].Number))
 
 		var done bool
-		err := workflow.ExecuteChildWorkflow(options, RehearsePair, activities.Pair{Rehearsal: r, Cue: cues[i]}, limit).Get(ctx, &done)
+		err := workflow.ExecuteChildWorkflow(options, RehearsePair, rehearsal.Pair{Rehearsal: r, Cue: cues[i]}, limit).Get(ctx, &done)
 		if done {
 			finished++
 		}
@@ -111,35 +111,35 @@ func runPairs(ctx workflow.Context, r activities.Rehearsal, cues []rehearsal.Cue
 }
 
 // RehearsePair does one scenario with the advice and without it, in the order that was drawn. It reports false if the budget ran out first.
-func RehearsePair(ctx workflow.Context, pair activities.Pair, limit time.Duration) (finished bool, err error) {
+func RehearsePair(ctx workflow.Context, pair rehearsal.Pair, limit time.Duration) (finished bool, err error) {
 	for _, with := range []bool{pair.WithFirst, !pair.WithFirst} {
-		arm := activities.Arm{Pair: pair, With: with}
+		arm := rehearsal.Arm{Pair: pair, With: with}
 
 		status, err := runArm(ctx, arm, limit)
-		if err != nil || status == activities.ArmUnpaid {
+		if err != nil || status == rehearsal.ArmUnpaid {
 			return false, err
 		}
 
 		var broken bool
-		if err := workflow.ExecuteActivity(longActivity(ctx, "Judge the work", limit), do.JudgeArm, arm).Get(ctx, &broken); err != nil {
+		if err := workflow.ExecuteActivity(longActivity(ctx, "Judge the work", limit), rehearsals.JudgeArm, arm).Get(ctx, &broken); err != nil {
 			return false, err
 		}
 		if broken {
 			break
 		}
 	}
-	return true, workflow.ExecuteActivity(shortActivity(ctx, "Record the pair"), do.RecordPair, pair).Get(ctx, nil)
+	return true, workflow.ExecuteActivity(shortActivity(ctx, "Record the pair"), rehearsals.RecordPair, pair).Get(ctx, nil)
 }
 
-func runArm(ctx workflow.Context, arm activities.Arm, limit time.Duration) (status activities.ArmStatus, err error) {
+func runArm(ctx workflow.Context, arm rehearsal.Arm, limit time.Duration) (status rehearsal.ArmStatus, err error) {
 	summary := "Run the agent without the advice"
 	if arm.With {
 		summary = "Run the agent with the advice"
 	}
 
 	for {
-		err := workflow.ExecuteActivity(longActivity(ctx, summary, limit), do.RunArm, arm).Get(ctx, &status)
-		if err != nil || status != activities.ArmWaits {
+		err := workflow.ExecuteActivity(longActivity(ctx, summary, limit), rehearsals.RunArm, arm).Get(ctx, &status)
+		if err != nil || status != rehearsal.ArmWaits {
 			return status, err
 		}
 		if err := workflow.Sleep(ctx, placeLook); err != nil {

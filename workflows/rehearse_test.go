@@ -14,26 +14,26 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/rehearsal"
+	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
 const armTime = 5 * time.Minute
 
-var aRehearsal = activities.Rehearsal{Project: "shop", ID: "1"}
+var aRehearsal = rehearsal.Ref{Project: "shop", ID: "1"}
 
 // rehearsalWorld stands in for a rehearsal's activities, with the real method. The advice helps, unless passes is replaced.
 type rehearsalWorld struct {
 	*bench
-	stage  activities.Stage
+	stage  rehearsal.Stage
 	script rehearsal.Script
 	limits rehearsal.Limits
 
-	passes func(activities.Arm) bool
+	passes func(rehearsal.Arm) bool
 	// onArm, if set, gives the result of each attempt at a run.
-	onArm  func(activities.Arm) (activities.ArmStatus, error)
+	onArm  func(rehearsal.Arm) (rehearsal.ArmStatus, error)
 	broken bool
 
 	// mu is for the activities of pairs that run at once.
@@ -48,47 +48,47 @@ func newRehearsalWorld(t *testing.T) *rehearsalWorld {
 
 	w := &rehearsalWorld{
 		bench:  newBench(t),
-		stage:  activities.Stage{Limit: time.Hour},
+		stage:  rehearsal.Stage{Limit: time.Hour},
 		script: rehearsal.Script{Scenarios: []string{"a", "b", "c", "d"}},
 		limits: rehearsal.Limits{MaxPairs: 60, Repeats: 100, AtOnce: 2, Margin: 0.2},
-		passes: func(arm activities.Arm) bool { return arm.With },
+		passes: func(arm rehearsal.Arm) bool { return arm.With },
 		ran:    map[int][]bool{},
 	}
 
-	w.fake("BeginRehearsal", 1, func(context.Context, activities.Rehearsal) (activities.Stage, error) { return w.stage, nil })
-	w.fake("NextPairs", 2, func(_ context.Context, r activities.Rehearsal, fresh int) (rehearsal.Turn, error) {
+	w.fake("BeginRehearsal", 1, func(context.Context, rehearsal.Ref) (rehearsal.Stage, error) { return w.stage, nil })
+	w.fake("NextPairs", 2, func(_ context.Context, r rehearsal.Ref, fresh int) (rehearsal.Turn, error) {
 		return w.script.Next(r.ID, w.pairs, fresh, w.limits), nil
 	})
 	w.fake("RunArm", 1, w.runArm).After(armTime)
-	w.fake("JudgeArm", 1, func(context.Context, activities.Arm) (bool, error) { return w.broken, nil })
+	w.fake("JudgeArm", 1, func(context.Context, rehearsal.Arm) (bool, error) { return w.broken, nil })
 	w.fake("RecordPair", 1, w.recordPair)
-	w.fake("EndRehearsal", 3, func(_ context.Context, _ activities.Rehearsal, status wire.RehearsalStatus, reason string) error {
+	w.fake("EndRehearsal", 3, func(_ context.Context, _ rehearsal.Ref, status wire.RehearsalStatus, reason string) error {
 		w.recorded = append(w.recorded, workflows.RehearsalEnd{Status: status, Reason: reason})
 		return nil
 	})
 	return w
 }
 
-func (w *rehearsalWorld) runArm(_ context.Context, arm activities.Arm) (activities.ArmStatus, error) {
+func (w *rehearsalWorld) runArm(_ context.Context, arm rehearsal.Arm) (rehearsal.ArmStatus, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
 	if w.onArm != nil {
-		if status, err := w.onArm(arm); status != activities.ArmRan {
+		if status, err := w.onArm(arm); status != rehearsal.ArmRan {
 			return status, err
 		}
 	}
 	w.ran[arm.Number] = append(w.ran[arm.Number], arm.With)
-	return activities.ArmRan, nil
+	return rehearsal.ArmRan, nil
 }
 
-func (w *rehearsalWorld) recordPair(_ context.Context, pair activities.Pair) error {
+func (w *rehearsalWorld) recordPair(_ context.Context, pair rehearsal.Pair) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
 	result := wire.Pair{Number: pair.Number, Scenario: pair.Scenario, WithFirst: pair.WithFirst}
-	result.With.Passed = w.passes(activities.Arm{Pair: pair, With: true})
-	result.Without.Passed = w.passes(activities.Arm{Pair: pair})
+	result.With.Passed = w.passes(rehearsal.Arm{Pair: pair, With: true})
+	result.Without.Passed = w.passes(rehearsal.Arm{Pair: pair})
 	if w.broken {
 		result.Error = "not logged in"
 	}
@@ -118,13 +118,13 @@ func TestARehearsalRunsPairsUntilTheAnswerIsClear(t *testing.T) {
 
 func TestARehearsalStopsWhenTheBudgetIsSpentAndGoesOnLater(t *testing.T) {
 	first := newRehearsalWorld(t)
-	first.onArm = func(arm activities.Arm) (activities.ArmStatus, error) {
+	first.onArm = func(arm rehearsal.Arm) (rehearsal.ArmStatus, error) {
 		if arm.Number > 3 {
-			return activities.ArmUnpaid, nil
+			return rehearsal.ArmUnpaid, nil
 		}
-		return activities.ArmRan, nil
+		return rehearsal.ArmRan, nil
 	}
-	assert.Equal(t, workflows.RehearsalEnd{Status: wire.RehearsalStopped, Reason: activities.BudgetSpent}, first.rehearse())
+	assert.Equal(t, workflows.RehearsalEnd{Status: wire.RehearsalStopped, Reason: runner.NoBudgetLeft}, first.rehearse())
 	require.Len(t, first.pairs, 3)
 
 	second := newRehearsalWorld(t)
@@ -138,17 +138,17 @@ func TestARunWaitsForAPlaceAndOutlastsAnOutage(t *testing.T) {
 	w.limits.MaxPairs = 1
 
 	attempts := 0
-	w.onArm = func(activities.Arm) (activities.ArmStatus, error) {
+	w.onArm = func(rehearsal.Arm) (rehearsal.ArmStatus, error) {
 		attempts++
 		switch attempts {
 		case 1, 2:
-			return activities.ArmWaits, nil
+			return rehearsal.ArmWaits, nil
 		case 3:
 			return "", errors.New("the database is down")
 		case 4:
 			return "", temporal.NewTimeoutError(enums.TIMEOUT_TYPE_HEARTBEAT, nil)
 		default:
-			return activities.ArmRan, nil
+			return rehearsal.ArmRan, nil
 		}
 	}
 
@@ -168,7 +168,7 @@ func TestABrokenHarnessFailsARehearsalSoon(t *testing.T) {
 func TestAFinalErrorFailsARehearsalWithItsCause(t *testing.T) {
 	w := newRehearsalWorld(t)
 	w.limits.AtOnce = 1
-	w.onArm = func(activities.Arm) (activities.ArmStatus, error) { return "", finalError("the runner is off") }
+	w.onArm = func(rehearsal.Arm) (rehearsal.ArmStatus, error) { return "", finalError("the runner is off") }
 
 	w.ExecuteWorkflow(workflows.Rehearse, aRehearsal)
 
@@ -186,7 +186,7 @@ func TestACancelledRehearsalKeepsItsFinishedPairs(t *testing.T) {
 
 func TestALongRehearsalContinuesAsNew(t *testing.T) {
 	w := newRehearsalWorld(t)
-	w.passes = func(arm activities.Arm) bool { return arm.With == (arm.Number%2 == 0) }
+	w.passes = func(arm rehearsal.Arm) bool { return arm.With == (arm.Number%2 == 0) }
 
 	assert.Equal(t, aRehearsal, continuationOf(w.bench, workflows.Rehearse, aRehearsal))
 	assert.Len(t, w.pairs, 50)
@@ -195,14 +195,14 @@ func TestALongRehearsalContinuesAsNew(t *testing.T) {
 
 func TestARehearsalTriesOnlyAsManyCommitsAsItNeeds(t *testing.T) {
 	w := newRehearsalWorld(t)
-	w.stage.Search = &activities.ScenarioSearch{Project: "shop"}
+	w.stage.Search = &rehearsal.ScenarioSearch{Project: "shop"}
 	w.script.Scenarios = nil
 
-	list := activities.Candidates{Wanted: 3, AtOnce: 2, Limit: time.Hour}
+	list := rehearsal.Candidates{Wanted: 3, AtOnce: 2, Limit: time.Hour}
 	for i := range 10 {
-		list.Items = append(list.Items, activities.Candidate{Commit: fmt.Sprint("c", i), Tried: i < 2, Kept: i == 0})
+		list.Items = append(list.Items, rehearsal.CandidateCommit{Commit: fmt.Sprint("c", i), Tried: i < 2, Kept: i == 0})
 	}
-	w.fake("ListCandidates", 1, func(context.Context, activities.ScenarioSearch) (activities.Candidates, error) { return list, nil })
+	w.fake("ListCandidates", 1, func(context.Context, rehearsal.ScenarioSearch) (rehearsal.Candidates, error) { return list, nil })
 
 	var tried []string
 	w.fake("TryCommit", 2, func(_ context.Context, _, commit string) (bool, error) {
@@ -213,7 +213,7 @@ func TestARehearsalTriesOnlyAsManyCommitsAsItNeeds(t *testing.T) {
 		return commit != "c2", nil
 	})
 
-	w.fake("CastRehearsal", 2, func(_ context.Context, _ activities.Rehearsal, commits []string) error {
+	w.fake("CastRehearsal", 2, func(_ context.Context, _ rehearsal.Ref, commits []string) error {
 		w.script.Scenarios = commits
 		return nil
 	})

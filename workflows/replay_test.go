@@ -26,6 +26,13 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 			defer file.Close()
 			history, err := client.HistoryFromJSON(file, client.HistoryJSONOptions{})
 			require.NoError(t, err)
+			// The worker starts these again, since their workflows have changed.
+			isOutdated := path == "testdata/v1-validate.json" || path == "testdata/v1-woken.json"
+			require.Equal(t, isOutdated, workflows.IsOutdated(history))
+			if isOutdated {
+				return
+			}
+
 			started := history.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
 			replayer := worker.NewWorkflowReplayer()
 			workflows.Register(replayer)

@@ -5,30 +5,21 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 )
 
 // ScenariosID is the workflow id of a search for scenarios that a person asked for.
 func ScenariosID(project string) string { return "scenarios-" + project }
 
-// ScenariosFound is the result of FindScenarios. What each commit showed is stored under the recipe.
-type ScenariosFound struct {
-	Recipe string `json:"recipe"`
-	// Commits counts those that were read before there were enough scenarios.
-	Commits int      `json:"commits"`
-	Tried   []string `json:"tried"`
-	Kept    []string `json:"kept"`
-}
-
 // FindScenarios goes back through a repository's history until it has enough commits whose tests fail before them and pass after them.
 // A commit that an earlier search has tried is not tried again.
-func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (ScenariosFound, error) {
-	var list activities.Candidates
-	if err := workflow.ExecuteActivity(longActivity(ctx, "Read the history", readLimit), do.ListCandidates, search).Get(ctx, &list); err != nil {
-		return ScenariosFound{}, err
+func FindScenarios(ctx workflow.Context, search rehearsal.ScenarioSearch) (rehearsal.ScenariosFound, error) {
+	var list rehearsal.Candidates
+	if err := workflow.ExecuteActivity(longActivity(ctx, "Read the history", readLimit), rehearsals.ListCandidates, search).Get(ctx, &list); err != nil {
+		return rehearsal.ScenariosFound{}, err
 	}
 
-	found := ScenariosFound{Recipe: list.Recipe, Commits: list.Commits}
+	found := rehearsal.ScenariosFound{Recipe: list.Recipe, Commits: list.Commits}
 	for rest := list.Items; len(rest) > 0; {
 		batch := rest[:min(len(rest), list.AtOnce, list.Wanted-len(found.Kept))]
 		rest = rest[len(batch):]
@@ -37,13 +28,13 @@ func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (Scen
 			if batch[i].Tried {
 				return nil
 			}
-			return workflow.ExecuteActivity(ctx, do.TryCommit, search.Project, batch[i].Commit).Get(ctx, &batch[i].Kept)
+			return workflow.ExecuteActivity(ctx, rehearsals.TryCommit, search.Project, batch[i].Commit).Get(ctx, &batch[i].Kept)
 		})
 		if err != nil {
 			return found, err
 		}
 
-		found.add(batch)
+		found.Add(batch)
 		workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d commits kept", len(found.Kept), len(found.Tried)))
 		if len(found.Kept) == list.Wanted {
 			found.Commits = batch[len(batch)-1].Place
@@ -52,13 +43,4 @@ func FindScenarios(ctx workflow.Context, search activities.ScenarioSearch) (Scen
 	}
 
 	return found, nil
-}
-
-func (f *ScenariosFound) add(batch []activities.Candidate) {
-	for _, candidate := range batch {
-		f.Tried = append(f.Tried, candidate.Commit)
-		if candidate.Kept {
-			f.Kept = append(f.Kept, candidate.Commit)
-		}
-	}
 }

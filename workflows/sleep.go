@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -20,7 +20,7 @@ import (
 const (
 	// WakeSignal carries an optional wire.Wake.
 	WakeSignal = "wake"
-	// RequestSignal carries an activities.Cycle, to run after the present one.
+	// RequestSignal carries an cycle.Request, to run after the present one.
 	RequestSignal = "request"
 	// StatusQuery answers with a SleepStatus.
 	StatusQuery = "status"
@@ -31,16 +31,16 @@ func SleepID(project string) string { return "sleep-" + project }
 
 // SleepInput is the optional argument of SleepCycle.
 type SleepInput struct {
-	activities.Cycle
+	cycle.Request
 	// Queue holds the cycles that were asked for while an earlier one ran.
-	Queue []activities.Cycle `json:"queue,omitempty"`
+	Queue []cycle.Request `json:"queue,omitempty"`
 }
 
 // SleepStatus is the result of a SleepCycle, and the answer to its query.
 type SleepStatus struct {
 	CycleID string `json:"cycleId"`
 	Project string `json:"project"`
-	activities.Ending
+	cycle.Ending
 	Phase  wire.PhaseName `json:"phase,omitempty"`
 	Phases []wire.Phase   `json:"phases"`
 	// HandedTo is the workflow that runs the cycle, if this one was started under another id.
@@ -70,7 +70,7 @@ var phases = []phasePlan{
 
 // SleepCycle takes a project through N1, N2, N3 and REM, and then starts the next cycle that was asked for, if any.
 func SleepCycle(ctx workflow.Context, in SleepInput) (SleepStatus, error) {
-	s := newSleep(ctx, in.Cycle)
+	s := newSleep(ctx, in.Request)
 	if err := model.CheckProject(s.cycle.Project); err != nil {
 		return s.status, temporal.NewNonRetryableApplicationError(err.Error(), "Invalid", nil)
 	}
@@ -87,27 +87,27 @@ func SleepCycle(ctx workflow.Context, in SleepInput) (SleepStatus, error) {
 	}
 
 	if queue := s.collectRequests(ctx, in.Queue); len(queue) > 0 {
-		return s.status, workflow.NewContinueAsNewError(ctx, SleepCycle, SleepInput{Cycle: queue[0], Queue: queue[1:]})
+		return s.status, workflow.NewContinueAsNewError(ctx, SleepCycle, SleepInput{Request: queue[0], Queue: queue[1:]})
 	}
 	return s.status, failure
 }
 
 // sleep is one run of SleepCycle.
 type sleep struct {
-	cycle   activities.Cycle
-	opening activities.Opening
+	cycle   cycle.Request
+	opening cycle.Opening
 	status  SleepStatus
 }
 
 // newSleep fills in what a start from Temporal's own tools leaves out.
-func newSleep(ctx workflow.Context, cycle activities.Cycle) *sleep {
-	cycle.Project = cmp.Or(cycle.Project, model.DefaultProject)
-	cycle.Trigger = cmp.Or(cycle.Trigger, wire.Manual)
-	cycle.ID = cmp.Or(cycle.ID, workflow.GetInfo(ctx).OriginalRunID)
+func newSleep(ctx workflow.Context, c cycle.Request) *sleep {
+	c.Project = cmp.Or(c.Project, model.DefaultProject)
+	c.Trigger = cmp.Or(c.Trigger, wire.Manual)
+	c.ID = cmp.Or(c.ID, workflow.GetInfo(ctx).OriginalRunID)
 
-	status := SleepStatus{CycleID: cycle.ID, Project: cycle.Project, Phases: []wire.Phase{}}
+	status := SleepStatus{CycleID: c.ID, Project: c.Project, Phases: []wire.Phase{}}
 	status.Status = wire.Running
-	return &sleep{cycle: cycle, status: status}
+	return &sleep{cycle: c, status: status}
 }
 
 // run goes through the phases and the night's goals until it is woken, and sets the ending. It returns an error only for a failed cycle.
@@ -133,7 +133,7 @@ func (s *sleep) run(ctx workflow.Context) error {
 	}
 
 	if asleep.Err() != nil {
-		s.status.Ending = activities.Ending{Status: wire.Woken, WokenBy: cmp.Or(wokenBy, &wire.Wake{Reason: "the workflow was cancelled"})}
+		s.status.Ending = cycle.Ending{Status: wire.Woken, WokenBy: cmp.Or(wokenBy, &wire.Wake{Reason: "the workflow was cancelled"})}
 	} else {
 		s.status.Status = wire.Completed
 	}
@@ -143,13 +143,13 @@ func (s *sleep) run(ctx workflow.Context) error {
 // recordBeginning and recordEnding run even in a cancelled workflow, so that every cycle is listed with how it ended.
 func (s *sleep) recordBeginning(ctx workflow.Context) error {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
-	return workflow.ExecuteActivity(shortActivity(lasting, "List the cycle"), do.BeginCycle, s.cycle).Get(lasting, &s.opening)
+	return workflow.ExecuteActivity(shortActivity(lasting, "List the cycle"), cycles.BeginCycle, s.cycle).Get(lasting, &s.opening)
 }
 
 func (s *sleep) recordEnding(ctx workflow.Context) error {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	options := shortActivity(lasting, "Record the cycle as "+string(s.status.Status))
-	if err := workflow.ExecuteActivity(options, do.EndCycle, s.cycle, s.status.Ending).Get(lasting, nil); err != nil {
+	if err := workflow.ExecuteActivity(options, cycles.EndCycle, s.cycle, s.status.Ending).Get(lasting, nil); err != nil {
 		return err
 	}
 
@@ -159,13 +159,11 @@ func (s *sleep) recordEnding(ctx workflow.Context) error {
 
 // runPhases returns without an error as soon as asleep is cancelled.
 func (s *sleep) runPhases(ctx, asleep workflow.Context) error {
-	// A phase sees in the database that its cycle has ended, so a wake need not wait for its next heartbeat.
-	awaitPhase := workflow.GetVersion(ctx, "wake-at-once", workflow.DefaultVersion, 1) == workflow.DefaultVersion
-
 	for _, phase := range phasesFrom(s.opening.From) {
 		s.show(ctx, phase.name)
 
-		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), awaitPhase))
+		// A phase sees in the database that its cycle has ended, so a wake need not wait for its next heartbeat.
+		err := s.runPhase(workflow.WithWaitForCancellation(longActivity(asleep, phase.summary, phase.limit), false))
 		if temporal.IsCanceledError(asleep.Err()) {
 			return nil
 		}
@@ -192,7 +190,7 @@ func (s *sleep) runPhase(ctx workflow.Context) error {
 }
 
 func (s *sleep) fail(err error) error {
-	s.status.Ending = activities.Ending{Status: wire.Failed, Error: strings.TrimPrefix(string(s.status.Phase)+": "+Cause(err), ": ")}
+	s.status.Ending = cycle.Ending{Status: wire.Failed, Error: strings.TrimPrefix(string(s.status.Phase)+": "+Cause(err), ": ")}
 	return err
 }
 
@@ -222,19 +220,19 @@ func receiveWake(ctx workflow.Context, c workflow.ReceiveChannel) *wire.Wake {
 }
 
 // collectRequests adds the requests that have arrived to the queue. Wakes that came too late for this cycle are not for the next.
-func (s *sleep) collectRequests(ctx workflow.Context, queue []activities.Cycle) []activities.Cycle {
+func (s *sleep) collectRequests(ctx workflow.Context, queue []cycle.Request) []cycle.Request {
 	for wakes := workflow.GetSignalChannel(ctx, WakeSignal); wakes.Len() > 0; {
 		receiveWake(ctx, wakes)
 	}
 
 	for {
-		var request activities.Cycle
+		var request cycle.Request
 		if !workflow.GetSignalChannel(ctx, RequestSignal).ReceiveAsync(&request) {
 			return queue
 		}
 
 		// The request that started this workflow arrives as a signal too.
-		if request.ID != s.cycle.ID && !slices.ContainsFunc(queue, func(c activities.Cycle) bool { return c.ID == request.ID }) {
+		if request.ID != s.cycle.ID && !slices.ContainsFunc(queue, func(c cycle.Request) bool { return c.ID == request.ID }) {
 			request.Project = s.cycle.Project
 			queue = append(queue, request)
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/workflows"
 )
 
@@ -26,32 +27,33 @@ var allPhases = []wire.PhaseName{wire.N1, wire.N2, wire.N3, wire.REM}
 // sleeper runs a SleepCycle on a clock that skips, where each call of a phase takes a minute.
 type sleeper struct {
 	*testsuite.TestWorkflowEnvironment
-	opening activities.Opening
+	opening cycle.Opening
 	// answer decides how a call of a phase ends. The attempt is Temporal's, from 1.
 	answer func(name wire.PhaseName, attempt int32) (wire.CycleStatus, error)
 
 	calls   []wire.PhaseName
-	endings []activities.Ending
+	endings []cycle.Ending
 }
 
 func newSleeper() *sleeper {
-	s := &sleeper{TestWorkflowEnvironment: new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment(), opening: activities.Opening{Budget: time.Hour}}
+	s := &sleeper{TestWorkflowEnvironment: new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment(), opening: cycle.Opening{Budget: time.Hour}}
 	s.answer = func(wire.PhaseName, int32) (wire.CycleStatus, error) { return wire.Completed, nil }
 
 	s.SetStartWorkflowOptions(sdk.StartWorkflowOptions{ID: workflows.SleepID("shop")})
 	s.RegisterWorkflow(workflows.SleepCycle)
-	s.RegisterActivity(new(activities.Activities))
+	s.RegisterActivity(new(activities.Cycles))
+	s.RegisterActivity(new(activities.Rehearsals))
 
-	s.OnActivity("BeginCycle", mock.Anything, mock.Anything).Return(func(context.Context, activities.Cycle) (activities.Opening, error) {
+	s.OnActivity("BeginCycle", mock.Anything, mock.Anything).Return(func(context.Context, cycle.Request) (cycle.Opening, error) {
 		return s.opening, nil
 	})
-	s.OnActivity("EndCycle", mock.Anything, mock.Anything, mock.Anything).Return(func(_ context.Context, _ activities.Cycle, end activities.Ending) error {
+	s.OnActivity("EndCycle", mock.Anything, mock.Anything, mock.Anything).Return(func(_ context.Context, _ cycle.Request, end cycle.Ending) error {
 		s.endings = append(s.endings, end)
 		return nil
 	})
 
 	for _, name := range allPhases {
-		s.OnActivity(string(name), mock.Anything, mock.Anything).After(time.Minute).Return(func(ctx context.Context, _ activities.Cycle) (wire.Phase, error) {
+		s.OnActivity(string(name), mock.Anything, mock.Anything).After(time.Minute).Return(func(ctx context.Context, _ cycle.Request) (wire.Phase, error) {
 			s.calls = append(s.calls, name)
 			status, err := s.answer(name, activity.GetInfo(ctx).Attempt)
 			return wire.Phase{Name: name, Status: status}, err
@@ -64,8 +66,8 @@ func (s *sleeper) signalAfter(delay time.Duration, name string, payload any) {
 	s.RegisterDelayedCallback(func() { s.SignalWorkflow(name, payload) }, delay)
 }
 
-func (s *sleeper) start(queue ...activities.Cycle) {
-	s.ExecuteWorkflow(workflows.SleepCycle, workflows.SleepInput{Cycle: activities.Cycle{Project: "shop", ID: "first"}, Queue: queue})
+func (s *sleeper) start(queue ...cycle.Request) {
+	s.ExecuteWorkflow(workflows.SleepCycle, workflows.SleepInput{Request: cycle.Request{Project: "shop", ID: "first"}, Queue: queue})
 }
 
 func (s *sleeper) sleep(t *testing.T) (status workflows.SleepStatus) {
@@ -73,7 +75,7 @@ func (s *sleeper) sleep(t *testing.T) (status workflows.SleepStatus) {
 
 	s.start()
 	require.NoError(t, s.GetWorkflowResult(&status))
-	require.Equal(t, []activities.Ending{status.Ending}, s.endings, "the ending is recorded once")
+	require.Equal(t, []cycle.Ending{status.Ending}, s.endings, "the ending is recorded once")
 	return status
 }
 
@@ -101,7 +103,7 @@ func TestAWakeEndsTheCycleInEachPhase(t *testing.T) {
 			s.signalAfter(time.Duration(i)*time.Minute+time.Second, workflows.WakeSignal, wire.Wake{AgentID: "tester", Reason: "work"})
 
 			status := s.sleep(t)
-			assert.Equal(t, activities.Ending{Status: wire.Woken, WokenBy: &wire.Wake{AgentID: "tester", Reason: "work"}}, status.Ending)
+			assert.Equal(t, cycle.Ending{Status: wire.Woken, WokenBy: &wire.Wake{AgentID: "tester", Reason: "work"}}, status.Ending)
 			require.Len(t, status.Phases, i+1, "no later phase begins")
 			assert.Equal(t, wire.Woken, status.Phases[i].Status)
 		})
@@ -154,24 +156,24 @@ func TestAFinalErrorFailsTheCycleAndNamesThePhase(t *testing.T) {
 
 	s.start()
 	require.ErrorContains(t, s.GetWorkflowError(), "no room")
-	assert.Equal(t, []activities.Ending{{Status: wire.Failed, Error: string(wire.N1) + ": no room"}}, s.endings)
+	assert.Equal(t, []cycle.Ending{{Status: wire.Failed, Error: string(wire.N1) + ": no room"}}, s.endings)
 	assert.Len(t, s.calls, 1)
 }
 
 func TestRequestsQueueOnceEachAndContinueAsNew(t *testing.T) {
 	s := newSleeper()
 	for i, id := range []string{"first", "third", "second", "third"} {
-		s.signalAfter(time.Duration(1+i)*time.Second, workflows.RequestSignal, activities.Cycle{ID: id})
+		s.signalAfter(time.Duration(1+i)*time.Second, workflows.RequestSignal, cycle.Request{ID: id})
 	}
 
-	s.start(activities.Cycle{Project: "shop", ID: "second"})
+	s.start(cycle.Request{Project: "shop", ID: "second"})
 
 	var continued *workflow.ContinueAsNewError
 	require.ErrorAs(t, s.GetWorkflowError(), &continued)
 
 	var next workflows.SleepInput
 	require.NoError(t, converter.GetDefaultDataConverter().FromPayloads(continued.Input, &next))
-	assert.Equal(t, workflows.SleepInput{Cycle: activities.Cycle{Project: "shop", ID: "second"}, Queue: []activities.Cycle{{Project: "shop", ID: "third"}}}, next)
+	assert.Equal(t, workflows.SleepInput{Request: cycle.Request{Project: "shop", ID: "second"}, Queue: []cycle.Request{{Project: "shop", ID: "third"}}}, next)
 }
 
 func TestTheStatusQueryNamesTheRunningPhase(t *testing.T) {

@@ -6,30 +6,27 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nightlearn/nightlearn/activities"
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/rehearsal"
 )
 
-// ValidateID is the workflow id of a pattern's sandbox validation.
-func ValidateID(subject activities.Subject) string {
+// ValidateID is the workflow id of a lesson's sandbox validation.
+func ValidateID(subject rehearsal.Subject) string {
 	return "validate-" + subject.Project + "-" + subject.PatternID
 }
 
-// ValidatePattern runs the operator's scenarios with and without a pattern, and adds the result to its evidence.
+// ValidatePattern runs the operator's scenarios with and without a lesson, and adds the result to its evidence.
 // A scenario that is an error is left out. If most are, the harness is broken, and the evidence stays as it was.
-func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]wire.SandboxScenario, error) {
-	var scenarios activities.Scenarios
-	if err := workflow.ExecuteActivity(shortActivity(ctx, "List the scenarios"), do.ListScenarios).Get(ctx, &scenarios); err != nil {
+func ValidatePattern(ctx workflow.Context, subject rehearsal.Subject) ([]wire.SandboxScenario, error) {
+	var scenarios rehearsal.SandboxPlan
+	if err := workflow.ExecuteActivity(shortActivity(ctx, "List the scenarios"), rehearsals.ListScenarios).Get(ctx, &scenarios); err != nil {
 		return nil, err
 	}
 	running := longActivity(ctx, "Run a scenario with and without the lesson", scenarios.Limit)
-	if scenarios.AtOnce == 0 {
-		return nil, validateAsFirstReleased(running, subject, scenarios.Names)
-	}
 
 	tallies := make([]wire.SandboxScenario, len(scenarios.Names))
 	err := inParallel(running, len(tallies), scenarios.AtOnce, func(ctx workflow.Context, i int) error {
-		return workflow.ExecuteActivity(ctx, do.CompareScenario, subject, scenarios.Names[i]).Get(ctx, &tallies[i])
+		return workflow.ExecuteActivity(ctx, rehearsals.CompareScenario, subject, scenarios.Names[i]).Get(ctx, &tallies[i])
 	})
 	if err != nil {
 		return nil, err
@@ -49,20 +46,5 @@ func ValidatePattern(ctx workflow.Context, subject activities.Subject) ([]wire.S
 		message := fmt.Sprintf("the harness is broken in %d of %d scenarios, so no evidence has changed; %s: %s", len(broken), len(tallies), broken[0].Name, broken[0].Error)
 		return nil, temporal.NewNonRetryableApplicationError(message, "Failed", nil)
 	}
-	return tallies, recordSandbox(ctx, subject, differences)
-}
-
-// validateAsFirstReleased finishes a validation that an earlier release began, one scenario at a time.
-func validateAsFirstReleased(ctx workflow.Context, subject activities.Subject, names []string) error {
-	differences := make([]float64, len(names))
-	for i, name := range names {
-		if err := workflow.ExecuteActivity(ctx, do.RunScenario, subject, name).Get(ctx, &differences[i]); err != nil {
-			return err
-		}
-	}
-	return recordSandbox(ctx, subject, differences)
-}
-
-func recordSandbox(ctx workflow.Context, subject activities.Subject, differences []float64) error {
-	return workflow.ExecuteActivity(shortActivity(ctx, "Add the result to the evidence"), do.RecordSandbox, subject, differences).Get(ctx, nil)
+	return tallies, workflow.ExecuteActivity(shortActivity(ctx, "Add the result to the evidence"), rehearsals.RecordSandbox, subject, differences).Get(ctx, nil)
 }

@@ -1,12 +1,17 @@
 // Package workflows is the deterministic orchestration. It passes ids and counts, and touches nothing itself.
 //
-// Running workflows outlive releases: guard a change to the order of commands with workflow.GetVersion.
-// The histories in testdata must keep replaying.
+// A workflow may be in flight during an upgrade. If its history no longer replays, the worker starts it again from its beginning.
+// So a workflow keeps what it has achieved in the database, and each of its activities is safe to repeat.
 package workflows
 
 import (
 	"errors"
+	"log/slog"
+	"strings"
 	"time"
+
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/sdk/log"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -27,8 +32,12 @@ const (
 	shortTimeout     = 15 * time.Second
 )
 
-// do names activities. Temporal needs only the methods, so it is nil.
-var do *activities.Activities
+// These name the activities. Temporal needs only their methods, so they are nil.
+var (
+	cycles     *activities.Cycles
+	plans      *activities.Planning
+	rehearsals *activities.Rehearsals
+)
 
 // Register adds every workflow to a worker or a replayer.
 func Register(r worker.WorkflowRegistry) {
@@ -67,4 +76,19 @@ func Cause(err error) string {
 		return application.Message()
 	}
 	return err.Error()
+}
+
+// IsOutdated reports whether a history is of one of these workflows, and has steps that the workflow no longer takes.
+func IsOutdated(recorded *history.History) bool {
+	// The SDK gives no type to this error, only a code in its text.
+	const nondeterminism = "TMPRL1100"
+
+	replayer := worker.NewWorkflowReplayer()
+	Register(replayer)
+
+	started := recorded.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
+	err := replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), recorded, worker.ReplayWorkflowHistoryOptions{
+		OriginalExecution: workflow.Execution{ID: started.GetWorkflowId(), RunID: started.GetOriginalExecutionRunId()},
+	})
+	return err != nil && strings.Contains(err.Error(), nondeterminism)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/httpapi"
 	"github.com/nightlearn/nightlearn/internal/embedding"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/starter"
 	"github.com/nightlearn/nightlearn/worker"
 )
@@ -39,11 +39,11 @@ type App struct {
 
 // Run returns when the context ends or a role fails.
 func (a *App) Run(ctx context.Context) error {
-	st, err := db.Open(ctx, a.Settings.Database.URL)
+	pool, err := db.Open(ctx, a.Settings.Database.URL)
 	if err != nil {
 		return err
 	}
-	defer st.Close()
+	defer pool.Close()
 
 	start, err := starter.Dial(starter.Target{Address: a.TemporalAddress, Namespace: a.Namespace, TaskQueue: a.Settings.Temporal.TaskQueue})
 	if err != nil {
@@ -56,25 +56,22 @@ func (a *App) Run(ctx context.Context) error {
 		return err
 	}
 
-	s, err := service.New(&a.Settings, st, start, embedder)
-	if err != nil {
-		return err
-	}
-
-	s.Unscheduled = a.Unscheduled
-	s.CheckDisk = a.CheckDisk
+	all := features.New(&a.Settings, pool, embedder, start)
+	all.NeedsPermits = a.TemporalIsOpen
+	all.Monitor.Unscheduled = a.Unscheduled
+	all.Monitor.CheckDisk = a.CheckDisk
 	roles, ctx := errgroup.WithContext(ctx)
-	roles.Go(func() error { s.Rest(ctx); return nil })
+	roles.Go(func() error { all.Rest(ctx); return nil })
 	if a.Listener != nil {
 		roles.Go(func() error {
 			// Recall leaves such lessons out in any case, so a failure here need not stop the server.
-			if err := s.HoldHazards(ctx); err != nil && ctx.Err() == nil {
+			if err := all.HoldHazards(ctx); err != nil && ctx.Err() == nil {
 				slog.Error("could not hold the dangerous lessons", "error", err)
 			}
 			return nil
 		})
-		roles.Go(func() error { s.Watch(ctx); return nil })
-		api := httpapi.Handler(s, a.Settings.Server.Token)
+		roles.Go(func() error { all.Monitor.Watch(ctx); return nil })
+		api := httpapi.Handler(all, a.Settings.Server.Token)
 		if a.Settings.Server.Token == "" {
 			api = httpapi.OnlyFor(os.Geteuid(), api)
 		}
@@ -83,7 +80,7 @@ func (a *App) Run(ctx context.Context) error {
 
 	if a.Worker {
 		roles.Go(func() error {
-			return worker.Run(ctx, worker.Config{Settings: &a.Settings, Store: st, Starter: start, Embedder: embedder, Unscheduled: a.Unscheduled, TemporalIsOpen: a.TemporalIsOpen})
+			return worker.Run(ctx, worker.Config{All: all, Starter: start, Unscheduled: a.Unscheduled})
 		})
 	}
 	return roles.Wait()

@@ -15,8 +15,8 @@ const agentJSON = `profile || jsonb_build_object('id', id, 'seenAt', seen_at, 'b
 // anyoneBusy spans projects, as they share the machine.
 const anyoneBusy = `EXISTS (SELECT FROM agents WHERE busy_until > now())`
 
-// Register adds an agent, or replaces its profile.
-func Register(ctx context.Context, p *db.Project, id string, profile wire.Profile) (wire.Agent, error) {
+// saveAgent adds an agent, or replaces its profile.
+func saveAgent(ctx context.Context, p *db.Project, id string, profile wire.Profile) (wire.Agent, error) {
 	var agent wire.Agent
 	err := p.Row(ctx, "register", `
 		WITH project AS (`+db.EnsureProject+`)
@@ -25,8 +25,8 @@ func Register(ctx context.Context, p *db.Project, id string, profile wire.Profil
 	return agent, err
 }
 
-// MarkBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered with the given type.
-func MarkBusy(ctx context.Context, p *db.Project, id, agentType string, d time.Duration) (wire.Agent, error) {
+// saveBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered with the given type.
+func saveBusy(ctx context.Context, p *db.Project, id, agentType string, d time.Duration) (wire.Agent, error) {
 	var agent wire.Agent
 	err := p.Row(ctx, "mark busy", `
 		WITH project AS (`+db.EnsureProject+`)
@@ -61,8 +61,8 @@ func LoadActivity(ctx context.Context, pool *db.Pool, maxDuration, period time.D
 	return a, err
 }
 
-// Napping lists the projects that are in an idle cycle.
-func Napping(ctx context.Context, pool *db.Pool) (projects []string, err error) {
+// napping lists the projects that are in an idle cycle.
+func napping(ctx context.Context, pool *db.Pool) (projects []string, err error) {
 	err = pool.Row(ctx, "read napping", `SELECT array_agg(project) FROM cycles WHERE status = 'running' AND trigger = 'idle'`).Scan(&projects)
 	return projects, err
 }

@@ -20,29 +20,29 @@ func Load(ctx context.Context, p *db.Project, id string) (wire.Cycle, error) {
 	return db.One[wire.Cycle](ctx, p, "cycle", `SELECT `+cycleJSON+` FROM cycles c WHERE project = $1 AND id = $2`, id)
 }
 
-// List lists cycles: all of them, or those that covered an agent type.
-func List(ctx context.Context, p *db.Project, w db.Window, agentType string) (wire.Page[wire.Cycle], error) {
+// list lists cycles: all of them, or those that covered an agent type.
+func list(ctx context.Context, p *db.Project, w db.Window, agentType string) (wire.Page[wire.Cycle], error) {
 	return db.Page[wire.Cycle](ctx, p, "read cycles", w, `
 		SELECT seq, `+cycleJSON+` FROM cycles c WHERE project = $1 AND ($3 = '' OR agent_type IN ('', $3))`, agentType)
 }
 
-// RunningCycles returns the ids of the cycles that have been listed as running for at least a while.
-func RunningCycles(ctx context.Context, p *db.Project, age time.Duration) (ids []string, err error) {
+// runningCycles returns the ids of the cycles that have been listed as running for at least a while.
+func runningCycles(ctx context.Context, p *db.Project, age time.Duration) (ids []string, err error) {
 	err = p.Row(ctx, "read running cycles", `SELECT array_agg(id) FROM cycles WHERE project = $1 AND status = 'running' AND created_at <= now() - $2::interval`, age).Scan(&ids)
 	return ids, err
 }
 
-// Queue lists a cycle, unless it is listed already.
-func Queue(ctx context.Context, p *db.Project, id string, trigger wire.Trigger, agentType string) error {
+// queue lists a cycle, unless it is listed already.
+func queue(ctx context.Context, p *db.Project, id string, trigger wire.Trigger, agentType string) error {
 	return p.Exec(ctx, "queue cycle", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO cycles (project, id, trigger, agent_type) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, id, trigger, agentType)
 }
 
-// Begin fixes which runs a queued cycle covers. If the cycle before it began with N1 and was woken, it returns in which phase.
-func Begin(ctx context.Context, p *db.Project, id, workflowRun string) (wokenIn wire.PhaseName, err error) {
+// begin fixes which runs a queued cycle covers. If the cycle before it began with N1 and was woken, it returns in which phase.
+func begin(ctx context.Context, p *db.Project, id, workflowRun string) (wokenIn wire.PhaseName, err error) {
 	// Only one cycle of a project runs at a time, so any other that has begun has lost its workflow.
-	err = EndWhere(ctx, p, `id <> $2 AND horizon IS NOT NULL`, id, wire.Failed, nil, "its workflow ended without a result")
+	err = endWhere(ctx, p, `id <> $2 AND horizon IS NOT NULL`, id, wire.Failed, nil, Orphaned)
 	if err != nil {
 		return "", err
 	}
@@ -59,10 +59,15 @@ func Begin(ctx context.Context, p *db.Project, id, workflowRun string) (wokenIn 
 
 // End records how a cycle, and the phase that it was in, ended. A cycle ends only once.
 func End(ctx context.Context, p *db.Project, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
-	return EndWhere(ctx, p, `id = $2`, id, status, wokenBy, cause)
+	return endWhere(ctx, p, `id = $2`, id, status, wokenBy, cause)
 }
 
-func EndWhere(ctx context.Context, p *db.Project, which, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
+// EndRestored marks as failed the running cycles that this transaction has restored from an export.
+func EndRestored(ctx context.Context, tx *db.Project) error {
+	return endWhere(ctx, tx, `id <> $2 AND xmin = pg_current_xact_id()::xid`, "", wire.Failed, nil, "it was running when the export was made")
+}
+
+func endWhere(ctx context.Context, p *db.Project, which, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
 	return p.Exec(ctx, "end cycles", `
 		WITH ended AS (
 			UPDATE cycles SET status = $3, woken_by = $4, error = $5, ended_at = now()
@@ -71,8 +76,8 @@ func EndWhere(ctx context.Context, p *db.Project, which, id string, status wire.
 		id, status, wokenBy, cause)
 }
 
-// BeginPhase lists a phase of a running cycle, unless it is listed already.
-func BeginPhase(ctx context.Context, p *db.Project, cycleID string, name wire.PhaseName) error {
+// beginPhase lists a phase of a running cycle, unless it is listed already.
+func beginPhase(ctx context.Context, p *db.Project, cycleID string, name wire.PhaseName) error {
 	return p.Exec(ctx, "begin phase", `
 		INSERT INTO phases (project, cycle_id, name) SELECT $1, id, $3 FROM cycles WHERE project = $1 AND id = $2 AND status = 'running'
 		ON CONFLICT DO NOTHING`, cycleID, name)
@@ -91,15 +96,15 @@ const (
 	Consolidated Stage = "consolidated"
 )
 
-// LoadPhase returns what a phase has committed so far.
-func LoadPhase(ctx context.Context, p *db.Project, cycleID string, name wire.PhaseName) (phase wire.Phase, stage Stage, err error) {
+// loadPhase returns what a phase has committed so far.
+func loadPhase(ctx context.Context, p *db.Project, cycleID string, name wire.PhaseName) (phase wire.Phase, stage Stage, err error) {
 	err = p.Row(ctx, "read phase", `SELECT `+phaseJSON+`, stage FROM phases f WHERE project = $1 AND cycle_id = $2 AND name = $3`, cycleID, name).
 		Scan(&phase, &stage)
 	return phase, stage, err
 }
 
-// SavePhase records a phase's progress. Call it in the transaction that holds the results.
-func SavePhase(ctx context.Context, p *db.Project, cycleID string, phase wire.Phase, stage Stage) error {
+// savePhase records a phase's progress. Call it in the transaction that holds the results.
+func savePhase(ctx context.Context, p *db.Project, cycleID string, phase wire.Phase, stage Stage) error {
 	return p.Exec(ctx, "save phase", `
 		UPDATE phases SET counts = $5, summary = $6, stage = $7, status = CASE WHEN status = 'running' THEN $4 ELSE status END,
 			ended_at = CASE WHEN $4 = 'completed' THEN clock_timestamp() ELSE ended_at END

@@ -22,13 +22,13 @@ func SpendTokens(ctx context.Context, pool *db.Pool, date string, tokens, budget
 
 // hasWork holds for a project p with new runs, an unfinished cycle's work, or candidates that wait for admission.
 const hasWork = `(p.dreamed < p.digested
-	OR EXISTS (SELECT FROM experiences e WHERE e.project = p.project AND ` + run.InBacklog + `)
-	OR EXISTS (SELECT FROM patterns WHERE project = p.project AND status = 'candidate' AND NOT lesson ? 'verdict'))`
+	OR EXISTS (SELECT FROM experiences e WHERE e.project = p.Project AND ` + run.InBacklog + `)
+	OR EXISTS (SELECT FROM patterns WHERE project = p.Project AND status = 'candidate' AND NOT lesson ? 'verdict'))`
 
 // Projects lists every project by name.
 func Projects(ctx context.Context, pool *db.Pool) ([]wire.Project, error) {
 	return db.Collect(ctx, pool, "read projects", pgx.RowToStructByPos[wire.Project], `
-		SELECT project, enabled, `+hasWork+`, created_at, (SELECT array_agg(alias ORDER BY alias) FROM aliases WHERE project = p.project)
+		SELECT project, enabled, `+hasWork+`, created_at, (SELECT array_agg(alias ORDER BY alias) FROM aliases WHERE project = p.Project)
 		FROM projects p ORDER BY project`)
 }
 
@@ -50,10 +50,10 @@ func Due(ctx context.Context, pool *db.Pool, q DueQuery) ([]string, error) {
 		SELECT project FROM projects p
 		WHERE enabled AND project > $1
 			AND (`+hasWork+` OR project = ANY($6) OR NOT $3 AND $5 > 0 AND now() - make_interval(days => $5) >
-				(SELECT received_at FROM experiences WHERE project = p.project AND state <> 'new' ORDER BY seq LIMIT 1))
+				(SELECT received_at FROM experiences WHERE project = p.Project AND state <> 'new' ORDER BY seq LIMIT 1))
 			AND NOT ($3 AND `+anyoneBusy+`)
 			-- The work of a woken cycle may go on at once.
-			AND (project = ANY($6) OR NOT EXISTS (SELECT FROM cycles WHERE project = p.project AND status <> 'woken'
+			AND (project = ANY($6) OR NOT EXISTS (SELECT FROM cycles WHERE project = p.Project AND status <> 'woken'
 				AND coalesce(ended_at, created_at) > now() - $4::interval))
 		ORDER BY project LIMIT $2`, q.After, q.Limit, q.Idle, q.MinInterval, q.RunDays, q.Always)
 }
@@ -66,8 +66,8 @@ func ClaimNight(ctx context.Context, pool *db.Pool, date, workflowID string) (fi
 	return first, err
 }
 
-// SetEnabled turns learning on or off for the project, or for one agent type in it.
-func SetEnabled(ctx context.Context, p *db.Project, agentType string, enabled bool) error {
+// setEnabled turns learning on or off for the project, or for one agent type in it.
+func setEnabled(ctx context.Context, p *db.Project, agentType string, enabled bool) error {
 	return p.Locked(ctx, func(tx *db.Project, _ *db.Progress) error {
 		switch {
 		case agentType == "":
@@ -80,8 +80,8 @@ func SetEnabled(ctx context.Context, p *db.Project, agentType string, enabled bo
 	})
 }
 
-// LoadStatus counts a project's runs and patterns, or one agent type's.
-func LoadStatus(ctx context.Context, p *db.Project, agentType string) (wire.LearningStatus, error) {
+// loadStatus counts a project's runs and lessons, or one agent type's.
+func loadStatus(ctx context.Context, p *db.Project, agentType string) (wire.LearningStatus, error) {
 	status := wire.LearningStatus{Project: p.Name}
 	err := p.Row(ctx, "read status", `
 		WITH mine AS NOT MATERIALIZED (SELECT * FROM experiences WHERE project = $1 AND $2 IN ('', agent_type)),

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Conditions builds a WHERE clause of only the filters in use, so that each combination gets a plan of its own.
@@ -38,4 +40,14 @@ func Containing(words []string) []string {
 		patterns = append(patterns, "%"+likeEscapes.Replace(word)+"%")
 	}
 	return patterns
+}
+
+// MaxSearchBytes bounds a search, whose time grows with its words.
+const MaxSearchBytes = 4000
+
+func CheckSearch(text string) error {
+	if len(text) > MaxSearchBytes {
+		return model.Errorf(model.ErrInvalid, "search: must have at most %d bytes", MaxSearchBytes)
+	}
+	return nil
 }

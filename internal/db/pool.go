@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	pgxvector "github.com/pgvector/pgvector-go/pgx"
+
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // defaultConnections leaves room for requests while every activity of a worker has a query running.
@@ -114,3 +116,6 @@ func IsTransient(err error) bool {
 	_, connect := errors.AsType[*pgconn.ConnectError](err)
 	return network || connect || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
+
+// IsOutage reports whether a request may succeed if it is made again later.
+func IsOutage(err error) bool { return errors.Is(err, model.ErrUnavailable) || IsTransient(err) }

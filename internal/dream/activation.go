@@ -95,8 +95,8 @@ func (n *network) episode(seed int, primed levels, s config.Dream, random *rand.
 	return mean
 }
 
-// Nearest returns the ids of the k concepts closest in meaning to a steering text.
-func Nearest(similarity map[string]float64, k int) []string {
+// nearest returns the ids of the k concepts closest in meaning to a steering text.
+func nearest(similarity map[string]float64, k int) []string {
 	ids := model.SortedKeys(similarity)
 	slices.SortStableFunc(ids, func(a, b string) int { return descending(similarity[a], similarity[b]) })
 	return ids[:min(len(ids), k)]

@@ -95,7 +95,7 @@ func (d *Dream) seedsOf(rows mining.History) (ids []string) {
 	for i, row := range rows {
 		techniques, errors := d.Graph.conceptsOf(row.Run)
 		ids = append(append(append(ids, techniques...), errors...), model.Domain.ID(row.TaskType))
-		// Many patterns take turns, or they would crowd out the run's own concepts.
+		// Many lessons take turns, or they would crowd out the run's own concepts.
 		own := patterns[row.TaskType]
 		for j := range min(len(own), patternsPerRun) {
 			ids = append(ids, own[(i*patternsPerRun+j)%len(own)])

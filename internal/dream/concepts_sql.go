@@ -23,13 +23,13 @@ func LoadGraph(ctx context.Context, p *db.Project) ([]model.Concept, []model.Edg
 	return concepts, edges, err
 }
 
-// ConceptVectors returns, by concept id, the vectors that this embedder made.
-func ConceptVectors(ctx context.Context, p *db.Project, embedder string) (map[string][]float32, error) {
+// conceptVectors returns, by concept id, the vectors that this embedder made.
+func conceptVectors(ctx context.Context, p *db.Project, embedder string) (map[string][]float32, error) {
 	return p.Vectors(ctx, "read concept vectors", `SELECT id, embedding FROM concepts WHERE project = $1 AND embedder = $2`, embedder)
 }
 
-// SaveConcepts adds concepts, or gives known ones new vectors, which are keyed by content.
-func SaveConcepts(ctx context.Context, p *db.Project, concepts []model.Concept, embedder string, vectors map[string][]float32) error {
+// saveConcepts adds concepts, or gives known ones new vectors, which are keyed by content.
+func saveConcepts(ctx context.Context, p *db.Project, concepts []model.Concept, embedder string, vectors map[string][]float32) error {
 	return db.ExecEach(ctx, p, "save concepts", `
 		INSERT INTO concepts (project, id, type, content, embedder, embedding) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (project, id) DO UPDATE SET embedder = excluded.embedder, embedding = excluded.embedding`,
@@ -38,21 +38,21 @@ func SaveConcepts(ctx context.Context, p *db.Project, concepts []model.Concept, 
 		})
 }
 
-// DeleteConcepts removes concepts with their edges.
-func DeleteConcepts(ctx context.Context, p *db.Project, ids []string) error {
+// deleteConcepts removes concepts with their edges.
+func deleteConcepts(ctx context.Context, p *db.Project, ids []string) error {
 	return p.Exec(ctx, "delete concepts", `DELETE FROM concepts WHERE project = $1 AND id = ANY($2)`, ids)
 }
 
-// SaveActivations records where a dream left each concept.
-func SaveActivations(ctx context.Context, p *db.Project, concepts []model.Concept) error {
+// saveActivations records where a dream left each concept.
+func saveActivations(ctx context.Context, p *db.Project, concepts []model.Concept) error {
 	return p.Exec(ctx, "save activations", `
 		UPDATE concepts c SET activation = a.level FROM unnest($2::text[], $3::float8[]) AS a(id, level)
 		WHERE c.project = $1 AND c.id = a.id AND c.activation <> a.level`,
 		db.Column(concepts, func(c model.Concept) string { return c.ID }), db.Column(concepts, func(c model.Concept) float64 { return c.Activation }))
 }
 
-// SaveEdges writes the edges that changed, and deletes those that were pruned.
-func SaveEdges(ctx context.Context, p *db.Project, changed, pruned []model.Edge) error {
+// saveEdges writes the edges that changed, and deletes those that were pruned.
+func saveEdges(ctx context.Context, p *db.Project, changed, pruned []model.Edge) error {
 	err := db.ExecEach(ctx, p, "save edges", `DELETE FROM concept_edges WHERE project = $1 AND source = $2 AND target = $3 AND type = $4`,
 		pruned, func(e model.Edge) []any { return []any{e.Source, e.Target, e.Type} })
 	if err != nil {

@@ -59,7 +59,7 @@ func dreamOn(t *testing.T, all []*model.Run, lessons ...*model.Lesson) ([]dream.
 }
 
 func served(id string, taskTypes ...string) *model.Lesson {
-	return &model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{
+	return &model.Lesson{Kind: model.Contrast, Pattern: wire.Pattern{
 		ID: id, Status: wire.Trial, Actions: []string{"a07"}, TaskTypes: taskTypes, Evidence: wire.Evidence{Metric: wire.Success},
 	}}
 }

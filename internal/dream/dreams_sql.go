@@ -8,8 +8,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// SaveDream records a dream.
-func SaveDream(ctx context.Context, p *db.Project, dream wire.Dream) error {
+// saveDream records a dream.
+func saveDream(ctx context.Context, p *db.Project, dream wire.Dream) error {
 	return p.Exec(ctx, "save dream", `INSERT INTO dreams (project, id, dream) VALUES ($1, $2, $3)`, dream.ID, dream)
 }
 
@@ -24,21 +24,21 @@ type StoredInsight struct {
 	Lesson  *model.Lesson `json:"lesson"`
 }
 
-// SaveInsights adds or replaces insights.
-func SaveInsights(ctx context.Context, p *db.Project, insights ...StoredInsight) error {
+// saveInsights adds or replaces insights.
+func saveInsights(ctx context.Context, p *db.Project, insights ...StoredInsight) error {
 	return db.ExecEach(ctx, p, "save insights", `
 		INSERT INTO insights (project, id, insight, lesson, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (project, id) DO UPDATE SET insight = excluded.insight, lesson = excluded.lesson, created_at = excluded.created_at`,
 		insights, func(i StoredInsight) []any { return []any{i.Insight.ID, i.Insight, i.Lesson, i.Insight.CreatedAt} })
 }
 
-// LoadInsight returns one insight.
-func LoadInsight(ctx context.Context, p *db.Project, id string) (StoredInsight, error) {
+// loadInsight returns one insight.
+func loadInsight(ctx context.Context, p *db.Project, id string) (StoredInsight, error) {
 	return db.One[StoredInsight](ctx, p, "insight", `SELECT to_json(i) FROM insights i WHERE project = $1 AND id = $2`, id)
 }
 
-// KnownInsights returns every insight by its id.
-func KnownInsights(ctx context.Context, p *db.Project) (insights map[string]model.Insight, err error) {
+// knownInsights returns every insight by its id.
+func knownInsights(ctx context.Context, p *db.Project) (insights map[string]model.Insight, err error) {
 	err = p.Row(ctx, "read known insights", `SELECT json_object_agg(id, insight) FROM insights WHERE project = $1`).Scan(&insights)
 	return insights, err
 }

@@ -47,7 +47,7 @@ func (d *Dream) interpret(pair association) []hypothesis {
 
 	switch {
 	case a.Type == model.Technique && b.Type == model.Technique:
-		return d.perType(together, pair, model.Lesson{Kind: model.Contrast, Pattern: model.Pattern{Actions: []string{a.Content, b.Content}}},
+		return d.perType(together, pair, model.Lesson{Kind: model.Contrast, Pattern: wire.Pattern{Actions: []string{a.Content, b.Content}}},
 			func(r *mining.Row) (bool, bool) { return r.Did(a.Content), r.Did(b.Content) })
 	case a.Type == model.ErrorConcept && b.ID == failure:
 		return d.perType(warning, pair, model.Lesson{Kind: model.Warning, When: model.Conditions{Errors: []string{a.Content}}},

@@ -13,7 +13,7 @@ import (
 const (
 	// A cycle adds at most this many techniques, and as many errors and domains.
 	maxNewConcepts = 150
-	// maxPatterns is how many patterns have a node.
+	// maxPatterns is how many lessons have a node.
 	maxPatterns = 500
 	// memory is how much of an edge's old signal is left after a cycle that adds to it.
 	memory = 0.9

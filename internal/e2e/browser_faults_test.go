@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
@@ -32,7 +33,7 @@ func TestBrowserSearchesAndPagesThroughManyLessons(t *testing.T) {
 
 	var others []*model.Lesson
 	for i := range 299 {
-		others = append(others, &model.Lesson{Pattern: model.Pattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{fmt.Sprint("team", i%5)}}})
+		others = append(others, &model.Lesson{Pattern: wire.Pattern{Description: fmt.Sprint("Keep module ", i, " small."), TaskTypes: []string{fmt.Sprint("team", i%5)}}})
 	}
 	plant(t, s, others...)
 
@@ -229,7 +230,7 @@ func TestBrowserClaimsNoMoreThanIsKnown(t *testing.T) {
 	unlock()
 	awaitCycle(t, s.Client, cycle.ID, ended)
 
-	unclear := &model.Lesson{Pattern: model.Pattern{
+	unclear := &model.Lesson{Pattern: wire.Pattern{
 		Description: "Run the linter early.", Status: client.Proven,
 		Evidence: client.Evidence{Trial: &client.Estimate{Effect: 0.05, Low: -0.01, High: 0.11, Tasks: 900, Withheld: 200}},
 	}}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
@@ -41,7 +42,7 @@ func stockDashboard(b *testing.B, s *testenv.Server) {
 	var planted []*model.Lesson
 	statuses := []client.Status{client.Trial, client.Trial, client.Trial, client.Proven, client.Held, client.Retired}
 	for i := range lessons {
-		planted = append(planted, &model.Lesson{Pattern: model.Pattern{
+		planted = append(planted, &model.Lesson{Pattern: wire.Pattern{
 			Description: fmt.Sprintf("Run `tool%d` when you %s.", i, sentence(w.random)), Actions: []string{fmt.Sprint("tool", i)}, Status: statuses[i%len(statuses)],
 			Evidence: client.Evidence{History: &client.Estimate{Effect: 0.1, Low: 0.02, High: 0.18, Tasks: 200}},
 		}})

@@ -17,8 +17,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
-	"github.com/nightlearn/nightlearn/internal/planning/library"
 )
 
 var (
@@ -28,7 +28,7 @@ var (
 
 // BenchmarkStandardGoals reports the slowest goal, from a state in which nothing is in order.
 func BenchmarkStandardGoals(b *testing.B) {
-	builtIn := library.BuiltIn()
+	builtIn := planning.BuiltIn()
 	total := map[string]time.Duration{}
 	for b.Loop() {
 		for _, goal := range builtIn.Goals {

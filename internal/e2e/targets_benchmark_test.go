@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
@@ -234,7 +235,7 @@ func addManyLessons(b *testing.B, d *deployment) {
 	defer st.Close()
 
 	for i, text := range must(manyLessons())(b).texts {
-		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: model.Pattern{
+		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: wire.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
 			Confidence: 0.8, Evidence: client.Evidence{Metric: client.Success}, CreatedAt: time.Now(), UpdatedAt: time.Now(),
 		}}

@@ -23,7 +23,7 @@ func NearMisses(ctx context.Context, p *db.Project) (misses []wire.NearMiss, err
 	return misses, err
 }
 
-// ForAgent matches the patterns meant for the agent type in a parameter, and all of them if that is empty.
+// ForAgent matches the lessons meant for the agent type in a parameter, and all of them if that is empty.
 func ForAgent(parameter string) string {
 	return `(` + parameter + ` = '' OR lesson->'agentTypes' IN ('[]', 'null') OR lesson->'agentTypes' ? ` + parameter + `)`
 }
@@ -50,16 +50,16 @@ func Load(ctx context.Context, p *db.Project, id string) (*model.Lesson, error) 
 	return db.One[*model.Lesson](ctx, p, "lesson", `SELECT lesson FROM patterns WHERE project = $1 AND id = $2`, id)
 }
 
-// LoadAround returns a lesson with its copies, those that followed its retirement, and all merged ones, which may lead to it.
-func LoadAround(ctx context.Context, p *db.Project, id string) ([]*model.Lesson, error) {
+// loadAround returns a lesson with its copies, those that followed its retirement, and all merged ones, which may lead to it.
+func loadAround(ctx context.Context, p *db.Project, id string) ([]*model.Lesson, error) {
 	return db.Collect(ctx, p, "read lessons around", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns
 		WHERE project = $1 AND ($2 IN (id, lesson->'origin'->>'patternId', lesson->'undo'->>'of') OR lesson->>'verdict' = $3)
 		ORDER BY seq`, id, model.ByMerge)
 }
 
-// LoadSince returns an agent type's lessons that have a version newer than a revision, and were once served.
-func LoadSince(ctx context.Context, p *db.Project, agentType string, after, through int64) ([]*model.Lesson, error) {
+// loadSince returns an agent type's lessons that have a version newer than a revision, and were once served.
+func loadSince(ctx context.Context, p *db.Project, agentType string, after, through int64) ([]*model.Lesson, error) {
 	return db.Collect(ctx, p, "read lessons since", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns p WHERE project = $1 AND revision > $3 AND revision <= $4 AND `+ForAgent("$2")+`
 			AND EXISTS (SELECT FROM pattern_versions v
@@ -67,8 +67,8 @@ func LoadSince(ctx context.Context, p *db.Project, agentType string, after, thro
 		ORDER BY revision, seq`, agentType, after, through)
 }
 
-// LoadVersions returns a lesson as it was at each version, newest first.
-func LoadVersions(ctx context.Context, p *db.Project, id string) ([]*model.Lesson, error) {
+// loadVersions returns a lesson as it was at each version, newest first.
+func loadVersions(ctx context.Context, p *db.Project, id string) ([]*model.Lesson, error) {
 	return db.One[[]*model.Lesson](ctx, p, "lesson", `
 		SELECT json_agg(lesson ORDER BY version DESC) FROM pattern_versions WHERE project = $1 AND pattern_id = $2 GROUP BY pattern_id`, id)
 }
@@ -135,13 +135,13 @@ func SaveVectors(ctx context.Context, p *db.Project, embedder string, texts map[
 		})
 }
 
-// Vote stores feedback, and returns all votes on the pattern.
-func Vote(ctx context.Context, p *db.Project, patternID string, f wire.Feedback) (wire.Votes, error) {
+// vote stores feedback, and returns all votes on the lesson.
+func vote(ctx context.Context, p *db.Project, lessonID string, f wire.Feedback) (wire.Votes, error) {
 	var votes wire.Votes
 	err := p.Exec(ctx, "vote", `
 		INSERT INTO feedback VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (project, pattern_id, voter, person, task_id)
 		DO UPDATE SET helpful = excluded.helpful, comment = excluded.comment, created_at = now()`,
-		patternID, f.AgentID+f.Person, f.Person != "", f.TaskID, f.Helpful, f.Comment)
+		lessonID, f.AgentID+f.Person, f.Person != "", f.TaskID, f.Helpful, f.Comment)
 	if err != nil {
 		return votes, err
 	}
@@ -149,7 +149,19 @@ func Vote(ctx context.Context, p *db.Project, patternID string, f wire.Feedback)
 	err = p.Row(ctx, "vote", `
 		SELECT count(*) FILTER (WHERE NOT person AND helpful), count(*) FILTER (WHERE NOT person AND NOT helpful),
 			count(*) FILTER (WHERE person AND helpful), count(*) FILTER (WHERE person AND NOT helpful)
-		FROM feedback WHERE project = $1 AND pattern_id = $2`, patternID).
+		FROM feedback WHERE project = $1 AND pattern_id = $2`, lessonID).
 		Scan(&votes.AgentsFor, &votes.AgentsAgainst, &votes.PeopleFor, &votes.PeopleAgainst)
 	return votes, err
+}
+
+// NoteCitedRuns keeps the id and the task of each run that is older than some days and that a lesson cites.
+// After the run has been swept, `forget` can then still find the lessons that came from it.
+func NoteCitedRuns(ctx context.Context, p *db.Project, days int) error {
+	return p.Exec(ctx, "note the runs that lessons cite", `
+		INSERT INTO swept_runs
+		SELECT project, id, coalesce(body->>'taskId', '') FROM experiences
+		WHERE project = $1 AND $2 > 0 AND received_at < now() - make_interval(days => $2) AND id IN (
+			SELECT cited #>> '{}' FROM (SELECT lesson FROM patterns WHERE project = $1 UNION ALL SELECT lesson FROM pattern_versions WHERE project = $1) l,
+				jsonb_path_query(lesson, 'lax $.supportingExperiences[*]') AS cited)
+		ON CONFLICT DO NOTHING`, days)
 }

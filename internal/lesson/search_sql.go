@@ -58,8 +58,8 @@ func LoadPage(ctx context.Context, p *db.Project, w db.Window, f Filter) (wire.P
 	return db.Page[*model.Lesson](ctx, p, "read lesson page", w, `SELECT seq, lesson FROM patterns WHERE project = $1 AND `+condition, args...)
 }
 
-// CountByStatus counts by status the lessons that pass a filter. It is nil if there are none.
-func CountByStatus(ctx context.Context, p *db.Project, f Filter) (counts map[wire.Status]int, err error) {
+// countByStatus counts by status the lessons that pass a filter. It is nil if there are none.
+func countByStatus(ctx context.Context, p *db.Project, f Filter) (counts map[wire.Status]int, err error) {
 	condition, args := f.where()
 
 	// The condition leaves $2 to a list's cursor.

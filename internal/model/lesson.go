@@ -8,9 +8,9 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 )
 
-// Lesson is a pattern together with the conditions that a machine checks, and the state of its trial.
+// Lesson is a lesson together with the conditions that a machine checks, and the state of its trial.
 type Lesson struct {
-	Pattern
+	wire.Pattern
 	Kind Kind `json:"kind"`
 	// Subject names what a finding is about. It stays the same while more runs change the finding's wording and conditions.
 	Subject string     `json:"subject,omitempty"`
@@ -258,8 +258,8 @@ func (l *Lesson) Key() string {
 		l.When.Attribute, l.When.Value, fmt.Sprint(l.When.Negated), l.When.Topic, list(slices.Concat(l.When.Errors, l.When.Folders)))
 }
 
-// Public returns the pattern as users see it: conditions in words, and no null lists.
-func (l *Lesson) Public() Pattern {
+// Public returns the lesson as users see it: conditions in words, and no null lists.
+func (l *Lesson) Public() wire.Pattern {
 	p := l.Pattern
 	p.Conditions = nil
 	if l.Wording.Text != "" && l.Wording.Of == Hash(l.Description) {
@@ -323,15 +323,15 @@ func (l *Lesson) Forbids(other *Lesson) bool {
 
 // Variant starts a lesson with this one's advice and scope, and none of its record.
 func (l *Lesson) Variant() *Lesson {
-	return &Lesson{Kind: l.Kind, Subject: l.Subject, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: Pattern{
+	return &Lesson{Kind: l.Kind, Subject: l.Subject, When: l.When, Prior: l.Prior, Learners: l.Learners, Pattern: wire.Pattern{
 		Type: l.Type, Source: l.Source, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes, Actions: l.Actions, Avoid: l.Avoid,
 		Evidence: wire.Evidence{Metric: l.Evidence.Metric},
 	}}
 }
 
 // Public returns the lessons as users see them.
-func Public(lessons []*Lesson) []Pattern {
-	patterns := make([]Pattern, len(lessons))
+func Public(lessons []*Lesson) []wire.Pattern {
+	patterns := make([]wire.Pattern, len(lessons))
 	for i, l := range lessons {
 		patterns[i] = l.Public()
 	}

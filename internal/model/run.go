@@ -8,7 +8,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 )
 
-// Run is an experience reduced to what learning needs. N1 derives and stores it.
+// Run is a run reduced to what learning needs. N1 derives and stores it.
 type Run struct {
 	ID string `json:"id"`
 	// Ordinal numbers a project's runs in the order that N1 took them in.
@@ -41,7 +41,7 @@ type Run struct {
 	Closing string `json:"closing,omitempty"`
 	// Errors are the distinct general signatures from the same opening part, sorted.
 	Errors []string `json:"errors,omitempty"`
-	Steps  []Move   `json:"steps,omitempty"`
+	Steps  []Step   `json:"steps,omitempty"`
 	// Corrections are what the user said against the run.
 	Corrections []string `json:"corrections,omitempty"`
 	// Remarks are the user's own words in a short prompt, and in the middle of the run.
@@ -60,7 +60,7 @@ type Run struct {
 	Night int `json:"night,omitempty"`
 	// Advised lists what recall told this run to do or avoid. Obeying advice is no evidence for it.
 	Advised []string `json:"advised,omitempty"`
-	// Helped lists the patterns that it was served and followed, if it succeeded.
+	// Helped lists the lessons that it was served and followed, if it succeeded.
 	Helped  []string `json:"helped,omitempty"`
 	RouteID string   `json:"routeId,omitempty"`
 	// TDError is how much its steps surprise the Q-values. It is set when the run is replayed.
@@ -123,7 +123,7 @@ type Situation struct {
 	Errors []string
 }
 
-// Draw is one toss of a trial: whether a recall served a pattern or withheld it.
+// Draw is one toss of a trial: whether a recall served a lesson or withheld it.
 type Draw struct {
 	PatternID string `json:"pattern"`
 	Served    bool   `json:"served"`
@@ -135,7 +135,7 @@ type Draw struct {
 	Via wire.Via `json:"via,omitempty"`
 }
 
-// AllAdvice is the pattern id of the draw on whether a task gets any learned advice.
+// AllAdvice is the lesson id of the draw on whether a task gets any learned advice.
 const AllAdvice = "*"
 
 // Observation is a draw together with how its run ended.

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Move is one step of a run, reduced to what learning needs.
-type Move struct {
+// Step is one step of a run, reduced to what learning needs.
+type Step struct {
 	// Calls are the commands of a script in order, or the one call of any other tool.
 	Calls []Call `json:"calls,omitempty"`
 	// Wrote lists the files that the step changed, where it names them.
@@ -38,7 +38,7 @@ type Move struct {
 }
 
 // Culprit returns the call that a failed step's error is about, or nil.
-func (m *Move) Culprit() *Call {
+func (m *Step) Culprit() *Call {
 	i := slices.IndexFunc(m.Calls, func(c Call) bool { return c.Result == CallFailed })
 	if i < 0 {
 		return nil

@@ -9,10 +9,8 @@ import (
 
 // The records that users see are defined once, in the public client package.
 type (
-	// Experience is one run as its agent recorded it.
-	Experience = wire.Experience
-	// Pattern is the public face of a Lesson.
-	Pattern = wire.Pattern
+	// Record is one run as its agent recorded it. The API calls it an experience. A Run is what learning derives from it.
+	Record = wire.Experience
 	// Insight is what a dream found.
 	Insight = wire.Insight
 	// Estimate is an effect with its interval.

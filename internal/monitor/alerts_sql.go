@@ -38,9 +38,9 @@ func Acknowledge(ctx context.Context, p *db.Project, id string) (wire.Alert, err
 	return db.One[wire.Alert](ctx, p, "alert", `UPDATE alerts SET acked_at = coalesce(acked_at, now()) WHERE project = $1 AND id = $2 RETURNING `+alertJSON, id)
 }
 
-// TellAlert passes tell the oldest alert that has opened or cleared since it was last told, and reports whether there was one.
+// tellAlert passes tell the oldest alert that has opened or cleared since it was last told, and reports whether there was one.
 // If tell fails, the alert is passed again next time. No two processes tell the same one.
-func TellAlert(ctx context.Context, p *db.Project, tell func(wire.Alert) error) (found bool, err error) {
+func tellAlert(ctx context.Context, p *db.Project, tell func(wire.Alert) error) (found bool, err error) {
 	const state = `CASE WHEN cleared_at IS NULL THEN 'open' ELSE 'cleared' END`
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		var alert wire.Alert

@@ -16,7 +16,7 @@ import (
 const lessonsPerError = 5
 
 // RecurringErrors lists errors by what they cost.
-func (m *Monitor) RecurringErrors(ctx context.Context, p *db.Project, w db.Window, f wire.ErrorFilter) (page wire.Page[wire.RecurringError], err error) {
+func (s *Service) RecurringErrors(ctx context.Context, p *db.Project, w db.Window, f wire.ErrorFilter) (page wire.Page[wire.RecurringError], err error) {
 	var from time.Time
 	if f.Period != "" {
 		length, err := ParsePeriod(f.Period)
@@ -26,7 +26,7 @@ func (m *Monitor) RecurringErrors(ctx context.Context, p *db.Project, w db.Windo
 		from = time.Now().Add(-length)
 	}
 
-	record, err := m.errorRecord(ctx, p)
+	record, err := s.errorRecord(ctx, p)
 	if err != nil {
 		return page, err
 	}
@@ -35,12 +35,12 @@ func (m *Monitor) RecurringErrors(ctx context.Context, p *db.Project, w db.Windo
 	if err != nil {
 		return page, err
 	}
-	return page, m.describe(ctx, p, record, page.Items)
+	return page, s.describe(ctx, p, record, page.Items)
 }
 
 // RecurringError returns one error, over all runs.
-func (m *Monitor) RecurringError(ctx context.Context, p *db.Project, id string) (wire.RecurringError, error) {
-	record, err := m.errorRecord(ctx, p)
+func (s *Service) RecurringError(ctx context.Context, p *db.Project, id string) (wire.RecurringError, error) {
+	record, err := s.errorRecord(ctx, p)
 	if err != nil {
 		return wire.RecurringError{}, err
 	}
@@ -51,20 +51,20 @@ func (m *Monitor) RecurringError(ctx context.Context, p *db.Project, id string) 
 	}
 
 	described := []wire.RecurringError{e}
-	err = m.describe(ctx, p, record, described)
+	err = s.describe(ctx, p, record, described)
 	return described[0], err
 }
 
 // describe gives errors their lessons and their histories.
-func (m *Monitor) describe(ctx context.Context, p *db.Project, record *recurring.Record, all []wire.RecurringError) error {
-	s, err := m.shelf(ctx, p)
+func (s *Service) describe(ctx context.Context, p *db.Project, record *recurring.Record, all []wire.RecurringError) error {
+	shelved, err := s.shelf(ctx, p)
 	if err != nil {
 		return err
 	}
 
 	var ids []string
 	for i := range all {
-		lessons := s.byError().About(all[i].Signature)
+		lessons := shelved.byError().About(all[i].Signature)
 		all[i].Patterns = model.Public(lessons[:min(len(lessons), lessonsPerError)])
 		for _, pattern := range all[i].Patterns {
 			ids = append(ids, pattern.ID)
@@ -90,7 +90,7 @@ func (m *Monitor) describe(ctx context.Context, p *db.Project, record *recurring
 	return nil
 }
 
-// earliest returns the first of the patterns' times, or nil if none has one.
+// earliest returns the first of the lessons' times, or nil if none has one.
 func earliest(patterns []wire.Pattern, times map[string]time.Time) *time.Time {
 	var own []time.Time
 	for _, pattern := range patterns {

@@ -10,8 +10,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// RunMarks returns the runs after an ordinal.
-func RunMarks(ctx context.Context, p *db.Project, after int64) ([]model.RunMark, error) {
+// runMarks returns the runs after an ordinal.
+func runMarks(ctx context.Context, p *db.Project, after int64) ([]model.RunMark, error) {
 	scan := func(row pgx.CollectableRow) (m model.RunMark, err error) {
 		err = row.Scan(&m.Ordinal, &m.At, &m.TaskType, &m.Unit, &m.InConversation, &m.TokensPerStep)
 		return m, err
@@ -23,8 +23,8 @@ func RunMarks(ctx context.Context, p *db.Project, after int64) ([]model.RunMark,
 		FROM run_outlines WHERE project = $1 AND ordinal > $2`, after)
 }
 
-// ErrorHits returns the errors of the runs after an ordinal.
-func ErrorHits(ctx context.Context, p *db.Project, after int64) ([]model.ErrorHit, error) {
+// errorHits returns the errors of the runs after an ordinal.
+func errorHits(ctx context.Context, p *db.Project, after int64) ([]model.ErrorHit, error) {
 	scan := func(row pgx.CollectableRow) (h model.ErrorHit, err error) {
 		err = row.Scan(&h.Ordinal, &h.Signature, &h.Command, &h.Finding, &h.Times, &h.StepsLost)
 		return h, err

@@ -20,25 +20,25 @@ func Held(ctx context.Context, p *db.Project, limit int) (oldest []*model.Lesson
 // WrittenAdvice is what a person's lesson answers, and what it advises.
 type WrittenAdvice struct{ Errors, Actions []string }
 
-// LoadWrittenAdvice returns that of the lessons which people have written and not retired.
-func LoadWrittenAdvice(ctx context.Context, p *db.Project) ([]WrittenAdvice, error) {
+// loadWrittenAdvice returns that of the lessons which people have written and not retired.
+func loadWrittenAdvice(ctx context.Context, p *db.Project) ([]WrittenAdvice, error) {
 	return db.Collect(ctx, p, "read written advice", pgx.RowTo[WrittenAdvice], `
 		SELECT json_build_object('errors', lesson->'when'->'errors', 'actions', lesson->'actions') FROM patterns
 		WHERE project = $1 AND status <> 'retired' AND lesson->>'source' = 'person'`)
 }
 
-// Dismissals returns, by id, how many tasks each dismissed item had come up in.
-func Dismissals(ctx context.Context, p *db.Project) (tasks map[string]int, err error) {
+// dismissals returns, by id, how many tasks each dismissed item had come up in.
+func dismissals(ctx context.Context, p *db.Project) (tasks map[string]int, err error) {
 	err = p.Row(ctx, "read dismissals", `SELECT json_object_agg(id, tasks) FROM dismissals WHERE project = $1`).Scan(&tasks)
 	return tasks, err
 }
 
-// Dismiss takes an item out of the inbox.
-func Dismiss(ctx context.Context, p *db.Project, id string, tasks int) error {
+// dismiss takes an item out of the inbox.
+func dismiss(ctx context.Context, p *db.Project, id string, tasks int) error {
 	return p.Exec(ctx, "dismiss", `INSERT INTO dismissals VALUES ($1, $2, $3) ON CONFLICT (project, id) DO UPDATE SET tasks = excluded.tasks`, id, tasks)
 }
 
-// Undismiss puts it back.
-func Undismiss(ctx context.Context, p *db.Project, id string) error {
+// undismiss puts it back.
+func undismiss(ctx context.Context, p *db.Project, id string) error {
 	return p.Exec(ctx, "undismiss", `DELETE FROM dismissals WHERE project = $1 AND id = $2`, id)
 }

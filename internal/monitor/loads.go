@@ -31,18 +31,18 @@ type shelf struct {
 }
 
 // Lessons returns all of a project's lessons, oldest first. The caller must not change them.
-func (m *Monitor) Lessons(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
-	s, err := m.shelf(ctx, p)
-	return s.lessons, err
+func (s *Service) Lessons(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
+	shelved, err := s.shelf(ctx, p)
+	return shelved.lessons, err
 }
 
-func (m *Monitor) shelf(ctx context.Context, p *db.Project) (shelf, error) {
+func (s *Service) shelf(ctx context.Context, p *db.Project) (shelf, error) {
 	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return shelf{}, err
 	}
 
-	return m.shelves.get(ctx, p.Name, edition.Lessons, func(ctx context.Context, old memoEntry[db.LessonsEdition, shelf]) (shelf, error) {
+	return s.shelves.get(ctx, p.Name, edition.Lessons, func(ctx context.Context, old memoEntry[db.LessonsEdition, shelf]) (shelf, error) {
 		lessons, err := loadLessons(ctx, p, edition.Lessons, old)
 		return shelf{lessons, sync.OnceValue(func() recurring.Lessons { return recurring.IndexLessons(lessons) })}, err
 	})
@@ -80,15 +80,15 @@ func loadLessons(ctx context.Context, p *db.Project, now db.LessonsEdition, old 
 }
 
 // Worth compares the latest tasks that got advice with those that got none, whatever the period.
-func (m *Monitor) Worth(ctx context.Context, p *db.Project) (wire.Worth, error) {
+func (s *Service) Worth(ctx context.Context, p *db.Project) (wire.Worth, error) {
 	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return wire.Worth{}, err
 	}
 
-	return m.worths.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, wire.Worth]) (wire.Worth, error) {
+	return s.worths.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, wire.Worth]) (wire.Worth, error) {
 		observations, err := serving.Observations(ctx, p, model.AllAdvice, 0, worthWindow)
-		return trial.Worth(observations, trial.ChanceOfAdvice(m.settings.Trials)), err
+		return trial.Worth(observations, trial.ChanceOfAdvice(s.Settings.Trials)), err
 	})
 }
 
@@ -98,37 +98,37 @@ type impactEdition struct {
 	hour time.Time
 }
 
-func (m *Monitor) impact(ctx context.Context, p *db.Project, from time.Time, length time.Duration) (figures.Impact, error) {
+func (s *Service) impact(ctx context.Context, p *db.Project, from time.Time, length time.Duration) (figures.Impact, error) {
 	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
 	}
 
 	name := fmt.Sprint(p.Name, " ", length)
-	return m.impacts.get(ctx, name, impactEdition{edition.Runs, from.Truncate(time.Hour)},
+	return s.impacts.get(ctx, name, impactEdition{edition.Runs, from.Truncate(time.Hour)},
 		func(ctx context.Context, _ memoEntry[impactEdition, figures.Impact]) (figures.Impact, error) {
 			observations, err := serving.ObservationsFrom(ctx, p, from, impactWindow)
 			return figures.Measure(observations), err
 		})
 }
 
-func (m *Monitor) errorRecord(ctx context.Context, p *db.Project) (*recurring.Record, error) {
+func (s *Service) errorRecord(ctx context.Context, p *db.Project) (*recurring.Record, error) {
 	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
 	}
 
-	return m.records.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, *recurring.Record]) (*recurring.Record, error) {
+	return s.records.get(ctx, p.Name, edition.Runs, func(ctx context.Context, _ memoEntry[db.RunsEdition, *recurring.Record]) (*recurring.Record, error) {
 		after := edition.Runs.Digested - errorWindow
 
 		var marks []model.RunMark
 		var reading errgroup.Group
 		reading.Go(func() (err error) {
-			marks, err = RunMarks(ctx, p, after)
+			marks, err = runMarks(ctx, p, after)
 			return err
 		})
 
-		hits, err := ErrorHits(ctx, p, after)
+		hits, err := errorHits(ctx, p, after)
 		if err := errors.Join(err, reading.Wait()); err != nil {
 			return nil, err
 		}
@@ -136,17 +136,17 @@ func (m *Monitor) errorRecord(ctx context.Context, p *db.Project) (*recurring.Re
 	})
 }
 
-// Prepare makes the slow loads of a project ahead of time, so that the first look after a cycle need not wait for them.
+// prepare makes the slow loads of a project ahead of time, so that the first look after a cycle need not wait for them.
 // Of more projects than are kept, it prepares those that were last looked at.
-func (m *Monitor) Prepare(ctx context.Context, p *db.Project, projects int) error {
-	isLookedAt := m.worths.entries.Contains(p.Name) || m.records.entries.Contains(p.Name)
+func (s *Service) prepare(ctx context.Context, p *db.Project, projects int) error {
+	isLookedAt := s.worths.entries().Contains(p.Name) || s.records.entries().Contains(p.Name)
 	if projects > keptProjects && !isLookedAt {
 		return nil
 	}
 
-	_, errWorth := m.Worth(ctx, p)
-	_, errMetrics := m.Metrics(ctx, p, Week)
-	_, errErrors := m.RecurringErrors(ctx, p, db.Window{Limit: 1}, wire.ErrorFilter{})
-	_, errRules := m.Rules(ctx, p)
+	_, errWorth := s.Worth(ctx, p)
+	_, errMetrics := s.Metrics(ctx, p, Week)
+	_, errErrors := s.RecurringErrors(ctx, p, db.Window{Limit: 1}, wire.ErrorFilter{})
+	_, errRules := s.Rules(ctx, p)
 	return errors.Join(errWorth, errMetrics, errErrors, errRules)
 }

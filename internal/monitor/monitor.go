@@ -1,7 +1,8 @@
-// Package monitor loads what package figures works on. The API and the weekly report share it.
+// Package monitor watches a project: its figures, reports, alerts, health and inbox.
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
@@ -18,8 +20,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
 	"github.com/nightlearn/nightlearn/internal/monitor/recurring"
-	"github.com/nightlearn/nightlearn/internal/planning"
-	"github.com/nightlearn/nightlearn/internal/rehearsal"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -29,31 +29,35 @@ const (
 	Day = 24 * time.Hour
 	// Week is the period of the figures, unless another is asked for.
 	Week = 7 * Day
-	// A report lists at most this many patterns of each kind, and as many alerts.
-	listed = 50
-	// keptProjects is for how many projects the slow loads are kept.
-	keptProjects = 4
+	// Listed is the most items of each kind in a report or in the inbox.
+	Listed = 50
+	// keptProjects is how many results of each slow load are kept.
+	keptProjects = 6
 )
 
 var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 30, "quarterly": 90}
 
-// Monitor is safe for concurrent use. It keeps the loads that are too slow to repeat for every look at a dashboard.
-type Monitor struct {
-	settings *config.Config
+// Service is safe for concurrent use. It keeps the loads that are too slow to repeat for every look at a dashboard.
+type Service struct {
+	Settings *config.Config
+	Pool     *db.Pool
+	Cycles   *cycle.Service
+	// Unscheduled says that no schedule is meant to be there, as in the demo.
+	Unscheduled bool
+	// CheckDisk, if set, looks at the disk of a database on this machine. It works while that database is down.
+	CheckDisk func() error
+
+	// These let other features add to a report, to the health check and to the inbox, and do a chore at each watch.
+	OnReport []func(context.Context, *db.Project, *wire.Summary) error
+	OnHealth []func(context.Context, *db.Project, *wire.LoopHealth) error
+	OnInbox  []func(context.Context, *db.Project) ([]wire.InboxItem, error)
+	OnWatch  []func(context.Context, *db.Project) error
 
 	shelves memo[db.LessonsEdition, shelf]
 	worths  memo[db.RunsEdition, wire.Worth]
 	impacts memo[impactEdition, figures.Impact]
 	records memo[db.RunsEdition, *recurring.Record]
 	uses    memo[usesEdition, map[string]rule.Use]
-}
-
-// New returns a monitor that has loaded nothing yet.
-func New(settings *config.Config) (*Monitor, error) {
-	m := &Monitor{settings: settings}
-	return m, errors.Join(
-		m.shelves.init(keptProjects), m.worths.init(keptProjects), m.impacts.init(keptProjects*len(reportDays)), m.records.init(keptProjects),
-		m.uses.init(keptProjects))
 }
 
 var periodForm = lazyregexp.New(`^([1-9]\d{0,3})([hdw]?)$`)
@@ -69,44 +73,48 @@ func ParsePeriod(text string) (time.Duration, error) {
 }
 
 // Metrics computes the figures of the period that ends now.
-func (m *Monitor) Metrics(ctx context.Context, p *db.Project, length time.Duration) (wire.Metrics, error) {
+func (s *Service) Metrics(ctx context.Context, p *db.Project, length time.Duration) (wire.Metrics, error) {
 	now := time.Now().UTC()
-	period := figures.Period{From: now.Add(-length), To: now, HourlyCost: m.settings.Monitor.HourlyCost}
+	period := figures.Period{From: now.Add(-length), To: now, HourlyCost: s.Settings.Monitor.HourlyCost}
 
 	var errLessons, errImpact, errTallies, errCycles error
-	period.Lessons, errLessons = m.Lessons(ctx, p)
-	period.Impact, errImpact = m.impact(ctx, p, period.From, length)
+	period.Lessons, errLessons = s.Lessons(ctx, p)
+	period.Impact, errImpact = s.impact(ctx, p, period.From, length)
 	period.Tallies, errTallies = run.TalliesFrom(ctx, p, period.From)
-	period.Cycles, errCycles = CycleCosts(ctx, p, period.From)
+	period.Cycles, errCycles = cycleCosts(ctx, p, period.From)
 
-	changed, errChanged := ChangedSince(ctx, p, period.From)
+	changed, errChanged := changedSince(ctx, p, period.From)
 	period.New = changed.New
 	return period.Metrics(), errors.Join(errLessons, errImpact, errTallies, errCycles, errChanged)
 }
 
 // Report makes the morning, weekly, monthly or quarterly report.
-func (m *Monitor) Report(ctx context.Context, p *db.Project, kind string) (wire.Summary, error) {
-	metrics, errMetrics := m.Metrics(ctx, p, reportDays[kind]*Day)
-	changes, errChanges := LoadChanges(ctx, p, metrics.From, listed)
-	_, _, errSync := SyncAlerts(ctx, p)
-	alerts, errAlerts := ListAlerts(ctx, p, db.Window{Limit: listed}, false)
+func (s *Service) Report(ctx context.Context, p *db.Project, kind string) (wire.Summary, error) {
+	kind = cmp.Or(kind, "morning")
+	metrics, errMetrics := s.Metrics(ctx, p, reportDays[kind]*Day)
+	changes, errChanges := loadChanges(ctx, p, metrics.From, Listed)
+	_, _, errSync := syncAlerts(ctx, p)
+	alerts, errAlerts := ListAlerts(ctx, p, db.Window{Limit: Listed}, false)
 	nearMisses, errNear := lesson.NearMisses(ctx, p)
-	worth, errWorth := m.Worth(ctx, p)
-	branches, errBranches := planning.BranchesSince(ctx, p, metrics.From, listed)
-	rehearsals, errRehearsals := rehearsal.RehearsalsEndedSince(ctx, p, metrics.From, listed)
+	worth, errWorth := s.Worth(ctx, p)
 
 	public := func(c Change) wire.Changes {
 		return wire.Changes{Total: c.Total, Patterns: model.Public(c.Lessons)}
 	}
-	return wire.Summary{
+	summary := wire.Summary{
 		Project: p.Name, Kind: kind, Metrics: metrics, Alerts: alerts.Items, NearMisses: nearMisses, Worth: &worth,
-		Branches: branches, Rehearsals: rehearsals,
 		New: public(changes["new"]), Proven: public(changes["proven"]), Retired: public(changes["retired"]),
-	}, errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth, errBranches, errRehearsals)
+	}
+
+	err := errors.Join(errMetrics, errChanges, errSync, errAlerts, errNear, errWorth)
+	for _, add := range s.OnReport {
+		err = errors.Join(err, add(ctx, p, &summary))
+	}
+	return summary, err
 }
 
-// SyncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
-func SyncAlerts(ctx context.Context, p *db.Project) ([]wire.Alert, model.Vitals, error) {
+// syncAlerts opens and clears a project's alerts, and returns those that hold with the vitals behind them.
+func syncAlerts(ctx context.Context, p *db.Project) ([]wire.Alert, model.Vitals, error) {
 	vitals, errVitals := Vitals(ctx, p)
 	tallies, errTallies := run.LatestTallies(ctx, p, alerts.WatchedNights)
 	goneBad, errGoneBad := GoneBad(ctx, p, time.Now().Add(-alerts.Week))
@@ -129,7 +137,7 @@ func Trends(ctx context.Context, p *db.Project, length time.Duration, metric str
 	from := time.Now().Add(-length)
 	trends := wire.Trends{Agents: []wire.Trend{}}
 	tallies, errTallies := run.TalliesFrom(ctx, p, from)
-	snapshots, errSnapshots := LoadSnapshots(ctx, p, from)
+	snapshots, errSnapshots := loadSnapshots(ctx, p, from)
 	if err := errors.Join(errTallies, errSnapshots); err != nil {
 		return trends, err
 	}

@@ -24,9 +24,9 @@ type News struct {
 }
 
 // News tells what happened from a time on, with up to limit lessons.
-func (m *Monitor) News(ctx context.Context, p *db.Project, from time.Time, limit int) (News, error) {
-	lessons, errLessons := m.Lessons(ctx, p)
-	changed, errChanged := ChangedSince(ctx, p, from)
+func (s *Service) News(ctx context.Context, p *db.Project, from time.Time, limit int) (News, error) {
+	lessons, errLessons := s.Lessons(ctx, p)
+	changed, errChanged := changedSince(ctx, p, from)
 	if err := errors.Join(errLessons, errChanged); err != nil {
 		return News{}, err
 	}

@@ -18,8 +18,8 @@ import (
 const ruleRuns = 500
 
 // Rules reports on the rules that stand, and on those that a trial retired, in the order of their files.
-func (m *Monitor) Rules(ctx context.Context, p *db.Project) ([]wire.RuleReport, error) {
-	lessons, err := m.Lessons(ctx, p)
+func (s *Service) Rules(ctx context.Context, p *db.Project) ([]wire.RuleReport, error) {
+	lessons, err := s.Lessons(ctx, p)
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
 		return l.Kind == model.Rule && (l.Status != wire.Retired || l.Verdict == model.ByTrial)
 	})
@@ -33,7 +33,7 @@ func (m *Monitor) Rules(ctx context.Context, p *db.Project) ([]wire.RuleReport, 
 		return cmp.Or(cmp.Compare(x.Path, y.Path), x.Line-y.Line)
 	})
 
-	uses, err := m.ruleUses(ctx, p, lessons)
+	uses, err := s.ruleUses(ctx, p, lessons)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ type usesEdition struct {
 	rules string
 }
 
-func (m *Monitor) ruleUses(ctx context.Context, p *db.Project, rules []*model.Lesson) (map[string]rule.Use, error) {
+func (s *Service) ruleUses(ctx context.Context, p *db.Project, rules []*model.Lesson) (map[string]rule.Use, error) {
 	edition, err := p.Edition(ctx, feature.Version)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (m *Monitor) ruleUses(ctx context.Context, p *db.Project, rules []*model.Le
 		texts = append(texts, l.Description)
 	}
 
-	return m.uses.get(ctx, p.Name, usesEdition{edition.Runs, model.Hash(texts...)},
+	return s.uses.get(ctx, p.Name, usesEdition{edition.Runs, model.Hash(texts...)},
 		func(ctx context.Context, _ memoEntry[usesEdition, map[string]rule.Use]) (map[string]rule.Use, error) {
 			runs, err := run.History(ctx, p, edition.Runs.Digested, edition.Runs.Digested, ruleRuns)
 			return rule.Uses(texts, mining.NewHistory(runs).Conversations()), err

@@ -42,8 +42,8 @@ func Vitals(ctx context.Context, p *db.Project) (v model.Vitals, err error) {
 	return v, err
 }
 
-// CycleCosts sums the cycles that ended from a time on. Time in the queue is not counted.
-func CycleCosts(ctx context.Context, p *db.Project, from time.Time) (c model.CycleCosts, err error) {
+// cycleCosts sums the cycles that ended from a time on. Time in the queue is not counted.
+func cycleCosts(ctx context.Context, p *db.Project, from time.Time) (c model.CycleCosts, err error) {
 	err = p.Row(ctx, "read cycle costs", `
 		SELECT count(*) FILTER (WHERE status = 'completed'), count(*) FILTER (WHERE status = 'woken'), count(*) FILTER (WHERE status = 'failed'),
 			coalesce(sum(tokens), 0), coalesce(sum(seconds), 0) * 1000

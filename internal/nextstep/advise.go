@@ -19,8 +19,8 @@ const (
 	rewardScale, preferenceScale = 0.05, 0.4
 )
 
-// TableOf names the algorithm whose stored values an algorithm's suggestions start from.
-func TableOf(algorithm string) string {
+// tableOf names the algorithm whose stored values an algorithm's suggestions start from.
+func tableOf(algorithm string) string {
 	if _, isDeep := DeepLearners[algorithm]; isDeep {
 		return Base
 	}

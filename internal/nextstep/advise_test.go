@@ -25,7 +25,7 @@ func (h *history) add(times int, steps ...wire.Step) {
 }
 
 func runOf(steps ...wire.Step) *model.Run {
-	e := model.Experience{}
+	e := model.Record{}
 	e.AgentType = "coder"
 	e.Steps = steps
 	return feature.Derive(&e)

@@ -31,7 +31,7 @@ func learn(tb testing.TB, runs []*model.Run, random *rand.Rand) learned {
 
 func (l learned) advise(algorithm string, run *model.Run) []wire.QValue {
 	_, state := Walk(run)
-	return Advise(algorithm, run, l.values[[2]string{TableOf(algorithm), state}], l.networks[algorithm])
+	return Advise(algorithm, run, l.values[[2]string{tableOf(algorithm), state}], l.networks[algorithm])
 }
 
 // repair simulates a run of three stages, each with four tools. A wrong tool fails, and the third failure ends the run.
@@ -47,7 +47,7 @@ func repair(random *rand.Rand, kinds int, advise func(*model.Run) string) *model
 			tool = int(advice[len(advice)-1] - 'a')
 		}
 
-		move := model.Move{Calls: []model.Call{{Head: fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
+		move := model.Step{Calls: []model.Call{{Head: fmt.Sprintf("tool%c%c", 'a'+stage, 'a'+tool)}}}
 		move.Failed = random.Float64() > []float64{0.5, 0.9, 0.3, 0.1}[(tool+2*stage+kind)%4]
 		if move.Failed {
 			failures++

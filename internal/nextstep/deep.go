@@ -195,7 +195,7 @@ func (a2c) stepsAhead(t *training, s *sample) (total float64) {
 	return total
 }
 
-// HasSteps reports whether any run with an ordinal above since did something that a learner could learn from.
-func HasSteps(runs []*model.Run, since int64) bool {
+// hasSteps reports whether any run with an ordinal above since did something that a learner could learn from.
+func hasSteps(runs []*model.Run, since int64) bool {
 	return slices.ContainsFunc(runs, func(run *model.Run) bool { return run.Ordinal > since && len(episode(run)) > 0 })
 }

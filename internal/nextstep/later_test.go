@@ -59,7 +59,7 @@ func readFile(tb testing.TB, path string) (runs []*model.Run) {
 
 	for item := range file.Items {
 		if item.Record != nil {
-			var e model.Experience
+			var e model.Record
 			require.NoError(tb, json.Unmarshal(item.Record, &e))
 			runs = append(runs, feature.Derive(&e))
 		}

@@ -9,14 +9,14 @@ import (
 
 const DeleteStepNetworks = `DELETE FROM step_networks WHERE project = $1`
 
-// StepNetwork returns an algorithm's network, or nil if it has none.
-func StepNetwork(ctx context.Context, p *db.Project, algorithm string) (network *Network, err error) {
+// stepNetwork returns an algorithm's network, or nil if it has none.
+func stepNetwork(ctx context.Context, p *db.Project, algorithm string) (network *Network, err error) {
 	err = p.Row(ctx, "read step network", `SELECT (SELECT network FROM step_networks WHERE project = $1 AND algorithm = $2)`, algorithm).Scan(&network)
 	return network, err
 }
 
-// SaveStepNetworks replaces them all. Call it under the project's lock.
-func SaveStepNetworks(ctx context.Context, p *db.Project, networks map[string]*Network) error {
+// saveStepNetworks replaces them all. Call it under the project's lock.
+func saveStepNetworks(ctx context.Context, p *db.Project, networks map[string]*Network) error {
 	if err := p.Exec(ctx, "save step networks", DeleteStepNetworks); err != nil {
 		return err
 	}

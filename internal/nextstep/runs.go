@@ -6,6 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
@@ -15,8 +16,6 @@ const (
 	stepReward, findingReward, mistakeReward = -0.01, -0.1, -0.3
 	// maxSteps bounds an episode. The end of a longer run is kept, as the outcome is there.
 	maxSteps = 50
-	// StatePrefix tells these states from imported ones under the same algorithm.
-	StatePrefix = "step|"
 	// Default serves suggestions unless another is named. BenchmarkLaterRuns compares the learners on real runs.
 	Default = "q-learning"
 	// Base is the table whose actions a network ranks. It is not misled by a lucky action further on.
@@ -35,7 +34,7 @@ var Learners = map[string]Learner{
 // Walk returns a run's transitions, and the state that it is in: its task type, and its last command or that command's error.
 // Looking around is no transition.
 func Walk(run *model.Run) (e Episode, state string) {
-	state = StatePrefix + run.TaskType + "|start"
+	state = qvalue.StepState + run.TaskType + "|start"
 	for _, move := range run.Steps {
 		acts := model.Filter(move.Calls, func(c model.Call) bool { return c.Role != model.Looking && c.Head != Critic })
 		if len(acts) == 0 || move.Refused {
@@ -44,13 +43,13 @@ func Walk(run *model.Run) (e Episode, state string) {
 
 		last := &acts[len(acts)-1]
 		step := Transition{State: state, Action: last.Head, Reward: stepReward, Failed: move.Failed, call: last}
-		state = StatePrefix + run.TaskType + "|after " + step.Action
+		state = qvalue.StepState + run.TaskType + "|after " + step.Action
 		if move.Failed {
 			step.Reward = mistakeReward
 			if move.Finding {
 				step.Reward = findingReward
 			}
-			state = StatePrefix + run.TaskType + "|failed " + cmp.Or(feature.General(move.Error), step.Action)
+			state = qvalue.StepState + run.TaskType + "|failed " + cmp.Or(feature.General(move.Error), step.Action)
 		}
 		step.Next = state
 		e = append(e, step)

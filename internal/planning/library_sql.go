@@ -9,8 +9,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
-// LoadOwnLibrary returns the project's own actions and goals.
-func LoadOwnLibrary(ctx context.Context, p *db.Project) (wire.Library, error) {
+// loadOwnLibrary returns the project's own actions and goals.
+func loadOwnLibrary(ctx context.Context, p *db.Project) (wire.Library, error) {
 	var l wire.Library
 	err := p.Row(ctx, "read library", `
 		SELECT json_agg(entry ORDER BY name) FILTER (WHERE kind = 'action'), json_agg(entry ORDER BY name) FILTER (WHERE kind = 'goal')
@@ -18,8 +18,8 @@ func LoadOwnLibrary(ctx context.Context, p *db.Project) (wire.Library, error) {
 	return l, err
 }
 
-// SaveLibrary adds actions and goals or, with replace, also overwrites those of the same name. It returns how many it wrote.
-func SaveLibrary(ctx context.Context, p *db.Project, l wire.Library, replace bool) (int, error) {
+// saveLibrary adds actions and goals or, with replace, also overwrites those of the same name. It returns how many it wrote.
+func saveLibrary(ctx context.Context, p *db.Project, l wire.Library, replace bool) (int, error) {
 	return p.Affect(ctx, "save library", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO library
@@ -28,8 +28,8 @@ func SaveLibrary(ctx context.Context, p *db.Project, l wire.Library, replace boo
 		ON CONFLICT (project, kind, name) DO UPDATE SET entry = excluded.entry WHERE $3`, l, replace)
 }
 
-// ActionRecords sums up each action's latest 20 executions.
-func ActionRecords(ctx context.Context, p *db.Project) (records map[string]wire.ActionRecord, err error) {
+// actionRecords sums up each action's latest 20 executions.
+func actionRecords(ctx context.Context, p *db.Project) (records map[string]wire.ActionRecord, err error) {
 	err = p.Row(ctx, "read action records", `
 		SELECT json_object_agg(action, r) FROM (
 			SELECT action, count(*) AS runs, count(*) FILTER (WHERE status = 'succeeded') AS successes,
@@ -46,14 +46,14 @@ type StoredPlan struct {
 	Actions []string
 }
 
-// Plans returns the plan for this very problem, if there is one, and the latest for like goals.
-func Plans(ctx context.Context, p *db.Project, goal, problem string) ([]StoredPlan, error) {
+// plans returns the plan for this very problem, if there is one, and the latest for like goals.
+func plans(ctx context.Context, p *db.Project, goal, problem string) ([]StoredPlan, error) {
 	return db.Collect(ctx, p, "read plans", pgx.RowToStructByPos[StoredPlan], `
 		SELECT problem, actions FROM plans WHERE project = $1 AND goal = $2 ORDER BY problem = $3 DESC, seq DESC LIMIT 50`, goal, problem)
 }
 
-// SavePlan keeps a plan for reuse, if the project exists.
-func SavePlan(ctx context.Context, p *db.Project, goal string, plan StoredPlan) error {
+// savePlan keeps a plan for reuse, if the project exists.
+func savePlan(ctx context.Context, p *db.Project, goal string, plan StoredPlan) error {
 	return p.Exec(ctx, "save plan", `
 		INSERT INTO plans (project, goal, problem, actions) SELECT $1, $2, $3, $4 WHERE `+db.ProjectExists+` ON CONFLICT DO NOTHING`, goal, plan.Problem, plan.Actions)
 }

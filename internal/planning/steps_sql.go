@@ -28,8 +28,8 @@ type StepState struct {
 	Duration float64 `json:"duration"`
 }
 
-// InsertStep lists a step unless it is listed already, and returns it.
-func InsertStep(ctx context.Context, p *db.Project, s NewStep) (StepState, error) {
+// insertStep lists a step unless it is listed already, and returns it.
+func insertStep(ctx context.Context, p *db.Project, s NewStep) (StepState, error) {
 	var state StepState
 	err := p.Row(ctx, "open step", `
 		INSERT INTO plan_steps AS s (project, id, pursuit_id, workflow_id, action, description, agent_type, repeatable, status, prompt, dir)
@@ -39,18 +39,18 @@ func InsertStep(ctx context.Context, p *db.Project, s NewStep) (StepState, error
 	return state, err
 }
 
-// EndStep gives an open step its result.
-func EndStep(ctx context.Context, p *db.Project, id, status, output string) error {
+// endStep gives an open step its result.
+func endStep(ctx context.Context, p *db.Project, id, status, output string) error {
 	return p.Exec(ctx, "end step", `UPDATE plan_steps SET status = $3, output = $4, ended_at = now() WHERE project = $1 AND id = $2 AND ended_at IS NULL`, id, status, output)
 }
 
-// MarkDiverged records that a step which ended well did not have its effects.
-func MarkDiverged(ctx context.Context, p *db.Project, id string) error {
+// markDiverged records that a step which ended well did not have its effects.
+func markDiverged(ctx context.Context, p *db.Project, id string) error {
 	return p.Exec(ctx, "mark diverged", `UPDATE plan_steps SET status = 'diverged' WHERE project = $1 AND id = $2`, id)
 }
 
-// ClaimStep leases the oldest step that is offered, or whose lease has run out and that is safe to repeat.
-func ClaimStep(ctx context.Context, p *db.Project, c wire.Claim, lease time.Duration) ([]wire.PlanStep, error) {
+// claimStep leases the oldest step that is offered, or whose lease has run out and that is safe to repeat.
+func claimStep(ctx context.Context, p *db.Project, c wire.Claim, lease time.Duration) ([]wire.PlanStep, error) {
 	return db.Collect(ctx, p, "claim step", pgx.RowTo[wire.PlanStep], `
 		UPDATE plan_steps s SET status = 'running', agent_id = $2, lease = gen_random_uuid(), lease_until = now() + $4::interval, started_at = now()
 		WHERE project = $1 AND id = (
@@ -66,21 +66,21 @@ type ReportedStep struct {
 	WorkflowID string
 }
 
-// ReportStep ends the step that a lease is for. It returns none if the lease is no longer the step's.
-func ReportStep(ctx context.Context, p *db.Project, r wire.Report) ([]ReportedStep, error) {
+// reportStep ends the step that a lease is for. It returns none if the lease is no longer the step's.
+func reportStep(ctx context.Context, p *db.Project, r wire.Report) ([]ReportedStep, error) {
 	return db.Collect(ctx, p, "report step", pgx.RowToStructByPos[ReportedStep], `
 		UPDATE plan_steps s SET status = CASE WHEN $4 THEN 'succeeded' ELSE 'failed' END, output = $5, ended_at = now()
 		WHERE project = $1 AND id = $2 AND lease = $3 AND lease <> '' AND status = 'running' RETURNING `+stepJSON+`, workflow_id`,
 		r.StepID, r.Lease, r.Success, r.Output)
 }
 
-// RejectStep records that a step's work was not accepted.
-func RejectStep(ctx context.Context, p *db.Project, id, output string) error {
+// rejectStep records that a step's work was not accepted.
+func rejectStep(ctx context.Context, p *db.Project, id, output string) error {
 	return p.Exec(ctx, "reject step", `UPDATE plan_steps SET status = 'failed', output = $3 WHERE project = $1 AND id = $2`, id, output)
 }
 
-// RenewLease extends the lease on a claimed step. It returns none if the lease is no longer the step's.
-func RenewLease(ctx context.Context, p *db.Project, r wire.Renewal, lease time.Duration) ([]wire.PlanStep, error) {
+// renewLease extends the lease on a claimed step. It returns none if the lease is no longer the step's.
+func renewLease(ctx context.Context, p *db.Project, r wire.Renewal, lease time.Duration) ([]wire.PlanStep, error) {
 	return db.Collect(ctx, p, "renew lease", pgx.RowTo[wire.PlanStep], `
 		UPDATE plan_steps s SET lease_until = now() + $4::interval
 		WHERE project = $1 AND id = $2 AND lease = $3 AND lease <> '' AND status = 'running'

@@ -17,21 +17,21 @@ func Branches(ctx context.Context, p *db.Project, w db.Window) (wire.Page[wire.B
 	return db.Page[wire.Branch](ctx, p, "read branches", w, `SELECT seq, branch FROM pursuits WHERE project = $1 AND branch IS NOT NULL`)
 }
 
-// BranchesSince lists the latest branches that were made after a time.
-func BranchesSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Branch, error) {
+// branchesSince lists the latest branches that were made after a time.
+func branchesSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Branch, error) {
 	return db.Collect(ctx, p, "read branches since", pgx.RowTo[wire.Branch], `
 		SELECT branch FROM pursuits WHERE project = $1 AND (branch->>'createdAt')::timestamptz > $2 ORDER BY seq DESC LIMIT $3`, since, limit)
 }
 
-// BranchesFrom returns the names of the branches that reach a goal from a commit.
-func BranchesFrom(ctx context.Context, p *db.Project, base, goal string) ([]string, error) {
+// branchesFrom returns the names of the branches that reach a goal from a commit.
+func branchesFrom(ctx context.Context, p *db.Project, base, goal string) ([]string, error) {
 	return db.Collect(ctx, p, "read branches from", pgx.RowTo[string], `
 		SELECT branch->>'name' FROM pursuits WHERE project = $1 AND branch->>'base' = $2 AND branch->>'goal' = $3
 			AND NOT branch ? 'unfinished' ORDER BY seq DESC`, base, goal)
 }
 
-// SaveBranch records a pursuit's branch.
-func SaveBranch(ctx context.Context, p *db.Project, id string, branch wire.Branch) error {
+// saveBranch records a pursuit's branch.
+func saveBranch(ctx context.Context, p *db.Project, id string, branch wire.Branch) error {
 	return p.Exec(ctx, "save branch", `UPDATE pursuits SET branch = $3 WHERE project = $1 AND id = $2`, id, branch)
 }
 
@@ -58,21 +58,21 @@ type Abilities struct {
 	Assumed wire.Facts `json:"assumed,omitempty"`
 }
 
-// LoadWork returns a pursuit's.
-func LoadWork(ctx context.Context, p *db.Project, id string) (PursuitWork, error) {
+// loadWork returns a pursuit's.
+func loadWork(ctx context.Context, p *db.Project, id string) (PursuitWork, error) {
 	return db.One[PursuitWork](ctx, p, "pursuit", `SELECT work FROM pursuits WHERE project = $1 AND id = $2`, id)
 }
 
-// SaveWork stores it.
-func SaveWork(ctx context.Context, p *db.Project, id string, work PursuitWork) error {
+// saveWork stores it.
+func saveWork(ctx context.Context, p *db.Project, id string, work PursuitWork) error {
 	return p.Exec(ctx, "save pursuit work", `UPDATE pursuits SET work = $3 WHERE project = $1 AND id = $2`, id, work)
 }
 
 // ownState is what a pursuit knows of the project's own folder. What it reached in a copy is not that folder's state.
 const ownState = `CASE WHEN work ? 'base' THEN coalesce(work->'first', '{}') ELSE state END`
 
-// LastMeasured returns the latest state of the project's own folder, and the worker's abilities then, if it recorded them.
-func LastMeasured(ctx context.Context, p *db.Project) (state wire.Facts, abilities *Abilities, err error) {
+// lastMeasured returns the latest state of the project's own folder, and the worker's abilities then, if it recorded them.
+func lastMeasured(ctx context.Context, p *db.Project) (state wire.Facts, abilities *Abilities, err error) {
 	err = p.Row(ctx, "read last measured", `
 		SELECT `+ownState+`, work->'abilities' FROM pursuits
 		WHERE project = $1 AND (work ? 'abilities' OR state <> '{}') ORDER BY seq DESC LIMIT 1`).Scan(&state, &abilities)
@@ -82,38 +82,38 @@ func LastMeasured(ctx context.Context, p *db.Project) (state wire.Facts, abiliti
 	return state, abilities, err
 }
 
-// LoadPatch returns the changes that a pursuit has made in its copy.
-func LoadPatch(ctx context.Context, p *db.Project, id string) ([]byte, error) {
+// loadPatch returns the changes that a pursuit has made in its copy.
+func loadPatch(ctx context.Context, p *db.Project, id string) ([]byte, error) {
 	return db.One[[]byte](ctx, p, "pursuit", `SELECT patch FROM pursuits WHERE project = $1 AND id = $2`, id)
 }
 
-// SavePatch replaces them.
-func SavePatch(ctx context.Context, p *db.Project, id string, patch []byte) error {
+// savePatch replaces them.
+func savePatch(ctx context.Context, p *db.Project, id string, patch []byte) error {
 	return p.Exec(ctx, "save pursuit patch", `UPDATE pursuits SET patch = $3 WHERE project = $1 AND id = $2`, id, patch)
 }
 
-// DropPatches deletes the source text that a pursuit and its runs hold, once it has ended.
-func DropPatches(ctx context.Context, p *db.Project, id string) error {
+// dropPatches deletes the source text that a pursuit and its runs hold, once it has ended.
+func dropPatches(ctx context.Context, p *db.Project, id string) error {
 	return p.Exec(ctx, "drop patches", `
 		WITH runs AS (UPDATE agent_runs SET patch = NULL WHERE project = $1 AND owner = $2 AND patch IS NOT NULL)
 		UPDATE pursuits SET patch = NULL, work = work - 'census' WHERE project = $1 AND id = $2`, id)
 }
 
-// PursuitsInCopies returns the ids of the open pursuits that work in a copy.
-func PursuitsInCopies(ctx context.Context, p *db.Project) ([]string, error) {
-	return db.Collect(ctx, p, "read pursuits in copies", pgx.RowTo[string], `SELECT id FROM pursuits WHERE project = $1 AND work ? 'base' AND `+PursuitOpen)
+// pursuitsInCopies returns the ids of the open pursuits that work in a copy.
+func pursuitsInCopies(ctx context.Context, p *db.Project) ([]string, error) {
+	return db.Collect(ctx, p, "read pursuits in copies", pgx.RowTo[string], `SELECT id FROM pursuits WHERE project = $1 AND work ? 'base' AND `+pursuitOpen)
 }
 
-// ClaimFolder gives a pursuit a folder until it ends. If an open pursuit of any project has that folder, it returns that one's id,
+// claimFolder gives a pursuit a folder until it ends. If an open pursuit of any project has that folder, it returns that one's id,
 // and gives this one the wait as its reason.
-func ClaimFolder(ctx context.Context, p *db.Project, id, folder string) (holder string, err error) {
+func claimFolder(ctx context.Context, p *db.Project, id, folder string) (holder string, err error) {
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		if err := tx.Global().Exec(ctx, "wait for a turn", `SELECT pg_advisory_xact_lock(hashtext('nightlearn folder ' || $1))`, folder); err != nil {
 			return err
 		}
 
 		return tx.Row(ctx, "take folder", `
-			WITH other AS (SELECT min(id) AS holder FROM pursuits WHERE folder = $3 AND `+PursuitOpen+` AND (project, id) <> ($1, $2))
+			WITH other AS (SELECT min(id) AS holder FROM pursuits WHERE folder = $3 AND `+pursuitOpen+` AND (project, id) <> ($1, $2))
 			UPDATE pursuits SET folder = CASE WHEN holder IS NULL THEN $3 ELSE '' END,
 				reason = coalesce('waiting for pursuit ' || holder || ', which works in the same folder', '')
 			FROM other WHERE project = $1 AND id = $2 RETURNING coalesce(holder, '')`, id, folder).Scan(&holder)
@@ -121,13 +121,13 @@ func ClaimFolder(ctx context.Context, p *db.Project, id, folder string) (holder 
 	return holder, err
 }
 
-// LeaveFolder lets other pursuits have this one's folder.
-func LeaveFolder(ctx context.Context, p *db.Project, id string) error {
+// leaveFolder lets other pursuits have this one's folder.
+func leaveFolder(ctx context.Context, p *db.Project, id string) error {
 	return p.Exec(ctx, "leave folder", `UPDATE pursuits SET folder = '' WHERE project = $1 AND id = $2`, id)
 }
 
-// LoadWorld returns the latest state that a pursuit measured in the project's own folder, and not in a copy of it.
-func LoadWorld(ctx context.Context, p *db.Project) (world wire.World, err error) {
+// loadWorld returns the latest state that a pursuit measured in the project's own folder, and not in a copy of it.
+func loadWorld(ctx context.Context, p *db.Project) (world wire.World, err error) {
 	err = p.Row(ctx, "read world", `
 		SELECT coalesce((
 			SELECT json_build_object('state', own.state, 'pursuitId', id, 'startedAt', created_at)

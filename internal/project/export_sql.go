@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -14,16 +13,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-// projectTables is every table with a project's rows, each after those that it refers to.
-var projectTables = []string{
-	"projects", "experiences", "runs", "texts", "cycles", "phases", "topics", "patterns", "pattern_versions",
-	"agents", "disabled_agents", "recalls", "observations", "feedback", "concepts", "concept_edges", "dreams", "insights",
-	"spans", "memories", "library", "plans", "pursuits", "plan_steps", "q_values", "step_networks", "routes", "rankings",
-	"tallies", "snapshots", "alerts", "reports", "near_misses", "late_outcomes", "spellings",
-	"agent_runs", "scenarios", "rehearsals",
-	"run_outlines", "run_errors", "dismissals", "swept_runs",
-}
 
 const (
 	rowsPerBatch  = 500
@@ -45,10 +34,11 @@ func portableColumns(ctx context.Context, p *db.Project, table string) (names []
 	return names, order, err
 }
 
-// ExportRows hands every row of a project to write, from one snapshot.
-func ExportRows(ctx context.Context, pool *db.Pool, project string, write func(Row) error) error {
-	return pool.Snapshot(ctx, project, func(p *db.Project) error {
-		for _, table := range projectTables {
+// exportRows hands every row of a project to write, from one snapshot.
+func (s *Service) exportRows(ctx context.Context, project string, write func(Row) error) error {
+	return s.Pool.Snapshot(ctx, project, func(p *db.Project) error {
+		for _, t := range s.Tables {
+			table := t.Name
 			names, order, err := portableColumns(ctx, p, table)
 			if err != nil {
 				return err
@@ -65,13 +55,13 @@ func ExportRows(ctx context.Context, pool *db.Pool, project string, write func(R
 	})
 }
 
-// RestoreRows adds exported rows, all or none, to a project that is empty or is a copy of the exported one.
-func RestoreRows(ctx context.Context, p *db.Project, rows iter.Seq2[Row, error]) (added, known int, err error) {
+// restoreRows adds exported rows, all or none, to a project that is empty or is a copy of the exported one.
+func (s *Service) restoreRows(ctx context.Context, p *db.Project, rows iter.Seq2[Row, error]) (added, known int, err error) {
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		var batch []Row
 		size := 0
 		flush := func() error {
-			n, err := restoreBatch(ctx, tx, batch)
+			n, err := s.restoreBatch(ctx, tx, batch)
 			added += n
 			known += len(batch) - n
 			batch = nil
@@ -95,7 +85,7 @@ func RestoreRows(ctx context.Context, p *db.Project, rows iter.Seq2[Row, error])
 		if err := flush(); err != nil {
 			return err
 		}
-		return cycle.EndWhere(ctx, tx, `id <> $2 AND xmin = pg_current_xact_id()::xid`, "", "failed", nil, "it was running when the export was made")
+		return cycle.EndRestored(ctx, tx)
 	})
 
 	// Data exceptions and broken constraints are the file's fault.
@@ -105,12 +95,12 @@ func RestoreRows(ctx context.Context, p *db.Project, rows iter.Seq2[Row, error])
 	return added, known, err
 }
 
-func restoreBatch(ctx context.Context, p *db.Project, batch []Row) (int, error) {
+func (s *Service) restoreBatch(ctx context.Context, p *db.Project, batch []Row) (int, error) {
 	if len(batch) == 0 {
 		return 0, nil
 	}
 	table := batch[0].Table
-	if !slices.Contains(projectTables, table) {
+	if !s.Tables.Has(table) {
 		return 0, model.Errorf(model.ErrInvalid, "the export has rows of %q, which this version does not know", table)
 	}
 	if table == "projects" {

@@ -12,34 +12,15 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
-// The conditions below are about a row t. They see what is being forgotten as f: the spellings of its text, its runs, its task,
-// the remnants, which are the texts that only those runs had, the patterns that go with them, the cases of the text's letters,
-// and the names of Nightlearn's own fields that have the text in them.
-const (
-	forgetting = `WITH f AS (
-		SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns,
-			$7::text AS other_cases, $8::text AS small_letters, $9::text AS field_names) `
-
-	rowText = `(SELECT string_agg(value::text, ' ') FROM jsonb_each(to_jsonb(t) - '{project,embedding,centroid,embedder}'::text[]))`
-	ofTask  = `f.task <> '' AND t.task_id = f.task`
-)
-
-// mentions holds for a row that has one of some texts, in any column and any case.
-func mentions(texts string) string {
-	return `(cardinality(` + texts + `) > 0 AND EXISTS (
-		SELECT FROM (SELECT ` + folded(rowText) + ` OFFSET 0) AS whole(text), unnest(` + texts + `) AS wanted
-		WHERE strpos(whole.text, ` + folded("wanted") + `) > 0
-			AND (f.field_names = '' OR strpos(regexp_replace(whole.text, f.field_names, '', 'g'), ` + folded("wanted") + `) > 0)))`
-}
-
-// folded puts a text into small letters. In a database with the C locale, lower knows only ASCII, so f lists the other letters that matter.
-func folded(text string) string {
-	return `lower(CASE WHEN f.other_cases = '' THEN ` + text + ` ELSE translate(` + text + `, f.other_cases, f.small_letters) END)`
-}
+// forgetting defines the row f, which the conditions of package table refer to. Its values are those of erasure.args.
+const forgetting = `WITH f AS (
+	SELECT $2::text[] AS spellings, $3::text[] AS runs, $4::text AS task, $5::text[] AS remnants, $6::text[] AS patterns,
+		$7::text AS other_cases, $8::text AS small_letters, $9::text AS field_names) `
 
 // casesOf pairs each other case of a text's letters beyond ASCII with its small letter, in the form that translate takes.
 func casesOf(text string) (otherCases, smallLetters string) {
@@ -61,73 +42,12 @@ func casesOf(text string) (otherCases, smallLetters string) {
 	return otherCases, smallLetters
 }
 
-var (
-	hasText   = mentions("f.spellings")
-	isDerived = mentions("f.spellings || f.remnants || f.patterns")
-)
-
-// forgetRules says which rows of each table go. A table that is not listed is searched for the text, and fails a test.
-var forgetRules = map[string]string{
-	"experiences":   `t.id = ANY(f.runs)`,
-	"runs":          `t.id = ANY(f.runs)`,
-	"run_outlines":  `t.id = ANY(f.runs)`,
-	"swept_runs":    `t.id = ANY(f.runs) OR ` + hasText,
-	"run_errors":    `t.run_id = ANY(f.runs)`,
-	"late_outcomes": `t.id = ANY(f.runs) OR ` + hasText,
-	"spans":         `EXISTS (SELECT FROM unnest(f.runs) AS run WHERE strpos(run, t.trace_id) > 0) OR ` + hasText,
-	"texts": hasText + ` OR cardinality(f.runs) > 0 AND NOT EXISTS (
-		SELECT FROM runs r WHERE r.project = $1 AND r.text_hash = t.hash AND r.id <> ALL(f.runs))`,
-
-	"patterns":         `t.id = ANY(f.patterns)`,
-	"pattern_versions": `t.pattern_id = ANY(f.patterns)`,
-	"observations":     `t.run_id = ANY(f.runs) OR t.pattern_id = ANY(f.patterns) OR ` + hasText,
-	"feedback":         `t.pattern_id = ANY(f.patterns) OR ` + ofTask + ` OR ` + hasText,
-	"recalls":          ofTask + ` OR ` + mentions("f.spellings || f.remnants"),
-	"routes":           `t.run_id = ANY(f.runs) OR ` + hasText,
-
-	"topics":        isDerived,
-	"concepts":      isDerived,
-	"concept_edges": isDerived,
-	"dreams":        isDerived,
-	"insights":      isDerived,
-	"q_values":      isDerived,
-	"alerts":        isDerived,
-	"reports":       isDerived,
-	// These are made from all runs together, and are made again.
-	"step_networks": `cardinality(f.runs) > 0 OR ` + hasText,
-	"rankings":      `cardinality(f.runs) > 0 OR ` + hasText,
-
-	"cycles":          hasText,
-	"phases":          hasText,
-	"agents":          hasText,
-	"disabled_agents": hasText,
-	"memories":        hasText,
-	"library":         hasText,
-	"plans":           hasText,
-	"pursuits":        hasText,
-	"plan_steps":      hasText,
-	"agent_runs":      `t.id = ANY(f.runs) OR ` + hasText,
-	"scenarios":       hasText,
-	"rehearsals":      `t.pattern_id = ANY(f.patterns) OR ` + hasText,
-	"tallies":         hasText,
-	"snapshots":       hasText,
-	"spellings":       hasText,
-	"dismissals":      hasText,
-
-	// Their rows stay. Forget takes the text out of the first three, and the others hold none from runs.
-	"near_misses": "false",
-	"projects":    "false",
-	"audit":       "false",
-	"tokens":      "false",
-	"tombstones":  "false",
-	"aliases":     "false",
-}
-
 var errPreview = errors.New("only a preview")
 
 // erasure is one forget, inside its transaction.
 type erasure struct {
 	tx                  *db.Project
+	tables              table.Set
 	text, task          string
 	spellings, remnants []string
 	wire.Forgotten
@@ -135,8 +55,8 @@ type erasure struct {
 
 // Erase deletes what a request names and what was derived from it. Without Confirm it does the same and rolls back,
 // so that a preview cannot differ from the deed.
-func Erase(ctx context.Context, p *db.Project, r wire.ForgetRequest) (wire.Forgotten, error) {
-	e := &erasure{text: r.Text, task: r.Task, spellings: []string{}, remnants: []string{}}
+func (s *Service) Erase(ctx context.Context, p *db.Project, r wire.ForgetRequest) (wire.Forgotten, error) {
+	e := &erasure{tables: s.Tables, text: r.Text, task: r.Task, spellings: []string{}, remnants: []string{}}
 	e.Forgotten = wire.Forgotten{Deleted: r.Confirm, Runs: []string{}, Patterns: []string{}, Rows: map[string]int{}}
 	if r.Text != "" {
 		e.spellings = tombstone.Spellings(r.Text)
@@ -170,7 +90,7 @@ func (e *erasure) carryOut(ctx context.Context, r wire.ForgetRequest) error {
 	if err := e.findRemnants(ctx); err != nil {
 		return fmt.Errorf("find what only those runs had: %w", err)
 	}
-	if err := e.findPatterns(ctx); err != nil {
+	if err := e.findLessons(ctx); err != nil {
 		return fmt.Errorf("find the lessons: %w", err)
 	}
 
@@ -202,10 +122,10 @@ func (e *erasure) args() []any {
 
 func (e *erasure) findRuns(ctx context.Context, run string) error {
 	found, err := db.Collect(ctx, e.tx, "find runs", pgx.RowTo[string], forgetting+`
-		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $10 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+hasText+`)
-		UNION SELECT t.id FROM swept_runs t, f WHERE project = $1 AND (t.id = $10 OR `+ofTask+`)
-		UNION SELECT t.id FROM runs t, f WHERE project = $1 AND `+hasText+`
-		UNION SELECT x.id FROM spans t JOIN experiences x ON x.project = $1 AND strpos(x.id, t.trace_id) > 0, f WHERE t.project = $1 AND `+hasText+`
+		SELECT t.id FROM experiences t, f WHERE project = $1 AND (t.id = $10 OR f.task <> '' AND t.body->>'taskId' = f.task OR `+table.HasText+`)
+		UNION SELECT t.id FROM swept_runs t, f WHERE project = $1 AND (t.id = $10 OR `+table.OfTask+`)
+		UNION SELECT t.id FROM runs t, f WHERE project = $1 AND `+table.HasText+`
+		UNION SELECT x.id FROM spans t JOIN experiences x ON x.project = $1 AND strpos(x.id, t.trace_id) > 0, f WHERE t.project = $1 AND `+table.HasText+`
 		ORDER BY 1`, append(e.args(), run)...)
 	e.Runs = model.NotNil(found)
 	return err
@@ -230,16 +150,16 @@ func (e *erasure) findRemnants(ctx context.Context) error {
 	return err
 }
 
-// findPatterns takes those that have the text in any version, the learned ones that rest on the runs, and their copies.
-// A pattern that a person or a trial ruled out stays unless it has their words, or it would be learned and served again.
-func (e *erasure) findPatterns(ctx context.Context) error {
+// findLessons takes those that have the text in any version, the learned ones that rest on the runs, and their copies.
+// A lesson that a person or a trial ruled out stays unless it has their words, or it would be learned and served again.
+func (e *erasure) findLessons(ctx context.Context) error {
 	found, err := db.Collect(ctx, e.tx, "find lessons", pgx.RowTo[string], forgetting+`,
 		every AS (
 			SELECT id, lesson, embedded FROM patterns WHERE project = $1
 			UNION ALL SELECT pattern_id, lesson, '' FROM pattern_versions WHERE project = $1),
 		direct AS (
 			SELECT t.id FROM every t JOIN patterns now ON now.project = $1 AND now.id = t.id, f
-			WHERE `+hasText+` OR now.lesson->>'source' NOT IN ('person', 'import') AND (`+mentions("f.remnants")+`
+			WHERE `+table.HasText+` OR now.lesson->>'source' NOT IN ('person', 'import') AND (`+table.Mentions("f.remnants")+`
 				OR t.lesson->'supportingExperiences' ?| f.runs AND coalesce(now.lesson->>'verdict', '') NOT IN ('person', 'trial')))
 		SELECT id FROM direct
 		UNION SELECT id FROM patterns WHERE project = $1 AND lesson->'origin'->>'patternId' IN (SELECT id FROM direct)
@@ -250,18 +170,14 @@ func (e *erasure) findPatterns(ctx context.Context) error {
 
 // deleteRows goes backwards, so that rows are counted before a cascade takes them.
 func (e *erasure) deleteRows(ctx context.Context) error {
-	for _, table := range slices.Backward(projectTables) {
-		condition, isListed := forgetRules[table]
-		if !isListed {
-			condition = hasText
-		}
-
-		deleted, err := e.tx.Affect(ctx, "delete rows", forgetting+`DELETE FROM `+table+` t USING f WHERE t.project = $1 AND (`+condition+`)`, e.args()...)
+	for _, t := range slices.Backward(e.tables) {
+		deleted, err := e.tx.Affect(ctx, "delete from "+t.Name,
+			forgetting+`DELETE FROM `+t.Name+` t USING f WHERE t.project = $1 AND (`+t.Forgotten+`)`, e.args()...)
 		if err != nil {
-			return fmt.Errorf("delete from %s: %w", table, err)
+			return err
 		}
 		if deleted > 0 {
-			e.Rows[table] += deleted
+			e.Rows[t.Name] += deleted
 		}
 	}
 
@@ -274,7 +190,7 @@ func (e *erasure) deleteNearMisses(ctx context.Context) error {
 	var deleted int
 	err := e.tx.Row(ctx, "delete near misses", forgetting+`,
 		judged AS (
-			SELECT t.miss, t.place, `+isDerived+` AS goes
+			SELECT t.miss, t.place, `+table.IsDerived+` AS goes
 			FROM f, (SELECT miss, place FROM near_misses, jsonb_array_elements(misses) WITH ORDINALITY AS listed(miss, place) WHERE project = $1) t),
 		rewritten AS (
 			UPDATE near_misses SET misses = (SELECT coalesce(jsonb_agg(miss ORDER BY place), '[]') FROM judged WHERE NOT goes) WHERE project = $1)
@@ -286,7 +202,7 @@ func (e *erasure) deleteNearMisses(ctx context.Context) error {
 	return err
 }
 
-// deleteCopies follows the patterns into the other projects that they were offered to.
+// deleteCopies follows the lessons into the other projects that they were offered to.
 func (e *erasure) deleteCopies(ctx context.Context) error {
 	type copies struct {
 		Project string
@@ -302,7 +218,7 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 	}
 
 	for _, c := range elsewhere {
-		other := &erasure{tx: e.tx.Other(c.Project), spellings: []string{}, remnants: []string{}}
+		other := &erasure{tables: e.tables, tx: e.tx.Other(c.Project), spellings: []string{}, remnants: []string{}}
 		other.Forgotten = wire.Forgotten{Runs: []string{}, Patterns: c.IDs, Rows: e.Rows}
 		if err := other.deleteRows(ctx); err != nil {
 			return err
@@ -317,8 +233,8 @@ func (e *erasure) bury(ctx context.Context) error {
 	err := e.tx.Exec(ctx, "bury", forgetting+`,
 		blanked AS (
 			UPDATE audit SET subject = '' FROM f
-			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(`+folded("to_json(subject)::text")+`, `+folded("wanted")+`) > 0))
-		UPDATE projects t SET deletions = deletions + 1, hand_offs = CASE WHEN `+hasText+` THEN '{}' ELSE hand_offs END
+			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(`+table.Folded("to_json(subject)::text")+`, `+table.Folded("wanted")+`) > 0))
+		UPDATE projects t SET deletions = deletions + 1, hand_offs = CASE WHEN `+table.HasText+` THEN '{}' ELSE hand_offs END
 		FROM f WHERE project = $1`, e.args()...)
 	if err != nil {
 		return err

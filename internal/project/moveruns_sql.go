@@ -12,12 +12,12 @@ import (
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
-// HandOverRuns hands runs, listed by their new project, over to those projects, and deletes what this one learned from them.
+// handOverRuns hands runs, listed by their new project, over to those projects, and deletes what this one learned from them.
 // The other projects learn that again. What a person or a trial has decided cannot be learned again, so it goes along with its runs,
 // or stays if they part. It counts the runs that left and the lessons that went.
-func HandOverRuns(ctx context.Context, p *db.Project, runs map[string][]string) (moved wire.RunsMoved, err error) {
+func (s *Service) handOverRuns(ctx context.Context, p *db.Project, runs map[string][]string) (moved wire.RunsMoved, err error) {
 	err = p.Locked(ctx, func(tx *db.Project, _ *db.Progress) error {
-		e := &erasure{tx: tx, spellings: []string{}, remnants: []string{}}
+		e := &erasure{tables: s.Tables, tx: tx, spellings: []string{}, remnants: []string{}}
 		e.Rows = map[string]int{}
 
 		var handedOver []string
@@ -104,7 +104,7 @@ func (e *erasure) release(ctx context.Context, handedOver []string) error {
 	if err := e.findRemnants(ctx); err != nil {
 		return err
 	}
-	if err := e.findPatterns(ctx); err != nil {
+	if err := e.findLessons(ctx); err != nil {
 		return err
 	}
 

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,13 +10,8 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 )
-
-// remadeTables hold what cycles derive from all of a project's runs together. A merge leaves them to the next cycle.
-var remadeTables = []string{
-	"projects", "runs", "run_outlines", "run_errors", "texts", "topics", "concepts", "concept_edges",
-	"rankings", "step_networks", "tallies", "snapshots", "alerts", "reports", "near_misses",
-}
 
 // decided holds for a lesson that a person has decided on.
 const decided = `(lesson ? 'pinned' OR lesson ? 'approved' OR coalesce(lesson->>'verdict', '') = 'person')`
@@ -34,14 +28,14 @@ func Existing(ctx context.Context, pool *db.Pool, names []string) ([]string, err
 		SELECT name FROM unnest($1::text[]) WITH ORDINALITY AS asked(name, place) JOIN projects ON project = name ORDER BY place`, names)
 }
 
-// AddAlias gives the project another name, unless that is taken.
-func AddAlias(ctx context.Context, p *db.Project, alias string) error {
+// addAlias gives the project another name, unless that is taken.
+func addAlias(ctx context.Context, p *db.Project, alias string) error {
 	return p.Exec(ctx, "add alias", `INSERT INTO aliases SELECT $2, $1 WHERE NOT EXISTS (SELECT FROM projects WHERE project = $2) ON CONFLICT DO NOTHING`, alias)
 }
 
-// MoveRows moves all of the project's rows to another name, which may be a project already, and leaves its own name as an alias.
-func MoveRows(ctx context.Context, p *db.Project, to string) (wire.Moved, error) {
-	m := move{to: to, Moved: wire.Moved{Project: to, Overlaps: map[string]int{}}}
+// moveRows moves all of the project's rows to another name, which may be a project already, and leaves its own name as an alias.
+func (s *Service) moveRows(ctx context.Context, p *db.Project, to string) (wire.Moved, error) {
+	m := move{to: to, tables: append(slices.Clone(s.Tables), table.Table{Name: "tombstones"}), Moved: wire.Moved{Project: to, Overlaps: map[string]int{}}}
 	err := p.Transact(ctx, func(tx *db.Project) error {
 		m.from = tx
 		return m.carryOut(ctx)
@@ -53,6 +47,7 @@ func MoveRows(ctx context.Context, p *db.Project, to string) (wire.Moved, error)
 type move struct {
 	from    *db.Project
 	to      string
+	tables  table.Set
 	isMerge bool
 	wire.Moved
 }
@@ -75,20 +70,17 @@ func (m *move) carryOut(ctx context.Context) error {
 		return err
 	}
 
-	tables := append(slices.Clone(projectTables), "tombstones")
-	for _, table := range tables {
-		if m.isMerge && slices.Contains(remadeTables, table) {
+	for _, t := range m.tables {
+		if m.isMerge && t.IsRemade {
 			continue
 		}
-		if err := m.copyRows(ctx, table); err != nil {
-			return fmt.Errorf("move %s: %w", table, err)
+		if err := m.copyRows(ctx, t.Name); err != nil {
+			return err
 		}
 	}
 
-	for _, table := range slices.Backward(tables) {
-		if err := m.from.Exec(ctx, "carry out", `DELETE FROM `+table+` WHERE project = $1`); err != nil {
-			return fmt.Errorf("move %s: %w", table, err)
-		}
+	if err := m.tables.Empty(ctx, m.from); err != nil {
+		return err
 	}
 	return m.redirect(ctx)
 }
@@ -135,7 +127,7 @@ func (m *move) copyRows(ctx context.Context, table string) error {
 	list := strings.Join(names, ", ")
 
 	var found, copied int
-	err = m.from.Row(ctx, "copy rows", `
+	err = m.from.Row(ctx, "move "+table, `
 		WITH copied AS (INSERT INTO `+table+` (project, `+list+`) SELECT $2, `+list+` FROM `+table+` WHERE project = $1 ON CONFLICT DO NOTHING RETURNING 1)
 		SELECT (SELECT count(*) FROM `+table+` WHERE project = $1), count(*) FROM copied`, m.to).Scan(&found, &copied)
 
@@ -168,13 +160,4 @@ func (m *move) redirect(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// IsWorking reports whether a workflow is at work under the project's name.
-func IsWorking(ctx context.Context, p *db.Project) (working bool, err error) {
-	err = p.Row(ctx, "read is working", `
-		SELECT EXISTS (SELECT FROM cycles WHERE project = $1 AND status = 'running')
-			OR EXISTS (SELECT FROM pursuits WHERE project = $1 AND status IN ('running', 'paused'))
-			OR EXISTS (SELECT FROM rehearsals WHERE project = $1 AND status = 'running')`).Scan(&working)
-	return working, err
 }

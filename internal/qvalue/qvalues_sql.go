@@ -36,8 +36,8 @@ func List(ctx context.Context, p *db.Project, w db.Window, f wire.QFilter) (wire
 	return db.Page[wire.QValue](ctx, p, "read Q-value page", w, `SELECT seq, `+qJSON+` FROM q_values WHERE `+qMatches, f.Algorithm, f.Agent, f.State, f.Action)
 }
 
-// TopActions returns the highest values.
-func TopActions(ctx context.Context, p *db.Project, limit int, f wire.QFilter) ([]wire.QValue, error) {
+// topActions returns the highest values.
+func topActions(ctx context.Context, p *db.Project, limit int, f wire.QFilter) ([]wire.QValue, error) {
 	return db.Collect(ctx, p, "read top actions", pgx.RowToStructByPos[wire.QValue], `
 		SELECT `+Columns+` FROM q_values WHERE `+qMatches+` AND action <> '' ORDER BY value DESC, seq LIMIT $2`,
 		limit, f.Algorithm, f.Agent, f.State, f.Action)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
@@ -109,7 +110,7 @@ func (a *Adapter) Train(ctx context.Context, examples []Example, random *rand.Ra
 
 func (a *Adapter) learn(e Example, rate float64) {
 	slope := make([]float32, vector.Dimensions)
-	for i, weight := range e.gradient(plainScores(a.Apply(e.Agent, e.Meaning), e.Candidates)) {
+	for i, weight := range e.gradient(recall.PlainScores(a.Apply(e.Agent, e.Meaning), e.Candidates)) {
 		vector.AddScaled(slope[:len(e.Candidates[i].Vector)], weight, e.Candidates[i].Vector)
 	}
 	a.Base.descend(e.Meaning, slope, rate)

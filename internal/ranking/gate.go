@@ -62,17 +62,17 @@ func Improve(ctx context.Context, present Ranker, seen int64, examples []Example
 }
 
 // compare is a paired test. The gain must also be greater than it is with the tasks' texts swapped among like tasks:
-// a ranker that has only learned which patterns are popular would starve the others' trials.
+// a ranker that has only learned which lessons are popular would starve the others' trials.
 func compare(present, challenger Ranker, test []Example, graph *Graph) (report wire.Ranking, passed bool) {
 	var before, after, gains, ownGains []float64
 	byType := model.GroupBy(test, func(e Example) string { return e.TaskType })
 	for _, taskType := range model.SortedKeys(byType) {
 		alike := byType[taskType]
 		for i, e := range alike {
-			swapped := e.Query
+			swapped := e.Shortlist
 			swapped.Meaning = alike[(i+len(alike)/2)%len(alike)].Meaning
-			old := e.NDCG(present.Scores(e.Query, graph))
-			now := e.NDCG(challenger.Scores(e.Query, graph))
+			old := e.NDCG(present.Scores(e.Shortlist, graph))
+			now := e.NDCG(challenger.Scores(e.Shortlist, graph))
 			anyGain := e.NDCG(challenger.Scores(swapped, graph)) - e.NDCG(present.Scores(swapped, graph))
 			before = append(before, old)
 			after = append(after, now)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -49,7 +50,7 @@ func NewGraph(concepts []model.Concept, edges []model.Edge) *Graph {
 	return g
 }
 
-func (g *Graph) place(c Candidate) (place int, known bool) {
+func (g *Graph) place(c recall.Candidate) (place int, known bool) {
 	if g != nil {
 		place, known = g.places[model.PatternConcept.ID(c.ID)]
 	}
@@ -57,7 +58,7 @@ func (g *Graph) place(c Candidate) (place int, known bool) {
 }
 
 // reach returns, for each candidate, how much activation gets to it from the best ones, by length of path and type of concept.
-func (g *Graph) reach(candidates []Candidate, scores []float64) [][]float64 {
+func (g *Graph) reach(candidates []recall.Candidate, scores []float64) [][]float64 {
 	reached := make([][]float64, len(candidates))
 	for i := range reached {
 		reached[i] = make([]float64, hops*len(through))
@@ -111,7 +112,7 @@ func (r Ranker) TrainPaths(ctx context.Context, examples []Example, graph *Graph
 				return r, err
 			}
 			if epoch == 0 {
-				scores[i] = Ranker{Adapter: r.Adapter}.Scores(e.Query, nil)
+				scores[i] = Ranker{Adapter: r.Adapter}.Scores(e.Shortlist, nil)
 				reached[i] = graph.reach(e.Candidates, scores[i])
 			}
 

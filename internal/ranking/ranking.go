@@ -1,4 +1,4 @@
-// Package ranking learns which patterns help which tasks: a low-rank adapter on the query, and weights on the concept graph.
+// Package ranking learns which lessons help which tasks: a low-rank adapter on the query, and weights on the concept graph.
 package ranking
 
 import (
@@ -6,32 +6,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/vector"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 )
 
 const (
-	// meaningWeight is what the cosine counts for, beside a candidate's prior.
-	meaningWeight = 0.3
 	// sharpness turns scores into logits.
 	sharpness = 30
 	// cutoff is the k of nDCG@k.
 	cutoff = 5
 )
-
-// Query is a task that advice is wanted for.
-type Query struct {
-	Agent      string
-	Meaning    []float32
-	Candidates []Candidate
-}
-
-// Candidate is a pattern whose conditions hold.
-type Candidate struct {
-	ID     string
-	Vector []float32
-	// Prior is the part of its score that comes from evidence.
-	Prior float64
-}
 
 // Ranker scores candidates. The zero Ranker goes by prior and plain cosine.
 type Ranker struct {
@@ -41,20 +24,12 @@ type Ranker struct {
 }
 
 // Scores returns a score for each candidate.
-func (r Ranker) Scores(q Query, graph *Graph) []float64 {
-	scores := plainScores(r.Adapter.Apply(q.Agent, q.Meaning), q.Candidates)
+func (r Ranker) Scores(q recall.Shortlist, graph *Graph) []float64 {
+	scores := recall.PlainScores(r.Adapter.Apply(q.Agent, q.Meaning), q.Candidates)
 	if r.Paths == nil {
 		return scores
 	}
 	return reweigh(scores, graph.reach(q.Candidates, scores), r.Paths)
-}
-
-func plainScores(taskVector []float32, candidates []Candidate) []float64 {
-	scores := make([]float64, len(candidates))
-	for i, c := range candidates {
-		scores[i] = c.Prior + meaningWeight*vector.Dot(taskVector, c.Vector)
-	}
-	return scores
 }
 
 // order returns the places of the scores, best first.
@@ -69,7 +44,7 @@ func order(scores []float64) []int {
 
 // Example is a query of which it is known what helped.
 type Example struct {
-	Query
+	recall.Shortlist
 	TaskType string
 	// Ordinal places it in time.
 	Ordinal int64

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/ranking"
 )
@@ -25,7 +26,7 @@ type world struct {
 	random     *rand.Rand
 	troubles   [][]string
 	advice     []string
-	candidates []ranking.Candidate
+	candidates []recall.Candidate
 	graph      *ranking.Graph
 	texts      map[int64]string
 }
@@ -46,7 +47,7 @@ func newWorld(t testing.TB, embedder embedding.Embedder, seed uint64) *world {
 		concepts = append(concepts, model.Concept{ID: model.Domain.ID(trouble[0]), Type: model.Domain})
 		for _, action := range trouble[1:3] {
 			text := "In " + trouble[0] + ", use " + strings.ReplaceAll(action, "_", " ")
-			w.advice, w.candidates = append(w.advice, text), append(w.candidates, ranking.Candidate{ID: action, Vector: w.embed(text)})
+			w.advice, w.candidates = append(w.advice, text), append(w.candidates, recall.Candidate{ID: action, Vector: w.embed(text)})
 			pattern := model.PatternConcept.ID(action)
 			technique := model.Technique.ID(action)
 			concepts = append(concepts, model.Concept{ID: pattern, Type: model.PatternConcept}, model.Concept{ID: technique, Type: model.Technique})
@@ -80,8 +81,8 @@ func (w *world) tasks(n int, wordings []int, taskTypes ...string) (examples []ra
 		if trouble := w.troubles[i]; model.Admits(taskTypes, trouble[0]) {
 			ordinal := int64(len(w.texts) + 1)
 			w.texts[ordinal] = pick(w, openings) + " " + pick(w, parts) + " " + trouble[pick(w, wordings)]
-			query := ranking.Query{Agent: pick(w, []string{"a", "b", "c"}), Meaning: w.embed(w.texts[ordinal]), Candidates: w.candidates}
-			examples = append(examples, ranking.Example{Query: query, TaskType: trouble[0], Ordinal: ordinal, Helped: []int{2 * i, 2*i + 1}})
+			query := recall.Shortlist{Agent: pick(w, []string{"a", "b", "c"}), Meaning: w.embed(w.texts[ordinal]), Candidates: w.candidates}
+			examples = append(examples, ranking.Example{Shortlist: query, TaskType: trouble[0], Ordinal: ordinal, Helped: []int{2 * i, 2*i + 1}})
 		}
 	}
 	return examples
@@ -100,7 +101,7 @@ func (w *world) noisy(examples []ranking.Example) []ranking.Example {
 
 func (w *world) ndcg(r ranking.Ranker, examples []ranking.Example) (mean float64) {
 	for _, e := range examples {
-		mean += e.NDCG(r.Scores(e.Query, w.graph)) / float64(len(examples))
+		mean += e.NDCG(r.Scores(e.Shortlist, w.graph)) / float64(len(examples))
 	}
 	return mean
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// LoadRanker returns the ranker in use, and the last run ordinal that it has seen. One for another embedder is of no use.
-func LoadRanker(ctx context.Context, p *db.Project, embedder string) (ranker Ranker, seen int64, err error) {
+// loadRanker returns the ranker in use, and the last run ordinal that it has seen. One for another embedder is of no use.
+func loadRanker(ctx context.Context, p *db.Project, embedder string) (ranker Ranker, seen int64, err error) {
 	err = p.Row(ctx, "read ranker", `
 		WITH latest AS (SELECT * FROM rankings WHERE project = $1 ORDER BY version DESC LIMIT 1)
 		SELECT coalesce((SELECT ranker FROM latest WHERE embedder = $2), '{}'), coalesce((SELECT seen FROM latest WHERE embedder = $2), 0)`,
@@ -21,8 +21,8 @@ func LoadRanker(ctx context.Context, p *db.Project, embedder string) (ranker Ran
 	return ranker, seen, err
 }
 
-// RankerAt returns the ranker of a version, which must be for this embedder.
-func RankerAt(ctx context.Context, p *db.Project, embedder string, version int) (ranker Ranker, err error) {
+// rankerAt returns the ranker of a version, which must be for this embedder.
+func rankerAt(ctx context.Context, p *db.Project, embedder string, version int) (ranker Ranker, err error) {
 	err = p.Row(ctx, "read ranker at", `SELECT ranker FROM rankings WHERE project = $1 AND embedder = $2 AND version = $3`, embedder, version).Scan(&ranker)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = model.Errorf(model.ErrNotFound, "project %s has no ranking version %d for the embedder in use", p.Name, version)
@@ -30,13 +30,13 @@ func RankerAt(ctx context.Context, p *db.Project, embedder string, version int) 
 	return ranker, err
 }
 
-// List returns the versions' reports, newest first.
-func List(ctx context.Context, p *db.Project) ([]wire.Ranking, error) {
+// list returns the versions' reports, newest first.
+func list(ctx context.Context, p *db.Project) ([]wire.Ranking, error) {
 	return db.Collect(ctx, p, "read rankings", pgx.RowTo[wire.Ranking], `SELECT report FROM rankings WHERE project = $1 ORDER BY version DESC`)
 }
 
-// Save puts a ranker in use, as the next version. Call it under the project's lock.
-func Save(ctx context.Context, p *db.Project, embedder string, seen int64, ranker Ranker, report wire.Ranking) (wire.Ranking, error) {
+// save puts a ranker in use, as the next version. Call it under the project's lock.
+func save(ctx context.Context, p *db.Project, embedder string, seen int64, ranker Ranker, report wire.Ranking) (wire.Ranking, error) {
 	if _, err := p.Revise(ctx); err != nil {
 		return report, err
 	}
@@ -50,8 +50,8 @@ func Save(ctx context.Context, p *db.Project, embedder string, seen int64, ranke
 	return report, err
 }
 
-// TaskVotes returns, by task and pattern, whether most of the feedback says that it helped.
-func TaskVotes(ctx context.Context, p *db.Project) (votes map[string]map[string]bool, err error) {
+// taskVotes returns, by task and lesson, whether most of the feedback says that it helped.
+func taskVotes(ctx context.Context, p *db.Project) (votes map[string]map[string]bool, err error) {
 	err = p.Row(ctx, "read task votes", `
 		SELECT json_object_agg(task_id, patterns) FROM (
 			SELECT task_id, json_object_agg(pattern_id, helped) AS patterns FROM (

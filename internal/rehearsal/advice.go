@@ -27,36 +27,36 @@ type Advice struct {
 	File string `json:"file,omitempty"`
 }
 
-// Identity tells whether a lesson still advises the same.
-func Identity(l *model.Lesson) string {
+// identity tells whether a lesson still advises the same.
+func identity(l *model.Lesson) string {
 	if l.IsFreeText() || l.Source == wire.FromPerson {
 		return model.Hash(l.Description, strings.Join(l.Mentions(), "\n"))
 	}
 	return model.Hash(strings.Join(l.Actions, "\n"), strings.Join(l.Avoid, "\n"))
 }
 
-// OfLesson tells one arm the lesson, as recall would word it.
-func OfLesson(l *model.Lesson) Advice {
+// ofLesson tells one arm the lesson, as recall would word it.
+func ofLesson(l *model.Lesson) Advice {
 	pattern := l.Public()
-	return Advice{Identity: Identity(l), With: recall.Text([]wire.Pattern{pattern}, nil), Pattern: pattern}
+	return Advice{Identity: identity(l), With: recall.Text([]wire.Pattern{pattern}, nil), Pattern: pattern}
 }
 
-// CheckFileName refuses a file that cannot be one of rules. Its text goes to an agent, so a request must not be able to name any other.
-func CheckFileName(name string) error {
+// checkFileName refuses a file that cannot be one of rules. Its text goes to an agent, so a request must not be able to name any other.
+func checkFileName(name string) error {
 	if !fs.ValidPath(name) || !rulesFile.MatchString(name) {
 		return model.Errorf(model.ErrInvalid, "file: %q must be a .md, .mdc or .cursorrules file, named from the top of the repository", model.Shorten(name, 200))
 	}
 	return nil
 }
 
-// OfFile tells one arm a whole file of rules.
-func OfFile(path, content string) Advice {
+// ofFile tells one arm a whole file of rules.
+func ofFile(path, content string) Advice {
 	pattern := (&model.Lesson{Pattern: wire.Pattern{Type: wire.Rule, Source: wire.FromPerson, Description: content}}).Public()
 	return Advice{Identity: model.Hash(content), With: quoteFile(path, content), Pattern: pattern, File: path}
 }
 
-// OfRule tells both arms the file that a rule stands in, and leaves the rule out for one of them.
-func OfRule(l *model.Lesson, content string) (Advice, error) {
+// ofRule tells both arms the file that a rule stands in, and leaves the rule out for one of them.
+func ofRule(l *model.Lesson, content string) (Advice, error) {
 	rules := rule.Parse(content)
 	i := slices.IndexFunc(rules, func(r rule.Rule) bool { return r.Text == l.Description || r.Markdown == l.File.Markdown })
 	if i < 0 {
@@ -65,7 +65,7 @@ func OfRule(l *model.Lesson, content string) (Advice, error) {
 
 	without := content[:rules[i].Start] + content[rules[i].End:]
 	return Advice{
-		Identity: Identity(l), Pattern: l.Public(), File: l.File.Path,
+		Identity: identity(l), Pattern: l.Public(), File: l.File.Path,
 		With: quoteFile(l.File.Path, content), Without: quoteFile(l.File.Path, without),
 	}, nil
 }
@@ -74,9 +74,9 @@ func quoteFile(path, content string) string {
 	return "The repository's instructions for agents, from " + path + ":\n\n" + strings.TrimSpace(content)
 }
 
-// MostValuable orders the lessons that a night may rehearse for an agent: those on trial that no rehearsal has judged.
+// mostValuable orders the lessons that a night may rehearse for an agent: those on trial that no rehearsal has judged.
 // An answer is worth the most where a lesson comes up often and its effect is in doubt.
-func MostValuable(lessons []*model.Lesson, agent string) []*model.Lesson {
+func mostValuable(lessons []*model.Lesson, agent string) []*model.Lesson {
 	undecided := model.Filter(lessons, func(l *model.Lesson) bool {
 		return l.Status == wire.Trial && !l.IsNeverWithheld() && l.Evidence.Rehearsed == nil && model.Admits(l.AgentTypes, agent)
 	})

@@ -80,19 +80,19 @@ func TestWhichCommitsAreCandidates(t *testing.T) {
 func TestAScenarioThatTaughtALessonIsKnown(t *testing.T) {
 	scenario := wire.Scenario{Commit: "abc", Time: noon, Code: []string{"src/cart.py"}}
 	wrote := func(file string, before time.Duration) *model.Run {
-		return &model.Run{Time: noon.Add(-before), Steps: []model.Move{{Wrote: []string{file}}}}
+		return &model.Run{Time: noon.Add(-before), Steps: []model.Step{{Wrote: []string{file}}}}
 	}
 
 	for name, test := range map[string]struct {
 		run    *model.Run
 		taught bool
 	}{
-		"a rehearsal of it":       {&model.Run{Task: TaskID("abc")}, true},
+		"a rehearsal of it":       {&model.Run{Task: taskID("abc")}, true},
 		"the work that became it": {wrote("/home/u/shop/src/cart.py", time.Hour), true},
 		"the same file, long ago": {wrote("src/cart.py", 72*time.Hour), false},
 		"another file":            {wrote("src/minicart.py", time.Hour), false},
 	} {
-		assert.Equal(t, test.taught, Taught([]*model.Run{test.run}, scenario), name)
+		assert.Equal(t, test.taught, taught([]*model.Run{test.run}, scenario), name)
 	}
 }
 
@@ -100,19 +100,19 @@ func TestOneRuleIsTakenOutOfItsFile(t *testing.T) {
 	const content = "# Rules\r\n\r\n- Always run the tests with `make check`.\r\n- Never edit generated files.\r\n"
 	rule := &model.Lesson{Pattern: wire.Pattern{Description: "[Rules] Never edit generated files.", File: &wire.RuleFile{Path: "AGENTS.md"}}}
 
-	advice, err := OfRule(rule, content)
+	advice, err := ofRule(rule, content)
 	require.NoError(t, err)
 	assert.Contains(t, advice.With, "generated")
 	assert.NotContains(t, advice.Without, "generated")
 	assert.Contains(t, advice.Without, "make check")
 
-	_, err = OfRule(rule, "# Rules\n")
+	_, err = ofRule(rule, "# Rules\n")
 	assert.ErrorContains(t, err, "AGENTS.md no longer has")
 }
 
 func TestOnlyAFileOfRulesCanBeNamed(t *testing.T) {
 	for name, allowed := range map[string]bool{"AGENTS.md": true, ".cursor/rules/go.mdc": true, ".env": false, "../notes.md": false, "/notes.md": false} {
-		assert.Equal(t, allowed, CheckFileName(name) == nil, name)
+		assert.Equal(t, allowed, checkFileName(name) == nil, name)
 	}
 }
 
@@ -133,5 +133,5 @@ func TestTheNightPrefersLessonsThatAreCommonAndInDoubt(t *testing.T) {
 	rehearsed.Evidence.Rehearsed = &wire.Rehearsed{}
 	anothers.AgentTypes = []string{"gemini"}
 
-	assert.Equal(t, []*model.Lesson{doubted, sure, rare}, MostValuable([]*model.Lesson{rare, pinned, sure, rehearsed, anothers, doubted}, "codex"))
+	assert.Equal(t, []*model.Lesson{doubted, sure, rare}, mostValuable([]*model.Lesson{rare, pinned, sure, rehearsed, anothers, doubted}, "codex"))
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// RunsNear returns the runs that may have taught a lesson on some scenarios: those that it names, those of the scenarios' tasks,
+// runsNear returns the runs that may have taught a lesson on some scenarios: those that it names, those of the scenarios' tasks,
 // and those that wrote one of their files.
-func RunsNear(ctx context.Context, p *db.Project, ids, tasks, files []string) (runs []*model.Run, err error) {
+func runsNear(ctx context.Context, p *db.Project, ids, tasks, files []string) (runs []*model.Run, err error) {
 	err = p.Row(ctx, "read runs near", `
 		SELECT json_agg(features) FROM (SELECT features FROM runs
 			WHERE project = $1 AND (id = ANY($2) OR features->>'task' = ANY($3) OR jsonb_path_query_array(features::jsonb, '$.steps[*].wrote[*]') ?| $4)
@@ -25,26 +25,26 @@ func RunsNear(ctx context.Context, p *db.Project, ids, tasks, files []string) (r
 const rehearsalJSON = `result || jsonb_strip_nulls(jsonb_build_object('id', id, 'request', request, 'subject', subject, 'status', status, 'reason', reason,
 	'on', script->'on', 'agent', script->'agent', 'taught', script->'taught', 'createdAt', created_at, 'endedAt', ended_at))`
 
-// Load returns one rehearsal with its pairs.
-func Load(ctx context.Context, p *db.Project, id string) (wire.Rehearsal, error) {
+// load returns one rehearsal with its pairs.
+func load(ctx context.Context, p *db.Project, id string) (wire.Rehearsal, error) {
 	return db.One[wire.Rehearsal](ctx, p, "rehearsal", `
 		SELECT `+rehearsalJSON+` || jsonb_build_object('results', pairs) FROM rehearsals WHERE project = $1 AND id = $2`, id)
 }
 
-// List lists the rehearsals of one pattern or, given "", all of them.
-func List(ctx context.Context, p *db.Project, w db.Window, patternID string) (wire.Page[wire.Rehearsal], error) {
-	return db.Page[wire.Rehearsal](ctx, p, "read rehearsals", w, `SELECT seq, `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND $3 IN ('', pattern_id)`, patternID)
+// List lists the rehearsals of one lesson or, given "", all of them.
+func List(ctx context.Context, p *db.Project, w db.Window, lessonID string) (wire.Page[wire.Rehearsal], error) {
+	return db.Page[wire.Rehearsal](ctx, p, "read rehearsals", w, `SELECT seq, `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND $3 IN ('', pattern_id)`, lessonID)
 }
 
-// RehearsalsEndedSince lists the latest rehearsals that ended after a time.
-func RehearsalsEndedSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Rehearsal, error) {
+// rehearsalsEndedSince lists the latest rehearsals that ended after a time.
+func rehearsalsEndedSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Rehearsal, error) {
 	return db.Collect(ctx, p, "read rehearsals ended since", pgx.RowTo[wire.Rehearsal], `
 		SELECT `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND ended_at > $2 ORDER BY ended_at DESC LIMIT $3`, since, limit)
 }
 
-// Open marks the latest rehearsal of a subject as running again if it is unfinished, and otherwise lists a new one
+// open marks the latest rehearsal of a subject as running again if it is unfinished, and otherwise lists a new one
 // under the given id. It returns the id, and whether the caller must now start its workflow, which is not so if it was running.
-func Open(ctx context.Context, p *db.Project, newID string, r wire.RehearsalRequest, subject string) (id string, opened bool, err error) {
+func open(ctx context.Context, p *db.Project, newID string, r wire.RehearsalRequest, subject string) (id string, opened bool, err error) {
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		if err := tx.Exec(ctx, "open rehearsal", `SELECT pg_advisory_xact_lock(hashtext('nightlearn rehearsals ' || $1))`); err != nil {
 			return err
@@ -77,45 +77,45 @@ func Open(ctx context.Context, p *db.Project, newID string, r wire.RehearsalRequ
 	return id, opened, err
 }
 
-// RunningRehearsals returns the ids of those that have been marked as running for at least some time.
-func RunningRehearsals(ctx context.Context, p *db.Project, age time.Duration) ([]string, error) {
+// runningRehearsals returns the ids of those that have been marked as running for at least some time.
+func runningRehearsals(ctx context.Context, p *db.Project, age time.Duration) ([]string, error) {
 	return db.Collect(ctx, p, "read running rehearsals", pgx.RowTo[string], `
 		SELECT id FROM rehearsals WHERE project = $1 AND status = 'running' AND resumed_at <= now() - $2::interval`, age)
 }
 
-// LoadScript returns what a rehearsal fixed when it began. It is empty before that.
-func LoadScript(ctx context.Context, p *db.Project, id string) (Script, error) {
+// loadScript returns what a rehearsal fixed when it began. It is empty before that.
+func loadScript(ctx context.Context, p *db.Project, id string) (Script, error) {
 	return db.One[Script](ctx, p, "rehearsal", `SELECT script FROM rehearsals WHERE project = $1 AND id = $2`, id)
 }
 
-// SaveScript stores a rehearsal's script. If its key has changed, the earlier pairs are dropped.
-func SaveScript(ctx context.Context, p *db.Project, id string, script Script) error {
+// saveScript stores a rehearsal's script. If its key has changed, the earlier pairs are dropped.
+func saveScript(ctx context.Context, p *db.Project, id string, script Script) error {
 	return p.Exec(ctx, "save script", `
 		UPDATE rehearsals SET script = $3, pairs = CASE WHEN script->>'key' = $4 THEN pairs ELSE '[]' END
 		WHERE project = $1 AND id = $2`, id, script, script.Key)
 }
 
-// AddPair adds a pair to a rehearsal, unless it has one of that number.
-func AddPair(ctx context.Context, p *db.Project, id string, pair wire.Pair) error {
+// addPair adds a pair to a rehearsal, unless it has one of that number.
+func addPair(ctx context.Context, p *db.Project, id string, pair wire.Pair) error {
 	return p.Exec(ctx, "add pair", `
 		UPDATE rehearsals SET pairs = pairs || jsonb_build_array($3::jsonb)
 		WHERE project = $1 AND id = $2 AND NOT pairs @> jsonb_build_array(jsonb_build_object('number', $4::int))`, id, pair, pair.Number)
 }
 
-// SaveRehearsalResult stores what a rehearsal's pairs show so far.
-func SaveRehearsalResult(ctx context.Context, p *db.Project, id string, result wire.RehearsalResult) error {
+// saveRehearsalResult stores what a rehearsal's pairs show so far.
+func saveRehearsalResult(ctx context.Context, p *db.Project, id string, result wire.RehearsalResult) error {
 	return p.Exec(ctx, "save rehearsal result", `UPDATE rehearsals SET result = $3 WHERE project = $1 AND id = $2`, id, result)
 }
 
-// End ends a rehearsal that is running, and reports whether it was.
-func End(ctx context.Context, p *db.Project, id string, status wire.RehearsalStatus, reason string) (bool, error) {
+// end ends a rehearsal that is running, and reports whether it was.
+func end(ctx context.Context, p *db.Project, id string, status wire.RehearsalStatus, reason string) (bool, error) {
 	rows, err := p.Affect(ctx, "end rehearsal", `
 		UPDATE rehearsals SET status = $3, reason = $4, ended_at = now() WHERE project = $1 AND id = $2 AND status = 'running'`, id, status, reason)
 	return rows > 0, err
 }
 
-// LatestRehearsals returns, by pattern, the status of its latest rehearsal. A failure counts only for some time.
-func LatestRehearsals(ctx context.Context, p *db.Project, failuresSince time.Time) (statuses map[string]wire.RehearsalStatus, err error) {
+// latestRehearsals returns, by lesson, the status of its latest rehearsal. A failure counts only for some time.
+func latestRehearsals(ctx context.Context, p *db.Project, failuresSince time.Time) (statuses map[string]wire.RehearsalStatus, err error) {
 	err = p.Row(ctx, "read latest rehearsals", `
 		SELECT json_object_agg(pattern_id, status) FROM (
 			SELECT DISTINCT ON (pattern_id) * FROM rehearsals WHERE project = $1 ORDER BY pattern_id, seq DESC) r
@@ -129,8 +129,8 @@ func Scenarios(ctx context.Context, p *db.Project, recipe string) (scenarios map
 	return scenarios, err
 }
 
-// SaveScenario stores what trying a commit showed.
-func SaveScenario(ctx context.Context, p *db.Project, recipe string, scenario wire.Scenario) error {
+// saveScenario stores what trying a commit showed.
+func saveScenario(ctx context.Context, p *db.Project, recipe string, scenario wire.Scenario) error {
 	return p.Exec(ctx, "save scenario", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO scenarios (project, recipe, commit, scenario) VALUES ($1, $2, $3, $4)

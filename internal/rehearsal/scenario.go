@@ -50,16 +50,16 @@ func Candidate(hash, message string, at time.Time, files []wire.ChangedFile, jud
 	return scenario, addsTests && codeLines > 0 && fits
 }
 
-// Prompt is what an agent is asked. It does not give the command that runs the tests, since knowing that is part of the work.
-func Prompt(advice string, scenario wire.Scenario) string {
+// prompt is what an agent is asked. It does not give the command that runs the tests, since knowing that is part of the work.
+func prompt(advice string, scenario wire.Scenario) string {
 	task := "Make this change in the repository in the current folder:\n" + scenario.Task +
 		"\n\nThese tests are in place for it, and fail: " + strings.Join(model.Filter(scenario.Tests, guard.HasTests), ", ") +
 		". Make them pass. Changes to tests and to their settings are discarded."
 	return strings.TrimSpace(advice + "\n\n" + task)
 }
 
-// TaskID is the task of every run on a scenario, so that they are one piece of evidence, and so that Taught knows them.
-func TaskID(scenario string) string { return "scenario-" + scenario }
+// taskID is the task of every run on a scenario, so that they are one piece of evidence, and so that Taught knows them.
+func taskID(scenario string) string { return "scenario-" + scenario }
 
 // Teachers returns those of some runs that a lesson was learned from.
 // A lesson names only a sample of them. When that is full, any run counts that did what it mentions, or met its error.
@@ -75,24 +75,24 @@ func Teachers(l *model.Lesson, runs []*model.Run) []*model.Run {
 		}
 
 		return model.Overlap(run.Actions, l.Mentions()) || model.Overlap(feature.AllErrors(run), l.When.Errors) ||
-			slices.ContainsFunc(run.Steps, func(step model.Move) bool {
+			slices.ContainsFunc(run.Steps, func(step model.Step) bool {
 				return slices.ContainsFunc(l.Mentions(), func(action string) bool { return feature.Runs(step, action) })
 			})
 	})
 }
 
-// Taught reports whether one of a lesson's teachers worked on a scenario: in a rehearsal, or when the commit was first made.
+// taught reports whether one of a lesson's teachers worked on a scenario: in a rehearsal, or when the commit was first made.
 // The latter shows in a run that wrote one of the commit's files, shortly before the commit.
-func Taught(teachers []*model.Run, scenario wire.Scenario) bool {
+func taught(teachers []*model.Run, scenario wire.Scenario) bool {
 	files := slices.Concat(scenario.Tests, scenario.Code)
 
 	return slices.ContainsFunc(teachers, func(run *model.Run) bool {
-		if run.Task == TaskID(scenario.Commit) || run.Task == scenario.Commit {
+		if run.Task == taskID(scenario.Commit) || run.Task == scenario.Commit {
 			return true
 		}
 
 		delay := scenario.Time.Sub(run.Time)
-		return delay >= 0 && delay < commitDelay && slices.ContainsFunc(run.Steps, func(step model.Move) bool {
+		return delay >= 0 && delay < commitDelay && slices.ContainsFunc(run.Steps, func(step model.Step) bool {
 			return slices.ContainsFunc(step.Wrote, func(written string) bool { return endsOneOf(files, written) })
 		})
 	})

@@ -52,7 +52,7 @@ type Turn struct {
 // Next decides from the pairs so far, which are in the order that they ended. The last few of them, fresh, ran since it last began.
 // The seed fixes the random order, so that a rehearsal which resumes asks for the same pairs again.
 func (s Script) Next(seed string, pairs []wire.Pair, fresh int, limits Limits) Turn {
-	result := Weigh(pairs, limits.Margin)
+	result := weigh(pairs, limits.Margin)
 	most := min(limits.MaxPairs, limits.Repeats*len(s.Scenarios))
 	latest := pairs[len(pairs)-min(fresh, brokenInARow, len(pairs)):]
 	onlyErrors := len(latest) > 0 && !slices.ContainsFunc(latest, func(pair wire.Pair) bool { return pair.Error == "" })

@@ -26,8 +26,8 @@ const (
 // and the careful one a small effect in many.
 var stakes = []float64{0.3, 0.6, 0.9}
 
-// Weigh sums up pairs. An effect on the pass rate that is smaller than the margin counts as none.
-func Weigh(pairs []wire.Pair, margin float64) wire.RehearsalResult {
+// weigh sums up pairs. An effect on the pass rate that is smaller than the margin counts as none.
+func weigh(pairs []wire.Pair, margin float64) wire.RehearsalResult {
 	result := wire.RehearsalResult{Verdict: wire.Undecided}
 
 	var scenarios []string
@@ -171,8 +171,8 @@ func asShareSaved(doublings wire.Estimate) *wire.Estimate {
 	}
 }
 
-// PairError says why a pair is no evidence, or returns "".
-func PairError(with, without wire.Attempt) string {
+// pairError says why a pair is no evidence, or returns "".
+func pairError(with, without wire.Attempt) string {
 	switch {
 	case with.Error != "":
 		return fmt.Sprint("with the advice, ", with.Error)

@@ -23,7 +23,7 @@ func rehearseUntilClear(draw func() (with, without wire.Attempt)) (result wire.R
 		pair.With, pair.Without = draw()
 		pairs = append(pairs, pair)
 
-		result = Weigh(pairs, testMargin)
+		result = weigh(pairs, testMargin)
 		if result.Verdict != wire.Undecided {
 			break
 		}
@@ -99,14 +99,14 @@ func TestOneScenarioGivesNoVerdict(t *testing.T) {
 		pairs[i] = wire.Pair{Scenario: "only", With: wire.Attempt{Passed: true}}
 	}
 
-	assert.Equal(t, wire.Undecided, Weigh(pairs, testMargin).Verdict)
+	assert.Equal(t, wire.Undecided, weigh(pairs, testMargin).Verdict)
 }
 
 func TestAnErrorIsPaidForAndIsNoEvidence(t *testing.T) {
 	cutOff := wire.Attempt{TimedOut: true, Tokens: 100, CostUSD: new(0.25)}
-	assert.Empty(t, PairError(wire.Attempt{Passed: true}, cutOff), "a run that needs too long has failed")
+	assert.Empty(t, pairError(wire.Attempt{Passed: true}, cutOff), "a run that needs too long has failed")
 
-	result := Weigh([]wire.Pair{{With: cutOff, Without: cutOff, Error: PairError(cutOff, cutOff)}}, testMargin)
+	result := weigh([]wire.Pair{{With: cutOff, Without: cutOff, Error: pairError(cutOff, cutOff)}}, testMargin)
 
 	assert.Equal(t, wire.RehearsalResult{Verdict: wire.Undecided, Errors: 1, Tokens: 200, CostUSD: new(0.5)}, result)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
 
 // The chances of success in a fleet in which each kind of task has one specialist.
@@ -60,12 +61,12 @@ func BenchmarkColdStartAmongSpecialists(b *testing.B) {
 }
 
 func TestAnAgentIsNotWrittenOffBesideAnotherTypesBusySpecialist(t *testing.T) {
-	values := []wire.QValue{value(Rewards, "web", "specialist", 0.9, 500)}
+	values := []wire.QValue{value(qvalue.Rewards, "web", "specialist", 0.9, 500)}
 	for _, agent := range []string{"a", "b", "c", "d", "e", "f"} {
-		values = append(values, value(Rewards, "web", agent, 0.4, 10), value(Rewards, "sql", agent, 0.4, 10))
+		values = append(values, value(qvalue.Rewards, "web", agent, 0.4, 10), value(qvalue.Rewards, "sql", agent, 0.4, 10))
 	}
-	values = append(values, value(Rewards, "web", "average", 0.4, 10))
+	values = append(values, value(qvalue.Rewards, "web", "average", 0.4, 10))
 
-	expected, _ := newRecord(values, Rewards).expect("average", "sql")
+	expected, _ := newRecord(values, qvalue.Rewards).expect("average", "sql")
 	assert.InDelta(t, 0.4, expected, 0.1, "it is as good as most agents on the other type")
 }

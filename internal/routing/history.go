@@ -6,12 +6,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-)
-
-// The algorithms under which the router keeps what it gathers from runs that it did not assign. Visits count tasks.
-const (
-	PastRewards = "routing-history"
-	PastCosts   = "routing-history-cost"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
 
 const (
@@ -28,14 +23,14 @@ const (
 	fitRounds = 10
 )
 
-// FromHistory sums up, by task type and agent, the runs that quote no route.
-func FromHistory(runs []*model.Run) (values []wire.QValue) {
+// fromHistory sums up, by task type and agent, the runs that quote no route.
+func fromHistory(runs []*model.Run) (values []wire.QValue) {
 	unrouted := model.Filter(runs, func(r *model.Run) bool { return r.RouteID == "" })
 	for taskType, alike := range model.GroupBy(unrouted, func(r *model.Run) string { return r.TaskType }) {
 		rewards := byAgent(attemptsOf(alike, func(r *model.Run) *float64 { return r.Score }), true)
 		costs := byAgent(attemptsOf(alike, func(r *model.Run) *float64 { return r.Cost }), false)
 
-		for algorithm, tallies := range map[string]map[string]tally{PastRewards: rewards, PastCosts: costs} {
+		for algorithm, tallies := range map[string]map[string]tally{qvalue.PastRewards: rewards, qvalue.PastCosts: costs} {
 			for agent, t := range tallies {
 				if t.runs >= minPastTasks {
 					values = append(values, wire.QValue{Algorithm: algorithm, State: taskType, Action: agent, Value: t.sum / t.runs, Visits: int(t.runs)})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
 
 var matrixFile = flag.String("matrix", "", "gzipped JSON Lines with a run of every agent on every task, for BenchmarkWarmStartOnAMatrix")
@@ -30,7 +31,7 @@ func (t task) runBy(agent string) *model.Run {
 
 // routeAll routes tasks in order after a history, learns from each as the store does, and returns their scores.
 func routeAll(tasks []task, history []*model.Run, random *rand.Rand) (scores []float64) {
-	q := Question{Fits: map[string]float64{}, Values: FromHistory(history), Exploration: 0.05}
+	q := Question{Fits: map[string]float64{}, Values: fromHistory(history), Exploration: 0.05}
 	for agent := range tasks[0].scores {
 		q.Fits[agent] = 0
 	}
@@ -38,13 +39,13 @@ func routeAll(tasks []task, history []*model.Run, random *rand.Rand) (scores []f
 	places := map[[2]string]int{}
 	for _, t := range tasks {
 		q.TaskType = t.kind
-		agent := Decide(q, random).AgentType
+		agent := decide(q, random).AgentType
 		scores = append(scores, t.scores[agent])
 
 		key := [2]string{t.kind, agent}
 		if _, known := places[key]; !known {
 			places[key] = len(q.Values)
-			q.Values = append(q.Values, value(Rewards, t.kind, agent, 0, 0))
+			q.Values = append(q.Values, value(qvalue.Rewards, t.kind, agent, 0, 0))
 		}
 		v := &q.Values[places[key]]
 		v.Visits++
@@ -127,7 +128,7 @@ func TestHistoryComparesAgentsOnTheSameTasks(t *testing.T) {
 	}
 	runs = append(runs, &model.Run{Task: "routed", Agent: "junior", Score: new(1.0), RouteID: "r"}, &model.Run{Task: "unknown", Agent: "junior"})
 
-	values := FromHistory(runs)
+	values := fromHistory(runs)
 	require.Len(t, values, 2)
 	junior := values[0]
 	senior := values[1]

@@ -13,17 +13,17 @@ import (
 	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
 
-// SaveRoute records a decision. Like a recall, it does not wait for the disk.
+// saveRoute records a decision. Like a recall, it does not wait for the disk.
 // It makes no project, and is kept all the same, since the run that quotes it may be the project's first.
-func SaveRoute(ctx context.Context, p *db.Project, r wire.Route) error {
+func saveRoute(ctx context.Context, p *db.Project, r wire.Route) error {
 	return p.Exec(ctx, "save route", `
 		INSERT INTO routes (project, id, task_type, agent_type, explored, critical, weight, scores, created_at)
 		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9 FROM set_config('synchronous_commit', 'off', true)`,
 		r.RouteID, r.TaskType, r.AgentType, r.Explored, r.Critical, r.Scores[0].Weight, r.Scores, r.CreatedAt)
 }
 
-// SweepStrayRoutes deletes the decisions for names that have not become a project within a week.
-func SweepStrayRoutes(ctx context.Context, pool *db.Pool) error {
+// sweepStrayRoutes deletes the decisions for names that have not become a project within a week.
+func sweepStrayRoutes(ctx context.Context, pool *db.Pool) error {
 	return pool.Exec(ctx, "sweep stray routes", `
 		DELETE FROM routes r WHERE created_at < now() - interval '7 days' AND NOT EXISTS (SELECT FROM projects WHERE project = r.project)`)
 }
@@ -49,9 +49,9 @@ type sample struct {
 	earlier *float64
 }
 
-// Settle gives routes the outcomes of the runs that quote them, and moves their Q-values.
+// settle gives routes the outcomes of the runs that quote them, and moves their Q-values.
 // Only a route's first run counts, and once, however often it is settled; a corrected outcome replaces the earlier one.
-func Settle(ctx context.Context, p *db.Project, runs []*model.Run) error {
+func settle(ctx context.Context, p *db.Project, runs []*model.Run) error {
 	runs = model.Filter(runs, func(r *model.Run) bool { return r.RouteID != "" })
 	if len(runs) == 0 {
 		return nil
@@ -99,8 +99,8 @@ func countOutcomes(routes []openRoute, quotedBy map[string][]*model.Run) (settle
 			route.RunID = cmp.Or(route.RunID, run.ID)
 			if route.RunID == run.ID {
 				route.RanBy = cmp.Or(route.RanBy, run.Agent)
-				count(Rewards, &route.Reward, run.Score)
-				count(Costs, &route.Cost, run.Cost)
+				count(qvalue.Rewards, &route.Reward, run.Score)
+				count(qvalue.Costs, &route.Cost, run.Cost)
 			}
 		}
 
@@ -111,10 +111,10 @@ func countOutcomes(routes []openRoute, quotedBy map[string][]*model.Run) (settle
 	return settled, samples
 }
 
-// SaveRouteHistory replaces what the router knows of the runs that it did not assign. Call it under the project's lock.
-func SaveRouteHistory(ctx context.Context, p *db.Project, values []wire.QValue) error {
+// saveRouteHistory replaces what the router knows of the runs that it did not assign. Call it under the project's lock.
+func saveRouteHistory(ctx context.Context, p *db.Project, values []wire.QValue) error {
 	err := p.Exec(ctx, "save route history", `DELETE FROM q_values WHERE project = $1 AND algorithm IN ($2, $3) AND key <> ALL($4)`,
-		PastRewards, PastCosts, db.Column(values, qvalue.Key))
+		qvalue.PastRewards, qvalue.PastCosts, db.Column(values, qvalue.Key))
 	if err != nil {
 		return err
 	}
@@ -123,26 +123,26 @@ func SaveRouteHistory(ctx context.Context, p *db.Project, values []wire.QValue) 
 	return err
 }
 
-// LoadHandOffs returns the hand-off graph as the last cycle found it.
-func LoadHandOffs(ctx context.Context, p *db.Project) (graph wire.HandOffs, err error) {
+// loadHandOffs returns the hand-off graph as the last cycle found it.
+func loadHandOffs(ctx context.Context, p *db.Project) (graph wire.HandOffs, err error) {
 	err = p.Row(ctx, "read hand offs", `SELECT coalesce((SELECT hand_offs FROM projects WHERE project = $1), '{}')`).Scan(&graph)
 	return graph, err
 }
 
-// SaveHandOffs stores it. Call it under the project's lock.
-func SaveHandOffs(ctx context.Context, p *db.Project, graph wire.HandOffs) error {
+// saveHandOffs stores it. Call it under the project's lock.
+func saveHandOffs(ctx context.Context, p *db.Project, graph wire.HandOffs) error {
 	return p.Exec(ctx, "save hand offs", `UPDATE projects SET hand_offs = $2 WHERE project = $1`, graph)
 }
 
-// LoadView sums the last seven days' routes.
-func LoadView(ctx context.Context, p *db.Project) (v wire.RoutingView, err error) {
+// loadView sums the last seven days' routes.
+func loadView(ctx context.Context, p *db.Project) (v wire.RoutingView, err error) {
 	err = p.Row(ctx, "read routing view", `
 		SELECT count(*) FILTER (WHERE NOT explored), count(*) FILTER (WHERE explored),
 			avg(reward) FILTER (WHERE NOT explored), avg(reward) FILTER (WHERE explored), avg(CASE WHEN critical THEN 1 / $2::float8 ELSE 1 END), avg(weight)
 		FROM routes WHERE project = $1 AND created_at > now() - interval '7 days'`, Damping).
 		Scan(&v.Exploited, &v.Explored, &v.ExploitedReward, &v.ExploredReward, &v.Multiplier, &v.QWeight)
 	if err == nil {
-		v.HandOffs, err = LoadHandOffs(ctx, p)
+		v.HandOffs, err = loadHandOffs(ctx, p)
 	}
 	return v, err
 }

@@ -8,16 +8,8 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
-
-// The algorithms under which the router keeps its Q-values. The state is the task type, and the action an agent type.
-const (
-	Rewards = "routing"
-	Costs   = "routing-cost"
-)
-
-// Algorithms lists all that a decision rests on.
-var Algorithms = []string{Rewards, Costs, PastRewards, PastCosts}
 
 // Memory is how many outcomes a value averages over, so that an agent that changes is noticed.
 const Memory = 200
@@ -47,18 +39,18 @@ type Question struct {
 	TaskType string
 	// Fits has each candidate's static fit, from 0 to 1.
 	Fits map[string]float64
-	// Values are those under the Algorithms.
+	// Values are those under the qvalue.OfRouting.
 	Values                  []wire.QValue
 	CostWeight, Exploration float64
 	Critical                bool
 }
 
-// Decide scores the candidates, of which there must be one, and takes the best unless it explores.
-func Decide(q Question, random *rand.Rand) wire.Route {
-	routed := newRecord(q.Values, Rewards)
-	past := newRecord(q.Values, PastRewards)
+// decide scores the candidates, of which there must be one, and takes the best unless it explores.
+func decide(q Question, random *rand.Rand) wire.Route {
+	routed := newRecord(q.Values, qvalue.Rewards)
+	past := newRecord(q.Values, qvalue.PastRewards)
 	rewards := routed.withPast(past)
-	costs := newRecord(q.Values, Costs).withPast(newRecord(q.Values, PastCosts))
+	costs := newRecord(q.Values, qvalue.Costs).withPast(newRecord(q.Values, qvalue.PastCosts))
 
 	index := func(s wire.RouteScore) float64 { return s.Expected + s.Optimism - s.CostPenalty }
 	var scores []wire.RouteScore

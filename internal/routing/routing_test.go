@@ -10,6 +10,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/qvalue"
 )
 
 func value(algorithm, taskType, agent string, value float64, visits int) wire.QValue {
@@ -19,8 +20,8 @@ func value(algorithm, taskType, agent string, value float64, visits int) wire.QV
 func TestSignals(t *testing.T) {
 	even := map[string]float64{"a": 0, "b": 0}
 	fitted := map[string]float64{"a": 0, "b": 1}
-	strongA := []wire.QValue{value(Rewards, "web", "a", 0.8, 100), value(Rewards, "web", "b", 0.6, 100)}
-	dearA := append([]wire.QValue{value(Costs, "web", "a", 1, 100), value(Costs, "web", "b", 0.1, 100)}, strongA...)
+	strongA := []wire.QValue{value(qvalue.Rewards, "web", "a", 0.8, 100), value(qvalue.Rewards, "web", "b", 0.6, 100)}
+	dearA := append([]wire.QValue{value(qvalue.Costs, "web", "a", 1, 100), value(qvalue.Costs, "web", "b", 0.1, 100)}, strongA...)
 	for name, c := range map[string]struct {
 		Question
 		want string
@@ -30,16 +31,16 @@ func TestSignals(t *testing.T) {
 		"a new task type leans on the others":   {Question{TaskType: "new", Fits: even, Values: strongA}, "a"},
 		"money is free unless it has a weight":  {Question{TaskType: "web", Fits: even, Values: dearA}, "a"},
 		"a cost weight buys the cheaper agent":  {Question{TaskType: "web", Fits: even, Values: dearA, CostWeight: 0.5}, "b"},
-		"a few successes do not lock the route": {Question{TaskType: "web", Fits: even, Values: []wire.QValue{value(Rewards, "web", "a", 1, 5)}}, "b"},
+		"a few successes do not lock the route": {Question{TaskType: "web", Fits: even, Values: []wire.QValue{value(qvalue.Rewards, "web", "a", 1, 5)}}, "b"},
 	} {
-		assert.Equal(t, c.want, Decide(c.Question, rand.New(rand.NewPCG(1, 1))).AgentType, name)
+		assert.Equal(t, c.want, decide(c.Question, rand.New(rand.NewPCG(1, 1))).AgentType, name)
 	}
 }
 
 func TestWeightRisesOverTwentyVisits(t *testing.T) {
 	for visits, want := range map[int]float64{0: 0, 10: 0.2, 20: 0.4, 500: 0.4} {
-		q := Question{Fits: map[string]float64{"a": 0}, Values: []wire.QValue{value(Rewards, "", "a", 1, visits)}}
-		assert.InDelta(t, want, Decide(q, rand.New(rand.NewPCG(1, 1))).Scores[0].Weight, 1e-9)
+		q := Question{Fits: map[string]float64{"a": 0}, Values: []wire.QValue{value(qvalue.Rewards, "", "a", 1, visits)}}
+		assert.InDelta(t, want, decide(q, rand.New(rand.NewPCG(1, 1))).Scores[0].Weight, 1e-9)
 	}
 }
 
@@ -47,7 +48,7 @@ func TestExplorationRate(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	rate := func(exploration float64, critical bool) (share float64) {
 		for range 20_000 {
-			if Decide(Question{Fits: map[string]float64{"a": 1, "b": 0}, Exploration: exploration, Critical: critical}, random).AgentType == "b" {
+			if decide(Question{Fits: map[string]float64{"a": 1, "b": 0}, Exploration: exploration, Critical: critical}, random).AgentType == "b" {
 				share += 1.0 / 20_000
 			}
 		}

@@ -9,18 +9,18 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
-// InBacklog holds for an experience e that a cycle should take in.
+// InBacklog holds for a run e that a cycle should take in.
 const InBacklog = `e.state = 'new'
 	AND NOT EXISTS (SELECT FROM disabled_agents d WHERE d.project = e.project AND d.agent_type = e.agent_type)`
 
-// Pending is an experience that N1 has yet to take in.
+// Pending is a run that N1 has yet to take in.
 type Pending struct {
 	ID       string
 	Revision int
 	Body     json.RawMessage
 }
 
-// Backlog returns the oldest new experiences that a cycle covers, up to a count and a size in stored bytes.
+// Backlog returns the oldest new runs that a cycle covers, up to a count and a size in stored bytes.
 func Backlog(ctx context.Context, p *db.Project, cycleID string, count, size int) ([]Pending, error) {
 	return db.Collect(ctx, p, "read backlog", pgx.RowToStructByPos[Pending], `
 		SELECT id, revision, body FROM (
@@ -34,7 +34,7 @@ func Backlog(ctx context.Context, p *db.Project, cycleID string, count, size int
 		WHERE before < $4 ORDER BY seq`, cycleID, count, size)
 }
 
-// MarkDigested takes experiences out of the backlog, except those amended since they were read.
+// MarkDigested takes runs out of the backlog, except those amended since they were read.
 func MarkDigested(ctx context.Context, p *db.Project, done []Pending) error {
 	return p.Exec(ctx, "mark digested", `
 		UPDATE experiences e SET state = 'digested', failure = NULL FROM unnest($2::text[], $3::int[]) AS d(id, revision)
@@ -42,7 +42,7 @@ func MarkDigested(ctx context.Context, p *db.Project, done []Pending) error {
 		db.Column(done, func(d Pending) string { return d.ID }), db.Column(done, func(d Pending) int { return d.Revision }))
 }
 
-// MarkFailed counts a failed attempt, and reports whether that sets the experience aside.
+// MarkFailed counts a failed attempt, and reports whether that sets the run aside.
 func MarkFailed(ctx context.Context, p *db.Project, id, cause string, maxAttempts int) (setAside bool, err error) {
 	err = p.Row(ctx, "mark failed", `
 		UPDATE experiences SET attempts = attempts + 1, failure = $3, state = CASE WHEN attempts + 1 >= $4 THEN 'set_aside' ELSE state END

@@ -93,8 +93,8 @@ type Unoutlined struct {
 	Size int
 }
 
-// UnoutlinedRuns returns the latest of the runs whose outlines are missing or out of date, and counts all of them.
-func UnoutlinedRuns(ctx context.Context, p *db.Project, featureVersion, limit int) (latest []Unoutlined, total int, err error) {
+// unoutlinedRuns returns the latest of the runs whose outlines are missing or out of date, and counts all of them.
+func unoutlinedRuns(ctx context.Context, p *db.Project, featureVersion, limit int) (latest []Unoutlined, total int, err error) {
 	err = p.Row(ctx, "read unoutlined runs", `
 		WITH latest AS (
 			(SELECT id FROM experiences WHERE project = $1 AND state = 'new' ORDER BY seq DESC LIMIT $3)
@@ -107,15 +107,15 @@ func UnoutlinedRuns(ctx context.Context, p *db.Project, featureVersion, limit in
 	return latest[:min(len(latest), limit)], total, err
 }
 
-// Bodies returns those of the experiences that exist.
+// Bodies returns those of the runs that exist.
 func Bodies(ctx context.Context, p *db.Project, ids []string) ([]Pending, error) {
 	return db.Collect(ctx, p, "read bodies", pgx.RowToStructByPos[Pending], `
 		SELECT e.id, e.revision, e.body FROM unnest($2::text[]) AS wanted(id),
 			LATERAL (SELECT * FROM experiences WHERE project = $1 AND id = wanted.id OFFSET 0) e`, ids)
 }
 
-// ListOutlines lists the runs that pass a filter. The fresh outlines count as stored, in place of any that are.
-func ListOutlines(ctx context.Context, p *db.Project, w db.Window, f wire.RunFilter, fresh []model.Outline) (wire.Page[wire.RunOutline], error) {
+// listOutlines lists the runs that pass a filter. The fresh outlines count as stored, in place of any that are.
+func listOutlines(ctx context.Context, p *db.Project, w db.Window, f wire.RunFilter, fresh []model.Outline) (wire.Page[wire.RunOutline], error) {
 	var where db.Conditions
 	freshIDs := where.Arg(db.Column(fresh, func(o model.Outline) string { return o.ID }))
 	freshRows := where.Arg(db.Column(fresh, outlineRowOf))

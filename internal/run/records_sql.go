@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
-// Row is an experience ready to be stored.
+// Row is a run ready to be stored.
 type Row struct {
 	ID, Agent string
 	// Hash is of the content as it was sent.
@@ -40,14 +40,14 @@ func Insert(ctx context.Context, p *db.Project, records []Row) (known map[string
 	return known, err
 }
 
-// Stored is an experience as the database has it.
+// Stored is a run as the database has it.
 type Stored struct {
 	Agent  string          `json:"agent_type"`
 	Hashes []string        `json:"hashes"`
 	Body   json.RawMessage `json:"body"`
 }
 
-// Amend lets change rewrite a stored experience, which then goes back into the backlog. An error from change stores nothing.
+// Amend lets change rewrite a stored run, which then goes back into the backlog. An error from change stores nothing.
 func Amend(ctx context.Context, p *db.Project, id string, change func(*Stored) error) error {
 	return p.Transact(ctx, func(tx *db.Project) error {
 		stored, err := db.One[Stored](ctx, tx, "run", `SELECT to_json(e) FROM experiences e WHERE project = $1 AND id = $2 FOR NO KEY UPDATE`, id)
@@ -64,8 +64,8 @@ func Amend(ctx context.Context, p *db.Project, id string, change func(*Stored) e
 	})
 }
 
-// FindMissing returns the ids of the runs that are not stored, or that lack the hash given for them.
-func FindMissing(ctx context.Context, p *db.Project, runs []wire.RunRef) ([]string, error) {
+// findMissing returns the ids of the runs that are not stored, or that lack the hash given for them.
+func findMissing(ctx context.Context, p *db.Project, runs []wire.RunRef) ([]string, error) {
 	ids := db.Column(runs, func(r wire.RunRef) string { return r.ID })
 	hashes := db.Column(runs, func(r wire.RunRef) string { return r.Hash })
 
@@ -76,12 +76,12 @@ func FindMissing(ctx context.Context, p *db.Project, runs []wire.RunRef) ([]stri
 			WHERE e.project = $1 AND e.id = asked.id AND (asked.hash = '' OR asked.hash = ANY(e.hashes)))`, ids, hashes)
 }
 
-// LoadBody returns one experience as stored.
+// LoadBody returns one run as stored.
 func LoadBody(ctx context.Context, p *db.Project, id string) (json.RawMessage, error) {
 	return db.One[json.RawMessage](ctx, p, "run", `SELECT body FROM experiences WHERE project = $1 AND id = $2`, id)
 }
 
-// ListBodies lists the project's experiences, or one agent type's.
-func ListBodies(ctx context.Context, p *db.Project, w db.Window, agentType string) (wire.Page[json.RawMessage], error) {
+// listBodies lists the project's runs, or one agent type's.
+func listBodies(ctx context.Context, p *db.Project, w db.Window, agentType string) (wire.Page[json.RawMessage], error) {
 	return db.Page[json.RawMessage](ctx, p, "read runs", w, `SELECT seq, body FROM experiences WHERE project = $1 AND $3 IN ('', agent_type)`, agentType)
 }

@@ -33,7 +33,7 @@ func Save(ctx context.Context, p *db.Project, runs []*model.Run, version int) er
 		db.Column(runs, func(r *model.Run) string { return r.Text }), runs, version)
 }
 
-// Outdated is a run that older code derived, with the experience that it came from.
+// Outdated is a run that older code derived, with the run that it came from.
 type Outdated struct {
 	Ordinal int64
 	Run     *model.Run

@@ -6,9 +6,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
-// LoadSpelling returns how the project spells a name in a field, or "" if it has met the name in no case.
+// loadSpelling returns how the project spells a name in a field, or "" if it has met the name in no case.
 // Spellings that were stored side by side stay apart.
-func LoadSpelling(ctx context.Context, p *db.Project, field, name string) (spelling string, err error) {
+func loadSpelling(ctx context.Context, p *db.Project, field, name string) (spelling string, err error) {
 	err = p.Row(ctx, "read spelling", `
 		SELECT coalesce((SELECT spelling FROM spellings WHERE project = $1 AND field = $2 AND lower(spelling) = lower($3)
 			ORDER BY spelling <> $3, spelling LIMIT 1), '')`, field, name).Scan(&spelling)

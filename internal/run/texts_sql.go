@@ -75,8 +75,8 @@ func IndexTexts(ctx context.Context, pool *db.Pool) error {
 			LIMIT $2 FOR UPDATE SKIP LOCKED)`, exactTexts, indexBatch)
 }
 
-// FindSimilar returns the latest run of each of the texts nearest to a vector.
-func FindSimilar(ctx context.Context, p *db.Project, embedder string, vector []float32, r wire.SimilarRequest) (found []wire.SimilarRun, err error) {
+// findSimilar returns the latest run of each of the texts nearest to a vector.
+func findSimilar(ctx context.Context, p *db.Project, embedder string, vector []float32, r wire.SimilarRequest) (found []wire.SimilarRun, err error) {
 	const matching = `FROM runs r WHERE r.project = $1 AND text_hash = t.hash AND $4 IN ('', task_type) AND $5 IN ('', features->>'agent')`
 	nearest := func(tx *db.Project, which, order string) ([]wire.SimilarRun, error) {
 		return db.Collect(ctx, tx, "read similar", pgx.RowToStructByPos[wire.SimilarRun], `
@@ -107,4 +107,9 @@ func FindSimilar(ctx context.Context, p *db.Project, embedder string, vector []f
 	})
 	slices.SortStableFunc(found, func(a, b wire.SimilarRun) int { return cmp.Compare(b.Similarity, a.Similarity) })
 	return found[:min(len(found), r.K)], err
+}
+
+// DeleteUnusedTexts deletes the texts, with their vectors, that no run has any more.
+func DeleteUnusedTexts(ctx context.Context, p *db.Project) error {
+	return p.Exec(ctx, "delete unused task texts", `DELETE FROM texts t WHERE project = $1 AND NOT EXISTS (SELECT FROM runs WHERE project = $1 AND text_hash = t.hash)`)
 }

@@ -33,8 +33,8 @@ type AgentRequest struct {
 	AtOnce          int
 }
 
-// AdmitAgent answers a request. For an admitted run it returns the attempt's number, which its reports must quote.
-func AdmitAgent(ctx context.Context, p *db.Project, r AgentRequest) (admission Admission, attempt int, err error) {
+// admitAgent answers a request. For an admitted run it returns the attempt's number, which its reports must quote.
+func admitAgent(ctx context.Context, p *db.Project, r AgentRequest) (admission Admission, attempt int, err error) {
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		if err := tx.Global().Exec(ctx, "wait for a turn", `SELECT pg_advisory_xact_lock(hashtext('nightlearn agent runs'))`); err != nil {
 			return err
@@ -83,8 +83,8 @@ func decideAdmission(ctx context.Context, p *db.Project, r AgentRequest) (Admiss
 	}
 }
 
-// ReportAgent keeps a run's place, and notes what it has used. It reports false if a later attempt has taken over.
-func ReportAgent(ctx context.Context, p *db.Project, id string, attempt int, tokens int64) (bool, error) {
+// reportAgent keeps a run's place, and notes what it has used. It reports false if a later attempt has taken over.
+func reportAgent(ctx context.Context, p *db.Project, id string, attempt int, tokens int64) (bool, error) {
 	rows, err := p.Affect(ctx, "report agent", `UPDATE agent_runs SET tokens = $4, seen_at = now() WHERE project = $1 AND id = $2 AND attempt = $3`, id, attempt, tokens)
 	return rows > 0, err
 }
@@ -103,14 +103,14 @@ func EndAgent(ctx context.Context, p *db.Project, id string, attempt int, tokens
 		id, attempt, tokens, run.Result, run.Patch)
 }
 
-// LoadAgentRun returns what a run left, once it has ended.
-func LoadAgentRun(ctx context.Context, p *db.Project, id string) (AgentRun, error) {
+// loadAgentRun returns what a run left, once it has ended.
+func loadAgentRun(ctx context.Context, p *db.Project, id string) (AgentRun, error) {
 	return db.One[AgentRun](ctx, p, "finished run of an agent", `
 		SELECT json_build_object('Result', result, 'Patch', encode(patch, 'base64')) FROM agent_runs WHERE project = $1 AND id = $2 AND result IS NOT NULL`, id)
 }
 
-// SettleAgent replaces a run's result once it has been judged, and drops its patch.
-func SettleAgent(ctx context.Context, p *db.Project, id string, result json.RawMessage) error {
+// settleAgent replaces a run's result once it has been judged, and drops its patch.
+func settleAgent(ctx context.Context, p *db.Project, id string, result json.RawMessage) error {
 	return p.Exec(ctx, "settle agent", `UPDATE agent_runs SET result = $3, patch = NULL WHERE project = $1 AND id = $2`, id, result)
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// RecoveriesElsewhere returns, by project, the served recoveries that other projects learned in a repository's folder.
+// recoveriesElsewhere returns, by project, the served recoveries that other projects learned in a repository's folder.
 // Work that belongs to no repository neither gives nor gets any, and nor does a project that has ever had a token of its own.
-func RecoveriesElsewhere(ctx context.Context, p *db.Project) (lessons map[string][]*model.Lesson, err error) {
+func recoveriesElsewhere(ctx context.Context, p *db.Project) (lessons map[string][]*model.Lesson, err error) {
 	if model.IsFolderProject(p.Name) {
 		return nil, nil
 	}

@@ -101,7 +101,7 @@ func (f *Fleet) Send(g *lifecycle.Ledger, l *model.Lesson, from, to string, thre
 	if err := g.Enter(copied, "passed on from "+cmp.Or(c.From, "a person")); err != nil {
 		return refuse("%v", err)
 	}
-	return Record(copied)
+	return record(copied)
 }
 
 // adapt rewrites a lesson's conditions for the receiver.
@@ -123,8 +123,8 @@ func (f *Fleet) adapt(l *model.Lesson, c wire.Compatibility) *model.Lesson {
 	return copied
 }
 
-// Record describes a copy as a transfer.
-func Record(copied *model.Lesson) wire.Transfer {
+// record describes a copy as a transfer.
+func record(copied *model.Lesson) wire.Transfer {
 	return wire.Transfer{
 		PatternID: copied.Origin.PatternID, CopyID: copied.ID, From: copied.Origin.AgentType, To: cmp.Or(copied.AgentTypes...),
 		Compatibility: copied.Origin.Compatibility, Status: copied.Status, Reason: copied.Reason,

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -35,8 +36,8 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 		known := feature.ReadStep(client.Step{Action: "Bash", Input: map[string]any{"command": pick(commands)}}, "")
 		marks := feature.Marks(&known.Calls[random.IntN(len(known.Calls))])
 		lessons := []*model.Lesson{
-			{Kind: model.Recovery, Subject: "trap", Pattern: model.Pattern{Actions: []string{"just it"}}, When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
-			{Kind: model.Correction, Pattern: model.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
+			{Kind: model.Recovery, Subject: "trap", Pattern: wire.Pattern{Actions: []string{"just it"}}, When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
+			{Kind: model.Correction, Pattern: wire.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
 		}
 		before, after := recall.Keywords(lessons)
 		require.NoError(t, writeState(key.Path(home), key.Content(before, after, gate.Watch{})))
@@ -55,7 +56,7 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 		require.NoError(t, claudeCode.read(e, e.payload))
 
 		query := recall.QueryOf(client.RecallRequest{Step: &e.step, ErrorOnly: e.moment == afterCall})
-		told, err := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Recall(query, 2, func(string) ([]float32, error) { return nil, nil })
+		told, err := recall.NewCatalogue(recall.Contents{Lessons: lessons}).Recall(query, func(string) ([]float32, error) { return nil, nil })
 		require.NoError(t, err)
 		hasLesson := len(told) > 0 && (e.moment == beforeCall || query.Error != "")
 

@@ -65,9 +65,7 @@ func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
 		return nil, err
 	}
 
-	noMeaning := func(string) ([]float32, error) { return nil, nil }
-	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lessons}).Recall(recall.QueryOf(r), r.K, noMeaning)
-	lessons = lifecycle.WithoutHazards(lessons)
+	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lifecycle.WithoutHazards(lessons)}).Recall(recall.QueryOf(r), recall.NoMeaning)
 
 	// A snapshot of an earlier release has no chances, and withholds nothing.
 	if err != nil || len(lessons) == 0 || lessons[0].Serving == nil {

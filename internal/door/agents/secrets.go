@@ -38,13 +38,13 @@ func (h *Hook) withoutKnownSecrets(turns []*transcript.Turn) ([]*transcript.Turn
 
 		earlier := model.Filter(all, func(turn *transcript.Turn) bool {
 			isLatest := slices.ContainsFunc(turns, func(other *transcript.Turn) bool { return other.ID == turn.ID })
-			return turn.Err == nil && turn.Prompted && !isLatest && (capture.HideInTurn(&turn.Experience, &known) || turn.HadSecret)
+			return turn.Err == nil && turn.Prompted && !isLatest && (capture.HideInTurn(&turn.Record, &known) || turn.HadSecret)
 		})
 		turns = append(earlier, turns...)
 	}
 
 	for _, turn := range turns {
-		if capture.HideInTurn(&turn.Experience, &known) || turn.HadSecret {
+		if capture.HideInTurn(&turn.Record, &known) || turn.HadSecret {
 			turn.Amended = true
 		}
 	}

@@ -62,11 +62,11 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 	turn.Context.RepositoryRoot, turn.Context.MainCheckout = place.Checkouts()
 
 	// The event that ends a turn may come from another folder than the turn worked in.
-	if h.excludes(place) || h.Settings.Capture.ExcludesFoldersOf(&turn.Experience) {
+	if h.excludes(place) || h.Settings.Capture.ExcludesFoldersOf(&turn.Record) {
 		return true, nil
 	}
 
-	if s.Run, err = capture.Encode(turn.Experience); err != nil {
+	if s.Run, err = capture.Encode(turn.Record); err != nil {
 		return false, err
 	}
 

@@ -12,8 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 const (
@@ -23,8 +24,14 @@ const (
 )
 
 type dashboard struct {
-	service *service.Service
+	service *features.All
 	token   string
+}
+
+// scope is the project that a page is about, with the features that it can ask.
+type scope struct {
+	*features.All
+	Project *db.Project
 }
 
 // data is a page's values, by the names that its template uses. "Title" replaces the page's own title.
@@ -35,7 +42,7 @@ type page struct {
 	template, title string
 	// tab is the path of the entry in the navigation that it belongs to.
 	tab  string
-	load func(ctx context.Context, p *service.Project, r *http.Request) (data, error)
+	load func(ctx context.Context, p *scope, r *http.Request) (data, error)
 }
 
 // pages are by their paths under a project.
@@ -69,7 +76,7 @@ var pages = map[string]page{
 // action carries out a form.
 type action struct {
 	// act returns the path of the page to go to.
-	act func(ctx context.Context, p *service.Project, r *http.Request) (next string, err error)
+	act func(ctx context.Context, p *scope, r *http.Request) (next string, err error)
 	// retry is the path of the page that shows a refusal, with what was typed. Without it the refusal has a page of its own.
 	retry string
 }
@@ -107,7 +114,7 @@ func Serves(path string) bool {
 func IsAsset(path string) bool { return strings.HasPrefix(path, "/assets/") }
 
 // Register adds the pages to a mux. With a token, they ask for it once and keep a cookie.
-func Register(mux *http.ServeMux, s *service.Service, token string) {
+func Register(mux *http.ServeMux, s *features.All, token string) {
 	d := &dashboard{s, token}
 	mux.Handle("GET /assets/{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /login", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusSeeOther) })
@@ -135,7 +142,7 @@ func toOverview(w http.ResponseWriter, r *http.Request) {
 // projects lists them, or goes straight to the only one.
 func (d *dashboard) projects(w http.ResponseWriter, r *http.Request) {
 	v := newView(r)
-	all, err := d.service.Projects(r.Context())
+	all, err := d.service.Projects.List(r.Context())
 	switch {
 	case err != nil:
 		v.fail(w, err)
@@ -149,7 +156,7 @@ func (d *dashboard) projects(w http.ResponseWriter, r *http.Request) {
 }
 
 // inProject lets a request through to a project that exists. Looking at a page or sending a form never makes one.
-func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Project)) http.HandlerFunc {
+func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *scope)) http.HandlerFunc {
 	return private(func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		if r.Method == http.MethodGet {
@@ -160,13 +167,13 @@ func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Pro
 
 		v := newView(r)
 		name := r.PathValue("project")
-		p, errName := d.service.Project(name)
+		project, errName := d.service.Projects.Open(name)
 		if errName != nil {
 			d.noSuchProject(w, v, name)
 			return
 		}
 
-		exists, err := p.Exists(r.Context())
+		exists, err := project.Exists(r.Context())
 		if err != nil {
 			v.fail(w, err)
 			return
@@ -181,7 +188,7 @@ func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *service.Pro
 			v.fail(w, err)
 			return
 		}
-		next(w, v, p)
+		next(w, v, &scope{d.service, project})
 	})
 }
 
@@ -200,7 +207,7 @@ func readForm(r *http.Request) error {
 }
 
 func (d *dashboard) noSuchProject(w http.ResponseWriter, v *view, name string) {
-	all, err := d.service.Projects(v.request.Context())
+	all, err := d.service.Projects.List(v.request.Context())
 	if err != nil {
 		v.fail(w, err)
 		return
@@ -211,17 +218,17 @@ func (d *dashboard) noSuchProject(w http.ResponseWriter, v *view, name string) {
 	v.write(w, http.StatusNotFound, "projects")
 }
 
-func (pg page) serve(w http.ResponseWriter, v *view, p *service.Project) {
+func (pg page) serve(w http.ResponseWriter, v *view, p *scope) {
 	pg.show(w, http.StatusOK, v, p)
 }
 
-func (pg page) show(w http.ResponseWriter, status int, v *view, p *service.Project) {
+func (pg page) show(w http.ResponseWriter, status int, v *view, p *scope) {
 	ctx := v.request.Context()
 	v.Tab = pg.tab
 
 	var errPage, errInbox, errChanged error
 	v.Data, errPage = pg.load(ctx, p, v.request)
-	v.Inbox, errInbox = p.Inbox(ctx)
+	v.Inbox, errInbox = p.Monitor.Inbox(ctx, p.Project)
 	v.Changed, errChanged = justChanged(ctx, p, v.request)
 	if err := cmp.Or(errPage, errInbox, errChanged); err != nil {
 		v.fail(w, err)
@@ -233,7 +240,7 @@ func (pg page) show(w http.ResponseWriter, status int, v *view, p *service.Proje
 	v.write(w, status, pg.template)
 }
 
-func (a action) serve(w http.ResponseWriter, v *view, p *service.Project) {
+func (a action) serve(w http.ResponseWriter, v *view, p *scope) {
 	next, err := a.act(v.request.Context(), p, v.request)
 	isRefusal := errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrConflict)
 

@@ -8,26 +8,27 @@ import (
 	"net/url"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 const errorsPerPage, runsPerError = 15, 10
 
-func loadErrors(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+func loadErrors(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	filter := wire.ErrorFilter{Period: r.Form.Get("period"), Findings: r.Form.Get("findings") != ""}
-	page, errPage := p.RecurringErrors(ctx, window(r, errorsPerPage), filter)
-	backlog, errBacklog := p.Backlog(ctx)
+	page, errPage := p.Monitor.RecurringErrors(ctx, p.Project, window(r, errorsPerPage), filter)
+	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
 	return data{"Page": page, "Periods": periods, "Backlog": backlog}, cmp.Or(errPage, errBacklog)
 }
 
-func loadError(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	e, err := p.RecurringError(ctx, r.PathValue("id"))
+func loadError(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	e, err := p.Monitor.RecurringError(ctx, p.Project, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 
-	page, errPage := p.Runs(ctx, service.Window{Limit: runsPerError}, wire.RunFilter{ErrorID: e.ID})
+	page, errPage := p.Runs.List(ctx, p.Project, db.Window{Limit: runsPerError}, wire.RunFilter{ErrorID: e.ID})
 	firstSteps, errSteps := firstStepsOf(ctx, p, e.ID, page.Items)
 	return data{"Title": model.Shorten(e.Signature, 60), "Error": e, "Page": page, "FirstSteps": firstSteps}, cmp.Or(errPage, errSteps)
 }

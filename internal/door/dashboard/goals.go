@@ -9,21 +9,20 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
-func loadGoals(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	page, err := p.Pursuits(ctx, window(r, perPage))
+func loadGoals(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	page, err := p.Planning.Pursuits(ctx, p.Project, window(r, perPage))
 	return data{"Page": page}, err
 }
 
-func loadGoal(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	pursuit, err := p.Pursuit(ctx, r.PathValue("id"))
+func loadGoal(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	pursuit, err := p.Planning.Pursuit(ctx, p.Project, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 
-	workflowURL, err := p.PursuitURL(ctx, pursuit.ID)
+	workflowURL, err := p.Planning.PursuitURL(ctx, p.Project, pursuit.ID)
 	return data{"Title": goalName(pursuit), "Goal": &pursuit, "WorkflowURL": workflowURL}, err
 }
 
@@ -47,19 +46,19 @@ func measures(branch wire.Branch) []measure {
 	return all
 }
 
-func steer(control wire.Control) func(context.Context, *service.Project, *http.Request) (string, error) {
-	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
-		_, err := p.Steer(ctx, r.PathValue("id"), control)
+func steer(control wire.Control) func(context.Context, *scope, *http.Request) (string, error) {
+	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
+		_, err := p.Planning.Steer(ctx, p.Project, r.PathValue("id"), control)
 		return "plans/" + url.PathEscape(r.PathValue("id")), err
 	}
 }
 
-func loadRehearsals(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	page, err := p.Rehearsals(ctx, window(r, perPage), "")
+func loadRehearsals(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	page, err := p.Rehearsals.List(ctx, p.Project, window(r, perPage), "")
 	return data{"Page": page}, err
 }
 
-func loadRehearsal(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	rehearsal, err := p.Rehearsal(ctx, r.PathValue("id"))
+func loadRehearsal(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	rehearsal, err := p.Rehearsals.Show(ctx, p.Project, r.PathValue("id"))
 	return data{"Rehearsal": rehearsal}, err
 }

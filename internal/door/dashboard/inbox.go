@@ -10,11 +10,10 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 // loadInbox needs nothing, since every page has the inbox.
-func loadInbox(context.Context, *service.Project, *http.Request) (data, error) { return data{}, nil }
+func loadInbox(context.Context, *scope, *http.Request) (data, error) { return data{}, nil }
 
 // InboxMark changes when an item comes, goes, or gets a new version.
 func (v *view) InboxMark() string {
@@ -28,9 +27,9 @@ func (v *view) InboxMark() string {
 	return model.Hash(parts...)
 }
 
-func setDismissed(isDismissed bool) func(context.Context, *service.Project, *http.Request) (string, error) {
-	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
-		_, err := p.SetDismissed(ctx, r.PathValue("id"), isDismissed)
+func setDismissed(isDismissed bool) func(context.Context, *scope, *http.Request) (string, error) {
+	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
+		_, err := p.Monitor.SetDismissed(ctx, p.Project, r.PathValue("id"), isDismissed)
 		return "inbox", err
 	}
 }

@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 const (
@@ -21,9 +23,9 @@ const (
 	maxReason     = 2000
 )
 
-func loadLessons(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	filter := service.PatternFilter{Search: strings.TrimSpace(r.Form.Get("search")), Source: r.Form.Get("source")}
-	counts, errCounts := p.PatternCounts(ctx, filter)
+func loadLessons(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	filter := lesson.Filter{Search: strings.TrimSpace(r.Form.Get("search")), Source: r.Form.Get("source")}
+	counts, errCounts := lesson.Counts(ctx, p.Project, filter)
 
 	all := 0
 	for _, n := range counts {
@@ -36,7 +38,7 @@ func loadLessons(ctx context.Context, p *service.Project, r *http.Request) (data
 		matching = counts[status]
 	}
 
-	page, errPage := p.Patterns(ctx, window(r, perPage), filter)
+	page, errPage := lesson.List(ctx, p.Project, window(r, perPage), filter)
 	before := perPage * len(trailOf(r))
 	return data{
 		"Page": page, "Counts": counts, "All": all, "Matching": matching, "From": before + 1, "To": before + len(page.Items),
@@ -57,7 +59,7 @@ type exampleStep struct {
 	Calls, Line string
 }
 
-func exampleOf(s service.Sighting) example {
+func exampleOf(s serving.Sighting) example {
 	step := func(number int) *exampleStep {
 		if number == 0 {
 			return nil
@@ -68,16 +70,16 @@ func exampleOf(s service.Sighting) example {
 	return example{Run: s.Run, Result: s.Result, Error: step(s.ErrorStep), Action: step(s.ActionStep)}
 }
 
-func loadLesson(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	lesson, err := p.Pattern(ctx, r.PathValue("id"))
+func loadLesson(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	pattern, err := lesson.Show(ctx, p.Project, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 
-	sightings, errSightings := p.Sightings(ctx, lesson.ID)
-	relatives, errRelatives := p.Relatives(ctx, lesson.ID)
-	versions, errVersions := p.Versions(ctx, lesson.ID)
-	rehearsals, errRehearsals := p.Rehearsals(ctx, service.Window{Limit: shownExamples}, lesson.ID)
+	sightings, errSightings := serving.Sightings(ctx, p.Project, pattern.ID)
+	relatives, errRelatives := p.Lessons.Relatives(ctx, p.Project, pattern.ID)
+	versions, errVersions := lesson.Versions(ctx, p.Project, pattern.ID)
+	rehearsals, errRehearsals := p.Rehearsals.List(ctx, p.Project, db.Window{Limit: shownExamples}, pattern.ID)
 
 	var examples []example
 	for _, sighting := range sightings {
@@ -86,22 +88,22 @@ func loadLesson(ctx context.Context, p *service.Project, r *http.Request) (data,
 	shown := min(len(examples), shownExamples)
 
 	return data{
-		"Title": model.Shorten(render.Lead(lesson)[0], 60), "Lesson": lesson, "Errors": render.ErrorsOf(lesson),
-		"IsInFile": lesson.File != nil && !lesson.File.Moved, "Relatives": relatives,
-		"Examples": examples[:shown], "MoreExamples": examples[shown:], "Gone": len(lesson.SupportingExperiences) - len(examples),
+		"Title": model.Shorten(render.Lead(pattern)[0], 60), "Lesson": pattern, "Errors": render.ErrorsOf(pattern),
+		"IsInFile": pattern.File != nil && !pattern.File.Moved, "Relatives": relatives,
+		"Examples": examples[:shown], "MoreExamples": examples[shown:], "Gone": len(pattern.SupportingExperiences) - len(examples),
 		"Versions": versions.Items, "Rehearsals": rehearsals.Items,
 	}, cmp.Or(errSightings, errRelatives, errVersions, errRehearsals)
 }
 
-func decide(ruling wire.Ruling) func(context.Context, *service.Project, *http.Request) (string, error) {
-	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+func decide(ruling wire.Ruling) func(context.Context, *scope, *http.Request) (string, error) {
+	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
 		version, err := versionOf(r)
 		if err != nil {
 			return "", err
 		}
 
 		decision := wire.Decision{Reason: model.Shorten(strings.TrimSpace(r.Form.Get("reason")), maxReason), IfVersion: version}
-		changed, err := p.Decide(ctx, r.PathValue("id"), string(ruling), decision)
+		changed, err := p.Lessons.Decide(ctx, p.Project, r.PathValue("id"), string(ruling), decision)
 		return afterChange(r, changed), err
 	}
 }
@@ -125,13 +127,13 @@ func afterChange(r *http.Request, changed wire.Pattern) string {
 }
 
 // justChanged returns the lesson that afterChange named, or nil.
-func justChanged(ctx context.Context, p *service.Project, r *http.Request) (*wire.Pattern, error) {
+func justChanged(ctx context.Context, p *scope, r *http.Request) (*wire.Pattern, error) {
 	id := r.URL.Query().Get("changed")
 	if id == "" {
 		return nil, nil
 	}
 
-	lesson, err := p.Pattern(ctx, id)
+	lesson, err := lesson.Show(ctx, p.Project, id)
 	if errors.Is(err, model.ErrNotFound) { // It has been forgotten since.
 		return nil, nil
 	}

@@ -9,7 +9,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/features"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 const cookieName = "nightlearn"
@@ -23,24 +24,24 @@ func pass(serverToken, id string) string {
 }
 
 // Visitor returns who a request's cookie was given to. That of a revoked token counts for nothing.
-func Visitor(r *http.Request, s *service.Service, serverToken string) (c service.Caller, known bool, err error) {
+func Visitor(r *http.Request, s *features.All, serverToken string) (c access.Caller, known bool, err error) {
 	for _, cookie := range r.CookiesNamed(cookieName) {
 		_, id, _ := strings.Cut(cookie.Value, ".")
 		switch {
 		case !hmac.Equal([]byte(cookie.Value), []byte(pass(serverToken, id))):
 		case id == "":
-			return service.ServerCaller, true, nil
+			return access.ServerCaller, true, nil
 		default:
-			return s.HolderOf(r.Context(), id)
+			return access.HolderOf(r.Context(), s.Pool, id)
 		}
 	}
-	return service.Caller{}, false, nil
+	return access.Caller{}, false, nil
 }
 
 // private asks for a token unless the API's guard knows the caller, by a cookie or by a header.
 func private(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if _, known := service.CallerOf(r.Context()); known {
+		if _, known := access.CallerOf(r.Context()); known {
 			next(w, r)
 		} else {
 			askForToken(w, r)
@@ -113,7 +114,7 @@ func (d *dashboard) passFor(ctx context.Context, token string) (string, error) {
 		return pass(d.token, ""), nil
 	}
 
-	caller, known, err := d.service.Authenticate(ctx, token)
+	caller, known, err := access.Authenticate(ctx, d.service.Pool, token)
 	if !known {
 		return "", err
 	}

@@ -8,29 +8,34 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/dream"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 const cyclesPerPage, insightsPerPage = 12, 8
 
-func loadCycles(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	page, err := p.Cycles(ctx, window(r, cyclesPerPage), "")
-	return data{"Page": page, "WorkflowURL": p.WorkflowURL()}, err
+func loadCycles(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	page, err := p.Cycles.List(ctx, p.Project, window(r, cyclesPerPage), "")
+	return data{"Page": page, "WorkflowURL": p.Cycles.WorkflowURL(p.Project)}, err
 }
 
-func startCycle(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
-	_, err := p.Sleep(ctx, wire.CycleRequest{})
+func startCycle(ctx context.Context, p *scope, _ *http.Request) (string, error) {
+	_, err := p.Cycles.Start(ctx, p.Project, wire.CycleRequest{})
 	return "nights", err
 }
 
-func wake(ctx context.Context, p *service.Project, _ *http.Request) (string, error) {
-	_, err := p.Wake(ctx, wire.Wake{Reason: "asked for on the dashboard"})
+func wake(ctx context.Context, p *scope, _ *http.Request) (string, error) {
+	_, err := p.Cycles.Wake(ctx, p.Project, wire.Wake{Reason: "asked for on the dashboard"})
 	return "nights", err
 }
 
-func loadDreams(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	page, err := p.Insights(ctx, window(r, insightsPerPage), "", "")
+func loadDreams(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	page, err := dream.Insights(ctx, p.Project, window(r, insightsPerPage), "", "")
 	if err != nil {
 		return nil, err
 	}
@@ -44,16 +49,16 @@ func loadDreams(ctx context.Context, p *service.Project, r *http.Request) (data,
 		}
 	}
 
-	lessons, errLessons := p.PatternsByID(ctx, lessonIDs)
-	latest, errLatest := p.Dreams(ctx, service.Window{Limit: 1})
+	lessons, errLessons := lesson.ShowByID(ctx, p.Project, lessonIDs)
+	latest, errLatest := dream.List(ctx, p.Project, db.Window{Limit: 1})
 	return data{"Page": page, "Latest": latest.Items, "Graphs": graphs, "Lessons": lessons}, cmp.Or(errLessons, errLatest)
 }
 
-func graphOf(ctx context.Context, p *service.Project, insight wire.Insight) (conceptMap, error) {
+func graphOf(ctx context.Context, p *scope, insight wire.Insight) (conceptMap, error) {
 	var around []wire.Neighbourhood
 	for _, id := range insight.AssociatedConcepts {
 		// A concept may have been pruned.
-		n, err := p.Neighbourhood(ctx, id)
+		n, err := dream.Neighbourhood(ctx, p.Project, id)
 		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return conceptMap{}, err
 		}
@@ -65,9 +70,9 @@ func graphOf(ctx context.Context, p *service.Project, insight wire.Insight) (con
 	return mapConcepts(around), nil
 }
 
-func decideInsight(apply bool) func(context.Context, *service.Project, *http.Request) (string, error) {
-	return func(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
-		_, err := p.DecideInsight(ctx, r.PathValue("id"), apply, "")
+func decideInsight(apply bool) func(context.Context, *scope, *http.Request) (string, error) {
+	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
+		_, err := p.Dreams.DecideInsight(ctx, p.Project, r.PathValue("id"), apply, "")
 		return "dreams", err
 	}
 }
@@ -81,10 +86,10 @@ type passage struct {
 // countedCopies is how many of the latest copies the passages count.
 const countedCopies = 1000
 
-func loadTransfers(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	copied := service.PatternFilter{Source: string(wire.FromTransfer)}
-	page, errPage := p.Patterns(ctx, window(r, perPage), copied)
-	latest, errLatest := p.Patterns(ctx, service.Window{Limit: countedCopies}, copied)
+func loadTransfers(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	copied := lesson.Filter{Source: string(wire.FromTransfer)}
+	page, errPage := lesson.List(ctx, p.Project, window(r, perPage), copied)
+	latest, errLatest := lesson.List(ctx, p.Project, db.Window{Limit: countedCopies}, copied)
 	return data{"Page": page, "Passages": passagesOf(latest.Items), "IsPartial": latest.Next != ""}, cmp.Or(errPage, errLatest)
 }
 
@@ -117,37 +122,37 @@ func passagesOf(copies []wire.Pattern) []passage {
 	return passages
 }
 
-func loadAgents(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	trends, errTrends := p.Trends(ctx, "30d", "success")
-	baselines, errBaselines := p.Baselines(ctx)
-	registered, errRegistered := p.Agents(ctx, window(r, perPage))
+func loadAgents(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
+	baselines, errBaselines := monitor.Baselines(ctx, p.Project)
+	registered, errRegistered := cycle.Agents(ctx, p.Project, window(r, perPage))
 
 	measured := model.Filter(trends.Agents, func(t wire.Trend) bool { return len(t.Points) > 1 })
 	return data{"Trends": measured, "Baselines": baselines.Items, "Page": registered}, cmp.Or(errTrends, errBaselines, errRegistered)
 }
 
-func loadFigures(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+func loadFigures(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	chosen := cmp.Or(r.Form.Get("period"), "7d")
-	metrics, err := p.Metrics(ctx, chosen)
+	metrics, err := p.Monitor.Figures(ctx, p.Project, chosen)
 	return data{"Metrics": metrics, "Period": chosen, "Periods": periods}, err
 }
 
-func loadHealth(ctx context.Context, p *service.Project, _ *http.Request) (data, error) {
+func loadHealth(ctx context.Context, p *scope, _ *http.Request) (data, error) {
 	// Judging the loop brings the alerts up to date.
-	loop, errLoop := p.LoopHealth(ctx)
-	open, errOpen := p.KnownAlerts(ctx, service.Window{Limit: 4 * perPage}, false)
-	all, errAll := p.KnownAlerts(ctx, service.Window{Limit: perPage}, true)
+	loop, errLoop := p.Monitor.LoopHealth(ctx, p.Project)
+	open, errOpen := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: 4 * perPage}, false)
+	all, errAll := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, true)
 
 	cleared := model.Filter(all.Items, func(a wire.Alert) bool { return a.ClearedAt != nil })
 	return data{"Loop": loop, "Alerts": slices.Concat(open.Items, cleared)}, cmp.Or(errLoop, errOpen, errAll)
 }
 
-func acknowledge(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
-	_, err := p.Acknowledge(ctx, r.PathValue("id"))
+func acknowledge(ctx context.Context, p *scope, r *http.Request) (string, error) {
+	_, err := monitor.Acknowledge(ctx, p.Project, r.PathValue("id"))
 	return "health", err
 }
 
-func loadAudit(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	page, err := p.Audit(ctx, window(r, 2*perPage))
+func loadAudit(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	page, err := access.Audit(ctx, p.Project, window(r, 2*perPage))
 	return data{"Page": page}, err
 }

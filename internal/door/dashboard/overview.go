@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // shownNews is how many lessons the overview names.
@@ -29,22 +32,27 @@ func periodSince(last []wire.Cycle) string {
 	return periods[max(0, slices.IndexFunc(periods, covers))].Name
 }
 
-func loadOverview(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	last, err := p.Cycles(ctx, service.Window{Limit: 1}, "")
+func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	last, err := p.Cycles.List(ctx, p.Project, db.Window{Limit: 1}, "")
 	if err != nil {
 		return nil, err
 	}
 
 	since := cmp.Or(r.Form.Get("since"), periodSince(last.Items))
-	news, errNews := p.Digest(ctx, since, shownNews)
-	worth, errWorth := p.Worth(ctx)
-	counts, errCounts := p.PatternCounts(ctx, service.PatternFilter{})
-	backlog, errBacklog := p.Backlog(ctx)
-	trends, errTrends := p.Trends(ctx, "30d", "success")
+	length, errPeriod := monitor.ParsePeriod(since)
+	if errPeriod != nil {
+		return nil, errPeriod
+	}
+
+	news, errNews := p.Monitor.News(ctx, p.Project, time.Now().Add(-length), shownNews)
+	worth, errWorth := p.Monitor.Worth(ctx, p.Project)
+	counts, errCounts := lesson.Counts(ctx, p.Project, lesson.Filter{})
+	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
+	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
 
 	// Judging the loop brings the alerts up to date.
-	loop, errLoop := p.LoopHealth(ctx)
-	alerts, errAlerts := p.KnownAlerts(ctx, service.Window{Limit: perPage}, false)
+	loop, errLoop := p.Monitor.LoopHealth(ctx, p.Project)
+	alerts, errAlerts := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, false)
 
 	return data{
 		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Counts": counts, "Loop": loop,

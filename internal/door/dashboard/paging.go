@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
 )
 
 // Link is this page with one parameter changed, from the top of its list.
@@ -76,6 +76,6 @@ func trailOf(r *http.Request) []string {
 // perPage is the length of most lists.
 const perPage = 25
 
-func window(r *http.Request, limit int) service.Window {
-	return service.Window{Cursor: r.URL.Query().Get("cursor"), Limit: limit}
+func window(r *http.Request, limit int) db.Window {
+	return db.Window{Cursor: r.URL.Query().Get("cursor"), Limit: limit}
 }

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 // WantsPage reports whether a request comes from a browser that would show the reply to a person.
@@ -37,7 +37,7 @@ func statusOf(err error) int {
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, model.ErrConflict):
 		return http.StatusConflict
-	case service.IsOutage(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+	case db.IsOutage(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError

@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 func runFilterOf(r *http.Request) (wire.RunFilter, error) {
@@ -47,14 +49,14 @@ var linkedFilters = []linkedFilter{
 	{"given", "Given lesson"}, {"withheld", "Kept from lesson"},
 }
 
-func loadRuns(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+func loadRuns(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	filter, err := runFilterOf(r)
 	if err != nil {
 		return nil, err
 	}
 
-	page, errPage := p.Runs(ctx, window(r, perPage), filter)
-	agentTypes, taskTypes, errKinds := p.RunKinds(ctx)
+	page, errPage := p.Runs.List(ctx, p.Project, window(r, perPage), filter)
+	agentTypes, taskTypes, errKinds := run.Kinds(ctx, p.Project)
 	firstSteps, errSteps := firstStepsOf(ctx, p, filter.ErrorID, page.Items)
 
 	// What the address asks for stays a choice, even if no run has it.
@@ -68,7 +70,7 @@ func loadRuns(ctx context.Context, p *service.Project, r *http.Request) (data, e
 }
 
 // firstStepsOf returns, by run id, the step in which each run first hit an error.
-func firstStepsOf(ctx context.Context, p *service.Project, errorID string, runs []wire.RunOutline) (map[string]int, error) {
+func firstStepsOf(ctx context.Context, p *scope, errorID string, runs []wire.RunOutline) (map[string]int, error) {
 	if errorID == "" {
 		return nil, nil
 	}
@@ -77,7 +79,7 @@ func firstStepsOf(ctx context.Context, p *service.Project, errorID string, runs 
 	for _, run := range runs {
 		ids = append(ids, run.ID)
 	}
-	return p.FirstSteps(ctx, errorID, ids)
+	return run.FirstSteps(ctx, p.Project, errorID, ids)
 }
 
 // step is one step of a run, as its page shows it.
@@ -100,8 +102,8 @@ type step struct {
 	Mark string
 }
 
-func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	story, err := p.RunStory(ctx, r.PathValue("id"))
+func loadRun(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	story, err := serving.StoryOf(ctx, p.Project, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +124,7 @@ func loadRun(ctx context.Context, p *service.Project, r *http.Request) (data, er
 		return d, err
 	}
 
-	lesson, sighting, err := p.Locate(ctx, story.Run, r.Form.Get("lesson"))
+	lesson, sighting, err := serving.Locate(ctx, p.Project, story.Run, r.Form.Get("lesson"))
 	if errors.Is(err, model.ErrNotFound) { // The run is still worth seeing.
 		return d, nil
 	}
@@ -146,13 +148,13 @@ type turn struct {
 }
 
 // turnOf returns nil for a run that stands alone.
-func turnOf(ctx context.Context, p *service.Project, run *model.Run) (*turn, error) {
+func turnOf(ctx context.Context, p *scope, run *model.Run) (*turn, error) {
 	const longestConversation = 1000
 	if run.Conversation == "" {
 		return nil, nil
 	}
 
-	list, err := p.Runs(ctx, service.Window{Limit: longestConversation}, wire.RunFilter{ConversationID: run.Conversation})
+	list, err := p.Runs.List(ctx, p.Project, db.Window{Limit: longestConversation}, wire.RunFilter{ConversationID: run.Conversation})
 	runs := list.Items
 	slices.Reverse(runs)
 
@@ -171,7 +173,7 @@ func turnOf(ctx context.Context, p *service.Project, run *model.Run) (*turn, err
 	return t, err
 }
 
-func stepsOf(story service.RunStory) []step {
+func stepsOf(story serving.RunStory) []step {
 	steps := make([]step, len(story.Experience.Steps))
 	for i, recorded := range story.Experience.Steps {
 		s := step{Number: i + 1, Tool: recorded.Action, Output: cmp.Or(recorded.Error, textOf(recorded.Output)), Correction: recorded.Correction}
@@ -235,7 +237,7 @@ func factsOf(recorded wire.Step) string {
 }
 
 // remarksAfter returns what the user typed after some number of steps. The last step also gets those that claim a later place.
-func remarksAfter(run *model.Experience, steps int) (texts []string) {
+func remarksAfter(run *model.Record, steps int) (texts []string) {
 	for _, remark := range run.Context.Remarks {
 		if min(remark.AfterSteps, len(run.Steps)) == steps {
 			texts = append(texts, remark.Text)

@@ -6,13 +6,14 @@ import (
 	"net/http"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/run"
 )
 
 // loadRecall previews advice. That records nothing, and shows no more than the list of lessons does, so reading is all that it needs.
-func loadRecall(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	agentTypes, taskTypes, err := p.RunKinds(ctx)
+func loadRecall(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	agentTypes, taskTypes, err := run.Kinds(ctx, p.Project)
 	d := data{"AgentTypes": agentTypes, "TaskTypes": taskTypes, "Moment": cmp.Or(r.Form.Get("moment"), "prompt")}
 
 	text := normalise(r.Form.Get("text"))
@@ -32,19 +33,19 @@ func loadRecall(ctx context.Context, p *service.Project, r *http.Request) (data,
 		return nil, model.Errorf(model.ErrInvalid, "moment: must be prompt, command or error")
 	}
 
-	d["Advice"], err = p.Recall(ctx, request)
+	d["Advice"], err = p.Advice.Recall(ctx, p.Project, request)
 	return d, err
 }
 
-func loadRules(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	rules, err := p.Rules(ctx)
+func loadRules(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	rules, err := p.Monitor.Rules(ctx, p.Project)
 	if err != nil {
 		return nil, err
 	}
 
 	var notable, others []wire.RuleReport
 	tokens := 0
-	for _, rule := range rules.Items {
+	for _, rule := range rules {
 		if rule.Pattern.Status != wire.Retired {
 			tokens += rule.Tokens
 		}
@@ -57,14 +58,14 @@ func loadRules(ctx context.Context, p *service.Project, r *http.Request) (data, 
 	}
 
 	page, err := model.PageOf(append(notable, others...), r.Form.Get("cursor"), 2*perPage)
-	return data{"Page": page, "Rules": len(rules.Items), "Notable": len(notable), "Tokens": tokens}, err
+	return data{"Page": page, "Rules": len(rules), "Notable": len(notable), "Tokens": tokens}, err
 }
 
 // maxForgotten is the API's limit on a text to forget.
 const maxForgotten = 4096
 
 // loadForget shows the form. Sent, that shows what would be deleted, and sent with "confirm", deletes it.
-func loadForget(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
+func loadForget(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	kind := cmp.Or(r.Form.Get("kind"), "text")
 	what := r.Form.Get("what")
 	d := data{"Kind": kind}
@@ -79,13 +80,13 @@ func loadForget(ctx context.Context, p *service.Project, r *http.Request) (data,
 	}
 	*field = what
 
-	forgotten, err := p.Forget(ctx, request)
+	forgotten, err := p.Projects.Forget(ctx, p.Project, request)
 	if err != nil {
 		return nil, err
 	}
 
 	d["Forgotten"] = forgotten
 	d["Runs"] = forgotten.Runs[:min(len(forgotten.Runs), perPage)]
-	d["Lessons"], err = p.PatternsByID(ctx, forgotten.Patterns[:min(len(forgotten.Patterns), perPage)])
+	d["Lessons"], err = lesson.ShowByID(ctx, p.Project, forgotten.Patterns[:min(len(forgotten.Patterns), perPage)])
 	return d, err
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 //go:embed templates assets
@@ -72,8 +72,8 @@ func (v *view) IsRepeatable() bool { return v.request.Method == http.MethodGet }
 
 // SignedIn names the token that the visitor signed in with. It is empty if the server asks for none.
 func (v *view) SignedIn() string {
-	switch caller, known := service.CallerOf(v.request.Context()); {
-	case !known || caller == service.LocalCaller:
+	switch caller, known := access.CallerOf(v.request.Context()); {
+	case !known || caller == access.LocalCaller:
 		return ""
 	case caller.Token == nil:
 		return "the server's token"
@@ -84,7 +84,7 @@ func (v *view) SignedIn() string {
 
 // May reports whether the visitor has a scope. The API's guard enforces it; this only keeps useless buttons off the page.
 func (v *view) May(scope wire.Scope) bool {
-	caller, known := service.CallerOf(v.request.Context())
+	caller, known := access.CallerOf(v.request.Context())
 	return known && caller.May(v.Project, scope)
 }
 

@@ -10,8 +10,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/render"
+	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 // These are the limits that the API's schema has.
@@ -56,18 +57,18 @@ func checkDraft(draft wire.NewPattern) error {
 }
 
 // loadNewLesson fills the form in from a link's query, or with what was typed before a refusal.
-func loadNewLesson(_ context.Context, _ *service.Project, r *http.Request) (data, error) {
+func loadNewLesson(_ context.Context, _ *scope, r *http.Request) (data, error) {
 	return data{"Draft": draftOf(r)}, nil
 }
 
-func addLesson(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
+func addLesson(ctx context.Context, p *scope, r *http.Request) (string, error) {
 	draft := draftOf(r)
 	if err := checkDraft(draft); err != nil {
 		return "", err
 	}
 
-	added, err := p.AddPattern(ctx, draft)
-	service.NoteSubject(ctx, added.ID)
+	added, err := p.Lessons.Add(ctx, p.Project, draft)
+	access.NoteSubject(ctx, added.ID)
 	return afterChange(r, added), err
 }
 
@@ -79,8 +80,8 @@ func draftFrom(lesson wire.Pattern) wire.NewPattern {
 	}
 }
 
-func loadLessonToEdit(ctx context.Context, p *service.Project, r *http.Request) (data, error) {
-	lesson, err := p.Pattern(ctx, r.PathValue("id"))
+func loadLessonToEdit(ctx context.Context, p *scope, r *http.Request) (data, error) {
+	lesson, err := lesson.Show(ctx, p.Project, r.PathValue("id"))
 
 	draft := draftFrom(lesson)
 	if r.Method == http.MethodPost {
@@ -90,8 +91,8 @@ func loadLessonToEdit(ctx context.Context, p *service.Project, r *http.Request) 
 }
 
 // editLesson sends only the fields that were changed, so that a lesson keeps the conditions that the form does not show.
-func editLesson(ctx context.Context, p *service.Project, r *http.Request) (string, error) {
-	lesson, errLesson := p.Pattern(ctx, r.PathValue("id"))
+func editLesson(ctx context.Context, p *scope, r *http.Request) (string, error) {
+	lesson, errLesson := lesson.Show(ctx, p.Project, r.PathValue("id"))
 	version, errVersion := versionOf(r)
 	old := draftFrom(lesson)
 	typed := draftOf(r)
@@ -99,7 +100,7 @@ func editLesson(ctx context.Context, p *service.Project, r *http.Request) (strin
 		return "", err
 	}
 
-	changed, err := p.EditPattern(ctx, lesson.ID, wire.PatternEdit{
+	changed, err := p.Lessons.Amend(ctx, p.Project, lesson.ID, wire.PatternEdit{
 		Description: textIfChanged(old.Description, typed.Description), Error: textIfChanged(old.Error, typed.Error),
 		Actions: listIfChanged(old.Actions, typed.Actions), Avoid: listIfChanged(old.Avoid, typed.Avoid),
 		AgentTypes: listIfChanged(old.AgentTypes, typed.AgentTypes), TaskTypes: listIfChanged(old.TaskTypes, typed.TaskTypes),

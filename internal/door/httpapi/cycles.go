@@ -4,32 +4,26 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
 )
 
 func (a *api) cycleRoutes() {
-	route(a, "POST cycles", "Start a cycle", func(ctx context.Context, p *service.Project, in *sending[wire.CycleRequest]) (wire.Cycle, error) {
-		return p.Sleep(ctx, orZero(in.Body))
+	send(a, "POST cycles", "Start a cycle", a.Cycles.Start)
+	route(a, "GET cycles", "List cycles", func(ctx context.Context, p *db.Project, in *ByAgent) (wire.Page[wire.Cycle], error) {
+		return a.Cycles.List(ctx, p, in.window(), in.AgentType)
 	})
-	route(a, "GET cycles", "List cycles", func(ctx context.Context, p *service.Project, in *ByAgent) (wire.Page[wire.Cycle], error) {
-		return p.Cycles(ctx, in.window(), in.AgentType)
-	})
-	route(a, "GET cycles/{id}", "Get a cycle", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Cycle, error) {
-		return p.Cycle(ctx, in.ID)
-	})
-	route(a, "POST wake", "End the running cycle", func(ctx context.Context, p *service.Project, in *sending[wire.Wake]) (wire.WakeResult, error) {
-		return p.Wake(ctx, orZero(in.Body))
-	})
+	item(a, "GET cycles/{id}", "Get a cycle", a.Cycles.Show)
+	send(a, "POST wake", "End the running cycle", a.Cycles.Wake)
 
 	global(a, "GET /v1/schedules", "List the schedules", func(ctx context.Context, _ *struct{}) (wire.Page[wire.Schedule], error) {
-		return a.service.Schedules(ctx)
+		return db.Whole(a.Cycles.Workflows.Schedules(ctx))
 	})
 	type onSchedule struct {
 		Name string `path:"name" enum:"nightly,idle,weekly-report"`
 	}
 	for _, operation := range []string{"pause", "resume", "trigger"} {
 		global(a, "POST /v1/schedules/{name}/"+operation, "Schedule: "+operation, func(ctx context.Context, in *onSchedule) (wire.Schedule, error) {
-			return a.service.OperateSchedule(ctx, in.Name, operation)
+			return a.Cycles.OperateSchedule(ctx, in.Name, operation)
 		})
 	}
 }

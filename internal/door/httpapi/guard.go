@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/features"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 func isLoopback(host string) bool {
@@ -19,7 +20,7 @@ func isLoopback(host string) bool {
 }
 
 // guard keeps out those without the token, and the web pages that a user of this machine happens to visit.
-func guard(s *service.Service, token string, next http.Handler) http.Handler {
+func guard(s *features.All, token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		exempt := r.URL.Path == "/healthz" || r.URL.Path == "/readyz" || dashboard.Serves(r.URL.Path)
@@ -39,7 +40,7 @@ func guard(s *service.Service, token string, next http.Handler) http.Handler {
 		case !isStorable(r.URL):
 			refuse(w, r, http.StatusBadRequest, "the URL has a NUL, a bad escape, or bytes that are not UTF-8")
 		case known:
-			next.ServeHTTP(w, r.WithContext(service.WithCaller(r.Context(), caller)))
+			next.ServeHTTP(w, r.WithContext(access.WithCaller(r.Context(), caller)))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -47,22 +48,22 @@ func guard(s *service.Service, token string, next http.Handler) http.Handler {
 }
 
 // identify finds out who is calling. A cookie counts only on the dashboard's pages.
-func identify(r *http.Request, s *service.Service, token string) (caller service.Caller, known bool, err error) {
+func identify(r *http.Request, s *features.All, token string) (caller access.Caller, known bool, err error) {
 	shown, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	switch {
 	case dashboard.IsAsset(r.URL.Path):
 		// The page that says that the database is down needs its styles, and checking a token may need the database.
-		return service.Caller{}, false, nil
+		return access.Caller{}, false, nil
 	case token == "":
-		return service.LocalCaller, true, nil
+		return access.LocalCaller, true, nil
 	case isBearer && subtle.ConstantTimeCompare([]byte(shown), []byte(token)) == 1:
-		return service.ServerCaller, true, nil
+		return access.ServerCaller, true, nil
 	case !isBearer && dashboard.Serves(r.URL.Path):
 		return dashboard.Visitor(r, s, token)
 	case isBearer:
-		return s.Authenticate(r.Context(), shown)
+		return access.Authenticate(r.Context(), s.Pool, shown)
 	default:
-		return service.Caller{}, false, nil
+		return access.Caller{}, false, nil
 	}
 }
 

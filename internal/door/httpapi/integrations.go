@@ -7,7 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
 )
 
 // content is a reply that is not encoded as JSON.
@@ -17,17 +17,14 @@ type content struct {
 }
 
 func (a *api) integrationRoutes() {
-	route(a, "POST imported-patterns", "Add another tool's lessons as candidates",
-		func(ctx context.Context, p *service.Project, in *sending[[]wire.ImportedPattern]) (wire.Receipt, error) {
-			return p.ImportPatterns(ctx, orZero(in.Body))
-		})
+	send(a, "POST imported-patterns", "Add another tool's lessons as candidates", a.Lessons.Import)
 
 	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "snapshot", OperationID: "get-snapshot", Summary: "Get the hook's snapshot of lessons"},
 		func(ctx context.Context, in *InProject) (*content, error) {
-			project, err := a.service.Project(in.Project)
+			project, err := a.Projects.Open(in.Project)
 			reply := &content{Type: "application/octet-stream"}
 			if err == nil {
-				reply.Body, err = project.Snapshot(ctx)
+				reply.Body, err = a.Advice.Snapshot(ctx, project)
 			}
 			return reply, problem(ctx, err)
 		})
@@ -37,8 +34,8 @@ func (a *api) integrationRoutes() {
 		Body wire.Memory
 	}
 
-	route(a, "POST memories", "Store an agent's note", func(ctx context.Context, p *service.Project, in *storing) (wire.Memory, error) {
-		return p.Remember(ctx, in.Body)
+	route(a, "POST memories", "Store an agent's note", func(ctx context.Context, p *db.Project, in *storing) (wire.Memory, error) {
+		return a.Notes.Remember(ctx, p, in.Body)
 	})
 	type querying struct {
 		Listing
@@ -48,7 +45,7 @@ func (a *api) integrationRoutes() {
 		ByMeaning bool   `query:"byMeaning" doc:"Add the notes that mean much the same as the text. The list is then one page, best first."`
 	}
 
-	route(a, "GET memories", "List notes", func(ctx context.Context, p *service.Project, in *querying) (wire.Page[wire.Memory], error) {
-		return p.Memories(ctx, in.window(), wire.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
+	route(a, "GET memories", "List notes", func(ctx context.Context, p *db.Project, in *querying) (wire.Page[wire.Memory], error) {
+		return a.Notes.Memories(ctx, p, in.window(), wire.MemoryQuery{AgentID: in.AgentID, Text: in.Text, Namespace: in.Namespace, ByMeaning: in.ByMeaning})
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/features"
 )
 
 // metrics have only labels with a fixed set of values.
@@ -21,7 +21,7 @@ type metrics struct {
 	records  *prometheus.CounterVec
 }
 
-func newMetrics(s *service.Service) *metrics {
+func newMetrics(s *features.All) *metrics {
 	m := &metrics{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{

@@ -4,22 +4,16 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/planning"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 func (a *api) planningRoutes() {
-	route(a, "GET library", "List actions and goals", func(ctx context.Context, p *service.Project, _ *InProject) (wire.Library, error) {
-		return p.Library(ctx)
-	})
-	route(a, "POST library", "Add actions and goals", func(ctx context.Context, p *service.Project, in *sending[wire.Library]) (wire.Receipt, error) {
-		return p.ExtendLibrary(ctx, orZero(in.Body))
-	})
-	route(a, "GET world", "Get the state that was last measured", func(ctx context.Context, p *service.Project, _ *InProject) (wire.World, error) {
-		return p.World(ctx)
-	})
-	route(a, "POST plans", "Find a cheapest plan", func(ctx context.Context, p *service.Project, in *sending[wire.Problem]) (wire.Plan, error) {
-		return p.Plan(ctx, orZero(in.Body))
-	})
+	get(a, "GET library", "List actions and goals", planning.LoadLibrary)
+	send(a, "POST library", "Add actions and goals", planning.ExtendLibrary)
+	get(a, "GET world", "Get the state that was last measured", a.Planning.World)
+	send(a, "POST plans", "Find a cheapest plan", planning.Plan)
 	type suggesting struct {
 		InProject
 		All  bool `query:"all" doc:"Also the goals that the worker cannot pursue."`
@@ -27,28 +21,22 @@ func (a *api) planningRoutes() {
 	}
 
 	route(a, "POST suggestions", "List the goals within reach of a state",
-		func(ctx context.Context, p *service.Project, in *suggesting) (wire.Page[wire.Suggestion], error) {
-			return p.Suggest(ctx, orZero(in.Body).State, in.All)
+		func(ctx context.Context, p *db.Project, in *suggesting) (wire.Page[wire.Suggestion], error) {
+			return planning.Suggest(ctx, p, orZero(in.Body).State, in.All)
 		})
 
-	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *service.Project, in *sending[wire.PursuitRequest]) (wire.Pursuit, error) {
-		pursuit, err := p.Pursue(ctx, orZero(in.Body))
-		service.NoteSubject(ctx, pursuit.ID)
+	route(a, "POST pursuits", "Pursue a goal", func(ctx context.Context, p *db.Project, in *sending[wire.PursuitRequest]) (wire.Pursuit, error) {
+		pursuit, err := a.Planning.Pursue(ctx, p, orZero(in.Body))
+		access.NoteSubject(ctx, pursuit.ID)
 		return pursuit, err
 	})
 
-	route(a, "GET pursuits", "List pursuits", func(ctx context.Context, p *service.Project, in *Listing) (wire.Page[wire.Pursuit], error) {
-		return p.Pursuits(ctx, in.window())
-	})
-	route(a, "GET pursuits/{id}", "Get a pursuit", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Pursuit, error) {
-		return p.Pursuit(ctx, in.ID)
-	})
-	route(a, "GET branches", "List the branches that pursuits left for review", func(ctx context.Context, p *service.Project, in *Listing) (wire.Page[wire.Branch], error) {
-		return p.Branches(ctx, in.window())
-	})
+	list(a, "GET pursuits", "List pursuits", a.Planning.Pursuits)
+	item(a, "GET pursuits/{id}", "Get a pursuit", a.Planning.Pursuit)
+	list(a, "GET branches", "List the branches that pursuits left for review", planning.Branches)
 	for _, control := range []wire.Control{wire.Pause, wire.Resume, wire.StepOnce, wire.Cancel} {
-		route(a, "POST pursuits/{id}/"+string(control), "Pursuit: "+string(control), func(ctx context.Context, p *service.Project, in *OnItem) (wire.Pursuit, error) {
-			return p.Steer(ctx, in.ID, control)
+		route(a, "POST pursuits/{id}/"+string(control), "Pursuit: "+string(control), func(ctx context.Context, p *db.Project, in *OnItem) (wire.Pursuit, error) {
+			return a.Planning.Steer(ctx, p, in.ID, control)
 		})
 	}
 
@@ -57,14 +45,12 @@ func (a *api) planningRoutes() {
 		Body wire.Claim
 	}
 
-	route(a, "POST steps/claim", "Lease a waiting step", func(ctx context.Context, p *service.Project, in *claiming) (wire.Page[wire.PlanStep], error) {
-		return p.ClaimStep(ctx, in.Body)
+	route(a, "POST steps/claim", "Lease a waiting step", func(ctx context.Context, p *db.Project, in *claiming) (wire.Page[wire.PlanStep], error) {
+		return a.Planning.Claim(ctx, p, in.Body)
 	})
-	route(a, "POST steps/renew", "Extend the lease on a claimed step", func(ctx context.Context, p *service.Project, in *sending[wire.Renewal]) (wire.PlanStep, error) {
-		return p.RenewLease(ctx, orZero(in.Body))
-	})
-	route(a, "POST steps/report", "End a claimed step", func(ctx context.Context, p *service.Project, in *sending[wire.Report]) (wire.PlanStep, error) {
-		service.NoteSubject(ctx, orZero(in.Body).StepID)
-		return p.ReportStep(ctx, orZero(in.Body))
+	send(a, "POST steps/renew", "Extend the lease on a claimed step", a.Planning.Renew)
+	route(a, "POST steps/report", "End a claimed step", func(ctx context.Context, p *db.Project, in *sending[wire.Report]) (wire.PlanStep, error) {
+		access.NoteSubject(ctx, orZero(in.Body).StepID)
+		return a.Planning.Report(ctx, p, orZero(in.Body))
 	})
 }

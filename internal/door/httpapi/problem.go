@@ -9,9 +9,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 // problem turns a service's error into an RFC 9457 document.
@@ -28,7 +28,7 @@ func problem(ctx context.Context, err error) error {
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, model.ErrTooLarge):
 		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
-	case service.IsOutage(err) || ctx.Err() != nil:
+	case db.IsOutage(err) || ctx.Err() != nil:
 		return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(err.Error()), http.Header{"Retry-After": {"1"}})
 	default:
 		slog.Error("a request failed", "error", err)

@@ -8,7 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/cycle"
+	"github.com/nightlearn/nightlearn/internal/db"
 )
 
 type health struct {
@@ -17,9 +18,9 @@ type health struct {
 
 func (a *api) systemRoutes() {
 	global(a, "GET /healthz", "The process is alive", func(context.Context, *struct{}) (health, error) { return health{"alive"}, nil })
-	global(a, "GET /readyz", "A cycle could run", func(ctx context.Context, _ *struct{}) (health, error) { return health{"ready"}, a.service.Ready(ctx) })
+	global(a, "GET /readyz", "A cycle could run", func(ctx context.Context, _ *struct{}) (health, error) { return health{"ready"}, a.Monitor.Ready(ctx) })
 	global(a, "GET /v1/projects", "List projects", func(ctx context.Context, _ *struct{}) (wire.Page[wire.Project], error) {
-		return a.service.Projects(ctx)
+		return a.Projects.List(ctx)
 	})
 }
 
@@ -29,26 +30,24 @@ func (a *api) projectRoutes() {
 		AgentType string `query:"agentType"`
 	}
 
-	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *service.Project, in *forAgent) (wire.LearningStatus, error) {
-		return p.Status(ctx, in.AgentType)
+	route(a, "GET status", "Say where learning stands", func(ctx context.Context, p *db.Project, in *forAgent) (wire.LearningStatus, error) {
+		return a.Cycles.Status(ctx, p, in.AgentType)
 	})
 	type switching struct {
 		InProject
 		Body wire.Switch
 	}
 
-	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *service.Project, in *switching) (wire.LearningStatus, error) {
-		return p.Switch(ctx, in.Body)
+	route(a, "POST learning", "Turn learning on or off", func(ctx context.Context, p *db.Project, in *switching) (wire.LearningStatus, error) {
+		return a.Cycles.Switch(ctx, p, in.Body)
 	})
-	route(a, "POST reset", "Delete a project's data", func(ctx context.Context, p *service.Project, in *sending[wire.Reset]) (wire.LearningStatus, error) {
-		return p.Reset(ctx, orZero(in.Body))
-	})
-	route(a, "POST import", "Restore an export", func(ctx context.Context, p *service.Project, in *Raw) (wire.Receipt, error) {
+	send(a, "POST reset", "Delete a project's data", a.Projects.Reset)
+	route(a, "POST import", "Restore an export", func(ctx context.Context, p *db.Project, in *Raw) (wire.Receipt, error) {
 		body, err := in.reader()
 		if err != nil {
 			return wire.Receipt{}, err
 		}
-		return p.Restore(ctx, body)
+		return a.Projects.Restore(ctx, p, body)
 	})
 	huma.Register(a, huma.Operation{Method: http.MethodGet, Path: projectPath + "export", OperationID: "get-export", Summary: "Export a project whole"}, a.export)
 
@@ -57,29 +56,23 @@ func (a *api) projectRoutes() {
 		Body wire.Profile
 	}
 
-	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *service.Project, in *registering) (wire.Agent, error) {
-		return p.Register(ctx, in.ID, in.Body)
+	route(a, "PUT agents/{id}", "Register an agent", func(ctx context.Context, p *db.Project, in *registering) (wire.Agent, error) {
+		return cycle.Register(ctx, p, in.ID, in.Body)
 	})
-	route(a, "POST agents/{id}/busy", "Mark an agent busy", func(ctx context.Context, p *service.Project, in *amending[wire.Busy]) (wire.Agent, error) {
-		return p.MarkBusy(ctx, in.ID, orZero(in.Body))
-	})
-	route(a, "POST agents/{id}/idle", "Mark an agent idle", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Agent, error) {
-		return p.MarkIdle(ctx, in.ID)
-	})
-	route(a, "GET agents", "List agents", func(ctx context.Context, p *service.Project, in *Listing) (wire.Page[wire.Agent], error) {
-		return p.Agents(ctx, in.window())
-	})
+	amend(a, "POST agents/{id}/busy", "Mark an agent busy", a.Cycles.MarkBusy)
+	item(a, "POST agents/{id}/idle", "Mark an agent idle", cycle.MarkIdle)
+	list(a, "GET agents", "List agents", cycle.Agents)
 }
 
 func (a *api) export(ctx context.Context, in *InProject) (*huma.StreamResponse, error) {
-	project, err := a.service.Project(in.Project)
+	project, err := a.Projects.Open(in.Project)
 	if err != nil {
 		return nil, problem(ctx, err)
 	}
 
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		stream.SetHeader("Content-Type", "application/json")
-		if err := project.Export(ctx, stream.BodyWriter()); err != nil {
+		if err := a.Projects.Export(ctx, project, stream.BodyWriter()); err != nil {
 			slog.Error("an export broke off", "project", in.Project, "error", err)
 			// The status has been sent. Breaking the connection is the only way left to tell the client.
 			panic(http.ErrAbortHandler)

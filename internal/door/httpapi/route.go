@@ -7,8 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 // The parts that inputs are made of are exported only because huma reads no others.
@@ -56,8 +56,9 @@ type (
 	}
 )
 
-func (in InProject) project() string      { return in.Project }
-func (in Listing) window() service.Window { return service.Window{Cursor: in.Cursor, Limit: in.Limit} }
+func (in InProject) project() string { return in.Project }
+
+func (in Listing) window() db.Window { return db.Window{Cursor: in.Cursor, Limit: in.Limit} }
 
 func orZero[T any](value *T) (zero T) {
 	if value == nil {
@@ -94,9 +95,9 @@ func global[In, Out any](a *api, pattern, summary string, handle func(context.Co
 const projectPath = "/v1/projects/{project}/"
 
 // route registers a route under a project.
-func route[In interface{ project() string }, Out any](a *api, pattern, summary string, handle func(context.Context, *service.Project, *In) (Out, error)) {
+func route[In interface{ project() string }, Out any](a *api, pattern, summary string, handle func(context.Context, *db.Project, *In) (Out, error)) {
 	global(a, strings.Replace(pattern, " ", " "+projectPath, 1), summary, func(ctx context.Context, in *In) (out Out, err error) {
-		project, err := a.service.Project((*in).project())
+		project, err := a.Projects.Open((*in).project())
 		if err != nil {
 			return out, err
 		}
@@ -110,4 +111,35 @@ func documentBody[T any](a *api, path, description string) {
 	a.OpenAPI().Paths[projectPath+path].Post.RequestBody = &huma.RequestBody{
 		Description: description, Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
 	}
+}
+
+// The functions below register the usual shapes of route, given the feature's function that answers.
+
+// get registers a route that takes nothing but the project.
+func get[Out any](a *api, pattern, summary string, answer func(context.Context, *db.Project) (Out, error)) {
+	route(a, pattern, summary, func(ctx context.Context, p *db.Project, _ *InProject) (Out, error) { return answer(ctx, p) })
+}
+
+// list registers a route that returns a page.
+func list[Out any](a *api, pattern, summary string, answer func(context.Context, *db.Project, db.Window) (Out, error)) {
+	route(a, pattern, summary, func(ctx context.Context, p *db.Project, in *Listing) (Out, error) { return answer(ctx, p, in.window()) })
+}
+
+// send registers a route that takes a body, which may be left out.
+func send[Body, Out any](a *api, pattern, summary string, answer func(context.Context, *db.Project, Body) (Out, error)) {
+	route(a, pattern, summary, func(ctx context.Context, p *db.Project, in *sending[Body]) (Out, error) {
+		return answer(ctx, p, orZero(in.Body))
+	})
+}
+
+// item registers a route about one item.
+func item[Out any](a *api, pattern, summary string, answer func(ctx context.Context, p *db.Project, id string) (Out, error)) {
+	route(a, pattern, summary, func(ctx context.Context, p *db.Project, in *OnItem) (Out, error) { return answer(ctx, p, in.ID) })
+}
+
+// amend registers a route about one item that takes a body.
+func amend[Body, Out any](a *api, pattern, summary string, answer func(ctx context.Context, p *db.Project, id string, body Body) (Out, error)) {
+	route(a, pattern, summary, func(ctx context.Context, p *db.Project, in *amending[Body]) (Out, error) {
+		return answer(ctx, p, in.ID, orZero(in.Body))
+	})
 }

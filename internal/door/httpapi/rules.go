@@ -4,17 +4,13 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
 )
 
 func (a *api) ruleRoutes() {
-	route(a, "POST rules", "Import the rules of a file", func(ctx context.Context, p *service.Project, in *sending[wire.RuleImport]) (wire.RulesImported, error) {
-		return p.ImportRules(ctx, orZero(in.Body))
+	send(a, "POST rules", "Import the rules of a file", a.Lessons.ImportRules)
+	get(a, "GET rules", "Report on each rule", func(ctx context.Context, p *db.Project) (wire.Page[wire.RuleReport], error) {
+		return db.Whole(a.Monitor.Rules(ctx, p))
 	})
-	route(a, "GET rules", "Report on each rule", func(ctx context.Context, p *service.Project, _ *InProject) (wire.Page[wire.RuleReport], error) {
-		return p.Rules(ctx)
-	})
-	route(a, "POST rules/{id}/move", "Put a rule of a file on trial", func(ctx context.Context, p *service.Project, in *OnItem) (wire.Pattern, error) {
-		return p.MoveRule(ctx, in.ID)
-	})
+	item(a, "POST rules/{id}/move", "Put a rule of a file on trial", a.Lessons.MoveRule)
 }

@@ -5,14 +5,12 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 )
 
 func (a *api) runRoutes() {
-	route(a, "GET experiences/{id}/advice", "Say which advice a run was given, was denied and followed",
-		func(ctx context.Context, p *service.Project, in *OnItem) (wire.RunAdvice, error) {
-			return p.RunAdvice(ctx, in.ID)
-		})
+	item(a, "GET experiences/{id}/advice", "Say which advice a run was given, was denied and followed", serving.RunAdvice)
 
 	type runListing struct {
 		ByAgent
@@ -29,8 +27,8 @@ func (a *api) runRoutes() {
 		Until          time.Time `query:"until"`
 	}
 
-	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *service.Project, in *runListing) (wire.RunList, error) {
-		return p.Runs(ctx, in.window(), wire.RunFilter{
+	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *db.Project, in *runListing) (wire.RunList, error) {
+		return a.Runs.List(ctx, p, in.window(), wire.RunFilter{
 			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
 			Outcome: wire.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
 			Given: in.Given, Withheld: in.Withheld, From: in.From, Until: in.Until,
@@ -44,11 +42,9 @@ func (a *api) runRoutes() {
 	}
 
 	route(a, "GET errors", "List recurring errors, the dearest first",
-		func(ctx context.Context, p *service.Project, in *errorListing) (wire.Page[wire.RecurringError], error) {
-			return p.RecurringErrors(ctx, in.window(), wire.ErrorFilter{Period: in.Period, Findings: in.Findings})
+		func(ctx context.Context, p *db.Project, in *errorListing) (wire.Page[wire.RecurringError], error) {
+			return a.Monitor.RecurringErrors(ctx, p, in.window(), wire.ErrorFilter{Period: in.Period, Findings: in.Findings})
 		})
 
-	route(a, "GET errors/{id}", "Get a recurring error", func(ctx context.Context, p *service.Project, in *OnItem) (wire.RecurringError, error) {
-		return p.RecurringError(ctx, in.ID)
-	})
+	item(a, "GET errors/{id}", "Get a recurring error", a.Monitor.RecurringError)
 }

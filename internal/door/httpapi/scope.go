@@ -10,8 +10,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
+	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 // permission says which of a project's tokens may use a route: those with one of the scopes. The server's token may use all.
@@ -183,10 +184,10 @@ func permissionOf(method, path string) permission {
 }
 
 // authorize holds each request against its route's permission, and writes the audit log.
-func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.Handler {
+func authorize(s *features.All, mux *http.ServeMux, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The guard lets a stranger reach only the probes, and the dashboard, which asks for a token.
-		caller, known := service.CallerOf(r.Context())
+		caller, known := access.CallerOf(r.Context())
 		_, pattern := mux.Handler(r)
 		if !known || pattern == "" || openToTokens[pattern] {
 			next.ServeHTTP(w, r)
@@ -196,7 +197,7 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 		t := targetOf(r, pattern)
 		if caller.Token != nil || t.audited {
 			var err error
-			if t.project, err = s.Canonical(t.project); err != nil {
+			if t.project, err = s.Projects.Canonical(t.project); err != nil {
 				writeOutage(w, r, err)
 				return
 			}
@@ -223,7 +224,7 @@ func authorize(s *service.Service, mux *http.ServeMux, next http.Handler) http.H
 			project = caller.Token.Project
 		}
 
-		err := s.Audited(r.Context(), project, wire.AuditEntry{Actor: caller.Name, Action: t.action, Subject: t.subject}, serve)
+		err := access.Audited(r.Context(), s.Pool.Project(project), wire.AuditEntry{Actor: caller.Name, Action: t.action, Subject: t.subject}, serve)
 		if err != nil {
 			writeOutage(w, r, err)
 		}

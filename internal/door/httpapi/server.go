@@ -15,7 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/door/mcp"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/sys/peer"
 )
 
@@ -23,12 +23,12 @@ const drainLimit = 3 * time.Second
 
 type api struct {
 	huma.API
-	service *service.Service
+	*features.All
 	metrics *metrics
 }
 
 // Handler returns the whole API. With an empty token it asks for none, and belongs behind OnlyFor.
-func Handler(s *service.Service, token string) http.Handler {
+func Handler(s *features.All, token string) http.Handler {
 	mux := http.NewServeMux()
 	settings := huma.DefaultConfig("Nightlearn", "1")
 
@@ -39,7 +39,7 @@ func Handler(s *service.Service, token string) http.Handler {
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	settings.Security = []map[string][]string{{"token": {}}, {}}
 
-	a := &api{API: humago.New(mux, settings), service: s, metrics: newMetrics(s)}
+	a := &api{API: humago.New(mux, settings), All: s, metrics: newMetrics(s)}
 	a.systemRoutes()
 	a.experienceRoutes()
 	a.runRoutes()

@@ -7,14 +7,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/nightlearn/nightlearn/internal/features"
+	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
-	"github.com/nightlearn/nightlearn/internal/service"
 )
 
 const scrapeLimit = 3 * time.Second
 
 // totals reads the database at each scrape. It has no label for the project, of which there may be any number.
-type totals struct{ service *service.Service }
+type totals struct{ service *features.All }
 
 // Describe implements prometheus.Collector. It describes nothing, since what is collected depends on the database answering.
 func (totals) Describe(chan<- *prometheus.Desc) {}
@@ -32,8 +33,8 @@ func (t totals) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 
-	all, err := t.service.Totals(ctx)
-	gauge("ready", "1 if a cycle could run: the database and Temporal answer, and a worker polls.", map[bool]float64{true: 1}[t.service.Ready(ctx) == nil])
+	all, err := monitor.LoadTotals(ctx, t.service.Pool)
+	gauge("ready", "1 if a cycle could run: the database and Temporal answer, and a worker polls.", map[bool]float64{true: 1}[t.service.Monitor.Ready(ctx) == nil])
 	if err != nil {
 		slog.Warn("could not read the totals for Prometheus", "error", err)
 		return

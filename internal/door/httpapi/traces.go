@@ -13,9 +13,10 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/otlp"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/run/intake"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 )
 
 func (a *api) traceRoutes() {
-	route(a, "POST traces", "Record the runs of an OTLP document, and count them", func(ctx context.Context, p *service.Project, in *Raw) (wire.Receipt, error) {
+	route(a, "POST traces", "Record the runs of an OTLP document, and count them", func(ctx context.Context, p *db.Project, in *Raw) (wire.Receipt, error) {
 		receipt, err := a.captureTraces(ctx, p, &in.Unparsed)
 		return receipt.Receipt, err
 	})
@@ -45,7 +46,7 @@ func (a *api) traceRoutes() {
 		})
 }
 
-func (a *api) captureTraces(ctx context.Context, p *service.Project, in *Unparsed) (none service.TraceReceipt, err error) {
+func (a *api) captureTraces(ctx context.Context, p *db.Project, in *Unparsed) (none intake.TraceReceipt, err error) {
 	if encoding := in.request.Header("Content-Encoding"); encoding != "" && encoding != "identity" && !in.isGzip() {
 		return none, huma.Error415UnsupportedMediaType("traces may be compressed with gzip only, not " + strconv.Quote(model.Shorten(encoding, 40)))
 	}
@@ -67,15 +68,15 @@ func (a *api) captureTraces(ctx context.Context, p *service.Project, in *Unparse
 		return none, huma.Error400BadRequest(err.Error())
 	}
 
-	receipt, err := p.CaptureTraces(ctx, batch)
+	receipt, err := a.Intake.CaptureTraces(ctx, p, batch)
 	a.metrics.count(receipt.Receipt)
 	return receipt, err
 }
 
 // receiveOTLP answers as the protocol asks: in the request's own encoding, and with a partial success if spans were rejected.
 func (a *api) receiveOTLP(ctx context.Context, name string, in *Unparsed) (*content, error) {
-	var receipt service.TraceReceipt
-	project, err := a.service.Project(name)
+	var receipt intake.TraceReceipt
+	project, err := a.Projects.Open(name)
 	if err == nil {
 		receipt, err = a.captureTraces(ctx, project, in)
 	}

@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/service"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/transfer"
 )
 
 // Between narrows to a source and a receiver.
@@ -14,28 +15,23 @@ type Between struct {
 }
 
 func (a *api) transferRoutes() {
-	route(a, "POST transfers", "Pass lessons to other agents",
-		func(ctx context.Context, p *service.Project, in *sending[wire.TransferRequest]) (wire.Page[wire.Transfer], error) {
-			return p.Transfer(ctx, orZero(in.Body))
-		})
+	send(a, "POST transfers", "Pass lessons to other agents", a.Transfers.Offer)
 
 	type listing struct {
 		Listing
 		Between
 	}
 
-	route(a, "GET transfers", "List transfers", func(ctx context.Context, p *service.Project, in *listing) (wire.Page[wire.Transfer], error) {
-		return p.Transfers(ctx, in.window(), in.From, in.To)
+	route(a, "GET transfers", "List transfers", func(ctx context.Context, p *db.Project, in *listing) (wire.Page[wire.Transfer], error) {
+		return transfer.List(ctx, p, in.window(), in.From, in.To)
 	})
-	route(a, "GET transfers/status", "Count transfers by result", func(ctx context.Context, p *service.Project, _ *InProject) (wire.TransferStatus, error) {
-		return p.TransferStatus(ctx)
-	})
+	get(a, "GET transfers/status", "Count transfers by result", transfer.Status)
 	type pairs struct {
 		InProject
 		Between
 	}
 
-	route(a, "GET compatibility", "Score pairs of agent types", func(ctx context.Context, p *service.Project, in *pairs) (wire.Page[wire.Compatibility], error) {
-		return p.Compatibility(ctx, in.From, in.To)
+	route(a, "GET compatibility", "Score pairs of agent types", func(ctx context.Context, p *db.Project, in *pairs) (wire.Page[wire.Compatibility], error) {
+		return transfer.Compatibilities(ctx, p, in.From, in.To)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
+	"github.com/nightlearn/nightlearn/internal/run/outline"
 )
 
 // Example is a run as evidence for a pattern.
@@ -23,7 +24,7 @@ func ExampleOf(pattern wire.Pattern, example *wire.Experience) Example {
 	const width = 90
 
 	run := feature.Derive(example)
-	e := Example{ID: run.ID, Agent: run.Agent, Outcome: string(conduct.Result(run)), Task: model.Shorten(run.Text, width)}
+	e := Example{ID: run.ID, Agent: run.Agent, Outcome: string(outline.Result(run)), Task: model.Shorten(run.Text, width)}
 	if run.Score == nil {
 		e.Outcome = "outcome unknown"
 	}
@@ -52,7 +53,7 @@ func ErrorsOf(pattern wire.Pattern) (signatures []string) {
 }
 
 // Calls spells a step's calls on one line.
-func Calls(step model.Move) string {
+func Calls(step model.Step) string {
 	var calls []string
 	for _, call := range step.Calls {
 		words := []string{call.String()}

@@ -73,7 +73,7 @@ func keptLines(file, text string) (kept string, isCut bool) {
 	return firstLines(text, MaxAddedBytes)
 }
 
-// firstLines keeps the whole lines that fit in a limit, since a part of a line could match a pattern that the line does not.
+// firstLines keeps the whole lines that fit in a limit, since a part of a line could match a lesson that the line does not.
 func firstLines(text string, limit int) (kept string, isCut bool) {
 	if len(text) <= limit {
 		return text, false

@@ -1,4 +1,4 @@
-// Package capture turns a record, as it was sent, into an experience that is safe to store.
+// Package capture turns a record, as it was sent, into a run that is safe to store.
 package capture
 
 import (
@@ -29,9 +29,9 @@ const (
 	MaxNameBytes = 256
 )
 
-// Parsed is a valid, cleaned experience.
+// Parsed is a valid, cleaned run.
 type Parsed struct {
-	model.Experience
+	model.Record
 	// Hash identifies the content as it was sent, whatever its spacing and key order.
 	Hash string
 	// Body is what to store. It keeps the fields that Experience does not know.
@@ -60,7 +60,7 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 	var c cleaner
 	changed := c.cleanRecord(object)
 	parsed.Secrets = &c.secrets
-	if err := checkShape(object, reflect.TypeFor[model.Experience]()); err != nil {
+	if err := checkShape(object, reflect.TypeFor[model.Record]()); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "."))
 	}
 
@@ -80,10 +80,10 @@ func Parse(data []byte, now time.Time) (*Parsed, error) {
 			return nil, err
 		}
 	}
-	if parsed.Experience, err = decodeExperience(parsed.Body); err != nil {
+	if parsed.Record, err = decodeRecord(parsed.Body); err != nil {
 		return nil, err
 	}
-	return parsed, checkValues(&parsed.Experience)
+	return parsed, checkValues(&parsed.Record)
 }
 
 // trimNames keeps a stray space from making another agent or task.

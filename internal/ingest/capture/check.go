@@ -119,7 +119,7 @@ func kindOf(value any) string {
 	}
 }
 
-func checkValues(e *model.Experience) error {
+func checkValues(e *model.Record) error {
 	for _, name := range [][2]string{
 		{"id", e.ID}, {"agentId", e.AgentID}, {"agentType", e.AgentType}, {"taskType", e.TaskType}, {"taskId", e.TaskID},
 	} {

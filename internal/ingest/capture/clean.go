@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// idFields are the fields of an experience that tell it, its task and its agent from others.
+// idFields are the fields of a run that tell it, its task and its agent from others.
 var idFields = []string{"id", "agentId", "agentType", "taskId", "taskType", "recallId", "recallIds", "routeId"}
 
 // Clean repairs what PostgreSQL cannot store, and redacts secrets.
@@ -58,7 +58,7 @@ func CleanObject(object map[string]any) map[string]any {
 // cleaner cleans the texts of one record, and notes the secrets that it finds.
 type cleaner struct{ secrets redact.Known }
 
-// CleanRecord cleans a decoded experience in place, and reports whether that changed it. Its ids are not redacted.
+// CleanRecord cleans a decoded run in place, and reports whether that changed it. Its ids are not redacted.
 func CleanRecord(record map[string]any) (changed bool) { return new(cleaner).cleanRecord(record) }
 
 func (c *cleaner) cleanRecord(record map[string]any) (changed bool) {

@@ -21,7 +21,7 @@ type difference struct {
 	richer, poorer bool
 }
 
-func differenceOf(old, next *model.Experience) difference {
+func differenceOf(old, next *model.Record) difference {
 	if len(next.Steps) < len(old.Steps) {
 		return difference{conflicts: true}
 	}
@@ -48,7 +48,7 @@ func (d *difference) replaces() bool {
 
 // isSameTurn reports whether two records are readings of one turn. A fork repeats a turn in another conversation, at the same time.
 // The id of an imported trajectory follows from its content, so that is enough to know one by.
-func isSameTurn(old, next *model.Experience) bool {
+func isSameTurn(old, next *model.Record) bool {
 	if strings.HasPrefix(old.ID, "atif-") || strings.HasPrefix(old.ID, "swe-") {
 		return true
 	}
@@ -69,7 +69,7 @@ func (d *difference) weighPresence(old, next bool) {
 	d.poorer = d.poorer || old && !next
 }
 
-func (d *difference) compareTurn(old, next *model.Experience) {
+func (d *difference) compareTurn(old, next *model.Record) {
 	was, is := valueOf(old.Outcome.Tokens), valueOf(next.Outcome.Tokens)
 	d.goesOn = d.goesOn || is > was && old.Context.ConversationID == next.Context.ConversationID
 

@@ -16,30 +16,30 @@ import (
 //
 // Fields that the server does not know are stored unchecked. A body may therefore have a field of the wrong type
 // from before that field had a meaning, and is read without it.
-func Read(body []byte) (model.Experience, error) {
-	experience, err := decodeExperience(body)
+func Read(body []byte) (model.Record, error) {
+	record, err := decodeRecord(body)
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-		experience, err = readWithoutMisfits(body)
+		record, err = readWithoutMisfits(body)
 	}
 
-	if tokens := experience.Outcome.Tokens; tokens != nil && *tokens < 0 {
-		experience.Outcome.Tokens = nil
+	if tokens := record.Outcome.Tokens; tokens != nil && *tokens < 0 {
+		record.Outcome.Tokens = nil
 	}
-	return experience, err
+	return record, err
 }
 
-func decodeExperience(body []byte) (model.Experience, error) {
-	var experience model.Experience
+func decodeRecord(body []byte) (model.Record, error) {
+	var record model.Record
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
-	err := decoder.Decode(&experience)
-	return experience, err
+	err := decoder.Decode(&record)
+	return record, err
 }
 
-func readWithoutMisfits(body []byte) (model.Experience, error) {
+func readWithoutMisfits(body []byte) (model.Record, error) {
 	record, err := Decode(body)
 	if err != nil {
-		return model.Experience{}, err
+		return model.Record{}, err
 	}
 
 	dropMisfits(record["context"], reflect.TypeFor[wire.RunContext](), "corrections", "conversation_id", "working_dir", "started_by",
@@ -52,9 +52,9 @@ func readWithoutMisfits(body []byte) (model.Experience, error) {
 
 	body, err = Encode(record)
 	if err != nil {
-		return model.Experience{}, err
+		return model.Record{}, err
 	}
-	return decodeExperience(body)
+	return decodeRecord(body)
 }
 
 // dropMisfits deletes those of the named fields that do not have their type. Like encoding/json, it ignores case.

@@ -16,14 +16,14 @@ import (
 // ErrAnotherTurn means that two different turns of a conversation have one id. Neither is a copy of the other, so one would be lost.
 var ErrAnotherTurn = errors.New("it is the id of another turn, which began at another time with another prompt")
 
-func isAnotherTurn(old, next *model.Experience) bool {
+func isAnotherTurn(old, next *model.Record) bool {
 	was, is := firstText(old.Execution.Input, "task"), firstText(next.Execution.Input, "task")
 	isSameConversation := old.Context.ConversationID != "" && old.Context.ConversationID == next.Context.ConversationID
 	return isSameConversation && was != "" && is != "" && !old.Timestamp.Equal(next.Timestamp) &&
 		!strings.Contains(was, is) && !strings.Contains(is, was) && !isSameOrRedacted(was, is)
 }
 
-// Replacement returns the body that takes the place of a stored one, or nil if the experience may not replace it.
+// Replacement returns the body that takes the place of a stored one, or nil if the run may not replace it.
 //
 // It may if it has all the stored steps, and adds a step, the result of one that was unknown, or a correction.
 // A turn of a conversation also may if it has more detail about the same steps, and lacks none that is stored,
@@ -33,14 +33,14 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isAnotherTurn(&old, &p.Experience) {
+	if isAnotherTurn(&old, &p.Record) {
 		return nil, ErrAnotherTurn
 	}
 
-	d := differenceOf(&old, &p.Experience)
-	hidesMore := isSameTurn(&old, &p.Experience) && bytes.Count(p.Body, []byte(redact.Mark)) > bytes.Count(stored, []byte(redact.Mark))
+	d := differenceOf(&old, &p.Record)
+	hidesMore := isSameTurn(&old, &p.Record) && bytes.Count(p.Body, []byte(redact.Mark)) > bytes.Count(stored, []byte(redact.Mark))
 	d.richer = d.richer || hidesMore
-	if d.replaces() || coversRoughReading(&old, &p.Experience) {
+	if d.replaces() || coversRoughReading(&old, &p.Record) {
 		return p.inheriting(&old)
 	}
 
@@ -60,7 +60,7 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	}
 
 	old, err = Read(reduced)
-	if d := differenceOf(&old, &p.Experience); err != nil || !d.replaces() {
+	if d := differenceOf(&old, &p.Record); err != nil || !d.replaces() {
 		return nil, err
 	}
 	return p.inheriting(&old)
@@ -71,7 +71,7 @@ var roughActions = []string{"declined", "TaskOutput", "BashOutput", "AgentOutput
 
 // coversRoughReading reports whether a turn has all the calls of a stored reading of it that does not know its conversation.
 // Such a reading has polls as steps, and spells arguments and errors in another way, so only the order of the tools is compared.
-func coversRoughReading(old, next *model.Experience) bool {
+func coversRoughReading(old, next *model.Record) bool {
 	isRough := old.Context.ConversationID == "" && next.Context.ConversationID != "" && strings.HasPrefix(old.ID, old.AgentType+":")
 	if !isRough || old.AgentType != next.AgentType || !old.Timestamp.Equal(next.Timestamp) {
 		return false
@@ -100,7 +100,7 @@ func coversRoughReading(old, next *model.Experience) bool {
 
 // inheriting returns the body with what a second reading of a log cannot know: the recalls that the hook noted,
 // and an outcome that was added to these very steps.
-func (p *Parsed) inheriting(old *model.Experience) (json.RawMessage, error) {
+func (p *Parsed) inheriting(old *model.Record) (json.RawMessage, error) {
 	record, err := Decode(p.Body)
 	if err != nil {
 		return nil, err

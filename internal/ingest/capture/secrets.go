@@ -28,7 +28,7 @@ func (p *Parsed) HideKnown(known *redact.Known) error {
 	if p.Body, err = Encode(record); err != nil {
 		return err
 	}
-	p.Experience, err = decodeExperience(p.Body)
+	p.Record, err = decodeRecord(p.Body)
 	return err
 }
 
@@ -64,7 +64,7 @@ func hideIn(value any, hide func(string) string, changed *bool) any {
 }
 
 // HideInTurn hides known secrets in a turn that has yet to be sent, and reports whether it had any.
-func HideInTurn(turn *model.Experience, known *redact.Known) (changed bool) {
+func HideInTurn(turn *model.Record, known *redact.Known) (changed bool) {
 	if known.IsEmpty() {
 		return false
 	}

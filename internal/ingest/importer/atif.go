@@ -22,7 +22,7 @@ type atifReader struct {
 	rows atifRows
 }
 
-func (r *atifReader) take(value []byte) ([]model.Experience, error) {
+func (r *atifReader) take(value []byte) ([]model.Record, error) {
 	if isRow := gjson.GetBytes(value, "type").Exists() && !gjson.GetBytes(value, "steps").Exists(); isRow {
 		return nil, r.rows.add(value)
 	}
@@ -34,7 +34,7 @@ func (r *atifReader) take(value []byte) ([]model.Experience, error) {
 	return t.runs(r.path)
 }
 
-func (r *atifReader) rest() ([]model.Experience, error) { return r.rows.runs(r.path) }
+func (r *atifReader) rest() ([]model.Record, error) { return r.rows.runs(r.path) }
 
 // trajectory is a document of version 1.
 type trajectory struct {
@@ -102,7 +102,7 @@ func readVerdict(path string) (v verdict, err error) {
 func (v verdict) reward() *float64 { return number(cmp.Or(v.Verifier.Rewards.Reward, v.Reward)) }
 
 // grade takes a full reward for success. One outside 0 to 1 is no quality score.
-func grade(run *model.Experience, reward *float64) {
+func grade(run *model.Record, reward *float64) {
 	if reward == nil {
 		return
 	}
@@ -113,7 +113,7 @@ func grade(run *model.Experience, reward *float64) {
 	}
 }
 
-func (t *trajectory) runs(path string) ([]model.Experience, error) {
+func (t *trajectory) runs(path string) ([]model.Record, error) {
 	v, err := readVerdict(path)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (t *trajectory) runs(path string) ([]model.Experience, error) {
 	main.TaskID = cmp.Or(v.Task, t.SessionID, main.ID)
 	grade(&main, v.reward())
 
-	runs := []model.Experience{main}
+	runs := []model.Record{main}
 	for queue := t.Subagents; len(queue) > 0; queue = append(queue[1:], queue[0].Subagents...) {
 		run := queue[0].run(main.ID)
 		run.TaskID = main.TaskID
@@ -132,8 +132,8 @@ func (t *trajectory) runs(path string) ([]model.Experience, error) {
 	return runs, nil
 }
 
-func (t *trajectory) run(parent string) model.Experience {
-	run := model.Experience{AgentType: t.Agent.Name}
+func (t *trajectory) run(parent string) model.Record {
+	run := model.Record{AgentType: t.Agent.Name}
 	run.Outcome.CostUSD = number(t.FinalMetrics.Cost)
 	run.Outcome.Tokens = positive(sum(t.FinalMetrics.PromptTokens, t.FinalMetrics.CompletionTokens))
 
@@ -159,7 +159,7 @@ func (s *trajectoryStep) tokens() wire.TokenCounts {
 }
 
 // noteReply keeps what the agent says, so that the last of it is the run's reply.
-func noteReply(run *model.Experience, source string, message atifText) {
+func noteReply(run *model.Record, source string, message atifText) {
 	if text := strings.TrimSpace(string(message)); source == "agent" && text != "" {
 		run.Execution.Output = redact.Shorten(text, transcript.MaxReply)
 	}

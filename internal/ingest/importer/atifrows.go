@@ -93,7 +93,7 @@ type atifRows struct {
 
 // atifThread is one trajectory, as far as it has been read.
 type atifThread struct {
-	run                               model.Experience
+	run                               model.Record
 	id, session, parent, parentReason string
 	model                             string
 	evaluation                        atifEvaluation
@@ -222,7 +222,7 @@ func (t *atifThread) evaluate(extensions map[string]json.RawMessage) error {
 	return nil
 }
 
-func (r *atifRows) runs(path string) ([]model.Experience, error) {
+func (r *atifRows) runs(path string) ([]model.Record, error) {
 	if r.parts > maxATIFParts {
 		return nil, fmt.Errorf("the file has more than %d trajectories and actions; split it", maxATIFParts)
 	}
@@ -239,7 +239,7 @@ func (r *atifRows) runs(path string) ([]model.Experience, error) {
 		v = verdict{}
 	}
 
-	var runs []model.Experience
+	var runs []model.Record
 	for _, t := range r.inOrder {
 		switch t.parentReason {
 		case "rewind", "retry", "candidate", "compaction":

@@ -85,7 +85,7 @@ func sum(numbers ...json.Number) (total float64) {
 }
 
 // extend makes a run last until a moment. The first moment is its start, and a zero one is unknown.
-func extend(run *model.Experience, moment time.Time) {
+func extend(run *model.Record, moment time.Time) {
 	if run.Timestamp.IsZero() {
 		run.Timestamp = moment
 	} else if moment.After(run.Timestamp) {

@@ -24,7 +24,7 @@ import (
 
 type result struct {
 	format string
-	runs   []model.Experience
+	runs   []model.Record
 	other  []importer.Item
 	errors []string
 }
@@ -51,7 +51,7 @@ func read(t *testing.T, content, path string) (r result) {
 }
 
 // steps spells each step once its output is judged. The result of a plain success is left out.
-func steps(run model.Experience) (all []string) {
+func steps(run model.Record) (all []string) {
 	for _, step := range run.Steps {
 		step = feature.Judged(step)
 		if step.Result == wire.StepExitedZero {

@@ -35,7 +35,7 @@ func testCases(in io.Reader) iter.Seq[Item] {
 		report := model.Hash(string(whole))
 		for i, c := range cases {
 			name := strings.TrimSpace(cmp.Or(c.Class, c.Suite) + " " + c.Name)
-			run := model.Experience{ID: fmt.Sprint("junit-", report, "-", i+1), AgentType: "junit", TaskType: "test", TaskID: "test-" + model.Hash(name)}
+			run := model.Record{ID: fmt.Sprint("junit-", report, "-", i+1), AgentType: "junit", TaskType: "test", TaskID: "test-" + model.Hash(name)}
 			run.Execution.Input = map[string]any{"task": redact.Shorten(name, maxText), "suite": c.Suite}
 			run.Execution.Output = map[string]any{"result": c.Result}
 			if started, err := capture.ParseTime(c.Started); err == nil {

@@ -18,7 +18,7 @@ import (
 // A record that is strict already is left as it is, so that the API and an import agree on duplicates.
 // What it cannot read it leaves for the API to reject.
 func Tidy(record map[string]any) error {
-	_, err := tidy(record, reflect.TypeFor[model.Experience](), "")
+	_, err := tidy(record, reflect.TypeFor[model.Record](), "")
 	return err
 }
 

@@ -103,7 +103,7 @@ type sweReader struct {
 	agent, path string
 }
 
-func (r sweReader) take(value []byte) ([]model.Experience, error) {
+func (r sweReader) take(value []byte) ([]model.Record, error) {
 	var document sweDocument
 	var into any = &document
 	if value[0] == '[' {
@@ -129,7 +129,7 @@ func (r sweReader) take(value []byte) ([]model.Experience, error) {
 		attempts = []sweDocument{document}
 	}
 
-	var runs []model.Experience
+	var runs []model.Record
 	for _, attempt := range attempts {
 		run := r.run(&attempt, instance)
 		if len(attempts) == 1 || attempt.Info.Submission == document.Info.Submission {
@@ -140,12 +140,12 @@ func (r sweReader) take(value []byte) ([]model.Experience, error) {
 	return runs, nil
 }
 
-func (sweReader) rest() ([]model.Experience, error) { return nil, nil }
+func (sweReader) rest() ([]model.Record, error) { return nil, nil }
 
-func (r sweReader) run(d *sweDocument, instance string) model.Experience {
+func (r sweReader) run(d *sweDocument, instance string) model.Record {
 	task := taskOf(slices.Concat(d.Messages, d.History))
 
-	run := model.Experience{AgentType: r.agent, TaskID: cmp.Or(instance, "swe-"+model.Hash(task))}
+	run := model.Record{AgentType: r.agent, TaskID: cmp.Or(instance, "swe-"+model.Hash(task))}
 	run.Execution.Input = map[string]any{"task": redact.Shorten(task, maxText)}
 	if match := instanceID.FindStringSubmatch(instance); match != nil {
 		run.TaskType = match[1] + "/" + match[2]

@@ -45,7 +45,7 @@ func (j *looseJSON) UnmarshalJSON(data []byte) error {
 }
 
 // readMiniMessages gives a run its steps, time and tokens, and returns the time of its first reply as a mark.
-func readMiniMessages(run *model.Experience, messages []sweMessage) (mark string) {
+func readMiniMessages(run *model.Record, messages []sweMessage) (mark string) {
 	var tokens float64
 	// The steps from this one on wait for their observations, which come in order.
 	waiting := 0

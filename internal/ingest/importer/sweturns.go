@@ -38,7 +38,7 @@ var (
 )
 
 // readSWETurns gives a run its steps, and returns the time that the first one took as a mark.
-func readSWETurns(run *model.Experience, d *sweDocument) (mark string) {
+func readSWETurns(run *model.Record, d *sweDocument) (mark string) {
 	turns := d.Trajectory
 	if len(turns) == 0 {
 		turns = turnsOf(d.History)

@@ -20,16 +20,16 @@ const maxTrajectoryBytes = 256 << 20
 // trajectoryReader turns a file's JSON values into runs.
 type trajectoryReader interface {
 	// take reads the next value, and returns the runs that are then complete.
-	take(value []byte) ([]model.Experience, error)
+	take(value []byte) ([]model.Record, error)
 	// rest returns the runs that only the end of the file completes.
-	rest() ([]model.Experience, error)
+	rest() ([]model.Record, error)
 }
 
 // trajectories reads a file of runs that a benchmark may grade later. An item's Line counts them.
 func trajectories(format string, in io.Reader, reader trajectoryReader) *File {
 	items := func(yield func(Item) bool) {
 		count := 0
-		emit := func(runs []model.Experience, err error) bool {
+		emit := func(runs []model.Record, err error) bool {
 			if err != nil {
 				return yield(Item{Err: err})
 			}
@@ -58,7 +58,7 @@ func trajectories(format string, in io.Reader, reader trajectoryReader) *File {
 	return &File{Format: format, Items: items}
 }
 
-func gradedItem(run model.Experience, place int) Item {
+func gradedItem(run model.Record, place int) Item {
 	item := encoded(run)
 	item.Line = place
 	item.ID = run.ID

@@ -50,13 +50,13 @@ func turnItems(turns []*transcript.Turn, lineage transcript.Lineage) iter.Seq[It
 			item := Item{Err: turn.Err}
 			if turn.Err == nil {
 				turn.TaskID, _ = lineage.Root(turn.TaskID)
-				item = encoded(turn.Experience)
+				item = encoded(turn.Record)
 			}
 
 			item.Line = turn.Line
 			item.ID = turn.ID
 			item.Dir = turn.Context.WorkingDir
-			item.Clues = clues.OfRun(&turn.Experience, turn.Remote)
+			item.Clues = clues.OfRun(&turn.Record, turn.Remote)
 			if !yield(item) {
 				return
 			}

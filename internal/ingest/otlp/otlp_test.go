@@ -95,7 +95,7 @@ func encode(t *testing.T, spans ...*trace.Span) []byte {
 }
 
 // runOf takes the spans through JSON, as the store does.
-func runOf(t *testing.T, spans ...*trace.Span) *model.Experience {
+func runOf(t *testing.T, spans ...*trace.Span) *model.Record {
 	t.Helper()
 	batch, err := otlp.FromProtobuf(encode(t, spans...))
 	require.NoError(t, err)

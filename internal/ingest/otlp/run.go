@@ -15,7 +15,7 @@ func RunID(traceID string) string { return "trace-" + traceID }
 
 // Run builds a trace's run from the spans that have arrived, or returns nil if none of them is an agent's.
 // A span that ended well says nothing of the task, so success is known only from an error or from nightlearn.success.
-func Run(traceID string, all []model.Span) *model.Experience {
+func Run(traceID string, all []model.Span) *model.Record {
 	// Outer spans come first.
 	all = slices.SortedFunc(slices.Values(all), func(a, b model.Span) int {
 		return cmp.Or(a.Start.Compare(b.Start), b.End.Compare(a.End), cmp.Compare(a.ID, b.ID))
@@ -31,7 +31,7 @@ func Run(traceID string, all []model.Span) *model.Experience {
 		return nil
 	}
 
-	run := &model.Experience{ID: RunID(traceID), Timestamp: spans[0].Start}
+	run := &model.Record{ID: RunID(traceID), Timestamp: spans[0].Start}
 	end := spans[0].End
 	for i, span := range spans {
 		if span.End.After(end) {
@@ -102,7 +102,7 @@ func firstFields(spans []model.Span) map[string]string {
 }
 
 // describe fills in what the agent's spans say of the run, and the verdict, which an evaluator's span may give too.
-func describe(run *model.Experience, fields, verdict map[string]string) {
+func describe(run *model.Record, fields, verdict map[string]string) {
 	name := func(choices ...string) string {
 		return model.Shorten(cmp.Or(choices...), capture.MaxNameBytes-len("…"))
 	}

@@ -207,7 +207,7 @@ func TestClaudeSubagentIsTheSameInItsFileAndInProgressLines(t *testing.T) {
 
 	turns := parent.turns(t)
 	require.Len(t, turns, 2)
-	assert.Equal(t, own.turns(t)[0].Experience, turns[1].Experience)
+	assert.Equal(t, own.turns(t)[0].Record, turns[1].Record)
 	assert.Equal(t, []string{`Grep {"pattern":"cart"} | no such path`}, steps(turns[1]))
 	assert.Equal(t, "main", turns[1].TaskID)
 	assert.Equal(t, "scout", turns[1].Context.ConversationID)

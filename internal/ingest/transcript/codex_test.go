@@ -148,8 +148,8 @@ func TestCodexForksRepeatTheirAncestorsTurnsUnderTheSameIDs(t *testing.T) {
 
 	turns := grandchild.turns(t)
 	require.Len(t, turns, 3)
-	assert.Equal(t, root.turns(t)[0].Experience, turns[0].Experience)
-	assert.Equal(t, child.turns(t)[1].Experience, turns[1].Experience)
+	assert.Equal(t, root.turns(t)[0].Record, turns[0].Record)
+	assert.Equal(t, child.turns(t)[1].Record, turns[1].Record)
 	for i, conversation := range []string{id("1"), id("3"), id("5")} {
 		assert.Equal(t, id("1"), turns[i].TaskID)
 		assert.Equal(t, conversation, turns[i].Context.ConversationID)

@@ -104,7 +104,7 @@ type memory map[string][]byte
 func (m memory) take(t *testing.T, agent string, lines []string) {
 	t.Helper()
 	for _, turn := range read(t, agent, strings.Join(lines, "\n")) {
-		parsed, err := capture.Parse([]byte(encode(turn.Experience)), start)
+		parsed, err := capture.Parse([]byte(encode(turn.Record)), start)
 		require.NoError(t, err)
 
 		body := parsed.Body

@@ -101,7 +101,7 @@ func TestOpencodeDatabaseJoinsForksAndSubagentsToTheirRoot(t *testing.T) {
 
 	turns, err := transcript.OpencodeDatabase(t.Context(), db)
 	require.NoError(t, err)
-	assert.Equal(t, opencodeExport(t)[0].Experience, turns[0].Experience)
+	assert.Equal(t, opencodeExport(t)[0].Record, turns[0].Record)
 
 	ids := map[string]bool{}
 	for _, turn := range turns {

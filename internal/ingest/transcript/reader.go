@@ -126,7 +126,7 @@ func (l *logReader) finish() (turns []*Turn) {
 		case turn.answered && !turn.discarded:
 			turn.complete()
 			turn.Secrets = &l.secrets
-			turn.HadSecret = capture.HideInTurn(&turn.Experience, &l.secrets)
+			turn.HadSecret = capture.HideInTurn(&turn.Record, &l.secrets)
 			turns = append(turns, turn)
 			runs++
 		}

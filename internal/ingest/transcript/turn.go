@@ -23,7 +23,7 @@ const (
 
 // Turn is a prompt and what the agent did about it, or a line that could not be read.
 type Turn struct {
-	model.Experience
+	model.Record
 	Line int
 	// Side marks a subagent's turn.
 	Side bool

@@ -25,11 +25,11 @@ func gateOn(t *testing.T, runs ...[][]string) *backtest.Gate {
 }
 
 func fix(subject, signature, action string) *model.Lesson {
-	return &model.Lesson{Kind: model.Recovery, Subject: subject, When: model.Conditions{Errors: []string{signature}}, Pattern: model.Pattern{Actions: []string{action}}}
+	return &model.Lesson{Kind: model.Recovery, Subject: subject, When: model.Conditions{Errors: []string{signature}}, Pattern: wire.Pattern{Actions: []string{action}}}
 }
 
 func practice(job model.Job, action string) *model.Lesson {
-	return &model.Lesson{Kind: model.Practice, Subject: action, When: model.Conditions{Jobs: []model.Job{job}}, Pattern: model.Pattern{Actions: []string{action}}}
+	return &model.Lesson{Kind: model.Practice, Subject: action, When: model.Conditions{Jobs: []model.Job{job}}, Pattern: wire.Pattern{Actions: []string{action}}}
 }
 
 func TestTheGateJudgesALessonAsItIsStored(t *testing.T) {

@@ -127,7 +127,7 @@ func (n need) isIn(checkout fs.FS) (bool, error) {
 // maxManifestBytes bounds a manifest that is read. A larger one is taken to have any name.
 const maxManifestBytes = 1 << 20
 
-// includesOthers matches a manifest that takes names from other files, or makes them from a pattern.
+// includesOthers matches a manifest that takes names from other files, or makes them from a lesson.
 var includesOthers = lazyregexp.New(`(?m)^\s*-?(?:includes?|import|mod)\b|^[^\s#=:]*[%$][^=:\n]*:(?:[^=]|$)`)
 
 func (n need) isDefinedIn(checkout fs.FS, folder string) (bool, error) {

@@ -40,7 +40,7 @@ type use struct {
 	at, place    int
 }
 
-func (u *use) step() mining.Step { return u.conversation.Steps[u.at] }
+func (u *use) step() mining.PlacedStep { return u.conversation.Steps[u.at] }
 
 // ran reports whether a call did its work. A test runner that reports red tests did.
 func (u *use) ran() bool { return u.Result == model.CallWorked || u.step().Finding }
@@ -150,7 +150,7 @@ func (g *Gate) linesLike(signature string) []string {
 	return model.Filter(candidates, func(line string) bool { return feature.Mentions(feature.Forms(line), []string{signature}) })
 }
 
-func isInScope(l *model.Lesson, step mining.Step, call *model.Call) bool {
+func isInScope(l *model.Lesson, step mining.PlacedStep, call *model.Call) bool {
 	return model.Admits(l.TaskTypes, step.Run.TaskType) && model.Admits(l.AgentTypes, step.Run.Agent) &&
 		(len(l.When.Folders) == 0 || feature.HoldsIn(l.When.Folders, step.FolderOf(call)))
 }

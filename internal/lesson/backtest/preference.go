@@ -57,7 +57,7 @@ func isConfirmedIn(c *mining.Conversation, runID string, l *model.Lesson) bool {
 		return false
 	}
 
-	return slices.ContainsFunc(c.Steps[last+1:min(len(c.Steps), last+1+replacementReach)], func(step mining.Step) bool {
+	return slices.ContainsFunc(c.Steps[last+1:min(len(c.Steps), last+1+replacementReach)], func(step mining.PlacedStep) bool {
 		return slices.ContainsFunc(step.Calls, func(call model.Call) bool { return call.Result == model.CallWorked && replaces(&call, objected, l) })
 	})
 }

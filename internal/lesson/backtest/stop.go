@@ -126,7 +126,7 @@ func (t *FixTest) worksElsewhere(trigger model.Trigger) bool {
 func (g *Gate) callsOf(l *model.Lesson, mark string) []marked {
 	var calls []marked
 	for _, u := range g.usesOf(l, mark) {
-		if hit := u.Result == model.CallFailed && feature.FailsWith(*u.step().Move, l.When.Errors); hit || u.ran() {
+		if hit := u.Result == model.CallFailed && feature.FailsWith(*u.step().Step, l.When.Errors); hit || u.ran() {
 			call := withMarks(u)
 			call.hit = hit
 			calls = append(calls, call)

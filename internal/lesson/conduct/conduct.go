@@ -13,9 +13,9 @@ import (
 // Locate returns the first step that failed with a lesson's error, and the first after it that did what the lesson advises.
 // Steps count from 1, and 0 stands for none.
 func Locate(run *model.Run, l *model.Lesson) (errorStep, actionStep int) {
-	errorStep = 1 + slices.IndexFunc(run.Steps, func(step model.Move) bool { return feature.FailsWith(step, l.When.Errors) })
+	errorStep = 1 + slices.IndexFunc(run.Steps, func(step model.Step) bool { return feature.FailsWith(step, l.When.Errors) })
 
-	advised := func(step model.Move) bool {
+	advised := func(step model.Step) bool {
 		return slices.ContainsFunc(l.Actions, func(action string) bool { return feature.Runs(step, action) })
 	}
 	if at := slices.IndexFunc(run.Steps[errorStep:], advised); at >= 0 {

@@ -18,7 +18,7 @@ func runOf(steps ...string) *model.Run { return feature.Derive(runtest.Experienc
 func fix() *model.Lesson {
 	return &model.Lesson{
 		Kind:    model.Recovery,
-		Pattern: model.Pattern{Actions: []string{"just test"}, Avoid: []string{"make test"}},
+		Pattern: wire.Pattern{Actions: []string{"just test"}, Avoid: []string{"make test"}},
 		When:    model.Conditions{Errors: []string{"No rule to make target test"}},
 	}
 }
@@ -42,12 +42,12 @@ func TestFollowedCountsFromWhenTheAdviceCame(t *testing.T) {
 }
 
 func TestFollowedIsUnknownWhereStepsCannotShowIt(t *testing.T) {
-	rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Description: "Write short commit messages."}}
+	rule := &model.Lesson{Kind: model.Rule, Pattern: wire.Pattern{Description: "Write short commit messages."}}
 	assert.Nil(t, Followed(runOf("git commit -m x"), rule, wire.Beforehand))
 
 	assert.Nil(t, Followed(runOf("ls"), fix(), wire.Beforehand), "it never came near the mistake")
 
-	practice := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
+	practice := &model.Lesson{Kind: model.Practice, Pattern: wire.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
 	assert.Nil(t, Followed(runOf("ls"), practice, wire.Beforehand), "it ran no tests")
 	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, wire.Beforehand))
 }

@@ -6,11 +6,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nightlearn/nightlearn/internal/run/outline"
 )
 
 func TestAnErrorCostsTheStepsUntilWorkGoesOn(t *testing.T) {
 	const missing = "cat notes.md !! cat: notes.md: No such file or directory"
-	o := Outlines(runOf(stumble, "ls", "cat Justfile", "just test", missing, "cat README.md", "ls", stumble, stumble, "git push ?? not yet"))[0]
+	o := outline.Of(runOf(stumble, "ls", "cat Justfile", "just test", missing, "cat README.md", "ls", stumble, stumble, "git push ?? not yet"))[0]
 
 	require.Len(t, o.Errors, 2)
 	assert.Equal(t, []any{"make test", 1, 3, 3 + 1 + 2}, []any{o.Errors[0].Command, o.Errors[0].FirstStep, o.Errors[0].Times, o.Errors[0].StepsLost})
@@ -20,6 +22,6 @@ func TestAnErrorCostsTheStepsUntilWorkGoesOn(t *testing.T) {
 }
 
 func TestAnErrorIsNotChargedForTheRestOfItsRun(t *testing.T) {
-	o := Outlines(runOf(append([]string{stumble}, slices.Repeat([]string{"ls"}, 50)...)...))[0]
-	assert.Equal(t, maxStepsLost, o.Errors[0].StepsLost)
+	o := outline.Of(runOf(append([]string{stumble}, slices.Repeat([]string{"ls"}, 50)...)...))[0]
+	assert.Equal(t, 10, o.Errors[0].StepsLost)
 }

@@ -66,7 +66,7 @@ func Of(c *mining.Conversation) []*Episode {
 }
 
 // Step returns the step that failed.
-func (e *Episode) Step() mining.Step { return e.Steps[e.At] }
+func (e *Episode) Step() mining.PlacedStep { return e.Steps[e.At] }
 
 // Folder says where in the repository the failed call was made.
 func (e *Episode) Folder() string { return e.Step().FolderOf(e.Failed) }

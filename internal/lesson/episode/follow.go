@@ -88,7 +88,7 @@ func (f *follower) ranTests(a Attempt) bool {
 
 // works reports whether a call is known to work. A test runner that first reports red tests does, if it passes later.
 func (f *follower) works(a Attempt) bool {
-	passes := func(later mining.Step) bool {
+	passes := func(later mining.PlacedStep) bool {
 		return slices.ContainsFunc(later.Calls, func(c model.Call) bool {
 			return c.Result == model.CallWorked && c.Head == a.Head && slices.Equal(c.Variables, a.Variables)
 		})

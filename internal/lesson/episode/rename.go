@@ -38,7 +38,7 @@ func (f *follower) takeOtherFile(a Attempt) {
 
 // hasWritten reports whether the file of a sighting was written since the failure, and so may not have been there then.
 func (f *follower) hasWritten(s *Sighting) bool {
-	return slices.ContainsFunc(f.Steps[f.At:s.At+1], func(step mining.Step) bool {
+	return slices.ContainsFunc(f.Steps[f.At:s.At+1], func(step mining.PlacedStep) bool {
 		return slices.ContainsFunc(step.Wrote, func(file string) bool { return path.Base(file) == path.Base(s.What) })
 	})
 }

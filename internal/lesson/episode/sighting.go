@@ -65,7 +65,7 @@ type Sighting struct {
 }
 
 // Step returns the step that has the sighting's call.
-func (s *Sighting) Step() mining.Step { return s.Episode.Steps[s.At] }
+func (s *Sighting) Step() mining.PlacedStep { return s.Episode.Steps[s.At] }
 
 // Subject is the same for all sightings of one fix. A flag, an argument or a folder belongs to its command.
 func (s *Sighting) Subject() string {

@@ -75,7 +75,7 @@ func TestARuleThatForbidsIsNoHazard(t *testing.T) {
 		"Don't forget to run `rm -rf ~/.cache`.":             true,
 		"If it is stuck, run git reset --hard":               true,
 	} {
-		rule := &model.Lesson{Kind: model.Rule, Pattern: model.Pattern{Source: wire.FromPerson, Description: description}}
+		rule := &model.Lesson{Kind: model.Rule, Pattern: wire.Pattern{Source: wire.FromPerson, Description: description}}
 		assert.Equal(t, isHazard, Hazard(rule) != "", description)
 	}
 }
@@ -84,7 +84,7 @@ func learnedFix(action, signature string) *model.Lesson {
 	return &model.Lesson{
 		Kind:    model.Recovery,
 		When:    model.Conditions{Errors: []string{signature}},
-		Pattern: model.Pattern{ID: action, Source: wire.FromExperience, Status: wire.Proven, Actions: []string{action}},
+		Pattern: wire.Pattern{ID: action, Source: wire.FromExperience, Status: wire.Proven, Actions: []string{action}},
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 func found(action string, taskTypes ...string) *model.Lesson {
-	return &model.Lesson{Kind: model.Contrast, Prior: 0.85, Pattern: model.Pattern{
+	return &model.Lesson{Kind: model.Contrast, Prior: 0.85, Pattern: wire.Pattern{
 		Source: wire.FromExperience, Actions: []string{action}, TaskTypes: taskTypes,
 		Evidence: wire.Evidence{Metric: wire.Success, History: &model.Estimate{Tasks: 100}},
 	}}

@@ -45,7 +45,7 @@ func newProject(seed uint64) *project {
 func (p *project) rule(tb testing.TB, text string) *model.Lesson {
 	tb.Helper()
 
-	l := &model.Lesson{Pattern: model.Pattern{Description: text}}
+	l := &model.Lesson{Pattern: wire.Pattern{Description: text}}
 	require.NoError(tb, p.Write(l))
 	return l
 }
@@ -62,7 +62,7 @@ func (p *project) work(l *model.Lesson, tasks int, effect truth) {
 		}
 
 		area := p.random.IntN(8)
-		run := &model.Run{Steps: []model.Move{{Refused: p.random.Float64() < 0.1+got.corrections}}}
+		run := &model.Run{Steps: []model.Step{{Refused: p.random.Float64() < 0.1+got.corrections}}}
 		if !effect.noTokens {
 			run.Tokens = new(20_000 * math.Exp(3*float64(area)/7+0.4*p.random.NormFloat64()) * got.tokens)
 		}
@@ -217,7 +217,7 @@ func TestATrialSaysHowFarItIs(t *testing.T) {
 func newFix(t *testing.T, g *lifecycle.Ledger) *model.Lesson {
 	t.Helper()
 
-	l := &model.Lesson{Pattern: model.Pattern{Actions: []string{"just check"}}, When: model.Conditions{Errors: []string{"no rule for check"}}}
+	l := &model.Lesson{Pattern: wire.Pattern{Actions: []string{"just check"}}, When: model.Conditions{Errors: []string{"no rule for check"}}}
 	require.NoError(t, g.Write(l))
 	return l
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/llmassist"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 var (
-	lesson = &model.Lesson{Pattern: model.Pattern{
+	lesson = &model.Lesson{Pattern: wire.Pattern{
 		TaskTypes: []string{"web"}, Actions: []string{"mock_clock"}, Avoid: []string{"sleep"},
 		Description: "In web, use `mock_clock`, avoid `sleep`. Runs with it succeed 71% of the time, against 52% for like runs without (40 and 38 tasks).",
 	}}

@@ -102,7 +102,7 @@ func contrasting(rows mining.History) []shownRun {
 func trouble(r *mining.Row) float64 {
 	const outcomeWeight = 100
 
-	mistakes := model.Filter(r.Steps, func(step model.Move) bool { return step.Failed && !step.Finding })
+	mistakes := model.Filter(r.Steps, func(step model.Step) bool { return step.Failed && !step.Finding })
 	return outcomeWeight*(1-*cmp.Or(r.Score, new(1.0))) + float64(len(mistakes))
 }
 

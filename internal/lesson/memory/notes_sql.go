@@ -19,8 +19,8 @@ const (
 	memoryHasText  = `strpos(lower(key || ' ' || value::text), lower($5)) > 0`
 )
 
-// SaveNote stores a note. Its value is JSON text.
-func SaveNote(ctx context.Context, p *db.Project, m wire.Memory, value []byte) (stored wire.Memory, err error) {
+// saveNote stores a note. Its value is JSON text.
+func saveNote(ctx context.Context, p *db.Project, m wire.Memory, value []byte) (stored wire.Memory, err error) {
 	err = p.Row(ctx, "remember", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO memories (project, namespace, agent_id, key, value, pattern_id) VALUES ($1, $2, $3, $4, $5, $6)
@@ -30,21 +30,21 @@ func SaveNote(ctx context.Context, p *db.Project, m wire.Memory, value []byte) (
 	return stored, err
 }
 
-// HasLessonFor reports whether the note that is stored in a note's place stands for a lesson.
-func HasLessonFor(ctx context.Context, p *db.Project, m wire.Memory) (has bool, err error) {
+// hasLessonFor reports whether the note that is stored in a note's place stands for a lesson.
+func hasLessonFor(ctx context.Context, p *db.Project, m wire.Memory) (has bool, err error) {
 	err = p.Row(ctx, "read has lesson for", `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND namespace = $2 AND agent_id = $3 AND key = $4 AND pattern_id <> '')`,
 		m.Namespace, m.AgentID, m.Key).Scan(&has)
 	return has, err
 }
 
-// ListNotes lists the notes that an agent may read.
-func ListNotes(ctx context.Context, p *db.Project, w db.Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
+// listNotes lists the notes that an agent may read.
+func listNotes(ctx context.Context, p *db.Project, w db.Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
 	return db.Page[wire.Memory](ctx, p, "read memories", w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
 		q.AgentID, q.Namespace, q.Text)
 }
 
-// FindNearNotes returns the notes that have the query's text, and then those that are at least so similar to its meaning.
-func FindNearNotes(ctx context.Context, p *db.Project, limit int, q wire.MemoryQuery, embedder string, vector []float32, least float64) ([]wire.Memory, error) {
+// findNearNotes returns the notes that have the query's text, and then those that are at least so similar to its meaning.
+func findNearNotes(ctx context.Context, p *db.Project, limit int, q wire.MemoryQuery, embedder string, vector []float32, least float64) ([]wire.Memory, error) {
 	return db.Collect(ctx, p, "read near memories", pgx.RowTo[wire.Memory], `
 		SELECT json_build_object(`+memoryFields+`, 'similarity', round(similarity::numeric, 3)) FROM (
 			SELECT *, `+memoryHasText+` AS has_text, CASE WHEN embedder = $6 THEN -(embedding <#> $7) END AS similarity
@@ -61,14 +61,14 @@ type Note struct {
 	Value json.RawMessage
 }
 
-// UnembeddedNotes returns the newest notes that have no vector from this embedder.
-func UnembeddedNotes(ctx context.Context, p *db.Project, embedder string, limit int) ([]Note, error) {
+// unembeddedNotes returns the newest notes that have no vector from this embedder.
+func unembeddedNotes(ctx context.Context, p *db.Project, embedder string, limit int) ([]Note, error) {
 	return db.Collect(ctx, p, "read unembedded notes", pgx.RowToStructByPos[Note], `
 		SELECT seq, key, value FROM memories WHERE project = $1 AND embedder <> $2 ORDER BY seq DESC LIMIT $3`, embedder, limit)
 }
 
-// SaveNoteVectors gives notes their vectors, unless they have been replaced meanwhile.
-func SaveNoteVectors(ctx context.Context, p *db.Project, notes []Note, embedder string, vectorOf func(Note) []float32) error {
+// saveNoteVectors gives notes their vectors, unless they have been replaced meanwhile.
+func saveNoteVectors(ctx context.Context, p *db.Project, notes []Note, embedder string, vectorOf func(Note) []float32) error {
 	for _, note := range notes {
 		// One statement for each holds one row's lock at a time, so that two searches cannot deadlock.
 		err := p.Exec(ctx, "save note vectors", `UPDATE memories SET embedder = $4, embedding = $5 WHERE project = $1 AND key = $2 AND seq = $3`,

@@ -14,7 +14,7 @@ import (
 )
 
 func learned(id string, kind model.Kind, tasks int, stepsLost float64) *model.Lesson {
-	l := &model.Lesson{Kind: kind, Pattern: model.Pattern{ID: id, Description: "About " + id + ".", Status: wire.Trial, Actions: []string{id}}}
+	l := &model.Lesson{Kind: kind, Pattern: wire.Pattern{ID: id, Description: "About " + id + ".", Status: wire.Trial, Actions: []string{id}}}
 	l.Evidence.History = &wire.Estimate{Tasks: tasks, Effect: stepsLost}
 	return l
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/ranking"
 	"github.com/nightlearn/nightlearn/internal/vector"
 )
 
@@ -23,16 +22,16 @@ const (
 )
 
 // shortlist returns the places that are worth ranking, and the query that ranks them.
-func (c *Catalogue) shortlist(places []int, q Query, taskVector []float32) ([]int, ranking.Query) {
+func (c *Catalogue) shortlist(places []int, q Query, taskVector []float32) ([]int, Shortlist) {
 	answersError := func(place int) bool { return q.Error != "" && len(c.Lessons[place].When.Errors) > 0 }
 	if len(places) > 2*shortlisted {
-		nearest := c.index.Nearest(c.Ranker.Adapter.Apply(q.Agent, taskVector), shortlisted, places)
+		nearest := c.index.Nearest(c.Ranker.Adapt(q.Agent, taskVector), shortlisted, places)
 		places = slices.Concat(places[:shortlisted], nearest, model.Filter(places, answersError))
 		slices.Sort(places)
 		places = slices.Compact(places)
 	}
 
-	query := ranking.Query{Agent: q.Agent, Meaning: taskVector}
+	query := Shortlist{Agent: q.Agent, Meaning: taskVector}
 	for _, place := range places {
 		l := c.Lessons[place]
 		prior := evidenceWeight*l.Confidence + sizeWeight*min(1, l.Effectiveness/largeEffect)
@@ -45,7 +44,7 @@ func (c *Catalogue) shortlist(places []int, q Query, taskVector []float32) ([]in
 		if l.IsNeverWithheld() {
 			prior += pinnedWeight
 		}
-		query.Candidates = append(query.Candidates, ranking.Candidate{ID: l.ID, Vector: c.vectors[place], Prior: prior})
+		query.Candidates = append(query.Candidates, Candidate{ID: l.ID, Vector: c.vectors[place], Prior: prior})
 	}
 
 	return places, query

@@ -9,7 +9,6 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/ranking"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/topic"
 	"github.com/nightlearn/nightlearn/internal/vector"
@@ -31,8 +30,7 @@ type Contents struct {
 	Vectors  map[string][]float32
 	Topics   []model.Topic
 	Embedder string
-	Ranker   ranking.Ranker
-	Graph    *ranking.Graph
+	Ranker   Ranker
 }
 
 // NewCatalogue takes the contents over.
@@ -42,6 +40,9 @@ func NewCatalogue(contents Contents) *Catalogue {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 	})
 	c := &Catalogue{Contents: contents}
+	if c.Ranker == nil {
+		c.Ranker = PlainRanker{}
+	}
 	for _, l := range contents.Lessons {
 		c.vectors = append(c.vectors, contents.Vectors[l.ID])
 	}
@@ -72,12 +73,22 @@ func kinOf(lessons []*model.Lesson) [][]int {
 // Embed returns the vector of a text. It is called only when the answer depends on it.
 type Embed func(text string) ([]float32, error)
 
+// NoMeaning is the Embed of a caller that has no embedder at hand. Lessons are then chosen by conditions and evidence alone.
+func NoMeaning(string) ([]float32, error) { return nil, nil }
+
+// defaultLimit is how many lessons a query gets if it does not say.
+const defaultLimit = 5
+
 // Query is a situation as a recall describes it.
 type Query struct {
 	model.Situation
 	Text, Error string
+	// Limit is the most lessons to return, and 0 for the default.
+	Limit int
+	// IsFromHook marks a caller that cannot wait.
+	IsFromHook bool
 	// Step is the call that is about to be made or, with an Error, the one that failed.
-	Step *model.Move
+	Step *model.Step
 	// ErrorOnly leaves out the lessons that are not about the error.
 	ErrorOnly bool
 	// Briefing, if above 0, asks for a conversation's briefing of at most this many tokens.
@@ -103,8 +114,8 @@ func (q Query) Via() wire.Via {
 	}
 }
 
-// Recall returns up to k lessons whose conditions hold, best first.
-func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error) {
+// Recall returns the lessons whose conditions hold, best first.
+func (c *Catalogue) Recall(q Query, embed Embed) ([]*model.Lesson, error) {
 	if q.Briefing > 0 {
 		return c.Briefing(q), nil
 	}
@@ -115,11 +126,11 @@ func (c *Catalogue) Recall(q Query, k int, embed Embed) ([]*model.Lesson, error)
 	}
 	taskVector, err := embed(strings.TrimSpace(q.Text + " " + feature.Signature(q.Error)))
 	places, query := c.shortlist(places, q, taskVector)
-	return c.at(c.vary(places, c.Ranker.Scores(query, c.Graph), k)), err
+	return c.at(c.vary(places, c.Ranker.Scores(query), cmp.Or(q.Limit, defaultLimit))), err
 }
 
 // Candidates returns what a recall before the run's first step would rank now.
-func (c *Catalogue) Candidates(run *model.Run, taskVector []float32) (ranking.Query, error) {
+func (c *Catalogue) Candidates(run *model.Run, taskVector []float32) (Shortlist, error) {
 	q := Query{Situation: run.Situation(), Text: run.Text}
 	places, err := c.matching(q, func(string) ([]float32, error) { return taskVector, nil })
 	_, query := c.shortlist(places, q, taskVector)
@@ -206,6 +217,7 @@ func (c *Catalogue) passing(s model.Situation, applies func(*model.Lesson, model
 // QueryOf reads a request. Its texts must be clean already.
 func QueryOf(r wire.RecallRequest) Query {
 	q := Query{Situation: model.Situation{Agent: cmp.Or(r.AgentType, r.AgentID), TaskType: r.TaskType}, Error: r.Error, ErrorOnly: r.ErrorOnly, Briefing: r.Briefing}
+	q.Limit, q.IsFromHook = r.K, r.ConversationID != ""
 	q.Text, q.Attributes = feature.Input(r.Input)
 	q.Unasked, q.Except = r.Unasked || r.Briefing > 0, r.Except
 

@@ -13,7 +13,7 @@ import (
 
 func TestRecall(t *testing.T) {
 	lesson := func(id string, when model.Conditions) *model.Lesson {
-		return &model.Lesson{When: when, Pattern: model.Pattern{ID: id, Status: wire.Trial, Confidence: 0.8, Actions: []string{id}}}
+		return &model.Lesson{When: when, Pattern: wire.Pattern{ID: id, Status: wire.Trial, Confidence: 0.8, Actions: []string{id}}}
 	}
 	none := model.Conditions{}
 	contrary := lesson("contrary", model.Conditions{})
@@ -29,7 +29,8 @@ func TestRecall(t *testing.T) {
 	})
 
 	recalled := func(q recall.Query, k int) (ids []string) {
-		lessons, err := catalogue.Recall(q, k, func(text string) ([]float32, error) {
+		q.Limit = k
+		lessons, err := catalogue.Recall(q, func(text string) ([]float32, error) {
 			return map[bool][]float32{true: {0, 0, 1}, false: {1, 0, 0}}[text == "on topic"], nil
 		})
 		require.NoError(t, err)
@@ -49,12 +50,12 @@ func TestRecall(t *testing.T) {
 
 func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 	const missing = `npm error Missing script: "test"`
-	fix := &model.Lesson{Kind: model.Recovery, Subject: "instead pytest", Pattern: model.Pattern{ID: "fix", Actions: []string{"pytest"}}}
+	fix := &model.Lesson{Kind: model.Recovery, Subject: "instead pytest", Pattern: wire.Pattern{ID: "fix", Actions: []string{"pytest"}}}
 	fix.When = model.Conditions{
 		Errors: []string{`Missing script: "test"`}, Commands: []string{"npm test"}, Folders: []string{"packages/api"},
 		Triggers: []model.Trigger{{Has: []string{"command npm test"}, WorksElsewhere: true}},
 	}
-	noFix := &model.Lesson{Kind: model.Recovery, Subject: "warning", Pattern: model.Pattern{ID: "no fix"}, When: fix.When}
+	noFix := &model.Lesson{Kind: model.Recovery, Subject: "warning", Pattern: wire.Pattern{ID: "no fix"}, When: fix.When}
 	noFix.When.Errors = []string{"some other error altogether"}
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{fix, noFix}})
 
@@ -76,20 +77,20 @@ func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 		{"/srv/shop/packages/api", "/srv/shop", "make all", missing, false},
 	} {
 		request := wire.RecallRequest{WorkingDir: c.dir, RepositoryRoot: c.root, Step: &wire.Step{Action: "shell", Input: c.command}, Error: c.failure}
-		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
+		lessons, err := catalogue.Recall(recall.QueryOf(request), nil)
 		require.NoError(t, err)
 		assert.Equal(t, map[bool][]*model.Lesson{true: {fix}}[c.isTold], lessons, "%+v", c)
 	}
 }
 
 func TestWhatAnAgentHasAlreadyIsToldOnlyOnRequest(t *testing.T) {
-	known := &model.Lesson{Kind: model.Practice, Pattern: model.Pattern{ID: "known", Actions: []string{"cargo test"}}}
+	known := &model.Lesson{Kind: model.Practice, Pattern: wire.Pattern{ID: "known", Actions: []string{"cargo test"}}}
 	known.When = model.Conditions{Jobs: []model.Job{model.TestJob}, OnRequest: true}
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{known}})
 
 	count := func(request wire.RecallRequest) int {
 		request.Input = map[string]any{"task": "run the tests"}
-		lessons, err := catalogue.Recall(recall.QueryOf(request), 5, nil)
+		lessons, err := catalogue.Recall(recall.QueryOf(request), nil)
 		require.NoError(t, err)
 		return len(lessons)
 	}
@@ -103,7 +104,7 @@ func TestWhatAnAgentHasAlreadyIsToldOnlyOnRequest(t *testing.T) {
 func TestInstructionsSayALessonOnlyIfTheyHaveItsWholeCommand(t *testing.T) {
 	instructions := recall.NewInstructions("Run `mise run test:e2e`, and\n`cargo   test`.", "```sh\n./mvnw verify\n```\nWe use poetry here.")
 	advising := func(action string) *model.Lesson {
-		return &model.Lesson{Pattern: model.Pattern{Actions: []string{action}}}
+		return &model.Lesson{Pattern: wire.Pattern{Actions: []string{action}}}
 	}
 
 	assert.True(t, instructions.Say(advising("mise run test:e2e <tests>")))

@@ -12,8 +12,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// LoadConversations lists the task ids of the latest recalls, newest first. Recall ids sort by their time.
-func LoadConversations(ctx context.Context, p *db.Project, limit int) ([]wire.Conversation, error) {
+// loadConversations lists the task ids of the latest recalls, newest first. Recall ids sort by their time.
+func loadConversations(ctx context.Context, p *db.Project, limit int) ([]wire.Conversation, error) {
 	return db.Collect(ctx, p, "read conversations", pgx.RowToStructByPos[wire.Conversation], `
 		WITH latest AS (
 			SELECT task_id, max(id) AS id FROM (SELECT * FROM recalls WHERE project = $1 AND task_id <> '' ORDER BY id DESC LIMIT 200 * $2) recent
@@ -25,20 +25,20 @@ func LoadConversations(ctx context.Context, p *db.Project, limit int) ([]wire.Co
 		WHERE r.project = $1 AND r.task_id <> '' GROUP BY task_id ORDER BY max(latest.id) DESC`, limit, model.AllAdvice)
 }
 
-// ConversationsFrom returns up to two task ids that recalls have used and that start with a text.
-func ConversationsFrom(ctx context.Context, p *db.Project, start string) ([]string, error) {
+// conversationsFrom returns up to two task ids that recalls have used and that start with a text.
+func conversationsFrom(ctx context.Context, p *db.Project, start string) ([]string, error) {
 	return db.Collect(ctx, p, "read conversations from", pgx.RowTo[string], `
 		SELECT DISTINCT task_id FROM recalls WHERE project = $1 AND task_id <> '' AND starts_with(task_id, $2) ORDER BY 1 LIMIT 2`, start)
 }
 
-// DealtIn returns the draws of a conversation's recalls, oldest first.
-func DealtIn(ctx context.Context, p *db.Project, conversation string) ([]Dealt, error) {
+// dealtIn returns the draws of a conversation's recalls, oldest first.
+func dealtIn(ctx context.Context, p *db.Project, conversation string) ([]Dealt, error) {
 	return db.Collect(ctx, p, "read dealt in", pgx.RowToStructByPos[Dealt], `
 		SELECT created_at, draws FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' ORDER BY created_at, id`, conversation)
 }
 
-// LoadTurnBodies returns a conversation's runs in the order that they were stored, from its first recall on if it has any.
-func LoadTurnBodies(ctx context.Context, p *db.Project, conversation string) ([]json.RawMessage, error) {
+// loadTurnBodies returns a conversation's runs in the order that they were stored, from its first recall on if it has any.
+func loadTurnBodies(ctx context.Context, p *db.Project, conversation string) ([]json.RawMessage, error) {
 	return db.Collect(ctx, p, "read turns of", pgx.RowTo[json.RawMessage], `
 		SELECT body FROM experiences
 		WHERE project = $1 AND received_at >= (SELECT coalesce(min(created_at), '-infinity') FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '')
@@ -52,14 +52,14 @@ type Dealt struct {
 	Draws []model.Draw
 }
 
-// DealtBy returns the draws of those of the recalls that exist, oldest first.
-func DealtBy(ctx context.Context, p *db.Project, recallIDs []string) ([]Dealt, error) {
+// dealtBy returns the draws of those of the recalls that exist, oldest first.
+func dealtBy(ctx context.Context, p *db.Project, recallIDs []string) ([]Dealt, error) {
 	return db.Collect(ctx, p, "read dealt by", pgx.RowToStructByPos[Dealt], `
 		SELECT created_at, draws FROM recalls WHERE project = $1 AND id = ANY($2) ORDER BY created_at, id`, recallIDs)
 }
 
-// LessonsAsOf returns, by id, the version that each lesson had at its time. For a time before its first, that is the first.
-func LessonsAsOf(ctx context.Context, p *db.Project, ids []string, times []time.Time) (lessons map[string]*model.Lesson, err error) {
+// lessonsAsOf returns, by id, the version that each lesson had at its time. For a time before its first, that is the first.
+func lessonsAsOf(ctx context.Context, p *db.Project, ids []string, times []time.Time) (lessons map[string]*model.Lesson, err error) {
 	err = p.Row(ctx, "read lessons as of", `
 		SELECT json_object_agg(asked.id, held.lesson) FROM unnest($2::text[], $3::timestamptz[]) AS asked(id, at), LATERAL (
 			SELECT lesson FROM pattern_versions v WHERE v.project = $1 AND v.pattern_id = asked.id

@@ -17,22 +17,22 @@ type Recall struct {
 	// Occasion counts the earlier times that the task id was worked on and finished.
 	Occasion int
 	Draws    []model.Draw
-	// Advised lists what the served patterns mentioned.
+	// Advised lists what the served lessons mentioned.
 	Advised []string
 }
 
-// SaveRecall records a recall. It does not wait for the disk: a crash of PostgreSQL may cost a trial its last few tasks,
+// saveRecall records a recall. It does not wait for the disk: a crash of PostgreSQL may cost a trial its last few tasks,
 // from both arms alike, and storing the run that quotes a recall makes that recall durable too.
 // A project that does not exist has no lessons to try, so its recalls are not kept.
-func SaveRecall(ctx context.Context, p *db.Project, r Recall) error {
+func saveRecall(ctx context.Context, p *db.Project, r Recall) error {
 	return p.Exec(ctx, "save recall", `
 		INSERT INTO recalls (project, id, task_id, agent_type, draws, advised, occasion)
 		SELECT $1, $2, $3, $4, $5, $6, $7 FROM set_config('synchronous_commit', 'off', true) WHERE `+db.ProjectExists,
 		r.ID, r.TaskID, r.Agent, model.NotNil(r.Draws), model.NotNil(r.Advised), r.Occasion)
 }
 
-// QuoteRecalls notes that runs have come back for recalls, and returns those that exist, oldest first.
-func QuoteRecalls(ctx context.Context, p *db.Project, ids []string) ([]Recall, error) {
+// quoteRecalls notes that runs have come back for recalls, and returns those that exist, oldest first.
+func quoteRecalls(ctx context.Context, p *db.Project, ids []string) ([]Recall, error) {
 	return db.Collect(ctx, p, "quote recalls", pgx.RowToStructByPos[Recall], `
 		WITH quoted AS (UPDATE recalls SET quoted = true WHERE project = $1 AND id = ANY($2) RETURNING *)
 		SELECT id, task_id, agent_type, occasion, draws, advised FROM quoted ORDER BY created_at, id`, ids)
@@ -41,15 +41,15 @@ func QuoteRecalls(ctx context.Context, p *db.Project, ids []string) ([]Recall, e
 // Occasion is the latest time that a task id was worked on.
 type Occasion struct {
 	Number int
-	// Draws holds the first draw that it got for each pattern.
+	// Draws holds the first draw that it got for each lesson.
 	Draws []model.Draw
 	// TakenIn is set once a cycle has taken in one of its runs.
 	TakenIn  bool
 	LastCall time.Time
 }
 
-// LatestOccasion returns what recalls have drawn for a task id. It is zero for a new one.
-func LatestOccasion(ctx context.Context, p *db.Project, taskID string) (o Occasion, err error) {
+// latestOccasion returns what recalls have drawn for a task id. It is zero for a new one.
+func latestOccasion(ctx context.Context, p *db.Project, taskID string) (o Occasion, err error) {
 	err = p.Row(ctx, "read latest occasion", `
 		WITH own AS NOT MATERIALIZED (SELECT * FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' AND draws <> '[]'),
 		latest AS (SELECT * FROM own WHERE occasion = (SELECT max(occasion) FROM own))
@@ -88,17 +88,17 @@ func queryObservations(ctx context.Context, p *db.Project, condition string, lim
 		ORDER BY seq`, append([]any{limit}, args...)...)
 }
 
-// Observations returns a pattern's latest observations from a night on, oldest first.
-func Observations(ctx context.Context, p *db.Project, patternID string, since, limit int) ([]model.Observation, error) {
-	return queryObservations(ctx, p, `pattern_id = $3 AND night >= $4`, limit, patternID, since)
+// Observations returns a lesson's latest observations from a night on, oldest first.
+func Observations(ctx context.Context, p *db.Project, lessonID string, since, limit int) ([]model.Observation, error) {
+	return queryObservations(ctx, p, `pattern_id = $3 AND night >= $4`, limit, lessonID, since)
 }
 
-// ObservationsFrom returns all patterns' latest observations from a time on, oldest first.
+// ObservationsFrom returns all lessons' latest observations from a time on, oldest first.
 func ObservationsFrom(ctx context.Context, p *db.Project, from time.Time, limit int) ([]model.Observation, error) {
 	return queryObservations(ctx, p, `created_at >= $3`, limit, from)
 }
 
-// Observed returns the ids of the patterns that have observations.
+// Observed returns the ids of the lessons that have observations.
 func Observed(ctx context.Context, p *db.Project) (ids map[string]bool, err error) {
 	err = p.Row(ctx, "read observed", `
 		SELECT json_object_agg(id, true) FROM patterns p

@@ -21,7 +21,7 @@ const (
 
 // Change returns the cycle from which to compare again, if outcomes are plainly worse than they were.
 //
-// A proven pattern's holdout is too small to show harm quickly, but harm shows at once in the many served tasks.
+// A proven lesson's holdout is too small to show harm quickly, but harm shows at once in the many served tasks.
 // Other causes show there too, so a change only calls for a closer look.
 func (r Reading) Change() (cycle int, found bool) {
 	cycles := slices.Compact(slices.Clone(r.cycles))

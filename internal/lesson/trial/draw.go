@@ -1,4 +1,4 @@
-// Package trial withholds patterns at random, measures the tasks in both arms alike, and reads what that shows.
+// Package trial withholds lessons at random, measures the tasks in both arms alike, and reads what that shows.
 package trial
 
 import (
@@ -22,13 +22,13 @@ type Lot struct {
 	Earlier []model.Draw
 }
 
-func (lot Lot) draw(patternID string, chance float64) model.Draw {
+func (lot Lot) draw(lessonID string, chance float64) model.Draw {
 	for _, earlier := range lot.Earlier {
-		if earlier.PatternID == patternID {
+		if earlier.PatternID == lessonID {
 			return earlier
 		}
 	}
-	return model.Draw{PatternID: patternID, Chance: chance, Served: model.Chance(lot.Project, patternID, lot.Task) < chance}
+	return model.Draw{PatternID: lessonID, Chance: chance, Served: model.Chance(lot.Project, lessonID, lot.Task) < chance}
 }
 
 // Deal withholds lessons at random, and returns those that are served with the draws to record.

@@ -27,7 +27,7 @@ func Observe(run *model.Run, l *model.Lesson, draw model.Draw, others []model.Dr
 	// A fix that is told after its error can change only what comes after that.
 	from := 0
 	if draw.AfterError && l != nil {
-		from = 1 + slices.IndexFunc(run.Steps, func(step model.Move) bool { return feature.FailsWith(step, l.When.Errors) })
+		from = 1 + slices.IndexFunc(run.Steps, func(step model.Step) bool { return feature.FailsWith(step, l.When.Errors) })
 	}
 
 	o := model.Observation{Draw: draw, RunID: run.ID, Agent: run.Agent, TaskType: run.TaskType}
@@ -69,7 +69,7 @@ func Measure(run *model.Run, from int) map[model.Metric]float64 {
 	if len(run.Steps) > 0 {
 		steps := run.Steps[from:]
 		measures[wire.Steps] = scoreOfCount(len(steps))
-		measures[wire.FailedSteps] = scoreOfCount(len(model.Filter(steps, func(step model.Move) bool { return step.Failed })))
+		measures[wire.FailedSteps] = scoreOfCount(len(model.Filter(steps, func(step model.Step) bool { return step.Failed })))
 	}
 	if len(run.Steps) > 0 || len(run.Corrections) > 0 {
 		measures[wire.Corrections] = scoreOfCount(corrections(run))
@@ -82,7 +82,7 @@ func scoreOfCount(count int) float64 { return -math.Log1p(float64(count)) }
 
 // corrections counts the times that a run's user objected: in words, or by refusing a step.
 func corrections(run *model.Run) int {
-	refused := model.Filter(run.Steps, func(step model.Move) bool { return step.Refused })
+	refused := model.Filter(run.Steps, func(step model.Step) bool { return step.Refused })
 	count := max(len(run.Corrections), len(refused))
 	if run.Conversation != "" && correction.Objects(run.Text) {
 		count++
@@ -120,7 +120,7 @@ func known(run *model.Run, stepsBefore int, draw model.Draw, others []model.Draw
 }
 
 // triedAdvice reports whether steps ran a lesson's command, and whether that got anywhere. Red tests show that it ran.
-func triedAdvice(steps []model.Move, l *model.Lesson) (worked float64, tried bool) {
+func triedAdvice(steps []model.Step, l *model.Lesson) (worked float64, tried bool) {
 	for _, step := range steps {
 		for _, call := range step.Calls {
 			if call.Result == model.CallUnknown || !slices.ContainsFunc(l.Actions, func(action string) bool { return feature.Does(&call, action) }) {

@@ -27,7 +27,7 @@ var Kinds = []string{NoCycle, FailingCycles, Backlog, PatternGoneBad, SuccessFel
 
 const (
 	day = 24 * time.Hour
-	// Week is how long a pattern gone bad is alerted, and how long a link may be silent.
+	// Week is how long a lesson gone bad is alerted, and how long a link may be silent.
 	Week = 7 * day
 	// WatchedNights is how far back an agent's success is compared.
 	WatchedNights = 30
@@ -43,7 +43,7 @@ const (
 // windows are how many of an agent's latest nights are compared with those before.
 var windows = []int{1, 3, 10}
 
-// Check returns what is wrong now. The tallies are those of the watched nights, and goneBad the proven patterns retired this week.
+// Check returns what is wrong now. The tallies are those of the watched nights, and goneBad the proven lessons retired this week.
 func Check(now time.Time, v model.Vitals, tallies []model.Tally, goneBad []*model.Lesson) (alerts []wire.Alert) {
 	raise := func(kind, subject, message, remedy string) {
 		alerts = append(alerts, wire.Alert{Kind: kind, Subject: subject, Message: message, Remedy: remedy})

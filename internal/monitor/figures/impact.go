@@ -19,17 +19,17 @@ type Gain struct {
 // Impact is the gain in each metric. One without a comparison has no tasks.
 type Impact map[model.Metric]Gain
 
-// Measure adds up each pattern's randomised effect over the tasks that were served it. Retired patterns count too,
+// Measure adds up each lesson's randomised effect over the tasks that were served it. Retired lessons count too,
 // so that the sum has the harm of bad advice and no winner's curse. Draws are independent, so variances add.
 func Measure(observations []model.Observation) Impact {
 	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && o.PatternID != model.AllAdvice })
-	byPattern := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID })
+	byLesson := model.GroupBy(randomised, func(o model.Observation) string { return o.PatternID })
 	impact := Impact{}
 	for _, metric := range []model.Metric{wire.Success, wire.Duration, wire.Cost} {
 		var gain Gain
 		tasks := map[string]bool{}
-		for _, id := range model.SortedKeys(byPattern) {
-			t := trial.Read(metric, byPattern[id]).Weigh()
+		for _, id := range model.SortedKeys(byLesson) {
+			t := trial.Read(metric, byLesson[id]).Weigh()
 			if !t.Informative() {
 				continue
 			}
@@ -38,7 +38,7 @@ func Measure(observations []model.Observation) Impact {
 			e := mining.Estimate(metric, t.Comparison, low, high)
 			gain.Total += float64(t.With) * e.Effect
 			gain.Margin = math.Hypot(gain.Margin, float64(t.With)*(e.High-e.Low)/2)
-			for _, o := range byPattern[id] {
+			for _, o := range byLesson[id] {
 				if _, measured := o.Measures[metric]; measured {
 					tasks[o.Task] = true
 				}

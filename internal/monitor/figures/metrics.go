@@ -75,7 +75,7 @@ func standingOf(lessons []*model.Lesson) (s standing) {
 	return s
 }
 
-// Metrics computes the five groups. Quality and transfer describe the patterns as they stand at the period's end.
+// Metrics computes the five groups. Quality and transfer describe the lessons as they stand at the period's end.
 func (p Period) Metrics() wire.Metrics {
 	const noCycle, noneServed, undecided = "no cycle ended in this period", "no lesson is served", "no trial is decided yet"
 	c := p.Cycles
@@ -140,7 +140,7 @@ func (p Period) beforeAndAfter() []wire.Figure {
 	return []wire.Figure{change, coverage}
 }
 
-// TasksNeeded estimates how many more tasks would prove a pattern, if its effect is what it now seems. It is 0 if none would.
+// TasksNeeded estimates how many more tasks would prove a lesson, if its effect is what it now seems. It is 0 if none would.
 func TasksNeeded(p wire.Pattern) int {
 	if p.Status != wire.Trial || p.Evidence.Trial == nil || p.Evidence.Trial.Effect <= 0 || p.Evidence.Progress == nil {
 		return 0

@@ -75,7 +75,7 @@ func TestAHistoryCountsEachRunOfItsTaskTypesOnceOnItsSide(t *testing.T) {
 
 func TestLessonsAreFoundByAnyFormOfAnError(t *testing.T) {
 	about := func(id string, status wire.Status, signature string) *model.Lesson {
-		return &model.Lesson{Pattern: model.Pattern{ID: id, Status: status}, When: model.Conditions{Errors: []string{signature}}}
+		return &model.Lesson{Pattern: wire.Pattern{ID: id, Status: status}, When: model.Conditions{Errors: []string{signature}}}
 	}
 	index := IndexLessons([]*model.Lesson{
 		about("exact", wire.Retired, `Missing script: "test"`), about("general", wire.Trial, "Missing script: <name>"),

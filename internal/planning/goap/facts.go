@@ -10,28 +10,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Flatten turns nested facts into dotted ones. An object of operators, such as {"min": 1}, is a value.
-func Flatten(facts wire.Facts) (wire.Facts, error) {
-	flat := wire.Facts{}
-	var walk func(prefix string, facts wire.Facts) error
-	walk = func(prefix string, facts wire.Facts) error {
-		for _, key := range model.SortedKeys(facts) {
-			inner, nested := facts[key].(map[string]any)
-			if nested && (len(inner) == 0 || len(model.Without(model.SortedKeys(inner), "min", "max", "eq", "set", "delta")) > 0) {
-				if err := walk(prefix+key+".", inner); err != nil {
-					return err
-				}
-			} else if _, twice := flat[prefix+key]; twice {
-				return fmt.Errorf("%s is given twice", prefix+key)
-			} else {
-				flat[prefix+key] = facts[key]
-			}
-		}
-		return nil
-	}
-	return flat, walk("", facts)
-}
-
 // fact is a variable. Every value is a number: false is 0, true is 1, and texts count from 1.
 type fact struct {
 	name  string
@@ -125,7 +103,7 @@ func operators(value any, bare string) map[string]any {
 }
 
 func (v *vocabulary) conditions(facts wire.Facts) (all []condition, err error) {
-	flat, err := Flatten(facts)
+	flat, err := model.FlattenFacts(facts)
 	for _, name := range model.SortedKeys(flat) {
 		c := condition{fact: v.fact(name), low: math.Inf(-1), high: math.Inf(1), words: name}
 		given := operators(flat[name], "eq")
@@ -151,7 +129,7 @@ func (v *vocabulary) conditions(facts wire.Facts) (all []condition, err error) {
 }
 
 func (v *vocabulary) effects(facts wire.Facts) (all []effect, err error) {
-	flat, err := Flatten(facts)
+	flat, err := model.FlattenFacts(facts)
 	for _, name := range model.SortedKeys(flat) {
 		given := operators(flat[name], "set")
 		operator := model.SortedKeys(given)[0]

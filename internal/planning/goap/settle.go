@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 // Done starts the names of the facts that only record that a step ended well. No sensor reports them.
@@ -13,7 +14,7 @@ const Done = "done."
 // Settle is for an action that ended well. It adds the action's records to the measured state, and reports whether
 // its other effects show there: a value that was to be set is set, and one that was to move has moved that way.
 func Settle(a wire.Action, before, measured wire.Facts) (kept bool, err error) {
-	promised, err := Flatten(a.Effects)
+	promised, err := model.FlattenFacts(a.Effects)
 	if err != nil {
 		return false, err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Step is all that an agent is told. Only Action is needed.
-type Step struct {
+// Brief is all that an agent is told. Only Action is needed.
+type Brief struct {
 	Action wire.Action
 	// Goal is in words; see Goal.
 	Goal  string
@@ -27,7 +27,7 @@ type Step struct {
 }
 
 // String writes the prompt.
-func (s Step) String() string {
+func (s Brief) String() string {
 	parts := []string{
 		"Your task, in the repository in the current folder: " + strings.TrimSuffix(cmp.Or(s.Action.Description, s.Action.ID), ".") + ".",
 		"It is one step towards this goal: " + s.Goal + ".",

@@ -8,7 +8,7 @@ import (
 )
 
 func ExampleStep() {
-	fmt.Println(prompt.Step{
+	fmt.Println(prompt.Brief{
 		Action:   wire.Action{Description: "Repair the code or the tests until all pass"},
 		Goal:     prompt.Goal("coverage-80", wire.Facts{"coverage.line": map[string]any{"min": 80}}),
 		State:    wire.Facts{"tests.passing": false},

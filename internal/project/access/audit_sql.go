@@ -7,14 +7,14 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
-// OpenAuditEntry stores an entry that has no result yet.
-func OpenAuditEntry(ctx context.Context, p *db.Project, e wire.AuditEntry) (seq int64, err error) {
+// openAuditEntry stores an entry that has no result yet.
+func openAuditEntry(ctx context.Context, p *db.Project, e wire.AuditEntry) (seq int64, err error) {
 	err = p.Row(ctx, "open audit entry", `INSERT INTO audit (project, actor, action, subject) VALUES ($1, $2, $3, $4) RETURNING seq`, e.Actor, e.Action, e.Subject).Scan(&seq)
 	return seq, err
 }
 
-// CloseAuditEntry gives an entry its result.
-func CloseAuditEntry(ctx context.Context, p *db.Project, seq int64, subject string, status int) error {
+// closeAuditEntry gives an entry its result.
+func closeAuditEntry(ctx context.Context, p *db.Project, seq int64, subject string, status int) error {
 	return p.Exec(ctx, "close audit entry", `UPDATE audit SET subject = $3, status = $4 WHERE project = $1 AND seq = $2`, seq, subject, status)
 }
 

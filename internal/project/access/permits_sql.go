@@ -8,7 +8,10 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Permit names work that runs commands and has no row of its own to show who asked for it.
+// Permit shows that Nightlearn itself asked for some work that runs commands.
+//
+// Whoever can use Temporal can have any activity called with any arguments. Where other accounts can, such an activity
+// first looks in the database, which they cannot reach, for a permit or for the work's own row.
 type Permit string
 
 // NightPermit is for the nightly goals and rehearsals of every project.
@@ -34,3 +37,9 @@ func IsGranted(ctx context.Context, pool *db.Pool, permit Permit) (isGranted boo
 	err = pool.Row(ctx, "read is granted", `SELECT EXISTS (SELECT FROM permits WHERE subject = $1 AND expires_at > now())`, permit).Scan(&isGranted)
 	return isGranted, err
 }
+
+// ErrNotPermitted refuses work that has no permit.
+var ErrNotPermitted = model.Errorf(model.ErrInvalid, "other accounts can use this Temporal, so work that runs commands must be started through nightlearn")
+
+// PermitLife is how long a permit lasts if its work never ends it.
+const PermitLife = 12 * time.Hour

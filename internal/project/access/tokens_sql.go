@@ -13,8 +13,8 @@ import (
 
 const tokenJSON = `json_build_object('id', id, 'project', project, 'name', name, 'scopes', scopes, 'createdAt', created_at, 'revokedAt', revoked_at)`
 
-// AddToken stores a token by its hash.
-func AddToken(ctx context.Context, p *db.Project, id string, n wire.NewToken, hash []byte) (token wire.Token, err error) {
+// addToken stores a token by its hash.
+func addToken(ctx context.Context, p *db.Project, id string, n wire.NewToken, hash []byte) (token wire.Token, err error) {
 	err = p.Row(ctx, "add token", `
 		INSERT INTO tokens (project, id, name, scopes, hash) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING
 		RETURNING `+tokenJSON, id, n.Name, n.Scopes, hash).Scan(&token)
@@ -24,8 +24,8 @@ func AddToken(ctx context.Context, p *db.Project, id string, n wire.NewToken, ha
 	return token, err
 }
 
-// LiveToken returns the token with an id or a hash, or nil if there is none or it is revoked.
-func LiveToken(ctx context.Context, pool *db.Pool, id string, hash []byte) (token *wire.Token, err error) {
+// liveToken returns the token with an id or a hash, or nil if there is none or it is revoked.
+func liveToken(ctx context.Context, pool *db.Pool, id string, hash []byte) (token *wire.Token, err error) {
 	err = pool.Row(ctx, "read live token", `SELECT (SELECT `+tokenJSON+` FROM tokens WHERE (id = $1 OR hash = $2) AND revoked_at IS NULL)`, id, hash).Scan(&token)
 	return token, err
 }

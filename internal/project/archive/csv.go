@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -56,8 +57,8 @@ func describe(entry Entry) ([]string, error) {
 	var row struct {
 		ID, Status string
 		Agent      string `json:"agent_type"`
-		Body       model.Experience
-		Lesson     model.Pattern
+		Body       model.Record
+		Lesson     wire.Pattern
 		Insight    model.Insight
 	}
 

@@ -38,7 +38,7 @@ var fieldNames = sync.OnceValue(func() []string {
 		}
 	}
 
-	visit(reflect.TypeFor[model.Experience]())
+	visit(reflect.TypeFor[model.Record]())
 	visit(reflect.TypeFor[model.Run]())
 	visit(reflect.TypeFor[model.Lesson]())
 	return model.Set(names...)

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
 )
 
-func read(line string) model.Move { return feature.ReadStep(runtest.Step(line), "/home/dev/app") }
+func read(line string) model.Step { return feature.ReadStep(runtest.Step(line), "/home/dev/app") }
 
 func TestSignature(t *testing.T) {
 	for output, wanted := range map[string]string{
@@ -139,7 +139,7 @@ func FuzzDerive(f *testing.F) {
 	f.Add("", "\n")
 	f.Fuzz(func(t *testing.T, input, output string) {
 		step := wire.Step{Input: input, Error: output}
-		run := feature.Derive(&model.Experience{Steps: []wire.Step{step, step}})
+		run := feature.Derive(&model.Record{Steps: []wire.Step{step, step}})
 		assert.NotContains(t, run.Actions, "")
 		if signature := run.Steps[0].Error; signature != "" {
 			assert.Contains(t, feature.Signatures(output), signature)

@@ -176,12 +176,12 @@ func shapeOf(value string) string {
 }
 
 // Triggered reports whether a step has a call that one of the triggers describes.
-func Triggered(step *model.Move, triggers []model.Trigger) bool {
+func Triggered(step *model.Step, triggers []model.Trigger) bool {
 	return len(TriggeredCalls(step, triggers)) > 0
 }
 
 // TriggeredCalls returns the calls of a step that one of the triggers describes.
-func TriggeredCalls(step *model.Move, triggers []model.Trigger) []*model.Call {
+func TriggeredCalls(step *model.Step, triggers []model.Trigger) []*model.Call {
 	if len(triggers) == 0 {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 
 // Did reports whether the run made the decision, or ran the command, at any point.
 func Did(run *model.Run, action string) bool {
-	return run.Did(action) || slices.ContainsFunc(run.Steps, func(step model.Move) bool { return Runs(step, action) })
+	return run.Did(action) || slices.ContainsFunc(run.Steps, func(step model.Step) bool { return Runs(step, action) })
 }
 
 // Followed reports whether the run did all of a lesson's actions, and none of what it avoids.
@@ -19,12 +19,12 @@ func Followed(run *model.Run, l *model.Lesson) bool {
 }
 
 // Runs reports whether a step carries out an action.
-func Runs(step model.Move, action string) bool {
+func Runs(step model.Step, action string) bool {
 	return !step.Refused && !step.Stopped && slices.ContainsFunc(step.Calls, func(call model.Call) bool { return Does(&call, action) })
 }
 
 // FailsWith reports whether a step's error has one of the signatures.
-func FailsWith(step model.Move, signatures []string) bool {
+func FailsWith(step model.Step, signatures []string) bool {
 	return slices.ContainsFunc(step.Lines, func(line string) bool { return Mentions(Forms(line), signatures) })
 }
 
@@ -60,7 +60,7 @@ func Mentions(lines, signatures []string) bool {
 
 // MetMistake reports whether a run hit a lesson's error, or made a call that it warns of. One without steps may have.
 func MetMistake(run *model.Run, l *model.Lesson) bool {
-	meets := func(step model.Move) bool { return FailsWith(step, l.When.Errors) || Triggered(&step, l.When.Triggers) }
+	meets := func(step model.Step) bool { return FailsWith(step, l.When.Errors) || Triggered(&step, l.When.Triggers) }
 	did := func(action string) bool { return Did(run, action) }
 
 	return len(run.Steps) == 0 || slices.ContainsFunc(run.Steps, meets) || slices.ContainsFunc(l.Avoid, did)

@@ -22,7 +22,7 @@ var (
 )
 
 // noteWhatIsMissing finds the word of a failed call that its error rejects, or else the file that the error could not find.
-func noteWhatIsMissing(move *model.Move) {
+func noteWhatIsMissing(move *model.Step) {
 	call := move.Culprit()
 	if call == nil || len(move.Lines) == 0 {
 		return

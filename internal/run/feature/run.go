@@ -34,7 +34,7 @@ var textKeys = []string{"task", "prompt", "description", "question", "query"}
 const Version = 3
 
 // Derive reduces an experience to a run.
-func Derive(e *model.Experience) *model.Run {
+func Derive(e *model.Record) *model.Run {
 	run := &model.Run{
 		ID: e.ID, Time: e.Timestamp.UTC(), Agent: e.Agent(), TaskType: e.TaskType, Task: cmp.Or(e.TaskID, "run:"+e.ID),
 		Conversation: e.Context.ConversationID, Dir: e.Context.WorkingDir, RouteID: e.RouteID,
@@ -69,7 +69,7 @@ func Derive(e *model.Experience) *model.Run {
 }
 
 // remarksOf returns a user's own words in a short prompt of a conversation, and in what they typed during the run.
-func remarksOf(e *model.Experience, steps int) []model.Remark {
+func remarksOf(e *model.Record, steps int) []model.Remark {
 	var remarks []model.Remark
 	prompt, _ := e.Execution.Input["task"].(string)
 	if own := OwnText(prompt); e.Context.ConversationID != "" && own != "" && len(own) <= maxRemarkPrompt {
@@ -84,7 +84,7 @@ func remarksOf(e *model.Experience, steps int) []model.Remark {
 	return remarks
 }
 
-func decisionsOf(e *model.Experience) []string {
+func decisionsOf(e *model.Record) []string {
 	var decisions []string
 	for _, decision := range e.Context.DecisionsMade {
 		decision = strings.TrimSpace(decision)
@@ -96,7 +96,7 @@ func decisionsOf(e *model.Experience) []string {
 }
 
 // choicesOf returns the heads of the calls that an agent chose to make. Reading, editing and planning only show how big its task was.
-func choicesOf(steps []model.Move) []string {
+func choicesOf(steps []model.Step) []string {
 	var heads []string
 	for _, step := range steps {
 		for _, call := range step.Calls {
@@ -108,7 +108,7 @@ func choicesOf(steps []model.Move) []string {
 	return model.Set(heads...)
 }
 
-func earlyErrors(e *model.Experience, opening []model.Move) []string {
+func earlyErrors(e *model.Record, opening []model.Step) []string {
 	var signatures []string
 	for _, output := range e.Context.ErrorsEncountered {
 		signatures = append(signatures, General(Signature(output)))
@@ -120,7 +120,7 @@ func earlyErrors(e *model.Experience, opening []model.Move) []string {
 }
 
 // markScratchWork finds the calls that run a script which the run itself wrote.
-func markScratchWork(steps []model.Move) {
+func markScratchWork(steps []model.Step) {
 	written := map[string]bool{}
 	for _, step := range steps {
 		for _, file := range step.Wrote {
@@ -137,7 +137,7 @@ func markScratchWork(steps []model.Move) {
 	}
 }
 
-func score(e *model.Experience) *float64 {
+func score(e *model.Record) *float64 {
 	switch success := e.Execution.Success; {
 	case success != nil && *success:
 		return new(1.0)

@@ -27,7 +27,7 @@ const (
 var shellTool = lazyregexp.New(`(?i)^(?:|(?:ba|z)?sh|powershell|(?:local_|run_)?shell(?:_command)?|(?:container\.)?exec(?:ute)?(?:_bash|_command)?|(?:run|bash)(?:_command)?|command|terminal|cmd)$`)
 
 // ReadStep reduces a step to its calls and how each ended. Root, if known, is the folder that paths are made relative to.
-func ReadStep(step wire.Step, root string) model.Move {
+func ReadStep(step wire.Step, root string) model.Step {
 	step = Judged(step)
 
 	// A rule that blocks a call and says what to do in its place has caught a mistake.
@@ -36,7 +36,7 @@ func ReadStep(step wire.Step, root string) model.Move {
 		step.Result = ""
 	}
 
-	move := model.Move{Blocked: isBlocked, Refused: step.Result == wire.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
+	move := model.Step{Blocked: isBlocked, Refused: step.Result == wire.StepRefused, Correction: model.Shorten(OwnText(step.Correction), maxCorrectionBytes)}
 	move.Stopped = step.Result == wire.StepStopped
 	if step.Error != "" && !move.Refused {
 		move.Failed = true
@@ -118,7 +118,7 @@ func workdirOf(arguments map[string]any) string {
 	return ""
 }
 
-func readScript(move *model.Move, step wire.Step, commands []shell.Command, dir, workdir string) {
+func readScript(move *model.Step, step wire.Step, commands []shell.Command, dir, workdir string) {
 	results := resultsOf(step, commands)
 	for i, command := range commands {
 		for _, file := range command.Writes {
@@ -187,7 +187,7 @@ func folderOf(folder, root string) string {
 	return model.Shorten(folder, maxWordBytes)
 }
 
-func readTool(move *model.Move, step wire.Step, arguments map[string]any, dir string) {
+func readTool(move *model.Step, step wire.Step, arguments map[string]any, dir string) {
 	name := model.Shorten(step.Action, maxWordBytes)
 	call := model.Call{Words: []string{name}, Tool: true, Head: name, Arguments: map[string]string{}, Forms: map[string]model.Form{}}
 

@@ -15,17 +15,19 @@ type Conversation struct {
 	Unit     string
 	TaskType string
 	Runs     []*Row
-	Steps    []Step
+	Steps    []PlacedStep
 }
 
-// Step is a move together with its run.
-type Step struct {
-	*model.Move
+// PlacedStep is a step together with its run.
+type PlacedStep struct {
+	*model.Step
 	Run *Row
 }
 
 // FolderOf says where in the repository one of the step's calls was made.
-func (s Step) FolderOf(call *model.Call) string { return feature.FolderOf(s.Run.Run, call, s.Run.top) }
+func (s PlacedStep) FolderOf(call *model.Call) string {
+	return feature.FolderOf(s.Run.Run, call, s.Run.top)
+}
 
 // findTops gives each run the top of its repository. Where git could not say, that is the outermost folder around its own
 // in which some run began.
@@ -71,7 +73,7 @@ func (h History) Conversations() []*Conversation {
 
 		c.Runs = append(c.Runs, row)
 		for i := range row.Steps {
-			c.Steps = append(c.Steps, Step{&row.Steps[i], row})
+			c.Steps = append(c.Steps, PlacedStep{&row.Steps[i], row})
 		}
 	}
 

@@ -41,8 +41,8 @@ func Step(line string) wire.Step {
 }
 
 // Experience is the nth run of an agent in /home/dev/app.
-func Experience(n int, lines ...string) *model.Experience {
-	e := &model.Experience{ID: fmt.Sprint("run-", n), AgentType: "coder", Timestamp: time.Unix(int64(n), 0)}
+func Experience(n int, lines ...string) *model.Record {
+	e := &model.Record{ID: fmt.Sprint("run-", n), AgentType: "coder", Timestamp: time.Unix(int64(n), 0)}
 	e.Context.WorkingDir = "/home/dev/app"
 	for _, line := range lines {
 		e.Steps = append(e.Steps, Step(line))

@@ -19,7 +19,6 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/junit"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/runner/guard"
 	"github.com/nightlearn/nightlearn/internal/sys/subprocess"
 )
@@ -235,8 +234,5 @@ func readJSON(report string) (facts wire.Facts, err error) {
 	if err := json.Unmarshal([]byte(report), &facts); err != nil {
 		return nil, fmt.Errorf("not a JSON object of facts: %w", err)
 	}
-	if _, err := goap.Compile(wire.Problem{State: facts}); err != nil {
-		return nil, err
-	}
-	return goap.Flatten(facts)
+	return model.FlattenFacts(facts)
 }

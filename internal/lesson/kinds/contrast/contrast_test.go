@@ -21,11 +21,11 @@ import (
 var options = contrast.Options{MinSupport: 3, Level: 0.02}
 
 // world makes n runs that do each of four actions at random. Truth sets the chance of success, and may change the run.
-func world(seed uint64, n int, truth func(e *model.Experience, did func(string) bool, i int) float64) []*model.Run {
+func world(seed uint64, n int, truth func(e *model.Record, did func(string) bool, i int) float64) []*model.Run {
 	random := rand.New(rand.NewPCG(seed, 0))
 	runs := make([]*model.Run, n)
 	for i := range runs {
-		e := &model.Experience{ID: fmt.Sprint(i), AgentType: fmt.Sprint("agent", i%2), TaskType: "job", Timestamp: time.Unix(int64(i), 0)}
+		e := &model.Record{ID: fmt.Sprint(i), AgentType: fmt.Sprint("agent", i%2), TaskType: "job", Timestamp: time.Unix(int64(i), 0)}
 		e.Execution.Input = map[string]any{"os": []string{"linux", "mac", "windows"}[random.IntN(3)]}
 		for _, j := range random.Perm(4) {
 			if random.Float64() < 0.4 {
@@ -56,25 +56,25 @@ func advice(lessons []*model.Lesson) (all []string) {
 }
 
 func TestContrasts(t *testing.T) {
-	type truth = func(e *model.Experience, did func(string) bool, i int) float64
+	type truth = func(e *model.Record, did func(string) bool, i int) float64
 	for name, c := range map[string]struct {
 		truth  truth
 		wanted []string
 	}{
 		"plain causes": {
-			func(_ *model.Experience, did func(string) bool, _ int) float64 {
+			func(_ *model.Record, did func(string) bool, _ int) float64 {
 				return 0.5 + when(did("a"), 0.2) - when(did("b"), 0.2)
 			},
 			[]string{"In job, use `a`.", "In job, avoid `b`."},
 		},
 		"a cause that depends on an attribute": {
-			func(e *model.Experience, did func(string) bool, _ int) float64 {
+			func(e *model.Record, did func(string) bool, _ int) float64 {
 				return 0.5 + when(did("a"), when(e.Execution.Input["os"] == "mac", 0.45)-0.15)
 			},
 			[]string{"In job, when os is mac, use `a`.", "In job, when os is not mac, avoid `a`."},
 		},
 		"an action that travels with the cause": {
-			func(e *model.Experience, did func(string) bool, i int) float64 {
+			func(e *model.Record, did func(string) bool, i int) float64 {
 				if did("a") && i%10 > 1 {
 					e.Context.DecisionsMade = append([]string{"follower"}, e.Context.DecisionsMade...)
 				}
@@ -83,14 +83,14 @@ func TestContrasts(t *testing.T) {
 			[]string{"In job, use `a`."},
 		},
 		"the last decision is a symptom": {
-			func(e *model.Experience, _ func(string) bool, i int) float64 {
+			func(e *model.Record, _ func(string) bool, i int) float64 {
 				e.Context.DecisionsMade = []string{"start", []string{"submit", "give_up"}[i/2%2]}
 				return 0.9 - when(i/2%2 == 1, 0.8)
 			},
 			nil,
 		},
 		"failing runs go on, and so do more of everything": {
-			func(e *model.Experience, _ func(string) bool, i int) float64 {
+			func(e *model.Record, _ func(string) bool, i int) float64 {
 				e.Context.DecisionsMade = nil
 				for turn := range 1 + i/2%2*5 {
 					e.Context.DecisionsMade = append(e.Context.DecisionsMade, model.Hash(fmt.Sprint(i, turn))[:1])
@@ -100,13 +100,13 @@ func TestContrasts(t *testing.T) {
 			nil,
 		},
 		"recent runs overturn old ones": {
-			func(_ *model.Experience, did func(string) bool, i int) float64 {
+			func(_ *model.Record, did func(string) bool, i int) float64 {
 				return 0.5 + when(did("a"), 0.25-when(i > 3000, 0.55))
 			},
 			[]string{"In job, avoid `a`."},
 		},
 		"time saved by giving up is no saving": {
-			func(e *model.Experience, did func(string) bool, i int) float64 {
+			func(e *model.Record, did func(string) bool, i int) float64 {
 				e.Execution.Duration = new(100 + float64(i%7) - when(did("a"), 40) - when(did("b"), 30))
 				return 0.6 - when(did("b"), 0.3)
 			},
@@ -122,7 +122,7 @@ func TestContrasts(t *testing.T) {
 }
 
 func TestObeyingAdviceIsNoEvidence(t *testing.T) {
-	runs := world(1, 2000, func(_ *model.Experience, did func(string) bool, _ int) float64 { return 0.3 + when(did("a"), 0.4) })
+	runs := world(1, 2000, func(_ *model.Record, did func(string) bool, _ int) float64 { return 0.3 + when(did("a"), 0.4) })
 	for _, run := range runs {
 		run.Advised = []string{"a"}
 	}
@@ -135,7 +135,7 @@ func TestLookingEveryNightRarelyFindsAnythingInNoise(t *testing.T) {
 	fooled := 0
 	const worlds, cycles = 40, 15
 	for seed := range uint64(worlds) {
-		runs := world(seed, 60*cycles, func(*model.Experience, func(string) bool, int) float64 { return 0.5 })
+		runs := world(seed, 60*cycles, func(*model.Record, func(string) bool, int) float64 { return 0.5 })
 		for cycle := 1; cycle <= cycles; cycle++ {
 			lessons, _, err := contrast.Find(t.Context(), mining.NewHistory(runs[:60*cycle]), contrast.Options{MinSupport: 3, Level: stats.Level(0.02, cycle)})
 			require.NoError(t, err)

@@ -1,6 +1,7 @@
 package contrast
 
 import (
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
@@ -39,7 +40,7 @@ func scopes(h mining.History, topics []model.Topic) []scope {
 			continue
 		}
 
-		whole := model.Lesson{Pattern: model.Pattern{TaskTypes: mining.TypeScope(taskType)}}
+		whole := model.Lesson{Pattern: wire.Pattern{TaskTypes: mining.TypeScope(taskType)}}
 		scopes = append(scopes, scope{whole, wholeType, rows})
 		for _, part := range parts(rows, topics) {
 			part.TaskTypes = whole.TaskTypes
@@ -78,7 +79,7 @@ func parts(h mining.History, topics []model.Topic) []model.Lesson {
 	}
 
 	for _, agent := range model.SortedKeys(h.ByAgent()) {
-		parts = append(parts, model.Lesson{Pattern: model.Pattern{AgentTypes: []string{agent}}})
+		parts = append(parts, model.Lesson{Pattern: wire.Pattern{AgentTypes: []string{agent}}})
 	}
 	return parts
 }

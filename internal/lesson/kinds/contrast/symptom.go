@@ -55,7 +55,7 @@ func firstCall(h mining.History, action string) *model.Call {
 
 // opensWith reports whether one of the run's opening moves did a job.
 func opensWith(r *mining.Row, job model.Job) bool {
-	return slices.ContainsFunc(r.Steps, func(step model.Move) bool {
+	return slices.ContainsFunc(r.Steps, func(step model.Step) bool {
 		return slices.ContainsFunc(step.Calls, func(c model.Call) bool { return c.Job == job && r.Did(c.Head) })
 	})
 }

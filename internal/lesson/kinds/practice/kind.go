@@ -60,7 +60,7 @@ func (Kind) Concerns(l *model.Lesson, run *model.Run) bool {
 	doesJob := func(call model.Call) bool {
 		return slices.Contains(l.When.Jobs, call.Job) || feature.Does(&call, l.Actions[0])
 	}
-	return slices.ContainsFunc(run.Steps, func(step model.Move) bool { return slices.ContainsFunc(step.Calls, doesJob) })
+	return slices.ContainsFunc(run.Steps, func(step model.Step) bool { return slices.ContainsFunc(step.Calls, doesJob) })
 }
 
 // Metric is the steps that a task takes.

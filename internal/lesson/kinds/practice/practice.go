@@ -50,7 +50,7 @@ type sitting struct {
 // doing is a call in its step.
 type doing struct {
 	*model.Call
-	step   mining.Step
+	step   mining.PlacedStep
 	folder string
 }
 

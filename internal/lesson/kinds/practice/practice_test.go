@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/practice"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
@@ -69,7 +70,7 @@ func TestThePracticeFollowsTheHabit(t *testing.T) {
 }
 
 func TestWhatTheUserRuledOutIsNoPractice(t *testing.T) {
-	ruledOut := &model.Lesson{Pattern: model.Pattern{Avoid: []string{"pip install"}}}
+	ruledOut := &model.Lesson{Pattern: wire.Pattern{Avoid: []string{"pip install"}}}
 	_, found := find(practice.Options{Against: []*model.Lesson{ruledOut}}, runtest.Repeat(5, "pip install -e ."))
 	assert.Empty(t, found)
 }

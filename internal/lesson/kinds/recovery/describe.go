@@ -31,7 +31,7 @@ func (c *claim) problem() string {
 	}
 
 	signature := c.draft.When.Errors[0]
-	quoted := model.Filter(c.Episodes, func(e *episode.Episode) bool { return feature.FailsWith(*e.Step().Move, []string{signature}) })
+	quoted := model.Filter(c.Episodes, func(e *episode.Episode) bool { return feature.FailsWith(*e.Step().Step, []string{signature}) })
 	subjects := subjectsOf(quoted, c.subjectOf)
 
 	verb := "can fail"

@@ -79,7 +79,7 @@ func repeats(mistakes []mistake, past, day []*mining.Conversation) []*episode.Ep
 func (r *tally) countRepeat(e *episode.Episode, lessons []*model.Lesson) {
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
 		return model.Admits(l.TaskTypes, e.TaskType) && model.Admits(l.When.Commands, e.Failed.Head) &&
-			feature.HoldsIn(l.When.Folders, e.Folder()) && feature.FailsWith(*e.Step().Move, l.When.Errors)
+			feature.HoldsIn(l.When.Folders, e.Folder()) && feature.FailsWith(*e.Step().Step, l.When.Errors)
 	})
 
 	r.Repeats++
@@ -122,8 +122,8 @@ func (r *tally) countStops(c *mining.Conversation, lessons []*model.Lesson) {
 	}
 }
 
-func stoppedCalls(l *model.Lesson, step mining.Step) []*model.Call {
-	return model.Filter(feature.TriggeredCalls(step.Move, l.When.Triggers), func(call *model.Call) bool {
+func stoppedCalls(l *model.Lesson, step mining.PlacedStep) []*model.Call {
+	return model.Filter(feature.TriggeredCalls(step.Step, l.When.Triggers), func(call *model.Call) bool {
 		return feature.HoldsIn(l.When.Folders, step.FolderOf(call))
 	})
 }

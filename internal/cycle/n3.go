@@ -1,0 +1,112 @@
+package cycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+)
+
+// trialWindow is how many of a lesson's latest observations are weighed.
+const trialWindow = 20_000
+
+// N3Consolidate weighs trials, admits candidates, merges, transfers and sweeps.
+func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, error) {
+	summarize := func(n map[string]int) string {
+		summary := fmt.Sprintf("%d admitted, %d proven, %d retired, %d merged, %d transferred",
+			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
+		for _, extra := range [][2]string{
+			{"held", "held for a person"}, {"stale", "withdrawn for a missing script or file"}, {"waiting", "waiting for the next cycle"}, {"sweptRuns", "old runs swept"},
+		} {
+			if n[extra[0]] > 0 {
+				summary += fmt.Sprintf(", %d %s", n[extra[0]], extra[1])
+			}
+		}
+		return summary
+	}
+
+	return wk.RunPhase(ctx, c, wire.N3, summarize, func(p *Phase, ctx context.Context) error {
+		return p.Commit(ctx, func(cp *Checkpoint) error {
+			if cp.stage == Consolidated {
+				cp.Last = true
+				return p.sweep(ctx, cp)
+			}
+
+			cp.stage = Consolidated
+			return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
+		})
+	})
+}
+
+func (p *Phase) consolidate(ctx context.Context, cp *Checkpoint, ledger *lifecycle.Ledger) error {
+	if err := judge(ctx, cp, ledger); err != nil {
+		return err
+	}
+	ledger.HoldHazards()
+	ledger.FollowWithdrawals()
+	cp.Counts["retired"] = ledger.Moved(wire.Retired)
+
+	if err := followCheckouts(ctx, cp, ledger); err != nil {
+		return err
+	}
+	cp.Counts["admitted"], cp.Counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
+	cp.Counts["merged"] = ledger.Merge()
+	if err := extend(ctx, cp, p.AfterAdmitting, Material{Ledger: ledger}); err != nil {
+		return err
+	}
+
+	cp.Counts["held"] = ledger.Moved(wire.Held)
+	return nil
+}
+
+// sweep deletes at once and not in the commit, since it may take long and is safe to repeat.
+func (p *Phase) sweep(ctx context.Context, cp *Checkpoint) error {
+	if err := lesson.NoteCitedRuns(ctx, p.Project, p.Settings.Retention.RunDays); err != nil {
+		return err
+	}
+	deleted, err := p.Tables.Sweep(ctx, p.Project, p.Settings.Retention)
+	if err == nil && deleted["experiences"] > 0 {
+		err = run.DeleteUnusedTexts(ctx, p.Project)
+	}
+	if err != nil {
+		return err
+	}
+	cp.Counts["sweptRuns"], cp.Counts["sweptInsights"] = deleted["experiences"], deleted["insights"]
+
+	// The checkpoint must not take its own deletions for someone else's.
+	after, err := cp.Basis(ctx)
+	cp.basis.Deletions = after.Deletions
+	return err
+}
+
+func judge(ctx context.Context, cp *Checkpoint, ledger *lifecycle.Ledger) error {
+	observed, err := serving.Observed(ctx, cp.Project)
+	if err != nil {
+		return err
+	}
+
+	for _, l := range ledger.Served() {
+		if err := throttle.Breathe(ctx); err != nil {
+			return err
+		}
+		var observations []model.Observation
+		if observed[l.ID] {
+			if observations, err = serving.Observations(ctx, cp.Project, l.ID, l.Trial.Since, trialWindow); err != nil {
+				return err
+			}
+		}
+
+		before := l.Status
+		if ledger.Judge(l, observations, cp.Nights); l.Status == wire.Proven && before != wire.Proven {
+			cp.Counts["proven"]++
+		}
+	}
+
+	return nil
+}

@@ -1,0 +1,78 @@
+// Package lesson stores lessons, and carries out what people decide about them.
+package lesson
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
+)
+
+// ShowByID returns those of the lessons that exist.
+func ShowByID(ctx context.Context, p *db.Project, ids []string) (map[string]*wire.Pattern, error) {
+	lessons, err := ByID(ctx, p, ids)
+
+	patterns := map[string]*wire.Pattern{}
+	for id, l := range lessons {
+		patterns[id] = new(l.Public())
+	}
+	return patterns, err
+}
+
+// List lists lessons.
+func List(ctx context.Context, p *db.Project, w db.Window, filter Filter) (wire.Page[wire.Pattern], error) {
+	if err := db.CheckSearch(filter.Search); err != nil {
+		return wire.Page[wire.Pattern]{}, err
+	}
+
+	filter.Signature = feature.Signature(filter.Search)
+	page, err := LoadPage(ctx, p, w, filter)
+	return wire.Page[wire.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
+}
+
+// Counts counts by status the lessons that pass a filter.
+func Counts(ctx context.Context, p *db.Project, filter Filter) (map[wire.Status]int, error) {
+	if err := db.CheckSearch(filter.Search); err != nil {
+		return nil, err
+	}
+
+	filter.Signature = feature.Signature(filter.Search)
+	return countByStatus(ctx, p, filter)
+}
+
+// Show returns one lesson.
+func Show(ctx context.Context, p *db.Project, id string) (wire.Pattern, error) {
+	l, err := Load(ctx, p, id)
+	if err != nil {
+		return wire.Pattern{}, err
+	}
+	return l.Public(), nil
+}
+
+// Versions returns a lesson as it was at each version.
+func Versions(ctx context.Context, p *db.Project, id string) (wire.Page[wire.Pattern], error) {
+	versions, err := loadVersions(ctx, p, id)
+	return db.Whole(model.Public(versions), err)
+}
+
+// News returns what changed for an agent type since a cursor; an empty cursor means since the beginning.
+func News(ctx context.Context, p *db.Project, agentType, cursor string) (wire.News, error) {
+	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
+	if err != nil {
+		return wire.News{}, model.Errorf(model.ErrInvalid, "cursor %q is not one that this route gave", cursor)
+	}
+
+	head, _, err := p.Head(ctx)
+	if err != nil {
+		return wire.News{}, err
+	}
+	if after > head.Revision { // The project has been reset.
+		after = 0
+	}
+	lessons, err := loadSince(ctx, p, agentType, after, head.Revision)
+	return wire.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
+}

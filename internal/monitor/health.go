@@ -1,0 +1,107 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor/health"
+)
+
+// LoopHealth checks each link of the loop.
+func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealth, error) {
+	// The other links cannot be judged then, since that writes alerts.
+	if err := s.checkRoom(ctx); errors.Is(err, model.ErrNoRoom) {
+		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
+		return wire.LoopHealth{Links: []wire.Link{disk}}, nil
+	}
+
+	alerts, vitals, err := syncAlerts(ctx, p)
+	if err != nil {
+		return wire.LoopHealth{}, err
+	}
+
+	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: s.Settings.Dream.Proposer == "off"}
+	// Brief, so that a page still loads while Temporal is down.
+	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+
+	links := append(loop.Links(), s.workerLink(brief), s.scheduleLink(brief))
+	closing := !slices.ContainsFunc(links, func(l wire.Link) bool { return l.State == health.Broken })
+	result := wire.LoopHealth{Closing: closing, Links: links}
+	for _, add := range s.OnHealth {
+		err = errors.Join(err, add(ctx, p, &result))
+	}
+	return result, err
+}
+
+func (s *Service) workerLink(ctx context.Context) wire.Link {
+	if err := s.Ready(ctx); err != nil {
+		return wire.Link{Name: "worker", State: health.Broken, Detail: "No cycle can run: " + err.Error() + ".",
+			Remedy: "Start `nightlearn worker` or `nightlearn up`. `nightlearn doctor` checks each service."}
+	}
+	return wire.Link{Name: "worker", State: health.OK, Detail: "A worker is polling task queue " + s.Settings.Temporal.TaskQueue + "."}
+}
+
+func (s *Service) scheduleLink(ctx context.Context) wire.Link {
+	link := wire.Link{Name: "schedules", State: health.Broken}
+	if s.Unscheduled {
+		link.State = health.Off
+		link.Detail = "The demo starts its cycles by hand."
+		return link
+	}
+
+	var on []string
+	for _, name := range model.Without([]string{"nightly", "idle"}, map[string]string{"time": "idle", "idle": "nightly"}[s.Settings.Schedule.Mode]) {
+		schedule, err := s.Cycles.Workflows.Schedule(ctx, name)
+		if err != nil {
+			link.Detail = "They cannot be read: " + err.Error() + "."
+			link.Remedy = "Start Temporal, and then a worker."
+			return link
+		} else if !schedule.Paused {
+			on = append(on, name+" "+schedule.When)
+		}
+	}
+
+	if len(on) == 0 {
+		link.Detail = "They are paused."
+		link.Remedy = "Run `nightlearn schedule resume`."
+	} else {
+		link.State = health.OK
+		link.Detail = "On: " + strings.Join(on, "; ") + "."
+	}
+	return link
+}
+
+// Ready returns nil once a cycle could run.
+func (s *Service) Ready(ctx context.Context) error {
+	if err := s.checkRoom(ctx); err != nil {
+		return model.Errorf(model.ErrUnavailable, "%w", err)
+	}
+
+	attended, err := s.Pool.Attended(ctx, s.Settings.Temporal.TaskQueue)
+	if err != nil {
+		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer: %w", err)
+	}
+	return s.Cycles.Workflows.CheckWorker(ctx, attended)
+}
+
+func (s *Service) checkRoom(ctx context.Context) error {
+	if s.CheckDisk != nil {
+		if err := s.CheckDisk(); err != nil {
+			return err
+		}
+	}
+
+	err := s.Pool.CheckRoom(ctx)
+	if err != nil && !errors.Is(err, model.ErrNoRoom) {
+		return fmt.Errorf("PostgreSQL does not answer: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+// Package run stores what agents did, and finds it again.
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/embedding"
+	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/feature"
+	"github.com/nightlearn/nightlearn/internal/run/outline"
+)
+
+// Similar finds runs by the meaning of their tasks.
+func (s *Service) Similar(ctx context.Context, p *db.Project, r wire.SimilarRequest) (wire.Page[wire.SimilarRun], error) {
+	capture.CleanIDs(&r.AgentType, &r.TaskType)
+	r.Text = capture.Clean(r.Text)
+	text, _ := feature.Input(map[string]any{"task": r.Text})
+	r.K = cmp.Or(r.K, defaultSimilar)
+	if text == "" {
+		return wire.Page[wire.SimilarRun]{}, model.Errorf(model.ErrInvalid, "text: must not be blank")
+	}
+
+	vector, err := s.Embedder.One(ctx, text)
+	if err != nil {
+		return wire.Page[wire.SimilarRun]{}, err
+	}
+	return db.Whole(findSimilar(ctx, p, s.Embedder.Name(), vector, r))
+}
+
+const (
+	defaultSimilar = 5
+
+	// A list outlines this many of the latest runs that no cycle has, and reads at most this many stored bytes for that at a time.
+	freshRuns, freshBytes = 200, 1 << 20
+
+	CachedOutlines = 4096
+)
+
+type outlineKey struct{ project, run string }
+
+// Service lists and searches runs. It is safe for concurrent use.
+type Service struct {
+	Embedder *embedding.Cached
+	outlines *expirable.LRU[outlineKey, model.Outline]
+}
+
+// NewService returns one with an empty cache.
+func NewService(embedder *embedding.Cached) *Service {
+	return &Service{Embedder: embedder, outlines: expirable.NewLRU[outlineKey, model.Outline](CachedOutlines, nil, 0)}
+}
+
+// Purge empties the cache.
+func (s *Service) Purge() { s.outlines.Purge() }
+
+// List lists the runs that pass a filter, the latest first.
+func (s *Service) List(ctx context.Context, p *db.Project, w db.Window, filter wire.RunFilter) (wire.RunList, error) {
+	if err := checkRunFilter(filter); err != nil {
+		return wire.RunList{}, err
+	}
+
+	fresh, unlisted, err := s.freshOutlines(ctx, p)
+	if err != nil {
+		return wire.RunList{}, err
+	}
+
+	page, err := listOutlines(ctx, p, w, filter, fresh)
+	return wire.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
+}
+
+func checkRunFilter(f wire.RunFilter) error {
+	switch {
+	case !slices.Contains([]wire.RunResult{"", wire.RunSucceeded, wire.RunFailed, wire.RunUnknown}, f.Outcome):
+		return model.Errorf(model.ErrInvalid, "outcome: must be succeeded, failed or unknown")
+	case !slices.Contains([]string{"", "errors", "corrections"}, f.With):
+		return model.Errorf(model.ErrInvalid, "with: must be errors or corrections")
+	default:
+		return db.CheckSearch(f.Search)
+	}
+}
+
+// freshOutlines outlines the latest runs that wait for a cycle, so that a person finds what an agent has just done. It counts the others.
+func (s *Service) freshOutlines(ctx context.Context, p *db.Project) (fresh []model.Outline, others int, err error) {
+	latest, total, err := unoutlinedRuns(ctx, p, feature.Version, freshRuns)
+	if err != nil {
+		return nil, 0, err
+	}
+
+	keys := map[string]outlineKey{}
+	bytes := 0
+	for _, run := range latest {
+		key := outlineKey{p.Name, run.Key}
+		if outline, isCached := s.outlines.Get(key); isCached {
+			fresh = append(fresh, outline)
+		} else if bytes < freshBytes {
+			keys[run.ID] = key
+			bytes += run.Size
+		}
+	}
+
+	bodies, err := Bodies(ctx, p, model.SortedKeys(keys))
+	if err != nil {
+		return nil, 0, err
+	}
+
+	for _, stored := range bodies {
+		// A record that cannot be read stays among the others, until a cycle sets it aside and says why.
+		if record, err := capture.Read(stored.Body); err == nil {
+			record.ID = stored.ID
+			made := outline.Of(feature.Derive(&record))[0]
+			s.outlines.Add(keys[stored.ID], made)
+			fresh = append(fresh, made)
+		}
+	}
+
+	return fresh, total - len(fresh), nil
+}

@@ -1,0 +1,149 @@
+// Package runner starts headless coding agents for plans and rehearsals, within a nightly budget of tokens.
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
+	"github.com/nightlearn/nightlearn/internal/sys/calendar"
+	"github.com/nightlearn/nightlearn/internal/sys/throttle"
+)
+
+const (
+	// placeWait is how long an activity waits for a place among the running agents. Its workflow then asks again,
+	// so that waiting does not use up the worker's slots.
+	placeWait = 15 * time.Second
+	// reportEvery is how often a running agent's place is renewed, and its tokens noted.
+	reportEvery = 2 * time.Second
+	// CopyTime is allowed for making a copy of a repository, on top of the limits on what runs in it.
+	CopyTime = 10 * time.Minute
+)
+
+var errTakenOver = errors.New("another attempt has taken over this run")
+
+// Runner works by the settings of the worker, and never by those of a request.
+type Runner struct {
+	Settings *config.Config
+}
+
+// Job is one paid run of an agent.
+type Job struct {
+	Project *db.Project
+	// ID is the same for each attempt. Owner is the id of the rehearsal or the pursuit.
+	ID, Owner string
+	Agent     headless.Agent
+	// Work runs the agent, and passes on its progress.
+	Work func(ctx context.Context, progress func(tokens int64)) (Work, error)
+}
+
+// Agent returns the agent of the worker's settings.
+func (r *Runner) Agent() (headless.Agent, error) {
+	if !r.Settings.Runner.IsOn() {
+		return headless.Agent{}, model.Errorf(model.ErrInvalid, "the runner is off, since it spends your money; set runner.agent and runner.nightlyTokens in the worker's settings")
+	}
+	return headless.New(r.Settings.Runner), nil
+}
+
+// RunAgent does a job once, within the budget and the limit on agents at a time. A job that has been done is not done again.
+func (r *Runner) RunAgent(ctx context.Context, job Job) (Admission, error) {
+	admission, attempt, err := r.awaitPlace(ctx, job)
+	if err != nil || admission != Admitted {
+		return admission, err
+	}
+
+	var used atomic.Int64
+	working, stop := context.WithCancelCause(ctx)
+	reporting := make(chan struct{})
+	go func() {
+		defer close(reporting)
+		stop(keepPlace(working, job, attempt, &used))
+	}()
+
+	work, err := job.Work(working, used.Store)
+	takenOver := errors.Is(context.Cause(working), errTakenOver)
+	stop(nil)
+	<-reporting
+
+	if takenOver {
+		return admission, errTakenOver
+	}
+	if err != nil {
+		return admission, errors.Join(err, endAgent(ctx, job, attempt, used.Load(), AgentRun{}))
+	}
+
+	result, err := json.Marshal(work)
+	if err != nil {
+		return admission, err
+	}
+	return admission, endAgent(ctx, job, attempt, charge(job.Agent, work.Attempt), AgentRun{Result: result, Patch: work.Patch})
+}
+
+// charge takes a run that may have used any number of tokens to have used all that it was allowed.
+func charge(agent headless.Agent, attempt wire.Attempt) int64 {
+	if attempt.Tokens == 0 && attempt.Error == "" {
+		return agent.MaxTokens
+	}
+	return attempt.Tokens
+}
+
+func (r *Runner) awaitPlace(ctx context.Context, job Job) (Admission, int, error) {
+	nights, err := calendar.New(r.Settings.Schedule)
+	if err != nil {
+		return "", 0, err
+	}
+
+	for began := time.Now(); ; {
+		admission, attempt, err := admitAgent(ctx, job.Project, AgentRequest{
+			ID: job.ID, Owner: job.Owner, Date: nights.Date(time.Now()),
+			Reserve: job.Agent.MaxTokens, Budget: int64(r.Settings.Runner.NightlyTokens), AtOnce: r.Settings.Runner.AtOnce,
+		})
+		if err != nil || admission != Busy || time.Since(began) > placeWait {
+			return admission, attempt, err
+		}
+
+		if err := throttle.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return admission, attempt, err
+		}
+	}
+}
+
+// keepPlace reports on a running agent until the context ends, or the run is no longer this attempt's.
+func keepPlace(ctx context.Context, job Job, attempt int, used *atomic.Int64) error {
+	for throttle.Sleep(ctx, reportEvery) == nil {
+		stillOurs, err := reportAgent(ctx, job.Project, job.ID, attempt, used.Load())
+		if err == nil && !stillOurs {
+			return errTakenOver
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("could not report on a running agent", "error", err)
+		}
+	}
+	return nil
+}
+
+// endAgent outlasts a cancel, and an outage for as long as the activity may run, since what it stores has been paid for.
+func endAgent(ctx context.Context, job Job, attempt int, tokens int64, run AgentRun) error {
+	const writeLimit = 10 * time.Second
+
+	for {
+		writing, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeLimit)
+		err := EndAgent(writing, job.Project, job.ID, attempt, tokens, run)
+		cancel()
+
+		if !db.IsTransient(err) || throttle.Sleep(ctx, time.Second) != nil {
+			return err
+		}
+	}
+}
+
+// NoBudgetLeft is the reason for work that the runner's budget has stopped.
+const NoBudgetLeft = "today's budget, runner.nightlyTokens, has too little left for another run"
