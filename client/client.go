@@ -209,3 +209,10 @@ func Collect[T any](items iter.Seq2[T, error], limit int) ([]T, error) {
 
 	return all, nil
 }
+
+// In returns a client like this one, for another project.
+func (c *Client) In(project string) *Client {
+	other := *c
+	other.Project = project
+	return &other
+}

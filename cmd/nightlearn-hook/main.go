@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/nightlearn/nightlearn/internal/door/agents/gate"
+	"github.com/nightlearn/nightlearn/internal/agent/gate"
 )
 
 // A hook always exits 0, since an agent takes any other status for a verdict on its call.

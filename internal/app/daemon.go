@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/sys/autostart"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -27,11 +29,10 @@ const (
 	stopLimit  = time.Minute
 )
 
-// inherited are the variables by which a service finds the same programs, caches and agents' logins as the shell that installed it.
+// inherited are the variables by which a service finds the same programs and caches as the shell that installed it.
 var inherited = []string{
 	"PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 	"HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MAMBA_EXE", "CONDA_EXE",
-	"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME",
 }
 
 // Daemon is `up`, kept running for one user.
@@ -66,7 +67,8 @@ func (d *Daemon) Prepare(ctx context.Context, userHome string) error {
 	d.URL = cmp.Or(d.URL, "http://"+d.Settings.Server.Listen)
 
 	// Secrets stay out of the service's file. They belong in the settings file.
-	for _, name := range slices.Concat(inherited, d.Settings.PlainVariables()) {
+	ofAgents := slices.Concat(agents.Each(func(a *agent.Agent) []string { return a.Variables })...)
+	for _, name := range slices.Concat(inherited, ofAgents, d.Settings.PlainVariables()) {
 		if value := os.Getenv(name); value != "" {
 			d.service.Env = append(d.service.Env, name+"="+value)
 		}

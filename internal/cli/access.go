@@ -29,7 +29,7 @@ func auditResult(status int) string {
 	}
 }
 
-func (c *cli) tokens() *cobra.Command {
+func tokensCommand(c *cli) *cobra.Command {
 	var scopes []string
 	create := c.remote("create NAME", "Make a token for the project, and print it once", cobra.ExactArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
@@ -57,7 +57,7 @@ func (c *cli) tokens() *cobra.Command {
 	return group("tokens", "Give out and revoke a project's tokens; needs the server's token", create, list, revoke)
 }
 
-func (c *cli) audit() *cobra.Command {
+func auditCommand(c *cli) *cobra.Command {
 	var limit int
 	cmd := c.remote("audit", "List who changed or ran what", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Audit(ctx), limit, viewAudit)

@@ -17,7 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
-func (c *cli) exportPatterns() *cobra.Command {
+func exportPatternsCommand(c *cli) *cobra.Command {
 	var withTrials bool
 	cmd := c.remote("export [FILE]", "Write proven lessons into a marked block of AGENTS.md, CLAUDE.md or a SKILL.md", cobra.MaximumNArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
+	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -63,7 +65,7 @@ func redactLog(_ []string, a slog.Attr) slog.Attr {
 // Run is Main on given streams.
 func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer) int {
 	c := &cli{in: in, out: out, notice: notice, format: choice{value: "table", options: []string{"table", "json"}}}
-	root := c.root()
+	root := rootCommand(c)
 	root.SetArgs(args)
 	root.SetOut(out)
 	root.SetErr(notice)
@@ -84,15 +86,15 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 	return failed
 }
 
-func (c *cli) root() *cobra.Command {
+func rootCommand(c *cli) *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it")
-	addSection(root, "Set up", c.initialise(), c.uninstall(), c.connect(), c.service(), c.doctor(), c.config(), c.demo())
-	addSection(root, "Learn", c.importFiles(), c.learn(), c.dream(), c.transfer(), c.wake(), c.schedule())
-	addSection(root, "Read and curate lessons", c.patterns(), c.rules(), c.told(), c.report(), c.learning(), c.forget())
-	addSection(root, "Ask for advice", c.recall(), c.review(), c.similar(), c.route(), c.nextSteps(), c.ranking(), c.qValues())
-	addSection(root, "Let an agent work", c.rehearse(), c.plan())
-	addSection(root, "Operate", c.up(), c.env(), c.serve(), c.worker(), c.projects(), c.agents(), c.tokens(), c.audit())
-	addSection(root, "Called by coding agents", c.hook(), c.mcp())
+	addSection(root, "Set up", initCommand(c), uninstallCommand(c), connectCommand(c), serviceCommand(c), doctorCommand(c), configCommand(c), demoCommand(c))
+	addSection(root, "Learn", importCommand(c), learnCommand(c), dreamCommand(c), transferCommand(c), wakeCommand(c), scheduleCommand(c))
+	addSection(root, "Read and curate lessons", patternsCommand(c), rulesCommand(c), toldCommand(c), reportCommand(c), learningCommand(c), forgetCommand(c))
+	addSection(root, "Ask for advice", recallCommand(c), reviewCommand(c), similarCommand(c), routeCommand(c), nextStepsCommand(c), rankingCommand(c), qValuesCommand(c))
+	addSection(root, "Let an agent work", rehearseCommand(c), planCommand(c))
+	addSection(root, "Operate", upCommand(c), envCommand(c), serveCommand(c), workerCommand(c), projectsCommand(c), agentsCommand(c), tokensCommand(c), auditCommand(c))
+	addSection(root, "Called by coding agents", hookCommand(c), mcpCommand(c))
 	root.AddCommand(enclose())
 
 	root.SilenceErrors = true
@@ -183,9 +185,11 @@ func (c *cli) client() (*client.Client, error) {
 	return api, nil
 }
 
-// inProject returns a client like api, for another project.
-func inProject(api *client.Client, project string) *client.Client {
-	other := *api
-	other.Project = project
-	return &other
+// settings loads and checks the settings.
+func (c *cli) settings() (config.Config, error) {
+	settings, err := config.Load(c.configFile)
+	if err != nil {
+		return settings, err
+	}
+	return settings, agents.CheckRunner(settings.Runner)
 }

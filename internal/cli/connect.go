@@ -14,14 +14,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
-func (c *cli) connect() *cobra.Command {
+func connectCommand(c *cli) *cobra.Command {
 	var dryRun, remove, allTools bool
 
 	cmd := group("connect", "Connect a coding agent")
@@ -50,11 +51,11 @@ func (c *cli) connect() *cobra.Command {
 }
 
 // setup describes this program as an agent is to call it. An agent may not pass this shell's variables on, so they become flags.
-func (c *cli) setup() (agents.Setup, error) {
+func (c *cli) setup() (agent.Setup, error) {
 	userHome, errUser := os.UserHomeDir()
 	home, errHome := localstack.HomeDir(c.home)
 	program, errProgram := ownPath()
-	setup := agents.Setup{UserHome: userHome, Home: home, Program: program, UsesToken: os.Getenv("NIGHTLEARN_TOKEN") != ""}
+	setup := agent.Setup{UserHome: userHome, Home: home, Program: program, UsesToken: os.Getenv("NIGHTLEARN_TOKEN") != ""}
 
 	if url := cmp.Or(c.url, os.Getenv("NIGHTLEARN_URL")); url != "" && url != client.DefaultURL {
 		setup.Flags = append(setup.Flags, "--url", url)
@@ -103,7 +104,7 @@ func checkLasting(program string) error {
 	return nil
 }
 
-func (c *cli) showChanges(agent *agents.Agent, setup agents.Setup) error {
+func (c *cli) showChanges(agent *agent.Agent, setup agent.Setup) error {
 	changes, err := agent.Plan(setup)
 	if err == nil && len(changes) == 0 {
 		fmt.Fprintln(c.out, "Nothing to change.")
@@ -120,7 +121,7 @@ func (c *cli) showChanges(agent *agents.Agent, setup agents.Setup) error {
 	return err
 }
 
-func (c *cli) connectAgent(agent *agents.Agent, setup agents.Setup) error {
+func (c *cli) connectAgent(agent *agent.Agent, setup agent.Setup) error {
 	if err := checkLasting(setup.Program); err != nil && !setup.Remove {
 		return err
 	}
@@ -175,7 +176,7 @@ func (c *cli) examineAgents(ctx context.Context) ([]client.Link, error) {
 	return links, nil
 }
 
-func linkOf(agent *agents.Agent, s agents.Standing, err error) client.Link {
+func linkOf(agent *agent.Agent, s agent.Standing, err error) client.Link {
 	fired := "They have never fired."
 	if !s.At.IsZero() {
 		fired = fmt.Sprintf("They last fired at %s, in project %s.", when(&s.At), s.Project)

@@ -24,7 +24,7 @@ const (
 	demoTurns = 40
 )
 
-func (c *cli) demo() *cobra.Command {
+func demoCommand(c *cli) *cobra.Command {
 	var keep bool
 	var seed uint64
 	cmd := c.role("demo", "Watch a simulated fleet work, sleep and improve, on a throw-away stack", func(ctx context.Context, settings config.Config) (err error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func (c *cli) dream() *cobra.Command {
+func dreamCommand(c *cli) *cobra.Command {
 	var note, only string
 	var insightLimit, dreamLimit int
 	insights := c.remote("insights", "List insights", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
@@ -33,10 +33,10 @@ func (c *cli) dream() *cobra.Command {
 	graph := c.remote("graph CONCEPT", "Show a concept's neighbourhood", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		return show(c, viewNeighbourhood)(api.Neighbourhood(ctx, args[0]))
 	})
-	return group("dream", "Hypotheses from the concept graph", c.runDream(), limitFlag(insights, &insightLimit), limitFlag(history, &dreamLimit), apply, reject, graph, c.exportGraph())
+	return group("dream", "Hypotheses from the concept graph", runDreamCommand(c), limitFlag(insights, &insightLimit), limitFlag(history, &dreamLimit), apply, reject, graph, exportGraphCommand(c))
 }
 
-func (c *cli) runDream() *cobra.Command {
+func runDreamCommand(c *cli) *cobra.Command {
 	var request client.DreamRequest
 	cmd := c.remote("run", "Run a cycle that dreams, also without new runs", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		cycle, err := api.Dream(ctx, request)

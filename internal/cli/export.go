@@ -17,7 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
-func (c *cli) export() *cobra.Command {
+func exportCommand(c *cli) *cobra.Command {
 	var output string
 	format := choice{options: []string{"json", "csv"}}
 	cmd := c.remote("export", "Write the whole project to a file that `import` restores", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
@@ -45,7 +45,7 @@ func (c *cli) export() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) reset() *cobra.Command {
+func resetCommand(c *cli) *cobra.Command {
 	var agent string
 	var confirmed bool
 	cmd := c.remote("reset", "Delete the project's runs and all that was learned", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/hook"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
@@ -20,7 +20,7 @@ type forgetResult struct {
 	Files []string `json:"files"`
 }
 
-func (c *cli) forget() *cobra.Command {
+func forgetCommand(c *cli) *cobra.Command {
 	var request client.ForgetRequest
 	cmd := c.remote("forget", "Delete a text, a run or a task, and what was derived from it", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
@@ -55,7 +55,7 @@ func (c *cli) runForget(ctx context.Context, api *client.Client, request client.
 		return err
 	}
 
-	files, errFiles := agents.Forget(home, api.URL, api.Project, request)
+	files, errFiles := hook.Forget(home, api.URL, api.Project, request)
 	result := forgetResult{Forgotten: forgotten, Files: model.NotNil(files)}
 	return errors.Join(errFiles, c.print(result, func(p *page) { viewForgotten(p, api.Project, result) }))
 }

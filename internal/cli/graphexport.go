@@ -12,7 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
-func (c *cli) exportGraph() *cobra.Command {
+func exportGraphCommand(c *cli) *cobra.Command {
 	var withTables bool
 	format := choice{value: "cypher", options: []string{"cypher", "graphml", "json"}}
 

@@ -13,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
+	"github.com/nightlearn/nightlearn/internal/door/hook"
 	"github.com/nightlearn/nightlearn/internal/door/mcp"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
@@ -27,7 +28,7 @@ const (
 	conversationAge = 12 * time.Hour
 )
 
-func (c *cli) hook() *cobra.Command {
+func hookCommand(c *cli) *cobra.Command {
 	cmd := group("hook", "Answer an agent's hook events; always exits 0")
 	cmd.PersistentFlags().StringVar(&c.home, "home", "", homeHelp)
 
@@ -45,18 +46,18 @@ func (c *cli) hook() *cobra.Command {
 // isHookCall reports whether a command line, however wrong otherwise, is an agent's call of the hook.
 func isHookCall(args []string) bool {
 	i := slices.Index(args, "hook")
-	return i == 0 || i > 0 && slices.ContainsFunc(agents.All, func(agent *agents.Agent) bool { return slices.Contains(args[i:], agent.Name) })
+	return i == 0 || i > 0 && slices.ContainsFunc(agents.All, func(agent *agent.Agent) bool { return slices.Contains(args[i:], agent.Name) })
 }
 
-func (c *cli) runHook(ctx context.Context, agent *agents.Agent) error {
+func (c *cli) runHook(ctx context.Context, agent *agent.Agent) error {
 	api, errClient := c.client()
 	home, errHome := localstack.HomeDir(c.home)
-	settings, errSettings := config.Load(c.configFile)
+	settings, errSettings := c.settings()
 	if err := errors.Join(errClient, errHome, errSettings); err != nil {
 		return err
 	}
 
-	hook := &agents.Hook{Agent: agent, API: api, Home: home, Settings: settings}
+	hook := &hook.Hook{Agent: agent, API: api, Home: home, Settings: settings}
 
 	handled := make(chan error, 1)
 	go func() {
@@ -76,7 +77,7 @@ func (c *cli) runHook(ctx context.Context, agent *agents.Agent) error {
 	}
 }
 
-func (c *cli) answerEvent(ctx context.Context, hook *agents.Hook) error {
+func (c *cli) answerEvent(ctx context.Context, hook *hook.Hook) error {
 	// The input need not end with the event.
 	var payload json.RawMessage
 	if err := json.NewDecoder(c.in).Decode(&payload); err != nil {
@@ -100,7 +101,7 @@ func withoutRepeats(err error) error {
 	return errors.New(strings.Join(slices.Compact(strings.Split(err.Error(), "\n")), "\n"))
 }
 
-func (c *cli) mcp() *cobra.Command {
+func mcpCommand(c *cli) *cobra.Command {
 	var local mcp.Local
 	var isInFolder bool
 	cmd := c.remote("mcp", "Serve the Model Context Protocol on standard input and output", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
@@ -124,8 +125,8 @@ func (c *cli) mcp() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) latestConversation(agent, project string) (string, error) {
-	if agent == "" {
+func (c *cli) latestConversation(name, project string) (string, error) {
+	if name == "" {
 		return "", nil
 	}
 
@@ -134,7 +135,7 @@ func (c *cli) latestConversation(agent, project string) (string, error) {
 		return "", err
 	}
 
-	sighting, err := agents.LastSighting(home, agent, project)
+	sighting, err := agent.LastSighting(home, name, project)
 	if time.Since(sighting.At) > conversationAge {
 		return "", err
 	}

@@ -13,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/app"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/importing"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -22,26 +24,26 @@ import (
 type initialising struct {
 	*cli
 	api    *client.Client
-	setup  agents.Setup
+	setup  agent.Setup
 	daemon *app.Daemon
 
 	usesOtherServer bool
-	agents          []*agents.Agent
+	agents          []*agent.Agent
 	history         []string
 	// problems are reported at the end, since one agent's broken file is no reason to stop.
 	problems error
 
 	result struct {
-		URL       string           `json:"url"`
-		Connected []string         `json:"connected"`
-		Imported  int              `json:"imported"`
-		Apart     []lostFolder     `json:"apart"`
-		Project   string           `json:"project"`
-		Patterns  []client.Pattern `json:"patterns"`
+		URL       string                 `json:"url"`
+		Connected []string               `json:"connected"`
+		Imported  int                    `json:"imported"`
+		Apart     []importing.LostFolder `json:"apart"`
+		Project   string                 `json:"project"`
+		Patterns  []client.Pattern       `json:"patterns"`
 	}
 }
 
-func (c *cli) initialise() *cobra.Command {
+func initCommand(c *cli) *cobra.Command {
 	var auto, dryRun bool
 	cmd := command("init", "Start Nightlearn, connect your coding agents, and learn from their history", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		job := &initialising{cli: c}
@@ -109,7 +111,7 @@ func (job *initialising) survey(ctx context.Context) (err error) {
 	for _, agent := range agents.All {
 		if agent.IsInstalled(job.setup.UserHome) {
 			job.agents = append(job.agents, agent)
-			job.history = append(job.history, agent.History(job.setup.UserHome)...)
+			job.history = append(job.history, agent.Logs(job.setup.UserHome)...)
 		}
 	}
 	return nil
@@ -140,7 +142,7 @@ func (job *initialising) plan() string {
 	return p.String()
 }
 
-func (job *initialising) planConnection(p *page, agent *agents.Agent) {
+func (job *initialising) planConnection(p *page, agent *agent.Agent) {
 	changes, err := agent.Plan(job.setup)
 
 	var paths []string
@@ -207,13 +209,17 @@ func (job *initialising) connectAll() {
 }
 
 func (job *initialising) importHistory(ctx context.Context) error {
-	history := &importing{cli: job.cli, api: inProject(job.api, cmp.Or(job.api.Project, model.DefaultProject)), capture: job.daemon.Settings.Capture}
-	history.placesStored = true
-	if err := history.read(ctx, job.history); err != nil {
+	history, err := job.newImport(job.api.In(cmp.Or(job.api.Project, model.DefaultProject)))
+	if err != nil {
 		return err
 	}
 
-	r := history.result
+	history.PlacesStored = true
+	if err := history.Read(ctx, job.history); err != nil {
+		return err
+	}
+
+	r := history.Result
 	job.result.Imported = r.Accepted
 	if len(job.history) > 0 {
 		job.notef("Imported %s into %s.", model.Count(r.Accepted, "new turn"), model.Count(len(r.Projects), "project"))

@@ -39,7 +39,7 @@ func (job *initialising) learnHere(ctx context.Context) error {
 
 	if !job.usesOtherServer {
 		for _, project := range due {
-			if _, err := inProject(job.api, project.Name).Sleep(ctx, client.CycleRequest{}); err != nil {
+			if _, err := job.api.In(project.Name).Sleep(ctx, client.CycleRequest{}); err != nil {
 				return err
 			}
 		}

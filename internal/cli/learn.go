@@ -15,10 +15,10 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
-func (c *cli) learn() *cobra.Command {
+func learnCommand(c *cli) *cobra.Command {
 	return group("learn", "Run and inspect learning",
-		c.train(), c.replay(), c.status(), c.history(), c.metrics(), c.trends(), c.baselines(), c.alerts(),
-		c.enable("enable", true), c.enable("disable", false), c.export(), c.reset())
+		trainCommand(c), replayCommand(c), statusCommand(c), historyCommand(c), metricsCommand(c), trendsCommand(c), baselinesCommand(c), alertsCommand(c),
+		enableCommand(c, "enable", true), enableCommand(c, "disable", false), exportCommand(c), resetCommand(c))
 }
 
 func agentFlag(cmd *cobra.Command, agent *string) *cobra.Command {
@@ -31,7 +31,7 @@ func limitFlag(cmd *cobra.Command, limit *int) *cobra.Command {
 	return cmd
 }
 
-func (c *cli) train() *cobra.Command {
+func trainCommand(c *cli) *cobra.Command {
 	var request client.CycleRequest
 	var all bool
 	train := func(ctx context.Context, api *client.Client) (client.Cycle, error) {
@@ -58,11 +58,11 @@ func (c *cli) train() *cobra.Command {
 				return err
 			}
 			if project.Due && project.Enabled {
-				cycle, err := train(ctx, inProject(api, project.Name))
+				cycle, err := train(ctx, api.In(project.Name))
 				if err != nil {
 					return err
 				}
-				if err := c.noteNearMisses(ctx, inProject(api, project.Name), cycle); err != nil {
+				if err := c.noteNearMisses(ctx, api.In(project.Name), cycle); err != nil {
 					return err
 				}
 				cycles = append(cycles, cycle)
@@ -132,7 +132,7 @@ func (c *cli) follow(ctx context.Context, api *client.Client, cycle client.Cycle
 		if cycle.Status != client.Running {
 			return cycle, nil
 		}
-		if time.Since(lastWord) > 2*progressEvery {
+		if time.Since(lastWord) > 2*2*time.Second {
 			if progress := progressLine(ctx, api, cycle.Phases[shown:]); progress != lastProgress {
 				c.notef("  %s", progress)
 				lastProgress = progress
@@ -189,7 +189,7 @@ func viewCycles(empty string) func(*page, []client.Cycle) {
 	})
 }
 
-func (c *cli) history() *cobra.Command {
+func historyCommand(c *cli) *cobra.Command {
 	var agent string
 	var limit int
 	return limitFlag(agentFlag(c.remote("history", "List cycles", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
@@ -197,14 +197,14 @@ func (c *cli) history() *cobra.Command {
 	}), &agent), &limit)
 }
 
-func (c *cli) status() *cobra.Command {
+func statusCommand(c *cli) *cobra.Command {
 	var agent string
 	return agentFlag(c.remote("status", "Say where learning stands", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, viewStatus)(api.Status(ctx, agent))
 	}), &agent)
 }
 
-func (c *cli) enable(name string, enabled bool) *cobra.Command {
+func enableCommand(c *cli, name string, enabled bool) *cobra.Command {
 	request := client.Switch{Enabled: enabled}
 	return agentFlag(c.remote(name, "Turn learning "+onOff(enabled), cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, viewStatus)(api.Switch(ctx, request))

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
 )
 
-func (c *cli) metrics() *cobra.Command {
+func metricsCommand(c *cli) *cobra.Command {
 	var period string
 	cmd := c.remote("metrics", "Show a period's figures, and what to do next", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, func(p *page, m client.Metrics) {
@@ -53,7 +53,7 @@ func viewTrends(header string) func(*page, []client.Trend) {
 	})
 }
 
-func (c *cli) trends() *cobra.Command {
+func trendsCommand(c *cli) *cobra.Command {
 	var period, metric string
 	cmd := c.remote("trends", "Show trends, projections and agents' rates of learning", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, func(p *page, t client.Trends) {
@@ -71,7 +71,7 @@ func (c *cli) trends() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) baselines() *cobra.Command {
+func baselinesCommand(c *cli) *cobra.Command {
 	cell := func(a *client.Averages) string {
 		if a == nil {
 			return "too few runs"
@@ -95,7 +95,7 @@ func viewAlerts(p *page, alerts []client.Alert) {
 	}
 }
 
-func (c *cli) alerts() *cobra.Command {
+func alertsCommand(c *cli) *cobra.Command {
 	var ack string
 	var all bool
 	cmd := c.remote("alerts", "List or acknowledge alerts", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
@@ -134,7 +134,7 @@ func brokenLinks(what string, links []client.Link) error {
 	return errors.New(what + ": " + strings.Join(names, ", "))
 }
 
-func (c *cli) learning() *cobra.Command {
+func learningCommand(c *cli) *cobra.Command {
 	return group("learning", "Check the learning loop", c.remote("loop-health", "Check each link of the loop; exit 1 if it is not closing", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
 			loop, err := api.LoopHealth(ctx)
@@ -159,7 +159,7 @@ func viewSummaries(p *page, summaries []client.Summary) {
 	}
 }
 
-func (c *cli) report() *cobra.Command {
+func reportCommand(c *cli) *cobra.Command {
 	var stored int
 	format := choice{value: "markdown", options: []string{"markdown", "json", "table"}}
 	cmd := c.remote("report [morning|weekly|monthly|quarterly]", "Say what was learned, proven and retired, and why", cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),

@@ -13,7 +13,7 @@ import (
 var viewNextSteps = tabulate("No command was run twice from there in the runs that cycles have taken in.", "COMMAND VALUE VISITS ALGORITHM",
 	func(v client.QValue) []any { return row(v.Action, render.Decimal(&v.Value), v.Visits, v.Algorithm) })
 
-func (c *cli) nextSteps() *cobra.Command {
+func nextStepsCommand(c *cli) *cobra.Command {
 	var request client.NextStepRequest
 	var attributes map[string]string
 	var commands []string

@@ -24,7 +24,8 @@ type choice struct {
 }
 
 func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.options, "|") }
+
+func (c *choice) Type() string { return strings.Join(c.options, "|") }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.options, value) {

@@ -15,18 +15,18 @@ import (
 
 const shownExamples = 5
 
-func (c *cli) patterns() *cobra.Command {
-	return group("patterns", "Read and curate lessons", c.listPatterns(), c.showPattern(), c.addPattern(), c.editPattern(), c.feedback(), c.validate(), c.exportPatterns(),
-		c.saveLessons(), c.loadLessons(),
-		c.decide(client.Retire, "Stop serving a lesson for good"),
-		c.decide(client.Restore, "Give a retired lesson a new trial"),
-		c.decide(client.Approve, "Let a held lesson go on trial"),
-		c.decide(client.Pin, "Serve a lesson wherever it applies, and never withhold it"),
-		c.decide(client.Unpin, "Put a pinned lesson back on trial"),
-		c.decide(client.Rollback, "Go back to an earlier version of a lesson"))
+func patternsCommand(c *cli) *cobra.Command {
+	return group("patterns", "Read and curate lessons", listPatternsCommand(c), showPatternCommand(c), addPatternCommand(c), editPatternCommand(c), feedbackCommand(c), validateCommand(c), exportPatternsCommand(c),
+		saveLessonsCommand(c), loadLessonsCommand(c),
+		decideCommand(c, client.Retire, "Stop serving a lesson for good"),
+		decideCommand(c, client.Restore, "Give a retired lesson a new trial"),
+		decideCommand(c, client.Approve, "Let a held lesson go on trial"),
+		decideCommand(c, client.Pin, "Serve a lesson wherever it applies, and never withhold it"),
+		decideCommand(c, client.Unpin, "Put a pinned lesson back on trial"),
+		decideCommand(c, client.Rollback, "Go back to an earlier version of a lesson"))
 }
 
-func (c *cli) listPatterns() *cobra.Command {
+func listPatternsCommand(c *cli) *cobra.Command {
 	var filter client.PatternFilter
 	var statuses []string
 	var all bool
@@ -53,7 +53,7 @@ func (c *cli) listPatterns() *cobra.Command {
 	return agentFlag(cmd, &filter.AgentType)
 }
 
-func (c *cli) showPattern() *cobra.Command {
+func showPatternCommand(c *cli) *cobra.Command {
 	return c.remote("show ID", "Show a lesson with its evidence, example runs and versions", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		var d patternDetail
 		var err error
@@ -76,7 +76,7 @@ func (c *cli) showPattern() *cobra.Command {
 	})
 }
 
-func (c *cli) addPattern() *cobra.Command {
+func addPatternCommand(c *cli) *cobra.Command {
 	var pattern client.NewPattern
 	cmd := c.remote("add [DESCRIPTION]", "Put your own advice on trial, or pin it", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		if len(args) > 0 {
@@ -96,7 +96,7 @@ func (c *cli) addPattern() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) editPattern() *cobra.Command {
+func editPatternCommand(c *cli) *cobra.Command {
 	var given client.NewPattern
 	var reason string
 	var cmd *cobra.Command
@@ -132,7 +132,7 @@ func ifChanged[T any](cmd *cobra.Command, flag string, value T) *T {
 	return &value
 }
 
-func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
+func decideCommand(c *cli, ruling client.Ruling, summary string) *cobra.Command {
 	var decision client.Decision
 	cmd := c.remote(string(ruling)+" ID", summary, cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		return show(c, viewChange)(api.Decide(ctx, args[0], ruling, decision))
@@ -145,7 +145,7 @@ func (c *cli) decide(ruling client.Ruling, summary string) *cobra.Command {
 	return cmd
 }
 
-func (c *cli) feedback() *cobra.Command {
+func feedbackCommand(c *cli) *cobra.Command {
 	var f client.Feedback
 	cmd := c.remote("feedback ID", "Say whether a lesson helped", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		if f.AgentID == "" {
@@ -165,7 +165,7 @@ func (c *cli) feedback() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) validate() *cobra.Command {
+func validateCommand(c *cli) *cobra.Command {
 	return c.remote("validate ID", "Run the sandbox's scenarios with and without a lesson", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 		run, err := api.Validate(ctx, args[0], true)
 		if err != nil {

@@ -18,9 +18,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
-func (c *cli) plan() *cobra.Command {
+func planCommand(c *cli) *cobra.Command {
 	var limit int
-	plan := group("plan", "Plan for goals, and carry plans out", c.solve(), c.planSetup(), c.pursue(), c.planWork(), c.suggest(),
+	plan := group("plan", "Plan for goals, and carry plans out", solveCommand(c), planSetupCommand(c), pursueCommand(c), planWorkCommand(c), suggestCommand(c),
 		c.remote("status [ID]", "Show a pursuit or, without one, the state that was last measured", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 			if len(args) == 0 {
 				return show(c, viewWorld)(api.World(ctx))
@@ -61,7 +61,7 @@ func (c *cli) plan() *cobra.Command {
 	return plan
 }
 
-func (c *cli) suggest() *cobra.Command {
+func suggestCommand(c *cli) *cobra.Command {
 	var all bool
 	cmd := c.remote("suggest", "List the goals that the worker can reach from the last measured state", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		if all {
@@ -74,7 +74,7 @@ func (c *cli) suggest() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) solve() *cobra.Command {
+func solveCommand(c *cli) *cobra.Command {
 	return command("solve FILE", "Find a cheapest plan for a JSON or YAML problem, with no server", cobra.ExactArgs(1), func(ctx context.Context, args []string) error {
 		task, err := c.readProblem(args[0])
 		if err != nil {
@@ -115,7 +115,7 @@ func (c *cli) readProblem(path string) (*goap.Task, error) {
 	return goap.Compile(problem)
 }
 
-func (c *cli) pursue() *cobra.Command {
+func pursueCommand(c *cli) *cobra.Command {
 	var request client.PursuitRequest
 	var detach bool
 	cmd := c.remote("run GOAL", "Pursue a goal, given by name or as conditions, and follow it", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 	"github.com/nightlearn/nightlearn/internal/sys/gitcopy"
@@ -28,8 +27,8 @@ type proposal struct {
 	Accepted bool `json:"accepted"`
 }
 
-// planSetup writes the file itself, and not through the server, so that commands still reach a worker from its own machine alone.
-func (c *cli) planSetup() *cobra.Command {
+// planSetupCommand writes the file itself, and not through the server, so that commands still reach a worker from its own machine alone.
+func planSetupCommand(c *cli) *cobra.Command {
 	var accept bool
 
 	summary := "Offer the commands that your agents use in this repository as its sensors and commands"
@@ -53,7 +52,7 @@ func (c *cli) planSetup() *cobra.Command {
 }
 
 func (c *cli) propose(ctx context.Context, api *client.Client) (proposal, error) {
-	settings, err := config.Load(c.configFile)
+	settings, err := c.settings()
 	if err != nil {
 		return proposal{}, err
 	}

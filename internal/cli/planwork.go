@@ -38,7 +38,7 @@ type stepWorker struct {
 	once    bool
 }
 
-func (c *cli) planWork() *cobra.Command {
+func planWorkCommand(c *cli) *cobra.Command {
 	w := stepWorker{cli: c, claim: client.Claim{Seconds: workLeaseSeconds}}
 
 	summary := "Claim the steps that wait for an agent, and run a command on each, with the prompt on its standard input"

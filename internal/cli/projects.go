@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/hook"
 	"github.com/nightlearn/nightlearn/internal/door/locate"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
@@ -24,9 +24,9 @@ const locateLimit = 5 * time.Second
 func (c *cli) finder(api *client.Client) (locate.Finder, error) {
 	home, err := localstack.HomeDir(c.home)
 
-	impatient := inProject(api, "")
+	impatient := api.In("")
 	impatient.Retries = 0
-	return locate.Finder{API: impatient, Dir: agents.ServerDir(home, api.URL)}, err
+	return locate.Finder{API: impatient, Dir: hook.ServerDir(home, api.URL)}, err
 }
 
 // placeHere describes the repository around the working folder, or else that folder if an agent has worked in it.
@@ -87,21 +87,21 @@ func (c *cli) projectOfAgent(ofCommands string) (string, error) {
 	return locate.Apart(dir).Project(), nil
 }
 
-func (c *cli) projects() *cobra.Command {
+func projectsCommand(c *cli) *cobra.Command {
 	rename := c.remote("rename FROM TO", "Give a project another name; the old one goes on working", cobra.ExactArgs(2),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			return show(c, func(p *page, m client.Moved) {
 				p.linef("Project %s is now called %s. The old name still leads to it.", args[0], m.Project)
 				p.linef("Settings that name the project, such as capture.excludeProjects, need the new name.")
-			})(inProject(api, args[0]).Rename(ctx, args[1]))
+			})(api.In(args[0]).Rename(ctx, args[1]))
 		})
 
 	merge := c.remote("merge FROM INTO", "Move a project's runs and lessons into another; this cannot be undone", cobra.ExactArgs(2),
 		func(ctx context.Context, api *client.Client, args []string) error {
-			return show(c, func(p *page, m client.Moved) { viewMerge(p, args[0], m) })(inProject(api, args[0]).MergeInto(ctx, args[1]))
+			return show(c, func(p *page, m client.Moved) { viewMerge(p, args[0], m) })(api.In(args[0]).MergeInto(ctx, args[1]))
 		})
 
-	return group("projects", "List, rename and merge projects", c.listProjects(), rename, merge)
+	return group("projects", "List, rename and merge projects", listProjectsCommand(c), rename, merge)
 }
 
 func viewMerge(p *page, from string, m client.Moved) {
@@ -112,7 +112,7 @@ func viewMerge(p *page, from string, m client.Moved) {
 	p.linef("The next cycle learns from the runs of both: `nightlearn learn train --project %s`.", m.Project)
 }
 
-func (c *cli) listProjects() *cobra.Command {
+func listProjectsCommand(c *cli) *cobra.Command {
 	return c.remote("list", "List the projects, and mark that of this folder", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		here, err := c.placeHere(ctx, api)
 		if err != nil {

@@ -16,7 +16,7 @@ var viewRankings = tabulate("Recall ranks by evidence and plain cosine. No train
 		return row(r.Version, when(&r.CreatedAt), onOff(r.Adapter), onOff(r.Graph), r.Tasks, render.Decimal(r.Before), render.Decimal(r.After), r.Reason)
 	})
 
-func (c *cli) ranking() *cobra.Command {
+func rankingCommand(c *cli) *cobra.Command {
 	list := c.remote("list", "List the versions; the first is in use", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Rankings(ctx), 0, viewRankings)
 	})

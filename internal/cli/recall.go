@@ -41,7 +41,7 @@ func (c *cli) sayWhere(request *client.RecallRequest) error {
 	return nil
 }
 
-func (c *cli) recall() *cobra.Command {
+func recallCommand(c *cli) *cobra.Command {
 	var request client.RecallRequest
 	var attributes map[string]string
 	var live bool
@@ -79,7 +79,7 @@ func (c *cli) recall() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) similar() *cobra.Command {
+func similarCommand(c *cli) *cobra.Command {
 	var request client.SimilarRequest
 	view := tabulate("No cycle has taken in such a run.", "SIMILARITY RUN TASK", func(r client.SimilarRun) []any {
 		return row(render.Decimal(&r.Similarity), r.ID, model.Shorten(r.Task, 70))
@@ -95,7 +95,7 @@ func (c *cli) similar() *cobra.Command {
 	return agentFlag(cmd, &request.AgentType)
 }
 
-func (c *cli) review() *cobra.Command {
+func reviewCommand(c *cli) *cobra.Command {
 	return c.remote("review FILE", "Check one run, from a file or -, against the served lessons", cobra.ExactArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			run, err := c.readOneRun(args[0])

@@ -22,7 +22,7 @@ import (
 // followEvery is how often a command that follows a workflow looks at it.
 const followEvery = 200 * time.Millisecond
 
-func (c *cli) rehearse() *cobra.Command {
+func rehearseCommand(c *cli) *cobra.Command {
 	var request client.RehearsalRequest
 	var detach bool
 	on := choice{options: []string{string(client.FromHistory), string(client.FromSandbox)}}
@@ -55,7 +55,7 @@ func (c *cli) rehearse() *cobra.Command {
 	cmd.Flags().BoolVar(&request.Anew, "anew", false, "start from nothing, even if an earlier rehearsal is unfinished")
 	cmd.Flags().BoolVar(&detach, "detach", false, "do not follow it")
 
-	cmd.AddCommand(c.findScenarios(), c.listRehearsals(),
+	cmd.AddCommand(findScenariosCommand(c), listRehearsalsCommand(c),
 		c.remote("status ID", "Show a rehearsal and its pairs", cobra.ExactArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
 			return show(c, viewRehearsalAndPairs)(api.Rehearsal(ctx, args[0]))
 		}),
@@ -120,7 +120,7 @@ func errorOfRehearsal(r client.Rehearsal) error {
 	}
 }
 
-func (c *cli) findScenarios() *cobra.Command {
+func findScenariosCommand(c *cli) *cobra.Command {
 	summary := "Make scenarios from the repository's history, and say why a commit makes none; it runs tests, and no agent"
 	return c.remote("scenarios", summary, cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		c.notef("Running the tests of past commits, before and after each.")
@@ -128,7 +128,7 @@ func (c *cli) findScenarios() *cobra.Command {
 	})
 }
 
-func (c *cli) listRehearsals() *cobra.Command {
+func listRehearsalsCommand(c *cli) *cobra.Command {
 	var limit int
 	view := tabulate("Nothing has been rehearsed yet.", "ID STARTED SUBJECT STATUS PAIRS VERDICT", func(r client.Rehearsal) []any {
 		return row(r.ID, when(&r.CreatedAt), cmp.Or(r.Request.File, r.Request.PatternID), r.Status, r.Pairs, r.Verdict)

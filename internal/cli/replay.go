@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func (c *cli) replay() *cobra.Command {
+func replayCommand(c *cli) *cobra.Command {
 	return c.remote("replay", "Say how many of your history's repeated mistakes would have had a lesson by then", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
 			return show(c, viewReplay)(api.Replay(ctx))

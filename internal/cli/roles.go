@@ -28,7 +28,7 @@ const (
 // role is a command that runs on the settings until it is stopped, which is no failure.
 func (c *cli) role(use, summary string, run func(context.Context, config.Config) error) *cobra.Command {
 	cmd := command(use, summary, cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		settings, err := config.Load(c.configFile)
+		settings, err := c.settings()
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (c *cli) role(use, summary string, run func(context.Context, config.Config)
 	return cmd
 }
 
-func (c *cli) up() *cobra.Command {
+func upCommand(c *cli) *cobra.Command {
 	var stack app.Stack
 	var listen string
 	cmd := c.role("up", "Run PostgreSQL, Temporal, a worker and the API in the foreground", func(ctx context.Context, settings config.Config) error {
@@ -91,7 +91,7 @@ func (c *cli) stayUp(ctx context.Context, running app.Running) error {
 	return nil
 }
 
-func (c *cli) env() *cobra.Command {
+func envCommand(c *cli) *cobra.Command {
 	var home string
 	cmd := command("env", "Print the export lines for a running `up`", cobra.NoArgs, func(context.Context, []string) error {
 		addresses, err := localstack.ReadAddresses(home)
@@ -120,7 +120,7 @@ func (c *cli) env() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) serve() *cobra.Command {
+func serveCommand(c *cli) *cobra.Command {
 	var listen string
 	cmd := c.role("serve", "Run the API alone, on NIGHTLEARN_DATABASE_URL and TEMPORAL_*", func(ctx context.Context, settings config.Config) error {
 		settings.Server.Listen = cmp.Or(listen, settings.Server.Listen)
@@ -135,21 +135,21 @@ func (c *cli) serve() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) worker() *cobra.Command {
+func workerCommand(c *cli) *cobra.Command {
 	return c.role("worker", "Run a worker alone, on NIGHTLEARN_DATABASE_URL and TEMPORAL_*", func(ctx context.Context, settings config.Config) error {
 		slog.Info("starting a worker", "taskQueue", settings.Temporal.TaskQueue)
 		return (&app.App{Settings: settings, Worker: true, Progress: c.notice}).Run(ctx)
 	})
 }
 
-func (c *cli) config() *cobra.Command {
+func configCommand(c *cli) *cobra.Command {
 	return group("config", "Settings", command("show", "Print the settings in force", cobra.NoArgs, func(context.Context, []string) error {
-		settings, err := config.Load(c.configFile)
+		settings, err := c.settings()
 		return show(c, tabulate("", "KEY VALUE VARIABLE", func(v config.Value) []any { return row(v.Key, v.Value, v.Env) }))(settings.Values(), err)
 	}))
 }
 
-func (c *cli) doctor() *cobra.Command {
+func doctorCommand(c *cli) *cobra.Command {
 	cmd := c.remote("doctor", "Check each service and each coding agent, and say how to mend it", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		home, err := localstack.HomeDir(c.home)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/door/render"
 )
 
-func (c *cli) route() *cobra.Command {
+func routeCommand(c *cli) *cobra.Command {
 	var request client.RouteRequest
 	var attributes map[string]string
 	var costWeight float64
@@ -52,7 +52,7 @@ var viewQValues = tabulate("No such Q-values.", "ALGORITHM AGENT STATE ACTION VA
 	return row(v.Algorithm, cmp.Or(v.Agent, "-"), v.State, cmp.Or(v.Action, "-"), render.Decimal(&v.Value), v.Visits, render.Decimal(&v.LastReward))
 })
 
-func (c *cli) qValues() *cobra.Command {
+func qValuesCommand(c *cli) *cobra.Command {
 	var filter client.QFilter
 	var limit int
 	list := c.remote("list", "List Q-values", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {

@@ -24,8 +24,8 @@ import (
 
 const maxRuleFileBytes = 1 << 20
 
-func (c *cli) rules() *cobra.Command {
-	return group("rules", "Put the rules of an AGENTS.md or the like to the test", c.importRules(), c.reportRules(), c.trialRules(), c.restoreRules())
+func rulesCommand(c *cli) *cobra.Command {
+	return group("rules", "Put the rules of an AGENTS.md or the like to the test", importRulesCommand(c), reportRulesCommand(c), trialRulesCommand(c), restoreRulesCommand(c))
 }
 
 // ruleFile is a file of rules on this machine.
@@ -73,7 +73,7 @@ func (f *ruleFile) send(ctx context.Context, api *client.Client) (client.RulesIm
 
 func (f *ruleFile) write() error { return atomicfile.Write(f.path, 0o644, []byte(f.content)) }
 
-func (c *cli) importRules() *cobra.Command {
+func importRulesCommand(c *cli) *cobra.Command {
 	cmd := c.remote("import FILE", "Make each rule of a file a lesson; the file is left alone", cobra.ExactArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			file, err := readRuleFile(args[0])
@@ -106,7 +106,7 @@ func viewRuleList(p *page, patterns []client.Pattern) {
 	}
 }
 
-func (c *cli) trialRules() *cobra.Command {
+func trialRulesCommand(c *cli) *cobra.Command {
 	var dryRun bool
 	cmd := c.remote("trial FILE ID...", "Take rules out of their file, and have recall serve them on trial", cobra.MinimumNArgs(2),
 		func(ctx context.Context, api *client.Client, args []string) error {
@@ -193,7 +193,7 @@ func (f *ruleFile) commitMove(ctx context.Context, api *client.Client, id string
 	return pattern, nil
 }
 
-func (c *cli) restoreRules() *cobra.Command {
+func restoreRulesCommand(c *cli) *cobra.Command {
 	return c.remote("restore FILE [ID...]", "Put moved rules back where they stood; all of them if none is named", cobra.MinimumNArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {
 			file, err := readRuleFile(args[0])
@@ -240,7 +240,7 @@ func (f *ruleFile) putBack(ctx context.Context, api *client.Client, id string) e
 	return nil
 }
 
-func (c *cli) reportRules() *cobra.Command {
+func reportRulesCommand(c *cli) *cobra.Command {
 	return c.remote("report", "Say of each rule whether it earns its place", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Rules(ctx), 0, func(p *page, reports []client.RuleReport) {
 			tokens := 0

@@ -10,7 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
-func (c *cli) wake() *cobra.Command {
+func wakeCommand(c *cli) *cobra.Command {
 	var wake client.Wake
 	cmd := c.remote("wake", "End the project's running cycle, and any agent that Nightlearn started; finished work stays", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
 		return show(c, func(p *page, result client.WakeResult) {
@@ -23,7 +23,7 @@ func (c *cli) wake() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) schedule() *cobra.Command {
+func scheduleCommand(c *cli) *cobra.Command {
 	list := func(ctx context.Context, api *client.Client, _ []string) error {
 		return showList(c, api.Schedules(ctx), 0, tabulate("", "SCHEDULE STATE NEXT LAST WHEN", func(s client.Schedule) []any {
 			var next *time.Time
@@ -57,7 +57,7 @@ func (c *cli) schedule() *cobra.Command {
 		operate(client.TriggerSchedule, "Fire a schedule now", "nightly"))
 }
 
-func (c *cli) agents() *cobra.Command {
+func agentsCommand(c *cli) *cobra.Command {
 	view := tabulate("No agent has registered.", "ID TYPE BUSY_UNTIL SEEN CAPABILITIES", func(a client.Agent) []any {
 		return row(a.ID, a.AgentType, when(a.BusyUntil), when(&a.SeenAt), strings.Join(a.Capabilities, ","))
 	})

@@ -8,12 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/app"
-	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
 )
 
-func (c *cli) service() *cobra.Command {
+func serviceCommand(c *cli) *cobra.Command {
 	var dryRun bool
 	action := func(name, summary string, run func(context.Context, *app.Daemon) error) *cobra.Command {
 		return command(name, summary, cobra.NoArgs, func(ctx context.Context, _ []string) error {
@@ -52,9 +51,9 @@ func (c *cli) service() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) daemon(ctx context.Context, setup agents.Setup) (*app.Daemon, error) {
+func (c *cli) daemon(ctx context.Context, setup agent.Setup) (*app.Daemon, error) {
 	api, errClient := c.client()
-	settings, errSettings := config.Load(c.configFile)
+	settings, errSettings := c.settings()
 	configFile, errFile := c.absoluteConfigFile()
 	if err := errors.Join(errClient, errSettings, errFile); err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func readLessonFile() (tree string, file lessonfile.File, err error) {
 	return tree, file, err
 }
 
-func (c *cli) saveLessons() *cobra.Command {
+func saveLessonsCommand(c *cli) *cobra.Command {
 	var provenOnly bool
 	cmd := c.remote("save", "Write the served lessons into the repository's "+lessonfile.Path+", for the team", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {
@@ -68,7 +68,7 @@ func (c *cli) saveLessons() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) loadLessons() *cobra.Command {
+func loadLessonsCommand(c *cli) *cobra.Command {
 	var isAccepted bool
 	cmd := c.remote("load", "Show the new lessons in the repository's "+lessonfile.Path+", and put them on trial if you accept", cobra.NoArgs,
 		func(ctx context.Context, api *client.Client, _ []string) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-func (c *cli) told() *cobra.Command {
+func toldCommand(c *cli) *cobra.Command {
 	var list bool
 	cmd := c.remote("told [CONVERSATION]", "Show what the agent was told in a conversation, what was withheld, and what it followed", cobra.MaximumNArgs(1),
 		func(ctx context.Context, api *client.Client, args []string) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 )
 
-func (c *cli) transfer() *cobra.Command {
+func transferCommand(c *cli) *cobra.Command {
 	var from, to string
 	var limit int
 	view := tabulate("No transfers.", "PATTERN FROM TO FIT COPY STATUS REASON", func(t client.Transfer) []any {

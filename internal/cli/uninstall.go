@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/app"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
 	"github.com/nightlearn/nightlearn/internal/sys/localstack"
 )
 
-func (c *cli) uninstall() *cobra.Command {
+func uninstallCommand(c *cli) *cobra.Command {
 	var dryRun, deleteData bool
 	cmd := command("uninstall", "Undo init: disconnect the agents, and remove the service", cobra.NoArgs, func(ctx context.Context, _ []string) error {
 		setup, err := c.setup()
@@ -48,7 +49,7 @@ func (c *cli) uninstall() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) disconnectAll(setup agents.Setup, dryRun bool) (problems error) {
+func (c *cli) disconnectAll(setup agent.Setup, dryRun bool) (problems error) {
 	for _, agent := range agents.All {
 		changes, err := agent.Plan(setup)
 		switch {

@@ -2,17 +2,11 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 )
-
-// Presets are the coding agents that the runner knows how to start.
-var Presets = []string{"claude-code", "codex", "gemini", "opencode"}
 
 // Runner describes the headless agent that rehearses lessons and works on goals.
 type Runner struct {
@@ -45,9 +39,6 @@ func (r Runner) IsOn() bool { return r.NightlyTokens > 0 }
 func (r Runner) TokenLimit() int64 { return int64(min(r.RunTokens, r.NightlyTokens)) }
 
 func (r Runner) check() error {
-	if r.IsOn() && len(r.Command) == 0 && !slices.Contains(Presets, r.Agent) {
-		return fmt.Errorf("runner.nightlyTokens turns the runner on, which needs runner.command, or one of these as runner.agent: %s", strings.Join(Presets, ", "))
-	}
 	return nil
 }
 

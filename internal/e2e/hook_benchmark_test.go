@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
 
@@ -27,7 +27,7 @@ func BenchmarkQuietHook(b *testing.B) {
 	event["cwd"] = l.path("shop")
 
 	full := testenv.Binary(b)
-	programs := []string{l.path("nothing"), filepath.Join(filepath.Dir(full), agents.QuickHook), full}
+	programs := []string{l.path("nothing"), filepath.Join(filepath.Dir(full), agent.QuickHook), full}
 	times := make([][]time.Duration, len(programs))
 	for range 200 {
 		for i, program := range programs {

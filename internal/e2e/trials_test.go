@@ -14,8 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/door/hook"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -56,13 +57,13 @@ func TestTheSnapshotKeepsAConversationsDraw(t *testing.T) {
 
 	dir := t.TempDir()
 	away := client.New(s.URL+"/away", s.Project)
-	write(t, filepath.Join(agents.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))(t)))
+	write(t, filepath.Join(hook.ServerDir(dir, away.URL), "snapshots", s.Project+".bin"), string(must(s.Snapshot(t.Context()))(t)))
 
 	told := 0
 	for i := range 40 {
 		session := fmt.Sprint("session-", i)
 		event := jsonLine(t, object{"hook_event_name": "PostToolUseFailure", "session_id": session, "error": "no rule for check"})
-		offline, err := (&agents.Hook{Agent: agents.All[0], API: away, Home: dir, Settings: s.Settings}).Handle(t.Context(), []byte(event))
+		offline, err := (&hook.Hook{Agent: agents.All[0], API: away, Home: dir, Settings: s.Settings}).Handle(t.Context(), []byte(event))
 		require.Error(t, err)
 
 		online := must(s.Recall(t.Context(), client.RecallRequest{ConversationID: session, Error: "no rule for check"}))(t)

@@ -8,11 +8,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/access"
-	"github.com/nightlearn/nightlearn/internal/runner/headless"
 )
 
 // projectsToRehearse lists those whose nights may rehearse lessons.
@@ -48,7 +48,7 @@ func (wk *Worker) OpenNightlyRehearsal(ctx context.Context, projectName string, 
 	}
 
 	// One that was begun comes first, since it is partly paid for.
-	lessons = mostValuable(lifecycle.WithoutHazards(lessons), headless.New(wk.Settings.Runner).Type)
+	lessons = mostValuable(lifecycle.WithoutHazards(lessons), agents.Headless(wk.Settings.Runner).Type)
 	begun := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == wire.RehearsalStopped })
 	untried := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == "" })
 

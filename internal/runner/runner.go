@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -50,7 +51,7 @@ func (r *Runner) Agent() (headless.Agent, error) {
 	if !r.Settings.Runner.IsOn() {
 		return headless.Agent{}, model.Errorf(model.ErrInvalid, "the runner is off, since it spends your money; set runner.agent and runner.nightlyTokens in the worker's settings")
 	}
-	return headless.New(r.Settings.Runner), nil
+	return agents.Headless(r.Settings.Runner), nil
 }
 
 // RunAgent does a job once, within the budget and the limit on agents at a time. A job that has been done is not done again.

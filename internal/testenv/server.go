@@ -78,13 +78,6 @@ func (s *Server) Restart(t testing.TB, adjust ...func(*config.Config)) {
 	require.NoError(t, app.AwaitReady(ctx, s.URL))
 }
 
-// In returns a client for another project.
-func (s *Server) In(project string) *client.Client {
-	other := *s.Client
-	other.Project = project
-	return &other
-}
-
 // Learn records runs, and sleeps to the end of a cycle.
 func Learn(t testing.TB, c *client.Client, runs ...client.Experience) client.Cycle {
 	t.Helper()

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 )
@@ -82,9 +83,9 @@ func agentOf(greeting *sdk.InitializeParams) string {
 		return ""
 	}
 
-	for _, agent := range []string{transcript.ClaudeCodeAgent, transcript.CodexAgent, transcript.GeminiAgent, transcript.OpencodeAgent} {
-		if strings.HasPrefix(greeting.ClientInfo.Name, agent) {
-			return agent
+	for _, a := range agents.All {
+		if strings.HasPrefix(greeting.ClientInfo.Name, a.Name) {
+			return a.Name
 		}
 	}
 	return ""

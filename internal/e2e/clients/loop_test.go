@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/testenv/codingagent"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/agents"
+	"github.com/nightlearn/nightlearn/internal/agent/codex"
 	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 	"github.com/nightlearn/nightlearn/internal/testenv/codingagent"
@@ -99,7 +99,7 @@ func (d *developer) connect() {
 	require.Contains(d, d.finding().Remedy, "accept Nightlearn's hooks")
 
 	settings := testdb.Must(os.ReadFile(filepath.Join(d.Home, ".codex", "config.toml")))(d)
-	for _, hook := range testdb.Must(agents.ListCodexHooks(d.Command(d.Context(), d.repository, "codex", "app-server")))(d) {
+	for _, hook := range testdb.Must(codex.ListHooks(d.Command(d.Context(), d.repository, "codex", "app-server")))(d) {
 		settings = fmt.Appendf(settings, "\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str, hook.Get("currentHash").Str)
 	}
 	d.Write(d, ".codex/config.toml", string(settings))

@@ -12,9 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	_ "modernc.org/sqlite" // A pure Go driver.
+	_ "modernc.org/sqlite"
 
-	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
+	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 const sqliteMagic = "SQLite format 3\x00"
@@ -22,18 +24,15 @@ const sqliteMagic = "SQLite format 3\x00"
 // database tells by its tables whose an SQLite database is, and reads it.
 func database(in io.Reader, path string) (*File, error) {
 	var file *File
-	err := withDatabase(in, path, func(db *sql.DB) error {
-		isOpencode, err := transcript.IsOpencodeDatabase(context.Background(), db)
-		if err != nil {
-			return err
-		}
-		if !isOpencode {
-			file, err = agenticQE(db)
-			return err
+	err := withDatabase(in, path, func(db *sql.DB) (err error) {
+		for _, a := range model.Filter(agents.All, func(a *agent.Agent) bool { return a.ReadDatabase != nil }) {
+			if turns, isOwn, err := a.ReadDatabase(context.Background(), db); err != nil || isOwn {
+				file = &File{Format: a.Name, Items: turnItems(turns, nil), Live: true}
+				return err
+			}
 		}
 
-		all, err := transcript.OpencodeDatabase(context.Background(), db)
-		file = &File{Format: transcript.OpencodeAgent, Items: turnItems(all, nil), Live: true}
+		file, err = agenticQE(db)
 		return err
 	})
 	if err != nil {

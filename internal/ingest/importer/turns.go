@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/ingest/clues"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
@@ -26,14 +27,14 @@ func Glance(r io.Reader, path string) (origin transcript.Origin, inMemory bool) 
 	if format == nil {
 		return origin, false
 	}
-	return format.Origin(start, path), true
+	return format.OriginOf(start, path), true
 }
 
 func transcriptFormat(start []byte) *transcript.Format {
 	if !isJSON(start) || sweFormat(start) != "" {
 		return nil
 	}
-	return transcript.Detect(start)
+	return agents.Detect(start)
 }
 
 func transcriptFile(format *transcript.Format, in io.Reader, path string) *File {

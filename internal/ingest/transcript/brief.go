@@ -25,18 +25,18 @@ const (
 )
 
 var (
-	shellTools = []string{"Bash", "PowerShell", "bash", "shell", "shell_command", "local_shell", "exec_command", "container.exec", "run_shell_command"}
+	ShellTools = []string{"Bash", "PowerShell", "bash", "shell", "shell_command", "local_shell", "exec_command", "container.exec", "run_shell_command"}
 	// contentKeys hold the contents of files, under whatever tool.
 	contentKeys = []string{"content", "old_string", "new_string", "oldString", "newString", "new_source", "file_text"}
 )
 
-// brief keeps what a lesson could be about of a tool's arguments, and not the contents of files.
-func brief(tool string, input any) any {
+// Brief keeps what a lesson could be about of a tool's arguments, and not the contents of files.
+func Brief(tool string, input any) any {
 	arguments, isObject := input.(map[string]any)
 	switch {
 	case input == nil:
 		return nil
-	case isObject && slices.Contains(shellTools, tool):
+	case isObject && slices.Contains(ShellTools, tool):
 		return briefCommand(arguments)
 	case capture.IsEdit(tool):
 		return briefEdit(input)
@@ -136,15 +136,15 @@ func Clip(output string) string {
 	return redact.Shorten(output, errorEdge) + "\n" + redact.Tail(output, errorEdge)
 }
 
-// textOf reads a message's content: a string, or blocks of which some have text.
-func textOf(content gjson.Result) string {
+// TextOf reads a message's content: a string, or blocks of which some have text.
+func TextOf(content gjson.Result) string {
 	switch {
 	case content.IsObject():
-		return textOf(content.Get("text")) + textOf(content.Get("content"))
+		return TextOf(content.Get("text")) + TextOf(content.Get("content"))
 	case content.IsArray():
 		var parts []string
 		for _, part := range content.Array() {
-			parts = append(parts, textOf(part))
+			parts = append(parts, TextOf(part))
 		}
 		return strings.TrimSpace(strings.Join(parts, "\n"))
 	default:
@@ -152,8 +152,8 @@ func textOf(content gjson.Result) string {
 	}
 }
 
-// element returns the text of the first <name> element in a message, or "".
-func element(text, name string) string {
+// Element returns the text of the first <name> element in a message, or "".
+func Element(text, name string) string {
 	_, rest, found := strings.Cut(text, "<"+name+">")
 	if !found {
 		return ""
@@ -162,8 +162,8 @@ func element(text, name string) string {
 	return strings.TrimSpace(inner)
 }
 
-// withoutElements removes what a client wraps in tags and adds to a message.
-func withoutElements(text string, names ...string) string {
+// WithoutElements removes what a client wraps in tags and adds to a message.
+func WithoutElements(text string, names ...string) string {
 	for _, name := range names {
 		for {
 			before, rest, opened := strings.Cut(text, "<"+name+">")
@@ -177,6 +177,6 @@ func withoutElements(text string, names ...string) string {
 	return strings.TrimSpace(text)
 }
 
-func hasAnyPrefix(text string, prefixes ...string) bool {
+func HasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

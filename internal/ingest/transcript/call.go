@@ -13,37 +13,37 @@ import (
 // maxGathered bounds the output that is held for a command that is still running. Its end is what tells.
 const maxGathered = 256 << 10
 
-// call is a tool call on its way to a result. The first result stands, since logs often repeat it.
-type call struct {
-	thread *thread
+// Call is a tool call on its way to a result. The first result stands, since logs often repeat it.
+type Call struct {
+	thread *Thread
 	turn   *Turn
-	step   wire.Step
-	ended  bool
-	began  time.Time
+	Step   wire.Step
+	Ended  bool
+	Began  time.Time
 	// mayAsk says that the agent may have asked the user for approval after the call began.
 	mayAsk bool
 	// despite is the objection that was waiting when the agent made this call.
 	despite *objection
 
 	// A poll is no step. What it learns is about the command polled, which is nil if that is not in the log.
-	isPoll bool
-	polled *call
+	IsPoll bool
+	Polled *Call
 
-	inBackground bool
-	gathered     string
+	InBackground bool
+	Gathered     string
 	// awaitsOutput marks a background command that has exited with 0, and whose output the agent has not read since.
 	awaitsOutput bool
 }
 
 // end reports whether this is the call's first result.
-func (c *call) end(result wire.StepResult) bool {
-	if c.ended {
+func (c *Call) end(result wire.StepResult) bool {
+	if c.Ended {
 		return false
 	}
-	c.ended = true
-	c.step.Result = result
-	c.step.Output = nil
-	c.gathered = ""
+	c.Ended = true
+	c.Step.Result = result
+	c.Step.Output = nil
+	c.Gathered = ""
 	c.noteIfLate()
 
 	// The time until a refusal is the user's, not the call's.
@@ -52,157 +52,157 @@ func (c *call) end(result wire.StepResult) bool {
 	}
 
 	// Once the agent has gone on to other work, the next prompt is no longer about the refusal.
-	if result == "" && c.despite == c.thread.objection {
-		c.thread.objection = nil
+	if result == "" && c.despite == c.thread.Objection {
+		c.thread.Objection = nil
 	}
 	return true
 }
 
-// succeed ends a call that the client reported as a success, which its output may belie.
-func (c *call) succeed(output string) {
-	if !c.end("") || c.isPoll {
+// Succeed ends a call that the client reported as a success, which its output may belie.
+func (c *Call) Succeed(output string) {
+	if !c.end("") || c.IsPoll {
 		return
 	}
 
-	c.step.ResultBytes = int64(len(output))
-	Succeed(&c.step, output)
-	capture.LearnFromResult(&c.thread.log.secrets, c.step, output)
+	c.Step.ResultBytes = int64(len(output))
+	Succeed(&c.Step, output)
+	capture.LearnFromResult(&c.thread.Log.secrets, c.Step, output)
 }
 
-// succeedUnseen ends a call that has no output to judge it by.
-func (c *call) succeedUnseen() {
+// SucceedUnseen ends a call that has no output to judge it by.
+func (c *Call) SucceedUnseen() {
 	c.end("")
 }
 
-// stop ends a call that the hook kept from running.
-func (c *call) stop(reason string) {
-	c.thread.show(reason)
+// Stop ends a call that the hook kept from running.
+func (c *Call) Stop(reason string) {
+	c.thread.Show(reason)
 	c.end(wire.StepStopped)
 }
 
-func (c *call) fail(cause string) {
+func (c *Call) Fail(cause string) {
 	if c.end("") {
-		c.step.ResultBytes = int64(len(cause))
-		c.step.Error = cmp.Or(c.keptOf(strings.TrimSpace(cause)), "failed")
+		c.Step.ResultBytes = int64(len(cause))
+		c.Step.Error = cmp.Or(c.keptOf(strings.TrimSpace(cause)), "failed")
 	}
 }
 
-// exit ends a command with its exit code.
-func (c *call) exit(code int64, output string) {
+// Exit ends a command with its exit code.
+func (c *Call) Exit(code int64, output string) {
 	if code == 0 {
-		c.succeed(output)
+		c.Succeed(output)
 		return
 	}
 	if c.end("") {
-		c.step.ResultBytes = int64(len(output))
-		c.step.Error = c.keptOf(fmt.Sprintf("Exit code %d\n%s", code, strings.TrimSpace(output)))
+		c.Step.ResultBytes = int64(len(output))
+		c.Step.Error = c.keptOf(fmt.Sprintf("Exit code %d\n%s", code, strings.TrimSpace(output)))
 	}
 }
 
-// exitUnseen ends a background command of which the agent was told the exit code alone.
-func (c *call) exitUnseen(code int64) {
+// ExitUnseen ends a background command of which the agent was told the exit code alone.
+func (c *Call) ExitUnseen(code int64) {
 	if code != 0 {
-		c.exit(code, c.gathered)
+		c.Exit(code, c.Gathered)
 		return
 	}
 
 	// What the agent has read so far stays, since some polls give only what is new.
-	gathered := c.gathered
+	gathered := c.Gathered
 	if c.end("") {
-		c.step.Result = wire.StepExitedZero
-		c.gathered = gathered
+		c.Step.Result = wire.StepExitedZero
+		c.Gathered = gathered
 		c.awaitsOutput = true
 	}
 }
 
-// lookUp takes all that a background command has printed so far, which the agent may read before or after its end.
-func (c *call) lookUp(output string) {
+// LookUp takes all that a background command has printed so far, which the agent may read before or after its end.
+func (c *Call) LookUp(output string) {
 	switch {
 	case c.awaitsOutput:
 		c.awaitsOutput = false
-		c.step.ResultBytes = int64(len(output))
-		Succeed(&c.step, output)
+		c.Step.ResultBytes = int64(len(output))
+		Succeed(&c.Step, output)
 		c.noteIfLate()
-	case capture.IsBareExit(c.step.Error):
-		c.step.ResultBytes = int64(len(output))
-		c.step.Error = c.keptOf(c.step.Error + strings.TrimSpace(output))
+	case capture.IsBareExit(c.Step.Error):
+		c.Step.ResultBytes = int64(len(output))
+		c.Step.Error = c.keptOf(c.Step.Error + strings.TrimSpace(output))
 		c.noteIfLate()
-	case !c.ended:
-		c.gathered = output
+	case !c.Ended:
+		c.Gathered = output
 	}
 }
 
-func (c *call) noteIfLate() {
-	if c.turn != c.thread.open {
+func (c *Call) noteIfLate() {
+	if c.turn != c.thread.Open {
 		c.turn.Amended = true
 	}
 }
 
-func (c *call) keptOf(failure string) string {
+func (c *Call) keptOf(failure string) string {
 	if failure == "" {
 		return ""
 	}
 
-	capture.LearnFromEnds(&c.thread.log.secrets, failure)
-	return strings.Clone(capture.WithoutFileText(c.step, Clip(capture.WithoutSource(c.step.Action, failure))))
+	capture.LearnFromEnds(&c.thread.Log.secrets, failure)
+	return strings.Clone(capture.WithoutFileText(c.Step, Clip(capture.WithoutSource(c.Step.Action, failure))))
 }
 
-// cancel ends a call whose result will never be known.
-func (c *call) cancel() {
+// Cancel ends a call whose result will never be known.
+func (c *Call) Cancel() {
 	c.end(wire.StepUnknown)
 }
 
-// deny ends a call that a permission rule did not let run.
-func (c *call) deny() {
+// Deny ends a call that a permission rule did not let run.
+func (c *Call) Deny() {
 	c.end(wire.StepRefused)
 }
 
-// block ends a call that one of the user's own hooks did not let run. Its reason may say what to do instead.
-func (c *call) block(reason string) {
+// Block ends a call that one of the user's own hooks did not let run. Its reason may say what to do instead.
+func (c *Call) Block(reason string) {
 	if c.end(wire.StepRefused) {
-		c.step.Error = c.keptOf(reason)
+		c.Step.Error = c.keptOf(reason)
 	}
 }
 
-// refuse ends a call that the user refused or interrupted. Without a reason, their next prompt gives it.
-func (c *call) refuse(reason string) {
+// Refuse ends a call that the user refused or interrupted. Without a reason, their next prompt gives it.
+func (c *Call) Refuse(reason string) {
 	if !c.end(wire.StepRefused) {
 		return
 	}
 
 	reason = strings.TrimSpace(reason)
 	if reason != "" {
-		c.correct(reason)
+		c.Correct(reason)
 		return
 	}
 
 	// Refusing one of several parallel calls stops them all, and the first is the one that the user saw.
-	if c.thread.objection == nil {
-		c.thread.objection = &objection{turn: c.turn, call: c}
+	if c.thread.Objection == nil {
+		c.thread.Objection = &objection{turn: c.turn, call: c}
 	}
 }
 
-func (c *call) correct(words string) {
-	if words == "" || c.step.Correction != "" {
+func (c *Call) Correct(words string) {
+	if words == "" || c.Step.Correction != "" {
 		return
 	}
 
-	c.step.Correction = shorten(words, maxCorrection)
-	c.turn.addCorrection(c.step.Correction)
+	c.Step.Correction = shorten(words, maxCorrection)
+	c.turn.addCorrection(c.Step.Correction)
 }
 
-// detach notes that a command goes on in the background, where a handle names it.
-func (c *call) detach(handle string) {
-	c.inBackground = true
-	c.thread.background[strings.Clone(handle)] = c
+// Detach notes that a command goes on in the background, where a handle names it.
+func (c *Call) Detach(handle string) {
+	c.InBackground = true
+	c.thread.Background[strings.Clone(handle)] = c
 }
 
-// gather adds to what a running command has printed, and returns all of it.
-func (c *call) gather(output string) string {
-	if c.gathered != "" && output != "" && !strings.HasSuffix(c.gathered, "\n") {
-		c.gathered += "\n"
+// Gather adds to what a running command has printed, and returns all of it.
+func (c *Call) Gather(output string) string {
+	if c.Gathered != "" && output != "" && !strings.HasSuffix(c.Gathered, "\n") {
+		c.Gathered += "\n"
 	}
-	c.gathered += output
-	c.gathered = c.gathered[max(0, len(c.gathered)-maxGathered):]
-	return c.gathered
+	c.Gathered += output
+	c.Gathered = c.Gathered[max(0, len(c.Gathered)-maxGathered):]
+	return c.Gathered
 }

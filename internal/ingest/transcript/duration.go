@@ -14,42 +14,42 @@ const quickestApproval = time.Second
 var questionTools = []string{"AskUserQuestion", "ExitPlanMode", "EnterPlanMode", "request_user_input", "ask_user", "exit_plan_mode", "question"}
 
 // noteDuration gives a call that has just ended the time since it began, if the log has both times.
-func (c *call) noteDuration() {
-	now := c.thread.log.at
+func (c *Call) noteDuration() {
+	now := c.thread.Log.At
 	isQuestion := slices.ContainsFunc(questionTools, func(tool string) bool {
-		return c.step.Action == tool || strings.HasSuffix(c.step.Action, "__"+tool)
+		return c.Step.Action == tool || strings.HasSuffix(c.Step.Action, "__"+tool)
 	})
-	if isQuestion || c.began.IsZero() || !now.After(c.began) {
+	if isQuestion || c.Began.IsZero() || !now.After(c.Began) {
 		return
 	}
 
-	took := now.Sub(c.began)
-	c.step.Duration = float64(took.Milliseconds())
-	c.step.MayIncludeWait = took >= quickestApproval && (c.mayAsk || c.inBackground)
+	took := now.Sub(c.Began)
+	c.Step.Duration = float64(took.Milliseconds())
+	c.Step.MayIncludeWait = took >= quickestApproval && (c.mayAsk || c.InBackground)
 }
 
-// startedAt notes when a call was seen to start, which is after any approval.
-func (c *call) startedAt(moment time.Time) {
-	if c.mayAsk && !c.ended {
+// StartedAt notes when a call was seen to start, which is after any approval.
+func (c *Call) StartedAt(moment time.Time) {
+	if c.mayAsk && !c.Ended {
 		c.mayAsk = false
 
 		// A log that counts in whole seconds may put the start a little late.
-		if moment.Sub(c.began) > quickestApproval {
-			c.began = moment
+		if moment.Sub(c.Began) > quickestApproval {
+			c.Began = moment
 		}
 	}
 }
 
-// took gives a call the time that the agent itself measured, which has no wait in it.
-func (c *call) took(stated time.Duration) {
+// Took gives a call the time that the agent itself measured, which has no wait in it.
+func (c *Call) Took(stated time.Duration) {
 	if stated >= time.Millisecond {
-		c.step.Duration = float64(stated.Milliseconds())
-		c.step.MayIncludeWait = false
+		c.Step.Duration = float64(stated.Milliseconds())
+		c.Step.MayIncludeWait = false
 	}
 }
 
-// secondsOf reads a number of seconds. A damaged log may hold anything there.
-func secondsOf(seconds float64) time.Duration {
+// SecondsOf reads a number of seconds. A damaged log may hold anything there.
+func SecondsOf(seconds float64) time.Duration {
 	const year = 365 * 24 * 3600
 	if math.IsNaN(seconds) {
 		return 0

@@ -20,27 +20,27 @@ import (
 // maxDepth keeps the check of a record, which is recursive, from exhausting the stack.
 const maxDepth = 100_000
 
-// logReader gathers the turns and the problems of one log, in the order of their lines.
-type logReader struct {
-	agent string
-	turns []*Turn
-	// line is the number of the record that is being read.
-	line int
-	// at is the time of that record, if the reader knows it.
-	at time.Time
-	// neverAsks is set while the agent runs in a mode in which no call waits for approval.
-	neverAsks bool
+// LogReader gathers the turns and the problems of one log, in the order of their lines.
+type LogReader struct {
+	Agent string
+	Turns []*Turn
+	// Line is the number of the record that is being read.
+	Line int
+	// At is the time of that record, if the reader knows it.
+	At time.Time
+	// NeverAsks is set while the agent runs in a mode in which no call waits for approval.
+	NeverAsks bool
 	// foreign is the first line that should hold a message, and has none in the shape that is known.
 	foreign int
 	secrets redact.Known
 }
 
-// each gives every sound record to take.
-func (l *logReader) each(r io.Reader, take func(record gjson.Result)) {
+// Each gives every sound record to take.
+func (l *LogReader) Each(r io.Reader, take func(record gjson.Result)) {
 	in := bufio.NewReader(r)
 	for number := 1; ; number++ {
 		text, err := in.ReadString('\n')
-		if err == nil && l.line == 0 && opensDocument(text) {
+		if err == nil && l.Line == 0 && opensDocument(text) {
 			text, err = readRest(text, in)
 		}
 		l.takeText(text, number, take)
@@ -49,7 +49,7 @@ func (l *logReader) each(r io.Reader, take func(record gjson.Result)) {
 			return
 		}
 		if err != nil {
-			l.reject(err)
+			l.Reject(err)
 			return
 		}
 	}
@@ -68,23 +68,23 @@ func readRest(first string, in io.Reader) (string, error) {
 }
 
 // takeText reads a line or a document. Nearly always it is one sound object, and that is checked in a single pass.
-func (l *logReader) takeText(text string, number int, take func(record gjson.Result)) {
+func (l *LogReader) takeText(text string, number int, take func(record gjson.Result)) {
 	brackets := strings.Count(text, "{") + strings.Count(text, "[")
 	if strings.HasPrefix(text, "{") && brackets <= maxDepth && gjson.Valid(text) {
-		l.line = number
+		l.Line = number
 		take(gjson.Parse(text))
 		return
 	}
 
 	for record, err := range jsonstream.Split(strings.NewReader(text), len(text)) {
-		l.line = number + record.Line - 1
+		l.Line = number + record.Line - 1
 
 		err = errors.Join(err, record.Err)
 		if err == nil {
 			err = check(record)
 		}
 		if err != nil {
-			l.reject(err)
+			l.Reject(err)
 			continue
 		}
 		take(gjson.ParseBytes(record.Data))
@@ -104,26 +104,26 @@ func check(record jsonstream.Record) error {
 	return err
 }
 
-func (l *logReader) reject(cause error) {
-	l.turns = append(l.turns, &Turn{Line: l.line, Err: cause})
+func (l *LogReader) Reject(cause error) {
+	l.Turns = append(l.Turns, &Turn{Line: l.Line, Err: cause})
 }
 
-func (l *logReader) noteForeign() {
+func (l *LogReader) NoteForeign() {
 	if l.foreign == 0 {
-		l.foreign = l.line
+		l.foreign = l.Line
 	}
 }
 
-// finish returns the turns that are runs, and the problems.
-func (l *logReader) finish() (turns []*Turn) {
+// Finish returns the turns that are runs, and the problems.
+func (l *LogReader) Finish() (turns []*Turn) {
 	runs := 0
-	for _, turn := range l.turns {
+	for _, turn := range l.Turns {
 		switch {
 		case turn.Err != nil:
 			turns = append(turns, turn)
 		case turn.isOwnRun():
 			runs++
-		case turn.answered && !turn.discarded:
+		case turn.Answered && !turn.Discarded:
 			turn.complete()
 			turn.Secrets = &l.secrets
 			turn.HadSecret = capture.HideInTurn(&turn.Record, &l.secrets)
@@ -133,7 +133,7 @@ func (l *logReader) finish() (turns []*Turn) {
 	}
 
 	if runs == 0 && l.foreign > 0 {
-		cause := fmt.Errorf("unknown format: it resembles a log of %s, but its messages have another shape", l.agent)
+		cause := fmt.Errorf("unknown format: it resembles a log of %s, but its messages have another shape", l.Agent)
 		turns = append(turns, &Turn{Line: l.foreign, Err: cause})
 	}
 	return turns

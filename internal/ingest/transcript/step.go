@@ -11,7 +11,7 @@ import (
 // StepOf makes a step of a tool call that was seen whole, and keeps as little of it as a step from a log has.
 // The output of a call that failed is its error.
 func StepOf(tool string, input any, output string, failed bool) wire.Step {
-	step := wire.Step{Action: tool, Input: brief(tool, input), AddedLines: capture.AddedLines(tool, input), ResultBytes: int64(len(output))}
+	step := wire.Step{Action: tool, Input: Brief(tool, input), AddedLines: capture.AddedLines(tool, input), ResultBytes: int64(len(output))}
 	if failed {
 		step.Error = strings.Clone(Clip(capture.WithoutSource(tool, cmp.Or(strings.TrimSpace(output), "failed"))))
 	} else {

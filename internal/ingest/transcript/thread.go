@@ -11,22 +11,22 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
-// thread is one context of an agent: a conversation, or a subagent's part of it. Each reader reports its events to one.
-type thread struct {
-	log *logReader
-	// task is the root conversation, and conversation is this one.
-	task, conversation string
-	dir, remote        string
-	side               bool
+// Thread is one context of an agent: a conversation, or a subagent's part of it. Each reader reports its events to one.
+type Thread struct {
+	Log *LogReader
+	// Task is the root conversation, and conversation is this one.
+	Task, Conversation string
+	Dir, Remote        string
+	Side               bool
 
-	// open is the present turn. It is nil before the first.
-	open *Turn
-	// calls holds the calls of all turns by id, since a result may come in a later turn.
-	calls map[string]*call
-	// background holds commands by the handle under which they are polled.
-	background map[string]*call
-	// objection is set while the user has stopped the agent and has not yet said why.
-	objection *objection
+	// Open is the present turn. It is nil before the first.
+	Open *Turn
+	// Calls holds the calls of all turns by id, since a result may come in a later turn.
+	Calls map[string]*Call
+	// Background holds commands by the handle under which they are polled.
+	Background map[string]*Call
+	// Objection is set while the user has stopped the agent and has not yet said why.
+	Objection *objection
 	// earlyAdvice was shown before the first prompt.
 	earlyAdvice []string
 	// remarks were typed during the open turn, and the agent has not yet gone on after them.
@@ -36,151 +36,151 @@ type thread struct {
 // objection is a refusal or an interruption. Its call is nil if the agent was between calls.
 type objection struct {
 	turn *Turn
-	call *call
+	call *Call
 }
 
-func newThread(log *logReader) *thread {
-	return &thread{log: log, calls: map[string]*call{}, background: map[string]*call{}}
+func NewThread(log *LogReader) *Thread {
+	return &Thread{Log: log, Calls: map[string]*Call{}, Background: map[string]*Call{}}
 }
 
-// begin opens a turn.
-func (t *thread) begin(id, task string, at time.Time) *Turn {
+// Begin opens a turn.
+func (t *Thread) Begin(id, task string, at time.Time) *Turn {
 	// Words that the agent never got to may come again as this prompt.
 	t.remarks = slices.DeleteFunc(t.remarks, func(words string) bool { return strings.Contains(task, words) })
 	if t.keepRemarks() {
-		t.open.Amended = true
+		t.Open.Amended = true
 	}
 
-	capture.LearnFromEnds(&t.log.secrets, task)
-	turn := &Turn{Line: t.log.line, Side: t.side, Prompted: true, Remote: t.remote, end: at}
-	turn.ID = t.log.agent + ":" + id
-	turn.AgentType = t.log.agent
-	turn.TaskID = t.task
+	capture.LearnFromEnds(&t.Log.secrets, task)
+	turn := &Turn{Line: t.Log.Line, Side: t.Side, Prompted: true, Remote: t.Remote, end: at}
+	turn.ID = t.Log.Agent + ":" + id
+	turn.AgentType = t.Log.Agent
+	turn.TaskID = t.Task
 	turn.Timestamp = at
 	turn.Execution.Input = map[string]any{"task": shorten(task, maxPrompt)}
-	turn.Context = wire.RunContext{ConversationID: t.conversation, WorkingDir: t.dir, PatternsUsed: t.earlyAdvice}
+	turn.Context = wire.RunContext{ConversationID: t.Conversation, WorkingDir: t.Dir, PatternsUsed: t.earlyAdvice}
 
 	t.earlyAdvice = nil
-	t.open = turn
-	t.log.turns = append(t.log.turns, turn)
+	t.Open = turn
+	t.Log.Turns = append(t.Log.Turns, turn)
 	return turn
 }
 
-// resume opens a turn whose prompt is not in the log.
-func (t *thread) resume(id string, at time.Time) {
-	t.begin(id, "", at).Prompted = false
+// Resume opens a turn whose prompt is not in the log.
+func (t *Thread) Resume(id string, at time.Time) {
+	t.Begin(id, "", at).Prompted = false
 }
 
-// answer notes that the agent was at work on the open turn.
-func (t *thread) answer(at time.Time) {
+// Answer notes that the agent was at work on the open turn.
+func (t *Thread) Answer(at time.Time) {
 	t.keepRemarks()
-	t.open.answered = true
-	if at.After(t.open.end) {
-		t.open.end = at
+	t.Open.Answered = true
+	if at.After(t.Open.end) {
+		t.Open.end = at
 	}
 }
 
-// say notes something that the agent wrote to the user. The last of it is the turn's reply.
-func (t *thread) say(text string) {
+// Say notes something that the agent wrote to the user. The last of it is the turn's reply.
+func (t *Thread) Say(text string) {
 	if text = strings.TrimSpace(text); text != "" {
-		t.open.reply = text
-		capture.LearnFromEnds(&t.log.secrets, text)
+		t.Open.reply = text
+		capture.LearnFromEnds(&t.Log.secrets, text)
 	}
 }
 
-// remark notes words that the user typed while the agent was at work.
-func (t *thread) remark(words string) {
-	if t.open != nil && words != "" && !slices.Contains(t.remarks, words) {
+// Remark notes words that the user typed while the agent was at work.
+func (t *Thread) Remark(words string) {
+	if t.Open != nil && words != "" && !slices.Contains(t.remarks, words) {
 		t.remarks = append(t.remarks, words)
-		capture.LearnFromEnds(&t.log.secrets, words)
+		capture.LearnFromEnds(&t.Log.secrets, words)
 	}
 }
 
 // keepRemarks adds the waiting remarks to the open turn, and reports whether there were any.
-func (t *thread) keepRemarks() bool {
+func (t *Thread) keepRemarks() bool {
 	waiting := t.remarks
 	t.remarks = nil
 
 	for _, words := range waiting {
-		remark := wire.Remark{Text: shorten(words, maxPrompt), AfterSteps: len(t.open.calls)}
-		t.open.Context.Remarks = append(t.open.Context.Remarks, remark)
+		remark := wire.Remark{Text: shorten(words, maxPrompt), AfterSteps: len(t.Open.Calls)}
+		t.Open.Context.Remarks = append(t.Open.Context.Remarks, remark)
 	}
 	return len(waiting) > 0
 }
 
-// show notes the advice in something that the agent was shown.
-func (t *thread) show(text string) {
+// Show notes the advice in something that the agent was shown.
+func (t *Thread) Show(text string) {
 	ids := patternsIn(text)
-	if t.open == nil {
+	if t.Open == nil {
 		t.earlyAdvice = append(t.earlyAdvice, ids...)
 		return
 	}
-	t.open.Context.PatternsUsed = append(t.open.Context.PatternsUsed, ids...)
+	t.Open.Context.PatternsUsed = append(t.Open.Context.PatternsUsed, ids...)
 }
 
-// call adds a step to the open turn, unless the log repeats one. The id may be empty.
-func (t *thread) call(id, tool string, input any) *call {
-	step := wire.Step{Action: strings.Clone(tool), Input: brief(tool, input), Result: wire.StepUnknown}
+// Call adds a step to the open turn, unless the log repeats one. The id may be empty.
+func (t *Thread) Call(id, tool string, input any) *Call {
+	step := wire.Step{Action: strings.Clone(tool), Input: Brief(tool, input), Result: wire.StepUnknown}
 
-	known := t.calls[id]
-	if known != nil && known.turn == t.open && known.step.Action == tool && reflect.DeepEqual(known.step.Input, step.Input) {
+	known := t.Calls[id]
+	if known != nil && known.turn == t.Open && known.Step.Action == tool && reflect.DeepEqual(known.Step.Input, step.Input) {
 		return known
 	}
 
-	capture.LearnFromCall(&t.log.secrets, input)
+	capture.LearnFromCall(&t.Log.secrets, input)
 	step.AddedLines = capture.AddedLines(tool, input)
-	if t.dir != t.open.Context.WorkingDir {
-		step.WorkingDir = strings.Clone(t.dir)
+	if t.Dir != t.Open.Context.WorkingDir {
+		step.WorkingDir = strings.Clone(t.Dir)
 	}
 
 	c := t.track(id, step)
-	t.open.calls = append(t.open.calls, c)
+	t.Open.Calls = append(t.Open.Calls, c)
 	return c
 }
 
-// poll notes a call that only asks after the command with a handle, and so is no step.
-func (t *thread) poll(id, handle string) *call {
+// Poll notes a call that only asks after the command with a handle, and so is no step.
+func (t *Thread) Poll(id, handle string) *Call {
 	c := t.track(id, wire.Step{})
-	c.isPoll = true
-	c.polled = t.background[handle]
+	c.IsPoll = true
+	c.Polled = t.Background[handle]
 	return c
 }
 
-func (t *thread) track(id string, step wire.Step) *call {
-	c := &call{thread: t, turn: t.open, step: step, began: t.log.at, mayAsk: !t.log.neverAsks, despite: t.objection}
+func (t *Thread) track(id string, step wire.Step) *Call {
+	c := &Call{thread: t, turn: t.Open, Step: step, Began: t.Log.At, mayAsk: !t.Log.NeverAsks, despite: t.Objection}
 	if id != "" {
-		t.calls[strings.Clone(id)] = c
+		t.Calls[strings.Clone(id)] = c
 	}
 	return c
 }
 
-// interrupt notes that the user stopped the open turn, and with it the calls that the agent was waiting for.
-func (t *thread) interrupt() {
-	if t.open == nil || !t.open.answered {
+// Interrupt notes that the user stopped the open turn, and with it the calls that the agent was waiting for.
+func (t *Thread) Interrupt() {
+	if t.Open == nil || !t.Open.Answered {
 		return
 	}
 
-	for _, c := range t.open.calls {
-		if !c.inBackground {
-			c.refuse("")
+	for _, c := range t.Open.Calls {
+		if !c.InBackground {
+			c.Refuse("")
 		}
 	}
-	if t.objection == nil {
-		t.objection = &objection{turn: t.open}
+	if t.Objection == nil {
+		t.Objection = &objection{turn: t.Open}
 	}
 }
 
-// hear takes what the user said next as the reason for their objection, if one is waiting for it.
-func (t *thread) hear(words string) {
-	waiting := t.objection
-	t.objection = nil
+// Hear takes what the user said next as the reason for their objection, if one is waiting for it.
+func (t *Thread) Hear(words string) {
+	waiting := t.Objection
+	t.Objection = nil
 	if waiting == nil || words == "" {
 		return
 	}
 
 	waiting.turn.Amended = true
 	if waiting.call != nil {
-		waiting.call.correct(words)
+		waiting.call.Correct(words)
 		return
 	}
 	waiting.turn.addCorrection(shorten(words, maxCorrection))

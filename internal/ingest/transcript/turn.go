@@ -40,14 +40,14 @@ type Turn struct {
 	HadSecret bool
 	Err       error
 
-	calls   []*call
-	charges []*charge
-	// chargedSteps counts the steps that were made by the charged requests, in a log that tells of a request after its calls.
-	chargedSteps int
+	Calls   []*Call
+	Charges []*Charge
+	// ChargedSteps counts the steps that were made by the charged requests, in a log that tells of a request after its calls.
+	ChargedSteps int
 	reply        string
 	end          time.Time
 	// A turn is a run if the agent answered, unless it is discarded as no task or as a poor copy.
-	answered, discarded bool
+	Answered, Discarded bool
 }
 
 // Tag marks a pattern in text that is shown to an agent, so that a transcript tells which runs were advised.
@@ -56,8 +56,8 @@ func Tag(patternID string) string { return "[nightlearn:" + patternID + "]" }
 // StopMark opens the reason for which the hook stops a call. The agents log such a call as one that failed or was denied.
 const StopMark = "Nightlearn stopped this call once"
 
-// isStop reports whether an error is the hook's reason, after the few words that an agent puts before it.
-func isStop(failure string) bool {
+// IsStop reports whether an error is the hook's reason, after the few words that an agent puts before it.
+func IsStop(failure string) bool {
 	const lead = 80
 
 	before, _, found := strings.Cut(failure[:min(len(failure), lead+len(StopMark))], StopMark)
@@ -85,16 +85,16 @@ func (t *Turn) addCorrection(words string) {
 	}
 }
 
-// rewind marks a turn that its user took back.
-func (t *Turn) rewind() {
+// Rewind marks a turn that its user took back.
+func (t *Turn) Rewind() {
 	t.Context.Rewound = true
 	t.Amended = true
 }
 
 // complete writes what was gathered into the run, once no later line can add to it.
 func (t *Turn) complete() {
-	for _, c := range t.calls {
-		t.Steps = append(t.Steps, c.step)
+	for _, c := range t.Calls {
+		t.Steps = append(t.Steps, c.Step)
 	}
 	boundDetail(t.Steps)
 

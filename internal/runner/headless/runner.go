@@ -74,22 +74,22 @@ type Agent struct {
 	// Price is in dollars for a million tokens, or 0.
 	Price float64
 
-	preset *preset
+	preset *Preset
 	// program is the start of a preset's Argv.
 	program []string
 }
 
-// New returns the agent that the settings describe.
-func New(settings config.Runner) Agent {
+// New returns the agent that the settings describe. The preset is nil for a command that is no known coding agent.
+func New(settings config.Runner, preset *Preset) Agent {
 	agent := Agent{
 		Type: cmp.Or(settings.Agent, "runner"), Argv: settings.Command,
 		Timeout: settings.Timeout, MaxTokens: settings.TokenLimit(), Price: settings.Price,
-		preset: presets[settings.Agent],
+		preset: preset,
 	}
 	if agent.preset != nil {
 		agent.program = settings.Command
 		if len(agent.program) == 0 {
-			agent.program = []string{agent.preset.program}
+			agent.program = []string{agent.preset.Program}
 		}
 		agent.Argv = agent.preset.argv(agent.program, settings)
 	}
@@ -154,7 +154,7 @@ func (a Agent) Run(ctx context.Context, job Job) (Result, error) {
 
 // command marks the run as Nightlearn's own. The variable silences the agent's hooks, and the mark keeps its transcript from
 // being imported, so that the run is captured once.
-func (a Agent) command(job Job, events *stream) subprocess.Command {
+func (a Agent) command(job Job, events *Stream) subprocess.Command {
 	prompt := model.OwnRunMark + "\n" + job.Prompt
 
 	argv := slices.Clone(a.Argv)

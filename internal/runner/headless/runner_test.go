@@ -1,4 +1,4 @@
-package headless
+package headless_test
 
 import (
 	"strings"
@@ -8,8 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/runner/headless"
 	"github.com/nightlearn/nightlearn/internal/sys/scratch"
 )
 
@@ -17,14 +19,14 @@ func settingsFor(script string) config.Runner {
 	return config.Runner{NightlyTokens: 10_000, RunTokens: 1000, Timeout: time.Minute, Command: []string{"sh", "-c", script}}
 }
 
-func run(t *testing.T, settings config.Runner, prompt string) Result {
+func run(t *testing.T, settings config.Runner, prompt string) headless.Result {
 	t.Helper()
 
 	folder, err := scratch.New(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, folder.Close()) }()
 
-	result, err := New(settings).Run(t.Context(), Job{Folder: folder, Prompt: prompt})
+	result, err := agents.Headless(settings).Run(t.Context(), headless.Job{Folder: folder, Prompt: prompt})
 	require.NoError(t, err)
 	return result
 }
@@ -32,17 +34,17 @@ func run(t *testing.T, settings config.Runner, prompt string) Result {
 func TestHowARunEnds(t *testing.T) {
 	for name, test := range map[string]struct {
 		script, agent string
-		ending        Ending
+		ending        headless.Ending
 		problem       string
 	}{
-		"it finishes":             {script: "true", ending: Finished},
-		"it gives up":             {script: "exit 1", ending: Finished},
-		"it cannot work":          {script: "echo not logged in >&2; exit 2", ending: Broken, problem: "sh exited with 2: not logged in"},
-		"a signal ends it":        {script: "kill -9 $$", ending: Broken, problem: "sh exited with 137"},
-		"it uses too many tokens": {script: `echo '{"tokens": 1001}'; sleep 600`, ending: OutOfTokens},
+		"it finishes":             {script: "true", ending: headless.Finished},
+		"it gives up":             {script: "exit 1", ending: headless.Finished},
+		"it cannot work":          {script: "echo not logged in >&2; exit 2", ending: headless.Broken, problem: "sh exited with 2: not logged in"},
+		"a signal ends it":        {script: "kill -9 $$", ending: headless.Broken, problem: "sh exited with 137"},
+		"it uses too many tokens": {script: `echo '{"tokens": 1001}'; sleep 600`, ending: headless.OutOfTokens},
 		"a known agent fails": {
 			agent: "codex", script: `[ "$0" = mcp ] && exec echo []; echo '{"type": "turn.failed", "error": {"message": "no credit"}}'; exit 1`,
-			ending: Broken, problem: "sh exited with 1: no credit",
+			ending: headless.Broken, problem: "sh exited with 1: no credit",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -60,7 +62,7 @@ func TestARunEndsAtItsTimeLimit(t *testing.T) {
 	settings := settingsFor("sleep 600")
 	settings.Timeout = 100 * time.Millisecond
 
-	assert.Equal(t, OutOfTime, run(t, settings, "").Ending)
+	assert.Equal(t, headless.OutOfTime, run(t, settings, "").Ending)
 }
 
 func TestAMissingAgentIsNamed(t *testing.T) {
@@ -68,7 +70,7 @@ func TestAMissingAgentIsNamed(t *testing.T) {
 	settings.Command = []string{"no-such-agent"}
 
 	result := run(t, settings, "")
-	assert.Equal(t, Broken, result.Ending)
+	assert.Equal(t, headless.Broken, result.Ending)
 	assert.Contains(t, result.Problem, "start no-such-agent")
 }
 
@@ -117,13 +119,7 @@ var outputs = map[string]string{
 func TestEachAgentsOutputIsReadInAnyPieces(t *testing.T) {
 	for agent, output := range outputs {
 		t.Run(agent, func(t *testing.T) {
-			events := newStream(presets[agent], 0, func(int64) {})
-			for _, b := range []byte(output) {
-				_, err := events.Write([]byte{b})
-				require.NoError(t, err)
-			}
-
-			result := events.result()
+			result := headless.ReadByteByByte(agents.Headless(config.Runner{Agent: agent}), output)
 			require.Len(t, result.Steps, 2)
 			assert.Contains(t, result.Steps[0].Error, "no rule")
 			assert.Empty(t, result.Steps[1].Error)
@@ -142,11 +138,7 @@ func TestTokensAreEstimatedUntilAnAgentCountsThem(t *testing.T) {
 	settings.Price = 2
 	result := run(t, settings, beforeItsTotal)
 
-	assert.Equal(t, OutOfTokens, result.Ending)
+	assert.Equal(t, headless.OutOfTokens, result.Ending)
 	assert.True(t, result.Estimated)
 	assert.InDelta(t, 2e-6*float64(result.Tokens), *result.CostUSD, 1e-9)
-}
-
-func TestEveryPresetOfTheSettingsExists(t *testing.T) {
-	assert.Equal(t, config.Presets, model.SortedKeys(presets))
 }

@@ -2,9 +2,7 @@ package headless
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -19,62 +17,22 @@ import (
 
 const listingLimit = time.Minute
 
-// serverSwitch says how an agent lists its MCP servers, and how they are switched off.
-type serverSwitch struct {
-	// list follows the agent's program, and prints JSON in which the names are found at the path names.
-	list  []string
-	names string
-	off   func(command *subprocess.Command, names []string) error
-}
-
-// Apps and plugins bring servers of their own.
-var codexWithoutExtras = []string{"--config", "features.apps=false", "--config", "features.plugins=false"}
-
-var codexServers = &serverSwitch{
-	list: append([]string{"mcp", "list", "--json"}, codexWithoutExtras...), names: "#.name",
-	off: func(command *subprocess.Command, names []string) error {
-		var entries []string
-		for _, name := range names {
-			entries = append(entries, fmt.Sprintf("%q = {enabled = false}", name))
-		}
-
-		command.Argv = slices.Concat(command.Argv, codexWithoutExtras, []string{"--config", "mcp_servers={" + strings.Join(entries, ", ") + "}"})
-		return nil
-	},
-}
-
-var opencodeServers = &serverSwitch{
-	list: []string{"debug", "config"}, names: "mcp.@keys",
-	off: func(command *subprocess.Command, names []string) error {
-		const variable = "OPENCODE_CONFIG_CONTENT"
-
-		settings := map[string]any{}
-		if given := os.Getenv(variable); given != "" {
-			if err := json.Unmarshal([]byte(given), &settings); err != nil {
-				return fmt.Errorf("read %s: %w", variable, err)
-			}
-		}
-
-		servers := map[string]any{}
-		for _, name := range names {
-			servers[name] = map[string]bool{"enabled": false}
-		}
-		settings["mcp"] = servers
-
-		content, err := json.Marshal(settings)
-		command.Env = append(command.Env, variable+"="+string(content))
-		return err
-	},
+// ServerSwitch says how an agent lists its MCP servers, and how they are switched off.
+type ServerSwitch struct {
+	// List follows the agent's program, and prints JSON in which the names are found at the path names.
+	List  []string
+	Names string
+	Off   func(command *subprocess.Command, names []string) error
 }
 
 // withoutServers changes the agent's command so that it starts no MCP server.
 func (a Agent) withoutServers(ctx context.Context, job Job, command *subprocess.Command) error {
-	if a.preset == nil || a.preset.servers == nil {
+	if a.preset == nil || a.preset.Servers == nil {
 		return nil
 	}
-	servers := a.preset.servers
+	servers := a.preset.Servers
 
-	listing, err := job.Folder.Run(ctx, subprocess.Command{Argv: slices.Concat(a.program, servers.list), Dir: command.Dir, Env: command.Env, Timeout: listingLimit})
+	listing, err := job.Folder.Run(ctx, subprocess.Command{Argv: slices.Concat(a.program, servers.List), Dir: command.Dir, Env: command.Env, Timeout: listingLimit})
 	if err != nil {
 		return err
 	}
@@ -83,10 +41,10 @@ func (a Agent) withoutServers(ctx context.Context, job Job, command *subprocess.
 	}
 
 	var names []string
-	for _, name := range gjson.Get(listing.Stdout, servers.names).Array() {
+	for _, name := range gjson.Get(listing.Stdout, servers.Names).Array() {
 		if name.Type == gjson.String {
 			names = append(names, name.Str)
 		}
 	}
-	return servers.off(command, names)
+	return servers.Off(command, names)
 }

@@ -21,35 +21,35 @@ const (
 	systemTokens  = 8000
 )
 
-// stream reads an agent's standard output, an event to a line, while the agent runs.
-type stream struct {
-	preset   *preset
+// Stream reads an agent's standard output, an event to a line, while the agent runs.
+type Stream struct {
+	preset   *Preset
 	progress func(tokens int64)
 	line     []byte
 
 	steps   []wire.Step
-	pending map[string]toolCall
-	reply   string
-	problem string
-	cost    *float64
+	Pending map[string]ToolCall
+	Reply   string
+	Problem string
+	Cost    *float64
 
-	// counted is what the agent says that it used, by message. estimated stands in while it has said nothing.
-	counted      map[string]int64
+	// Counted is what the agent says that it used, by message. estimated stands in while it has said nothing.
+	Counted      map[string]int64
 	estimated    int64
 	contextBytes int
 }
 
-type toolCall struct {
-	tool  string
-	input any
+type ToolCall struct {
+	Tool  string
+	Input any
 }
 
-func newStream(p *preset, promptBytes int, progress func(int64)) *stream {
-	return &stream{preset: p, progress: progress, contextBytes: promptBytes, pending: map[string]toolCall{}, counted: map[string]int64{}}
+func newStream(p *Preset, promptBytes int, progress func(int64)) *Stream {
+	return &Stream{preset: p, progress: progress, contextBytes: promptBytes, Pending: map[string]ToolCall{}, Counted: map[string]int64{}}
 }
 
 // Write implements io.Writer.
-func (s *stream) Write(data []byte) (int, error) {
+func (s *Stream) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
 		s.line = append(s.line, piece[:min(len(piece), maxLine-len(s.line))]...)
 		if bytes.HasSuffix(piece, []byte("\n")) {
@@ -59,7 +59,7 @@ func (s *stream) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (s *stream) endLine() {
+func (s *Stream) endLine() {
 	line := strings.TrimPrefix(string(s.line), "\ufeff")
 	s.line = s.line[:0]
 	before := s.tokens()
@@ -67,10 +67,10 @@ func (s *stream) endLine() {
 	isEvent := strings.HasPrefix(strings.TrimSpace(line), "{") && gjson.Valid(line)
 	switch {
 	case isEvent && s.preset != nil:
-		s.preset.read(s, gjson.Parse(line))
+		s.preset.Read(s, gjson.Parse(line))
 	case isEvent && readOwnEvent(s, gjson.Parse(line)):
 	case s.preset == nil:
-		s.addToReply(line)
+		s.AddToReply(line)
 	}
 
 	if tokens := s.tokens(); tokens != before {
@@ -78,15 +78,15 @@ func (s *stream) endLine() {
 	}
 }
 
-func (s *stream) addToReply(text string) {
-	s.reply += text
-	s.reply = s.reply[max(0, len(s.reply)-maxReply):]
+func (s *Stream) AddToReply(text string) {
+	s.Reply += text
+	s.Reply = s.Reply[max(0, len(s.Reply)-maxReply):]
 }
 
-// addStep takes a tool call that has ended.
-func (s *stream) addStep(call toolCall, output string, failed bool) {
+// AddStep takes a tool call that has ended.
+func (s *Stream) AddStep(call ToolCall, output string, failed bool) {
 	if len(s.steps) < maxSteps {
-		s.steps = append(s.steps, transcript.StepOf(call.tool, call.input, output, failed))
+		s.steps = append(s.steps, transcript.StepOf(call.Tool, call.Input, output, failed))
 	}
 
 	if s.preset != nil {
@@ -95,40 +95,40 @@ func (s *stream) addStep(call toolCall, output string, failed bool) {
 	}
 }
 
-// endCall takes the result of a call that began earlier.
-func (s *stream) endCall(id, output string, failed bool) {
-	if call, began := s.pending[id]; began {
-		delete(s.pending, id)
-		s.addStep(call, output, failed)
+// EndCall takes the result of a call that began earlier.
+func (s *Stream) EndCall(id, output string, failed bool) {
+	if call, began := s.Pending[id]; began {
+		delete(s.Pending, id)
+		s.AddStep(call, output, failed)
 	}
 }
 
-// countAll takes the agent's own total, in place of all earlier counts.
-func (s *stream) countAll(tokens int64) {
+// CountAll takes the agent's own total, in place of all earlier counts.
+func (s *Stream) CountAll(tokens int64) {
 	if tokens > 0 {
-		s.counted = map[string]int64{"": tokens}
+		s.Counted = map[string]int64{"": tokens}
 	}
 }
 
-func (s *stream) countedTokens() (total int64) {
-	for _, tokens := range s.counted {
+func (s *Stream) CountedTokens() (total int64) {
+	for _, tokens := range s.Counted {
 		total += tokens
 	}
 	return total
 }
 
-func (s *stream) tokens() int64 {
-	if counted := s.countedTokens(); counted > 0 {
+func (s *Stream) tokens() int64 {
+	if counted := s.CountedTokens(); counted > 0 {
 		return counted
 	}
 	return s.estimated
 }
 
-func (s *stream) result() Result {
+func (s *Stream) result() Result {
 	s.endLine()
 	return Result{
-		Steps: s.steps, Reply: transcript.Clip(strings.ToValidUTF8(strings.TrimSpace(s.reply), "")), Problem: s.problem,
-		Tokens: s.tokens(), Estimated: s.tokens() != s.countedTokens(), CostUSD: s.cost,
+		Steps: s.steps, Reply: transcript.Clip(strings.ToValidUTF8(strings.TrimSpace(s.Reply), "")), Problem: s.Problem,
+		Tokens: s.tokens(), Estimated: s.tokens() != s.CountedTokens(), CostUSD: s.Cost,
 	}
 }
 
@@ -137,23 +137,23 @@ func (s *stream) result() Result {
 //	{"step": {"action": "shell", "input": "make test", "error": "…", "output": "…"}, "tokens": 1200, "costUsd": 0.01}
 //
 // Each member is optional. The two figures are totals so far.
-func readOwnEvent(s *stream, event gjson.Result) bool {
+func readOwnEvent(s *Stream, event gjson.Result) bool {
 	step := event.Get("step")
 	tokens := event.Get("tokens")
 	cost := event.Get("costUsd")
 
 	if step.IsObject() {
-		call := toolCall{step.Get("action").Str, step.Get("input").Value()}
+		call := ToolCall{step.Get("action").Str, step.Get("input").Value()}
 		if failure := step.Get("error").Str; failure != "" {
-			s.addStep(call, failure, true)
+			s.AddStep(call, failure, true)
 		} else {
-			s.addStep(call, step.Get("output").Str, false)
+			s.AddStep(call, step.Get("output").Str, false)
 		}
 	}
 
-	s.countAll(tokens.Int())
+	s.CountAll(tokens.Int())
 	if cost.Type == gjson.Number && cost.Num >= 0 {
-		s.cost = new(cost.Num)
+		s.Cost = new(cost.Num)
 	}
 	return step.IsObject() || tokens.Exists() || cost.Exists()
 }

@@ -1,0 +1,114 @@
+// Package gate lets the hook pass over a tool call that no lesson can be about, before anything costly is loaded.
+//
+// The full hook leaves a file of keywords for each context of an agent. A call that lacks them needs no answer.
+// This package runs on every call, so it imports only a few small parts of the standard library.
+package gate
+
+import (
+	"encoding/json"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxAge is how long keywords are trusted. Every prompt renews them.
+const maxAge = 10 * time.Minute
+
+// Events names an agent's events before a tool call and after it. The lines of a file start with these names.
+type Events struct{ Before, After string }
+
+// Key names one context of an agent, in one folder. These fields are the same in the events of all agents.
+type Key struct {
+	Session  string `json:"session_id"`
+	Subagent string `json:"agent_id"`
+	Dir      string `json:"cwd"`
+}
+
+// Folder holds the files of keywords, under Nightlearn's home.
+func Folder(home string) string { return filepath.Join(home, "hook", "keywords") }
+
+// Path is the place of a context's file.
+func (k Key) Path(home string) string {
+	return filepath.Join(Folder(home), digest(k.Session+"\n"+k.Subagent))
+}
+
+// Content writes lists of keywords. A call needs an answer if it has all words of one list, or if the watch has seen its mark.
+func (k Key) Content(events Events, beforeCall, afterCall [][]string, watch Watch) []byte {
+	lines := []string{digest(k.Dir), events.Before + " " + events.After, watch.line()}
+	for _, words := range beforeCall {
+		lines = append(lines, events.Before+" "+strings.Join(words, " "))
+	}
+	for _, words := range afterCall {
+		lines = append(lines, events.After+" "+strings.Join(words, " "))
+	}
+	return []byte(strings.Join(lines, "\n"))
+}
+
+func digest(text string) string {
+	sum := fnv.New64a()
+	sum.Write([]byte(text))
+	return strconv.FormatUint(sum.Sum64(), 16)
+}
+
+// NeedsNoAnswer reports whether an event is sure to get no advice. In any doubt it is false, and the full hook reports the cause.
+func NeedsNoAnswer(home string, payload []byte) bool {
+	var event struct {
+		Key
+		Name       string          `json:"hook_event_name"`
+		Transcript string          `json:"transcript_path"`
+		Tool       string          `json:"tool_name"`
+		Input      json.RawMessage `json:"tool_input"`
+		Response   json.RawMessage `json:"tool_response"`
+		Error      json.RawMessage `json:"error"`
+	}
+
+	if json.Unmarshal(payload, &event) != nil {
+		return false
+	}
+
+	lines, isFresh := event.freshLines(home)
+	if !isFresh || len(lines) == 0 {
+		return false
+	}
+	before, after, _ := strings.Cut(lines[0], " ")
+	if event.Name == "" || event.Name != before && event.Name != after {
+		return false
+	}
+
+	if event.Name == after && mayHaveMark(event.Transcript, fieldsAfter(watching, lines)) {
+		return false
+	}
+
+	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response) + " " + string(event.Error))
+	isAbsent := func(word string) bool { return !strings.Contains(text, word) }
+	return !slices.ContainsFunc(fieldsAfter(event.Name, lines[1:]), func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
+}
+
+func (k Key) freshLines(home string) (lines []string, isFresh bool) {
+	info, err := os.Stat(k.Path(home))
+	if err != nil || time.Since(info.ModTime()) > maxAge {
+		return nil, false
+	}
+	content, err := os.ReadFile(k.Path(home))
+	if err != nil {
+		return nil, false
+	}
+
+	// Another folder may be in another project.
+	lines = strings.Split(string(content), "\n")
+	return lines[1:], lines[0] == digest(k.Dir)
+}
+
+// fieldsAfter returns the other words of each line that starts with a word.
+func fieldsAfter(first string, lines []string) (lists [][]string) {
+	for _, line := range lines {
+		if words, isFound := strings.CutPrefix(line, first+" "); isFound {
+			lists = append(lists, strings.Fields(words))
+		}
+	}
+	return lists
+}

@@ -1,0 +1,78 @@
+// Package opencode is all that Nightlearn knows of opencode: its transcripts, its hooks, its settings, and how to run it headless.
+package opencode
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/agent"
+	"github.com/nightlearn/nightlearn/internal/agent/gate"
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+)
+
+// opencodePlugin turns opencode's callbacks into runs of the hook.
+//
+//go:embed opencode.js
+var opencodePlugin string
+
+const name, program = "opencode", "opencode"
+
+// Agent describes opencode.
+var Agent = &agent.Agent{
+	Name: name, Title: "opencode", Program: program,
+	InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
+	Moments: map[string]agent.Moment{
+		"session.start": agent.ContextStart, "session.compacted": agent.Compaction, "chat.message": agent.Prompt,
+		"tool.execute.before": agent.BeforeCall, "tool.execute.after": agent.AfterCall, "session.idle": agent.TurnEnd,
+	},
+	Read: readEvent, Write: writeReply, Turns: latestTurns,
+	Folder: settingsFolder,
+	History: func(home string) []string {
+		return []string{filepath.Join(agent.FolderOf("XDG_DATA_HOME", home, ".local", "share"), "opencode", "opencode.db")}
+	},
+	Edits: edits,
+	// It runs every plugin in the user's own folder.
+	Distrust: func(context.Context, agent.Setup) (string, error) { return "", nil },
+
+	Gated:     gate.Events{Before: "tool.execute.before", After: "tool.execute.after"},
+	HasPlugin: true, ReadDatabase: readDatabase,
+	Log:       transcript.Format{Agent: name, Read: Read, Owns: ownsRecord, Origin: originOf},
+	SideFiles: `/(?:mcp-)?auth\.json|/storage/session_diff/[^/]*`,
+	Preset:    preset,
+}
+
+func settingsFolder(home string) string {
+	return filepath.Join(agent.FolderOf("XDG_CONFIG_HOME", home, ".config"), "opencode")
+}
+
+func edits(s agent.Setup) []agent.Edit {
+	settings := filepath.Join(settingsFolder(s.UserHome), "opencode.json")
+	if agent.Exists(settings + "c") {
+		settings += "c"
+	}
+
+	return []agent.Edit{
+		{Path: filepath.Join(settingsFolder(s.UserHome), "plugins", "nightlearn.js"), Apply: func(before string) (string, error) { return editOpencodePlugin(s, before) }, IsOurs: true},
+		s.EditJSON(settings, func(s agent.Setup, root agent.JsonObject) error {
+			command := append([]string{s.Program}, s.ServerArgs(name)...)
+			return s.EditServer(root, "mcp", agent.Field{Name: "type", Value: "local"}, agent.Field{Name: "command", Value: command})
+		}),
+	}
+}
+
+func editOpencodePlugin(s agent.Setup, before string) (string, error) {
+	firstLine, _, _ := strings.Cut(opencodePlugin, "\n")
+	if before != "" && !strings.HasPrefix(before, firstLine) {
+		return "", errors.New("the file is not one that Nightlearn wrote")
+	}
+	if s.Remove {
+		return "", nil
+	}
+
+	command, err := json.Marshal(s.HookWords(name))
+	return strings.Replace(opencodePlugin, `["nightlearn", "hook", "opencode"]`, string(command), 1), err
+}
