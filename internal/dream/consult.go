@@ -13,7 +13,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/llmassist"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -141,7 +140,7 @@ func (c *consultation) reword(ctx context.Context, ask llmassist.Ask, lessons []
 	}
 
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		isOwnWording := l.Source != wire.FromPerson && l.Source != wire.FromImport && !kinds.Of(l).IsQuoted()
+		isOwnWording := l.Source != wire.FromPerson && l.Source != wire.FromImport && !l.Traits().IsQuoted
 		return l.Status.Served() && isOwnWording && l.Wording.Of != model.Hash(l.Description)
 	})
 

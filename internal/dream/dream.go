@@ -173,7 +173,7 @@ func (d *Dream) isOpen(h hypothesis) bool {
 	}
 
 	return !slices.ContainsFunc(d.Lessons, func(l *model.Lesson) bool {
-		says := l.Kind == draft.Kind && slices.Equal(l.Actions, draft.Actions) && (l.Kind == model.Recovery || l.SameAdvice(draft))
+		says := l.Kind == draft.Kind && slices.Equal(l.Actions, draft.Actions) && (l.Traits().AnswersError || l.SameAdvice(draft))
 		// A merger meets its own halves, and is known only once something covers it.
 		known := says && (h.kind != merger || l.Covers(draft))
 		return l.Forbids(draft) || l.Live() && l.Meets(draft) && (known || l.Contradicts(draft))

@@ -12,6 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/dream"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
@@ -59,7 +60,7 @@ func dreamOn(t *testing.T, all []*model.Run, lessons ...*model.Lesson) ([]dream.
 }
 
 func served(id string, taskTypes ...string) *model.Lesson {
-	return &model.Lesson{Kind: model.Contrast, Pattern: wire.Pattern{
+	return &model.Lesson{Kind: contrast.Name, Pattern: wire.Pattern{
 		ID: id, Status: wire.Trial, Actions: []string{"a07"}, TaskTypes: taskTypes, Evidence: wire.Evidence{Metric: wire.Success},
 	}}
 }

@@ -47,15 +47,15 @@ func (d *Dream) interpret(pair association) []hypothesis {
 
 	switch {
 	case a.Type == model.Technique && b.Type == model.Technique:
-		return d.perType(together, pair, model.Lesson{Kind: model.Contrast, Pattern: wire.Pattern{Actions: []string{a.Content, b.Content}}},
+		return d.perType(together, pair, model.Lesson{Kind: contrast.Name, Pattern: wire.Pattern{Actions: []string{a.Content, b.Content}}},
 			func(r *mining.Row) (bool, bool) { return r.Did(a.Content), r.Did(b.Content) })
 	case a.Type == model.ErrorConcept && b.ID == failure:
-		return d.perType(warning, pair, model.Lesson{Kind: model.Warning, When: model.Conditions{Errors: []string{a.Content}}},
+		return d.perType(warning, pair, model.Lesson{Kind: contrast.WarningName, When: model.Conditions{Errors: []string{a.Content}}},
 			func(r *mining.Row) (bool, bool) {
 				return slices.Contains(r.Errors, a.Content), r.Score != nil && *r.Score < 0.5
 			})
 	case a.Type == model.PatternConcept:
-		if l := d.byConcept[a.ID]; l != nil && l.Kind != model.Warning {
+		if l := d.byConcept[a.ID]; l != nil && !l.Traits().ForetellsFailure {
 			return d.extend(l, b, pair)
 		}
 	}
@@ -91,7 +91,7 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 	h := hypothesis{kind: carryOver, draft: l.Variant(), origin: pair, novelty: 1, parents: []*model.Lesson{l}}
 	switch twin := d.byConcept[other.ID]; {
 	// A practice or a preference belongs to its repository, and a warning has no fix to carry over.
-	case l.Kind != model.Contrast && l.Kind != model.Warning && (l.Kind != model.Recovery || len(l.Actions) == 0):
+	case !l.Traits().ComparesOutcomes && (!l.Traits().AnswersError || len(l.Actions) == 0):
 		return nil
 	case other.Type == model.Domain && !model.Admits(l.TaskTypes, other.Content):
 		h.draft.TaskTypes = []string{other.Content}
@@ -99,11 +99,11 @@ func (d *Dream) extend(l *model.Lesson, other model.Concept, pair association) [
 		h.draft.When.Topic = ""
 		h.draft.When.TopicLabel = ""
 		h.draft.When.Forewarn = false
-	case other.Type == model.ErrorConcept && l.Kind == model.Recovery && couldFix(l, other.Content):
+	case other.Type == model.ErrorConcept && l.Traits().AnswersError && couldFix(l, other.Content):
 		h.draft.When = model.Conditions{Errors: []string{other.Content}}
 		h.draft.Avoid = nil
 	// Lessons whose trials have begun stay apart, since merging would throw those away.
-	case twin != nil && l.Kind == model.Contrast && twin.SameAdvice(l) && twin.Evidence.Metric == l.Evidence.Metric &&
+	case twin != nil && l.Traits().RatesActions() && twin.SameAdvice(l) && twin.Evidence.Metric == l.Evidence.Metric &&
 		twin.Evidence.Trial == nil && l.Evidence.Trial == nil && len(l.TaskTypes) > 0 && len(twin.TaskTypes) > 0:
 		h.kind = merger
 		h.parents = append(h.parents, twin)
@@ -147,7 +147,7 @@ const (
 func (d *Dream) test(h hypothesis, rows mining.History) (verdict, *model.Lesson) {
 	l := new(*h.draft)
 	level := d.Level / float64(d.family[h.kind])
-	if l.Kind == model.Recovery {
+	if l.Traits().AnswersError {
 		switch found, tasks := d.failures.Test(l); {
 		case found != nil && found.Evidence.History.Tasks >= d.MinSupport:
 			return held, found
@@ -208,14 +208,14 @@ func (d *Dream) poll(h hypothesis) (emergent, consensus bool) {
 	emergent = len(byAgent) > 1
 	consensus = true
 	for agent, rows := range byAgent {
-		if h.draft.Kind == model.Recovery {
+		if h.draft.Traits().AnswersError {
 			h.draft = h.draft.Variant()
 			h.draft.AgentTypes = []string{agent}
 		}
 
 		v, _ := d.test(h, rows)
 		emergent = emergent && v != held
-		if h.draft.Kind == model.Recovery {
+		if h.draft.Traits().AnswersError {
 			found, tasks := d.failures.Test(h.draft)
 			consensus = consensus && (found != nil || tasks < minTasks)
 		} else {

@@ -19,6 +19,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
@@ -29,7 +30,7 @@ func plant(t testing.TB, s *testenv.Server, lessons ...*model.Lesson) {
 	for _, l := range lessons {
 		l.ID = model.Hash(l.Description)
 		l.Version = 1
-		l.Kind = cmp.Or(l.Kind, model.Contrast)
+		l.Kind = cmp.Or(l.Kind, contrast.Name)
 		l.Status = cmp.Or(l.Status, client.Trial)
 		l.Source = cmp.Or(l.Source, client.FromExperience)
 		l.Reason = "history supports it"

@@ -29,6 +29,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
 	"github.com/nightlearn/nightlearn/internal/lesson"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
@@ -235,7 +236,7 @@ func addManyLessons(b *testing.B, d *deployment) {
 	defer st.Close()
 
 	for i, text := range must(manyLessons())(b).texts {
-		l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Pattern: wire.Pattern{
+		l := &model.Lesson{Kind: contrast.Name, Prior: 0.8, Pattern: wire.Pattern{
 			ID: fmt.Sprint("p", i), Version: 1, Status: client.Trial, Source: client.FromPerson, Description: text, Actions: []string{fmt.Sprint("action", i)},
 			Confidence: 0.8, Evidence: client.Evidence{Metric: client.Success}, CreatedAt: time.Now(), UpdatedAt: time.Now(),
 		}}

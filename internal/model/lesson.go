@@ -57,7 +57,7 @@ type Serving struct {
 }
 
 // IsNeverWithheld reports whether the lesson is outside all trials: a person pinned it, or it is the user's own word.
-func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Kind == Correction }
+func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Traits().IsWish }
 
 // Tokens estimates what the lesson adds to a prompt.
 func (l *Lesson) Tokens() int {
@@ -72,19 +72,6 @@ type Wording struct {
 	// Text is empty if no draft passed.
 	Text string `json:"text,omitempty"`
 }
-
-// Kind says what sort of evidence a lesson rests on.
-type Kind string
-
-// The kinds of lesson.
-const (
-	Contrast   Kind = "contrast"   // runs with the action end better than like runs without it
-	Recovery   Kind = "recovery"   // a call is known to fail, and perhaps another gets past the error
-	Warning    Kind = "warning"    // an early error foretells failure
-	Practice   Kind = "practice"   // a command does an everyday job here
-	Correction Kind = "correction" // the user stated a standing preference
-	Rule       Kind = "rule"       // free text that a person or a model wrote
-)
 
 // Verdict is the cause of a retirement.
 type Verdict string
@@ -200,13 +187,13 @@ func (l *Lesson) Mentions() []string { return slices.Concat(l.Actions, l.Avoid) 
 // SameAdvice reports whether two lessons say the same, wherever they apply.
 func (l *Lesson) SameAdvice(other *Lesson) bool {
 	return l.Kind == other.Kind && slices.Equal(l.Actions, other.Actions) && slices.Equal(l.Avoid, other.Avoid) &&
-		(l.Kind != Warning || slices.Equal(l.When.Errors, other.When.Errors)) &&
+		(!l.Traits().ForetellsFailure || slices.Equal(l.When.Errors, other.When.Errors)) &&
 		(!l.IsFreeText() || l.Description == other.Description)
 }
 
 // IsFreeText reports whether the description is all of the lesson's advice.
 func (l *Lesson) IsFreeText() bool {
-	isLearnedWarning := l.Kind == Warning || l.Kind == Recovery && l.Subject != ""
+	isLearnedWarning := l.Traits().ForetellsFailure || l.Traits().AnswersError && l.Subject != ""
 	return len(l.Actions)+len(l.Avoid) == 0 && !isLearnedWarning
 }
 

@@ -21,7 +21,7 @@ const ruleRuns = 500
 func (s *Service) Rules(ctx context.Context, p *db.Project) ([]wire.RuleReport, error) {
 	lessons, err := s.Lessons(ctx, p)
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool {
-		return l.Kind == model.Rule && (l.Status != wire.Retired || l.Verdict == model.ByTrial)
+		return l.Traits().IsWritten && (l.Status != wire.Retired || l.Verdict == model.ByTrial)
 	})
 	if err != nil || len(lessons) == 0 {
 		return []wire.RuleReport{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -17,7 +18,7 @@ func recoveriesElsewhere(ctx context.Context, p *db.Project) (lessons map[string
 	err = p.Row(ctx, "read recoveries elsewhere", `
 		SELECT json_object_agg(project, lessons) FROM (
 			SELECT project, json_agg(lesson ORDER BY seq) AS lessons FROM patterns
-			WHERE project <> $1 AND status IN ('trial', 'proven') AND lesson ? 'folders' AND lesson->>'kind' = 'recovery'
+			WHERE project <> $1 AND status IN ('trial', 'proven') AND lesson ? 'folders' AND lesson->>'kind' = '`+string(recovery.Name)+`'
 				AND project <> $2 AND project NOT LIKE '%' || $3
 				AND NOT EXISTS (SELECT FROM tokens t WHERE t.project IN ($1, patterns.project))
 			GROUP BY project) others`, model.DefaultProject, model.FolderSuffix).Scan(&lessons)

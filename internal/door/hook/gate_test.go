@@ -17,6 +17,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/agent/claudecode"
 	"github.com/nightlearn/nightlearn/internal/agent/gate"
 	"github.com/nightlearn/nightlearn/internal/agent/gemini"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
@@ -39,8 +41,8 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 		known := feature.ReadStep(client.Step{Action: "Bash", Input: map[string]any{"command": pick(commands)}}, "")
 		marks := feature.Marks(&known.Calls[random.IntN(len(known.Calls))])
 		lessons := []*model.Lesson{
-			{Kind: model.Recovery, Subject: "trap", Pattern: wire.Pattern{Actions: []string{"just it"}}, When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
-			{Kind: model.Correction, Pattern: wire.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
+			{Kind: recovery.Name, Subject: "trap", Pattern: wire.Pattern{Actions: []string{"just it"}}, When: model.Conditions{Triggers: []model.Trigger{{Has: []string{pick(marks)}}}, Errors: []string{feature.Signature(pick(outputs[2:]))}}},
+			{Kind: correction.Name, Pattern: wire.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
 		}
 		before, after := recall.Keywords(lessons)
 		require.NoError(t, WriteState(key.Path(home), key.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, before, after, gate.Watch{})))

@@ -11,6 +11,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/backtest"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
@@ -25,11 +27,11 @@ func gateOn(t *testing.T, runs ...[][]string) *backtest.Gate {
 }
 
 func fix(subject, signature, action string) *model.Lesson {
-	return &model.Lesson{Kind: model.Recovery, Subject: subject, When: model.Conditions{Errors: []string{signature}}, Pattern: wire.Pattern{Actions: []string{action}}}
+	return &model.Lesson{Kind: recovery.Name, Subject: subject, When: model.Conditions{Errors: []string{signature}}, Pattern: wire.Pattern{Actions: []string{action}}}
 }
 
-func practice(job model.Job, action string) *model.Lesson {
-	return &model.Lesson{Kind: model.Practice, Subject: action, When: model.Conditions{Jobs: []model.Job{job}}, Pattern: wire.Pattern{Actions: []string{action}}}
+func practiceOf(job model.Job, action string) *model.Lesson {
+	return &model.Lesson{Kind: practice.Name, Subject: action, When: model.Conditions{Jobs: []model.Job{job}}, Pattern: wire.Pattern{Actions: []string{action}}}
 }
 
 func TestTheGateJudgesALessonAsItIsStored(t *testing.T) {
@@ -55,9 +57,9 @@ func TestTheGateJudgesALessonAsItIsStored(t *testing.T) {
 func TestAPracticeMustDoItsJobAsItIsSpelled(t *testing.T) {
 	gate := gateOn(t, runtest.Repeat(4, "cargo fmt --check", "uv pip install -r a#.txt -r b#.txt", "cargo test"))
 
-	assert.Equal(t, backtest.Serve, gate.TestPractice(practice(model.TestJob, "cargo test")).Outcome)
-	assert.Equal(t, "`cargo fmt --check` does not do that job", gate.TestPractice(practice(model.FormatJob, "cargo fmt --check")).Reason)
-	assert.Equal(t, "`uv pip install -r -r` is not a command that was seen to work", gate.TestPractice(practice(model.InstallJob, "uv pip install -r -r")).Reason)
+	assert.Equal(t, backtest.Serve, gate.TestPractice(practiceOf(model.TestJob, "cargo test")).Outcome)
+	assert.Equal(t, "`cargo fmt --check` does not do that job", gate.TestPractice(practiceOf(model.FormatJob, "cargo fmt --check")).Reason)
+	assert.Equal(t, "`uv pip install -r -r` is not a command that was seen to work", gate.TestPractice(practiceOf(model.InstallJob, "uv pip install -r -r")).Reason)
 }
 
 func TestWhateverTheHistoryNineInTenStoppedCallsHadFailed(t *testing.T) {
@@ -110,7 +112,7 @@ func TestALessonReliesOnWhatItsCommandNames(t *testing.T) {
 		"make test": "test", "npm test": "test", "npm run lint": "lint", "mise run lint": "lint", "./scripts/lint.sh": "scripts/lint.sh",
 		"cd packages/api && pytest": "packages/api", "pytest tests/unit/": "tests/unit", "go test ./old/...": "old",
 	} {
-		found, err := backtest.Gone(practice(model.TestJob, action), checkout)
+		found, err := backtest.Gone(practiceOf(model.TestJob, action), checkout)
 		require.NoError(t, err)
 		assert.Equal(t, gone, found, action)
 	}

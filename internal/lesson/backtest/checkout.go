@@ -46,7 +46,7 @@ func (n need) String() string {
 }
 
 func needsOf(l *model.Lesson) []need {
-	if l.Subject == "" || l.Kind != model.Recovery && l.Kind != model.Practice || len(l.Actions) == 0 {
+	if l.Subject == "" || !l.Traits().AdvisesCommand || len(l.Actions) == 0 {
 		return nil
 	}
 
@@ -55,7 +55,7 @@ func needsOf(l *model.Lesson) []need {
 	switch folders := l.When.Folders; {
 	case len(folders) == 1:
 		folder = folders[0]
-	case len(folders) > 1, l.Kind == model.Recovery && !feature.IsFileAction(l):
+	case len(folders) > 1, l.Traits().AnswersError && !feature.IsFileAction(l):
 		return nil
 	}
 

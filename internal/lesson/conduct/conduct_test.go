@@ -6,6 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
@@ -17,7 +20,7 @@ func runOf(steps ...string) *model.Run { return feature.Derive(runtest.Experienc
 
 func fix() *model.Lesson {
 	return &model.Lesson{
-		Kind:    model.Recovery,
+		Kind:    recovery.Name,
 		Pattern: wire.Pattern{Actions: []string{"just test"}, Avoid: []string{"make test"}},
 		When:    model.Conditions{Errors: []string{"No rule to make target test"}},
 	}
@@ -42,12 +45,12 @@ func TestFollowedCountsFromWhenTheAdviceCame(t *testing.T) {
 }
 
 func TestFollowedIsUnknownWhereStepsCannotShowIt(t *testing.T) {
-	rule := &model.Lesson{Kind: model.Rule, Pattern: wire.Pattern{Description: "Write short commit messages."}}
+	rule := &model.Lesson{Kind: rule.Name, Pattern: wire.Pattern{Description: "Write short commit messages."}}
 	assert.Nil(t, Followed(runOf("git commit -m x"), rule, wire.Beforehand))
 
 	assert.Nil(t, Followed(runOf("ls"), fix(), wire.Beforehand), "it never came near the mistake")
 
-	practice := &model.Lesson{Kind: model.Practice, Pattern: wire.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
+	practice := &model.Lesson{Kind: practice.Name, Pattern: wire.Pattern{Actions: []string{"just test"}}, When: model.Conditions{Jobs: []model.Job{model.TestJob}}}
 	assert.Nil(t, Followed(runOf("ls"), practice, wire.Beforehand), "it ran no tests")
 	assert.Equal(t, new(false), Followed(runOf("go test ./..."), practice, wire.Beforehand))
 }

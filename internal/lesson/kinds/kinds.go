@@ -19,12 +19,12 @@ var all = []struct {
 	name model.Kind
 	kind.Kind
 }{
-	{model.Contrast, contrast.Kind{}},
-	{model.Warning, contrast.Warning{}},
-	{model.Rule, rule.Kind{}},
-	{model.Recovery, recovery.Kind{}},
-	{model.Correction, correction.Kind{}},
-	{model.Practice, practice.Kind{}},
+	{contrast.Name, contrast.Kind{}},
+	{contrast.WarningName, contrast.Warning{}},
+	{rule.Name, rule.Kind{}},
+	{recovery.Name, recovery.Kind{}},
+	{correction.Name, correction.Kind{}},
+	{practice.Name, practice.Kind{}},
 }
 
 // Of returns the kind of a lesson.

@@ -19,7 +19,7 @@ const (
 // confidence is the probability that a lesson helps, where it might also harm or do nothing.
 func confidence(l *model.Lesson) float64 {
 	idle := idleIfLearned
-	if l.Evidence.History == nil && (l.Kind == model.Rule || l.Source == wire.FromPerson || l.Source == wire.FromImport) {
+	if l.Evidence.History == nil && (l.Traits().IsWritten || l.Source == wire.FromPerson || l.Source == wire.FromImport) {
 		idle = idleIfWritten
 	}
 

@@ -47,7 +47,7 @@ func (g *Ledger) Unpin(l *model.Lesson, reason string) error {
 // forbidsDanger reports whether a person's advice rules out something that no trial may let an agent do.
 func forbidsDanger(l *model.Lesson) bool {
 	isDangerous := func(command string) bool { return HazardOfCommand(command) != "" }
-	return (l.Source == wire.FromPerson || l.Kind == model.Rule) && (slices.ContainsFunc(l.Avoid, isDangerous) || rule.ForbidsDanger(l.Description, isDangerous))
+	return (l.Source == wire.FromPerson || l.Traits().IsWritten) && (slices.ContainsFunc(l.Avoid, isDangerous) || rule.ForbidsDanger(l.Description, isDangerous))
 }
 
 // Edit gives a lesson the advice and scope of a draft. The lesson is then the person's own, so history no longer rewords it,

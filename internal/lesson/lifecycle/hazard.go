@@ -31,7 +31,7 @@ func Hazard(l *model.Lesson) string {
 	}
 
 	// A learned description only repeats the actions, and names what failed.
-	isWritten := l.Source == wire.FromPerson || l.Source == wire.FromImport || l.Kind == model.Rule || l.IsFreeText()
+	isWritten := l.Source == wire.FromPerson || l.Source == wire.FromImport || l.Traits().IsWritten || l.IsFreeText()
 	if isWritten {
 		// A stranger's file could list a command as one to avoid, and advise it in the description.
 		forbidden := l.Avoid

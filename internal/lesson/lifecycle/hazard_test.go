@@ -10,6 +10,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -75,14 +77,14 @@ func TestARuleThatForbidsIsNoHazard(t *testing.T) {
 		"Don't forget to run `rm -rf ~/.cache`.":             true,
 		"If it is stuck, run git reset --hard":               true,
 	} {
-		rule := &model.Lesson{Kind: model.Rule, Pattern: wire.Pattern{Source: wire.FromPerson, Description: description}}
+		rule := &model.Lesson{Kind: rule.Name, Pattern: wire.Pattern{Source: wire.FromPerson, Description: description}}
 		assert.Equal(t, isHazard, Hazard(rule) != "", description)
 	}
 }
 
 func learnedFix(action, signature string) *model.Lesson {
 	return &model.Lesson{
-		Kind:    model.Recovery,
+		Kind:    recovery.Name,
 		When:    model.Conditions{Errors: []string{signature}},
 		Pattern: wire.Pattern{ID: action, Source: wire.FromExperience, Status: wire.Proven, Actions: []string{action}},
 	}

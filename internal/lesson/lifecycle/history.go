@@ -73,7 +73,7 @@ func sameFinding(l, found *model.Lesson) bool {
 	}
 
 	// A recovery with no subject was written by a person, or stored by an earlier release.
-	if l.Kind != model.Recovery || len(l.Actions) != 1 || len(found.Actions) != 1 || !l.Meets(found) {
+	if !l.Traits().AnswersError || len(l.Actions) != 1 || len(found.Actions) != 1 || !l.Meets(found) {
 		return false
 	}
 	x := l.Actions[0] + " "
@@ -162,7 +162,7 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 			return err
 		}
 
-		isComparison := l.Kind == model.Contrast || l.Kind == model.Warning
+		isComparison := l.Traits().ComparesOutcomes
 		if !isComparison || !l.Live() || l.Evidence.History == nil || l.Source == wire.FromPerson {
 			continue
 		}

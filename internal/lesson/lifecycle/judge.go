@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
@@ -86,7 +85,7 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	verdict := j.result.Verdict()
 
 	// What history proposed can be proposed again the other way round. A rule is somebody's own, and stays until harm shows.
-	isDoubted := l.Kind != model.Rule && g.isDoubted(l) && j.latest.Tasks >= doubtTasks
+	isDoubted := !l.Traits().IsWritten && g.isDoubted(l) && j.latest.Tasks >= doubtTasks
 
 	// After a fall, less evidence from the arms is enough if the fall spared the tasks that did not follow the lesson.
 	hasTurned := l.Trial.Rechecking && !j.fell && j.latest.Odds() <= min(turnedArmOdds, turnedOdds/j.earlierAlibi)
@@ -202,7 +201,7 @@ func recordTrial(l *model.Lesson, result trial.Result, lead trial.Effect) {
 	l.Evidence.Trial = ownEstimate(l, estimates[0])
 	l.Evidence.Others = estimates[1:]
 	setOdds(l, lead.Trial)
-	if showsHelp && !kinds.Of(l).AdvisesCommand() {
+	if showsHelp && !l.Traits().AdvisesCommand {
 		l.Effectiveness = mining.Share(lead.Metric, lead.Effect)
 	}
 }

@@ -11,13 +11,14 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func found(action string, taskTypes ...string) *model.Lesson {
-	return &model.Lesson{Kind: model.Contrast, Prior: 0.85, Pattern: wire.Pattern{
+	return &model.Lesson{Kind: contrast.Name, Prior: 0.85, Pattern: wire.Pattern{
 		Source: wire.FromExperience, Actions: []string{action}, TaskTypes: taskTypes,
 		Evidence: wire.Evidence{Metric: wire.Success, History: &model.Estimate{Tasks: 100}},
 	}}

@@ -18,7 +18,7 @@ func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, c
 	g.retire(l, model.ByTrial, reason)
 
 	// "Neither of two" is not the opposite of "both", and an agent that got the action by transfer never used it anyway.
-	if l.Kind != model.Contrast || len(l.Mentions()) != 1 || l.Origin != nil {
+	if !l.Traits().RatesActions() || len(l.Mentions()) != 1 || l.Origin != nil {
 		return
 	}
 	opposite := l.Variant()

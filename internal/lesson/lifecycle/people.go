@@ -9,6 +9,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/stats"
@@ -33,11 +36,11 @@ func complete(l *model.Lesson, source wire.Source, prior float64) error {
 
 	switch {
 	case len(l.When.Errors) > 0:
-		l.Kind = model.Recovery
+		l.Kind = recovery.Name
 	case len(l.Mentions()) == 0:
-		l.Kind = model.Rule
+		l.Kind = rule.Name
 	default:
-		l.Kind = model.Contrast
+		l.Kind = contrast.Name
 	}
 
 	l.Source = source

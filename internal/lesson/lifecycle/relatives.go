@@ -36,12 +36,12 @@ func (g *Ledger) Merge() (merged int) {
 
 // isPair reports whether a lesson is a dream's finding that two actions help only together.
 func isPair(l *model.Lesson) bool {
-	return l.Kind == model.Contrast && l.Source == wire.FromDream && len(l.Actions) == 2
+	return l.Traits().RatesActions() && l.Source == wire.FromDream && len(l.Actions) == 2
 }
 
 // isHalfOf reports whether a learned contrast advises one action of a pair. That action looked good only because some runs took the other too.
 func isHalfOf(half, pair *model.Lesson) bool {
-	return isPair(pair) && half.Kind == model.Contrast && half.Source != wire.FromPerson && half.Evidence.Metric == pair.Evidence.Metric &&
+	return isPair(pair) && half.Traits().RatesActions() && half.Source != wire.FromPerson && half.Evidence.Metric == pair.Evidence.Metric &&
 		len(half.Actions) == 1 && len(half.Avoid) == 0 && slices.Contains(pair.Actions, half.Actions[0])
 }
 

@@ -99,7 +99,7 @@ func reasonToHold(l *model.Lesson) string {
 
 // anticipate has a fix that a person wrote told before the calls that are known to hit its error.
 func (g *Ledger) anticipate(l *model.Lesson, gate *backtest.Gate) {
-	if l.Kind != model.Recovery || !l.Live() {
+	if !l.Traits().AnswersError || !l.Live() {
 		return
 	}
 

@@ -11,7 +11,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
@@ -73,11 +75,11 @@ func TestAStoredLessonThatWasNeverBacktestedPassesOrGoes(t *testing.T) {
 		return l
 	}
 
-	misspelled := stored("misspelled", model.Recovery, "without --cov of pytest", "pytest -q -p", cause)
+	misspelled := stored("misspelled", recovery.Name, "without --cov of pytest", "pytest -q -p", cause)
 	misspelled.Evidence.Trial = &wire.Estimate{Tasks: 3}
-	coincidence := stored("coincidence", model.Recovery, "first git ls-remote", "git ls-remote", "Permission denied (publickey)")
-	overheard := stored("overheard", model.Correction, "git commit", "")
-	approved := stored("approved", model.Recovery, "first make keys", "make keys", "there is no key here")
+	coincidence := stored("coincidence", recovery.Name, "first git ls-remote", "git ls-remote", "Permission denied (publickey)")
+	overheard := stored("overheard", correction.Name, "git commit", "")
+	approved := stored("approved", recovery.Name, "first make keys", "make keys", "there is no key here")
 	approved.Approved = true
 	approved.When.Triggers = []model.Trigger{{Has: []string{"command make"}}}
 

@@ -111,7 +111,7 @@ func fileOf(path string, r wire.RuleText) *wire.RuleFile {
 }
 
 func (g *Ledger) addRule(path string, r wire.RuleText) *model.Lesson {
-	l := &model.Lesson{Kind: model.Rule, Prior: personPrior, Verdict: model.ByFile}
+	l := &model.Lesson{Kind: rule.Name, Prior: personPrior, Verdict: model.ByFile}
 	l.Type = wire.Rule
 	l.Source = wire.FromPerson
 	l.Evidence.Metric = wire.Tokens

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -49,8 +50,8 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) wire.SharedLoaded
 // prepareShared gives a draft an id that covers all of its text, so that no approval outlasts a change in the file.
 func prepareShared(l *model.Lesson) {
 	// Only this project's own user can state a preference that is never withheld.
-	if l.Kind == model.Correction {
-		l.Kind = model.Rule
+	if l.Traits().IsWish {
+		l.Kind = rule.Name
 	}
 
 	l.Source = wire.FromImport

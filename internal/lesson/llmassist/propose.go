@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -48,7 +49,7 @@ func Propose(ctx context.Context, ask Ask, history mining.History) (drafts []*mo
 			avoid := model.Set(rule.Avoid...)
 			shaped := slices.Contains([][2]int{{1, 0}, {2, 0}, {0, 1}}, [2]int{len(use), len(avoid)})
 			if wellFormed && shaped && len(model.Without(slices.Concat(use, avoid), actions...)) == 0 {
-				drafts = append(drafts, &model.Lesson{Kind: model.Contrast, Pattern: wire.Pattern{
+				drafts = append(drafts, &model.Lesson{Kind: contrast.Name, Pattern: wire.Pattern{
 					TaskTypes: mining.TypeScope(taskType), Actions: use, Avoid: avoid, Evidence: wire.Evidence{Metric: wire.Success},
 				}})
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
@@ -41,7 +42,7 @@ type shownRun struct {
 // The model has seen how those runs went, so only a trial can tell whether a rule is any good.
 func Suggest(ctx context.Context, ask Ask, history mining.History, known []*model.Lesson) ([]*model.Lesson, error) {
 	open := model.Filter(known, func(l *model.Lesson) bool {
-		return l.Kind == model.Rule && l.Source == wire.FromDream && l.Live() && l.Status != wire.Proven
+		return l.Traits().IsWritten && l.Source == wire.FromDream && l.Live() && l.Status != wire.Proven
 	})
 	room := maxOpenRules - len(open)
 
@@ -139,7 +140,7 @@ func saidAlready(known []*model.Lesson, taskType string) []string {
 
 	said := []string{}
 	for _, l := range slices.Backward(known) {
-		if model.Admits(l.TaskTypes, taskType) && (l.Status.Served() || l.Kind == model.Rule) && len(said) < most {
+		if model.Admits(l.TaskTypes, taskType) && (l.Status.Served() || l.Traits().IsWritten) && len(said) < most {
 			said = append(said, model.Shorten(l.Description, maxRuleBytes))
 		}
 	}
@@ -169,7 +170,7 @@ func rulesIn(reply string, shown []shownRun, said []string) []*model.Lesson {
 			continue
 		}
 
-		l := &model.Lesson{Kind: model.Rule, Prior: rulePrior}
+		l := &model.Lesson{Kind: rule.Name, Prior: rulePrior}
 		l.Type = wire.Rule
 		l.Source = wire.FromDream
 		l.Evidence.Metric = wire.Tokens

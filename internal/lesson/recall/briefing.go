@@ -26,13 +26,13 @@ func (c *Catalogue) Briefing(q Query) []*model.Lesson {
 		return !q.leavesOut(l) && holdsApartFromError(l, s)
 	}))
 
-	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Kind == model.Correction || l.Pinned && len(l.When.Errors) == 0 })
+	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().IsWish || l.Pinned && len(l.When.Errors) == 0 })
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool { return !slices.Contains(wishes, l) })
 
-	traps := model.Filter(lessons, func(l *model.Lesson) bool { return l.Kind == model.Recovery && historyOf(l).Tasks >= leastTrapTasks })
+	traps := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().AnswersError && historyOf(l).Tasks >= leastTrapTasks })
 	slices.SortStableFunc(traps, func(a, b *model.Lesson) int { return cmp.Compare(costOf(b), costOf(a)) })
 
-	practices := model.Filter(lessons, func(l *model.Lesson) bool { return l.Kind == model.Practice })
+	practices := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().IsRoutine })
 	slices.SortStableFunc(practices, func(a, b *model.Lesson) int { return cmp.Compare(historyOf(b).Tasks, historyOf(a).Tasks) })
 
 	return within(q.Briefing, slices.Concat(wishes, traps[:min(len(traps), briefedTraps)], practices))
@@ -66,7 +66,7 @@ func within(tokens int, lessons []*model.Lesson) []*model.Lesson {
 	var named []string
 	for _, l := range lessons {
 		size := lineBytes + len(lineOf(l.Public()))
-		if size > room || l.Kind == model.Practice && model.Overlap(commandsOf(l), named) {
+		if size > room || l.Traits().IsRoutine && model.Overlap(commandsOf(l), named) {
 			continue
 		}
 

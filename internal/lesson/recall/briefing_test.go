@@ -9,6 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -20,14 +24,14 @@ func learned(id string, kind model.Kind, tasks int, stepsLost float64) *model.Le
 }
 
 func TestABriefingHasWishesThenTheCostliestTrapsThenPractices(t *testing.T) {
-	repeatsAFix := learned("again", model.Practice, 99, 0)
+	repeatsAFix := learned("again", practice.Name, 99, 0)
 	repeatsAFix.Actions = []string{"slow"}
 
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{
-		learned("lint", model.Practice, 5, 0), learned("test", model.Practice, 50, 0), repeatsAFix,
-		learned("frequent", model.Recovery, 20, 1), learned("slow", model.Recovery, 5, 9), learned("fair", model.Recovery, 4, 2),
-		learned("cheap", model.Recovery, 3, 1), learned("rare", model.Recovery, 2, 99),
-		learned("wish", model.Correction, 1, 0), learned("contrast", model.Contrast, 500, 0),
+		learned("lint", practice.Name, 5, 0), learned("test", practice.Name, 50, 0), repeatsAFix,
+		learned("frequent", recovery.Name, 20, 1), learned("slow", recovery.Name, 5, 9), learned("fair", recovery.Name, 4, 2),
+		learned("cheap", recovery.Name, 3, 1), learned("rare", recovery.Name, 2, 99),
+		learned("wish", correction.Name, 1, 0), learned("contrast", contrast.Name, 500, 0),
 	}})
 
 	var ids []string
@@ -44,7 +48,7 @@ func TestABriefingStaysWithinItsBudget(t *testing.T) {
 	for range 200 {
 		var lessons []*model.Lesson
 		for i := range 20 {
-			l := learned(fmt.Sprintf("%016d", i), []model.Kind{model.Practice, model.Recovery, model.Correction}[i%3], 5, 1)
+			l := learned(fmt.Sprintf("%016d", i), []model.Kind{practice.Name, recovery.Name, correction.Name}[i%3], 5, 1)
 			l.Description = strings.Repeat("é word ", 1+random.IntN(150))
 			lessons = append(lessons, l)
 		}

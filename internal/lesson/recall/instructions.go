@@ -28,7 +28,7 @@ func asWords(text string) string {
 // Say reports whether the files already tell an agent what a learned lesson would.
 func (in Instructions) Say(l *model.Lesson) bool {
 	has := func(text string) bool { return strings.Contains(string(in), asWords(text)) }
-	if l.Pinned || l.Kind == model.Rule || l.Source == wire.FromPerson {
+	if l.Pinned || l.Traits().IsWritten || l.Source == wire.FromPerson {
 		return false
 	}
 	if slices.ContainsFunc(l.Said, func(q wire.Quotation) bool { return has(q.Text) }) {

@@ -48,7 +48,7 @@ func (m *moment) calls(l *model.Lesson, s model.Situation) bool {
 
 // inScopeOf lets a known error or call be enough for a caller that names no task type.
 func inScopeOf(l *model.Lesson, s model.Situation) model.Situation {
-	if s.TaskType == "" && len(l.TaskTypes) > 0 && l.Kind == model.Recovery {
+	if s.TaskType == "" && len(l.TaskTypes) > 0 && l.Traits().AnswersError {
 		s.TaskType = l.TaskTypes[0]
 	}
 	return s
@@ -99,7 +99,7 @@ func (m *moment) warnsOfStep(l *model.Lesson) bool {
 	}
 
 	// That some runs ended worse with a call is worth saying, but is no reason to stop it.
-	isSomeonesWish := l.Kind == model.Correction || l.Approved || l.Source == wire.FromPerson || l.Source == wire.FromImport
+	isSomeonesWish := l.Traits().IsWish || l.Approved || l.Source == wire.FromPerson || l.Source == wire.FromImport
 	does := func(action string) bool { return feature.Runs(*m.Step, action) }
 	return (isSomeonesWish || !m.Unasked) && kinds.Of(l).WarnsOfAvoided(l) && slices.ContainsFunc(l.Avoid, does) && !slices.ContainsFunc(l.Actions, does)
 }

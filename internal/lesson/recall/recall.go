@@ -150,13 +150,13 @@ func (c *Catalogue) matching(q Query, embed Embed) ([]int, error) {
 	// A recovery that names the command has said all that its practice would.
 	var fixes []string
 	for _, l := range c.at(places) {
-		if l.Kind == model.Recovery {
+		if l.Traits().AnswersError {
 			fixes = append(fixes, commandsOf(l)...)
 		}
 	}
 
 	return slices.DeleteFunc(places, func(place int) bool {
-		return c.Lessons[place].Kind == model.Practice && model.Overlap(commandsOf(c.Lessons[place]), fixes)
+		return c.Lessons[place].Traits().IsRoutine && model.Overlap(commandsOf(c.Lessons[place]), fixes)
 	}), err
 }
 
@@ -177,7 +177,7 @@ func (c *Catalogue) Review(run *model.Run, embed Embed) ([]wire.ReviewedPattern,
 		if l.When.Forewarn {
 			s.Errors = l.When.Errors
 		}
-		return l.Applies(s) && (l.Kind != model.Practice || kinds.Of(l).Concerns(l, run))
+		return l.Applies(s) && (!l.Traits().IsRoutine || kinds.Of(l).Concerns(l, run))
 	})
 
 	reviewed := []wire.ReviewedPattern{}

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/practice"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
@@ -50,12 +52,12 @@ func TestRecall(t *testing.T) {
 
 func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 	const missing = `npm error Missing script: "test"`
-	fix := &model.Lesson{Kind: model.Recovery, Subject: "instead pytest", Pattern: wire.Pattern{ID: "fix", Actions: []string{"pytest"}}}
+	fix := &model.Lesson{Kind: recovery.Name, Subject: "instead pytest", Pattern: wire.Pattern{ID: "fix", Actions: []string{"pytest"}}}
 	fix.When = model.Conditions{
 		Errors: []string{`Missing script: "test"`}, Commands: []string{"npm test"}, Folders: []string{"packages/api"},
 		Triggers: []model.Trigger{{Has: []string{"command npm test"}, WorksElsewhere: true}},
 	}
-	noFix := &model.Lesson{Kind: model.Recovery, Subject: "warning", Pattern: wire.Pattern{ID: "no fix"}, When: fix.When}
+	noFix := &model.Lesson{Kind: recovery.Name, Subject: "warning", Pattern: wire.Pattern{ID: "no fix"}, When: fix.When}
 	noFix.When.Errors = []string{"some other error altogether"}
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{fix, noFix}})
 
@@ -84,7 +86,7 @@ func TestALessonIsToldOnlyWhereAndForWhatItHolds(t *testing.T) {
 }
 
 func TestWhatAnAgentHasAlreadyIsToldOnlyOnRequest(t *testing.T) {
-	known := &model.Lesson{Kind: model.Practice, Pattern: wire.Pattern{ID: "known", Actions: []string{"cargo test"}}}
+	known := &model.Lesson{Kind: practice.Name, Pattern: wire.Pattern{ID: "known", Actions: []string{"cargo test"}}}
 	known.When = model.Conditions{Jobs: []model.Job{model.TestJob}, OnRequest: true}
 	catalogue := recall.NewCatalogue(recall.Contents{Lessons: []*model.Lesson{known}})
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/stats"
 )
@@ -34,7 +33,7 @@ const (
 // WarmingUp reports whether a lesson was learned from steps, and is not withheld yet. One developer meets an error only
 // now and then, and should not pay for a trial that may never gather enough tasks.
 func WarmingUp(l *model.Lesson) bool {
-	return kinds.Of(l).AdvisesCommand() && l.Source != wire.FromPerson && !l.Trial.WarmedUp
+	return l.Traits().AdvisesCommand && l.Source != wire.FromPerson && !l.Trial.WarmedUp
 }
 
 // Chance is the probability that a recall serves the lesson, to a task that gets any advice.

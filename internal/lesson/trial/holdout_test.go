@@ -7,11 +7,12 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
 func lessonAfter(tasks int, status wire.Status, state model.TrialState) *model.Lesson {
-	l := &model.Lesson{Kind: model.Contrast, Prior: 0.8, Trial: state}
+	l := &model.Lesson{Kind: contrast.Name, Prior: 0.8, Trial: state}
 	l.Status = status
 	l.Evidence.Progress = &wire.Progress{Tasks: tasks}
 	return l

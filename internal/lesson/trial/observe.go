@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
@@ -34,7 +33,7 @@ func Observe(run *model.Run, l *model.Lesson, draw model.Draw, others []model.Dr
 	o.Measures = Measure(run, from)
 	o.Known = known(run, from, draw, others)
 
-	if l != nil && kinds.Of(l).AdvisesCommand() {
+	if l != nil && l.Traits().AdvisesCommand {
 		if worked, tried := triedAdvice(run.Steps[from:], l); tried {
 			o.Measures[adviceWorked] = worked
 		}

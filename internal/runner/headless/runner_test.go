@@ -119,7 +119,12 @@ var outputs = map[string]string{
 func TestEachAgentsOutputIsReadInAnyPieces(t *testing.T) {
 	for agent, output := range outputs {
 		t.Run(agent, func(t *testing.T) {
-			result := headless.ReadByteByByte(agents.Headless(config.Runner{Agent: agent}), output)
+			// The script lists no MCP servers, and then repeats its prompt a byte at a time.
+			settings := settingsFor(`case "$0" in mcp | debug) exec echo {};; esac; tail -n +2 | dd bs=1 2>/dev/null`)
+			settings.Agent = agent
+			settings.RunTokens, settings.NightlyTokens = 1_000_000, 1_000_000
+			result := run(t, settings, output)
+
 			require.Len(t, result.Steps, 2)
 			assert.Contains(t, result.Steps[0].Error, "no rule")
 			assert.Empty(t, result.Steps[1].Error)

@@ -20,7 +20,7 @@ func Test(h mining.History, l *model.Lesson) stats.Comparison {
 
 // exposureOf gives the arms of a lesson's comparison, with the better one as exposed.
 func exposureOf(l *model.Lesson) mining.Exposure {
-	if l.Kind == model.Warning {
+	if l.Kind == WarningName {
 		return func(r *mining.Row) (bool, bool) { return !model.Overlap(r.Errors, l.When.Errors), true }
 	}
 	return mining.Following(l.Actions, l.Avoid)
@@ -29,7 +29,7 @@ func exposureOf(l *model.Lesson) mining.Exposure {
 // inScope returns the rows in both arms of a lesson's comparison.
 func inScope(h mining.History, l *model.Lesson) mining.History {
 	scope := *l
-	if l.Kind == model.Warning {
+	if l.Kind == WarningName {
 		scope.When.Errors = nil
 	}
 	return h.Under(&scope)
@@ -69,7 +69,7 @@ func examples(rows mining.History, l *model.Lesson, baseline float64) []string {
 		exposed, counts := exposure(row)
 
 		showsIt := exposed && outcome >= baseline
-		if l.Kind == model.Warning {
+		if l.Kind == WarningName {
 			showsIt = !exposed && outcome <= 0.5
 		}
 
@@ -86,7 +86,7 @@ func examples(rows mining.History, l *model.Lesson, baseline float64) []string {
 func describe(l *model.Lesson, c stats.Comparison) string {
 	percent := func(share float64) float64 { return math.Round(100 * min(1, max(0, share))) }
 
-	if l.Kind == model.Warning {
+	if l.Kind == WarningName {
 		return mining.Scoped(l, fmt.Sprintf("an early %s foretells failure, so check the approach before going on: "+
 			"%v%% of such runs succeed, against %v%% of like runs (%d and %d tasks).",
 			mining.QuoteErrors(l.When.Errors), percent(c.Baseline), percent(c.Baseline+c.Effect), c.Without, c.With))

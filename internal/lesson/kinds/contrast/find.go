@@ -71,7 +71,7 @@ func Find(ctx context.Context, h mining.History, o Options) (lessons []*model.Le
 	done := model.Set(h.Frequent(1, func(r *mining.Row) []string { return r.Actions })...)
 	isDone := func(action string) bool { _, found := slices.BinarySearch(done, action); return found }
 	known := model.Filter(o.Known, func(l *model.Lesson) bool {
-		return l.Kind == model.Contrast && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
+		return l.Kind == Name && (l.Live() || l.Blocks()) && slices.ContainsFunc(l.Mentions(), isDone)
 	})
 
 	for _, f := range strong {
@@ -120,7 +120,7 @@ func testAll(ctx context.Context, h mining.History, o Options) ([]*finding, erro
 // test compares the runs with an action and those without it, and advises whichever does better.
 func (s scope) test(action string, metric model.Metric, table *table) *finding {
 	f := &finding{scope: s, family: family{s.breadth, metric != wire.Success}, Comparison: table.compare(action)}
-	f.Kind = model.Contrast
+	f.Kind = Name
 	f.Source = wire.FromExperience
 	f.Evidence.Metric = metric
 	f.Actions = []string{action}

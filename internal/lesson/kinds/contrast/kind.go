@@ -13,6 +13,9 @@ import (
 // Kind is an action to take or to avoid, which goes with better outcomes.
 type Kind struct{ kind.Usual }
 
+// Name is stored in each lesson of this kind.
+var Name = model.DefineKind("contrast", model.Traits{ComparesOutcomes: true})
+
 // Find adds the contrasts that no known lesson explains. Known ones are retested apart from the search.
 func (Kind) Find(ctx context.Context, search *kind.Search) error {
 	options := Options{MinSupport: search.MinSupport, Level: search.Level, Topics: search.Topics, Known: search.Known}
@@ -33,7 +36,7 @@ func (Kind) Type(l *model.Lesson) wire.PatternType {
 	switch {
 	case mining.IsLogarithmic(l.Evidence.Metric):
 		return wire.EfficiencyOptimization
-	case l.Kind == model.Contrast && len(l.Actions) > 0:
+	case l.Kind == Name && len(l.Actions) > 0:
 		return wire.SuccessStrategy
 	default:
 		return wire.FailureAvoidance
@@ -42,6 +45,9 @@ func (Kind) Type(l *model.Lesson) wire.PatternType {
 
 // Warning is an early error that foretells failure. It is a contrast between runs without the error and runs with it.
 type Warning struct{ Kind }
+
+// WarningName is stored in each warning.
+var WarningName = model.DefineKind("warning", model.Traits{ComparesOutcomes: true, ForetellsFailure: true})
 
 // Find finds nothing, since only dreams propose warnings.
 func (Warning) Find(context.Context, *kind.Search) error { return nil }

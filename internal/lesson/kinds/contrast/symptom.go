@@ -15,7 +15,7 @@ import (
 // Reading, editing and planning always do. Any other step takes time and money, and is taken because its task needs it,
 // so a saving counts only against another way of doing the same job.
 func IsSymptom(h mining.History, l *model.Lesson) bool {
-	if l.Kind != model.Contrast {
+	if l.Kind != Name {
 		return false
 	}
 

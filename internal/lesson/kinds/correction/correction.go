@@ -125,7 +125,7 @@ func (r remark) lesson() *model.Lesson {
 		return nil
 	}
 
-	l := &model.Lesson{Kind: model.Correction, Subject: strings.ToLower(p.text), Prior: prior, Strength: 10}
+	l := &model.Lesson{Kind: Name, Subject: strings.ToLower(p.text), Prior: prior, Strength: 10}
 	l.Type = wire.Rule
 	l.Status = wire.Candidate
 	l.Source = wire.FromExperience

@@ -13,6 +13,9 @@ import (
 // Kind is a standing preference that the user stated against a step.
 type Kind struct{ kind.Usual }
 
+// Name is stored in each lesson of this kind.
+var Name = model.DefineKind("correction", model.Traits{IsWish: true, IsQuoted: true})
+
 // Find adds the preferences that still stand.
 func (Kind) Find(_ context.Context, search *kind.Search) error {
 	search.Found = append(search.Found, Find(search.Conversations())...)
@@ -45,6 +48,3 @@ func (Kind) Metric() model.Metric { return wire.Corrections }
 
 // Type is a rule.
 func (Kind) Type(*model.Lesson) wire.PatternType { return wire.Rule }
-
-// IsQuoted is true.
-func (Kind) IsQuoted() bool { return true }

@@ -29,13 +29,9 @@ type Kind interface {
 	Metric() model.Metric
 	// Measures lists what a lesson's trial may be judged on, the best first.
 	Measures(l *model.Lesson) []model.Metric
-	// AdvisesCommand reports whether the advice is a command, which a later step shows to have worked or failed.
-	AdvisesCommand() bool
 
 	// Type is the name of a lesson's kind in the API.
 	Type(l *model.Lesson) wire.PatternType
-	// IsQuoted reports whether a description is someone's own words, which nothing may rephrase.
-	IsQuoted() bool
 }
 
 // Task is what is known of a task before it begins.
@@ -82,11 +78,5 @@ func (Usual) Measures(*model.Lesson) []model.Metric {
 	return []model.Metric{wire.Tokens, wire.Success, wire.Steps, wire.Cost, wire.Duration, wire.FailedSteps, wire.Corrections}
 }
 
-// AdvisesCommand is false.
-func (Usual) AdvisesCommand() bool { return false }
-
 // Type is that of a lesson which keeps an agent from a failure.
 func (Usual) Type(*model.Lesson) wire.PatternType { return wire.FailureAvoidance }
-
-// IsQuoted is false.
-func (Usual) IsQuoted() bool { return false }

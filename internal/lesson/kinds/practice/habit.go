@@ -176,7 +176,7 @@ func (h *habit) preference(served []*model.Lesson) float64 {
 	if !h.whole || isNarrow(h.first.Call) || h.first.folder != "." || namedPart(h.first.Call) != "" {
 		preference = partial
 	}
-	if slices.ContainsFunc(served, func(l *model.Lesson) bool { return l.Kind == model.Practice && slices.Contains(l.Actions, h.action) }) {
+	if slices.ContainsFunc(served, func(l *model.Lesson) bool { return l.Kind == Name && slices.Contains(l.Actions, h.action) }) {
 		preference *= incumbency
 	}
 	return preference

@@ -6,7 +6,9 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/backtest"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
@@ -15,9 +17,12 @@ import (
 // Kind is the command that does an everyday job in a repository.
 type Kind struct{ kind.Usual }
 
+// Name is stored in each lesson of this kind.
+var Name = model.DefineKind("practice", model.Traits{AdvisesCommand: true, IsRoutine: true})
+
 // Find adds a practice for each job that has one.
 func (Kind) Find(_ context.Context, search *kind.Search) error {
-	objections := model.Filter(search.Found, func(l *model.Lesson) bool { return l.Kind == model.Recovery || l.Kind == model.Correction })
+	objections := model.Filter(search.Found, func(l *model.Lesson) bool { return l.Kind == recovery.Name || l.Kind == correction.Name })
 
 	practices, nearMisses := Find(search.Conversations(), Options{
 		MinSupport: search.MinSupport,
@@ -39,7 +44,7 @@ func (Kind) Backtest(l *model.Lesson, gate *backtest.Gate) backtest.Verdict {
 func (Kind) ReasonToWithdraw(l *model.Lesson, search *kind.Search) string {
 	for _, found := range search.Found {
 		isForSameJob := len(l.When.Jobs) > 0 && slices.Equal(found.When.Jobs, l.When.Jobs)
-		if found.Kind == model.Practice && isForSameJob && slices.Equal(found.TaskTypes, l.TaskTypes) {
+		if found.Kind == Name && isForSameJob && slices.Equal(found.TaskTypes, l.TaskTypes) {
 			return "the habit is now " + mining.Code(found.Actions[0])
 		}
 	}
@@ -65,9 +70,6 @@ func (Kind) Concerns(l *model.Lesson, run *model.Run) bool {
 
 // Metric is the steps that a task takes.
 func (Kind) Metric() model.Metric { return wire.Steps }
-
-// AdvisesCommand is true.
-func (Kind) AdvisesCommand() bool { return true }
 
 // Type is a practice.
 func (Kind) Type(*model.Lesson) wire.PatternType { return wire.Practice }

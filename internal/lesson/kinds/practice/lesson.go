@@ -47,7 +47,7 @@ func (h *habit) ownCommandLesson() *model.Lesson {
 }
 
 func (h *habit) lesson(purpose string) *model.Lesson {
-	l := &model.Lesson{Kind: model.Practice, Subject: purpose + " " + feature.WithoutPlaceholders(h.action)}
+	l := &model.Lesson{Kind: Name, Subject: purpose + " " + feature.WithoutPlaceholders(h.action)}
 	l.Type = wire.Practice
 	l.Status = wire.Candidate
 	l.Source = wire.FromExperience

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/kind"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
 	"github.com/nightlearn/nightlearn/internal/run/runtest"
@@ -24,7 +25,7 @@ func TestAWarningThatWorksIsStillToldBeforeTheTask(t *testing.T) {
 
 		search := &kind.Search{History: history, MinSupport: 3, Level: 0.05}
 		require.NoError(t, kinds.FindAll(t.Context(), search))
-		fixes := model.Filter(search.Found, func(l *model.Lesson) bool { return l.Kind == model.Recovery })
+		fixes := model.Filter(search.Found, func(l *model.Lesson) bool { return l.Kind == recovery.Name })
 
 		require.Len(t, fixes, 1)
 		assert.Equal(t, wereTold, fixes[0].When.Forewarn, "only tasks that were not told show whether most tasks hit the error")

@@ -14,6 +14,9 @@ import (
 // Kind is a call that is known to fail, and perhaps another that gets past its error.
 type Kind struct{ kind.Usual }
 
+// Name is stored in each lesson of this kind.
+var Name = model.DefineKind("recovery", model.Traits{AnswersError: true, AdvisesCommand: true})
+
 // Find adds the mistakes that recur, with their fixes.
 func (Kind) Find(ctx context.Context, search *kind.Search) error {
 	findings, err := minerOn(search.Gate, search.Conversations()).Find(ctx)
@@ -60,6 +63,3 @@ func (Kind) Metric() model.Metric { return wire.StepsLost }
 func (k Kind) Measures(l *model.Lesson) []model.Metric {
 	return append([]model.Metric{wire.Steps}, k.Usual.Measures(l)...)
 }
-
-// AdvisesCommand is true.
-func (Kind) AdvisesCommand() bool { return true }

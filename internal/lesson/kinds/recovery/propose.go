@@ -180,7 +180,7 @@ func draftOf(sightings []*episode.Sighting, signatures []string) *model.Lesson {
 	example := sightings[0]
 	episodes := episode.Episodes(sightings)
 
-	l := &model.Lesson{Kind: model.Recovery, Subject: example.Subject()}
+	l := &model.Lesson{Kind: Name, Subject: example.Subject()}
 	l.Actions = []string{actionOf(sightings)}
 	l.TaskTypes = taskTypesOf(episodes)
 	l.When.Errors = signatures

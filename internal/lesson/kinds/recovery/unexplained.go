@@ -59,7 +59,7 @@ func unexplained(episodes []*episode.Episode, claims []*claim) []mistake {
 }
 
 func (m mistake) draft() *model.Lesson {
-	l := &model.Lesson{Kind: model.Recovery, Subject: "warning " + m.signature, When: model.Conditions{Errors: []string{m.signature}}}
+	l := &model.Lesson{Kind: Name, Subject: "warning " + m.signature, When: model.Conditions{Errors: []string{m.signature}}}
 	l.TaskTypes = taskTypesOf(m.episodes)
 	return l
 }
