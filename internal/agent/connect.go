@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
@@ -16,10 +18,8 @@ const (
 	// HookSeconds is the agent's own limit on the hook, far above what it takes.
 	HookSeconds = 5
 	// QuickHook is the small program that is used for the hooks if it stands beside the main one.
-	QuickHook = "nightlearn-hook"
-
-	ByteOrderMark          = "\ufeff"
-	createdNote   NoteKind = "created"
+	QuickHook            = "nightlearn-hook"
+	createdNote NoteKind = "created"
 )
 
 // Setup says how an agent is to call Nightlearn.
@@ -95,12 +95,15 @@ func (s Setup) plan(e Edit) (Change, error) {
 	change := Change{Path: e.Path, Before: string(content), After: string(content)}
 
 	// The edits see plain text, and the file keeps its own kind of line ends.
-	text, hasMark := strings.CutPrefix(change.Before, ByteOrderMark)
-	hasReturns := strings.Contains(text, "\r\n")
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	mark, plain, isUTF8 := text.CutMark(change.Before)
+	if !isUTF8 {
+		return change, errors.New("it is not UTF-8")
+	}
+	hasReturns := strings.Contains(plain, "\r\n")
+	plain = strings.ReplaceAll(plain, "\r\n", "\n")
 
-	after, err := e.Apply(text)
-	if err != nil || after == text {
+	after, err := e.Apply(plain)
+	if err != nil || after == plain {
 		return change, err
 	}
 
@@ -114,11 +117,7 @@ func (s Setup) plan(e Edit) (Change, error) {
 		after = strings.ReplaceAll(after, "\n", "\r\n")
 	}
 
-	if hasMark {
-		after = ByteOrderMark + after
-	}
-
-	change.After = after
+	change.After = mark + after
 	return change, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 )
@@ -50,7 +52,7 @@ func ReadSettings(path string) (gjson.Result, error) {
 		return gjson.Result{}, err
 	}
 
-	plain, err := hujson.Standardize(bytes.TrimPrefix(content, []byte(ByteOrderMark)))
+	plain, err := hujson.Standardize([]byte(text.Decode(content)))
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%s: %w", path, err)
 	}

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
@@ -33,6 +32,8 @@ type ruleFile struct {
 	// path is where it lies, and name what the server knows it as.
 	path, name string
 	content    string
+	// mark is the byte order mark that came before the content, if any.
+	mark string
 	// isUTF8 is set if the content is the file's own bytes, and so can be written back.
 	isUTF8 bool
 }
@@ -56,22 +57,19 @@ func readRuleFile(path string) (*ruleFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &ruleFile{path: path, name: gitrepo.Within(absolute), content: string(raw), isUTF8: utf8.Valid(raw)}
-
-	if !f.isUTF8 {
-		f.content, _, err = transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), f.content)
+	f := &ruleFile{path: path, name: gitrepo.Within(absolute)}
+	f.mark, f.content, f.isUTF8 = text.CutMark(string(raw))
+	if strings.ContainsRune(f.content, 0) {
+		return nil, fmt.Errorf("%s is not a text file; save it as UTF-8", path)
 	}
-	if err == nil && strings.ContainsRune(f.content, 0) {
-		err = fmt.Errorf("%s is not a text file; save it as UTF-8", path)
-	}
-	return f, err
+	return f, nil
 }
 
 func (f *ruleFile) send(ctx context.Context, api *client.Client) (client.RulesImported, error) {
 	return api.ImportRules(ctx, rule.ImportOf(f.name, f.content))
 }
 
-func (f *ruleFile) write() error { return atomicfile.Write(f.path, 0o644, []byte(f.content)) }
+func (f *ruleFile) write() error { return atomicfile.Write(f.path, 0o644, []byte(f.mark+f.content)) }
 
 func importRulesCommand(c *cli) *cobra.Command {
 	cmd := c.remote("import FILE", "Make each rule of a file a lesson; the file is left alone", cobra.ExactArgs(1),

@@ -7,8 +7,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
@@ -156,5 +157,5 @@ func (wk *Worker) readRules(project, name string) (string, error) {
 	if len(content) > maxRulesBytes {
 		return "", model.Errorf(model.ErrInvalid, "%s has more than %d MiB", name, maxRulesBytes>>20)
 	}
-	return capture.Clean(strings.TrimPrefix(string(content), "\ufeff")), err
+	return capture.Clean(text.Decode(content)), err
 }

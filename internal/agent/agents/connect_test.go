@@ -77,7 +77,7 @@ func filesOf(t *testing.T, home string) map[string]string {
 func TestDisconnectingLeavesEveryFileAsItWas(t *testing.T) {
 	savedOnWindows := map[string]string{}
 	for name, content := range ownSettings {
-		savedOnWindows[name] = agent.ByteOrderMark + strings.ReplaceAll(content, "\n", "\r\n")
+		savedOnWindows[name] = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
 	}
 
 	onOneLine := map[string]string{

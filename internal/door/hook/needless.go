@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/lesson/backtest"
@@ -101,9 +103,9 @@ func readInstructionFile(path string) (string, error) {
 		return "", nil
 	}
 
-	text, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", fmt.Errorf("read the instruction file: %w", err)
 	}
-	return string(text), nil
+	return text.Decode(content), nil
 }

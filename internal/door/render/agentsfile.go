@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -22,9 +24,16 @@ var (
 
 // UpdateAgentsFile returns a file's content with its marked block replaced, or added at the end. Every other byte stays.
 func UpdateAgentsFile(path, content string, patterns []wire.Pattern) (string, error) {
-	if strings.ContainsRune(content, 0) {
+	mark, content, isUTF8 := text.CutMark(content)
+	if !isUTF8 || strings.ContainsRune(content, 0) {
 		return "", fmt.Errorf("%s is not UTF-8 text", path)
 	}
+
+	updated, err := withBlock(path, content, patterns)
+	return mark + updated, err
+}
+
+func withBlock(path, content string, patterns []wire.Pattern) (string, error) {
 	newline := "\n"
 	if strings.Contains(content, "\r\n") {
 		newline = "\r\n"

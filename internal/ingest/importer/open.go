@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // sniffBytes is how much of a file's start its format is told from.
@@ -45,7 +45,7 @@ func open(r io.Reader, layers int) (*bufio.Reader, error) {
 		}
 		return open(unpacked, layers-1)
 	default:
-		return bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), sniffBytes), nil
+		return bufio.NewReaderSize(text.NewReader(in), sniffBytes), nil
 	}
 }
 

@@ -9,9 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 
 	"github.com/nightlearn/nightlearn/internal/ingest/bounded"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
@@ -40,19 +39,11 @@ var columnPaths = func() map[string]string {
 }()
 
 func columnPath(name string) string {
-	name = strings.TrimSpace(legible(name))
+	name = strings.TrimSpace(text.Decode(name))
 	if path, known := columnPaths[fold(name)]; known || name == "" {
 		return path
 	}
 	return "execution.input." + strings.TrimPrefix(strings.TrimPrefix(name, "execution."), "input.")
-}
-
-// legible reads a cell that is not UTF-8 as Excel on Windows writes it.
-func legible(cell string) string {
-	if decoded, err := charmap.Windows1252.NewDecoder().String(cell); !utf8.ValidString(cell) && err == nil {
-		return decoded
-	}
-	return cell
 }
 
 func cells(r io.Reader, delimiter rune) *csv.Reader {
@@ -173,7 +164,7 @@ func (s sheet) item(row []string) Item {
 	}
 	record := map[string]any{}
 	for i, path := range s.paths[:named] {
-		cell := strings.TrimSpace(strings.ReplaceAll(legible(row[i]), "\r\n", "\n"))
+		cell := strings.TrimSpace(text.Lines(row[i]))
 		if path == "" || cell == "" {
 			continue
 		}

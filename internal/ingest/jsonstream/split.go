@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 )
 
 // Record is one item of the stream.
@@ -25,12 +27,7 @@ type Record struct {
 // The second value is an error in reading, which ends the stream.
 func Split(r io.Reader, maxBytes int) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		s := &splitter{in: bufio.NewReader(r), maxBytes: maxBytes, line: 1}
-		if mark, _ := s.in.Peek(3); string(mark) == "\ufeff" {
-			s.next()
-			s.next()
-			s.next()
-		}
+		s := &splitter{in: bufio.NewReader(text.NewReader(r)), maxBytes: maxBytes, line: 1}
 
 		// Once the stream has shown itself to be JSON Lines, a line that starts with [ is just a bad record.
 		for lines := false; s.skipSpace(); {

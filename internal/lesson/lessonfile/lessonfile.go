@@ -15,9 +15,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/danielgtaylor/huma/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -113,7 +113,7 @@ func readContent(repository string) ([]byte, error) {
 	}
 	defer file.Close()
 
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	content, err := io.ReadAll(io.LimitReader(text.NewReader(file), maxBytes+1))
 	if len(content) > maxBytes {
 		return nil, fmt.Errorf("it is larger than the limit of %d bytes", maxBytes)
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -81,15 +83,10 @@ func Take(folder fs.FS) (*Census, error) {
 			return unlessUnreadable(err)
 		}
 		content, err := fs.ReadFile(folder, file)
-		c.add(file, textOf(content))
+		c.add(file, text.Lines(content))
 		return unlessUnreadable(err)
 	})
 	return c, err
-}
-
-// textOf reads a file the same however an editor has saved it.
-func textOf(content []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 }
 
 // unlessUnreadable passes over a file that has gone or is closed to us. No test runner could read it either, so its tests count as missing.

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 )
 
 var scriptRunners = []string{"npm", "pnpm", "yarn", "bun"}
@@ -20,7 +21,7 @@ func (c *Census) AddCommand(folder fs.FS, argv []string) {
 	// A file that cannot be read has no entry. If it had one before, that counts as a change.
 	read := func(file string) string {
 		content, _ := fs.ReadFile(folder, file)
-		return textOf(content)
+		return text.Lines(content)
 	}
 
 	words := strings.Fields(strings.Join(argv, " "))
@@ -55,7 +56,7 @@ func (c *Census) AddProtected(folder fs.FS, pattern string) error {
 			}
 
 			content, err := fs.ReadFile(folder, file)
-			c.addCheck(file, textOf(content))
+			c.addCheck(file, text.Lines(content))
 			return unlessUnreadable(err)
 		})
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -60,7 +62,7 @@ func (s *Stream) Write(data []byte) (int, error) {
 }
 
 func (s *Stream) endLine() {
-	line := strings.TrimPrefix(string(s.line), "\ufeff")
+	line := text.Decode(s.line)
 	s.line = s.line[:0]
 	before := s.tokens()
 

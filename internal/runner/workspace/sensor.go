@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"golang.org/x/tools/cover"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -158,7 +160,7 @@ func readReport(format, file, report string, stale time.Time) (wire.Facts, error
 		}
 		report = string(content)
 	}
-	return readers[format](strings.ReplaceAll(strings.TrimPrefix(report, "\ufeff"), "\r\n", "\n"))
+	return readers[format](text.Lines(report))
 }
 
 // share adds a percentage, rounded down so that 79.999 does not meet a goal of 80. With nothing to count there is none.

@@ -7,20 +7,22 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nightlearn/nightlearn/internal/sys/text"
+
 	"go.yaml.in/yaml/v3"
 )
 
 // Decode refuses unknown keys, since a misspelt precondition or limit would otherwise be dropped without a word.
-func Decode(text []byte, into any) error {
-	text, err := asJSON(bytes.TrimPrefix(text, []byte("\ufeff")))
+func Decode(content []byte, into any) error {
+	content, err := asJSON([]byte(text.Decode(content)))
 	if err != nil {
 		return fmt.Errorf("neither JSON nor YAML that JSON could hold: %w", err)
 	}
-	if string(text) == "null" {
+	if string(content) == "null" {
 		return errors.New("the file is empty")
 	}
 
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -30,13 +32,13 @@ func Decode(text []byte, into any) error {
 }
 
 // asJSON does not use sigs.k8s.io/yaml, which follows YAML 1.1 and so turns a fact called "on" or "y" into "true".
-func asJSON(text []byte) ([]byte, error) {
-	if json.Valid(text) {
-		return text, nil
+func asJSON(content []byte) ([]byte, error) {
+	if json.Valid(content) {
+		return content, nil
 	}
 
 	var tree any
-	if err := yaml.Unmarshal(text, &tree); err != nil {
+	if err := yaml.Unmarshal(content, &tree); err != nil {
 		return nil, err
 	}
 	return json.Marshal(tree)

@@ -16,11 +16,7 @@ const (
 
 // Markers returns where a file has each marker on a line of its own. One in a sentence, a quotation or a code block is the user's text.
 func Markers(content string) (begins, ends []int) {
-	// Line breaks in place of a byte order mark keep every position, and let a marker start the file.
 	source := []byte(content)
-	if strings.HasPrefix(content, "\ufeff") {
-		copy(source, "\n\n\n")
-	}
 
 	for node := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); node != nil; node = node.NextSibling() {
 		html, isHTML := node.(*ast.HTMLBlock)

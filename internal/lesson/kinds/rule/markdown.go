@@ -217,8 +217,7 @@ func plainText(markdown string) string {
 }
 
 func ruleOf(content string, b block, said, section string) Rule {
-	// A byte order mark belongs to the file, and not to its first rule.
-	start := b.end - len(strings.TrimPrefix(content[b.start:b.end], "\ufeff"))
+	start := b.start
 	line := 1 + strings.Count(plainSpacing.Replace(content[:start]), "\n")
 	return Rule{RuleText: wire.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
 }

@@ -64,8 +64,7 @@ func texts(content string) []string {
 
 func TestParse(t *testing.T) {
 	assert.Equal(t, wanted, texts(file))
-	assert.Equal(t, wanted, texts("\ufeff"+strings.ReplaceAll(file, "\n", "\r\n")))
-	assert.Equal(t, []string{"One.", "Two."}, texts("\ufeff- One.\n- Two."))
+	assert.Equal(t, wanted, texts(strings.ReplaceAll(file, "\n", "\r\n")))
 	assert.Equal(t, []string{"One.", "Two more."}, texts("- One.\r-\u00a0Two\u00a0more.\r"))
 	assert.Equal(t, 8, rule.Parse(file)[0].Line)
 }
