@@ -50,7 +50,7 @@ func (a *Agent) flawOf(hooks string) string {
 	commands := model.Filter(hookProgram.FindAllStringSubmatch(hooks, -1), func(found []string) bool { return found[2] == a.Name })
 	switch {
 	case len(commands) == 0 || !a.HasPlugin && len(commands) < len(a.Moments):
-		return "Some of the hooks are missing, as after an upgrade."
+		return "Some of the hooks are missing."
 	case !Exists(commands[0][1]):
 		return "The hooks call " + commands[0][1] + ", which is gone."
 	default:

@@ -131,7 +131,7 @@ type Draw struct {
 	Chance float64 `json:"chance"`
 	// AfterError is set if the recall came after a failure, and not before a task or a step.
 	AfterError bool `json:"afterError,omitempty"`
-	// Via is for people, who want to know when their agent was told. Earlier releases did not record it.
+	// Via is for people, who want to know when their agent was told. It may be empty.
 	Via wire.Via `json:"via,omitempty"`
 }
 

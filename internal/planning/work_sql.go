@@ -36,7 +36,6 @@ func saveBranch(ctx context.Context, p *db.Project, id string, branch wire.Branc
 }
 
 // PursuitWork is what a pursuit's activities pass to one another, and is too large for its workflow.
-// It is empty for a pursuit that an earlier release began.
 type PursuitWork struct {
 	// Base is the commit that its copy starts from. It is empty if the pursuit works in place.
 	Base string `json:"base,omitempty"`

@@ -85,6 +85,9 @@ func (s *Service) restoreRows(ctx context.Context, p *db.Project, rows iter.Seq2
 		if err := flush(); err != nil {
 			return err
 		}
+		if err := tx.Exec(ctx, "bring the restored lessons up to date", `SELECT convert_lessons($1)`); err != nil {
+			return err
+		}
 		return cycle.EndRestored(ctx, tx)
 	})
 
@@ -114,7 +117,7 @@ func (s *Service) restoreBatch(ctx context.Context, p *db.Project, batch []Row) 
 		return 0, err
 	}
 
-	// Columns that an older export lacks take their defaults.
+	// Columns that the export lacks take their defaults.
 	var first map[string]json.RawMessage
 	if err := json.Unmarshal(batch[0].Row, &first); err != nil {
 		return 0, model.Errorf(model.ErrInvalid, "a row of %s is not an object: %w", table, err)

@@ -131,7 +131,7 @@ func (h *Hook) finder() locate.Finder {
 
 // findProject goes by memory during a turn, and asks git and the server when one begins.
 func (h *Hook) findProject(ctx context.Context) (err error) {
-	defer func() { h.project = cmp.Or(h.API.Project, h.projectOf(h.place)) }()
+	defer func() { h.project = cmp.Or(h.API.Project, h.place.Project()) }()
 
 	h.place, err = h.finder().Remembered(h.event.Dir)
 	beginsTurn := h.event.Moment == agent.ContextStart || h.event.Moment == agent.Prompt
@@ -152,14 +152,6 @@ func (h *Hook) confirm(ctx context.Context, place *locate.Place) error {
 		return h.finder().Confirm(ctx, place)
 	}
 	return h.ask(ctx, func(ctx context.Context) error { return h.finder().Confirm(ctx, place) })
-}
-
-// projectOf falls back on the snapshot that an earlier release left under the path's name, if the server has never answered since.
-func (h *Hook) projectOf(place locate.Place) string {
-	if place.Confirmed == "" && place.Main != "" && agent.Exists(h.snapshotPath(place.PathName())) {
-		return place.PathName()
-	}
-	return place.Project()
 }
 
 func (h *Hook) isExcluded() bool { return h.excludes(h.place, h.event.Dir) }

@@ -68,7 +68,7 @@ func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
 
 	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lifecycle.WithoutHazards(lessons)}).Recall(recall.QueryOf(r), recall.NoMeaning)
 
-	// A snapshot of an earlier release has no chances, and withholds nothing.
+	// The chances are optional in a snapshot. Without them nothing is withheld.
 	if err != nil || len(lessons) == 0 || lessons[0].Serving == nil {
 		return model.Public(lessons), err
 	}

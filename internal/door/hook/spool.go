@@ -55,7 +55,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 		return false, err
 	}
 
-	s := spooled{Version: 1, Project: cmp.Or(h.API.Project, h.projectOf(place))}
+	s := spooled{Version: 1, Project: cmp.Or(h.API.Project, place.Project())}
 	if h.API.Project == "" && place.Tree != "" && place.Confirmed == "" {
 		s.Folder = dir
 	}

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -68,7 +67,7 @@ func (p Place) Names() []string {
 	return names
 }
 
-// PathName is the project's name by its path alone, which is all that earlier releases knew.
+// PathName is the project's name by its path alone.
 func (p Place) PathName() string { return gitrepo.Name(p.Main) }
 
 // Checkouts returns the top of the working tree, and the repository's lasting checkout if that is another folder.
@@ -275,12 +274,6 @@ func (f Finder) Confirm(ctx context.Context, place *Place) error {
 	repository.Former = append(repository.Former, place.formerNames()...)
 	repository.Remember = f.Writes
 	located, err := f.API.Locate(ctx, repository)
-
-	// The server of an earlier release knows projects by their paths.
-	if refusal, refused := errors.AsType[*client.Error](err); refused && refusal.Status == http.StatusNotFound && place.Main != "" {
-		place.Confirmed = place.PathName()
-		return f.remember(*place)
-	}
 	if err != nil {
 		return err
 	}

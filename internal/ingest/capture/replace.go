@@ -40,7 +40,7 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	d := differenceOf(&old, &p.Record)
 	hidesMore := isSameTurn(&old, &p.Record) && bytes.Count(p.Body, []byte(redact.Mark)) > bytes.Count(stored, []byte(redact.Mark))
 	d.richer = d.richer || hidesMore
-	if d.replaces() || coversRoughReading(&old, &p.Record) {
+	if d.replaces() || namesItsConversation(&old, &p.Record) {
 		return p.inheriting(&old)
 	}
 
@@ -66,36 +66,10 @@ func (p *Parsed) Replacement(stored []byte) (json.RawMessage, error) {
 	return p.inheriting(&old)
 }
 
-// roughActions are steps of a rough reading that a full one has under another name, or not at all.
-var roughActions = []string{"declined", "TaskOutput", "BashOutput", "AgentOutputTool", "write_stdin", "wait", "exec"}
-
-// coversRoughReading reports whether a turn has all the calls of a stored reading of it that does not know its conversation.
-// Such a reading has polls as steps, and spells arguments and errors in another way, so only the order of the tools is compared.
-func coversRoughReading(old, next *model.Record) bool {
-	isRough := old.Context.ConversationID == "" && next.Context.ConversationID != "" && strings.HasPrefix(old.ID, old.AgentType+":")
-	if !isRough || old.AgentType != next.AgentType || !old.Timestamp.Equal(next.Timestamp) {
-		return false
-	}
-
-	rest := next.Steps
-	for _, step := range old.Steps {
-		// The calls in a script cannot be matched, so the time must show that the turn was read as far.
-		if step.Action == "exec" && valueOf(next.Execution.Duration) < valueOf(old.Execution.Duration) {
-			return false
-		}
-
-		arguments, _ := step.Input.(map[string]any)
-		if slices.Contains(roughActions, step.Action) || strings.HasSuffix(firstText(arguments, "file_path"), ".output") {
-			continue
-		}
-
-		at := slices.IndexFunc(rest, func(other wire.Step) bool { return strings.HasSuffix(other.Action, step.Action) })
-		if at < 0 {
-			return false
-		}
-		rest = rest[at+1:]
-	}
-	return true
+// namesItsConversation reports whether a turn was stored without its conversation, and now comes with it, read at least as far.
+func namesItsConversation(old, next *model.Record) bool {
+	isSame := strings.HasPrefix(old.ID, old.AgentType+":") && old.AgentType == next.AgentType && old.Timestamp.Equal(next.Timestamp)
+	return isSame && old.Context.ConversationID == "" && next.Context.ConversationID != "" && valueOf(next.Execution.Duration) >= valueOf(old.Execution.Duration)
 }
 
 // inheriting returns the body with what a second reading of a log cannot know: the recalls that the hook noted,

@@ -131,7 +131,7 @@ func unwrapError(failure, result string) string {
 func stepOf(tool model.Span) wire.Step {
 	step := wire.Step{Action: tool.Fields["tool"], Error: tool.Error, AddedLines: tool.AddedLines, ResultBytes: tool.ResultBytes}
 
-	// Spans that an earlier version stored may have their arguments under "input".
+	// A tool that names no arguments may have a plain input.
 	text := cmp.Or(tool.Fields["arguments"], tool.Fields["input"])
 	step.Input = text
 	if object, err := capture.Decode([]byte(text)); err == nil {

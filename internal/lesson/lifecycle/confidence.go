@@ -23,8 +23,7 @@ func confidence(l *model.Lesson) float64 {
 		idle = idleIfWritten
 	}
 
-	// A lesson that an earlier release judged has only the odds of help against harm.
-	helps := (1 - idle) * l.Prior * cmp.Or(l.Trial.Helps, l.Trial.Odds, 1) * otherOdds(l)
+	helps := (1 - idle) * l.Prior * cmp.Or(l.Trial.Helps, 1) * otherOdds(l)
 	harms := (1 - idle) * (1 - l.Prior) * cmp.Or(l.Trial.Harms, 1)
 	return helps / (helps + harms + idle)
 }

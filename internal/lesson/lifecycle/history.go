@@ -72,7 +72,7 @@ func sameFinding(l, found *model.Lesson) bool {
 		return l.Subject == found.Subject && (len(l.TaskTypes) == 0 || len(found.TaskTypes) == 0 || model.Overlap(l.TaskTypes, found.TaskTypes))
 	}
 
-	// A recovery with no subject was written by a person, or stored by an earlier release.
+	// A recovery with no subject is matched by its command, as when a person wrote it.
 	if !l.Traits().AnswersError || len(l.Actions) != 1 || len(found.Actions) != 1 || !l.Meets(found) {
 		return false
 	}

@@ -29,7 +29,7 @@ const (
 
 // Judge weighs a served lesson's trial, up to and including the given cycle, and acts on it.
 func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle int) {
-	if l.IsNeverWithheld() || g.reopenObedienceTrial(l, cycle) {
+	if l.IsNeverWithheld() {
 		return
 	}
 	if failed, tried, keepsFailing := trial.KeepsFailing(observations); keepsFailing {
@@ -131,20 +131,6 @@ var harmIn = map[model.Metric]string{
 	wire.Success: "that fewer tasks succeed", wire.Corrections: "that users correct their agents more often",
 	wire.Tokens: "that tasks take more tokens", wire.Steps: "that tasks take more steps", wire.FailedSteps: "that more steps fail",
 	wire.Cost: "that tasks cost more", wire.Duration: "that tasks take longer",
-}
-
-// reopenObedienceTrial starts a trial again if it was judged on the steps until its own fix was run, which showed only
-// that agents obey. It reports whether it did.
-func (g *Ledger) reopenObedienceTrial(l *model.Lesson, cycle int) bool {
-	old := l.Evidence.Trial
-	if old == nil || cmp.Or(old.Metric, l.Evidence.Metric) != wire.StepsLost {
-		return false
-	}
-
-	g.restart(l, cycle)
-	l.Trial.WarmedUp = true
-	g.revise(l, wire.Trial, "back on trial: it was judged by a measure that counted running the fix as success, even where the fix failed")
-	return true
 }
 
 func (g *Ledger) endWarmUp(l *model.Lesson, observations []model.Observation) {

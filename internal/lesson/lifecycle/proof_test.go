@@ -267,20 +267,6 @@ func TestAFixWhoseCommandKeepsFailingIsRetired(t *testing.T) {
 	}
 }
 
-func TestAFixProvenByObedienceGoesBackOnTrial(t *testing.T) {
-	p := newProject(1)
-	l := newFix(t, p.Ledger)
-	l.Status = wire.Proven
-	l.Evidence.Trial = &model.Estimate{Tasks: 40, Effect: 2, Low: 1, High: 3}
-	l.Trial.Odds = 200
-
-	p.Judge(l, nil, 7)
-	assert.Equal(t, wire.Trial, l.Status)
-	assert.Contains(t, l.Reason, "back on trial")
-	assert.Equal(t, 8, l.Trial.Since)
-	assert.Less(t, l.Confidence, 0.5)
-}
-
 // BenchmarkProof prints the tables of docs/method.md.
 func BenchmarkProof(b *testing.B) {
 	const seeds, most = 100, 20_000

@@ -1,15 +1,12 @@
 package lifecycle
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
-
-const mergedInto = "merged into "
 
 // Merge retires each served lesson that a broader one, at least as well proven, makes redundant.
 func (g *Ledger) Merge() (merged int) {
@@ -47,7 +44,7 @@ func isHalfOf(half, pair *model.Lesson) bool {
 
 func (g *Ledger) merge(narrow *model.Lesson, broadID string) {
 	narrow.MergedInto = broadID
-	g.retire(narrow, model.ByMerge, mergedInto+broadID)
+	g.retire(narrow, model.ByMerge, "merged into "+broadID)
 }
 
 // standIn returns the lesson that is served in a merged one's place, through any further merges, or nil if that is gone.
@@ -56,8 +53,7 @@ func (g *Ledger) standIn(l *model.Lesson) *model.Lesson {
 		if l == nil || l.Verdict != model.ByMerge {
 			break
 		}
-		// An earlier release named it only in the reason.
-		l = g.byID[cmp.Or(l.MergedInto, strings.TrimPrefix(l.Reason, mergedInto))]
+		l = g.byID[l.MergedInto]
 	}
 	return l
 }

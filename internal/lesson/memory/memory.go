@@ -27,7 +27,7 @@ const (
 	leastNoteSimilarity = 0.3
 	// maxNoteText is how much of a note its meaning is taken from.
 	maxNoteText = 1000
-	// notesPerSearch is how many notes a search embeds, of those from an earlier release or another embedder.
+	// notesPerSearch is how many notes a search embeds, of those that have no vector from this embedder.
 	notesPerSearch = 200
 
 	// A note's lesson has the limits of a NewPattern.
