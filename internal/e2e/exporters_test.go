@@ -61,8 +61,8 @@ func TestGRPCKeepsTheScopesAndLimitsOfHTTP(t *testing.T) {
 		{reader, "test", exportOf(agentSpan(9)), nil, codes.PermissionDenied, "needs the scope capture"},
 		{agent, "other", exportOf(agentSpan(9)), nil, codes.PermissionDenied, "is for project test"},
 		{"operator", "No Name", exportOf(agentSpan(9)), nil, codes.InvalidArgument, "project name"},
-		{agent, "test", huge, nil, codes.InvalidArgument, "larger than 20 MiB"},
-		{agent, "test", huge, []grpc.CallOption{grpc.UseCompressor(gzip.Name)}, codes.InvalidArgument, "larger than 20 MiB"},
+		{agent, "test", huge, nil, codes.ResourceExhausted, "larger than max"},
+		{agent, "test", huge, []grpc.CallOption{grpc.UseCompressor(gzip.Name)}, codes.ResourceExhausted, "larger than max"},
 	} {
 		_, err := export(c.token, c.project, c.request, c.options...)
 		assert.Equal(t, c.code, status.Code(err), c.message)

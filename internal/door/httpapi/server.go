@@ -59,12 +59,14 @@ func Handler(s *features.All, token string) http.Handler {
 	a.repositoryRoutes()
 
 	dashboard.Register(mux, s, token)
-	tools := mcp.Handler()
+	// MCP tools call the guarded API, so that each is judged by its caller's token.
+	guarded := guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux))))))
+	tools := mcp.Handler(inProcess{guarded})
 	mux.Handle("/mcp", tools)
 	mux.Handle(projectPath+"mcp", tools)
 	mux.Handle("GET /metrics", a.metrics.handler())
 
-	return forExporters(guard(s, token, authorize(s, mux, a.metrics.observe(shed(limitDocuments(withProblems(mux)))))))
+	return forExporters(guarded)
 }
 
 // Listen opens the API's port. It insists on a token wherever it could not keep other accounts out.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 
@@ -46,22 +45,18 @@ type unclosed struct{ io.Writer }
 func (unclosed) Close() error { return nil }
 
 // Handler serves streamable HTTP for the project in the path. It keeps no sessions, so any API process can answer.
-func Handler() http.Handler {
+func Handler(toAPI http.RoundTripper) http.Handler {
 	schemas := sdk.NewSchemaCache()
 	return sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		self := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-		api := client.New("http://"+self.String(), cmp.Or(r.PathValue("project"), model.DefaultProject))
+		api := client.New("http://localhost", cmp.Or(r.PathValue("project"), model.DefaultProject))
 		api.Token = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		api.HTTP = direct
+		api.HTTP = &http.Client{Transport: toAPI}
 		return newServer(api, schemas)
 	}, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: capture.MaxRecordBytes,
 		DisableLocalhostProtection: true, // The API's guard does this, and knows when a token makes it needless.
 	})
 }
-
-// direct reaches this same process, and so must pass no proxy.
-var direct = &http.Client{Transport: &http.Transport{}}
 
 func newServer(api *client.Client, schemas *sdk.SchemaCache) *sdk.Server {
 	server := sdk.NewServer(implementation, &sdk.ServerOptions{Instructions: instructions, SchemaCache: schemas})
