@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -88,12 +89,17 @@ func Run(ctx context.Context, args []string, in io.Reader, out, notice io.Writer
 
 func rootCommand(c *cli) *cobra.Command {
 	root := group("nightlearn", "Learn lessons from what agents did, and prove each in live use or withdraw it")
-	addSection(root, "Set up", initCommand(c), uninstallCommand(c), connectCommand(c), serviceCommand(c), doctorCommand(c), configCommand(c), demoCommand(c))
-	addSection(root, "Learn", importCommand(c), learnCommand(c), dreamCommand(c), transferCommand(c), wakeCommand(c), scheduleCommand(c))
-	addSection(root, "Read and curate lessons", patternsCommand(c), rulesCommand(c), toldCommand(c), reportCommand(c), learningCommand(c), forgetCommand(c))
-	addSection(root, "Ask for advice", recallCommand(c), reviewCommand(c), similarCommand(c), routeCommand(c), nextStepsCommand(c), rankingCommand(c), qValuesCommand(c))
-	addSection(root, "Let an agent work", rehearseCommand(c), planCommand(c))
-	addSection(root, "Operate", upCommand(c), envCommand(c), serveCommand(c), workerCommand(c), projectsCommand(c), agentsCommand(c), tokensCommand(c), auditCommand(c))
+	lessons := patternsCommand(c)
+	lessons.SuggestFor = []string{"lessons", "lesson"}
+
+	addSection(root, "Everyday", initCommand(c), lessons, rulesCommand(c), toldCommand(c), reportCommand(c), recallCommand(c),
+		importCommand(c), learnCommand(c), forgetCommand(c), doctorCommand(c))
+	addSection(root, "Setting up", connectCommand(c), serviceCommand(c), upCommand(c), configCommand(c), projectsCommand(c),
+		scheduleCommand(c), wakeCommand(c), demoCommand(c), uninstallCommand(c))
+	addSection(root, "Letting an agent work at night", rehearseCommand(c), planCommand(c))
+	addSection(root, "For a fleet of agents", serveCommand(c), workerCommand(c), envCommand(c), tokensCommand(c), auditCommand(c), agentsCommand(c),
+		learningCommand(c), reviewCommand(c), similarCommand(c), dreamCommand(c), transferCommand(c), routeCommand(c), nextStepsCommand(c),
+		rankingCommand(c), qValuesCommand(c))
 	addSection(root, "Called by coding agents", hookCommand(c), mcpCommand(c))
 	root.AddCommand(enclose())
 
@@ -115,6 +121,9 @@ func rootCommand(c *cli) *cobra.Command {
 	return root
 }
 
+// The help lists commands in the order that they were added, which is that of their use.
+func init() { cobra.EnableCommandSorting = false }
+
 // addSection lists commands under a title in the help.
 func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -124,21 +133,38 @@ func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
+// release is the version that a build from a checkout leads up to.
+const release = "v0.3.0-dev"
+
+// version prefers what the Go toolchain noted: a module's tag, or the commit that was built.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return strings.Replace(info.Main.Version, "v0.0.0", release, 1)
 	}
-	return "unknown"
+	return release
 }
 
 // group is a command that only holds others.
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	g := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	g := &cobra.Command{Use: name, Short: summary, Args: noUnknownCommand, RunE: func(cmd *cobra.Command, _ []string) error {
 		cmd.PrintErr(cmd.UsageString())
 		return errors.New("a command is needed")
 	}}
 	g.AddCommand(commands...)
 	return g
+}
+
+// noUnknownCommand refuses a word that names none of a group's commands, and suggests those that it resembles.
+func noUnknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+
+	cmd.SuggestionsMinimumDistance = 2
+	if alike := cmd.SuggestionsFor(args[0]); len(alike) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean `%s %s`?", args[0], cmd.CommandPath(), alike[0])
+	}
+	return fmt.Errorf("unknown command %q for %q", args[0], cmd.CommandPath())
 }
 
 // command wires a function, and marks its errors as failures.
