@@ -95,8 +95,8 @@ func (s Setup) plan(e Edit) (Change, error) {
 	change := Change{Path: e.Path, Before: string(content), After: string(content)}
 
 	// The edits see plain text, and the file keeps its own kind of line ends.
-	mark, plain, isUTF8 := text.CutMark(change.Before)
-	if !isUTF8 {
+	mark, plain, isEditable := text.CutMark(change.Before)
+	if !isEditable {
 		return change, errors.New("it is not UTF-8")
 	}
 	hasReturns := strings.Contains(plain, "\r\n")

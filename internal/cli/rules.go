@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/sys/text"
 
@@ -57,8 +58,8 @@ func readRuleFile(path string) (*ruleFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &ruleFile{path: path, name: gitrepo.Within(absolute)}
-	f.mark, f.content, f.isUTF8 = text.CutMark(string(raw))
+	f := &ruleFile{path: path, name: gitrepo.Within(absolute), content: text.Decode(raw), isUTF8: utf8.Valid(raw)}
+	f.mark, _, _ = text.CutMark(string(raw))
 	if strings.ContainsRune(f.content, 0) {
 		return nil, fmt.Errorf("%s is not a text file; save it as UTF-8", path)
 	}

@@ -24,8 +24,8 @@ var (
 
 // UpdateAgentsFile returns a file's content with its marked block replaced, or added at the end. Every other byte stays.
 func UpdateAgentsFile(path, content string, patterns []wire.Pattern) (string, error) {
-	mark, content, isUTF8 := text.CutMark(content)
-	if !isUTF8 || strings.ContainsRune(content, 0) {
+	mark, content, isEditable := text.CutMark(content)
+	if !isEditable || strings.ContainsRune(content, 0) {
 		return "", fmt.Errorf("%s is not UTF-8 text", path)
 	}
 

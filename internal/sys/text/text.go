@@ -31,12 +31,10 @@ func Lines[Bytes ~[]byte | ~string](raw Bytes) string {
 	return strings.ReplaceAll(Decode(raw), "\r\n", "\n")
 }
 
-// CutMark parts a file that is to be edited in place into its byte order mark, which may be empty, and its text.
-// It reports false for a file that is not UTF-8, since writing its text back would change its encoding.
-func CutMark(raw string) (mark, text string, isUTF8 bool) {
-	text = Decode(raw)
-	if mark, isUTF8 = strings.CutSuffix(raw, text); !isUTF8 {
-		mark = ""
-	}
-	return mark, text, isUTF8
+// CutMark parts a file that is to be edited in place into its byte order mark, which may be empty, and all its other bytes.
+// It reports false for UTF-16, which cannot be edited so.
+func CutMark(raw string) (mark, rest string, isEditable bool) {
+	rest, _, _ = transform.String(decoder(), raw)
+	mark, isEditable = strings.CutSuffix(raw, rest)
+	return mark, rest, isEditable
 }

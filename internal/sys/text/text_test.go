@@ -1,8 +1,8 @@
 package text_test
 
 import (
+	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 
@@ -16,9 +16,9 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 	} {
 		assert.Equal(t, "café\n", text.Lines(raw), name)
 
-		mark, content, isUTF8 := text.CutMark(raw)
-		assert.Equal(t, utf8.ValidString(raw), isUTF8, name)
-		assert.Equal(t, isUTF8, mark+content == raw, name)
+		mark, rest, isEditable := text.CutMark(raw)
+		assert.Equal(t, !strings.HasPrefix(name, "UTF-16"), isEditable, name)
+		assert.Equal(t, isEditable, mark+rest == raw, name)
 	}
 }
 
