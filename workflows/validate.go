@@ -25,7 +25,7 @@ func ValidatePattern(ctx workflow.Context, subject rehearsal.Subject) ([]wire.Sa
 	running := longActivity(ctx, "Run a scenario with and without the lesson", scenarios.Limit)
 
 	tallies := make([]wire.SandboxScenario, len(scenarios.Names))
-	err := inParallel(running, len(tallies), scenarios.AtOnce, func(ctx workflow.Context, i int) error {
+	err := inParallel(running, len(tallies), max(1, scenarios.AtOnce), func(ctx workflow.Context, i int) error {
 		return workflow.ExecuteActivity(ctx, rehearsals.CompareScenario, subject, scenarios.Names[i]).Get(ctx, &tallies[i])
 	})
 	if err != nil {

@@ -18,7 +18,7 @@ const anyoneBusy = `EXISTS (SELECT FROM agents WHERE busy_until > now())`
 // saveAgent adds an agent, or replaces its profile.
 func saveAgent(ctx context.Context, p *db.Project, id string, profile wire.Profile) (wire.Agent, error) {
 	var agent wire.Agent
-	err := p.Row(ctx, "register", `
+	err := p.Row(ctx, "register the agent", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO agents (project, id, profile) VALUES ($1, $2, $3)
 		ON CONFLICT (project, id) DO UPDATE SET profile = excluded.profile, seen_at = now() RETURNING `+agentJSON, id, profile).Scan(&agent)
@@ -28,7 +28,7 @@ func saveAgent(ctx context.Context, p *db.Project, id string, profile wire.Profi
 // saveBusy marks an agent busy for a while; 0 marks it idle. An unknown agent is registered with the given type.
 func saveBusy(ctx context.Context, p *db.Project, id, agentType string, d time.Duration) (wire.Agent, error) {
 	var agent wire.Agent
-	err := p.Row(ctx, "mark busy", `
+	err := p.Row(ctx, "mark the agent as busy", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO agents (project, id, profile, busy_until) VALUES ($1, $2, $3, now() + $4::interval)
 		ON CONFLICT (project, id) DO UPDATE SET busy_until = excluded.busy_until, seen_at = now() RETURNING `+agentJSON,
@@ -63,6 +63,6 @@ func LoadActivity(ctx context.Context, pool *db.Pool, maxDuration, period time.D
 
 // napping lists the projects that are in an idle cycle.
 func napping(ctx context.Context, pool *db.Pool) (projects []string, err error) {
-	err = pool.Row(ctx, "read napping", `SELECT array_agg(project) FROM cycles WHERE status = 'running' AND trigger = 'idle'`).Scan(&projects)
+	err = pool.Row(ctx, "list the idle cycles", `SELECT array_agg(project) FROM cycles WHERE status = 'running' AND trigger = 'idle'`).Scan(&projects)
 	return projects, err
 }

@@ -3,6 +3,7 @@ package cycle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -61,7 +62,7 @@ func (p *Phase) Commit(ctx context.Context, compute func(*Checkpoint) error) err
 
 		for _, write := range cp.writes {
 			if err := write(tx); err != nil {
-				return err
+				return fmt.Errorf("store the results: %w", err)
 			}
 		}
 

@@ -2,6 +2,7 @@ package cycle
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (p *Phase) ChangeLessons(ctx context.Context, cp *Checkpoint, change func(*
 	}
 	vectors, err := p.Embedder.Embed(ctx, slices.Collect(maps.Values(texts)))
 	if err != nil {
-		return err
+		return fmt.Errorf("embed the lessons: %w", err)
 	}
 
 	cp.Write(func(tx *db.Project) error {

@@ -3,6 +3,7 @@ package cycle
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -52,12 +53,12 @@ func (p *Phase) mine(ctx context.Context, cp *Checkpoint, runs []*model.Run, led
 // renewLessons retests the known lessons first, so that one which no longer holds cannot explain a new finding away.
 func renewLessons(ctx context.Context, ledger *lifecycle.Ledger, search *kind.Search) (withdrawn int, err error) {
 	if err := ledger.Retest(ctx, search.History); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("test the known lessons again: %w", err)
 	}
 	withdrawn = ledger.Moved(wire.Candidate)
 
 	if err := kinds.FindAll(ctx, search); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("look for lessons: %w", err)
 	}
 	return withdrawn + ledger.Renew(search), nil
 }

@@ -71,7 +71,7 @@ func (p *Phase) process(ctx context.Context, cp *Checkpoint, current *pass) erro
 	}
 
 	if err := current.load(ctx, cp, p.Settings.Learning.HistoryRuns); err != nil {
-		return err
+		return fmt.Errorf("load the runs: %w", err)
 	}
 
 	if cp.stage != Clustered {
@@ -101,7 +101,7 @@ func (p *Phase) relocateTopics(ctx context.Context, cp *Checkpoint) ([]model.Top
 
 		vectors, err := p.Embedder.Embed(ctx, t.Exemplars)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("embed the topics: %w", err)
 		}
 		topics[i] = topic.Locate(t, p.Embedder.Name(), vectors)
 		moved = append(moved, topics[i])
@@ -119,7 +119,7 @@ func (p *Phase) findTopics(ctx context.Context, cp *Checkpoint, runs []*model.Ru
 
 	replayed, err := p.replay(ctx, cp, runs)
 	if err != nil {
-		return err
+		return fmt.Errorf("replay the runs: %w", err)
 	}
 
 	vectors, err := run.TextVectors(ctx, cp.Project, p.Embedder.Name(), replayed)
@@ -129,7 +129,7 @@ func (p *Phase) findTopics(ctx context.Context, cp *Checkpoint, runs []*model.Ru
 
 	found, err := topic.Discover(ctx, vectors, p.Embedder.Name(), known)
 	if err != nil {
-		return err
+		return fmt.Errorf("find topics: %w", err)
 	}
 
 	cp.Counts["replayed"] += len(replayed)

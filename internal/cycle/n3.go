@@ -46,14 +46,14 @@ func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, err
 
 func (p *Phase) consolidate(ctx context.Context, cp *Checkpoint, ledger *lifecycle.Ledger) error {
 	if err := judge(ctx, cp, ledger); err != nil {
-		return err
+		return fmt.Errorf("weigh the trials: %w", err)
 	}
 	ledger.HoldHazards()
 	ledger.FollowWithdrawals()
 	cp.Counts["retired"] = ledger.Moved(wire.Retired)
 
 	if err := followCheckouts(ctx, cp, ledger); err != nil {
-		return err
+		return fmt.Errorf("hold the lessons against the checkout: %w", err)
 	}
 	cp.Counts["admitted"], cp.Counts["waiting"] = ledger.Admit(p.Settings.Learning.MaxPatternsPerCycle)
 	cp.Counts["merged"] = ledger.Merge()

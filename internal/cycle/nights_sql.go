@@ -46,7 +46,7 @@ type DueQuery struct {
 
 // Due lists, by name, enabled projects that have something to do and have been awake for long enough.
 func Due(ctx context.Context, pool *db.Pool, q DueQuery) ([]string, error) {
-	return db.Collect(ctx, pool, "read due", pgx.RowTo[string], `
+	return db.Collect(ctx, pool, "list the projects that have work", pgx.RowTo[string], `
 		SELECT project FROM projects p
 		WHERE enabled AND project > $1
 			AND (`+hasWork+` OR project = ANY($6) OR NOT $3 AND $5 > 0 AND now() - make_interval(days => $5) >
@@ -71,11 +71,11 @@ func setEnabled(ctx context.Context, p *db.Project, agentType string, enabled bo
 	return p.Locked(ctx, func(tx *db.Project, _ *db.Progress) error {
 		switch {
 		case agentType == "":
-			return tx.Exec(ctx, "set enabled", `UPDATE projects SET enabled = $2 WHERE project = $1`, enabled)
+			return tx.Exec(ctx, "turn learning on or off", `UPDATE projects SET enabled = $2 WHERE project = $1`, enabled)
 		case enabled:
-			return tx.Exec(ctx, "set enabled", `DELETE FROM disabled_agents WHERE project = $1 AND agent_type = $2`, agentType)
+			return tx.Exec(ctx, "turn learning on or off", `DELETE FROM disabled_agents WHERE project = $1 AND agent_type = $2`, agentType)
 		default:
-			return tx.Exec(ctx, "set enabled", `INSERT INTO disabled_agents VALUES ($1, $2) ON CONFLICT DO NOTHING`, agentType)
+			return tx.Exec(ctx, "turn learning on or off", `INSERT INTO disabled_agents VALUES ($1, $2) ON CONFLICT DO NOTHING`, agentType)
 		}
 	})
 }

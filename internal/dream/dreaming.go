@@ -26,7 +26,7 @@ const (
 func (d *dreaming) run(ctx context.Context) error {
 	request := d.request()
 	if err := d.prepare(ctx, request); err != nil {
-		return err
+		return fmt.Errorf("prepare the dream: %w", err)
 	}
 
 	findings, record, err := d.runWithin(ctx, request.Minutes)

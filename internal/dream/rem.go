@@ -74,7 +74,7 @@ func (s *Service) remPass(ctx context.Context, p *cycle.Phase, cp *cycle.Checkpo
 
 		d := &dreaming{phase: p, checkpoint: cp, ledger: ledger, Dream: Dream{Lessons: ledger.Lessons, Proposed: answers.drafts}}
 		if err := d.takeIn(ctx, since); err != nil {
-			return err
+			return fmt.Errorf("grow the concept graph: %w", err)
 		}
 		if !cp.Last || !s.dreamsAreOn() {
 			return nil
@@ -145,7 +145,7 @@ func (d *dreaming) linkNewConcepts(ctx context.Context) (err error) {
 
 	byContent, err := embedder.Embed(ctx, contents)
 	if err != nil {
-		return err
+		return fmt.Errorf("embed the concepts: %w", err)
 	}
 	for _, c := range fresh {
 		d.vectors[c.ID] = byContent[c.Content]

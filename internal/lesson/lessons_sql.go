@@ -36,7 +36,7 @@ func All(ctx context.Context, p *db.Project, statuses ...wire.Status) ([]*model.
 
 // WrittenAfter returns the lessons, of any status, that were written after a revision.
 func WrittenAfter(ctx context.Context, p *db.Project, revision int64) ([]*model.Lesson, error) {
-	return db.Collect(ctx, p, "read lessons written after", pgx.RowTo[*model.Lesson], `SELECT lesson FROM patterns WHERE project = $1 AND touched > $2 ORDER BY seq`, revision)
+	return db.Collect(ctx, p, "read the changed lessons", pgx.RowTo[*model.Lesson], `SELECT lesson FROM patterns WHERE project = $1 AND touched > $2 ORDER BY seq`, revision)
 }
 
 // ByID returns those of the lessons that exist.
@@ -52,7 +52,7 @@ func Load(ctx context.Context, p *db.Project, id string) (*model.Lesson, error) 
 
 // loadAround returns a lesson with its copies, those that followed its retirement, and all merged ones, which may lead to it.
 func loadAround(ctx context.Context, p *db.Project, id string) ([]*model.Lesson, error) {
-	return db.Collect(ctx, p, "read lessons around", pgx.RowTo[*model.Lesson], `
+	return db.Collect(ctx, p, "read the lesson's relatives", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns
 		WHERE project = $1 AND ($2 IN (id, lesson->'origin'->>'patternId', lesson->'undo'->>'of') OR lesson->>'verdict' = $3)
 		ORDER BY seq`, id, model.ByMerge)
@@ -60,7 +60,7 @@ func loadAround(ctx context.Context, p *db.Project, id string) ([]*model.Lesson,
 
 // loadSince returns an agent type's lessons that have a version newer than a revision, and were once served.
 func loadSince(ctx context.Context, p *db.Project, agentType string, after, through int64) ([]*model.Lesson, error) {
-	return db.Collect(ctx, p, "read lessons since", pgx.RowTo[*model.Lesson], `
+	return db.Collect(ctx, p, "read the changed lessons", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns p WHERE project = $1 AND revision > $3 AND revision <= $4 AND `+ForAgent("$2")+`
 			AND EXISTS (SELECT FROM pattern_versions v
 				WHERE v.project = $1 AND v.pattern_id = p.id AND v.status IN ('trial', 'proven'))
@@ -109,7 +109,7 @@ func ServedIDs(ctx context.Context, p *db.Project) (ids []string, err error) {
 
 // ServedSince returns the served lessons that were written after a revision; -1 means all.
 func ServedSince(ctx context.Context, p *db.Project, revision int64) ([]*model.Lesson, error) {
-	return db.Collect(ctx, p, "read served since", pgx.RowTo[*model.Lesson], `
+	return db.Collect(ctx, p, "read the changed lessons", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns WHERE project = $1 AND status IN ('trial', 'proven') AND touched > $2`, revision)
 }
 
@@ -138,7 +138,7 @@ func SaveVectors(ctx context.Context, p *db.Project, embedder string, texts map[
 // vote stores feedback, and returns all votes on the lesson.
 func vote(ctx context.Context, p *db.Project, lessonID string, f wire.Feedback) (wire.Votes, error) {
 	var votes wire.Votes
-	err := p.Exec(ctx, "vote", `
+	err := p.Exec(ctx, "save the feedback", `
 		INSERT INTO feedback VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (project, pattern_id, voter, person, task_id)
 		DO UPDATE SET helpful = excluded.helpful, comment = excluded.comment, created_at = now()`,
 		lessonID, f.AgentID+f.Person, f.Person != "", f.TaskID, f.Helpful, f.Comment)
@@ -146,7 +146,7 @@ func vote(ctx context.Context, p *db.Project, lessonID string, f wire.Feedback) 
 		return votes, err
 	}
 
-	err = p.Row(ctx, "vote", `
+	err = p.Row(ctx, "save the feedback", `
 		SELECT count(*) FILTER (WHERE NOT person AND helpful), count(*) FILTER (WHERE NOT person AND NOT helpful),
 			count(*) FILTER (WHERE person AND helpful), count(*) FILTER (WHERE person AND NOT helpful)
 		FROM feedback WHERE project = $1 AND pattern_id = $2`, lessonID).

@@ -55,7 +55,7 @@ func caseTable(words []string) (capitals, smallLetters string) {
 // LoadPage lists lessons.
 func LoadPage(ctx context.Context, p *db.Project, w db.Window, f Filter) (wire.Page[*model.Lesson], error) {
 	condition, args := f.where()
-	return db.Page[*model.Lesson](ctx, p, "read lesson page", w, `SELECT seq, lesson FROM patterns WHERE project = $1 AND `+condition, args...)
+	return db.Page[*model.Lesson](ctx, p, "list the lessons", w, `SELECT seq, lesson FROM patterns WHERE project = $1 AND `+condition, args...)
 }
 
 // countByStatus counts by status the lessons that pass a filter. It is nil if there are none.

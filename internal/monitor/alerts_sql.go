@@ -17,7 +17,7 @@ const alertJSON = `json_build_object('id', id, 'project', project, 'kind', kind,
 // saveAlerts opens or rewords the given alerts, and clears all others.
 func saveAlerts(ctx context.Context, p *db.Project, alerts []wire.Alert) error {
 	type a = wire.Alert
-	return p.Exec(ctx, "sync alerts", `
+	return p.Exec(ctx, "update the alerts", `
 		WITH wrong AS (SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS w(kind, subject, message, remedy)),
 		cleared AS (
 			UPDATE alerts SET cleared_at = now()
@@ -44,7 +44,7 @@ func tellAlert(ctx context.Context, p *db.Project, tell func(wire.Alert) error) 
 	const state = `CASE WHEN cleared_at IS NULL THEN 'open' ELSE 'cleared' END`
 	err = p.Transact(ctx, func(tx *db.Project) error {
 		var alert wire.Alert
-		err := tx.Row(ctx, "tell alert", `
+		err := tx.Row(ctx, "send an alert", `
 			UPDATE alerts SET told = `+state+` WHERE project = $1 AND id = (
 				SELECT id FROM alerts WHERE project = $1 AND told <> `+state+` AND (cleared_at IS NULL OR told <> '')
 				ORDER BY seq LIMIT 1 FOR UPDATE SKIP LOCKED)

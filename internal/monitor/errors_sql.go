@@ -36,7 +36,7 @@ func errorHits(ctx context.Context, p *db.Project, after int64) ([]model.ErrorHi
 
 // FirstServed returns, by id, when each of the lessons was first served. One that never was is left out.
 func FirstServed(ctx context.Context, p *db.Project, ids []string) (times map[string]time.Time, err error) {
-	err = p.Row(ctx, "read first served", `
+	err = p.Row(ctx, "read when lessons were first served", `
 		SELECT json_object_agg(pattern_id, at) FROM (
 			SELECT pattern_id, min(at) AS at FROM pattern_versions
 			WHERE project = $1 AND pattern_id = ANY($2) AND status IN ('trial', 'proven') GROUP BY 1) first`, ids).Scan(&times)
@@ -45,7 +45,7 @@ func FirstServed(ctx context.Context, p *db.Project, ids []string) (times map[st
 
 // FirstTried returns, by id, the date of the first run in each lesson's trial.
 func FirstTried(ctx context.Context, p *db.Project, ids []string) (times map[string]time.Time, err error) {
-	err = p.Row(ctx, "read first tried", `
+	err = p.Row(ctx, "read when lessons were first tried", `
 		SELECT json_object_agg(asked.id, run.at) FROM unnest($2::text[]) AS asked(id),
 			-- The sum keeps the plan from walking through every lesson's observations in order.
 			LATERAL (SELECT run_id FROM observations WHERE project = $1 AND pattern_id = asked.id ORDER BY seq + 0 LIMIT 1) first,

@@ -11,7 +11,7 @@ import (
 
 // Held returns the lessons that have been held longest, and counts all that are.
 func Held(ctx context.Context, p *db.Project, limit int) (oldest []*model.Lesson, total int, err error) {
-	err = p.Row(ctx, "read held", `
+	err = p.Row(ctx, "read the held lessons", `
 		SELECT (SELECT json_agg(lesson) FROM (SELECT lesson FROM patterns WHERE project = $1 AND status = 'held' ORDER BY seq LIMIT $2) oldest),
 			(SELECT count(*) FROM patterns WHERE project = $1 AND status = 'held')`, limit).Scan(&oldest, &total)
 	return oldest, total, err
@@ -35,10 +35,10 @@ func dismissals(ctx context.Context, p *db.Project) (tasks map[string]int, err e
 
 // dismiss takes an item out of the inbox.
 func dismiss(ctx context.Context, p *db.Project, id string, tasks int) error {
-	return p.Exec(ctx, "dismiss", `INSERT INTO dismissals VALUES ($1, $2, $3) ON CONFLICT (project, id) DO UPDATE SET tasks = excluded.tasks`, id, tasks)
+	return p.Exec(ctx, "dismiss the item", `INSERT INTO dismissals VALUES ($1, $2, $3) ON CONFLICT (project, id) DO UPDATE SET tasks = excluded.tasks`, id, tasks)
 }
 
 // undismiss puts it back.
 func undismiss(ctx context.Context, p *db.Project, id string) error {
-	return p.Exec(ctx, "undismiss", `DELETE FROM dismissals WHERE project = $1 AND id = $2`, id)
+	return p.Exec(ctx, "bring the item back", `DELETE FROM dismissals WHERE project = $1 AND id = $2`, id)
 }

@@ -33,7 +33,7 @@ type Changed struct{ New, Proven, Retired map[string]bool }
 
 // changedSince returns the lessons that changed from a time on.
 func changedSince(ctx context.Context, p *db.Project, from time.Time) (changed Changed, err error) {
-	err = p.Row(ctx, "read changed since", changesSince+`
+	err = p.Row(ctx, "list the lessons that changed", changesSince+`
 		SELECT coalesce(json_object_agg(kind, ids), '{}') FROM (SELECT kind, json_object_agg(pattern_id, true) AS ids FROM changes GROUP BY kind) c`, from).
 		Scan(&changed)
 	return changed, err
@@ -51,7 +51,7 @@ func loadChanges(ctx context.Context, p *db.Project, from time.Time, limit int) 
 
 // GoneBad returns the lessons that were proven, and that a trial or feedback has retired from a time on.
 func GoneBad(ctx context.Context, p *db.Project, from time.Time) ([]*model.Lesson, error) {
-	return db.Collect(ctx, p, "read gone bad", pgx.RowTo[*model.Lesson], `
+	return db.Collect(ctx, p, "list the lessons that have begun to harm", pgx.RowTo[*model.Lesson], `
 		SELECT lesson FROM patterns p WHERE project = $1 AND status = 'retired' AND lesson->>'verdict' = $3 AND (lesson->>'updatedAt')::timestamptz >= $2
 			AND EXISTS (SELECT FROM pattern_versions v
 				WHERE v.project = $1 AND pattern_id = p.id AND version = (p.lesson->>'version')::int - 1 AND v.status = 'proven')
@@ -60,7 +60,7 @@ func GoneBad(ctx context.Context, p *db.Project, from time.Time) ([]*model.Lesso
 
 // snapshotDue reports whether today has no snapshot, or one that is an hour old and older than the last cycle.
 func snapshotDue(ctx context.Context, p *db.Project) (due bool, err error) {
-	err = p.Row(ctx, "read snapshot due", `
+	err = p.Row(ctx, "look for today's snapshot", `
 		SELECT NOT EXISTS (SELECT FROM snapshots WHERE project = $1 AND day = (now() AT TIME ZONE 'UTC')::date
 			AND (taken_at > now() - interval '1 hour' OR NOT EXISTS (SELECT FROM cycles WHERE project = $1 AND ended_at > taken_at)))`).Scan(&due)
 	return due, err

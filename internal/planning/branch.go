@@ -36,7 +36,7 @@ func (wk *Worker) MakeBranch(ctx context.Context, p Goal, isUnfinished bool) (er
 
 	repository, err := gitcopy.Open(ctx, w.Dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the repository: %w", err)
 	}
 	branch := wire.Branch{
 		Name: branchName(w.goalLabel(), p.ID), PursuitID: p.ID, Goal: w.goalLabel(), Repository: repository.Root, Base: w.work.Base,

@@ -3,6 +3,7 @@ package planning
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -49,7 +50,7 @@ func (wk *Worker) copyFor(ctx context.Context, w world, patch []byte) (*runner.S
 	}
 	s, err := runner.NewSite(ctx, wk.Settings.Runner, w.Workspace, repository, w.work.Base, patch)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("copy the repository: %w", err)
 	}
 
 	if err := s.SetUp(ctx); err != nil {

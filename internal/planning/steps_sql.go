@@ -46,7 +46,7 @@ func endStep(ctx context.Context, p *db.Project, id, status, output string) erro
 
 // markDiverged records that a step which ended well did not have its effects.
 func markDiverged(ctx context.Context, p *db.Project, id string) error {
-	return p.Exec(ctx, "mark diverged", `UPDATE plan_steps SET status = 'diverged' WHERE project = $1 AND id = $2`, id)
+	return p.Exec(ctx, "mark the step as diverged", `UPDATE plan_steps SET status = 'diverged' WHERE project = $1 AND id = $2`, id)
 }
 
 // claimStep leases the oldest step that is offered, or whose lease has run out and that is safe to repeat.

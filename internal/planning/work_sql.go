@@ -19,13 +19,13 @@ func Branches(ctx context.Context, p *db.Project, w db.Window) (wire.Page[wire.B
 
 // branchesSince lists the latest branches that were made after a time.
 func branchesSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Branch, error) {
-	return db.Collect(ctx, p, "read branches since", pgx.RowTo[wire.Branch], `
+	return db.Collect(ctx, p, "read the latest branches", pgx.RowTo[wire.Branch], `
 		SELECT branch FROM pursuits WHERE project = $1 AND (branch->>'createdAt')::timestamptz > $2 ORDER BY seq DESC LIMIT $3`, since, limit)
 }
 
 // branchesFrom returns the names of the branches that reach a goal from a commit.
 func branchesFrom(ctx context.Context, p *db.Project, base, goal string) ([]string, error) {
-	return db.Collect(ctx, p, "read branches from", pgx.RowTo[string], `
+	return db.Collect(ctx, p, "read the branches of a commit", pgx.RowTo[string], `
 		SELECT branch->>'name' FROM pursuits WHERE project = $1 AND branch->>'base' = $2 AND branch->>'goal' = $3
 			AND NOT branch ? 'unfinished' ORDER BY seq DESC`, base, goal)
 }
@@ -72,7 +72,7 @@ const ownState = `CASE WHEN work ? 'base' THEN coalesce(work->'first', '{}') ELS
 
 // lastMeasured returns the latest state of the project's own folder, and the worker's abilities then, if it recorded them.
 func lastMeasured(ctx context.Context, p *db.Project) (state wire.Facts, abilities *Abilities, err error) {
-	err = p.Row(ctx, "read last measured", `
+	err = p.Row(ctx, "read the last measured state", `
 		SELECT `+ownState+`, work->'abilities' FROM pursuits
 		WHERE project = $1 AND (work ? 'abilities' OR state <> '{}') ORDER BY seq DESC LIMIT 1`).Scan(&state, &abilities)
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -130,14 +130,14 @@ func (s *Service) restoreBatch(ctx context.Context, p *db.Project, batch []Row) 
 
 	// Joined as they are: encoding them again would respell the stored records.
 	rows := "[" + strings.Join(db.Column(batch, func(r Row) string { return string(r.Row) }), ",") + "]"
-	return p.Affect(ctx, "restore", `
+	return p.Affect(ctx, "restore the rows", `
 		INSERT INTO `+table+` (project, `+list+`) SELECT $1, `+list+` FROM json_populate_recordset(NULL::`+table+`, $2) ON CONFLICT DO NOTHING`, rows)
 }
 
 // makeWay refuses to mix two histories, whose counters and trials would collide.
 func makeWay(ctx context.Context, p *db.Project, exported json.RawMessage) error {
 	var same, used bool
-	err := p.Row(ctx, "make way", `
+	err := p.Row(ctx, "make way for the export", `
 		SELECT EXISTS (SELECT FROM projects WHERE project = $1 AND lineage::text = $2::json->>'lineage' AND revision >= ($2::json->>'revision')::bigint
 				AND digested >= ($2::json->>'digested')::bigint FOR UPDATE),
 			EXISTS (SELECT FROM experiences WHERE project = $1) OR EXISTS (SELECT FROM patterns WHERE project = $1)`, exported).Scan(&same, &used)
@@ -148,6 +148,6 @@ func makeWay(ctx context.Context, p *db.Project, exported json.RawMessage) error
 	case used:
 		return model.Errorf(model.ErrConflict, "project %s has other data; import into a new --project, or run `learn reset` first", p.Name)
 	default:
-		return p.Exec(ctx, "make way", `DELETE FROM projects WHERE project = $1`)
+		return p.Exec(ctx, "make way for the export", `DELETE FROM projects WHERE project = $1`)
 	}
 }

@@ -182,7 +182,7 @@ func (e *erasure) deleteRows(ctx context.Context) error {
 	}
 
 	// A phase that is computing may have read any of those rows, and must start its step again.
-	return e.tx.Exec(ctx, "delete rows", `UPDATE projects SET revision = revision + 1, deletions = deletions + 1 WHERE project = $1`)
+	return e.tx.Exec(ctx, "count the deletion", `UPDATE projects SET revision = revision + 1, deletions = deletions + 1 WHERE project = $1`)
 }
 
 // deleteNearMisses keeps the unrelated ones, which share a row with those that go.
@@ -230,7 +230,7 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 // bury blanks the text in the rows that stay, and stores the tombstones of the runs that were found.
 func (e *erasure) bury(ctx context.Context) error {
 	// Counting a deletion makes a phase that has already read its runs start again.
-	err := e.tx.Exec(ctx, "bury", forgetting+`,
+	err := e.tx.Exec(ctx, "blank the forgotten text", forgetting+`,
 		blanked AS (
 			UPDATE audit SET subject = '' FROM f
 			WHERE project = $1 AND EXISTS (SELECT FROM unnest(f.spellings) AS wanted WHERE strpos(`+table.Folded("to_json(subject)::text")+`, `+table.Folded("wanted")+`) > 0))

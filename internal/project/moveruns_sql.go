@@ -108,7 +108,7 @@ func (e *erasure) release(ctx context.Context, handedOver []string) error {
 		return err
 	}
 
-	undecided, err := db.Collect(ctx, e.tx, "release", pgx.RowTo[string], `SELECT id FROM patterns WHERE project = $1 AND id = ANY($2) AND NOT `+decided, e.Patterns)
+	undecided, err := db.Collect(ctx, e.tx, "find the undecided lessons", pgx.RowTo[string], `SELECT id FROM patterns WHERE project = $1 AND id = ANY($2) AND NOT `+decided, e.Patterns)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func Aliases(ctx context.Context, pool *db.Pool) (aliases map[string]string, err
 
 // Existing returns those of the names that are projects, in the given order.
 func Existing(ctx context.Context, pool *db.Pool, names []string) ([]string, error) {
-	return db.Collect(ctx, pool, "read existing", pgx.RowTo[string], `
+	return db.Collect(ctx, pool, "look for the projects", pgx.RowTo[string], `
 		SELECT name FROM unnest($1::text[]) WITH ORDINALITY AS asked(name, place) JOIN projects ON project = name ORDER BY place`, names)
 }
 
@@ -53,7 +53,7 @@ type move struct {
 }
 
 func (m *move) carryOut(ctx context.Context) error {
-	locked, err := db.Collect(ctx, m.from, "carry out", pgx.RowTo[string], `SELECT project FROM projects WHERE project IN ($1, $2) ORDER BY project FOR UPDATE`, m.to)
+	locked, err := db.Collect(ctx, m.from, "lock and prepare the projects", pgx.RowTo[string], `SELECT project FROM projects WHERE project IN ($1, $2) ORDER BY project FOR UPDATE`, m.to)
 	if err != nil || !slices.Contains(locked, m.from.Name) {
 		return err
 	}
@@ -65,7 +65,7 @@ func (m *move) carryOut(ctx context.Context) error {
 		}
 	}
 
-	err = m.from.Exec(ctx, "carry out", `UPDATE tombstones SET salt = $1 WHERE project = $1 AND salt = ''`)
+	err = m.from.Exec(ctx, "lock and prepare the projects", `UPDATE tombstones SET salt = $1 WHERE project = $1 AND salt = ''`)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (m *move) redirect(ctx context.Context) error {
 		`DELETE FROM aliases WHERE alias IN ($1, $2)`,
 		`INSERT INTO aliases VALUES ($1, $2)`,
 	} {
-		if err := m.from.Exec(ctx, "redirect", statement, m.to); err != nil {
+		if err := m.from.Exec(ctx, "point the old name to the new one", statement, m.to); err != nil {
 			return err
 		}
 	}

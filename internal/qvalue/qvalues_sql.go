@@ -26,14 +26,14 @@ func All(ctx context.Context, p *db.Project, algorithms ...string) ([]wire.QValu
 
 // At returns some algorithms' values in some states.
 func At(ctx context.Context, p *db.Project, states []string, algorithms ...string) ([]wire.QValue, error) {
-	return db.Collect(ctx, p, "read Q-values at", pgx.RowToStructByPos[wire.QValue], `
+	return db.Collect(ctx, p, "read Q-values", pgx.RowToStructByPos[wire.QValue], `
 		SELECT `+Columns+` FROM q_values
 		WHERE project = $1 AND algorithm = ANY($2) AND md5(state) IN (SELECT md5(unnest($3::text[])))`, algorithms, states)
 }
 
 // List lists Q-values.
 func List(ctx context.Context, p *db.Project, w db.Window, f wire.QFilter) (wire.Page[wire.QValue], error) {
-	return db.Page[wire.QValue](ctx, p, "read Q-value page", w, `SELECT seq, `+qJSON+` FROM q_values WHERE `+qMatches, f.Algorithm, f.Agent, f.State, f.Action)
+	return db.Page[wire.QValue](ctx, p, "list Q-values", w, `SELECT seq, `+qJSON+` FROM q_values WHERE `+qMatches, f.Algorithm, f.Agent, f.State, f.Action)
 }
 
 // topActions returns the highest values.

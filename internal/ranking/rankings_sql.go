@@ -23,7 +23,7 @@ func loadRanker(ctx context.Context, p *db.Project, embedder string) (ranker Ran
 
 // rankerAt returns the ranker of a version, which must be for this embedder.
 func rankerAt(ctx context.Context, p *db.Project, embedder string, version int) (ranker Ranker, err error) {
-	err = p.Row(ctx, "read ranker at", `SELECT ranker FROM rankings WHERE project = $1 AND embedder = $2 AND version = $3`, embedder, version).Scan(&ranker)
+	err = p.Row(ctx, "read a version of the ranker", `SELECT ranker FROM rankings WHERE project = $1 AND embedder = $2 AND version = $3`, embedder, version).Scan(&ranker)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = model.Errorf(model.ErrNotFound, "project %s has no ranking version %d for the embedder in use", p.Name, version)
 	}

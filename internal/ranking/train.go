@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -46,7 +47,7 @@ func (s *Service) improve(ctx context.Context, cp *cycle.Checkpoint, m cycle.Mat
 
 	won, err := Improve(ctx, present, seen, examples, NewGraph(concepts, edges), rand.New(rand.NewPCG(uint64(cp.Mined), 0)))
 	if err != nil {
-		return err
+		return fmt.Errorf("train the ranking: %w", err)
 	}
 
 	cp.Write(func(tx *db.Project) error {

@@ -15,7 +15,7 @@ import (
 // runsNear returns the runs that may have taught a lesson on some scenarios: those that it names, those of the scenarios' tasks,
 // and those that wrote one of their files.
 func runsNear(ctx context.Context, p *db.Project, ids, tasks, files []string) (runs []*model.Run, err error) {
-	err = p.Row(ctx, "read runs near", `
+	err = p.Row(ctx, "read the runs that taught the lesson", `
 		SELECT json_agg(features) FROM (SELECT features FROM runs
 			WHERE project = $1 AND (id = ANY($2) OR features->>'task' = ANY($3) OR jsonb_path_query_array(features::jsonb, '$.steps[*].wrote[*]') ?| $4)
 			ORDER BY id = ANY($2) DESC, ordinal DESC LIMIT 5000) r`, model.NotNil(ids), model.NotNil(tasks), model.NotNil(files)).Scan(&runs)
@@ -38,7 +38,7 @@ func List(ctx context.Context, p *db.Project, w db.Window, lessonID string) (wir
 
 // rehearsalsEndedSince lists the latest rehearsals that ended after a time.
 func rehearsalsEndedSince(ctx context.Context, p *db.Project, since time.Time, limit int) ([]wire.Rehearsal, error) {
-	return db.Collect(ctx, p, "read rehearsals ended since", pgx.RowTo[wire.Rehearsal], `
+	return db.Collect(ctx, p, "read the latest rehearsals", pgx.RowTo[wire.Rehearsal], `
 		SELECT `+rehearsalJSON+` FROM rehearsals WHERE project = $1 AND ended_at > $2 ORDER BY ended_at DESC LIMIT $3`, since, limit)
 }
 

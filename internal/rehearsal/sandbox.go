@@ -43,7 +43,7 @@ type SandboxPlan struct {
 func (wk *Worker) ListScenarios(ctx context.Context) (SandboxPlan, error) {
 	settings := wk.Settings.Sandbox
 	names, err := wk.sandboxScenarios()
-	return SandboxPlan{Names: names, Limit: 2*time.Duration(settings.Repeats)*settings.Timeout + time.Minute, AtOnce: max(1, settings.AtOnce)}, err
+	return SandboxPlan{Names: names, Limit: 2*time.Duration(settings.Repeats)*settings.Timeout + time.Minute, AtOnce: settings.AtOnce}, err
 }
 
 func (wk *Worker) sandboxScenarios() (names []string, err error) {

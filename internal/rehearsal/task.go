@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -63,7 +64,7 @@ func (h *history) task(ctx context.Context, hash, rules string) (*task, error) {
 func (t *task) atStart(ctx context.Context, use func(*runner.Site) error) (err error) {
 	s, err := runner.NewSite(ctx, t.settings, t.workspace, t.repository, t.parent, t.tests)
 	if err != nil {
-		return err
+		return fmt.Errorf("copy the repository: %w", err)
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 

@@ -125,13 +125,13 @@ func saveRouteHistory(ctx context.Context, p *db.Project, values []wire.QValue) 
 
 // loadHandOffs returns the hand-off graph as the last cycle found it.
 func loadHandOffs(ctx context.Context, p *db.Project) (graph wire.HandOffs, err error) {
-	err = p.Row(ctx, "read hand offs", `SELECT coalesce((SELECT hand_offs FROM projects WHERE project = $1), '{}')`).Scan(&graph)
+	err = p.Row(ctx, "read the hand-offs", `SELECT coalesce((SELECT hand_offs FROM projects WHERE project = $1), '{}')`).Scan(&graph)
 	return graph, err
 }
 
 // saveHandOffs stores it. Call it under the project's lock.
 func saveHandOffs(ctx context.Context, p *db.Project, graph wire.HandOffs) error {
-	return p.Exec(ctx, "save hand offs", `UPDATE projects SET hand_offs = $2 WHERE project = $1`, graph)
+	return p.Exec(ctx, "save the hand-offs", `UPDATE projects SET hand_offs = $2 WHERE project = $1`, graph)
 }
 
 // loadView sums the last seven days' routes.

@@ -36,7 +36,7 @@ func Backlog(ctx context.Context, p *db.Project, cycleID string, count, size int
 
 // MarkDigested takes runs out of the backlog, except those amended since they were read.
 func MarkDigested(ctx context.Context, p *db.Project, done []Pending) error {
-	return p.Exec(ctx, "mark digested", `
+	return p.Exec(ctx, "mark the runs as taken in", `
 		UPDATE experiences e SET state = 'digested', failure = NULL FROM unnest($2::text[], $3::int[]) AS d(id, revision)
 		WHERE e.project = $1 AND e.id = d.id AND e.revision = d.revision`,
 		db.Column(done, func(d Pending) string { return d.ID }), db.Column(done, func(d Pending) int { return d.Revision }))
@@ -44,7 +44,7 @@ func MarkDigested(ctx context.Context, p *db.Project, done []Pending) error {
 
 // MarkFailed counts a failed attempt, and reports whether that sets the run aside.
 func MarkFailed(ctx context.Context, p *db.Project, id, cause string, maxAttempts int) (setAside bool, err error) {
-	err = p.Row(ctx, "mark failed", `
+	err = p.Row(ctx, "note that a run failed", `
 		UPDATE experiences SET attempts = attempts + 1, failure = $3, state = CASE WHEN attempts + 1 >= $4 THEN 'set_aside' ELSE state END
 		WHERE project = $1 AND id = $2 RETURNING state = 'set_aside'`, id, cause, maxAttempts).Scan(&setAside)
 	return setAside, err

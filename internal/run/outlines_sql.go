@@ -95,7 +95,7 @@ type Unoutlined struct {
 
 // unoutlinedRuns returns the latest of the runs whose outlines are missing or out of date, and counts all of them.
 func unoutlinedRuns(ctx context.Context, p *db.Project, featureVersion, limit int) (latest []Unoutlined, total int, err error) {
-	err = p.Row(ctx, "read unoutlined runs", `
+	err = p.Row(ctx, "list the newest runs", `
 		WITH latest AS (
 			(SELECT id FROM experiences WHERE project = $1 AND state = 'new' ORDER BY seq DESC LIMIT $3)
 			UNION (SELECT id FROM (SELECT id, ordinal FROM runs WHERE project = $1 AND version < $2 OFFSET 0) old ORDER BY ordinal DESC LIMIT $3))
@@ -109,7 +109,7 @@ func unoutlinedRuns(ctx context.Context, p *db.Project, featureVersion, limit in
 
 // Bodies returns those of the runs that exist.
 func Bodies(ctx context.Context, p *db.Project, ids []string) ([]Pending, error) {
-	return db.Collect(ctx, p, "read bodies", pgx.RowToStructByPos[Pending], `
+	return db.Collect(ctx, p, "read the stored runs", pgx.RowToStructByPos[Pending], `
 		SELECT e.id, e.revision, e.body FROM unnest($2::text[]) AS wanted(id),
 			LATERAL (SELECT * FROM experiences WHERE project = $1 AND id = wanted.id OFFSET 0) e`, ids)
 }
@@ -131,7 +131,7 @@ func listOutlines(ctx context.Context, p *db.Project, w db.Window, f wire.RunFil
 
 	const listed = `SELECT id, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens`
 	latest := ` ORDER BY at DESC, id DESC LIMIT ` + strconv.Itoa(w.Limit+1)
-	runs, err := db.Collect(ctx, p, "read run page", pgx.RowToStructByPos[wire.RunOutline], `
+	runs, err := db.Collect(ctx, p, "list the runs", pgx.RowToStructByPos[wire.RunOutline], `
 		(`+listed+` FROM run_outlines WHERE project = $1 AND id <> ALL(`+freshIDs+`::text[])`+where.SQL+latest+`)
 		UNION ALL `+listed+` FROM json_populate_recordset(NULL::run_outlines, `+freshRows+`) WHERE true`+where.SQL+latest, where.Args...)
 

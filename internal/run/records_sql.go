@@ -22,7 +22,7 @@ type Row struct {
 // The records' ids must be distinct.
 func Insert(ctx context.Context, p *db.Project, records []Row) (known map[string][]string, err error) {
 	// Rows are numbered as they came but inserted by id, so that overlapping batches cannot deadlock.
-	taken, err := db.Collect(ctx, p, "insert", pgx.RowTo[string], `
+	taken, err := db.Collect(ctx, p, "store the runs", pgx.RowTo[string], `
 		WITH project AS (`+db.EnsureProject+`),
 		input AS MATERIALIZED (
 			SELECT nextval('experiences_seq_seq') AS seq, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS i(id, agent, hash, body)),
@@ -36,7 +36,7 @@ func Insert(ctx context.Context, p *db.Project, records []Row) (known map[string
 	if err != nil || len(taken) == 0 {
 		return nil, err
 	}
-	err = p.Row(ctx, "insert", `SELECT json_object_agg(id, hashes) FROM experiences WHERE project = $1 AND id = ANY($2)`, taken).Scan(&known)
+	err = p.Row(ctx, "store the runs", `SELECT json_object_agg(id, hashes) FROM experiences WHERE project = $1 AND id = ANY($2)`, taken).Scan(&known)
 	return known, err
 }
 
@@ -58,7 +58,7 @@ func Amend(ctx context.Context, p *db.Project, id string, change func(*Stored) e
 			return err
 		}
 
-		return tx.Exec(ctx, "amend", `
+		return tx.Exec(ctx, "amend the run", `
 			UPDATE experiences SET agent_type = $3, hashes = $4, body = $5, revision = revision + 1, state = 'new', attempts = 0, failure = NULL
 			WHERE project = $1 AND id = $2`, id, stored.Agent, stored.Hashes, stored.Body)
 	})
@@ -69,7 +69,7 @@ func findMissing(ctx context.Context, p *db.Project, runs []wire.RunRef) ([]stri
 	ids := db.Column(runs, func(r wire.RunRef) string { return r.ID })
 	hashes := db.Column(runs, func(r wire.RunRef) string { return r.Hash })
 
-	return db.Collect(ctx, p, "read missing", pgx.RowTo[string], `
+	return db.Collect(ctx, p, "look for the runs", pgx.RowTo[string], `
 		SELECT asked.id FROM unnest($2::text[], $3::text[]) AS asked(id, hash)
 		WHERE NOT EXISTS (
 			SELECT FROM experiences e

@@ -68,7 +68,7 @@ const runSize = `coalesce(size, pg_column_size(features))`
 func PassEnd(ctx context.Context, p *db.Project, after, through int64) (end int64, err error) {
 	through = min(through, after+maxLoadedRuns)
 
-	err = p.Row(ctx, "read pass end", `
+	err = p.Row(ctx, "find the next batch of runs", `
 		SELECT coalesce(min(ordinal), $3) FROM (
 			SELECT ordinal, sum(`+runSize+`) OVER (ORDER BY ordinal) AS bytes FROM runs
 			WHERE project = $1 AND ordinal > $2 AND ordinal <= $3) r

@@ -14,7 +14,7 @@ import (
 
 // Tally counts runs in, and counts out what was stored under their ids before. Call it before SaveRuns, under the project's lock.
 func Tally(ctx context.Context, p *db.Project, runs []*model.Run, amended []string) error {
-	replaced, err := db.Collect(ctx, p, "tally", pgx.RowTo[*model.Run], `SELECT features FROM runs WHERE project = $1 AND id = ANY($2)`, amended)
+	replaced, err := db.Collect(ctx, p, "count the runs by day", pgx.RowTo[*model.Run], `SELECT features FROM runs WHERE project = $1 AND id = ANY($2)`, amended)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func Tally(ctx context.Context, p *db.Project, runs []*model.Run, amended []stri
 		}
 	}
 
-	return db.ExecEach(ctx, p, "tally", `
+	return db.ExecEach(ctx, p, "count the runs by day", `
 		INSERT INTO tallies AS old VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project, night, day, agent_type, task_type) DO UPDATE
 		SET sums = ARRAY(SELECT coalesce(a, 0) + b FROM unnest(old.sums, excluded.sums) AS s(a, b))`,
 		slices.Collect(maps.Keys(sums)), func(t model.Tally) []any { return []any{t.Night, t.Day, t.Agent, t.TaskType, sums[t]} })

@@ -15,7 +15,7 @@ import (
 
 // Unembedded returns texts that have no vector from this embedder.
 func Unembedded(ctx context.Context, p *db.Project, embedder string, limit int) ([]string, error) {
-	return db.Collect(ctx, p, "read unembedded", pgx.RowTo[string], `
+	return db.Collect(ctx, p, "list the texts without a vector", pgx.RowTo[string], `
 		SELECT text FROM texts WHERE project = $1 AND (embedder < $2 OR embedder > $2) LIMIT $3`, embedder, limit)
 }
 
@@ -79,7 +79,7 @@ func IndexTexts(ctx context.Context, pool *db.Pool) error {
 func findSimilar(ctx context.Context, p *db.Project, embedder string, vector []float32, r wire.SimilarRequest) (found []wire.SimilarRun, err error) {
 	const matching = `FROM runs r WHERE r.project = $1 AND text_hash = t.hash AND $4 IN ('', task_type) AND $5 IN ('', features->>'agent')`
 	nearest := func(tx *db.Project, which, order string) ([]wire.SimilarRun, error) {
-		return db.Collect(ctx, tx, "read similar", pgx.RowToStructByPos[wire.SimilarRun], `
+		return db.Collect(ctx, tx, "search for similar runs", pgx.RowToStructByPos[wire.SimilarRun], `
 			SELECT (SELECT id `+matching+` ORDER BY ordinal DESC LIMIT 1), text, -(embedding <#> $3) FROM (
 				SELECT * FROM texts t WHERE project = $1 AND embedder = $2 AND `+which+` AND EXISTS (SELECT `+matching+`)
 				ORDER BY `+order+` LIMIT $6) t`, embedder, pgvector.NewVector(vector), r.TaskType, r.AgentType, r.K)

@@ -59,7 +59,7 @@ func decideAdmission(ctx context.Context, p *db.Project, r AgentRequest) (Admiss
 	var ended, runningItself bool
 	var running int
 	var spent, heldBack int64
-	err := p.Row(ctx, "read admission", `
+	err := p.Row(ctx, "look for a place for the agent", `
 		SELECT coalesce(bool_or(itself AND result IS NOT NULL), false), coalesce(bool_or(itself AND running), false),
 			count(*) FILTER (WHERE running),
 			coalesce(sum(tokens + lost_tokens) FILTER (WHERE date = $3::text::date), 0),
@@ -85,7 +85,7 @@ func decideAdmission(ctx context.Context, p *db.Project, r AgentRequest) (Admiss
 
 // reportAgent keeps a run's place, and notes what it has used. It reports false if a later attempt has taken over.
 func reportAgent(ctx context.Context, p *db.Project, id string, attempt int, tokens int64) (bool, error) {
-	rows, err := p.Affect(ctx, "report agent", `UPDATE agent_runs SET tokens = $4, seen_at = now() WHERE project = $1 AND id = $2 AND attempt = $3`, id, attempt, tokens)
+	rows, err := p.Affect(ctx, "report on the running agent", `UPDATE agent_runs SET tokens = $4, seen_at = now() WHERE project = $1 AND id = $2 AND attempt = $3`, id, attempt, tokens)
 	return rows > 0, err
 }
 
@@ -111,7 +111,7 @@ func loadAgentRun(ctx context.Context, p *db.Project, id string) (AgentRun, erro
 
 // settleAgent replaces a run's result once it has been judged, and drops its patch.
 func settleAgent(ctx context.Context, p *db.Project, id string, result json.RawMessage) error {
-	return p.Exec(ctx, "settle agent", `UPDATE agent_runs SET result = $3, patch = NULL WHERE project = $1 AND id = $2`, id, result)
+	return p.Exec(ctx, "save the agent's result", `UPDATE agent_runs SET result = $3, patch = NULL WHERE project = $1 AND id = $2`, id, result)
 }
 
 // Spending is what a rehearsal's or a pursuit's runs have used, with the attempts that were cut off.

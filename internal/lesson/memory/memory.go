@@ -158,7 +158,7 @@ func (s *Service) embedNotes(ctx context.Context, p *db.Project, limit int) erro
 
 	vectors, err := s.Embedder.Embed(ctx, texts)
 	if err != nil {
-		return err
+		return fmt.Errorf("embed the notes: %w", err)
 	}
 	return saveNoteVectors(ctx, p, notes, s.Embedder.Name(), func(note Note) []float32 { return vectors[textOfNote(note)] })
 }

@@ -21,7 +21,7 @@ const (
 
 // saveNote stores a note. Its value is JSON text.
 func saveNote(ctx context.Context, p *db.Project, m wire.Memory, value []byte) (stored wire.Memory, err error) {
-	err = p.Row(ctx, "remember", `
+	err = p.Row(ctx, "save the note", `
 		WITH project AS (`+db.EnsureProject+`)
 		INSERT INTO memories (project, namespace, agent_id, key, value, pattern_id) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (project, namespace, agent_id, key) DO UPDATE
@@ -32,20 +32,20 @@ func saveNote(ctx context.Context, p *db.Project, m wire.Memory, value []byte) (
 
 // hasLessonFor reports whether the note that is stored in a note's place stands for a lesson.
 func hasLessonFor(ctx context.Context, p *db.Project, m wire.Memory) (has bool, err error) {
-	err = p.Row(ctx, "read has lesson for", `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND namespace = $2 AND agent_id = $3 AND key = $4 AND pattern_id <> '')`,
+	err = p.Row(ctx, "look for the note's lesson", `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND namespace = $2 AND agent_id = $3 AND key = $4 AND pattern_id <> '')`,
 		m.Namespace, m.AgentID, m.Key).Scan(&has)
 	return has, err
 }
 
 // listNotes lists the notes that an agent may read.
 func listNotes(ctx context.Context, p *db.Project, w db.Window, q wire.MemoryQuery) (wire.Page[wire.Memory], error) {
-	return db.Page[wire.Memory](ctx, p, "read memories", w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
+	return db.Page[wire.Memory](ctx, p, "read the notes", w, `SELECT seq, json_build_object(`+memoryFields+`) FROM memories WHERE `+memoryReadable+` AND `+memoryHasText,
 		q.AgentID, q.Namespace, q.Text)
 }
 
 // findNearNotes returns the notes that have the query's text, and then those that are at least so similar to its meaning.
 func findNearNotes(ctx context.Context, p *db.Project, limit int, q wire.MemoryQuery, embedder string, vector []float32, least float64) ([]wire.Memory, error) {
-	return db.Collect(ctx, p, "read near memories", pgx.RowTo[wire.Memory], `
+	return db.Collect(ctx, p, "search the notes", pgx.RowTo[wire.Memory], `
 		SELECT json_build_object(`+memoryFields+`, 'similarity', round(similarity::numeric, 3)) FROM (
 			SELECT *, `+memoryHasText+` AS has_text, CASE WHEN embedder = $6 THEN -(embedding <#> $7) END AS similarity
 			FROM memories WHERE `+memoryReadable+`) m

@@ -27,19 +27,19 @@ func loadConversations(ctx context.Context, p *db.Project, limit int) ([]wire.Co
 
 // conversationsFrom returns up to two task ids that recalls have used and that start with a text.
 func conversationsFrom(ctx context.Context, p *db.Project, start string) ([]string, error) {
-	return db.Collect(ctx, p, "read conversations from", pgx.RowTo[string], `
+	return db.Collect(ctx, p, "complete the conversation's id", pgx.RowTo[string], `
 		SELECT DISTINCT task_id FROM recalls WHERE project = $1 AND task_id <> '' AND starts_with(task_id, $2) ORDER BY 1 LIMIT 2`, start)
 }
 
 // dealtIn returns the draws of a conversation's recalls, oldest first.
 func dealtIn(ctx context.Context, p *db.Project, conversation string) ([]Dealt, error) {
-	return db.Collect(ctx, p, "read dealt in", pgx.RowToStructByPos[Dealt], `
+	return db.Collect(ctx, p, "read the conversation's recalls", pgx.RowToStructByPos[Dealt], `
 		SELECT created_at, draws FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' ORDER BY created_at, id`, conversation)
 }
 
 // loadTurnBodies returns a conversation's runs in the order that they were stored, from its first recall on if it has any.
 func loadTurnBodies(ctx context.Context, p *db.Project, conversation string) ([]json.RawMessage, error) {
-	return db.Collect(ctx, p, "read turns of", pgx.RowTo[json.RawMessage], `
+	return db.Collect(ctx, p, "read the conversation's turns", pgx.RowTo[json.RawMessage], `
 		SELECT body FROM experiences
 		WHERE project = $1 AND received_at >= (SELECT coalesce(min(created_at), '-infinity') FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '')
 			AND $2 IN (body->>'taskId', body->'context'->>'conversation_id')
@@ -54,13 +54,13 @@ type Dealt struct {
 
 // dealtBy returns the draws of those of the recalls that exist, oldest first.
 func dealtBy(ctx context.Context, p *db.Project, recallIDs []string) ([]Dealt, error) {
-	return db.Collect(ctx, p, "read dealt by", pgx.RowToStructByPos[Dealt], `
+	return db.Collect(ctx, p, "read the run's recalls", pgx.RowToStructByPos[Dealt], `
 		SELECT created_at, draws FROM recalls WHERE project = $1 AND id = ANY($2) ORDER BY created_at, id`, recallIDs)
 }
 
 // lessonsAsOf returns, by id, the version that each lesson had at its time. For a time before its first, that is the first.
 func lessonsAsOf(ctx context.Context, p *db.Project, ids []string, times []time.Time) (lessons map[string]*model.Lesson, err error) {
-	err = p.Row(ctx, "read lessons as of", `
+	err = p.Row(ctx, "read earlier versions of lessons", `
 		SELECT json_object_agg(asked.id, held.lesson) FROM unnest($2::text[], $3::timestamptz[]) AS asked(id, at), LATERAL (
 			SELECT lesson FROM pattern_versions v WHERE v.project = $1 AND v.pattern_id = asked.id
 			ORDER BY CASE WHEN v.at <= asked.at THEN v.version END DESC NULLS LAST, v.version LIMIT 1) held`, ids, times).Scan(&lessons)

@@ -100,7 +100,7 @@ func ObservationsFrom(ctx context.Context, p *db.Project, from time.Time, limit 
 
 // Observed returns the ids of the lessons that have observations.
 func Observed(ctx context.Context, p *db.Project) (ids map[string]bool, err error) {
-	err = p.Row(ctx, "read observed", `
+	err = p.Row(ctx, "list the lessons with observations", `
 		SELECT json_object_agg(id, true) FROM patterns p
 		WHERE project = $1 AND EXISTS (SELECT FROM observations WHERE project = $1 AND pattern_id = p.id LIMIT 1 OFFSET 0)`).Scan(&ids)
 	return ids, err

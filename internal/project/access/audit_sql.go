@@ -20,5 +20,5 @@ func closeAuditEntry(ctx context.Context, p *db.Project, seq int64, subject stri
 
 // Audit lists the project's entries, and those that concern every project.
 func Audit(ctx context.Context, p *db.Project, w db.Window) (wire.Page[wire.AuditEntry], error) {
-	return db.Page[wire.AuditEntry](ctx, p, "read audit", w, `SELECT seq, to_json(a) FROM audit a WHERE project IN ($1, '')`)
+	return db.Page[wire.AuditEntry](ctx, p, "read the audit log", w, `SELECT seq, to_json(a) FROM audit a WHERE project IN ($1, '')`)
 }

@@ -27,14 +27,14 @@ func SearchPermit(project string) Permit { return Permit(model.Hash("scenarios",
 
 // Grant gives a permit for some time. A time of 0 takes it back.
 func Grant(ctx context.Context, pool *db.Pool, permit Permit, lasts time.Duration) error {
-	return pool.Exec(ctx, "grant", `
+	return pool.Exec(ctx, "save the permit", `
 		WITH expired AS (DELETE FROM permits WHERE expires_at < now() AND subject <> $1)
 		INSERT INTO permits VALUES ($1, now() + $2::interval) ON CONFLICT (subject) DO UPDATE SET expires_at = excluded.expires_at`, permit, lasts)
 }
 
 // IsGranted reports whether a permit holds.
 func IsGranted(ctx context.Context, pool *db.Pool, permit Permit) (isGranted bool, err error) {
-	err = pool.Row(ctx, "read is granted", `SELECT EXISTS (SELECT FROM permits WHERE subject = $1 AND expires_at > now())`, permit).Scan(&isGranted)
+	err = pool.Row(ctx, "look for the permit", `SELECT EXISTS (SELECT FROM permits WHERE subject = $1 AND expires_at > now())`, permit).Scan(&isGranted)
 	return isGranted, err
 }
 

@@ -25,7 +25,7 @@ func LoadTextsAndTasks(ctx context.Context, p *db.Project) (Set, error) {
 
 // HasForgottenSince reports whether the project has more tombstones than when a set was read.
 func HasForgottenSince(ctx context.Context, p *db.Project, known Set) (hasMore bool, err error) {
-	err = p.Row(ctx, "read has forgotten since", `SELECT count(*) > $2 FROM tombstones WHERE project = $1`, known.Len()).Scan(&hasMore)
+	err = p.Row(ctx, "look for new tombstones", `SELECT count(*) > $2 FROM tombstones WHERE project = $1`, known.Len()).Scan(&hasMore)
 	return hasMore, err
 }
 
