@@ -221,7 +221,7 @@ func (job *initialising) importHistory(ctx context.Context) error {
 
 	r := history.Result
 	job.result.Imported = r.Accepted
-	if len(job.history) > 0 {
+	if r.Accepted > 0 {
 		job.notef("Imported %s into %s.", model.Count(r.Accepted, "new turn"), model.Count(len(r.Projects), "project"))
 	}
 	if r.Moved > 0 {

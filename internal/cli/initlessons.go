@@ -117,7 +117,7 @@ func viewFirstLessons(p *page, project string, lessons []client.Pattern) {
 	served := model.Filter(lessons, func(l client.Pattern) bool { return l.Status.Served() })
 	told := model.Filter(served, func(l client.Pattern) bool { return !l.OnRequest })
 	if len(told) == 0 {
-		p.wrap("", fmt.Sprintf("Project %s has no lessons to tell yet. One comes once the same fix has got past the same error in two conversations.", project))
+		p.wrap("", fmt.Sprintf("Project %s has no lessons yet. A lesson is made when the same fix has solved the same error in two conversations.", project))
 	} else {
 		p.linef("Lessons of project %s", project)
 	}
@@ -133,6 +133,9 @@ func viewFirstLessons(p *page, project string, lessons []client.Pattern) {
 	}
 	if held := len(lessons) - len(served); len(lessons) > min(len(told), firstLessons) {
 		p.linef("")
-		p.linef("`nightlearn patterns list` has all %d, with their evidence, and the %d held for your approval.", len(served), held)
+		p.linef("`nightlearn patterns list` shows all %d, with their evidence.", len(served))
+		if held > 0 {
+			p.linef("It also shows %s that you have yet to approve.", model.Count(held, "lesson"))
+		}
 	}
 }

@@ -68,7 +68,7 @@ func Markdown(s wire.Summary) string {
 
 	if lift.Value != nil {
 		line("")
-		line("%s The lift is **%s**, %s.", Headline(lift), Figure(lift), lift.Note)
+		line("%s The difference in success is **%s**, %s.", Headline(lift), Figure(lift), lift.Note)
 	}
 
 	list := func(title string, items []string) {
@@ -98,13 +98,22 @@ func Markdown(s wire.Summary) string {
 	}
 
 	list("What to do next", advice)
-	line("\n## Figures\n\n| group | figure | value | basis |\n|---|---|---|---|")
-	for _, group := range m.Groups() {
-		for _, f := range group.Figures {
-			line("| %s | %s | %s | %s |", group.Name, inline(f.Label), Figure(f), inline(f.Note))
-		}
+	if rows := figureRows(m); len(rows) > 0 {
+		line("\n## Figures\n\n| figure | value | basis |\n|---|---|---|\n%s", strings.Join(rows, "\n"))
 	}
 	return out.String()
+}
+
+// figureRows leaves out the figures that have no data. It also leaves out a zero, unless it is a measured effect.
+func figureRows(m wire.Metrics) (rows []string) {
+	for _, group := range m.Groups() {
+		for _, f := range group.Figures {
+			if f.Value != nil && (*f.Value != 0 || f.Low != nil) {
+				rows = append(rows, fmt.Sprintf("| %s | %s | %s |", inline(f.Label), Figure(f), inline(f.Note)))
+			}
+		}
+	}
+	return rows
 }
 
 // ShownNearMisses is how many near misses a report or a cycle's summary names.

@@ -95,29 +95,29 @@ func (p Period) Metrics() wire.Metrics {
 		From: p.From, To: p.To, Recommendations: model.NotNil(p.recommend()),
 		Discovery: []wire.Figure{
 			count("new", "New lessons", len(p.New), ended > 0 || len(p.New) > 0, noCycle),
-			count("patterns", "Of them, from runs or dreams", learned, ended > 0, noCycle),
-			count("dreamed", "Of those, from dreams", len(found[wire.FromDream]), ended > 0, noCycle),
-			mean("discoveryRate", "From runs or dreams, per cycle", wire.Count, float64(learned), ended, noCycle),
+			count("patterns", "New lessons learned from history", learned, ended > 0, noCycle),
+			count("dreamed", "New lessons from dreams", len(found[wire.FromDream]), ended > 0, noCycle),
+			mean("discoveryRate", "Lessons learned per cycle", wire.Count, float64(learned), ended, noCycle),
 		},
 		Quality: []wire.Figure{
 			count("served", "Lessons served", now.served, len(p.Lessons) > 0, "no lesson yet"),
 			count("proven", "Lessons proven", now.proven, len(p.Lessons) > 0, "no lesson yet"),
-			share("accuracy", "Decided trials won", now.proven, now.proven+now.refuted, undecided),
-			share("highConfidence", "Served with high confidence", now.confident, now.served, noneServed),
-			share("actionable", "Served that name an action", now.actionable, now.served, noneServed),
+			share("accuracy", "Finished trials in which the lesson helped", now.proven, now.proven+now.refuted, undecided),
+			share("highConfidence", "Served lessons that very likely help", now.confident, now.served, noneServed),
+			share("actionable", "Served lessons that say what to do", now.actionable, now.served, noneServed),
 		},
 		Transfer: []wire.Figure{
-			count("transfers", "Transfers made", len(found[wire.FromTransfer]), ended > 0 || len(found[wire.FromTransfer]) > 0, noCycle),
-			share("adoption", "Copies still served", copies.served, copies.all, "no transfer yet"),
-			share("transferSuccess", "Decided copies that helped", copies.proven, copies.proven+copies.refuted, undecided),
+			count("transfers", "Lessons passed to other agents", len(found[wire.FromTransfer]), ended > 0 || len(found[wire.FromTransfer]) > 0, noCycle),
+			share("adoption", "Passed-on lessons still served", copies.served, copies.all, "no transfer yet"),
+			share("transferSuccess", "Passed-on lessons that helped", copies.proven, copies.proven+copies.refuted, undecided),
 		},
 		Impact: append(p.Impact.figures(), p.beforeAndAfter()...),
 		System: []wire.Figure{
 			count("cycles", "Cycles", ended, ended > 0, noCycle),
-			share("completion", "Completed", c.Completed, ended, noCycle),
-			share("woken", "Woken", c.Woken, ended, noCycle),
-			share("errorRate", "Failed", c.Failed, ended, noCycle),
-			mean("cycleDuration", "Mean cycle", wire.Milliseconds, c.Milliseconds, ended, noCycle),
+			share("completion", "Cycles that completed", c.Completed, ended, noCycle),
+			share("woken", "Cycles that were woken", c.Woken, ended, noCycle),
+			share("errorRate", "Cycles that failed", c.Failed, ended, noCycle),
+			mean("cycleDuration", "Mean length of a cycle", wire.Milliseconds, c.Milliseconds, ended, noCycle),
 			mean("cycleTime", "Time in cycles", wire.Milliseconds, c.Milliseconds, min(1, ended), noCycle),
 			count("tokens", "Language model tokens", c.Tokens, c.Tokens > 0, "no language model was used"),
 			cost,
@@ -126,13 +126,13 @@ func (p Period) Metrics() wire.Metrics {
 }
 
 func (p Period) beforeAndAfter() []wire.Figure {
-	change := wire.Figure{Name: "successChange", Label: "Success, last day less first", Unit: wire.Points, Note: "it needs two days with outcomes"}
+	change := wire.Figure{Name: "successChange", Label: "Change in success, from the first day to the last", Unit: wire.Points, Note: "it needs two days with outcomes"}
 	if days := Daily(p.Tallies, model.Score); len(days) > 1 {
 		change.Value = new(mining.Round(days[len(days)-1].Value - days[0].Value))
 		change.Note = "before and after, not randomised"
 	}
 
-	coverage := wire.Figure{Name: "coverage", Label: "Mean coverage_delta", Unit: wire.Count, Note: "no run records it"}
+	coverage := wire.Figure{Name: "coverage", Label: "Mean change in coverage", Unit: wire.Count, Note: "no run records it"}
 	coverage.Value = model.Total(p.Tallies).Mean(model.Coverage)
 	if coverage.Value != nil {
 		coverage.Note = "as recorded, not randomised"
