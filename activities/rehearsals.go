@@ -63,8 +63,8 @@ func (a *Rehearsals) TryCommit(ctx context.Context, project, commit string) (kep
 }
 
 // ListScenarios lists the sandbox's scenarios.
-func (a *Rehearsals) ListScenarios(ctx context.Context) (rehearsal.SandboxPlan, error) {
-	return a.Worker.ListScenarios(ctx)
+func (a *Rehearsals) ListScenarios(context.Context) (rehearsal.SandboxPlan, error) {
+	return a.Worker.ListScenarios()
 }
 
 // CompareScenario runs one of them with a lesson and without it.

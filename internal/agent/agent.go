@@ -82,6 +82,7 @@ func FolderOf(variable string, usual ...string) string {
 	return cmp.Or(os.Getenv(variable), filepath.Join(usual...))
 }
 
+// Exists reports whether there is a file or a folder at a path.
 func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

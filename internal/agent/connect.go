@@ -40,6 +40,7 @@ type Setup struct {
 	Remove bool
 }
 
+// HookWords returns the command line of an agent's hook.
 func (s Setup) HookWords(agent string) []string {
 	program := s.Program
 
@@ -50,6 +51,7 @@ func (s Setup) HookWords(agent string) []string {
 	return slices.Concat([]string{program, "hook", agent}, s.Flags)
 }
 
+// ServerArgs returns the arguments that start the MCP server for an agent.
 func (s Setup) ServerArgs(agent string) []string {
 	if s.AllTools {
 		return slices.Concat([]string{"mcp", "--in-folder"}, s.Flags)

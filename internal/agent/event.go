@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/agent/gate"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 )
@@ -16,6 +16,7 @@ import (
 // Moment is a point in a conversation at which a hook runs.
 type Moment int
 
+// The moments.
 const (
 	Unwanted Moment = iota
 	// ContextStart begins a conversation or a subagent, or goes on with one after a resume or a compaction.
@@ -40,7 +41,7 @@ type Event struct {
 	Payload      gjson.Result
 
 	Prompt string
-	Step   client.Step
+	Step   wire.Step
 	// IsEmptied says that the agent has lost what it was told.
 	IsEmptied bool
 	// Compactions counts those of the conversation so far, for an agent that has no event for them.
@@ -49,12 +50,15 @@ type Event struct {
 	Watch gate.Watch
 }
 
+// IsSubagent reports whether the event is from a subagent.
 func (e *Event) IsSubagent() bool { return e.Subagent != "" || e.Session != e.Conversation }
 
+// IsUserLooking reports whether a notice would now be shown to the user.
 func (e *Event) IsUserLooking() bool {
 	return (e.Moment == ContextStart || e.Moment == Prompt) && !e.IsSubagent()
 }
 
+// Call returns the tool call that the event is about.
 func (e *Event) Call() transcript.LiveCall {
 	return transcript.LiveCall{Tool: e.Payload.Get("tool_name").Str, Input: e.Payload.Get("tool_input")}
 }
@@ -77,6 +81,7 @@ type HookOutput struct {
 	Specific *SpecificOutput `json:"hookSpecificOutput,omitempty"`
 }
 
+// SpecificOutput is the part of a HookOutput that depends on the event.
 type SpecificOutput struct {
 	Event    string `json:"hookEventName"`
 	Context  string `json:"additionalContext,omitempty"`
@@ -84,6 +89,7 @@ type SpecificOutput struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
+// WriteReply words a reply as Claude Code does. Most agents read the same form.
 func WriteReply(e *Event, r Reply) any {
 	output := HookOutput{Notice: r.Notice}
 	switch {

@@ -55,6 +55,7 @@ func ReadTail(path string, offset int64) (tail []byte, start int64, err error) {
 	return tail, start, err
 }
 
+// ReadWhole reads a file of up to MaxRead bytes. One that does not exist is empty.
 func ReadWhole(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > MaxRead {
 		return nil, TooLong(path)
@@ -64,6 +65,7 @@ func ReadWhole(path string) ([]byte, error) {
 	return content, UnlessGone(err)
 }
 
+// TooLong is the Loss of a turn whose transcript is past MaxRead.
 func TooLong(path string) error {
 	return Loss{fmt.Errorf("it is over the hook's limit of %d MiB, and `nightlearn import %s` can read it", MaxRead>>20, path)}
 }

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nightlearn/nightlearn/internal/sys/text"
-
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
+
+	"github.com/nightlearn/nightlearn/internal/sys/text"
 )
 
 // Settings are edited in their syntax tree, so that comments, order and spacing stay as their owner wrote them.
 // The library's own patches would either put a new value on one line, or lay out the whole file anew.
 
 // EditJSON makes an edit of a JSON file, which may have comments.
-func (s Setup) EditJSON(path string, change func(Setup, JsonObject) error) Edit {
+func (s Setup) EditJSON(path string, change func(Setup, JSONObject) error) Edit {
 	return Edit{Path: path, Apply: func(before string) (string, error) {
 		text := before
 		if strings.TrimSpace(text) == "" {
@@ -35,7 +35,7 @@ func (s Setup) EditJSON(path string, change func(Setup, JsonObject) error) Edit 
 			return "", errors.New("it is not a JSON object")
 		}
 
-		if err := change(s, JsonObject{root, layoutOf(root)}); err != nil {
+		if err := change(s, JSONObject{root, layoutOf(root)}); err != nil {
 			return "", err
 		}
 		if document.String() == text {
@@ -113,38 +113,39 @@ func closeLine(removed hujson.Extra, next *hujson.Extra, isEmpty bool) {
 	}
 }
 
-type JsonObject struct {
+// JSONObject is an object in a settings file that is being edited.
+type JSONObject struct {
 	*hujson.Object
 	layout
 }
 
-func (o JsonObject) index(name string) int {
+func (o JSONObject) index(name string) int {
 	if o.Object == nil {
 		return -1
 	}
 	return slices.IndexFunc(o.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == name })
 }
 
-func (o JsonObject) get(name string) hujson.ValueTrimmed {
+func (o JSONObject) get(name string) hujson.ValueTrimmed {
 	if i := o.index(name); i >= 0 {
 		return o.Members[i].Value.Value
 	}
 	return nil
 }
 
-func (o JsonObject) text(name string) string {
+func (o JSONObject) text(name string) string {
 	if literal, isLiteral := o.get(name).(hujson.Literal); isLiteral {
 		return literal.String()
 	}
 	return ""
 }
 
-func (o JsonObject) list(name string) JsonList {
+func (o JSONObject) list(name string) JSONList {
 	array, _ := o.get(name).(*hujson.Array)
-	return JsonList{array, o.inner()}
+	return JSONList{array, o.inner()}
 }
 
-func (o JsonObject) set(name string, value any) error {
+func (o JSONObject) set(name string, value any) error {
 	encoded, err := o.encode(value)
 	if err != nil {
 		return err
@@ -164,7 +165,7 @@ func sameJSON(a, b hujson.ValueTrimmed) bool {
 	return x.String() == y.String()
 }
 
-func (o JsonObject) put(name string, value hujson.ValueTrimmed) {
+func (o JSONObject) put(name string, value hujson.ValueTrimmed) {
 	if i := o.index(name); i >= 0 {
 		o.Members[i].Value.Value = value
 		return
@@ -182,7 +183,7 @@ func (o JsonObject) put(name string, value hujson.ValueTrimmed) {
 	o.Members = append(o.Members, member)
 }
 
-func (o JsonObject) remove(name string) {
+func (o JSONObject) remove(name string) {
 	i := o.index(name)
 	if i < 0 {
 		return
@@ -202,32 +203,32 @@ func (o JsonObject) remove(name string) {
 }
 
 // Within changes the object under a name. It is added if the change fills it, and removed if the change empties it.
-func (o JsonObject) Within(name string, change func(JsonObject) error) error {
+func (o JSONObject) Within(name string, change func(JSONObject) error) error {
 	inner, isObject := cmp.Or[hujson.ValueTrimmed](o.get(name), &hujson.Object{}).(*hujson.Object)
 	if !isObject {
 		return fmt.Errorf("%s is not an object", name)
 	}
 
 	before := len(inner.Members)
-	err := change(JsonObject{inner, o.inner()})
+	err := change(JSONObject{inner, o.inner()})
 	o.settle(name, inner, before, len(inner.Members), inner.AfterExtra)
 	return err
 }
 
 // WithinList is within, for a list.
-func (o JsonObject) WithinList(name string, change func(JsonList) error) error {
+func (o JSONObject) WithinList(name string, change func(JSONList) error) error {
 	inner, isList := cmp.Or[hujson.ValueTrimmed](o.get(name), &hujson.Array{}).(*hujson.Array)
 	if !isList {
 		return fmt.Errorf("%s is not a list", name)
 	}
 
 	before := len(inner.Elements)
-	err := change(JsonList{inner, o.inner()})
+	err := change(JSONList{inner, o.inner()})
 	o.settle(name, inner, before, len(inner.Elements), inner.AfterExtra)
 	return err
 }
 
-func (o JsonObject) settle(name string, container hujson.ValueTrimmed, entriesBefore, entries int, comments hujson.Extra) {
+func (o JSONObject) settle(name string, container hujson.ValueTrimmed, entriesBefore, entries int, comments hujson.Extra) {
 	switch {
 	case entries > 0:
 		o.put(name, container)
@@ -236,34 +237,36 @@ func (o JsonObject) settle(name string, container hujson.ValueTrimmed, entriesBe
 	}
 }
 
-type JsonList struct {
+// JSONList is a list in such a file.
+type JSONList struct {
 	*hujson.Array
 	layout
 }
 
 // objects returns one for each element. That of an element which is no object has no members.
-func (l JsonList) objects() []JsonObject {
+func (l JSONList) objects() []JSONObject {
 	if l.Array == nil {
 		return nil
 	}
 
-	objects := make([]JsonObject, len(l.Elements))
+	objects := make([]JSONObject, len(l.Elements))
 	for i, element := range l.Elements {
 		object, _ := element.Value.(*hujson.Object)
-		objects[i] = JsonObject{object, l.inner()}
+		objects[i] = JSONObject{object, l.inner()}
 	}
 	return objects
 }
 
 // IndexOf returns the place of a text in the list, or -1.
-func (l JsonList) IndexOf(text string) int {
+func (l JSONList) IndexOf(text string) int {
 	return slices.IndexFunc(l.Elements, func(element hujson.Value) bool {
 		literal, isLiteral := element.Value.(hujson.Literal)
 		return isLiteral && literal.String() == text
 	})
 }
 
-func (l JsonList) Add(value any) error {
+// Add appends a value.
+func (l JSONList) Add(value any) error {
 	encoded, err := l.encode(value)
 	if err != nil {
 		return err
@@ -277,7 +280,8 @@ func (l JsonList) Add(value any) error {
 	return nil
 }
 
-func (l JsonList) Remove(i int) {
+// Remove takes out one element, and keeps the comments around it.
+func (l JSONList) Remove(i int) {
 	removed := l.Elements[i]
 	l.Elements = slices.Delete(l.Elements, i, i+1)
 	if i < len(l.Elements) {

@@ -20,6 +20,7 @@ func (m Notes) path(kind NoteKind, value string) string {
 	return filepath.Join(string(m), string(kind)+"."+url.PathEscape(value))
 }
 
+// Has reports whether a note is there.
 func (m Notes) Has(kind NoteKind, value string) bool { return Exists(m.path(kind, value)) }
 
 // Add reports whether the note is new.
@@ -38,8 +39,10 @@ func (m Notes) Add(kind NoteKind, value string) (isNew bool, err error) {
 	return true, file.Close()
 }
 
+// Remove deletes a note, if it is there.
 func (m Notes) Remove(kind NoteKind, value string) error { return os.RemoveAll(m.path(kind, value)) }
 
+// Values lists the notes of one kind.
 func (m Notes) Values(kind NoteKind) ([]string, error) {
 	notes, err := List(string(m))
 
@@ -52,6 +55,7 @@ func (m Notes) Values(kind NoteKind) ([]string, error) {
 	return values, err
 }
 
+// Clear deletes all notes of some kinds.
 func (m Notes) Clear(kinds ...NoteKind) (problems error) {
 	for _, kind := range kinds {
 		values, err := m.Values(kind)

@@ -28,9 +28,11 @@ type hookHandler struct {
 	Timeout int    `json:"timeout"`
 }
 
+// IsOurs reports whether a command line is Nightlearn's hook for an agent.
 func IsOurs(command, agent string) bool { return strings.Contains(command, " hook "+agent) }
 
-func (h HookList) Edit(s Setup, root JsonObject) error {
+// Edit adds the hooks to a settings file, or removes them.
+func (h HookList) Edit(s Setup, root JSONObject) error {
 	var words []string
 	for _, word := range s.HookWords(h.Agent) {
 		quoted, err := syntax.Quote(word, syntax.LangPOSIX)
@@ -40,10 +42,10 @@ func (h HookList) Edit(s Setup, root JsonObject) error {
 		words = append(words, quoted)
 	}
 
-	return root.Within("hooks", func(events JsonObject) error {
+	return root.Within("hooks", func(events JSONObject) error {
 		for _, event := range model.SortedKeys(h.Moments) {
 			ours := hookHandler{Name: h.Name, Type: "command", Command: strings.Join(words, " ") + h.Ending, Timeout: h.Timeout(event)}
-			if err := events.WithinList(event, func(groups JsonList) error { return h.editGroups(groups, ours, s.Remove) }); err != nil {
+			if err := events.WithinList(event, func(groups JSONList) error { return h.editGroups(groups, ours, s.Remove) }); err != nil {
 				return fmt.Errorf("hooks: %w", err)
 			}
 		}
@@ -52,7 +54,7 @@ func (h HookList) Edit(s Setup, root JsonObject) error {
 }
 
 // editGroups leaves exactly one handler of ours among an event's groups, or none.
-func (h HookList) editGroups(groups JsonList, ours hookHandler, remove bool) error {
+func (h HookList) editGroups(groups JSONList, ours hookHandler, remove bool) error {
 	isWanted := !remove
 
 	// From the end, so that removing moves nothing that is still to come.
@@ -80,22 +82,23 @@ func (h HookList) editGroups(groups JsonList, ours hookHandler, remove bool) err
 	return groups.Add(map[string][]hookHandler{"hooks": {ours}})
 }
 
+// Field is one member of an MCP server's entry.
 type Field struct {
 	Name  string
 	Value any
 }
 
 // EditServer sets the MCP server's fields one by one, so that those which the user has added stay.
-func (s Setup) EditServer(root JsonObject, list string, fields ...Field) error {
+func (s Setup) EditServer(root JSONObject, list string, fields ...Field) error {
 	const name = "nightlearn"
 
-	return root.Within(list, func(servers JsonObject) error {
+	return root.Within(list, func(servers JSONObject) error {
 		if s.Remove {
 			servers.remove(name)
 			return nil
 		}
 
-		return servers.Within(name, func(server JsonObject) error {
+		return servers.Within(name, func(server JSONObject) error {
 			for _, f := range fields {
 				if err := server.set(f.Name, f.Value); err != nil {
 					return err

@@ -13,6 +13,7 @@ type Sighting struct {
 	At                    time.Time
 }
 
+// SightingsDir is the folder in which an agent's hooks note their latest event in each project.
 func SightingsDir(home, agent string) string { return filepath.Join(home, "hook", "sightings", agent) }
 
 // LastSighting returns the latest event of an agent's hooks in a project, or in any if that is empty. It is zero if they never fired.

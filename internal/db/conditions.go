@@ -25,6 +25,7 @@ func (c *Conditions) Add(format string, values ...any) {
 	c.SQL += " AND " + fmt.Sprintf(format, Column(values, func(value any) any { return c.Arg(value) })...)
 }
 
+// AddIfSet is Add for a filter that is off when its value is empty.
 func (c *Conditions) AddIfSet(format, value string) {
 	if value != "" {
 		c.Add(format, value)
@@ -45,6 +46,7 @@ func Containing(words []string) []string {
 // MaxSearchBytes bounds a search, whose time grows with its words.
 const MaxSearchBytes = 4000
 
+// CheckSearch refuses a search that is too long.
 func CheckSearch(text string) error {
 	if len(text) > MaxSearchBytes {
 		return model.Errorf(model.ErrInvalid, "search: must have at most %d bytes", MaxSearchBytes)

@@ -60,6 +60,7 @@ const EnsureProject = `
 	INSERT INTO projects (project) SELECT $1 WHERE NOT ` + ProjectExists + `
 	ON CONFLICT DO NOTHING`
 
+// Revise raises the project's revision, which makes every process read its lessons again.
 func (p *Project) Revise(ctx context.Context) (revision int64, err error) {
 	err = p.Row(ctx, "raise the project's revision", `UPDATE projects SET revision = revision + 1 WHERE project = $1 RETURNING revision`).Scan(&revision)
 	return revision, err

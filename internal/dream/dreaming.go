@@ -123,7 +123,7 @@ func (d *dreaming) keep(ctx context.Context, findings []Finding) int {
 		f.Insight.CreatedAt = time.Now().UTC()
 
 		if !f.Insight.Tested {
-			insights = append(insights, StoredInsight{Insight: f.Insight, Lesson: f.Lesson})
+			insights = append(insights, StoredInsight(f))
 			d.checkpoint.Counts["untested"]++
 			continue
 		}

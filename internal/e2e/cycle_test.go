@@ -90,7 +90,7 @@ func TestAFailingPhaseFailsItsCycle(t *testing.T) {
 	testdb.Exec(t, s.Settings.Database.URL, `ALTER TABLE topics RENAME TO broken`)
 	r := run(t, s.Client, "", "learn", "train")
 	assert.Equal(t, 1, r.status)
-	assert.Contains(t, r.notice, `N2Process: ERROR: relation "topics" does not exist`)
+	assert.Contains(t, r.notice, `N2Process: read topics: ERROR: relation "topics" does not exist`)
 	assert.Equal(t, client.Failed, testenv.Cycles(t, s.Client)[0].Phases[1].Status)
 
 	testdb.Exec(t, s.Settings.Database.URL, `ALTER TABLE broken RENAME TO topics`)

@@ -34,8 +34,8 @@ func TestACycleThatAnotherVersionLeftInFlightStartsAgain(t *testing.T) {
 
 	testenv.Eventually(t, "the other version's first step", func() bool {
 		listed := must(start.Client.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"}))(t)
-		described := must(start.Client.DescribeWorkflowExecution(t.Context(), workflows.SleepID(s.Project), ""))(t)
-		return len(listed.GetExecutions()) > 0 && described.GetWorkflowExecutionInfo().GetHistoryLength() > 4
+		described := must(start.Client.DescribeWorkflow(t.Context(), workflows.SleepID(s.Project), ""))(t)
+		return len(listed.GetExecutions()) > 0 && described.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength() > 4
 	})
 	other.Stop()
 

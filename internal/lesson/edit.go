@@ -19,6 +19,7 @@ func textsOf(n wire.NewPattern) []string {
 	return slices.Concat([]string{n.Description, n.Error}, n.Actions, n.Avoid, n.AgentTypes, n.TaskTypes)
 }
 
+// HoldHazards holds the served lessons that are dangerous, and that no person has approved.
 func (s *Service) HoldHazards(ctx context.Context, p *db.Project) error {
 	served, err := All(ctx, p, wire.Trial, wire.Proven)
 	if err != nil || !slices.ContainsFunc(served, lifecycle.AwaitsApproval) {

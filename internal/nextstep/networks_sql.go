@@ -7,7 +7,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-const DeleteStepNetworks = `DELETE FROM step_networks WHERE project = $1`
+const deleteStepNetworks = `DELETE FROM step_networks WHERE project = $1`
 
 // stepNetwork returns an algorithm's network, or nil if it has none.
 func stepNetwork(ctx context.Context, p *db.Project, algorithm string) (network *Network, err error) {
@@ -17,7 +17,7 @@ func stepNetwork(ctx context.Context, p *db.Project, algorithm string) (network 
 
 // saveStepNetworks replaces them all. Call it under the project's lock.
 func saveStepNetworks(ctx context.Context, p *db.Project, networks map[string]*Network) error {
-	if err := p.Exec(ctx, "save step networks", DeleteStepNetworks); err != nil {
+	if err := p.Exec(ctx, "save step networks", deleteStepNetworks); err != nil {
 		return err
 	}
 	return db.ExecEach(ctx, p, "save step networks", `INSERT INTO step_networks (project, algorithm, network) VALUES ($1, $2, $3)`,

@@ -11,12 +11,14 @@ import (
 )
 
 const (
+	// Columns are those of a wire.QValue, in its order.
 	Columns = `algorithm, agent, state, action, value, visits, last_reward`
 	qJSON   = `json_build_object('algorithm', algorithm, 'agent', agent, 'state', state, 'action', action,
 		'value', value, 'visits', visits, 'lastReward', last_reward)`
 	qMatches = `project = $1 AND $3 IN ('', algorithm) AND $4 IN ('', agent) AND $5 IN ('', state) AND $6 IN ('', action)`
 )
 
+// Key identifies a value by its algorithm, agent, state and action.
 func Key(v wire.QValue) string { return model.Hash(v.Algorithm, v.Agent, v.State, v.Action) }
 
 // All returns all the values of some algorithms.

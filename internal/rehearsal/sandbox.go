@@ -40,7 +40,7 @@ type SandboxPlan struct {
 }
 
 // ListScenarios reads the worker's own settings: a command never comes from a request.
-func (wk *Worker) ListScenarios(ctx context.Context) (SandboxPlan, error) {
+func (wk *Worker) ListScenarios() (SandboxPlan, error) {
 	settings := wk.Settings.Sandbox
 	names, err := wk.sandboxScenarios()
 	return SandboxPlan{Names: names, Limit: 2*time.Duration(settings.Repeats)*settings.Timeout + time.Minute, AtOnce: settings.AtOnce}, err

@@ -156,6 +156,7 @@ type ScenariosFound struct {
 	Kept    []string `json:"kept"`
 }
 
+// Add counts commits that have been tried.
 func (f *ScenariosFound) Add(batch []CandidateCommit) {
 	for _, candidate := range batch {
 		f.Tried = append(f.Tried, candidate.Commit)

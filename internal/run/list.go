@@ -40,7 +40,7 @@ const (
 	// A list outlines this many of the latest runs that no cycle has, and reads at most this many stored bytes for that at a time.
 	freshRuns, freshBytes = 200, 1 << 20
 
-	CachedOutlines = 4096
+	cachedOutlines = 4096
 )
 
 type outlineKey struct{ project, run string }
@@ -53,7 +53,7 @@ type Service struct {
 
 // NewService returns one with an empty cache.
 func NewService(embedder *embedding.Cached) *Service {
-	return &Service{Embedder: embedder, outlines: expirable.NewLRU[outlineKey, model.Outline](CachedOutlines, nil, 0)}
+	return &Service{Embedder: embedder, outlines: expirable.NewLRU[outlineKey, model.Outline](cachedOutlines, nil, 0)}
 }
 
 // Purge empties the cache.

@@ -42,6 +42,7 @@ func ShowAll(ctx context.Context, p *db.Project, w db.Window, agentType string) 
 	return page, err
 }
 
+// Read returns a stored run, decoded.
 func Read(ctx context.Context, p *db.Project, id string) (model.Record, error) {
 	body, err := LoadBody(ctx, p, id)
 	if err != nil {

@@ -24,6 +24,7 @@ type Site struct {
 	IsSpoilt bool
 }
 
+// NewSite copies a repository as of a commit, with a patch applied.
 func NewSite(ctx context.Context, settings config.Runner, w *workspace.Workspace, repository *gitcopy.Repository, commit string, patch []byte) (*Site, error) {
 	folder, err := scratch.New(ctx, settings.Dir)
 	if err != nil {
@@ -38,6 +39,7 @@ func NewSite(ctx context.Context, settings config.Runner, w *workspace.Workspace
 	return &Site{Workspace: w.In(folder, copied.Dir), Folder: folder, Copy: copied, Patch: patch}, nil
 }
 
+// Close deletes the copy. A nil site has none.
 func (s *Site) Close() error {
 	if s == nil {
 		return nil
@@ -45,6 +47,7 @@ func (s *Site) Close() error {
 	return s.Folder.Close()
 }
 
+// SetUp runs the workspace's setup command in the copy.
 func (s *Site) SetUp(ctx context.Context) error {
 	if err := s.Copy.ShareGit(ctx); err != nil {
 		return err

@@ -62,6 +62,7 @@ func WorkOf(job Job, result headless.Result, run model.Record) Work {
 	return work
 }
 
+// ParseRun checks and cleans a run, as capture would.
 func ParseRun(run model.Record) (*capture.Parsed, error) {
 	record, err := capture.Encode(run)
 	if err != nil {
@@ -70,6 +71,7 @@ func ParseRun(run model.Record) (*capture.Parsed, error) {
 	return capture.Parse(record, time.Now())
 }
 
+// LoadWork returns what a finished run of an agent left.
 func LoadWork(ctx context.Context, project *db.Project, id string) (work Work, err error) {
 	stored, err := loadAgentRun(ctx, project, id)
 	if err != nil {
@@ -121,6 +123,7 @@ func (r *Runner) captureOwnRun(ctx context.Context, project *db.Project, folder 
 	return true, InsertRun(ctx, project, run)
 }
 
+// InsertRun stores a run, unless its id is known.
 func InsertRun(ctx context.Context, project *db.Project, parsed *capture.Parsed) error {
 	_, err := run.Insert(ctx, project, []run.Row{{ID: parsed.ID, Agent: parsed.Agent(), Hash: parsed.Hash, Body: parsed.Body}})
 	return err

@@ -16,6 +16,7 @@ func (r *Runner) Workspace(project string) (*workspace.Workspace, error) {
 	return &workspace.Workspace{}, err
 }
 
+// ErrNoWorkspace says that the worker's file has no entry for a project.
 func ErrNoWorkspace(project string) error {
 	return model.Errorf(model.ErrInvalid, "the worker does not know where project %s is; run `nightlearn plan setup` in its repository", project)
 }

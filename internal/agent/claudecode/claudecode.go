@@ -35,7 +35,7 @@ func edits(s agent.Setup) []agent.Edit {
 
 	return []agent.Edit{
 		s.EditJSON(filepath.Join(settingsFolder(s.UserHome), "settings.json"), hooks.Edit),
-		s.EditJSON(filepath.Join(agent.FolderOf("CLAUDE_CONFIG_DIR", s.UserHome), ".claude.json"), func(s agent.Setup, root agent.JsonObject) error {
+		s.EditJSON(filepath.Join(agent.FolderOf("CLAUDE_CONFIG_DIR", s.UserHome), ".claude.json"), func(s agent.Setup, root agent.JSONObject) error {
 			return s.EditServer(root, "mcpServers", agent.Field{Name: "type", Value: "stdio"}, agent.Field{Name: "command", Value: s.Program}, agent.Field{Name: "args", Value: s.ServerArgs(name)})
 		}),
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-const UuidLength = len("00000000-0000-0000-0000-000000000000")
-
 var claudeLineTypes = []string{
 	"user", "assistant", "summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title",
 }
@@ -41,7 +39,7 @@ func originOf(opening iter.Seq[gjson.Result], _ string) (origin transcript.Origi
 			continue
 		}
 
-		if !line.isSidechain && len(line.uuid) == UuidLength {
+		if !line.isSidechain && len(line.uuid) == transcript.UUIDLength {
 			origin.Conversation = line.session
 			origin.Parent = line.forkedFrom
 			origin.Opening = model.Hash(line.uuid, line.at.String())
@@ -301,7 +299,7 @@ func (c *reader) nextTurn(t *claudeThread, line *claudeLine) string {
 	}
 
 	// A real UUID stands alone, since a fork repeats earlier turns under a new session id.
-	if len(line.uuid) == UuidLength {
+	if len(line.uuid) == transcript.UUIDLength {
 		return model.Hash(line.uuid, line.at.String())
 	}
 	return model.Hash(line.session, line.agent, cmp.Or(line.uuid, strconv.Itoa(c.prompts)), line.at.String())
@@ -402,7 +400,7 @@ func (c *reader) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
 	id := c.nextTurn(t, line)
 
 	switch {
-	case IsNotification(prompt):
+	case transcript.IsNotification(prompt):
 		t.takeNotifications(prompt)
 	case transcript.HasAnyPrefix(prompt, "<command-name>", "<command-message>"):
 		name := cmp.Or(transcript.Element(prompt, "command-name"), transcript.Element(prompt, "command-message"))
@@ -416,11 +414,6 @@ func (c *reader) takePrompt(t *claudeThread, line *claudeLine, prompt string) {
 		clear(t.unmatched)
 		t.Begin(id, prompt, line.at)
 	}
-}
-
-// IsNotification reports whether a prompt is Claude Code's own word on background work, which continues the open turn.
-func IsNotification(prompt string) bool {
-	return transcript.HasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
 }
 
 // endLocalCommand goes back to the turn before a slash command that never reached the model.

@@ -36,7 +36,7 @@ func (c *reader) countTokens(info gjson.Result) {
 	c.totalTokens, c.totalCounts = total, now
 	if c.Open != nil {
 		// The event follows the calls that its request made.
-		used := &transcript.Charge{Requests: []transcript.Request{{c.model, spent}}, Stated: stated, AfterSteps: c.Open.ChargedSteps}
+		used := &transcript.Charge{Requests: []transcript.Request{{Model: c.model, TokenCounts: spent}}, Stated: stated, AfterSteps: c.Open.ChargedSteps}
 		c.Open.Charges = append(c.Open.Charges, used)
 		c.Open.ChargedSteps = len(c.Open.Calls)
 	}

@@ -66,7 +66,7 @@ func edits(s agent.Setup) []agent.Edit {
 	// Gemini CLI takes the shell's status for a missing program as a denial, so a binary that has moved would block every prompt.
 	hooks.Ending = " || true"
 
-	return []agent.Edit{s.EditJSON(filepath.Join(settingsFolder(s.UserHome), "settings.json"), func(s agent.Setup, root agent.JsonObject) error {
+	return []agent.Edit{s.EditJSON(filepath.Join(settingsFolder(s.UserHome), "settings.json"), func(s agent.Setup, root agent.JSONObject) error {
 		if err := hooks.Edit(s, root); err != nil {
 			return err
 		}
@@ -78,15 +78,15 @@ func edits(s agent.Setup) []agent.Edit {
 }
 
 // allowTokenInGemini lets the token's variable through to the MCP server. Gemini CLI otherwise removes any variable with such a name.
-func allowTokenInGemini(s agent.Setup, root agent.JsonObject) error {
+func allowTokenInGemini(s agent.Setup, root agent.JSONObject) error {
 	const variable = "NIGHTLEARN_TOKEN"
 	if !s.UsesToken && !s.Remove {
 		return nil
 	}
 
-	return root.Within("security", func(security agent.JsonObject) error {
-		return security.Within("environmentVariableRedaction", func(redaction agent.JsonObject) error {
-			return redaction.WithinList("allowed", func(allowed agent.JsonList) error {
+	return root.Within("security", func(security agent.JSONObject) error {
+		return security.Within("environmentVariableRedaction", func(redaction agent.JSONObject) error {
+			return redaction.WithinList("allowed", func(allowed agent.JSONList) error {
 				place := allowed.IndexOf(variable)
 				if s.Remove && place >= 0 {
 					allowed.Remove(place)

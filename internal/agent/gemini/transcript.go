@@ -14,7 +14,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/nightlearn/nightlearn/internal/agent/claudecode"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -192,7 +191,7 @@ func (g *reader) take(message gjson.Result) {
 // turnID is made from a real UUID alone, since a chat that is saved and resumed repeats its messages.
 func (g *reader) turnID(message gjson.Result) string {
 	id := message.Get("id").String()
-	if len(id) == claudecode.UuidLength {
+	if len(id) == transcript.UUIDLength {
 		return model.Hash(id)
 	}
 	return model.Hash(g.Conversation, cmp.Or(id, strconv.Itoa(len(g.Turns))))

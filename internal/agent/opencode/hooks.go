@@ -2,7 +2,6 @@ package opencode
 
 import (
 	"cmp"
-	_ "embed"
 	"strings"
 
 	"github.com/tidwall/gjson"

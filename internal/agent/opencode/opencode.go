@@ -3,7 +3,7 @@ package opencode
 
 import (
 	"context"
-	_ "embed"
+	_ "embed" // The plugin is compiled in.
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -57,7 +57,7 @@ func edits(s agent.Setup) []agent.Edit {
 
 	return []agent.Edit{
 		{Path: filepath.Join(settingsFolder(s.UserHome), "plugins", "nightlearn.js"), Apply: func(before string) (string, error) { return editOpencodePlugin(s, before) }, IsOurs: true},
-		s.EditJSON(settings, func(s agent.Setup, root agent.JsonObject) error {
+		s.EditJSON(settings, func(s agent.Setup, root agent.JSONObject) error {
 			command := append([]string{s.Program}, s.ServerArgs(name)...)
 			return s.EditServer(root, "mcp", agent.Field{Name: "type", Value: "local"}, agent.Field{Name: "command", Value: command})
 		}),

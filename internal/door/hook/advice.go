@@ -9,7 +9,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/agent"
-	"github.com/nightlearn/nightlearn/internal/agent/claudecode"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
@@ -139,7 +138,7 @@ func (h *Hook) dueBriefing(ctx context.Context) (string, error) {
 
 func (h *Hook) adviseOnTask(ctx context.Context) (string, error) {
 	briefing, errBriefing := h.dueBriefing(ctx)
-	if strings.TrimSpace(h.event.Prompt) == "" || claudecode.IsNotification(h.event.Prompt) {
+	if strings.TrimSpace(h.event.Prompt) == "" || transcript.IsNotification(h.event.Prompt) {
 		return briefing, errBriefing
 	}
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/agent"
-	"github.com/nightlearn/nightlearn/internal/agent/claudecode"
 	"github.com/nightlearn/nightlearn/internal/agent/gate"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
@@ -84,7 +83,7 @@ func (h *Hook) readNotes() (turnNotes, error) {
 
 func (h *Hook) beginTurn() error {
 	// A notification sets the agent to work on the same turn again.
-	if claudecode.IsNotification(h.event.Prompt) {
+	if transcript.IsNotification(h.event.Prompt) {
 		return nil
 	}
 

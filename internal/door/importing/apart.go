@@ -61,6 +61,7 @@ func folderOf(ctx context.Context, api *client.Client) (folder string, hasTurns 
 	return cmp.Or(latest[0].Context.RepositoryRoot, latest[0].Context.WorkingDir), true, nil
 }
 
+// HasTurnsInDefault reports whether the project default holds any coding agent's turns.
 func HasTurnsInDefault(ctx context.Context, api *client.Client) (bool, error) {
 	names, err := listProjectNames(ctx, api)
 	if err != nil || names[model.DefaultProject] != model.DefaultProject {

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	_ "modernc.org/sqlite"
+	_ "modernc.org/sqlite" // It registers the driver.
 
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/agent/agents"

@@ -47,7 +47,7 @@ func likenessOf(word string) likeness {
 	}
 
 	// A dot belongs to a file, a host or a member, unless the word reads as words and a number.
-	if extension := path.Ext(word); extension != "" && !(isUpper(word[0]) && strings.ContainsAny(extension, "0123456789")) {
+	if extension := path.Ext(word); extension != "" && (!isUpper(word[0]) || !strings.ContainsAny(extension, "0123456789")) {
 		return unlike
 	}
 

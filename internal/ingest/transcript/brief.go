@@ -25,6 +25,7 @@ const (
 )
 
 var (
+	// ShellTools are the names under which the agents run a command line.
 	ShellTools = []string{"Bash", "PowerShell", "bash", "shell", "shell_command", "local_shell", "exec_command", "container.exec", "run_shell_command"}
 	// contentKeys hold the contents of files, under whatever tool.
 	contentKeys = []string{"content", "old_string", "new_string", "oldString", "newString", "new_source", "file_text"}
@@ -177,6 +178,7 @@ func WithoutElements(text string, names ...string) string {
 	return strings.TrimSpace(text)
 }
 
+// HasAnyPrefix reports whether a text starts with one of the prefixes.
 func HasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

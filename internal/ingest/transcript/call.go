@@ -80,6 +80,7 @@ func (c *Call) Stop(reason string) {
 	c.end(wire.StepStopped)
 }
 
+// Fail ends a call that its agent reports as failed.
 func (c *Call) Fail(cause string) {
 	if c.end("") {
 		c.Step.ResultBytes = int64(len(cause))
@@ -182,6 +183,7 @@ func (c *Call) Refuse(reason string) {
 	}
 }
 
+// Correct notes what the user said against the call, unless that is known already.
 func (c *Call) Correct(words string) {
 	if words == "" || c.Step.Correction != "" {
 		return

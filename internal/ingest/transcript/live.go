@@ -24,6 +24,7 @@ func (l LiveCall) Step() wire.Step {
 	return wire.Step{Action: l.Tool, Input: Brief(l.Tool, Arguments(l.Input))}
 }
 
+// EndedBy returns the call's step after end has given it a result.
 func (l LiveCall) EndedBy(end func(*Call)) wire.Step {
 	t := NewThread(&LogReader{})
 	t.Resume("", TimeOf(gjson.Result{}))
@@ -46,6 +47,7 @@ func (l LiveCall) Failed(cause string) wire.Step {
 	return l.EndedBy(func(c *Call) { c.Fail(cause) })
 }
 
+// Arguments returns a call's arguments. A command that is given as a list of words becomes one line.
 func Arguments(input gjson.Result) any {
 	value := input.Value()
 	if arguments, isObject := value.(map[string]any); isObject && input.Get("command").IsArray() {
@@ -74,6 +76,7 @@ func CommandLine(argv gjson.Result) string {
 	return strings.Join(quoted, " ")
 }
 
+// QuoteWord quotes a word for a shell, if it needs that.
 func QuoteWord(word string) string {
 	plain, err := syntax.Quote(word, syntax.LangPOSIX)
 	if err == nil {

@@ -104,10 +104,12 @@ func check(record jsonstream.Record) error {
 	return err
 }
 
+// Reject reports a problem with the present line.
 func (l *LogReader) Reject(cause error) {
 	l.Turns = append(l.Turns, &Turn{Line: l.Line, Err: cause})
 }
 
+// NoteForeign notes that the present line should hold a message, and has an unknown shape.
 func (l *LogReader) NoteForeign() {
 	if l.foreign == 0 {
 		l.foreign = l.Line

@@ -39,6 +39,7 @@ type objection struct {
 	call *Call
 }
 
+// NewThread returns a thread that has no turn yet.
 func NewThread(log *LogReader) *Thread {
 	return &Thread{Log: log, Calls: map[string]*Call{}, Background: map[string]*Call{}}
 }

@@ -30,6 +30,7 @@ func (t *Turn) Charge(used *Charge) {
 	t.Charges = append(t.Charges, used)
 }
 
+// Total adds up the tokens of all kinds.
 func (c *Charge) Total() int64 {
 	var sum int64
 	for _, r := range c.Requests {
@@ -59,4 +60,5 @@ func (t *Turn) countTokens() {
 	}
 }
 
+// Count reads a number of tokens.
 func Count(value gjson.Result) int64 { return capture.TokenCount(value.Float()) }

@@ -20,7 +20,8 @@ import (
 const (
 	// openingRecords is the most records that the format and the origin are told from.
 	openingRecords = 50
-	ShortOpening   = 16 << 10
+	// ShortOpening is how many bytes of a log nearly always tell its format.
+	ShortOpening = 16 << 10
 )
 
 // Format is one agent's way of logging.
@@ -69,3 +70,6 @@ func TimeOf(value gjson.Result) time.Time {
 	}
 	return at.UTC()
 }
+
+// UUIDLength is the length of a conversation's id.
+const UUIDLength = len("00000000-0000-0000-0000-000000000000")

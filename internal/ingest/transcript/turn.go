@@ -135,3 +135,8 @@ func (t *Turn) isOwnRun() bool {
 	prompt, _ := t.Execution.Input["task"].(string)
 	return strings.HasPrefix(strings.TrimSpace(prompt), model.OwnRunMark)
 }
+
+// IsNotification reports whether a prompt is Claude Code's own word on background work, which continues the open turn.
+func IsNotification(prompt string) bool {
+	return HasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
+}

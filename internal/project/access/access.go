@@ -1,3 +1,4 @@
+// Package access says who may do what: tokens, permits for work that runs commands, and the audit log.
 package access
 
 import (
@@ -17,6 +18,7 @@ import (
 const tokenPrefix = "nlt_"
 
 var (
+	// AllScopes lists the scopes that a token may have.
 	AllScopes = []wire.Scope{wire.ScopeCapture, wire.ScopeRead, wire.ScopeCurate, wire.ScopePlans}
 
 	tokenName = lazyregexp.New(`^[\pL\pN._@-]{1,64}$`)

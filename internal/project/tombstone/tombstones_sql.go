@@ -29,6 +29,7 @@ func HasForgottenSince(ctx context.Context, p *db.Project, known Set) (hasMore b
 	return hasMore, err
 }
 
+// Save stores tombstones. Storing one twice is harmless.
 func Save(ctx context.Context, p *db.Project, stones []Stone) error {
 	err := db.ExecEach(ctx, p, "save tombstones", `INSERT INTO tombstones VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 		stones, func(s Stone) []any { return []any{s.Kind, s.Digest, s.Length, s.Checksum} })

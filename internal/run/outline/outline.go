@@ -13,8 +13,8 @@ import (
 const (
 	maxTaskBytes  = 240
 	maxWordsBytes = 4000
-	// MaxStepsLost keeps a run that went on to other work from being charged to its last error.
-	MaxStepsLost = 10
+	// maxStepsLost keeps a run that went on to other work from being charged to its last error.
+	maxStepsLost = 10
 )
 
 // Of reduces runs to what lists need.
@@ -124,7 +124,7 @@ func stepsLost(steps []model.Step) int {
 	}
 
 	lost := 1
-	for _, step := range steps[1:min(len(steps), MaxStepsLost)] {
+	for _, step := range steps[1:min(len(steps), maxStepsLost)] {
 		if step.Failed || slices.ContainsFunc(step.Calls, goesOn) {
 			break
 		}

@@ -27,6 +27,7 @@ func (p *Preset) argv(program []string, settings config.Runner) []string {
 	return slices.Concat(program, p.Args, p.Unconfined)
 }
 
+// Sum adds up some members of an object.
 func Sum(object gjson.Result, paths ...string) (total int64) {
 	for _, path := range paths {
 		total += object.Get(path).Int()

@@ -41,6 +41,7 @@ type Stream struct {
 	contextBytes int
 }
 
+// ToolCall is a call that an agent has announced.
 type ToolCall struct {
 	Tool  string
 	Input any
@@ -80,6 +81,7 @@ func (s *Stream) endLine() {
 	}
 }
 
+// AddToReply adds to the agent's last word, of which only the end is kept.
 func (s *Stream) AddToReply(text string) {
 	s.Reply += text
 	s.Reply = s.Reply[max(0, len(s.Reply)-maxReply):]
@@ -112,6 +114,7 @@ func (s *Stream) CountAll(tokens int64) {
 	}
 }
 
+// CountedTokens adds up what the agent says that it has used.
 func (s *Stream) CountedTokens() (total int64) {
 	for _, tokens := range s.Counted {
 		total += tokens
