@@ -3,6 +3,7 @@ package starter
 import (
 	"cmp"
 	"context"
+	"net/url"
 
 	temporal "go.temporal.io/sdk/client"
 
@@ -45,4 +46,9 @@ func (s *Starter) Reported(ctx context.Context, workflowID string) error {
 	return call(ctx, "pass on a report", func(ctx context.Context) error {
 		return s.Client.SignalWorkflow(ctx, workflowID, "", workflows.ReportSignal, nil)
 	})
+}
+
+// PursuitPath is where the Web UI shows a pursuit. An empty workflowID stands for the usual one.
+func (s *Starter) PursuitPath(id, workflowID string) string {
+	return "/namespaces/" + s.Namespace + "/workflows/" + url.PathEscape(cmp.Or(workflowID, workflows.PursuitID(id)))
 }

@@ -10,16 +10,19 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	temporal "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
+	sdk "go.temporal.io/sdk/temporal"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/workflows"
 )
 
 const (
@@ -109,4 +112,47 @@ func (s *Starter) CheckWorker(ctx context.Context, attended bool) error {
 		return model.Errorf(model.ErrUnavailable, "no worker is polling task queue %s; start `nightlearn worker`", s.TaskQueue)
 	}
 	return err
+}
+
+// quiet drops the SDK's account of its own routine, in which it reports each wake as an error.
+type quiet struct{ slog.Handler }
+
+func (quiet) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (q quiet) WithAttrs(attrs []slog.Attr) slog.Handler { return quiet{q.Handler.WithAttrs(attrs)} }
+
+func (q quiet) Handle(ctx context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if err, ok := attr.Value.Any().(error); ok && (errors.Is(err, context.Canceled) || sdk.IsCanceledError(err)) {
+			return nil
+		}
+	}
+	return q.Handler.Handle(ctx, record)
+}
+
+// RegisterSearchAttributes adds those that the namespace lacks. Temporal Cloud lets a worker neither list nor add them,
+// so a query finds out whether an operator has.
+func (s *Starter) RegisterSearchAttributes(ctx context.Context) error {
+	return call(ctx, "register the search attributes", func(ctx context.Context) error {
+		missing := map[string]enums.IndexedValueType{}
+		for _, key := range []sdk.SearchAttributeKeyKeyword{workflows.ProjectAttribute, workflows.PhaseAttribute} {
+			_, err := s.Client.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{Query: key.GetName() + " = 'any'"})
+			if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
+				missing[key.GetName()] = key.GetValueType()
+			} else if err != nil {
+				return err
+			}
+		}
+
+		if len(missing) == 0 {
+			return nil
+		}
+
+		_, err := s.Client.OperatorService().AddSearchAttributes(ctx,
+			&operatorservice.AddSearchAttributesRequest{Namespace: s.Namespace, SearchAttributes: missing})
+		if _, addedMeanwhile := errors.AsType[*serviceerror.AlreadyExists](err); addedMeanwhile {
+			return nil
+		}
+		return err
+	})
 }

@@ -3,6 +3,7 @@ package workflows
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
@@ -150,4 +151,10 @@ func (n *night) count(ctx workflow.Context, project string, cycle workflow.Futur
 		n.Completed++
 	}
 	workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d completed, %d woken, %d failed, %d already asleep", n.Completed, n.Woken, n.Failed, n.AlreadyAsleep))
+}
+
+// WeeklyReport stores every project's report on the last seven days, and returns how many there are.
+func WeeklyReport(ctx workflow.Context) (stored int, err error) {
+	err = workflow.ExecuteActivity(longActivity(ctx, "Store each project's report", time.Hour), cycles.StoreReports).Get(ctx, &stored)
+	return stored, err
 }

@@ -12,7 +12,6 @@ import (
 
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/log"
-
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -91,4 +90,29 @@ func IsOutdated(recorded *history.History) bool {
 		OriginalExecution: workflow.Execution{ID: started.GetWorkflowId(), RunID: started.GetOriginalExecutionRunId()},
 	})
 	return err != nil && strings.Contains(err.Error(), nondeterminism)
+}
+
+// inParallel does the jobs from 0 to count, some at a time. The first error cancels the others, and is returned when they have ended.
+func inParallel(ctx workflow.Context, count, atOnce int, job func(ctx workflow.Context, i int) error) (firstErr error) {
+	working, cancel := workflow.WithCancel(ctx)
+	defer cancel()
+
+	next := 0
+	lanes := workflow.NewWaitGroup(ctx)
+	for range min(count, atOnce) {
+		lanes.Go(working, func(ctx workflow.Context) {
+			for next < count && firstErr == nil {
+				mine := next
+				next++
+
+				if err := job(ctx, mine); err != nil && firstErr == nil {
+					firstErr = err
+					cancel()
+				}
+			}
+		})
+	}
+
+	lanes.Wait(ctx)
+	return firstErr
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Project is a separate memory.
 type Project struct {
@@ -84,4 +87,117 @@ type Busy struct {
 type Page[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty"`
+}
+
+// Scope is something that a project's token allows. No scope includes another.
+type Scope string
+
+// The scopes.
+const (
+	ScopeCapture Scope = "capture-and-recall" // what an agent at work needs
+	ScopeRead    Scope = "read"               // all that is stored
+	ScopeCurate  Scope = "curate"             // changing patterns, starting cycles and deleting
+	ScopePlans   Scope = "run-plans"          // whatever runs the operator's commands
+)
+
+// NewToken asks for a token.
+type NewToken struct {
+	// Name says who holds it, and stands in the audit log.
+	Name   string  `json:"name"`
+	Scopes []Scope `json:"scopes"`
+}
+
+// Token lets its holder work in one project.
+type Token struct {
+	ID        string     `json:"id"`
+	Project   string     `json:"project"`
+	Name      string     `json:"name"`
+	Scopes    []Scope    `json:"scopes"`
+	CreatedAt time.Time  `json:"createdAt"`
+	RevokedAt *time.Time `json:"revokedAt,omitempty"`
+	// Secret is the token itself. It is given once, when the token is made.
+	Secret string `json:"secret,omitempty"`
+}
+
+// AuditEntry says who did what.
+type AuditEntry struct {
+	At time.Time `json:"at"`
+	// Actor is "server" for the server's token, "local" on a server that has none, or a token's name and id.
+	Actor   string `json:"actor"`
+	Action  string `json:"action"`
+	Subject string `json:"subject,omitempty"`
+	// Status is that of the reply, or 0 while there is none.
+	Status int `json:"status"`
+}
+
+// ForgetRequest names one thing to forget: a text in any case, a run, or every run of a task.
+type ForgetRequest struct {
+	Text string `json:"text,omitempty" maxLength:"4096"`
+	Run  string `json:"run,omitempty" maxLength:"256"`
+	Task string `json:"task,omitempty" maxLength:"256"`
+	// Without Confirm nothing is deleted, and the reply says what would be.
+	Confirm bool `json:"confirm,omitempty"`
+}
+
+// Trimmed drops the spaces that come along when a text or an id is copied.
+func (r ForgetRequest) Trimmed() ForgetRequest {
+	r.Text = strings.TrimSpace(r.Text)
+	r.Run = strings.TrimSpace(r.Run)
+	r.Task = strings.TrimSpace(r.Task)
+	return r
+}
+
+// Forgotten says what was deleted, or would be.
+type Forgotten struct {
+	Deleted  bool     `json:"deleted"`
+	Runs     []string `json:"runs"`
+	Patterns []string `json:"patterns"`
+	// Rows counts by table.
+	Rows map[string]int `json:"rows"`
+	// Remains lists the places that the server cannot reach.
+	Remains []string `json:"remains"`
+}
+
+// Repository asks which project a git repository's work belongs in.
+type Repository struct {
+	// Former are the names that this copy of it has had, the latest first. One that is a project wins, so no data is left behind.
+	Former []string `json:"former,omitempty" maxItems:"10"`
+	// Key is a project name that every clone derives alike, from the remote or else from the first commit.
+	Key string `json:"key"`
+	// Name is for a new project.
+	Name string `json:"name"`
+	// Remember ties the key to the answer even if that project does not exist yet, for a caller that is about to write.
+	Remember bool `json:"remember,omitempty"`
+}
+
+// Located names a repository's project.
+type Located struct {
+	Project string `json:"project"`
+	// Others are further projects with this repository's data, which could be merged into it.
+	Others []string `json:"others,omitempty"`
+}
+
+// Move names the project that another is renamed to, or merged into.
+type Move struct {
+	To string `json:"to"`
+}
+
+// Moved counts what a rename or a merge brought to a project.
+type Moved struct {
+	Project  string `json:"project"`
+	Runs     int    `json:"runs"`
+	Patterns int    `json:"patterns"`
+	// Overlaps counts, by table, the rows that both projects had. Those of the project that remains were kept.
+	Overlaps map[string]int `json:"overlaps"`
+}
+
+// RunMove lists the ids of runs by the project that they belong in.
+type RunMove struct {
+	Runs map[string][]string `json:"runs"`
+}
+
+// RunsMoved counts the runs that left a project, and the lessons that it lost with them.
+type RunsMoved struct {
+	Runs     int `json:"runs"`
+	Patterns int `json:"patterns"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
 	"github.com/nightlearn/nightlearn/internal/sys/document"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
@@ -174,4 +175,20 @@ func (c *cli) followPursuit(ctx context.Context, api *client.Client, pursuit cli
 	}
 
 	return pursuit, nil
+}
+
+func viewWorld(p *page, world client.World) {
+	if world.PursuitID == "" {
+		p.linef("Nothing has been measured yet. `nightlearn plan run GOAL --dry-run` measures the state, and changes nothing.")
+	} else {
+		p.linef("As pursuit %s of %s last measured it:", world.PursuitID, when(world.StartedAt))
+		for _, name := range model.SortedKeys(world.State) {
+			p.linef("  %s = %v", name, world.State[name])
+		}
+		p.linef("Goals met: %s", cmp.Or(strings.Join(world.GoalsMet, ", "), "none"))
+	}
+
+	if len(world.OpenPursuits) > 0 {
+		p.linef("Under way: %s", strings.Join(world.OpenPursuits, ", "))
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
@@ -153,4 +154,44 @@ func (s *Service) WakeNaps(ctx context.Context, wake wire.Wake) {
 			slog.Warn("could not wake an idle cycle", "error", err)
 		}
 	}()
+}
+
+// An orphan is work that the database lists as running although its workflow is gone, as after a termination.
+const (
+	// OrphanAge is how long work runs before a look at it also asks Temporal whether its workflow is still there.
+	OrphanAge = 10 * time.Second
+	// Orphaned is the reason that is recorded for an orphan.
+	Orphaned = "its workflow ended without a result"
+	// AskLimit is for asking Temporal. While it does not answer, the database is believed.
+	AskLimit = time.Second
+)
+
+// EndOrphans marks as failed the cycles of at least some age whose workflow is gone.
+func (s *Service) EndOrphans(ctx context.Context, p *db.Project, age time.Duration) error {
+	ids, err := runningCycles(ctx, p, age)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+
+	brief, cancel := context.WithTimeout(ctx, AskLimit)
+	defer cancel()
+	asleep, errAsk := s.Workflows.Asleep(brief, p.Name)
+	if gone := errAsk == nil && !asleep; !gone {
+		return nil
+	}
+
+	for _, id := range ids {
+		if err := End(ctx, p, id, wire.Failed, nil, Orphaned); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "cycles", Forgotten: table.HasText, Working: `status = 'running'`, Expires: table.Expiry{After: table.MetricDays, Since: "ended_at"}},
+	{Name: "phases", Forgotten: table.HasText},
+	{Name: "agents", Forgotten: table.HasText, Expires: table.Expiry{After: table.RunDays, Since: "seen_at", Only: `NOT profile ? 'capabilities'`}},
+	{Name: "disabled_agents", Forgotten: table.HasText},
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 )
@@ -66,4 +67,23 @@ func (wk *Worker) DueProjects(ctx context.Context, r DueRequest) ([]string, erro
 		query.MinInterval = wk.Settings.Schedule.MinInterval
 	}
 	return Due(ctx, wk.Pool, query)
+}
+
+// OperateSchedule pauses, resumes or triggers a schedule.
+func (s *Service) OperateSchedule(ctx context.Context, name, operation string) (schedule wire.Schedule, err error) {
+	if operation == "trigger" && name == string(wire.Nightly) {
+		if err := access.Grant(ctx, s.Pool, access.NightPermit, s.Settings.Schedule.MaxDuration); err != nil {
+			return schedule, err
+		}
+	}
+
+	if operation == "trigger" {
+		err = s.Workflows.Trigger(ctx, name)
+	} else {
+		err = s.Workflows.Pause(ctx, name, operation == "pause")
+	}
+	if err != nil {
+		return schedule, err
+	}
+	return s.Workflows.Schedule(ctx, name)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 )
 
 // Service does the REM phase, and carries out what people decide about insights.
@@ -66,4 +67,15 @@ func (s *Service) DecideInsight(ctx context.Context, p *db.Project, id string, a
 		return saveInsights(ctx, e.Tx, stored)
 	})
 	return stored.Insight, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "concepts", Forgotten: table.IsDerived, IsRemade: true},
+	{Name: "concept_edges", Forgotten: table.IsDerived, IsRemade: true},
+	{Name: "dreams", Forgotten: table.IsDerived, Expires: table.Expiry{After: table.MetricDays, Since: "created_at"}},
+	{
+		Name: "insights", Forgotten: table.IsDerived,
+		Expires: table.Expiry{After: table.InsightDays, Since: "created_at", Only: `insight->>'status' <> 'applied'`},
+	},
 }

@@ -8,8 +8,12 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/recovery"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
+	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
+	"github.com/nightlearn/nightlearn/internal/run/mining"
 )
 
 // ShowByID returns those of the lessons that exist.
@@ -75,4 +79,36 @@ func News(ctx context.Context, p *db.Project, agentType, cursor string) (wire.Ne
 	}
 	lessons, err := loadSince(ctx, p, agentType, after, head.Revision)
 	return wire.News{Patterns: model.Public(lessons), Cursor: strconv.FormatInt(head.Revision, 10)}, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "patterns", Forgotten: `t.id = ANY(f.patterns)`, OfAgent: `lesson->'agentTypes' = jsonb_build_array($2::text)`},
+	{Name: "pattern_versions", Forgotten: `t.pattern_id = ANY(f.patterns)`},
+	{Name: "feedback", Forgotten: `t.pattern_id = ANY(f.patterns) OR ` + table.OfTask + ` OR ` + table.HasText},
+	// A project's near misses share one row, from which forget takes single items.
+	{Name: "near_misses", Forgotten: table.Never, IsRemade: true},
+}
+
+// replayNights is how many nights a replay spreads over a history.
+const replayNights = 20
+
+// Replay says how many of the mistakes that came round again would have had a lesson by then. It changes nothing.
+func (s *Service) Replay(ctx context.Context, p *db.Project) (wire.Replay, error) {
+	conversations, err := s.latestConversations(ctx, p, s.Settings.Learning.HistoryRuns)
+	if err != nil {
+		return wire.Replay{}, err
+	}
+	return recovery.Replay(ctx, conversations, replayNights, s.Settings.Learning.MinSupport)
+}
+
+// latestConversations reads the latest runs of each task type that a cycle has taken in.
+func (s *Service) latestConversations(ctx context.Context, p *db.Project, runsPerType int) ([]*mining.Conversation, error) {
+	last, err := run.LastOrdinal(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+
+	runs, err := run.History(ctx, p, last, last, runsPerType)
+	return mining.NewHistory(runs).Conversations(), err
 }

@@ -3,11 +3,15 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
@@ -50,4 +54,35 @@ func Alerts(ctx context.Context, p *db.Project, w db.Window, all bool) (wire.Pag
 		return wire.Page[wire.Alert]{}, err
 	}
 	return ListAlerts(ctx, p, w, all)
+}
+
+// StoreReports stores each project's weekly report. One project's failure leaves the others' stored.
+func (s *Service) StoreReports(ctx context.Context) (stored int, err error) {
+	projects, err := cycle.Projects(ctx, s.Pool)
+	if err != nil {
+		return 0, err
+	}
+
+	for _, project := range projects {
+		p := s.Pool.Project(project.Name)
+		report, cause := s.Report(ctx, p, "weekly")
+		if cause == nil {
+			cause = saveReport(ctx, p, report)
+		}
+		if cause != nil {
+			err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, cause))
+		} else {
+			stored++
+		}
+	}
+
+	return stored, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "snapshots", Forgotten: table.HasText, IsRemade: true, Expires: table.Expiry{After: table.MetricDays, Since: "taken_at"}},
+	{Name: "alerts", Forgotten: table.IsDerived, IsRemade: true, Expires: table.Expiry{After: table.MetricDays, Since: "cleared_at"}},
+	{Name: "reports", Forgotten: table.IsDerived, IsRemade: true},
+	{Name: "dismissals", Forgotten: table.HasText},
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/qvalue"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
@@ -86,4 +87,13 @@ func trainNetworks(ctx context.Context, cp *cycle.Checkpoint, m cycle.Material) 
 	cp.Counts["networks"] += len(networks)
 	cp.Write(func(tx *db.Project) error { return saveStepNetworks(ctx, tx, networks) })
 	return nil
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{
+		Name: "step_networks", Forgotten: table.WithAnyRun,
+		OfAgent: `true`, IsRemade: true,
+		Expires: table.Expiry{After: table.RunDays, Since: "trained_at"},
+	},
 }

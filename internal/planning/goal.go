@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/runner"
 	"github.com/nightlearn/nightlearn/internal/runner/guard"
 	"github.com/nightlearn/nightlearn/internal/runner/workspace"
@@ -186,4 +189,25 @@ func (wk *Worker) EndPursuit(ctx context.Context, p Goal, status, reason string)
 		dropPatches(ctx, project, p.ID),
 		setPursuitStatus(ctx, project, p.ID, status, capture.Clean(reason)),
 	)
+}
+
+// requireOpenPursuit accepts a pursuit that is listed with the same goal and has not ended, or one of the night's goals.
+func (wk *Worker) requireOpenPursuit(ctx context.Context, p Goal) error {
+	if !wk.NeedsPermits {
+		return nil
+	}
+
+	listed, err := loadPursuit(ctx, wk.Pool.Project(p.Project), p.ID)
+	if errors.Is(err, model.ErrNotFound) {
+		if len(p.Goal) > 0 || !slices.Contains(wk.Settings.Plans.NightlyGoals, p.GoalName) {
+			return access.ErrNotPermitted
+		}
+		return wk.RequirePermit(ctx, access.NightPermit)
+	}
+
+	asked := listed.Request
+	if err == nil && (listed.Ended() || asked.GoalName != p.GoalName || asked.DryRun != p.DryRun || !reflect.DeepEqual(asked.Goal, p.Goal)) {
+		return access.ErrNotPermitted
+	}
+	return err
 }

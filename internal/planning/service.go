@@ -4,6 +4,7 @@ package planning
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -15,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/planning/goap"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/runner"
 )
 
@@ -210,4 +212,30 @@ func (s *Service) pauseRunner(ctx context.Context, p *db.Project, reason string)
 		}
 	}
 	return stopped, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "library", Forgotten: table.HasText},
+	{Name: "plans", Forgotten: table.HasText, Expires: table.Expiry{After: table.MetricDays, Since: "created_at"}},
+	{
+		Name: "pursuits", Forgotten: table.HasText, Working: pursuitOpen,
+		Expires: table.Expiry{After: table.MetricDays, Since: "created_at", Only: `NOT ` + pursuitOpen},
+	},
+	{Name: "plan_steps", Forgotten: table.HasText},
+}
+
+// projectsWithGoals lists those that pursue the nightly goals.
+func (wk *Worker) projectsWithGoals() []string {
+	if len(wk.Settings.Plans.NightlyGoals) == 0 {
+		return nil
+	}
+	return wk.runner.Projects()
+}
+
+func (wk *Worker) nightlyGoals(project string) []string {
+	if !slices.Contains(wk.projectsWithGoals(), project) {
+		return nil
+	}
+	return wk.Settings.Plans.NightlyGoals
 }

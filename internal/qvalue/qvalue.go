@@ -3,11 +3,13 @@ package qvalue
 
 import (
 	"context"
+	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 )
 
 // The algorithms under which routing keeps its values. The state is a task type, and the action an agent type.
@@ -49,4 +51,13 @@ func Set(ctx context.Context, p *db.Project, values []wire.QValue, keepSeasoned 
 	})
 	receipt.Duplicates = len(values) - receipt.Accepted
 	return receipt, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{
+		Name: "q_values", Forgotten: table.IsDerived,
+		OfAgent: `agent = $2 OR action = $2 AND algorithm IN ('` + strings.Join(OfRouting, `', '`) + `')`,
+		Expires: table.Expiry{After: table.RunDays, Since: "updated_at", Only: `starts_with(state, '` + StepState + `')`},
+	},
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/dream"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 )
 
 // Service trains, serves and rolls back a project's ranker.
@@ -75,4 +76,9 @@ func (s *Service) load(ctx context.Context, p *db.Project) (recall.Ranker, error
 
 	concepts, edges, err := dream.LoadGraph(ctx, p)
 	return inUse{ranker, NewGraph(concepts, edges)}, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "rankings", Forgotten: table.WithAnyRun, IsRemade: true},
 }

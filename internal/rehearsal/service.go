@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/runner"
 )
 
@@ -194,4 +195,13 @@ func (s *Service) cancelAll(ctx context.Context, p *db.Project, _ string) (stopp
 		}
 	}
 	return stopped, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "scenarios", Forgotten: table.HasText, Expires: table.Expiry{After: table.MetricDays, Since: "created_at"}},
+	{
+		Name: "rehearsals", Forgotten: `t.pattern_id = ANY(f.patterns) OR ` + table.HasText, Working: `status = 'running'`,
+		Expires: table.Expiry{After: table.MetricDays, Since: "ended_at"},
+	},
 }

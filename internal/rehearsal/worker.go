@@ -11,6 +11,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/runner"
 )
 
@@ -157,4 +158,25 @@ func (wk *Worker) countRehearsal(ctx context.Context, tx *db.Project, listed wir
 
 	ledger.CountRehearsal(l, wire.Rehearsed{RehearsalID: listed.ID, RehearsalResult: listed.RehearsalResult})
 	return lesson.Save(ctx, tx, ledger.Changed(), ledger.Versions)
+}
+
+func (wk *Worker) requireRunningRehearsal(ctx context.Context, r Ref) error {
+	if !wk.NeedsPermits {
+		return nil
+	}
+
+	listed, err := load(ctx, wk.Pool.Project(r.Project), r.ID)
+	if err == nil && listed.Status != wire.RehearsalRunning {
+		return access.ErrNotPermitted
+	}
+	return err
+}
+
+// requireSearch accepts a search for scenarios that a person asked for, or that a running rehearsal needs.
+func (wk *Worker) requireSearch(ctx context.Context, project string) error {
+	running, err := runningRehearsals(ctx, wk.Pool.Project(project), 0)
+	if err != nil || len(running) > 0 {
+		return err
+	}
+	return wk.RequirePermit(ctx, access.SearchPermit(project))
 }

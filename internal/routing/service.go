@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/qvalue"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 	"github.com/nightlearn/nightlearn/internal/transfer"
@@ -107,4 +108,13 @@ func learnFromHistory(ctx context.Context, cp *cycle.Checkpoint, m cycle.Materia
 		return errors.Join(saveHandOffs(ctx, tx, handOffs), saveRouteHistory(ctx, tx, past))
 	})
 	return nil
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{
+		Name: "routes", Forgotten: `t.run_id = ANY(f.runs) OR ` + table.HasText,
+		OfAgent: `$2 IN (agent_type, ran_by)`,
+		Expires: table.Expiry{After: table.RunDays, Since: "created_at"},
+	},
 }

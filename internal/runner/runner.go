@@ -14,7 +14,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/runner/headless"
+	"github.com/nightlearn/nightlearn/internal/runner/workspace"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
@@ -148,3 +150,31 @@ func endAgent(ctx context.Context, job Job, attempt int, tokens int64, run Agent
 
 // NoBudgetLeft is the reason for work that the runner's budget has stopped.
 const NoBudgetLeft = "today's budget, runner.nightlyTokens, has too little left for another run"
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "agent_runs", Forgotten: `t.id = ANY(f.runs) OR ` + table.HasText, Expires: table.Expiry{After: table.MetricDays, Since: "created_at"}},
+}
+
+// Workspace reads the operator's file anew each time, so that an edit needs no restart.
+func (r *Runner) Workspace(project string) (*workspace.Workspace, error) {
+	all, err := workspace.Load(r.Settings.Plans.FileToRead())
+	if w := all[project]; w != nil {
+		return w, nil
+	}
+	return &workspace.Workspace{}, err
+}
+
+// ErrNoWorkspace says that the worker's file has no entry for a project.
+func ErrNoWorkspace(project string) error {
+	return model.Errorf(model.ErrInvalid, "the worker does not know where project %s is; run `nightlearn plan setup` in its repository", project)
+}
+
+// Projects only logs a broken file, which must not cost every project its night.
+func (r *Runner) Projects() []string {
+	all, err := workspace.Load(r.Settings.Plans.FileToRead())
+	if err != nil {
+		slog.Error("tonight's goals and rehearsals are left out", "error", err)
+	}
+	return model.SortedKeys(all)
+}

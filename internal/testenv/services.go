@@ -5,7 +5,10 @@ package testenv
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -75,4 +78,20 @@ func ScheduledTimes(t testing.TB, target starter.Target, name string, from, to t
 		times = append(times, start.AsTime())
 	}
 	return times
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	const module = "github.com/nightlearn/nightlearn"
+
+	compile := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", testdb.Scratch, module, module+"/cmd/nightlearn-hook")
+	if output, err := compile.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, output)
+	}
+	return filepath.Join(testdb.Scratch, "nightlearn"), nil
+})
+
+// Binary returns the path of the program, built once. The quick hook is beside it.
+func Binary(t testing.TB) string {
+	t.Helper()
+	return testdb.Must(build())(t)
 }

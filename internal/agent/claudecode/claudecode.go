@@ -2,8 +2,14 @@
 package claudecode
 
 import (
+	"bytes"
 	"context"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/agent/gate"
@@ -47,4 +53,75 @@ func distrust(_ context.Context, s agent.Setup) (string, error) {
 		return "Its settings have disableAllHooks. Take that out.", err
 	}
 	return "", err
+}
+
+var moments = map[string]agent.Moment{
+	"SessionStart": agent.ContextStart, "SubagentStart": agent.ContextStart, "UserPromptSubmit": agent.Prompt,
+	"PreToolUse": agent.BeforeCall, "PostToolUse": agent.AfterCall, "PostToolUseFailure": agent.AfterCall,
+	"Stop": agent.TurnEnd, "SubagentStop": agent.TurnEnd, "SessionEnd": agent.ConversationEnd,
+}
+
+func readEvent(e *agent.Event, payload gjson.Result) error {
+	switch e.Name {
+	case "PostToolUse":
+		output := payload.Get("tool_response")
+		if output.Get("stdout").Exists() {
+			e.Step = e.Call().Exited(0, output.Get("stdout").Str+"\n"+output.Get("stderr").Str)
+		} else {
+			e.Step = e.Call().Exited(0, output.String())
+		}
+	case "PostToolUseFailure":
+		if failure := payload.Get("error").Str; failure != "" && !payload.Get("is_interrupt").Bool() {
+			e.Step = e.Call().Failed(failure)
+		}
+	}
+	return nil
+}
+
+func latestTurns(e *agent.Event, offset int64) ([]*transcript.Turn, error) {
+	if err := awaitClosingWords(e, offset); err != nil {
+		return nil, err
+	}
+
+	tail, start, err := agent.ReadTail(e.Transcript, offset-agent.LookBack)
+	if err != nil {
+		return nil, err
+	}
+
+	turns := Read(bytes.NewReader(tail), e.Transcript)
+	turns = slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Side && e.Name != "SubagentStop" })
+
+	// A prompt that goes on from before the tail may have left turns behind there.
+	if start > 0 && slices.ContainsFunc(turns, func(turn *transcript.Turn) bool { return turn.Prompted && turn.FollowsUnseen }) {
+		return agent.WithRewound(turns, e.Transcript, Read)
+	}
+	return turns, nil
+}
+
+// awaitClosingWords gives Claude Code a moment to write the end of a turn, which it may do after the Stop event.
+// What comes later still is captured with the next prompt.
+func awaitClosingWords(e *agent.Event, offset int64) error {
+	const limit, pause = 500 * time.Millisecond, 20 * time.Millisecond
+
+	closing := strings.TrimSpace(e.Payload.Get("last_assistant_message").Str)
+	for start := time.Now(); closing != "" && time.Since(start) < limit; time.Sleep(pause) {
+		tail, _, err := agent.ReadTail(e.Transcript, offset)
+		if err != nil {
+			return err
+		}
+
+		for _, line := range slices.Backward(bytes.Split(tail, []byte("\n"))) {
+			if gjson.GetBytes(line, "type").Str != "assistant" {
+				continue
+			}
+
+			said := strings.TrimSpace(gjson.GetBytes(line, "message.content.@reverse.0.text").Str)
+			if said != "" && strings.HasSuffix(closing, said) {
+				return nil
+			}
+			break
+		}
+	}
+
+	return nil
 }

@@ -3,12 +3,16 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"html/template"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
@@ -60,4 +64,37 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
 		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
 	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errTrends, errLoop, errAlerts)
+}
+
+// loadInbox needs nothing, since every page has the inbox.
+func loadInbox(context.Context, *scope, *http.Request) (data, error) { return data{}, nil }
+
+// InboxMark changes when an item comes, goes, or gets a new version.
+func (v *view) InboxMark() string {
+	var parts []string
+	for _, item := range v.Inbox.Items {
+		parts = append(parts, item.ID)
+		if item.Pattern != nil {
+			parts = append(parts, fmt.Sprint(item.Pattern.Version))
+		}
+	}
+	return model.Hash(parts...)
+}
+
+func setDismissed(isDismissed bool) func(context.Context, *scope, *http.Request) (string, error) {
+	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
+		_, err := p.Monitor.SetDismissed(ctx, p.Project, r.PathValue("id"), isDismissed)
+		return "inbox", err
+	}
+}
+
+// writeQuery fills in the form for a new lesson from a near miss: with its error, or with the command that came close to a practice.
+func writeQuery(miss wire.NearMiss) template.URL {
+	query := url.Values{"back": {"inbox"}}
+	if parts := render.Spans(miss.Message); miss.Error == "" && len(parts) > 1 {
+		query.Set("actions", parts[1])
+	} else {
+		query.Set("error", miss.Error)
+	}
+	return template.URL(query.Encode())
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -77,4 +79,24 @@ func absenceText(server string, failure error) string {
 	default:
 		return fmt.Sprintf("Nightlearn is not running at %s. `nightlearn service install` starts it, now and after each reboot. %s", server, meanwhile)
 	}
+}
+
+// noticeOfLoss keeps the loss among an event's problems, if there is one, and returns the latest that the user has not been told of.
+// The end of a turn is no moment at which every agent shows a message, so it waits for the next prompt.
+func (h *Hook) noticeOfLoss(problems error) (string, error) {
+	path := filepath.Join(h.dir(), "loss.txt")
+	if lost, isLost := errors.AsType[agent.Loss](problems); isLost {
+		if err := WriteState(path, fmt.Appendf(nil, "Nightlearn did not record a turn of %s: %v.", h.Agent.Title, lost)); err != nil {
+			return "", err
+		}
+	}
+	if !h.event.IsUserLooking() {
+		return "", nil
+	}
+
+	notice, err := os.ReadFile(path)
+	if err != nil {
+		return "", agent.UnlessGone(err)
+	}
+	return string(notice), agent.UnlessGone(os.Remove(path))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/door/locate"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 )
 
 // ServerDir is the folder of the files that belong to one server: its spool, its snapshots, and the notes on conversations.
@@ -196,3 +197,21 @@ func (h *Hook) noteSighting() error {
 	}
 	return os.WriteFile(filepath.Join(dir, h.project+".txt"), []byte(h.event.Conversation), 0o600)
 }
+
+// WriteState replaces one of the hook's own files.
+func WriteState(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, 0o600, content)
+}
+
+const (
+	toldNote        agent.NoteKind = "told"         // a lesson's id
+	stoppedNote     agent.NoteKind = "stopped"      // a lesson's id, or the hash of a call
+	briefingNote    agent.NoteKind = "briefing"     // a recall's id
+	briefingDueNote agent.NoteKind = "briefing-due" // nothing
+	compactionNote  agent.NoteKind = "compaction"   // its number
+	capturedNote    agent.NoteKind = "captured"     // the hash of a turn as it was handed in
+	secretNote      agent.NoteKind = "secret"       // its fingerprint
+)

@@ -3,10 +3,12 @@ package httpapi
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson/serving"
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
@@ -41,4 +43,44 @@ func (a *api) experienceRoutes() {
 		return a.Advice.Review(ctx, p, body)
 	})
 	documentBody[wire.Experience](a, "review", "A run. Its outcome may be absent.")
+}
+
+func (a *api) runRoutes() {
+	item(a, "GET experiences/{id}/advice", "Say which advice a run was given, was denied and followed", serving.RunAdvice)
+
+	type runListing struct {
+		ByAgent
+		TaskType       string    `query:"taskType"`
+		TaskID         string    `query:"taskId"`
+		ConversationID string    `query:"conversationId"`
+		Outcome        string    `query:"outcome" enum:"succeeded,failed,unknown"`
+		With           string    `query:"with" enum:"errors,corrections"`
+		Search         string    `query:"search" doc:"Words that must all occur, in any order and case, in its ids, task, commands or errors."`
+		ErrorID        string    `query:"error" doc:"The id of a recurring error."`
+		Given          string    `query:"given" doc:"A lesson whose trial has the run among those that got it."`
+		Withheld       string    `query:"withheld" doc:"A lesson whose trial has the run among those that went without it."`
+		From           time.Time `query:"from"`
+		Until          time.Time `query:"until"`
+	}
+
+	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *db.Project, in *runListing) (wire.RunList, error) {
+		return a.Runs.List(ctx, p, in.window(), wire.RunFilter{
+			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
+			Outcome: wire.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
+			Given: in.Given, Withheld: in.Withheld, From: in.From, Until: in.Until,
+		})
+	})
+
+	type errorListing struct {
+		Listing
+		Period   string `query:"period" doc:"Such as 12h, 7d or 4w. All runs when absent."`
+		Findings bool   `query:"findings" doc:"Red tests and the like, in place of the other errors."`
+	}
+
+	route(a, "GET errors", "List recurring errors, the dearest first",
+		func(ctx context.Context, p *db.Project, in *errorListing) (wire.Page[wire.RecurringError], error) {
+			return a.Monitor.RecurringErrors(ctx, p, in.window(), wire.ErrorFilter{Period: in.Period, Findings: in.Findings})
+		})
+
+	item(a, "GET errors/{id}", "Get a recurring error", a.Monitor.RecurringError)
 }

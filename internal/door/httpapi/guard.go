@@ -1,17 +1,21 @@
 package httpapi
 
 import (
+	"context"
 	"crypto/subtle"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
 	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/sys/peer"
 )
 
 func isLoopback(host string) bool {
@@ -84,4 +88,29 @@ func isForeign(r *http.Request) bool {
 func isStorable(u *url.URL) bool {
 	query, err := url.QueryUnescape(u.RawQuery)
 	return err == nil && utf8.ValidString(u.Path+query) && !strings.Contains(u.Path+query, "\x00")
+}
+
+type accountKey struct{}
+
+// accountLookup returns the account that made a request's connection. It asks the system once for each connection.
+type accountLookup func() (uid int, err error)
+
+func withAccountLookup(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, accountKey{}, accountLookup(sync.OnceValues(func() (int, error) { return peer.Account(conn) })))
+}
+
+// OnlyFor refuses all of this machine's accounts but one, for a server that has no token. It is to be given to Serve.
+func OnlyFor(owner int, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		uid, err := r.Context().Value(accountKey{}).(accountLookup)()
+
+		switch {
+		case err == nil && uid == owner, r.URL.Path == "/healthz", r.URL.Path == "/readyz":
+			next.ServeHTTP(w, r)
+		case err != nil:
+			refuse(w, r, http.StatusForbidden, fmt.Sprint("without a token, the server answers only the account that runs it: ", err))
+		default:
+			refuse(w, r, http.StatusForbidden, "without a token, the server answers only the account that runs it; its owner can set server.token and give out tokens")
+		}
+	})
 }

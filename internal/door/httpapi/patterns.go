@@ -72,3 +72,11 @@ func (a *api) patternRoutes() {
 		return lesson.News(ctx, p, in.AgentType, in.Cursor)
 	})
 }
+
+func (a *api) ruleRoutes() {
+	send(a, "POST rules", "Import the rules of a file", a.Lessons.ImportRules)
+	get(a, "GET rules", "Report on each rule", func(ctx context.Context, p *db.Project) (wire.Page[wire.RuleReport], error) {
+		return db.Whole(a.Monitor.Rules(ctx, p))
+	})
+	item(a, "POST rules/{id}/move", "Put a rule of a file on trial", a.Lessons.MoveRule)
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/project/access"
 )
 
 type health struct {
@@ -78,4 +79,12 @@ func (a *api) export(ctx context.Context, in *InProject) (*huma.StreamResponse, 
 			panic(http.ErrAbortHandler)
 		}
 	}}, nil
+}
+
+func (a *api) accessRoutes() {
+	send(a, "POST tokens", "Make a token", access.CreateToken)
+	list(a, "GET tokens", "List tokens", access.Tokens)
+	item(a, "POST tokens/{id}/revoke", "Revoke a token", access.RevokeToken)
+	list(a, "GET audit", "List who changed or ran what", access.Audit)
+	send(a, "POST forget", "Delete a text, a run or a task, and what was derived from it", a.Projects.Forget)
 }

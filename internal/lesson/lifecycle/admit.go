@@ -78,3 +78,48 @@ func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 	g.add(l, status, reason)
 	return nil
 }
+
+// IfRetired says what retiring a lesson would do to the others, and changes nothing.
+func (g *Ledger) IfRetired(l *model.Lesson) Consequences { return g.consequencesOf(l) }
+
+// IfRestored returns the ids of the lessons that restoring a retired one would put back as they were, and changes nothing.
+func (g *Ledger) IfRestored(retired *model.Lesson) (ids []string) {
+	for _, l := range g.Lessons {
+		if l.Undo == nil || l.Undo.Of != retired.ID {
+			continue
+		}
+
+		standsAlone := l.Undo.Verdict == model.ByMerge && (l.Status == wire.Proven || l.Pinned)
+		if !standsAlone {
+			ids = append(ids, l.ID)
+		}
+	}
+	return ids
+}
+
+// TakeOffers puts lessons from the user's other repositories on trial, and withdraws those that are no longer offered.
+// It returns how many are new.
+func (g *Ledger) TakeOffers(offers []*model.Lesson) (taken int) {
+	standing := map[*model.Lesson]bool{}
+	for _, offer := range offers {
+		known := g.storedAs(offer)
+		isRuledOut := slices.ContainsFunc(g.Lessons, func(l *model.Lesson) bool { return l.Forbids(offer) })
+
+		switch {
+		case known != nil:
+			standing[known] = true
+		case !isRuledOut && g.rival(offer) == nil:
+			status, reason := g.entry(offer, "it holds in other repositories of the same user")
+			g.add(offer, status, reason)
+			standing[offer] = true
+			taken++
+		}
+	}
+
+	for _, l := range g.Lessons {
+		if l.IsFromOtherProject() && l.Live() && !l.Approved && !standing[l] {
+			g.withdraw(l, "the call works here, or the other repositories no longer bear it out")
+		}
+	}
+	return taken
+}

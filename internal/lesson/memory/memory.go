@@ -19,6 +19,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/access"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 )
 
@@ -168,4 +169,9 @@ func textOfNote(note Note) string {
 	value := gjson.ParseBytes(note.Value).String()
 	words := strings.FieldsFunc(note.Key+" "+model.Shorten(value, maxNoteText), func(r rune) bool { return strings.ContainsRune(`{}[]"_/ `, r) })
 	return cmp.Or(strings.Join(words, " "), note.Key)
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{Name: "memories", Forgotten: table.HasText},
 }

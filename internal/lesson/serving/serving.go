@@ -22,6 +22,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/lesson/snapshot"
 	"github.com/nightlearn/nightlearn/internal/lesson/trial"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/project/tombstone"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
@@ -177,4 +178,18 @@ func (s *Service) Review(ctx context.Context, p *db.Project, record []byte) (wir
 	}
 	patterns, err := catalogue.Review(feature.Derive(&parsed.Record), s.embed(ctx))
 	return wire.Review{Patterns: patterns}, err
+}
+
+// Tables says how export, forget, reset and the sweep treat this package's rows.
+var Tables = table.Set{
+	{
+		Name: "recalls", Forgotten: table.OfTask + ` OR ` + table.Mentions("f.spellings || f.remnants"),
+		OfAgent: `agent_type = $2`,
+		Expires: table.Expiry{After: table.RunDays, Since: "created_at"},
+	},
+	{
+		Name: "observations", Forgotten: `t.run_id = ANY(f.runs) OR t.pattern_id = ANY(f.patterns) OR ` + table.HasText,
+		OfAgent: `agent_type = $2`,
+		Expires: table.Expiry{After: table.RunDays, Since: "created_at"},
+	},
 }

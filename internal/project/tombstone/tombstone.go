@@ -4,11 +4,13 @@ package tombstone
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -176,4 +178,16 @@ func (s Set) finds(stone Stone, text string) bool {
 	}
 
 	return false
+}
+
+// ErrHoldsForgotten refuses a text that would bring back a forgotten one.
+var ErrHoldsForgotten = model.Errorf(model.ErrConflict, "this holds a text that the project has forgotten; leave that text out")
+
+// Refuse returns an error if one of the texts that a caller wants stored holds a forgotten one.
+func Refuse(ctx context.Context, p *db.Project, texts ...string) error {
+	forgotten, err := LoadTextsAndTasks(ctx, p)
+	if err == nil && forgotten.HasTextIn(texts...) {
+		return ErrHoldsForgotten
+	}
+	return err
 }

@@ -120,3 +120,31 @@ func (a *arrival) replace(stored *run.Stored) error {
 	*stored = run.Stored{Agent: a.Agent(), Hashes: append(stored.Hashes, a.Hash), Body: body}
 	return nil
 }
+
+// respell does so for a run, whose names become known if they are new.
+func (s *Service) respell(ctx context.Context, p *db.Project, run *capture.Parsed) error {
+	if err := s.respellField(ctx, p, run, "agentType", &run.AgentType); err != nil {
+		return err
+	}
+	return s.respellField(ctx, p, run, "taskType", &run.TaskType)
+}
+
+func (s *Service) respellField(ctx context.Context, p *db.Project, parsed *capture.Parsed, field string, name *string) error {
+	known, err := s.Spellings.KnownSpelling(ctx, p, field, *name)
+	if err != nil || known == *name {
+		return err
+	}
+	if known == "" {
+		return run.AddSpelling(ctx, p, field, *name)
+	}
+
+	record, err := capture.Decode(parsed.Body)
+	if err != nil {
+		return err
+	}
+	record[field] = known
+	*name = known
+
+	parsed.Body, err = capture.Encode(record)
+	return err
+}

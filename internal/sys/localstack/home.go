@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
@@ -176,3 +178,20 @@ func DeleteHome(dir string) (others []string, err error) {
 
 func lockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "lock")) }
 func addressFile(dir string) string  { return filepath.Join(dir, "addresses.json") }
+
+// leastRoom is two segments of PostgreSQL's log. It stops when it cannot make the next one.
+const leastRoom = 32 << 20
+
+// CheckRoom returns model.ErrNoRoom if the disk of a home is full, or nearly so.
+func CheckRoom(home string) error {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(home, &disk); err != nil {
+		return fmt.Errorf("measure the disk of %s: %w", home, err)
+	}
+
+	free := disk.Bavail * uint64(disk.Bsize)
+	if free < leastRoom {
+		return model.Errorf(model.ErrNoRoom, "the disk of %s is full: it has %d MiB free, and needs %d", home, free>>20, leastRoom>>20)
+	}
+	return nil
+}

@@ -9,6 +9,9 @@ import (
 	"net/netip"
 	"os"
 	"sync"
+
+	psnet "github.com/shirou/gopsutil/v3/net"
+	"github.com/shirou/gopsutil/v3/process"
 )
 
 // lookup returns the user id that owns the socket which connects a source to a destination.
@@ -86,4 +89,31 @@ func (way lookup) check() error {
 		return fmt.Errorf("the system names account %d for a connection of account %d", uid, os.Geteuid())
 	}
 	return err
+}
+
+// searchProcesses looks through the open files of every process that this account may inspect.
+// It is slow, and serves on kernels that do not answer askKernel, such as those of some sandboxes.
+func searchProcesses(source, destination netip.AddrPort) (uid int, err error) {
+	connections, err := psnet.ConnectionsWithoutUids("tcp")
+	if err != nil {
+		return 0, fmt.Errorf("list the connections: %w", err)
+	}
+
+	for _, c := range connections {
+		if c.Pid == 0 || !isAt(c.Laddr, source) || !isAt(c.Raddr, destination) {
+			continue
+		}
+
+		ids, err := (&process.Process{Pid: c.Pid}).Uids()
+		if err != nil || len(ids) == 0 {
+			return 0, errors.Join(errClosed, err)
+		}
+		return int(ids[0]), nil
+	}
+	return 0, errors.New("no process of this account has its socket open")
+}
+
+func isAt(listed psnet.Addr, wanted netip.AddrPort) bool {
+	address, err := netip.ParseAddr(listed.IP)
+	return err == nil && address.Unmap() == wanted.Addr() && listed.Port == uint32(wanted.Port())
 }
