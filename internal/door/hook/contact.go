@@ -55,7 +55,7 @@ func (h *Hook) noticeOfAbsence() (string, error) {
 	}
 
 	if errors.Is(h.contact.failure, context.DeadlineExceeded) {
-		waiting, err := agent.List(h.spoolDir())
+		waiting, err := agent.List(spoolDir(h))
 		if err != nil || len(waiting) == 0 || time.Since(waiting[0].ModTime()) < slowFor {
 			return "", err
 		}

@@ -166,7 +166,7 @@ func (h *Hook) excludes(place locate.Place, folders ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return h.Settings.Capture.Excludes(name, folders...) })
 }
 
-func (h *Hook) agentID() string { return h.Agent.Name + "-" + model.Hash(h.event.Session) }
+func agentID(h *Hook) string { return h.Agent.Name + "-" + model.Hash(h.event.Session) }
 
 func (h *Hook) markBusy(ctx context.Context) error {
 	if h.event.IsSubagent() {
@@ -174,7 +174,7 @@ func (h *Hook) markBusy(ctx context.Context) error {
 	}
 
 	return h.ask(ctx, func(ctx context.Context) error {
-		_, err := h.in(h.project).MarkBusy(ctx, h.agentID(), client.Busy{AgentType: h.Agent.Name})
+		_, err := h.in(h.project).MarkBusy(ctx, agentID(h), client.Busy{AgentType: h.Agent.Name})
 		return err
 	})
 }
@@ -185,7 +185,7 @@ func (h *Hook) markIdle(ctx context.Context) error {
 	}
 
 	return h.ask(ctx, func(ctx context.Context) error {
-		_, err := h.in(h.project).MarkIdle(ctx, h.agentID())
+		_, err := h.in(h.project).MarkIdle(ctx, agentID(h))
 		return err
 	})
 }

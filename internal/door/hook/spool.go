@@ -72,7 +72,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 	}
 
 	// A turn must not overtake its own first version, which alone may have its recalls.
-	waiting, err := agent.List(h.spoolDir())
+	waiting, err := agent.List(spoolDir(h))
 	if err == nil && len(waiting) == 0 {
 		isSafe, err = h.send(ctx, s)
 		if isSafe {
@@ -109,7 +109,7 @@ func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) 
 	return true, err
 }
 
-func (h *Hook) spoolDir() string { return filepath.Join(h.dir(), "spool") }
+func spoolDir(h *Hook) string { return filepath.Join(h.dir(), "spool") }
 
 func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
 	size := int64(len(s.Run))
@@ -117,7 +117,7 @@ func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
 		size += file.Size()
 	}
 	if len(waiting) >= MaxSpoolRuns || size > MaxSpoolBytes {
-		return agent.Loss{Cause: fmt.Errorf("the spool in %s is full; `nightlearn import` can read this turn from its transcript", h.spoolDir())}
+		return agent.Loss{Cause: fmt.Errorf("the spool in %s is full; `nightlearn import` can read this turn from its transcript", spoolDir(h))}
 	}
 
 	record, err := capture.Decode(s.Run)
@@ -133,14 +133,14 @@ func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	return WriteState(filepath.Join(h.spoolDir(), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), content)
+	return WriteState(filepath.Join(spoolDir(h), fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())), content)
 }
 
 // drain sends spooled runs, oldest first, while the event's patience lasts. A file goes only after the server has its run.
 func (h *Hook) drain(ctx context.Context) error {
-	waiting, problems := agent.List(h.spoolDir())
+	waiting, problems := agent.List(spoolDir(h))
 	for _, file := range waiting {
-		path := filepath.Join(h.spoolDir(), file.Name())
+		path := filepath.Join(spoolDir(h), file.Name())
 		content, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -148,7 +148,7 @@ func (h *Hook) drain(ctx context.Context) error {
 
 		var s spooled
 		if err := errors.Join(err, json.Unmarshal(content, &s), model.CheckProject(s.Project)); err != nil {
-			aside := filepath.Join(h.spoolDir(), ".damaged-"+file.Name())
+			aside := filepath.Join(spoolDir(h), ".damaged-"+file.Name())
 			problems = errors.Join(problems, fmt.Errorf("set aside as %s: %w", aside, err), os.Rename(path, aside))
 			continue
 		}

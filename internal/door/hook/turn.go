@@ -106,7 +106,7 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	turns, errRead := h.Agent.Turns(h.event, notes.offset)
 	turns = slices.DeleteFunc(turns, func(turn *transcript.Turn) bool { return turn.Err != nil || !turn.Prompted })
 	if len(turns) == 0 {
-		return nil, errors.Join(errRead, h.checkTurnSize(notes))
+		return nil, errors.Join(errRead, checkTurnSize(h, notes))
 	}
 
 	turns, errSecrets := h.withoutKnownSecrets(turns)
@@ -122,7 +122,7 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 }
 
 // checkTurnSize returns a loss if the turn began before the part of its transcript that a hook reads.
-func (h *Hook) checkTurnSize(notes turnNotes) error {
+func checkTurnSize(h *Hook, notes turnNotes) error {
 	info, err := os.Stat(h.event.Transcript)
 	if err != nil || info.Size()-notes.offset <= agent.MaxRead {
 		return agent.UnlessGone(err)

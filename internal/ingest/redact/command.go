@@ -72,12 +72,12 @@ type word struct {
 }
 
 // command reads the command that starts at an offset, and those that it runs in turn.
-func (s *scanner) command(start, nameEnd int) {
+func command(s *scanner, start, nameEnd int) {
 	if !isBlank(s.at(nameEnd)) || s.parsed[start] {
 		return
 	}
 
-	line := s.commandLine(start)
+	line := commandLine(s, start)
 	if strings.TrimSpace(line[nameEnd-start:]) == "" {
 		return
 	}
@@ -91,7 +91,7 @@ func (s *scanner) command(start, nameEnd int) {
 		s.parser = syntax.NewParser()
 		s.parsed = map[int]bool{}
 	}
-	words := s.parseWords(start, line)
+	words := parseWords(s, start, line)
 
 	// Each program's arguments end where the next program's name stands.
 	end := len(words)
@@ -106,7 +106,7 @@ func (s *scanner) command(start, nameEnd int) {
 }
 
 // commandLine returns the rest of the line with its continuations, or of the quotes that the command stands in.
-func (s *scanner) commandLine(start int) string {
+func commandLine(s *scanner, start int) string {
 	rest := s.text[start:min(start+longestCommand, len(s.text))]
 	opening := s.at(start - 1)
 
@@ -128,11 +128,11 @@ func (s *scanner) commandLine(start int) string {
 }
 
 // parseWords returns the words up to the first thing that is not one, such as a redirection or a quote that is never closed.
-func (s *scanner) parseWords(start int, line string) []word {
+func parseWords(s *scanner, start int, line string) []word {
 	var words []word
 	for parsed, err := range s.parser.WordsSeq(strings.NewReader(line)) {
 		if broken, isBroken := errors.AsType[syntax.ParseError](err); isBroken {
-			return append(words, s.brokenWord(start, line, words, int(broken.Pos.Offset()))...)
+			return append(words, brokenWord(s, start, line, words, int(broken.Pos.Offset()))...)
 		}
 		if err != nil {
 			break
@@ -152,7 +152,7 @@ func (s *scanner) parseWords(start int, line string) []word {
 }
 
 // brokenWord returns the word in which parsing failed: one that was cut off, or that the closing quote of an outer command ends.
-func (s *scanner) brokenWord(start int, line string, before []word, failure int) []word {
+func brokenWord(s *scanner, start int, line string, before []word, failure int) []word {
 	if len(before) == 0 || failure >= len(line) || !isQuote(line[failure]) {
 		return nil
 	}
@@ -183,17 +183,17 @@ func (p *program) find(s *scanner, arguments []word) {
 
 	for i, argument := range arguments {
 		if secret, found := flagValue(arguments[i:], p.flags); found {
-			s.hideWord(secret)
+			hideWord(s, secret)
 			if p.once {
 				return
 			}
 		}
 		if secret, found := flagValue([]word{argument}, p.joined); found && !isPorts(secret.text) {
-			s.hideWord(secret)
+			hideWord(s, secret)
 		}
 
 		if pair, found := flagValue(arguments[i:], p.pairs); found {
-			s.hidePassword(pair)
+			hidePassword(s, pair)
 		}
 	}
 }
@@ -231,20 +231,20 @@ func (w word) from(offset int) word {
 	return rest
 }
 
-func (s *scanner) hideWord(w word) {
+func hideWord(s *scanner, w word) {
 	if !w.expands && isLiteral(w.text) {
 		s.hide(w.start, w.end)
 	}
 }
 
 // hidePassword takes user:password. A user with no password may be a token itself.
-func (s *scanner) hidePassword(pair word) {
+func hidePassword(s *scanner, pair word) {
 	separator := strings.IndexAny(pair.text, ":%,")
 	switch {
 	case separator == len(pair.text)-1 && looksRandom(pair.text):
-		s.hideWord(pair)
+		hideWord(s, pair)
 	case separator >= 0 && !strings.HasPrefix(pair.text, "${"):
-		s.hideWord(pair.from(separator + 1))
+		hideWord(s, pair.from(separator+1))
 	}
 }
 
@@ -258,14 +258,14 @@ func wordAfter(subcommand string) func(*scanner, []word) {
 		i := slices.IndexFunc(arguments, func(w word) bool { return strings.EqualFold(w.text, subcommand) })
 		last := len(arguments) - 1
 		if i >= 0 && i < last && looksChosen(arguments[last].text) && !strings.Contains(arguments[last].text, "=") {
-			s.hideWord(arguments[last])
+			hideWord(s, arguments[last])
 		}
 	}
 }
 
 func firstOperand(s *scanner, arguments []word) {
 	if i := slices.IndexFunc(arguments, func(w word) bool { return !strings.HasPrefix(w.text, "-") }); i >= 0 {
-		s.hideWord(arguments[i])
+		hideWord(s, arguments[i])
 	}
 }
 
@@ -273,7 +273,7 @@ func lastOperand(s *scanner, arguments []word) {
 	isBatch := len(arguments) > 2 && strings.HasPrefix(arguments[0].text, "-") && strings.Contains(arguments[0].text, "b")
 	isUserAndPassword := len(arguments) == 2 && !strings.ContainsAny(arguments[0].text, "-/.")
 	if isBatch || isUserAndPassword {
-		s.hideWord(arguments[len(arguments)-1])
+		hideWord(s, arguments[len(arguments)-1])
 	}
 }
 
@@ -281,7 +281,7 @@ func cookieArgument(s *scanner, arguments []word) {
 	for i := range arguments {
 		cookie, found := flagValue(arguments[i:], []string{"-b", "--cookie"})
 		if equals := strings.Index(cookie.text, "="); found && equals >= 0 && looksRandom(cookie.text[equals:]) {
-			s.hideWord(cookie.from(equals + 1))
+			hideWord(s, cookie.from(equals+1))
 		}
 	}
 }
@@ -307,6 +307,6 @@ func pipedSecret(s *scanner, arguments []word) {
 		reader = reader[:end]
 	}
 	if slices.ContainsFunc(secretReaders, func(sign string) bool { return strings.Contains(reader, sign) }) {
-		s.hideWord(printed)
+		hideWord(s, printed)
 	}
 }

@@ -131,19 +131,19 @@ func (s *scanner) cued() {
 		case passwordCue:
 			if !s.typedInto(c, near) && !s.statedAfter(c) && !s.underHeading(c) {
 				s.nearestPassword(c, near)
-				s.nearestKey(c, near)
+				nearestKey(s, c, near)
 			}
 		case loginCue:
 			if !s.loginArguments(c) && !s.afterUser(c, near) {
 				s.nearestPassword(c, near)
 			}
 		case keyCue:
-			s.nearestKey(c, near)
+			nearestKey(s, c, near)
 			if s.lower[c.start:c.end] == "secret" {
 				s.nearestPassword(cue{c.span, loginCue}, near)
 			}
 		case seedCue:
-			s.seedPhrase(near)
+			seedPhrase(s, near)
 		}
 	}
 }

@@ -23,11 +23,11 @@ var (
 )
 
 // nearestKey hides the first long random word after a cue, or one before it that the sentence calls a key.
-func (s *scanner) nearestKey(c cue, near span) {
+func nearestKey(s *scanner, c cue, near span) {
 	const shortestKey, longestKey = 16, 200
 
 	isKeyByte := func(b byte) bool { return isAlphanumeric(b) || isAnyOf(b, "_-+/.~") }
-	if s.isPublicKey(c) {
+	if isPublicKey(s, c) {
 		return
 	}
 
@@ -39,7 +39,7 @@ func (s *scanner) nearestKey(c cue, near span) {
 		if strings.HasPrefix(s.text[word.start:], "REDACTED") && word.start >= c.end {
 			return
 		}
-		if word.end-word.start >= shortestKey && !s.hasNamedSecret(word) && s.isKeyOf(c, word) {
+		if word.end-word.start >= shortestKey && !s.hasNamedSecret(word) && isKeyOf(s, c, word) {
 			s.hide(word.start, s.skip(word.end, func(b byte) bool { return b == '=' }))
 			return
 		}
@@ -47,7 +47,7 @@ func (s *scanner) nearestKey(c cue, near span) {
 }
 
 // isPublicKey reports whether the word before "key" or "token" says that it is no secret, as in "primary key".
-func (s *scanner) isPublicKey(c cue) bool {
+func isPublicKey(s *scanner, c cue) bool {
 	if word := s.lower[c.start:c.end]; word != "key" && word != "token" {
 		return false
 	}
@@ -56,7 +56,7 @@ func (s *scanner) isPublicKey(c cue) bool {
 	return len(before) > 0 && publicKinds[before[len(before)-1]]
 }
 
-func (s *scanner) isKeyOf(c cue, word span) bool {
+func isKeyOf(s *scanner, c cue, word span) bool {
 	text := s.text[word.start:word.end]
 	if word.start < c.end {
 		between := s.lower[min(word.end, c.start):c.start]
@@ -106,7 +106,7 @@ func digitRuns(text string) (runs int) {
 }
 
 // seedPhrase hides a dozen or more short words in a row, none of which holds a sentence together.
-func (s *scanner) seedPhrase(near span) {
+func seedPhrase(s *scanner, near span) {
 	const fewestWords, mostWords, shortestWord, longestWord = 12, 24, 3, 9
 
 	isSmallLetter := func(b byte) bool { return isLower(b) || b >= 0x80 }
@@ -137,7 +137,7 @@ func (s *scanner) seedPhrase(near span) {
 var secretParameters = []string{"appid", "app_id", "jwt", "otp", "code", "sid", "sessionid", "jsessionid", "hmac", "ticket", "access", "invite"}
 
 // parameter hides the value of a query's parameter that is a key by its name and its shape.
-func (s *scanner) parameter(start, end int) int {
+func parameter(s *scanner, start, end int) int {
 	const shortest = 16
 	if s.at(end) != '=' || !slices.Contains(secretParameters, s.lower[start:end]) {
 		return 0

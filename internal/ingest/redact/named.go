@@ -1,6 +1,8 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+)
 
 var (
 	schemes = wordSet("bearer basic token digest negotiate apikey api-key bot")
@@ -47,7 +49,7 @@ func (s *scanner) named(start, end int) int {
 	}
 
 	if isParameter && level == public {
-		return s.parameter(start, end)
+		return parameter(s, start, end)
 	}
 
 	// Alone, these are a map's keys, a test's result and a pattern far more often than secrets.

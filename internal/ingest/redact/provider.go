@@ -85,8 +85,8 @@ var tokenBytes = func() (table [256]bool) {
 func isTokenByte(b byte) bool { return tokenBytes[b] }
 
 // providerTokens tries each rule on the random words that stand by its keywords.
-func (s *scanner) providerTokens() {
-	candidates := s.randomWords()
+func providerTokens(s *scanner) {
+	candidates := randomWords(s)
 	if len(candidates) == 0 {
 		return
 	}
@@ -102,13 +102,13 @@ func (s *scanner) providerTokens() {
 		if len(candidates) == 0 {
 			return false
 		}
-		if candidates[0].start > keyword.end+tokenReach || s.isChance(keyword) {
+		if candidates[0].start > keyword.end+tokenReach || isChance(s, keyword) {
 			return true
 		}
 
 		for _, r := range set.rules[s.lower[keyword.start:keyword.end]] {
 			if triedThrough[r] < keyword.end {
-				triedThrough[r] = s.try(r, keyword, candidates[0])
+				triedThrough[r] = try(s, r, keyword, candidates[0])
 			}
 		}
 		return true
@@ -116,7 +116,7 @@ func (s *scanner) providerTokens() {
 }
 
 // isChance reports whether a keyword is a short one in the middle of a word, as any long random text has.
-func (s *scanner) isChance(keyword span) bool {
+func isChance(s *scanner, keyword span) bool {
 	const shortestInfix = 7
 
 	text := s.text[keyword.start:keyword.end]
@@ -125,7 +125,7 @@ func (s *scanner) isChance(keyword span) bool {
 }
 
 // randomWords returns the places of the words that are long and random enough to be tokens.
-func (s *scanner) randomWords() (words []span) {
+func randomWords(s *scanner) (words []span) {
 	for start := 0; start < len(s.text); start++ {
 		end := s.skip(start, isTokenByte)
 		if end-start >= shortestToken && mayBeToken(s.text[start:end]) {
@@ -153,7 +153,7 @@ func mayBeToken(text string) bool {
 }
 
 // try runs a rule from its keyword to the end of a word, and returns how far it has read.
-func (s *scanner) try(r *rule, keyword, candidate span) int {
+func try(s *scanner, r *rule, keyword, candidate span) int {
 	// An expression costs several times as much a byte as the other checks do.
 	const cost = 2
 
@@ -192,7 +192,7 @@ func (s *scanner) try(r *rule, keyword, candidate span) int {
 }
 
 // privateKeys hides the body of a PEM key, also of one whose start or end was cut off.
-func (s *scanner) privateKeys() {
+func privateKeys(s *scanner) {
 	const label, shortestBody = "PRIVATE KEY", 16
 
 	isBody := func(b byte) bool { return isAlphanumeric(b) || isSpace(b) || isAnyOf(b, `+/=\`) }
@@ -216,7 +216,7 @@ func (s *scanner) privateKeys() {
 			body.end = s.skipBack(opening, len("-----"), func(b byte) bool { return b == '-' })
 			body.start = s.skipBack(body.end, min(longestCommand, body.end-hidden), func(b byte) bool { return isBody(b) && b != ' ' })
 		} else {
-			body.start = s.afterKeyHeaders(s.skip(closing, func(b byte) bool { return b == '-' }))
+			body.start = afterKeyHeaders(s, s.skip(closing, func(b byte) bool { return b == '-' }))
 			body.end = s.skip(body.start, isBody)
 		}
 
@@ -233,7 +233,7 @@ func (s *scanner) privateKeys() {
 }
 
 // afterKeyHeaders passes the lines that say how a key is encrypted.
-func (s *scanner) afterKeyHeaders(offset int) int {
+func afterKeyHeaders(s *scanner, offset int) int {
 	for _, header := range []string{"Proc-Type:", "DEK-Info:", "Version:", "Comment:"} {
 		if line := s.skip(offset, isSpace); strings.HasPrefix(s.text[line:], header) {
 			offset = line + len(firstLine(s.text[line:min(line+longestName, len(s.text))]))

@@ -116,9 +116,9 @@ func find(text string) []span {
 	s := &scanner{text: text, lower: lowerASCII(text), budget: rereadings*len(text) + spareBytes}
 	s.nearBudget = nearRereadings*len(text) + spareBytes
 	s.words()
-	s.urls()
-	s.privateKeys()
-	s.providerTokens()
+	urls(s)
+	privateKeys(s)
+	providerTokens(s)
 
 	s.byName = slices.SortedFunc(slices.Values(s.secrets), byStart)
 	s.passed = 0
@@ -140,9 +140,9 @@ func (s *scanner) words() {
 		}
 
 		if programs[s.lower[start:end]] != nil {
-			s.command(start, end)
+			command(s, start, end)
 		}
-		s.dataSource(start, end)
+		dataSource(s, start, end)
 		hidden := s.named(start, end)
 		start = max(end, hidden, s.passed)
 	}
@@ -204,15 +204,23 @@ func lowerASCII(text string) string {
 	return string(lower)
 }
 
-func isUpper(b byte) bool        { return 'A' <= b && b <= 'Z' }
-func isLower(b byte) bool        { return 'a' <= b && b <= 'z' }
-func isDigit(b byte) bool        { return '0' <= b && b <= '9' }
-func isLetter(b byte) bool       { return isUpper(b) || isLower(b) }
+func isUpper(b byte) bool { return 'A' <= b && b <= 'Z' }
+
+func isLower(b byte) bool { return 'a' <= b && b <= 'z' }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func isLetter(b byte) bool { return isUpper(b) || isLower(b) }
+
 func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
-func isNameByte(b byte) bool     { return isAlphanumeric(b) || b == '_' || b == '-' || b == '.' }
-func isBlank(b byte) bool        { return b == ' ' || b == '\t' }
-func isSpace(b byte) bool        { return isBlank(b) || b == '\n' || b == '\r' }
-func isQuote(b byte) bool        { return b == '"' || b == '\'' || b == '`' }
+
+func isNameByte(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '-' || b == '.' }
+
+func isBlank(b byte) bool { return b == ' ' || b == '\t' }
+
+func isSpace(b byte) bool { return isBlank(b) || b == '\n' || b == '\r' }
+
+func isQuote(b byte) bool { return b == '"' || b == '\'' || b == '`' }
 
 func isAnyOf(b byte, set string) bool { return strings.IndexByte(set, b) >= 0 }
 

@@ -13,7 +13,7 @@ var webhookPaths = []string{
 }
 
 // urls hides the credentials in addresses, and the paths of webhooks, which are credentials too.
-func (s *scanner) urls() {
+func urls(s *scanner) {
 	for offset := 0; ; {
 		found := strings.Index(s.text[offset:], "://")
 		if found < 0 {
@@ -26,13 +26,13 @@ func (s *scanner) urls() {
 			end++
 		}
 
-		s.userInfo(start, end)
-		s.webhook(start, end)
+		userInfo(s, start, end)
+		webhook(s, start, end)
 		offset = end
 	}
 }
 
-func (s *scanner) userInfo(start, end int) {
+func userInfo(s *scanner, start, end int) {
 	address := s.text[start:end]
 	userEnd := strings.IndexAny(address, ":@/?#")
 	if userEnd < 0 {
@@ -69,7 +69,7 @@ func (s *scanner) userInfo(start, end int) {
 	}
 }
 
-func (s *scanner) webhook(start, end int) {
+func webhook(s *scanner, start, end int) {
 	const shortest = 16
 
 	for _, prefix := range webhookPaths {
@@ -94,7 +94,7 @@ var (
 )
 
 // dataSource hides the password in a database's address that is no URL. It is called at each word.
-func (s *scanner) dataSource(start, end int) {
+func dataSource(s *scanner, start, end int) {
 	switch s.lower[start:end] {
 	case "tcp", "unix":
 		if s.at(start-1) == '@' && s.at(end) == '(' {

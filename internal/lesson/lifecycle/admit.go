@@ -80,7 +80,7 @@ func (g *Ledger) Enter(l *model.Lesson, reason string) error {
 }
 
 // IfRetired says what retiring a lesson would do to the others, and changes nothing.
-func (g *Ledger) IfRetired(l *model.Lesson) Consequences { return g.consequencesOf(l) }
+func (g *Ledger) IfRetired(l *model.Lesson) Consequences { return consequencesOf(g, l) }
 
 // IfRestored returns the ids of the lessons that restoring a retired one would put back as they were, and changes nothing.
 func (g *Ledger) IfRestored(retired *model.Lesson) (ids []string) {
@@ -102,7 +102,7 @@ func (g *Ledger) IfRestored(retired *model.Lesson) (ids []string) {
 func (g *Ledger) TakeOffers(offers []*model.Lesson) (taken int) {
 	standing := map[*model.Lesson]bool{}
 	for _, offer := range offers {
-		known := g.storedAs(offer)
+		known := storedAs(g, offer)
 		isRuledOut := slices.ContainsFunc(g.Lessons, func(l *model.Lesson) bool { return l.Forbids(offer) })
 
 		switch {
@@ -118,7 +118,7 @@ func (g *Ledger) TakeOffers(offers []*model.Lesson) (taken int) {
 
 	for _, l := range g.Lessons {
 		if l.IsFromOtherProject() && l.Live() && !l.Approved && !standing[l] {
-			g.withdraw(l, "the call works here, or the other repositories no longer bear it out")
+			withdraw(g, l, "the call works here, or the other repositories no longer bear it out")
 		}
 	}
 	return taken

@@ -66,7 +66,7 @@ func (g *Ledger) CountRehearsal(l *model.Lesson, rehearsed wire.Rehearsed) {
 		return
 	}
 
-	g.retire(l, model.ByTrial, "a rehearsal showed that it harms: "+passes+g.consequencesOf(l).String())
+	g.retire(l, model.ByTrial, "a rehearsal showed that it harms: "+passes+consequencesOf(g, l).String())
 	g.FollowWithdrawals()
 }
 

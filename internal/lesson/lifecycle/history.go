@@ -28,7 +28,7 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 		return nil
 	}
 
-	switch l := g.storedAs(found); {
+	switch l := storedAs(g, found); {
 	case l == nil:
 		g.add(found, wire.Candidate, reason)
 		return found
@@ -36,20 +36,20 @@ func (g *Ledger) Propose(found *model.Lesson, reason string) *model.Lesson {
 		return nil
 	case l.Verdict == model.ByHistory:
 		l.Verdict = ""
-		g.absorb(l, found)
+		absorb(g, l, found)
 		g.revise(l, wire.Candidate, "the runs now support it")
 		return l
 	default:
 		isUngated := l.Evidence.Backtest == nil && found.Evidence.Backtest != nil
 		if l.Subject != found.Subject || isUngated || asManyTasks(historyTasks(found), l) {
-			g.absorb(l, found)
+			absorb(g, l, found)
 		}
 		return l
 	}
 }
 
 // storedAs returns the lesson that a finding repeats, or nil.
-func (g *Ledger) storedAs(found *model.Lesson) *model.Lesson {
+func storedAs(g *Ledger, found *model.Lesson) *model.Lesson {
 	byKey := g.byID[found.Key()]
 	for _, l := range g.Lessons {
 		imported := byKey == nil && l.Source == wire.FromImport && l.Status == wire.Candidate && l.SameAdvice(found) && l.Covers(found)
@@ -96,7 +96,7 @@ func asManyTasks(tasks int, l *model.Lesson) bool { return 5*tasks >= 4*historyT
 func isSettled(l *model.Lesson) bool { return l.Evidence.Trial != nil || l.Approved }
 
 // absorb gives a lesson the evidence of a finding. Its advice and scope follow too, until a trial or a person has judged them.
-func (g *Ledger) absorb(l, found *model.Lesson) {
+func absorb(g *Ledger, l, found *model.Lesson) {
 	if l.Source == wire.FromPerson {
 		l.Evidence.History = cmp.Or(found.Evidence.History, l.Evidence.History)
 		g.touch(l)
@@ -171,19 +171,19 @@ func (g *Ledger) Retest(ctx context.Context, history mining.History) error {
 		switch {
 		case l.Approved && c.Z() < keepZ, l.Pinned:
 		case l.Status != wire.Proven && contrast.IsSymptom(history, l):
-			g.withdraw(l, "it marks big tasks, and does not cause their cost")
+			withdraw(g, l, "it marks big tasks, and does not cause their cost")
 		case c.Z() >= keepZ && asManyTasks(c.Tasks, l):
 			contrast.Support(history, l, c)
 			g.touch(l)
 		case l.Trial.Odds == 0 && (c.Z() < contraryZ || c.Z() < keepZ && asManyTasks(c.Tasks, l)):
-			g.withdraw(l, "more runs no longer support it")
+			withdraw(g, l, "more runs no longer support it")
 		}
 	}
 	return nil
 }
 
 // withdraw stops serving a lesson until history supports it again.
-func (g *Ledger) withdraw(l *model.Lesson, reason string) {
+func withdraw(g *Ledger, l *model.Lesson, reason string) {
 	l.Verdict = model.ByHistory
 	g.revise(l, wire.Candidate, reason)
 }

@@ -41,20 +41,20 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle 
 	if g.settings.Trials.Holdout == 0 && l.Status == wire.Proven {
 		g.revise(l, wire.Trial, "trials are off, so nothing checks it any more")
 	}
-	g.endWarmUp(l, observations)
+	endWarmUp(g, l, observations)
 
 	randomised := model.Filter(observations, func(o model.Observation) bool { return o.Chance < 1 && model.Admits(l.TaskTypes, o.TaskType) })
 	if len(randomised) == 0 {
 		return
 	}
 
-	result := trial.Compare(l, randomised, g.levelOf(l))
+	result := trial.Compare(l, randomised, levelOf(g, l))
 	l.Evidence.Progress = new(result.Progress(randomised, 1-g.settings.Trials.Holdout))
 	g.touch(l)
 
 	lead, isInformative := result.Lead()
 	if !isInformative {
-		g.widenRollout(l, stats.Trial{Comparison: stats.Comparison{With: len(model.Filter(randomised, func(o model.Observation) bool { return o.Served }))}})
+		widenRollout(g, l, stats.Trial{Comparison: stats.Comparison{With: len(model.Filter(randomised, func(o model.Observation) bool { return o.Served }))}})
 		return
 	}
 
@@ -64,7 +64,7 @@ func (g *Ledger) Judge(l *model.Lesson, observations []model.Observation, cycle 
 	latest := recordRecheck(l, lead, fell)
 	g.touch(l)
 
-	g.decide(l, judgement{result, lead, latest, earlierAlibi, fell, randomised, cycle})
+	decide(g, l, judgement{result, lead, latest, earlierAlibi, fell, randomised, cycle})
 }
 
 // judgement is what a cycle knows of a trial.
@@ -81,7 +81,7 @@ type judgement struct {
 	cycle        int
 }
 
-func (g *Ledger) decide(l *model.Lesson, j judgement) {
+func decide(g *Ledger, l *model.Lesson, j judgement) {
 	verdict := j.result.Verdict()
 
 	// What history proposed can be proposed again the other way round. A rule is somebody's own, and stays until harm shows.
@@ -100,16 +100,16 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 	case verdict == wire.Harms:
 		// The whole trial shows this, even if a recheck has just begun and has no tasks yet.
 		setOdds(l, j.lead.Trial)
-		g.overturn(l, j.lead.Metric, j.lead.Trial, j.cycle)
+		overturn(g, l, j.lead.Metric, j.lead.Trial, j.cycle)
 	case hasTurned, j.latest.Odds() < partHarmOdds, isDoubted && j.latest.Odds() <= harmOdds:
-		g.overturn(l, j.lead.Metric, j.latest.Trial, j.cycle)
+		overturn(g, l, j.lead.Metric, j.latest.Trial, j.cycle)
 	case isDoubted:
 		l.Trial.Verdict = wire.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("its trial and its feedback leave a confidence of %.2f", l.Confidence))
 	case verdict == wire.NoEffect && l.Status == wire.Trial:
 		l.Trial.Verdict = wire.NoEffect
 		g.retire(l, model.ByTrial, fmt.Sprintf("a trial on %d tasks shows no effect worth having", j.lead.Tasks))
-	case g.splitOffHarm(l, j.lead.Metric, j.observations, j.cycle):
+	case splitOffHarm(g, l, j.lead.Metric, j.observations, j.cycle):
 	case j.fell:
 		g.revise(l, l.Status, "outcomes fell, so it is being compared again")
 	case isCleared:
@@ -122,7 +122,7 @@ func (g *Ledger) decide(l *model.Lesson, j judgement) {
 		l.Trial.Verdict = wire.Helps
 		g.revise(l, wire.Proven, fmt.Sprintf("a trial on %d tasks shows that it helps", j.lead.Tasks))
 	default:
-		g.widenRollout(l, j.lead.Trial)
+		widenRollout(g, l, j.lead.Trial)
 	}
 }
 
@@ -133,7 +133,7 @@ var harmIn = map[model.Metric]string{
 	wire.Cost: "that tasks cost more", wire.Duration: "that tasks take longer",
 }
 
-func (g *Ledger) endWarmUp(l *model.Lesson, observations []model.Observation) {
+func endWarmUp(g *Ledger, l *model.Lesson, observations []model.Observation) {
 	if !trial.WarmingUp(l) || len(observations) == 0 {
 		return
 	}
@@ -144,7 +144,7 @@ func (g *Ledger) endWarmUp(l *model.Lesson, observations []model.Observation) {
 }
 
 // levelOf is the chance of a false proof that a lesson's trial may spend. A trial takes its share when its first task comes back.
-func (g *Ledger) levelOf(l *model.Lesson) float64 {
+func levelOf(g *Ledger, l *model.Lesson) float64 {
 	if l.Trial.Number == 0 {
 		latest := 0
 		for _, other := range g.Lessons {
@@ -227,7 +227,7 @@ func ownEstimate(l *model.Lesson, e model.Estimate) *model.Estimate {
 	return &e
 }
 
-func (g *Ledger) widenRollout(l *model.Lesson, t stats.Trial) {
+func widenRollout(g *Ledger, l *model.Lesson, t stats.Trial) {
 	step := slices.Index(rolloutSteps, l.Rollout)
 	if step < 0 || step == len(rolloutSteps)-1 || t.With < rolloutTasks*(step+1) || t.Odds() < 0.5 {
 		return

@@ -22,11 +22,11 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Les
 		refusal = complete(advice, wire.FromImport, importPrior)
 	}
 	if advice == nil || refusal != nil {
-		g.withdrawNote(n, "")
+		withdrawNote(g, n, "")
 		return nil, refusal
 	}
 
-	g.withdrawNote(n, advice.Key())
+	withdrawNote(g, n, advice.Key())
 	l := g.byID[advice.Key()]
 	isWithdrawn := l != nil && l.Note == n.ID && l.Status == wire.Retired && l.Verdict == model.ByHistory
 	if l != nil && !isWithdrawn {
@@ -54,7 +54,7 @@ func (g *Ledger) FollowNote(n Note, advice *model.Lesson, cycle int) (*model.Les
 }
 
 // withdrawNote retires a note's lessons but one. What a person has edited or pinned, or a trial has proven, is no longer the note's.
-func (g *Ledger) withdrawNote(n Note, keep string) {
+func withdrawNote(g *Ledger, n Note, keep string) {
 	for _, l := range g.Lessons {
 		isNotes := l.Note == n.ID && l.Source == wire.FromImport && !l.Pinned
 		if isNotes && l.ID != keep && (l.Status == wire.Trial || l.Status == wire.Held) {

@@ -12,7 +12,7 @@ import (
 )
 
 // overturn retires a lesson whose trial points to harm, and puts the opposite on trial.
-func (g *Ledger) overturn(l *model.Lesson, metric model.Metric, t stats.Trial, cycle int) {
+func overturn(g *Ledger, l *model.Lesson, metric model.Metric, t stats.Trial, cycle int) {
 	reason := fmt.Sprintf("a trial on %d tasks points to harm", t.Tasks)
 	l.Trial.Verdict = wire.Harms
 	g.retire(l, model.ByTrial, reason)
@@ -59,7 +59,7 @@ func (g *Ledger) restart(l *model.Lesson, cycle int) {
 }
 
 // splitOffHarm withdraws a lesson from one of its task types, if it harms there while the others hide that.
-func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations []model.Observation, cycle int) bool {
+func splitOffHarm(g *Ledger, l *model.Lesson, metric model.Metric, observations []model.Observation, cycle int) bool {
 	if len(l.TaskTypes) < 2 || l.IsFreeText() {
 		return false
 	}
@@ -85,7 +85,7 @@ func (g *Ledger) splitOffHarm(l *model.Lesson, metric model.Metric, observations
 			estimate.Withheld = t.Without
 			part.Evidence.Trial = ownEstimate(part, estimate)
 			setOdds(part, t)
-			g.overturn(part, reading.Metric, t, cycle)
+			overturn(g, part, reading.Metric, t, cycle)
 			return true
 		}
 	}

@@ -94,7 +94,7 @@ func (g *Ledger) Retire(l *model.Lesson, reason string) error {
 		return model.Errorf(model.ErrConflict, "lesson %s is retired already", l.ID)
 	}
 
-	g.retire(l, model.ByPerson, because("retired by a person", reason)+g.consequencesOf(l).String())
+	g.retire(l, model.ByPerson, because("retired by a person", reason)+consequencesOf(g, l).String())
 	g.FollowWithdrawals()
 	return nil
 }
@@ -122,7 +122,7 @@ func (g *Ledger) Restore(l *model.Lesson, cycle int, reason string) error {
 	}
 
 	reason = because("restored by a person", reason)
-	if ids := g.undoConsequences(l); len(ids) > 0 {
+	if ids := undoConsequences(g, l); len(ids) > 0 {
 		reason += "; as they were before it was retired: " + strings.Join(ids, ", ")
 	}
 
@@ -153,13 +153,13 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) er
 	g.restart(l, cycle)
 	switch earlier.Status {
 	case wire.Retired:
-		g.retire(l, model.ByPerson, reason+g.consequencesOf(l).String())
+		g.retire(l, model.ByPerson, reason+consequencesOf(g, l).String())
 		g.FollowWithdrawals()
 	case wire.Candidate, wire.Held:
 		// As a candidate it would be admitted again the next cycle.
 		g.revise(l, wire.Held, reason)
 	default:
-		g.undoConsequences(l)
+		undoConsequences(g, l)
 		return g.serve(l, reason)
 	}
 
@@ -194,7 +194,7 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 func (g *Ledger) retireIfDoubted(l *model.Lesson, verdict model.Verdict, cause string) {
 	g.touch(l)
 	if l.Live() && !l.Pinned && g.isDoubted(l) {
-		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence)+g.consequencesOf(l).String())
+		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence)+consequencesOf(g, l).String())
 		g.FollowWithdrawals()
 	}
 }

@@ -23,7 +23,7 @@ func (g *Ledger) Merge() (merged int) {
 		})
 
 		if i >= 0 && !narrow.Pinned && narrow.File == nil {
-			g.merge(narrow, others[i].ID)
+			merge(g, narrow, others[i].ID)
 			merged++
 		}
 	}
@@ -42,13 +42,13 @@ func isHalfOf(half, pair *model.Lesson) bool {
 		len(half.Actions) == 1 && len(half.Avoid) == 0 && slices.Contains(pair.Actions, half.Actions[0])
 }
 
-func (g *Ledger) merge(narrow *model.Lesson, broadID string) {
+func merge(g *Ledger, narrow *model.Lesson, broadID string) {
 	narrow.MergedInto = broadID
 	g.retire(narrow, model.ByMerge, "merged into "+broadID)
 }
 
 // standIn returns the lesson that is served in a merged one's place, through any further merges, or nil if that is gone.
-func (g *Ledger) standIn(l *model.Lesson) *model.Lesson {
+func standIn(g *Ledger, l *model.Lesson) *model.Lesson {
 	for range g.Lessons {
 		if l == nil || l.Verdict != model.ByMerge {
 			break
@@ -79,13 +79,13 @@ func (c Consequences) String() string {
 }
 
 // consequencesOf says what retiring a lesson would do to the others.
-func (g *Ledger) consequencesOf(gone *model.Lesson) Consequences {
+func consequencesOf(g *Ledger, gone *model.Lesson) Consequences {
 	var c Consequences
 	for _, l := range g.Lessons {
 		switch {
-		case l.Verdict == model.ByMerge && l != gone && g.standIn(l) == gone:
+		case l.Verdict == model.ByMerge && l != gone && standIn(g, l) == gone:
 			c.Back = append(c.Back, l.ID)
-		case !l.Live() || g.originOf(l) != gone:
+		case !l.Live() || originOf(g, l) != gone:
 		case l.Status == wire.Proven || l.Pinned:
 			c.Kept = append(c.Kept, l.ID)
 		default:
@@ -97,7 +97,7 @@ func (g *Ledger) consequencesOf(gone *model.Lesson) Consequences {
 }
 
 // originOf returns the lesson that a copy was made from, within this project.
-func (g *Ledger) originOf(l *model.Lesson) *model.Lesson {
+func originOf(g *Ledger, l *model.Lesson) *model.Lesson {
 	if l.Origin == nil || l.IsFromOtherProject() {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (g *Ledger) FollowWithdrawals() {
 			continue
 		}
 
-		broad := g.standIn(l)
+		broad := standIn(g, l)
 		if broad != nil && broad.Live() {
 			continue
 		}
@@ -125,7 +125,7 @@ func (g *Ledger) FollowWithdrawals() {
 	}
 
 	for _, l := range g.Lessons {
-		origin := g.originOf(l)
+		origin := originOf(g, l)
 		if origin == nil || origin.Live() || origin.Verdict == model.ByMerge || !l.Live() || l.Status == wire.Proven || l.Pinned {
 			continue
 		}
@@ -138,7 +138,7 @@ func (g *Ledger) FollowWithdrawals() {
 
 // undoConsequences gives back their earlier state to the lessons that only followed a retirement, and names them.
 // One that a trial or a person has judged since stays as it is.
-func (g *Ledger) undoConsequences(restored *model.Lesson) (ids []string) {
+func undoConsequences(g *Ledger, restored *model.Lesson) (ids []string) {
 	for _, l := range g.Lessons {
 		undo := l.Undo
 		if undo == nil || undo.Of != restored.ID {
@@ -153,7 +153,7 @@ func (g *Ledger) undoConsequences(restored *model.Lesson) (ids []string) {
 		case l.Status == wire.Proven || l.Pinned:
 			continue
 		default:
-			g.merge(l, restored.ID)
+			merge(g, l, restored.ID)
 		}
 		ids = append(ids, l.ID)
 	}

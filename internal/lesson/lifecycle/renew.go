@@ -25,14 +25,14 @@ func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 
 	for _, l := range g.Lessons {
 		if l.Source == wire.FromPerson {
-			g.anticipate(l, search.Gate)
+			anticipate(g, l, search.Gate)
 		}
 		if !isLearned(l) {
 			continue
 		}
 
-		if reason := g.backtest(l, search, findingOf[l] != nil); reason != "" {
-			g.withdraw(l, reason)
+		if reason := putToGate(g, l, search, findingOf[l] != nil); reason != "" {
+			withdraw(g, l, reason)
 			withdrawn++
 
 			// The same mistake may have been found with better advice.
@@ -50,14 +50,14 @@ func isLearned(l *model.Lesson) bool {
 	return isOwn && (l.Live() || l.Verdict == model.ByCheckout)
 }
 
-// backtest gives a lesson the gate's verdict, and returns the reason to withdraw it, if there is one.
-func (g *Ledger) backtest(l *model.Lesson, search *kind.Search, isFoundAgain bool) (reason string) {
+// putToGate gives a lesson the gate's verdict, and returns the reason to withdraw it, if there is one.
+func putToGate(g *Ledger, l *model.Lesson, search *kind.Search, isFoundAgain bool) (reason string) {
 	verdict := kinds.Of(l).Backtest(l, search.Gate)
 
 	// A lesson that passed once is not judged again on what a sweep has left of its runs.
 	mayBeJudged := verdict.Record != nil && (l.Evidence.Backtest == nil || search.HasReread(l))
 	if mayBeJudged {
-		g.takeVerdict(l, verdict)
+		takeVerdict(g, l, verdict)
 	}
 
 	switch {
@@ -76,7 +76,7 @@ func (g *Ledger) backtest(l *model.Lesson, search *kind.Search, isFoundAgain boo
 func isVouchedFor(l *model.Lesson) bool { return l.Approved || l.Status == wire.Proven }
 
 // takeVerdict stores a verdict's figures and stops. It holds a lesson that has come into doubt, and frees one that no longer is.
-func (g *Ledger) takeVerdict(l *model.Lesson, verdict backtest.Verdict) {
+func takeVerdict(g *Ledger, l *model.Lesson, verdict backtest.Verdict) {
 	before := *l
 	verdict.WriteInto(l)
 	if isVouchedFor(l) {
@@ -98,7 +98,7 @@ func reasonToHold(l *model.Lesson) string {
 }
 
 // anticipate has a fix that a person wrote told before the calls that are known to hit its error.
-func (g *Ledger) anticipate(l *model.Lesson, gate *backtest.Gate) {
+func anticipate(g *Ledger, l *model.Lesson, gate *backtest.Gate) {
 	if !l.Traits().AnswersError || !l.Live() {
 		return
 	}

@@ -39,7 +39,7 @@ func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported
 		if at := slices.IndexFunc(unmatched, func(l *model.Lesson) bool { return isSameRule(l, r) }); at >= 0 {
 			lessons[i] = take(at)
 			result.Unchanged++
-			g.keepInFile(lessons[i], file.Path, r)
+			keepInFile(g, lessons[i], file.Path, r)
 		}
 	}
 
@@ -53,9 +53,9 @@ func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported
 		if at := likest(unmatched, r); at >= 0 {
 			lessons[i] = take(at)
 			result.Edited++
-			g.followEdit(lessons[i], file.Path, r, cycle)
+			followEdit(g, lessons[i], file.Path, r, cycle)
 		} else {
-			lessons[i] = g.addRule(file.Path, r)
+			lessons[i] = addRule(g, file.Path, r)
 			result.New++
 		}
 	}
@@ -110,7 +110,7 @@ func fileOf(path string, r wire.RuleText) *wire.RuleFile {
 	return &wire.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown}
 }
 
-func (g *Ledger) addRule(path string, r wire.RuleText) *model.Lesson {
+func addRule(g *Ledger, path string, r wire.RuleText) *model.Lesson {
 	l := &model.Lesson{Kind: rule.Name, Prior: personPrior, Verdict: model.ByFile}
 	l.Type = wire.Rule
 	l.Source = wire.FromPerson
@@ -129,7 +129,7 @@ func (g *Ledger) addRule(path string, r wire.RuleText) *model.Lesson {
 }
 
 // keepInFile notes where a rule stands. One that is back in its file keeps what its trial has shown.
-func (g *Ledger) keepInFile(l *model.Lesson, path string, r wire.RuleText) {
+func keepInFile(g *Ledger, l *model.Lesson, path string, r wire.RuleText) {
 	isBack := l.File.Moved || wasDeleted(l)
 	isReworded := l.Description != r.Text
 	l.File = fileOf(path, r)
@@ -147,7 +147,7 @@ func (g *Ledger) keepInFile(l *model.Lesson, path string, r wire.RuleText) {
 	}
 }
 
-func (g *Ledger) followEdit(l *model.Lesson, path string, r wire.RuleText, cycle int) {
+func followEdit(g *Ledger, l *model.Lesson, path string, r wire.RuleText, cycle int) {
 	g.restart(l, cycle)
 	l.Description = r.Text
 	l.File = fileOf(path, r)

@@ -31,7 +31,7 @@ func (g *Ledger) TakeShared(drafts []*model.Lesson, cycle int) wire.SharedLoaded
 	}
 
 	for _, draft := range drafts {
-		switch g.takeOneShared(draft, cycle) {
+		switch takeOneShared(g, draft, cycle) {
 		case wire.Trial:
 			result.OnTrial++
 		case wire.Held:
@@ -63,7 +63,7 @@ func prepareShared(l *model.Lesson) {
 }
 
 // takeOneShared returns the status that a lesson was given or is still held in, or "" if it adds nothing.
-func (g *Ledger) takeOneShared(draft *model.Lesson, cycle int) wire.Status {
+func takeOneShared(g *Ledger, draft *model.Lesson, cycle int) wire.Status {
 	known := g.byID[draft.ID]
 	if known != nil && known.Shared != nil {
 		known.Shared = draft.Shared
