@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, clients, frameworks, slow]
+  build-tags: [browser, clients, frameworks, long, slow]
 linters:
   enable:
     - bodyclose

@@ -3,6 +3,8 @@ package config_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,5 +57,31 @@ func TestEverySettingIsDocumented(t *testing.T) {
 	require.NoError(t, err)
 	for _, value := range new(config.Default()).Values() {
 		assert.Contains(t, string(page), "`"+value.Key+"`")
+	}
+}
+
+func TestEveryLimitedSettingTakesItsLimitsAndNothingElse(t *testing.T) {
+	for section := range reflect.TypeFor[config.Config]().Fields() {
+		for setting := range section.Type.Fields() {
+			key := section.Tag.Get("yaml") + "." + setting.Tag.Get("yaml")
+			allowed := strings.Fields(setting.Tag.Get("range") + setting.Tag.Get("oneof"))
+			if setting.Type.Kind() == reflect.Bool {
+				allowed = []string{"true", "false"}
+			}
+			if len(allowed) == 0 {
+				continue
+			}
+
+			values := map[any]bool{}
+			for _, value := range allowed {
+				c, err := load(t, key+": "+value)
+				require.NoError(t, err, key)
+				values[reflect.ValueOf(c).FieldByIndex(section.Index).FieldByIndex(setting.Index).Interface()] = true
+			}
+			assert.Len(t, values, len(allowed), key)
+
+			_, err := load(t, key+": 9"+allowed[len(allowed)-1])
+			require.ErrorContains(t, err, key)
+		}
 	}
 }

@@ -34,7 +34,7 @@ func Load(path string) (Config, error) {
 		}
 	}
 	c.Plans.File = cmp.Or(c.Plans.File, defaultPlansFile())
-	return c, errors.Join(c.check(), c.Runner.check(), c.Capture.check())
+	return c, errors.Join(c.check(), c.Capture.check())
 }
 
 func (c *Config) readFile(path string) error {

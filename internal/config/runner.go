@@ -38,10 +38,6 @@ func (r Runner) IsOn() bool { return r.NightlyTokens > 0 }
 // TokenLimit is the most that one run may use.
 func (r Runner) TokenLimit() int64 { return int64(min(r.RunTokens, r.NightlyTokens)) }
 
-func (r Runner) check() error {
-	return nil
-}
-
 // Rehearsal governs paired offline trials.
 type Rehearsal struct {
 	// Nightly is how many lessons each project rehearses after its nightly cycle, while the runner is on.

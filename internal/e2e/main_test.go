@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,7 +24,13 @@ import (
 	"github.com/nightlearn/nightlearn/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m) }
+func TestMain(m *testing.M) {
+	// The tests spend much of their time waiting for a service, so more run at once than there are cores. -parallel overrides this.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
+	testdb.Main(m)
+}
 
 // must(call())(t) gives a call's value, and ends only that test if the call failed.
 // The test comes last because Go spreads a call's results only over a whole argument list.

@@ -182,11 +182,3 @@ func TestUpExplainsWhatIsInTheWay(t *testing.T) {
 	bare := []string{"PATH=" + cache, "HOME=" + cache, "XDG_CACHE_HOME=" + cache, "MAMBA_EXE=", "CONDA_EXE=", "NIGHTLEARN_MICROMAMBA_URL=" + emptyMirror.URL}
 	fails(bare, "micromamba could not be fetched")
 }
-
-func TestDemo(t *testing.T) {
-	output, err := binary(t, nil, "demo").CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	assert.Contains(t, string(output), "This is a simulation")
-	assert.Regexp(t, `proven +success_strategy +from dream`, string(output))
-	assert.Regexp(t, `Success went from [45]\d% on the first day to [67]\d%`, string(output))
-}

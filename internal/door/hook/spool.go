@@ -24,8 +24,8 @@ const (
 	MaxSpoolBytes = 64 << 20
 )
 
-// spooled is one file of the spool.
-type spooled struct {
+// Spooled is one file of the spool.
+type Spooled struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
 	// Folder is set if the server has yet to say which project the run's repository is in. Project is then a guess.
@@ -55,7 +55,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 		return false, err
 	}
 
-	s := spooled{Version: 1, Project: cmp.Or(h.API.Project, place.Project())}
+	s := Spooled{Version: 1, Project: cmp.Or(h.API.Project, place.Project())}
 	if h.API.Project == "" && place.Tree != "" && place.Confirmed == "" {
 		s.Folder = dir
 	}
@@ -85,7 +85,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 }
 
 // send reports whether the server has dealt with the run, which includes rejecting it.
-func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) {
+func (h *Hook) send(ctx context.Context, s Spooled) (delivered bool, err error) {
 	if s.Folder != "" {
 		place, err := h.finder().Inspect(ctx, s.Folder)
 		if err == nil {
@@ -111,7 +111,7 @@ func (h *Hook) send(ctx context.Context, s spooled) (delivered bool, err error) 
 
 func spoolDir(h *Hook) string { return filepath.Join(h.dir(), "spool") }
 
-func (h *Hook) spool(s spooled, waiting []fs.FileInfo) error {
+func (h *Hook) spool(s Spooled, waiting []fs.FileInfo) error {
 	size := int64(len(s.Run))
 	for _, file := range waiting {
 		size += file.Size()
@@ -146,7 +146,7 @@ func (h *Hook) drain(ctx context.Context) error {
 			continue
 		}
 
-		var s spooled
+		var s Spooled
 		if err := errors.Join(err, json.Unmarshal(content, &s), model.CheckProject(s.Project)); err != nil {
 			aside := filepath.Join(spoolDir(h), ".damaged-"+file.Name())
 			problems = errors.Join(problems, fmt.Errorf("set aside as %s: %w", aside, err), os.Rename(path, aside))
