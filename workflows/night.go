@@ -61,7 +61,7 @@ func (n *night) run(ctx workflow.Context) error {
 		}
 	}
 
-	// A nap takes one project at a time, looks again before each whether the fleet is still idle, and ends at the first wake.
+	// An idle run takes one project at a time. Before each it checks that no agent is busy, and it ends at the first wake.
 	request := cycle.DueRequest{Idle: idle, ByHand: n.ByHand, Limit: projectsPerRun}
 	if idle {
 		request.Limit = 1
@@ -127,7 +127,7 @@ func (n *night) queueBehind(ctx workflow.Context, project string) {
 		return
 	}
 
-	// Under an id of its own, a cycle hands over.
+	// This child has another id than the project's cycles, so it queues itself behind the running one.
 	options := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON})
 	child := workflow.ExecuteChildWorkflow(options, SleepCycle, SleepInput{Request: cycle.Request{Project: project, Trigger: n.Trigger}})
 	if err := child.GetChildWorkflowExecution().Get(ctx, nil); err != nil {

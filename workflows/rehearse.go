@@ -81,7 +81,7 @@ func rehearse(ctx workflow.Context, r rehearsal.Ref) (RehearsalEnd, error) {
 	return RehearsalEnd{}, workflow.NewContinueAsNewError(ctx, Rehearse, r)
 }
 
-// setStage fixes the advice and the scenarios, unless an earlier run has.
+// setStage settles the advice and the scenarios, unless an earlier run has.
 func setStage(ctx workflow.Context, r rehearsal.Ref) (stage rehearsal.Stage, err error) {
 	err = workflow.ExecuteActivity(longActivity(ctx, "Fix what is rehearsed", readLimit), rehearsals.BeginRehearsal, r).Get(ctx, &stage)
 	if err != nil || stage.Search == nil {

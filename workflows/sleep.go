@@ -49,7 +49,7 @@ type SleepStatus struct {
 
 type phasePlan struct {
 	name wire.PhaseName
-	// limit is on one attempt. It is not a wait.
+	// limit is the longest that one attempt at the phase may take.
 	limit   time.Duration
 	summary string
 }

@@ -45,7 +45,7 @@ type Service struct {
 	// OnWake lets other features stop their work when the project is woken. Each counts what it stopped.
 	OnWake []func(ctx context.Context, p *db.Project, reason string) (stopped int, err error)
 
-	// waking is held while naps are being woken in the background.
+	// waking is held while WakeNaps is at work.
 	waking sync.Mutex
 }
 
@@ -136,7 +136,7 @@ func wokenBy(ctx context.Context, wake wire.Wake) string {
 	return "woken by " + strings.Join(model.Without([]string{caller.Name, wake.AgentID, wake.Reason}, ""), ", ") + "; `plan resume` goes on with it"
 }
 
-// WakeNaps ends every idle cycle, since the machine is needed. It does not hold up the task that needs it.
+// WakeNaps ends the idle cycles of all projects, because an agent has begun to work. It returns at once, and wakes them in the background.
 func (s *Service) WakeNaps(ctx context.Context, wake wire.Wake) {
 	if !s.waking.TryLock() {
 		return

@@ -71,7 +71,7 @@ func (wk *Worker) unembeddedAdvice(ctx context.Context, project *db.Project, les
 
 	texts := map[string]string{}
 	for _, l := range lessons {
-		// The description would do, but its counts change every night.
+		// The advice is embedded in place of the description, whose counts change every night and would need a new vector each time.
 		text := strings.ReplaceAll(mining.Advice(l), "_", " ")
 		if l.Source == wire.FromPerson || l.IsFreeText() {
 			text = l.Description

@@ -17,7 +17,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/sys/throttle"
 )
 
-// Batches are small, since a wake loses the one in hand.
+// Batches are small, because the work on an unfinished batch is lost when the cycle is woken.
 const runsPerBatch, bytesPerBatch, textsPerBatch, textBytesPerBatch = 1000, 1 << 20, 64, 4000
 
 const outdatedPerBatch = 200
@@ -154,7 +154,7 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 		runs = append(runs, run)
 	}
 
-	// One run that counts as new is enough, since N2 reads the history behind it.
+	// Marking the last run as unmined makes N2 run again, and N2 then reads the earlier runs too.
 	cp.Mined = max(0, min(cp.Mined, cp.Digested-1))
 	cp.Counts["derivedAgain"] += len(runs)
 	outlines := outline.Of(runs...)

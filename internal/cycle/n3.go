@@ -85,7 +85,7 @@ func (p *Phase) sweep(ctx context.Context, cp *Checkpoint) error {
 	}
 	cp.Counts["sweptRuns"], cp.Counts["sweptInsights"] = deleted["experiences"], deleted["insights"]
 
-	// The checkpoint must not take its own deletions for someone else's.
+	// The sweep raised the count of deletions. Without this, the commit would take that for a concurrent change and start again.
 	after, err := cp.Basis(ctx)
 	cp.basis.Deletions = after.Deletions
 	return err
@@ -130,7 +130,7 @@ func followCheckouts(ctx context.Context, cp *Checkpoint, ledger *lifecycle.Ledg
 		return err
 	}
 
-	// A checkout that cannot be read shows nothing, and is no reason to stop a cycle.
+	// A checkout that cannot be read is only logged. The lessons stay as they are, and the cycle goes on.
 	if cp.Counts["stale"], err = followTrees(ledger, latestTrees(runs)); err != nil {
 		slog.Warn("some lessons could not be held against the checkout", "error", err)
 	}

@@ -34,17 +34,17 @@ func Projects(ctx context.Context, pool *db.Pool) ([]wire.Project, error) {
 
 // DueQuery selects the projects that a schedule should put to sleep.
 type DueQuery struct {
-	// Idle asks for projects with no busy agent anywhere. A night instead adds those that only need a sweep.
+	// Idle is set for an idle cycle: no project is then due while any agent is busy. If it is not set, projects with expired data are due too.
 	Idle        bool
 	MinInterval time.Duration
 	RunDays     int
-	// Always names projects that have something to do whatever their runs, and however lately they slept.
+	// Always names projects that are due even with no new runs, and even if they had a cycle a moment ago.
 	Always []string
 	After  string
 	Limit  int
 }
 
-// Due lists, by name, enabled projects that have something to do and have been awake for long enough.
+// Due lists the projects that should have a cycle now, in order of name. Each has learning turned on, has work, and has not just had one.
 func Due(ctx context.Context, pool *db.Pool, q DueQuery) ([]string, error) {
 	return db.Collect(ctx, pool, "list the projects that have work", pgx.RowTo[string], `
 		SELECT project FROM projects p

@@ -50,7 +50,7 @@ func (wk *Worker) RunPhase(ctx context.Context, c Request, name wire.PhaseName,
 		return p.report, err
 	})
 
-	// The workflow has gone on, and nobody reads this result.
+	// The cycle was woken, so its workflow no longer waits for this result.
 	if errors.Is(context.Cause(working), errCycleEnded) {
 		return wire.Phase{Name: name, Status: wire.Woken}, nil
 	}

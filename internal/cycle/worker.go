@@ -62,7 +62,7 @@ func (wk *Worker) BeginCycle(ctx context.Context, c Request, workflowRun string)
 	}
 
 	wokenIn, err := begin(ctx, project, c.ID, workflowRun)
-	// Short naps that always began with the newest runs might never reach the later phases.
+	// An idle cycle goes on with the phase that was interrupted. If each began with N1, short ones might never reach the later phases.
 	if c.Trigger == wire.Idle {
 		opening.From = wokenIn
 	}

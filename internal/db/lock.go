@@ -46,7 +46,7 @@ func (p *Project) Locked(ctx context.Context, work func(tx *Project, progress *P
 	})
 }
 
-// Basis is the state of a project that a computation started from.
+// Basis is the state of a project when a computation began. If it has changed by the end, the result is thrown away.
 type Basis struct {
 	Progress
 	// Deletions rises whenever runs or lessons are deleted.

@@ -66,7 +66,7 @@ func (p *Project) Revise(ctx context.Context) (revision int64, err error) {
 	return revision, err
 }
 
-// Head is what every recall checks: whether its copy of the lessons is current, and whether it should wake a nap.
+// Head identifies the state of a project's lessons. Every recall reads it, to see whether the lessons in memory are still current.
 type Head struct {
 	Revision int64
 	Lineage  string
@@ -81,7 +81,7 @@ func (p *Project) Head(ctx context.Context) (head Head, napping bool, err error)
 	return head, napping, err
 }
 
-// Edition tells whether what was read from a project still holds.
+// Edition is a key for caches: it changes whenever the project's runs or lessons do.
 type Edition struct {
 	Runs    RunsEdition
 	Lessons LessonsEdition
@@ -101,7 +101,7 @@ type LessonsEdition struct {
 	Count               int
 }
 
-// Edition reads the project's present one. That of a project that does not exist is zero.
+// Edition reads the project's present edition. It is zero if the project does not exist.
 func (p *Project) Edition(ctx context.Context, featureVersion int) (e Edition, err error) {
 	err = p.Row(ctx, "read the project's edition", `
 		SELECT coalesce(max(lineage::text), ''), coalesce(max(digested), 0), coalesce(max(deletions), 0), coalesce(max(revision), 0),

@@ -72,7 +72,7 @@ func (d *dreaming) prepare(ctx context.Context, request wire.DreamRequest) (err 
 	d.Level = dreamShare * stats.Level(settings.Learning.FalseDiscoveryRate, d.checkpoint.Nights)
 	d.Seed = request.Seed
 
-	// A dream that was asked for may have no new runs to start from.
+	// A dream that a person asked for may have no new runs, and then starts from all of them.
 	if len(d.Recent) == 0 {
 		d.Recent = d.History
 	}

@@ -16,7 +16,7 @@ import (
 
 // LoopHealth checks each link of the loop.
 func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealth, error) {
-	// The other links cannot be judged then, since that writes alerts.
+	// With a full disk the other links are not checked, because checking them writes alerts.
 	if err := s.checkRoom(ctx); errors.Is(err, model.ErrNoRoom) {
 		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
 		return wire.LoopHealth{Links: []wire.Link{disk}}, nil
@@ -28,7 +28,7 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 	}
 
 	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: s.Settings.Dream.Proposer == "off"}
-	// Brief, so that a page still loads while Temporal is down.
+	// The time limit is short, so that a page still loads while Temporal is down.
 	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 

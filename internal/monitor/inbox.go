@@ -54,7 +54,7 @@ func (s *Service) Inbox(ctx context.Context, p *db.Project) (wire.Inbox, error) 
 	return inbox, nil
 }
 
-// tasksOf counts the tasks that an item has come up in.
+// tasksOf counts the tasks that an item has come up in. A dismissed item returns when that number has doubled.
 func tasksOf(item wire.InboxItem) int {
 	if item.NearMiss != nil {
 		return max(1, item.NearMiss.Tasks)
@@ -62,7 +62,7 @@ func tasksOf(item wire.InboxItem) int {
 	return 1
 }
 
-// openNearMisses leaves out at once those that a person has answered, which the next cycle would.
+// openNearMisses returns the near misses, less those for which a person has written a lesson since the last cycle.
 func openNearMisses(ctx context.Context, p *db.Project) ([]wire.NearMiss, error) {
 	misses, err := lesson.NearMisses(ctx, p)
 	if err != nil || len(misses) == 0 {

@@ -26,7 +26,7 @@ import (
 // These bound the slow loads: the latest observations behind a period's impact and behind the worth, and the latest runs behind recurring errors.
 const impactWindow, worthWindow, errorWindow = 200_000, 20_000, 200_000
 
-// shelf is all of a project's lessons, oldest first. They are shared, and nobody may change them.
+// shelf caches all of a project's lessons, oldest first. Requests share them, so they must not be changed.
 type shelf struct {
 	lessons []*model.Lesson
 	byError func() recurring.Lessons
@@ -94,7 +94,7 @@ func (s *Service) Worth(ctx context.Context, p *db.Project) (wire.Worth, error) 
 	})
 }
 
-// impactEdition lets a period's start move by an hour before its impact is measured again.
+// impactEdition is the cache key of a period's impact. It is measured again when runs change, or when the period has moved by an hour.
 type impactEdition struct {
 	runs db.RunsEdition
 	hour time.Time
@@ -179,7 +179,7 @@ func (m *memo[Edition, Value]) get(ctx context.Context, name string, edition Edi
 		return old.value, nil
 	}
 
-	// Callers share one load, which must outlast the first of them.
+	// Concurrent callers share this load, so it goes on even if the first of them gives up.
 	loaded, err, _ := m.loading.Do(fmt.Sprint(name, edition), func() (any, error) {
 		value, err := load(context.WithoutCancel(ctx), old)
 		if err == nil {

@@ -55,7 +55,7 @@ func mostNotable(lessons []*model.Lesson, limit int) []*model.Lesson {
 	order := []wire.Status{wire.Proven, wire.Trial, wire.Held, wire.Candidate, wire.Retired}
 	byStatus := model.GroupBy(lessons, func(l *model.Lesson) wire.Status { return l.Status })
 
-	// A copy or a merge says nothing that its original does not.
+	// Copies and merged lessons come last, since they only repeat their originals.
 	isEcho := func(l *model.Lesson) int {
 		if l.Origin != nil || l.Verdict == model.ByMerge {
 			return 1

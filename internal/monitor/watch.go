@@ -78,7 +78,7 @@ func (s *Service) post(ctx context.Context, alert wire.Alert) error {
 	sender := http.Client{Timeout: webhookLimit, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	reply, err := sender.Do(request)
 	if err != nil {
-		// Unwrapped, as the URL is a secret.
+		// The outer error is dropped because it quotes the URL, which is a secret.
 		return fmt.Errorf("the webhook does not answer: %w", errors.Unwrap(err))
 	}
 	defer reply.Body.Close()

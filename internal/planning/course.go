@@ -179,7 +179,7 @@ func (wk *Worker) PlanCourse(ctx context.Context, p Goal, number int, state wire
 		course.Steps = append(course.Steps, w.step(action))
 	}
 
-	// An agent is not paid to reach what could never be seen.
+	// No agent is started for a goal that no sensor could confirm.
 	if slices.ContainsFunc(course.Steps, func(step PlannedStep) bool { return step.Executor == ByRunner }) {
 		return w.requireSensors(course, w.Measured(state))
 	}

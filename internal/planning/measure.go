@@ -140,7 +140,7 @@ func weakenings(work PursuitWork, now measured) []string {
 func (s *openStep) accept(ctx context.Context, before wire.Facts, now measured) (Measurement, error) {
 	m := Measurement{State: wire.Facts{}, Status: s.state.Status}
 
-	// Only records of steps outlast a measurement.
+	// Of the old state, only the facts that say which steps were done are kept. All others are measured again.
 	maps.Copy(m.State, before)
 	maps.DeleteFunc(m.State, func(name string, _ any) bool { return !strings.HasPrefix(name, goap.Done) })
 	maps.Copy(m.State, now.facts)

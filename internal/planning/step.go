@@ -138,7 +138,7 @@ func (s *openStep) awaitReport() outcome {
 	return stillRunning
 }
 
-// awaitCycle leaves the folder to others while the step waits, as its cycle may be behind one whose nightly goals need that folder.
+// awaitCycle gives up the folder while the step waits. Its cycle may be queued behind one whose nightly goals need that folder.
 func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
 	result, err := s.cycleOutcome(ctx)
 	if err != nil || s.world.inCopy() {
@@ -159,7 +159,7 @@ func (s *openStep) awaitCycle(ctx context.Context) (outcome, error) {
 func (s *openStep) cycleOutcome(ctx context.Context) (outcome, error) {
 	ending := s.Cycle
 	if ending == wire.Running && s.Pursuit.InCycle {
-		// Waiting for the queued cycle would be waiting for ourselves.
+		// The queued cycle starts only after this one, which is waiting for this goal. Waiting for it would never end.
 		return outcome{StepSucceeded, "tonight's cycle has just been through its phases, and another follows the goals"}, nil
 	}
 

@@ -47,7 +47,7 @@ func (wk *Worker) runStepAgent(ctx context.Context, s *openStep) (outcome, error
 		return outcome{StepInterrupted, "the agent could not work: " + work.Attempt.Error}, err
 	}
 
-	// An agent that was cut off may have done enough, which only a sensor can tell.
+	// An agent that ran out of time may still have done enough, and the sensors will tell. If no sensor can, the step has failed.
 	if work.Attempt.TimedOut && onlyRecords(s.action) {
 		return outcome{StepFailed, work.Output}, err
 	}
@@ -114,7 +114,7 @@ func (wk *Worker) brief(ctx context.Context, s *openStep, pursuit wire.Pursuit, 
 	}.String()), told, err
 }
 
-// recallFor withholds nothing: a goal is there to be reached, and its runs are no part of a live trial.
+// recallFor returns the lessons for a step. None is withheld, because the runs of a goal take no part in trials.
 func (wk *Worker) recallFor(ctx context.Context, s *openStep, agentType string) ([]*model.Lesson, error) {
 	task := wire.RecallRequest{AgentType: agentType, K: lessonsPerPrompt, Input: map[string]any{"task": s.task() + ", for " + s.world.goalLabel()}}
 	lessons, _, err := wk.Advice.Pick(ctx, s.world.project, recall.QueryOf(task))

@@ -128,13 +128,13 @@ func (s *Service) restoreBatch(ctx context.Context, p *db.Project, batch []Row) 
 		return 0, model.Errorf(model.ErrInvalid, "a row of %s has none of its columns", table)
 	}
 
-	// Joined as they are: encoding them again would respell the stored records.
+	// The rows are joined as text. Encoding them again could change the bytes of the stored records.
 	rows := "[" + strings.Join(db.Column(batch, func(r Row) string { return string(r.Row) }), ",") + "]"
 	return p.Affect(ctx, "restore the rows", `
 		INSERT INTO `+table+` (project, `+list+`) SELECT $1, `+list+` FROM json_populate_recordset(NULL::`+table+`, $2) ON CONFLICT DO NOTHING`, rows)
 }
 
-// makeWay refuses to mix two histories, whose counters and trials would collide.
+// makeWay checks that the project is empty, or is a copy of the exported one. Two different histories cannot be mixed: their counters would collide.
 func makeWay(ctx context.Context, p *db.Project, exported json.RawMessage) error {
 	var same, used bool
 	err := p.Row(ctx, "make way for the export", `

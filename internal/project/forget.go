@@ -13,7 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
-// shortestForgotten keeps a slip from banning a text that most runs have.
+// shortestForgotten is the least length of a text to forget. A shorter one would match most runs, and is probably a typing mistake.
 const shortestForgotten = 4
 
 var beyondReach = []string{

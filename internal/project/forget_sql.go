@@ -227,7 +227,7 @@ func (e *erasure) deleteCopies(ctx context.Context) error {
 	return nil
 }
 
-// bury blanks the text in the rows that stay, and stores the tombstones of the runs that were found.
+// bury removes the text from the rows that are not deleted. It also stores a tombstone for each deleted run, so that it cannot be imported again.
 func (e *erasure) bury(ctx context.Context) error {
 	// Counting a deletion makes a phase that has already read its runs start again.
 	err := e.tx.Exec(ctx, "blank the forgotten text", forgetting+`,

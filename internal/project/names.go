@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// aliasAge is how long a process may go on using a name that another process has just moved.
+	// aliasAge is how long aliases are cached. So it is also how long a process may miss a rename that another process made.
 	aliasAge   = time.Second
 	aliasLimit = 5 * time.Second
 )
@@ -29,7 +29,7 @@ type aliasTable struct {
 func (s *Service) Canonical(name string) (string, error) {
 	table := s.aliases.Load()
 	if table == nil || time.Since(table.read) > aliasAge {
-		// Callers share one query, so it belongs to none of their contexts.
+		// Concurrent callers share this query, so none of them may cancel it.
 		loaded, err, _ := s.loading.Do("aliases", func() (any, error) { return s.loadAliases(context.Background()) })
 		if err != nil {
 			return name, err

@@ -103,7 +103,7 @@ func (m *move) prepareMerge(ctx context.Context) error {
 		`DELETE FROM patterns WHERE project = $2 AND NOT ` + decided + ` AND id IN (SELECT id FROM patterns WHERE project = $1 AND ` + decided + `)`,
 		`DELETE FROM patterns WHERE project = $1 AND id IN (SELECT id FROM patterns WHERE project = $2)`,
 		`UPDATE experiences SET state = 'new', attempts = 0, failure = NULL WHERE project = $1 AND $2 <> ''`,
-		// A new lineage makes every process read the lessons again.
+		// A new lineage id makes every process drop its cached lessons.
 		`UPDATE projects SET lineage = gen_random_uuid(), deletions = deletions + 1,
 			(revision, nights) = (SELECT max(revision) + 1, max(nights) FROM projects WHERE project IN ($1, $2)) WHERE project = $2`,
 	} {

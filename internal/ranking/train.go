@@ -51,7 +51,7 @@ func (s *Service) improve(ctx context.Context, cp *cycle.Checkpoint, m cycle.Mat
 	}
 
 	cp.Write(func(tx *db.Project) error {
-		// A person's rollback in the meantime stands.
+		// If a person has rolled the ranking back in the meantime, the new rankers are dropped.
 		_, seenNow, err := loadRanker(ctx, tx, contents.Embedder)
 		if err != nil || seenNow != seen {
 			return err

@@ -47,7 +47,7 @@ func (wk *Worker) OpenNightlyRehearsal(ctx context.Context, projectName string, 
 		return "", err
 	}
 
-	// One that was begun comes first, since it is partly paid for.
+	// A rehearsal that was stopped halfway comes first, since it is partly paid for.
 	lessons = mostValuable(lifecycle.WithoutHazards(lessons), agents.Headless(wk.Settings.Runner).Type)
 	begun := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == wire.RehearsalStopped })
 	untried := model.Filter(lessons, func(l *model.Lesson) bool { return latest[l.ID] == "" })

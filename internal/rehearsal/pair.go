@@ -49,7 +49,7 @@ func (arm Arm) advice(script Script) (text string, patterns []wire.Pattern) {
 	return script.Advice.Without, []wire.Pattern{}
 }
 
-// record is the part of the arm's run that the agent does not tell. Naming the lesson keeps obedience from counting as evidence for it.
+// record is the part of the arm's run that the agent does not tell. It names the lesson, so that following the lesson is not later mined as evidence for it.
 func (arm Arm) record(script Script, task, dir string) model.Record {
 	run := model.Record{TaskID: taskID(arm.Scenario)}
 	run.Execution.Input = map[string]any{"task": task}
@@ -181,7 +181,7 @@ func (wk *Worker) JudgeArm(ctx context.Context, arm Arm) (broken bool, err error
 		return false, err
 	}
 
-	// The tests are known to fail on the start as it is.
+	// With no changes there is nothing to run: the tests are known to fail at the scenario's start.
 	passed := false
 	if len(work.Patch) > 0 {
 		j, err := t.judge(ctx, work.Patch)

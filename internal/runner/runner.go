@@ -90,7 +90,7 @@ func (r *Runner) RunAgent(ctx context.Context, job Job) (Admission, error) {
 	return admission, endAgent(ctx, job, attempt, charge(job.Agent, work.Attempt), AgentRun{Result: result, Patch: work.Patch})
 }
 
-// charge takes a run that may have used any number of tokens to have used all that it was allowed.
+// charge returns the tokens to take from the budget. A run that reported none is charged all that it was allowed.
 func charge(agent headless.Agent, attempt wire.Attempt) int64 {
 	if attempt.Tokens == 0 && attempt.Error == "" {
 		return agent.MaxTokens
@@ -119,7 +119,7 @@ func (r *Runner) awaitPlace(ctx context.Context, job Job) (Admission, int, error
 	}
 }
 
-// keepPlace reports on a running agent until the context ends, or the run is no longer this attempt's.
+// keepPlace renews the agent's place and notes its tokens, until the context ends. It fails if another attempt has taken over the run.
 func keepPlace(ctx context.Context, job Job, attempt int, used *atomic.Int64) error {
 	for throttle.Sleep(ctx, reportEvery) == nil {
 		stillOurs, err := reportAgent(ctx, job.Project, job.ID, attempt, used.Load())
@@ -133,7 +133,7 @@ func keepPlace(ctx context.Context, job Job, attempt int, used *atomic.Int64) er
 	return nil
 }
 
-// endAgent outlasts a cancel, and an outage for as long as the activity may run, since what it stores has been paid for.
+// endAgent stores a run's result. The run has been paid for, so this goes on after a cancel, and retries through an outage.
 func endAgent(ctx context.Context, job Job, attempt int, tokens int64, run AgentRun) error {
 	const writeLimit = 10 * time.Second
 
@@ -170,7 +170,7 @@ func ErrNoWorkspace(project string) error {
 	return model.Errorf(model.ErrInvalid, "the worker does not know where project %s is; run `nightlearn plan setup` in its repository", project)
 }
 
-// Projects only logs a broken file, which must not cost every project its night.
+// Projects lists those that the worker's file names. A broken file is only logged, so that the night's cycles still run.
 func (r *Runner) Projects() []string {
 	all, err := workspace.Load(r.Settings.Plans.FileToRead())
 	if err != nil {

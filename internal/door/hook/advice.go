@@ -35,7 +35,7 @@ func (h *Hook) recall(ctx context.Context, request client.RecallRequest) (client
 	request.WorkingDir, request.RepositoryRoot = h.event.Dir, h.place.Tree
 	request.Unasked = true
 
-	// What is needless is read from the snapshot, which may be days old when a conversation begins.
+	// The snapshot shows which lessons this checkout does not need. It may be days old when a conversation begins, so it is renewed first.
 	var errRefresh, errNeedless error
 	if request.Briefing > 0 || !agent.Exists(h.snapshotPath(h.project)) {
 		errRefresh = h.refreshSnapshot(ctx)
@@ -182,7 +182,7 @@ func (h *Hook) reasonToStop(ctx context.Context) (string, error) {
 		_, err = h.memory.Add(stoppedNote, call)
 	}
 
-	// A stop that could not be noted would be repeated for ever.
+	// If the stop could not be noted, the call runs. Otherwise it would be stopped again at every try.
 	if err != nil || len(lessons) == 0 {
 		return "", errors.Join(errRecall, err)
 	}

@@ -106,7 +106,7 @@ func (h *Hook) answer(ctx context.Context) (agent.Reply, error) {
 	}
 }
 
-// keepUp does what can wait for the agent's answer. The spool goes first, since a run matters more than a fresh snapshot.
+// keepUp does the chores that come after the answer is ready. The spool goes first, since a run matters more than a fresh snapshot.
 func (h *Hook) keepUp(ctx context.Context) error {
 	problems := errors.Join(h.drain(ctx), h.refreshSnapshot(ctx), h.noteSighting())
 
@@ -130,7 +130,7 @@ func (h *Hook) finder() locate.Finder {
 	return locate.Finder{API: h.in(""), Dir: h.dir(), Writes: true}
 }
 
-// findProject goes by memory during a turn, and asks git and the server when one begins.
+// findProject asks git and the server when a turn begins. During the turn it uses the remembered answer.
 func (h *Hook) findProject(ctx context.Context) (err error) {
 	defer func() { h.project = cmp.Or(h.API.Project, h.place.Project()) }()
 

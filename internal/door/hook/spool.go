@@ -71,7 +71,7 @@ func (h *Hook) handOne(ctx context.Context, turn *transcript.Turn) (isSafe bool,
 		return false, err
 	}
 
-	// A turn must not overtake its own first version, which alone may have its recalls.
+	// Nothing is sent while older runs wait in the spool. One of them may be this turn's first version, and only that has its recall ids.
 	waiting, err := agent.List(spoolDir(h))
 	if err == nil && len(waiting) == 0 {
 		isSafe, err = h.send(ctx, s)

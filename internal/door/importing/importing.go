@@ -80,7 +80,7 @@ func (job *Job) Read(ctx context.Context, paths []string) error {
 
 	job.openDestinations()
 
-	// The ledger only saves time, so an import goes on without it.
+	// The list of imported files only saves time, so an import goes on without it.
 	if !job.DryRun {
 		if err := job.ledger.load(job.Home, job.API.URL); err != nil {
 			job.Notef("every file is read, since the list of those imported earlier cannot be: %v", err)

@@ -21,7 +21,7 @@ type cachedCatalogue struct {
 	head db.Head
 }
 
-// catalogue checks the project's revision on every call, so no process serves a lesson that has been retired.
+// catalogue returns the project's served lessons. It checks the project's revision on every call, so a retired lesson is never served from the cache.
 func (s *Service) catalogue(ctx context.Context, p *db.Project) (c *recall.Catalogue, napping bool, err error) {
 	s.lastRecall.Store(time.Now().UnixNano())
 
@@ -38,7 +38,7 @@ func (s *Service) catalogue(ctx context.Context, p *db.Project) (c *recall.Catal
 		cached = cachedCatalogue{&recall.Catalogue{}, db.Head{Revision: -1}}
 	}
 
-	// Callers share one load, which must outlast the first of them.
+	// Concurrent callers share this load, so it goes on even if the first of them gives up.
 	loaded, err, _ := s.loading.Do(fmt.Sprint(p.Name, head), func() (any, error) {
 		c, err := s.refresh(context.WithoutCancel(ctx), p, cached)
 		if err == nil {

@@ -98,7 +98,7 @@ func turnsOf(ctx context.Context, p *db.Project, conversation string) ([]convers
 	return turns, nil
 }
 
-// judgeConduct holds each lesson against the turns that had not ended when it came up.
+// judgeConduct finds out whether each lesson was followed. Only the turns that were still going on when it was told, or came later, count.
 func judgeConduct(ctx context.Context, p *db.Project, items []wire.Told, turns []conversationTurn) error {
 	var ids []string
 	var times []time.Time

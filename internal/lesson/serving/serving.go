@@ -140,7 +140,7 @@ func (s *Service) Recall(ctx context.Context, p *db.Project, r wire.RecallReques
 	return adviceOf(record.ID, served), saveRecall(ctx, p, record)
 }
 
-// lotOf finds the occasion of a task that a recall belongs to, notes it in the record, and returns that occasion's lot.
+// lotOf returns the lot that decides which lessons this recall withholds. A task id may be used again, so each use of it is numbered as an occasion.
 //
 // A retry keeps its task's draws. A task id that comes back after its run was taken in, or after a long silence,
 // is drawn for anew. A conversation never is, since its agent remembers what it was told.

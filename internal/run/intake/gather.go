@@ -11,8 +11,8 @@ import (
 // groupLimit bounds the storing of a group, which no single caller may cancel.
 const groupLimit = 30 * time.Second
 
-// gatherer lets single records that arrive while a project's group is being stored share the next group's statements
-// and its commit. None waits for company.
+// gatherer stores single records in groups. Those that arrive while one group is being stored form the next, and share its statements
+// and its commit. A record that arrives alone is stored at once.
 type gatherer struct {
 	mu sync.Mutex
 	// queues has an entry for each project that is storing a group.

@@ -14,7 +14,7 @@ import (
 
 var errSkipped = errors.New("forgotten, or excluded from capture")
 
-// withoutSkipped drops the runs that are not to be stored, and marks them.
+// withoutSkipped returns the arrivals that may be stored. The others, which were forgotten or are excluded, get errSkipped.
 func (s *Service) withoutSkipped(p *db.Project, forgotten tombstone.Set, arrivals []*arrival) []*arrival {
 	var kept []*arrival
 	for _, a := range arrivals {
@@ -27,7 +27,7 @@ func (s *Service) withoutSkipped(p *db.Project, forgotten tombstone.Set, arrival
 	return kept
 }
 
-// forgetLatecomers deletes the runs that were checked before a forget and stored after its search, and marks them.
+// forgetLatecomers closes a race with `forget`. A run may pass the check before a forget, and be stored after its search. Such runs are deleted here.
 func (s *Service) forgetLatecomers(ctx context.Context, p *db.Project, checked tombstone.Set, stored ...*arrival) error {
 	// The runs are committed, so their deletion must outlast a caller who has gone.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupLimit)
