@@ -4,7 +4,7 @@ package wire
 type SharedLesson struct {
 	Description string `json:"description" minLength:"1" maxLength:"2000"`
 	SharedClaim
-	Kind       string   `json:"kind" enum:"recovery,practice,correction,rule,contrast,warning"`
+	Kind       string   `json:"kind"`
 	Actions    []string `json:"actions,omitempty" maxItems:"10"`
 	Avoid      []string `json:"avoid,omitempty" maxItems:"10"`
 	AgentTypes []string `json:"agentTypes,omitempty" maxItems:"100"`

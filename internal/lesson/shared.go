@@ -12,6 +12,7 @@ import (
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -53,6 +54,10 @@ func lessonOf(shared wire.SharedLesson) (*model.Lesson, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+
+	if err := kinds.Check(shared.Kind); err != nil {
+		return nil, fmt.Errorf("lesson %s: %w", shared.ID, err)
 	}
 
 	l.Kind = model.Kind(shared.Kind)

@@ -58,3 +58,13 @@ func FindAll(ctx context.Context, search *kind.Search) (err error) {
 	}
 	return nil
 }
+
+// Check returns an error unless a kind of that name is listed.
+func Check(name string) error {
+	for _, k := range all {
+		if string(k.name) == name {
+			return nil
+		}
+	}
+	return model.Errorf(model.ErrInvalid, "kind: %q is no kind of lesson that this version knows", model.Shorten(name, 40))
+}

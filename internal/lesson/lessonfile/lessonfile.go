@@ -15,6 +15,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/sys/text"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -102,7 +103,7 @@ func parseLesson(line []byte, validator *huma.ModelValidator) (wire.SharedLesson
 	}
 
 	_, errWhen := Conditions(lesson)
-	return lesson, errors.Join(append(validator.Validate(reflect.TypeOf(lesson), fields), errWhen)...)
+	return lesson, errors.Join(append(validator.Validate(reflect.TypeOf(lesson), fields), errWhen, kinds.Check(lesson.Kind))...)
 }
 
 // readContent follows no link out of the repository, which anyone may have written.
