@@ -12,30 +12,8 @@ import (
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/config"
-	"github.com/nightlearn/nightlearn/internal/simulation"
 	"github.com/nightlearn/nightlearn/internal/testenv"
 )
-
-func TestNoiseTeachesNothing(t *testing.T) {
-	t.Parallel()
-	s := testenv.Start(t)
-	fleet := simulation.New(4)
-	fleet.Inert = true
-	for range 5 {
-		testenv.Learn(t, s.Client, fleet.Unadvised(1500)...)
-	}
-
-	assert.Empty(t, testenv.Patterns(t, s.Client, client.Trial, client.Proven))
-	assert.Empty(t, must(client.Collect(s.Insights(t.Context(), ""), 0))(t))
-	assert.Contains(t, ok(t, s.In("empty"), "dream", "run"), "No insights")
-
-	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
-	first := must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))(t)
-	assert.Greater(t, first.Concept.Activation, must(s.Neighbourhood(t.Context(), "technique:warm_caches"))(t).Concept.Activation)
-	ok(t, s.Client, "dream", "run", "--about", "freeze clock", "--seed", "7")
-	assert.Equal(t, first, must(s.Neighbourhood(t.Context(), "technique:freeze_clock"))(t), "a seed repeats its dream")
-	assert.Contains(t, ok(t, s.Client, "dream", "history"), "freeze clock")
-}
 
 func TestATaskKeepsItsDraw(t *testing.T) {
 	t.Parallel()

@@ -109,7 +109,7 @@ func TestTheGateNoticesThatGeminiHasCompactedItsChat(t *testing.T) {
 		e, err := gemini.Agent.EventOf(payload)
 		require.NoError(t, err)
 		require.NoError(t, gemini.Agent.Read(e, e.Payload))
-		require.NoError(t, WriteState(e.Path(home), e.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, nil, nil, e.Watch)))
+		require.NoError(t, WriteState(e.Path(home), e.Content(gemini.Agent.Gated, nil, nil, e.Watch)))
 		return e.Compactions
 	}
 
