@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig({
-  files: ["**/*.ts", "internal/door/**/*.js"],
+  files: ["**/*.ts", "internal/**/*.js"],
   extends: [js.configs.recommended, typescript.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
