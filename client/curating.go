@@ -162,6 +162,26 @@ func (c *Client) Rules(ctx context.Context) iter.Seq2[RuleReport, error] {
 	return list[RuleReport](ctx, c, "rules")
 }
 
+// InstructionFiles lists the files that rules were imported from.
+func (c *Client) InstructionFiles(ctx context.Context) iter.Seq2[InstructionFile, error] {
+	return list[InstructionFile](ctx, c, "rules/files")
+}
+
+// Backtest judges all stored runs against a check, and stores nothing.
+func (c *Client) Backtest(ctx context.Context, r BacktestRequest) (CheckBacktest, error) {
+	return call[CheckBacktest](ctx, c, post("backtest", r).safe())
+}
+
+// BacktestPattern judges all stored runs against a pattern's checks.
+func (c *Client) BacktestPattern(ctx context.Context, id string) (CheckBacktest, error) {
+	return call[CheckBacktest](ctx, c, get(item("patterns", id)+"/backtest", nil))
+}
+
+// Enforce says what the hooks do about a pattern's checks.
+func (c *Client) Enforce(ctx context.Context, id string, r EnforceRequest) (Pattern, error) {
+	return call[Pattern](ctx, c, post(item("patterns", id)+"/enforce", r))
+}
+
 // MoveRule has recall serve an imported rule on trial. The caller then takes it out of its file.
 func (c *Client) MoveRule(ctx context.Context, id string) (Pattern, error) {
 	return call[Pattern](ctx, c, post(item("rules", id)+"/move", nil))

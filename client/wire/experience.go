@@ -57,6 +57,11 @@ type RunContext struct {
 	Requests []Request `json:"requests,omitempty" doc:"The run's requests to its model, in order."`
 	// Rewound marks a turn that its user took back, by going on from an earlier point of the conversation.
 	Rewound bool `json:"rewound,omitempty" doc:"The user took this turn back."`
+	// Interrupted marks a turn that its user stopped before the agent had finished.
+	Interrupted bool `json:"interrupted,omitempty" doc:"The user stopped this turn."`
+	// Catches are the breaches of checks that the hooks found coming in this turn.
+	Catches []Catch `json:"catches,omitempty" doc:"The breaches that the hooks found coming."`
+
 	// RepositoryRoot is the top of the working tree that WorkingDir lies in, if that is known.
 	RepositoryRoot string `json:"repository_root,omitempty"`
 	// MainCheckout is the repository's lasting folder, if RepositoryRoot is another one, such as a worktree.

@@ -147,6 +147,8 @@ type Summary struct {
 	Proven  Changes `json:"proven"`
 	Retired Changes `json:"retired"`
 	Alerts  []Alert `json:"alerts"`
+	// Caught is set if any rule is enforced. Its catches are those of the period.
+	Caught *Caught `json:"caught,omitempty"`
 	// Worth answers whether Nightlearn is worth it in this project.
 	Worth *Worth `json:"worth,omitempty"`
 	// NearMisses are what came close to being a lesson in the latest cycle that had new runs.

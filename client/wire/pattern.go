@@ -38,6 +38,11 @@ type Pattern struct {
 	OnRequest bool `json:"onRequest,omitempty"`
 	// Said lists the user's own words behind it.
 	Said []Quotation `json:"said,omitempty"`
+	// Checks are what a program can judge of it. Enforcement says what the hooks do about them, and EnforcedAt since when.
+	Checks      []Check     `json:"checks,omitempty"`
+	ChecksFrom  CheckOrigin `json:"checksFrom,omitempty"`
+	Enforcement Enforcement `json:"enforcement,omitempty"`
+	EnforcedAt  *time.Time  `json:"enforcedAt,omitempty"`
 	// Shared is set for a lesson that came from the repository's file.
 	Shared *SharedClaim `json:"shared,omitempty"`
 	// File is set for a rule that was imported from one.
@@ -187,6 +192,7 @@ type NewPattern struct {
 	TaskTypes   []string `json:"taskTypes,omitempty" maxItems:"100"`
 	Error       string   `json:"error,omitempty" doc:"Serve it only after this error."`
 	Pinned      bool     `json:"pinned,omitempty" doc:"Never withhold it."`
+	Checks      []Check  `json:"checks,omitempty" maxItems:"10" doc:"They are enforced at once."`
 }
 
 // PatternEdit changes a pattern. Absent fields stay as they are.
@@ -197,6 +203,7 @@ type PatternEdit struct {
 	AgentTypes  *[]string `json:"agentTypes,omitempty" maxItems:"100"`
 	TaskTypes   *[]string `json:"taskTypes,omitempty" maxItems:"100"`
 	Error       *string   `json:"error,omitempty"`
+	Checks      *[]Check  `json:"checks,omitempty" maxItems:"10" doc:"They are enforced at once. A rule of a file takes no other change."`
 	Reason      string    `json:"reason,omitempty" maxLength:"2000"`
 	// IfVersion is as for a Decision.
 	IfVersion int `json:"ifVersion,omitempty" minimum:"0" doc:"The version that was edited. The edit is refused if the lesson has changed since."`

@@ -9,6 +9,7 @@ type SharedLesson struct {
 	Avoid      []string `json:"avoid,omitempty" maxItems:"10"`
 	AgentTypes []string `json:"agentTypes,omitempty" maxItems:"100"`
 	TaskTypes  []string `json:"taskTypes,omitempty" maxItems:"100"`
+	Checks     []Check  `json:"checks,omitempty" maxItems:"10"`
 	// When holds the conditions as Nightlearn wrote them.
 	When map[string]any `json:"when,omitempty"`
 	// Subject lets a project that finds the same lesson know it again.

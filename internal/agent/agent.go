@@ -42,6 +42,8 @@ type Agent struct {
 	Moments map[string]Moment
 	// BriefsWithPrompt holds the briefing of a new context back until its first prompt.
 	BriefsWithPrompt bool
+	// EndsUnasked marks an agent whose hooks cannot keep a turn from ending.
+	EndsUnasked bool
 	// ShowsErrors marks an agent that shows a hook's standard error to the user, unless the hook has printed an answer.
 	ShowsErrors bool
 	// Read completes an event from the fields that are this agent's own.

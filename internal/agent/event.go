@@ -44,6 +44,8 @@ type Event struct {
 	Step   wire.Step
 	// IsEmptied says that the agent has lost what it was told.
 	IsEmptied bool
+	// IsInterruption marks the end of a turn that the user stopped.
+	IsInterruption bool
 	// Compactions counts those of the conversation so far, for an agent that has no event for them.
 	Compactions int
 	// Watch lets the gate notice the next one.
@@ -69,6 +71,8 @@ type Reply struct {
 	Context string
 	// Stop keeps a call from running, and is the reason that the model gets.
 	Stop string
+	// SendBack keeps a turn from ending, and is the reason that the model gets.
+	SendBack string
 	// Notice is shown to the user.
 	Notice string
 }
@@ -95,6 +99,8 @@ func WriteReply(e *Event, r Reply) any {
 	switch {
 	case r.Stop != "":
 		output.Specific = &SpecificOutput{Event: e.Name, Decision: "deny", Reason: r.Stop}
+	case r.SendBack != "":
+		output.Decision, output.Reason = "block", r.SendBack
 	case r.Context != "":
 		output.Specific = &SpecificOutput{Event: e.Name, Context: r.Context}
 	}

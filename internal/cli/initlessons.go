@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/door/instruction"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson/lessonfile"
@@ -24,6 +26,7 @@ func (job *initialising) learnHere(ctx context.Context) error {
 	}
 	job.api.Project = cmp.Or(job.api.Project, here.Project())
 
+	job.problems = errors.Join(job.problems, job.importRules(ctx, here.Tree))
 	projects, err := client.Collect(job.api.Projects(ctx), 0)
 	if err != nil {
 		return err
@@ -52,6 +55,19 @@ func (job *initialising) learnHere(ctx context.Context) error {
 		job.problems = errors.Join(job.problems, job.loadShared(ctx, here.Tree))
 	}
 	return nil
+}
+
+func (job *initialising) importRules(ctx context.Context, tree string) error {
+	repository, err := instruction.Open(ctx, tree)
+	if err != nil || tree == "" {
+		return err
+	}
+
+	sent, err := repository.Follow(ctx, job.api, true)
+	if rules := len(sumOf(sent).Patterns); rules > 0 {
+		job.notef("Read %s in %s.", model.Count(rules, "rule"), model.Count(len(sent), "instruction file"))
+	}
+	return err
 }
 
 func (job *initialising) trainHere(ctx context.Context) error {
@@ -84,7 +100,8 @@ func (job *initialising) showLessons(ctx context.Context) error {
 	filter := client.PatternFilter{Statuses: []client.Status{client.Proven, client.Trial, client.Held}}
 	lessons, errLessons := client.Collect(job.api.Patterns(ctx, filter), 0)
 	misses, errMisses := client.Collect(job.api.NearMisses(ctx), render.ShownNearMisses)
-	if err := errors.Join(errLessons, errMisses); err != nil {
+	rules, errRules := checkedRules(ctx, job.api, nil)
+	if err := errors.Join(errLessons, errMisses, errRules); err != nil {
 		return err
 	}
 
@@ -92,6 +109,10 @@ func (job *initialising) showLessons(ctx context.Context) error {
 	job.result.Patterns = sortForReading(lessons)
 
 	return job.print(job.result, func(p *page) {
+		if viewPart(p, "Rules that were broken", brokenRows(rules), shownBroken); slices.ContainsFunc(rules, onlyCounts) {
+			p.linef("`nightlearn rules accept` shows each check, and enforces those that you choose.")
+		}
+
 		p.linef("")
 		viewFirstLessons(p, job.api.Project, job.result.Patterns)
 		if len(lessons) == 0 {

@@ -82,11 +82,18 @@ func addPatternCommand(c *cli) *cobra.Command {
 		if len(args) > 0 {
 			pattern.Description = args[0]
 		}
-		return show(c, viewChange)(api.AddPattern(ctx, pattern))
+
+		added, err := api.AddPattern(ctx, pattern)
+		if err != nil {
+			return err
+		}
+		return showWithBacktest(ctx, c, api, added)
 	})
 
 	cmd.Example = `  nightlearn patterns add --error "Missing script: test" --action "pnpm vitest run" --avoid "npm test"
-  nightlearn patterns add --pin "Keep migrations in db/migrate."`
+  nightlearn patterns add --pin "Keep migrations in db/migrate."
+  nightlearn patterns add "Do not edit generated code." --check '{"never": {"paths": ["gen/**"]}}'`
+	cmd.Flags().Var(checkFlag{&pattern.Checks}, "check", "a check, which is enforced at once")
 	cmd.Flags().StringArrayVar(&pattern.Actions, "action", nil, "what to do")
 	cmd.Flags().StringArrayVar(&pattern.Avoid, "avoid", nil, "what not to do")
 	cmd.Flags().StringArrayVar(&pattern.AgentTypes, "agent", nil, "an agent type that it is for (default any)")
@@ -105,12 +112,18 @@ func editPatternCommand(c *cli) *cobra.Command {
 			Actions: ifChanged(cmd, "action", given.Actions), Avoid: ifChanged(cmd, "avoid", given.Avoid),
 			AgentTypes: ifChanged(cmd, "agent", given.AgentTypes), TaskTypes: ifChanged(cmd, "task-type", given.TaskTypes),
 			Description: ifChanged(cmd, "description", given.Description), Error: ifChanged(cmd, "error", given.Error), Reason: reason,
+			Checks: ifChanged(cmd, "check", given.Checks),
 		}
 
 		if len(args) > 1 {
 			edit.Description = &args[1]
 		}
-		return show(c, viewChange)(api.EditPattern(ctx, args[0], edit))
+
+		edited, err := api.EditPattern(ctx, args[0], edit)
+		if err != nil {
+			return err
+		}
+		return showWithBacktest(ctx, c, api, edited)
 	})
 
 	cmd.Example = `  nightlearn patterns edit 9c1f0a7e52d4b836 --action "pnpm test"`
@@ -120,6 +133,7 @@ func editPatternCommand(c *cli) *cobra.Command {
 	cmd.Flags().StringArrayVar(&given.AgentTypes, "agent", nil, `an agent type that it is for; "" for any`)
 	cmd.Flags().StringArrayVar(&given.TaskTypes, "task-type", nil, `a task type that it is for; "" for any`)
 	cmd.Flags().StringVar(&given.Error, "error", "", `serve it only after this error; "" for no error`)
+	cmd.Flags().Var(checkFlag{&given.Checks}, "check", `a check, which is enforced at once; "" for none`)
 	cmd.Flags().StringVar(&reason, "reason", "", "kept with the new version")
 	return cmd
 }

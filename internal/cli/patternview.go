@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -64,6 +66,9 @@ func viewChange(p *page, pattern client.Pattern) {
 func viewPattern(p *page, pattern client.Pattern) {
 	p.linef("%s  %s  %s from %s  confidence %s", pattern.ID, pattern.Status, pattern.Type, pattern.Source, render.Confidence(pattern))
 	p.wrap("  ", pattern.Description)
+	for _, c := range pattern.Checks {
+		p.wrap("  ", "Check, "+string(pattern.Enforcement)+": "+check.Describe(c))
+	}
 	viewEvidence(p, pattern)
 }
 

@@ -3,96 +3,39 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/nightlearn/nightlearn/internal/sys/text"
+	"github.com/nightlearn/nightlearn/internal/door/instruction"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
-	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
-	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
-	"github.com/nightlearn/nightlearn/internal/sys/gitrepo"
 )
 
-const maxRuleFileBytes = 1 << 20
-
 func rulesCommand(c *cli) *cobra.Command {
-	return group("rules", "Put the rules of an AGENTS.md or the like to the test", importRulesCommand(c), reportRulesCommand(c), trialRulesCommand(c), restoreRulesCommand(c))
+	return group("rules", "Check and enforce the rules of a CLAUDE.md, an AGENTS.md or the like",
+		importRulesCommand(c), checkRulesCommand(c), acceptRulesCommand(c), reportRulesCommand(c), trialRulesCommand(c), restoreRulesCommand(c))
 }
 
-// ruleFile is a file of rules on this machine.
-type ruleFile struct {
-	// path is where it lies, and name what the server knows it as.
-	path, name string
-	content    string
-	// mark is the byte order mark that came before the content, if any.
-	mark string
-	// isUTF8 is set if the content is the file's own bytes, and so can be written back.
-	isUTF8 bool
-}
+// ruleFile is a file that rules are moved out of, or back into.
+type ruleFile struct{ *instruction.File }
 
 func readRuleFile(path string) (*ruleFile, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-
-	raw, err := io.ReadAll(io.LimitReader(file, maxRuleFileBytes+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	case len(raw) > maxRuleFileBytes:
-		return nil, fmt.Errorf("%s is larger than the limit of %d bytes for a file of rules", path, maxRuleFileBytes)
-	}
-
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	f := &ruleFile{path: path, name: gitrepo.Within(absolute), content: text.Decode(raw), isUTF8: utf8.Valid(raw)}
-	f.mark, _, _ = text.CutMark(string(raw))
-	if strings.ContainsRune(f.content, 0) {
-		return nil, fmt.Errorf("%s is not a text file; save it as UTF-8", path)
-	}
-	return f, nil
+	file, err := instruction.Read(path)
+	return &ruleFile{file}, err
 }
 
 func (f *ruleFile) send(ctx context.Context, api *client.Client) (client.RulesImported, error) {
-	return api.ImportRules(ctx, rule.ImportOf(f.name, f.content))
-}
+	repository, err := instruction.Open(ctx, f.Tree)
+	if err != nil {
+		return client.RulesImported{}, err
+	}
 
-func (f *ruleFile) write() error { return atomicfile.Write(f.path, 0o644, []byte(f.mark+f.content)) }
-
-func importRulesCommand(c *cli) *cobra.Command {
-	cmd := c.remote("import FILE", "Make each rule of a file a lesson; the file is left alone", cobra.ExactArgs(1),
-		func(ctx context.Context, api *client.Client, args []string) error {
-			file, err := readRuleFile(args[0])
-			if err != nil {
-				return err
-			}
-
-			return show(c, func(p *page, result client.RulesImported) {
-				p.linef("%s: %d new, %d edited, %d unchanged, %d removed", file.name, result.New, result.Edited, result.Unchanged, result.Removed)
-				if result.Forgotten > 0 {
-					p.linef("%d left out for holding a text that the project has forgotten.", result.Forgotten)
-				}
-				viewRuleList(p, result.Patterns)
-				p.linef("")
-				p.wrap("", "A rule that stays in its file cannot be withheld, since your agent loads the file by itself. To find out whether one helps, "+
-					"move it under trial with `nightlearn rules trial "+args[0]+" ID`. `nightlearn rules restore "+args[0]+"` puts it back.")
-			})(file.send(ctx, api))
-		})
-	cmd.Example = "  nightlearn rules import AGENTS.md\n  nightlearn rules import .cursor/rules/style.mdc"
-	return cmd
+	sent, err := repository.Send(ctx, api, f.File)
+	return sent.RulesImported, err
 }
 
 func viewRuleList(p *page, patterns []client.Pattern) {
@@ -139,7 +82,7 @@ func trialRulesCommand(c *cli) *cobra.Command {
 				if dryRun {
 					p.linef("Dry run: nothing was moved.")
 				}
-				p.linef("Out of %s, and on trial:", file.name)
+				p.linef("Out of %s, and on trial:", file.Name)
 				viewRuleList(p, moved)
 				p.wrap("", "Only agents that are connected to Nightlearn get these now. `nightlearn rules restore "+args[0]+"` puts them back.")
 			})
@@ -167,14 +110,14 @@ func (f *ruleFile) takeOut(patterns []client.Pattern, id string) (client.Pattern
 	at := slices.IndexFunc(patterns, func(p client.Pattern) bool { return p.ID == id && !p.File.Moved })
 	switch {
 	case at < 0:
-		return client.Pattern{}, fmt.Errorf("%s has no rule %s; `nightlearn rules import %s` lists them", f.name, id, f.path)
-	case !f.isUTF8:
-		return client.Pattern{}, fmt.Errorf("%s is not UTF-8, and could not be written back as it is", f.path)
+		return client.Pattern{}, fmt.Errorf("%s has no rule %s; `nightlearn rules import %s` lists them", f.Name, id, f.Path)
+	case !f.IsUTF8:
+		return client.Pattern{}, fmt.Errorf("%s is not UTF-8, and could not be written back as it is", f.Path)
 	}
 
-	for _, r := range rule.Parse(f.content) {
+	for _, r := range f.Rules() {
 		if r.Markdown == patterns[at].File.Markdown && r.Text == patterns[at].Description {
-			f.content = f.content[:r.Start] + rule.Placeholder(id) + f.content[r.End:]
+			f.Content = f.Content[:r.Start] + rule.Placeholder(id) + f.Content[r.End:]
 			return patterns[at], nil
 		}
 	}
@@ -186,8 +129,8 @@ func (f *ruleFile) commitMove(ctx context.Context, api *client.Client, id string
 	if err != nil {
 		return pattern, err
 	}
-	if err := f.write(); err != nil {
-		return pattern, fmt.Errorf("rule %s is still in its file; `nightlearn rules import %s` ends its trial: %w", id, f.path, err)
+	if err := f.Write(); err != nil {
+		return pattern, fmt.Errorf("rule %s is still in its file; `nightlearn rules import %s` ends its trial: %w", id, f.Path, err)
 	}
 	return pattern, nil
 }
@@ -202,7 +145,7 @@ func restoreRulesCommand(c *cli) *cobra.Command {
 
 			ids := args[1:]
 			if len(ids) == 0 {
-				ids = rule.ImportOf(file.name, file.content).Moved
+				ids = rule.ImportOf(file.Name, file.Content, file.Folder).Moved
 			}
 
 			for _, id := range ids {
@@ -212,19 +155,19 @@ func restoreRulesCommand(c *cli) *cobra.Command {
 			}
 
 			if len(ids) > 0 {
-				if err := file.write(); err != nil {
+				if err := file.Write(); err != nil {
 					return err
 				}
 			}
 			return show(c, func(p *page, _ client.RulesImported) {
-				p.linef("Put %s back into %s.", model.Count(len(ids), "rule"), file.name)
+				p.linef("Put %s back into %s.", model.Count(len(ids), "rule"), file.Name)
 			})(file.send(ctx, api))
 		})
 }
 
 func (f *ruleFile) putBack(ctx context.Context, api *client.Client, id string) error {
-	if !f.isUTF8 || !strings.Contains(f.content, rule.Placeholder(id)) {
-		return fmt.Errorf("%s holds no place for rule %s in UTF-8", f.path, id)
+	if !f.IsUTF8 || !strings.Contains(f.Content, rule.Placeholder(id)) {
+		return fmt.Errorf("%s holds no place for rule %s in UTF-8", f.Path, id)
 	}
 
 	pattern, err := api.Pattern(ctx, id)
@@ -235,44 +178,6 @@ func (f *ruleFile) putBack(ctx context.Context, api *client.Client, id string) e
 		return fmt.Errorf("lesson %s is not a rule from a file", id)
 	}
 
-	f.content = strings.Replace(f.content, rule.Placeholder(id), pattern.File.Markdown, 1)
+	f.Content = strings.Replace(f.Content, rule.Placeholder(id), pattern.File.Markdown, 1)
 	return nil
-}
-
-func reportRulesCommand(c *cli) *cobra.Command {
-	return c.remote("report", "Say of each rule whether it earns its place", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-		return showList(c, api.Rules(ctx), 0, func(p *page, reports []client.RuleReport) {
-			tokens := 0
-			for _, report := range reports {
-				viewRuleReport(p, report)
-				if report.Pattern.Status != client.Retired {
-					tokens += report.Tokens
-				}
-			}
-
-			if len(reports) == 0 {
-				p.linef("Project %s has no rules. `nightlearn rules import AGENTS.md` reads a file of them.", api.Project)
-			} else {
-				p.linef("Together the rules that stand add about %d tokens to a conversation.", tokens)
-			}
-		})
-	})
-}
-
-func viewRuleReport(p *page, report client.RuleReport) {
-	pattern := report.Pattern
-	p.linef("%s  %s  about %d tokens", pattern.ID, render.Verdict(report.Verdict), report.Tokens)
-	p.wrap("  ", model.Shorten(pattern.Description, 300))
-
-	if file := pattern.File; file != nil && !file.Moved {
-		p.linef("  In %s, line %d, so it cannot be withheld.", file.Path, file.Line)
-	}
-	viewEvidence(p, pattern)
-	if report.Stale != "" {
-		p.wrap("  ", "Stale: "+report.Stale)
-	}
-	if report.Ignored != "" {
-		p.wrap("  ", "Ignored: "+report.Ignored)
-	}
-	p.linef("")
 }

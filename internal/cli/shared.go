@@ -101,12 +101,19 @@ func (c *cli) offerLessons(ctx context.Context, api *client.Client, loaded *clie
 		for _, action := range l.Actions {
 			p.wrap("    ", "It advises: "+action)
 		}
+		if len(l.Checks) > 0 {
+			backtest, err := api.BacktestPattern(ctx, l.ID)
+			if err != nil {
+				return fmt.Errorf("backtest lesson %s: %w", l.ID, err)
+			}
+			viewBacktest(&p, l.Checks, backtest, 0)
+		}
 		p.linef("")
 	}
 	fmt.Fprint(c.notice, p.String())
 
 	if !isAccepted {
-		isAccepted, err = c.agrees("Anyone may have written these. Tell them to your agents?")
+		isAccepted, err = c.agrees("Anyone may have written these. Tell them to your agents, and enforce their checks?")
 		if err != nil || !isAccepted {
 			return err
 		}

@@ -158,6 +158,9 @@ type LanguageModel struct {
 	NightlyTokens int `yaml:"nightlyTokens" range:"0 1000000000"`
 }
 
+// IsOn reports whether a model has been named.
+func (m LanguageModel) IsOn() bool { return m.URL != "" || len(m.Command) > 0 }
+
 // Sandbox describes the operator's own test of a pattern.
 type Sandbox struct {
 	// Command is an argv. It runs once with and once without the pattern, and passes by exiting 0.

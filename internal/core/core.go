@@ -1,4 +1,4 @@
-// Package core wires together the features that Nightlearn cannot do without: runs, lessons, cycles, projects and the monitor.
+// Package core wires together the features that Nightlearn cannot do without: runs, lessons, rules, cycles, projects and the monitor.
 // The optional features build on it, and add themselves to its hooks. It imports none of them.
 package core
 
@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/rules"
 
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/cycle"
@@ -37,6 +39,7 @@ type Core struct {
 	Intake   *intake.Service
 	Runs     *run.Service
 	Lessons  *lesson.Service
+	Rules    *rules.Service
 	Notes    *memory.Service
 	Advice   *serving.Service
 	Cycles   *cycle.Service
@@ -61,7 +64,11 @@ func New(settings *config.Config, pool *db.Pool, embedder embedding.Embedder, wo
 	c.Advice = serving.NewService(settings, c.Embedder, c.spellings)
 	c.Advice.WakeNaps = c.Cycles.WakeNaps
 
-	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, memory.Tables, monitor.Tables)
+	c.Rules = rules.NewService(settings, pool, c.Lessons)
+	c.Phases.AfterConsolidating = append(c.Phases.AfterConsolidating, c.Rules.Derive)
+	c.Monitor.OnReport = append(c.Monitor.OnReport, c.Rules.AddToReport)
+
+	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, rules.Tables, memory.Tables, monitor.Tables)
 	return c
 }
 
@@ -100,6 +107,7 @@ func (c *Core) purgeCaches() {
 	c.Embedder.Purge()
 	c.Runs.Purge()
 	c.Advice.Purge()
+	c.Rules.Purge()
 	c.spellings.Purge()
 }
 

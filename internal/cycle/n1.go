@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/nightlearn/nightlearn/internal/run/trail"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/embedding"
@@ -64,6 +66,7 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 	var runs []*model.Run
 	var done []run.Pending
 	var amended []string
+	var trails []*trail.Trail
 	quoted := map[*model.Run]*model.Record{}
 
 	for _, item := range pending {
@@ -71,20 +74,21 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 			return err
 		}
 
-		run, record, cause := derive(item.Body)
+		d, cause := derive(item.ID, item.Body)
 		if cause != nil {
 			markFailed(ctx, cp, item.ID, cause)
 			continue
 		}
 
 		cp.Digested++
-		run.ID = item.ID
+		run := d.run
 		run.Ordinal = cp.Digested
 		run.Night = cp.Nights + 1
 
 		runs = append(runs, run)
 		done = append(done, item)
-		quoted[run] = record
+		trails = append(trails, d.trail)
+		quoted[run] = d.record
 		if item.Revision > 1 {
 			amended = append(amended, item.ID)
 		}
@@ -112,6 +116,9 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 		if err := run.SaveOutlines(ctx, tx, outlines); err != nil {
 			return err
 		}
+		if err := run.SaveTrails(ctx, tx, trails); err != nil {
+			return err
+		}
 		for _, listener := range p.OnDigest {
 			if err := listener(ctx, tx, runs); err != nil {
 				return err
@@ -135,18 +142,20 @@ func markFailed(ctx context.Context, cp *Checkpoint, id string, cause error) {
 // deriveAgain brings runs whose features are of an older version up to date, and has N2 look at them again.
 func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) error {
 	var runs []*model.Run
+	var trails []*trail.Trail
 	for _, old := range outdated {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
 		}
 
-		run, _, err := derive(old.Body)
-		if err != nil {
+		run := old.Run
+		if d, err := derive(old.Run.ID, old.Body); err != nil {
 			slog.Warn("a run keeps its old features", "run", old.Run.ID, "error", capture.Clean(err.Error()))
-			run = old.Run
+		} else {
+			run = d.run
+			trails = append(trails, d.trail)
 		}
 
-		run.ID = old.Run.ID
 		run.Ordinal = old.Ordinal
 		run.Night = old.Run.Night
 		run.Advised = old.Run.Advised
@@ -160,22 +169,34 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 	outlines := outline.Of(runs...)
 	cp.Write(func(tx *db.Project) error { return run.Save(ctx, tx, runs, feature.Version) })
 	cp.Write(func(tx *db.Project) error { return run.SaveOutlines(ctx, tx, outlines) })
+	cp.Write(func(tx *db.Project) error { return run.SaveTrails(ctx, tx, trails) })
 	return nil
 }
 
+// derived is what N1 makes of a stored run.
+type derived struct {
+	record *model.Record
+	run    *model.Run
+	trail  *trail.Trail
+}
+
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.
-func derive(body []byte) (run *model.Run, record *model.Record, err error) {
+func derive(id string, body []byte) (d derived, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
 
-	read, err := capture.Read(body)
+	record, err := capture.Read(body)
 	if err != nil {
-		return nil, nil, err
+		return d, err
 	}
-	return feature.Derive(&read), &read, nil
+
+	record.ID = id
+	d = derived{record: &record, run: feature.Derive(&record), trail: trail.Of(&record)}
+	d.run.ID = id
+	return d, nil
 }
 
 // embedTexts embeds a batch of the texts that are new, or whose vectors came from another embedder.

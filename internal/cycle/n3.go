@@ -28,7 +28,9 @@ func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, err
 		summary := fmt.Sprintf("%d admitted, %d proven, %d retired, %d merged, %d transferred",
 			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
 		for _, extra := range [][2]string{
-			{"held", "held for a person"}, {"stale", "withdrawn for a missing script or file"}, {"waiting", "waiting for the next cycle"}, {"sweptRuns", "old runs swept"},
+			{"held", "held for a person"}, {"stale", "withdrawn for a missing script or file"}, {"waiting", "waiting for the next cycle"},
+			{"checked", "rules given a check"}, {"proposed", "checks proposed"}, {"modelFailed", "question that the language model did not answer"},
+			{"outOfTokens", "question left for a night with tokens"}, {"sweptRuns", "old runs swept"},
 		} {
 			if n[extra[0]] > 0 {
 				summary += fmt.Sprintf(", %d %s", n[extra[0]], extra[1])
@@ -39,13 +41,21 @@ func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, err
 
 	return wk.RunPhase(ctx, c, wire.N3, summarize, func(p *Phase, ctx context.Context) error {
 		return p.Commit(ctx, func(cp *Checkpoint) error {
-			if cp.stage == Consolidated {
+			switch cp.stage {
+			case Extended:
 				cp.Last = true
 				return p.sweep(ctx, cp)
-			}
 
-			cp.stage = Consolidated
-			return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
+			case Consolidated:
+				cp.stage = Extended
+				return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error {
+					return extend(ctx, cp, p.AfterConsolidating, Material{Ledger: ledger})
+				})
+
+			default:
+				cp.stage = Consolidated
+				return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
+			}
 		})
 	})
 }

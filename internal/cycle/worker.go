@@ -98,6 +98,8 @@ type Extensions struct {
 	AfterMining []Extension
 	// AfterAdmitting runs in N3. It gets the Ledger.
 	AfterAdmitting []Extension
+	// AfterConsolidating runs in N3, in a checkpoint of its own, and so may take long. It gets the Ledger.
+	AfterConsolidating []Extension
 
 	// OnNight runs once a night, before any project's cycle.
 	OnNight []func(ctx context.Context, pool *db.Pool) error

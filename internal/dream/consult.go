@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/cycle"
@@ -18,7 +17,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/mining"
-	"github.com/nightlearn/nightlearn/internal/sys/calendar"
 	"github.com/nightlearn/nightlearn/internal/sys/llm"
 )
 
@@ -43,7 +41,7 @@ type consultation struct {
 func consult(ctx context.Context, p *cycle.Phase) (*consultation, error) {
 	c := &consultation{wordings: map[string]model.Wording{}, counts: map[string]int{}}
 	settings := p.Settings.LanguageModel
-	if settings.URL == "" && len(settings.Command) == 0 {
+	if !settings.IsOn() {
 		return c, nil
 	}
 
@@ -52,7 +50,7 @@ func consult(ctx context.Context, p *cycle.Phase) (*consultation, error) {
 		return c, err
 	}
 
-	chat, errChat := newChat(p)
+	chat, errChat := cycle.NewChat(p.Settings, p.Pool)
 	runs, errRuns := run.History(ctx, p.Project, digested, digested, consultedRuns)
 	lessons, errLessons := lesson.All(ctx, p.Project)
 	if err := errors.Join(errChat, errRuns, errLessons); err != nil {
@@ -85,24 +83,6 @@ func announceConsultation(ctx context.Context, p *cycle.Phase) (digested int64, 
 		return nil
 	})
 	return digested, err
-}
-
-// newChat returns a client of the model that spends from today's budget.
-func newChat(p *cycle.Phase) (*llm.Client, error) {
-	nights, err := calendar.New(p.Settings.Schedule)
-	if err != nil {
-		return nil, err
-	}
-
-	date := nights.Date(time.Now())
-	settings := p.Settings.LanguageModel
-	return llm.New(settings, func(ctx context.Context, tokens int) error {
-		granted, err := cycle.SpendTokens(ctx, p.Pool, date, tokens, settings.NightlyTokens)
-		if err == nil && !granted {
-			return llm.ErrBudget
-		}
-		return err
-	}), nil
 }
 
 // ask puts the questions in the order of their worth, since the night's tokens may run out.

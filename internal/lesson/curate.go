@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
@@ -87,6 +91,7 @@ func (s *Service) Amend(ctx context.Context, p *db.Project, id string, edit wire
 			Description: *cmp.Or(edit.Description, &description), Error: *cmp.Or(edit.Error, new("")),
 			Actions: *cmp.Or(edit.Actions, &l.Actions), Avoid: *cmp.Or(edit.Avoid, &l.Avoid),
 			AgentTypes: *cmp.Or(edit.AgentTypes, &l.AgentTypes), TaskTypes: *cmp.Or(edit.TaskTypes, &l.TaskTypes),
+			Checks: *cmp.Or(edit.Checks, &l.Checks),
 		}
 		if forgotten.HasTextIn(append(textsOf(wanted), edit.Reason)...) {
 			return tombstone.ErrHoldsForgotten
@@ -102,9 +107,14 @@ func (s *Service) Amend(ctx context.Context, p *db.Project, id string, edit wire
 			edited.When = l.When
 		}
 
-		isDone := edited.Key() == l.Key() && cmp.Or(edited.Description, l.Description) == l.Description
+		hasSameAdvice := edited.Key() == l.Key() && cmp.Or(edited.Description, l.Description) == l.Description
+		isDone := hasSameAdvice && slices.Equal(check.Texts(edited.Checks), check.Texts(l.Checks))
 		if isRepeat, err := checkVersion(l, edit.IfVersion, isDone); isRepeat || err != nil {
 			return err
+		}
+
+		if hasSameAdvice && edit.Checks != nil {
+			return lifecycle.Checks{Ledger: e.Ledger}.Write(l, edited.Checks, capture.Clean(edit.Reason))
 		}
 		return e.Edit(l, edited, e.Night, capture.Clean(edit.Reason))
 	})
@@ -128,37 +138,18 @@ func (s *Service) Feedback(ctx context.Context, p *db.Project, id string, f wire
 	})
 }
 
-// ImportRules makes each rule of a file a lesson, and follows the file's edits.
-func (s *Service) ImportRules(ctx context.Context, p *db.Project, file wire.RuleImport) (result wire.RulesImported, err error) {
-	file.Path = capture.Clean(file.Path)
-	if file.Path == "" {
-		return result, model.Errorf(model.ErrInvalid, "path: the file's name is required")
-	}
-	for i := range file.Rules {
-		r := &file.Rules[i]
-		capture.CleanAll(&r.Text, &r.Section, &r.Markdown)
-	}
-
-	// A rule with a forgotten text stays in its file, where the agent reads it, and is not stored.
-	forgotten, err := tombstone.LoadTextsAndTasks(ctx, p)
-	if err != nil {
-		return result, err
-	}
-	if forgotten.HasTextIn(file.Path) {
-		return result, tombstone.ErrHoldsForgotten
-	}
-	inFile := len(file.Rules)
-	file.Rules = model.Filter(file.Rules, func(r wire.RuleText) bool { return !forgotten.HasTextIn(r.Text, r.Section, r.Markdown) })
-
-	err = s.Edit(ctx, p, func(e Editing) error {
-		result = e.ImportRules(file, e.Night)
-		return nil
-	})
-	result.Forgotten = inFile - len(file.Rules)
-	return result, err
-}
-
 // MoveRule puts a rule of a file on trial.
 func (s *Service) MoveRule(ctx context.Context, p *db.Project, id string) (wire.Pattern, error) {
 	return s.editOne(ctx, p, id, func(e Editing, l *model.Lesson) error { return e.MoveRule(l, e.Night) })
+}
+
+// Enforce says what the hooks do about a lesson's checks.
+func (s *Service) Enforce(ctx context.Context, p *db.Project, id string, r wire.EnforceRequest) (wire.Pattern, error) {
+	wanted := cmp.Or(r.Enforcement, wire.Enforced)
+	return s.editOne(ctx, p, id, func(e Editing, l *model.Lesson) error {
+		if isRepeat, err := checkVersion(l, r.IfVersion, l.Enforcement == wanted); isRepeat || err != nil {
+			return err
+		}
+		return lifecycle.Checks{Ledger: e.Ledger}.Enforce(l, wanted)
+	})
 }

@@ -3,7 +3,10 @@ package lesson
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -16,7 +19,7 @@ import (
 )
 
 func textsOf(n wire.NewPattern) []string {
-	return slices.Concat([]string{n.Description, n.Error}, n.Actions, n.Avoid, n.AgentTypes, n.TaskTypes)
+	return slices.Concat([]string{n.Description, n.Error}, n.Actions, n.Avoid, n.AgentTypes, n.TaskTypes, check.Texts(n.Checks))
 }
 
 // HoldHazards holds the served lessons that are dangerous, and that no person has approved.
@@ -85,6 +88,16 @@ func Draft(n wire.NewPattern) (*model.Lesson, error) {
 		Description: capture.Clean(n.Description), Actions: capture.CleanList(n.Actions), Avoid: capture.CleanList(n.Avoid),
 		AgentTypes: capture.CleanList(n.AgentTypes), TaskTypes: capture.CleanList(n.TaskTypes),
 	}}
+
+	if _, err := check.CompileAll(n.Checks); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(check.Texts(n.Checks), func(text string) bool { return capture.Clean(text) != strings.TrimSpace(text) }) {
+		return nil, model.Errorf(model.ErrInvalid, "checks: a pattern seems to hold a secret, which is never stored; match its shape instead")
+	}
+	if l.Checks = n.Checks; l.Description == "" && len(l.Mentions()) == 0 {
+		l.Description = check.DescribeAll(n.Checks)
+	}
 
 	if signature := feature.Signature(capture.Clean(n.Error)); signature != "" {
 		l.When.Errors = []string{signature}

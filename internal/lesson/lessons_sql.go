@@ -34,6 +34,12 @@ func All(ctx context.Context, p *db.Project, statuses ...wire.Status) ([]*model.
 		SELECT lesson FROM patterns WHERE project = $1 AND ($2::text[] IS NULL OR status = ANY($2)) ORDER BY seq`, statuses)
 }
 
+// WithChecks returns the lessons that have checks and are not retired, oldest first.
+func WithChecks(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
+	return db.Collect(ctx, p, "read the lessons with checks", pgx.RowTo[*model.Lesson], `
+		SELECT lesson FROM patterns WHERE project = $1 AND status <> 'retired' AND lesson ? 'checks' ORDER BY seq`)
+}
+
 // WrittenAfter returns the lessons, of any status, that were written after a revision.
 func WrittenAfter(ctx context.Context, p *db.Project, revision int64) ([]*model.Lesson, error) {
 	return db.Collect(ctx, p, "read the changed lessons", pgx.RowTo[*model.Lesson], `SELECT lesson FROM patterns WHERE project = $1 AND touched > $2 ORDER BY seq`, revision)

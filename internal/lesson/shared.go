@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -51,9 +52,10 @@ func (s *Service) LoadSharedLessons(ctx context.Context, p *db.Project, file wir
 func lessonOf(shared wire.SharedLesson) (*model.Lesson, error) {
 	l, err := Draft(wire.NewPattern{
 		Description: shared.Description, Actions: shared.Actions, Avoid: shared.Avoid, AgentTypes: shared.AgentTypes, TaskTypes: shared.TaskTypes,
+		Checks: shared.Checks,
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lesson %s: %w", shared.ID, err)
 	}
 
 	if err := kinds.Check(shared.Kind); err != nil {
@@ -98,7 +100,7 @@ func (s *Service) SharedLessons(ctx context.Context, p *db.Project, present wire
 		own := ledger.OwnVersionOf(line.ID, draft)
 		switch {
 		case own == nil:
-		case own.Blocks(), own.ID == line.ID && own.Verdict != "", listed[own]:
+		case own.Blocks(), own.ID == line.ID && own.Verdict != "" && !own.IsEnforced(), listed[own]:
 			continue
 		case isShareable(own) && outdates(own, line):
 			if line, err = sharedOf(line.ID, own); err != nil {
@@ -126,15 +128,19 @@ func (s *Service) SharedLessons(ctx context.Context, p *db.Project, present wire
 	return wire.SharedLessons{Items: lines}, nil
 }
 
-// isShareable leaves out what holds only for this user's machine, files or topics.
+// isShareable leaves out what holds only for this user's machine, files or topics. Of a file's rules, only the enforced ones add anything to the file.
 func isShareable(l *model.Lesson) bool {
+	if l.IsInFile() {
+		return l.IsEnforced()
+	}
 	return l.Status.Served() && !lifecycle.AwaitsApproval(l) && !l.IsFromOtherProject() && l.File == nil && l.When.Topic == ""
 }
 
 func outdates(l *model.Lesson, line wire.SharedLesson) bool {
 	isNewlyProven := l.Status == wire.Proven && line.Status != wire.Proven
 	hasOtherAdvice := !slices.Equal(l.Actions, line.Actions) || l.Source == wire.FromPerson && l.Description != line.Description
-	return isNewlyProven || l.ID == line.ID && hasOtherAdvice
+	hasOtherChecks := l.IsEnforced() && !reflect.DeepEqual(l.Checks, line.Checks) || !l.IsEnforced() && len(line.Checks) > 0
+	return isNewlyProven || l.ID == line.ID && (hasOtherAdvice || hasOtherChecks)
 }
 
 func sharedOf(id string, l *model.Lesson) (wire.SharedLesson, error) {
@@ -143,7 +149,14 @@ func sharedOf(id string, l *model.Lesson) (wire.SharedLesson, error) {
 		Actions: l.Actions, Avoid: l.Avoid, AgentTypes: l.AgentTypes, TaskTypes: l.TaskTypes,
 	}
 
+	if l.IsEnforced() {
+		line.Checks = l.Checks
+	}
+
 	line.Status = l.Status
+	if l.IsInFile() {
+		line.Status = wire.Trial
+	}
 	line.Tasks = len(l.SupportingExperiences)
 	if history := l.Evidence.History; history != nil {
 		line.Tasks = history.Tasks

@@ -32,6 +32,8 @@ type Lesson struct {
 	Trial   TrialState `json:"trialState,omitzero"`
 	Wording Wording    `json:"wording,omitzero"`
 
+	// ReadByModel is the hash of the description that a language model has derived checks from.
+	ReadByModel string `json:"readByModel,omitempty"`
 	// Note is the id of the agent's note that it came from, if it did.
 	Note string `json:"note,omitempty"`
 	// MergedInto names the broader lesson that is served in this one's place.
@@ -56,13 +58,24 @@ type Serving struct {
 	Project string
 }
 
-// IsNeverWithheld reports whether the lesson is outside all trials: a person pinned it, or it is the user's own word.
-func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Traits().IsWish }
+// IsNeverWithheld reports whether the lesson is outside all trials: a person pinned it or enforces it, or it is the user's own word.
+func (l *Lesson) IsNeverWithheld() bool { return l.Pinned || l.Traits().IsWish || l.IsEnforced() }
+
+// IsEnforced reports whether the hooks stop what breaks its checks. A rule in its file can be enforced, although it is not served.
+func (l *Lesson) IsEnforced() bool {
+	return l.Enforcement.IsOn() && (l.Status.Served() || l.IsInFile())
+}
+
+// IsInFile reports whether it is a rule that agents read in their own file.
+func (l *Lesson) IsInFile() bool { return l.File != nil && !l.File.Moved && l.Status == wire.Candidate }
 
 // Tokens estimates what the lesson adds to a prompt.
-func (l *Lesson) Tokens() int {
+func (l *Lesson) Tokens() int { return Tokens(l.Description) }
+
+// Tokens estimates the size of a text in a prompt.
+func Tokens(text string) int {
 	const bytesPerToken = 4
-	return (len(l.Description) + bytesPerToken - 1) / bytesPerToken
+	return (len(text) + bytesPerToken - 1) / bytesPerToken
 }
 
 // Wording is a language model's verified version of a description. It lapses when the description changes.

@@ -25,11 +25,11 @@ const (
 	OwnRunMark     = "[nightlearn:own-run]"
 )
 
-// ownRunPrefix starts the id of each run that the runner captured.
-const ownRunPrefix = "nightlearn-run-"
+// OwnRunPrefix starts the id of each run that the runner captured.
+const OwnRunPrefix = "nightlearn-run-"
 
 // OwnRunID names a run of the runner.
-func OwnRunID(parts ...string) string { return ownRunPrefix + Hash(parts...) }
+func OwnRunID(parts ...string) string { return OwnRunPrefix + Hash(parts...) }
 
 // IsOwn reports whether the runner started the run. It may teach a lesson, but it is not the user's work, and stays out of the figures.
-func (r *Run) IsOwn() bool { return strings.HasPrefix(r.ID, ownRunPrefix) }
+func (r *Run) IsOwn() bool { return strings.HasPrefix(r.ID, OwnRunPrefix) }

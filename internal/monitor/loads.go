@@ -149,8 +149,7 @@ func (s *Service) prepare(ctx context.Context, p *db.Project, projects int) erro
 	_, errWorth := s.Worth(ctx, p)
 	_, errMetrics := s.Metrics(ctx, p, Week)
 	_, errErrors := s.RecurringErrors(ctx, p, db.Window{Limit: 1}, wire.ErrorFilter{})
-	_, errRules := s.Rules(ctx, p)
-	return errors.Join(errWorth, errMetrics, errErrors, errRules)
+	return errors.Join(errWorth, errMetrics, errErrors)
 }
 
 // memo keeps a slow load's latest result under each of a few names, for as long as its edition holds.

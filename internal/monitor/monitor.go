@@ -15,7 +15,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/alerts"
 	"github.com/nightlearn/nightlearn/internal/monitor/figures"
@@ -57,7 +56,6 @@ type Service struct {
 	worths  memo[db.RunsEdition, wire.Worth]
 	impacts memo[impactEdition, figures.Impact]
 	records memo[db.RunsEdition, *recurring.Record]
-	uses    memo[usesEdition, map[string]rule.Use]
 }
 
 var periodForm = lazyregexp.New(`^([1-9]\d{0,3})([hdw]?)$`)

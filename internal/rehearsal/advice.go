@@ -57,7 +57,7 @@ func ofFile(path, content string) Advice {
 
 // ofRule tells both arms the file that a rule stands in, and leaves the rule out for one of them.
 func ofRule(l *model.Lesson, content string) (Advice, error) {
-	rules := rule.Parse(content)
+	rules := rule.Parse(content, "")
 	i := slices.IndexFunc(rules, func(r rule.Rule) bool { return r.Text == l.Description || r.Markdown == l.File.Markdown })
 	if i < 0 {
 		return Advice{}, model.Errorf(model.ErrConflict, "%s no longer has rule %s; run `nightlearn rules import` on it again", l.File.Path, l.ID)

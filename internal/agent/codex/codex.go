@@ -60,6 +60,7 @@ var moments = map[string]agent.Moment{
 }
 
 func readEvent(e *agent.Event, payload gjson.Result) error {
+	e.IsInterruption = e.Name == "Interrupt"
 	if e.Moment != agent.AfterCall {
 		return nil
 	}

@@ -280,7 +280,7 @@ func (c *reader) takeUser(text string, at time.Time) {
 	if numbered {
 		c.prompts++
 	}
-	if codexContext.MatchString(text) {
+	if codexContext.MatchString(text) || transcript.IsSendBack(text) {
 		return
 	}
 

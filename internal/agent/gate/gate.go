@@ -38,15 +38,28 @@ func (k Key) Path(home string) string {
 	return filepath.Join(Folder(home), digest(k.Session+"\n"+k.Subagent))
 }
 
-// Content writes lists of keywords. A call needs an answer if it has all words of one list, or if the watch has seen its mark.
-func (k Key) Content(events Events, beforeCall, afterCall [][]string, watch Watch) []byte {
+// Keywords are lists of words. An event needs an answer if it has all words of one list.
+type Keywords struct {
+	BeforeCall [][]string
+	// InResult is looked for in a finished call and its result, and InCall in the call alone.
+	InResult, InCall [][]string
+}
+
+// inCall starts the lines of a file that hold Keywords.InCall.
+const inCall = "call"
+
+// Content writes a file. A result also needs an answer if the watch has seen its mark.
+func (k Key) Content(events Events, keywords Keywords, watch Watch) []byte {
 	lines := []string{digest(k.Dir), events.Before + " " + events.After, watch.line()}
-	for _, words := range beforeCall {
-		lines = append(lines, events.Before+" "+strings.Join(words, " "))
+	add := func(first string, lists [][]string) {
+		for _, words := range lists {
+			lines = append(lines, first+" "+strings.Join(words, " "))
+		}
 	}
-	for _, words := range afterCall {
-		lines = append(lines, events.After+" "+strings.Join(words, " "))
-	}
+
+	add(events.Before, keywords.BeforeCall)
+	add(events.After, keywords.InResult)
+	add(inCall, keywords.InCall)
 	return []byte(strings.Join(lines, "\n"))
 }
 
@@ -85,9 +98,16 @@ func NeedsNoAnswer(home string, payload []byte) bool {
 		return false
 	}
 
-	text := strings.ToLower(event.Tool + " " + string(event.Input) + " " + string(event.Response) + " " + string(event.Error))
+	call := strings.ToLower(event.Tool + " " + string(event.Input))
+	if event.Name == after && hasAllOfOne(call, fieldsAfter(inCall, lines)) {
+		return false
+	}
+	return !hasAllOfOne(call+" "+strings.ToLower(string(event.Response)+" "+string(event.Error)), fieldsAfter(event.Name, lines[1:]))
+}
+
+func hasAllOfOne(text string, lists [][]string) bool {
 	isAbsent := func(word string) bool { return !strings.Contains(text, word) }
-	return !slices.ContainsFunc(fieldsAfter(event.Name, lines[1:]), func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
+	return slices.ContainsFunc(lists, func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })
 }
 
 func (k Key) freshLines(home string) (lines []string, isFresh bool) {

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strconv"
@@ -44,8 +45,8 @@ func readEvent(e *agent.Event, payload gjson.Result) error {
 }
 
 func writeReply(e *agent.Event, r agent.Reply) any {
-	if r.Stop != "" {
-		return agent.HookOutput{Notice: r.Notice, Decision: "deny", Reason: r.Stop}
+	if reason := cmp.Or(r.Stop, r.SendBack); reason != "" {
+		return agent.HookOutput{Notice: r.Notice, Decision: "deny", Reason: reason}
 	}
 
 	// Gemini CLI escapes angle brackets in added context, which would spoil a redirection or a placeholder in a command.

@@ -211,7 +211,7 @@ func (g *reader) promptOf(message gjson.Result) string {
 		}
 		return ""
 	}
-	if transcript.HasAnyPrefix(text, "System: ", "<state_snapshot>") || text == "Please continue." {
+	if transcript.HasAnyPrefix(text, "System: ", "<state_snapshot>") || text == "Please continue." || transcript.IsSendBack(text) {
 		return ""
 	}
 

@@ -43,7 +43,7 @@ var Agent = &agent.Agent{
 	Distrust: func(context.Context, agent.Setup) (string, error) { return "", nil },
 
 	Gated:     gate.Events{Before: "tool.execute.before", After: "tool.execute.after"},
-	HasPlugin: true, ReadDatabase: readDatabase,
+	HasPlugin: true, EndsUnasked: true, ReadDatabase: readDatabase,
 	Log:       transcript.Format{Agent: name, Read: Read, Owns: ownsRecord, Origin: originOf},
 	SideFiles: `/(?:mcp-)?auth\.json|/storage/session_diff/[^/]*`,
 	Preset:    preset,

@@ -23,6 +23,7 @@ var functions = template.FuncMap{
 	// Words that the terminal has too.
 	"amount": render.Amount, "value": render.Value, "interval": render.Interval, "figure": render.Figure, "estimate": render.Estimate,
 	"headline": render.Headline, "confidence": render.Confidence, "verdict": render.Verdict, "success": render.Success,
+	"backtest": render.Backtest, "caught": render.Caught, "breachRates": render.BreachRates,
 	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "trackRecord": render.TrackRecord,
 	"lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,

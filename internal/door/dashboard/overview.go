@@ -50,6 +50,7 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 
 	news, errNews := p.Monitor.News(ctx, p.Project, time.Now().Add(-length), shownNews)
 	worth, errWorth := p.Monitor.Worth(ctx, p.Project)
+	caught, errCaught := p.Rules.Caught(ctx, p.Project, time.Time{})
 	counts, errCounts := lesson.Counts(ctx, p.Project, lesson.Filter{})
 	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
 	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
@@ -59,11 +60,11 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 	alerts, errAlerts := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, false)
 
 	return data{
-		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Counts": counts, "Loop": loop,
+		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Caught": caught, "Counts": counts, "Loop": loop,
 		"News": news, "Since": since, "Periods": periods,
 		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
 		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
-	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errTrends, errLoop, errAlerts)
+	}, cmp.Or(errNews, errWorth, errCaught, errCounts, errBacklog, errTrends, errLoop, errAlerts)
 }
 
 // loadInbox needs nothing, since every page has the inbox.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
@@ -38,7 +40,7 @@ func loadRecall(ctx context.Context, p *scope, r *http.Request) (data, error) {
 }
 
 func loadRules(ctx context.Context, p *scope, r *http.Request) (data, error) {
-	rules, err := p.Monitor.Rules(ctx, p.Project)
+	rules, err := p.Rules.Report(ctx, p.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -50,13 +52,14 @@ func loadRules(ctx context.Context, p *scope, r *http.Request) (data, error) {
 			tokens += rule.Tokens
 		}
 
-		if rule.Verdict != wire.Undecided || rule.Ignored != "" || rule.Stale != "" {
+		if rule.Verdict != wire.Undecided || rule.Backtest != nil || rule.Stale != "" {
 			notable = append(notable, rule)
 		} else {
 			others = append(others, rule)
 		}
 	}
 
+	slices.SortStableFunc(notable, render.ByBreaches)
 	page, err := model.PageOf(append(notable, others...), r.Form.Get("cursor"), 2*perPage)
 	return data{"Page": page, "Rules": len(rules), "Notable": len(notable), "Tokens": tokens}, err
 }

@@ -24,7 +24,7 @@ const (
 	// and one more piece of advice, which share that. More would be too much for any agent.
 	maxBriefingBytes, maxAdviceBytes = 6000, 3800
 
-	stopOpening = transcript.StopMark + ", because of earlier work in this project. If you need this very call, make it again and it will run."
+	stopOpening = transcript.StopMark + " once, because of earlier work in this project. If you need this very call, make it again and it will run."
 )
 
 // recall asks the server, or else the snapshot. What was told before is left out only afterwards:

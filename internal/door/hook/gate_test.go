@@ -45,7 +45,7 @@ func TestTheGateNeverPassesOverACallThatHasALesson(t *testing.T) {
 			{Kind: correction.Name, Pattern: wire.Pattern{Avoid: []string{pick([]string{"pip install", "pytest", "git status"})}}},
 		}
 		before, after := recall.Keywords(lessons)
-		require.NoError(t, WriteState(key.Path(home), key.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, before, after, gate.Watch{})))
+		require.NoError(t, WriteState(key.Path(home), key.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, gate.Keywords{BeforeCall: before, InResult: after}, gate.Watch{})))
 
 		name := pick([]string{"PreToolUse", "PostToolUse"})
 		fields := map[string]any{"hook_event_name": name, "session_id": key.Session, "cwd": key.Dir, "tool_name": "Bash"}
@@ -86,7 +86,7 @@ func TestTheGateAsksTheFullHookInAnyDoubt(t *testing.T) {
 	assert.False(t, gate.NeedsNoAnswer(home, []byte(quiet)), "the context has no keywords yet")
 
 	key := gate.Key{Session: "s", Dir: "/shop"}
-	require.NoError(t, WriteState(key.Path(home), key.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, nil, nil, gate.Watch{})))
+	require.NoError(t, WriteState(key.Path(home), key.Content(gate.Events{Before: "PreToolUse", After: "PostToolUse"}, gate.Keywords{}, gate.Watch{})))
 	assert.True(t, gate.NeedsNoAnswer(home, []byte(quiet)))
 
 	for old, other := range map[string]string{"/shop": "/other", `"s"`: `"t"`, "PreToolUse": "Stop", "}}": ""} {
@@ -109,7 +109,7 @@ func TestTheGateNoticesThatGeminiHasCompactedItsChat(t *testing.T) {
 		e, err := gemini.Agent.EventOf(payload)
 		require.NoError(t, err)
 		require.NoError(t, gemini.Agent.Read(e, e.Payload))
-		require.NoError(t, WriteState(e.Path(home), e.Content(gemini.Agent.Gated, nil, nil, e.Watch)))
+		require.NoError(t, WriteState(e.Path(home), e.Content(gemini.Agent.Gated, gate.Keywords{}, e.Watch)))
 		return e.Compactions
 	}
 

@@ -40,6 +40,8 @@ type Hook struct {
 	contact contact
 	// hasRefreshed is set once this event has asked the server for a snapshot.
 	hasRefreshed bool
+	// snapshot is kept once it has been read, until it is refreshed.
+	snapshot []*model.Lesson
 }
 
 // Handle returns what to print for an event, which is often nothing. It may return some together with an error.
@@ -90,25 +92,34 @@ func (h *Hook) answer(ctx context.Context) (agent.Reply, error) {
 		previous, errPrevious := h.changedTurns()
 		errBegin := h.beginTurn()
 		advice, err := h.adviseOnTask(ctx)
-		return agent.Reply{Context: advice}, errors.Join(errPrevious, errBegin, err, h.hand(ctx, previous), h.markBusy(ctx))
+		reminder, errRules := beginGuardedTurn(ctx, h)
+		return agent.Reply{Context: paragraphs(reminder, advice)}, errors.Join(errPrevious, errBegin, err, errRules, h.hand(ctx, previous), h.markBusy(ctx))
 
 	case agent.BeforeCall:
+		broken, errRules := ruleAgainstCall(h)
+		if broken != "" {
+			return agent.Reply{Stop: broken}, errRules
+		}
 		reason, err := h.reasonToStop(ctx)
-		return agent.Reply{Stop: reason}, err
+		return agent.Reply{Stop: reason}, errors.Join(errRules, err)
 
 	case agent.AfterCall:
 		advice, err := h.adviseOnResult(ctx)
-		return agent.Reply{Context: advice}, err
+		return agent.Reply{Context: advice}, errors.Join(noteCall(h), err)
 
 	default:
+		owed, errRules := ruleAgainstEnding(h)
+		if owed != "" {
+			return agent.Reply{SendBack: owed}, errRules
+		}
 		turns, err := h.changedTurns()
-		return agent.Reply{}, errors.Join(err, h.hand(ctx, turns), h.markIdle(ctx))
+		return agent.Reply{}, errors.Join(errRules, err, h.hand(ctx, turns), h.markIdle(ctx))
 	}
 }
 
 // keepUp does the chores that come after the answer is ready. The spool goes first, since a run matters more than a fresh snapshot.
 func (h *Hook) keepUp(ctx context.Context) error {
-	problems := errors.Join(h.drain(ctx), h.refreshSnapshot(ctx), h.noteSighting())
+	problems := errors.Join(h.drain(ctx), h.refreshSnapshot(ctx), h.noteSighting(), followInstructions(ctx, h))
 
 	// Any event can be an agent's last, so old notes are cleared at the start of a conversation.
 	if h.event.Moment == agent.ContextStart || h.event.Moment == agent.ConversationEnd {

@@ -8,13 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
+
 	"github.com/nightlearn/nightlearn/internal/sys/text"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/lesson/backtest"
 	"github.com/nightlearn/nightlearn/internal/lesson/recall"
-	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // This file finds the lessons that only the hook can know to be needless, since only it sees the agent's own checkout.
@@ -62,9 +63,6 @@ func (h *Hook) openCheckout() (*os.Root, error) {
 	return os.OpenRoot(h.place.Tree)
 }
 
-// importLine matches a reference to another file, such as @AGENTS.md, which the agent loads too.
-var importLine = lazyregexp.New(`(?m)(?:^|\s)@([\w./-]+\.md)\b`)
-
 // instructions reads the files that the agent loads by itself: the user's own, and those from its folder up to the repository's top.
 func (h *Hook) instructions() (recall.Instructions, error) {
 	userHome, problems := os.UserHomeDir()
@@ -88,8 +86,8 @@ func (h *Hook) instructions() (recall.Instructions, error) {
 	for _, folder := range folders {
 		for _, name := range h.Agent.InstructionFiles {
 			path := filepath.Join(folder, name)
-			for _, reference := range importLine.FindAllStringSubmatch(read(path), -1) {
-				read(filepath.Join(filepath.Dir(path), reference[1]))
+			for _, reference := range rule.References(read(path)) {
+				read(filepath.Join(filepath.Dir(path), reference))
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/agent/gate"
+
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
@@ -45,10 +47,16 @@ func (h *Hook) refreshSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	h.snapshot = nil
 	return WriteState(path, data)
 }
 
+// readSnapshot returns the served lessons, and the enforced rules of files.
 func (h *Hook) readSnapshot() ([]*model.Lesson, error) {
+	if h.snapshot != nil {
+		return h.snapshot, nil
+	}
+
 	data, err := os.ReadFile(h.snapshotPath(h.project))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -56,7 +64,13 @@ func (h *Hook) readSnapshot() ([]*model.Lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Decode(data)
+	h.snapshot, err = snapshot.Decode(data)
+	return h.snapshot, err
+}
+
+// served leaves out the rules that agents read in their own files.
+func served(lessons []*model.Lesson) []*model.Lesson {
+	return model.Filter(lessons, func(l *model.Lesson) bool { return !l.IsInFile() })
 }
 
 // recallOffline goes by conditions and evidence alone. It draws as the server would, so a conversation stays in its arms.
@@ -66,7 +80,7 @@ func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
 		return nil, err
 	}
 
-	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lifecycle.WithoutHazards(lessons)}).Recall(recall.QueryOf(r), recall.NoMeaning)
+	lessons, err = recall.NewCatalogue(recall.Contents{Lessons: lifecycle.WithoutHazards(served(lessons))}).Recall(recall.QueryOf(r), recall.NoMeaning)
 
 	// The chances are optional in a snapshot. Without them nothing is withheld.
 	if err != nil || len(lessons) == 0 || lessons[0].Serving == nil {
@@ -75,8 +89,8 @@ func (h *Hook) recallOffline(r client.RecallRequest) ([]client.Pattern, error) {
 
 	chanceOf := func(l *model.Lesson) float64 { return l.Serving.Chance }
 	lot := trial.Lot{Project: cmp.Or(lessons[0].Serving.Project, h.project), Task: r.ConversationID}
-	served, _ := lot.Deal(lessons, chanceOf, lessons[0].Serving.ChanceOfAdvice)
-	return model.Public(served), nil
+	dealt, _ := lot.Deal(lessons, chanceOf, lessons[0].Serving.ChanceOfAdvice)
+	return model.Public(dealt), nil
 }
 
 // writeKeywords tells the gate which of this context's next calls need an answer.
@@ -89,9 +103,14 @@ func (h *Hook) writeKeywords() error {
 		return errors.Join(err, os.RemoveAll(path))
 	}
 
-	before, after := recall.Keywords(lessons)
-	if !h.Settings.Hooks.StopCalls {
-		before = nil
+	guard, err := guardOf(h)
+	var keywords gate.Keywords
+	keywords.BeforeCall, keywords.InCall = guard.Keywords()
+
+	before, after := recall.Keywords(served(lessons))
+	keywords.InResult = after
+	if h.Settings.Hooks.StopCalls {
+		keywords.BeforeCall = append(keywords.BeforeCall, before...)
 	}
-	return WriteState(path, h.event.Content(h.Agent.Gated, before, after, h.event.Watch))
+	return errors.Join(err, WriteState(path, h.event.Content(h.Agent.Gated, keywords, h.event.Watch)))
 }

@@ -111,6 +111,7 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 
 	turns, errSecrets := h.withoutKnownSecrets(turns)
 	last := turns[len(turns)-1]
+	errCatches := noteCatches(h, last)
 	turns = model.Filter(turns, func(turn *transcript.Turn) bool {
 		return (turn == last || turn.Amended) && !h.memory.Has(capturedNote, fingerprint(turn))
 	})
@@ -118,7 +119,7 @@ func (h *Hook) changedTurns() ([]*transcript.Turn, error) {
 	// The prompt after an interrupted turn may say why, and so belongs to it.
 	wasInterrupted := h.event.Moment == agent.Prompt && !notes.isCaptured
 	errNote := h.note(entry{Captured: true, Unsettled: wasInterrupted || slices.ContainsFunc(last.Steps, isUnsettled)})
-	return turns, errors.Join(errRead, errSecrets, errNote, h.quoteAdvice(last, notes))
+	return turns, errors.Join(errRead, errSecrets, errCatches, errNote, h.quoteAdvice(last, notes))
 }
 
 // checkTurnSize returns a loss if the turn began before the part of its transcript that a hook reads.
@@ -132,7 +133,7 @@ func checkTurnSize(h *Hook, notes turnNotes) error {
 
 // fingerprint changes whenever a turn gets something that the server would take in place of what it has.
 func fingerprint(turn *transcript.Turn) string {
-	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Execution.Input, turn.Execution.Output, turn.Context.Corrections, turn.Context.Remarks, turn.Context.Rewound})
+	content, err := capture.Encode([]any{turn.Steps, turn.Outcome, turn.Execution.Input, turn.Execution.Output, turn.Context.Corrections, turn.Context.Remarks, turn.Context.Rewound, turn.Context.Catches})
 	if err != nil {
 		panic(err) // All of it was decoded from JSON.
 	}
@@ -155,7 +156,7 @@ func isUnsettled(step client.Step) bool {
 }
 
 func (h *Hook) clearOldNotes() (problems error) {
-	for _, dir := range []string{filepath.Dir(h.notesPath()), filepath.Dir(string(h.memory)), gate.Folder(h.Home)} {
+	for _, dir := range []string{filepath.Dir(h.notesPath()), filepath.Dir(string(h.memory)), journalsDir(h), gate.Folder(h.Home)} {
 		all, err := agent.List(dir)
 		problems = errors.Join(problems, err)
 

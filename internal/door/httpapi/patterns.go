@@ -3,6 +3,8 @@ package httpapi
 import (
 	"context"
 
+	"github.com/nightlearn/nightlearn/internal/rules"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -74,9 +76,14 @@ func (a *api) patternRoutes() {
 }
 
 func (a *api) ruleRoutes() {
-	send(a, "POST rules", "Import the rules of a file", a.Lessons.ImportRules)
+	send(a, "POST rules", "Import the rules of a file", a.Rules.Import)
 	get(a, "GET rules", "Report on each rule", func(ctx context.Context, p *db.Project) (wire.Page[wire.RuleReport], error) {
-		return db.Whole(a.Monitor.Rules(ctx, p))
+		return db.Whole(a.Rules.Report(ctx, p))
 	})
+	get(a, "GET rules/files", "List the files that rules were imported from", rules.Files)
 	item(a, "POST rules/{id}/move", "Put a rule of a file on trial", a.Lessons.MoveRule)
+
+	send(a, "POST backtest", "Judge all stored runs against a check", rules.Backtest)
+	item(a, "GET patterns/{id}/backtest", "Judge all stored runs against a lesson's checks", rules.BacktestLesson)
+	amend(a, "POST patterns/{id}/enforce", "Say what the hooks do about a lesson's checks", a.Lessons.Enforce)
 }

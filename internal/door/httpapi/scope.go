@@ -56,6 +56,7 @@ var projectPermissions = map[string]permission{
 	"GET snapshot":    forAgentsReaders,
 	"GET news":        forAgentsReaders,
 	"GET memories":    forAgentsReaders,
+	"POST backtest":   forReaders,
 	"POST similar":    forReaders,
 	"GET cycles/{id}": forCycleWatchers,
 

@@ -21,6 +21,8 @@ func Standing(p wire.Pattern) string {
 		return ""
 	case p.Pinned:
 		return "Pinned: it is never withheld."
+	case p.Enforcement.IsOn():
+		return "It is enforced, so it is never withheld."
 	case p.Evidence.Metric == wire.Corrections:
 		return "The user asked for it, so it is never withheld."
 	case p.Status == wire.Proven:

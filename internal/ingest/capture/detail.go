@@ -90,6 +90,7 @@ func (d *difference) compareTurn(old, next *model.Record) {
 
 	// A reading that lacks these is not poorer for it, since it inherits them.
 	d.richer = d.richer || next.Context.Rewound && !old.Context.Rewound ||
+		next.Context.Interrupted && !old.Context.Interrupted || len(next.Context.Catches) > len(old.Context.Catches) ||
 		next.Context.RepositoryRoot != "" && old.Context.RepositoryRoot == "" ||
 		next.Context.MainCheckout != "" && old.Context.MainCheckout == ""
 }

@@ -43,7 +43,7 @@ func readWithoutMisfits(body []byte) (model.Record, error) {
 	}
 
 	dropMisfits(record["context"], reflect.TypeFor[wire.RunContext](), "corrections", "conversation_id", "working_dir", "started_by",
-		"remarks", "requests", "rewound", "repository_root", "main_checkout")
+		"remarks", "requests", "rewound", "interrupted", "catches", "repository_root", "main_checkout")
 	dropMisfits(record["outcome"], reflect.TypeFor[wire.Outcome](), "tokens", "tokens_by_model")
 	steps, _ := record["steps"].([]any)
 	for _, step := range steps {

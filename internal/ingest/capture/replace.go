@@ -115,13 +115,16 @@ func (p *Parsed) inheriting(old *model.Record) (json.RawMessage, error) {
 	return WithOutcome(body, late)
 }
 
-// inheritContext keeps what was known of a turn when it was stored: the advice that it got, a rewind, and folders that may be gone by now.
+// inheritContext keeps what was known of a turn when it was stored: the advice that it got, its catches, a rewind, and folders that may be gone by now.
 func (p *Parsed) inheritContext(context map[string]any, old wire.RunContext) {
 	if len(old.PatternsUsed) > 0 {
 		context["patterns_used"] = model.Set(slices.Concat(old.PatternsUsed, p.Context.PatternsUsed)...)
 	}
 	if old.Rewound {
 		context["rewound"] = true
+	}
+	if len(old.Catches) > len(p.Context.Catches) {
+		context["catches"] = old.Catches
 	}
 
 	if old.RepositoryRoot != "" && p.Context.RepositoryRoot == "" {

@@ -161,6 +161,7 @@ func (t *Thread) Interrupt() {
 		return
 	}
 
+	t.Open.Context.Interrupted = true
 	for _, c := range t.Open.Calls {
 		if !c.InBackground {
 			c.Refuse("")

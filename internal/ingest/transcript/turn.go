@@ -54,7 +54,16 @@ type Turn struct {
 func Tag(patternID string) string { return "[nightlearn:" + patternID + "]" }
 
 // StopMark opens the reason for which the hook stops a call. The agents log such a call as one that failed or was denied.
-const StopMark = "Nightlearn stopped this call once"
+const StopMark = "Nightlearn stopped this call"
+
+// SendBackMark opens the reason for which the hook does not let a turn end. The agents log that as a message of the user's.
+const SendBackMark = "Nightlearn sends you back once"
+
+// IsSendBack reports whether a message is that reason, after the few words that an agent puts before it.
+func IsSendBack(message string) bool {
+	const lead = 300
+	return strings.Contains(message[:min(len(message), lead)], SendBackMark)
+}
 
 // IsStop reports whether an error is the hook's reason, after the few words that an agent puts before it.
 func IsStop(failure string) bool {
@@ -136,7 +145,7 @@ func (t *Turn) isOwnRun() bool {
 	return strings.HasPrefix(strings.TrimSpace(prompt), model.OwnRunMark)
 }
 
-// IsNotification reports whether a prompt is Claude Code's own word on background work, which continues the open turn.
+// IsNotification reports whether a prompt continues the open turn: it is Claude Code's own word on background work, or the hook's.
 func IsNotification(prompt string) bool {
-	return HasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
+	return IsSendBack(prompt) || HasAnyPrefix(prompt, "<task-notification>", "<bash-notification>", "<agent-notification>", "[SYSTEM NOTIFICATION")
 }

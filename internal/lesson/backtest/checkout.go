@@ -31,6 +31,29 @@ func Gone(l *model.Lesson, checkout fs.FS) (string, error) {
 	return "", nil
 }
 
+// GoneScript returns the name of the script that a command runs, if the checkout has manifests for its task runner and none of them has it.
+func GoneScript(command string, checkout fs.FS, files []string) (string, error) {
+	for _, call := range feature.CallsOf(command) {
+		n := need{script: feature.ScriptName(&call), runner: toolchain.Of(call.Words[0])}
+		if n.script == "" || strings.Contains(n.script, model.Elided) || strings.ContainsAny(n.script, "*$/.") {
+			continue
+		}
+
+		isGone := false
+		for _, file := range model.Filter(files, func(file string) bool { return n.runner.Manifests[path.Base(file)] }) {
+			isDefined, err := n.isDefinedIn(checkout, path.Dir(file))
+			if isDefined || err != nil {
+				return "", err
+			}
+			isGone = true
+		}
+		if isGone {
+			return n.script, nil
+		}
+	}
+	return "", nil
+}
+
 // need is a path in the repository or, with a script, the folder in which a task runner must know that script.
 type need struct {
 	path   string

@@ -15,6 +15,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds"
 	"github.com/nightlearn/nightlearn/internal/sys/text"
 
@@ -103,7 +105,8 @@ func parseLesson(line []byte, validator *huma.ModelValidator) (wire.SharedLesson
 	}
 
 	_, errWhen := Conditions(lesson)
-	return lesson, errors.Join(append(validator.Validate(reflect.TypeOf(lesson), fields), errWhen, kinds.Check(lesson.Kind))...)
+	_, errChecks := check.CompileAll(lesson.Checks)
+	return lesson, errors.Join(append(validator.Validate(reflect.TypeOf(lesson), fields), errWhen, errChecks, kinds.Check(lesson.Kind))...)
 }
 
 // readContent follows no link out of the repository, which anyone may have written.

@@ -70,6 +70,12 @@ func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 		l.Approved = false
 	}
 
+	if sameChecks(l.Checks, draft.Checks) {
+		followRewording(g, l, draft.Description)
+	} else {
+		takePersonsChecks(g, l, draft.Checks)
+	}
+
 	l.Description = draft.Description
 	l.When = draft.When
 	l.Actions = draft.Actions

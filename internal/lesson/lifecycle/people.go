@@ -60,6 +60,11 @@ func (g *Ledger) Write(l *model.Lesson) error {
 	}
 
 	reason := "added by a person; on trial, so some tasks go without it until it is decided, unless you pin it"
+	if len(l.Checks) > 0 {
+		takePersonsChecks(g, l, l.Checks)
+		reason = "added by a person, and enforced: it is never withheld"
+	}
+
 	switch {
 	case l.Pinned:
 		reason = "added by a person, and pinned: it is never withheld"
@@ -81,6 +86,10 @@ func (g *Ledger) Import(l *model.Lesson, sourceID string) error {
 	}
 	if err := complete(l, wire.FromImport, importPrior); err != nil {
 		return err
+	}
+
+	if len(l.Checks) > 0 {
+		l.ChecksFrom, l.Enforcement = wire.ChecksFromTeam, wire.Counted
 	}
 
 	l.Verdict = model.ByHistory
@@ -106,6 +115,11 @@ func (g *Ledger) Approve(l *model.Lesson, reason string) error {
 	}
 	if l.Verdict == model.ByFile {
 		return errInFile(l)
+	}
+
+	// Checks that were derived from a person's words are a decision of their own.
+	if l.ChecksFrom == wire.ChecksFromHistory || l.ChecksFrom == wire.ChecksFromTeam {
+		accept(g, l)
 	}
 
 	l.Approved, l.Verdict = true, ""
@@ -150,6 +164,13 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) er
 	l.When = earlier.When
 	l.Description = earlier.Description
 	l.Approved = earlier.Approved
+	l.Checks, l.ChecksFrom, l.EnforcedAt = earlier.Checks, earlier.ChecksFrom, nil
+	setEnforcement(g, l, earlier.Enforcement)
+	if l.IsInFile() && earlier.IsInFile() {
+		g.revise(l, l.Status, reason)
+		return nil
+	}
+
 	g.restart(l, cycle)
 	switch earlier.Status {
 	case wire.Retired:
@@ -193,7 +214,7 @@ func (g *Ledger) CountSandbox(l *model.Lesson, differences []float64) {
 
 func (g *Ledger) retireIfDoubted(l *model.Lesson, verdict model.Verdict, cause string) {
 	g.touch(l)
-	if l.Live() && !l.Pinned && g.isDoubted(l) {
+	if l.Live() && !l.Pinned && !l.IsEnforced() && g.isDoubted(l) {
 		g.retire(l, verdict, fmt.Sprintf("%s took its confidence down to %.2f", cause, l.Confidence)+consequencesOf(g, l).String())
 		g.FollowWithdrawals()
 	}

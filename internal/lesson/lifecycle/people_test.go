@@ -90,7 +90,7 @@ func TestARuleThatForbidsSomethingDangerousIsNeverWithheld(t *testing.T) {
 func TestImportingAgainFollowsEdits(t *testing.T) {
 	g := newProject(1).Ledger
 	importing := func(content string) wire.RulesImported {
-		return g.ImportRules(rule.ImportOf("AGENTS.md", content), 1)
+		return g.ImportRules(rule.ImportOf("AGENTS.md", content, ""), 1)
 	}
 	lessonOf := func(pattern wire.Pattern) *model.Lesson {
 		l, err := g.Find(pattern.ID)

@@ -47,7 +47,7 @@ func (g *Ledger) Renew(search *kind.Search) (withdrawn int) {
 // isLearned reports whether a lesson came from this project's runs, and is served or may come to be.
 func isLearned(l *model.Lesson) bool {
 	isOwn := l.Source == wire.FromExperience || l.Source == wire.FromDream
-	return isOwn && (l.Live() || l.Verdict == model.ByCheckout)
+	return isOwn && len(l.Checks) == 0 && (l.Live() || l.Verdict == model.ByCheckout)
 }
 
 // putToGate gives a lesson the gate's verdict, and returns the reason to withdraw it, if there is one.

@@ -25,7 +25,9 @@ func errInFile(l *model.Lesson) error {
 // ImportRules makes the lessons of a file what the file now says. An edited rule keeps its id, and its trial starts again after the given cycle.
 func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported {
 	var result wire.RulesImported
-	unmatched := model.Filter(g.Lessons, func(l *model.Lesson) bool { return l.File != nil && l.File.Path == file.Path })
+	unmatched := model.Filter(g.Lessons, func(l *model.Lesson) bool {
+		return l.File != nil && (l.File.Path == file.Path || slices.Contains(file.Links, l.File.Path))
+	})
 	take := func(at int) *model.Lesson {
 		l := unmatched[at]
 		unmatched = slices.Delete(unmatched, at, at+1)
@@ -44,7 +46,7 @@ func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported
 	}
 
 	moved := model.Filter(unmatched, func(l *model.Lesson) bool { return l.File.Moved && slices.Contains(file.Moved, l.ID) })
-	unmatched = model.Filter(unmatched, func(l *model.Lesson) bool { return !slices.Contains(moved, l) && !wasDeleted(l) })
+	unmatched = model.Filter(unmatched, func(l *model.Lesson) bool { return !slices.Contains(moved, l) && !WasDeleted(l) })
 
 	for i, r := range rules {
 		if lessons[i] != nil {
@@ -62,7 +64,7 @@ func (g *Ledger) ImportRules(file wire.RuleImport, cycle int) wire.RulesImported
 
 	for _, l := range unmatched {
 		l.File = fileOf(file.Path, wire.RuleText{Line: l.File.Line, Section: l.File.Section, Markdown: l.File.Markdown})
-		g.retire(l, model.ByFile, "it was deleted from "+file.Path)
+		g.retire(l, model.ByFile, "it is no longer a rule of "+file.Path)
 		result.Removed++
 	}
 
@@ -84,7 +86,8 @@ func isSameRule(l *model.Lesson, r wire.RuleText) bool {
 	return l.Description == r.Text || l.File.Section == r.Section && rule.OwnWords(l.Description) == rule.OwnWords(r.Text)
 }
 
-func wasDeleted(l *model.Lesson) bool { return l.Status == wire.Retired && l.Verdict == model.ByFile }
+// WasDeleted reports whether a lesson has left the file that it came from.
+func WasDeleted(l *model.Lesson) bool { return l.Status == wire.Retired && l.Verdict == model.ByFile }
 
 // likest returns the place of the lesson that a rule is most likely an edit of, or -1.
 func likest(lessons []*model.Lesson, r wire.RuleText) int {
@@ -107,7 +110,7 @@ func likest(lessons []*model.Lesson, r wire.RuleText) int {
 }
 
 func fileOf(path string, r wire.RuleText) *wire.RuleFile {
-	return &wire.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown}
+	return &wire.RuleFile{Path: path, Line: r.Line, Section: r.Section, Markdown: r.Markdown, RuleFacts: r.RuleFacts}
 }
 
 func addRule(g *Ledger, path string, r wire.RuleText) *model.Lesson {
@@ -130,8 +133,9 @@ func addRule(g *Ledger, path string, r wire.RuleText) *model.Lesson {
 
 // keepInFile notes where a rule stands. One that is back in its file keeps what its trial has shown.
 func keepInFile(g *Ledger, l *model.Lesson, path string, r wire.RuleText) {
-	isBack := l.File.Moved || wasDeleted(l)
+	isBack := l.File.Moved || WasDeleted(l)
 	isReworded := l.Description != r.Text
+	followRewording(g, l, r.Text)
 	l.File = fileOf(path, r)
 	l.Description = r.Text
 
@@ -149,6 +153,7 @@ func keepInFile(g *Ledger, l *model.Lesson, path string, r wire.RuleText) {
 
 func followEdit(g *Ledger, l *model.Lesson, path string, r wire.RuleText, cycle int) {
 	g.restart(l, cycle)
+	followRewording(g, l, r.Text)
 	l.Description = r.Text
 	l.File = fileOf(path, r)
 	l.Verdict = model.ByFile
@@ -159,10 +164,12 @@ func followEdit(g *Ledger, l *model.Lesson, path string, r wire.RuleText, cycle 
 // MoveRule puts a rule of a file on trial. One whose trial was decided before gets a new one, after the given cycle.
 func (g *Ledger) MoveRule(l *model.Lesson, cycle int) error {
 	switch {
-	case l.File == nil || wasDeleted(l):
+	case l.File == nil || WasDeleted(l):
 		return model.Errorf(model.ErrConflict, "lesson %s is not a rule in a file", l.ID)
 	case l.File.Moved:
 		return model.Errorf(model.ErrConflict, "lesson %s is out of %s already", l.ID, l.File.Path)
+	case l.IsEnforced():
+		return model.Errorf(model.ErrConflict, "lesson %s is enforced, so no task may go without it; it stays in %s", l.ID, l.File.Path)
 	case forbidsDanger(l):
 		return model.Errorf(model.ErrConflict, "lesson %s forbids something dangerous, so no task may go without it; it stays in %s", l.ID, l.File.Path)
 	case len(l.Description) > MaxRuleBytes:

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -59,7 +60,12 @@ func prepareShared(l *model.Lesson) {
 	l.Evidence.Metric = kinds.Of(l).Metric()
 	l.Type = kinds.Of(l).Type(l)
 
-	l.ID = model.Hash(slices.Concat([]string{"shared", l.Key(), l.Description}, l.Public().Conditions)...)
+	parts := slices.Concat([]string{"shared", l.Key(), l.Description}, l.Public().Conditions)
+	for _, c := range l.Checks {
+		l.ChecksFrom, l.Enforcement = wire.ChecksFromTeam, wire.Counted
+		parts = append(parts, fmt.Sprintf("%q %q", c.Never, c.Require))
+	}
+	l.ID = model.Hash(parts...)
 }
 
 // takeOneShared returns the status that a lesson was given or is still held in, or "" if it adds nothing.
@@ -74,9 +80,12 @@ func takeOneShared(g *Ledger, draft *model.Lesson, cycle int) wire.Status {
 	}
 
 	saysTheSame := func(l *model.Lesson) bool {
+		if len(draft.Checks) > 0 {
+			return l.IsEnforced() && l.Description == draft.Description && sameChecks(l.Checks, draft.Checks)
+		}
 		return l.Forbids(draft) || l.Live() && (sameFinding(l, draft) || l.Description == draft.Description || l.SameAdvice(draft) && l.Covers(draft))
 	}
-	if known != nil && !wasDeleted(known) || slices.ContainsFunc(g.Lessons, saysTheSame) || g.rival(draft) != nil {
+	if known != nil && !WasDeleted(known) || slices.ContainsFunc(g.Lessons, saysTheSame) || g.rival(draft) != nil {
 		return ""
 	}
 
@@ -95,8 +104,13 @@ func takeOneShared(g *Ledger, draft *model.Lesson, cycle int) wire.Status {
 // OwnVersionOf returns the project's own lesson that a line of the file stands for, or nil.
 func (g *Ledger) OwnVersionOf(id string, draft *model.Lesson) *model.Lesson {
 	for _, l := range g.Lessons {
+		// A rule of a file that is not enforced here says nothing about the checks that a colleague accepted for it.
+		if l.File != nil && !l.IsEnforced() && l.ChecksFrom != wire.ChecksFromPerson && len(draft.Checks) > 0 {
+			continue
+		}
+
 		isSame := l.ID == id || l.Description == draft.Description || l.Verdict != model.ByMerge && l.Subject != "" && sameFinding(l, draft)
-		if isSame && !wasDeleted(l) {
+		if isSame && !WasDeleted(l) {
 			return l
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	minTasks = 8
 )
 
-const proposing = dataOnly + `It has some "tasks" that coding agents did, and the "actions" that they chose from.
+const proposing = DataOnly + `It has some "tasks" that coding agents did, and the "actions" that they chose from.
 Guess up to four rules that make such tasks succeed. A rule uses one action, or two that need each other, or avoids one.
 Reply with one JSON object on each line, such as {"use": ["an action"]} or {"avoid": ["an action"]}, and spell the actions as given.`
 

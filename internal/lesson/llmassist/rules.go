@@ -25,7 +25,7 @@ const (
 	rulePrior = 0.7
 )
 
-const suggesting = dataOnly + `It has "runs" of a coding agent that went well or badly, what their user said against some, and the "known" rules.
+const suggesting = DataOnly + `It has "runs" of a coding agent that went well or badly, what their user said against some, and the "known" rules.
 Suggest up to three new rules that would make later tasks here go better. A rule is one plain sentence of advice that holds beyond one task.
 Reply with one JSON object on each line, such as {"rule": "a sentence", "runs": ["the ids of the runs that show it"]}. Reply with nothing else, and with {} if the runs show no rule.`
 

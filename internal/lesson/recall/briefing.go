@@ -26,7 +26,7 @@ func (c *Catalogue) Briefing(q Query) []*model.Lesson {
 		return !q.leavesOut(l) && holdsApartFromError(l, s)
 	}))
 
-	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().IsWish || l.Pinned && len(l.When.Errors) == 0 })
+	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().IsWish || l.IsNeverWithheld() && len(l.When.Errors) == 0 })
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool { return !slices.Contains(wishes, l) })
 
 	traps := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().AnswersError && historyOf(l).Tasks >= leastTrapTasks })

@@ -4,6 +4,7 @@ package serving
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -36,12 +37,14 @@ func (s *Service) namesForgotten(ctx context.Context, p *db.Project, r wire.Reca
 
 // Snapshot returns the served lessons, for hooks to fall back on.
 func (s *Service) Snapshot(ctx context.Context, p *db.Project) ([]byte, error) {
-	lessons, err := lesson.All(ctx, p, wire.Trial, wire.Proven)
-	if err != nil {
+	served, errServed := lesson.All(ctx, p, wire.Trial, wire.Proven)
+	checked, errChecked := lesson.WithChecks(ctx, p)
+	if err := errors.Join(errServed, errChecked); err != nil {
 		return nil, err
 	}
 
-	lessons = lifecycle.WithoutHazards(lessons)
+	// The rules that stand in a file are not served, but the hooks need those that are enforced.
+	lessons := append(lifecycle.WithoutHazards(served), model.Filter(checked, func(l *model.Lesson) bool { return l.IsInFile() && l.IsEnforced() })...)
 	for _, l := range lessons {
 		l.Serving = &model.Serving{Chance: trial.Chance(l, s.Settings.Trials), ChanceOfAdvice: trial.ChanceOfAdvice(s.Settings.Trials), Project: p.Name}
 	}

@@ -22,13 +22,14 @@ func FolderOf(run *model.Run, call *model.Call, top string) string {
 	if start := cmp.Or(run.Root, run.Dir); start != top || !IsInside(folder) {
 		folder = relative(within(relative(start, ""), folder), relative(top, ""))
 	}
-	return fromTop(folder)
+	return FromTop(folder)
 }
 
 // FolderFrom says where a call is made, if its Dir is a path from the top of the repository.
-func FolderFrom(call *model.Call) string { return fromTop(call.Dir) }
+func FolderFrom(call *model.Call) string { return FromTop(call.Dir) }
 
-func fromTop(folder string) string {
+// FromTop cleans a relative path, and takes off the working tree that it may start with. It returns "" for a path outside the repository.
+func FromTop(folder string) string {
 	if strings.Contains(folder, "worktrees/") {
 		folder = worktree.ReplaceAllString(folder, "")
 	}

@@ -31,7 +31,7 @@ const (
 var textKeys = []string{"task", "prompt", "description", "question", "query"}
 
 // Version rises when Derive gives another result for the same experience, so that stored runs are derived again.
-const Version = 3
+const Version = 4
 
 // Derive reduces an experience to a run.
 func Derive(e *model.Record) *model.Run {

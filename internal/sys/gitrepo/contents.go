@@ -2,9 +2,15 @@ package gitrepo
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 )
 
 // Commits returns those of the hashes, which may be abbreviated, that name a commit of a repository.
@@ -65,4 +71,38 @@ func Worktrees(main string) (folders []string) {
 		}
 	}
 	return folders
+}
+
+// WorkingFiles returns the sorted paths of the files in a working tree that git tracks, or does not ignore.
+func WorkingFiles(ctx context.Context, tree string) ([]string, error) {
+	listing, err := git(ctx, tree, "-C", tree, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	paths := strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+	slices.Sort(paths)
+	return slices.Compact(paths), err
+}
+
+// Ignored returns those of some paths that git ignores, whether or not they exist.
+func Ignored(ctx context.Context, tree string, paths []string) ([]string, error) {
+	listing, err := gitReading(ctx, tree, strings.Join(paths, "\x00"), "-C", tree, "check-ignore", "-z", "--stdin")
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 }), err
+}
+
+var blamedLine = lazyregexp.New(`(?m)^([0-9a-f]{40,64}) \d+ (\d+).*\n(?:author.*\n){2}author-time (\d+)$`)
+
+// LineTimes returns, by line number, when each committed line of a file was last changed. A shallow clone does not know.
+func LineTimes(ctx context.Context, tree, file string) (map[int]time.Time, error) {
+	if isShallow, err := git(ctx, tree, "rev-parse", "--is-shallow-repository"); isShallow != "false" {
+		return nil, err
+	}
+	blame, err := git(ctx, tree, "-C", tree, "blame", "--line-porcelain", "--no-textconv", "-w", "-M", "--", file)
+
+	times := map[int]time.Time{}
+	for _, match := range blamedLine.FindAllStringSubmatch(blame, -1) {
+		line, errLine := strconv.Atoi(match[2])
+		seconds, errTime := strconv.ParseInt(match[3], 10, 64)
+		if err = errors.Join(err, errLine, errTime); strings.Trim(match[1], "0") != "" {
+			times[line] = time.Unix(seconds, 0).UTC()
+		}
+	}
+	return times, err
 }

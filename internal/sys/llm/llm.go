@@ -54,6 +54,8 @@ type Client struct {
 	providers []provider
 	spend     Spend
 	limit     int
+	// ReplyTokens, if set, allows longer replies than usual.
+	ReplyTokens int
 	// Tokens counts what this client has spent.
 	Tokens int
 }
@@ -84,7 +86,7 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 
 	failures := errors.New("no language model answers")
 	for len(c.providers) > 0 {
-		reply, err := c.askFirst(ctx, question{instruction, quoted.String(), c.limit})
+		reply, err := c.askFirst(ctx, question{instruction, quoted.String(), max(c.limit, c.ReplyTokens)})
 		switch {
 		case errors.Is(err, ErrBudget):
 			return "", err

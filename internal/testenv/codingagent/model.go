@@ -42,6 +42,9 @@ type Reply struct {
 	Tool      string
 	Arguments map[string]any
 
+	// Patch is for Codex, whose tool for edits takes a text.
+	Patch string
+
 	Text string
 
 	// ContextTokens, if set, is reported in place of InputTokens. A large number makes an agent compact its context.

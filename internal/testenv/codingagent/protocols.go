@@ -57,6 +57,8 @@ func (m *Model) responses(out stream, body gjson.Result) {
 
 	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Text}}}
 	switch tool, arguments := reply.call("exec_command", "cmd"); {
+	case reply.Patch != "":
+		item = object{"type": "custom_tool_call", "call_id": newID("call_"), "name": "exec", "input": fmt.Sprintf("text(await tools.apply_patch(%q));", reply.Patch)}
 	case tool == "":
 	case slices.Contains(request.Tools, tool):
 		item = object{"type": "function_call", "call_id": newID("call_"), "name": tool, "arguments": encode(arguments)}

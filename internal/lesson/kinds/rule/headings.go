@@ -91,5 +91,8 @@ func (all headings) before(rule string) string {
 	}
 }
 
-// OwnWords returns a rule's text without the headings in brackets that Parse puts before it.
-func OwnWords(rule string) string { return rule[len(bracketed.FindString(rule)):] }
+// OwnWords returns a rule's text without the headings in brackets that Parse puts before it, and the scope that it puts after it.
+func OwnWords(rule string) string { return scopeNote.ReplaceAllString(rule[len(Headings(rule)):], "") }
+
+// Headings returns the start of a rule's text that names its headings in brackets.
+func Headings(rule string) string { return bracketed.FindString(rule) }

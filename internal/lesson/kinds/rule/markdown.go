@@ -1,4 +1,4 @@
-// Package rule reads the rules that people write for their agents, and says what steps show about each.
+// Package rule reads the rules that people write for their agents.
 package rule
 
 import (
@@ -45,15 +45,18 @@ func (b block) isCode() bool { return b.kind == ast.KindFencedCodeBlock || b.kin
 
 // Parse returns the rules of a Markdown file: each item of a list, and each paragraph with the code that it introduces.
 // A rule's text starts with its headings and with the words that introduce it, so that it means the same outside its file.
-func Parse(content string) []Rule {
+// The folder is the one that the file is for, or "" for the whole repository.
+func Parse(content, folder string) []Rule { return parse(content, folder).rules }
+
+func parse(content, folder string) *document {
 	source := notRules.ReplaceAllStringFunc(plainSpacing.Replace(withoutExported(content)), blanked)
-	d := document{content: content, source: source, blocks: blocksOf(source)}
+	d := &document{content: content, source: source, blocks: blocksOf(source), scope: scopeOf(content, folder)}
 	d.hasTitle = len(model.Filter(d.blocks, func(b block) bool { return b.level == 1 })) == 1
 
 	for len(d.blocks) > 0 {
 		d.read(d.take())
 	}
-	return d.rules
+	return d
 }
 
 // document is a file while it is being read.
@@ -63,6 +66,7 @@ type document struct {
 	// blocks are those that are still to be read.
 	blocks   []block
 	hasTitle bool
+	scope    []string
 
 	headings headings
 	// section is the nearest of Markdown's own headings.
@@ -71,12 +75,23 @@ type document struct {
 	leadIn  string
 	leadsTo ast.NodeKind
 
-	rules []Rule
+	rules    []Rule
+	sections []wire.RuleSection
 }
 
 func (d *document) take() block {
 	b := d.blocks[0]
 	d.blocks = d.blocks[1:]
+
+	// A small heading belongs to the section around it.
+	const deepestSection = 3
+	if isHeading := b.kind == ast.KindHeading; isHeading && b.level <= deepestSection || len(d.sections) == 0 {
+		d.sections = append(d.sections, wire.RuleSection{Line: lineAt(d.content, b.start)})
+		if isHeading {
+			d.sections[len(d.sections)-1].Heading = strings.Trim(d.textOf(b), "#=- ")
+		}
+	}
+	d.sections[len(d.sections)-1].Tokens += model.Tokens(d.source[b.start:b.end])
 	return b
 }
 
@@ -146,10 +161,17 @@ func (d *document) add(b block, said string) {
 	if b.kind != d.leadsTo {
 		d.leadIn = ""
 	}
+	if isDescription(b, d.leadIn, said, d.headings) {
+		return
+	}
 	if d.leadIn != "" {
 		said = d.leadIn + " " + said
 	}
-	d.rules = append(d.rules, ruleOf(d.content, b, d.headings.before(said), d.section))
+
+	r := Rule{Start: b.start, End: b.end}
+	r.Text = withScope(d.headings.before(said), d.scope)
+	r.Line, r.Section, r.Markdown, r.Scope = lineAt(d.content, b.start), d.section, d.content[b.start:b.end], d.scope
+	d.rules = append(d.rules, r)
 }
 
 // blanked keeps a text's length and its lines, so that places in the rest of the file stay as they are.
@@ -216,10 +238,8 @@ func plainText(markdown string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 
-func ruleOf(content string, b block, said, section string) Rule {
-	start := b.start
-	line := 1 + strings.Count(plainSpacing.Replace(content[:start]), "\n")
-	return Rule{RuleText: wire.RuleText{Text: said, Line: line, Section: section, Markdown: content[start:b.end]}, Start: start, End: b.end}
+func lineAt(content string, offset int) int {
+	return 1 + strings.Count(plainSpacing.Replace(content[:offset]), "\n")
 }
 
 var placeholder = lazyregexp.New(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
@@ -228,13 +248,27 @@ var placeholder = lazyregexp.New(`<!-- nightlearn:rule ([0-9a-f]{16}) -->`)
 func Placeholder(patternID string) string { return "<!-- nightlearn:rule " + patternID + " -->" }
 
 // ImportOf describes a file for the server.
-func ImportOf(path, content string) wire.RuleImport {
-	file := wire.RuleImport{Path: path, Rules: []wire.RuleText{}}
-	for _, r := range Parse(content) {
+func ImportOf(path, content, folder string) wire.RuleImport {
+	d := parse(content, folder)
+	file := wire.RuleImport{Path: path, Rules: []wire.RuleText{}, Sections: d.sections}
+	for _, r := range d.rules {
 		file.Rules = append(file.Rules, r.RuleText)
 	}
 	for _, match := range placeholder.FindAllStringSubmatch(content, -1) {
 		file.Moved = append(file.Moved, match[1])
 	}
 	return file
+}
+
+var (
+	reference = lazyregexp.New(`(?:^|[\s(])@([^\s@()]+\.(?:mdc?|markdown|txt))\b`)
+	anyCode   = lazyregexp.New("(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|<!--.*?-->")
+)
+
+// References returns the paths of the other documents that a file makes its agent load, as with @AGENTS.md.
+func References(content string) (paths []string) {
+	for _, match := range reference.FindAllStringSubmatch(anyCode.ReplaceAllString(content, " "), -1) {
+		paths = append(paths, match[1])
+	}
+	return paths
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
-	"github.com/nightlearn/nightlearn/internal/run/runtest"
 )
 
 const file = `---
@@ -56,7 +55,7 @@ var wanted = []string{
 
 func texts(content string) []string {
 	var all []string
-	for _, r := range rule.Parse(content) {
+	for _, r := range rule.Parse(content, "") {
 		all = append(all, r.Text)
 	}
 	return all
@@ -66,7 +65,7 @@ func TestParse(t *testing.T) {
 	assert.Equal(t, wanted, texts(file))
 	assert.Equal(t, wanted, texts(strings.ReplaceAll(file, "\n", "\r\n")))
 	assert.Equal(t, []string{"One.", "Two more."}, texts("- One.\r-\u00a0Two\u00a0more.\r"))
-	assert.Equal(t, 8, rule.Parse(file)[0].Line)
+	assert.Equal(t, 8, rule.Parse(file, "")[0].Line)
 }
 
 func TestARuleTakesTheSenseOfWhatStandsAboveIt(t *testing.T) {
@@ -119,7 +118,7 @@ func TestADangerUnderAForbiddingHeadingIsKnownAsOne(t *testing.T) {
 
 func TestMovingOneRuleLeavesTheOthersAsTheyWere(t *testing.T) {
 	for _, content := range []string{file, strings.ReplaceAll(file, "\n", "\r\n")} {
-		for i, r := range rule.Parse(content) {
+		for i, r := range rule.Parse(content, "") {
 			placeholder := rule.Placeholder("0123456789abcdef")
 			moved := content[:r.Start] + placeholder + content[r.End:]
 
@@ -129,28 +128,19 @@ func TestMovingOneRuleLeavesTheOthersAsTheyWere(t *testing.T) {
 	}
 }
 
-func TestStepsShowWhetherARuleIsIgnoredOrStale(t *testing.T) {
-	conversations := runtest.History(slices.Concat(
-		runtest.Repeat(2, "make lint", "make docs"),
-		runtest.Repeat(4, "make lint !! No rule to make target 'lint'", "make docs !! 2 failed", "pip install x", "pytest"),
-	)...).Conversations()
+func TestADescriptionIsNoRule(t *testing.T) {
+	for markdown, isRule := range map[string]bool{
+		"This file tells agents about the repository.":       false,
+		"- `cart/`: the basket and its prices":               false,
+		"## Tech stack\n- **Language**: Go":                  false,
+		"## Layout\n```\ncart/\nweb/\n```":                   false,
+		"- [Manual](https://example.com): all of the routes": false,
 
-	for text, wanted := range map[string][2]string{
-		"Lint with `make lint`.":                {"", "`make lint` failed in the last 4 tasks that ran it, with \"No rule to make target 'lint'\"."},
-		"Use `uv add`, not `pip install <pkg>`": {"`pip install` was run in 4 tasks.", ""},
-		"Test with `just test`.":                {"`just test` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
-		"Never do these: Run `pip install x`":   {"`pip install x` was run in 4 tasks.", ""},
-		"[Never skip the docs] Run `make docs`": {"", ""},
-		"Do not guess. Run `make docs`.":        {"", ""},
-		"`cli/smoke_test`: the slow tests":      {"", ""},
-		"Test with `./test.sh`.":                {"`./test.sh` was run in 0 tasks, and 4 did that job another way, such as `pytest`.", ""},
-		"See `price_test.go` and `*_test.go`.":  {"", ""},
-		"Slow ones are in `web/smoke_test/`.":   {"", ""},
-		"Explain each `//nolint:lll`.":          {"", ""},
-		"Print with `fmt.Fprint(out, ...)`.":    {"", ""},
-		"Name things in `camelCase`.":           {"", ""},
+		"- `cart/`: the basket. Never import it from `web/`.": true,
+		"## Conventions\n- The receiver is one letter.":       true,
+		"Dates are in UTC.":              true,
+		"- `cart/`: nie von Hand ändern": true,
 	} {
-		use := rule.Uses([]string{text}, conversations)[text]
-		assert.Equal(t, wanted, [2]string{use.Ignored, use.Stale}, text)
+		assert.Equal(t, isRule, len(texts(markdown)) == 1, markdown)
 	}
 }

@@ -1,0 +1,28 @@
+package cycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/nightlearn/nightlearn/internal/config"
+	"github.com/nightlearn/nightlearn/internal/db"
+	"github.com/nightlearn/nightlearn/internal/sys/calendar"
+	"github.com/nightlearn/nightlearn/internal/sys/llm"
+)
+
+// NewChat returns a client of the language model that spends from today's budget.
+func NewChat(settings *config.Config, pool *db.Pool) (*llm.Client, error) {
+	nights, err := calendar.New(settings.Schedule)
+	if err != nil {
+		return nil, err
+	}
+
+	date := nights.Date(time.Now())
+	return llm.New(settings.LanguageModel, func(ctx context.Context, tokens int) error {
+		granted, err := SpendTokens(ctx, pool, date, tokens, settings.LanguageModel.NightlyTokens)
+		if err == nil && !granted {
+			return llm.ErrBudget
+		}
+		return err
+	}), nil
+}

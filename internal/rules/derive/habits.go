@@ -1,0 +1,180 @@
+// Package derive makes checks from the words of a rule, from a language model's reading of it, and from history.
+package derive
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/run/trail"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+)
+
+// Habits is what the stored runs show of a repository. It tells which files a rule means by "code" or by "the schema".
+type Habits struct {
+	// edited and ran count conversations, by file and by the first words of a command that does an everyday job.
+	edited, ran map[string]int
+}
+
+// HabitsOf reads conversations.
+func HabitsOf(conversations []trail.Conversation) Habits {
+	h := Habits{edited: map[string]int{}, ran: map[string]int{}}
+	for _, c := range conversations {
+		for _, file := range filesEditedIn(c) {
+			h.edited[file]++
+		}
+
+		var commands []string
+		for _, deed := range c.Deeds {
+			if deed.Job != "" && !deed.Failed {
+				commands = append(commands, headOf(deed.Spellings[0]))
+			}
+		}
+		for _, command := range model.Set(commands...) {
+			h.ran[command]++
+		}
+	}
+	return h
+}
+
+func filesEditedIn(c trail.Conversation) (files []string) {
+	for _, deed := range c.Deeds {
+		if deed.Kind == trail.Edit && !deed.Failed {
+			files = append(files, deed.File)
+		}
+	}
+	return model.Set(files...)
+}
+
+// commonest returns the keys with the highest counts.
+func commonest(counts map[string]int, most int) []string {
+	keys := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	return keys[:min(len(keys), most)]
+}
+
+// language is a family of source files, with the programs that work only on those.
+type language struct{ extensions, programs string }
+
+var languages = []language{
+	{".go", "go gofmt gofumpt goimports golangci-lint staticcheck"},
+	{".rs", "cargo rustfmt"},
+	{".py", "python python3 pytest ruff mypy pyright black flake8 pylint isort tox nox uv poetry"},
+	{".ts .tsx .js .jsx .mjs .vue .svelte", "npm npx pnpm yarn bun bunx deno tsc eslint biome jest vitest"},
+	{".rb", "bundle rspec rubocop rake rails"},
+	{".java .kt", "mvn mvnw gradle gradlew"},
+	{".cs", "dotnet"}, {".swift", "swift swiftlint xcodebuild"}, {".php", "composer phpunit"}, {".ex .exs", "mix"}, {".dart", "dart flutter"},
+	{".c .h .cc .cpp .hpp", "cmake ctest clang-format"}, {".zig", "zig"},
+}
+
+// code returns the globs of the source files that a program works on. For one such as make, those are the files of the repository's main languages.
+func (h Habits) code(program string) (globs []string) {
+	// A language is a main one if it has this share of the edits to source files.
+	const mainShare = 0.15
+
+	byExtension, all := map[string]int{}, 0
+	for file, n := range h.edited {
+		if isSource(file) {
+			byExtension[path.Ext(file)] += n
+			all += n
+		}
+	}
+
+	own := slices.IndexFunc(languages, func(l language) bool { return slices.Contains(strings.Fields(l.programs), path.Base(program)) })
+	for i, l := range languages {
+		extensions := strings.Fields(l.extensions)
+		used := model.Filter(extensions, func(extension string) bool { return byExtension[extension] > 0 })
+		edits := 0
+		for _, extension := range used {
+			edits += byExtension[extension]
+		}
+
+		switch {
+		case i == own && edits == 0:
+			used = extensions
+		case i != own && (own >= 0 || float64(edits) < mainShare*float64(all)):
+			continue
+		}
+		for _, extension := range used {
+			globs = append(globs, "**/*"+extension)
+		}
+	}
+	return globs
+}
+
+func isSource(file string) bool {
+	return slices.ContainsFunc(languages, func(l language) bool { return slices.Contains(strings.Fields(l.extensions), path.Ext(file)) })
+}
+
+var (
+	word  = lazyregexp.New(`[a-z0-9]+`)
+	prose = lazyregexp.New(`\.(?:mdx?|txt|rst)$`)
+)
+
+// singular is good enough to match a folder's name with the words for it.
+func singular(text string) string {
+	words := word.FindAllString(strings.ToLower(text), -1)
+	for i := range words {
+		if stem, isPlural := strings.CutSuffix(words[i], "ies"); isPlural {
+			words[i] = stem + "y"
+		}
+		words[i] = strings.TrimSuffix(words[i], "s")
+	}
+	return strings.Join(words, " ")
+}
+
+// named returns the one folder or file that has a topic, such as "integration test", for its name. It is nil if there is none, or several.
+func (h Habits) named(topic string) []string {
+	topic = singular(topic)
+
+	var globs []string
+	for file := range h.edited {
+		parts := strings.Split(file, "/")
+		for i, part := range parts {
+			isFile := i == len(parts)-1
+			if isFile && singular(strings.TrimSuffix(part, path.Ext(part))) == topic && !prose.MatchString(part) {
+				globs = append(globs, file)
+			} else if !isFile && singular(part) == topic {
+				globs = append(globs, path.Join(parts[:i+1]...)+"/**")
+				break
+			}
+		}
+	}
+
+	if globs = model.Set(globs...); len(globs) != 1 {
+		return nil
+	}
+	return globs
+}
+
+// located replaces each path that was never edited with the one edited file that ends in it, since people leave out the folders above.
+func (h Habits) located(globs []string) []string {
+	for i, glob := range globs {
+		endsInIt := model.Filter(slices.Collect(maps.Keys(h.edited)), func(file string) bool { return strings.HasSuffix("/"+file, "/"+glob) })
+		if len(endsInIt) == 1 {
+			globs[i] = endsInIt[0]
+		}
+	}
+	return globs
+}
+
+// codeUnder keeps the globs of source files inside a rule's scope.
+func codeUnder(scope, globs []string) (narrowed []string) {
+	if len(scope) == 0 {
+		return globs
+	}
+
+	for _, limit := range scope {
+		folder, isFolder := strings.CutSuffix(limit, "/**")
+		if !isFolder || len(globs) == 0 {
+			narrowed = append(narrowed, limit)
+			continue
+		}
+		for _, glob := range globs {
+			narrowed = append(narrowed, folder+"/"+glob)
+		}
+	}
+	return narrowed
+}

@@ -1,0 +1,75 @@
+package derive
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
+)
+
+var shop = Habits{edited: map[string]int{"api/schema.graphql": 2, "cart/cart.go": 20, "cart/smoke_test/pay.go": 3, "web/app.ts": 1, "docs/guide/NEWS.md": 2}}
+
+func described(markdown, folder string) string {
+	var all []string
+	for _, r := range rule.Parse(markdown, folder) {
+		all = append(all, check.DescribeAll(FromWords(r.Text, r.Scope, shop)))
+	}
+	return strings.TrimSpace(strings.Join(all, " "))
+}
+
+func TestPlainWordsMakeChecks(t *testing.T) {
+	const lint = "After an edit of `**/*.go`, run `make lint` before a commit."
+
+	for markdown, wanted := range map[string]string{
+		"Run `make lint` before you commit.":                                      lint,
+		"## Before every commit\n- `make lint`":                                   lint,
+		"## Before committing\n**Do not skip these:**\n```\nmake lint # all\n```": lint,
+		"Before opening a PR, run `uv run pytest -q tests/`.":                     "After an edit of `**/*.py`, run `pytest` before a push.",
+		"Always run `npm run check` after making changes.":                        "After an edit of `**/*.ts`, run `npm run check` before the turn ends.",
+		"Run `make gen` after schema changes.":                                    "After an edit of `api/schema.graphql`, run `make gen` before the turn ends.",
+		"When changing smoke tests, run `just smoke`.":                            "After an edit of `cart/smoke_test/**`, run `just smoke` before the turn ends.",
+		"When you change `api/`, update `NEWS.md`.":                               "After an edit of `api/**`, also edit `docs/guide/NEWS.md` before the turn ends.",
+
+		"Never force-push.":                             "Never run `git push --force`.",
+		"Do not run `terraform apply` without asking.":  "Never run `terraform apply`.",
+		"Use `pnpm` instead of `npm`.":                  "Never run `npm`.",
+		"## Never do these\n- Run `make reset`":         "Never run `make reset`.",
+		"**Do not** edit `gen/` or `go.sum` by hand.":   "Never edit `gen/**, go.sum`.",
+		"`cart/pay.pb.go` is generated. Never edit it.": "Never edit `cart/pay.pb.go`.",
+		"Do not use `fmt.Println()` in `cart/`.":        "Never add a line that matches `" + notInComment + `\bfmt\.Println\(` + "` to `cart/**/*.go`.",
+		"No `@ts-ignore`.":                              "Never add a line that matches `@ts-ignore\\b` to `**/*.go`.",
+	} {
+		assert.Equal(t, wanted, described(markdown, ""), markdown)
+	}
+}
+
+func TestARuleWithAConditionOrARemarkMakesNone(t *testing.T) {
+	for _, markdown := range []string{
+		"Do not use `fmt.Println()` for errors.",
+		"Do not use `SELECT_ALL` if the table is large.",
+		"In handlers, never call `os.Exit()`.",
+		"Handlers must not call `os.Exit()`.",
+		"Never use `time.Sleep()`. Except in tests.",
+		"Once a review has begun, add commits; don't force push.",
+		"Do not use `null`.",
+		"Do not edit the old migrations in `db/`.",
+		"Do not forget to run `make docs`.",
+		"The hook runs `make lint` automatically before each commit.",
+		"Run `make bench` before and after the change.",
+		"Run `make lint` or `just lint` before you commit.",
+		"Run `make billing` after billing changes.",
+		"## Before every commit\nA lint error → run `make fix`.",
+		"Build with `make all`.",
+	} {
+		assert.Empty(t, described(markdown, ""), markdown)
+	}
+}
+
+func TestAScopeNarrowsACheck(t *testing.T) {
+	assert.Equal(t, "After an edit of `web/**/*.ts`, run `npm test` before a commit.", described("Run `npm test` before you commit.", "web"))
+	assert.Equal(t, "Never edit `web/dist/**`.", described("Never edit `dist/`.", "web"))
+	assert.Empty(t, described("Never run `npm install`.", "web"), "a command has no folder")
+}
