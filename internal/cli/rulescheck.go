@@ -13,7 +13,6 @@ import (
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -112,7 +111,7 @@ func viewCheckedRule(p *page, r client.RuleReport, breaches int) {
 	const shownBytes = 280
 
 	p.linef("%s  %s  %s", r.Pattern.ID, render.RulePlace(r.Pattern), r.Pattern.Enforcement)
-	p.wrap("  ", model.Shorten(rule.OwnWords(r.Pattern.Description), shownBytes))
+	p.wrap("  ", model.Shorten(render.RuleWords(r.Pattern), shownBytes))
 	viewBacktest(p, r.Pattern.Checks, *r.Backtest, breaches)
 	if r.Caught != nil {
 		p.wrap("  ", render.Caught(*r.Caught))

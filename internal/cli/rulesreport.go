@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
 	"github.com/nightlearn/nightlearn/internal/door/render"
-	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
@@ -77,7 +75,7 @@ func viewPart(p *page, title string, rows [][]any, most int) {
 }
 
 func gist(r client.RuleReport) string {
-	return model.Shorten(strings.ReplaceAll(rule.OwnWords(r.Pattern.Description), "**", ""), shownRuleBytes)
+	return model.Shorten(render.RuleWords(r.Pattern), shownRuleBytes)
 }
 
 func brokenRows(reports []client.RuleReport) (rows [][]any) {

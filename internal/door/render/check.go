@@ -3,7 +3,11 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -91,4 +95,15 @@ func RulePlace(p wire.Pattern) string {
 func ByBreaches(a, b wire.RuleReport) int {
 	x, y := cmp.Or(a.Backtest, &wire.CheckBacktest{}), cmp.Or(b.Backtest, &wire.CheckBacktest{})
 	return cmp.Or(len(y.BrokenIn)-len(x.BrokenIn), y.Occasions-x.Occasions)
+}
+
+var bold = lazyregexp.New(`\*\*([^*/]+)\*\*`)
+
+// RuleWords returns a rule without its headings. One that starts with code keeps its section, which says what to do with that.
+func RuleWords(p wire.Pattern) string {
+	words := bold.ReplaceAllString(rule.OwnWords(p.Description), "$1")
+	if p.File != nil && p.File.Section != "" && strings.HasPrefix(words, "`") {
+		return p.File.Section + ": " + words
+	}
+	return words
 }

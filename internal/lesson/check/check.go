@@ -164,7 +164,7 @@ func Describe(c wire.Check) string {
 		case never.Command != "":
 			return "Never run a command that matches " + mining.Code(never.Command) + "."
 		case never.Adds != "":
-			return "Never add a line that matches " + mining.Code(never.Adds) + " to " + describePaths(never.Paths) + "."
+			return "Never add " + describeAddition(never.Adds) + " to " + describePaths(never.Paths) + "."
 		default:
 			return "Never edit " + describePaths(never.Paths) + "."
 		}
@@ -185,6 +185,14 @@ func Duty(require *wire.Require) string {
 		return "run " + mining.Code(plain)
 	}
 	return "run a command that matches " + mining.Code(require.Command)
+}
+
+func describeAddition(pattern string) string {
+	anywhere := strings.TrimPrefix(strings.TrimPrefix(pattern, NotInComment), `\b`)
+	if plain, isPlain := Literal(anywhere); isPlain && !strings.HasPrefix(anywhere, "^") {
+		return mining.Code(plain)
+	}
+	return "a line that matches " + mining.Code(pattern)
 }
 
 func describePaths(globs []string) string {

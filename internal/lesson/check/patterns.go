@@ -15,6 +15,9 @@ import (
 // wordEnd follows the last word of a pattern that PatternOf makes.
 const wordEnd = `(\s|$)`
 
+// NotInComment starts a pattern that passes over the lines that are comments.
+const NotInComment = `^\s*([^\s/*#-].*)?`
+
 // PatternOf returns the pattern for a command with any further arguments.
 func PatternOf(command string) string { return "^" + regexp.QuoteMeta(command) + wordEnd }
 

@@ -125,28 +125,28 @@ func singular(text string) string {
 	return strings.Join(words, " ")
 }
 
-// named returns the one folder or file that has a topic, such as "integration test", for its name. It is nil if there is none, or several.
+// named returns the folder or file that has a topic, such as "integration test", for its name. Of several, one must have nearly all the edits.
 func (h Habits) named(topic string) []string {
+	const clearShare = 0.8
 	topic = singular(topic)
 
-	var globs []string
-	for file := range h.edited {
-		parts := strings.Split(file, "/")
-		for i, part := range parts {
-			isFile := i == len(parts)-1
-			if isFile && singular(strings.TrimSuffix(part, path.Ext(part))) == topic && !prose.MatchString(part) {
-				globs = append(globs, file)
-			} else if !isFile && singular(part) == topic {
-				globs = append(globs, path.Join(parts[:i+1]...)+"/**")
-				break
-			}
+	edits, all := map[string]int{}, 0
+	for file, n := range h.edited {
+		parts := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+		switch at := slices.IndexFunc(parts, func(part string) bool { return singular(part) == topic }); {
+		case at < 0 || prose.MatchString(file):
+			continue
+		case at < len(parts)-1:
+			file = path.Join(parts[:at+1]...) + "/**"
 		}
+		edits[file] += n
+		all += n
 	}
 
-	if globs = model.Set(globs...); len(globs) != 1 {
-		return nil
+	if best := commonest(edits, 1); len(best) == 1 && float64(edits[best[0]]) >= clearShare*float64(all) {
+		return best
 	}
-	return globs
+	return nil
 }
 
 // located replaces each path that was never edited with the one edited file that ends in it, since people leave out the folders above.

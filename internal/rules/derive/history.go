@@ -20,8 +20,8 @@ const (
 	minTogether, togetherShare = 8, 0.9
 	// A file that is edited in more than commonShare of the other conversations too says nothing about the first.
 	commonShare = 0.15
-	// minAsked is in how many conversations the user must have asked for a command.
-	minAsked = 3
+	// The user must have asked for a command in minAsked conversations, and in askedShare of those with a commit.
+	minAsked, askedShare = 3, 0.05
 	// shownRuns is how many runs a proposal cites.
 	shownRuns = 20
 )
@@ -115,7 +115,11 @@ func runsThatEdited(conversations []trail.Conversation, file string) (ids []stri
 
 func askedBeforeCommits(conversations []trail.Conversation, habits Habits) (proposals []Proposal) {
 	runsOf, counts := map[string][]string{}, map[string]int{}
+	committing := 0
 	for _, c := range conversations {
+		if slices.ContainsFunc(c.Deeds, func(deed trail.Placed) bool { return check.Reaches(&deed.Deed, wire.BeforeCommit) }) {
+			committing++
+		}
 		for command, runID := range askedIn(c) {
 			runsOf[command] = append(runsOf[command], runID)
 			counts[command]++
@@ -124,7 +128,7 @@ func askedBeforeCommits(conversations []trail.Conversation, habits Habits) (prop
 
 	for _, command := range commonest(counts, len(counts)) {
 		words := strings.Fields(command)
-		if counts[command] >= minAsked {
+		if counts[command] >= minAsked && float64(counts[command]) >= askedShare*float64(committing) {
 			proposals = append(proposals, Proposal{
 				Description: fmt.Sprintf("Run %s before you commit.", mining.Code(command)),
 				Reason:      fmt.Sprintf("history suggests it: in %s you had to ask for this before a commit", model.Count(counts[command], "conversation")),

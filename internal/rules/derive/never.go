@@ -146,5 +146,13 @@ func (r *reading) neverAdd(pattern string, places []string) wire.Check {
 	if len(places) == 0 {
 		places = r.scope
 	}
-	return wire.Check{Never: &wire.Never{Adds: pattern, Paths: codeUnder(places, r.code(""))}}
+
+	// A rule that names a file in another language, such as a schema, is about that language too.
+	code := r.code("")
+	for _, file := range model.Filter(r.spans, isPath) {
+		if glob := "**/*" + path.Ext(file); len(code) > 0 && path.Ext(file) != "" && !prose.MatchString(file) && !slices.Contains(code, glob) {
+			code = append(code, glob)
+		}
+	}
+	return wire.Check{Never: &wire.Never{Adds: pattern, Paths: codeUnder(places, code)}}
 }

@@ -125,9 +125,6 @@ var (
 	isWordEdge = lazyregexp.New(`\w`)
 )
 
-// notInComment starts a pattern that passes over the lines that are comments.
-const notInComment = `^\s*([^\s/*#-].*)?`
-
 // addedPattern matches a line of code that has a piece of code. It is "" if that is too common to tell.
 func addedPattern(span string) string {
 	code, _, isElided := strings.Cut(span, "...")
@@ -148,5 +145,5 @@ func addedPattern(span string) string {
 	if strings.ContainsAny(code[:1], "/#@") {
 		return pattern
 	}
-	return notInComment + pattern
+	return check.NotInComment + pattern
 }

@@ -39,8 +39,8 @@ func TestPlainWordsMakeChecks(t *testing.T) {
 		"## Never do these\n- Run `make reset`":         "Never run `make reset`.",
 		"**Do not** edit `gen/` or `go.sum` by hand.":   "Never edit `gen/**, go.sum`.",
 		"`cart/pay.pb.go` is generated. Never edit it.": "Never edit `cart/pay.pb.go`.",
-		"Do not use `fmt.Println()` in `cart/`.":        "Never add a line that matches `" + notInComment + `\bfmt\.Println\(` + "` to `cart/**/*.go`.",
-		"No `@ts-ignore`.":                              "Never add a line that matches `@ts-ignore\\b` to `**/*.go`.",
+		"Do not use `fmt.Println()` in `cart/`.":        "Never add `fmt.Println(` to `cart/**/*.go`.",
+		"No `@ts-ignore`.":                              "Never add `@ts-ignore` to `**/*.go`.",
 	} {
 		assert.Equal(t, wanted, described(markdown, ""), markdown)
 	}

@@ -64,6 +64,9 @@ const (
 // maxAskingPrompt is the longest prompt that is taken as a request for the jobs that it names.
 const maxAskingPrompt = 200
 
+// asksToRun tells "run the tests" and "lint it" from "fix the tests".
+var asksToRun = lazyregexp.New(`(?i)\b(?:run|ran|did you|forgot)\b|^\W*(?:now |please )?(?:lint|format|fmt|test|type-?check)\b`)
+
 // Of returns a run's trail.
 func Of(record *model.Record) *Trail {
 	t := &Trail{
@@ -74,7 +77,7 @@ func Of(record *model.Record) *Trail {
 	if lasted := record.Execution.Duration; lasted != nil {
 		t.Ended = t.Began.Add(time.Duration(*lasted) * time.Millisecond)
 	}
-	if prompt, _ := record.Execution.Input["task"].(string); len(prompt) <= maxAskingPrompt {
+	if prompt, _ := record.Execution.Input["task"].(string); len(prompt) <= maxAskingPrompt && asksToRun.MatchString(prompt) {
 		t.AskedFor = feature.JobsAskedFor(prompt)
 	}
 
