@@ -50,7 +50,7 @@ func TestAMistakeBecomesALessonThatComesBeforeTheCall(t *testing.T) {
 		assert.NotEmpty(d, d.runs()[0].RecallIDs)
 		assert.Contains(d, d.nightlearn("told"), "told in the briefing")
 
-		history := agents.All[slices.Index(codingagent.Agents, d.agent)].History(d.Home)
+		history := agents.All[slices.Index(codingagent.Agents, d.agent)].Logs(d.Home)
 		assert.Contains(d, d.nightlearn(append([]string{"import"}, history...)...), "0 accepted, 4 duplicates")
 	})
 }

@@ -96,7 +96,7 @@ func TestARuleOfEachFormIsBrokenToldAndMended(t *testing.T) {
 
 		// Being sent back begins no turn, in the hook's reading or in an import's.
 		require.Len(d, d.runs(), turns)
-		history := agents.All[slices.Index(codingagent.Agents, d.agent)].History(d.Home)
+		history := agents.All[slices.Index(codingagent.Agents, d.agent)].Logs(d.Home)
 		assert.Contains(d, d.nightlearn(append([]string{"import"}, history...)...), "0 accepted")
 		assert.Contains(d, d.nightlearn("report"), "5 breaches were stopped, and the agent then mended 5.")
 	})
