@@ -118,6 +118,8 @@ type (
 	Quotation          = wire.Quotation
 	Ranking            = wire.Ranking
 	RankingRollback    = wire.RankingRollback
+	Reading            = wire.Reading
+	ReadingNight       = wire.ReadingNight
 	RecallRequest      = wire.RecallRequest
 	Receipt            = wire.Receipt
 	RecurringError     = wire.RecurringError
@@ -129,6 +131,8 @@ type (
 	Rejection          = wire.Rejection
 	Remark             = wire.Remark
 	Renewal            = wire.Renewal
+	RepeatCount        = wire.RepeatCount
+	Repeats            = wire.Repeats
 	Replay             = wire.Replay
 	Report             = wire.Report
 	Repository         = wire.Repository
@@ -174,7 +178,9 @@ type (
 	SharedLoaded       = wire.SharedLoaded
 	SimilarRequest     = wire.SimilarRequest
 	SimilarRun         = wire.SimilarRun
+	Skill              = wire.Skill
 	Source             = wire.Source
+	StatedRule         = wire.StatedRule
 	Status             = wire.Status
 	Step               = wire.Step
 	StepResult         = wire.StepResult

@@ -196,3 +196,13 @@ func (c *Client) SharedLessons(ctx context.Context, present SharedLessons) (Shar
 func (c *Client) LoadSharedLessons(ctx context.Context, file SharedLessons) (SharedLoaded, error) {
 	return call[SharedLoaded](ctx, c, post("shared-lessons", file).safe())
 }
+
+// StateRule records a rule as the user states it.
+func (c *Client) StateRule(ctx context.Context, r StatedRule) (Pattern, error) {
+	return call[Pattern](ctx, c, post("preferences", r).safe())
+}
+
+// Reading says what the reader has used, and what it has yet to read.
+func (c *Client) Reading(ctx context.Context) (Reading, error) {
+	return call[Reading](ctx, c, get("reading", nil))
+}

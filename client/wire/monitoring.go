@@ -149,6 +149,9 @@ type Summary struct {
 	Alerts  []Alert `json:"alerts"`
 	// Caught is set if any rule is enforced. Its catches are those of the period.
 	Caught *Caught `json:"caught,omitempty"`
+	// Repeats is set once a preference is known, and Reading while a language model reads what the user typed.
+	Repeats *Repeats `json:"repeats,omitempty"`
+	Reading *Reading `json:"reading,omitempty"`
 	// Worth answers whether Nightlearn is worth it in this project.
 	Worth *Worth `json:"worth,omitempty"`
 	// NearMisses are what came close to being a lesson in the latest cycle that had new runs.

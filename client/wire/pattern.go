@@ -38,6 +38,12 @@ type Pattern struct {
 	OnRequest bool `json:"onRequest,omitempty"`
 	// Said lists the user's own words behind it.
 	Said []Quotation `json:"said,omitempty"`
+	// Personal marks a preference that is about its user, and not about the repository.
+	Personal bool `json:"personal,omitempty"`
+	// Skill is set if it is a procedure. That is never served, and `rules propose` offers it as a file.
+	Skill *Skill `json:"skill,omitempty"`
+	// ServedAt is when a user's wish was first served.
+	ServedAt *time.Time `json:"servedAt,omitempty"`
 	// Checks are what a program can judge of it. Enforcement says what the hooks do about them, and EnforcedAt since when.
 	Checks      []Check     `json:"checks,omitempty"`
 	ChecksFrom  CheckOrigin `json:"checksFrom,omitempty"`
@@ -51,10 +57,25 @@ type Pattern struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
+// ToldSince returns when agents were first told a rule or a preference.
+func (p *Pattern) ToldSince() time.Time {
+	switch {
+	case p.ServedAt != nil:
+		return *p.ServedAt
+	case p.File != nil && p.File.WrittenAt != nil:
+		return *p.File.WrittenAt
+	default:
+		return p.CreatedAt
+	}
+}
+
 // Quotation is something that a user typed in a run.
 type Quotation struct {
 	RunID string `json:"runId"`
 	Text  string `json:"text"`
+	// TaskID names the conversation, and At is when the run began.
+	TaskID string    `json:"taskId,omitempty"`
+	At     time.Time `json:"at,omitzero"`
 }
 
 // PatternType says what kind of good a pattern does.

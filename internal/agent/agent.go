@@ -64,8 +64,13 @@ type Agent struct {
 
 // IsInstalled reports whether a user has the agent.
 func (a *Agent) IsInstalled(userHome string) bool {
-	_, errProgram := exec.LookPath(a.Program)
-	return errProgram == nil || Exists(a.Folder(userHome))
+	return a.IsOnPath() || Exists(a.Folder(userHome))
+}
+
+// IsOnPath reports whether its program can be started.
+func (a *Agent) IsOnPath() bool {
+	_, err := exec.LookPath(a.Program)
+	return err == nil
 }
 
 // Logs lists the files and folders that hold the agent's past conversations.

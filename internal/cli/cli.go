@@ -92,7 +92,7 @@ func rootCommand(c *cli) *cobra.Command {
 	lessons := patternsCommand(c)
 	lessons.SuggestFor = []string{"lessons", "lesson"}
 
-	addSection(root, "Everyday", initCommand(c), lessons, rulesCommand(c), toldCommand(c), reportCommand(c), recallCommand(c),
+	addSection(root, "Everyday", initCommand(c), lessons, rulesCommand(c), inboxCommand(c), toldCommand(c), reportCommand(c), recallCommand(c),
 		importCommand(c), learnCommand(c), forgetCommand(c), doctorCommand(c))
 	addSection(root, "Setting up", connectCommand(c), serviceCommand(c), upCommand(c), configCommand(c), projectsCommand(c),
 		scheduleCommand(c), wakeCommand(c), demoCommand(c), uninstallCommand(c))
@@ -217,5 +217,5 @@ func (c *cli) settings() (config.Config, error) {
 	if err != nil {
 		return settings, err
 	}
-	return settings, agents.CheckRunner(settings.Runner)
+	return settings, errors.Join(agents.CheckRunner(settings.Runner), agents.CheckReader(settings.LanguageModel))
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/reader"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -112,6 +114,14 @@ func mcpCommand(c *cli) *cobra.Command {
 			}
 		}
 		local.Conversation = func(agent string) (string, error) { return c.latestConversation(agent, api.Project) }
+		local.TypedIn = func(words string) (string, error) { return conversationWith(c, api, words) }
+		local.Expire = func() error {
+			home, err := localstack.HomeDir(c.home)
+			if err != nil {
+				return err
+			}
+			return hook.Expire(home)
+		}
 
 		if err := mcp.Serve(ctx, api, local, c.in, c.out); ctx.Err() == nil {
 			return err
@@ -123,6 +133,22 @@ func mcpCommand(c *cli) *cobra.Command {
 	cmd.Flags().BoolVar(&isInFolder, "in-folder", false, "outside any repository, use this folder's project as the hooks do; --agent implies it")
 	cmd.Flags().StringVar(&c.home, "home", "", homeHelp)
 	return cmd
+}
+
+// conversationWith returns the conversation in which the user has lately typed some words, or "".
+func conversationWith(c *cli, api *client.Client, words string) (string, error) {
+	home, err := localstack.HomeDir(c.home)
+	if err != nil {
+		return "", err
+	}
+
+	all, err := hook.LatelyTyped(home, api.URL, api.Project)
+	for _, typed := range all {
+		if slices.ContainsFunc(typed.Prompts, func(prompt string) bool { return reader.IsQuoteOf(words, prompt) }) {
+			return typed.Conversation, nil
+		}
+	}
+	return "", err
 }
 
 func (c *cli) latestConversation(name, project string) (string, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -27,6 +26,7 @@ type initialising struct {
 	setup  agent.Setup
 	daemon *app.Daemon
 
+	asksNothing     bool
 	usesOtherServer bool
 	agents          []*agent.Agent
 	history         []string
@@ -46,7 +46,7 @@ type initialising struct {
 func initCommand(c *cli) *cobra.Command {
 	var auto, dryRun bool
 	cmd := command("init", "Start Nightlearn, connect your coding agents, and learn from their history", cobra.NoArgs, func(ctx context.Context, _ []string) error {
-		job := &initialising{cli: c}
+		job := &initialising{cli: c, asksNothing: auto}
 		if err := job.survey(ctx); err != nil {
 			return err
 		}
@@ -83,11 +83,16 @@ func (c *cli) askToGoOn() error {
 func (c *cli) agrees(question string) (bool, error) {
 	fmt.Fprint(c.notice, question, " [y/N] ")
 
-	answer, err := bufio.NewReader(c.in).ReadString('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
-		return false, fmt.Errorf("read the answer: %w", err)
+	// It reads byte by byte, so that the next question gets the next line.
+	var answer []byte
+	for typed := make([]byte, 1); typed[0] != '\n'; answer = append(answer, typed[0]) {
+		if _, err := io.ReadFull(c.in, typed); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return false, fmt.Errorf("read the answer: %w", err)
+		}
 	}
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))), nil
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(string(answer)))), nil
 }
 
 func (job *initialising) survey(ctx context.Context) (err error) {
@@ -175,7 +180,7 @@ func (job *initialising) run(ctx context.Context) error {
 	if err := job.learnHere(ctx); err != nil {
 		return err
 	}
-	return errors.Join(job.problems, job.showLessons(ctx))
+	return errors.Join(job.problems, job.showLessons(ctx), job.offerReader(ctx))
 }
 
 func (job *initialising) startServer(ctx context.Context) error {

@@ -17,7 +17,7 @@ const shownExamples = 5
 
 func patternsCommand(c *cli) *cobra.Command {
 	return group("patterns", "Read and curate lessons", listPatternsCommand(c), showPatternCommand(c), addPatternCommand(c), editPatternCommand(c), feedbackCommand(c), validateCommand(c), exportPatternsCommand(c),
-		saveLessonsCommand(c), loadLessonsCommand(c),
+		saveLessonsCommand(c), loadLessonsCommand(c), everywhereCommand(c),
 		decideCommand(c, client.Retire, "Stop serving a lesson for good"),
 		decideCommand(c, client.Restore, "Give a retired lesson a new trial"),
 		decideCommand(c, client.Approve, "Let a held lesson go on trial"),

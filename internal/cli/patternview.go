@@ -102,6 +102,7 @@ type patternDetail struct {
 
 func viewDetail(p *page, d patternDetail) {
 	viewPattern(p, d.Pattern)
+	viewSaid(p, d.Pattern)
 	for _, other := range d.Evidence.Others {
 		p.linef("  %-8s %s", "Also:", render.Estimate(other.Metric, &other))
 	}

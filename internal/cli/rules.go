@@ -17,7 +17,8 @@ import (
 
 func rulesCommand(c *cli) *cobra.Command {
 	return group("rules", "Check and enforce the rules of a CLAUDE.md, an AGENTS.md or the like",
-		importRulesCommand(c), checkRulesCommand(c), acceptRulesCommand(c), reportRulesCommand(c), trialRulesCommand(c), restoreRulesCommand(c))
+		importRulesCommand(c), checkRulesCommand(c), acceptRulesCommand(c), reportRulesCommand(c), proposeRulesCommand(c),
+		trialRulesCommand(c), restoreRulesCommand(c))
 }
 
 // ruleFile is a file that rules are moved out of, or back into.

@@ -97,3 +97,31 @@ func TestRulesAreCheckedAcceptedAndReported(t *testing.T) {
 	assert.Contains(t, printed, "Check, enforced: Never run `just test`.")
 	assert.Contains(t, printed, "and was broken in")
 }
+
+func TestAPreferenceGoesFromTheInboxIntoAFile(t *testing.T) {
+	scratchHome(t)
+	api := testapi.Start(t, "operator")
+	claude := filepath.Join(os.Getenv("HOME"), ".claude")
+	require.NoError(t, os.Mkdir(claude, 0o700))
+	t.Chdir(testrepo.New(t, testrepo.Files{"AGENTS.md": "- Keep prices in cents.\n"}).Dir)
+
+	var ids []string
+	for _, sentence := range []string{"Sign each commit.", "Prefer tabs.", "Answer briefly."} {
+		stated := client.StatedRule{Description: sentence, Said: "in other words", TaskID: "talk"}
+		ids = append(ids, testdb.Must(api.StateRule(t.Context(), stated))(t).ID)
+	}
+
+	status, printed := run(t, api, "y\nn\na\n", "inbox")
+	require.Zero(t, status, printed)
+	assert.Equal(t, client.Retired, testdb.Must(api.Pattern(t.Context(), ids[1]))(t).Status)
+	assert.Equal(t, "## Preferences\n\n- Answer briefly.\n", string(testdb.Must(os.ReadFile(filepath.Join(claude, "CLAUDE.md")))(t)))
+
+	status, printed = run(t, api, "", "rules", "propose", "--exit-code")
+	assert.Equal(t, 1, status)
+	assert.Contains(t, printed, "+- Sign each commit.")
+
+	run(t, api, "", "rules", "propose", "--write")
+	assert.Equal(t, "- Keep prices in cents.\n\n## Preferences\n\n- Sign each commit.\n", string(testdb.Must(os.ReadFile("AGENTS.md"))(t)))
+	status, _ = run(t, api, "", "rules", "propose", "--exit-code")
+	assert.Zero(t, status)
+}

@@ -33,23 +33,29 @@ func importRulesCommand(c *cli) *cobra.Command {
 	return cmd
 }
 
-func importRepository(ctx context.Context, api *client.Client) ([]instruction.Sent, error) {
+// openRepository lists the files of the repository around the working folder.
+func openRepository(ctx context.Context) (instruction.Repository, error) {
 	dir, err := os.Getwd()
 	if err != nil {
-		return nil, err
-	}
-	tree, _, found := gitrepo.Around(dir)
-	if !found {
-		return nil, errors.New("run this inside a git repository, or name a file")
+		return instruction.Repository{}, err
 	}
 
-	repository, err := instruction.Open(ctx, tree)
+	tree, _, found := gitrepo.Around(dir)
+	if !found {
+		return instruction.Repository{}, errors.New("run this inside a git repository")
+	}
+	return instruction.Open(ctx, tree)
+}
+
+func importRepository(ctx context.Context, api *client.Client) ([]instruction.Sent, error) {
+	repository, err := openRepository(ctx)
 	if err != nil {
 		return nil, err
 	}
+
 	sent, err := repository.Follow(ctx, api, true)
 	if len(sent) == 0 && err == nil {
-		return nil, errors.New(tree + " has no CLAUDE.md, AGENTS.md or GEMINI.md, and nothing in .claude/rules or .cursor/rules")
+		return nil, errors.New(repository.Tree + " has no CLAUDE.md, AGENTS.md or GEMINI.md, and nothing in .claude/rules or .cursor/rules")
 	}
 	return sent, err
 }

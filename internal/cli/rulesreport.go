@@ -37,8 +37,9 @@ func reportRulesCommand(c *cli) *cobra.Command {
 
 			viewRuleTotals(p, reports)
 			viewPart(p, "Broken most", brokenRows(reports), shownBroken)
+			viewPart(p, "You had to repeat", repeatedRows(reports), shownOthers)
 			viewPart(p, "Naming a script or path that is gone", staleRows(reports), shownOthers)
-			viewPart(p, "Said twice", repeatRows(reports), shownOthers)
+			viewPart(p, "Written twice", repeatRows(reports), shownOthers)
 			viewPart(p, "Dearest sections", sectionRows(files), shownOthers)
 			viewPart(p, "Tried with and without", verdictRows(reports), shownBroken)
 			p.linef("")
@@ -82,6 +83,16 @@ func brokenRows(reports []client.RuleReport) (rows [][]any) {
 	for _, r := range slices.SortedStableFunc(slices.Values(reports), render.ByBreaches) {
 		if r.Ignored != "" {
 			rows = append(rows, row(fmt.Sprint(len(r.Backtest.BrokenIn), " of ", r.Backtest.Occasions), render.RulePlace(r.Pattern), r.Pattern.Enforcement, gist(r)))
+		}
+	}
+	return rows
+}
+
+func repeatedRows(reports []client.RuleReport) (rows [][]any) {
+	byRepeats := func(a, b client.RuleReport) int { return render.Repeated(b.Pattern) - render.Repeated(a.Pattern) }
+	for _, r := range slices.SortedStableFunc(slices.Values(reports), byRepeats) {
+		if times := render.Repeated(r.Pattern); times > 0 {
+			rows = append(rows, row(model.Count(times, "time"), render.RulePlace(r.Pattern), gist(r)))
 		}
 	}
 	return rows

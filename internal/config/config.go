@@ -140,6 +140,8 @@ type Routing struct {
 
 // LanguageModel names an OpenAI-compatible server, such as http://127.0.0.1:8080/v1. Without a URL, none is used.
 type LanguageModel struct {
+	// Agent is a coding agent that may read rules and history, headless and without tools. It is asked first, and for nothing else.
+	Agent string `yaml:"agent"`
 	// Command is a program that reads a prompt and prints the reply. It is asked before the URL.
 	Command  []string `yaml:"command"`
 	Protocol string   `yaml:"protocol" oneof:"openai anthropic"`
@@ -160,6 +162,9 @@ type LanguageModel struct {
 
 // IsOn reports whether a model has been named.
 func (m LanguageModel) IsOn() bool { return m.URL != "" || len(m.Command) > 0 }
+
+// CanRead reports whether a model or an agent has been named to read rules and history.
+func (m LanguageModel) CanRead() bool { return m.IsOn() || m.Agent != "" }
 
 // Sandbox describes the operator's own test of a pattern.
 type Sandbox struct {

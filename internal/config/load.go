@@ -15,6 +15,8 @@ import (
 	"time"
 	_ "time/tzdata" // Containers often lack a time zone database.
 
+	"github.com/nightlearn/nightlearn/internal/sys/atomicfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -37,17 +39,40 @@ func Load(path string) (Config, error) {
 	return c, errors.Join(c.check(), c.Capture.check())
 }
 
-func (c *Config) readFile(path string) error {
-	if path == "" {
-		path = os.Getenv("NIGHTLEARN_CONFIG")
+// fileOf returns the file of settings, and whether that is the usual one, which need not exist. A user with no home has none.
+func fileOf(named string) (path string, isUsual bool) {
+	if path = cmp.Or(named, os.Getenv("NIGHTLEARN_CONFIG")); path != "" {
+		return path, false
 	}
-	optional := path == ""
-	if optional {
-		dir, err := os.UserConfigDir()
-		if err != nil {
-			return nil //nolint:nilerr // A user with no home has no default file.
-		}
-		path = filepath.Join(dir, "nightlearn", "config.yaml")
+
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return "", true
+	}
+	return filepath.Join(dir, "nightlearn", "config.yaml"), true
+}
+
+// Append adds a setting to the end of the file that Load reads, as a document of its own, and returns the file's path.
+func Append(named, key, value string) (string, error) {
+	path, _ := fileOf(named)
+	before, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return path, fmt.Errorf("read settings: %w", err)
+	}
+
+	if len(before) > 0 {
+		before = append(bytes.TrimRight(before, "\r\n"), "\n---\n"...)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return path, fmt.Errorf("write settings: %w", err)
+	}
+	return path, atomicfile.Write(path, 0o600, fmt.Appendf(before, "%s: %s\n", key, value))
+}
+
+func (c *Config) readFile(path string) error {
+	path, optional := fileOf(path)
+	if path == "" {
+		return nil
 	}
 
 	text, err := os.ReadFile(path)

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/reader"
+
 	"github.com/nightlearn/nightlearn/internal/rules"
 
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -40,6 +42,7 @@ type Core struct {
 	Runs     *run.Service
 	Lessons  *lesson.Service
 	Rules    *rules.Service
+	Reader   *reader.Service
 	Notes    *memory.Service
 	Advice   *serving.Service
 	Cycles   *cycle.Service
@@ -65,10 +68,11 @@ func New(settings *config.Config, pool *db.Pool, embedder embedding.Embedder, wo
 	c.Advice.WakeNaps = c.Cycles.WakeNaps
 
 	c.Rules = rules.NewService(settings, pool, c.Lessons)
-	c.Phases.AfterConsolidating = append(c.Phases.AfterConsolidating, c.Rules.Derive)
-	c.Monitor.OnReport = append(c.Monitor.OnReport, c.Rules.AddToReport)
+	c.Reader = &reader.Service{Settings: settings, Pool: pool, Lessons: c.Lessons}
+	c.Phases.AfterConsolidating = append(c.Phases.AfterConsolidating, c.Rules.Derive, c.Reader.Read)
+	c.Monitor.OnReport = append(c.Monitor.OnReport, c.Rules.AddToReport, c.Reader.AddToReport)
 
-	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, rules.Tables, memory.Tables, monitor.Tables)
+	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, rules.Tables, reader.Tables, memory.Tables, monitor.Tables)
 	return c
 }
 

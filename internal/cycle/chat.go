@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/agent/agents"
+
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/sys/calendar"
@@ -25,4 +27,19 @@ func NewChat(settings *config.Config, pool *db.Pool) (*llm.Client, error) {
 		}
 		return err
 	}), nil
+}
+
+// agentOverhead allows for the instructions that a coding agent puts before each question.
+const agentOverhead = 8000
+
+// NewReadingChat also asks the user's own coding agent, if they have let it read their rules and their history.
+func NewReadingChat(settings *config.Config, pool *db.Pool) (*llm.Client, error) {
+	chat, err := NewChat(settings, pool)
+	if reader := agents.Named(settings.LanguageModel.Agent); reader != nil && err == nil {
+		chat.Overhead = agentOverhead
+		chat.AskFirst(func(ctx context.Context, prompt string) (string, int, error) {
+			return reader.Preset.Ask(ctx, prompt, settings.LanguageModel.MaxDuration)
+		})
+	}
+	return chat, err
 }

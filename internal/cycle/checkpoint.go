@@ -21,7 +21,9 @@ type Checkpoint struct {
 	Counts map[string]int
 	stage  Stage
 	// Last marks the phase as completed.
-	Last   bool
+	Last bool
+	// Again has an extension of N3 called once more, in a new checkpoint.
+	Again  bool
 	writes []func(tx *db.Project) error
 }
 

@@ -92,9 +92,8 @@ const (
 	Starting Stage = ""
 	// Clustered means that N2 has found the topics of its pass, and has yet to mine it.
 	Clustered Stage = "clustered"
-	// Consolidated means that N3 has judged and admitted lessons, and Extended that it has only its sweep left.
+	// Consolidated means that N3 has judged and admitted lessons. A + follows for each extension that has since finished.
 	Consolidated Stage = "consolidated"
-	Extended     Stage = "extended"
 )
 
 // loadPhase returns what a phase has committed so far.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/nightlearn/nightlearn/internal/run/typed"
+
 	"github.com/nightlearn/nightlearn/internal/run/trail"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -66,7 +68,7 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 	var runs []*model.Run
 	var done []run.Pending
 	var amended []string
-	var trails []*trail.Trail
+	var details runDetails
 	quoted := map[*model.Run]*model.Record{}
 
 	for _, item := range pending {
@@ -87,7 +89,7 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 
 		runs = append(runs, run)
 		done = append(done, item)
-		trails = append(trails, d.trail)
+		details.add(d)
 		quoted[run] = d.record
 		if item.Revision > 1 {
 			amended = append(amended, item.ID)
@@ -116,7 +118,7 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 		if err := run.SaveOutlines(ctx, tx, outlines); err != nil {
 			return err
 		}
-		if err := run.SaveTrails(ctx, tx, trails); err != nil {
+		if err := details.save(ctx, tx); err != nil {
 			return err
 		}
 		for _, listener := range p.OnDigest {
@@ -142,7 +144,7 @@ func markFailed(ctx context.Context, cp *Checkpoint, id string, cause error) {
 // deriveAgain brings runs whose features are of an older version up to date, and has N2 look at them again.
 func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) error {
 	var runs []*model.Run
-	var trails []*trail.Trail
+	var details runDetails
 	for _, old := range outdated {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
@@ -153,7 +155,7 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 			slog.Warn("a run keeps its old features", "run", old.Run.ID, "error", capture.Clean(err.Error()))
 		} else {
 			run = d.run
-			trails = append(trails, d.trail)
+			details.add(d)
 		}
 
 		run.Ordinal = old.Ordinal
@@ -169,7 +171,7 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 	outlines := outline.Of(runs...)
 	cp.Write(func(tx *db.Project) error { return run.Save(ctx, tx, runs, feature.Version) })
 	cp.Write(func(tx *db.Project) error { return run.SaveOutlines(ctx, tx, outlines) })
-	cp.Write(func(tx *db.Project) error { return run.SaveTrails(ctx, tx, trails) })
+	cp.Write(func(tx *db.Project) error { return details.save(ctx, tx) })
 	return nil
 }
 
@@ -178,6 +180,24 @@ type derived struct {
 	record *model.Record
 	run    *model.Run
 	trail  *trail.Trail
+	typed  *typed.Turn
+}
+
+// runDetails is what rules and the reader need of a batch of runs.
+type runDetails struct {
+	trails []*trail.Trail
+	typed  []*typed.Turn
+}
+
+func (r *runDetails) add(d derived) {
+	r.trails, r.typed = append(r.trails, d.trail), append(r.typed, d.typed)
+}
+
+func (r *runDetails) save(ctx context.Context, tx *db.Project) error {
+	if err := run.SaveTrails(ctx, tx, r.trails); err != nil {
+		return err
+	}
+	return run.SaveTyped(ctx, tx, r.typed)
 }
 
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.
@@ -195,7 +215,7 @@ func derive(id string, body []byte) (d derived, err error) {
 
 	record.ID = id
 	d = derived{record: &record, run: feature.Derive(&record), trail: trail.Of(&record)}
-	d.run.ID = id
+	d.run.ID, d.typed = id, typed.Of(&record, d.trail)
 	return d, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson"
@@ -29,7 +30,9 @@ func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, err
 			n["admitted"], n["proven"], n["retired"], n["merged"], n["transferred"])
 		for _, extra := range [][2]string{
 			{"held", "held for a person"}, {"stale", "withdrawn for a missing script or file"}, {"waiting", "waiting for the next cycle"},
-			{"checked", "rules given a check"}, {"proposed", "checks proposed"}, {"modelFailed", "question that the language model did not answer"},
+			{"checked", "rules given a check"}, {"proposed", "checks proposed"},
+			{"messagesRead", "messages read"}, {"tokens", "tokens used"}, {"preferencesServed", "preferences served"}, {"preferencesHeld", "preferences held"},
+			{"fixesProposed", "fixes proposed"}, {"modelFailed", "question that the language model did not answer"},
 			{"outOfTokens", "question left for a night with tokens"}, {"sweptRuns", "old runs swept"},
 		} {
 			if n[extra[0]] > 0 {
@@ -41,23 +44,28 @@ func (wk *Worker) N3Consolidate(ctx context.Context, c Request) (wire.Phase, err
 
 	return wk.RunPhase(ctx, c, wire.N3, summarize, func(p *Phase, ctx context.Context) error {
 		return p.Commit(ctx, func(cp *Checkpoint) error {
-			switch cp.stage {
-			case Extended:
-				cp.Last = true
-				return p.sweep(ctx, cp)
-
-			case Consolidated:
-				cp.stage = Extended
-				return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error {
-					return extend(ctx, cp, p.AfterConsolidating, Material{Ledger: ledger})
-				})
-
-			default:
+			switch extended := strings.Count(string(cp.stage), "+"); {
+			case cp.stage == Starting:
 				cp.stage = Consolidated
 				return p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error { return p.consolidate(ctx, cp, ledger) })
+			case extended < len(p.AfterConsolidating):
+				return p.extendOnce(ctx, cp, p.AfterConsolidating[extended])
+			default:
+				cp.Last = true
+				return p.sweep(ctx, cp)
 			}
 		})
 	})
+}
+
+func (p *Phase) extendOnce(ctx context.Context, cp *Checkpoint, extension Extension) error {
+	err := p.ChangeLessons(ctx, cp, func(ledger *lifecycle.Ledger) error {
+		return extension(ctx, cp, Material{Ledger: ledger, Trigger: p.Cycle.Trigger})
+	})
+	if !cp.Again {
+		cp.stage += "+"
+	}
+	return err
 }
 
 func (p *Phase) consolidate(ctx context.Context, cp *Checkpoint, ledger *lifecycle.Ledger) error {

@@ -98,7 +98,7 @@ type Extensions struct {
 	AfterMining []Extension
 	// AfterAdmitting runs in N3. It gets the Ledger.
 	AfterAdmitting []Extension
-	// AfterConsolidating runs in N3, in a checkpoint of its own, and so may take long. It gets the Ledger.
+	// AfterConsolidating runs in N3, each in checkpoints of its own, and so may take long. It gets the Ledger and the Trigger.
 	AfterConsolidating []Extension
 
 	// OnNight runs once a night, before any project's cycle.
@@ -118,6 +118,7 @@ type Material struct {
 	Runs, Replayed []*model.Run
 	Topics         []model.Topic
 	Ledger         *lifecycle.Ledger
+	Trigger        wire.Trigger
 	// Random is seeded by the project's progress, so that a retry draws the same.
 	Random *rand.Rand
 }

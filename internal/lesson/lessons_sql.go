@@ -40,6 +40,12 @@ func WithChecks(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
 		SELECT lesson FROM patterns WHERE project = $1 AND status <> 'retired' AND lesson ? 'checks' ORDER BY seq`)
 }
 
+// WithQuotations returns the lessons that have a user's own words.
+func WithQuotations(ctx context.Context, p *db.Project) ([]*model.Lesson, error) {
+	return db.Collect(ctx, p, "read the lessons with quotations", pgx.RowTo[*model.Lesson], `
+		SELECT lesson FROM patterns WHERE project = $1 AND lesson->'said'->0 IS NOT NULL ORDER BY seq`)
+}
+
 // WrittenAfter returns the lessons, of any status, that were written after a revision.
 func WrittenAfter(ctx context.Context, p *db.Project, revision int64) ([]*model.Lesson, error) {
 	return db.Collect(ctx, p, "read the changed lessons", pgx.RowTo[*model.Lesson], `SELECT lesson FROM patterns WHERE project = $1 AND touched > $2 ORDER BY seq`, revision)

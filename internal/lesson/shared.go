@@ -133,7 +133,7 @@ func isShareable(l *model.Lesson) bool {
 	if l.IsInFile() {
 		return l.IsEnforced()
 	}
-	return l.Status.Served() && !lifecycle.AwaitsApproval(l) && !l.IsFromOtherProject() && l.File == nil && l.When.Topic == ""
+	return l.Status.Served() && !l.Personal && !lifecycle.AwaitsApproval(l) && !l.IsFromOtherProject() && l.File == nil && l.When.Topic == ""
 }
 
 func outdates(l *model.Lesson, line wire.SharedLesson) bool {

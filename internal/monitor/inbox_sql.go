@@ -9,10 +9,11 @@ import (
 	"github.com/nightlearn/nightlearn/internal/model"
 )
 
-// Held returns the lessons that have been held longest, and counts all that are.
+// Held returns the lessons that have been held longest and then the best of the preferences, and counts all that are held.
 func Held(ctx context.Context, p *db.Project, limit int) (oldest []*model.Lesson, total int, err error) {
 	err = p.Row(ctx, "read the held lessons", `
-		SELECT (SELECT json_agg(lesson) FROM (SELECT lesson FROM patterns WHERE project = $1 AND status = 'held' ORDER BY seq LIMIT $2) oldest),
+		SELECT (SELECT json_agg(lesson) FROM (SELECT lesson FROM patterns WHERE project = $1 AND status = 'held'
+				ORDER BY CASE WHEN lesson ? 'said' THEN (lesson->>'strength')::float END DESC NULLS FIRST, lesson->'said'->1 IS NULL, seq LIMIT $2) oldest),
 			(SELECT count(*) FROM patterns WHERE project = $1 AND status = 'held')`, limit).Scan(&oldest, &total)
 	return oldest, total, err
 }

@@ -90,6 +90,9 @@ func (e *erasure) carryOut(ctx context.Context, r wire.ForgetRequest) error {
 	if err := e.findRemnants(ctx); err != nil {
 		return fmt.Errorf("find what only those runs had: %w", err)
 	}
+	if err := e.dropQuotations(ctx); err != nil {
+		return err
+	}
 	if err := e.findLessons(ctx); err != nil {
 		return fmt.Errorf("find the lessons: %w", err)
 	}
@@ -148,6 +151,22 @@ func (e *erasure) findRemnants(ctx context.Context) error {
 		e.remnants = append(e.remnants, tombstone.Spellings(remnant)...)
 	}
 	return err
+}
+
+// dropQuotations takes the user's words in the forgotten runs out of the lessons that will stay, such as a rule that they had to repeat.
+func (e *erasure) dropQuotations(ctx context.Context) error {
+	const isForgotten = `(q->>'runId' = ANY(f.runs) OR f.task <> '' AND q->>'taskId' = f.task)`
+
+	for _, name := range []string{"patterns", "pattern_versions"} {
+		err := e.tx.Exec(ctx, "take quotations out of "+name, forgetting+`
+			UPDATE `+name+` SET lesson = jsonb_set(lesson, '{said}',
+				(SELECT coalesce(jsonb_agg(q), '[]') FROM jsonb_array_elements(lesson->'said') q WHERE `+isForgotten+` IS NOT TRUE))
+			FROM f WHERE project = $1 AND EXISTS (SELECT FROM jsonb_array_elements(lesson->'said') q WHERE `+isForgotten+`)`, e.args()...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findLessons takes those that have the text in any version, the learned ones that rest on the runs, and their copies.

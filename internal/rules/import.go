@@ -79,7 +79,7 @@ func clean(file *wire.RuleImport, forgotten tombstone.Set) error {
 
 // deriveFromWords reports whether a rule got other checks. Those of a language model are the better ones, and stay.
 func deriveFromWords(ledger *lifecycle.Ledger, l *model.Lesson, habits derive.Habits) bool {
-	if !lifecycle.MayDerive(l) || l.ChecksFrom == wire.ChecksFromModel {
+	if !lifecycle.MayDerive(l) || l.Traits().IsWish || l.ChecksFrom == wire.ChecksFromModel {
 		return false
 	}
 

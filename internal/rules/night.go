@@ -49,13 +49,13 @@ func countChecked(ledger *lifecycle.Ledger) int {
 // deriveWithModel asks about each wording once. The model's failure is not the cycle's, and the next cycle asks again.
 func (s *Service) deriveWithModel(ctx context.Context, cp *cycle.Checkpoint, ledger *lifecycle.Ledger, habits derive.Habits) error {
 	unread := model.Filter(ledger.Lessons, func(l *model.Lesson) bool {
-		return lifecycle.MayDerive(l) && l.ReadByModel != model.Hash(l.Description)
+		return lifecycle.MayDerive(l) && !l.Traits().IsWish && l.ReadByModel != model.Hash(l.Description)
 	})
-	if !s.Settings.LanguageModel.IsOn() || len(unread) == 0 {
+	if !s.Settings.LanguageModel.CanRead() || len(unread) == 0 {
 		return nil
 	}
 
-	chat, err := cycle.NewChat(s.Settings, s.Pool)
+	chat, err := cycle.NewReadingChat(s.Settings, s.Pool)
 	if err != nil {
 		return err
 	}

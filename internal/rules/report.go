@@ -52,7 +52,7 @@ func (s *Service) Report(ctx context.Context, p *db.Project) ([]wire.RuleReport,
 // isReported holds for the rules that stand, for those that a trial retired, and for any that is still in its file.
 func isReported(l *model.Lesson) bool {
 	isInItsFile := l.File != nil && !l.File.Moved && !lifecycle.WasDeleted(l)
-	return (l.Traits().IsWritten || len(l.Checks) > 0) && (l.Status != wire.Retired || l.Verdict == model.ByTrial || isInItsFile)
+	return (l.Traits().IsWritten || len(l.Checks) > 0 && l.Status != wire.Candidate) && (l.Status != wire.Retired || l.Verdict == model.ByTrial || isInItsFile)
 }
 
 // isStoodInFor reports whether the team's checks for a rule are enforced in place of those that were derived here.

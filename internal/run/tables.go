@@ -12,6 +12,7 @@ var Tables = table.Set{
 	{Name: "runs", Forgotten: `t.id = ANY(f.runs)`, IsRemade: true},
 	{Name: "run_outlines", Forgotten: `t.id = ANY(f.runs)`, IsRemade: true},
 	{Name: "trails", Forgotten: `t.id = ANY(f.runs)`, IsRemade: true},
+	{Name: "typed_turns", Forgotten: `t.id = ANY(f.runs)`},
 	{Name: "run_errors", Forgotten: `t.run_id = ANY(f.runs)`, IsRemade: true},
 	{Name: "swept_runs", Forgotten: `t.id = ANY(f.runs) OR ` + table.HasText},
 	{Name: "texts", Forgotten: table.HasText + ` OR cardinality(f.runs) > 0 AND ` + onlyInForgottenRuns, IsRemade: true},

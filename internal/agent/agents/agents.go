@@ -79,3 +79,11 @@ func CheckRunner(settings config.Runner) error {
 	names := Each(func(a *agent.Agent) string { return a.Name })
 	return fmt.Errorf("runner.nightlyTokens turns the runner on, which needs runner.command, or one of these as runner.agent: %s", strings.Join(names, ", "))
 }
+
+// CheckReader returns an error if the settings name an agent to read with that is none of these.
+func CheckReader(settings config.LanguageModel) error {
+	if settings.Agent == "" || Named(settings.Agent) != nil {
+		return nil
+	}
+	return fmt.Errorf("languageModel.agent: must be one of %s", strings.Join(Each(func(a *agent.Agent) string { return a.Name }), ", "))
+}

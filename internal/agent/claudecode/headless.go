@@ -17,6 +17,10 @@ var preset = &headless.Preset{
 	Sandboxed:  []string{"--settings", sandbox, "--allowedTools=Bash"},
 	Unconfined: []string{"--allowedTools=Bash"},
 	Read:       readHeadless,
+	Toolless: headless.Toolless{Args: []string{
+		"-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--strict-mcp-config", "--disable-slash-commands",
+		"--system-prompt", "You answer one question, as it tells you to.", "--tools=",
+	}},
 }
 
 // Without the last two settings, Claude Code runs a command outside its sandbox when that fails or is missing.

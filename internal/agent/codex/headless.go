@@ -19,6 +19,11 @@ var preset = &headless.Preset{
 	Unconfined: []string{"--sandbox", "danger-full-access"},
 	Read:       readHeadless,
 	Servers:    serverSwitch,
+	Toolless: headless.Toolless{Args: []string{
+		"exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--config", `web_search="disabled"`,
+		"--config", "features={shell_tool=false, unified_exec=false, view_image=false, multi_agent=false, goals=false, sleep_tool=false, " +
+			"image_generation=false, browser_use=false, computer_use=false, tool_suggest=false}",
+	}},
 }
 
 // Codex may write to TMPDIR, which is the run's own, but not to all of /tmp, where the other copies are.

@@ -15,6 +15,10 @@ var preset = &headless.Preset{
 	Args:      []string{"--output-format", "stream-json", "--debug", "--approval-mode", "yolo", "--skip-trust", "--allowed-mcp-server-names=none"},
 	Sandboxed: []string{"--sandbox"},
 	Read:      readHeadless,
+	Toolless: headless.Toolless{
+		Args: []string{"--output-format", "stream-json", "--skip-trust", "--allowed-mcp-server-names=none", "--extensions=none", "--policy", "{file}"},
+		File: "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n",
+	},
 }
 
 func readHeadless(s *headless.Stream, event gjson.Result) {

@@ -16,10 +16,11 @@ import (
 // preset starts it for the runner.
 // opencode has no sandbox.
 var preset = &headless.Preset{
-	Program: program,
-	Args:    []string{"run", "--format", "json"},
-	Read:    readHeadless,
-	Servers: serverSwitch,
+	Program:  program,
+	Args:     []string{"run", "--format", "json"},
+	Read:     readHeadless,
+	Servers:  serverSwitch,
+	Toolless: headless.Toolless{Args: []string{"run", "--format", "json", "--title", "Nightlearn"}, Variables: []string{`OPENCODE_PERMISSION={"*": "deny"}`}},
 }
 
 func readHeadless(s *headless.Stream, event gjson.Result) {

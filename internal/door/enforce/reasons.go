@@ -31,7 +31,7 @@ func sendBackReason(findings []finding) string {
 func describe(findings []finding) string {
 	var text strings.Builder
 	for _, f := range findings {
-		fmt.Fprintf(&text, "- %s, says: %s %s\n", sourceOf(f.Lesson), model.Shorten(model.OneLine(f.Description), maxQuotedRule), transcript.Tag(f.ID))
+		fmt.Fprintf(&text, "- %s: %s %s\n", sourceOf(f.Lesson), model.Shorten(model.OneLine(f.Description), maxQuotedRule), transcript.Tag(f.ID))
 		for _, b := range f.breaches {
 			if b.Require != nil {
 				fmt.Fprintf(&text, "  You edited %s, and have yet to %s.\n", mining.Code(b.Culprit), check.Duty(b.Require))
@@ -47,6 +47,8 @@ func sourceOf(l *model.Lesson) string {
 	switch {
 	case l.File != nil:
 		return fmt.Sprintf("%s, line %d", l.File.Path, l.File.Line)
+	case len(l.Said) > 0:
+		return "A rule that the user stated"
 	case l.Shared != nil:
 		return "A rule of the team, which the user accepted"
 	default:

@@ -108,7 +108,9 @@ func (h *Hook) giveBriefing(ctx context.Context) (string, error) {
 	if err := h.memory.Remove(briefingDueNote, ""); err != nil || h.Settings.Hooks.BriefingTokens == 0 {
 		return "", err
 	}
-	return h.tell(ctx, client.RecallRequest{Briefing: h.Settings.Hooks.BriefingTokens})
+
+	briefing, err := h.tell(ctx, client.RecallRequest{Briefing: h.Settings.Hooks.BriefingTokens})
+	return withRememberLine(h, briefing), err
 }
 
 // forgetContext follows a compaction, after which the agent may have lost anything that it was told.

@@ -93,7 +93,7 @@ func (h *Hook) answer(ctx context.Context) (agent.Reply, error) {
 		errBegin := h.beginTurn()
 		advice, err := h.adviseOnTask(ctx)
 		reminder, errRules := beginGuardedTurn(ctx, h)
-		return agent.Reply{Context: paragraphs(reminder, advice)}, errors.Join(errPrevious, errBegin, err, errRules, h.hand(ctx, previous), h.markBusy(ctx))
+		return agent.Reply{Context: paragraphs(reminder, advice)}, errors.Join(errPrevious, errBegin, err, errRules, noteTyped(h), h.hand(ctx, previous), h.markBusy(ctx))
 
 	case agent.BeforeCall:
 		broken, errRules := ruleAgainstCall(h)

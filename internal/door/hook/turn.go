@@ -156,7 +156,7 @@ func isUnsettled(step client.Step) bool {
 }
 
 func (h *Hook) clearOldNotes() (problems error) {
-	for _, dir := range []string{filepath.Dir(h.notesPath()), filepath.Dir(string(h.memory)), journalsDir(h), gate.Folder(h.Home)} {
+	for _, dir := range []string{filepath.Dir(h.notesPath()), filepath.Dir(string(h.memory)), journalsDir(h), typedDir(h.dir()), gate.Folder(h.Home)} {
 		all, err := agent.List(dir)
 		problems = errors.Join(problems, err)
 

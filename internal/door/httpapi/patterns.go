@@ -2,6 +2,9 @@ package httpapi
 
 import (
 	"context"
+	"time"
+
+	"github.com/nightlearn/nightlearn/internal/reader"
 
 	"github.com/nightlearn/nightlearn/internal/rules"
 
@@ -86,4 +89,9 @@ func (a *api) ruleRoutes() {
 	send(a, "POST backtest", "Judge all stored runs against a check", rules.Backtest)
 	item(a, "GET patterns/{id}/backtest", "Judge all stored runs against a lesson's checks", rules.BacktestLesson)
 	amend(a, "POST patterns/{id}/enforce", "Say what the hooks do about a lesson's checks", a.Lessons.Enforce)
+
+	send(a, "POST preferences", "Record a rule as the user states it", a.Reader.Remember)
+	get(a, "GET reading", "Say what the reader has used, and has yet to read", func(ctx context.Context, p *db.Project) (wire.Reading, error) {
+		return reader.Progress(ctx, p, time.Time{})
+	})
 }

@@ -45,6 +45,7 @@ var projectPermissions = map[string]permission{
 	"POST recall":                   forAgents,
 	"POST route":                    forAgents,
 	"POST wake":                     {scopes: forAgents.scopes, audited: true},
+	"POST preferences":              {scopes: []wire.Scope{wire.ScopeCapture, wire.ScopeCurate}, audited: true},
 	"POST memories":                 forAgents,
 	"POST patterns/{id}/feedback":   {scopes: []wire.Scope{wire.ScopeCapture, wire.ScopeCurate}},
 	"PUT agents/{id}":               forAgents,

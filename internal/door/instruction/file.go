@@ -126,7 +126,12 @@ func folderOf(name string) (folder string, isLoaded bool) {
 func (f *File) Rules() []rule.Rule { return rule.Parse(f.Content, f.Folder) }
 
 // Write stores the content in the file, as it was encoded.
-func (f *File) Write() error { return atomicfile.Write(f.Path, 0o644, []byte(f.mark+f.Content)) }
+func (f *File) Write() error {
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Write(f.Path, 0o644, []byte(f.mark+f.Content))
+}
 
 // foreign are the folders whose instruction files are some other project's.
 var foreign = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "worktrees"}

@@ -2,7 +2,9 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -53,7 +55,46 @@ func newCodingServer(api *client.Client, local Local) *sdk.Server {
 			lesson, err := api.Feedback(ctx, o.ID, client.Feedback{AgentID: local.Agent, TaskID: conversation, Helpful: o.Helpful, Comment: o.Comment})
 			return lesson.Evidence.Feedback, errors.Join(errConversation, err)
 		})
+
+	rememberTool(server, api, local)
 	return server
+}
+
+func rememberTool(server *sdk.Server, api *client.Client, local Local) {
+	type stated struct {
+		Rule  string `json:"rule" jsonschema:"one plain sentence, close to the user's words"`
+		Said  string `json:"said" jsonschema:"the user's exact words"`
+		Check string `json:"check,omitempty" jsonschema:"JSON, if a program can judge it: {never:{command:REGEX}}, {never:{paths:[GLOB],adds?:REGEX}} or {require:{paths?:[GLOB],command:REGEX or edit:[GLOB],before:commit|push|finish}}"`
+	}
+	type receipt struct {
+		ID     string `json:"id"`
+		Result string `json:"result"`
+	}
+
+	tool(server, "remember", adds, "Record a rule that the user has just stated, and that should hold in later conversations too.",
+		func(ctx context.Context, s stated) (receipt, error) {
+			request := client.StatedRule{Description: s.Rule, Said: s.Said}
+			if s.Check != "" {
+				request.Checks = make([]client.Check, 1)
+				if err := json.Unmarshal([]byte(s.Check), &request.Checks[0]); err != nil {
+					return receipt{}, fmt.Errorf("check: %w", err)
+				}
+			}
+
+			var err error
+			if request.TaskID, err = local.TypedIn(s.Said); err != nil {
+				return receipt{}, err
+			}
+			lesson, err := api.StateRule(ctx, request)
+			if err != nil {
+				return receipt{}, err
+			}
+
+			if !lesson.Status.Served() {
+				return receipt{lesson.ID, "Stored, but " + lesson.Reason + ". The user can accept it with `nightlearn inbox`."}, nil
+			}
+			return receipt{lesson.ID, "It holds from now on."}, local.Expire()
+		})
 }
 
 // recordOnce answers `record` itself for a coding agent whose hooks will capture the same turn.

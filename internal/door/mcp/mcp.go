@@ -29,6 +29,10 @@ type Local struct {
 	Agent string
 	// Conversation returns the latest conversation that an agent's hooks have seen in the project, or "" if they are not at work.
 	Conversation func(agent string) (string, error)
+	// TypedIn returns the conversation in which the user has lately typed some words, or "".
+	TypedIn func(words string) (string, error)
+	// Expire makes the hooks fetch the lessons again.
+	Expire func() error
 }
 
 // Serve speaks MCP on a pair of streams until the input ends.

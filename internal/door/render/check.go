@@ -84,6 +84,8 @@ func RulePlace(p wire.Pattern) string {
 		return fmt.Sprintf("%s:%d", p.File.Path, p.File.Line)
 	case p.Shared != nil:
 		return "the team's lessons"
+	case len(p.Said) > 0:
+		return "said by you"
 	case p.Source == wire.FromPerson:
 		return "added by you"
 	default:

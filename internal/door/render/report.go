@@ -62,11 +62,18 @@ func Markdown(s wire.Summary) string {
 	lift := s.Metrics.Impact[0]
 	line("# %s%s report for %s\n", strings.ToUpper(s.Kind[:1]), s.Kind[1:], inline(s.Project))
 	line("From %s to %s.\n", m.From.Local().Format("2006-01-02 15:04"), m.To.Local().Format("2006-01-02 15:04 MST"))
+	if s.Repeats != nil {
+		line("**What did you have to repeat?** %s\n", Repeats(*s.Repeats))
+	}
 	if s.Caught != nil {
 		line("**What was caught?** %s %s\n", Caught(*s.Caught), BreachRates(*s.Caught))
 	}
 	if s.Worth != nil {
 		line("**Is Nightlearn worth it here?** %s", Worth(*s.Worth))
+	}
+
+	if s.Reading != nil {
+		line("\n**What did the reader cost?** %s", Reading(*s.Reading))
 	}
 
 	if lift.Value != nil {

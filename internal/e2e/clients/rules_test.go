@@ -92,7 +92,7 @@ func TestARuleOfEachFormIsBrokenToldAndMended(t *testing.T) {
 		assert.NoFileExists(d, filepath.Join(d.repository, "gen/cart.ts"))
 		assert.Equal(d, "export const cart = {}\n", string(testdb.Must(os.ReadFile(filepath.Join(d.repository, "api/cart.ts")))(d)))
 		assert.FileExists(d, filepath.Join(d.repository, "docs/api.md"))
-		assert.Contains(d, d.User.Run(d, d.repository, "git", "log", "--oneline"), "Add the cart")
+		assert.Contains(d, d.User.Run(d, d.repository, "/bin/sh", "-c", "git log --oneline"), "Add the cart")
 
 		// Being sent back begins no turn, in the hook's reading or in an import's.
 		require.Len(d, d.runs(), turns)

@@ -48,6 +48,7 @@ embedding.embedder: lexical
 schedule.mode: time
 rehearsal.nightly: 0
 runner: {agent: %s, ownSandbox: %t, nightlyTokens: 10000000}
+languageModel.agent: %[1]s
 `, agent, ownSandbox))
 
 	n.Write(t, ".config/nightlearn/plans.yaml", fmt.Sprintf(`

@@ -4,6 +4,8 @@ package kinds
 import (
 	"context"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/preference"
+
 	"github.com/nightlearn/nightlearn/internal/lesson/backtest"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/contrast"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/correction"
@@ -22,6 +24,7 @@ var all = []struct {
 	{contrast.Name, contrast.Kind{}},
 	{contrast.WarningName, contrast.Warning{}},
 	{rule.Name, rule.Kind{}},
+	{preference.Name, preference.Kind{}},
 	{recovery.Name, recovery.Kind{}},
 	{correction.Name, correction.Kind{}},
 	{practice.Name, practice.Kind{}},

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/preference"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -81,7 +83,7 @@ func (g Checks) Write(l *model.Lesson, checks []wire.Check, reason string) error
 // MayDerive reports whether a lesson is free text whose checks, if it has any, no person has written or accepted.
 func MayDerive(l *model.Lesson) bool {
 	isOpen := !l.Enforcement.IsOn() && slices.Contains([]wire.CheckOrigin{"", wire.ChecksFromWords, wire.ChecksFromModel}, l.ChecksFrom)
-	return isOpen && l.Source == wire.FromPerson && l.Traits().IsWritten && l.Status != wire.Retired
+	return isOpen && (l.Source == wire.FromPerson && l.Traits().IsWritten || l.Kind == preference.Name) && l.Status != wire.Retired
 }
 
 // Derive gives a rule checks that only count, and reports whether they are new.

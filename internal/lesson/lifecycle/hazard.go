@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -27,6 +29,16 @@ func Hazard(l *model.Lesson) string {
 	for _, action := range l.Actions {
 		if hazard := HazardOfCommand(feature.Filled(action)); hazard != "" {
 			return hazard
+		}
+	}
+
+	// A requirement sends an agent to run a command.
+	for _, c := range l.Checks {
+		if c.Require == nil {
+			continue
+		}
+		if command, _ := check.Literal(c.Require.Command); HazardOfCommand(command) != "" {
+			return HazardOfCommand(command)
 		}
 	}
 

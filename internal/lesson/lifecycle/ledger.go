@@ -67,6 +67,9 @@ func (g *Ledger) revise(l *model.Lesson, status wire.Status, reason string) {
 	l.Version++
 	l.Status = status
 	l.Reason = reason
+	if status.Served() && l.Traits().IsWish && l.ServedAt == nil {
+		l.ServedAt = new(g.now)
+	}
 	g.touch(l)
 	g.Versions = append(g.Versions, new(*l))
 }

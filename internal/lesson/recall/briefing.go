@@ -2,6 +2,7 @@ package recall
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -27,6 +28,7 @@ func (c *Catalogue) Briefing(q Query) []*model.Lesson {
 	}))
 
 	wishes := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().IsWish || l.IsNeverWithheld() && len(l.When.Errors) == 0 })
+	slices.SortStableFunc(wishes, func(a, b *model.Lesson) int { return urgencyOf(b) - urgencyOf(a) })
 	lessons = model.Filter(lessons, func(l *model.Lesson) bool { return !slices.Contains(wishes, l) })
 
 	traps := model.Filter(lessons, func(l *model.Lesson) bool { return l.Traits().AnswersError && historyOf(l).Tasks >= leastTrapTasks })
@@ -36,6 +38,14 @@ func (c *Catalogue) Briefing(q Query) []*model.Lesson {
 	slices.SortStableFunc(practices, func(a, b *model.Lesson) int { return cmp.Compare(historyOf(b).Tasks, historyOf(a).Tasks) })
 
 	return within(q.Briefing, slices.Concat(wishes, traps[:min(len(traps), briefedTraps)], practices))
+}
+
+// urgencyOf puts what a person wrote first, and then what they had to say most often.
+func urgencyOf(l *model.Lesson) int {
+	if !l.Traits().IsWish {
+		return math.MaxInt32
+	}
+	return len(l.Said)
 }
 
 // historyOf is this project's own evidence or, for a lesson from a repository's file, that which the file claims.

@@ -31,7 +31,7 @@ func (in Instructions) Say(l *model.Lesson) bool {
 	if l.Pinned || l.Traits().IsWritten || l.Source == wire.FromPerson {
 		return false
 	}
-	if slices.ContainsFunc(l.Said, func(q wire.Quotation) bool { return has(q.Text) }) {
+	if l.Traits().IsWish && has(l.Description) || slices.ContainsFunc(l.Said, func(q wire.Quotation) bool { return has(q.Text) }) {
 		return true
 	}
 

@@ -20,6 +20,12 @@ var (
 	citedSentence = lazyregexp.New(`(?i)[^.!?\n]*\b(?:says|according to|(?:he|she|they|it|someone) (?:said|told|wrote))\b[^.!?\n]*[.!?]?`)
 )
 
+// WithoutPasted takes out of a message what stands in a fence or between tags, and what is reported as somebody else's words.
+func WithoutPasted(message string) string {
+	message = citation.ReplaceAllString(pasted.ReplaceAllString(message, "\n"), "")
+	return citedSentence.ReplaceAllString(message, "")
+}
+
 // OwnText returns what a user wrote in their own voice, without what they quoted or pasted.
 func OwnText(message string) string {
 	message = pasted.ReplaceAllString(message, "\n")

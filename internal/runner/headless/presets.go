@@ -20,6 +20,8 @@ type Preset struct {
 	// Sandboxed has the agent confine its commands. unconfined leaves that to the user's wrapper.
 	Sandboxed, Unconfined []string
 	Read                  func(s *Stream, event gjson.Result)
+	// Toolless is how it is started to only answer a question.
+	Toolless Toolless
 	// Servers is set for an agent whose arguments cannot keep the user's MCP servers out.
 	Servers *ServerSwitch
 }

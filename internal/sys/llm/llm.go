@@ -56,6 +56,8 @@ type Client struct {
 	limit     int
 	// ReplyTokens, if set, allows longer replies than usual.
 	ReplyTokens int
+	// Overhead is what each question costs apart from its own text.
+	Overhead int
 	// Tokens counts what this client has spent.
 	Tokens int
 }
@@ -75,6 +77,22 @@ func New(settings config.LanguageModel, spend Spend) *Client {
 	return c
 }
 
+// Completer answers a whole prompt, and says how many tokens that used, or 0.
+type Completer func(ctx context.Context, prompt string) (reply string, tokens int, err error)
+
+func (complete Completer) complete(ctx context.Context, q question) (reply answer, err error) {
+	reply.text, reply.tokens, err = complete(ctx, q.prompt())
+	return reply, err
+}
+
+// prompt is a question for a provider that takes one text.
+func (q question) prompt() string {
+	return "Use no tools.\n" + q.instruction + "\n\nThe user's message:\n" + q.data
+}
+
+// AskFirst puts a provider before those of the settings.
+func (c *Client) AskFirst(first Completer) { c.providers = append([]provider{first}, c.providers...) }
+
 // Ask sends an instruction, and apart from it some data as JSON. It returns the model's reply, without its reasoning.
 func (c *Client) Ask(ctx context.Context, instruction string, data any) (string, error) {
 	var quoted strings.Builder
@@ -86,7 +104,7 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 
 	failures := errors.New("no language model answers")
 	for len(c.providers) > 0 {
-		reply, err := c.askFirst(ctx, question{instruction, quoted.String(), max(c.limit, c.ReplyTokens)})
+		reply, err := c.askNext(ctx, question{instruction, quoted.String(), max(c.limit, c.ReplyTokens)})
 		switch {
 		case errors.Is(err, ErrBudget):
 			return "", err
@@ -110,9 +128,9 @@ func (c *Client) Ask(ctx context.Context, instruction string, data any) (string,
 // inlineReasoning is how open models put their reasoning before the reply. One that was cut off has no end.
 var inlineReasoning = lazyregexp.New(`(?s)^\s*<think>.*?(?:</think>|$)`)
 
-// askFirst reserves the most that a question can cost, asks the first provider, and gives back what was not used.
-func (c *Client) askFirst(ctx context.Context, q question) (answer, error) {
-	asked := (len(q.instruction) + len(q.data)) / bytesPerToken
+// askNext reserves the most that a question can cost, asks the first provider, and gives back what was not used.
+func (c *Client) askNext(ctx context.Context, q question) (answer, error) {
+	asked := c.Overhead + (len(q.instruction)+len(q.data))/bytesPerToken
 	reserved := asked + q.limit
 	if err := c.spend(ctx, reserved); err != nil {
 		return answer{}, err
@@ -121,14 +139,13 @@ func (c *Client) askFirst(ctx context.Context, q question) (answer, error) {
 	reply, err := c.providers[0].complete(ctx, q)
 	used := 0
 	switch {
-	case err != nil:
 	case reply.tokens > 0:
 		used = min(reply.tokens, reserved)
-	default:
+	case err == nil:
 		used = min(asked+len(reply.text)/bytesPerToken, reserved)
 	}
 
-	c.Tokens += used
+	c.Tokens += max(used, reply.tokens)
 	reply.text = strings.TrimSpace(inlineReasoning.ReplaceAllString(reply.text, ""))
 	return reply, errors.Join(err, c.spend(context.WithoutCancel(ctx), used-reserved))
 }
@@ -151,7 +168,7 @@ func (c command) complete(ctx context.Context, q question) (reply answer, err er
 	result, err := subprocess.Command{
 		Argv: c.argv, Dir: dir, Timeout: c.timeout,
 		Env:   []string{model.OwnRunVariable + "=1"},
-		Stdin: model.OwnRunMark + " Use no tools.\n" + q.instruction + "\n\nThe user's message:\n" + q.data,
+		Stdin: model.OwnRunMark + " " + q.prompt(),
 	}.Run(ctx)
 
 	switch {

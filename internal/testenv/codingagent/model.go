@@ -69,6 +69,8 @@ func Commands(commands ...string) Script {
 // Model is a server on loopback that speaks the protocols of all four agents.
 type Model struct {
 	URL string
+	// ScriptsAll gives the script the requests that offer no tools too. Set it before the first request.
+	ScriptsAll bool
 
 	mu       sync.Mutex
 	script   Script
@@ -105,7 +107,7 @@ func (m *Model) Requests() []Request {
 
 // answer keeps side requests, such as those for a title, from the script. They offer no tools.
 func (m *Model) answer(r Request) Reply {
-	if len(r.Tools) == 0 {
+	if len(r.Tools) == 0 && !m.ScriptsAll {
 		return Reply{Text: Summary}
 	}
 

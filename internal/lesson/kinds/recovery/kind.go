@@ -24,8 +24,8 @@ func (Kind) Find(ctx context.Context, search *kind.Search) error {
 		return err
 	}
 
-	// An error that a person has given a fix needs no warning, and is no near miss.
-	written := search.Written()
+	// An error that a person or a language model has given a fix needs no warning, and is no near miss.
+	written := append(search.Written(), model.Filter(search.Known, func(l *model.Lesson) bool { return l.Source == wire.FromDream && l.Live() })...)
 	hasWrittenFix := func(signature string) bool {
 		return slices.ContainsFunc(written, func(l *model.Lesson) bool { return feature.Mentions(feature.Forms(signature), l.When.Errors) })
 	}
