@@ -66,7 +66,7 @@ linters:
           deny:
             - { pkg: github.com/nightlearn/nightlearn/client$, desc: the types are in client/wire }
         core:
-          files: ["**/internal/{core,project,cycle,monitor,lesson,rules,run,runner,agent,ingest,db,embedding,model,sys}/**", "!$test"]
+          files: ["**/internal/{core,project,cycle,monitor,lesson,rules,reader,run,runner,agent,ingest,db,embedding,model,sys}/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/planning, desc: an optional feature registers itself with the core }
             - { pkg: github.com/nightlearn/nightlearn/internal/rehearsal, desc: an optional feature registers itself with the core }

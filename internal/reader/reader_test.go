@@ -224,7 +224,7 @@ func TestWithoutAModelTheLikeliestTwentyWaitAndNoneIsServed(t *testing.T) {
 	n.says("Commit and push", "Commit and push", "Commit and push", "Why does it never stop?", "Do not merge yet", "Remember: tests need real servers. We use containers")
 	for i := range 25 {
 		word := strings.Repeat(string(rune('a'+i)), 4)
-		n.says(fmt.Sprintf("I prefer x%s y%s z%s everywhere; do not guess", word, word, word))
+		n.says(fmt.Sprintf("Always keep x%s y%s z%s", word, word, word))
 	}
 	n.says("Make sure that each commit has a ticket number", "make sure each commit has its ticket number", "Each commit must have a ticket number")
 
