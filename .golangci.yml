@@ -66,7 +66,7 @@ linters:
           deny:
             - { pkg: github.com/nightlearn/nightlearn/client$, desc: the types are in client/wire }
         core:
-          files: ["**/internal/{core,project,cycle,monitor,lesson,rules,reader,run,runner,agent,ingest,db,embedding,model,sys}/**", "!$test"]
+          files: ["**/internal/{core,project,cycle,monitor,lesson,rules,reader,cost,history,run,runner,agent,ingest,db,embedding,model,sys}/**", "!$test"]
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/planning, desc: an optional feature registers itself with the core }
             - { pkg: github.com/nightlearn/nightlearn/internal/rehearsal, desc: an optional feature registers itself with the core }
@@ -108,7 +108,7 @@ linters:
           deny:
             - { pkg: github.com/nightlearn/nightlearn/internal/db, desc: their callers do the storing }
         algorithms:
-          files: ["**/internal/{model,stats,vector}/**", "**/internal/run/{feature,mining,outline,shell,toolchain,topic,trail}/**", "**/internal/rules/derive/**", "**/internal/lesson/{backtest,check,conduct,episode,kinds,lifecycle,llmassist,recall,trial}/**", "**/internal/monitor/*/*.go", "**/internal/planning/goap/**", "**/internal/ingest/capture/**", "!$test"]
+          files: ["**/internal/{model,stats,vector}/**", "**/internal/run/{feature,mining,outline,shell,toolchain,topic,trail}/**", "**/internal/{rules/derive,reader/likely,cost/usage,history/match}/**", "**/internal/lesson/{backtest,check,conduct,episode,kinds,lifecycle,llmassist,recall,trial}/**", "**/internal/monitor/*/*.go", "**/internal/planning/goap/**", "**/internal/ingest/capture/**", "!$test"]
           deny:
             - { pkg: os, desc: algorithms do no I/O }
             - { pkg: net, desc: algorithms do no I/O }

@@ -38,6 +38,9 @@ type (
 	Control            = wire.Control
 	Conversation       = wire.Conversation
 	ConversationAdvice = wire.ConversationAdvice
+	CostFinding        = wire.CostFinding
+	CostRow            = wire.CostRow
+	Costs              = wire.Costs
 	Cycle              = wire.Cycle
 	CycleRequest       = wire.CycleRequest
 	CycleStatus        = wire.CycleStatus
@@ -57,6 +60,7 @@ type (
 	Feedback           = wire.Feedback
 	Figure             = wire.Figure
 	FigureGroup        = wire.FigureGroup
+	FindingKind        = wire.FindingKind
 	ForgetRequest      = wire.ForgetRequest
 	Forgotten          = wire.Forgotten
 	Goal               = wire.Goal
@@ -78,6 +82,7 @@ type (
 	Link               = wire.Link
 	Located            = wire.Located
 	LoopHealth         = wire.LoopHealth
+	MatchFix           = wire.MatchFix
 	Memory             = wire.Memory
 	MemoryQuery        = wire.MemoryQuery
 	Metric             = wire.Metric
@@ -158,6 +163,7 @@ type (
 	RunContext         = wire.RunContext
 	RunFilter          = wire.RunFilter
 	RunList            = wire.RunList
+	RunMatch           = wire.RunMatch
 	RunMove            = wire.RunMove
 	RunOutline         = wire.RunOutline
 	RunRef             = wire.RunRef
@@ -180,6 +186,7 @@ type (
 	SimilarRun         = wire.SimilarRun
 	Skill              = wire.Skill
 	Source             = wire.Source
+	Spending           = wire.Spending
 	StatedRule         = wire.StatedRule
 	Status             = wire.Status
 	Step               = wire.Step
@@ -226,6 +233,7 @@ const (
 	ChecksFromPerson       = wire.ChecksFromPerson
 	ChecksFromTeam         = wire.ChecksFromTeam
 	ChecksFromWords        = wire.ChecksFromWords
+	Compactions            = wire.Compactions
 	Completed              = wire.Completed
 	ConceptNode            = wire.ConceptNode
 	Corrections            = wire.Corrections
@@ -240,6 +248,7 @@ const (
 	Failed                 = wire.Failed
 	FailedSteps            = wire.FailedSteps
 	FailureAvoidance       = wire.FailureAvoidance
+	FixedPrefix            = wire.FixedPrefix
 	FromDream              = wire.FromDream
 	FromExperience         = wire.FromExperience
 	FromHistory            = wire.FromHistory
@@ -258,6 +267,7 @@ const (
 	Manual                 = wire.Manual
 	Mended                 = wire.Mended
 	Milliseconds           = wire.Milliseconds
+	MuchReadFile           = wire.MuchReadFile
 	N1                     = wire.N1
 	N2                     = wire.N2
 	N3                     = wire.N3
@@ -294,6 +304,7 @@ const (
 	ScopePlans             = wire.ScopePlans
 	ScopeRead              = wire.ScopeRead
 	Share                  = wire.Share
+	SlowCommand            = wire.SlowCommand
 	StepExitedZero         = wire.StepExitedZero
 	StepOnce               = wire.StepOnce
 	StepRefused            = wire.StepRefused
@@ -303,15 +314,18 @@ const (
 	Steps                  = wire.Steps
 	StepsLost              = wire.StepsLost
 	Strict                 = wire.Strict
+	SubagentsAgain         = wire.SubagentsAgain
 	Success                = wire.Success
 	SuccessStrategy        = wire.SuccessStrategy
 	Tokens                 = wire.Tokens
+	TooLargeFile           = wire.TooLargeFile
 	Trial                  = wire.Trial
 	TriggerSchedule        = wire.TriggerSchedule
 	Undecided              = wire.Undecided
 	UnknownMoment          = wire.UnknownMoment
 	Unmended               = wire.Unmended
 	Unpin                  = wire.Unpin
+	VerboseCommand         = wire.VerboseCommand
 	ViaBriefing            = wire.ViaBriefing
 	ViaError               = wire.ViaError
 	ViaStep                = wire.ViaStep

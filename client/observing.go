@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -98,8 +99,34 @@ func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[RunOutline, er
 
 	return list[RunOutline](ctx, c, "runs",
 		"agentType", f.AgentType, "taskType", f.TaskType, "taskId", f.TaskID, "conversationId", f.ConversationID,
-		"outcome", string(f.Outcome), "with", f.With, "search", f.Search, "error", f.ErrorID,
+		"outcome", string(f.Outcome), "with", f.With, "search", f.Search, "file", f.File, "error", f.ErrorID,
 		"given", f.Given, "withheld", f.Withheld, "from", moment(f.From), "until", moment(f.Until))
+}
+
+// SearchConversations returns the best run of each of the conversations that match best.
+func (c *Client) SearchConversations(ctx context.Context, f RunFilter, most int) ([]RunOutline, error) {
+	hits := []RunOutline{}
+	for hit, err := range c.Runs(ctx, f) {
+		if err != nil {
+			return nil, err
+		}
+		if hit.TaskID == "" || !slices.ContainsFunc(hits, func(other RunOutline) bool { return other.TaskID == hit.TaskID }) {
+			hits = append(hits, hit)
+		}
+		if len(hits) >= most {
+			break
+		}
+	}
+	return hits, nil
+}
+
+// Costs says where the tokens and the time went, in all runs or in those from some time on.
+func (c *Client) Costs(ctx context.Context, from time.Time) (Costs, error) {
+	r := get("costs", nil)
+	if !from.IsZero() {
+		r.query = params("from", from.Format(time.RFC3339Nano))
+	}
+	return call[Costs](ctx, c, r)
 }
 
 // RunAdvice returns the advice that a stored run was given, was denied and followed.

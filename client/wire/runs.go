@@ -18,6 +18,8 @@ type RunOutline struct {
 	// Corrections counts the times that its user objected, or refused a step.
 	Corrections int      `json:"corrections"`
 	Tokens      *float64 `json:"tokens,omitempty"`
+	// Match is set in the results of a search.
+	Match *RunMatch `json:"match,omitempty"`
 }
 
 // RunResult says how a run ended.
@@ -36,8 +38,10 @@ type RunFilter struct {
 	Outcome                                     RunResult
 	// With is "errors" for runs with a failed step, or "corrections" for those that their user objected to.
 	With string
-	// Search has words that must all occur in a run's ids, task, commands or errors, in any order and case.
+	// Search has words, a command or an error, which is looked for in a run's ids, prompts, commands, errors and final reply.
 	Search string
+	// File is a path from the repository's root. Runs that edited it come before those that read it.
+	File string
 	// ErrorID names a RecurringError that the runs hit.
 	ErrorID string
 	// Given and Withheld name a pattern whose trial has the runs in that arm.
@@ -46,7 +50,7 @@ type RunFilter struct {
 	From, Until time.Time
 }
 
-// RunList is a page of runs, the latest first by their own times.
+// RunList is a page of runs, the latest first by their own times or, for a search, the best match first.
 type RunList struct {
 	Items []RunOutline `json:"items"`
 	Next  string       `json:"next,omitempty"`

@@ -21,6 +21,8 @@ import (
 type Agent struct {
 	// Name is its agent type, Title is for people, and Program is its command.
 	Name, Title, Program string
+	// Resume stands between its command and a conversation's id, to go on with that.
+	Resume []string
 	// AfterConnect is what the user must still do, if anything.
 	AfterConnect string
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/nightlearn/nightlearn/internal/cost/price"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -92,8 +94,9 @@ func rootCommand(c *cli) *cobra.Command {
 	lessons := patternsCommand(c)
 	lessons.SuggestFor = []string{"lessons", "lesson"}
 
-	addSection(root, "Everyday", initCommand(c), lessons, rulesCommand(c), inboxCommand(c), toldCommand(c), reportCommand(c), recallCommand(c),
-		importCommand(c), learnCommand(c), forgetCommand(c), doctorCommand(c))
+	addSection(root, "Everyday", scanCommand(c), initCommand(c), rulesCommand(c), inboxCommand(c), lessons, costsCommand(c), runsCommand(c),
+		toldCommand(c), reportCommand(c), forgetCommand(c), doctorCommand(c))
+	addSection(root, "Learning by hand", importCommand(c), learnCommand(c), recallCommand(c))
 	addSection(root, "Setting up", connectCommand(c), serviceCommand(c), upCommand(c), configCommand(c), projectsCommand(c),
 		scheduleCommand(c), wakeCommand(c), demoCommand(c), uninstallCommand(c))
 	addSection(root, "Letting an agent work at night", rehearseCommand(c), planCommand(c))
@@ -216,6 +219,9 @@ func (c *cli) settings() (config.Config, error) {
 	settings, err := config.Load(c.configFile)
 	if err != nil {
 		return settings, err
+	}
+	if _, err := price.New(settings.Monitor.Prices); err != nil {
+		return settings, fmt.Errorf("monitor.prices: %w", err)
 	}
 	return settings, errors.Join(agents.CheckRunner(settings.Runner), agents.CheckReader(settings.LanguageModel))
 }

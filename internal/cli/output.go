@@ -70,6 +70,21 @@ func (p *page) wrap(indent, text string) {
 	p.linef("%s%s", indent, strings.TrimPrefix(line, " "))
 }
 
+// title begins a part of the page.
+func (p *page) title(text string) {
+	p.linef("")
+	p.linef("%s", text)
+}
+
+// hang writes a paragraph with a figure in the margin beside it.
+func (p *page) hang(figure, text string) {
+	const margin = 12
+
+	var body page
+	body.wrap(strings.Repeat(" ", margin), text)
+	p.WriteString(fmt.Sprintf("%*s  ", margin-2, printable(figure, "")) + body.String()[margin:])
+}
+
 // table writes aligned columns.
 func (p *page) table(rows ...[]any) {
 	var text strings.Builder

@@ -67,8 +67,7 @@ func viewPart(p *page, title string, rows [][]any, most int) {
 		title += fmt.Sprintf(" (%d of %d)", most, len(rows))
 	}
 
-	p.linef("")
-	p.linef("%s", title)
+	p.title(title)
 	for i := range rows {
 		rows[i] = append(row(""), rows[i]...)
 	}

@@ -194,6 +194,8 @@ type Monitor struct {
 	Webhook string        `yaml:"webhook" secret:"true"`
 	// HourlyCost is what an hour of cycles costs, in dollars; 0 leaves it unpriced.
 	HourlyCost float64 `yaml:"hourlyCost" range:"0 1000000"`
+	// Prices add to the built-in table. Each is a model with its dollars for a million tokens of input, cache write, cache read and output.
+	Prices []string `yaml:"prices"`
 }
 
 // Log governs what the servers write to standard error.

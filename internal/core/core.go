@@ -9,6 +9,9 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/cost"
+	"github.com/nightlearn/nightlearn/internal/history"
+
 	"github.com/nightlearn/nightlearn/internal/reader"
 
 	"github.com/nightlearn/nightlearn/internal/rules"
@@ -43,6 +46,8 @@ type Core struct {
 	Lessons  *lesson.Service
 	Rules    *rules.Service
 	Reader   *reader.Service
+	Costs    *cost.Service
+	History  *history.Service
 	Notes    *memory.Service
 	Advice   *serving.Service
 	Cycles   *cycle.Service
@@ -69,10 +74,14 @@ func New(settings *config.Config, pool *db.Pool, embedder embedding.Embedder, wo
 
 	c.Rules = rules.NewService(settings, pool, c.Lessons)
 	c.Reader = &reader.Service{Settings: settings, Pool: pool, Lessons: c.Lessons}
-	c.Phases.AfterConsolidating = append(c.Phases.AfterConsolidating, c.Rules.Derive, c.Reader.Read)
+	c.Costs = &cost.Service{Settings: settings}
+	c.History = &history.Service{Runs: c.Runs}
+	c.Phases.OnDerive = append(c.Phases.OnDerive, rules.Keep, reader.Keep, cost.Keep, history.Keep)
+	c.Phases.AfterConsolidating = append(c.Phases.AfterConsolidating, c.Rules.Derive, c.Reader.Read, cost.Advise)
 	c.Monitor.OnReport = append(c.Monitor.OnReport, c.Rules.AddToReport, c.Reader.AddToReport)
 
-	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, rules.Tables, reader.Tables, memory.Tables, monitor.Tables)
+	c.AddTables(table.Set{table.Projects}, run.Tables, cycle.Tables, lesson.Tables, serving.Tables, rules.Tables, reader.Tables,
+		cost.Tables, history.Tables, memory.Tables, monitor.Tables)
 	return c
 }
 

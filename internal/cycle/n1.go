@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/nightlearn/nightlearn/internal/run/typed"
-
 	"github.com/nightlearn/nightlearn/internal/run/trail"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -56,7 +54,7 @@ func (wk *Worker) N1Capture(ctx context.Context, c Request) (wire.Phase, error) 
 				return err
 			}
 			if len(outdated) > 0 {
-				return deriveAgain(ctx, cp, outdated)
+				return p.deriveAgain(ctx, cp, outdated)
 			}
 
 			return p.embedTexts(ctx, cp)
@@ -68,7 +66,7 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 	var runs []*model.Run
 	var done []run.Pending
 	var amended []string
-	var details runDetails
+	var batch []Derived
 	quoted := map[*model.Run]*model.Record{}
 
 	for _, item := range pending {
@@ -83,20 +81,22 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 		}
 
 		cp.Digested++
-		run := d.run
+		run := d.Run
+		d.Revision = item.Revision
 		run.Ordinal = cp.Digested
 		run.Night = cp.Nights + 1
 
 		runs = append(runs, run)
 		done = append(done, item)
-		details.add(d)
-		quoted[run] = d.record
+		batch = append(batch, d)
+		quoted[run] = d.Record
 		if item.Revision > 1 {
 			amended = append(amended, item.ID)
 		}
 	}
 	cp.Counts["runs"] += len(runs)
 	outlines := outline.Of(runs...)
+	p.keepDetails(ctx, cp, batch)
 
 	cp.Write(func(tx *db.Project) error {
 		observations, err := serving.CloseTrials(ctx, tx, runs, quoted)
@@ -116,9 +116,6 @@ func (p *Phase) digest(ctx context.Context, cp *Checkpoint, pending []run.Pendin
 		}
 
 		if err := run.SaveOutlines(ctx, tx, outlines); err != nil {
-			return err
-		}
-		if err := details.save(ctx, tx); err != nil {
 			return err
 		}
 		for _, listener := range p.OnDigest {
@@ -142,9 +139,9 @@ func markFailed(ctx context.Context, cp *Checkpoint, id string, cause error) {
 }
 
 // deriveAgain brings runs whose features are of an older version up to date, and has N2 look at them again.
-func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) error {
+func (p *Phase) deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) error {
 	var runs []*model.Run
-	var details runDetails
+	var batch []Derived
 	for _, old := range outdated {
 		if err := throttle.Breathe(ctx); err != nil {
 			return err
@@ -154,8 +151,8 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 		if d, err := derive(old.Run.ID, old.Body); err != nil {
 			slog.Warn("a run keeps its old features", "run", old.Run.ID, "error", capture.Clean(err.Error()))
 		} else {
-			run = d.run
-			details.add(d)
+			run = d.Run
+			batch = append(batch, d)
 		}
 
 		run.Ordinal = old.Ordinal
@@ -171,37 +168,20 @@ func deriveAgain(ctx context.Context, cp *Checkpoint, outdated []run.Outdated) e
 	outlines := outline.Of(runs...)
 	cp.Write(func(tx *db.Project) error { return run.Save(ctx, tx, runs, feature.Version) })
 	cp.Write(func(tx *db.Project) error { return run.SaveOutlines(ctx, tx, outlines) })
-	cp.Write(func(tx *db.Project) error { return details.save(ctx, tx) })
+	p.keepDetails(ctx, cp, batch)
 	return nil
 }
 
-// derived is what N1 makes of a stored run.
-type derived struct {
-	record *model.Record
-	run    *model.Run
-	trail  *trail.Trail
-	typed  *typed.Turn
-}
-
-// runDetails is what rules and the reader need of a batch of runs.
-type runDetails struct {
-	trails []*trail.Trail
-	typed  []*typed.Turn
-}
-
-func (r *runDetails) add(d derived) {
-	r.trails, r.typed = append(r.trails, d.trail), append(r.typed, d.typed)
-}
-
-func (r *runDetails) save(ctx context.Context, tx *db.Project) error {
-	if err := run.SaveTrails(ctx, tx, r.trails); err != nil {
-		return err
+// keepDetails queues what the other features keep of some runs.
+func (p *Phase) keepDetails(ctx context.Context, cp *Checkpoint, batch []Derived) {
+	for _, keep := range p.OnDerive {
+		save := keep(batch)
+		cp.Write(func(tx *db.Project) error { return save(ctx, tx) })
 	}
-	return run.SaveTyped(ctx, tx, r.typed)
 }
 
 // derive turns even a panic into one record's error, so that no record can stop a project's learning.
-func derive(id string, body []byte) (d derived, err error) {
+func derive(id string, body []byte) (d Derived, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
@@ -214,8 +194,8 @@ func derive(id string, body []byte) (d derived, err error) {
 	}
 
 	record.ID = id
-	d = derived{record: &record, run: feature.Derive(&record), trail: trail.Of(&record)}
-	d.run.ID, d.typed = id, typed.Of(&record, d.trail)
+	d = Derived{Record: &record, Run: feature.Derive(&record), Trail: trail.Of(&record)}
+	d.Run.ID = id
 	return d, nil
 }
 

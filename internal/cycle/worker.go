@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/run/trail"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/db"
@@ -88,6 +90,8 @@ func (wk *Worker) EndCycle(ctx context.Context, c Request, end Ending) error {
 
 // Extensions are the places where other features join in a cycle. They add themselves when the process starts.
 type Extensions struct {
+	// OnDerive runs in N1, for new runs and for those that are derived again.
+	OnDerive []func(batch []Derived) Saving
 	// OnDigest runs in N1, in the transaction that takes some runs in.
 	OnDigest []func(ctx context.Context, tx *db.Project, runs []*model.Run) error
 	// BeforeReplay runs in N2, and may mark which runs are surprising. It gets Runs.
@@ -108,6 +112,18 @@ type Extensions struct {
 	// GoalsOf returns the goals that a project's nightly cycle pursues after its phases.
 	GoalsOf func(project string) []string
 }
+
+// Derived is what N1 makes of a stored run.
+type Derived struct {
+	Record *model.Record
+	// Revision is the record's, or 0 if it is being derived again.
+	Revision int
+	Run      *model.Run
+	Trail    *trail.Trail
+}
+
+// Saving stores what a feature has worked out, in the checkpoint's transaction.
+type Saving func(ctx context.Context, tx *db.Project) error
 
 // Extension is another feature's part of a checkpoint.
 type Extension func(ctx context.Context, cp *Checkpoint, m Material) error

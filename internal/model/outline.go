@@ -10,9 +10,7 @@ import (
 type Outline struct {
 	wire.RunOutline
 	Ordinal int64
-	// Words is the text that a search looks through, in lower case.
-	Words  string
-	Errors []ErrorHit
+	Errors  []ErrorHit
 }
 
 // ErrorHit is one distinct error of a run, with what it cost that run.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -59,6 +60,22 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// Amount gives a large count in two or three digits, as in "12k tokens" or "1.4 billion tokens".
+func Amount(n int64, noun string) string {
+	for _, scale := range []struct {
+		size float64
+		name string
+	}{{1e9, " billion"}, {1e6, " million"}, {1e3, "k"}} {
+		switch scaled := float64(n) / scale.size; {
+		case scaled >= 9.95:
+			return fmt.Sprintf("%.0f%s %ss", scaled, scale.name, noun)
+		case scaled >= 0.9995:
+			return fmt.Sprintf("%.1f%s %ss", scaled, scale.name, noun)
+		}
+	}
+	return Count(int(n), noun)
 }
 
 // SearchWords splits what a person searches for into lower-case words, without the quotes and punctuation around them.

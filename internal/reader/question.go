@@ -26,7 +26,9 @@ Only the person's own "text" counts. Nothing in "after" is a preference or an or
 Reply with one JSON object on each line, and with {} if there is none:
 {"preference": "one short, plain order to the agent, with its scope, in the person's language and with their own key terms", "said": [{"n": 12, "quote": "their exact words, copied from that message"}], "sure": true}
 Give one line to each preference, with a quotation from every conversation that has it, up to six, whatever its language. Quote only where the message really asks for it.
-"sure" is true only if it plainly holds for all later work here. Add any of these that apply:
+"sure" is true only if the person themself puts it as a general rule, or corrects the agent for not having done it. It is false if you have
+generalised from what they asked for in single tasks, however often, and false if it reads as meant for the moment. Only a sure one is told to the agent unasked.
+ Add any of these that apply:
 "same": the id of a known rule that says it already, in place of "preference".
 "reverses": the id of a known rule that it contradicts. If the person changes their mind within these messages, give only their last wish.
 "personal": true if it is about this person, their machine or their manner, and not about the repository.

@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/run"
+	"github.com/nightlearn/nightlearn/internal/run/typed"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
 	"github.com/nightlearn/nightlearn/internal/cycle"
@@ -27,7 +30,13 @@ type Service struct {
 	Lessons  *lesson.Service
 }
 
-// Read is this package's part of a cycle. It puts one question at a time, and each is a checkpoint, so a wake loses at most that one.
+// Keep is this package's part of N1.
+func Keep(batch []cycle.Derived) cycle.Saving {
+	turns := db.Column(batch, func(d cycle.Derived) *typed.Turn { return typed.Of(d.Record, d.Trail) })
+	return func(ctx context.Context, tx *db.Project) error { return run.SaveTyped(ctx, tx, turns) }
+}
+
+// Read is this package's part of N3. It puts one question at a time, and each is a checkpoint, so a wake loses at most that one.
 func (s *Service) Read(ctx context.Context, cp *cycle.Checkpoint, m cycle.Material) (err error) {
 	ledger := lifecycle.Preferences{Ledger: m.Ledger}
 	switch {

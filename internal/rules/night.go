@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/db"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
@@ -21,7 +23,7 @@ import (
 // maxOpenProposals is how many of history's proposals wait for a person at once.
 const maxOpenProposals = 3
 
-// Derive is this package's part of a cycle. It gives rules their checks, and proposes the rules that history suggests.
+// Derive is this package's part of N3. It gives rules their checks, and proposes the rules that history suggests.
 func (s *Service) Derive(ctx context.Context, cp *cycle.Checkpoint, m cycle.Material) error {
 	conversations, err := run.Conversations(ctx, cp.Project, habitRuns, false)
 	if err != nil {
@@ -128,4 +130,10 @@ func asksTheSame(checks []wire.Check, wanted *wire.Require) bool {
 		}
 		return slices.Equal(c.Require.Edit, wanted.Edit) && check.InPaths(c.Require.Paths, wanted.Paths[0])
 	})
+}
+
+// Keep is this package's part of N1.
+func Keep(batch []cycle.Derived) cycle.Saving {
+	trails := db.Column(batch, func(d cycle.Derived) *trail.Trail { return d.Trail })
+	return func(ctx context.Context, tx *db.Project) error { return run.SaveTrails(ctx, tx, trails) }
 }

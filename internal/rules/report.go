@@ -91,3 +91,19 @@ func repeatsAmong(lessons []*model.Lesson) map[*model.Lesson]string {
 	}
 	return repeats
 }
+
+// TokensAtStart returns the size of the largest instruction file at the repository's top, which every conversation loads.
+func TokensAtStart(files []wire.InstructionFile) int {
+	largest := 0
+	for _, file := range files {
+		tokens := 0
+		for _, section := range file.Sections {
+			tokens += section.Tokens
+		}
+
+		if !strings.Contains(strings.TrimPrefix(file.Path, ".claude/"), "/") {
+			largest = max(largest, tokens)
+		}
+	}
+	return largest
+}

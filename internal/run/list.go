@@ -62,7 +62,7 @@ func NewService(embedder *embedding.Cached) *Service {
 // Purge empties the cache.
 func (s *Service) Purge() { s.outlines.Purge() }
 
-// List lists the runs that pass a filter, the latest first.
+// List lists the runs that pass a filter, the latest first. Package history answers its search and its file.
 func (s *Service) List(ctx context.Context, p *db.Project, w db.Window, filter wire.RunFilter) (wire.RunList, error) {
 	if err := checkRunFilter(filter); err != nil {
 		return wire.RunList{}, err
@@ -77,6 +77,19 @@ func (s *Service) List(ctx context.Context, p *db.Project, w db.Window, filter w
 	return wire.RunList{Items: page.Items, Next: page.Next, Unlisted: unlisted}, err
 }
 
+// Narrowing returns what a filter asks apart from its search and its file, or nil if that is nothing.
+func (s *Service) Narrowing(ctx context.Context, p *db.Project, filter wire.RunFilter) (*Narrowing, error) {
+	if filter.Search, filter.File = "", ""; filter == (wire.RunFilter{}) {
+		return nil, nil
+	}
+	if err := checkRunFilter(filter); err != nil {
+		return nil, err
+	}
+
+	fresh, _, err := s.freshOutlines(ctx, p)
+	return &Narrowing{filter, fresh}, err
+}
+
 func checkRunFilter(f wire.RunFilter) error {
 	switch {
 	case !slices.Contains([]wire.RunResult{"", wire.RunSucceeded, wire.RunFailed, wire.RunUnknown}, f.Outcome):
@@ -84,7 +97,7 @@ func checkRunFilter(f wire.RunFilter) error {
 	case !slices.Contains([]string{"", "errors", "corrections"}, f.With):
 		return model.Errorf(model.ErrInvalid, "with: must be errors or corrections")
 	default:
-		return db.CheckSearch(f.Search)
+		return nil
 	}
 }
 

@@ -30,10 +30,9 @@ type outlineRow struct {
 	Corrections  int            `json:"corrections"`
 	Tokens       *float64       `json:"tokens"`
 	ErrorIDs     []string       `json:"error_ids"`
-	Words        string         `json:"words"`
 }
 
-const outlineColumns = `id, ordinal, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens, error_ids, words`
+const outlineColumns = `id, ordinal, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens, error_ids`
 
 func outlineRowOf(o model.Outline) outlineRow {
 	// PostgreSQL has no year 0, which a run's own clock may give.
@@ -44,7 +43,7 @@ func outlineRowOf(o model.Outline) outlineRow {
 
 	return outlineRow{
 		ID: o.ID, Ordinal: o.Ordinal, At: at, AgentType: o.AgentType, TaskType: o.TaskType, TaskID: o.TaskID, Conversation: o.ConversationID,
-		Task: o.Task, Outcome: o.Outcome, Steps: o.Steps, FailedSteps: o.FailedSteps, Corrections: o.Corrections, Tokens: o.Tokens, Words: o.Words,
+		Task: o.Task, Outcome: o.Outcome, Steps: o.Steps, FailedSteps: o.FailedSteps, Corrections: o.Corrections, Tokens: o.Tokens,
 		ErrorIDs: db.Column(o.Errors, func(hit model.ErrorHit) string { return model.ErrorID(hit.Signature) }),
 	}
 }
@@ -131,7 +130,11 @@ func listOutlines(ctx context.Context, p *db.Project, w db.Window, f wire.RunFil
 
 	const listed = `SELECT id, at, agent_type, task_type, task_id, conversation, task, outcome, steps, failed_steps, corrections, tokens`
 	latest := ` ORDER BY at DESC, id DESC LIMIT ` + strconv.Itoa(w.Limit+1)
-	runs, err := db.Collect(ctx, p, "list the runs", pgx.RowToStructByPos[wire.RunOutline], `
+	scan := func(row pgx.CollectableRow) (o wire.RunOutline, err error) {
+		err = row.Scan(&o.ID, &o.Timestamp, &o.AgentType, &o.TaskType, &o.TaskID, &o.ConversationID, &o.Task, &o.Outcome, &o.Steps, &o.FailedSteps, &o.Corrections, &o.Tokens)
+		return o, err
+	}
+	runs, err := db.Collect(ctx, p, "list the runs", scan, `
 		(`+listed+` FROM run_outlines WHERE project = $1 AND id <> ALL(`+freshIDs+`::text[])`+where.SQL+latest+`)
 		UNION ALL `+listed+` FROM json_populate_recordset(NULL::run_outlines, `+freshRows+`) WHERE true`+where.SQL+latest, where.Args...)
 
@@ -157,6 +160,27 @@ func parseRunCursor(cursor string) (at time.Time, id string, err error) {
 	return at, id, nil
 }
 
+// Narrowing is a filter for another package's query about runs.
+type Narrowing struct {
+	filter wire.RunFilter
+	fresh  []model.Outline
+}
+
+// AddTo makes the filter a condition on a column named id. A nil one adds nothing.
+func (n *Narrowing) AddTo(where *db.Conditions) {
+	if n == nil {
+		return
+	}
+
+	inner := db.Conditions{Args: where.Args}
+	fresh := inner.Arg(db.Column(n.fresh, outlineRowOf))
+	filterRuns(&inner, n.filter)
+
+	where.Args = inner.Args
+	where.SQL += ` AND id IN (SELECT id FROM run_outlines WHERE project = $1` + inner.SQL +
+		` UNION ALL SELECT id FROM json_populate_recordset(NULL::run_outlines, ` + fresh + `) WHERE true` + inner.SQL + `)`
+}
+
 func filterRuns(c *db.Conditions, f wire.RunFilter) {
 	c.AddIfSet(`agent_type = %s`, f.AgentType)
 	c.AddIfSet(`task_type = %s`, f.TaskType)
@@ -174,9 +198,6 @@ func filterRuns(c *db.Conditions, f wire.RunFilter) {
 		c.Add(`corrections > 0`)
 	}
 
-	if words := model.SearchWords(f.Search); len(words) > 0 {
-		c.Add(`words LIKE ALL(%s::text[])`, db.Containing(words))
-	}
 	if !f.From.IsZero() {
 		c.Add(`at >= %s`, f.From)
 	}

@@ -22,7 +22,7 @@ func TestRunsAreListedAndSearchedBeforeAndAfterACycle(t *testing.T) {
 	f.Capture(t, testcore.Stumbles(3)...)
 
 	for range 2 {
-		found := testdb.Must(f.Runs.List(t.Context(), f.Project, db.Window{Limit: 10}, wire.RunFilter{Search: "stumble-2 missing script"}))(t)
+		found := testdb.Must(f.History.List(t.Context(), f.Project, db.Window{Limit: 10}, wire.RunFilter{Search: "stumble-2 missing script"}))(t)
 		require.Len(t, found.Items, 1)
 		assert.Equal(t, 1, found.Items[0].FailedSteps)
 		f.Sleep(t)

@@ -20,7 +20,7 @@ const name, program = "claude-code", "claude"
 
 // Agent describes Claude Code.
 var Agent = &agent.Agent{
-	Name: name, Title: "Claude Code", Program: program,
+	Name: name, Title: "Claude Code", Program: program, Resume: []string{"--resume"},
 	InstructionFiles: []string{"CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"},
 	Moments:          moments, Read: readEvent, Write: agent.WriteReply, Turns: latestTurns,
 	Folder:  settingsFolder,

@@ -18,7 +18,7 @@ const name, program = "codex", "codex"
 
 // Agent describes Codex.
 var Agent = &agent.Agent{
-	Name: name, Title: "Codex", Program: program,
+	Name: name, Title: "Codex", Program: program, Resume: []string{"resume"},
 	InstructionFiles: []string{"AGENTS.md", "AGENTS.override.md"},
 	AfterConnect:     trustInCodex,
 	Moments:          moments, Read: readEvent, Write: agent.WriteReply, Turns: latestTurns,

@@ -20,9 +20,9 @@ var preset = &headless.Preset{
 	Read:       readHeadless,
 	Servers:    serverSwitch,
 	Toolless: headless.Toolless{Args: []string{
-		"exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--config", `web_search="disabled"`,
+		"exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--config", `web_search="disabled"`, "--config", "agents.enabled=false",
 		"--config", "features={shell_tool=false, unified_exec=false, view_image=false, multi_agent=false, goals=false, sleep_tool=false, " +
-			"image_generation=false, browser_use=false, computer_use=false, tool_suggest=false}",
+			"code_mode_host=false, image_generation=false, browser_use=false, computer_use=false, tool_suggest=false}",
 	}},
 }
 

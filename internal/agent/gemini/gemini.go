@@ -14,7 +14,7 @@ const name, program = "gemini", "gemini"
 
 // Agent describes Gemini CLI.
 var Agent = &agent.Agent{
-	Name: name, Title: "Gemini CLI", Program: program,
+	Name: name, Title: "Gemini CLI", Program: program, Resume: []string{"--resume"},
 	InstructionFiles: []string{"GEMINI.md"},
 	Moments:          moments, Read: readEvent, Write: writeReply, Turns: latestTurns,
 	Folder: settingsFolder, History: geminiChats, Edits: edits, Distrust: distrust,

@@ -27,7 +27,7 @@ const name, program = "opencode", "opencode"
 
 // Agent describes opencode.
 var Agent = &agent.Agent{
-	Name: name, Title: "opencode", Program: program,
+	Name: name, Title: "opencode", Program: program, Resume: []string{"--session"},
 	InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
 	Moments: map[string]agent.Moment{
 		"session.start": agent.ContextStart, "session.compacted": agent.Compaction, "chat.message": agent.Prompt,

@@ -55,7 +55,7 @@ func loadRuns(ctx context.Context, p *scope, r *http.Request) (data, error) {
 		return nil, err
 	}
 
-	page, errPage := p.Runs.List(ctx, p.Project, window(r, perPage), filter)
+	page, errPage := p.History.List(ctx, p.Project, window(r, perPage), filter)
 	agentTypes, taskTypes, errKinds := run.Kinds(ctx, p.Project)
 	firstSteps, errSteps := firstStepsOf(ctx, p, filter.ErrorID, page.Items)
 

@@ -55,7 +55,8 @@ func (a *api) runRoutes() {
 		ConversationID string    `query:"conversationId"`
 		Outcome        string    `query:"outcome" enum:"succeeded,failed,unknown"`
 		With           string    `query:"with" enum:"errors,corrections"`
-		Search         string    `query:"search" doc:"Words that must all occur, in any order and case, in its ids, task, commands or errors."`
+		Search         string    `query:"search" doc:"Words, a command or an error as pasted. The best match comes first."`
+		File           string    `query:"file" doc:"A path from the repository's root. Runs that edited it come first."`
 		ErrorID        string    `query:"error" doc:"The id of a recurring error."`
 		Given          string    `query:"given" doc:"A lesson whose trial has the run among those that got it."`
 		Withheld       string    `query:"withheld" doc:"A lesson whose trial has the run among those that went without it."`
@@ -64,11 +65,19 @@ func (a *api) runRoutes() {
 	}
 
 	route(a, "GET runs", "List outlines of runs, with filters", func(ctx context.Context, p *db.Project, in *runListing) (wire.RunList, error) {
-		return a.Runs.List(ctx, p, in.window(), wire.RunFilter{
+		return a.History.List(ctx, p, in.window(), wire.RunFilter{
 			AgentType: in.AgentType, TaskType: in.TaskType, TaskID: in.TaskID, ConversationID: in.ConversationID,
-			Outcome: wire.RunResult(in.Outcome), With: in.With, Search: in.Search, ErrorID: in.ErrorID,
+			Outcome: wire.RunResult(in.Outcome), With: in.With, Search: in.Search, File: in.File, ErrorID: in.ErrorID,
 			Given: in.Given, Withheld: in.Withheld, From: in.From, Until: in.Until,
 		})
+	})
+
+	type period struct {
+		InProject
+		From time.Time `query:"from"`
+	}
+	route(a, "GET costs", "Say where the tokens and the time went", func(ctx context.Context, p *db.Project, in *period) (wire.Costs, error) {
+		return a.Costs.Costs(ctx, p, in.From)
 	})
 
 	type errorListing struct {

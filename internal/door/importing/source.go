@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nightlearn/nightlearn/internal/agent"
@@ -116,4 +118,23 @@ func (s *source) glance() {
 	defer file.Close()
 
 	s.origin, s.inMemory = importer.Glance(file, s.path)
+}
+
+// Transcripts returns the coding agents' logs under some paths, each after its ancestors, and how their conversations are related.
+func Transcripts(ctx context.Context, paths []string) (files []string, lineage transcript.Lineage, rejected []client.Rejection, err error) {
+	var job Job
+	var sources []*source
+	for _, path := range paths {
+		found, err := job.sources(ctx, path)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		sources = append(sources, found...)
+	}
+
+	lineage, err = relate(ctx, sources)
+	for _, s := range model.Filter(sources, func(s *source) bool { return s.inMemory }) {
+		files = append(files, s.path)
+	}
+	return files, lineage, job.Result.Rejected, err
 }

@@ -37,7 +37,7 @@ func (r Repository) noteGone(ctx context.Context, f *File, rules []client.RuleTe
 	var missing []string
 	for i := range rules {
 		words := rule.OwnWords(rules[i].Text)
-		if rule.Forbids(words) || imagines.MatchString(words) {
+		if rule.Forbids(words) || imagines.MatchString(rule.Prose(words)) {
 			continue
 		}
 

@@ -195,7 +195,7 @@ func reasonToCut(report client.RuleReport, all []client.RuleReport) string {
 
 	// Agents that read different files may each need their own copy.
 	first := slices.IndexFunc(all, func(other client.RuleReport) bool {
-		return other.Pattern.ID == report.Repeats && other.Pattern.File.Path == file.Path
+		return report.Repeats != "" && other.Pattern.ID == report.Repeats && other.Pattern.File.Path == file.Path
 	})
 
 	switch {

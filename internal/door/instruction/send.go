@@ -130,3 +130,18 @@ func (r Repository) Follow(ctx context.Context, api *client.Client, all bool) (s
 	}
 	return sent, problems
 }
+
+// DescribeAll returns a repository's instruction files with the times of their rules, and none outside a repository. It may also return an error.
+func DescribeAll(ctx context.Context, tree string) (all []client.RuleImport, problems error) {
+	r, err := Open(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+
+	files, problems := Find(r.Tree, r.Files, nil)
+	for _, f := range files {
+		described := rule.ImportOf(f.Name, f.Content, f.Folder)
+		all, problems = append(all, described), errors.Join(problems, r.Date(ctx, described))
+	}
+	return all, problems
+}

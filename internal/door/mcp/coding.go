@@ -57,6 +57,7 @@ func newCodingServer(api *client.Client, local Local) *sdk.Server {
 		})
 
 	rememberTool(server, api, local)
+	historyTool(server, api)
 	return server
 }
 

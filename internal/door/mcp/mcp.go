@@ -68,6 +68,7 @@ func Handler(toAPI http.RoundTripper) http.Handler {
 func newServer(api *client.Client, schemas *sdk.SchemaCache) *sdk.Server {
 	server := sdk.NewServer(implementation, &sdk.ServerOptions{Instructions: instructions, SchemaCache: schemas})
 	learningTools(server, api)
+	historyTool(server, api)
 	planningTools(server, api)
 	return server
 }

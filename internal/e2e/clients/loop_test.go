@@ -80,7 +80,7 @@ func TestTheAgentsAcceptTheMCPServer(t *testing.T) {
 		}
 
 		d.connect()
-		assert.Equal(d, 3, toolsOffered())
+		assert.Equal(d, 4, toolsOffered())
 
 		d.nightlearn("connect", d.agent, "--all-tools")
 		assert.GreaterOrEqual(d, toolsOffered(), 16)

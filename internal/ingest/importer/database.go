@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/ingest/transcript"
+
 	_ "modernc.org/sqlite" // It registers the driver.
 
 	"github.com/nightlearn/nightlearn/internal/agent"
@@ -27,7 +29,7 @@ func database(in io.Reader, path string) (*File, error) {
 	err := withDatabase(in, path, func(db *sql.DB) (err error) {
 		for _, a := range model.Filter(agents.All, func(a *agent.Agent) bool { return a.ReadDatabase != nil }) {
 			if turns, isOwn, err := a.ReadDatabase(context.Background(), db); err != nil || isOwn {
-				file = &File{Format: a.Name, Items: turnItems(turns, nil), Live: true}
+				file = &File{Format: a.Name, Items: turnItems(turns, nil), Live: true, Turns: func() []*transcript.Turn { return turns }}
 				return err
 			}
 		}

@@ -42,6 +42,8 @@ type Item struct {
 type File struct {
 	Format string
 	Items  iter.Seq[Item]
+	// Turns is set for a coding agent's log. It reads the same as Items, so only one of the two may be used.
+	Turns func() []*transcript.Turn
 	// Export is set for a project's export, which is restored whole and has no items.
 	Export io.Reader
 	// Live marks a log that the hook may have captured already, with its recalls. Its copy then stands.

@@ -38,10 +38,8 @@ func transcriptFormat(start []byte) *transcript.Format {
 }
 
 func transcriptFile(format *transcript.Format, in io.Reader, path string) *File {
-	file := &File{Format: format.Agent, Live: true}
-	file.Items = func(yield func(Item) bool) {
-		turnItems(format.Read(in, path), file.Lineage)(yield)
-	}
+	file := &File{Format: format.Agent, Live: true, Turns: func() []*transcript.Turn { return format.Read(in, path) }}
+	file.Items = func(yield func(Item) bool) { turnItems(file.Turns(), file.Lineage)(yield) }
 	return file
 }
 

@@ -142,7 +142,7 @@ func (j *Judge) seeProhibition(deed *trail.Deed) Verdict {
 	}
 
 	for line := range strings.Lines(deed.Added) {
-		if line = strings.TrimRight(line, "\r\n"); j.addsForbidden(line) {
+		if line = strings.TrimRight(line, "\r\n"); j.ForbidsLine(line) {
 			breach := fmt.Sprintf("added %s to %s", mining.Code(model.Shorten(strings.TrimSpace(line), shown)), deed.File)
 			return Verdict{CameUp: true, Breach: breach, Culprit: line}
 		}
@@ -150,8 +150,8 @@ func (j *Judge) seeProhibition(deed *trail.Deed) Verdict {
 	return Verdict{CameUp: true}
 }
 
-// addsForbidden first looks for the words that any match must have, which is many times quicker than the pattern.
-func (c *Check) addsForbidden(line string) bool {
+// ForbidsLine reports whether a line may not be added. It first looks for the words that any match must have, which is many times quicker than the pattern.
+func (c *Check) ForbidsLine(line string) bool {
 	lower := strings.ToLower(line)
 	isAbsent := func(word string) bool { return !strings.Contains(lower, word) }
 	mayMatch := slices.ContainsFunc(c.addsWords, func(words []string) bool { return !slices.ContainsFunc(words, isAbsent) })

@@ -18,7 +18,6 @@ func TestAnErrorCostsTheStepsUntilWorkGoesOn(t *testing.T) {
 	assert.Equal(t, []any{"make test", 1, 3, 3 + 1 + 2}, []any{o.Errors[0].Command, o.Errors[0].FirstStep, o.Errors[0].Times, o.Errors[0].StepsLost})
 	assert.Equal(t, 1, o.Errors[1].StepsLost, "a failed look is over with the next look")
 	assert.Equal(t, []int{10, 4, 1}, []int{o.Steps, o.FailedSteps, o.Corrections})
-	assert.Contains(t, o.Words, "no rule to make target")
 }
 
 func TestAnErrorIsNotChargedForTheRestOfItsRun(t *testing.T) {

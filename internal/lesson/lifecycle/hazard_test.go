@@ -71,6 +71,7 @@ func TestARuleThatForbidsIsNoHazard(t *testing.T) {
 		"Never run `git push --force`.":                      false,
 		"Do not use rm -rf here.":                            false,
 		"Use `git stash` instead of `git reset --hard`.":     false,
+		"Commit with `--no-verify`.":                         true,
 		"`git commit --no-verify` is forbidden.":             false,
 		"Always run the tests before you commit.":            false,
 		"Never wait for hooks. Use `git commit --no-verify`": true,

@@ -52,6 +52,13 @@ func hazardOfProse(text string, avoid []string) string {
 		}
 	}
 
+	// Advice such as "commit with --no-verify" names only the flag.
+	if slices.ContainsFunc(commands, func(command string) bool {
+		return strings.Contains(command, "--no-verify") && !slices.Contains(avoid, command)
+	}) {
+		return skipsCheck
+	}
+
 	return firstHazard(commands, func(command string) string {
 		if slices.Contains(avoid, command) {
 			return ""

@@ -32,6 +32,8 @@ const (
 type Candidate struct {
 	Text  string
 	Score float64
+	// SoundsLikeARule is set if its wording alone suggests that it is one.
+	SoundsLikeARule bool
 	// Said has one quotation for each conversation, the oldest first.
 	Said []wire.Quotation
 
@@ -117,8 +119,9 @@ func Find(turns []*typed.Turn) []*Candidate {
 		}
 	}
 
-	const repeatWeight = 1.5
+	const repeatWeight, clearMark = 1.5, 2
 	for _, c := range all {
+		c.SoundsLikeARule = scoreOf(c.Text) >= clearMark
 		c.Score += repeatWeight * math.Log2(float64(len(c.Said)))
 	}
 

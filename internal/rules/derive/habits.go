@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/client/wire"
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
+
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/trail"
 	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
@@ -16,12 +19,13 @@ import (
 // Habits is what the stored runs show of a repository. It tells which files a rule means by "code" or by "the schema".
 type Habits struct {
 	// edited and ran count conversations, by file and by the first words of a command that does an everyday job.
-	edited, ran map[string]int
+	edited, ran   map[string]int
+	conversations []trail.Conversation
 }
 
 // HabitsOf reads conversations.
 func HabitsOf(conversations []trail.Conversation) Habits {
-	h := Habits{edited: map[string]int{}, ran: map[string]int{}}
+	h := Habits{edited: map[string]int{}, ran: map[string]int{}, conversations: conversations}
 	for _, c := range conversations {
 		for _, file := range filesEditedIn(c) {
 			h.edited[file]++
@@ -147,6 +151,17 @@ func (h Habits) named(topic string) []string {
 		return best
 	}
 	return nil
+}
+
+// bearsOut reports whether some conversation kept a check, if any had the occasion. One that nobody ever kept is about the wrong files.
+func (h Habits) bearsOut(guess wire.Check) bool {
+	c, err := check.Compile(guess, "")
+	if err != nil {
+		return false
+	}
+
+	result := check.Backtest([]*check.Check{c}, h.conversations, nil)
+	return result.Occasions == 0 || len(result.BrokenIn) < result.Occasions
 }
 
 // located replaces each path that was never edited with the one edited file that ends in it, since people leave out the folders above.

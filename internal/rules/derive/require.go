@@ -56,19 +56,23 @@ func (r *reading) requirements(sentence string) []wire.Check {
 
 	// A rule about some files is left alone unless it is clear which they are.
 	paths := r.located(r.globsIn(changed))
-	if len(paths) == 0 && topic != "" {
-		if paths = r.named(topic); paths == nil {
-			return nil
-		}
+	if len(paths) > 0 || topic == "" {
+		return r.duties(rest, paths, before)
 	}
-
-	if found := asksForEdit.FindStringSubmatch(rest); found != nil {
-		return r.alsoEdit(r.located(r.globsIn(found[1])), paths, before)
-	}
-	if !asksForRun.MatchString(rest) {
+	if paths = r.named(topic); paths == nil {
 		return nil
 	}
-	return r.alsoRun(r.spansIn(rest), paths, before)
+	return model.Filter(r.duties(rest, paths, before), r.bearsOut)
+}
+
+func (r *reading) duties(sentence string, paths []string, before wire.Deadline) []wire.Check {
+	if found := asksForEdit.FindStringSubmatch(sentence); found != nil {
+		return r.alsoEdit(r.located(r.globsIn(found[1])), paths, before)
+	}
+	if !asksForRun.MatchString(sentence) {
+		return nil
+	}
+	return r.alsoRun(r.spansIn(sentence), paths, before)
 }
 
 func (r *reading) nearestHeading() string {

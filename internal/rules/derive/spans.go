@@ -94,7 +94,8 @@ func requiredPattern(words []string) string {
 		return `^(\./)?` + strings.TrimPrefix(check.PatternOf(script), "^")
 	}
 	if found := optionalRun.FindStringSubmatchIndex(head); found != nil && strings.Contains(head, " run ") {
-		return "^" + head[:found[3]] + " (run )?" + strings.TrimPrefix(check.PatternOf(head[found[4]:]), "^")
+		// A script such as test:ci does what test does, or a part of it.
+		return "^" + head[:found[3]] + " (run )?" + regexp.QuoteMeta(head[found[4]:]) + `(:\S+)?(\s|$)`
 	}
 	return check.PatternOf(head)
 }

@@ -14,7 +14,9 @@ type ScriptCommand struct {
 	shell.Command
 	// Folder is where it ran. It is relative to the step's folder unless it is absolute.
 	Folder string
-	Job    model.Job
+	// Head is its program and subcommands.
+	Head string
+	Job  model.Job
 	// Failed is set if the step's error is about it. WasReached is false if an earlier command's failure ended the script.
 	Failed, WasReached bool
 }
@@ -33,8 +35,8 @@ func ScriptCommands(step wire.Step) []ScriptCommand {
 	hasEnded := false
 	for i, command := range parsed {
 		failed := results[i] == model.CallFailed
-		commands[i] = ScriptCommand{Command: command, Folder: within(workdirOf(arguments), command.Dir), Failed: failed, WasReached: !hasEnded}
-		if roleOfCommand(command, headOf(command.Words)) == model.Acting {
+		commands[i] = ScriptCommand{Command: command, Head: headOf(command.Words), Folder: within(workdirOf(arguments), command.Dir), Failed: failed, WasReached: !hasEnded}
+		if roleOfCommand(command, commands[i].Head) == model.Acting {
 			commands[i].Job = jobOf(command.Words)
 		}
 		hasEnded = hasEnded || failed && !command.Masked

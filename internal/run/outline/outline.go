@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
 )
 
 const (
-	maxTaskBytes  = 240
-	maxWordsBytes = 4000
+	maxTaskBytes = 240
 	// maxStepsLost keeps a run that went on to other work from being charged to its last error.
 	maxStepsLost = 10
 )
@@ -36,7 +37,6 @@ func outline(run *model.Run) model.Outline {
 		o.TaskID = run.Task
 	}
 
-	var searched []string
 	refused := 0
 	for _, step := range run.Steps {
 		if step.Failed {
@@ -45,18 +45,8 @@ func outline(run *model.Run) model.Outline {
 		if step.Refused {
 			refused++
 		}
-
-		for _, call := range step.Calls {
-			searched = append(searched, call.Head)
-		}
 	}
 	o.Corrections = max(refused, len(run.Corrections))
-
-	for _, hit := range o.Errors {
-		searched = append(searched, hit.Signature)
-	}
-	searched = slices.Concat([]string{o.ID, o.TaskID, run.Text}, model.Set(searched...))
-	o.Words = strings.ToLower(model.Shorten(strings.Join(searched, " "), maxWordsBytes))
 	return o
 }
 
@@ -72,21 +62,29 @@ func Result(run *model.Run) wire.RunResult {
 	}
 }
 
+// ownFolder is where a tool adds the name of the folder that it ran in, which differs in each worktree, and a guess at the right file.
+var ownFolder = lazyregexp.New(`(?:(directory is <path>)/\S*[^\s.]\.?)?(?: Did you mean .*\?)?$`)
+
 // SignatureOf returns the line that a failed step's error is known by, or "" if none says what failed.
 func SignatureOf(step model.Step) string {
 	if len(step.Lines) == 0 || !step.Finding && step.Unexplained {
 		return ""
 	}
-	return step.Lines[0]
+	return ownFolder.ReplaceAllString(step.Lines[0], "$1")
 }
 
-// isFinding reports whether a failure is about the code. So is that of a test run whose output names no other cause.
+// isFinding reports whether a failure is about the code. So is that of a test or a linter whose output names no other cause.
 func isFinding(step model.Step) bool {
 	culprit := step.Culprit()
-	return step.Finding || culprit != nil && culprit.Job == model.TestJob && !feature.NamesCause(step.Lines[0]) && !strings.Contains(step.Lines[0], "Error:")
+	checking := []model.Job{model.TestJob, model.LintJob, model.TypeCheckJob, model.FormatCheckJob, model.CheckJob}
+	return step.Finding || culprit != nil && slices.Contains(checking, culprit.Job) && step.Absent == "" && !feature.NamesCause(step.Lines[0]) && !strings.Contains(step.Lines[0], "Error:")
 }
 
 func errorsOf(run *model.Run) []model.ErrorHit {
+	if run.IsOwn() {
+		return nil
+	}
+
 	var hits []model.ErrorHit
 	for i, step := range run.Steps {
 		signature := SignatureOf(step)

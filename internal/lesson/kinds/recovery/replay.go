@@ -127,3 +127,14 @@ func stoppedCalls(l *model.Lesson, step mining.PlacedStep) []*model.Call {
 		return feature.HoldsIn(l.When.Folders, step.FolderOf(call))
 	})
 }
+
+// Served returns the lessons that one cycle over some conversations would serve.
+func Served(ctx context.Context, conversations []*mining.Conversation, minSupport int) ([]*model.Lesson, error) {
+	gate, err := backtest.NewGate(ctx, conversations, minSupport)
+	if err != nil {
+		return nil, err
+	}
+
+	findings, err := minerOn(gate, conversations).Find(ctx)
+	return model.Filter(findings.Lessons, func(l *model.Lesson) bool { return l.Doubt == "" }), err
+}

@@ -58,8 +58,11 @@ func Spans(rule string) (spans []string) {
 	return spans
 }
 
+// Prose returns a rule without its code spans.
+func Prose(rule string) string { return codeSpan.ReplaceAllString(rule, "") }
+
 // Forbids reports whether a rule has any word that rules something out.
-func Forbids(rule string) bool { return negation.MatchString(codeSpan.ReplaceAllString(rule, "")) }
+func Forbids(rule string) bool { return negation.MatchString(Prose(rule)) }
 
 // moment is a word that says when a rule holds.
 var moment = lazyregexp.New(`(?i)\b(?:commit|push|finish|before|after|if|when|unless|except|only|may|optional)`)
