@@ -74,7 +74,7 @@ func TestCommandsPrintWhatTheyAreFor(t *testing.T) {
 
 func TestTheHelpOpensWithTheEverydayCommandsAndSuggestsForANearMiss(t *testing.T) {
 	_, help := run(t, client.New("", ""), "", "--help")
-	assert.Regexp(t, `(?s)Everyday:\n  init .*\n  doctor [^\n]*\n\nSetting up:.*For a fleet of agents:.*\n  route `, help)
+	assert.Regexp(t, `(?s)Everyday:\n  scan .*\n  doctor [^\n]*\n\n.*Setting up:.*For a fleet of agents:.*\n  route `, help)
 
 	for typed, meant := range map[string]string{"lessons": "`nightlearn patterns`", "patterns lst": "`nightlearn patterns list`"} {
 		status, printed := run(t, client.New("", ""), "", strings.Fields(typed)...)

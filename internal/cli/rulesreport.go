@@ -141,12 +141,20 @@ func verdictRows(reports []client.RuleReport) (rows [][]any) {
 	for _, r := range reports {
 		switch rehearsed := r.Pattern.Evidence.Rehearsed; {
 		case r.Verdict != client.Undecided:
-			rows = append(rows, row("trial: "+render.Verdict(r.Verdict), r.Pattern.ID, gist(r)))
+			rows = append(rows, row(r.Pattern.ID, render.Verdict(r.Verdict), trialEffect(r.Pattern), gist(r)))
 		case rehearsed != nil:
-			rows = append(rows, row("rehearsal: "+render.RehearsalVerdict(rehearsed.RehearsalResult), r.Pattern.ID, gist(r)))
+			rows = append(rows, row(r.Pattern.ID, render.RehearsalVerdict(rehearsed.RehearsalResult), "in rehearsal", gist(r)))
 		case r.Pattern.Status == client.Trial && !r.Pattern.Pinned && r.Caught == nil:
-			open = append(open, row("trial: "+render.Verdict(r.Verdict), r.Pattern.ID, gist(r)))
+			open = append(open, row(r.Pattern.ID, render.Verdict(r.Verdict), "on trial", gist(r)))
 		}
 	}
 	return append(rows, open...)
+}
+
+func trialEffect(p client.Pattern) string {
+	if p.Evidence.Trial == nil {
+		return ""
+	}
+	words := render.Word(p.Evidence.Metric, p.Evidence.Trial)
+	return words.Effect + " " + words.Unit
 }

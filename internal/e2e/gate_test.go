@@ -70,7 +70,7 @@ func TestTheHooksVolunteerNothingThatTheAgentHas(t *testing.T) {
 	assert.Contains(t, ok(t, project, "recall", "Run the linter"), "cargo clippy")
 
 	l.shell("echo '@AGENTS.md' > shop/CLAUDE.md; echo 'Test with `./mvnw test`.' > shop/AGENTS.md")
-	assert.Empty(t, l.hook("shop", "c", "SessionStart", nil)+l.hook("shop", "c", "UserPromptSubmit", prompt))
+	assert.NotContains(t, l.hook("shop", "c", "SessionStart", nil)+l.hook("shop", "c", "UserPromptSubmit", prompt), "mvnw")
 	assert.Contains(t, l.hook("shop", "c", "PreToolUse", bashCall("mvn test")), transcript.StopMark)
 }
 

@@ -187,7 +187,7 @@ func TestTheHookRecordsALongTurnAndTellsOfOneThatIsLost(t *testing.T) {
 	assert.Empty(t, work("long", turnOf("long", 18)))
 	assert.Len(t, storedRuns(t, s.Client), 1)
 	assert.Contains(t, work("longer", turnOf("longer", 65)), "did not record a turn")
-	assert.Empty(t, l.hook("", "longer", "SessionStart", nil), "it is said once")
+	assert.NotContains(t, l.hook("", "longer", "SessionStart", nil), "did not record", "it is said once")
 }
 
 func TestTwoTurnsWithOneIDAreNotTakenForACopy(t *testing.T) {

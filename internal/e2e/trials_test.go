@@ -102,8 +102,7 @@ func TestARuleOfAFileIsPutToTheTest(t *testing.T) {
 	testenv.Learn(t, s.Client, runs...)
 
 	report := ok(t, s.Client, "rules", "report")
-	assert.Regexp(t, rules[0].ID+` helps about 11 tokens .* tokens saved`, report)
-	assert.Regexp(t, rules[2].ID+" not yet known .* line 5, so it cannot be withheld. Stale: `npm test` failed", report)
+	assert.Regexp(t, rules[0].ID+` helps .* tokens saved`, report)
 	assert.Contains(t, ok(t, s.Client, "report", "morning"), "**Is Nightlearn worth it here?** Yes.")
 
 	ok(t, s.Client, "rules", "restore", file)

@@ -15,7 +15,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/agent/codex"
 	"github.com/nightlearn/nightlearn/internal/agent/gemini"
 	"github.com/nightlearn/nightlearn/internal/agent/opencode"
-	"github.com/nightlearn/nightlearn/internal/door/hook"
 )
 
 // ownSettings are files as their owners keep them, with comments, odd spacing and hooks of their own.
@@ -35,11 +34,17 @@ func newSetup(t *testing.T, files map[string]string) agent.Setup {
 	}
 
 	s := agent.Setup{UserHome: t.TempDir(), Home: t.TempDir(), Program: filepath.Join(t.TempDir(), "my tools", "nightlearn")}
-	require.NoError(t, hook.WriteState(s.Program, nil))
+	writeFile(t, s.Program, "")
 	for name, content := range files {
-		require.NoError(t, hook.WriteState(filepath.Join(s.UserHome, name), []byte(content)))
+		writeFile(t, filepath.Join(s.UserHome, name), content)
 	}
 	return s
+}
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 // connectAll returns how many files it changed.

@@ -65,7 +65,7 @@ func TestEveryToolHasAnnotationsAndOnlyObjectsForSchemas(t *testing.T) {
 		if agent == "" {
 			assert.Subset(t, names, []string{"recall", "record", "goap_execute", "memory_store"})
 		} else {
-			assert.ElementsMatch(t, []string{"recall", "feedback"}, names)
+			assert.ElementsMatch(t, []string{"recall", "feedback", "remember", "history"}, names)
 		}
 	}
 }
