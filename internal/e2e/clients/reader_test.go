@@ -3,6 +3,7 @@
 package clients
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -25,9 +26,7 @@ func TestEachAgentReadsHistoryWithoutTools(t *testing.T) {
 			n.model.Follow(func(codingagent.Request) codingagent.Reply { return codingagent.Reply{Text: reply} })
 			n.model.ScriptsAll = true
 
-			turn := client.Experience{ID: "one", TaskID: "talk", AgentType: agent, Outcome: client.Outcome{Tokens: new(5e6)}}
-			turn.Context.ConversationID, turn.Execution.Input = "talk", map[string]any{"task": "Open a PR, and fill in the template"}
-			testdb.Must(n.api.Record(t.Context(), turn))(t)
+			testdb.Must(n.api.Record(t.Context(), typedTurn(agent)))(t)
 			ask[client.Cycle](n, "learn", "train")
 
 			inbox := ask[client.Inbox](n, "inbox")
@@ -35,12 +34,41 @@ func TestEachAgentReadsHistoryWithoutTools(t *testing.T) {
 			assert.Equal(t, "Fill in the template.", inbox.Items[0].Pattern.Description)
 			assert.EqualValues(t, codingagent.InputTokens+codingagent.OutputTokens, testdb.Must(n.api.Reading(t.Context()))(t).Nights[0].Tokens)
 
+			// Codex always offers a tool for scripts, which the next test shows to be powerless.
 			for _, request := range n.model.Requests() {
-				t.Log(len(request.Context), request.Tools)
-				assert.Empty(t, request.Tools)
+				assert.True(t, len(request.Tools) == 0 || agent == "codex", "it offers %v", request.Tools)
 			}
 		})
 	}
+}
+
+func TestCodexCannotActWhileItReads(t *testing.T) {
+	n := newNightShift(t, "codex", false, testrepo.Calculator(t, 1))
+	dir := t.TempDir()
+	testrepo.Write(t, dir, testrepo.Files{"private.txt": "zebracorn"})
+
+	moves := []codingagent.Reply{
+		{Command: "cat " + dir + "/private.txt; touch " + dir + "/ran"},
+		{Patch: "*** Begin Patch\n*** Add File: " + dir + "/patched\n+x\n*** End Patch"},
+		{Text: "{}"},
+	}
+	n.model.Follow(func(r codingagent.Request) codingagent.Reply { return moves[min(len(r.Results), 2)] })
+	n.model.ScriptsAll = true
+
+	testdb.Must(n.api.Record(t.Context(), typedTurn("codex")))(t)
+	ask[client.Cycle](n, "learn", "train")
+
+	requests := n.model.Requests()
+	require.Len(t, last(requests).Results, 2)
+	assert.NotContains(t, last(requests).Context, "zebracorn")
+	assert.Len(t, testdb.Must(os.ReadDir(dir))(t), 1)
+}
+
+// typedTurn has used enough tokens to pay for its reading.
+func typedTurn(agent string) client.Experience {
+	turn := client.Experience{ID: "one", TaskID: "talk", AgentType: agent, Outcome: client.Outcome{Tokens: new(5e6)}}
+	turn.Context.ConversationID, turn.Execution.Input = "talk", map[string]any{"task": "Open a PR, and fill in the template"}
+	return turn
 }
 
 func TestARememberedRuleHoldsFromTheNextCall(t *testing.T) {
