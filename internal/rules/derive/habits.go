@@ -19,13 +19,15 @@ import (
 // Habits is what the stored runs show of a repository. It tells which files a rule means by "code" or by "the schema".
 type Habits struct {
 	// edited and ran count conversations, by file and by the first words of a command that does an everyday job.
-	edited, ran   map[string]int
+	edited, ran map[string]int
+	// ways counts, for each job, the calls of each command that did it.
+	ways          map[model.Job]map[string]int
 	conversations []trail.Conversation
 }
 
 // HabitsOf reads conversations.
 func HabitsOf(conversations []trail.Conversation) Habits {
-	h := Habits{edited: map[string]int{}, ran: map[string]int{}, conversations: conversations}
+	h := Habits{edited: map[string]int{}, ran: map[string]int{}, ways: map[model.Job]map[string]int{}, conversations: conversations}
 	for _, c := range conversations {
 		for _, file := range filesEditedIn(c) {
 			h.edited[file]++
@@ -35,6 +37,7 @@ func HabitsOf(conversations []trail.Conversation) Habits {
 		for _, deed := range c.Deeds {
 			if deed.Job != "" && !deed.Failed {
 				commands = append(commands, headOf(deed.Spellings[0]))
+				h.countWay(deed.Job, wayOf(deed.Deed))
 			}
 		}
 		for _, command := range model.Set(commands...) {
@@ -42,6 +45,15 @@ func HabitsOf(conversations []trail.Conversation) Habits {
 		}
 	}
 	return h
+}
+
+func (h Habits) countWay(job model.Job, way string) {
+	if h.ways[job] == nil {
+		h.ways[job] = map[string]int{}
+	}
+	if way != "" {
+		h.ways[job][way]++
+	}
 }
 
 func filesEditedIn(c trail.Conversation) (files []string) {
@@ -59,20 +71,6 @@ func commonest(counts map[string]int, most int) []string {
 	return keys[:min(len(keys), most)]
 }
 
-// language is a family of source files, with the programs that work only on those.
-type language struct{ extensions, programs string }
-
-var languages = []language{
-	{".go", "go gofmt gofumpt goimports golangci-lint staticcheck"},
-	{".rs", "cargo rustfmt"},
-	{".py", "python python3 pytest ruff mypy pyright black flake8 pylint isort tox nox uv poetry"},
-	{".ts .tsx .js .jsx .mjs .vue .svelte", "npm npx pnpm yarn bun bunx deno tsc eslint biome jest vitest"},
-	{".rb", "bundle rspec rubocop rake rails"},
-	{".java .kt", "mvn mvnw gradle gradlew"},
-	{".cs", "dotnet"}, {".swift", "swift swiftlint xcodebuild"}, {".php", "composer phpunit"}, {".ex .exs", "mix"}, {".dart", "dart flutter"},
-	{".c .h .cc .cpp .hpp", "cmake ctest clang-format"}, {".zig", "zig"},
-}
-
 // code returns the globs of the source files that a program works on. For one such as make, those are the files of the repository's main languages.
 func (h Habits) code(program string) (globs []string) {
 	// A language is a main one if it has this share of the edits to source files.
@@ -86,8 +84,8 @@ func (h Habits) code(program string) (globs []string) {
 		}
 	}
 
-	own := slices.IndexFunc(languages, func(l language) bool { return slices.Contains(strings.Fields(l.programs), path.Base(program)) })
-	for i, l := range languages {
+	own := languageOf(program)
+	for _, l := range languages {
 		extensions := strings.Fields(l.extensions)
 		used := model.Filter(extensions, func(extension string) bool { return byExtension[extension] > 0 })
 		edits := 0
@@ -96,9 +94,9 @@ func (h Habits) code(program string) (globs []string) {
 		}
 
 		switch {
-		case i == own && edits == 0:
+		case l == own && edits == 0:
 			used = extensions
-		case i != own && (own >= 0 || float64(edits) < mainShare*float64(all)):
+		case l != own && (own != nil || float64(edits) < mainShare*float64(all)):
 			continue
 		}
 		for _, extension := range used {
@@ -106,10 +104,6 @@ func (h Habits) code(program string) (globs []string) {
 		}
 	}
 	return globs
-}
-
-func isSource(file string) bool {
-	return slices.ContainsFunc(languages, func(l language) bool { return slices.Contains(strings.Fields(l.extensions), path.Ext(file)) })
 }
 
 var (

@@ -33,14 +33,20 @@ var (
 
 	editVerb   = lazyregexp.New(`(?i)^\W*(?:(?:ever|manually|directly|hand)[ -])*(?:edit|modify|change|touch|alter|overwrite)\w*\b`)
 	commitVerb = lazyregexp.New(`(?i)^\W*(?:ever )?(?:commit|stage|check in)\b`)
-	useVerb    = lazyregexp.New(`(?i)^\W*(?:(?:ever|manually|directly) )*(?:§|(?:use|using|run|running|call|calling|execute|invoke|introduce|add|write|leave|pass|do)\b(?: \w+){0,2} §)|\b(?:via|using) §`)
+	useVerb    = lazyregexp.New(`(?i)^\W*(?:(?:ever|manually|directly) )*(?:§|(?:use|using|run|running|call|calling|execute|invoke|introduce|add|write|leave|pass|do)\b(?: [\w-]+){0,2}(?: like)? §)|\b(?:via|using) §`)
 	forcePush  = lazyregexp.New(`(?i)^\W*(?:ever )?force[- ]?push\w*\W*$`)
 	pushToMain = lazyregexp.New(`(?i)^\W*(?:commit or )?push (?:directly )?to (?:the )?(main|master|§\d+)(?: branch)?(?: directly)?\W*$`)
+	forDoing   = lazyregexp.New(`(?i)^ for \w+ing\b.*`)
+	scriptName = lazyregexp.New(`^[a-z][\w-]*(?::[a-z][\w-]*)+$`)
 	toBranch   = lazyregexp.New(`^(?:main|master|develop|trunk)$`)
 )
 
 func (r *reading) prohibitions(sentence string) []wire.Check {
 	if found := replaces.FindStringSubmatch(sentence); found != nil {
+		// What a program is used for does not limit the rule, as it would for a piece of code.
+		if !slices.ContainsFunc(r.spansIn(found[3]), func(span string) bool { return !isCommand(span) }) {
+			found[4] = forDoing.ReplaceAllString(found[4], "")
+		}
 		if conditional.MatchString(harmless.ReplaceAllString(found[1]+found[2]+found[4], "")) || isQualified(found[1]) {
 			return nil
 		}
@@ -86,9 +92,11 @@ func (r *reading) prohibitionsOf(clause string) []wire.Check {
 		places, clause = r.globsIn(place), strings.TrimSuffix(clause, place)
 	}
 
-	switch {
+	switch habit := habitIn(clause, r.spans); {
 	case conditional.MatchString(clause):
 		return nil
+	case habit != nil:
+		return r.neverIndulge(habit, places)
 	case editVerb.MatchString(clause):
 		return r.neverEdit(clause, places)
 	case commitVerb.MatchString(clause):
@@ -125,6 +133,9 @@ func (r *reading) neverUse(spans, places []string) (checks []wire.Check) {
 		switch {
 		case flagShape.MatchString(span) && len(places) == 0 && len(spans) == len(model.Filter(spans, flagShape.MatchString)):
 			checks = append(checks, r.neverRun(`\s`+span+`(\s|=|$)`)...)
+		case scriptName.MatchString(span) && len(places) == 0:
+			checks = append(checks, r.neverRun(`^(npm|pnpm|yarn|bun|mise|task|rake)( run)? `+span+`(\s|$)`)...)
+		case len(commands) == 1 && r.isOnlyUnlaunched(commands[0]):
 		case isCommand(span) && len(commands) == 1 && len(places) == 0:
 			checks = append(checks, r.neverRun(forbiddenPattern(commands[0]))...)
 		case !isPath(span) && addedPattern(span) != "":
@@ -132,6 +143,15 @@ func (r *reading) neverUse(spans, places []string) (checks []wire.Check) {
 		}
 	}
 	return checks
+}
+
+// isOnlyUnlaunched holds for `pytest` in "Use `uv run pytest`, and never `pytest`". A check sees through launchers, so it cannot tell those apart.
+func (r *reading) isOnlyUnlaunched(forbidden []string) bool {
+	return slices.ContainsFunc(r.spans, func(span string) bool {
+		words := strings.Fields(span)
+		launched := trailOfLauncher(words)
+		return span == "uv run" || len(launched) < len(words) && (launched[0] == forbidden[0] || strings.HasPrefix(forbidden[0], "python") && words[0] != forbidden[0])
+	})
 }
 
 // neverRun gives nothing for a rule that is only for some files, since a command has none.

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -23,15 +24,20 @@ var deadlines = []struct {
 var (
 	// afterChanges capture what was changed, in "after changing the schema" and in "after schema changes".
 	afterChanges = []*lazyregexp.Regexp{
-		lazyregexp.New(`(?i)\b(?:after|when|whenever|if) (?:you )?(?:(?:adding|add|creating) or )?(?:chang|modify|edit|updat|touch)(?:e|ing)?\b((?:[^,:(]|, §)*?)(?:[,:(]|\b(?:run|to|always|also|update)\b|$)`),
-		lazyregexp.New(`(?i)\b(?:after|for|with) ([^,:(]*?)(?:changes?|edits?|modifications?)\b((?: (?:to|in|under|of) (?:[^,:(]|, §)*)?)`),
+		lazyregexp.New(`(?i)\b(?:after|when|whenever|if) (?:you )?(?:(?:adding|add|creating) or )?(?:chang|modify|edit|updat|touch)(?:e|ing)?\b` +
+			`((?:[^,:(]|, §|\(§\d+\))*?)(?:[,:]|\([^§]|\b(?:run|to|always|also|update|or \w+ing)\b|$)`),
+		lazyregexp.New(`(?i)\b(?:after|for|with|when(?:ever)? (?:making|you make)) ([^,:(]*?)(?:changes?|edits?|modifications?)\b((?: (?:to|in|under|of) (?:[^,:(]|, §)*)?)`),
 	}
-	filler = lazyregexp.New(`(?i)\b(?:making|make|any|every|each|all|the|a|an|your|code|source|files?|to|in|under|of|or|and|anything)\b|§\d+|[^\w ]`)
+	// purpose follows "changes" in "after any changes to catch mistakes", and does not say which.
+	purpose = lazyregexp.New(`(?i)^ to (?:catch|ensure|verify|check|confirm|make|keep|avoid|prevent|see|fix|validate)\b`)
+	filler  = lazyregexp.New(`(?i)\b(?:making|make|any|every|each|all|the|a|an|your|code|source|files?|to|in|under|of|or|and|anything)\b|§\d+|[^\w ]`)
 
 	unsure      = lazyregexp.New(`(?i)^\W*(?:or|alternatively)\b|→|\b(?:if|unless|optional\w*|may|can|could|consider|automatically|auto|hooks?|either|when (?:needed|necessary|possible|relevant|applicable)|as needed|significant|major|large)\b`)
 	asksForRun  = lazyregexp.New(`(?i)\b(?:re-?)?(?:run|execute|verify|ensure|make sure|(?:format|lint|test|check|build|regenerate|validate)\b[^§]*\b(?:with|using|via))\b|\bmust pass|^[^§]*:\s*§|^\W*§`)
 	asksForEdit = lazyregexp.New(`(?i)\b(?:update|add (?:an? |new )*(?:entry|note|line) (?:to|in))(?: the)? (` + spanList + `)`)
 	isStep      = lazyregexp.New(`(?i)^\W*(?:(?:always |then )?(?:run|format|lint|test|build|verify|ensure|update)\b|§|[^§]*(?:run|these|following)[^§]*: §|\w+(?: \w+)?: (?:run )?§)`)
+	otherwise   = lazyregexp.New(`(?i)^#+ *(?:or|alternatively)\b`)
+	neverEnds   = lazyregexp.New(`\b(?:watch|serve)\b|[ :](?:dev|start)$`)
 	choice      = lazyregexp.New(`§\d+,? \(?or (?:\w+ )?§`)
 )
 
@@ -59,6 +65,9 @@ func (r *reading) requirements(sentence string) []wire.Check {
 	if len(paths) > 0 || topic == "" {
 		return r.duties(rest, paths, before)
 	}
+	if paths = r.codeIn(topic); paths != nil {
+		return r.duties(rest, codeUnder(r.scope, paths), before)
+	}
 	if paths = r.named(topic); paths == nil {
 		return nil
 	}
@@ -68,6 +77,9 @@ func (r *reading) requirements(sentence string) []wire.Check {
 func (r *reading) duties(sentence string, paths []string, before wire.Deadline) []wire.Check {
 	if found := asksForEdit.FindStringSubmatch(sentence); found != nil {
 		return r.alsoEdit(r.located(r.globsIn(found[1])), paths, before)
+	}
+	if !slices.ContainsFunc(r.spans, isCommand) {
+		return r.alsoDo(sentence, paths, before)
 	}
 	if !asksForRun.MatchString(sentence) {
 		return nil
@@ -100,7 +112,9 @@ func (r *reading) changesIn(text string) (phrase, topic string) {
 		}
 
 		phrase, topic = text[at[0]:at[3]], text[at[2]:at[3]]
-		if i > 0 {
+		if i > 0 && purpose.MatchString(text[at[4]:at[5]]) {
+			phrase = text[at[0]:at[4]]
+		} else if i > 0 {
 			phrase, topic = text[at[0]:at[1]], topic+text[at[4]:at[5]]
 		}
 
@@ -124,9 +138,14 @@ func (r *reading) alsoEdit(others, paths []string, before wire.Deadline) (checks
 }
 
 func (r *reading) alsoRun(spans, paths []string, before wire.Deadline) (checks []wire.Check) {
+	// In a block of code, a comment such as "# or" comes before the other ways to do the same.
+	if at := slices.IndexFunc(spans, otherwise.MatchString); at >= 0 {
+		spans = spans[:at]
+	}
+
 	for _, span := range model.Filter(spans, isCommand) {
 		for _, words := range commandsIn(span) {
-			if program := toolchain.Of(words[0]); words[0] == "git" || words[0] == "gh" || program.Purpose == toolchain.Look {
+			if program := toolchain.Of(words[0]); words[0] == "git" || words[0] == "gh" || program.Purpose == toolchain.Look || neverEnds.MatchString(strings.Join(words, " ")) {
 				continue
 			}
 

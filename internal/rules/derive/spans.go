@@ -3,7 +3,6 @@ package derive
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
@@ -42,8 +41,7 @@ func globOf(span string) string {
 }
 
 func isKnownProgram(name string) bool {
-	isOwn := func(l language) bool { return slices.Contains(strings.Fields(l.programs), name) }
-	return toolchain.Of(name) != toolchain.Any() || toolchain.JobOfName(name) != "" && strings.ToLower(name) == name || slices.ContainsFunc(languages, isOwn) || name == "pip"
+	return toolchain.Of(name) != toolchain.Any() || toolchain.JobOfName(name) != "" && strings.ToLower(name) == name || languageOf(name) != nil || name == "pip"
 }
 
 // isCommand holds for a program with arguments, for one that is known by its name, and for a script of the repository.
@@ -97,7 +95,7 @@ func requiredPattern(words []string) string {
 		// A script such as test:ci does what test does, or a part of it.
 		return "^" + head[:found[3]] + " (run )?" + regexp.QuoteMeta(head[found[4]:]) + `(:\S+)?(\s|$)`
 	}
-	return check.PatternOf(head)
+	return "^" + launchersOf(head) + strings.TrimPrefix(check.PatternOf(head), "^")
 }
 
 var launcher = lazyregexp.New(`^(?:npx|bunx|uvx|(?:uv|poetry|pipenv) run|bundle exec|pnpm exec|python3? -m) ([a-z].*)`)
@@ -123,11 +121,22 @@ func forbiddenPattern(words []string) string {
 var (
 	// isDistinct holds for code that would not stand in a line by chance: a call, a member, a constant, a directive, or two words.
 	isDistinct = lazyregexp.New(`^(?:[\w.:]*\w!?\((?:\)|\.\.\.\))?|\w*(?:(?:\.|::)\w+)+|\w+!|[A-Z][A-Z_]{5,}|@[\w-]+|(?://|#) ?[\w@:\[\]() -]+|as \w+|: any|import \*|!important)$`)
-	isWordEdge = lazyregexp.New(`\w`)
+	// startsLine holds for a keyword or a docstring's label, which is code only at the start of a line.
+	startsLine = lazyregexp.New(`^(?:nonlocal|global|goto|debugger|var|enum|namespace|unsafe|[A-Z][a-z]+:)$`)
+	// isStyleClass holds for a CSS class with a value in brackets, or with a wildcard.
+	isStyleClass = lazyregexp.New(`^(?:[a-z]+-)+(?:\[[^\]]+\]|\*)$`)
+	isWordEdge   = lazyregexp.New(`\w`)
 )
 
 // addedPattern matches a line of code that has a piece of code. It is "" if that is too common to tell.
 func addedPattern(span string) string {
+	switch {
+	case startsLine.MatchString(span):
+		return `^\s*(export )?` + span + `(\s|;|$)`
+	case isStyleClass.MatchString(span):
+		return `\b` + regexp.QuoteMeta(strings.TrimSuffix(span, "*"))
+	}
+
 	code, _, isElided := strings.Cut(span, "...")
 	if !isDistinct.MatchString(span) && (!isElided || !strings.Contains(code, "(")) {
 		return ""

@@ -37,14 +37,14 @@ var (
 	// underCondition matches a sentence whose condition still holds after its semicolon.
 	underCondition = lazyregexp.New(`(\b(?:If|When|Once|While|For|In|On) [^.;]*); `)
 	boldPath       = lazyregexp.New(`^\*\*([\w/-]*\.[\w.]+)\*\*`)
-	emphasis       = strings.NewReplacer("**", "", "__", "", "e.g.", "such as", "i.e.", "that is", "’", "'")
+	emphasis       = strings.NewReplacer("**", "", "__", "", "e.g.", "such as", "i.e.", "that is", ", etc.", "", "’", "'")
 )
 
 // FromWords returns the checks of a rule's text, which is only for the files in its scope if it has one.
 func FromWords(text string, scope []string, habits Habits) (checks []wire.Check) {
 	r := reading{Habits: habits, scope: scope, headings: rule.Headings(text)}
 	own := boldPath.ReplaceAllString(strings.ReplaceAll(rule.OwnWords(text), "§", ""), "`$1`")
-	marked := codeSpan.ReplaceAllStringFunc(own, func(span string) string {
+	marked := codeSpan.ReplaceAllStringFunc(withBackticks(own), func(span string) string {
 		r.spans = append(r.spans, strings.TrimSpace(strings.Trim(span, "`")))
 		return fmt.Sprint("§", len(r.spans)-1)
 	})
