@@ -35,6 +35,7 @@ var (
 	commitVerb = lazyregexp.New(`(?i)^\W*(?:ever )?(?:commit|stage|check in)\b`)
 	useVerb    = lazyregexp.New(`(?i)^\W*(?:(?:ever|manually|directly) )*(?:§|(?:use|using|run|running|call|calling|execute|invoke|introduce|add|write|leave|pass|do)\b(?: [\w-]+){0,2}(?: like)? §)|\b(?:via|using) §`)
 	forcePush  = lazyregexp.New(`(?i)^\W*(?:ever )?force[- ]?push\w*\W*$`)
+	skipsHooks = lazyregexp.New(`(?i)^\W*(?:ever )?(?:skip|bypass) (?:the )?(?:(?:git|pre-commit|commit) )*hooks?\W*$`)
 	pushToMain = lazyregexp.New(`(?i)^\W*(?:commit or )?push (?:directly )?to (?:the )?(main|master|§\d+)(?: branch)?(?: directly)?\W*$`)
 	forDoing   = lazyregexp.New(`(?i)^ for \w+ing\b.*`)
 	scriptName = lazyregexp.New(`^[a-z][\w-]*(?::[a-z][\w-]*)+$`)
@@ -79,6 +80,9 @@ func isQualified(lead string) bool { return !subject.MatchString(lead) }
 func (r *reading) prohibitionsOf(clause string) []wire.Check {
 	if forcePush.MatchString(clause) {
 		return r.neverRun(forbiddenPattern([]string{"git", "push", "--force"}))
+	}
+	if skipsHooks.MatchString(clause) {
+		return r.neverRun(forbiddenPattern([]string{"git", "commit", "--no-verify"}))
 	}
 	if found := pushToMain.FindStringSubmatch(clause); found != nil {
 		if branch := strings.ToLower(append(r.spansIn(found[1]), found[1])[0]); toBranch.MatchString(branch) {

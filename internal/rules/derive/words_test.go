@@ -44,6 +44,7 @@ func TestPlainWordsMakeChecks(t *testing.T) {
 		"Use `uv` instead of `pip` for installing packages.": "Never run `pip`.",
 		"Never use git add -A.":                              "Never run `git add -A`.",
 		"No default exports.":                                "Never add a line that matches `^\\s*export default\\b` to `**/*.ts`.",
+		"Do not bypass git hooks.":                           "Never run `git commit --no-verify`.",
 		"Never force-push.":                                  "Never run `git push --force`.",
 		"Do not run `terraform apply` without asking.":       "Never run `terraform apply`.",
 		"Use `pnpm` instead of `npm`.":                       "Never run `npm`.",
