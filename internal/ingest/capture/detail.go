@@ -109,6 +109,11 @@ func (d *difference) compareStep(old, next wire.Step, isTurn bool) {
 		d.richer = true
 	}
 
+	if was, is := withoutMiddle(old.Error), withoutMiddle(next.Error); (was == old.Error) != (is == next.Error) {
+		d.weighPresence(was != old.Error, is != next.Error)
+		old.Error, next.Error = was, is
+	}
+
 	wasUnknown := old.Result == wire.StepUnknown && old.Error == ""
 	switch was, is := withoutDetail(old), withoutDetail(next); {
 	case isSameOrRedacted(was, is):

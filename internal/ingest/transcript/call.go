@@ -8,6 +8,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
+	"github.com/nightlearn/nightlearn/internal/ingest/redact"
 )
 
 // maxGathered bounds the output that is held for a command that is still running. Its end is what tells.
@@ -145,7 +146,11 @@ func (c *Call) keptOf(failure string) string {
 	}
 
 	capture.LearnFromEnds(&c.thread.Log.secrets, failure)
-	return strings.Clone(capture.WithoutFileText(c.Step, Clip(capture.WithoutSource(c.Step.Action, failure))))
+	if failure = capture.WithoutSource(c.Step.Action, failure); len(failure) > 2*errorEdge {
+		head, tail := redact.Shorten(failure, errorEdge), redact.Tail(failure, errorEdge)
+		failure = head + capture.Middle(c.Step, failure, head+tail) + tail
+	}
+	return strings.Clone(capture.WithoutFileText(c.Step, failure))
 }
 
 // Cancel ends a call whose result will never be known.
