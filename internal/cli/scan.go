@@ -144,8 +144,8 @@ func errNoTranscripts(job *scan.Job, paths, problems []string) error {
 const scanFindings, scanLines = 3, 2
 
 func viewScan(p *page, r scan.Result) {
-	p.wrap("", fmt.Sprintf("%s from %s to %s used %s at list prices.",
-		model.Count(r.Costs.Conversations, "conversation"), r.From.Local().Format(time.DateOnly), r.To.Local().Format(time.DateOnly), render.Spending(r.Costs.Spending)))
+	p.wrap("", fmt.Sprintf("%s from %s to %s used %s.",
+		model.Count(r.Costs.Conversations, "conversation"), r.From.Local().Format(time.DateOnly), r.To.Local().Format(time.DateOnly), render.ListSpending(r.Costs.Spending)))
 
 	viewScannedCosts(p, r.Costs)
 	viewScannedRules(p, r)
@@ -165,7 +165,7 @@ func viewScan(p *page, r scan.Result) {
 	}
 
 	if len(r.Problems) > 0 {
-		p.title(model.Count(len(r.Problems), "file") + " could not be read in full, such as")
+		p.title(model.Count(len(r.Problems), "file") + " could not be read in full. The first:")
 		p.wrap("  ", model.Shorten(r.Problems[0], 180))
 	}
 	p.linef("")

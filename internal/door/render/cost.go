@@ -22,6 +22,19 @@ func Spending(s wire.Spending) string {
 	}
 }
 
+// ListSpending is Spending for the end of a sentence.
+func ListSpending(s wire.Spending) string {
+	tokens := model.Amount(s.Tokens.Total(), "token")
+	switch {
+	case s.USD == nil:
+		return tokens + ", of models that have no known price"
+	case s.Unpriced > 0:
+		return fmt.Sprintf("%s, %s at list prices without %s that have none", tokens, roundedDollars(*s.USD), model.Amount(s.Unpriced, "token"))
+	default:
+		return tokens + ", " + roundedDollars(*s.USD) + " at list prices"
+	}
+}
+
 func roundedDollars(usd float64) string {
 	const roundFrom = 100
 	if usd >= roundFrom {
