@@ -4,6 +4,7 @@ package lesson
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -29,23 +30,43 @@ func ShowByID(ctx context.Context, p *db.Project, ids []string) (map[string]*wir
 
 // List lists lessons.
 func List(ctx context.Context, p *db.Project, w db.Window, filter Filter) (wire.Page[wire.Pattern], error) {
-	if err := db.CheckSearch(filter.Search); err != nil {
+	if err := filter.readSearch(ctx, p); err != nil {
 		return wire.Page[wire.Pattern]{}, err
 	}
 
-	filter.Signature = feature.Signature(filter.Search)
 	page, err := LoadPage(ctx, p, w, filter)
 	return wire.Page[wire.Pattern]{Items: model.Public(page.Items), Next: page.Next}, err
 }
 
 // Counts counts by status the lessons that pass a filter.
 func Counts(ctx context.Context, p *db.Project, filter Filter) (map[wire.Status]int, error) {
-	if err := db.CheckSearch(filter.Search); err != nil {
+	if err := filter.readSearch(ctx, p); err != nil {
 		return nil, err
 	}
 
-	filter.Signature = feature.Signature(filter.Search)
 	return countByStatus(ctx, p, filter)
+}
+
+// readSearch lets a search find what a recall would for the same error, and an error whose words it has in any order.
+func (f *Filter) readSearch(ctx context.Context, p *db.Project) error {
+	if err := db.CheckSearch(f.Search); err != nil || f.Search == "" {
+		return err
+	}
+	f.signature = feature.Signature(f.Search)
+
+	lines, words := feature.Signatures(f.Search), feature.Words(f.Search)
+	hasItsWords := func(signature string) bool {
+		wanted := feature.Words(feature.WithoutMasks(signature))
+		return len(wanted) > 1 && len(model.Without(wanted, words...)) == 0
+	}
+
+	signatures, err := loadErrors(ctx, p)
+	for id, own := range signatures {
+		if feature.Mentions(lines, own) || slices.ContainsFunc(own, hasItsWords) {
+			f.answering = append(f.answering, id)
+		}
+	}
+	return err
 }
 
 // Show returns one lesson.
