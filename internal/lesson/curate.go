@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/run/mining"
+
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 
@@ -81,9 +83,8 @@ func (s *Service) Amend(ctx context.Context, p *db.Project, id string, edit wire
 	}
 
 	return s.editOne(ctx, p, id, func(e Editing, l *model.Lesson) error {
-		// A description of the old advice would mislead, so new advice without one gets a plain one.
 		description := l.Description
-		if edit.Actions != nil || edit.Avoid != nil {
+		if isOutdatedBy(l, edit) {
 			description = ""
 		}
 
@@ -118,6 +119,14 @@ func (s *Service) Amend(ctx context.Context, p *db.Project, id string, edit wire
 		}
 		return e.Edit(l, edited, e.Night, capture.Clean(edit.Reason))
 	})
+}
+
+// isOutdatedBy reports whether a lesson's description would mislead after an edit, so that it must be worded anew.
+// Words that a person chose outlast a change of the error or the scope, which the other descriptions spell out.
+func isOutdatedBy(l *model.Lesson, edit wire.PatternEdit) bool {
+	isPersons := l.IsFreeText() || l.Source == wire.FromPerson && l.Description != mining.Advice(l)
+	changesPlace := edit.Error != nil || (edit.TaskTypes != nil || edit.AgentTypes != nil) && len(l.Mentions()) > 0
+	return edit.Actions != nil || edit.Avoid != nil || changesPlace && !isPersons
 }
 
 // Feedback counts an opinion of a lesson.

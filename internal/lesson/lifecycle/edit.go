@@ -76,8 +76,13 @@ func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 		takePersonsChecks(g, l, draft.Checks)
 	}
 
+	isOtherAdvice := !slices.Equal(draft.Actions, l.Actions) || !slices.Equal(draft.Avoid, l.Avoid) || !slices.Equal(draft.When.Errors, l.When.Errors)
 	l.Description = draft.Description
 	l.When = draft.When
+	if isOtherAdvice {
+		setEvidenceAside(l)
+	}
+
 	l.Actions = draft.Actions
 	l.Avoid = draft.Avoid
 	l.AgentTypes = draft.AgentTypes
@@ -95,4 +100,13 @@ func (g *Ledger) Edit(l, draft *model.Lesson, cycle int, reason string) error {
 	l.Pinned = l.Pinned || forbidsDanger(l)
 	g.restart(l, cycle)
 	return g.serve(l, because("edited by a person", reason))
+}
+
+// setEvidenceAside takes from a lesson what history said of its earlier advice. Its earlier versions keep that.
+func setEvidenceAside(l *model.Lesson) {
+	l.Evidence.History, l.SupportingExperiences = nil, nil
+	l.Effectiveness, l.Prior = 0, personPrior
+
+	// Such a trigger knows the old fix, and would stop a call that has the new one.
+	l.When.Triggers = model.Filter(l.When.Triggers, func(t model.Trigger) bool { return t.Lacks == "" })
 }

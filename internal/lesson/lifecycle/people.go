@@ -164,6 +164,9 @@ func (g *Ledger) Rollback(l, earlier *model.Lesson, cycle int, reason string) er
 	l.When = earlier.When
 	l.Description = earlier.Description
 	l.Approved = earlier.Approved
+	if l.Evidence.History == nil && len(l.SupportingExperiences) == 0 {
+		l.Evidence.History, l.SupportingExperiences, l.Effectiveness = earlier.Evidence.History, earlier.SupportingExperiences, earlier.Effectiveness
+	}
 	l.Checks, l.ChecksFrom, l.EnforcedAt = earlier.Checks, earlier.ChecksFrom, nil
 	setEnforcement(g, l, earlier.Enforcement)
 	if l.IsInFile() && earlier.IsInFile() {
