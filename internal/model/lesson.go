@@ -170,7 +170,7 @@ type Trigger struct {
 	WorksElsewhere bool `json:"worksElsewhere,omitempty"`
 }
 
-// String words a trigger for people.
+// String is the same for two triggers only if they are equal.
 func (t Trigger) String() string {
 	text := strings.Join(t.Has, " and ")
 	if t.Lacks != "" {
@@ -261,43 +261,12 @@ func (l *Lesson) Key() string {
 // Public returns the lesson as users see it: conditions in words, and no null lists.
 func (l *Lesson) Public() wire.Pattern {
 	p := l.Pattern
-	p.Conditions = nil
 	if l.Wording.Text != "" && l.Wording.Of == Hash(l.Description) {
 		p.Description = l.Wording.Text
 		p.PlainDescription = l.Description
 	}
-	if c := l.When; c.Attribute != "" {
-		p.Conditions = append(p.Conditions, c.AttributeWords())
-	}
 
-	if l.When.Topic != "" {
-		p.Conditions = append(p.Conditions, "topic: "+l.When.TopicLabel)
-	}
-	for _, signature := range l.When.Errors {
-		p.Conditions = append(p.Conditions, "error: "+signature)
-	}
-
-	if len(l.When.Commands) > 0 {
-		p.Conditions = append(p.Conditions, "command: "+strings.Join(l.When.Commands, ", "))
-	}
-	if len(l.When.Folders) > 0 {
-		p.Conditions = append(p.Conditions, "folder: "+strings.Join(l.When.Folders, ", "))
-	}
-
-	if l.When.Forewarn {
-		p.Conditions = append(p.Conditions, "told beforehand: most tasks hit this error")
-	}
-	for _, trigger := range l.When.Triggers {
-		p.Conditions = append(p.Conditions, "before a call with "+trigger.String())
-	}
-
-	for _, job := range l.When.Jobs {
-		p.Conditions = append(p.Conditions, "before a task that speaks of the job: "+string(job))
-	}
-	if len(l.When.Cues) > 0 {
-		p.Conditions = append(p.Conditions, "before a task with one of the words: "+strings.Join(l.When.Cues, ", "))
-	}
-
+	p.Conditions = l.When.words()
 	p.OnRequest = l.When.OnRequest && !l.Pinned
 	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
 		*list = NotNil(*list)
