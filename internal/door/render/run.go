@@ -29,7 +29,7 @@ func ExampleOf(pattern wire.Pattern, example *wire.Experience) Example {
 		e.Outcome = "outcome unknown"
 	}
 
-	errorStep, actionStep := conduct.Locate(run, &model.Lesson{Pattern: pattern, When: model.Conditions{Errors: ErrorsOf(pattern)}})
+	errorStep, actionStep := conduct.Example(run, &model.Lesson{Pattern: pattern, When: model.Conditions{Errors: ErrorsOf(pattern)}})
 	describe := func(number int) string {
 		return fmt.Sprintf("step %d: %s", number, model.Shorten(Calls(run.Steps[number-1]), width))
 	}

@@ -13,8 +13,6 @@ import (
 const (
 	// maxExcerpt is in bytes.
 	maxExcerpt = 200
-	// fixReach is how many steps after an error are searched for the call that worked, and maxBetween how much of what came between is named.
-	fixReach, maxBetween = 25, 4
 )
 
 // Text returns the place in a run that has most of some words, and has them in their order if any does.
@@ -44,7 +42,7 @@ func Text(record *model.Record, words []string) wire.RunMatch {
 	}
 	best.Text = around(model.OneLine(best.Text), words)
 	if best.In == "error" && best.Step > 0 {
-		best.Fix = FixOf(feature.Derive(record).Steps, best.Step-1)
+		best.Fix = fixOf(feature.Derive(record), best.Step-1)
 	}
 	return best
 }
@@ -58,34 +56,6 @@ func around(line string, words []string) string {
 		}
 	}
 	return model.Shorten(line, maxExcerpt)
-}
-
-// FixOf finds the first later call that does what a failed one tried, and gets past its error. A red test may be past it.
-func FixOf(steps []model.Step, failedAt int) *wire.MatchFix {
-	if failedAt >= len(steps) || steps[failedAt].Culprit() == nil {
-		return nil
-	}
-	failed, culprit := steps[failedAt], steps[failedAt].Culprit()
-
-	fix := &wire.MatchFix{}
-	for at := failedAt + 1; at < min(len(steps), failedAt+fixReach); at++ {
-		step := steps[at]
-		isPast := !step.Refused && !step.Stopped && (!step.Failed || step.Finding && !failed.Finding)
-		for _, call := range step.Calls {
-			isSame := call.Head == culprit.Head || call.Job != "" && call.Job == culprit.Job
-			switch {
-			case isSame && isPast:
-				fix.Step, fix.Command = at+1, model.Shorten(call.String(), maxExcerpt)
-				return fix
-			case !isSame && !step.Failed && call.Role == model.Acting && !call.Tool && len(fix.Ran) < maxBetween:
-				fix.Ran = append(fix.Ran, model.Shorten(call.String(), maxExcerpt))
-			}
-		}
-		if !step.Failed && len(fix.Edited) < maxBetween {
-			fix.Edited = model.Set(append(fix.Edited, step.Wrote...)...)
-		}
-	}
-	return nil
 }
 
 // File returns the first step that edited a file or, failing that, read it. It reports whether there is one.

@@ -51,7 +51,7 @@ func (g *Gate) TestFix(l *model.Lesson) *FixTest {
 func (g *Gate) gather(l *model.Lesson) *FixTest {
 	t := &FixTest{gate: g, lesson: l, Episodes: g.EpisodesOf(l)}
 	for _, e := range t.Episodes {
-		if at := slices.IndexFunc(e.Sightings, t.isTheFix); at >= 0 {
+		if at := slices.IndexFunc(e.Sightings, func(s *episode.Sighting) bool { return s.IsFixOf(l) }); at >= 0 {
 			t.Sightings = append(t.Sightings, e.Sightings[at])
 		}
 	}
@@ -62,13 +62,6 @@ func (g *Gate) gather(l *model.Lesson) *FixTest {
 	})
 	t.Record = &wire.TrackRecord{Occasions: episode.Conversations(t.Episodes), Worked: episode.Seen(t.Sightings, episode.Followed), OtherWays: otherWays}
 	return t
-}
-
-func (t *FixTest) isTheFix(s *episode.Sighting) bool {
-	if t.lesson.Subject != "" {
-		return s.Subject() == t.lesson.Subject
-	}
-	return slices.ContainsFunc(t.lesson.Actions, func(action string) bool { return feature.Does(s.Call, action) })
 }
 
 // withoutFix counts the conversations that have a certain episode, and in which the fix was never seen.

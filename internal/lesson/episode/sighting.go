@@ -178,3 +178,11 @@ func Episodes(sightings []*Sighting) []*Episode {
 func Seen(sightings []*Sighting, least Link) int {
 	return Conversations(Episodes(model.Filter(sightings, func(s *Sighting) bool { return s.Link >= least })))
 }
+
+// IsFixOf reports whether the sighting is of what a lesson advises.
+func (s *Sighting) IsFixOf(l *model.Lesson) bool {
+	if l.Subject != "" {
+		return s.Subject() == l.Subject
+	}
+	return slices.ContainsFunc(l.Actions, func(action string) bool { return feature.Does(s.Call, action) })
+}
