@@ -58,6 +58,11 @@ func (c *Client) Wake(ctx context.Context, w Wake) (WakeResult, error) {
 	return call[WakeResult](ctx, c, post("wake", w))
 }
 
+// CancelCycle takes a cycle out of the queue. It is refused once the cycle has begun.
+func (c *Client) CancelCycle(ctx context.Context, id string) (Cycle, error) {
+	return call[Cycle](ctx, c, post(item("cycles", id)+"/cancel", nil))
+}
+
 // Cycle returns a cycle.
 func (c *Client) Cycle(ctx context.Context, id string) (Cycle, error) {
 	return call[Cycle](ctx, c, get(item("cycles", id), nil))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/cycle"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
@@ -109,7 +111,7 @@ func (s *Starter) CheckWorker(ctx context.Context, attended bool) error {
 
 	recent := func(p *taskqueue.PollerInfo) bool { return time.Since(p.GetLastAccessTime().AsTime()) < pollerSilence }
 	if err == nil && (!attended || !slices.ContainsFunc(pollers, recent)) {
-		return model.Errorf(model.ErrUnavailable, "no worker is polling task queue %s; start `nightlearn worker`", s.TaskQueue)
+		return model.Errorf(model.ErrUnavailable, "%w task queue %s", cycle.ErrNoWorker, s.TaskQueue)
 	}
 	return err
 }

@@ -115,6 +115,10 @@ func (s *sleep) run(ctx workflow.Context) error {
 	if err := s.recordBeginning(ctx); err != nil {
 		return s.fail(err)
 	}
+	if ended := s.opening.Ended; ended != nil {
+		s.status.Ending = *ended
+		return nil
+	}
 
 	asleep, wake := workflow.WithCancel(ctx)
 	defer wake()

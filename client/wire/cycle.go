@@ -101,3 +101,6 @@ const (
 	ResumeSchedule  ScheduleOperation = "resume"
 	TriggerSchedule ScheduleOperation = "trigger"
 )
+
+// IsQueued reports whether no worker has begun the cycle yet.
+func (c Cycle) IsQueued() bool { return c.Status == Running && c.WorkflowRun == "" }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -97,9 +98,15 @@ func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	d.API.Retries = 0
 	err = brief(func(ctx context.Context) error { _, err := client.Collect(d.API.Projects(ctx), 1); return err })
 	if d.note("api", "It answers at "+d.API.URL+".", err, "Run `nightlearn up` or `nightlearn serve`; check NIGHTLEARN_URL and NIGHTLEARN_TOKEN.") {
-		d.note("worker", "One is polling.", brief(d.API.Ready), "Run `nightlearn worker` on the same database and Temporal as the API.")
+		// While a service is down or the disk is full, starting a worker would not help.
+		remedy := "Run `nightlearn worker` on the same database and Temporal as the API."
+		if at := slices.IndexFunc(d.links, func(l client.Link) bool { return l.State == health.Broken }); at >= 0 {
+			remedy = "Mend the line \"" + d.links[at].Name + "\" first."
+		}
+
+		d.note("worker", "One is polling.", brief(d.API.Ready), remedy)
 		if err := brief(d.notePausedSchedules); err != nil {
-			d.note("schedules", "", err, "Start Temporal, and then a worker.")
+			d.note("schedules", "", err, remedy)
 		}
 	}
 	if settings.Embedding.Embedder == "auto" {

@@ -36,6 +36,9 @@ type Workflows interface {
 	CheckWorker(ctx context.Context, attended bool) error
 }
 
+// ErrNoWorker is wrapped by CheckWorker when Temporal answers, and only the worker is missing.
+var ErrNoWorker = errors.New("no worker is polling")
+
 // Service is safe for concurrent use.
 type Service struct {
 	Settings  *config.Config
@@ -92,6 +95,19 @@ func (s *Service) Show(ctx context.Context, p *db.Project, id string) (wire.Cycl
 		return listed, err
 	}
 	return Load(ctx, p, id)
+}
+
+// Cancel takes a cycle out of the queue. Doing so twice is no error.
+func (s *Service) Cancel(ctx context.Context, p *db.Project, id string) (wire.Cycle, error) {
+	if err := endQueued(ctx, p, id); err != nil {
+		return wire.Cycle{}, err
+	}
+
+	listed, err := Load(ctx, p, id)
+	if err == nil && listed.WorkflowRun != "" {
+		return listed, model.Errorf(model.ErrConflict, "cycle %s has begun, so it is no longer in the queue; a wake ends a running cycle", id)
+	}
+	return listed, err
 }
 
 // List lists cycles.

@@ -50,7 +50,7 @@ func begin(ctx context.Context, p *db.Project, id, workflowRun string) (wokenIn 
 	err = p.Row(ctx, "begin cycle", `
 		WITH begun AS (
 			UPDATE cycles SET workflow_run = $3, horizon = (SELECT coalesce(max(seq), 0) FROM experiences WHERE project = $1)
-			WHERE project = $1 AND id = $2 AND horizon IS NULL)
+			WHERE project = $1 AND id = $2 AND horizon IS NULL AND ended_at IS NULL)
 		SELECT CASE WHEN bool_or(name = 'N1Capture') THEN coalesce(max(name) FILTER (WHERE status = 'woken'), '') ELSE '' END
 		FROM phases WHERE project = $1
 			AND cycle_id = (SELECT id FROM cycles WHERE project = $1 AND id <> $2 AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 1)`, id, workflowRun).Scan(&wokenIn)
@@ -60,6 +60,11 @@ func begin(ctx context.Context, p *db.Project, id, workflowRun string) (wokenIn 
 // End records how a cycle, and the phase that it was in, ended. A cycle ends only once.
 func End(ctx context.Context, p *db.Project, id string, status wire.CycleStatus, wokenBy *wire.Wake, cause string) error {
 	return endWhere(ctx, p, `id = $2`, id, status, wokenBy, cause)
+}
+
+// endQueued ends a cycle that no worker has begun.
+func endQueued(ctx context.Context, p *db.Project, id string) error {
+	return endWhere(ctx, p, `id = $2 AND horizon IS NULL`, id, wire.Woken, &wire.Wake{Reason: "it was taken out of the queue"}, "")
 }
 
 // EndRestored marks as failed the running cycles that this transaction has restored from an export.

@@ -50,6 +50,8 @@ type Opening struct {
 	SearchAttributes bool           `json:"searchAttributes"`
 	// Goals are pursued after the phases.
 	Goals []string `json:"goals,omitempty"`
+	// Ended is set for a cycle that was taken out of the queue.
+	Ended *Ending `json:"ended,omitempty"`
 }
 
 // BeginCycle lists the cycle, and fixes which runs it covers.
@@ -59,6 +61,11 @@ func (wk *Worker) BeginCycle(ctx context.Context, c Request, workflowRun string)
 	if err := queue(ctx, project, c.ID, c.Trigger, capture.CleanID(c.AgentType)); err != nil {
 		return opening, err
 	}
+	if listed, err := Load(ctx, project, c.ID); err != nil || listed.Status == wire.Woken {
+		opening.Ended = &Ending{Status: listed.Status, WokenBy: listed.WokenBy}
+		return opening, err
+	}
+
 	if c.Trigger == wire.Nightly && wk.GoalsOf != nil {
 		opening.Goals = wk.GoalsOf(c.Project)
 	}

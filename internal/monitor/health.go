@@ -8,11 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/cycle"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
 )
+
+// askLimit is short, so that a page still loads while Temporal is down.
+const askLimit = 2 * time.Second
+
+const findOutage = "Start the service that does not answer, or restart `nightlearn up`. `nightlearn doctor` checks each one."
 
 // LoopHealth checks each link of the loop.
 func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealth, error) {
@@ -28,11 +35,10 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 	}
 
 	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: s.Settings.Dream.Proposer == "off"}
-	// The time limit is short, so that a page still loads while Temporal is down.
-	brief, cancel := context.WithTimeout(ctx, 2*time.Second)
+	brief, cancel := context.WithTimeout(ctx, askLimit)
 	defer cancel()
 
-	links := append(loop.Links(), s.workerLink(brief), s.scheduleLink(brief))
+	links := append(loop.Links(), s.WorkerLink(brief), s.scheduleLink(brief))
 	closing := !slices.ContainsFunc(links, func(l wire.Link) bool { return l.State == health.Broken })
 	result := wire.LoopHealth{Closing: closing, Links: links}
 	for _, add := range s.OnHealth {
@@ -41,12 +47,23 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 	return result, err
 }
 
-func (s *Service) workerLink(ctx context.Context) wire.Link {
-	if err := s.Ready(ctx); err != nil {
-		return wire.Link{Name: "worker", State: health.Broken, Detail: "No cycle can run: " + err.Error() + ".",
-			Remedy: "Start `nightlearn worker` or `nightlearn up`. `nightlearn doctor` checks each service."}
+// WorkerLink says whether cycles and goals can go on and, if not, which part is missing.
+func (s *Service) WorkerLink(ctx context.Context) wire.Link {
+	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+
+	link := wire.Link{Name: "worker", State: health.Broken}
+	switch err := s.Ready(ctx); {
+	case err == nil:
+		link.State, link.Detail = health.OK, "A worker is polling task queue "+s.Settings.Temporal.TaskQueue+"."
+	case errors.Is(err, cycle.ErrNoWorker):
+		link.Detail, link.Remedy = "No cycle or goal can go on: "+err.Error()+".", "Start `nightlearn worker`, or restart `nightlearn up`."
+	case errors.Is(err, model.ErrNoRoom):
+		link.Detail, link.Remedy = "No cycle or goal can go on: "+err.Error()+".", health.MakeRoom
+	default:
+		link.Detail, link.Remedy = "No cycle or goal can go on: "+err.Error()+".", findOutage
 	}
-	return wire.Link{Name: "worker", State: health.OK, Detail: "A worker is polling task queue " + s.Settings.Temporal.TaskQueue + "."}
+	return link
 }
 
 func (s *Service) scheduleLink(ctx context.Context) wire.Link {
@@ -62,7 +79,7 @@ func (s *Service) scheduleLink(ctx context.Context) wire.Link {
 		schedule, err := s.Cycles.Workflows.Schedule(ctx, name)
 		if err != nil {
 			link.Detail = "They cannot be read: " + err.Error() + "."
-			link.Remedy = "Start Temporal, and then a worker."
+			link.Remedy = findOutage
 			return link
 		} else if !schedule.Paused {
 			on = append(on, name+" "+schedule.When)
