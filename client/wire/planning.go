@@ -111,6 +111,11 @@ type Pursuit struct {
 	// Branch holds its changes, once it has met its goal in a copy.
 	Branch    *Branch   `json:"branch,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
+
+	// Findings are what the failing sensors last printed. Tokens and CostUSD are what the runner's agent has used. A list has none of these.
+	Findings string   `json:"findings,omitempty"`
+	Tokens   int64    `json:"tokens,omitempty"`
+	CostUSD  *float64 `json:"costUsd,omitempty"`
 }
 
 // Ended reports whether the pursuit is over.
@@ -126,6 +131,8 @@ type PlanStep struct {
 	Status  string `json:"status" enum:"offered,running,succeeded,diverged,failed,interrupted"`
 	AgentID string `json:"agentId,omitempty"`
 	Output  string `json:"output,omitempty"`
+	// Attempt is set for a step that the runner's agent has worked on.
+	Attempt *Attempt `json:"attempt,omitempty"`
 	// Lease is given to the agent that claims the step, and must be in its report.
 	Lease      string     `json:"lease,omitempty"`
 	LeaseUntil *time.Time `json:"leaseUntil,omitempty"`

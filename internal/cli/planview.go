@@ -53,6 +53,8 @@ func viewPursuit(p *page, pursuit client.Pursuit) {
 	}
 	if pursuit.Branch != nil {
 		viewBranch(p, *pursuit.Branch)
+	} else if pursuit.Tokens > 0 {
+		p.linef("Cost: %s.", render.Spent(pursuit.Tokens, pursuit.CostUSD))
 	}
 }
 

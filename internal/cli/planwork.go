@@ -124,7 +124,7 @@ func (w *stepWorker) keepLease(ctx context.Context, step client.PlanStep) error 
 }
 
 func (w *stepWorker) report(ctx context.Context, step client.PlanStep, result subprocess.Result, errRun error) error {
-	report := client.Report{StepID: step.ID, Lease: step.Lease, Output: transcript.Clip(result.Stdout + result.Stderr)}
+	report := client.Report{StepID: step.ID, Lease: step.Lease, Output: transcript.Abridge(result.Stdout + result.Stderr)}
 	switch {
 	case errRun != nil:
 		report.Output = errRun.Error()

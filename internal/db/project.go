@@ -52,6 +52,12 @@ func (p *Project) Exists(ctx context.Context) (exists bool, err error) {
 	return exists, err
 }
 
+// HasRows reports whether the project has anything in a table.
+func (p *Project) HasRows(ctx context.Context, table string) (has bool, err error) {
+	err = p.Row(ctx, "look into "+table, `SELECT EXISTS (SELECT FROM `+pgx.Identifier{table}.Sanitize()+` WHERE project = $1)`).Scan(&has)
+	return has, err
+}
+
 // ProjectExists is a condition on the project $1.
 const ProjectExists = `EXISTS (SELECT FROM projects WHERE project = $1)`
 

@@ -167,8 +167,12 @@ func (wk *Worker) PlanCourse(ctx context.Context, p Goal, number int, state wire
 	if err != nil {
 		return course, err
 	}
-	if err := savePursuitPlan(ctx, w.project, p.ID, number, plan); err != nil {
-		return course, err
+
+	// A plan past the limit is never carried out, so it is not listed.
+	if number <= wk.Settings.Plans.MaxReplans {
+		if err := savePursuitPlan(ctx, w.project, p.ID, number, plan); err != nil {
+			return course, err
+		}
 	}
 	if !plan.Solved {
 		return Course{Why: fmt.Sprintf("no plan (%s): %s%s", plan.Reason, strings.Join(plan.Why, "; "), w.hint())}, nil

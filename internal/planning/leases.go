@@ -36,7 +36,7 @@ func (s *Service) Renew(ctx context.Context, p *db.Project, r wire.Renewal) (wir
 func (s *Service) Report(ctx context.Context, p *db.Project, r wire.Report) (wire.PlanStep, error) {
 	capture.CleanIDs(&r.StepID, &r.Lease)
 	r.Output = capture.Clean(r.Output)
-	r.Output = transcript.Clip(r.Output)
+	r.Output = transcript.Abridge(r.Output)
 	reported, err := reportStep(ctx, p, r)
 	if err != nil {
 		return wire.PlanStep{}, err

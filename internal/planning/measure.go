@@ -14,6 +14,9 @@ import (
 	"github.com/nightlearn/nightlearn/internal/runner"
 )
 
+// AgentType is that of the runs in which a goal's commands are stored.
+const AgentType = "planner"
+
 // Measurement is the world after a step.
 type Measurement struct {
 	State  wire.Facts `json:"state"`
@@ -175,7 +178,7 @@ func (s *openStep) remember(ctx context.Context, status string) error {
 	}
 
 	run := model.Record{
-		ID: "step-" + model.Hash(s.ID), AgentID: s.state.AgentID, AgentType: cmp.Or(s.action.AgentType, "planner"), TaskType: "plan-step", TaskID: s.Pursuit.ID,
+		ID: "step-" + model.Hash(s.ID), AgentID: s.state.AgentID, AgentType: cmp.Or(s.action.AgentType, AgentType), TaskType: "plan-step", TaskID: s.Pursuit.ID,
 		Execution: wire.Execution{Input: map[string]any{"task": s.task()}, Duration: &s.state.Duration},
 		Context:   wire.RunContext{DecisionsMade: []string{s.Action}},
 		Steps:     []wire.Step{move},

@@ -66,3 +66,6 @@ func saveState(ctx context.Context, p *db.Project, id string, state wire.Facts) 
 func savePursuitPlan(ctx context.Context, p *db.Project, id string, number int, plan wire.Plan) error {
 	return p.Exec(ctx, "save pursuit plan", `UPDATE pursuits SET plans = jsonb_set(plans, ARRAY[$3::int::text], $4) WHERE project = $1 AND id = $2`, id, number, plan)
 }
+
+// InUse reports whether a project has pursued a goal.
+func InUse(ctx context.Context, p *db.Project) (bool, error) { return p.HasRows(ctx, "pursuits") }

@@ -119,7 +119,20 @@ func (s *Service) Pursuit(ctx context.Context, p *db.Project, id string) (wire.P
 	if err := s.endOrphanedPursuits(ctx, p); err != nil {
 		return wire.Pursuit{}, err
 	}
-	return loadPursuit(ctx, p, id)
+
+	pursuit, err := loadPursuit(ctx, p, id)
+	if err != nil {
+		return pursuit, err
+	}
+
+	work, errWork := loadWork(ctx, p, id)
+	spent, errSpent := runner.LoadSpending(ctx, p, id)
+	attempts, errAttempts := runner.LoadAttempts(ctx, p, id)
+	pursuit.Findings, pursuit.Tokens, pursuit.CostUSD = work.Findings, spent.Tokens, spent.CostUSD
+	for i, step := range pursuit.Steps {
+		pursuit.Steps[i].Attempt = attempts[model.OwnRunID(step.ID)]
+	}
+	return pursuit, errors.Join(errWork, errSpent, errAttempts)
 }
 
 // Pursuits lists pursuits.

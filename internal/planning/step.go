@@ -109,7 +109,7 @@ func (wk *Worker) RunStep(ctx context.Context, step Execution) (ended bool, err 
 	if err != nil || result == stillRunning {
 		return false, err
 	}
-	return true, endStep(ctx, s.world.project, s.ID, result.status, transcript.Clip(capture.Clean(result.output)))
+	return true, endStep(ctx, s.world.project, s.ID, result.status, transcript.Abridge(capture.Clean(result.output)))
 }
 
 func (wk *Worker) carryOut(ctx context.Context, s *openStep) (outcome, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/nightlearn/nightlearn/client/wire"
+
 	"github.com/nightlearn/nightlearn/internal/db"
 )
 
@@ -127,4 +129,11 @@ func LoadSpending(ctx context.Context, p *db.Project, owner string) (s Spending,
 			sum((result->'attempt'->>'costUsd')::float8)
 		FROM agent_runs WHERE project = $1 AND owner = $2`, owner).Scan(&s.Tokens, &s.CostUSD)
 	return s, err
+}
+
+// LoadAttempts returns an owner's finished runs, by id.
+func LoadAttempts(ctx context.Context, p *db.Project, owner string) (attempts map[string]*wire.Attempt, err error) {
+	err = p.Row(ctx, "read the agent's runs", `
+		SELECT json_object_agg(id, result->'attempt') FROM agent_runs WHERE project = $1 AND owner = $2 AND result IS NOT NULL`, owner).Scan(&attempts)
+	return attempts, err
 }

@@ -180,7 +180,7 @@ func (a Agent) isBrokenBy(status int) bool {
 func (a Agent) problem(exit subprocess.Result, result Result) string {
 	problem := fmt.Sprintf("%s exited with %d", a.Argv[0], exit.ExitCode)
 	if cause := cmp.Or(result.Problem, strings.TrimSpace(exit.Stderr), result.Reply); cause != "" {
-		problem += ": " + transcript.Clip(cause)
+		problem += ": " + transcript.Abridge(cause)
 	}
 	return problem
 }

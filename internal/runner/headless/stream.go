@@ -132,7 +132,7 @@ func (s *Stream) tokens() int64 {
 func (s *Stream) result() Result {
 	s.endLine()
 	return Result{
-		Steps: s.steps, Reply: transcript.Clip(strings.ToValidUTF8(strings.TrimSpace(s.Reply), "")), Problem: s.Problem,
+		Steps: s.steps, Reply: transcript.Abridge(strings.ToValidUTF8(strings.TrimSpace(s.Reply), "")), Problem: s.Problem,
 		Tokens: s.tokens(), Estimated: s.tokens() != s.CountedTokens(), CostUSD: s.Cost,
 	}
 }

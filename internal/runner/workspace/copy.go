@@ -43,7 +43,7 @@ func Describe(c Command, result subprocess.Result) string {
 	if result.TimedOut {
 		ending = "timed out after " + c.Timeout().String()
 	}
-	return strings.TrimSpace(fmt.Sprintf("`%s` %s\n%s", strings.Join(c.Argv, " "), ending, transcript.Clip(result.Stdout+result.Stderr)))
+	return strings.TrimSpace(fmt.Sprintf("`%s` %s\n%s", strings.Join(c.Argv, " "), ending, transcript.Abridge(result.Stdout+result.Stderr)))
 }
 
 // TestCommand is the command that judges a scenario: Tests, else that of run-unit-tests, else the sensor of tests.passing.
