@@ -138,7 +138,7 @@ func (r *reading) neverUse(spans, places []string) (checks []wire.Check) {
 		case flagShape.MatchString(span) && len(places) == 0 && len(spans) == len(model.Filter(spans, flagShape.MatchString)):
 			checks = append(checks, r.neverRun(`\s`+span+`(\s|=|$)`)...)
 		case scriptName.MatchString(span) && len(places) == 0:
-			checks = append(checks, r.neverRun(`^(npm|pnpm|yarn|bun|mise|task|rake)( run)? `+span+`(\s|$)`)...)
+			checks = append(checks, r.neverRun(`^`+r.runner()+` (run )?`+span+`(\s|$)`)...)
 		case len(commands) == 1 && r.isOnlyUnlaunched(commands[0]):
 		case isCommand(span) && len(commands) == 1 && len(places) == 0:
 			checks = append(checks, r.neverRun(forbiddenPattern(commands[0]))...)
@@ -179,4 +179,14 @@ func (r *reading) neverAdd(pattern string, places []string) wire.Check {
 		}
 	}
 	return wire.Check{Never: &wire.Never{Adds: pattern, Paths: codeUnder(places, code)}}
+}
+
+// runner matches the program that starts the repository's scripts: the one that the rule names, or else any.
+func (r *reading) runner() string {
+	for _, span := range r.spans {
+		if found := optionalRun.FindStringSubmatch(span); found != nil {
+			return found[1]
+		}
+	}
+	return `(npm|pnpm|yarn|bun|mise|task|rake)`
 }
