@@ -22,6 +22,7 @@ type (
 	Branch             = wire.Branch
 	Breach             = wire.Breach
 	BreachCount        = wire.BreachCount
+	BreachWeek         = wire.BreachWeek
 	Busy               = wire.Busy
 	Catch              = wire.Catch
 	CatchOutcome       = wire.CatchOutcome
@@ -190,6 +191,7 @@ type (
 	StatedRule         = wire.StatedRule
 	Status             = wire.Status
 	Step               = wire.Step
+	StepPlace          = wire.StepPlace
 	StepResult         = wire.StepResult
 	Stretch            = wire.Stretch
 	Suggestion         = wire.Suggestion

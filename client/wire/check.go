@@ -88,6 +88,16 @@ type CheckBacktest struct {
 	// Since is when the rule was written, if that is known. Earlier then counts the conversations from before.
 	Since   *time.Time   `json:"since,omitempty"`
 	Earlier *BreachCount `json:"earlier,omitempty"`
+
+	// Weeks are those in which it came up, oldest first, and include the earlier ones.
+	Weeks []BreachWeek `json:"weeks,omitempty"`
+}
+
+// BreachWeek counts the conversations in which a rule first came up in one week.
+type BreachWeek struct {
+	// Monday is the week's start, in UTC.
+	Monday time.Time `json:"monday"`
+	BreachCount
 }
 
 // BreachCount counts conversations.

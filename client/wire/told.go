@@ -30,6 +30,15 @@ type Told struct {
 	// ErrorStep had the pattern's error, and ActionStep first did what it advises. They count from 1, and are absent for none.
 	ErrorStep  int `json:"errorStep,omitempty"`
 	ActionStep int `json:"actionStep,omitempty"`
+	// ErrorAt and ActionAt are the same two steps, each by its own run.
+	ErrorAt  *StepPlace `json:"errorAt,omitempty"`
+	ActionAt *StepPlace `json:"actionAt,omitempty"`
+}
+
+// StepPlace names a step of a run. Steps count from 1.
+type StepPlace struct {
+	RunID string `json:"runId"`
+	Step  int    `json:"step"`
 }
 
 // Via is the kind of recall that gave a piece of advice.

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -23,9 +21,7 @@ func proposeRulesCommand(c *cli) *cobra.Command {
 			return err
 		}
 
-		var diff strings.Builder
 		for _, d := range proposal.Drafts {
-			diff.WriteString(udiff.Unified("a/"+d.Name, "b/"+d.Name, d.Before, d.Content))
 			if writes {
 				err = errors.Join(err, d.Write())
 			}
@@ -37,9 +33,9 @@ func proposeRulesCommand(c *cli) *cobra.Command {
 		result := struct {
 			Items []instruction.Change `json:"items"`
 			Diff  string               `json:"diff"`
-		}{proposal.Changes, diff.String()}
+		}{proposal.Changes, proposal.Diff()}
 
-		err = c.print(result, func(p *page) { viewChanges(p, proposal.Changes, diff.String(), writes) })
+		err = c.print(result, func(p *page) { viewChanges(p, proposal.Changes, proposal.Diff(), writes) })
 		if err == nil && failsIfAny && len(proposal.Changes) > 0 {
 			return fmt.Errorf("the instruction files lack %s", model.Count(len(proposal.Changes), "change"))
 		}
@@ -64,7 +60,6 @@ func proposeChanges(ctx context.Context, api *client.Client) (*instruction.Propo
 		return nil, err
 	}
 
-	slices.SortStableFunc(lessons, func(a, b client.Pattern) int { return len(b.Said) - len(a.Said) })
 	return repository.Propose(files, reports, lessons), nil
 }
 

@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/nightlearn/nightlearn/internal/door/render"
 
 	"github.com/spf13/cobra"
 
@@ -56,48 +57,18 @@ func viewConversation(p *page, advice client.ConversationAdvice) {
 
 	for _, told := range advice.Items {
 		p.linef("")
-		p.linef("%s  %s", told.PatternID, deliveryOf(told))
+		heading := told.PatternID + "  " + render.Delivery(told)
+		if !told.At.IsZero() {
+			heading += " at " + told.At.Local().Format(time.TimeOnly)
+		}
+
+		p.linef("%s", heading)
 		if told.Pattern == nil {
 			p.linef("  The lesson has since been deleted.")
 			continue
 		}
 
 		p.wrap("  ", told.Pattern.Description)
-		p.linef("  %s", conductOf(told, advice.Turns))
-	}
-}
-
-func deliveryOf(told client.Told) string {
-	occasion := cmp.Or(map[client.Via]string{
-		client.ViaBriefing: "in the briefing", client.ViaTask: "with a prompt", client.ViaStep: "before a call", client.ViaError: "after a failure",
-	}[told.Via], "by its transcript")
-	if !told.At.IsZero() {
-		occasion += " at " + told.At.Local().Format(time.TimeOnly)
-	}
-
-	if told.Withheld {
-		return "withheld " + occasion + ", for its trial"
-	}
-	return "told " + occasion
-}
-
-func conductOf(told client.Told, turns int) string {
-	switch {
-	case turns == 0:
-		return "What the agent did will show once its turn has ended."
-	case told.Followed == nil && len(told.Pattern.Actions)+len(told.Pattern.Avoid) == 0:
-		return "The steps cannot show whether it was followed."
-	case told.Followed == nil:
-		return "The agent had no occasion to follow it."
-	case *told.Followed && told.Withheld:
-		return "The agent did so without being told."
-	case *told.Followed:
-		return "The agent followed it."
-	case told.ErrorStep > 0 && told.ActionStep > 0:
-		return "The agent hit the error first, and then used the fix."
-	case told.ErrorStep > 0:
-		return "The agent hit the error, and did not use the fix."
-	default:
-		return "The agent did not do as it says."
+		p.linef("  %s", render.Conduct(told, advice.Turns))
 	}
 }

@@ -39,15 +39,22 @@ type Service struct{ Settings *config.Config }
 
 // Costs adds up all stored runs from some time on, whether or not a cycle has taken them in.
 func (s *Service) Costs(ctx context.Context, p *db.Project, from time.Time) (wire.Costs, error) {
+	costs, _, err := s.OfLatest(ctx, p, from, math.MaxInt32)
+	return costs, err
+}
+
+// OfLatest is Costs for a caller that cannot wait for more than some number of runs. It reports whether it has left out any that may count.
+func (s *Service) OfLatest(ctx context.Context, p *db.Project, from time.Time, most int) (costs wire.Costs, isPartial bool, err error) {
 	prices, errPrices := price.New(s.Settings.Monitor.Prices)
 	files, errFiles := rules.Files(ctx, p)
-	runs, errRuns := load(ctx, p, math.MaxInt32)
+	runs, errRuns := load(ctx, p, most)
 	if err := errors.Join(errPrices, errFiles, errRuns); err != nil {
-		return wire.Costs{}, err
+		return costs, false, err
 	}
 
+	isPartial = len(runs) == most && !runs[0].At.Before(from)
 	runs = model.Filter(runs, func(u *usage.Usage) bool { return !u.At.Before(from) })
-	return usage.Costs(runs, prices, rules.TokensAtStart(files.Items)), nil
+	return usage.Costs(runs, prices, rules.TokensAtStart(files.Items)), isPartial, nil
 }
 
 func load(ctx context.Context, p *db.Project, most int) ([]*usage.Usage, error) {
@@ -105,6 +112,7 @@ func Advise(ctx context.Context, cp *cycle.Checkpoint, m cycle.Material) error {
 			return err
 		}
 		open++
+		cp.Counts["tips"]++
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -53,6 +54,17 @@ func Open(ctx context.Context, url string) (*Pool, error) {
 
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	return &Pool{Conn: Conn{querier: pool}, pool: pool, turns: &turns{queues: map[string]*turnQueue{}}}, err
+}
+
+// Reach fails if the database does not answer within a time. One that hangs would otherwise keep a caller waiting for as long as that allows.
+func (p *Pool) Reach(ctx context.Context, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+
+	if err := p.pool.Ping(ctx); err != nil {
+		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer within %s: %w", patience, err)
+	}
+	return nil
 }
 
 // prepare migrates the database, and adapts the settings to a pooler if there is one.

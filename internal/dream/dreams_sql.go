@@ -49,3 +49,6 @@ func Insights(ctx context.Context, p *db.Project, w db.Window, insightType, stat
 		SELECT seq, insight FROM insights WHERE project = $1 AND $3 IN ('', insight->>'type') AND $4 IN ('', insight->>'status')`,
 		insightType, status)
 }
+
+// InUse reports whether a project has had an insight.
+func InUse(ctx context.Context, p *db.Project) (bool, error) { return p.HasRows(ctx, "insights") }

@@ -36,14 +36,17 @@ func ExportGraph(ctx context.Context, p *db.Project) (wire.Graph, error) {
 }
 
 // DecideInsight applies or rejects an insight. Applying keeps it for good, and puts an untested one on trial.
-// Rejecting retires its lesson.
-func (s *Service) DecideInsight(ctx context.Context, p *db.Project, id string, apply bool, note string) (model.Insight, error) {
+// Rejecting retires its lesson. If seenAs is set, the decision is refused unless the insight still has that status.
+func (s *Service) DecideInsight(ctx context.Context, p *db.Project, id string, apply bool, note string, seenAs wire.InsightStatus) (model.Insight, error) {
 	var stored StoredInsight
 	err := s.Lessons.Edit(ctx, p, func(e lesson.Editing) (err error) {
 		if stored, err = loadInsight(ctx, e.Tx, id); err != nil {
 			return err
 		}
 		insight := &stored.Insight
+		if seenAs != "" && insight.Status != seenAs {
+			return model.Errorf(model.ErrConflict, "nothing was changed: someone has %s this insight since the page was shown", insight.Status)
+		}
 		if insight.Status == wire.Rejected || apply && insight.Status == wire.Applied {
 			return model.Errorf(model.ErrConflict, "insight %s is %s already", id, insight.Status)
 		}

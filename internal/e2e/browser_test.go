@@ -97,13 +97,13 @@ func TestBrowserFiltersRunsAndShowsWhatOneWasTold(t *testing.T) {
 	assert.Contains(t, b.text("main"), "No run matches")
 
 	b.visit("runs/" + url.PathEscape(told[true].ID))
-	assert.Regexp(t, `given .*After an error, in step 3\. Followed, in step 5\.`, b.text("#advice"))
+	assert.Regexp(t, `given .*Told after a failure\. The agent followed it\. Its error is in step 3\. What it advises is in step 5\.`, b.text("#advice"))
 	assert.Contains(t, b.text("#corrections"), markup)
 	assert.Contains(t, b.text("#facts"), "Tokens 48k")
 	b.audit()
 
 	b.visit("runs/" + url.PathEscape(told[false].ID))
-	assert.Regexp(t, `withheld .*drew this task to go without\. The agent did so anyway`, b.text("#advice"))
+	assert.Regexp(t, `withheld .*Withheld for its trial after a failure\. The agent did so without being told`, b.text("#advice"))
 }
 
 func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
@@ -131,6 +131,7 @@ func TestBrowserWorksTheInboxFromTheKeyboard(t *testing.T) {
 	assert.Equal(t, []any{client.Retired, "retired by a person: bad word"}, []any{retired.Status, retired.Reason})
 
 	b.press("d")
+	assert.Contains(t, b.text("#done"), "It is dismissed")
 	assert.Contains(t, b.text("main"), "Nothing waits for you")
 
 	b.click("#dismissed summary")
@@ -219,24 +220,6 @@ func TestBrowserAddsEditsPinsPreviewsAndForgetsALesson(t *testing.T) {
 	assert.Empty(t, tablesWith(t, s, "zebracorn"))
 }
 
-func TestBrowserShowsTheRulesReport(t *testing.T) {
-	t.Parallel()
-	s := testenv.Start(t)
-	file := write(t, filepath.Join(t.TempDir(), "AGENTS.md"), "- Read docs/map.md before searching.\n- Test with `npm test`.\n")
-	ok(t, s.Client, "rules", "import", file)
-	testenv.Learn(t, s.Client, stumbles(0, 30, "pnpm vitest run")...)
-
-	b := openBrowser(t, s.URL)
-	b.visit("rules")
-	assert.Len(t, b.texts("#rules li"), 2)
-	assert.Regexp(t, `^not yet known Test with npm test\. stale `, b.text("#rules"), "the rule that needs attention comes first")
-	b.audit()
-
-	b.follow("#rules a")
-	assert.Contains(t, b.text("#scope"), "Edit it there")
-	assert.Empty(t, b.texts("#approve, #edit, #pin"), "a rule that is in its file is the file's to change")
-}
-
 func TestBrowserFollowsAGoal(t *testing.T) {
 	t.Parallel()
 	plans := write(t, filepath.Join(t.TempDir(), "plans.yaml"), `
@@ -259,6 +242,7 @@ test:
 
 	b.follow("#goals a")
 	assert.Equal(t, id, b.text("#goal-id"))
+	b.click("#goal summary")
 	assert.Len(t, strings.Fields(b.texts("#goal pre")[0]), 200, "none of a command's output is cut")
 	b.audit()
 
@@ -268,9 +252,14 @@ test:
 	_, err := testenv.Dial(t, s.Target).Client.DescribeWorkflow(t.Context(), must(url.PathUnescape(workflowID))(t), "")
 	require.NoError(t, err, "Temporal knows the workflow")
 
+	ok(t, s.Client, "plan", "pause", id)
+	b.awaitText("#steering", "Resume")
+	b.follow("#resume")
+	assert.Equal(t, "The goal goes on.", b.text("#done"))
+
 	// A part of the page that is under the pointer is left as it is.
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0))
 	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))(t)
 	b.awaitText("#goal .intro .badge", "met")
-	assert.Equal(t, "hidden", call[string](b, `() => getComputedStyle(document.getElementById("cancel")).visibility`))
+	assert.Empty(t, b.texts("#steering button"))
 }

@@ -44,7 +44,7 @@ func openBrowser(t *testing.T, server string) *browser {
 
 	launcher, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	tab, closeTab := chromedp.NewContext(launcher)
-	tab, cancel := context.WithTimeout(tab, 8*time.Minute)
+	tab, cancel := context.WithTimeout(tab, 3*time.Minute)
 	t.Cleanup(func() {
 		// Chromium writes to its profile until it has closed by itself.
 		assert.NoError(t, chromedp.Cancel(tab))
@@ -114,6 +114,12 @@ func (b *browser) texts(selector string) []string {
 func (b *browser) text(selector string) string {
 	b.t.Helper()
 	return strings.Join(b.texts(selector), "\n")
+}
+
+// value returns the content of the first field that a selector finds.
+func (b *browser) value(selector string) string {
+	b.t.Helper()
+	return call[string](b, `s => document.querySelector(s).value`, selector)
 }
 
 // awaitText waits until the page shows a text by itself. A page that reloads cannot be read for a moment, which is no failure.

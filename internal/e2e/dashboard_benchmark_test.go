@@ -78,12 +78,15 @@ func timePages(b *testing.B, s *testenv.Server) {
 
 	lesson := must(client.Collect(s.Patterns(ctx, client.PatternFilter{TaskType: simulation.RepositoryTaskType, Search: "fails"}), 1))(b)[0]
 	dearest := must(client.Collect(s.RecurringErrors(ctx, client.ErrorFilter{}), 1))(b)[0]
+	anyTask := must(s.Experience(ctx, lesson.SupportingExperiences[0]))(b).TaskID
+	checked := must(s.AddPattern(ctx, client.NewPattern{Checks: []client.Check{{Never: &client.Never{Command: "^git stash"}}}}))(b).ID
 	paths := []string{
 		"overview", "inbox", "patterns", "patterns?search=payroll+FLAKY", "patterns?search=absent", "patterns/" + lesson.ID,
 		"errors", "errors?period=7d", "errors/" + dearest.ID,
 		"runs", "runs?search=payroll+FLAKY", "runs?search=absent", "runs?outcome=failed&with=corrections", "runs?error=" + dearest.ID,
 		"runs?withheld=" + lesson.ID, "runs/" + url.PathEscape(lesson.SupportingExperiences[0]),
-		"recall?text=fix+the+payroll+parser", "rules", "rehearsals", "plans", "nights", "dreams", "transfers", "agents", "figures", "health", "audit",
+		"recall?text=fix+the+payroll+parser", "rules", "costs", "diff", "conversations/" + url.PathEscape(anyTask), "patterns/" + checked + "/checks",
+		"rehearsals", "plans", "nights", "dreams", "transfers", "agents", "figures", "health", "audit",
 	}
 
 	s.Restart(b)
@@ -104,6 +107,6 @@ func timePages(b *testing.B, s *testenv.Server) {
 		first := times[path][0]
 		later := times[path][1:]
 		median := percentile(later, 0.5)
-		verdict(median < target, "the dashboard's %s: p50 %v, at most %v; the first after a start %v", path, median, slices.Max(later), first)
+		verdict(max(median, first) < target, "the dashboard's %s: p50 %v, at most %v; the first after a start %v", path, median, slices.Max(later), first)
 	}
 }

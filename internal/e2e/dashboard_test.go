@@ -112,7 +112,7 @@ func TestAnEmptyPageSaysWhatToDoNext(t *testing.T) {
 	assert.Contains(t, v.get("/").body, "nightlearn learn train --all --url "+s.URL, "the first steps reach this server")
 
 	must(s.AddPattern(t.Context(), client.NewPattern{Actions: []string{"make check"}}))(t)
-	for path := range strings.FieldsSeq("overview patterns?search=x errors runs rules rehearsals nights dreams transfers agents plans health") {
+	for path := range strings.FieldsSeq("overview patterns?search=x errors runs rules costs diff rehearsals nights dreams transfers agents plans health") {
 		reply := v.get("/p/test/" + path)
 		assert.Equal(t, http.StatusOK, reply.status, path)
 		assert.Regexp(t, `<code>nightlearn |show them all`, reply.body, path)
@@ -134,6 +134,8 @@ func TestAWrongAddressGetsAPageAndMakesNothing(t *testing.T) {
 		"/p/test/patterns/nope":         {http.StatusNotFound, "No such lesson"},
 		"/p/test/patterns/nope/edit":    {http.StatusNotFound, "No such lesson"},
 		"/p/test/runs/nope":             {http.StatusNotFound, "No such run"},
+		"/p/test/conversations/nope":    {http.StatusNotFound, "No such conversation"},
+		"/p/test/patterns/nope/checks":  {http.StatusNotFound, "No such lesson"},
 		"/p/test/errors/nope":           {http.StatusNotFound, "No such error"},
 		"/p/test/plans/nope":            {http.StatusNotFound, "No such goal"},
 		"/p/test/rehearsals/nope":       {http.StatusNotFound, "No such rehearsal"},

@@ -58,7 +58,7 @@ func runsIn(dir string, runs [][]string) []client.Experience {
 	var all []client.Experience
 	for i, steps := range runs {
 		run := runtest.Experience(i, steps...)
-		run.ID = fmt.Sprint(steps, i)
+		run.ID = model.Hash(fmt.Sprint(steps, i))
 		run.Context.WorkingDir = dir
 		all = append(all, *run)
 	}

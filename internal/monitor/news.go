@@ -16,6 +16,8 @@ import (
 type News struct {
 	New, Proven, Retired int
 	NewBySource          map[wire.Source]int
+	// NewByStatus counts the new ones as they stand now.
+	NewByStatus map[wire.Status]int
 	// Lessons are the most notable of those that changed, each once and as it stands now. Changed counts all of them.
 	Lessons []wire.Pattern
 	Changed int
@@ -31,11 +33,12 @@ func (s *Service) News(ctx context.Context, p *db.Project, from time.Time, limit
 		return News{}, err
 	}
 
-	news := News{New: len(changed.New), Proven: len(changed.Proven), Retired: len(changed.Retired), NewBySource: map[wire.Source]int{}}
+	news := News{New: len(changed.New), Proven: len(changed.Proven), Retired: len(changed.Retired), NewBySource: map[wire.Source]int{}, NewByStatus: map[wire.Status]int{}}
 	var notable []*model.Lesson
 	for _, l := range lessons {
 		if changed.New[l.ID] {
 			news.NewBySource[l.Source]++
+			news.NewByStatus[l.Status]++
 		}
 		if changed.New[l.ID] || changed.Proven[l.ID] || changed.Retired[l.ID] {
 			notable = append(notable, l)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/typed"
 
@@ -48,7 +49,9 @@ func (s *Service) Read(ctx context.Context, cp *cycle.Checkpoint, m cycle.Materi
 
 	if err == nil && !cp.Again {
 		handOver(ledger)
+		candidates := model.Filter(ledger.Lessons, func(l *model.Lesson) bool { return l.Status == wire.Candidate })
 		cp.Counts["preferencesServed"], cp.Counts["preferencesHeld"] = ledger.Settle()
+		cp.Counts["preferencesNew"] = len(model.Filter(candidates, func(l *model.Lesson) bool { return l.Status != wire.Candidate }))
 	}
 	return err
 }

@@ -136,3 +136,6 @@ func saveScenario(ctx context.Context, p *db.Project, recipe string, scenario wi
 		INSERT INTO scenarios (project, recipe, commit, scenario) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (project, recipe, commit) DO UPDATE SET scenario = excluded.scenario, created_at = now()`, recipe, scenario.Commit, scenario)
 }
+
+// InUse reports whether a project has rehearsed anything.
+func InUse(ctx context.Context, p *db.Project) (bool, error) { return p.HasRows(ctx, "rehearsals") }

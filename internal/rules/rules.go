@@ -21,8 +21,8 @@ import (
 const (
 	// allRuns is for a backtest. Habits and proposals need only the latest runs.
 	allRuns, habitRuns = math.MaxInt32, 5000
-	// The records of a few projects are kept for a while, since a dashboard asks for them again and again.
-	keptProjects, keptFor = 8, 10 * time.Minute
+	// Records are kept for a while, since a dashboard asks for them again and again.
+	keptRecords, keptFor = 32, 10 * time.Minute
 )
 
 // Tables says how export, forget, reset and the sweep treat this package's rows.
@@ -39,7 +39,7 @@ type Service struct {
 
 // NewService returns a service with nothing cached.
 func NewService(settings *config.Config, pool *db.Pool, lessons *lesson.Service) *Service {
-	return &Service{Settings: settings, Pool: pool, Lessons: lessons, records: expirable.NewLRU[string, map[string]record](keptProjects, nil, keptFor)}
+	return &Service{Settings: settings, Pool: pool, Lessons: lessons, records: expirable.NewLRU[string, map[string]record](keptRecords, nil, keptFor)}
 }
 
 // Purge drops what is cached.
@@ -63,12 +63,33 @@ func BacktestLesson(ctx context.Context, p *db.Project, id string) (wire.CheckBa
 	if len(l.Checks) == 0 {
 		return wire.CheckBacktest{}, model.Errorf(model.ErrConflict, "lesson %s has no check", id)
 	}
+	return BacktestAll(ctx, p, l.Checks, writtenAt(l))
+}
 
-	checks, err := check.CompileAll(l.Checks)
+// BacktestAll judges all stored runs against the checks of one rule, which was written at some time if that is known.
+func BacktestAll(ctx context.Context, p *db.Project, given []wire.Check, since *time.Time) (wire.CheckBacktest, error) {
+	checks, err := check.CompileAll(given)
 	if err != nil {
 		return wire.CheckBacktest{}, err
 	}
-	return backtest(ctx, p, checks, writtenAt(l))
+	return backtest(ctx, p, checks, since)
+}
+
+// Backtests returns, by id, those of the lessons that have checks. It keeps them until a run or a lesson changes.
+func (s *Service) Backtests(ctx context.Context, p *db.Project, lessons []wire.Pattern) (map[string]*wire.CheckBacktest, error) {
+	var checked []*model.Lesson
+	for _, l := range lessons {
+		if len(l.Checks) > 0 {
+			checked = append(checked, &model.Lesson{Pattern: l})
+		}
+	}
+
+	records, err := s.recordsOf(ctx, p, checked)
+	backtests := map[string]*wire.CheckBacktest{}
+	for id, r := range records {
+		backtests[id] = &r.backtest
+	}
+	return backtests, err
 }
 
 func backtest(ctx context.Context, p *db.Project, checks []*check.Check, since *time.Time) (wire.CheckBacktest, error) {

@@ -41,36 +41,42 @@ type data map[string]any
 type page struct {
 	template, title string
 	// tab is the path of the entry in the navigation that it belongs to.
-	tab  string
+	tab string
+	// load may refuse what a form on the page was given. If it returns data too, the page is shown with the refusal and with what was typed.
 	load func(ctx context.Context, p *scope, r *http.Request) (data, error)
 }
 
 // pages are by their paths under a project.
 var pages = map[string]page{
-	"overview":           {"overview", "Overview", "overview", loadOverview},
-	"inbox":              {"inbox", "Inbox", "inbox", loadInbox},
-	"patterns":           {"lessons", "Lessons", "patterns", loadLessons},
-	"patterns/new":       {"write", "Write a lesson", "patterns", loadNewLesson},
-	"patterns/{id}":      {"lesson", "Lesson", "patterns", loadLesson},
-	"patterns/{id}/edit": {"write", "Edit a lesson", "patterns", loadLessonToEdit},
-	"errors":             {"errors", "Recurring errors", "errors", loadErrors},
-	"errors/{id}":        {"error", "Error", "errors", loadError},
-	"runs":               {"runs", "Runs", "runs", loadRuns},
-	"runs/{id}":          {"run", "Run", "runs", loadRun},
-	"recall":             {"recall", "Try recall", "recall", loadRecall},
-	"rules":              {"rules", "Rules", "rules", loadRules},
-	"rehearsals":         {"rehearsals", "Rehearsals", "rehearsals", loadRehearsals},
-	"rehearsals/{id}":    {"rehearsal", "Rehearsal", "rehearsals", loadRehearsal},
-	"plans":              {"goals", "Goals", "plans", loadGoals},
-	"plans/{id}":         {"goal", "Goal", "plans", loadGoal},
-	"forget":             {"forget", "Forget", "forget", loadForget},
-	"nights":             {"cycles", "Cycles", "nights", loadCycles},
-	"dreams":             {"dreams", "Dreams", "dreams", loadDreams},
-	"transfers":          {"transfers", "Transfers", "transfers", loadTransfers},
-	"agents":             {"agents", "Agents", "agents", loadAgents},
-	"figures":            {"figures", "Figures", "figures", loadFigures},
-	"health":             {"health", "Health", "health", loadHealth},
-	"audit":              {"audit", "Audit log", "audit", loadAudit},
+	"overview":             {"overview", "Overview", "overview", loadOverview},
+	"inbox":                {"inbox", "Inbox", "inbox", loadInbox},
+	"patterns":             {"lessons", "Lessons", "patterns", loadLessons},
+	"patterns/new":         {"write", "Write a lesson", "patterns", loadNewLesson},
+	"patterns/{id}":        {"lesson", "Lesson", "patterns", loadLesson},
+	"patterns/{id}/edit":   {"write", "Edit a lesson", "patterns", loadLessonToEdit},
+	"errors":               {"errors", "Recurring errors", "errors", loadErrors},
+	"errors/{id}":          {"error", "Error", "errors", loadError},
+	"runs":                 {"runs", "Runs", "runs", loadRuns},
+	"runs/{id}":            {"run", "Run", "runs", loadRun},
+	"conversations/{id}":   {"conversation", "Conversation", "runs", loadConversation},
+	"costs":                {"costs", "Costs", "costs", loadCosts},
+	"recall":               {"recall", "Try recall", "recall", loadRecall},
+	"rules":                {"rules", "Rules", "rules", loadRules},
+	"rules/new":            {"checks", "Write a check", "rules", loadChecks},
+	"patterns/{id}/checks": {"checks", "Edit the checks", "rules", loadChecks},
+	"diff":                 {"diff", "The morning's diff", "inbox", loadDiff},
+	"rehearsals":           {"rehearsals", "Rehearsals", "rehearsals", loadRehearsals},
+	"rehearsals/{id}":      {"rehearsal", "Rehearsal", "rehearsals", loadRehearsal},
+	"plans":                {"goals", "Goals", "plans", loadGoals},
+	"plans/{id}":           {"goal", "Goal", "plans", loadGoal},
+	"forget":               {"forget", "Forget", "forget", loadForget},
+	"nights":               {"cycles", "Cycles", "nights", loadCycles},
+	"dreams":               {"dreams", "Dreams", "dreams", loadDreams},
+	"transfers":            {"transfers", "Transfers", "transfers", loadTransfers},
+	"agents":               {"agents", "Agents", "agents", loadAgents},
+	"figures":              {"figures", "Figures", "figures", loadFigures},
+	"health":               {"health", "Health", "health", loadHealth},
+	"audit":                {"audit", "Audit log", "audit", loadAudit},
 }
 
 // action carries out a form.
@@ -81,7 +87,7 @@ type action struct {
 	retry string
 }
 
-// actions have the paths of the API's routes that do the same, and so have their scopes and their names in the audit log.
+// actions have the paths of the API's routes that do the same, and so have their scopes and their names in the audit log. Any other needs the scope curate.
 var actions = map[string]action{
 	"patterns":              {addLesson, "patterns/new"},
 	"patterns/{id}/edit":    {editLesson, "patterns/{id}/edit"},
@@ -90,12 +96,16 @@ var actions = map[string]action{
 	"patterns/{id}/restore": {decide(wire.Restore), "patterns/{id}"},
 	"patterns/{id}/pin":     {decide(wire.Pin), "patterns/{id}"},
 	"patterns/{id}/unpin":   {decide(wire.Unpin), "patterns/{id}"},
+	"patterns/{id}/enforce": {enforce, "patterns/{id}"},
+	"patterns/{id}/checks":  {saveChecks, "patterns/{id}/checks"},
+	"rules/new":             {addRule, "rules/new"},
 	"inbox/{id}/dismiss":    {setDismissed(true), "inbox"},
 	"inbox/{id}/undismiss":  {setDismissed(false), "inbox"},
 	"insights/{id}/apply":   {decideInsight(true), "dreams"},
 	"insights/{id}/reject":  {decideInsight(false), "dreams"},
 	"alerts/{id}/ack":       {acknowledge, "health"},
 	"cycles":                {startCycle, ""},
+	"cycles/{id}/cancel":    {cancelCycle, "nights"},
 	"wake":                  {wake, ""},
 	"pursuits/{id}/pause":   {steer(wire.Pause), "plans/{id}"},
 	"pursuits/{id}/resume":  {steer(wire.Resume), "plans/{id}"},
@@ -226,11 +236,16 @@ func (pg page) show(w http.ResponseWriter, status int, v *view, p *scope) {
 	ctx := v.request.Context()
 	v.Tab = pg.tab
 
-	var errPage, errInbox, errChanged error
+	var errPage, errInbox, errChanged, errUses error
 	v.Data, errPage = pg.load(ctx, p, v.request)
+	if errors.Is(errPage, model.ErrInvalid) && v.Data != nil {
+		v.Refusal, status, errPage = errPage.Error(), statusOf(errPage), nil
+	}
+
+	v.Uses, errUses = usesOf(ctx, p)
 	v.Inbox, errInbox = p.Monitor.Inbox(ctx, p.Project)
 	v.Changed, errChanged = justChanged(ctx, p, v.request)
-	if err := cmp.Or(errPage, errInbox, errChanged); err != nil {
+	if err := cmp.Or(errPage, errInbox, errChanged, errUses); err != nil {
 		v.fail(w, err)
 		return
 	}
@@ -249,6 +264,7 @@ func (a action) serve(w http.ResponseWriter, v *view, p *scope) {
 		http.Redirect(w, v.request, v.Base()+"/"+next, http.StatusSeeOther)
 	case isRefusal && a.retry != "":
 		v.Refusal = err.Error()
+		v.retry = strings.Replace(a.retry, "{id}", url.PathEscape(v.request.PathValue("id")), 1)
 		pages[a.retry].show(w, statusOf(err), v, p)
 	default:
 		v.fail(w, err)

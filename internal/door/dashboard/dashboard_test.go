@@ -24,6 +24,7 @@ func TestEachPageShowsWhatTheProjectHas(t *testing.T) {
 		"inbox": "Inbox", "patterns": "just test", "patterns/new": "Write a lesson", "patterns/" + advice.Patterns[0].ID: "Repair widget",
 		"errors": "Missing script", "runs": "Repair widget 5", "runs/stumble-1": "npm test", "recall": "Try recall", "rules": "Rules",
 		"nights": "took in 6 runs", "dreams": "Dreams", "figures": "New lessons", "forget": "Forget", "audit": "Audit log",
+		"costs": "Costs", "rules/new": "Try it on history", "diff": "The morning",
 	} {
 		request := testdb.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, api.URL+"/p/test/"+path, nil))(t)
 		reply, err := http.DefaultClient.Do(request)

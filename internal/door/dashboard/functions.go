@@ -5,10 +5,13 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/nightlearn/nightlearn/internal/lesson/check"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -28,16 +31,24 @@ var functions = template.FuncMap{
 	"lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,
 	"shortCommit": render.ShortCommit, "byNumber": render.ByNumber,
+	"delivery": render.Delivery, "conduct": render.Conduct, "match": render.Match, "fix": render.Fix, "describe": check.Describe,
+	"spending": render.Spending, "listSpending": render.ListSpending, "tokenKinds": render.TokenKinds, "saving": render.Saving, "spent": render.Spent,
+	"rulePlace": render.RulePlace, "ruleWords": render.RuleWords, "repeated": render.Repeated, "repeatRates": render.RepeatRates,
+	"markdown": renderRule, "ruleSource": ruleSource,
 
 	// Plots.
 	"plot": plotEstimate, "lift": plotLift, "evidence": plotEvidence, "bestEvidence": plotBestEvidence,
 	"charts": plotTrends, "timeline": plotPhases, "histogram": plotHistory,
+	"breachPlot": plotBreaches, "spendingPlot": plotSpending, "bars": plotCosts, "share": shareOf,
 
 	"count": count, "number": number, "brief": brief, "percent": percent, "incidence": incidence, "when": when,
 	"title": capitalise, "shorten": model.Shorten, "join": strings.Join, "fold": fold, "mentions": mentions,
 	"escape": url.PathEscape, "statusName": statusName, "sourceName": sourceName, "writeQuery": writeQuery, "goalName": goalName,
 	"recallQuery": recallQuery, "needsFix": needsFix, "textOf": textOf, "measures": measures, "passage": passageOf, "statusText": http.StatusText,
-	"list":        func(items ...string) []string { return items },
+	"list": func(items ...string) []string { return items },
+	"latestFirst": func(said []wire.Quotation) []wire.Quotation {
+		return slices.SortedStableFunc(slices.Values(said), func(a, b wire.Quotation) int { return b.At.Compare(a.At) })
+	},
 	"stop":        stop,
 	"isTrue":      func(b *bool) bool { return *b },
 	"tokenEffect": render.TokenEffect,
@@ -78,6 +89,8 @@ func count(n int, noun string) string {
 // brief writes a large amount roughly, as in "1.2M".
 func brief(n float64) string {
 	switch {
+	case n >= 999_500_000:
+		return fmt.Sprintf("%.1fB", n/1e9)
 	case n >= 999_500:
 		return fmt.Sprintf("%.1fM", n/1e6)
 	case n >= 10_000:

@@ -13,8 +13,10 @@ import (
 
 func loadGoals(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	page, err := p.Planning.Pursuits(ctx, p.Project, window(r, perPage))
-	return data{"Page": page}, err
+	return data{"Page": page, "Stall": stallOf(ctx, p, page.Items, isOpen)}, err
 }
+
+func isOpen(pursuit wire.Pursuit) bool { return !pursuit.Ended() }
 
 func loadGoal(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	pursuit, err := p.Planning.Pursuit(ctx, p.Project, r.PathValue("id"))
@@ -23,7 +25,7 @@ func loadGoal(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	}
 
 	workflowURL, err := p.Planning.PursuitURL(ctx, p.Project, pursuit.ID)
-	return data{"Title": goalName(pursuit), "Goal": &pursuit, "WorkflowURL": workflowURL}, err
+	return data{"Title": goalName(pursuit), "Goal": &pursuit, "WorkflowURL": workflowURL, "Stall": stallOf(ctx, p, []wire.Pursuit{pursuit}, isOpen)}, err
 }
 
 // goalName is a goal's name, else its conditions.
@@ -49,7 +51,7 @@ func measures(branch wire.Branch) []measure {
 func steer(control wire.Control) func(context.Context, *scope, *http.Request) (string, error) {
 	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
 		_, err := p.Planning.Steer(ctx, p.Project, r.PathValue("id"), control)
-		return "plans/" + url.PathEscape(r.PathValue("id")), err
+		return "plans/" + url.PathEscape(r.PathValue("id")) + "?done=" + string(control), err
 	}
 }
 

@@ -57,6 +57,8 @@ type example struct {
 type exampleStep struct {
 	Number      int
 	Calls, Line string
+	// HasFindings is set if the step ran, and reported on the code.
+	HasFindings bool
 }
 
 func exampleOf(s serving.Sighting) example {
@@ -65,7 +67,7 @@ func exampleOf(s serving.Sighting) example {
 			return nil
 		}
 		move := s.Run.Steps[number-1]
-		return &exampleStep{Number: number, Calls: render.Calls(move), Line: cmp.Or(move.Lines...)}
+		return &exampleStep{Number: number, Calls: render.Calls(move), Line: cmp.Or(move.Lines...), HasFindings: move.Failed && move.Finding}
 	}
 	return example{Run: s.Run, Result: s.Result, Error: step(s.ErrorStep), Action: step(s.ActionStep)}
 }
@@ -80,6 +82,7 @@ func loadLesson(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	relatives, errRelatives := p.Lessons.Relatives(ctx, p.Project, pattern.ID)
 	versions, errVersions := lesson.Versions(ctx, p.Project, pattern.ID)
 	rehearsals, errRehearsals := p.Rehearsals.List(ctx, p.Project, db.Window{Limit: shownExamples}, pattern.ID)
+	backtests, errBacktests := p.Rules.Backtests(ctx, p.Project, []wire.Pattern{pattern})
 
 	var examples []example
 	for _, sighting := range sightings {
@@ -91,8 +94,8 @@ func loadLesson(ctx context.Context, p *scope, r *http.Request) (data, error) {
 		"Title": model.Shorten(render.Lead(pattern)[0], 60), "Lesson": pattern, "Errors": render.ErrorsOf(pattern),
 		"IsInFile": pattern.File != nil && !pattern.File.Moved, "Relatives": relatives,
 		"Examples": examples[:shown], "MoreExamples": examples[shown:], "Gone": len(pattern.SupportingExperiences) - len(examples),
-		"Versions": versions.Items, "Rehearsals": rehearsals.Items,
-	}, cmp.Or(errSightings, errRelatives, errVersions, errRehearsals)
+		"Versions": versions.Items, "Rehearsals": rehearsals.Items, "Backtest": backtests[pattern.ID],
+	}, cmp.Or(errSightings, errRelatives, errVersions, errRehearsals, errBacktests)
 }
 
 func decide(ruling wire.Ruling) func(context.Context, *scope, *http.Request) (string, error) {
@@ -120,7 +123,7 @@ func versionOf(r *http.Request) (int, error) {
 // afterChange leads back to the list that a form came from, or else to its lesson. That page then says what happened.
 func afterChange(r *http.Request, changed wire.Pattern) string {
 	next := "patterns/" + changed.ID
-	if back := r.Form.Get("back"); slices.Contains([]string{"inbox", "errors"}, back) {
+	if back := r.Form.Get("back"); slices.Contains([]string{"inbox", "errors", "rules"}, back) {
 		next = back
 	}
 	return next + "?changed=" + changed.ID

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/nightlearn/nightlearn/internal/monitor/health"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/cycle"
 	"github.com/nightlearn/nightlearn/internal/db"
@@ -21,17 +23,41 @@ const cyclesPerPage, insightsPerPage = 12, 8
 
 func loadCycles(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	page, err := p.Cycles.List(ctx, p.Project, window(r, cyclesPerPage), "")
-	return data{"Page": page, "WorkflowURL": p.Cycles.WorkflowURL(p.Project)}, err
+	return data{"Page": page, "WorkflowURL": p.Cycles.WorkflowURL(p.Project), "Stall": stallOf(ctx, p, page.Items, isRunning)}, err
+}
+
+func isRunning(c wire.Cycle) bool { return c.Status == wire.Running }
+
+// stallOf says why work that is listed as running does not go on. It is nil if it does, or if there is none.
+func stallOf[T any](ctx context.Context, p *scope, work []T, isOpen func(T) bool) *wire.Link {
+	if !slices.ContainsFunc(work, isOpen) {
+		return nil
+	}
+	if link := p.Monitor.WorkerLink(ctx); link.State == health.Broken {
+		return &link
+	}
+	return nil
+}
+
+func cancelCycle(ctx context.Context, p *scope, r *http.Request) (string, error) {
+	_, err := p.Cycles.Cancel(ctx, p.Project, r.PathValue("id"))
+	return "nights?done=unqueued", err
 }
 
 func startCycle(ctx context.Context, p *scope, _ *http.Request) (string, error) {
 	_, err := p.Cycles.Start(ctx, p.Project, wire.CycleRequest{})
-	return "nights", err
+	return "nights?done=started", err
 }
 
 func wake(ctx context.Context, p *scope, _ *http.Request) (string, error) {
-	_, err := p.Cycles.Wake(ctx, p.Project, wire.Wake{Reason: "asked for on the dashboard"})
-	return "nights", err
+	switch woken, err := p.Cycles.Wake(ctx, p.Project, wire.Wake{Reason: "asked for on the dashboard"}); {
+	case woken.WasAsleep:
+		return "nights?done=woken", err
+	case woken.Stopped > 0:
+		return "nights?done=stopped", err
+	default:
+		return "nights?done=awake", err
+	}
 }
 
 func loadDreams(ctx context.Context, p *scope, r *http.Request) (data, error) {
@@ -72,8 +98,9 @@ func graphOf(ctx context.Context, p *scope, insight wire.Insight) (conceptMap, e
 
 func decideInsight(apply bool) func(context.Context, *scope, *http.Request) (string, error) {
 	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
-		_, err := p.Dreams.DecideInsight(ctx, p.Project, r.PathValue("id"), apply, "")
-		return "dreams", err
+		// Only an insight that nobody has decided on has buttons.
+		decided, err := p.Dreams.DecideInsight(ctx, p.Project, r.PathValue("id"), apply, "", wire.Pending)
+		return "dreams?done=" + string(decided.Status), err
 	}
 }
 
@@ -149,7 +176,7 @@ func loadHealth(ctx context.Context, p *scope, _ *http.Request) (data, error) {
 
 func acknowledge(ctx context.Context, p *scope, r *http.Request) (string, error) {
 	_, err := monitor.Acknowledge(ctx, p.Project, r.PathValue("id"))
-	return "health", err
+	return "health?done=acknowledged", err
 }
 
 func loadAudit(ctx context.Context, p *scope, r *http.Request) (data, error) {

@@ -3,16 +3,14 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"html/template"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/reader"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
-	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
@@ -50,7 +48,7 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 
 	news, errNews := p.Monitor.News(ctx, p.Project, time.Now().Add(-length), shownNews)
 	worth, errWorth := p.Monitor.Worth(ctx, p.Project)
-	caught, errCaught := p.Rules.Caught(ctx, p.Project, time.Time{})
+	receipt, errReceipt := receiptOf(ctx, p)
 	counts, errCounts := lesson.Counts(ctx, p.Project, lesson.Filter{})
 	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
 	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
@@ -60,42 +58,41 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 	alerts, errAlerts := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, false)
 
 	return data{
-		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Caught": caught, "Counts": counts, "Loop": loop,
+		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Receipt": receipt, "Stall": stallOf(ctx, p, last.Items, isRunning), "Counts": counts, "Loop": loop,
 		"News": news, "Since": since, "Periods": periods,
 		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
 		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
-	}, cmp.Or(errNews, errWorth, errCaught, errCounts, errBacklog, errTrends, errLoop, errAlerts)
+	}, cmp.Or(errNews, errWorth, errReceipt, errCounts, errBacklog, errTrends, errLoop, errAlerts)
 }
 
-// loadInbox needs nothing, since every page has the inbox.
-func loadInbox(context.Context, *scope, *http.Request) (data, error) { return data{}, nil }
-
-// InboxMark changes when an item comes, goes, or gets a new version.
-func (v *view) InboxMark() string {
-	var parts []string
-	for _, item := range v.Inbox.Items {
-		parts = append(parts, item.ID)
-		if item.Pattern != nil {
-			parts = append(parts, fmt.Sprint(item.Pattern.Version))
-		}
-	}
-	return model.Hash(parts...)
+// receipt is what the overview leads with.
+type receipt struct {
+	Caught wire.Caught
+	// Checked counts the rules that have checks.
+	Checked int
+	// Repeats count those of the last week, and MostSaid has what the user said in the most conversations.
+	Repeats  wire.Repeats
+	MostSaid []wire.Pattern
+	// Waiting counts what the user said that may be a preference, and is in the inbox.
+	Waiting int
+	Costs   boundedCosts
 }
 
-func setDismissed(isDismissed bool) func(context.Context, *scope, *http.Request) (string, error) {
-	return func(ctx context.Context, p *scope, r *http.Request) (string, error) {
-		_, err := p.Monitor.SetDismissed(ctx, p.Project, r.PathValue("id"), isDismissed)
-		return "inbox", err
-	}
-}
+func receiptOf(ctx context.Context, p *scope) (r receipt, err error) {
+	const shownSaid = 2
 
-// writeQuery fills in the form for a new lesson from a near miss: with its error, or with the command that came close to a practice.
-func writeQuery(miss wire.NearMiss) template.URL {
-	query := url.Values{"back": {"inbox"}}
-	if parts := render.Spans(miss.Message); miss.Error == "" && len(parts) > 1 {
-		query.Set("actions", parts[1])
-	} else {
-		query.Set("error", miss.Error)
-	}
-	return template.URL(query.Encode())
+	var errCaught, errRepeats, errCosts error
+	r.Caught, errCaught = p.Rules.Caught(ctx, p.Project, time.Time{})
+	r.Repeats, errRepeats = reader.Repeats(ctx, p.Project, time.Now().Add(-monitor.Week))
+	r.Costs, errCosts = costsFrom(ctx, p, time.Time{})
+
+	checked, errChecked := lesson.WithChecks(ctx, p.Project)
+	r.Checked = len(model.Filter(checked, func(l *model.Lesson) bool { return l.Status != wire.Retired }))
+
+	said, errSaid := lesson.WithQuotations(ctx, p.Project)
+	r.Waiting = len(model.Filter(said, func(l *model.Lesson) bool { return l.Status == wire.Held }))
+	said = model.Filter(said, func(l *model.Lesson) bool { return len(l.Said) > 1 && (l.Status.Served() || l.IsInFile()) })
+	slices.SortStableFunc(said, func(a, b *model.Lesson) int { return len(b.Said) - len(a.Said) })
+	r.MostSaid = model.Public(said[:min(len(said), shownSaid)])
+	return r, cmp.Or(errCaught, errRepeats, errCosts, errChecked, errSaid)
 }

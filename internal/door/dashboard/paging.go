@@ -20,7 +20,7 @@ func (v *view) Link(name, value string) string {
 // filters returns the query without the place in a list.
 func (v *view) filters() url.Values {
 	query := v.request.URL.Query()
-	for _, name := range []string{"cursor", "trail", "changed"} {
+	for _, name := range []string{"cursor", "trail", "changed", "done"} {
 		query.Del(name)
 	}
 	return query

@@ -171,7 +171,7 @@ type histogram struct {
 
 type column struct {
 	X, Y, Width, Height place
-	After               bool
+	After, IsBad        bool
 	Text                string
 }
 

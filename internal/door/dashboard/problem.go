@@ -55,6 +55,7 @@ func (v *view) fail(w http.ResponseWriter, err error) {
 // missing names what a detail page is about, by its tab, and says how that can have gone.
 var missing = map[string]struct{ noun, hint string }{
 	"patterns":   {"lesson", "Its id may be mistyped, or it was forgotten."},
+	"rules":      {"lesson", "Its id may be mistyped, or it was forgotten."},
 	"runs":       {"run", "It may have been forgotten, or be past its retention."},
 	"errors":     {"error", "An error has a page once a cycle has taken in a run with it."},
 	"plans":      {"goal", "Its id may be mistyped, or it is past its retention."},
@@ -64,7 +65,12 @@ var missing = map[string]struct{ noun, hint string }{
 func (v *view) refuse(w http.ResponseWriter, status int, detail string) {
 	v.Data = data{"Detail": detail}
 
-	switch what, isKnown := missing[v.Tab]; {
+	what, isKnown := missing[v.Tab]
+	if strings.Contains(v.request.Pattern, "/conversations/") {
+		what.noun = "conversation"
+	}
+
+	switch {
 	case status == http.StatusNotFound && isKnown:
 		v.Title = "No such " + what.noun
 		v.Data["Detail"] = fmt.Sprintf("Project %s has no %s %q. %s", v.Project, what.noun, model.Shorten(v.request.PathValue("id"), 80), what.hint)

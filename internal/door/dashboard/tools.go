@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/nightlearn/nightlearn/client/wire"
-	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
@@ -35,33 +33,11 @@ func loadRecall(ctx context.Context, p *scope, r *http.Request) (data, error) {
 		return nil, model.Errorf(model.ErrInvalid, "moment: must be prompt, command or error")
 	}
 
-	d["Advice"], err = p.Advice.Recall(ctx, p.Project, request)
+	advice, err := p.Advice.Recall(ctx, p.Project, request)
+	if err == nil {
+		d["Advice"] = advice
+	}
 	return d, err
-}
-
-func loadRules(ctx context.Context, p *scope, r *http.Request) (data, error) {
-	rules, err := p.Rules.Report(ctx, p.Project)
-	if err != nil {
-		return nil, err
-	}
-
-	var notable, others []wire.RuleReport
-	tokens := 0
-	for _, rule := range rules {
-		if rule.Pattern.Status != wire.Retired {
-			tokens += rule.Tokens
-		}
-
-		if rule.Verdict != wire.Undecided || rule.Backtest != nil || rule.Stale != "" {
-			notable = append(notable, rule)
-		} else {
-			others = append(others, rule)
-		}
-	}
-
-	slices.SortStableFunc(notable, render.ByBreaches)
-	page, err := model.PageOf(append(notable, others...), r.Form.Get("cursor"), 2*perPage)
-	return data{"Page": page, "Rules": len(rules), "Notable": len(notable), "Tokens": tokens}, err
 }
 
 // maxForgotten is the API's limit on a text to forget.
@@ -79,13 +55,13 @@ func loadForget(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	request := wire.ForgetRequest{Confirm: r.PostForm.Has("confirm")}
 	field := map[string]*string{"text": &request.Text, "run": &request.Run, "task": &request.Task}[kind]
 	if field == nil || len(what) > maxForgotten {
-		return nil, model.Errorf(model.ErrInvalid, "name a text of at most %d bytes, a run or a task", maxForgotten)
+		return d, model.Errorf(model.ErrInvalid, "name a text of at most %d bytes, a run or a task", maxForgotten)
 	}
 	*field = what
 
 	forgotten, err := p.Projects.Forget(ctx, p.Project, request)
 	if err != nil {
-		return nil, err
+		return d, err
 	}
 
 	d["Forgotten"] = forgotten

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"html/template"
 	"log/slog"
@@ -9,7 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/model"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/project/access"
 )
@@ -35,8 +37,11 @@ type view struct {
 	// Changed is the lesson that the last form changed, and Refusal says why a form changed nothing.
 	Changed *wire.Pattern
 	Refusal string
+	Uses    uses
 
 	request *http.Request
+	// retry is the path of the page that shows a refusal.
+	retry string
 }
 
 func newView(r *http.Request) *view { return &view{request: r} }
@@ -70,6 +75,42 @@ func (v *view) Field(name string) string { return v.request.Form.Get(name) }
 // IsRepeatable reports whether the page may be fetched again, which the answer to a form may not.
 func (v *view) IsRepeatable() bool { return v.request.Method == http.MethodGet }
 
+// Address is where the browser's history should have the answer to a form, so that Back and Reload send nothing again.
+func (v *view) Address() string {
+	if v.Project == "" {
+		return "/"
+	}
+	return v.Base() + "/" + cmp.Or(v.retry, v.Tab, "overview")
+}
+
+// Typed returns what a person had typed into a form that could not be carried out.
+func (v *view) Typed() (texts []string) {
+	for _, name := range strings.Fields("description actions avoid error taskTypes agentTypes reason what command paths adds edit") {
+		texts = append(texts, v.request.PostForm[name]...)
+	}
+	return model.Without(texts, "")
+}
+
+// outcomes are what a page says after a form, by the names that an address may give them.
+var outcomes = map[string]string{
+	"started":      "A cycle is asked for. It is the first in this list.",
+	"woken":        "The running cycle was told to stop. What it had finished stays.",
+	"stopped":      "No cycle was running. The agents that Nightlearn had started were told to stop.",
+	"awake":        "No cycle was running, so there was nothing to wake.",
+	"unqueued":     "The cycle is taken out of the queue.",
+	"dismissed":    "It is dismissed. You can bring it back at the end of this page.",
+	"undismissed":  "It is back in the inbox.",
+	"applied":      "The insight is on trial.",
+	"rejected":     "The insight is rejected.",
+	"acknowledged": "The alert is marked as seen. It clears when its cause ends.",
+	"pause":        "The goal pauses after its present step.",
+	"resume":       "The goal goes on.",
+	"cancel":       "The goal was told to stop.",
+}
+
+// Outcome says what the last form did.
+func (v *view) Outcome() string { return outcomes[v.request.URL.Query().Get("done")] }
+
 // SignedIn names the token that the visitor signed in with. It is empty if the server asks for none.
 func (v *view) SignedIn() string {
 	switch caller, known := access.CallerOf(v.request.Context()); {
@@ -88,24 +129,6 @@ func (v *view) May(scope wire.Scope) bool {
 	return known && caller.May(v.Project, scope)
 }
 
-// Command completes a command line, so that it reaches this server and this project from any folder.
-func (v *view) Command(arguments string) string {
-	command := v.ServerCommand(arguments)
-	if v.Project != "" {
-		command += " --project " + v.Project
-	}
-	return command
-}
-
-// ServerCommand is Command for those that find their project by themselves.
-func (v *view) ServerCommand(arguments string) string {
-	address := addressOf(v.request)
-	if strings.Replace(address, "localhost", "127.0.0.1", 1) == client.DefaultURL {
-		return "nightlearn " + arguments
-	}
-	return "nightlearn " + arguments + " --url " + address
-}
-
 // item is a value together with its page's view, for a template that needs both.
 type item struct {
 	*view
@@ -114,28 +137,3 @@ type item struct {
 
 // With pairs a value with the view.
 func (v *view) With(value any) item { return item{v, value} }
-
-// tab is an entry of the navigation.
-type tab struct{ Path, Label string }
-
-// tabGroup is some entries under a heading.
-type tabGroup struct {
-	Name string
-	Tabs []tab
-}
-
-// MainTabs answer the morning's questions.
-func (*view) MainTabs() []tab {
-	return []tab{{"overview", "Overview"}, {"inbox", "Inbox"}, {"patterns", "Lessons"}, {"errors", "Errors"}, {"runs", "Runs"}}
-}
-
-// MoreTabs are the others.
-func (*view) MoreTabs() []tabGroup {
-	groups := []tabGroup{{Name: "Tools"}, {Name: "Behind the scenes"}}
-	for i, paths := range []string{"recall rules rehearsals plans forget", "nights dreams transfers agents figures health audit"} {
-		for path := range strings.FieldsSeq(paths) {
-			groups[i].Tabs = append(groups[i].Tabs, tab{path, pages[path].title})
-		}
-	}
-	return groups
-}

@@ -14,6 +14,7 @@ func (a *api) cycleRoutes() {
 		return a.Cycles.List(ctx, p, in.window(), in.AgentType)
 	})
 	item(a, "GET cycles/{id}", "Get a cycle", a.Cycles.Show)
+	item(a, "POST cycles/{id}/cancel", "Take a cycle out of the queue", a.Cycles.Cancel)
 	send(a, "POST wake", "End the running cycle", a.Cycles.Wake)
 
 	global(a, "GET /v1/schedules", "List the schedules", func(ctx context.Context, _ *struct{}) (wire.Page[wire.Schedule], error) {
@@ -45,7 +46,7 @@ func (a *api) dreamRoutes() {
 	for _, decision := range []string{"apply", "reject"} {
 		route(a, "POST insights/{id}/"+decision, "Insight: "+decision,
 			func(ctx context.Context, p *db.Project, in *amending[wire.Decision]) (wire.Insight, error) {
-				return a.Dreams.DecideInsight(ctx, p, in.ID, decision == "apply", orZero(in.Body).Reason)
+				return a.Dreams.DecideInsight(ctx, p, in.ID, decision == "apply", orZero(in.Body).Reason, "")
 			})
 	}
 

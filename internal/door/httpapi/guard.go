@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/nightlearn/nightlearn/internal/door/dashboard"
@@ -37,7 +38,7 @@ func guard(s *features.All, token string, next http.Handler) http.Handler {
 		case isForeign(r):
 			refuse(w, r, http.StatusForbidden, "requests from other web pages are refused")
 		case err != nil && r.URL.Path != "/healthz" && r.URL.Path != "/logout":
-			writeOutage(w, r, fmt.Errorf("check the token: %w", err))
+			writeOutage(w, r, fmt.Errorf("check who is calling: %w", err))
 		case !known && !exempt:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, r, http.StatusUnauthorized, "send the server's token, or a project's that is not revoked, as `Authorization: Bearer`; the CLI reads it from NIGHTLEARN_TOKEN")
@@ -58,17 +59,30 @@ func identify(r *http.Request, s *features.All, token string) (caller access.Cal
 	case dashboard.IsAsset(r.URL.Path):
 		// The page that says that the database is down needs its styles, and checking a token may need the database.
 		return access.Caller{}, false, nil
+	case dashboard.Serves(r.URL.Path) && !isBearer:
+		return identifyVisitor(r, s, token)
 	case token == "":
 		return access.LocalCaller, true, nil
 	case isBearer && subtle.ConstantTimeCompare([]byte(shown), []byte(token)) == 1:
 		return access.ServerCaller, true, nil
-	case !isBearer && dashboard.Serves(r.URL.Path):
-		return dashboard.Visitor(r, s, token)
 	case isBearer:
 		return access.Authenticate(r.Context(), s.Pool, shown)
 	default:
 		return access.Caller{}, false, nil
 	}
+}
+
+// identifyVisitor first makes sure of the database, so that a person soon gets a page if that hangs.
+func identifyVisitor(r *http.Request, s *features.All, token string) (caller access.Caller, known bool, err error) {
+	const patience = 3 * time.Second
+
+	if err := s.Pool.Reach(r.Context(), patience); err != nil {
+		return caller, false, err
+	}
+	if token == "" {
+		return access.LocalCaller, true, nil
+	}
+	return dashboard.Visitor(r, s, token)
 }
 
 func isForeign(r *http.Request) bool {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/nightlearn/nightlearn/internal/agent"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -47,6 +49,15 @@ type Proposal struct {
 	repository Repository
 }
 
+// Diff returns what the proposal would change, as a unified diff.
+func (p *Proposal) Diff() string {
+	var diff strings.Builder
+	for _, d := range p.Drafts {
+		diff.WriteString(udiff.Unified("a/"+d.Name, "b/"+d.Name, d.Before, d.Content))
+	}
+	return diff.String()
+}
+
 // Propose edits some files in memory, from what is known of their rules and from the lessons that are in none of them.
 func (r Repository) Propose(files []*File, reports []client.RuleReport, lessons []client.Pattern) *Proposal {
 	p := &Proposal{Changes: []Change{}, repository: r}
@@ -55,7 +66,7 @@ func (r Repository) Propose(files []*File, reports []client.RuleReport, lessons 
 	}
 
 	var steps []func()
-	for _, l := range lessons {
+	for _, l := range slices.SortedStableFunc(slices.Values(lessons), func(a, b client.Pattern) int { return len(b.Said) - len(a.Said) }) {
 		steps = append(steps, func() { p.add(l) })
 	}
 	for _, report := range reports {

@@ -197,7 +197,7 @@ func ChangesOf(cycle wire.Cycle) Changes {
 			h.Runs = n["runs"]
 		}
 
-		h.New += n["admitted"] + n["transferred"] + n["suggestedRules"]
+		h.New += n["admitted"] + n["transferred"] + n["suggestedRules"] + n["preferencesNew"] + n["proposed"] + n["tips"]
 		h.Proven += n["proven"]
 		h.Retired += n["retired"] + n["merged"]
 	}

@@ -15,19 +15,23 @@ func Repeats(r wire.Repeats) string {
 	if r.InPeriod == 0 {
 		text = fmt.Sprintf("You repeated none of your %s in this period.", model.Count(r.Known, "known preference"))
 	}
+	return strings.TrimSpace(text + " " + RepeatRates(r))
+}
 
+// RepeatRates compares how often a known preference was repeated before agents were told it, and since. It is empty if there was no chance to.
+func RepeatRates(r wire.Repeats) string {
 	rate := func(n wire.RepeatCount) string {
 		return fmt.Sprintf("%.1f times in 100 conversations (%d in all)", 100*float64(n.Repeats)/float64(n.Chances), n.Repeats)
 	}
 	switch {
 	case r.Before.Chances > 0 && r.Since.Chances > 0:
-		return text + " Before agents were told, you repeated each " + rate(r.Before) + ", and since then " + rate(r.Since) + "."
+		return "Before agents were told, you repeated each " + rate(r.Before) + ", and since then " + rate(r.Since) + "."
 	case r.Before.Chances > 0:
-		return text + " Before agents were told, you repeated each " + rate(r.Before) + ". There has been no conversation since."
+		return "Before agents were told, you repeated each " + rate(r.Before) + ". There has been no conversation since."
 	case r.Since.Chances > 0:
-		return text + " Since agents were told, you have repeated each " + rate(r.Since) + "."
+		return "Since agents were told, you have repeated each " + rate(r.Since) + "."
 	default:
-		return text
+		return ""
 	}
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -16,9 +17,13 @@ const maxExamples = 5
 func Backtest(checks []*Check, conversations []trail.Conversation, since *time.Time) wire.CheckBacktest {
 	result := wire.CheckBacktest{BrokenIn: []string{}, Examples: []wire.Breach{}, Since: since}
 	var earlier wire.BreachCount
+	weeks := weekCounts{}
 
 	for _, c := range conversations {
 		before, after := conductOf(checks, c, since)
+		weeks.add(before)
+		weeks.add(after)
+
 		if before.cameUp {
 			earlier.Occasions++
 		}
@@ -40,12 +45,39 @@ func Backtest(checks []*Check, conversations []trail.Conversation, since *time.T
 	if earlier.Occasions > 0 {
 		result.Earlier = &earlier
 	}
+	result.Weeks = weeks.inOrder()
 	return result
+}
+
+// weekCounts are by their Mondays.
+type weekCounts map[time.Time]wire.BreachCount
+
+func (w weekCounts) add(c conduct) {
+	if !c.cameUp {
+		return
+	}
+
+	// Go counts time from a Monday.
+	monday := c.at.UTC().Truncate(7 * 24 * time.Hour)
+	count := w[monday]
+	if count.Occasions++; c.breach != nil {
+		count.Broken++
+	}
+	w[monday] = count
+}
+
+func (w weekCounts) inOrder() (weeks []wire.BreachWeek) {
+	for _, monday := range slices.SortedFunc(maps.Keys(w), time.Time.Compare) {
+		weeks = append(weeks, wire.BreachWeek{Monday: monday, BreachCount: w[monday]})
+	}
+	return weeks
 }
 
 // conduct is how a part of a conversation dealt with a rule.
 type conduct struct {
 	cameUp bool
+	// at is when it first came up.
+	at time.Time
 	// breach is the first.
 	breach *wire.Breach
 }
@@ -65,7 +97,9 @@ func conductOf(checks []*Check, c trail.Conversation, since *time.Time) (before,
 
 		for _, judge := range judges {
 			verdict := judge.See(&deed.Deed)
-			part.cameUp = part.cameUp || verdict.CameUp
+			if verdict.CameUp && !part.cameUp {
+				part.cameUp, part.at = true, deed.Run.Began
+			}
 			if verdict.Breach != "" && part.breach == nil {
 				part.breach = &wire.Breach{TaskID: c.Task, RunID: deed.Run.RunID, At: deed.Run.Began, Step: deed.Step, What: verdict.Breach}
 			}

@@ -35,9 +35,33 @@ func StoryOf(ctx context.Context, p *db.Project, id string) (RunStory, error) {
 
 	derived := feature.Derive(&record)
 	advice, errAdvice := adviceTo(ctx, p, &record, derived)
+	if errAdvice == nil && record.TaskID != "" && record.Context.ConversationID != "" {
+		advice.Items, errAdvice = withOtherTurns(ctx, p, &record, advice.Items)
+	}
+
 	recurring, errRecurring := recurringErrorsIn(ctx, p, derived)
 	story := RunStory{Experience: &record, Run: derived, Result: outline.Result(derived), Advice: advice, RecurringErrors: recurring}
 	return story, errors.Join(errAdvice, errRecurring)
+}
+
+// withOtherTurns judges a turn's advice by its whole conversation, and adds what an earlier turn was told and this one followed or ran into.
+func withOtherTurns(ctx context.Context, p *db.Project, turn *model.Record, own []wire.Told) ([]wire.Told, error) {
+	// Reading a long conversation is slow, and most imported ones were never told anything.
+	if recalls, err := dealtIn(ctx, p, turn.TaskID); err != nil || len(recalls)+len(own) == 0 {
+		return own, err
+	}
+
+	story, err := ConversationStoryOf(ctx, p, turn.TaskID)
+	isHere := func(at *wire.StepPlace) bool { return at != nil && at.RunID == turn.ID }
+	for _, told := range story.Advice.Items {
+		switch at := slices.IndexFunc(own, func(known wire.Told) bool { return known.PatternID == told.PatternID }); {
+		case at >= 0 && (told.Moment != wire.UnknownMoment || own[at].Moment == wire.UnknownMoment):
+			own[at] = told
+		case at < 0 && (isHere(told.ErrorAt) || isHere(told.ActionAt)):
+			own = append(own, told)
+		}
+	}
+	return own, err
 }
 
 func recurringErrorsIn(ctx context.Context, p *db.Project, r *model.Run) (map[int]string, error) {
@@ -77,7 +101,7 @@ func Sightings(ctx context.Context, p *db.Project, lessonID string) ([]Sighting,
 }
 
 func sightingOf(run *model.Run, l *model.Lesson) Sighting {
-	errorStep, actionStep := conduct.Locate(run, l)
+	errorStep, actionStep := conduct.Example(run, l)
 	return Sighting{Run: run, Result: outline.Result(run), ErrorStep: errorStep, ActionStep: actionStep}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
-	"github.com/nightlearn/nightlearn/internal/lesson/conduct"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
 	"github.com/nightlearn/nightlearn/internal/run/feature"
@@ -45,9 +44,7 @@ func adviceTo(ctx context.Context, p *db.Project, record *model.Record, run *mod
 	for i := range advice.Items {
 		told := &advice.Items[i]
 		if l := lessons[told.PatternID]; l != nil {
-			told.Pattern = new(l.Public())
-			told.Followed = conduct.Followed(run, l, told.Moment)
-			told.ErrorStep, told.ActionStep = conduct.Locate(run, l)
+			judge(told, l, []*model.Run{run})
 		}
 	}
 	return advice, nil

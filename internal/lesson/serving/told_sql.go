@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/nightlearn/nightlearn/internal/run/feature"
+
 	"github.com/jackc/pgx/v5"
 
 	"github.com/nightlearn/nightlearn/client/wire"
@@ -37,13 +39,25 @@ func dealtIn(ctx context.Context, p *db.Project, conversation string) ([]Dealt, 
 		SELECT created_at, draws FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '' ORDER BY created_at, id`, conversation)
 }
 
-// loadTurnBodies returns a conversation's runs in the order that they were stored, from its first recall on if it has any.
-func loadTurnBodies(ctx context.Context, p *db.Project, conversation string) ([]json.RawMessage, error) {
-	return db.Collect(ctx, p, "read the conversation's turns", pgx.RowTo[json.RawMessage], `
-		SELECT body FROM experiences
-		WHERE project = $1 AND received_at >= (SELECT coalesce(min(created_at), '-infinity') FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '')
-			AND $2 IN (body->>'taskId', body->'context'->>'conversation_id')
-		ORDER BY seq LIMIT 1000`, conversation)
+// storedTurn is a run of a conversation. IsEarlier is set if it was stored before the conversation first asked for advice.
+type storedTurn struct {
+	ID        string
+	Body      json.RawMessage
+	IsEarlier bool
+}
+
+// loadTurns returns a conversation's runs in the order that they were stored. Those that no cycle has outlined yet are known by their bodies.
+func loadTurns(ctx context.Context, p *db.Project, conversation string) ([]storedTurn, error) {
+	return db.Collect(ctx, p, "read the conversation's turns", pgx.RowToStructByPos[storedTurn], `
+		WITH unoutlined AS (
+			SELECT id FROM experiences WHERE project = $1 AND state = 'new' UNION ALL SELECT id FROM runs WHERE project = $1 AND version < $3),
+		own AS (
+			SELECT id FROM run_outlines WHERE project = $1 AND $2 IN (task_id, conversation) AND $2 <> ''
+			UNION SELECT id FROM unoutlined u WHERE (
+				SELECT $2 IN (body->>'taskId', body->'context'->>'conversation_id') FROM experiences WHERE project = $1 AND id = u.id))
+		SELECT own.id, body, received_at < (SELECT coalesce(min(created_at), '-infinity') FROM recalls WHERE project = $1 AND task_id = $2 AND task_id <> '')
+		FROM own, LATERAL (SELECT * FROM experiences WHERE project = $1 AND id = own.id OFFSET 0) e
+		ORDER BY seq LIMIT $4`, conversation, feature.Version, MaxTurns)
 }
 
 // Dealt is what one recall drew, and when.

@@ -171,7 +171,7 @@ func (p Period) recommend() (advice []string) {
 	}
 
 	if Fit("success", wire.Share, Daily(p.Tallies, model.Score)).Direction == plateau {
-		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about`.")
+		advice = append(advice, "Success has levelled off. Give it something new to try: `nightlearn patterns add`, or `nightlearn dream run --about TEXT`.")
 	}
 	if gain := p.Impact[wire.Success]; gain.Total+gain.Margin < 0 {
 		advice = append(advice, "Advice has lowered success in this period. Turn on `trials.rollout` or `learning.review`.")

@@ -1,10 +1,17 @@
 // Keeps a page current without moving what a person is about to click.
 //
-// A part marked data-live is replaced when the server's version of it changes. Such a part holds no form.
+// A part marked data-live is replaced when the server's version of it changes. Such a part holds no field.
 // A part marked data-watch is never replaced: when its mark changes, a note offers to reload the page.
 
 const EVERY_MS = 2500;
 const PATIENCE_MS = 10_000;
+/** A pointer that has not moved for this long is not about to click. */
+const AIMING_MS = 4000;
+
+let pointerMovedAt = -Infinity;
+addEventListener("pointermove", () => {
+  pointerMovedAt = performance.now();
+});
 
 /** The markup that the server last sent for each live part. @type {Map<string, string>} */
 const shown = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]));
@@ -33,7 +40,8 @@ function localiseTimes(part) {
 function isInUse(part) {
   const selection = getSelection();
   const isSelected = selection !== null && !selection.isCollapsed && selection.containsNode(part, true);
-  return isSelected || part.querySelector("a:hover, pre:hover") !== null;
+  const isAimedAt = performance.now() - pointerMovedAt < AIMING_MS && part.querySelector("a:hover, button:hover, pre:hover") !== null;
+  return isSelected || isAimedAt;
 }
 
 /**
@@ -45,11 +53,16 @@ function replace(old, fresh) {
   if (shown.get(old.id) === fresh.outerHTML || isInUse(old)) return;
   shown.set(old.id, fresh.outerHTML);
 
-  const focusedLink = old.contains(document.activeElement) ? document.activeElement?.getAttribute("href") : null;
+  // What was unfolded stays so, and the focus passes to the same link or button.
+  const folds = fresh.querySelectorAll("details");
+  old.querySelectorAll("details").forEach((fold, place) => folds[place]?.toggleAttribute("open", fold.open));
+
+  const focused = old.contains(document.activeElement) ? document.activeElement : null;
   localiseTimes(fresh);
   old.replaceWith(fresh);
 
-  const heir = [...fresh.querySelectorAll("a")].find((link) => link.getAttribute("href") === focusedLink);
+  const heir = [...fresh.querySelectorAll("a"), ...fresh.querySelectorAll("button")]
+    .find((control) => control.id === focused?.id && control.getAttribute("href") === focused.getAttribute("href"));
   heir?.focus({ preventScroll: true });
 }
 
