@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/preference"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
@@ -152,7 +154,7 @@ func holdEverywhere(ctx context.Context, api *client.Client, l client.Pattern) (
 	var paths []string
 	for _, a := range model.Filter(agents.All, func(a *agent.Agent) bool { return agent.Exists(a.Folder(home)) }) {
 		path := filepath.Join(a.Folder(home), a.InstructionFiles[0])
-		if err := instruction.AddRule(path, l.Description); err != nil {
+		if err := instruction.AddRule(path, preference.AsRule(l.Description)); err != nil {
 			return "", fmt.Errorf("add it to %s: %w", path, err)
 		}
 		paths = append(paths, path)

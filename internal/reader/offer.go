@@ -44,7 +44,7 @@ func offerLikeliest(ctx context.Context, p *db.Project, ledger lifecycle.Prefere
 				open++
 			}
 		case at < 0 && open < lifecycle.MaxWaiting:
-			l := preference.New("The user said: \"" + c.Text + "\"")
+			l := preference.New(preference.Quote(c.Text))
 			l.Said, l.Strength, l.Doubt = c.Said, guessStrength*c.Score, onlyAGuess
 			ledger.Hear(l)
 			open++
@@ -81,7 +81,7 @@ func handOver(ledger lifecycle.Preferences) {
 	}
 
 	for _, l := range ledger.Lessons {
-		if inFile := inFiles[l.Description]; inFile != nil && l.File == nil && l.Shared == nil && l.Live() {
+		if inFile := inFiles[preference.AsRule(l.Description)]; inFile != nil && l.File == nil && l.Shared == nil && l.Live() {
 			ledger.HandOver(l, inFile)
 		}
 	}

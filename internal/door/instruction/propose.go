@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nightlearn/nightlearn/internal/lesson/kinds/preference"
+
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/nightlearn/nightlearn/internal/agent"
@@ -89,7 +91,7 @@ var private = lazyregexp.New(`(?i)(?:^|[\s"'` + "`" + `(=])(?:~/|/(?:home|Users|
 	`\b(?:my|me|i|mine|the user said)\b|\[REDACTED`)
 
 func isForTheTeam(l client.Pattern) bool {
-	texts := []string{l.Description}
+	texts := []string{preference.AsRule(l.Description)}
 	if l.Skill != nil {
 		texts = append(texts, l.Skill.Steps...)
 	}
@@ -129,7 +131,7 @@ func (p *Proposal) newFile(name string) *Draft {
 }
 
 func (p *Proposal) addRule(l client.Pattern, evidence string) {
-	sentence := model.OneLine(l.Description)
+	sentence := preference.AsRule(l.Description)
 	if slices.ContainsFunc(p.Drafts, func(d *Draft) bool { return strings.Contains(d.Content, sentence) }) {
 		return
 	}
