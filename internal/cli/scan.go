@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ func scanCommand(c *cli) *cobra.Command {
 			return errNoTranscripts(job, paths, result.Problems)
 		}
 		if htmlPath != "" {
-			if err := atomicfile.Replace(htmlPath, 0o600, func(w io.Writer) error { return result.WriteHTML(w) }); err != nil {
+			if err := atomicfile.Replace(htmlPath, 0o600, result.WriteHTML); err != nil {
 				return err
 			}
 			c.notef("Wrote %s. It quotes your prompts and commands, so read it before you share it.", htmlPath)

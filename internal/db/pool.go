@@ -57,11 +57,11 @@ func Open(ctx context.Context, url string) (*Pool, error) {
 }
 
 // Reach fails if the database does not answer within a time. One that hangs would otherwise keep a caller waiting for as long as that allows.
-func (p *Pool) Reach(ctx context.Context, patience time.Duration) error {
+func (s *Pool) Reach(ctx context.Context, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 
-	if err := p.pool.Ping(ctx); err != nil {
+	if err := s.pool.Ping(ctx); err != nil {
 		return model.Errorf(model.ErrUnavailable, "PostgreSQL does not answer within %s: %w", patience, err)
 	}
 	return nil

@@ -27,7 +27,7 @@ func Repeats(ctx context.Context, p *db.Project, from time.Time) (r wire.Repeats
 	}
 
 	for _, l := range lessons {
-		told, repeats := l.Pattern.ToldSince(), l.Said[1:]
+		told, repeats := l.ToldSince(), l.Said[1:]
 		if l.Said[0].At.After(told) {
 			repeats = l.Said
 		}

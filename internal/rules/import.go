@@ -77,15 +77,15 @@ func clean(file *wire.RuleImport, forgotten tombstone.Set) error {
 	return nil
 }
 
-// deriveFromWords reports whether a rule got other checks. Those of a language model are the better ones, and stay.
-func deriveFromWords(ledger *lifecycle.Ledger, l *model.Lesson, habits derive.Habits) bool {
+// deriveFromWords gives a rule the checks that its words spell out. Those of a language model are the better ones, and stay.
+func deriveFromWords(ledger *lifecycle.Ledger, l *model.Lesson, habits derive.Habits) {
 	if !lifecycle.MayDerive(l) || l.Traits().IsWish || l.ChecksFrom == wire.ChecksFromModel {
-		return false
+		return
 	}
 
 	var scope []string
 	if l.File != nil {
 		scope = l.File.Scope
 	}
-	return lifecycle.Checks{Ledger: ledger}.Derive(l, derive.FromWords(l.Description, scope, habits), wire.ChecksFromWords)
+	lifecycle.Checks{Ledger: ledger}.Derive(l, derive.FromWords(l.Description, scope, habits), wire.ChecksFromWords)
 }

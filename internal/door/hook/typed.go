@@ -60,7 +60,7 @@ func noteTyped(h *Hook) error {
 
 	path := filepath.Join(typedDir(h.dir()), model.Hash(h.event.Conversation))
 	earlier, errRead := readTyped(path)
-	prompts := append(earlier.Prompts, own)
+	prompts := slices.Concat(earlier.Prompts, []string{own})
 
 	content, err := json.Marshal(Typed{h.project, h.event.Conversation, prompts[max(0, len(prompts)-keptPrompts):]})
 	if err != nil {

@@ -32,7 +32,7 @@ func TestEachAgentReadsHistoryWithoutTools(t *testing.T) {
 			inbox := ask[client.Inbox](n, "inbox")
 			require.Len(t, inbox.Items, 1)
 			assert.Equal(t, "Fill in the template.", inbox.Items[0].Pattern.Description)
-			assert.EqualValues(t, codingagent.InputTokens+codingagent.OutputTokens, testdb.Must(n.api.Reading(t.Context()))(t).Nights[0].Tokens)
+			assert.Equal(t, codingagent.InputTokens+codingagent.OutputTokens, testdb.Must(n.api.Reading(t.Context()))(t).Nights[0].Tokens)
 
 			// Codex always offers a tool for scripts, which the next test shows to be powerless.
 			for _, request := range n.model.Requests() {

@@ -53,8 +53,14 @@ func Words(text string) (words []string) {
 // These marks start the words that stand for a whole command, or for the end of a file's path. No other word has them.
 const (
 	commandMark = "$"
-	// EditMark and ReadMark are for a path from the repository's top, and the marks of tails for any path with that end.
-	EditMark, ReadMark, EditedTailMark, ReadTailMark = "+", "<", "*", "?"
+
+	// EditMark and ReadMark are for a path from the repository's top.
+	EditMark = "+"
+	ReadMark = "<"
+
+	// EditedTailMark and ReadTailMark are for any path with that end.
+	EditedTailMark = "*"
+	ReadTailMark   = "?"
 )
 
 // CommandWord stands for a whole command, whose own words may each be in any run.
