@@ -39,6 +39,10 @@ func (wk *Worker) N1Capture(ctx context.Context, c Request) (wire.Phase, error) 
 		}
 		return summary
 	}
+
+	if err := run.AnalyzeIfFlooded(ctx, wk.Pool, c.Project); err != nil {
+		return wire.Phase{}, err
+	}
 	return wk.RunPhase(ctx, c, wire.N1, summarize, func(p *Phase, ctx context.Context) error {
 		return p.Commit(ctx, func(cp *Checkpoint) error {
 			pending, err := run.Backlog(ctx, cp.Project, c.ID, runsPerBatch, bytesPerBatch)

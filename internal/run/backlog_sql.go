@@ -55,3 +55,14 @@ func BacklogSize(ctx context.Context, p *db.Project) (runs int, err error) {
 	err = p.Row(ctx, "read backlog size", `SELECT count(*) FROM experiences e WHERE project = $1 AND `+InBacklog).Scan(&runs)
 	return runs, err
 }
+
+// AnalyzeIfFlooded renews PostgreSQL's statistics if a project has a long backlog.
+// To statistics that lack a project it has one run, and the planner then reads all of its runs to find each one by its id.
+func AnalyzeIfFlooded(ctx context.Context, pool *db.Pool, project string) error {
+	const flood = 3000
+
+	if waiting, err := BacklogSize(ctx, pool.Project(project)); err != nil || waiting < flood {
+		return err
+	}
+	return pool.Exec(ctx, "renew the statistics of the runs", `ANALYZE (SKIP_LOCKED) experiences (project, state)`)
+}
