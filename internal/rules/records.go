@@ -30,30 +30,25 @@ type datedCatch struct {
 	outcome wire.CatchOutcome
 }
 
-// recordsOf returns the records of some lessons, by id.
+// recordsOf returns the records of some lessons, by id. A hurried service may leave some out.
 func (s *Service) recordsOf(ctx context.Context, p *db.Project, lessons []*model.Lesson) (map[string]record, error) {
 	if len(lessons) == 0 {
 		return map[string]record{}, nil
 	}
 
-	edition, err := run.Edition(ctx, p)
+	edition, err := run.EditionOf(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	parts := []string{p.Name, edition}
-	for _, l := range lessons {
-		parts = append(parts, fmt.Sprint(l.ID, l.Version, writtenAt(l), check.Texts(l.Checks)))
+	if s.isBehind == nil || edition.Runs <= shortHistory {
+		return s.keeper.current(ctx, p, edition, lessons)
 	}
 
-	key := model.Hash(parts...)
-	if records, isKept := s.records.Get(key); isKept {
-		return records, nil
+	records := s.keeper.latest(ctx, p, edition, lessons)
+	if len(records) < len(lessons) {
+		s.isBehind.Store(true)
 	}
-	records, err := judge(ctx, p, lessons)
-	if err == nil {
-		s.records.Add(key, records)
-	}
-	return records, err
+	return records, nil
 }
 
 func judge(ctx context.Context, p *db.Project, lessons []*model.Lesson) (map[string]record, error) {
@@ -125,8 +120,8 @@ func (s *Service) Caught(ctx context.Context, p *db.Project, from time.Time) (to
 	enforced := model.Filter(checked, (*model.Lesson).IsEnforced)
 	records, errRecords := s.recordsOf(ctx, p, enforced)
 
-	for _, r := range records {
-		r.addTo(&total, from)
+	for _, l := range enforced {
+		records[l.ID].addTo(&total, from)
 	}
 	return total, errors.Join(errLessons, errRecords)
 }

@@ -4,9 +4,8 @@ package rules
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
-
-	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/config"
@@ -18,12 +17,8 @@ import (
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
-const (
-	// allRuns is for a backtest. Habits and proposals need only the latest runs.
-	allRuns, habitRuns = math.MaxInt32, 5000
-	// Records are kept for a while, since a dashboard asks for them again and again.
-	keptRecords, keptFor = 32, 10 * time.Minute
-)
+// allRuns is for a backtest. Habits and proposals need only the latest runs.
+const allRuns, habitRuns = math.MaxInt32, 5000
 
 // Tables says how export, forget, reset and the sweep treat this package's rows.
 var Tables = table.Set{{Name: "instruction_files", Forgotten: table.HasText, IsRemade: true}}
@@ -34,16 +29,29 @@ type Service struct {
 	Pool     *db.Pool
 	Lessons  *lesson.Service
 
-	records *expirable.LRU[string, map[string]record]
+	keeper *keeper
+	// isBehind is nil unless the service is hurried.
+	isBehind *atomic.Bool
 }
 
 // NewService returns a service with nothing cached.
 func NewService(settings *config.Config, pool *db.Pool, lessons *lesson.Service) *Service {
-	return &Service{Settings: settings, Pool: pool, Lessons: lessons, records: expirable.NewLRU[string, map[string]record](keptRecords, nil, keptFor)}
+	return &Service{Settings: settings, Pool: pool, Lessons: lessons, keeper: newKeeper()}
 }
 
 // Purge drops what is cached.
-func (s *Service) Purge() { s.records.Purge() }
+func (s *Service) Purge() { s.keeper.kept.Purge() }
+
+// Hurried returns the service for one page, which cannot wait for a long history to be judged.
+// It gives the backtests that it has, even if runs have arrived since, and starts on the others.
+func (s *Service) Hurried() *Service {
+	hurried := *s
+	hurried.isBehind = new(atomic.Bool)
+	return &hurried
+}
+
+// IsBehind reports whether a hurried service has left out a backtest.
+func (s *Service) IsBehind() bool { return s.isBehind != nil && s.isBehind.Load() }
 
 // Backtest judges all stored runs against a check.
 func Backtest(ctx context.Context, p *db.Project, r wire.BacktestRequest) (wire.CheckBacktest, error) {
@@ -63,19 +71,27 @@ func BacktestLesson(ctx context.Context, p *db.Project, id string) (wire.CheckBa
 	if len(l.Checks) == 0 {
 		return wire.CheckBacktest{}, model.Errorf(model.ErrConflict, "lesson %s has no check", id)
 	}
-	return BacktestAll(ctx, p, l.Checks, writtenAt(l))
-}
 
-// BacktestAll judges all stored runs against the checks of one rule, which was written at some time if that is known.
-func BacktestAll(ctx context.Context, p *db.Project, given []wire.Check, since *time.Time) (wire.CheckBacktest, error) {
-	checks, err := check.CompileAll(given)
+	checks, err := check.CompileAll(l.Checks)
 	if err != nil {
 		return wire.CheckBacktest{}, err
 	}
-	return backtest(ctx, p, checks, since)
+	return backtest(ctx, p, checks, writtenAt(l))
 }
 
-// Backtests returns, by id, those of the lessons that have checks. It keeps them until a run or a lesson changes.
+// Try is the backtest of checks that are not stored, for a rule that was written at some time if that is known. It is nil while the service is behind.
+func (s *Service) Try(ctx context.Context, p *db.Project, checks []wire.Check, written *time.Time) (*wire.CheckBacktest, error) {
+	if _, err := check.CompileAll(checks); err != nil {
+		return nil, err
+	}
+
+	draft := wire.Pattern{Checks: checks, File: &wire.RuleFile{}}
+	draft.File.WrittenAt = written
+	backtests, err := s.Backtests(ctx, p, []wire.Pattern{draft})
+	return backtests[draft.ID], err
+}
+
+// Backtests returns, by id, those of the lessons that have checks.
 func (s *Service) Backtests(ctx context.Context, p *db.Project, lessons []wire.Pattern) (map[string]*wire.CheckBacktest, error) {
 	var checked []*model.Lesson
 	for _, l := range lessons {

@@ -32,8 +32,17 @@ func loadTrails(ctx context.Context, p *db.Project, runs int, withAddedLines boo
 		WHERE e.project = $1 AND e.state <> 'set_aside' AND NOT starts_with(e.id, $3) ORDER BY e.seq DESC LIMIT $4`, withAddedLines, model.OwnRunPrefix, runs)
 }
 
-// Edition returns a text that changes whenever a run is stored, amended or deleted.
-func Edition(ctx context.Context, p *db.Project) (edition string, err error) {
-	err = p.Row(ctx, "count the runs", `SELECT concat_ws(' ', count(*), max(seq), sum(revision), max(received_at)) FROM experiences WHERE project = $1`).Scan(&edition)
-	return edition, err
+// Edition changes whenever a run is stored, amended or deleted.
+type Edition struct {
+	Lineage, LastReceived               string
+	Deletions, Runs, Latest, Amendments int64
+}
+
+// EditionOf reads a project's present edition.
+func EditionOf(ctx context.Context, p *db.Project) (e Edition, err error) {
+	err = p.Row(ctx, "count the runs", `
+		SELECT * FROM (SELECT coalesce(max(lineage::text), ''), coalesce(max(deletions), 0) FROM projects WHERE project = $1) p,
+			(SELECT count(*), coalesce(max(seq), 0), coalesce(sum(revision), 0), coalesce(max(received_at)::text, '') FROM experiences WHERE project = $1) e`).
+		Scan(&e.Lineage, &e.Deletions, &e.Runs, &e.Latest, &e.Amendments, &e.LastReceived)
+	return e, err
 }

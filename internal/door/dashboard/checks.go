@@ -13,7 +13,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/access"
-	"github.com/nightlearn/nightlearn/internal/rules"
 )
 
 // checkForm is one check as the editor has it. Its lists have a glob on each line.
@@ -102,10 +101,8 @@ func loadChecks(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	}
 
 	checks := checksOf(forms)
-	backtest, err := rules.BacktestAll(ctx, p.Project, checks, writtenAt)
-	if err == nil {
-		d["Checks"], d["Backtest"] = checks, &backtest
-	}
+	backtest, err := p.Rules.Try(ctx, p.Project, checks, writtenAt)
+	d["Checks"], d["Backtest"] = checks, backtest
 	return d, err
 }
 

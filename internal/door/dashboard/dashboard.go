@@ -15,6 +15,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/features"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/rules"
 )
 
 const (
@@ -32,6 +33,8 @@ type dashboard struct {
 type scope struct {
 	*features.All
 	Project *db.Project
+	// Rules is hurried, and takes the place of the features' own.
+	Rules *rules.Service
 }
 
 // data is a page's values, by the names that its template uses. "Title" replaces the page's own title.
@@ -198,7 +201,7 @@ func (d *dashboard) inProject(next func(http.ResponseWriter, *view, *scope)) htt
 			v.fail(w, err)
 			return
 		}
-		next(w, v, &scope{d.service, project})
+		next(w, v, &scope{d.service, project, d.service.Rules.Hurried()})
 	})
 }
 
@@ -250,6 +253,7 @@ func (pg page) show(w http.ResponseWriter, status int, v *view, p *scope) {
 		return
 	}
 
+	v.IsJudging = p.Rules.IsBehind()
 	title, _ := v.Data["Title"].(string)
 	v.Title = cmp.Or(title, pg.title)
 	v.write(w, status, pg.template)

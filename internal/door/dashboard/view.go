@@ -38,6 +38,8 @@ type view struct {
 	Changed *wire.Pattern
 	Refusal string
 	Uses    uses
+	// IsJudging is set if the page lacks a backtest that is still running.
+	IsJudging bool
 
 	request *http.Request
 	// retry is the path of the page that shows a refusal.

@@ -103,15 +103,15 @@ async function refresh() {
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   if (noteChange(page)) return;
 
-  for (const fresh of page.querySelectorAll("[data-live]")) {
-    const old = document.getElementById(fresh.id);
-    if (old) replace(old, fresh);
+  for (const old of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(old.id);
+    if (fresh) replace(old, fresh);
   }
 }
 
 /** @returns {Promise<void>} */
 async function keepCurrent() {
-  for (;;) {
+  while (document.querySelector("[data-repeatable] main :is([data-live], [data-watch], [data-outage])")) {
     await new Promise((resolve) => setTimeout(resolve, EVERY_MS));
     if (document.hidden) continue;
 
@@ -121,4 +121,4 @@ async function keepCurrent() {
 }
 
 localiseTimes(document);
-if (document.querySelector("[data-repeatable] main :is([data-live], [data-watch], [data-outage])")) void keepCurrent();
+void keepCurrent();
