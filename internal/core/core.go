@@ -72,7 +72,7 @@ func New(settings *config.Config, pool *db.Pool, embedder embedding.Embedder, wo
 	c.Advice = serving.NewService(settings, c.Embedder, c.spellings)
 	c.Advice.WakeNaps = c.Cycles.WakeNaps
 
-	c.Rules = rules.NewService(settings, pool, c.Lessons)
+	c.Rules = rules.NewService(settings, pool, c.Lessons, c.Monitor)
 	c.Reader = &reader.Service{Settings: settings, Pool: pool, Lessons: c.Lessons}
 	c.Costs = &cost.Service{Settings: settings}
 	c.History = &history.Service{Runs: c.Runs}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
-	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/run"
@@ -116,8 +115,8 @@ func (r record) addTo(total *wire.Caught, from time.Time) {
 
 // Caught adds up what the enforced rules have caught from some time on. It counts no rule if none is enforced.
 func (s *Service) Caught(ctx context.Context, p *db.Project, from time.Time) (total wire.Caught, err error) {
-	checked, errLessons := lesson.WithChecks(ctx, p)
-	enforced := model.Filter(checked, (*model.Lesson).IsEnforced)
+	lessons, errLessons := s.Monitor.Lessons(ctx, p)
+	enforced := model.Filter(lessons, (*model.Lesson).IsEnforced)
 	records, errRecords := s.recordsOf(ctx, p, enforced)
 
 	for _, l := range enforced {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
-	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/kinds/rule"
 	"github.com/nightlearn/nightlearn/internal/lesson/lifecycle"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -19,7 +18,7 @@ import (
 
 // Report says what is known of each rule, in the order of their files.
 func (s *Service) Report(ctx context.Context, p *db.Project) ([]wire.RuleReport, error) {
-	all, err := lesson.All(ctx, p)
+	all, err := s.Monitor.Lessons(ctx, p)
 	if err != nil {
 		return nil, err
 	}

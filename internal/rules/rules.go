@@ -13,6 +13,7 @@ import (
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/lesson/check"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/monitor"
 	"github.com/nightlearn/nightlearn/internal/project/table"
 	"github.com/nightlearn/nightlearn/internal/run"
 )
@@ -28,6 +29,7 @@ type Service struct {
 	Settings *config.Config
 	Pool     *db.Pool
 	Lessons  *lesson.Service
+	Monitor  *monitor.Service
 
 	keeper *keeper
 	// isBehind is nil unless the service is hurried.
@@ -35,8 +37,8 @@ type Service struct {
 }
 
 // NewService returns a service with nothing cached.
-func NewService(settings *config.Config, pool *db.Pool, lessons *lesson.Service) *Service {
-	return &Service{Settings: settings, Pool: pool, Lessons: lessons, keeper: newKeeper()}
+func NewService(settings *config.Config, pool *db.Pool, lessons *lesson.Service, watcher *monitor.Service) *Service {
+	return &Service{Settings: settings, Pool: pool, Lessons: lessons, Monitor: watcher, keeper: newKeeper()}
 }
 
 // Purge drops what is cached.

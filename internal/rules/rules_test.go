@@ -221,3 +221,35 @@ func BenchmarkBacktest(b *testing.B) {
 		f.Sleep(b)
 	}
 }
+
+func TestAPageDoesNotWaitForALongHistoryAndShowsNothingForgotten(t *testing.T) {
+	f := testcore.New(t)
+	runs := []model.Record{turn(0, 0, "Ship", shell("git push -f Quillfeather"))}
+	for task := 1; task <= 1500; task++ {
+		runs = append(runs, turn(task, 0, "Ship", shell("git push")))
+	}
+	f.Capture(t, runs...)
+
+	awaitBacktest := func() (backtest *wire.CheckBacktest) {
+		first := f.Rules.Hurried()
+		assert.Nil(t, testdb.Must(first.Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t))
+		assert.True(t, first.IsBehind())
+
+		for backtest == nil {
+			time.Sleep(10 * time.Millisecond)
+			backtest = testdb.Must(f.Rules.Hurried().Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t)
+		}
+		return backtest
+	}
+	assert.Equal(t, []string{"task-0"}, awaitBacktest().BrokenIn)
+
+	// A page gets the backtest that there is, and any other caller a current one.
+	f.Capture(t, turn(2000, 1, "Ship", shell("git push --force")))
+	assert.Len(t, testdb.Must(f.Rules.Hurried().Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t).BrokenIn, 1)
+	assert.Len(t, testdb.Must(f.Rules.Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t).BrokenIn, 2)
+
+	// Another process does the forgetting, so this one's caches are not purged.
+	f.Projects.PurgeCaches = func() {}
+	testdb.Must(f.Projects.Forget(t.Context(), f.Project, wire.ForgetRequest{Text: "Quillfeather", Confirm: true}))(t)
+	assert.Equal(t, []string{"task-2000"}, awaitBacktest().BrokenIn)
+}

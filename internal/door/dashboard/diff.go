@@ -12,7 +12,6 @@ import (
 	"github.com/nightlearn/nightlearn/internal/agent"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/door/instruction"
-	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/project/access"
 	"github.com/nightlearn/nightlearn/internal/run"
@@ -38,7 +37,7 @@ func loadDiff(ctx context.Context, p *scope, _ *http.Request) (data, error) {
 
 	files, errFiles := instruction.Find(tree, repository.Files, nil)
 	reports, errRules := p.Rules.Report(ctx, p.Project)
-	lessons, errLessons := lesson.All(ctx, p.Project)
+	lessons, errLessons := p.Monitor.Lessons(ctx, p.Project)
 	if err := cmp.Or(errFiles, errRules, errLessons); err != nil {
 		return nil, err
 	}

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nightlearn/nightlearn/internal/reader"
-
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson"
 	"github.com/nightlearn/nightlearn/internal/model"
 	"github.com/nightlearn/nightlearn/internal/monitor"
+	"github.com/nightlearn/nightlearn/internal/reader"
 	"github.com/nightlearn/nightlearn/internal/run"
 )
 
@@ -86,13 +85,13 @@ func receiptOf(ctx context.Context, p *scope) (r receipt, err error) {
 	r.Repeats, errRepeats = reader.Repeats(ctx, p.Project, time.Now().Add(-monitor.Week))
 	r.Costs, errCosts = costsFrom(ctx, p, time.Time{})
 
-	checked, errChecked := lesson.WithChecks(ctx, p.Project)
-	r.Checked = len(model.Filter(checked, func(l *model.Lesson) bool { return l.Status != wire.Retired }))
+	lessons, errLessons := p.Monitor.Lessons(ctx, p.Project)
+	r.Checked = len(model.Filter(lessons, func(l *model.Lesson) bool { return len(l.Checks) > 0 && l.Status != wire.Retired }))
 
-	said, errSaid := lesson.WithQuotations(ctx, p.Project)
+	said := model.Filter(lessons, func(l *model.Lesson) bool { return len(l.Said) > 0 })
 	r.Waiting = len(model.Filter(said, func(l *model.Lesson) bool { return l.Status == wire.Held }))
 	said = model.Filter(said, func(l *model.Lesson) bool { return len(l.Said) > 1 && (l.Status.Served() || l.IsInFile()) })
 	slices.SortStableFunc(said, func(a, b *model.Lesson) int { return len(b.Said) - len(a.Said) })
 	r.MostSaid = model.Public(said[:min(len(said), shownSaid)])
-	return r, cmp.Or(errCaught, errRepeats, errCosts, errChecked, errSaid)
+	return r, cmp.Or(errCaught, errRepeats, errCosts, errLessons)
 }
