@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -63,19 +64,7 @@ func (a *App) Run(ctx context.Context) error {
 	roles, ctx := errgroup.WithContext(ctx)
 	roles.Go(func() error { all.Rest(ctx); return nil })
 	if a.Listener != nil {
-		roles.Go(func() error {
-			// Recall leaves such lessons out in any case, so a failure here need not stop the server.
-			if err := all.HoldHazards(ctx); err != nil && ctx.Err() == nil {
-				slog.Error("could not hold the dangerous lessons", "error", err)
-			}
-			return nil
-		})
-		roles.Go(func() error { all.Monitor.Watch(ctx); return nil })
-		api := httpapi.Handler(all, a.Settings.Server.Token)
-		if a.Settings.Server.Token == "" {
-			api = httpapi.OnlyFor(os.Geteuid(), api)
-		}
-		roles.Go(func() error { return httpapi.Serve(ctx, a.Listener, api) })
+		a.startAPI(ctx, roles, all)
 	}
 
 	if a.Worker {
@@ -84,4 +73,36 @@ func (a *App) Run(ctx context.Context) error {
 		})
 	}
 	return roles.Wait()
+}
+
+// startAPI starts the API and the chores that go with it. Requests wait in the listener's queue while the caches are filled.
+func (a *App) startAPI(ctx context.Context, roles *errgroup.Group, all *features.All) {
+	const warmUpPatience = 2 * time.Second
+
+	roles.Go(func() error {
+		// Recall leaves such lessons out in any case, so a failure here need not stop the server.
+		if err := all.HoldHazards(ctx); err != nil && ctx.Err() == nil {
+			slog.Error("could not hold the dangerous lessons", "error", err)
+		}
+		return nil
+	})
+	roles.Go(func() error { all.Monitor.Watch(ctx); return nil })
+
+	api := httpapi.Handler(all, a.Settings.Server.Token)
+	if a.Settings.Server.Token == "" {
+		api = httpapi.OnlyFor(os.Geteuid(), api)
+	}
+
+	warming, endWarming := context.WithTimeout(ctx, warmUpPatience)
+	roles.Go(func() error {
+		defer endWarming()
+		if err := all.WarmUp(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("could not fill the caches", "error", err)
+		}
+		return nil
+	})
+	roles.Go(func() error {
+		<-warming.Done()
+		return httpapi.Serve(ctx, a.Listener, api)
+	})
 }

@@ -32,6 +32,12 @@ func Projects(ctx context.Context, pool *db.Pool) ([]wire.Project, error) {
 		FROM projects p ORDER BY project`)
 }
 
+// LastAsleep names some projects, the one with the latest cycle first.
+func LastAsleep(ctx context.Context, pool *db.Pool, limit int) ([]string, error) {
+	return db.Collect(ctx, pool, "list the projects by their last cycle", pgx.RowTo[string], `
+		SELECT project FROM cycles GROUP BY project ORDER BY max(created_at) DESC LIMIT $1`, limit)
+}
+
 // DueQuery selects the projects that a schedule should put to sleep.
 type DueQuery struct {
 	// Idle is set for an idle cycle: no project is then due while any agent is busy. If it is not set, projects with expired data are due too.

@@ -138,14 +138,17 @@ func (s *Service) errorRecord(ctx context.Context, p *db.Project) (*recurring.Re
 	})
 }
 
-// prepare makes the slow loads of a project ahead of time, so that the first look after a cycle need not wait for them.
-// Of more projects than are kept, it prepares those that were last looked at.
-func (s *Service) prepare(ctx context.Context, p *db.Project, projects int) error {
+// prepareIfKept passes over a project that nobody has looked at lately, if there are more projects than are kept.
+func (s *Service) prepareIfKept(ctx context.Context, p *db.Project, projects int) error {
 	isLookedAt := s.worths.entries().Contains(p.Name) || s.records.entries().Contains(p.Name)
-	if projects > keptProjects && !isLookedAt {
+	if projects > KeptProjects && !isLookedAt {
 		return nil
 	}
+	return s.Prepare(ctx, p)
+}
 
+// Prepare makes the slow loads of a project ahead of time, so that the first look after a start or a cycle need not wait for them.
+func (s *Service) Prepare(ctx context.Context, p *db.Project) error {
 	_, errWorth := s.Worth(ctx, p)
 	_, errMetrics := s.Metrics(ctx, p, Week)
 	_, errErrors := s.RecurringErrors(ctx, p, db.Window{Limit: 1}, wire.ErrorFilter{})
@@ -165,7 +168,7 @@ type memoEntry[Edition comparable, Value any] struct {
 }
 
 func (m *memo[Edition, Value]) entries() *expirable.LRU[string, memoEntry[Edition, Value]] {
-	m.once.Do(func() { m.cache = expirable.NewLRU[string, memoEntry[Edition, Value]](keptProjects, nil, 0) })
+	m.once.Do(func() { m.cache = expirable.NewLRU[string, memoEntry[Edition, Value]](KeptProjects, nil, 0) })
 	return m.cache
 }
 

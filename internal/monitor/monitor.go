@@ -30,8 +30,8 @@ const (
 	Week = 7 * Day
 	// Listed is the most items of each kind in a report or in the inbox.
 	Listed = 50
-	// keptProjects is how many results of each slow load are kept.
-	keptProjects = 6
+	// KeptProjects is how many results of each slow load are kept.
+	KeptProjects = 6
 )
 
 var reportDays = map[string]time.Duration{"morning": 1, "weekly": 7, "monthly": 30, "quarterly": 90}

@@ -24,7 +24,7 @@ func (s *Service) Watch(ctx context.Context) {
 		projects, err := cycle.Projects(ctx, s.Pool)
 		for _, project := range projects {
 			p := s.Pool.Project(project.Name)
-			if errProject := errors.Join(s.watch(ctx, p), s.prepare(ctx, p, len(projects))); errProject != nil {
+			if errProject := errors.Join(s.watch(ctx, p), s.prepareIfKept(ctx, p, len(projects))); errProject != nil {
 				err = errors.Join(err, fmt.Errorf("project %s: %w", project.Name, errProject))
 			}
 		}

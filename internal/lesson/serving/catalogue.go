@@ -80,3 +80,9 @@ func (s *Service) refresh(ctx context.Context, p *db.Project, old cachedCatalogu
 
 	return recall.NewCatalogue(contents), nil
 }
+
+// Prepare loads a project's lessons ahead of its first recall.
+func (s *Service) Prepare(ctx context.Context, p *db.Project) error {
+	_, _, err := s.catalogue(ctx, p)
+	return err
+}
