@@ -61,6 +61,8 @@ var cues = []cue{
 	{-2, lazyregexp.New(`(?i)\?|^(?:why|what|how|where|is|are|does|did)\b`)},
 	{-3, lazyregexp.New(`(?i)\b(?:for now|this time|right now|today|yet|for the moment|just this|never ?mind|temporarily|(?:don'?t|do not) (?:think|know|see|understand|have|get|worry|like|remember|care))\b`)},
 	{-3, lazyregexp.New(`(?i)^\W*(?:(?:please|now|then|and|all|the|my|your|changes?|files?|everything|commit|push|merge|rebase|open|create|a|pr|pull request)\b\W*)+$`)},
+	// This is a program's output, which people paste again and again.
+	{-3, lazyregexp.New(`\w(?:Error|Exception):|^\W*(?i:failed|error|warning|fatal):`)},
 	{-1, lazyregexp.New(`(?i)\b(?:this|that|these|those|here|it|them)\b`)},
 	{-1, lazyregexp.New(`https?://|#\d|\d{3,}|\w/\w+/\w|\b(?:was|were|been|seems?|looks?)\b`)},
 }
