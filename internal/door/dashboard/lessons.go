@@ -27,21 +27,30 @@ func loadLessons(ctx context.Context, p *scope, r *http.Request) (data, error) {
 	filter := lesson.Filter{Search: strings.TrimSpace(r.Form.Get("search")), Source: r.Form.Get("source")}
 	counts, errCounts := lesson.Counts(ctx, p.Project, filter)
 
-	all := 0
+	all, served := 0, counts[wire.Proven]+counts[wire.Trial]
 	for _, n := range counts {
 		all += n
 	}
 
+	// The page opens with what agents are told, and a search looks through all.
+	chosen := r.Form.Get("status")
+	if chosen == "" && served > 0 && filter.Search == "" && filter.Source == "" {
+		chosen = "served"
+	}
+
 	matching := all
-	if status := wire.Status(r.Form.Get("status")); status != "" {
-		filter.Statuses = []string{string(status)}
-		matching = counts[status]
+	switch chosen = cmp.Or(chosen, "all"); chosen {
+	case "all":
+	case "served":
+		filter.Statuses, matching = []string{string(wire.Proven), string(wire.Trial)}, served
+	default:
+		filter.Statuses, matching = []string{chosen}, counts[wire.Status(chosen)]
 	}
 
 	page, errPage := lesson.List(ctx, p.Project, window(r, perPage), filter)
 	before := perPage * len(trailOf(r))
 	return data{
-		"Page": page, "Counts": counts, "All": all, "Matching": matching, "From": before + 1, "To": before + len(page.Items),
+		"Page": page, "Counts": counts, "Chosen": chosen, "All": all, "Served": served, "Matching": matching, "From": before + 1, "To": before + len(page.Items),
 		"Sources": []wire.Source{wire.FromExperience, wire.FromDream, wire.FromTransfer, wire.FromPerson, wire.FromImport},
 	}, cmp.Or(errCounts, errPage)
 }
