@@ -11,9 +11,9 @@ import (
 
 // Repeats says how often the user had to repeat a known preference in a period, and how that compares with before.
 func Repeats(r wire.Repeats) string {
-	text := fmt.Sprintf("You repeated %s in this period, of the %d that are known.", model.Count(r.InPeriod, "preference"), r.Known)
+	text := fmt.Sprintf("%s in this period, of %s.", model.Count(r.InPeriod, "repeat"), model.Count(r.Known, "known preference"))
 	if r.InPeriod == 0 {
-		text = fmt.Sprintf("You repeated none of your %s in this period.", model.Count(r.Known, "known preference"))
+		text = fmt.Sprintf("Nothing in this period, of %s.", model.Count(r.Known, "known preference"))
 	}
 	return strings.TrimSpace(text + " " + RepeatRates(r))
 }
