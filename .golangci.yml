@@ -32,7 +32,7 @@ linters:
     thelper:
       tb:
         name: false
-    # Imports go one way: doors -> features -> core -> run and lesson -> db and sys. docs/architecture.md has the picture.
+    # Imports go one way: doors -> features -> core -> run and lesson -> db and sys. docs/contributing.md has the picture.
     depguard:
       rules:
         client:

@@ -48,7 +48,7 @@ func (d *Doctor) note(name, found string, err error, remedy string) (healthy boo
 // Examine returns a finding for each part. It changes no database.
 func (d *Doctor) Examine(ctx context.Context) []client.Link {
 	settings, err := config.Load(d.ConfigFile)
-	if !d.note("settings", "They are valid.", err, "Mend the key that it names; docs/settings.md lists them.") {
+	if !d.note("settings", "They are valid.", err, "Mend the key that it names; docs/reference/settings.md lists them.") {
 		return d.links
 	}
 

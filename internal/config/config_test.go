@@ -53,7 +53,7 @@ func TestErrorsNameTheKey(t *testing.T) {
 }
 
 func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/settings.md")
+	page, err := os.ReadFile("../../docs/reference/settings.md")
 	require.NoError(t, err)
 	for _, value := range new(config.Default()).Values() {
 		assert.Contains(t, string(page), "`"+value.Key+"`")

@@ -142,7 +142,7 @@ func TestPursuitsInOneFolderTakeTurnsAndAreGuarded(t *testing.T) {
 
 func TestTheExamplesOfPlanningWork(t *testing.T) {
 	t.Parallel()
-	examples := examplesIn(t, "planning.md")
+	examples := examplesIn(t, "reference/planning.md", "Goals")
 	require.Len(t, examples, 3, "an entry that was offered, one that was written, and a problem")
 
 	// These stand in for npm and jest. The tests pass once the code is mended, and cover it once there are more of them.
@@ -195,8 +195,27 @@ func TestLearnedPracticesNeedNoHandWrittenFile(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	written := string(must(os.ReadFile(w.path("plans.yaml")))(t))
-	documented := strings.NewReplacer("/srv/shop", w.Dir, `"shop"`, `"test"`).Replace(examplesIn(t, "planning.md")[0])
+	documented := strings.NewReplacer("/srv/shop", w.Dir, `"shop"`, `"test"`).Replace(examplesIn(t, "reference/planning.md", "Goals")[0])
 	lessonIDs := regexp.MustCompile(`# lesson \w+`)
 	assert.Equal(t, "# Mine.\nother: {dir: .}\n\n"+lessonIDs.ReplaceAllString(documented, ""), lessonIDs.ReplaceAllString(written, ""))
 	assert.NotNil(t, pursue(t, s.Client, "green-tests").Branch)
+}
+
+func TestTheManualsGoalLeavesTheMorningsDiffOnABranch(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, 1)
+	w.Commit("Write the rules", testrepo.Files{"AGENTS.md": "- Before a release, read `docs/release.md`.\n", "docs/ops/release.md": "Tag it.\n"})
+	s := testenv.Start(t, w.configure)
+
+	importing := binary(t, nil, "rules", "import", "--url", s.URL, "--project", s.Project)
+	importing.Dir = w.Dir
+	require.NoError(t, importing.Run())
+
+	entry := strings.NewReplacer("shop:", "test:", "/srv/shop", w.Dir, "[nightlearn,", "["+importing.Path+",", "--project, shop", `--project, test, --url, "`+s.URL+`"`)
+	write(t, w.path("plans.yaml"), entry.Replace(examplesIn(t, "rules.md", "Preferences")[1]))
+
+	p := pursue(t, s.Client, "tidy-rules")
+	require.NotNil(t, p.Branch, p.Reason)
+	assert.Equal(t, "- Before a release, read `docs/ops/release.md`.", w.Git("show", p.Branch.Name+":AGENTS.md"))
+	assert.Contains(t, w.Git("show", "HEAD:AGENTS.md"), "`docs/release.md`")
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,13 +29,16 @@ func newRedWorkshop(t *testing.T) *workshop {
 	return w
 }
 
-// examplesIn returns a page's blocks of YAML.
-func examplesIn(t *testing.T, page string) (examples []string) {
+// examplesIn returns the blocks of YAML in a section of the manual.
+func examplesIn(t *testing.T, page, heading string) (examples []string) {
 	t.Helper()
 
-	text := must(os.ReadFile(filepath.Join("..", "..", "docs", page)))(t)
-	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
-		examples = append(examples, string(match[1]))
+	text := string(must(os.ReadFile(filepath.Join("..", "..", "docs", page)))(t))
+	_, text, _ = strings.Cut(text, "\n## "+heading+"\n")
+	text, _, _ = strings.Cut(text, "\n## ")
+
+	for _, match := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		examples = append(examples, match[1])
 	}
 	return examples
 }

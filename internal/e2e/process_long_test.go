@@ -67,7 +67,7 @@ func TestUp(t *testing.T) {
 	}
 	testenv.Eventually(t, "the servers to come back", func() bool { return len(children(t, second)) == 2 && c.Ready(t.Context()) == nil })
 
-	// The restore of docs/operations.md.
+	// The restore of docs/reference/operations.md.
 	shell(`"$0" learn reset --confirm --project test; pg_restore --clean --if-exists --schema=public --single-transaction --dbname "$NIGHTLEARN_DATABASE_URL" backup.dump`)
 	assert.Equal(t, 8, must(c.Status(t.Context(), ""))(t).Runs)
 	assert.Len(t, must(c.Recall(t.Context(), client.RecallRequest{Error: missingScript, Preview: true}))(t).Patterns, 1)

@@ -267,7 +267,7 @@ func TestAFixWhoseCommandKeepsFailingIsRetired(t *testing.T) {
 	}
 }
 
-// BenchmarkProof prints the tables of docs/method.md.
+// BenchmarkProof prints two tables of docs/reference/benchmarks.md.
 func BenchmarkProof(b *testing.B) {
 	const seeds, most = 100, 20_000
 
