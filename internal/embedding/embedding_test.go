@@ -64,7 +64,11 @@ func TestTextsThatTheModelCannotReadAreToldApart(t *testing.T) {
 	embedder, err := Open(t.Context(), config.Embedding{Embedder: "model"}, io.Discard)
 	require.NoError(t, err)
 
-	for _, texts := range [][]string{{"蜂蜜蛋糕", "蜂蜜蛋糕配方", "橡胶轮胎"}, {"修复登录错误", "修复登录超时", "优化缓存速度"}} {
+	for _, texts := range [][]string{
+		{"蜂蜜蛋糕", "蜂蜜蛋糕配方", "橡胶轮胎"}, {"修复登录错误", "修复登录超时", "优化缓存速度"},
+		{"ログインのテストをなおして", "ログインのテストをなおす", "キャッシュをはやくする"},
+		{"исправить тесты входа", "исправь тесты для входа", "обновить зависимости"},
+	} {
 		v, err := embedder.Embed(t.Context(), texts)
 		require.NoError(t, err)
 		assert.Greater(t, vector.Dot(v[texts[0]], v[texts[1]]), 0.5, texts[1])

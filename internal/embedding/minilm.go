@@ -50,7 +50,7 @@ func (m *miniLM) Embed(ctx context.Context, texts []string) (map[string][]float3
 	return vectors, nil
 }
 
-// meanings returns the model's own vectors.
+// vectors returns the model's own vectors.
 func (m *miniLM) vectors(ctx context.Context, texts []string) (map[string][]float32, error) {
 	texts = model.Set(texts...)
 	tokens := make(map[string][]int64, len(texts))
@@ -99,7 +99,7 @@ func (m *miniLM) vectors(ctx context.Context, texts []string) (map[string][]floa
 }
 
 // blendWithWords moves a vector towards the lexical one as far as the model could not read the text.
-// To the model, all unknown words are the same word, so unrelated texts in Chinese or Thai would look identical.
+// To the model, all unknown words are the same word, and all texts in one foreign script look alike.
 func blendWithWords(text string, embedded []float32, unknownShare float32) []float32 {
 	if unknownShare == 0 {
 		return embedded

@@ -18,6 +18,8 @@ const (
 // Tokenizer is BERT's uncased WordPiece. The Go libraries for it keep accents, and so give other tokens than the model expects.
 type Tokenizer struct {
 	ids map[string]int64
+	// isUnread marks the tokens that mean nothing to the model: [UNK], and the letters of other scripts than Latin, in which it knows no words.
+	isUnread map[int64]bool
 }
 
 // LoadTokenizer reads a vocabulary with one token a line.
@@ -27,9 +29,14 @@ func LoadTokenizer(path string) (*Tokenizer, error) {
 		return nil, err
 	}
 
-	t := &Tokenizer{ids: map[string]int64{}}
+	isForeign := func(r rune) bool { return unicode.IsLetter(r) && !unicode.Is(unicode.Latin, r) }
+	t := &Tokenizer{ids: map[string]int64{}, isUnread: map[int64]bool{}}
 	for id, token := range strings.Split(string(vocabulary), "\n") {
-		t.ids[strings.TrimSuffix(token, "\r")] = int64(id)
+		token = strings.TrimSuffix(token, "\r")
+		t.ids[token] = int64(id)
+		if token == "[UNK]" || strings.ContainsFunc(token, isForeign) {
+			t.isUnread[int64(id)] = true
+		}
 	}
 
 	if t.ids["[CLS]"] == 0 {
@@ -50,11 +57,11 @@ func (t *Tokenizer) Encode(text string) []int64 {
 	return append(ids[:min(len(ids), maxTokens-1)], t.ids["[SEP]"])
 }
 
-// unknownShare returns the share of an encoded text's tokens that the vocabulary lacks.
+// unknownShare returns the share of an encoded text's tokens that mean nothing to the model.
 func (t *Tokenizer) unknownShare(ids []int64) float32 {
 	unknown := 0
 	for _, id := range ids {
-		if id == t.ids["[UNK]"] {
+		if t.isUnread[id] {
 			unknown++
 		}
 	}
