@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,7 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	assert.Contains(t, string(unanswered), "add its hooks and MCP server to Claude Code")
 	assert.NoDirExists(t, l.path(".nightlearn"))
 
+	require.NoError(t, os.Chmod(write(t, l.path("bin/claude"), "#!/bin/sh\nexit 1\n"), 0o755))
 	printed := l.nightlearn("shop", "init", "--auto")
 	assert.Contains(t, printed, "Imported 4 new turns into 1 project")
 	assert.Contains(t, printed, "pnpm vitest run")
@@ -38,6 +40,16 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	assert.Contains(t, l.nightlearn("shop", "service", "status"), "It is running")
 
 	assert.Contains(t, l.nightlearn("shop", "doctor"), "Its hooks are trusted. They have never fired.")
+
+	// The reader is on only once the user has seen what it is sent, and has said yes.
+	for _, answer := range []string{"n", "y"} {
+		assert.NoFileExists(t, l.path(".config/nightlearn/config.yaml"))
+
+		asking := l.command("shop", "init")
+		asking.Stdin = strings.NewReader("y\n" + answer + "\n")
+		assert.Regexp(t, `(?s)What is sent: .*To whom: the provider that Claude Code uses.*How much: about \d+ tokens for this project's 4 messages`, l.succeed(asking))
+	}
+	assert.Contains(t, string(must(os.ReadFile(l.path(".config/nightlearn/config.yaml")))(t)), "claude-code")
 
 	assert.Contains(t, l.nightlearn("", "uninstall"), "Your data is still in")
 	assert.Equal(t, ownSettings, string(must(os.ReadFile(settings))(t)))
