@@ -26,7 +26,7 @@ type Agent struct {
 	// AfterConnect is what the user must still do, if anything.
 	AfterConnect string
 
-	// Log is the format of its transcripts. SideFiles is a regular expression for the paths beside them that an import must not open.
+	// Log is the format of its transcripts. SideFiles is a regular expression for the paths beside them that an import must not open, if there are any.
 	Log       transcript.Format
 	SideFiles string
 	// ReadDatabase is set for an agent that keeps its conversations in SQLite. It reports whether the database is this agent's.

@@ -27,7 +27,7 @@ var (
 	// In a folder, only files with these names are tried. A file that is named on the command line always is.
 	dataFile = lazyregexp.New(`(?i)\.(?:json|jsonl|ndjson|traj|csv|tsv|xml|db|sqlite3?)(?:\.gz|\.zst)?$`)
 	// sideFile is what the coding agents and Harbor keep beside their logs. Some of it holds credentials.
-	sideFile = lazyregexp.New(`(?:/(?:result|config)\.json|` + strings.Join(agents.Each(func(a *agent.Agent) string { return a.SideFiles }), "|") + `)$`)
+	sideFile = lazyregexp.New(`(?:/(?:result|config)\.json|` + strings.Join(model.Without(agents.Each(func(a *agent.Agent) string { return a.SideFiles }), ""), "|") + `)$`)
 )
 
 // source is a file to import, or standard input.
