@@ -26,6 +26,8 @@ func Spending(s wire.Spending) string {
 func ListSpending(s wire.Spending) string {
 	tokens := model.Amount(s.Tokens.Total(), "token")
 	switch {
+	case s.Tokens.Total() == 0:
+		return "an unknown number of tokens"
 	case s.USD == nil:
 		return tokens + ", of models that have no known price"
 	case s.Unpriced > 0:
