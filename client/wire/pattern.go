@@ -14,8 +14,9 @@ type Pattern struct {
 	Description string `json:"description"`
 	// PlainDescription is set when a language model worded Description.
 	PlainDescription string `json:"plainDescription,omitempty"`
-	// Conditions are for people to read.
+	// Conditions are short labels, such as "error: …" and "folder: …". WhenTold says the same in plain words.
 	Conditions []string `json:"conditions"`
+	WhenTold   []string `json:"whenTold,omitempty"`
 	// AgentTypes and TaskTypes mean any when empty.
 	AgentTypes []string `json:"agentTypes"`
 	TaskTypes  []string `json:"taskTypes"`

@@ -109,7 +109,7 @@ func viewDetail(p *page, d patternDetail) {
 
 	list := func(items []string, none string) string { return cmp.Or(strings.Join(items, "; "), none) }
 	p.linef("")
-	p.table(row("Do", list(d.Actions, "-")), row("Avoid", list(d.Avoid, "-")), row("When", list(d.Conditions, "always")),
+	p.table(row("Do", list(d.Actions, "-")), row("Avoid", list(d.Avoid, "-")), row("When", list(d.WhenTold, "always")),
 		row("Agents", list(d.AgentTypes, "any")), row("Task types", list(d.TaskTypes, "any")))
 	if len(d.Examples) > 0 {
 		p.linef("")

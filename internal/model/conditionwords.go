@@ -2,8 +2,33 @@ package model
 
 import "strings"
 
-// words says each condition for people. Programs know an error's by its start.
-func (c *Conditions) words() (all []string) {
+// labels spells each condition for the API. Programs know them by their starts, so these spellings are fixed.
+func (c *Conditions) labels() []string {
+	all := c.situationLabels()
+	if len(c.Commands) > 0 {
+		all = append(all, "command: "+strings.Join(c.Commands, ", "))
+	}
+	if len(c.Folders) > 0 {
+		all = append(all, "folder: "+strings.Join(c.Folders, ", "))
+	}
+
+	if c.Forewarn {
+		all = append(all, "told beforehand: most tasks hit this error")
+	}
+	for _, trigger := range c.Triggers {
+		all = append(all, "before a call with "+trigger.String())
+	}
+	for _, job := range c.Jobs {
+		all = append(all, "before a task that speaks of the job: "+string(job))
+	}
+	if len(c.Cues) > 0 {
+		all = append(all, "before a task with one of the words: "+strings.Join(c.Cues, ", "))
+	}
+	return all
+}
+
+// situationLabels spells the attribute, the topic and the errors. These labels are plain enough for people too.
+func (c *Conditions) situationLabels() (all []string) {
 	if c.Attribute != "" {
 		all = append(all, c.AttributeWords())
 	}
@@ -13,7 +38,12 @@ func (c *Conditions) words() (all []string) {
 	for _, signature := range c.Errors {
 		all = append(all, "error: "+signature)
 	}
+	return all
+}
 
+// words says each condition for people.
+func (c *Conditions) words() []string {
+	all := c.situationLabels()
 	if len(c.Commands) > 0 {
 		all = append(all, "if the call that failed ran "+oneOf(c.Commands, "`"))
 	}

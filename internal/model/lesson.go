@@ -266,7 +266,7 @@ func (l *Lesson) Public() wire.Pattern {
 		p.PlainDescription = l.Description
 	}
 
-	p.Conditions = l.When.words()
+	p.Conditions, p.WhenTold = l.When.labels(), l.When.words()
 	p.OnRequest = l.When.OnRequest && !l.Pinned
 	for _, list := range []*[]string{&p.Conditions, &p.AgentTypes, &p.TaskTypes, &p.Actions, &p.Avoid, &p.SupportingExperiences} {
 		*list = NotNil(*list)
