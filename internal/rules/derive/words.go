@@ -31,7 +31,9 @@ var (
 	spanMark    = lazyregexp.New(`§(\d+)`)
 	sentenceEnd = lazyregexp.New(`[.!?;]\s+`)
 	// forbiddingLeadIn matches a heading or a line such as "Never do these:", which rule.Parse has put before an item.
-	forbiddingLeadIn = lazyregexp.New(`(?i)^(?:[^:§.]*: )*(?:[^:§.]* )?(?:never|do not|don'ts?|must not|avoid|forbidden|prohibited)(?: (?:do|any|of|the|these|this|following|things|actions|commands))*: `)
+	forbiddingLeadIn = lazyregexp.New(`(?i)^(?:[^:§.]*: )*(?:[^:§.]* )?(?:never|do not|don'ts?|must not|not to|avoid|forbidden|prohibited)(?: (?:do|any|of|the|these|this|following|things|actions|commands))*: `)
+	// ownProhibition matches an item that says "never" itself, perhaps after a label.
+	ownProhibition = lazyregexp.New(`(?i)^[^\w§]*(?:[\w ]+: )?(?:you )?(?:never|do not|don't|must not|should not|no|avoid)\b`)
 	// nestedItem matches where one item of a nested list ends without a full stop, and the next begins.
 	nestedItem = lazyregexp.New(`([a-z\d)]) (NEVER|Never|Do NOT|Do not|Don't|Always|Run)\b`)
 	// underCondition matches a sentence whose condition still holds after its semicolon.
@@ -50,7 +52,7 @@ func FromWords(text string, scope []string, habits Habits) (checks []wire.Check)
 	})
 
 	marked = nestedItem.ReplaceAllString(emphasis.Replace(marked), "$1. $2")
-	marked = forbiddingLeadIn.ReplaceAllString(marked, "Never ")
+	marked = withNeverOnce(marked)
 	r.startsWithPath = strings.HasPrefix(marked, "§0") && isPath(r.spans[0])
 
 	sentences := sentenceEnd.Split(underCondition.ReplaceAllString(marked, "$1, "), -1)
@@ -68,6 +70,16 @@ func FromWords(text string, scope []string, habits Habits) (checks []wire.Check)
 		}
 	}
 	return checks[:min(len(checks), check.MaxPerLesson)]
+}
+
+// withNeverOnce turns an item under a heading such as "Don'ts" into one sentence that forbids. The item may repeat what its heading says.
+func withNeverOnce(text string) string {
+	leadIn := forbiddingLeadIn.FindString(text)
+	item := strings.TrimPrefix(text, leadIn)
+	if leadIn == "" || ownProhibition.MatchString(item) {
+		return item
+	}
+	return "Never " + item
 }
 
 var exception = lazyregexp.New(`(?i)^\W*(?:except|exception|the (?:only|one) exception|unless|only (?:if|when|use))\b|\b(?:is|are) (?:fine|ok|okay|allowed|acceptable)\b`)

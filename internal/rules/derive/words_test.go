@@ -47,6 +47,7 @@ func TestPlainWordsMakeChecks(t *testing.T) {
 		"Do not bypass git hooks.":                           "Never run `git commit --no-verify`.",
 		"Never force-push.":                                  "Never run `git push --force`.",
 		"Do not run `terraform apply` without asking.":       "Never run `terraform apply`.",
+		"## What not to do\n- Run `make reset`":              "Never run `make reset`.",
 		"Use `pnpm` instead of `npm`.":                       "Never run `npm`.",
 		"## Never do these\n- Run `make reset`":              "Never run `make reset`.",
 		"**Do not** edit `gen/` or `go.sum` by hand.":        "Never edit `gen/**, go.sum`.",
@@ -55,6 +56,21 @@ func TestPlainWordsMakeChecks(t *testing.T) {
 		"No `@ts-ignore`.":                                   "Never add `@ts-ignore` to `**/*.go`.",
 	} {
 		assert.Equal(t, wanted, described(markdown, ""), markdown)
+	}
+}
+
+func TestAHeadingThatForbidsChangesNothingInAnItemThatDoesToo(t *testing.T) {
+	items := []string{
+		"Never run `git push --force`.", "Don't edit files in `dist/`.", "No `console.log`.", "❌ Do not use `as any`",
+		"**Secrets**: never commit `.env`", "You must not run `make reset`", "Avoid `fmt.Println()`",
+	}
+
+	for _, item := range items {
+		alone := described("- "+item, "")
+		assert.NotEmpty(t, alone, item)
+		for _, heading := range []string{"Never", "Don'ts", "Things to avoid", "Forbidden", "What not to do"} {
+			assert.Equal(t, alone, described("## "+heading+"\n- "+item, ""), "%s: %s", heading, item)
+		}
 	}
 }
 
@@ -69,6 +85,8 @@ func TestARuleWithAConditionOrARemarkMakesNone(t *testing.T) {
 		"Do not use `null`.",
 		"Do not edit the old migrations in `db/`.",
 		"Do not forget to run `make docs`.",
+		"## Never\n- Do not forget to run `make docs`.",
+		"## Never\n- Use `npm` instead of `pnpm`.",
 		"The hook runs `make lint` automatically before each commit.",
 		"Run `make bench` before and after the change.",
 		"Run `make lint` or `just lint` before you commit.",
