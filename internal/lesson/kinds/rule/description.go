@@ -25,7 +25,9 @@ var (
 	// statement starts as a sentence about something does, and entry as the line of an index.
 	statement = lazyregexp.New("(?i)^[*_]*(?:this|the|these|it|there)\\b|^`[^`]+` (?:is|are|has|have|\\w+s)\\b")
 	entry     = lazyregexp.New("^[*_]*(?:`[^`]+`|\\[[^\\]]+\\]\\([^)]*\\))[*_]*(?: ?\\([^()]*\\))?(?::| [-–—] |$)")
-	english   = lazyregexp.New(`(?i)\b(?:the|is|are|and|for|with|of|to)\b`)
+	// summary starts as the line under a file's title does, as in "A small shop".
+	summary = lazyregexp.New(`^[*_]*An? `)
+	english = lazyregexp.New(`(?i)\b(?:the|is|are|and|for|with|of|to)\b`)
 	// labelled starts with a name in bold or before a colon.
 	labelled = lazyregexp.New(`^(?:\*\*[^*]+\*\*|[\w ./-]{1,40}:)`)
 )
@@ -48,7 +50,8 @@ func isDescription(b block, leadIn, said string, under headings) bool {
 	}
 
 	isListing := b.isCode() || strings.HasPrefix(said, "|") || b.kind == ast.KindParagraph && strings.HasSuffix(said, "`") && strings.Contains(said, ": `")
-	isAboutSomething := statement.MatchString(said) || entry.MatchString(said) || isListing
+	isSummary := b.kind == ast.KindParagraph && len(under) == 1 && under[0].isTitle && summary.MatchString(said)
+	isAboutSomething := statement.MatchString(said) || entry.MatchString(said) || isListing || isSummary
 	isEnglish := english.MatchString(prose) || isOverview || strings.TrimSpace(prose) == ""
 	return isEnglish && (isAboutSomething || isOverview && (labelled.MatchString(said) || b.kind == ast.KindParagraph || leadIn != ""))
 }

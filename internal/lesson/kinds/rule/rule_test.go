@@ -131,6 +131,7 @@ func TestMovingOneRuleLeavesTheOthersAsTheyWere(t *testing.T) {
 func TestADescriptionIsNoRule(t *testing.T) {
 	for markdown, isRule := range map[string]bool{
 		"This file tells agents about the repository.":       false,
+		"# Shop\nA small shop for tea and coffee.":           false,
 		"- `cart/`: the basket and its prices":               false,
 		"## Tech stack\n- **Language**: Go":                  false,
 		"## Layout\n```\ncart/\nweb/\n```":                   false,
@@ -138,8 +139,9 @@ func TestADescriptionIsNoRule(t *testing.T) {
 
 		"- `cart/`: the basket. Never import it from `web/`.": true,
 		"## Conventions\n- The receiver is one letter.":       true,
-		"Dates are in UTC.":              true,
-		"- `cart/`: nie von Hand ändern": true,
+		"# Shop\nA price must be in cents.":                   true,
+		"Dates are in UTC.":                                   true,
+		"- `cart/`: nie von Hand ändern":                      true,
 	} {
 		assert.Equal(t, isRule, len(texts(markdown)) == 1, markdown)
 	}
