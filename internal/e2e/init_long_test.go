@@ -42,14 +42,16 @@ func TestInitSetsEverythingUpAndUninstallUndoesIt(t *testing.T) {
 	assert.Contains(t, l.nightlearn("shop", "doctor"), "Its hooks are trusted. They have never fired.")
 
 	// The reader is on only once the user has seen what it is sent, and has said yes.
+	configFile := write(t, l.path("config.yaml"), "")
 	for _, answer := range []string{"n", "y"} {
-		assert.NoFileExists(t, l.path(".config/nightlearn/config.yaml"))
+		assert.Empty(t, must(os.ReadFile(configFile))(t))
 
 		asking := l.command("shop", "init")
+		asking.Env = append(asking.Env, "NIGHTLEARN_CONFIG="+configFile)
 		asking.Stdin = strings.NewReader("y\n" + answer + "\n")
 		assert.Regexp(t, `(?s)What is sent: .*To whom: the provider that Claude Code uses.*How much: about \d+ tokens for this project's 4 messages`, l.succeed(asking))
 	}
-	assert.Contains(t, string(must(os.ReadFile(l.path(".config/nightlearn/config.yaml")))(t)), "claude-code")
+	assert.Contains(t, string(must(os.ReadFile(configFile))(t)), "claude-code")
 
 	assert.Contains(t, l.nightlearn("", "uninstall"), "Your data is still in")
 	assert.Equal(t, ownSettings, string(must(os.ReadFile(settings))(t)))
