@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/db"
 	"github.com/nightlearn/nightlearn/internal/lesson"
@@ -45,23 +47,38 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 		return nil, errPeriod
 	}
 
+	// The receipt and the trends take the longest, so they are read beside the rest.
+	var (
+		slow    errgroup.Group
+		receipt receipt
+		trends  wire.Trends
+	)
+	slow.Go(func() (err error) {
+		receipt, err = receiptOf(ctx, p)
+		return err
+	})
+	slow.Go(func() (err error) {
+		trends, err = monitor.TrendsOver(ctx, p.Project, "30d", "success")
+		return err
+	})
+
 	news, errNews := p.Monitor.News(ctx, p.Project, time.Now().Add(-length), shownNews)
 	worth, errWorth := p.Monitor.Worth(ctx, p.Project)
-	receipt, errReceipt := receiptOf(ctx, p)
 	counts, errCounts := lesson.Counts(ctx, p.Project, lesson.Filter{})
 	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
-	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
+	stall := stallOf(ctx, p, last.Items, isRunning)
 
 	// Judging the loop brings the alerts up to date.
 	loop, errLoop := p.Monitor.LoopHealth(ctx, p.Project)
 	alerts, errAlerts := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, false)
+	errSlow := slow.Wait()
 
 	return data{
-		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Receipt": receipt, "Stall": stallOf(ctx, p, last.Items, isRunning), "Counts": counts, "Loop": loop,
+		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Receipt": receipt, "Stall": stall, "Counts": counts, "Loop": loop,
 		"News": news, "Since": since, "Periods": periods,
 		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
 		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
-	}, cmp.Or(errNews, errWorth, errReceipt, errCounts, errBacklog, errTrends, errLoop, errAlerts)
+	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errLoop, errAlerts, errSlow)
 }
 
 // receipt is what the overview leads with.
