@@ -196,7 +196,7 @@ func TestClonesThatSpellTheirRemoteDifferentlyShareAProject(t *testing.T) {
 		clone aliased git@job:team/shop.git; clone plain https://example.com/team/shop; clone short ex:team/shop
 		clone other git@job:team/blog.git; git config --global url.https://example.com/.insteadOf ex:`)
 
-	// This stands for a project that an earlier release named after the alias.
+	// The alias is not known yet, so this project is named after it.
 	before := l.work("aliased", "a")
 	write(t, l.path(".ssh/config"), "Host job\n  HostName example.com\n")
 
