@@ -170,7 +170,7 @@ type Trigger struct {
 	WorksElsewhere bool `json:"worksElsewhere,omitempty"`
 }
 
-// String is the same for two triggers only if they are equal.
+// String is the same for two triggers only if they are equal. The API shows it in conditions, so its spelling is fixed.
 func (t Trigger) String() string {
 	text := strings.Join(t.Has, " and ")
 	if t.Lacks != "" {
