@@ -34,7 +34,7 @@ type keeper struct {
 type keptRecord struct {
 	record
 	edition run.Edition
-	// restsUntil is the earliest time at which it is judged again in the background.
+	// restsUntil is the earliest time at which it is made current in the background.
 	restsUntil time.Time
 }
 
@@ -43,27 +43,44 @@ func newKeeper() *keeper {
 }
 
 // keyOf has all that a record depends on, but for the runs that have arrived since. It has the deletions, so that nothing forgotten is shown.
-func keyOf(p *db.Project, edition run.Edition, l *model.Lesson) string {
-	return model.Hash(p.Name, fmt.Sprint(edition.Lineage, edition.Deletions, l.ID, writtenAt(l), l.IsEnforced(), l.EnforcedAt, check.Texts(l.Checks)))
+func keyOf(p *db.Project, generation run.Generation, l *model.Lesson) string {
+	return model.Hash(p.Name, fmt.Sprint(generation, l.ID, writtenAt(l), l.IsEnforced(), l.EnforcedAt, check.Texts(l.Checks)))
 }
 
 // current returns, by id, records that cover every stored run.
-func (k *keeper) current(ctx context.Context, p *db.Project, edition run.Edition, lessons []*model.Lesson) (map[string]record, error) {
-	records, outdated := k.lookUp(p, edition, lessons, func(kept keptRecord) bool { return kept.edition != edition })
-	judged, err := k.renew(ctx, p, edition, outdated)
-	maps.Copy(records, judged)
-	return records, err
+func (k *keeper) current(ctx context.Context, p *db.Project, lessons []*model.Lesson) (map[string]record, error) {
+	began := time.Now()
+	edition, err := run.EditionOf(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+
+	records, outdated := k.lookUp(p, edition.Generation, lessons, func(kept keptRecord) bool { return kept.edition != edition })
+	if len(outdated) > 0 {
+		judged, err := judge(ctx, p, outdated)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(records, judged)
+	}
+
+	restsUntil := time.Now().Add(restFactor * time.Since(began))
+	for _, l := range lessons {
+		k.kept.Add(keyOf(p, edition.Generation, l), keptRecord{records[l.ID], edition, restsUntil})
+	}
+	return records, nil
 }
 
-// latest returns the records that it has, which may lack the newest runs, and has the outdated and the missing ones judged in the background.
-func (k *keeper) latest(ctx context.Context, p *db.Project, edition run.Edition, lessons []*model.Lesson) map[string]record {
-	records, due := k.lookUp(p, edition, lessons, func(kept keptRecord) bool { return kept.edition != edition && time.Now().After(kept.restsUntil) })
+// latest returns the records that it has, which may lack the newest runs.
+// The missing ones, and those that have rested, are made current in the background.
+func (k *keeper) latest(ctx context.Context, p *db.Project, generation run.Generation, lessons []*model.Lesson) map[string]record {
+	records, due := k.lookUp(p, generation, lessons, func(kept keptRecord) bool { return time.Now().After(kept.restsUntil) })
 	if len(due) == 0 {
 		return records
 	}
 
 	k.background.DoChan(p.Name, func() (any, error) {
-		_, err := k.renew(context.WithoutCancel(ctx), p, edition, due)
+		_, err := k.current(context.WithoutCancel(ctx), p, due)
 		if err != nil {
 			slog.Warn("could not backtest the checks", "project", p.Name, "error", err)
 		}
@@ -73,10 +90,10 @@ func (k *keeper) latest(ctx context.Context, p *db.Project, edition run.Edition,
 }
 
 // lookUp returns the kept records, and the lessons whose record is missing or due.
-func (k *keeper) lookUp(p *db.Project, edition run.Edition, lessons []*model.Lesson, isDue func(keptRecord) bool) (records map[string]record, due []*model.Lesson) {
+func (k *keeper) lookUp(p *db.Project, generation run.Generation, lessons []*model.Lesson, isDue func(keptRecord) bool) (records map[string]record, due []*model.Lesson) {
 	records = map[string]record{}
 	for _, l := range lessons {
-		kept, isKept := k.kept.Get(keyOf(p, edition, l))
+		kept, isKept := k.kept.Get(keyOf(p, generation, l))
 		if isKept {
 			records[l.ID] = kept.record
 		}
@@ -85,22 +102,4 @@ func (k *keeper) lookUp(p *db.Project, edition run.Edition, lessons []*model.Les
 		}
 	}
 	return records, due
-}
-
-func (k *keeper) renew(ctx context.Context, p *db.Project, edition run.Edition, lessons []*model.Lesson) (map[string]record, error) {
-	if len(lessons) == 0 {
-		return map[string]record{}, nil
-	}
-
-	began := time.Now()
-	records, err := judge(ctx, p, lessons)
-	if err != nil {
-		return nil, err
-	}
-
-	restsUntil := time.Now().Add(restFactor * time.Since(began))
-	for _, l := range lessons {
-		k.kept.Add(keyOf(p, edition, l), keptRecord{records[l.ID], edition, restsUntil})
-	}
-	return records, nil
 }

@@ -34,16 +34,19 @@ func (s *Service) recordsOf(ctx context.Context, p *db.Project, lessons []*model
 	if len(lessons) == 0 {
 		return map[string]record{}, nil
 	}
+	if s.isBehind == nil {
+		return s.keeper.current(ctx, p, lessons)
+	}
 
-	edition, err := run.EditionOf(ctx, p)
+	generation, isLong, err := run.Glance(ctx, p, shortHistory)
 	if err != nil {
 		return nil, err
 	}
-	if s.isBehind == nil || edition.Runs <= shortHistory {
-		return s.keeper.current(ctx, p, edition, lessons)
+	if !isLong {
+		return s.keeper.current(ctx, p, lessons)
 	}
 
-	records := s.keeper.latest(ctx, p, edition, lessons)
+	records := s.keeper.latest(ctx, p, generation, lessons)
 	if len(records) < len(lessons) {
 		s.isBehind.Store(true)
 	}

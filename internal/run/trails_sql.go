@@ -32,16 +32,33 @@ func loadTrails(ctx context.Context, p *db.Project, runs int, withAddedLines boo
 		WHERE e.project = $1 AND e.state <> 'set_aside' AND NOT starts_with(e.id, $3) ORDER BY e.seq DESC LIMIT $4`, withAddedLines, model.OwnRunPrefix, runs)
 }
 
-// Edition changes whenever a run is stored, amended or deleted.
-type Edition struct {
-	Lineage, LastReceived               string
-	Deletions, Runs, Latest, Amendments int64
+// Generation changes when runs are deleted, but not when they are stored or amended.
+type Generation struct {
+	Lineage   string
+	Deletions int64
 }
 
-// EditionOf reads a project's present edition.
+const selectGeneration = `SELECT coalesce(max(lineage::text), ''), coalesce(max(deletions), 0) FROM projects WHERE project = $1`
+
+// Glance reads a project's generation, and whether it has more than some number of runs. It looks at no more runs than that.
+func Glance(ctx context.Context, p *db.Project, runs int) (g Generation, hasMore bool, err error) {
+	err = p.Row(ctx, "glance at the runs", `
+		SELECT p.*, EXISTS (SELECT FROM experiences WHERE project = $1 OFFSET $2) FROM (`+selectGeneration+`) p`, runs).
+		Scan(&g.Lineage, &g.Deletions, &hasMore)
+	return g, hasMore, err
+}
+
+// Edition changes whenever a run is stored, amended or deleted.
+type Edition struct {
+	Generation
+	LastReceived             string
+	Runs, Latest, Amendments int64
+}
+
+// EditionOf reads a project's present edition, for which it looks at every run.
 func EditionOf(ctx context.Context, p *db.Project) (e Edition, err error) {
 	err = p.Row(ctx, "count the runs", `
-		SELECT * FROM (SELECT coalesce(max(lineage::text), ''), coalesce(max(deletions), 0) FROM projects WHERE project = $1) p,
+		SELECT * FROM (`+selectGeneration+`) p,
 			(SELECT count(*), coalesce(max(seq), 0), coalesce(sum(revision), 0), coalesce(max(received_at)::text, '') FROM experiences WHERE project = $1) e`).
 		Scan(&e.Lineage, &e.Deletions, &e.Runs, &e.Latest, &e.Amendments, &e.LastReceived)
 	return e, err
