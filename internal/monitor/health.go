@@ -23,11 +23,16 @@ const findOutage = "Start the service that does not answer, or restart `nightlea
 
 // LoopHealth checks each link of the loop.
 func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealth, error) {
+	brief, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+
 	// With a full disk the other links are not checked, because checking them writes alerts.
-	if err := s.checkRoom(ctx); errors.Is(err, model.ErrNoRoom) {
-		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + err.Error() + ".", Remedy: health.MakeRoom}
+	errReady := s.Ready(brief)
+	if errors.Is(errReady, model.ErrNoRoom) {
+		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + errReady.Error() + ".", Remedy: health.MakeRoom}
 		return wire.LoopHealth{Links: []wire.Link{disk}}, nil
 	}
+	schedules := s.scheduleLink(brief)
 
 	alerts, vitals, err := syncAlerts(ctx, p)
 	if err != nil {
@@ -35,10 +40,7 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 	}
 
 	loop := health.Loop{Now: time.Now(), Vitals: vitals, Alerts: alerts, DreamsOff: s.Settings.Dream.Proposer == "off"}
-	brief, cancel := context.WithTimeout(ctx, askLimit)
-	defer cancel()
-
-	links := append(loop.Links(), s.WorkerLink(brief), s.scheduleLink(brief))
+	links := append(loop.Links(), s.workerLink(errReady), schedules)
 	closing := !slices.ContainsFunc(links, func(l wire.Link) bool { return l.State == health.Broken })
 	result := wire.LoopHealth{Closing: closing, Links: links}
 	for _, add := range s.OnHealth {
@@ -51,9 +53,13 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 func (s *Service) WorkerLink(ctx context.Context) wire.Link {
 	ctx, cancel := context.WithTimeout(ctx, askLimit)
 	defer cancel()
+	return s.workerLink(s.Ready(ctx))
+}
 
+// workerLink puts into words what Ready has returned.
+func (s *Service) workerLink(err error) wire.Link {
 	link := wire.Link{Name: "worker", State: health.Broken}
-	switch err := s.Ready(ctx); {
+	switch {
 	case err == nil:
 		link.State, link.Detail = health.OK, "A worker is polling task queue "+s.Settings.Temporal.TaskQueue+"."
 	case errors.Is(err, cycle.ErrNoWorker):
