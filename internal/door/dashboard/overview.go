@@ -47,23 +47,17 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 		return nil, errPeriod
 	}
 
-	// The receipt and the trends take the longest, so they are read beside the rest.
-	var (
-		slow    errgroup.Group
-		receipt receipt
-		trends  wire.Trends
-	)
-	slow.Go(func() (err error) {
+	// The receipt takes about as long as all the rest, so it is read beside that.
+	var receipt receipt
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
 		receipt, err = receiptOf(ctx, p)
-		return err
-	})
-	slow.Go(func() (err error) {
-		trends, err = monitor.TrendsOver(ctx, p.Project, "30d", "success")
 		return err
 	})
 
 	news, errNews := p.Monitor.News(ctx, p.Project, time.Now().Add(-length), shownNews)
 	worth, errWorth := p.Monitor.Worth(ctx, p.Project)
+	trends, errTrends := monitor.TrendsOver(ctx, p.Project, "30d", "success")
 	counts, errCounts := lesson.Counts(ctx, p.Project, lesson.Filter{})
 	backlog, errBacklog := run.BacklogSize(ctx, p.Project)
 	stall := stallOf(ctx, p, last.Items, isRunning)
@@ -71,14 +65,14 @@ func loadOverview(ctx context.Context, p *scope, r *http.Request) (data, error) 
 	// Judging the loop brings the alerts up to date.
 	loop, errLoop := p.Monitor.LoopHealth(ctx, p.Project)
 	alerts, errAlerts := monitor.ListAlerts(ctx, p.Project, db.Window{Limit: perPage}, false)
-	errSlow := slow.Wait()
+	errReceipt := beside.Wait()
 
 	return data{
 		"Last": last.Items, "Backlog": backlog, "Worth": worth, "Receipt": receipt, "Stall": stall, "Counts": counts, "Loop": loop,
 		"News": news, "Since": since, "Periods": periods,
 		"Trends": model.Filter(trends.Trends, func(t wire.Trend) bool { return len(t.Points) > 1 }),
 		"Alerts": model.Filter(alerts.Items, func(a wire.Alert) bool { return a.Status == "open" }),
-	}, cmp.Or(errNews, errWorth, errCounts, errBacklog, errLoop, errAlerts, errSlow)
+	}, cmp.Or(errNews, errWorth, errTrends, errCounts, errBacklog, errLoop, errAlerts, errReceipt)
 }
 
 // receipt is what the overview leads with.
