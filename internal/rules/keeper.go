@@ -71,21 +71,22 @@ func (k *keeper) current(ctx context.Context, p *db.Project, lessons []*model.Le
 	return records, nil
 }
 
-// latest returns the records that it has, which may lack the newest runs.
-// The missing ones, and those that have rested, are made current in the background.
+// latest returns the records that it has, which may lack the newest runs. The missing ones, and those that have rested,
+// are made current in the background. That begins when the context ends, so that it does not slow the page that asked.
 func (k *keeper) latest(ctx context.Context, p *db.Project, generation run.Generation, lessons []*model.Lesson) map[string]record {
 	records, due := k.lookUp(p, generation, lessons, func(kept keptRecord) bool { return time.Now().After(kept.restsUntil) })
 	if len(due) == 0 {
 		return records
 	}
 
-	k.background.DoChan(p.Name, func() (any, error) {
+	catchUp := func() (any, error) {
 		_, err := k.current(context.WithoutCancel(ctx), p, due)
 		if err != nil {
 			slog.Warn("could not backtest the checks", "project", p.Name, "error", err)
 		}
 		return nil, err
-	})
+	}
+	context.AfterFunc(ctx, func() { k.background.DoChan(p.Name, catchUp) })
 	return records
 }
 

@@ -45,7 +45,7 @@ func NewService(settings *config.Config, pool *db.Pool, lessons *lesson.Service,
 func (s *Service) Purge() { s.keeper.kept.Purge() }
 
 // Hurried returns the service for one page, which cannot wait for a long history to be judged.
-// It gives the backtests that it has, even if runs have arrived since, and starts on the others.
+// It gives the backtests that it has, even if runs have arrived since, and starts on the others when the request's context ends.
 func (s *Service) Hurried() *Service {
 	hurried := *s
 	hurried.isBehind = new(atomic.Bool)

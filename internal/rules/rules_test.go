@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -230,14 +231,19 @@ func TestAPageDoesNotWaitForALongHistoryAndShowsNothingForgotten(t *testing.T) {
 	}
 	f.Capture(t, runs...)
 
+	view := func(page *rules.Service) *wire.CheckBacktest {
+		request, end := context.WithCancel(t.Context())
+		defer end()
+		return testdb.Must(page.Try(request, f.Project, []wire.Check{noForce}, nil))(t)
+	}
 	awaitBacktest := func() (backtest *wire.CheckBacktest) {
 		first := f.Rules.Hurried()
-		assert.Nil(t, testdb.Must(first.Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t))
+		assert.Nil(t, view(first))
 		assert.True(t, first.IsBehind())
 
 		for backtest == nil {
 			time.Sleep(10 * time.Millisecond)
-			backtest = testdb.Must(f.Rules.Hurried().Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t)
+			backtest = view(f.Rules.Hurried())
 		}
 		return backtest
 	}
@@ -245,7 +251,7 @@ func TestAPageDoesNotWaitForALongHistoryAndShowsNothingForgotten(t *testing.T) {
 
 	// A page gets the backtest that there is, and any other caller a current one.
 	f.Capture(t, turn(2000, 1, "Ship", shell("git push --force")))
-	assert.Len(t, testdb.Must(f.Rules.Hurried().Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t).BrokenIn, 1)
+	assert.Len(t, view(f.Rules.Hurried()).BrokenIn, 1)
 	assert.Len(t, testdb.Must(f.Rules.Try(t.Context(), f.Project, []wire.Check{noForce}, nil))(t).BrokenIn, 2)
 
 	// Another process does the forgetting, so this one's caches are not purged.
