@@ -78,9 +78,9 @@ func Load(file string) (map[string]*Workspace, error) {
 	return Parse(file, text)
 }
 
-// Parse is Load for a file's text.
+// Parse is Load for a file's text. A file whose last entry was removed has no workspaces.
 func Parse(file string, text []byte) (workspaces map[string]*Workspace, err error) {
-	if err := document.Decode(text, &workspaces); err != nil {
+	if err := document.Decode(text, &workspaces); err != nil && !errors.Is(err, document.ErrEmpty) {
 		return nil, model.Errorf(model.ErrInvalid, "plans.file %s: %w", file, err)
 	}
 

@@ -65,3 +65,11 @@ func FuzzLCOV(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileWithNoEntryHasNoWorkspaces(t *testing.T) {
+	for _, text := range []string{"", "\r\n", "\ufeff", "---\n", "{}", "# shop:\n#   dir: /srv/shop\n"} {
+		all, err := Parse("plans.yaml", []byte(text))
+		require.NoError(t, err, "%q", text)
+		assert.Empty(t, all, "%q", text)
+	}
+}

@@ -12,6 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// ErrEmpty is the error for a file that holds nothing, or only comments.
+var ErrEmpty = errors.New("the file is empty")
+
 // Decode refuses unknown keys, since a misspelt precondition or limit would otherwise be dropped without a word.
 func Decode(content []byte, into any) error {
 	content, err := asJSON([]byte(text.Decode(content)))
@@ -19,7 +22,7 @@ func Decode(content []byte, into any) error {
 		return fmt.Errorf("neither JSON nor YAML that JSON could hold: %w", err)
 	}
 	if string(content) == "null" {
-		return errors.New("the file is empty")
+		return ErrEmpty
 	}
 
 	decoder := json.NewDecoder(bytes.NewReader(content))
