@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -136,15 +135,6 @@ func Clip(output string) string {
 		return output
 	}
 	return redact.Shorten(output, errorEdge) + "\n" + redact.Tail(output, errorEdge)
-}
-
-// Abridge is Clip for a text that people read, and says how much it has left out. It does not cut its own result again.
-func Abridge(output string) string {
-	const longestNote = 60
-	if len(output) <= 2*errorEdge+longestNote {
-		return output
-	}
-	return fmt.Sprintf("%s\n[%d bytes are left out here.]\n%s", redact.Shorten(output, errorEdge), len(output)-2*errorEdge, redact.Tail(output, errorEdge))
 }
 
 // TextOf reads a message's content: a string, or blocks of which some have text.

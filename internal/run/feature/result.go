@@ -181,6 +181,25 @@ func Excerpt(output string) string {
 	return strings.Join(lines, "\n")
 }
 
+// FirstFailure returns where the first line of an output begins that speaks of a failure, or -1. An exit code says too little to count.
+func FirstFailure(output string) int {
+	at := 0
+	for line := range strings.Lines(output) {
+		if mayTell(line) {
+			bare := withoutTaskName(cleanLine(model.Shorten(line, maxExcerptLine)))
+			if speaksOfFailure(bare) && !strings.HasPrefix(strings.ToLower(bare), "exit ") {
+				return at
+			}
+		}
+		at += len(line)
+	}
+	return -1
+}
+
+func speaksOfFailure(line string) bool {
+	return verdictLine.MatchString(line) || complaintLine.MatchString(line) || diagnosticLine.MatchString(line)
+}
+
 // excerptLines returns the first and last lines of an output that speak of failure, and the last that speaks of success.
 func excerptLines(output string) []string {
 	var lines []string
@@ -192,7 +211,7 @@ func excerptLines(output string) []string {
 
 		line = cleanLine(model.Shorten(line, maxExcerptLine))
 		switch bare := withoutTaskName(line); {
-		case verdictLine.MatchString(bare), complaintLine.MatchString(bare), diagnosticLine.MatchString(bare):
+		case speaksOfFailure(bare):
 			lines = append(lines, line)
 		case passLine.MatchString(bare):
 			lastPass = line
