@@ -206,7 +206,7 @@ func TestBrowserShowsWhyAGoalFailed(t *testing.T) {
 test:
   dir: %q
   commands: {run-unit-tests: {argv: [sh, check.sh], repeatable: true}}
-  sensors: [{argv: [sh, -c, "seq 1 2000; echo the total is wrong; exit 1"], exit: tests.passing}]
+  sensors: [{argv: [sh, -c, "seq 1 2000; echo FAIL the total is wrong; seq 1 2000; exit 1"], exit: tests.passing}]
 `, w.Dir))
 	s := testenv.Start(t, w.configure, func(c *config.Config) { c.Plans.MaxReplans = 1 })
 	failed := pursue(t, s.Client, "green-tests")
@@ -217,8 +217,9 @@ test:
 	assert.Len(t, b.texts("#plans li"), 2)
 	assert.Equal(t, "The agent used 2000 tokens, $0.020.", b.text("#spent"))
 
+	assert.Contains(t, b.text("#findings summary"), "exited with 1 … FAIL the total is wrong", "the failure shows without a click")
 	b.click("#findings summary")
-	assert.Regexp(t, `\[\d+ bytes are left out here\.\] .* the total is wrong$`, b.text("#findings"))
+	assert.Regexp(t, `left out here\.\] FAIL the total is wrong .*\[\d+ bytes are left out here\.\] .* 2000$`, b.text("#findings"))
 	b.audit()
 
 	b.follow(`#goal a[href*="/runs/"]`)

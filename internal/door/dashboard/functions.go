@@ -42,7 +42,7 @@ var functions = template.FuncMap{
 	"breachPlot": plotBreaches, "spendingPlot": plotSpending, "bars": plotCosts, "share": shareOf,
 
 	"count": count, "number": number, "brief": brief, "percent": percent, "incidence": incidence, "when": when,
-	"title": capitalise, "shorten": model.Shorten, "join": strings.Join, "fold": fold, "mentions": mentions,
+	"title": capitalise, "shorten": model.Shorten, "join": strings.Join, "fold": fold, "foldFailure": foldFailure, "mentions": mentions,
 	"escape": url.PathEscape, "statusName": statusName, "sourceName": sourceName, "writeQuery": writeQuery, "goalName": goalName,
 	"recallQuery": recallQuery, "needsFix": needsFix, "textOf": textOf, "measures": measures, "passage": passageOf, "statusText": http.StatusText,
 	"list": func(items ...string) []string { return items },
@@ -119,25 +119,6 @@ func stop(sentence string) string {
 		return ""
 	}
 	return "."
-}
-
-// folded is a long text that shows its start, and all of it on request. A short one has no Whole.
-type folded struct {
-	Start, Whole string
-	Lines        int
-}
-
-func fold(text string) folded {
-	const shownLines, shownBytes = 6, 600
-
-	text = strings.Trim(text, "\r\n")
-	lines := strings.Split(text, "\n")
-	if len(lines) <= shownLines+2 && len(text) <= 2*shownBytes {
-		return folded{Start: text}
-	}
-
-	start := model.Shorten(strings.Join(lines[:min(len(lines), shownLines)], "\n"), shownBytes)
-	return folded{Start: start, Whole: text, Lines: len(lines)}
 }
 
 var lessonID = lazyregexp.New(`\b[0-9a-f]{16}\b`)
