@@ -128,9 +128,11 @@ type PlanStep struct {
 	Action      string `json:"action"`
 	Description string `json:"description,omitempty"`
 	// Status "diverged" is a step that ended well, and did not have its effects.
-	Status  string `json:"status" enum:"offered,running,succeeded,diverged,failed,interrupted"`
-	AgentID string `json:"agentId,omitempty"`
-	Output  string `json:"output,omitempty"`
+	Status string `json:"status" enum:"offered,running,succeeded,diverged,failed,interrupted"`
+	// Unmeasured marks a step that has "succeeded" by its own word. Once its effects are measured, it may be diverged or failed.
+	Unmeasured bool   `json:"unmeasured,omitempty"`
+	AgentID    string `json:"agentId,omitempty"`
+	Output     string `json:"output,omitempty"`
 	// Attempt is set for a step that the runner's agent has worked on.
 	Attempt *Attempt `json:"attempt,omitempty"`
 	// Lease is given to the agent that claims the step, and must be in its report.

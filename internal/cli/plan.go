@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nightlearn/nightlearn/client"
+	"github.com/nightlearn/nightlearn/internal/door/render"
 	"github.com/nightlearn/nightlearn/internal/ingest/capture"
 	"github.com/nightlearn/nightlearn/internal/ingest/importer"
 	"github.com/nightlearn/nightlearn/internal/model"
@@ -170,7 +171,7 @@ func (c *cli) followPursuit(ctx context.Context, api *client.Client, pursuit cli
 			return pursuit, err
 		}
 		for _, step := range pursuit.Steps {
-			tell(step.ID, step.Action+": "+step.Status)
+			tell(step.ID, step.Action+": "+render.StepStatus(&pursuit, step))
 		}
 	}
 

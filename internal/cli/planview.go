@@ -32,7 +32,7 @@ func viewPlan(p *page, plan client.Plan) {
 func viewPursuit(p *page, pursuit client.Pursuit) {
 	p.linef("%s", strings.TrimSuffix(pursuit.ID+"  "+pursuit.Status+": "+pursuit.Reason, ": "))
 	for _, step := range pursuit.Steps {
-		p.linef("  %-12s %s", step.Status, strings.TrimSpace(step.Action+" "+step.AgentID))
+		p.linef("  %-12s %s", render.StepStatus(&pursuit, step), strings.TrimSpace(step.Action+" "+step.AgentID))
 		if step.Status == "failed" && step.Output != "" {
 			first, _, _ := strings.Cut(step.Output, "\n")
 			p.wrap(strings.Repeat(" ", 15), model.Shorten(first, 3*textWidth))

@@ -261,5 +261,6 @@ test:
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0))
 	must(s.ReportStep(t.Context(), client.Report{StepID: step.ID, Lease: step.Lease, Success: true}))(t)
 	b.awaitText("#goal .intro .badge", "met")
+	assert.Equal(t, []string{"succeeded", "succeeded"}, b.texts("#goal .entries .badge"))
 	assert.Empty(t, b.texts("#steering button"))
 }

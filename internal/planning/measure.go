@@ -43,6 +43,9 @@ func (wk *Worker) MeasureStep(ctx context.Context, step Execution, before wire.F
 	if err != nil {
 		return m, err
 	}
+	if err := markMeasured(ctx, s.world.project, s.ID); err != nil {
+		return m, err
+	}
 
 	task, err := s.world.compile(m.State)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 const stepJSON = `jsonb_build_object('id', s.id, 'pursuitId', pursuit_id, 'action', action, 'description', description, 'status', s.status,
-	'agentId', agent_id, 'output', output, 'leaseUntil', lease_until)`
+	'agentId', agent_id, 'output', output, 'leaseUntil', lease_until, 'unmeasured', unmeasured AND s.status = 'succeeded')`
 
 // NewStep is a step that is about to run, or to be offered to agents.
 type NewStep struct {
@@ -32,8 +32,8 @@ type StepState struct {
 func insertStep(ctx context.Context, p *db.Project, s NewStep) (StepState, error) {
 	var state StepState
 	err := p.Row(ctx, "open step", `
-		INSERT INTO plan_steps AS s (project, id, pursuit_id, workflow_id, action, description, agent_type, repeatable, status, prompt, dir)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (project, id) DO UPDATE SET id = s.id
+		INSERT INTO plan_steps AS s (project, id, pursuit_id, workflow_id, action, description, agent_type, repeatable, status, prompt, dir, unmeasured)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, true) ON CONFLICT (project, id) DO UPDATE SET id = s.id
 		RETURNING `+stepJSON+` || jsonb_build_object('fresh', xmax = 0, 'duration', extract(epoch FROM ended_at - started_at) * 1000)`,
 		s.ID, s.PursuitID, s.WorkflowID, s.Action, s.Description, s.AgentType, s.Repeatable, s.Status, s.Prompt, s.Dir).Scan(&state)
 	return state, err
@@ -47,6 +47,11 @@ func endStep(ctx context.Context, p *db.Project, id, status, output string) erro
 // markDiverged records that a step which ended well did not have its effects.
 func markDiverged(ctx context.Context, p *db.Project, id string) error {
 	return p.Exec(ctx, "mark the step as diverged", `UPDATE plan_steps SET status = 'diverged' WHERE project = $1 AND id = $2`, id)
+}
+
+// markMeasured records that a step's status is final.
+func markMeasured(ctx context.Context, p *db.Project, id string) error {
+	return p.Exec(ctx, "mark the step as measured", `UPDATE plan_steps SET unmeasured = false WHERE project = $1 AND id = $2`, id)
 }
 
 // claimStep leases the oldest step that is offered, or whose lease has run out and that is safe to repeat.

@@ -30,7 +30,7 @@ var functions = template.FuncMap{
 	"standing": render.Standing, "caveat": render.Caveat, "claim": render.Claim, "trackRecord": render.TrackRecord,
 	"lead": render.Lead, "spans": render.Spans,
 	"ending": render.Ending, "changes": render.ChangesOf, "loopState": render.LoopState, "routing": render.Routing,
-	"shortCommit": render.ShortCommit, "byNumber": render.ByNumber,
+	"stepStatus": render.StepStatus, "shortCommit": render.ShortCommit, "byNumber": render.ByNumber,
 	"delivery": render.Delivery, "conduct": render.Conduct, "match": render.Match, "fix": render.Fix, "describe": check.Describe,
 	"spending": render.Spending, "listSpending": render.ListSpending, "tokenKinds": render.TokenKinds, "saving": render.Saving, "spent": render.Spent,
 	"rulePlace": render.RulePlace, "ruleWords": render.RuleWords, "repeated": render.Repeated, "repeatRates": render.RepeatRates,

@@ -87,6 +87,18 @@ func Spent(tokens int64, costUSD *float64) string {
 	return text
 }
 
+// StepStatus does not call a step a success before its effects have been measured.
+func StepStatus(pursuit *wire.Pursuit, step wire.PlanStep) string {
+	switch {
+	case !step.Unmeasured:
+		return step.Status
+	case pursuit.Ended():
+		return "unmeasured"
+	default:
+		return "measuring"
+	}
+}
+
 // MeasuredChanges lists the measured facts that a branch changed.
 func MeasuredChanges(b wire.Branch) (changes []string) {
 	for _, name := range model.SortedKeys(b.After) {
