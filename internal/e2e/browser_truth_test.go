@@ -213,7 +213,7 @@ test:
 
 	b := openBrowser(t, s.URL)
 	b.visit("plans/" + failed.ID)
-	assert.Contains(t, b.text("#goal .intro"), "gave up after 2 plans")
+	assert.Contains(t, b.text("#goal .intro"), "fix-failing-tests diverged, and the goal is not met; gave up after 2 plans")
 	assert.Len(t, b.texts("#plans li"), 2)
 	assert.Equal(t, "The agent used 2000 tokens, $0.020.", b.text("#spent"))
 

@@ -105,11 +105,14 @@ func percent(share float64) string { return render.Amount(wire.Share, &share) }
 // when writes a time in the server's zone, and names that. A script rewrites it in the browser's.
 func when(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") }
 
+// capitalise leaves a first word as it is if that is the name of an action, a file or a setting.
 func capitalise(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
+	word, _, _ := strings.Cut(text, " ")
+	if word == "" || strings.ContainsAny(strings.TrimRight(word, "."), "-_./") {
+		return text
 	}
+
+	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
