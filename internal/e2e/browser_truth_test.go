@@ -215,7 +215,7 @@ test:
 	b.visit("plans/" + failed.ID)
 	assert.Contains(t, b.text("#goal .intro"), "fix-failing-tests diverged, and the goal is not met; gave up after 2 plans")
 	assert.Len(t, b.texts("#plans li"), 2)
-	assert.Equal(t, "The agent used 2000 tokens, $0.020.", b.text("#spent"))
+	assert.Equal(t, "The agent used 2.0k tokens, $0.020.", b.text("#spent"))
 
 	assert.Contains(t, b.text("#findings summary"), "exited with 1 … FAIL the total is wrong", "the failure shows without a click")
 	b.click("#findings summary")

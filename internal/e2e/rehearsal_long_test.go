@@ -110,7 +110,7 @@ for file in check.sh tests/*; do echo true > "$file"; done`)
 
 	status := ok(t, s.Client, "rehearse", "status", r.ID)
 	assert.Contains(t, status, "Passed 7 of 7 (100%) 0 of 7 (0%) +100 points (+0.")
-	assert.Contains(t, status, "Cost: 14000 tokens, $0.14")
+	assert.Contains(t, status, "Cost: 14k tokens, $0.14")
 	assert.Contains(t, ok(t, s.Client, "patterns", "show", id), "Rehearsed, which is no live proof.")
 	assert.Contains(t, ok(t, s.Client, "report"), "In rehearsal it helps.")
 

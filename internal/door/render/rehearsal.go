@@ -77,7 +77,7 @@ func tokenChange(saved float64) string {
 
 // Spent writes what an agent's runs used.
 func Spent(tokens int64, costUSD *float64) string {
-	text := model.Count(int(tokens), "token")
+	text := model.Amount(tokens, "token")
 	if tokens == 0 {
 		text = "no tokens that were counted"
 	}
