@@ -9,6 +9,7 @@ import (
 
 	"github.com/nightlearn/nightlearn/client/wire"
 	"github.com/nightlearn/nightlearn/internal/model"
+	"github.com/nightlearn/nightlearn/internal/planning/goap"
 )
 
 func loadGoals(ctx context.Context, p *scope, r *http.Request) (data, error) {
@@ -40,10 +41,13 @@ func goalName(pursuit wire.Pursuit) string {
 // measure is one fact before and after a goal's work.
 type measure struct{ Name, Before, After string }
 
+// measures leaves out the facts that only say which steps were done.
 func measures(branch wire.Branch) []measure {
 	var all []measure
 	for _, name := range model.Set(append(model.SortedKeys(branch.Before), model.SortedKeys(branch.After)...)...) {
-		all = append(all, measure{name, textOf(branch.Before[name]), textOf(branch.After[name])})
+		if !strings.HasPrefix(name, goap.Done) {
+			all = append(all, measure{name, textOf(branch.Before[name]), textOf(branch.After[name])})
+		}
 	}
 	return all
 }
