@@ -101,7 +101,7 @@ func (c *cli) followRehearsal(ctx context.Context, api *client.Client, rehearsal
 		}
 
 		for _, pair := range rehearsal.Results[min(shown, len(rehearsal.Results)):] {
-			c.notef("  pair %d, %s: %s with it, %s without it", pair.Number, render.ShortCommit(pair.Scenario), attemptWord(pair.With), attemptWord(pair.Without))
+			c.notef("  pair %d, %s: %s with it, %s without it", pair.Number, render.ShortCommit(pair.Scenario), render.AttemptResult(pair.With), render.AttemptResult(pair.Without))
 		}
 		shown = len(rehearsal.Results)
 	}
@@ -196,23 +196,8 @@ func viewRehearsalAndPairs(p *page, r client.Rehearsal) {
 		if ignored := model.Set(append(pair.With.Ignored, pair.Without.Ignored...)...); note == "" && len(ignored) > 0 {
 			note = "judged without its changes to " + strings.Join(ignored, ", ")
 		}
-		return row(pair.Number, render.ShortCommit(pair.Scenario), first, attemptWord(pair.With), attemptWord(pair.Without), note)
+		return row(pair.Number, render.ShortCommit(pair.Scenario), first, render.AttemptResult(pair.With), render.AttemptResult(pair.Without), note)
 	})(p, render.ByNumber(r.Results))
-}
-
-func attemptWord(a client.Attempt) string {
-	switch {
-	case a.Error != "":
-		return "broke"
-	case a.Passed:
-		return "passed"
-	case a.TimedOut:
-		return "cut off"
-	case a.Duration == 0 && a.RunID == "":
-		return "not run"
-	default:
-		return "failed"
-	}
 }
 
 func oneLine(text string) string {

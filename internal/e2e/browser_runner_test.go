@@ -33,3 +33,24 @@ test:
 	ok(t, s.Client, "plan", "cancel", id)
 	b.awaitText("#goal .entries .badge", "unmeasured")
 }
+
+func TestBrowserShowsARehearsalsPairsAsTheyWent(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, 1)
+	w.agentDoes(`if ! test -e "$home/tried"; then touch "$home/tried"; exit 3; fi; solve`)
+	s := testenv.Start(t, w.configure)
+	rehearse(t, s.Client, addLesson(t, s.Client, "Keep one script for each factor."))
+
+	b := openBrowser(t, s.URL)
+	b.visit("rehearsals")
+	assert.Equal(t, "undecided", b.text("#rehearsals .badge"))
+	b.audit()
+
+	b.follow("#rehearsals a")
+	assert.Equal(t, "It is undecided", b.text("#rehearsal .hero"))
+	assert.ElementsMatch(t, []string{"broke", "not run", "passed", "passed", "passed", "passed"}, b.texts("tbody .badge"))
+	b.audit()
+
+	b.follow(`tbody a[href*="/runs/"]`)
+	assert.Contains(t, b.text(".steps"), "sh check.sh")
+}

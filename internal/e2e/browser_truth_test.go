@@ -123,6 +123,12 @@ func TestBrowserSaysWhenNothingCanRun(t *testing.T) {
 
 	b.follow("#cycles button")
 	assert.Contains(t, b.text("#cycles"), "It was taken out of the queue.")
+
+	ok(t, d.Client, "rehearse", addLesson(t, d.Client, "Keep commits small."), "--detach")
+	b.visit("rehearsals")
+	assert.Equal(t, "stands still", b.text("#rehearsals .badge"))
+	b.follow("#rehearsals a")
+	assert.Contains(t, b.text("#stall"), "no worker is polling")
 	spawn(t, d.env, "worker")
 	testenv.Learn(t, d.Client)
 	assert.Empty(t, testenv.Cycles(t, d.Client)[1].Phases, "the cycle that was taken out never ran")

@@ -58,13 +58,3 @@ func steer(control wire.Control) func(context.Context, *scope, *http.Request) (s
 		return "plans/" + url.PathEscape(r.PathValue("id")) + "?done=" + string(control), err
 	}
 }
-
-func loadRehearsals(ctx context.Context, p *scope, r *http.Request) (data, error) {
-	page, err := p.Rehearsals.List(ctx, p.Project, window(r, perPage), "")
-	return data{"Page": page}, err
-}
-
-func loadRehearsal(ctx context.Context, p *scope, r *http.Request) (data, error) {
-	rehearsal, err := p.Rehearsals.Show(ctx, p.Project, r.PathValue("id"))
-	return data{"Rehearsal": rehearsal}, err
-}

@@ -43,6 +43,22 @@ func Rehearsed(r wire.RehearsalResult) string {
 	return text + "."
 }
 
+// AttemptResult says in a word or two how one run of a pair ended.
+func AttemptResult(a wire.Attempt) string {
+	switch {
+	case a.Error != "":
+		return "broke"
+	case a.Passed:
+		return "passed"
+	case a.TimedOut:
+		return "cut off"
+	case a.Duration == 0 && a.RunID == "":
+		return "not run"
+	default:
+		return "failed"
+	}
+}
+
 // PassEffect writes a change in the pass rate, with its interval.
 func PassEffect(e wire.Estimate) string {
 	return fmt.Sprintf("%s points (%s to %s)", hundredths(e.Effect), hundredths(e.Low), hundredths(e.High))
