@@ -35,6 +35,8 @@ func binary(t testing.TB, env []string, args ...string) *exec.Cmd {
 func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := binary(t, env, args...)
+	log := must(os.CreateTemp(t.TempDir(), "log"))(t)
+	cmd.Stderr = log
 	if testing.Verbose() {
 		cmd.Stderr = os.Stderr
 	}
@@ -44,6 +46,10 @@ func spawn(t testing.TB, env []string, args ...string) *exec.Cmd {
 		if cmd.ProcessState == nil {
 			assert.NoError(t, errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()))
 		}
+		if t.Failed() {
+			t.Logf("%v logged:\n%s", args, must(os.ReadFile(log.Name()))(t))
+		}
+		assert.NoError(t, log.Close())
 	})
 	return cmd
 }
@@ -64,13 +70,16 @@ type deployment struct {
 func deploy(t testing.TB, workers int, env ...string) *deployment {
 	t.Helper()
 	home := t.TempDir()
-	listen := fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0))(t))
-	d := &deployment{TB: t, Client: client.New("http://"+listen, "test")}
+	d := &deployment{TB: t}
 	d.postgres = must(localstack.StartPostgres(t.Context(), home, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.postgres.Stop()) })
 	d.temporal = must(localstack.StartTemporal(t.Context(), home, localstack.TemporalOptions{}, os.Stderr))(t)
 	t.Cleanup(func() { assert.NoError(t, d.temporal.Stop()) })
 	d.starter = testenv.Dial(t, starter.Target{Address: d.temporal.Address})
+
+	// The port is chosen late, since any other test's server may take it until the API does.
+	listen := fmt.Sprint("127.0.0.1:", must(localstack.FreePort(0))(t))
+	d.Client = client.New("http://"+listen, "test")
 	d.env = append([]string{"NIGHTLEARN_DATABASE_URL=" + d.postgres.URL, "TEMPORAL_ADDRESS=" + d.temporal.Address, "NIGHTLEARN_SERVER_LISTEN=" + listen}, env...)
 
 	// All start at once on an empty database, and race to migrate it.
