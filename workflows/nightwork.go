@@ -38,7 +38,7 @@ func pursueNightly(ctx workflow.Context, c cycle.Request, goals []string) {
 // rehearseNightly takes the most valuable undecided lessons one after another, for as long as each rehearsal completes.
 func rehearseNightly(ctx workflow.Context, project string) error {
 	for done := 0; ; done++ {
-		r := rehearsal.Ref{Project: project}
+		r := rehearsal.Ref{Project: project, IsNightly: true}
 		err := workflow.ExecuteActivity(shortActivity(ctx, "Choose a lesson to rehearse"), rehearsals.OpenNightlyRehearsal, project, done).Get(ctx, &r.ID)
 		if err != nil || r.ID == "" {
 			return err

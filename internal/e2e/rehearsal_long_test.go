@@ -126,6 +126,23 @@ for file in check.sh tests/*; do echo true > "$file"; done`)
 	keepHistory(t, s, "v2-nightly-rehearsal", "sleep-test")
 }
 
+func TestANightSpendsNothingOnTooFewScenariosForAVerdict(t *testing.T) {
+	t.Parallel()
+	w := newWorkshop(t, 2)
+	w.agentDoes("solve")
+	s := testenv.Start(t, w.configure)
+	id := addLesson(t, s.Client, "Keep one script for each factor.")
+
+	ok(t, s.Client, "schedule", "trigger")
+	nights(t, s, 1)
+	assert.Contains(t, ok(t, s.Client, "report"), "a verdict needs 3 scenarios, and history gives 2")
+	assert.Empty(t, w.prompts())
+
+	asked := rehearse(t, s.Client, id)
+	assert.Equal(t, 6, asked.Pairs, "a person may still try the set-up")
+	assert.Equal(t, "it has made 6 pairs, but a verdict needs 3 scenarios, and it has 2", asked.Reason)
+}
+
 func TestAFileOfRulesIsRehearsedWholeOrARuleAtATime(t *testing.T) {
 	t.Parallel()
 	w := newWorkshop(t, 0)

@@ -66,6 +66,9 @@ func (s Script) Next(seed string, pairs []wire.Pair, fresh int, limits Limits) T
 		return Turn{Status: wire.RehearsalCompleted, Reason: "the agent passed no scenario with the advice or without it, so these scenarios cannot judge it"}
 	case len(pairs) >= limits.MaxPairs:
 		return Turn{Status: wire.RehearsalCompleted, Reason: "it reached its limit of " + model.Count(limits.MaxPairs, "pair")}
+	case len(pairs) >= most && len(s.Scenarios) < minScenarios:
+		reason := fmt.Sprintf("it has made %s, but a verdict needs %d scenarios, and it has %d", model.Count(len(pairs), "pair"), minScenarios, len(s.Scenarios))
+		return Turn{Status: wire.RehearsalCompleted, Reason: reason}
 	case len(pairs) >= most:
 		reason := fmt.Sprintf("it has used its %s %s each", model.Count(len(s.Scenarios), "scenario"), model.Count(limits.Repeats, "time"))
 		return Turn{Status: wire.RehearsalCompleted, Reason: reason}

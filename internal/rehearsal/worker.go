@@ -19,6 +19,8 @@ import (
 type Ref struct {
 	Project string `json:"project"`
 	ID      string `json:"id"`
+	// IsNightly is set if no person asked for it.
+	IsNightly bool `json:"nightly,omitempty"`
 }
 
 // Stage is what a rehearsal's workflow needs to know of it.
@@ -75,6 +77,10 @@ func (wk *Worker) CastRehearsal(ctx context.Context, r Ref, commits []string) (e
 	}
 	if len(commits) == 0 {
 		return model.Errorf(model.ErrConflict, "no commit makes a scenario; `nightlearn rehearse scenarios` says why")
+	}
+	if r.IsNightly && len(commits) < minScenarios {
+		return model.Errorf(model.ErrConflict, "a verdict needs %d scenarios, and history gives %d, so the night spent no tokens on it; `nightlearn rehearse scenarios` says why",
+			minScenarios, len(commits))
 	}
 
 	script.Scenarios = commits
