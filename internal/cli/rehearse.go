@@ -206,7 +206,7 @@ func oneLine(text string) string {
 }
 
 func viewYield(p *page, yield client.ScenarioYield) {
-	var broken *client.Scenario
+	var broken []client.Scenario
 	for _, s := range yield.Scenarios {
 		if s.Kept {
 			p.linef("kept     %s  %s", render.ShortCommit(s.Commit), oneLine(s.Task))
@@ -214,18 +214,18 @@ func viewYield(p *page, yield client.ScenarioYield) {
 		}
 
 		p.linef("dropped  %s  %s", render.ShortCommit(s.Commit), oneLine(s.Reason))
-		if broken == nil && strings.Contains(s.Reason, "\n") {
-			broken = &s
+		if strings.Contains(s.Reason, "\n") {
+			broken = append(broken, s)
 		}
 	}
 
 	p.linef("Of %s, %d changed code and tests, and %d of those make a scenario.", model.Count(yield.Commits, "commit"), yield.Tried, yield.Kept)
 
-	// When nothing passes, the cause is nearly always the test command or the setup.
-	if yield.Kept == 0 && broken != nil {
+	// When most commits fail, the cause is nearly always the test command or the setup.
+	if len(broken) > yield.Kept {
 		p.linef("")
-		p.linef("For %s:", render.ShortCommit(broken.Commit))
-		for line := range strings.SplitSeq(broken.Reason, "\n") {
+		p.linef("For %s:", render.ShortCommit(broken[0].Commit))
+		for line := range strings.SplitSeq(broken[0].Reason, "\n") {
 			p.linef("  %s", strings.ReplaceAll(line, "\t", "    "))
 		}
 	}
