@@ -10,7 +10,7 @@ import (
 func Delivery(told wire.Told) string {
 	occasion := cmp.Or(map[wire.Via]string{
 		wire.ViaBriefing: "in the briefing", wire.ViaTask: "with a prompt", wire.ViaStep: "before a call", wire.ViaError: "after a failure",
-	}[told.Via], map[wire.Moment]string{wire.Beforehand: "beforehand", wire.AfterError: "after a failure"}[told.Moment], "by its transcript")
+	}[told.Via], map[wire.Moment]string{wire.Beforehand: "beforehand", wire.AfterError: "after a failure"}[told.Moment], "according to its own record")
 
 	if told.Withheld {
 		return "withheld for its trial " + occasion
