@@ -51,6 +51,9 @@ func TestBrowserShowsARehearsalsPairsAsTheyWent(t *testing.T) {
 	assert.ElementsMatch(t, []string{"broke", "not run", "passed", "passed", "passed", "passed"}, b.texts("tbody .badge"))
 	b.audit()
 
-	b.follow(`tbody a[href*="/runs/"]`)
+	b.follow(`tbody tr:last-child td:last-child a`)
 	assert.Contains(t, b.text(".steps"), "sh check.sh")
+	assert.Contains(t, b.text("#advice"), "No lesson. Its rehearsal shows which side")
+	b.follow(`#facts a[href*="/rehearsals/"]`)
+	assert.Equal(t, "It is undecided", b.text("#rehearsal .hero"))
 }

@@ -230,4 +230,6 @@ test:
 
 	b.follow(`#goal a[href*="/runs/"]`)
 	assert.Contains(t, b.text(".steps"), "sh check.sh")
+	b.follow(`#facts a[href*="/plans/"]`)
+	assert.Equal(t, failed.ID, b.text("#goal-id"))
 }

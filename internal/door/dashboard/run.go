@@ -57,6 +57,8 @@ func loadRun(ctx context.Context, p *scope, r *http.Request) (data, error) {
 		"Trouble": model.Filter(steps, func(s step) bool { return s.State != "" && s.State != "unknown" }),
 	}
 
+	d["Starter"], d["StarterID"], _ = strings.Cut(story.Experience.Context.StartedBy, ":")
+
 	d["Turn"], err = turnOf(ctx, p, story.Run)
 	if err != nil || r.Form.Get("lesson") == "" {
 		return d, err
