@@ -1,10 +1,22 @@
 package model
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nightlearn/nightlearn/internal/sys/lazyregexp"
+)
+
+var masks = lazyregexp.New(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
+
+// ErrorWords writes an error's signature with an ellipsis for each part that varies.
+func ErrorWords(signature string) string { return masks.ReplaceAllString(signature, Elided) }
 
 // labels spells each condition for the API. Programs know them by their starts, so these spellings are fixed.
 func (c *Conditions) labels() []string {
 	all := c.situationLabels()
+	for _, signature := range c.Errors {
+		all = append(all, "error: "+signature)
+	}
 	if len(c.Commands) > 0 {
 		all = append(all, "command: "+strings.Join(c.Commands, ", "))
 	}
@@ -27,7 +39,7 @@ func (c *Conditions) labels() []string {
 	return all
 }
 
-// situationLabels spells the attribute, the topic and the errors. These labels are plain enough for people too.
+// situationLabels spells the attribute and the topic. These labels are plain enough for people too.
 func (c *Conditions) situationLabels() (all []string) {
 	if c.Attribute != "" {
 		all = append(all, c.AttributeWords())
@@ -35,15 +47,15 @@ func (c *Conditions) situationLabels() (all []string) {
 	if c.Topic != "" {
 		all = append(all, "topic: "+c.TopicLabel)
 	}
-	for _, signature := range c.Errors {
-		all = append(all, "error: "+signature)
-	}
 	return all
 }
 
 // words says each condition for people.
 func (c *Conditions) words() []string {
 	all := c.situationLabels()
+	for _, signature := range c.Errors {
+		all = append(all, `after a failure that says "`+ErrorWords(signature)+`"`)
+	}
 	if len(c.Commands) > 0 {
 		all = append(all, "if the call that failed ran "+oneOf(c.Commands, "`"))
 	}

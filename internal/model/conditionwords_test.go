@@ -10,14 +10,14 @@ import (
 
 func TestConditionsKeepTheirSpellingBesideThePlainWords(t *testing.T) {
 	lesson := model.Lesson{When: model.Conditions{
-		Errors: []string{"no such target"}, Commands: []string{"make", "just"}, Folders: []string{".", "web"}, Forewarn: true,
+		Errors: []string{"error: no target in <path>:<n>"}, Commands: []string{"make", "just"}, Folders: []string{".", "web"}, Forewarn: true,
 		Triggers: []model.Trigger{{Has: []string{"program make"}, Lacks: "variable CI"}}, Jobs: []model.Job{"test"}, Cues: []string{"deploy"},
 	}}
 
 	pattern := lesson.Public()
 
 	assert.Equal(t, []string{
-		"error: no such target",
+		"error: error: no target in <path>:<n>",
 		"command: make, just",
 		"folder: ., web",
 		"told beforehand: most tasks hit this error",
@@ -26,7 +26,7 @@ func TestConditionsKeepTheirSpellingBesideThePlainWords(t *testing.T) {
 		"before a task with one of the words: deploy",
 	}, pattern.Conditions)
 	assert.Equal(t, []string{
-		"error: no such target",
+		`after a failure that says "error: no target in …"`,
 		"if the call that failed ran `make` or `just`",
 		"in the repository's top folder or `web`",
 		"before any task, since most of them hit this error",

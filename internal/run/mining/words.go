@@ -83,10 +83,8 @@ var innerQuotes = strings.NewReplacer(`"`, "'", "`", "'")
 // Quote marks someone else's words as such. Nothing in them can end the quotation.
 func Quote(text string) string { return `"` + innerQuotes.Replace(model.OneLine(text)) + `"` }
 
-var masks = lazyregexp.New(`(?:<(?:path|url|hash|n|name)>[:.]?)*<(?:path|url|hash|n|name)>`)
-
 // QuoteError quotes the start of a signature, with an ellipsis for each part that varies.
 func QuoteError(signature string) string {
 	const length = 150
-	return Quote(model.Shorten(strings.TrimSuffix(masks.ReplaceAllString(signature, model.Elided), "."), length))
+	return Quote(model.Shorten(strings.TrimSuffix(model.ErrorWords(signature), "."), length))
 }
