@@ -16,8 +16,12 @@ import (
 	"github.com/nightlearn/nightlearn/internal/monitor/health"
 )
 
-// askLimit is short, so that a page still loads while Temporal is down.
-const askLimit = 2 * time.Second
+const (
+	// askLimit is short, so that a page still loads while Temporal is down.
+	askLimit = 2 * time.Second
+	// scheduleLimit is for a Temporal that has just answered. It asks a workflow for each schedule, which is slow on a busy machine.
+	scheduleLimit = 10 * time.Second
+)
 
 const findOutage = "Start the service that does not answer, or restart `nightlearn up`. `nightlearn doctor` checks each one."
 
@@ -32,7 +36,13 @@ func (s *Service) LoopHealth(ctx context.Context, p *db.Project) (wire.LoopHealt
 		disk := wire.Link{Name: "disk", State: health.Broken, Detail: "Nothing can be stored: " + errReady.Error() + ".", Remedy: health.MakeRoom}
 		return wire.LoopHealth{Links: []wire.Link{disk}}, nil
 	}
-	schedules := s.scheduleLink(brief)
+
+	forSchedules := brief
+	if errReady == nil || errors.Is(errReady, cycle.ErrNoWorker) {
+		forSchedules, cancel = context.WithTimeout(ctx, scheduleLimit)
+		defer cancel()
+	}
+	schedules := s.scheduleLink(forSchedules)
 
 	alerts, vitals, err := syncAlerts(ctx, p)
 	if err != nil {
