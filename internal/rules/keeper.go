@@ -79,14 +79,12 @@ func (k *keeper) latest(ctx context.Context, p *db.Project, generation run.Gener
 		return records
 	}
 
-	catchUp := func() (any, error) {
-		_, err := k.current(context.WithoutCancel(ctx), p, due)
+	context.AfterFunc(ctx, func() {
+		_, err, _ := k.background.Do(p.Name, func() (any, error) { return k.current(context.WithoutCancel(ctx), p, due) })
 		if err != nil {
 			slog.Warn("could not backtest the checks", "project", p.Name, "error", err)
 		}
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { k.background.DoChan(p.Name, catchUp) })
+	})
 	return records
 }
 
