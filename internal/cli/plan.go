@@ -21,36 +21,8 @@ import (
 )
 
 func planCommand(c *cli) *cobra.Command {
-	var limit int
 	plan := group("plan", "Plan for goals, and carry plans out", solveCommand(c), planSetupCommand(c), pursueCommand(c), planWorkCommand(c), suggestCommand(c),
-		c.remote("status [ID]", "Show a pursuit or, without one, the state that was last measured", cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
-			if len(args) == 0 {
-				return show(c, viewWorld)(api.World(ctx))
-			}
-			return show(c, viewPursuit)(api.Pursuit(ctx, args[0]))
-		}),
-		limitFlag(c.remote("history", "List pursuits", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-			return showList(c, api.Pursuits(ctx), limit, tabulate("No goal has been pursued yet.", "ID STARTED GOAL PLANS STEPS STATUS", func(p client.Pursuit) []any {
-				return row(p.ID, when(&p.CreatedAt), cmp.Or(p.Request.GoalName, "-"), len(p.Plans), len(p.Steps), p.Status)
-			}))
-		}), &limit),
-		limitFlag(c.remote("branches", "List the branches that goals have left for review", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-			return showList(c, api.Branches(ctx), limit, viewBranches)
-		}), &limit),
-		c.remote("actions", "List actions, at their learned costs", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-			library, err := api.Library(ctx)
-			return show(c, tabulate("", "ACTION CATEGORY COST SUCCEEDED DESCRIPTION", func(a client.Action) []any {
-				record := "-"
-				if a.Record != nil {
-					record = fmt.Sprintf("%d of %d", a.Record.Successes, a.Record.Runs)
-				}
-				return row(a.ID, a.Category, *cmp.Or(a.Cost, new(1.0)), record, a.Description)
-			}))(library.Actions, err)
-		}),
-		c.remote("goals", "List goals", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
-			library, err := api.Library(ctx)
-			return show(c, tabulate("", "GOAL DESCRIPTION", func(g client.Goal) []any { return row(g.Name, g.Description) }))(library.Goals, err)
-		}))
+		planStatusCommand(c), listPursuitsCommand(c), listBranchesCommand(c), listActionsCommand(c), listGoalsCommand(c))
 
 	for control, summary := range map[client.Control]string{
 		client.Pause: "Hold a pursuit after its present step", client.Resume: "Let a paused pursuit go on",
@@ -61,6 +33,58 @@ func planCommand(c *cli) *cobra.Command {
 		}))
 	}
 	return plan
+}
+
+func planStatusCommand(c *cli) *cobra.Command {
+	summary := "Show a pursuit or, without one, the state that was last measured"
+	return c.remote("status [ID]", summary, cobra.MaximumNArgs(1), func(ctx context.Context, api *client.Client, args []string) error {
+		if len(args) == 0 {
+			return show(c, viewWorld)(api.World(ctx))
+		}
+		return show(c, viewPursuit)(api.Pursuit(ctx, args[0]))
+	})
+}
+
+func listPursuitsCommand(c *cli) *cobra.Command {
+	var limit int
+	view := tabulate("No goal has been pursued yet.", "ID STARTED GOAL PLANS STEPS STATUS", func(p client.Pursuit) []any {
+		return row(p.ID, when(&p.CreatedAt), cmp.Or(p.Request.GoalName, "-"), len(p.Plans), len(p.Steps), p.Status)
+	})
+
+	return limitFlag(c.remote("history", "List pursuits", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		return showList(c, api.Pursuits(ctx), limit, view)
+	}), &limit)
+}
+
+func listBranchesCommand(c *cli) *cobra.Command {
+	var limit int
+	return limitFlag(c.remote("branches", "List the branches that goals have left for review", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		return showList(c, api.Branches(ctx), limit, viewBranches)
+	}), &limit)
+}
+
+func listActionsCommand(c *cli) *cobra.Command {
+	view := tabulate("", "ACTION CATEGORY COST SUCCEEDED DESCRIPTION", func(a client.Action) []any {
+		record := "-"
+		if a.Record != nil {
+			record = fmt.Sprintf("%d of %d", a.Record.Successes, a.Record.Runs)
+		}
+		return row(a.ID, a.Category, *cmp.Or(a.Cost, new(1.0)), record, a.Description)
+	})
+
+	return c.remote("actions", "List actions, at their learned costs", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		library, err := api.Library(ctx)
+		return show(c, view)(library.Actions, err)
+	})
+}
+
+func listGoalsCommand(c *cli) *cobra.Command {
+	view := tabulate("", "GOAL DESCRIPTION", func(g client.Goal) []any { return row(g.Name, g.Description) })
+
+	return c.remote("goals", "List goals", cobra.NoArgs, func(ctx context.Context, api *client.Client, _ []string) error {
+		library, err := api.Library(ctx)
+		return show(c, view)(library.Goals, err)
+	})
 }
 
 func suggestCommand(c *cli) *cobra.Command {
