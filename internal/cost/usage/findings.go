@@ -172,6 +172,7 @@ func verbose(commands []group) (all []wire.CostFinding) {
 }
 
 // quieterForm returns the calls of a command with a flag that worked in several conversations, and printed at most a third as much.
+// The flag must have worked without a value at least once, since the advice is to add it alone.
 func quieterForm(g group) *group {
 	const timesQuieter = 3
 
@@ -182,7 +183,8 @@ func quieterForm(g group) *group {
 	}
 
 	for _, quiet := range groupsOf(whole.results, func(r carried) string { return r.Quiet }) {
-		if quiet.conversations() >= leastTimes && timesQuieter*quiet.meanTokens() <= plain.meanTokens() {
+		worksAlone := slices.ContainsFunc(quiet.results, func(r carried) bool { return !r.MayTakeValue })
+		if worksAlone && quiet.conversations() >= leastTimes && timesQuieter*quiet.meanTokens() <= plain.meanTokens() {
 			return &quiet
 		}
 	}

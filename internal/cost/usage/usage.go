@@ -47,6 +47,8 @@ type Result struct {
 	// Quiet is the flag with which the command printed less, and IsCut is set if its output was piped.
 	Quiet string `json:"q,omitempty"`
 	IsCut bool   `json:"p,omitempty"`
+	// MayTakeValue is set if the word after a short Quiet flag may be its value.
+	MayTakeValue bool `json:"v,omitempty"`
 	// Milliseconds is 0 unless the call is known not to have waited for a person.
 	Milliseconds int64 `json:"m,omitempty"`
 	Failed       bool  `json:"x,omitempty"`
@@ -96,6 +98,7 @@ func resultOf(step wire.Step, t *trail.Trail) Result {
 		r.Command, r.IsCut = acting[0].Head, acting[0].Masked
 		if at := slices.IndexFunc(words, func(word string) bool { return isQuietFlag(words[0], word) }); at >= 0 {
 			r.Quiet = words[at]
+			r.MayTakeValue = !strings.HasPrefix(r.Quiet, "--") && at+1 < len(words) && !strings.HasPrefix(words[at+1], "-")
 		}
 		if !step.MayIncludeWait && !slices.ContainsFunc(commands, waits) {
 			r.Milliseconds = int64(step.Duration)

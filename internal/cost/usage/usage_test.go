@@ -137,3 +137,9 @@ func TestNoFindingSavesMoreThanWasUsed(t *testing.T) {
 		assert.LessOrEqual(t, saved, costs.Tokens.Total())
 	}
 }
+
+func TestAFlagThatAlwaysHadAValueIsNotAdvisedAlone(t *testing.T) {
+	assert.Empty(t, usage.Tips(thrice(func(task string) *usage.Usage {
+		return turn(task, "", nil, shell("deployer status", 3000, 0), shell("deployer status -q .state", 100, 0))
+	})))
+}
